@@ -1,0 +1,1 @@
+"""Bytes to a decoded message, and its identity."""

@@ -1,0 +1,72 @@
+"""Find and split a header block. Nothing is decoded here."""
+
+import re
+from urllib.parse import unquote_to_bytes
+
+Headers = list[tuple[bytes, bytes]]
+"""(lower-case name, value) in the message's order. Values keep their folding."""
+
+BOM = b"\xef\xbb\xbf"
+NAME = rb"[!-9;-~]{1,200}+"
+MOST_STRAY_LINES = 8
+
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_HEADER = re.compile(rb"^(" + NAME + rb")[ \t]?:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)", re.M)
+_STARTS_HEADER = re.compile(NAME + rb"[ \t]?:")
+_STRAY_LINES = re.compile(
+    rb"(?:[^\n]{0,1000}+\n){0,%d}?(?=(?:%s:[^\n]*+(?:\n[ \t][^\n]*+)*+\n){2})" % (MOST_STRAY_LINES, NAME)
+)
+_PARAMETER = re.compile(rb""";\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))""")
+
+
+def header_start(raw: bytes) -> int:
+    """Where the headers begin, past a BOM, an envelope line or the banner of an export tool."""
+    start = len(BOM) if raw.startswith(BOM) else 0
+    if _STARTS_HEADER.match(raw, start):
+        return start
+    if raw.startswith(b"From ", start):
+        start = raw.find(b"\n", start) + 1
+        if _STARTS_HEADER.match(raw, start):
+            return start
+    stray = _STRAY_LINES.match(raw, start)
+    return stray.end() if stray else start
+
+
+def header_end(raw: bytes, start: int, end: int) -> tuple[int, int]:
+    """(end of the headers, start of the body) of the entity in `raw[start:end]`."""
+    for blank in (b"\n", b"\r\n"):
+        if raw.startswith(blank, start, end):
+            return start, start + len(blank)
+    if not _STARTS_HEADER.match(raw, start, end):
+        return start, start
+    gap = _BLANK_LINE.search(raw, start, end)
+    return (gap.start() + 1, gap.end()) if gap else (end, end)
+
+
+def split_headers(raw: bytes, start: int, end: int) -> Headers:
+    return [(name.lower(), value) for name, value in _HEADER.findall(raw, start, end)]
+
+
+def head_of(raw: bytes) -> bytes:
+    """The header block of a whole message, as it stands."""
+    start = header_start(raw)
+    return raw[start : header_end(raw, start, len(raw))[0]]
+
+
+def first_values(headers: Headers) -> dict[bytes, bytes]:
+    return dict(reversed(headers))
+
+
+def parameters(value: bytes) -> dict[bytes, bytes]:
+    """The parameters of a MIME header. An RFC 2231 charset comes back under the key `NAME*`."""
+    pieces: dict[bytes, dict[int, bytes]] = {}
+    found = {}
+    for name, position, extended, quoted, bare in _PARAMETER.findall(value):
+        name, number = name.lower(), int(position or 0)
+        text = re.sub(rb'\\(["\\])|\n', rb"\1", quoted) if quoted else bare.strip()
+        if extended:
+            if number == 0 and text.count(b"'") >= 2:
+                found[name + b"*"], _language, text = text.split(b"'", 2)
+            text = unquote_to_bytes(text)
+        pieces.setdefault(name, {})[number] = text
+    return found | {name: b"".join(parts[n] for n in sorted(parts)) for name, parts in pieces.items()}

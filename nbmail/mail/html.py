@@ -1,0 +1,120 @@
+"""HTML to the text that a person would see."""
+
+import re
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+# Building a tree is quadratic in its depth, which only the number of tags bounds.
+MOST_TAGS = 20_000
+
+_BLOCK = re.compile(r"<(?=/?(?:p|div|br|tr|td|th|li|h[1-6]|table|blockquote|pre|hr|center|option|d[td])\b)", re.I)
+_TAG = re.compile(r"<([a-zA-Z][a-zA-Z0-9]{0,15})")
+_HIDING_STYLE = re.compile(
+    r"""(?ix) (?<![\w-]) (?: display \s*+:\s*+ none | visibility \s*+:\s*+ (?:hidden|collapse)
+      | (?:opacity|max-height) \s*+:\s*+ 0++(?:\.0++)?+ (?![.\d]) | color \s*+:\s*+ transparent
+      | (?:left|top|text-indent) \s*+:\s*+ -\d{3} )"""
+)
+_TINY_FONT = re.compile(r"(?i)font-size\s*+:\s*+(?:0++(?:\.0++)?+(?![.\d])|[01](?:\.\d++)?+p[xt])")
+_COLOUR = re.compile(r"(?i)(?<![\w-])color\s*+:\s*+([#\w]++)")
+_BACKGROUND = re.compile(r"(?i)background(?:-color|-image)?\s*+:\s*+([#\w]++)")
+_STYLE_RULE = re.compile(r"(?:\A|(?<=\}))([^{}]*+)\{([^{}]*+)\}")
+_MEDIA_BLOCK = re.compile(r"@[^{}@]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
+_WHITE = ("white", "fff", "ffffff")
+_MOST_ANCESTORS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    text: str
+    tags: list[str]
+    hides_text: bool
+
+
+def within_tag_limit(html: str) -> str:
+    if html.count("<") <= MOST_TAGS:
+        return html
+    return html[: -len(html.split("<", MOST_TAGS)[-1]) - 1]
+
+
+def read_page(html: str) -> Page:
+    html = within_tag_limit(html)
+    # Only blocks part words: "V<b></b>iagra" reads as one.
+    tree, hides_text = visible_tree(_BLOCK.sub("\n<", html))
+    return Page(tree.body.text() if tree.body else "", _TAG.findall(html), hides_text)
+
+
+def visible_tree(html: str) -> tuple[LexborHTMLParser, bool]:
+    """(the tree without what a reader cannot see, whether that included text)"""
+    tree = LexborHTMLParser(html)
+    hides_text = False
+    for node in reversed(_hidden_nodes(tree)):
+        hides_text = hides_text or bool(node.text().strip())
+        node.decompose(recursive=False)
+    tree.strip_tags(["script", "style", "title", "template"])
+    return tree, hides_text
+
+
+def _hidden_nodes(tree: LexborHTMLParser) -> list[LexborNode]:
+    hiding = _hiding_selectors(tree)
+    query = "body [style], body [hidden], font[color]" + (", body [class], body [id]" if hiding else "")
+    nodes = {node.mem_id: node for node in tree.css(query)}
+    return [node for node in nodes.values() if _is_hidden(node, hiding)]
+
+
+def _hiding_selectors(tree: LexborHTMLParser) -> set[str]:
+    """The `.class` and `#id` names that the style sheets hide on every screen."""
+    sheets = _MEDIA_BLOCK.sub("", "".join(sheet.text() for sheet in tree.tags("style")))
+    return {
+        name.strip()
+        for names, rule in _STYLE_RULE.findall(sheets)
+        if _HIDING_STYLE.search(rule)
+        for name in names.split(",")
+    }
+
+
+def _is_hidden(node: LexborNode, hiding: set[str]) -> bool:
+    attributes = node.attributes
+    if "hidden" in attributes:
+        return True
+    if hiding:
+        classes = (attributes.get("class") or "").split()
+        if f"#{attributes.get('id')}" in hiding or any(f".{name}" in hiding for name in classes):
+            return True
+    colour = attributes.get("color")
+    if style := attributes.get("style"):
+        if _HIDING_STYLE.search(style):
+            return True
+        # Layouts zero the font of a wrapper and set it again inside.
+        if _TINY_FONT.search(style):
+            return not _restyled_inside(node, "font-size")
+        if styled := _COLOUR.search(style):
+            colour = styled[1]
+    if not colour or _colour_name(colour) != "white":
+        return False
+    return _background(node) == "white" and not _restyled_inside(node, "color")
+
+
+def _restyled_inside(node: LexborNode, name: str) -> bool:
+    for count, child in enumerate(node.traverse()):
+        if count and (count > 50 or any(name in f"{key}{value}" for key, value in child.attributes.items())):
+            return True
+    return False
+
+
+def _background(start: LexborNode) -> str:
+    node: LexborNode | None = start
+    for _ in range(_MOST_ANCESTORS):
+        if node is None or not node.is_element_node:
+            return "white"
+        attributes = node.attributes
+        styled = _BACKGROUND.search(attributes.get("style") or "")
+        if colour := styled[1] if styled else attributes.get("bgcolor") or attributes.get("background"):
+            return _colour_name(colour)
+        node = node.parent
+    return "unknown"
+
+
+def _colour_name(colour: str) -> str:
+    colour = colour.strip("# ").lower()
+    return "white" if colour in _WHITE else colour

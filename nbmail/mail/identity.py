@@ -1,0 +1,49 @@
+"""A message's identity: a digest of what its sender and its route wrote, whatever holds it."""
+
+import functools
+import hashlib
+import re
+
+from nbmail.mail.headers import Headers
+
+SCHEME = 1
+ID_BYTES = 16
+
+_ADDED_BY_CLIENTS = re.compile(
+    rb"""(?x)
+    status | content-length | lines | x-(?:status | keywords | label | uidl? | tuid | imap | imapbase
+      | account-key | identity-key | bogosity | gmail-labels | gm-(?:thrid|msgid|labels) | folder | flags
+      | uniform-type-identifier | universally-unique-identifier | junk | seen | unsent)
+    | x-(?:mozilla | evolution | kmail | claws | sylpheed | offlineimap | getmail | nbmail | mutt | gnus
+      | spam | rspamd? | dspam | crm114 | spambayes | apple-(?:content-length|mail-remote)) (?:-.*)?
+    """
+)
+_QUOTED_FROM = re.compile(rb"\n>++From ")
+
+
+@functools.lru_cache(maxsize=4096)
+def is_added_by_client(name: bytes) -> bool:
+    return _ADDED_BY_CLIENTS.fullmatch(name) is not None
+
+
+def unix_line_ends(raw: bytes) -> bytes:
+    if b"\r" not in raw:
+        return raw
+    if b"\n" not in raw:
+        return raw.replace(b"\r", b"\n")
+    raw = raw.replace(b"\r\n", b"\n")
+    # Converting a CRLF file to CRLF once more leaves runs of CR.
+    return re.sub(rb"(?<!\r)\r++\n", b"\n", raw) if b"\r\n" in raw else raw
+
+
+def body_digest(body: bytes) -> bytes:
+    """`body` has Unix line ends."""
+    if b">From " in body:
+        body = _QUOTED_FROM.sub(b"\nFrom ", b"\n" + body)[1:]
+    return hashlib.sha256(body.rstrip(b"\r\n")).digest()
+
+
+def message_id(own_headers: Headers, digest: bytes) -> bytes:
+    # Clients refold headers, so white space is no part of the identity.
+    head = b"\0".join(map(b":".join, own_headers)).translate(None, b" \t\r\n")
+    return hashlib.sha256(b"%d\0%s\0%s" % (SCHEME, digest, head)).digest()[:ID_BYTES]

@@ -1,0 +1,120 @@
+"""A decoded message: what the list, the reader and the tokenizer share."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from nbmail.mail import identity
+from nbmail.mail.addresses import parse_sender
+from nbmail.mail.dates import parse_date
+from nbmail.mail.headers import first_values, header_end, header_start, split_headers
+from nbmail.mail.html import Page, read_page
+from nbmail.mail.mime import Part, Tree
+from nbmail.mail.text import decode_header, decode_text
+
+MOST_BYTES = 256 << 20
+MOST_TEXT_BYTES = 2 << 20
+MOST_HEADER_BYTES = 4000
+
+_BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
+
+
+class Message:
+    """Any bytes make a message; `problem` says what is wrong with them."""
+
+    def __init__(self, raw: bytes, body_digest: bytes | None = None) -> None:
+        """`body_digest` is given for a `skeleton`, whose body is no longer whole."""
+        raw = identity.unix_line_ends(raw)
+        self.raw = raw = raw[header_start(raw) :]
+        head_end, body_start = header_end(raw, 0, len(raw))
+        headers = split_headers(raw, 0, head_end)
+        self.headers = [header for header in headers if not identity.is_added_by_client(header[0])]
+        self.body_digest = body_digest or identity.body_digest(raw[body_start:])
+        self.id = identity.message_id(self.headers, self.body_digest)
+        self._first = first_values(self.headers)
+
+        tree = Tree(raw)
+        tree.walk(self._first, body_start, len(raw))
+        self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
+        self.problem = tree.problem or ("" if headers else "It has no headers.")
+        self.charset = next((part.charset for part in self.parts if part.charset), b"")
+        self.subject = self.header(b"subject")
+        self.sender_name, self.sender = parse_sender(self._first.get(b"from", b""), self.charset)
+
+    def header(self, name: bytes) -> str:
+        return decode_header(self._first.get(name, b"")[:MOST_HEADER_BYTES], self.charset)
+
+    @property
+    def date(self) -> int | None:
+        if (date := parse_date(self._first.get(b"date", b""))) is not None:
+            return date
+        stamps = (parse_date(value.rpartition(b";")[2]) for name, value in self.headers if name == b"received")
+        return next((stamp for stamp in stamps if stamp is not None), None)
+
+    @property
+    def was_delivered(self) -> bool:
+        return b"received" in self._first
+
+    @property
+    def has_attachment(self) -> bool:
+        """Pictures that the text itself shows do not count."""
+        return any(
+            part.filename and not part.is_text and not (part.content_id and part.media_type.startswith(b"image/"))
+            for part in self.parts
+        )
+
+    def shown_parts(self, prefer: bytes = b"text/html") -> list[Part]:
+        """The text parts, with one rendering of each set of alternatives."""
+        texts = [part for part in self.parts if part.is_text]
+        if len(texts) < 2:
+            return texts
+        preferred: defaultdict[int, bool] = defaultdict(bool)
+        for part in texts:
+            if part.alternative and part.media_type == prefer and self.raw[part.start : part.end].strip():
+                preferred[part.alternative] = True
+        return [part for part in texts if part.media_type == prefer or not preferred[part.alternative]]
+
+    def decoded(self, parts: list[Part], most: int = MOST_TEXT_BYTES) -> list[tuple[Part, str]]:
+        """The parts as text, up to `most` bytes of them in all."""
+        texts = []
+        for part in parts:
+            if most > 0:
+                texts.append((part, decode_text(part.payload(self.raw, most), part.charset)))
+                most -= part.end - part.start
+        return texts
+
+    @cached_property
+    def content(self) -> tuple[str, Page]:
+        """(the source of the shown parts, what a reader of them sees)"""
+        texts = self.decoded(self.shown_parts())
+        pages = [_page(part, text) for part, text in texts]
+        seen = Page(
+            "\n".join(page.text for page in pages),
+            [tag for page in pages for tag in page.tags],
+            any(page.hides_text for page in pages),
+        )
+        return "\n".join(text for _, text in texts), seen
+
+    def plain_text(self, most: int = MOST_BYTES) -> str:
+        """The body for reading as text: the sender's own plain version where there is one."""
+        return "\n".join(
+            _BLANK_LINES.sub("\n\n", read_page(text).text).strip() if part.media_type == b"text/html" else text
+            for part, text in self.decoded(self.shown_parts(b"text/plain"), most)
+        )
+
+    def give_up_on_body(self) -> None:
+        self.problem = "Its body cannot be read. Exports hold all of it."
+        self.content = "", Page("", [], False)
+
+    def skeleton(self) -> bytes:
+        """The message without its attachments' payloads. It tokenizes as the whole message does."""
+        kept, position = [], 0
+        for part in self.parts:
+            if not part.is_text:
+                kept.append(self.raw[position : part.start])
+                position = part.end
+        return b"".join([*kept, self.raw[position:]])
+
+
+def _page(part: Part, text: str) -> Page:
+    return read_page(text) if part.media_type == b"text/html" else Page(text, [], False)

@@ -1,0 +1,1 @@
+"""The files that ship with nbmail. This folder is installed as `nbmail.resources`."""
