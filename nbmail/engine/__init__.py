@@ -1,0 +1,1 @@
+"""Tokens, counts, models, calibration and evaluation. No Qt, files or SQL."""

@@ -1,0 +1,35 @@
+"""Names for the arrays that the engine passes around."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.uint32]
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+HAM, SPAM, UNSURE = 0, 1, 2
+UNLABELLED = -1
+NAMES = ("ham", "spam", "unsure")
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """Each `range(start, start + length)`, one after another."""
+    lengths = lengths.astype(np.int64)
+    ends = np.cumsum(lengths)
+    found: Ints = np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
+    return found
+
+
+def run_starts(ordered: NDArray[Any]) -> Bools:
+    """Where each run of equal values begins."""
+    starts = np.ones(len(ordered), np.bool_)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    return starts
+
+
+def probability(log_odds: Floats) -> Floats:
+    result: Floats = np.exp(-np.logaddexp(0.0, -np.nan_to_num(np.asarray(log_odds, np.float64))))
+    return np.where(np.isnan(log_odds), np.nan, result)

@@ -1,0 +1,105 @@
+"""How often each token was seen in ham and in spam."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nbmail.engine.arrays import Ids, Ints, run_starts
+from nbmail.engine.documents import Documents
+from nbmail.engine.kinds import DELIVERED
+
+MESSAGES, DELIVERED_MESSAGES, TOKENS = range(3)
+
+
+@dataclass
+class Totals:
+    table: Ints = field(default_factory=lambda: np.zeros((3, 2), np.int64))
+    """[MESSAGES, DELIVERED_MESSAGES or TOKENS; HAM or SPAM]"""
+    vocabulary: int = 0
+
+
+def totals_of_each(documents: Documents) -> Ints:
+    """[3, document]: what each adds to its class's totals."""
+    return np.stack([np.ones(len(documents), np.int64), documents.kinds & DELIVERED > 0, documents.lengths])
+
+
+class Counts:
+    """All of a model's tokens, or any part of them together with the totals of the whole."""
+
+    def __init__(self, ids: Ids | None = None, table: Ints | None = None, totals: Totals | None = None) -> None:
+        self.ids: Ids = np.zeros(0, np.uint32) if ids is None else ids
+        """Ascending."""
+        self.table: Ints = np.zeros((2, len(self.ids) + 1), np.int32)
+        """[HAM or SPAM, position]. The last position stands for every unseen token."""
+        if table is not None:
+            self.table[:, :-1] = table
+        self.totals = totals or Totals()
+        self._lookup: _HashTable | None = None
+
+    def prepare_for_bulk(self) -> None:
+        """Make `positions` several times quicker, at a cost that pays over many messages."""
+        if self._lookup is None:
+            self._lookup = _HashTable(self.ids, np.arange(len(self.ids), dtype=np.uint32), len(self.ids))
+
+    def positions(self, ids: Ids) -> Ints:
+        if self._lookup:
+            return self._lookup.find(ids)
+        if not len(self.ids):
+            return np.zeros(len(ids), np.int64)
+        found = np.searchsorted(self.ids, ids)
+        return np.where(self.ids[np.minimum(found, len(self.ids) - 1)] == ids, found, len(self.ids))
+
+    def reserve(self, ids: Ids) -> None:
+        """Make room for these tokens, so that learning them later moves nothing."""
+        ids = np.sort(ids)
+        ids = ids[run_starts(ids)]
+        new = ids[self.positions(ids) == len(self.ids)]
+        if len(new):
+            places = np.searchsorted(self.ids, new)
+            self.ids = np.insert(self.ids, places, new)
+            self.table = np.stack([np.insert(row, places, 0) for row in self.table])
+            self._lookup = None
+
+    def learn(self, documents: Documents, labels: Ints, sign: int = 1) -> None:
+        """With a sign of -1, this takes back exactly what it learnt."""
+        self.reserve(documents.ids)
+        token_labels = np.repeat(labels, documents.lengths)
+        for label in (0, 1):
+            ids, repeats = np.unique(documents.ids[token_labels == label], return_counts=True)
+            places = self.positions(ids)
+            known = np.count_nonzero(self.table[0, places] | self.table[1, places])
+            self.table[label, places] += sign * repeats.astype(np.int32)
+            self.totals.vocabulary += int(np.count_nonzero(self.table[0, places] | self.table[1, places]) - known)
+            self.totals.table[:, label] += sign * totals_of_each(documents)[:, labels == label].sum(axis=1)
+
+
+class _HashTable:
+    """Ids to positions with one gather. Ids that share a slot go on to a smaller table."""
+
+    _CROWDED = 0xFFFFFFFF
+
+    def __init__(self, ids: Ids, positions: Ids, absent: int, multiplier: int = 1) -> None:
+        bits = min(len(ids).bit_length() + 3, 24)
+        self._shift, self._multiplier, self._absent = (np.uint32(32 - bits), np.uint32(multiplier), np.uint32(absent))
+        slots = self._slots(ids)
+        cells = np.empty((1 << bits, 2), np.uint32)
+        self._cells = cells.view(np.uint64)[:, 0]
+        cells[0] = 0, absent
+        self._cells[:] = self._cells[0]
+        self._cells[slots] = np.column_stack([ids, positions]).view(np.uint64)[:, 0]
+        cells[slots[cells[slots, 0] != ids], 1] = self._CROWDED
+        crowded = cells[slots, 1] == self._CROWDED
+        next_multiplier = multiplier * 0x9E3779B1 & 0xFFFFFFFF
+        self._rest = _HashTable(ids[crowded], positions[crowded], absent, next_multiplier) if crowded.any() else None
+
+    def _slots(self, ids: Ids) -> Ids:
+        return (ids if self._multiplier == 1 else ids * self._multiplier) >> self._shift
+
+    def find(self, ids: Ids) -> Ids:
+        cells = self._cells.take(self._slots(ids)).view(np.uint32)
+        keys, values = cells[0::2], cells[1::2]
+        found: Ids = (values - self._absent) * (keys == ids) + self._absent
+        if self._rest:
+            crowded = np.flatnonzero(values == self._CROWDED)
+            found[crowded] = self._rest.find(ids[crowded])
+        return found

@@ -1,0 +1,92 @@
+"""Why a message got its score: each token's share of the log-odds."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from nbmail.engine.advice import describe
+from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, UNSURE
+from nbmail.engine.documents import Token, Tokenized, token_names
+from nbmail.engine.scoring import Scorer
+from nbmail.engine.verdicts import Thresholds
+from nbmail.engine.words import UNSPACED
+
+_SPACE_INSIDE_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+
+
+@dataclass(frozen=True)
+class Clue:
+    where: str
+    """Empty for the body; else "subject", "from", "received", "shape of line" and so on."""
+    text: str
+    spam: int
+    ham: int
+    share: float
+    """In log-odds; above 0 is towards spam."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.where}: {self.text}" if self.where else self.text
+
+    @property
+    def is_wording(self) -> bool:
+        return self.where in ("", "subject")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    score: float | None
+    verdict: str
+    label: str | None
+    baseline: float
+    clues: list[Clue]
+    """The strongest first. Their shares and the baseline add up to the score's log-odds."""
+    held_back: str
+    """Why a score above the spam threshold is still unsure, if it is."""
+
+    def strongest(self, towards_spam: bool, most: int) -> list[Clue]:
+        return [clue for clue in self.clues if (clue.share > 0) == towards_spam][:most]
+
+
+def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Thresholds) -> Explanation:
+    """`label` is the one that the scorer's counts include for this message."""
+    model, weigher, calibration = scorer.model, scorer.weigher, scorer.calibration
+    document, labels = model.documents([message]), np.array([label])
+    scores = scorer.score(document, labels)
+    verdict = int(scores.verdicts(thresholds, labels)[0])
+    label_name = None if label == UNLABELLED else NAMES[label]
+    if not scorer.can_score:
+        return Explanation(None, NAMES[verdict], label_name, 0.0, [], "")
+    features = scorer.features(document, labels)
+    if np.isnan(features.values).any():
+        return Explanation(0.5, NAMES[verdict], label_name, 0.0, [], "")
+
+    evidence = weigher.evidence(document) if label == UNLABELLED else weigher.left_out_evidence(document, labels)[0]
+    weights = model.weigh(evidence)
+    factors = calibration.coefficients @ model.mixing(document.column_sums(weights), document.sizes)[0]
+    ids, firsts, places = np.unique(document.ids, return_index=True, return_inverse=True)
+    shares = np.bincount(places, weights * np.repeat(factors, document.sizes[0]), len(ids))
+    names = token_names(message.runs)
+    clues = [
+        clue_for(names[token], int(evidence.counts[SPAM, first]), int(evidence.counts[HAM, first]), share)
+        for token, first, share in zip(ids.tolist(), firsts, shares.tolist(), strict=True)
+        if share
+    ]
+    clues.sort(key=lambda clue: (-abs(clue.share), clue.name))
+
+    score, held_back = float(scores.probabilities[0]), ""
+    if verdict == UNSURE and score > thresholds.spam:
+        if scorer.caution.is_unfamiliar(features.familiarity)[0]:
+            held_back = "Its words are unlike any good message that you have marked, so it is not called spam."
+        elif np.isinf(scores.margins[0]):
+            kind = describe(calibration, int(document.kinds[0]))
+            held_back = f"Too few good messages {kind} are marked for it to be called spam."
+        else:
+            held_back = "Until more good messages like it are marked, it needs a higher score to be called spam."
+    return Explanation(score, NAMES[verdict], label_name, calibration.intercept, clues, held_back)
+
+
+def clue_for(token: Token, spam: int, ham: int, share: float) -> Clue:
+    text = _SPACE_INSIDE_UNSPACED.sub("", " ".join(" ".join(token.words).replace("\ufffd", "").split()))
+    return Clue(token.prefix, text, spam, ham, share)

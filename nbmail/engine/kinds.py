@@ -1,0 +1,46 @@
+"""The broad kind of a message: its script, whether it is HTML and whether it was delivered.
+
+Labels say little about a kind that has no good example, so verdicts are cautious there.
+"""
+
+import numpy as np
+
+from nbmail.engine.words import undisguise
+
+HTML, DELIVERED = 0x40, 0x80
+SCRIPT_MASK = 0x3F
+KINDS = 256
+
+# (first code point, script); a range lasts until the next one. None is no letter.
+_RANGES = [
+    (0, None), (0x41, "Latin"), (0x5B, None), (0x61, "Latin"), (0x7B, None), (0xC0, "Latin"), (0x2B0, None),
+    (0x370, "Greek"), (0x400, "Cyrillic"), (0x530, "Armenian"), (0x590, "Hebrew"), (0x600, "Arabic"),
+    (0x780, "other"), (0x900, "Devanagari"), (0x980, "Bengali"), (0xA00, "Gurmukhi"), (0xA80, "Gujarati"),
+    (0xB00, "other"), (0xB80, "Tamil"), (0xC00, "Telugu"), (0xC80, "Kannada"), (0xD00, "Malayalam"),
+    (0xD80, "other"), (0xE00, "Thai"), (0xE80, "other"), (0x10A0, "Georgian"), (0x1100, "Korean"),
+    (0x1200, "other"), (0x1E00, "Latin"), (0x1F00, "Greek"), (0x2000, None), (0x3040, "Japanese"),
+    (0x3100, None), (0x3400, "Chinese"), (0xA000, "other"), (0xAC00, "Korean"), (0xD800, None),
+]  # fmt: skip
+SCRIPTS = list(dict.fromkeys(name for _, name in _RANGES if name))
+_FIRSTS = np.array([first for first, _ in _RANGES])
+_SCRIPT_OF_RANGE = np.array([SCRIPTS.index(name) if name else len(SCRIPTS) for _, name in _RANGES])
+_CHINESE, _JAPANESE, _KOREAN = map(SCRIPTS.index, ("Chinese", "Japanese", "Korean"))
+_SAMPLE = 3000
+
+
+def kind_of(text: str, is_html: bool, was_delivered: bool) -> int:
+    return _script_of(text) | HTML * is_html | DELIVERED * was_delivered
+
+
+def _script_of(text: str) -> int:
+    if text.isascii():
+        return 0
+    sample = undisguise(text[:: len(text) // _SAMPLE + 1])
+    codes = np.frombuffer(sample.encode("utf-32-le", "replace"), "<u4")
+    letters = np.bincount(_SCRIPT_OF_RANGE[np.searchsorted(_FIRSTS, codes, "right") - 1], minlength=len(SCRIPTS))
+    letters = letters[: len(SCRIPTS)]
+    if 5 * letters[_JAPANESE] > letters[_CHINESE]:
+        letters[_JAPANESE] += letters[_CHINESE]
+    letters[[_CHINESE, _JAPANESE, _KOREAN]] *= 3  # a character says about as much as three letters
+    letters[0] //= 12  # addresses and product names are Latin in any language
+    return int(letters.argmax())

@@ -1,0 +1,142 @@
+"""The three models that can score mail: what their tokens are, and what a token weighs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine import fields, textbook
+from nbmail.engine.arrays import HAM, SPAM, Floats, Ints
+from nbmail.engine.documents import WORDS, Documents, Tokenized, to_documents
+from nbmail.engine.words import undisguise
+from nbmail.mail.message import Message
+
+TOKENIZER_VERSION = 1
+"""Raise it with any change to the tokens or their ids: stored ones are then made again."""
+
+
+class Evidence(NamedTuple):
+    """What the labels say about some tokens. Each array is [HAM or SPAM, token]."""
+
+    counts: Floats
+    messages: Floats
+    """How many labelled messages could have held the token."""
+    tokens: Floats
+    vocabulary: int
+
+
+class Model(ABC):
+    name: str
+    columns: int
+    body_columns: slice
+    distinct = True
+    priors: tuple[float, ...]
+    """Where calibration starts each feature's coefficient."""
+    penalty: float
+
+    @property
+    def key(self) -> str:
+        return f"{self.name} {TOKENIZER_VERSION}"
+
+    def documents(self, messages: Sequence[Tokenized]) -> Documents:
+        return to_documents(messages, self.columns, self.distinct)
+
+    @abstractmethod
+    def tokenize(self, message: Message) -> Tokenized: ...
+
+    @abstractmethod
+    def weigh(self, evidence: Evidence) -> Floats:
+        """Above 0 for spam, below for ham, and 0 for a token that was never seen."""
+
+    @abstractmethod
+    def mixing(self, sums: Floats, sizes: Ints) -> Floats:
+        """[document, feature, column]: how much of each column's sum of weights a feature takes."""
+
+
+class ByField(Model):
+    """A Naive Bayes score for each field, so that a long body cannot drown the headers."""
+
+    name = "default"
+    columns = fields.COLUMNS
+    body_columns = slice(fields.BODY, None)
+    priors = (0.75, 0.5, 0.4, 0.6, 0.5, 0.4, 0.4, 0.5, 0.4, 1.25, 0.75)
+    penalty = 2.0
+    STRENGTH = 0.02
+    PADDING = 10
+
+    def tokenize(self, message: Message) -> Tokenized:
+        return fields.tokenize(message)
+
+    def weigh(self, evidence: Evidence) -> Floats:
+        shares = evidence.counts / np.maximum(evidence.messages, 1)
+        seen = evidence.counts[HAM] + evidence.counts[SPAM]
+        leaning = self.STRENGTH / 2 + shares * (seen / np.maximum(shares[HAM] + shares[SPAM], 1e-12))
+        log_odds = np.log(leaning[SPAM] / leaning[HAM])
+        labelled = evidence.messages[HAM] + evidence.messages[SPAM]
+        rarity = 1 - np.log(seen + 1) / np.log(labelled + 2)
+        comparable = (evidence.messages[HAM] > 0) & (evidence.messages[SPAM] > 0)
+        weights: Floats = log_odds * np.abs(log_odds) * np.sqrt(np.maximum(rarity, 0)) / 4 * comparable
+        return weights
+
+    def mixing(self, sums: Floats, sizes: Ints) -> Floats:
+        """The features: each field, the opening passage, the whole body, the passage most like spam."""
+        body, rows = self.body_columns, np.arange(len(sums))
+        scales = 1 / (sizes.astype(np.float32) + self.PADDING)
+        mixing = np.zeros((len(sums), len(self.priors), self.columns), np.float32)
+        single = np.arange(fields.BODY + 1)
+        mixing[:, single, single] = scales[:, single]
+        mixing[:, -2, body] = 1 / (sizes[:, body].sum(axis=1, keepdims=True) + self.PADDING)
+        worst = fields.BODY + np.where(sizes > 0, sums * scales, -np.inf)[:, body].argmax(axis=1)
+        mixing[rows, -1, worst] = scales[rows, worst]
+        return mixing
+
+
+class _Textbook(Model):
+    """The textbook's terms for the words of a message. Their sum grows with its length and its
+    certainty does not, so calibration takes their mean; its intercept stands for the constant terms.
+    """
+
+    columns = 1
+    body_columns = slice(None)
+    priors = (3.0,)
+    penalty = 0.1
+    PADDING = 20
+    MOST_CHARACTERS = 100_000
+
+    def tokenize(self, message: Message) -> Tokenized:
+        text = undisguise(f"{message.subject}\n{message.content[1].text[: self.MOST_CHARACTERS]}")
+        words = " ".join(textbook.words(text)).encode(errors="replace").split()
+        return Tokenized([(0, b"", words, WORDS)], fields.message_kind(message), message.sender)
+
+    def weigh(self, evidence: Evidence) -> Floats:
+        terms = self._log_terms(evidence)
+        weights: Floats = (terms[SPAM] - terms[HAM]) * (evidence.counts[HAM] + evidence.counts[SPAM] > 0)
+        return weights.astype(np.float32)
+
+    def mixing(self, sums: Floats, sizes: Ints) -> Floats:
+        return 1 / (sizes[:, None, :].astype(np.float32) + self.PADDING)
+
+    @abstractmethod
+    def _log_terms(self, evidence: Evidence) -> Floats:
+        """What holding the token adds to each class's log-likelihood."""
+
+
+class SetOfWordsModel(_Textbook):
+    name = "set-of-words"
+
+    def _log_terms(self, evidence: Evidence) -> Floats:
+        present = textbook.laplace(evidence.counts, evidence.messages, 1, 2)
+        return np.log(present / (1 - present))
+
+
+class BagOfWordsModel(_Textbook):
+    name = "bag-of-words"
+    distinct = False
+
+    def _log_terms(self, evidence: Evidence) -> Floats:
+        return np.log(textbook.laplace(evidence.counts, evidence.tokens, 1, max(evidence.vocabulary, 1)))
+
+
+MODELS: dict[str, Model] = {model.name: model for model in (ByField(), SetOfWordsModel(), BagOfWordsModel())}
+DEFAULT_MODEL = MODELS["default"]
