@@ -1,0 +1,31 @@
+"""A folder of .eml files, named by date and subject."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from nbmail.export.item import Item, UniqueNames, folder_parts, safe_name
+from nbmail.mail.dates import iso_date
+
+
+def write_eml_folder(root: Path, items: Iterable[Item]) -> None:
+    root.mkdir(mode=0o700)
+    names: defaultdict[str, UniqueNames] = defaultdict(UniqueNames)
+    for item in items:
+        folder = root.joinpath(*map(_plain_folder, folder_parts(item.folder)))
+        folder.mkdir(parents=True, exist_ok=True)
+        stem = safe_name(f"{(iso_date(item.date) or '')[:10]} {item.subject}", "no subject")
+        write_message(folder / f"{names[str(folder).casefold()].claim(stem)}.eml", item)
+
+
+def write_message(path: Path, item: Item) -> None:
+    with path.open("xb") as file:
+        file.writelines(item.blocks())
+    if item.date and 0 < item.date < 1 << 31:
+        os.utime(path, (item.date, item.date))
+
+
+def _plain_folder(name: str) -> str:
+    """Not a name that would make its parent look like a Maildir, or clash with a file."""
+    return f"{name}_" if name.lower() in ("cur", "new") or name.lower().endswith(".eml") else name

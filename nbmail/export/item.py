@@ -1,0 +1,49 @@
+"""What every output format is given, and the file names that are safe to make from it."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+_UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u200e\u200f\u202a-\u202e\u2066-\u2069]')
+_RESERVED = re.compile(r"(?i)(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)")
+
+
+class Item(NamedTuple):
+    blocks: Callable[[], Iterable[bytes]]
+    """The message's bytes, in blocks that end at line ends."""
+    id: str
+    subject: str
+    sender: str
+    date: int | None
+    folder: str
+    flags: str
+    verdict: str
+    score: float | None
+    label: str | None
+
+
+def safe_name(text: str, fallback: str, most_bytes: int = 120) -> str:
+    """A name that every file system accepts, that is not hidden and that leads nowhere else."""
+    name = _UNSAFE.sub("_", text).encode(errors="replace")[:most_bytes].decode(errors="ignore").strip(" .")
+    return f"_{name}" if _RESERVED.match(name) or name.startswith("-") else name or fallback
+
+
+class UniqueNames:
+    """Unique even where the file system ignores case."""
+
+    def __init__(self) -> None:
+        self._counts: dict[str, int] = {}
+
+    def claim(self, name: str) -> str:
+        candidate = name
+        while (key := unicodedata.normalize("NFC", candidate).casefold()) in self._counts:
+            first = unicodedata.normalize("NFC", name).casefold()
+            self._counts[first] += 1
+            candidate = f"{name} ({self._counts[first]})"
+        self._counts[key] = 1
+        return candidate
+
+
+def folder_parts(folder: str) -> list[str]:
+    return [safe_name(part, "_", 60) for part in folder.split("/")][-8:]

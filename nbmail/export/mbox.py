@@ -1,0 +1,41 @@
+"""mboxrd: the one form of mbox whose quoting can always be undone."""
+
+import itertools
+import re
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO
+
+from nbmail.export.item import Item, folder_parts
+
+_FROM_LINE = re.compile(rb"(?m)^(?=>*+From )")
+_PLAIN_ADDRESS = re.compile(r"[\w.+=-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}", re.ASCII)
+
+
+def write_mbox(path: Path, items: Iterable[Item]) -> None:
+    with path.open("wb") as file:
+        for item in items:
+            _append(file, item)
+
+
+def write_mbox_per_folder(root: Path, items: Iterable[Item]) -> None:
+    root.mkdir(mode=0o700)
+    for folder, together in itertools.groupby(items, lambda item: item.folder):
+        *parents, name = folder_parts(folder)
+        # Thunderbird's suffix keeps a folder's children apart from any file.
+        path = root.joinpath(*(f"{parent}.sbd" for parent in parents), f"{name}.mbox")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            for item in together:
+                _append(file, item)
+
+
+def _append(file: BinaryIO, item: Item) -> None:
+    sender = item.sender if _PLAIN_ADDRESS.fullmatch(item.sender) else "MAILER-DAEMON"
+    file.write(f"From {sender} {time.asctime(time.gmtime(max(item.date or 0, 0)))}\n".encode())
+    last = b"\n"
+    for block in item.blocks():
+        file.write(_FROM_LINE.sub(b">", block) if b"From " in block else block)
+        last = block[-1:] or last
+    file.write(b"\n" if last == b"\n" else b"\n\n")

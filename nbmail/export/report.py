@@ -1,0 +1,29 @@
+"""A CSV report that spreadsheets open as text."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from nbmail.export.item import Item
+from nbmail.mail.dates import iso_date
+
+COLUMNS = ("date", "from", "subject", "folder", "verdict", "score", "label", "id")
+
+# Where the list separator is a semicolon, Excel starts a cell after each one, quoted or not.
+_BEFORE_FORMULA = re.compile(r'(?:^|;)(?=[\s"]*+[=+@＝＋－＠-])')
+
+
+def write_csv(path: Path, items: Iterable[Item]) -> None:
+    # Excel takes a file for UTF-8 only if it starts with a BOM.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(COLUMNS)
+        for item in items:
+            score = "" if item.score is None else f"{item.score:.6f}"
+            texts = map(_as_text, (item.sender, item.subject, item.folder))
+            writer.writerow((iso_date(item.date) or "", *texts, item.verdict, score, item.label or "", item.id))
+
+
+def _as_text(cell: str) -> str:
+    return _BEFORE_FORMULA.sub(r"\g<0>'", cell)

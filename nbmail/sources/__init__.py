@@ -1,0 +1,1 @@
+"""One module per mail container, each yielding locations and bytes. Sources are only read."""

@@ -1,0 +1,78 @@
+"""What a folder's name means, in the major languages."""
+
+import base64
+import enum
+import functools
+import re
+import unicodedata
+
+
+class Role(enum.Enum):
+    JUNK = enum.auto()
+    TRASH = enum.auto()
+    DRAFTS = enum.auto()
+    SENT = enum.auto()
+    INBOX = enum.auto()
+
+
+_NAMES = {
+    Role.JUNK: """spam|junk|junk e-mail|junk email|junk mail|junk-e-mail|bulk mail|spamverdacht
+        |courrier indésirable|indésirables|pourriel|pourriels|correo no deseado|no deseado|correo basura
+        |posta indesiderata|indesiderata|lixo eletrônico|lixo eletrónico|ongewenste e-mail|ongewenst
+        |ongewenste berichten|skräppost|uønsket mail|uønsket e-post|søppelpost|roskaposti|wiadomości-śmieci
+        |niechciane|nevyžádaná pošta|levélszemét|istenmeyen|gereksiz|gereksiz e-posta|спам|нежелательная почта
+        |небажана пошта|ανεπιθύμητα|ανεπιθύμητη αλληλογραφία
+        |垃圾邮件|垃圾郵件|垃圾信件|迷惑メール|스팸|스팸함|스팸메일함
+        |스팸편지함|정크 메일|ספאם|דואר זבל|الرسائل غير المرغوب فيها|البريد العشوائي
+        |هرزنامه|स्पैम|สแปม|จดหมายขยะ|thư rác""",
+    Role.TRASH: """trash|bin|deleted|deleted items|deleted messages|papierkorb|gelöschte elemente|gelöscht
+        |corbeille|éléments supprimés|papelera|elementos eliminados|cestino|posta eliminata|lixeira|lixo
+        |itens excluídos|prullenbak|verwijderde items|papperskorgen|papirkurv|roskakori|kosz|koš|kuka|çöp kutusu
+        |корзина|удаленные|удалённые|кошик|已删除|已删除邮件|废纸篓|垃圾桶|已刪除的郵件|ゴミ箱|ごみ箱|削除済みアイテム|휴지통
+        |אשפה|المهملات|ถังขยะ|thùng rác|sampah""",
+    Role.DRAFTS: """drafts|draft|entwürfe|entwurf|brouillons|brouillon|borradores|borrador|bozze|rascunhos
+        |rascunho|concepten|utkast|kladder|luonnokset|wersje robocze|koncepty|piszkozatok|taslaklar|черновики
+        |чернетки|草稿|草稿箱|下書き|임시보관함|임시 보관함|טיוטות|المسودات|thư nháp|draf""",
+    Role.SENT: """sent|sent mail|sent-mail|sent items|sent messages|gesendet|gesendete elemente|gesendete objekte
+        |envoyés|envoyé|messages envoyés|éléments envoyés|enviados|enviado|enviadas|elementos enviados
+        |itens enviados|e-mails enviados|inviati|inviata|posta inviata|verzonden|verzonden items
+        |verzonden berichten|skickat|sendt|lähetetyt|wysłane|odeslané|odeslaná pošta|elküldött|gönderilenler
+        |gönderilmiş postalar|отправленные|надіслані|απεσταλμένα
+        |已发送|已发邮件|已发送邮件|寄件備份|已傳送|送信済み
+        |送信済みメール|送信済みアイテム|送信済みトレイ|보낸편지함|보낸 편지함|보낸메일함
+        |נשלח|البريد المرسل|đã gửi|terkirim""",
+    Role.INBOX: """inbox|posteingang|boîte de réception|recibidos|bandeja de entrada|posta in arrivo
+        |caixa de entrada|postvak in|inkorgen|indbakke|innboks|odebrane|doručená pošta|gelen kutusu|входящие
+        |вхідні|收件箱|收件匣|受信トレイ|받은편지함|البريد الوارد|hộp thư đến|kotak masuk""",
+}
+_ROLES = {name.strip().casefold(): role for role, names in _NAMES.items() for name in names.split("|")}
+_SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
+
+
+def role_of_name(name: str) -> Role | None:
+    return _ROLES.get(unicodedata.normalize("NFC", name).strip().casefold())
+
+
+@functools.lru_cache(maxsize=4096)
+def role_of(folder: str) -> Role | None:
+    """A folder has the role of its own name, but a whole folder can be in the trash."""
+    roles = [role_of_name(part) for part in folder.split("/")]
+    return roles[-1] or (Role.TRASH if Role.TRASH in roles else None)
+
+
+def shown_name(file_name: str) -> str:
+    """macOS decomposes accents, and elsewhere a name may be no text at all."""
+    return unicodedata.normalize("NFC", file_name.encode(errors="replace").decode())
+
+
+def from_imap_utf7(name: str) -> str:
+    """RFC 3501, section 5.1.3. A name that is not in that form is left alone."""
+
+    def unshift(run: re.Match[str]) -> str:
+        return base64.b64decode(run[1].replace(",", "/") + "==").decode("utf-16-be") if run[1] else "&"
+
+    try:
+        decoded = _SHIFTED.sub(unshift, name)
+    except ValueError:
+        return name
+    return decoded

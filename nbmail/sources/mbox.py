@@ -1,0 +1,49 @@
+"""An mbox file's messages, with what its writer says about each."""
+
+import re
+from collections.abc import Iterator
+
+from nbmail.errors import failing_as
+from nbmail.mail.headers import head_of
+from nbmail.sources import client_flags, takeout
+from nbmail.sources.found import BOOKKEEPING, DELETED, Findings, Found, ReadAt, locate, reader_of
+from nbmail.sources.mbox_splitter import Splitter
+
+_THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
+_TAKEOUT_SEPARATOR = re.compile(rb"From \d+@xxx ")
+
+
+def read_mbox(path: str, folder: str, findings: Findings, has_msf: bool = False) -> Iterator[Found]:
+    with failing_as("read", path), open(path, "rb", buffering=0) as file:
+        yield from mbox_messages(path, reader_of(file.fileno()), folder, findings, has_msf)
+
+
+def mbox_messages(
+    path: str, read_at: ReadAt, folder: str, findings: Findings, has_msf: bool = False
+) -> Iterator[Found]:
+    """A sender can forge any header, so each counts only in a store whose client writes it."""
+    splitter = Splitter(read_at)
+    thunderbird = has_msf or bool(_THUNDERBIRD_SEPARATOR.match(splitter.first_separator))
+    gmail = bool(_TAKEOUT_SEPARATOR.match(splitter.first_separator))
+    imap_server = False
+    for number, entry in enumerate(splitter.entries(trust_length=not (thunderbird or gmail))):
+        location, raw = locate(path, splitter.read, entry.start, entry.end, entry.quoted)
+        head = b"\n" + head_of(raw)
+        if number == 0 and not (thunderbird or gmail):
+            imap_server = b"\nX-IMAP:" in head or b"\nX-IMAPbase:" in head
+            if b"\nX-IMAP:" in head and b"\nreceived:" not in head.lower() and b"INTERNAL DATA" in head.upper():
+                findings.left_out[BOOKKEEPING] += 1
+                continue
+
+        folders = (folder,)
+        if (gmail or head.startswith(b"\nX-GM-THRID:")) and (labels := takeout.labels(head)):
+            yield Found(location, raw, *takeout.folders_and_flags(labels, folder))
+            continue
+        if thunderbird:
+            flags = client_flags.of_thunderbird(head)
+        else:
+            flags = "" if gmail else client_flags.of_status_headers(head)
+        if "T" in flags and (thunderbird or imap_server):
+            findings.left_out[DELETED] += 1
+        else:
+            yield Found(location, raw, folders, flags.replace("T", ""))

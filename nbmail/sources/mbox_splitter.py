@@ -1,0 +1,111 @@
+"""Find where the messages of an mbox begin and end, a block at a time."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nbmail.mail.headers import BOM, header_end, header_start
+from nbmail.sources.found import BLOCK, ReadAt
+from nbmail.sources.sniff import PEEK, has_mail_headers
+
+_DATED = re.compile(
+    rb"From [^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d\d? +\d\d?:\d\d(?::\d\d)?"
+    rb"(?: +[\w+:-]{1,9}){0,2}? +\d{4}(?: +[\w+:-]{1,9}| remote from \S+)? *\r?\n"
+)
+_NOT_PROSE = re.compile(rb"From +\S*\s*\Z|From [^\n]{0,300}?(?:@|\d:\d\d)")
+_GIT_PATCH = b" Mon Sep 17 00:00:00 2001"
+_CONTENT_LENGTH = re.compile(rb"\n[Cc]ontent-[Ll]ength:[ \t]*(\d{1,12})[ \t]*\r?\n")
+_LONGEST_HEAD = 64 << 10
+
+
+class Entry(NamedTuple):
+    separator: bytes
+    start: int
+    end: int
+    quoted: bool
+
+
+class Splitter:
+    def __init__(self, read_at: ReadAt) -> None:
+        self._read_at = read_at
+        self._block, self._block_start = b"", 0
+        opening = self.read(0, PEEK)
+        self._first = len(opening) - len(opening.removeprefix(BOM).lstrip())
+        self.first_separator = self._line_at(self._first) if opening.startswith(b"From ", self._first) else b""
+
+    def read(self, offset: int, size: int) -> bytes:
+        inside = offset - self._block_start
+        if inside >= 0 and inside + size <= len(self._block):
+            return self._block[inside : inside + size]
+        return self._read_at(offset, size)
+
+    def entries(self, trust_length: bool = True) -> Iterator[Entry]:
+        """Every byte that is not a separator or the blank line before one is in some entry."""
+        position, separator = self._first, self.first_separator
+        while self.read(position, 1):
+            start = position + len(separator)
+            declared = self._declared_end(start) if trust_length else None
+            if declared:
+                end, position = declared
+            else:
+                position = self._next_separator(start)
+                tail = self.read(max(start, position - 3), min(3, position - start))
+                end = position - (1 if tail.endswith(b"\n\n") or tail == b"\n" else 2 * (tail == b"\n\r\n"))
+            # A writer that counts its bytes has no need to quote.
+            yield Entry(separator, start, end, quoted=not declared)
+            separator = self._line_at(position)
+
+    def _line_at(self, offset: int) -> bytes:
+        line, newline, _ = self.read(offset, 1000).partition(b"\n")
+        return line + newline
+
+    def _next_separator(self, start: int) -> int:
+        """Its offset, or the end of the file."""
+        position = max(start - 1, 0)
+        while True:
+            inside = position - self._block_start
+            if not 0 <= inside <= len(self._block) - 6:
+                self._block, self._block_start, inside = self._read_at(position, BLOCK), position, 0
+                if len(self._block) < 6:
+                    return position + len(self._block)
+            found = self._block.find(b"\nFrom ", inside)
+            if found < 0:
+                position = self._block_start + len(self._block) - 5
+                continue
+            position = self._block_start + found + 1
+            if self._is_separator(position):
+                return position
+
+    def _is_separator(self, offset: int) -> bool:
+        line = self._line_at(offset)
+        if not line.endswith(b"\n") or (_GIT_PATCH in line and _GIT_PATCH not in self.first_separator):
+            return False
+        if _DATED.match(line):
+            if self.read(max(offset - 3, 0), min(3, offset)).endswith((b"\n\n", b"\n\r\n")):
+                return True
+        elif not _NOT_PROSE.match(line) and _NOT_PROSE.match(self.first_separator or b"From "):
+            return False
+        # Only a dated line is sure enough of itself to have stray lines after it.
+        stray = bool(_DATED.match(line)) or line == self.first_separator
+        return has_mail_headers(self.read(offset + len(line), PEEK), stray)
+
+    def _declared_end(self, start: int) -> tuple[int, int] | None:
+        """(end, next separator) by Content-Length, if a message or the file's end is where it points."""
+        head = self.read(start, PEEK)
+        first = header_start(head)
+        head_end, body_start = header_end(head, first, len(head))
+        if head_end == PEEK:
+            head = self.read(start, _LONGEST_HEAD)
+            head_end, body_start = header_end(head, first, len(head))
+        lengths = _CONTENT_LENGTH.findall(b"\n" + head[:head_end])
+        if not lengths:
+            return None
+        end = start + body_start + int(lengths[-1])
+        around = self.read(end - 1, 8)
+        blank = next((blank for blank in (b"\n", b"\r\n") if around.startswith(blank, 1)), b"")
+        following, at_line_start = around[1 + len(blank) :], bool(blank) or around.startswith(b"\n")
+        if around and (
+            not following or (at_line_start and following.startswith(b"From ") and self._is_separator(end + len(blank)))
+        ):
+            return end, end + len(blank)
+        return None

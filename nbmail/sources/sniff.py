@@ -1,0 +1,73 @@
+"""Tell what a file is from its first bytes."""
+
+import enum
+import re
+
+from nbmail.mail.headers import BOM, head_of, header_start, split_headers
+
+PEEK = 8192
+
+_COMMON_HEADERS = frozenset(
+    b"from to cc subject date message-id received return-path delivered-to mime-version content-type sender "
+    b"reply-to status x-mozilla-status x-gm-thrid x-account-key envelope-to x-original-to dkim-signature "
+    b"authentication-results arc-seal".split()
+)
+_EMLX = re.compile(rb"\d{1,12} *\r?\n")
+
+
+class Kind(enum.Enum):
+    MBOX = enum.auto()
+    MESSAGE = enum.auto()
+    EMLX = enum.auto()
+    ZIP = enum.auto()
+    GZIP = enum.auto()
+    TAR = enum.auto()
+    OUTLOOK = enum.auto()
+    OTHER = enum.auto()
+
+
+ARCHIVES = (Kind.ZIP, Kind.GZIP, Kind.TAR)
+
+
+def has_mail_headers(opening: bytes, stray_lines: bool = True) -> bool:
+    """Whether it opens with two headers, one of them a common one."""
+    if not stray_lines and header_start(opening):
+        return False
+    head = head_of(opening)
+    names = [name for name, _ in split_headers(head, 0, len(head))]
+    return len(names) >= 2 and not _COMMON_HEADERS.isdisjoint(names)
+
+
+def sniff(name: str, opening: bytes) -> Kind:
+    name = name.lower()
+    if opening.startswith(b"PK\x03\x04"):
+        return Kind.ZIP
+    if opening.startswith(b"\x1f\x8b"):
+        return Kind.GZIP
+    if opening.startswith(b"ustar", 257):
+        return Kind.TAR
+    if opening.startswith(b"!BDN") or (opening.startswith(b"\xd0\xcf\x11\xe0") and name.endswith(".msg")):
+        return Kind.OUTLOOK
+    if (count := _EMLX.match(opening)) and (name.endswith(".emlx") or has_mail_headers(opening[count.end() :], False)):
+        return Kind.EMLX
+    text = opening.removeprefix(BOM).lstrip()
+    named_mbox = name.endswith((".mbox", ".mbx"))
+    if text.startswith(b"From ") and not name.endswith(".eml"):
+        line, _, rest = text.partition(b"\n")
+        if named_mbox or has_mail_headers(rest) or re.search(rb"\d:\d\d.* \d{4}", line[:400]):
+            return Kind.MBOX
+    if name.endswith((".mht", ".mhtml", ".ics", ".vcf")):
+        return Kind.OTHER
+    if has_mail_headers(text) or (name.endswith(".eml") and head_of(text)):
+        return Kind.MBOX if named_mbox else Kind.MESSAGE
+    head = head_of(text)
+    return Kind.MESSAGE if head[:8].lower() == b"subject:" else Kind.OTHER
+
+
+def outlook_advice(path: str) -> str:
+    if path.lower().endswith(".msg"):
+        return f"{path} is an Outlook .msg file: save it as .eml, or convert it with msgconvert, and add the result."
+    return (
+        f"{path} is an Outlook .pst or .ost file: convert it to mbox with "
+        "`readpst -r -o FOLDER FILE` (from libpst, or pst-utils) and add that folder."
+    )

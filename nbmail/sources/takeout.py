@@ -1,0 +1,62 @@
+"""Gmail Takeout: labels act as folders, and one export may come in several parts."""
+
+import csv
+import functools
+import re
+from pathlib import Path
+
+from nbmail.mail.text import decode_header
+from nbmail.sources.folder_names import Role, role_of_name
+
+_LABELS = re.compile(rb"\nX-Gmail-Labels:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
+_PART = re.compile(r"(takeout-.+)-\d{3}(\.zip|\.tgz|\.tar\.gz)", re.I)
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(name.strip().casefold() for name in text.split("|"))
+
+
+_UNREAD = _names("unread|ungelesen|non lus|non lu|no leídos|no leído|da leggere|não lida|непрочитанные|未读|未讀|未読")
+_OPENED = _names("opened|geöffnet|ouvert|ouverts|abierto|abiertos|aperti|aberto|открытые|已打开|已開啟|開封済み")
+_STARRED = _names("starred|markiert|favoris|destacados|speciali|com estrela|помеченные|已加星标|已加星號|スター付き")
+_GMAILS_OWN = re.compile(
+    r"(?i)(?:important|wichtig|importantes?|importanti|важные|重要|archived|archiviert|archivé|archivados?"
+    r"|(?:category|kategorie|catégorie|categoría|categoria|категория|类别|類別|カテゴリ)\b.*)"
+)
+
+
+def labels(head: bytes) -> tuple[str, ...]:
+    found = _LABELS.search(head)
+    return _parse_labels(found[1][:20_000]) if found else ()
+
+
+@functools.lru_cache(maxsize=4096)
+def _parse_labels(value: bytes) -> tuple[str, ...]:
+    row = next(csv.reader([decode_header(value)], skipinitialspace=True), [])
+    return tuple(dict.fromkeys(label.strip() for label in row if label.strip()))
+
+
+@functools.lru_cache(maxsize=4096)
+def folders_and_flags(all_labels: tuple[str, ...], fallback: str) -> tuple[tuple[str, ...], str]:
+    names = {label.casefold() for label in all_labels}
+    flags = ("F" if names & _STARRED else "") + ("" if names & _UNREAD else "S")
+    folders = sorted((label for label in all_labels if label.casefold() not in _UNREAD | _OPENED), key=_prominence)
+    # G: these are labels, where "Recipes/Spam" is the user's own and no junk folder.
+    return tuple(folders) or (fallback,), flags + "G"
+
+
+def _prominence(label: str) -> int:
+    if role := role_of_name(label):
+        return role.value
+    if label.casefold() in _STARRED or _GMAILS_OWN.fullmatch(label):
+        return len(Role) + (2 if label.casefold().startswith("archiv") else 3)
+    return len(Role) + 1
+
+
+def parts_of(path: Path) -> list[Path]:
+    """All parts of the download that this file belongs to, in order."""
+    own = _PART.fullmatch(path.name)
+    if not own or not path.is_file():
+        return [path]
+    matches = ((other, _PART.fullmatch(other.name)) for other in path.parent.iterdir())
+    return sorted(other for other, match in matches if match and match.groups() == own.groups())

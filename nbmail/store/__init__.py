@@ -1,0 +1,1 @@
+"""The SQLite files in the user data directory."""

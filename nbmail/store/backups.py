@@ -1,0 +1,117 @@
+"""Back up, restore and reset the label store."""
+
+import contextlib
+import datetime
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from nbmail.errors import NbmailError, failing_as
+from nbmail.store.database import Damaged
+from nbmail.store.labels import LabelsDamaged, LabelStore, Mark
+
+KEPT_BACKUPS = 7
+KEPT_DAYS = 30
+QUIET_SECONDS = 600
+
+
+class BadBackup(NbmailError):
+    pass
+
+
+def back_up(labels: LabelStore, target: Path) -> None:
+    """Whole or absent. Every page is read, so a damaged store never replaces a good backup."""
+    partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
+    with failing_as("write", target), labels.translating_errors():
+        try:
+            partial.touch(0o600, exist_ok=False)
+            labels.connection().execute("VACUUM INTO ?", (str(partial),))
+            with partial.open("r+b") as file:
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def back_up_if_due(labels: LabelStore, now: bool = False) -> None:
+    """One file a day, brought up to date every ten minutes, or when the labels grow by a tenth."""
+    assert labels.backup_folder
+    count, existing = labels.count(), labels.backups()
+    target = labels.backup_folder / f"labels-{datetime.date.today()}.sqlite"
+    with failing_as("write", target):
+        is_recent = existing and time.time() - existing[0].stat().st_mtime < QUIET_SECONDS
+        revision = labels.stamp().revision
+        unchanged = revision == labels.meta("backed_up_revision", 0) and (existing or not count)
+        if not unchanged and (now or not is_recent or count > 1.1 * labels.meta("backed_up_count", 0)):
+            labels.backup_folder.mkdir(mode=0o700, exist_ok=True)
+            back_up(labels, target)
+            labels.set_meta(backed_up_revision=revision, backed_up_count=count)
+        for number, old in enumerate(labels.backups()[1:], 1):
+            with contextlib.suppress(FileNotFoundError):  # another process may be tidying too
+                if number >= KEPT_BACKUPS or time.time() - old.stat().st_mtime > KEPT_DAYS * 86400:
+                    old.unlink()
+        for abandoned in labels.backup_folder.glob(".*.partial"):
+            with contextlib.suppress(FileNotFoundError):
+                if time.time() - abandoned.stat().st_mtime > QUIET_SECONDS:
+                    abandoned.unlink()
+
+
+class _Backup(LabelStore):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, patience=1)
+
+    def connection(self) -> sqlite3.Connection:
+        if not self._connections:
+            self._connections[0] = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, isolation_level=None)
+            self.check_version(self._connections[0].execute("PRAGMA user_version").fetchone()[0])
+        return self._connections[0]
+
+    def marks(self) -> Iterator[Mark]:
+        labels = {key: label for key, label in self.since(-1) if label}
+        return (Mark(copy.id, labels[copy.id], copy) for copy in self.copies(list(labels)))
+
+
+def restore(labels: LabelStore, source: Path, origin: str) -> int:
+    """Make the labels those of the backup, in one step that can be undone. Returns how many there are."""
+    with failing_as("read", source):
+        source.open("rb").close()
+    with contextlib.closing(_Backup(source.resolve())) as backup:
+        try:
+            if backup.rows("PRAGMA quick_check(1)") != [("ok",)] or not backup.copies_are_whole():
+                raise backup.damage()
+            count = backup.count()
+        except Damaged as error:
+            raise BadBackup(str(error)) from error
+        _set_aside_if_damaged(labels)
+
+        def marks() -> Iterator[Mark]:
+            yield from [Mark(key, None) for key, label in labels.since(-1) if label]
+            yield from backup.marks()
+
+        labels.apply(marks(), f"Restore {source.name}", origin)
+    return count
+
+
+def reset(labels: LabelStore) -> None:
+    """Remove every label with its copy, the undo history and the automatic backups."""
+    _set_aside_if_damaged(labels)
+    labels.clear()
+    assert labels.backup_folder
+    with failing_as("remove", labels.backup_folder):
+        for path in labels.backup_folder.glob("*"):
+            path.unlink()
+
+
+def _set_aside_if_damaged(labels: LabelStore) -> None:
+    with contextlib.suppress(LabelsDamaged):
+        if labels.rows("PRAGMA quick_check(1)") == [("ok",)] and labels.copies_are_whole():
+            return
+    labels.close()
+    aside = f"labels-damaged-{datetime.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"
+    with failing_as("set aside", labels.path):
+        for path in labels.files():
+            if path.exists():
+                path.rename(path.with_name(path.name.replace(labels.path.name, aside)))
+    labels.create()

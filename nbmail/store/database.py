@@ -1,0 +1,175 @@
+"""A versioned SQLite file that threads and processes share, and whose failures are plain sentences."""
+
+import contextlib
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from nbmail.errors import NbmailError, failing_as
+
+PATIENCE = 60.0
+"""Seconds to wait for another writer."""
+
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_CAUSES = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_READONLY: "it is read-only",
+    sqlite3.SQLITE_CANTOPEN: "it cannot be opened or its folder is read-only",
+    sqlite3.SQLITE_PERM: "permission denied",
+    sqlite3.SQLITE_IOERR: "the disk failed or is full",
+}
+
+
+class Damaged(NbmailError):
+    def __init__(self, database: "Database", text: str = "") -> None:
+        super().__init__(text or f"{database.path} is damaged.")
+        self.database = database
+
+
+class Busy(NbmailError):
+    pass
+
+
+class Database:
+    """A rebuildable file: one of another version is treated as damaged."""
+
+    schema = ""
+    version = 1
+    synchronous = "NORMAL"
+    page_size = 4096
+
+    def __init__(self, path: Path, patience: float = PATIENCE) -> None:
+        self.path, self.patience = path, patience
+        self._connections: dict[int, sqlite3.Connection] = {}
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """All reads inside see one state."""
+        with self._transaction("BEGIN") as connection:
+            yield connection
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """All or nothing."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        with self.reading() as connection:
+            return connection.execute(query, values).fetchall()
+
+    def rows_among(self, query: str, keys: Sequence[object]) -> Iterator[Any]:
+        """Runs `query`, whose `{}` stands for a list of keys, on a few hundred at a time."""
+        for start in range(0, len(keys), 500):
+            some = keys[start : start + 500]
+            yield from self.rows(query.format(",".join("?" * len(some))), *some)
+
+    def meta(self, key: str, default: Any = None) -> Any:
+        found = self.rows("SELECT value FROM meta WHERE key = ?", key)
+        return found[0][0] if found else default
+
+    def set_meta(self, **values: object) -> None:
+        with self.writing() as connection:
+            connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
+
+    def close(self) -> None:
+        while self._connections:
+            self._connections.popitem()[1].close()
+
+    def discard(self) -> None:
+        """Start again from an empty file. Other threads finish on the connections that they hold."""
+        if own := self._connections.get(threading.get_ident()):
+            own.close()
+        self._connections = {}
+        with failing_as("remove", self.path):
+            for path in self.files():
+                path.unlink(missing_ok=True)
+
+    def files(self) -> Iterable[Path]:
+        return (self.path.with_name(self.path.name + suffix) for suffix in ("-wal", "-shm", ""))
+
+    def damage(self) -> Damaged:
+        return Damaged(self)
+
+    def check_version(self, found: int) -> None:
+        """0 is a new file."""
+        if found not in (0, self.version):
+            raise self.damage()
+
+    @contextlib.contextmanager
+    def translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in _DAMAGE or str(error).startswith(("no such table", "Could not decode", "vtable constructor")):
+                raise self.damage() from error
+            if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+                raise Busy(f"Cannot use {self.path}: another program keeps it locked.") from error
+            if code in _CAUSES:
+                raise NbmailError(f"Cannot use {self.path}: {_CAUSES[code]}.") from error
+            raise
+
+    def connection(self) -> sqlite3.Connection:
+        thread = threading.get_ident()
+        if not (connection := self._connections.get(thread)):
+            connection = sqlite3.connect(self.path, self.patience, isolation_level=None, check_same_thread=False)
+            try:
+                self._prepare(connection)
+            except BaseException:
+                connection.close()
+                raise
+            self._connections[thread] = connection
+        return connection
+
+    @contextlib.contextmanager
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        with self.translating_errors():
+            connection = self.connection()
+            if connection.in_transaction:
+                yield connection
+                return
+            connection.execute(begin)
+            with connection:
+                yield connection
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        found = connection.execute("PRAGMA user_version").fetchone()[0]
+        self.check_version(found)
+        connection.execute(f"PRAGMA synchronous = {self.synchronous}")
+        connection.execute("PRAGMA journal_size_limit = 16777216")
+        if not found:
+            connection.execute(f"PRAGMA page_size = {self.page_size}")
+        deadline = time.monotonic() + self.patience
+        # Changing the journal mode does not wait for other processes by itself.
+        _until_free(lambda: connection.execute("PRAGMA journal_mode = WAL"), lambda: time.monotonic() < deadline)
+        if not found:
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                if not connection.execute("PRAGMA user_version").fetchone()[0]:
+                    connection.execute("CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID")
+                    for statement in self.schema.split(";"):
+                        connection.execute(statement)
+                    connection.execute(f"PRAGMA user_version = {self.version}")
+
+
+@contextlib.contextmanager
+def exclusive(path: Path, keep_waiting: Callable[[], bool]) -> Iterator[None]:
+    """A lock between threads and processes that ends with its holder, however that ends."""
+    with Database(path).translating_errors(), contextlib.closing(sqlite3.connect(path, 0.1)) as connection:
+        _until_free(lambda: connection.execute("BEGIN EXCLUSIVE"), keep_waiting)
+        yield
+
+
+def _until_free(attempt: Callable[[], object], keep_waiting: Callable[[], bool]) -> None:
+    while True:
+        try:
+            attempt()
+            return
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or not keep_waiting():
+                raise
+            time.sleep(0.01)

@@ -1,0 +1,177 @@
+"""The index: what each source holds, each message's summary and words, and its token ids."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import Ints
+from nbmail.engine.documents import Documents
+from nbmail.store.database import Database
+from nbmail.store.settings import path_from
+
+NO_DATE = -(1 << 62)
+
+
+class Summary(NamedTuple):
+    id: bytes
+    subject: str
+    sender: str
+    sender_name: str
+    date: int | None
+    size: int
+    has_attachment: bool
+    problem: str
+
+
+class Placement(NamedTuple):
+    """Where copies sit and how they are flagged. Many copies share one."""
+
+    source: Path
+    folders: tuple[str, ...]
+    flags: str
+
+
+class SourceState(NamedTuple):
+    complete: bool
+    problems: list[str]
+
+
+class Index(Database):
+    page_size = 16384
+    schema = """
+        CREATE TABLE sources (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE,
+            complete INTEGER NOT NULL DEFAULT 0, problems TEXT NOT NULL DEFAULT '[]'
+        );
+        CREATE TABLE files (
+            number INTEGER PRIMARY KEY, source INTEGER NOT NULL, path BLOB NOT NULL, position INTEGER NOT NULL,
+            stamp TEXT, left_out TEXT, UNIQUE (source, path)
+        );
+        CREATE TABLE placements (
+            number INTEGER PRIMARY KEY, source INTEGER NOT NULL, folders TEXT NOT NULL, flags TEXT NOT NULL,
+            UNIQUE (source, folders, flags)
+        );
+        CREATE TABLE copies (
+            file INTEGER NOT NULL, ordinal INTEGER NOT NULL, message INTEGER NOT NULL, placement INTEGER NOT NULL,
+            offset INTEGER NOT NULL, length INTEGER NOT NULL, quoted INTEGER NOT NULL, checksum BLOB NOT NULL,
+            PRIMARY KEY (file, ordinal)
+        ) WITHOUT ROWID;
+        CREATE INDEX copies_by_message ON copies (message);
+        CREATE TABLE messages (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB NOT NULL UNIQUE, subject TEXT NOT NULL,
+            sender TEXT NOT NULL, sender_name TEXT NOT NULL, date INTEGER, size INTEGER NOT NULL,
+            has_attachment INTEGER NOT NULL, problem TEXT NOT NULL
+        );
+        CREATE TABLE chunks (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, messages BLOB NOT NULL,
+            documents BLOB NOT NULL
+        );
+        CREATE VIRTUAL TABLE search USING fts5 (
+            sender, subject, body, content = '', columnsize = 0,
+            tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+        );
+        -- Numbers start from the clock, so that none from before a rebuild can name another message.
+        INSERT INTO sqlite_sequence
+            SELECT column1, CAST((julianday('now') - 2460000) * 86400000 AS INTEGER) * 1000
+            FROM (VALUES ('messages'), ('chunks'))
+    """
+
+    def source_states(self) -> dict[Path, SourceState]:
+        rows = self.rows("SELECT path, complete, problems FROM sources")
+        return {path_from(path): SourceState(bool(done), json.loads(problems)) for path, done, problems in rows}
+
+    def has_files_at(self, place: Path, source: Path | None = None) -> bool:
+        """Whether that file, or any in that folder, is indexed: as part of `source`, if one is given."""
+        query = """SELECT 1 FROM files f JOIN sources s ON s.number = source
+            WHERE (f.path = ? OR substr(f.path, 1, ?) = ?) AND s.path = ifnull(?, s.path) LIMIT 1"""
+        folder = bytes(place) + os.sep.encode()
+        return bool(self.rows(query, bytes(place), len(folder), folder, source and bytes(source)))
+
+    def placements(self) -> dict[int, Placement]:
+        rows = self.rows("SELECT p.number, path, folders, flags FROM placements p JOIN sources s ON s.number = source")
+        return {
+            number: Placement(path_from(path), tuple(json.loads(folders)), flags)
+            for number, path, folders, flags in rows
+        }
+
+    def copies_in_order(self) -> Ints:
+        """[copy, (file, ordinal, message, placement)] in source order."""
+        files = self.integers("SELECT number FROM files ORDER BY source, position")
+        copies = self.integers("SELECT file || ',' || ordinal || ',' || message || ',' || placement FROM copies")
+        copies = copies.reshape(-1, 4)
+        ranks = np.zeros(int(files.max(initial=0)) + 1, np.int64)
+        ranks[files] = np.arange(len(files))
+        return copies[np.lexsort((copies[:, 1], ranks[copies[:, 0]]))]
+
+    def integers(self, query: str, *values: object) -> Ints:
+        """A one-column result, without a Python object for each row."""
+        (text,) = self.rows(f"WITH found (value) AS ({query}) SELECT group_concat(value) FROM found", *values)[0]
+        return np.fromstring(text, np.int64, sep=",") if text else np.zeros(0, np.int64)
+
+    def summaries(self, numbers: Sequence[int]) -> dict[int, Summary]:
+        rows = self.rows_among("SELECT * FROM messages WHERE number IN ({})", numbers)
+        return {row[0]: Summary._make(row[1:]) for row in rows}
+
+    def locations(self, message: int) -> list[tuple[Any, ...]]:
+        """Each copy's (source, path, offset, length, quoted, checksum)."""
+        rows = self.rows(
+            """SELECT s.path, f.path, offset, length, quoted, checksum FROM copies
+            JOIN files f ON f.number = file JOIN sources s ON s.number = f.source WHERE message = ?""",
+            message,
+        )
+        return [(path_from(source), os.fsdecode(path), *rest) for source, path, *rest in rows]
+
+    def copy_locations(self, copies: Ints) -> list[tuple[Any, ...] | None]:
+        """(path, offset, length, quoted, checksum) of rows from `copies_in_order`; None where one has moved."""
+        query = """SELECT path, offset, length, quoted, checksum FROM copies JOIN files ON number = file
+            WHERE file = ? AND ordinal = ? AND message = ?"""
+        with self.reading() as connection:
+            rows = (connection.execute(query, key).fetchone() for key in copies[:, :3].tolist())
+            return [row and (os.fsdecode(row[0]), *row[1:]) for row in rows]
+
+    def chunk_members(self, key: str) -> dict[int, Ints]:
+        rows = self.rows("SELECT number, messages FROM chunks WHERE key = ?", key)
+        try:
+            return {number: np.frombuffer(messages, "<i8") for number, messages in rows}
+        except (ValueError, TypeError) as error:
+            raise self.damage() from error
+
+    def chunk(self, number: int) -> Documents | None:
+        """None if it was removed meanwhile."""
+        rows = self.rows("SELECT documents FROM chunks WHERE number = ?", number)
+        try:
+            return Documents.from_bytes(rows[0][0]) if rows else None
+        except (ValueError, TypeError) as error:
+            raise self.damage() from error
+
+    def add_chunk(self, key: str, messages: Sequence[int], documents: Documents) -> None:
+        with self.writing() as connection:
+            values = (key, np.array(messages, "<i8").tobytes(), documents.to_bytes())
+            connection.execute("INSERT INTO chunks (key, messages, documents) VALUES (?, ?, ?)", values)
+
+    def drop_chunks_except(self, keys: Sequence[str]) -> None:
+        with self.writing() as connection:
+            connection.execute(f"DELETE FROM chunks WHERE key NOT IN ({','.join('?' * len(keys))})", keys)
+
+    def count_up_to(self, number: int) -> int:
+        return int(self.rows("SELECT count(*) FROM messages WHERE number <= ?", number)[0][0])
+
+    def numbers_by(self, column: str) -> Ints:
+        order = {"subject": "subject", "sender": "iif(sender_name = '', sender, sender_name)"}[column]
+        return self.integers(f"SELECT number FROM messages ORDER BY {order} COLLATE NOCASE, number")
+
+    def numbers_starting(self, id_prefix: str) -> list[int]:
+        bounds = (bytes.fromhex(id_prefix.ljust(32, digit)) for digit in "0f")
+        return [row[0] for row in self.rows("SELECT number FROM messages WHERE id BETWEEN ? AND ? LIMIT 2", *bounds)]
+
+    def message_facts(self, after: int) -> Iterator[list[Any]]:
+        """(number, id, sender, date, size) of the newer messages, a few thousand at a time."""
+        with self.reading() as connection:
+            query = "SELECT number, id, sender, ifnull(date, ?), size FROM messages WHERE number > ? ORDER BY number"
+            cursor = connection.execute(query, (NO_DATE, after))
+            while rows := cursor.fetchmany(5000):
+                yield rows

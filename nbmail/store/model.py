@@ -1,0 +1,127 @@
+"""One model's counts and calibration, stamped with the labels that they reflect."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from nbmail.engine.arrays import Ids, Ints, run_starts
+from nbmail.engine.calibration import Calibration, Census
+from nbmail.engine.counts import Counts, Totals
+from nbmail.engine.documents import Documents
+from nbmail.store.database import Database
+from nbmail.store.labels import Stamp
+
+# Counts are kept in pages by the top bits of the id, so that one message reads and writes a few.
+_PAGE_SHIFT = 18
+
+
+class ModelStore(Database):
+    schema = """
+        CREATE TABLE examples (
+            id BLOB PRIMARY KEY, label INTEGER NOT NULL, kind INTEGER NOT NULL, sender INTEGER NOT NULL
+        ) WITHOUT ROWID;
+        CREATE TABLE documents (id BLOB NOT NULL UNIQUE, tokens BLOB NOT NULL);
+        CREATE TABLE pages (number INTEGER PRIMARY KEY, records BLOB NOT NULL)
+    """
+
+    def stamp(self, key: str) -> Stamp | None:
+        """None if it was made by another tokenizer, or not at all."""
+        with self.reading():
+            return Stamp(self.meta("epoch"), self.meta("revision")) if self.meta("key") == key else None
+
+    def start_again(self, key: str, epoch: str) -> None:
+        with self.writing() as connection:
+            for table in ("examples", "documents", "pages", "meta"):
+                connection.execute(f"DELETE FROM {table}")
+            self.set_meta(key=key, epoch=epoch, revision=0)
+
+    def calibration(self) -> tuple[Calibration | None, bool]:
+        """(the last one, whether the labels are still those that it was fitted to)"""
+        with self.reading():
+            stored = self.meta("calibration")
+            try:
+                return (Calibration.from_json(stored), bool(self.meta("calibrated"))) if stored else (None, False)
+            except (ValueError, TypeError, KeyError) as error:
+                raise self.damage() from error
+
+    def set_calibration(self, calibration: Calibration) -> None:
+        self.set_meta(calibration=calibration.to_json(), calibrated=True)
+
+    def totals(self) -> Totals:
+        stored = self.meta("totals")
+        if not stored:
+            return Totals()
+        table, vocabulary = json.loads(stored)
+        return Totals(np.array(table, np.int64), vocabulary)
+
+    def counts(self, wanted: Ids | None = None) -> Counts:
+        """The pages that hold these tokens, or all of them."""
+        with self.reading():
+            if wanted is None:
+                pages = self.rows("SELECT records FROM pages ORDER BY number")
+            else:
+                numbers = _page_numbers(wanted)
+                pages = list(self.rows_among("SELECT records FROM pages WHERE number IN ({}) ORDER BY number", numbers))
+            totals = self.totals()
+        data = b"".join(records for (records,) in pages)
+        del pages
+        if len(data) % 12:
+            raise self.damage()
+        records = np.frombuffer(data, "<u4").reshape(-1, 3)
+        ids = records[:, 0].copy()
+        if (ids[1:] <= ids[:-1]).any():
+            raise self.damage()
+        return Counts(ids, records[:, 1:].T, totals)
+
+    def learn(self, ids: Sequence[bytes], documents: Documents, labels: Ints, sign: int) -> None:
+        """Add these examples, or with a sign of -1 take them away."""
+        if not len(ids):
+            return
+        with self.writing() as connection:
+            counts = self.counts(documents.ids)
+            counts.learn(documents, labels, sign)
+            seen = (counts.table[0] | counts.table[1])[:-1] > 0
+            records = np.column_stack([counts.ids, *counts.table[:, :-1].view(np.uint32)])[seen].astype(
+                "<u4", copy=False
+            )
+            numbers = _page_numbers(documents.ids)
+            pages = records[:, 0] >> _PAGE_SHIFT
+            bounds = zip(
+                numbers, np.searchsorted(pages, numbers), np.searchsorted(pages, numbers, "right"), strict=True
+            )
+            connection.executemany(
+                "INSERT OR REPLACE INTO pages VALUES (?, ?)",
+                ((number, records[start:end].tobytes()) for number, start, end in bounds),
+            )
+            if sign > 0:
+                facts = zip(ids, labels.tolist(), documents.kinds.tolist(), documents.senders.tolist(), strict=True)
+                connection.executemany("INSERT INTO examples VALUES (?, ?, ?, ?)", facts)
+                connection.executemany(
+                    "INSERT INTO documents VALUES (?, ?)", zip(ids, documents.singles(), strict=True)
+                )
+            else:
+                for table in ("examples", "documents"):
+                    connection.executemany(f"DELETE FROM {table} WHERE id = ?", zip(ids))
+            self.set_meta(totals=json.dumps([counts.totals.table.tolist(), counts.totals.vocabulary]), calibrated=False)
+
+    def labels_of(self, ids: Sequence[bytes]) -> dict[bytes, int]:
+        return dict(self.rows_among("SELECT id, label FROM examples WHERE id IN ({})", ids))
+
+    def census(self) -> tuple[list[bytes], Census]:
+        rows = self.rows("SELECT id, label, kind, sender FROM examples ORDER BY id")
+        labels, kinds, senders = (np.array([row[column] for row in rows], np.int64) for column in (1, 2, 3))
+        return [row[0] for row in rows], Census(labels.astype(np.int8), kinds, senders.astype(np.uint32))
+
+    def documents(self, ids: Sequence[bytes], columns: int) -> Documents:
+        stored = dict(self.rows_among("SELECT id, tokens FROM documents WHERE id IN ({})", ids))
+        try:
+            return Documents.from_singles([stored[key] for key in ids], columns)
+        except (KeyError, ValueError, TypeError) as error:
+            raise self.damage() from error
+
+
+def _page_numbers(ids: Ids) -> list[int]:
+    numbers = np.sort(ids >> _PAGE_SHIFT)
+    found: list[int] = numbers[run_starts(numbers)].tolist()
+    return found

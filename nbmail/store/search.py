@@ -1,0 +1,77 @@
+"""The search syntax, and its translation to SQL. Any text is a valid query."""
+
+import calendar
+import datetime
+import re
+from dataclasses import dataclass, field
+
+from nbmail.engine.arrays import Ints
+from nbmail.engine.words import UNSPACED, undisguise
+from nbmail.mail.text import printable
+from nbmail.store.index import Index
+
+MOST_TERMS = 32
+
+_TERM = re.compile(r'(?i)(?:(from|subject|before|after|has):)?(?:"([^"]*)"?|(\S*))')
+_DAY = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?[-/.]?")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_COLUMNS = {"from": "sender", "subject": "subject"}
+
+
+def searchable(text: str) -> str:
+    """Each character of a script without spaces is a token, so any run of them is a phrase."""
+    if text.isascii():
+        return text
+    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", undisguise(text))
+
+
+@dataclass
+class Query:
+    phrases: list[str] = field(default_factory=list)
+    conditions: list[tuple[str, object]] = field(default_factory=list)
+
+
+def parse_query(text: str) -> Query:
+    query = Query()
+    text = printable(undisguise(text)).replace("“", '"').replace("”", '"')
+    terms = [term for term in _TERM.findall(text) if term[1].strip() or term[2]]
+    for operator, quoted, bare in terms[:MOST_TERMS]:
+        operator, value = operator.lower(), (quoted or bare)[:500]
+        if operator == "has" and "attachments".startswith(value.lower()):
+            query.conditions.append(("has_attachment = ?", True))
+        elif operator in ("before", "after") and (start := _start_of(value)) is not None:
+            query.conditions.append(("date < ?" if operator == "before" else "date >= ?", start))
+        elif not any(map(str.isalnum, value)):
+            column = _COLUMNS.get(operator, "subject || ' ' || sender")
+            query.conditions.append((f"instr({column}, ?)", value))
+        else:
+            words = value if operator in _COLUMNS else f"{operator} {value}"
+            scope = f"{_COLUMNS[operator]} : " if operator in _COLUMNS else ""
+            # One letter would match the start of nearly every message, slowly.
+            is_prefix = bare and len(re.split(r"[\W_]+", searchable(bare).strip())[-1]) > 1
+            query.phrases.append(scope + '"' + searchable(words).replace('"', " ") + '"' + "*" * bool(is_prefix))
+    return query
+
+
+def search(index: Index, text: str) -> Ints | None:
+    """The numbers of the matching messages, or None if the text asks for nothing."""
+    query = parse_query(text)
+    conditions = list(query.conditions)
+    if query.phrases:
+        matching = "SELECT rowid FROM search WHERE search MATCH ?"
+        if not conditions:
+            return index.integers(matching, " AND ".join(query.phrases))
+        conditions.append((f"number IN ({matching})", " AND ".join(query.phrases)))
+    if not conditions:
+        return None
+    where = " AND ".join(condition for condition, _ in conditions)
+    return index.integers(f"SELECT number FROM messages WHERE {where}", *(value for _, value in conditions))
+
+
+def _start_of(text: str) -> int | None:
+    if not (day := _DAY.fullmatch(text)):
+        return None
+    try:
+        return calendar.timegm(datetime.date(int(day[1]), int(day[2] or 1), int(day[3] or 1)).timetuple())
+    except ValueError:
+        return None
