@@ -1,0 +1,4 @@
+from nbmail.launch import nbmail
+
+if __name__ == "__main__":
+    nbmail()

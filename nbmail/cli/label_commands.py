@@ -1,0 +1,112 @@
+"""Commands that change labels."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from nbmail.cli.terminal import PATH, progress, say, tell
+from nbmail.engine.advice import next_labels
+from nbmail.library import labelling, learning, standing, suggestions
+from nbmail.library.core import Library
+from nbmail.library.labelling import COMMAND
+from nbmail.library.wording import counted
+
+
+@click.command()
+@click.argument("label", type=click.Choice(["spam", "ham"]))
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+def train(label: str, paths: tuple[Path, ...]) -> None:
+    """Label every message at PATHS, without adding it to the list."""
+    with Library() as library:
+        with progress() as task:
+            step, count = labelling.train(library, paths, label, task)
+        _settle(
+            library, f"Labelled {counted(count, 'message')} as {label}; {counted(len(step.changes), 'label')} changed."
+        )
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+def untrain(paths: tuple[Path, ...]) -> None:
+    """Remove the label of every message at PATHS."""
+    with Library() as library:
+        with progress() as task:
+            step, _ = labelling.train(library, paths, None, task)
+        _settle(library, f"Removed {counted(len(step.changes), 'label')}.")
+
+
+@click.command()
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def learn(yes: bool) -> None:
+    """Learn from the added sources' Junk, sent and answered mail."""
+    with Library() as library:
+        with progress() as task:
+            offer = suggestions.suggest(library, standing.current(library, task))
+        if offer.remark:
+            tell(offer.remark)
+        if not offer.targets:
+            say("The added sources have no unlabelled Junk, sent or answered mail to learn from.")
+            return
+        _confirm(offer.question, yes)
+        with progress() as task:
+            suggestions.accept(library, offer, COMMAND, task)
+        _settle(library, f"Labelled {offer.spam:,} as spam and {offer.ham:,} as ham; `nbmail undo` takes that back.")
+
+
+@click.command()
+@click.option("--redo", is_flag=True, help="Do again what was last undone.")
+def undo(redo: bool) -> None:
+    """Take back the last command that changed labels."""
+    with Library() as library:
+        step = labelling.undo(library, COMMAND, redo)
+        if not step:
+            raise click.ClickException(f"There is nothing to {'redo' if redo else 'undo'}.")
+        _settle(library, f"{'Redone' if redo else 'Undone'}: {step.description}.")
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def backup(file: Path, force: bool) -> None:
+    """Copy the labels to FILE. It holds the labelled messages' text."""
+    with Library() as library:
+        say(f"Backed up {counted(labelling.back_up(library, file, force), 'label')} to {file}.")
+
+
+@click.command()
+@click.argument("file", type=PATH, required=False)
+def restore(file: Path | None) -> None:
+    """Bring back the labels of FILE, or of the newest automatic backup."""
+    with Library() as library:
+        count = labelling.restore(library, file, COMMAND)
+        _settle(library, f"Restored {counted(count, 'label')}; `nbmail undo` takes that back.")
+
+
+@click.command()
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def reset(yes: bool) -> None:
+    """Remove all labels, their undo history and their automatic backups."""
+    _confirm("Remove all labels and their automatic backups, for good?", yes)
+    with Library() as library, progress() as task:
+        labelling.reset(library, task)
+    say("All labels are removed.")
+
+
+def _confirm(question: str, yes: bool) -> None:
+    if not yes and not sys.stdin.isatty():
+        raise click.ClickException(f"{question} Run it again with --yes to go ahead.")
+    if not yes:
+        click.confirm(question, abort=True, err=True)
+
+
+def _settle(library: Library, result: str) -> None:
+    say(result)
+    labelling.keep_safe(library)
+    with progress() as task:
+        advice = next_labels(learning.update(library, task))
+    if advice:
+        say(advice)
+
+
+COMMANDS = (train, untrain, learn, undo, backup, restore, reset)

@@ -1,0 +1,143 @@
+"""Commands about the added mail."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from nbmail.cli.terminal import PATH, filter_options, model_option, progress, say, say_json, tell
+from nbmail.library import exporting, importing, listing, standing
+from nbmail.library.catalog import Place, load_catalog
+from nbmail.library.core import Library
+from nbmail.library.reading import Reader
+from nbmail.library.task import Task
+from nbmail.library.wording import counted
+from nbmail.mail.dates import iso_date
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+def add(paths: tuple[Path, ...]) -> None:
+    """Index mailboxes, or pick up what changed in them."""
+    with Library() as library, progress() as task:
+        report = importing.add(library, paths, task)
+    _finish(report)
+
+
+@click.command()
+@click.option("--rebuild", is_flag=True, help="Make the index again from nothing.")
+def refresh(rebuild: bool) -> None:
+    """Pick up what changed in every added source."""
+    with Library() as library, progress() as task:
+        report = (importing.rebuild if rebuild else importing.refresh)(library, task)
+    _finish(report)
+
+
+def _finish(report: importing.Report) -> None:
+    if report.copies or not report.problems:
+        say(report.summary())
+    for note in report.notes:
+        tell(note)
+    for problem in report.problems:
+        tell(f"nbmail: {problem}")
+    if report.problems:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+def remove(paths: tuple[Path, ...]) -> None:
+    """Take sources off the list. Their files and labels stay."""
+    with Library() as library, progress() as task:
+        for source in listing.named_sources(library, paths):
+            importing.remove(library, source, task)
+
+
+@click.command()
+def sources() -> None:
+    """Show the added sources and their folders."""
+    with Library() as library:
+        catalog = load_catalog(library)
+    counts = catalog.folder_counts()
+    for source, state in catalog.sources.items():
+        say(f"{counts[Place(source)]:>9,}  {source}{'' if state.complete else ' (not read to the end)'}")
+        for folder in sorted(place.folder for place in counts if place.source == source and place.folder):
+            say(f"{counts[Place(source, folder)]:>9,}    {folder}")
+        for problem in state.problems:
+            say(f"{'':>9}    {problem}")
+
+
+@click.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
+@click.option("--body", is_flag=True, help="Include each message's text.")
+@filter_options
+@model_option
+def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any) -> None:
+    """Print every added message with its score and verdict."""
+    with Library(model=model) as library:
+        with progress() as task:
+            now = standing.current(library, task)
+        reader = Reader(library, Task())
+        for entry in listing.entries(library, now, listing.filtered_copies(library, now, listing.Filter(**narrowing))):
+            text = reader.raw(entry.number).message().plain_text() if body else None
+            (_print_json if as_json else _print_row)(entry, text)
+    for state in now.catalog.sources.values():
+        for problem in state.problems:
+            tell(f"The list may be incomplete. {problem}")
+    if not now.catalog.sources:
+        tell("No mail is added yet; `nbmail add PATH` adds some.")
+    elif now.advice and not as_json:
+        tell(now.advice)
+
+
+def _print_json(entry: listing.Entry, body: str | None) -> None:
+    summary = entry.summary
+    row = {
+        "id": summary.id.hex(),
+        "subject": summary.subject,
+        "from": summary.sender,
+        "date": iso_date(summary.date),
+        "folder": entry.folder,
+        "source_label": entry.source_label,
+        "label": entry.label,
+        "score": entry.score,
+        "verdict": entry.verdict,
+        "problem": summary.problem or None,
+    }
+    say_json(row if body is None else row | {"body": body})
+
+
+def _print_row(entry: listing.Entry, body: str | None) -> None:
+    summary = entry.summary
+    verdict = entry.verdict + "*" * bool(entry.label)
+    score = "-" if entry.score is None else f"{entry.score:.3f}"
+    day = (iso_date(summary.date) or "")[:10]
+    problem = f" [{summary.problem}]" if summary.problem else ""
+    short_id, sender = summary.id.hex()[:10], summary.sender[:30]
+    say(f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {summary.subject}{problem}")
+    if body is not None:
+        say("".join(f"    {line}\n" for line in body.strip().split("\n")))
+
+
+@click.command()
+@click.argument("out", type=PATH)
+@click.option("--format", "format_name", type=click.Choice(list(exporting.FORMATS)), default="mbox", show_default=True)
+@click.option("--force", is_flag=True, help="Replace OUT if it exists. A source is never replaced.")
+@filter_options
+@model_option
+def export(out: Path, format_name: str, force: bool, model: str | None, **narrowing: Any) -> None:
+    """Write messages to OUT. Clean mail is --verdict ham --verdict unsure."""
+    wanted = listing.Filter(**narrowing)
+    with Library(model=model) as library, progress() as task:
+        exporting.check_target(library, out, format_name, force)
+        if not library.sources():
+            raise click.ClickException("No mail is added yet; `nbmail add PATH` adds some.")
+        now, report = exporting.up_to_date(library, listing.named_sources(library, wanted.sources), task)
+        copies = listing.filtered_copies(library, now, wanted)
+        written = exporting.export(library, now, copies, out, format_name, force, task)
+    if report.new or report.gone:
+        tell(f"The sources had changed: {report.summary()}")
+    say(f"Exported {counted(written, 'message')} to {out}; {len(now.catalog.copies) - written:,} not included.")
+
+
+COMMANDS = (add, refresh, remove, sources, list_command, export)

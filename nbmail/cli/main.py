@@ -1,0 +1,77 @@
+"""The command's entry: which subcommand runs, and how a failure is told."""
+
+import difflib
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import click
+
+from nbmail import __version__
+from nbmail.cli import label_commands, mail_commands, model_commands, setup_commands
+from nbmail.cli.terminal import PATH, model_option, tell
+from nbmail.errors import NbmailError
+from nbmail.library.bugs import sentence_for
+
+OpenWindow = Callable[[Sequence[Path], bool, str | None], None]
+
+_OWN_OPTIONS = ("-h", "--help", "--version")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="nbmail", message="%(prog)s %(version)s")
+def nbmail() -> None:
+    """Triage, label and export local mail with a spam filter that you teach.
+
+    \b
+    nbmail [PATH...]   opens the window, with these mailboxes added
+    nbmail --demo      opens it on a bundled mailbox, and keeps nothing
+    """
+
+
+@nbmail.command("open")
+@click.argument("paths", nargs=-1, type=PATH)
+@click.option("--demo", is_flag=True, help="Use a bundled mailbox and a throwaway data directory.")
+@model_option
+@click.pass_obj
+def open_command(open_window: OpenWindow, paths: tuple[Path, ...], demo: bool, model: str | None) -> None:
+    """Open the window. The word "open" may be left out."""
+    if paths and not any(os.path.lexists(path.expanduser()) for path in paths):
+        meant = difflib.get_close_matches(str(paths[0]), nbmail.commands, 1)
+        hint = f"; did you mean `nbmail {meant[0]}`?" if meant else "."
+        raise NbmailError(f"Cannot read {paths[0]}: no such file or directory{hint}")
+    open_window(paths, demo, model)
+
+
+for _module in (mail_commands, label_commands, model_commands, setup_commands):
+    for _command in _module.COMMANDS:
+        nbmail.add_command(_command)
+
+
+def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    if not arguments or arguments[0] not in (*nbmail.commands, *_OWN_OPTIONS):
+        arguments = ["open", *arguments]
+    try:
+        with nbmail.make_context("nbmail", list(arguments), obj=open_window) as context:
+            nbmail.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        tell(f"nbmail: {' '.join(error.format_message().split())}")
+        return error.exit_code
+    except (KeyboardInterrupt, click.Abort):
+        tell("nbmail: Cancelled.")
+        return 130
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        tell(f"nbmail: {sentence_for(error)}")
+        return 1
+    return 0

@@ -1,0 +1,55 @@
+"""Commands that set nbmail up."""
+
+from pathlib import Path
+
+import click
+
+from nbmail.cli.terminal import PATH, progress, say
+from nbmail.engine.models import MODELS
+from nbmail.engine.verdicts import Thresholds
+from nbmail.library import clients, labelling, learning
+from nbmail.library.core import Library
+
+
+@click.command()
+@click.option("--model", type=click.Choice(list(MODELS)), help="The model that scores mail from now on.")
+@click.option("--ham-below", type=float, metavar="SCORE", help="A lower score is ham.")
+@click.option("--spam-above", type=float, metavar="SCORE", help="A higher score can be spam.")
+def settings(model: str | None, ham_below: float | None, spam_above: float | None) -> None:
+    """Show or change the model and the thresholds."""
+    with Library() as library:
+        if ham_below is not None or spam_above is not None:
+            ham, spam = library.thresholds
+            library.set_thresholds(
+                Thresholds(ham if ham_below is None else ham_below, spam if spam_above is None else spam_above)
+            )
+        if model:
+            library.choose_model(model)
+            with progress() as task:
+                learning.update(library, task)
+        say(f"data directory  {library.home}")
+        say(f"labels          {labelling.count(library):,}")
+        say(f"model           {library.model.name}")
+        say(f"ham below       {library.thresholds.ham:g}")
+        say(f"spam above      {library.thresholds.spam:g}")
+
+
+@click.command()
+@click.argument("client", type=click.Choice([*clients.TITLES, "desktop"], case_sensitive=False))
+@click.option("--undo", is_flag=True, help="For thunderbird and desktop: remove what was set up.")
+@click.option("--xpi", type=PATH, metavar="FILE", help="For thunderbird: write the add-on here.")
+def connect(client: str, undo: bool, xpi: Path | None) -> None:
+    """Let a mail client use nbmail, or add it to a Linux desktop's menu."""
+    if client == "desktop":
+        say(f"{'Removed' if undo else 'Wrote'} {clients.install_desktop_entry(remove=undo)}.")
+        return
+    with Library() as library:
+        if client == "thunderbird":
+            say(clients.disconnect_thunderbird(library) if undo else clients.connect_thunderbird(library, xpi))
+        elif undo:
+            say(f"nbmail changed nothing in {clients.TITLES[client]}; remove the setting there.")
+        else:
+            say(clients.instructions(library, client))
+
+
+COMMANDS = (settings, connect)

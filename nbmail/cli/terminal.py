@@ -1,0 +1,74 @@
+"""What the commands share: options, progress and safe printing."""
+
+import contextlib
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from nbmail.engine.arrays import NAMES
+from nbmail.engine.models import MODELS
+from nbmail.library.task import Progress, Task
+from nbmail.mail.text import printable
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+model_option = click.option(
+    "--model", type=click.Choice(list(MODELS)), help="Use this model instead of the chosen one."
+)
+
+# JSON allows these bare, but they end lines or drive terminals.
+_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def filter_options(command: Command) -> Command:
+    for option in (
+        click.option("--search", default="", metavar="TEXT", help="Only mail that this search finds."),
+        click.option("--folder", "folders", multiple=True, metavar="NAME", help="Only this folder and its subfolders."),
+        click.option("--source", "sources", multiple=True, type=PATH, help="Only this added source."),
+        click.option("--verdict", "verdicts", multiple=True, type=click.Choice(NAMES), help="Only this verdict."),
+    ):
+        command = option(command)
+    return command
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def tell(text: str) -> None:
+    """For what is not the command's result."""
+    print(printable(text), file=sys.stderr)
+
+
+def say_json(value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False)
+    print(
+        text
+        if text.isascii() and "\x7f" not in text
+        else _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    )
+
+
+@contextlib.contextmanager
+def progress() -> Iterator[Task]:
+    """A bar on a terminal, and silence elsewhere."""
+    if not sys.stderr.isatty():
+        yield Task()
+        return
+    from tqdm import tqdm
+
+    with tqdm(leave=False, delay=0.3, miniters=0, bar_format="{desc}", dynamic_ncols=True) as bar:
+
+        def show(state: Progress) -> None:
+            bar.bar_format = "{desc} {percentage:3.0f}%|{bar}| {elapsed}" if state.total else "{desc} {elapsed}"
+            bar.total, bar.n = state.total or None, state.done
+            bar.set_description_str(printable(state.activity), refresh=False)
+            bar.update(0)
+
+        yield Task(show)

@@ -1,0 +1,36 @@
+"""The installed commands. Each imports only its own front end, because start-up time counts."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+# The matrices are tiny: starting a thread for each core would cost more than it gains.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def nbmail() -> None:
+    from nbmail.cli.main import run
+
+    sys.exit(run(sys.argv[1:], _open_window))
+
+
+def bogofilter() -> None:
+    from nbmail.plugins.bogofilter import run
+
+    sys.exit(run(sys.argv[1:]))
+
+
+def thunderbird_host() -> None:
+    from nbmail.plugins.thunderbird_host import serve
+
+    serve(sys.stdin.buffer, sys.stdout.buffer)
+
+
+def _open_window(paths: Sequence[Path], demo: bool, model: str | None) -> None:
+    from nbmail.gui.system_check import check_qt_can_start
+
+    check_qt_can_start()
+    from nbmail.gui.app import run
+
+    run(paths, demo, model)

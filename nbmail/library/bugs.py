@@ -1,0 +1,47 @@
+"""A bug is a traceback in the log, and one sentence to the user."""
+
+import contextlib
+import logging
+import traceback
+from pathlib import Path
+
+from nbmail.errors import NbmailError, cause
+from nbmail.mail.text import one_line
+
+_MOST_LOG_BYTES = 1 << 20
+
+
+class _LogFile(logging.Handler):
+    """Opened for each record, because many processes share it and its disk may be full."""
+
+    path: Path | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with contextlib.suppress(OSError):
+            if self.path:
+                is_full = self.path.exists() and self.path.stat().st_size > _MOST_LOG_BYTES
+                with self.path.open("w" if is_full else "a", encoding="utf-8", errors="replace") as file:
+                    print(self.format(record), file=file)
+
+
+_LOG = _LogFile(logging.WARNING)
+_LOG.setFormatter(logging.Formatter("%(asctime)s %(name)s: %(message)s"))
+logging.getLogger("nbmail").addHandler(_LOG)
+# Its warnings quote mail, and the reader shows the defects that matter.
+logging.getLogger("mailparser").addHandler(logging.NullHandler())
+
+
+def log_to(home: Path) -> None:
+    _LOG.path = home / "nbmail.log"
+
+
+def sentence_for(error: BaseException) -> str:
+    if isinstance(error, NbmailError):
+        return one_line(str(error))
+    if isinstance(error, MemoryError):
+        return "There is not enough memory."
+    logging.getLogger("nbmail").error("Unexpected failure", exc_info=error)
+    if isinstance(error, OSError):
+        return one_line(f"Cannot use {error.filename or 'a file'}: {cause(error)}.")
+    summary = one_line(traceback.format_exception_only(error)[-1])[:200]
+    return f"nbmail met a bug ({summary})" + (f"; the details are in {_LOG.path}." if _LOG.path else ".")

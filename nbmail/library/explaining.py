@@ -1,0 +1,39 @@
+"""Why any message, listed or not, gets its score."""
+
+import contextlib
+import itertools
+import os
+import re
+from pathlib import Path
+
+from nbmail.engine.arrays import UNLABELLED
+from nbmail.engine.explanation import Explanation, explain
+from nbmail.engine.verdicts import Thresholds
+from nbmail.errors import NbmailError
+from nbmail.library import parsing
+from nbmail.library.core import Library
+from nbmail.library.learning import Trained
+from nbmail.library.reading import Reader, read_unlisted
+from nbmail.library.task import Task
+from nbmail.mail.message import Message
+
+
+def explain_message(trained: Trained, message: Message, thresholds: Thresholds) -> Explanation:
+    tokenized = parsing.tokenize(trained.scorer.model, message)
+    return explain(trained.scorer, tokenized, trained.labels.get(message.id, UNLABELLED), thresholds)
+
+
+def find_message(library: Library, name: str, task: Task) -> Message:
+    """`name` is a file that holds one message, or the start of a listed message's id."""
+    if re.fullmatch(r"[0-9a-f]{4,32}", name) and not os.path.exists(name):
+        numbers = library.index.numbers_starting(name)
+        if len(numbers) != 1:
+            raise NbmailError(
+                f"{'More than one' if numbers else 'No'} added message has an id that starts with {name}."
+            )
+        return Reader(library, task).raw(numbers[0]).message()
+    with contextlib.closing(read_unlisted(library, [Path(name)], task)) as found:
+        raws = list(itertools.islice(found, 2))
+    if len(raws) != 1:
+        raise NbmailError(f"{name} does not hold exactly one message; add it, and give an id from `nbmail list`.")
+    return raws[0].message()

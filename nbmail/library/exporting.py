@@ -1,0 +1,140 @@
+"""Write chosen copies out. An export is whole, and checked, or it is absent."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from nbmail.engine.arrays import Bools, Ints
+from nbmail.errors import NbmailError, failing_as
+from nbmail.export.formats import FORMATS, check_replaceable, staged
+from nbmail.export.item import Item
+from nbmail.library import importing, listing
+from nbmail.library.catalog import Catalog, Role, role_at
+from nbmail.library.core import Library, self_mending
+from nbmail.library.reading import Reader
+from nbmail.library.standing import Standing, current
+from nbmail.library.task import Task
+from nbmail.sources.found import BLOCK, Location, read_blocks, reader_of
+from nbmail.sources.mbox_splitter import Splitter
+
+__all__ = ["FORMATS", "Extras", "check_target", "export", "extras", "up_to_date"]
+
+
+@dataclass(frozen=True)
+class Extras:
+    """Which of some copies a user may want to leave behind."""
+
+    by_role: dict[Role, Bools]
+    rows: Ints
+
+    def kept(self, without: Iterable[Role], duplicates: bool) -> Bools:
+        kept = np.ones(len(self.rows), np.bool_)
+        for role in without:
+            kept &= ~self.by_role[role]
+        if not duplicates:
+            places = np.flatnonzero(kept)
+            kept[:] = False
+            kept[places[np.unique(self.rows[places], return_index=True)[1]]] = True
+        return kept
+
+
+def extras(catalog: Catalog, copies: Ints) -> Extras:
+    def among(role: Role) -> Bools:
+        return catalog.copies_where(lambda placement: role_at(placement) is role)[copies]
+
+    return Extras({role: among(role) for role in (Role.TRASH, Role.DRAFTS, Role.JUNK)}, catalog.copy_rows[copies])
+
+
+@self_mending
+def up_to_date(library: Library, sources: list[Path], task: Task) -> tuple[Standing, importing.Report]:
+    """Mail that arrived since the last import belongs in an export too."""
+    report = importing.add(library, sources, task)
+    if report.problems:
+        raise NbmailError(report.problems[0])
+    return current(library, task), report
+
+
+def check_target(library: Library, target: Path, format_name: str, overwrite: bool) -> Path:
+    target = Path(os.path.realpath(target.expanduser()))
+    with failing_as("write", target):
+        for source in library.sources():
+            is_inside = source in target.parents and target.exists()
+            is_same = target.exists() and source.exists() and target.samefile(source)
+            if (
+                target == source
+                or is_same
+                or is_inside
+                or target in source.parents
+                or library.index.has_files_at(target)
+            ):
+                raise NbmailError(
+                    f"{target} is, holds or is part of the source {source}, and sources are never written."
+                )
+        if library.home in (target, *target.parents) or target in library.home.parents:
+            raise NbmailError(f"{target} is part of nbmail's own data; choose another place.")
+        check_replaceable(target, FORMATS[format_name], overwrite)
+    return target
+
+
+def export(
+    library: Library, standing: Standing, copies: Ints, target: Path, format_name: str, overwrite: bool, task: Task
+) -> int:
+    """Returns how many were written, which is all of `copies`."""
+    target, output = check_target(library, target, format_name, overwrite), FORMATS[format_name]
+    with staged(target, output, overwrite) as path:
+        output.write(path, _items(library, standing, copies, task))
+        task.report("Checking the export")
+        if (found := _count_written(path, format_name)) != len(copies):
+            raise NbmailError(f"{target} was not written: it read back as {found:,} messages, not {len(copies):,}.")
+        task.check()
+    return len(copies)
+
+
+def _items(library: Library, standing: Standing, copies: Ints, task: Task) -> Iterator[Item]:
+    reader = Reader(library, task)
+    places = library.index.copy_locations(standing.catalog.copies[copies])
+    for done, (entry, place) in enumerate(zip(listing.entries(library, standing, copies), places, strict=True)):
+        if done % 50 == 0:
+            task.report("Exporting", done, len(copies))
+        summary = entry.summary
+        yield Item(
+            partial(reader.find, entry.number, _verified_blocks, Location(*place) if place else None),
+            summary.id.hex(),
+            summary.subject,
+            summary.sender,
+            summary.date,
+            entry.folder,
+            entry.flags,
+            entry.verdict,
+            entry.score,
+            entry.label,
+        )
+
+
+def _verified_blocks(location: Location) -> Iterable[bytes]:
+    """Nothing is written of a message that has moved, so that it can still be looked for."""
+    if location.length <= 32 * BLOCK:
+        return list(read_blocks(location))
+    for _ in read_blocks(location):
+        pass
+    return read_blocks(location)
+
+
+def _count_written(path: Path, format_name: str) -> int:
+    if format_name == "csv":
+        with path.open(encoding="utf-8-sig", newline="") as report:
+            return sum(1 for _ in csv.reader(report)) - 1
+    files = [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]
+    if format_name.startswith("mbox"):
+        return sum(map(_count_in_mbox, files))
+    return sum(file.parent.name == "cur" or file.suffix == ".eml" for file in files)
+
+
+def _count_in_mbox(path: Path) -> int:
+    with path.open("rb", buffering=0) as file:
+        return sum(1 for _ in Splitter(reader_of(file.fileno())).entries(trust_length=False))

@@ -1,0 +1,145 @@
+"""Set, remove, undo, back up and restore labels."""
+
+import contextlib
+import logging
+import marshal
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from nbmail.errors import NbmailError, failing_as
+from nbmail.library import parsing
+from nbmail.library.core import LabelsDamaged, Library
+from nbmail.library.reading import Reader, read_unlisted
+from nbmail.library.task import Task
+from nbmail.library.wording import counted
+from nbmail.library.workers import map_batches
+from nbmail.mail.text import one_line
+from nbmail.store import backups
+from nbmail.store.labels import Copy, Mark, Step
+
+__all__ = ["COMMAND", "WINDOW", "Step", "Target"]
+
+WINDOW, COMMAND = "window", "command"
+"""Each has its own undo history, so that Ctrl+Z never takes back what a script did."""
+
+
+class Target(NamedTuple):
+    number: int
+    id: bytes
+    label: str | None
+
+
+def describe(count: int, label: str | None) -> str:
+    messages = counted(count, "message")
+    return f"Mark {messages} as {label}" if label else f"Remove the label from {messages}"
+
+
+def mark(library: Library, targets: Sequence[Target], description: str, origin: str, task: Task) -> Step:
+    """Label listed messages: all of them, or none if one cannot be read or the task is cancelled."""
+    kept = library.labels.having_copies([target.id for target in targets])
+    labels = {target.id: target.label for target in targets if target.label and target.id not in kept}
+    reader = Reader(library, task)
+
+    def raws() -> Iterator[parsing.Raw]:
+        for done, target in enumerate(target for target in targets if target.id in labels):
+            if done % 50 == 49:
+                task.report("Marking", done, len(labels))
+            yield reader.raw(target.number)
+
+    def marks() -> Iterator[Mark]:
+        yield from (Mark(target.id, target.label) for target in targets if target.id not in labels)
+        yield from (Mark(copy.id, labels[copy.id], copy) for copy in _copies_of(raws(), task))
+
+    return _apply(library, marks(), description, origin, task)[0]
+
+
+def train(library: Library, paths: Sequence[Path], label: str | None, task: Task) -> tuple[Step, int]:
+    """Label every message at these paths, or none of them. Also returns how many there were."""
+    names = one_line(", ".join(path.name for path in paths[:3]) + "…" * (len(paths) > 3))
+    description = f"Mark {names} as {label}" if label else f"Remove the labels of {names}"
+    with contextlib.closing(read_unlisted(library, paths, task)) as raws:
+        marks = (Mark(copy.id, label, copy) for copy in _copies_of(raws, task))
+        return _apply(library, marks, description, COMMAND, task)
+
+
+def count(library: Library) -> int:
+    return library.labels.count()
+
+
+def undo(library: Library, origin: str, redo: bool = False) -> Step | None:
+    return library.labels.undo(origin, redo)
+
+
+def history(library: Library, origin: str) -> tuple[str, str]:
+    """What undo and redo would do; empty where there is nothing."""
+    return library.labels.next_undo(origin), library.labels.next_undo(origin, redo=True)
+
+
+def back_up(library: Library, target: Path, overwrite: bool) -> int:
+    target = target.expanduser().resolve()
+    if library.home in target.parents or any(
+        source in (target, *target.parents) for source in library.sources() if target.exists()
+    ):
+        raise NbmailError(f"{target} belongs to nbmail's data or to a source; choose another place.")
+    if target.exists() and not overwrite:
+        raise NbmailError(f"{target} already exists; --force replaces it.")
+    backups.back_up(library.labels, target)
+    return library.labels.count()
+
+
+def keep_safe(library: Library, now: bool = False) -> None:
+    """The automatic backup. The labels are saved already, so its failure fails nothing else."""
+    try:
+        if now:
+            library.labels.expire_history()
+        backups.back_up_if_due(library.labels, now)
+    except LabelsDamaged:
+        raise
+    except NbmailError:
+        logging.getLogger(__name__).warning("No automatic backup was made", exc_info=True)
+
+
+def automatic_backups(library: Library) -> list[Path]:
+    return library.labels.backups()
+
+
+def restore(library: Library, source: Path | None, origin: str) -> int:
+    """From the newest automatic backup that is whole, unless a file is given. Returns how many labels it held."""
+    failure = NbmailError("There is no automatic backup yet.")
+    for candidate in [source] if source else automatic_backups(library):
+        try:
+            return backups.restore(library.labels, candidate, origin)
+        except backups.BadBackup as error:
+            failure = error
+    raise failure
+
+
+def reset(library: Library, task: Task) -> None:
+    """The models go too, since they were made from the labels' words."""
+    backups.reset(library.labels)
+    for name, store in library.model_stores.items():
+        with library.lock(f"model-{name}", task):
+            store.discard()
+
+
+def _copies_of(raws: Iterable[parsing.Raw], task: Task) -> Iterator[Copy]:
+    for _, copies in map_batches(parsing.make_copies, raws, lambda raw: len(raw.data) // 4, task):
+        yield from copies
+
+
+def _apply(library: Library, marks: Iterable[Mark], description: str, origin: str, task: Task) -> tuple[Step, int]:
+    """The marks wait in a file until all are ready, so that the store is locked only briefly."""
+    with contextlib.ExitStack() as stack, failing_as("write in", library.home):
+        spool = stack.enter_context(tempfile.SpooledTemporaryFile(8 << 20, dir=str(library.home)))
+        sizes = [spool.write(marshal.dumps((key, label, copy and tuple(copy)))) for key, label, copy in marks]
+        spool.seek(0)
+
+        def spooled() -> Iterator[Mark]:
+            for size in sizes:
+                task.check()
+                key, label, copy = marshal.loads(spool.read(size))
+                yield Mark(key, label, copy and Copy(*copy))
+
+        return library.labels.apply(spooled(), description, origin), len(sizes)

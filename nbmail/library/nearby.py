@@ -1,0 +1,37 @@
+"""Mail folders that clients keep on this computer, to offer on first run."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+_PLACES = {
+    "Thunderbird": [
+        ".thunderbird/*/prefs.js",
+        ".config/thunderbird/*/prefs.js",
+        "snap/thunderbird/common/.thunderbird/*/prefs.js",
+        ".var/app/org.mozilla.Thunderbird/.thunderbird/*/prefs.js",
+        "Library/Thunderbird/Profiles/*/prefs.js",
+        "AppData/Roaming/Thunderbird/Profiles/*/prefs.js",
+    ],
+    "Apple Mail": ["Library/Mail/V*"],
+    "Evolution": [".local/share/evolution/mail/local"],
+    "KMail": [".local/share/local-mail"],
+    "Mail folder": ["Maildir", ".maildir", "Mail", ".mail", "mbox"],
+    "Gmail Takeout": ["Downloads/takeout-*-001.zip", "Downloads/takeout-*-001.tgz", "Downloads/Takeout/Mail"],
+}
+
+
+class Nearby(NamedTuple):
+    kind: str
+    path: Path
+
+
+def nearby_mail() -> list[Nearby]:
+    """Only names are looked at; nothing is read until the user asks."""
+    found = [
+        Nearby(kind, path.parent if path.name == "prefs.js" else path)
+        for kind, patterns in _PLACES.items()
+        for pattern in patterns
+        for path in sorted(Path.home().glob(pattern))
+    ]
+    return [place for place in found if os.access(place.path, os.R_OK)]

@@ -1,0 +1,102 @@
+"""What the worker processes do to a batch of messages."""
+
+import logging
+from collections.abc import Callable
+from typing import NamedTuple
+
+from nbmail.engine.documents import Documents, Tokenized
+from nbmail.engine.models import MODELS, Model
+from nbmail.library.workers import WorkerDied
+from nbmail.mail.headers import head_of
+from nbmail.mail.message import MOST_BYTES, Message
+from nbmail.sources.found import Location, locate, reader_of_bytes
+from nbmail.store.index import Summary
+from nbmail.store.index_writer import Parsed
+from nbmail.store.labels import Copy
+from nbmail.store.search import searchable
+
+SEARCHED_CHARACTERS = 200_000
+
+
+class Raw(NamedTuple):
+    data: bytes
+    size: int
+    checksum: bytes
+
+    @classmethod
+    def at(cls, location: Location, data: bytes) -> "Raw":
+        return cls(data, location.length, location.checksum)
+
+    @classmethod
+    def whole(cls, data: bytes) -> "Raw":
+        return cls.at(*locate("", reader_of_bytes(data), 0, len(data)))
+
+    def message(self) -> Message:
+        if self.size <= MOST_BYTES:
+            return Message(self.data)
+        message = Message(head_of(self.data), body_digest=self.checksum)
+        message.problem = (
+            f"It is larger than {MOST_BYTES >> 20} MB, so only its headers are read. Exports hold all of it."
+        )
+        return message
+
+
+def tokenize(model: Model, message: Message) -> Tokenized:
+    """One bad message must stop nothing: without tokens, it stays unsure."""
+    try:
+        return model.tokenize(message)
+    except Exception:
+        logging.getLogger(__name__).exception("Cannot tokenize message %s", message.id.hex())
+        message.give_up_on_body()
+        return Tokenized([], 0, message.sender)
+
+
+def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
+    model = MODELS[model_name]
+    summaries, texts, tokenized = [], [], []
+    for raw in batch:
+        message = raw.message()
+        if not bodies:
+            message.give_up_on_body()
+        tokenized.append(tokenize(model, message))
+        subject, sender, name = message.subject, message.sender, message.sender_name
+        summaries.append(
+            Summary(message.id, subject, sender, name, message.date, raw.size, message.has_attachment, message.problem)
+        )
+        body = message.content[1].text[:SEARCHED_CHARACTERS]
+        texts.append((searchable(f"{name} {sender}"), searchable(subject), searchable(body)))
+    return Parsed(summaries, texts, model.documents(tokenized))
+
+
+def parse_one_by_one(model_name: str, batch: list[Raw], in_worker: Callable[[list[Raw]], Parsed]) -> Parsed:
+    """Find the message that kills its worker, and list it by its headers."""
+    parts = []
+    for raw in batch:
+        try:
+            parts.append(in_worker([raw]))
+        except WorkerDied:
+            in_worker([])  # raises if workers die whatever they are given
+            parts.append(parse(model_name, [raw], bodies=False))
+    return Parsed(
+        [part.summaries[0] for part in parts],
+        [part.search_texts[0] for part in parts],
+        Documents.joined([part.documents for part in parts]),
+    )
+
+
+def tokenize_raw(model_name: str, batch: list[Raw]) -> tuple[list[bytes], Documents]:
+    model, messages = MODELS[model_name], [raw.message() for raw in batch]
+    return [message.id for message in messages], model.documents([tokenize(model, message) for message in messages])
+
+
+def tokenize_numbered(model_name: str, batch: list[tuple[int, Raw]]) -> Documents:
+    return tokenize_raw(model_name, [raw for _, raw in batch])[1]
+
+
+def tokenize_copies(model_name: str, batch: list[Copy]) -> Documents:
+    model = MODELS[model_name]
+    return model.documents([tokenize(model, copy.message()) for copy in batch])
+
+
+def make_copies(batch: list[Raw]) -> list[Copy]:
+    return [Copy.of(raw.message()) for raw in batch]

@@ -1,0 +1,35 @@
+"""Progress and cancelling, for work that a front end waits on."""
+
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from nbmail.errors import Cancelled
+
+
+class Progress(NamedTuple):
+    activity: str
+    done: int = 0
+    total: int = 0
+    """0 while it is unknown."""
+
+
+class Task:
+    def __init__(self, on_progress: Callable[[Progress], None] = lambda _: None) -> None:
+        self._on_progress = on_progress
+        self._cancelled = threading.Event()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    @property
+    def is_cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def report(self, activity: str, done: int = 0, total: int = 0) -> None:
+        self.check()
+        self._on_progress(Progress(activity, done, total))

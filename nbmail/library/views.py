@@ -1,0 +1,135 @@
+"""Which messages a list shows, and in what order."""
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine import review
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
+from nbmail.library.catalog import Catalog, Place
+from nbmail.library.core import Library
+from nbmail.library.standing import Standing, documents_of
+from nbmail.store.search import search
+
+_LABELS_COMPARED = 300
+
+
+class View(enum.Enum):
+    ALL = "All"
+    UNSURE = "Unsure"
+    SPAM = "Spam"
+    HAM = "Ham"
+    LABELLED = "Labelled"
+    REVIEW = "Review"
+    DOUBTED = "Check my labels"
+
+
+class Query(NamedTuple):
+    view: View = View.ALL
+    place: Place = Place()
+    text: str = ""
+    sender: str | None = None
+    sort: str = ""
+    """verdict, score, sender, subject or date; empty for the view's own order."""
+    descending: bool = False
+
+
+def members(standing: Standing, view: View) -> Bools:
+    """For Review, the messages that it chooses among."""
+    labelled = standing.labels != UNLABELLED
+    found: Bools
+    if view is View.DOUBTED:
+        found = labelled & (_disagreement(standing) > 0)
+    elif view in (View.LABELLED, View.REVIEW):
+        found = labelled == (view is View.LABELLED)
+    elif view is View.ALL:
+        found = np.ones(len(labelled), np.bool_)
+    else:
+        found = standing.verdicts == {View.UNSURE: UNSURE, View.SPAM: SPAM, View.HAM: HAM}[view]
+    return found
+
+
+def view_counts(standing: Standing) -> dict[View, int]:
+    counts = {view: int(np.count_nonzero(members(standing, view))) for view in View}
+    return counts | {View.REVIEW: min(counts[View.REVIEW], review.BATCH)}
+
+
+def matching(library: Library, catalog: Catalog, text: str) -> Bools:
+    numbers = search(library.index, text)
+    found = np.full(len(catalog) + 1, numbers is None)
+    if numbers is not None:
+        found[catalog.rows_of(numbers)] = True
+    return found[:-1]
+
+
+def select(library: Library, standing: Standing, query: Query) -> Ints:
+    """The numbers of the messages to show, each once."""
+    catalog = standing.catalog
+    chosen = members(standing, query.view) & matching(library, catalog, query.text)
+    if query.place != Place():
+        chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
+    if query.sender is not None:
+        chosen &= catalog.senders == catalog.addresses.get(query.sender, -1)
+    rows = catalog.source_order[chosen[catalog.source_order]]
+    if query.view is View.REVIEW:
+        rows = _review_queue(library, standing, rows)
+    elif query.view is View.DOUBTED:
+        rows = rows[np.argsort(-_disagreement(standing)[rows], kind="stable")]
+    if query.sort:
+        rows = rows[np.argsort(_sort_keys(library, standing, query.sort)[rows], kind="stable")]
+        rows = rows[::-1] if query.descending else rows
+    return catalog.numbers[rows]
+
+
+def _disagreement(standing: Standing) -> Floats:
+    """Above 0 where the other labels make the opposite label more likely."""
+    return np.nan_to_num(standing.scores.log_odds) * np.where(standing.labels == SPAM, -1, 1)
+
+
+def _sort_keys(library: Library, standing: Standing, column: str) -> Floats | Ints:
+    catalog = standing.catalog
+    if column == "date":
+        return catalog.dates
+    if column == "score":
+        return np.nan_to_num(standing.scores.log_odds)
+    if column == "verdict":
+        return np.take([0, 4, 2], standing.verdicts) + np.nan_to_num(standing.probabilities)
+    ranks = np.zeros(len(catalog) + 1, np.int64)
+    rows = catalog.rows_of(library.index.numbers_by(column))
+    ranks[rows] = np.arange(len(rows))
+    return ranks[:-1]
+
+
+def _review_queue(library: Library, standing: Standing, rows: Ints) -> Ints:
+    catalog, model = standing.catalog, library.model
+    shuffle = np.array([int.from_bytes(catalog.ids[row][:7]) for row in range(len(catalog))], np.int64)
+    shortlist = rows[review.shortlist(standing.scores.take(rows), shuffle[rows])]
+    labelled = np.flatnonzero(standing.labels != UNLABELLED)
+    labelled = labelled[np.argsort(shuffle[labelled])[:_LABELS_COMPARED]]
+    found, documents = documents_of(library, catalog, model, np.concatenate([shortlist, labelled]))
+    is_candidate = standing.labels[found] == UNLABELLED
+    candidates = found[is_candidate]
+    picks = review.choose(
+        documents.take(np.flatnonzero(is_candidate)),
+        standing.scores.take(candidates),
+        documents.take(np.flatnonzero(~is_candidate)),
+    )
+    return np.take(candidates, picks)
+
+
+class Sender(NamedTuple):
+    address: str
+    messages: int
+    size: int
+    spam: int
+
+
+def senders(standing: Standing) -> list[Sender]:
+    catalog = standing.catalog
+    counts, sizes, spam = (
+        np.bincount(catalog.senders, weights, len(catalog.addresses)).astype(np.int64).tolist()
+        for weights in (None, catalog.sizes, standing.verdicts == SPAM)
+    )
+    rows = map(Sender, catalog.addresses, counts, sizes, spam)
+    return [sender for sender in rows if sender.address and sender.messages]

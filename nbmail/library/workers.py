@@ -1,0 +1,173 @@
+"""Run batches in spawned processes. A worker ends when its pipe does, so none outlives its parent."""
+
+import contextlib
+import multiprocessing
+import os
+import queue
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from multiprocessing.connection import Connection
+from typing import Any, TypeVar
+
+from nbmail.errors import NbmailError
+from nbmail.library.task import Task
+
+Tag = TypeVar("Tag")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MOST_WORKERS = 8
+BATCH_ITEMS, BATCH_BYTES = 250, 4 << 20
+FIRST_BATCH_ITEMS = 40
+IN_PROCESS_BYTES = 512 << 10
+"""Starting a process takes longer than this much work."""
+
+
+class WorkerDied(NbmailError):
+    def __init__(self) -> None:
+        super().__init__("A worker process keeps dying; the computer may be short of memory.")
+
+
+def batched(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """The first batch is small, so that something shows at once."""
+    batch: list[Item] = []
+    size, most = 0, FIRST_BATCH_ITEMS
+    for item in items:
+        batch.append(item)
+        size += size_of(item)
+        if len(batch) >= most or size >= (BATCH_BYTES if most == BATCH_ITEMS else IN_PROCESS_BYTES // 2):
+            yield batch
+            batch, size, most = [], 0, BATCH_ITEMS
+    if batch:
+        yield batch
+
+
+def in_workers(
+    function: Callable[[list[Item]], Result],
+    jobs: Iterable[tuple[Tag, list[Item], int]],
+    task: Task,
+    rescue: Callable[[list[Item], Callable[[list[Item]], Result]], Result] | None = None,
+) -> Generator[tuple[Tag, Result | None], None, None]:
+    """For each (tag, items, their size), in order: the tag and `function(items)`, or None for no items.
+
+    A batch whose worker dies twice goes to `rescue`, with the means to run parts of it.
+    """
+    count = min(os.cpu_count() or 1, MOST_WORKERS)
+    workers = [_Worker() for _ in range(count)]
+    idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def run(items: list[Item]) -> Result:
+        worker = idle.get()
+        try:
+            with contextlib.suppress(WorkerDied):
+                return worker.call(function, items)
+            try:
+                return worker.call(function, items)
+            except WorkerDied:
+                if not rescue:
+                    raise
+                return rescue(items, lambda some: worker.call(function, some))
+        finally:
+            idle.put(worker)
+
+    pending: deque[tuple[Tag, Future[Result] | None]] = deque()
+
+    def oldest() -> tuple[Tag, Result | None]:
+        tag, future = pending.popleft()
+        while future and not wait([future], timeout=0.05).done:
+            task.check()
+        return tag, future.result() if future else None
+
+    allowance = IN_PROCESS_BYTES
+    with ThreadPoolExecutor(count) as threads:
+        try:
+            for tag, items, size in jobs:
+                task.check()
+                allowance -= size
+                if allowance >= 0:
+                    yield tag, function(items) if items else None
+                    continue
+                pending.append((tag, threads.submit(run, items) if items else None))
+                while pending and (len(pending) > 2 * count or not pending[0][1] or pending[0][1].done()):
+                    yield oldest()
+            while pending:
+                yield oldest()
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for worker in workers:
+                worker.stop()
+            threads.shutdown()
+            for worker in workers:
+                worker.reap()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self._running: tuple[multiprocessing.process.BaseProcess, Connection] | None = None
+        self._stopped = False
+
+    def call(self, function: Callable[[Item], Result], argument: Item) -> Result:
+        try:
+            pipe = self._pipe()
+            pipe.send((function, argument))
+            result, error = pipe.recv()
+        except (EOFError, OSError):
+            self.reap()
+            raise WorkerDied from None
+        if error:
+            raise error
+        return result  # type: ignore[no-any-return]
+
+    def stop(self) -> None:
+        self._stopped = True
+        if running := self._running:
+            running[0].kill()
+
+    def reap(self) -> None:
+        if running := self._running:
+            self._running = None
+            running[0].kill()
+            running[0].join()
+            running[1].close()
+
+    def _pipe(self) -> Connection:
+        if not self._running and not self._stopped:
+            context = multiprocessing.get_context("spawn")
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            with theirs:
+                process.start()
+            self._running = process, ours
+        if self._stopped or not self._running:
+            raise EOFError
+        return self._running[1]
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)  # a key press comes first
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            function, argument = pipe.recv()
+            reply: tuple[Any, Exception | None]
+            try:
+                reply = function(argument), None
+            except Exception as error:
+                reply = None, error
+            pipe.send(reply)
+
+
+def map_batches(
+    function: Callable[[list[Item]], Result], items: Iterable[Item], size_of: Callable[[Item], int], task: Task
+) -> Iterator[tuple[list[Item], Result]]:
+    """Each batch of the items, in order, with what `function` made of it."""
+    jobs = ((batch, batch, sum(map(size_of, batch))) for batch in batched(items, size_of))
+    with contextlib.closing(in_workers(function, jobs, task)) as results:
+        for batch, result in results:
+            assert result is not None
+            yield batch, result
