@@ -58,7 +58,7 @@ def sources() -> None:
     """Show the added sources and their folders."""
     with Library() as library:
         catalog = load_catalog(library)
-    counts = catalog.folder_counts()
+    counts = catalog.folder_counts
     for source, state in catalog.sources.items():
         say(f"{counts[Place(source)]:>9,}  {source}{'' if state.complete else ' (not read to the end)'}")
         for folder in sorted(place.folder for place in counts if place.source == source and place.folder):

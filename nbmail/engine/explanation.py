@@ -1,6 +1,7 @@
 """Why a message got its score: each token's share of the log-odds."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,12 @@ from nbmail.engine.advice import describe
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, UNSURE
 from nbmail.engine.documents import Token, Tokenized, token_names
 from nbmail.engine.scoring import Scorer
+from nbmail.engine.textbook import STOP_WORDS
 from nbmail.engine.verdicts import Thresholds
 from nbmail.engine.words import UNSPACED
 
 _SPACE_INSIDE_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+WORDS, ORIGIN, FORM = "Words", "Sender, route and links", "Layout and format"
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,12 @@ class Clue:
     def is_wording(self) -> bool:
         return self.where in ("", "subject")
 
+    @property
+    def area(self) -> str:
+        if self.where.startswith("shape") or self.where in ("header order", "part", "tag"):
+            return FORM
+        return WORDS if self.is_wording else ORIGIN
+
 
 @dataclass(frozen=True)
 class Explanation:
@@ -47,6 +56,18 @@ class Explanation:
 
     def strongest(self, towards_spam: bool, most: int) -> list[Clue]:
         return [clue for clue in self.clues if (clue.share > 0) == towards_spam][:most]
+
+    def plainest(self, towards_spam: bool, most: int) -> list[Clue]:
+        """The strongest that mean something to a reader: mostly words, and no shapes, signs or stop words."""
+        faintest = max((abs(clue.share) for clue in self.clues if clue.is_wording), default=0) / 10
+        clues = [clue for clue in self.strongest(towards_spam, len(self.clues)) if abs(clue.share) >= faintest]
+        words = [clue for clue in clues if clue.area == WORDS and _says_something(clue.text)]
+        origins = {clue.where: clue for clue in reversed(clues) if clue.area == ORIGIN and len(clue.text) > 5}
+        chosen = _by_strength(origins.values())[: max(most // 3, most - len(words))]
+        return _by_strength(chosen + words[: most - len(chosen)])
+
+    def by_area(self) -> dict[str, float]:
+        return {area: sum(clue.share for clue in self.clues if clue.area == area) for area in (WORDS, ORIGIN, FORM)}
 
 
 def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Thresholds) -> Explanation:
@@ -73,7 +94,6 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
         for token, first, share in zip(ids.tolist(), firsts, shares.tolist(), strict=True)
         if share
     ]
-    clues.sort(key=lambda clue: (-abs(clue.share), clue.name))
 
     score, held_back = float(scores.probabilities[0]), ""
     if verdict == UNSURE and score > thresholds.spam:
@@ -84,7 +104,17 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
             held_back = f"Too few good messages {kind} are marked for it to be called spam."
         else:
             held_back = "Until more good messages like it are marked, it needs a higher score to be called spam."
-    return Explanation(score, NAMES[verdict], label_name, calibration.intercept, clues, held_back)
+    return Explanation(score, NAMES[verdict], label_name, calibration.intercept, _by_strength(clues), held_back)
+
+
+def _by_strength(clues: Iterable[Clue]) -> list[Clue]:
+    return sorted(clues, key=lambda clue: (-abs(clue.share), -len(clue.text), clue.name))
+
+
+def _says_something(text: str) -> bool:
+    return any(
+        word not in STOP_WORDS and len(word.encode()) > 2 and not word.isdigit() for word in re.findall(r"\w+", text)
+    )
 
 
 def clue_for(token: Token, spam: int, ham: int, share: float) -> Clue:

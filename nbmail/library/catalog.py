@@ -93,6 +93,7 @@ class Catalog:
     def placement_of(self, copy: int) -> Placement:
         return self.placements[int(self.copies[copy, PLACEMENT])]
 
+    @cached_property
     def folder_counts(self) -> dict[Place, int]:
         """Messages in each source, and in each folder together with its subfolders."""
         order = np.argsort(self.copies[:, PLACEMENT], kind="stable")

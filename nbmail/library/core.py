@@ -15,7 +15,7 @@ from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError
 from nbmail.library.bugs import log_to
 from nbmail.library.task import Task
-from nbmail.store.database import PATIENCE, Damaged, exclusive
+from nbmail.store.database import PATIENCE, Damaged, Database, exclusive
 from nbmail.store.home import prepare_home
 from nbmail.store.index import Index
 from nbmail.store.labels import LabelsDamaged, LabelStore
@@ -69,8 +69,12 @@ class Library:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def databases(self) -> tuple[Database, ...]:
+        return self.labels, self.settings, self.index, *self.model_stores.values()
+
     def close(self) -> None:
-        for database in (self.labels, self.settings, self.index, *self.model_stores.values()):
+        for database in self.databases:
             database.close()
 
     @self_mending
@@ -97,6 +101,9 @@ class Library:
     @property
     def model(self) -> Model:
         return MODELS.get(self._model_override or self.setting("model"), DEFAULT_MODEL)
+
+    def override_model(self, name: str) -> None:
+        self._model_override = name
 
     def choose_model(self, name: str) -> None:
         self._model_override = None

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from nbmail.engine.arrays import Bools, Ints
+from nbmail.engine.arrays import SPAM, Bools, Ints
 from nbmail.errors import NbmailError, failing_as
 from nbmail.export.formats import FORMATS, check_replaceable, staged
 from nbmail.export.item import Item
 from nbmail.library import importing, listing
-from nbmail.library.catalog import Catalog, Role, role_at
+from nbmail.library.catalog import Catalog, Place, Role, role_at
 from nbmail.library.core import Library, self_mending
 from nbmail.library.reading import Reader
 from nbmail.library.standing import Standing, current
@@ -22,7 +22,7 @@ from nbmail.library.task import Task
 from nbmail.sources.found import BLOCK, Location, read_blocks, reader_of
 from nbmail.sources.mbox_splitter import Splitter
 
-__all__ = ["FORMATS", "Extras", "check_target", "export", "extras", "up_to_date"]
+__all__ = ["FORMATS"]
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,27 @@ def extras(catalog: Catalog, copies: Ints) -> Extras:
         return catalog.copies_where(lambda placement: role_at(placement) is role)[copies]
 
     return Extras({role: among(role) for role in (Role.TRASH, Role.DRAFTS, Role.JUNK)}, catalog.copy_rows[copies])
+
+
+def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
+    """The copies of these messages that are in this place. Raises if a message is gone, rather than omit it."""
+    rows = catalog.rows_of(numbers)
+    if gone := int(np.count_nonzero(rows < 0)):
+        raise NbmailError(f"{gone:,} of these messages are no longer in their source; refresh the list first.")
+    wanted = np.zeros(len(catalog), np.bool_)
+    wanted[rows] = True
+    here = catalog.copies_where(place.holds)
+    # A message that has moved to another folder since the list was made still goes out.
+    moved = wanted & ~catalog.with_copy_among(here)
+    return np.flatnonzero((wanted[catalog.copy_rows] & here) | moved[catalog.copy_rows])
+
+
+def copies_by_verdict(standing: Standing, spam: bool) -> Ints:
+    """Spam, or clean mail: all that is not spam. Raises if some source could not be read to its end."""
+    for source, state in standing.catalog.sources.items():
+        if state.problems or not state.complete:
+            raise NbmailError(state.problems[0] if state.problems else f"{source} has not been read to its end.")
+    return np.flatnonzero((standing.verdicts[standing.catalog.copy_rows] == SPAM) == spam)
 
 
 @self_mending

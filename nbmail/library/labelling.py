@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library import parsing
+from nbmail.library.catalog import Catalog
 from nbmail.library.core import LabelsDamaged, Library
 from nbmail.library.reading import Reader, read_unlisted
 from nbmail.library.task import Task
@@ -29,6 +31,14 @@ class Target(NamedTuple):
     number: int
     id: bytes
     label: str | None
+
+
+def targets(catalog: Catalog, numbers: Ints, label: str | None) -> list[Target]:
+    """Those of the messages that are still listed."""
+    rows = catalog.rows_of(numbers).tolist()
+    return [
+        Target(number, catalog.ids[row], label) for number, row in zip(numbers.tolist(), rows, strict=True) if row >= 0
+    ]
 
 
 def describe(count: int, label: str | None) -> str:

@@ -72,6 +72,13 @@ class Standing:
     def label_of(self, row: int) -> str | None:
         return None if self.labels[row] == UNLABELLED else NAMES[self.labels[row]]
 
+    def shift_since(self, earlier: "Standing", verdict: int) -> int:
+        """How many more of the messages that are unlabelled in both now have this verdict."""
+        rows = self.catalog.rows_of(earlier.catalog.numbers)
+        before, after = np.flatnonzero(rows >= 0), rows[rows >= 0]
+        free = (earlier.labels[before] == UNLABELLED) & (self.labels[after] == UNLABELLED) & earlier.scored[before]
+        return int(np.sum(self.verdicts[after][free] == verdict) - np.sum(earlier.verdicts[before][free] == verdict))
+
     def with_labels(self, labels: dict[bytes, str | None]) -> "Standing":
         """As the user should see it before the model has caught up."""
         changed = self.labels.copy()
@@ -172,6 +179,7 @@ def documents_of(library: Library, catalog: Catalog, model: Model, rows: Ints) -
     return np.concatenate(found), Documents.joined(parts)
 
 
+@self_mending
 def tokenize_missing(library: Library, catalog: Catalog, task: Task) -> None:
     """After a change of model or tokenizer, read the mail again. What cannot be read has no score."""
     model = library.model

@@ -94,7 +94,8 @@ def _sort_keys(library: Library, standing: Standing, column: str) -> Floats | In
     if column == "score":
         return np.nan_to_num(standing.scores.log_odds)
     if column == "verdict":
-        return np.take([0, 4, 2], standing.verdicts) + np.nan_to_num(standing.probabilities)
+        by_verdict: Floats = np.take([0, 4, 2], standing.verdicts) + np.nan_to_num(standing.probabilities)
+        return by_verdict
     ranks = np.zeros(len(catalog) + 1, np.int64)
     rows = catalog.rows_of(library.index.numbers_by(column))
     ranks[rows] = np.arange(len(rows))
@@ -125,11 +126,15 @@ class Sender(NamedTuple):
     spam: int
 
 
-def senders(standing: Standing) -> list[Sender]:
+def mail_of(catalog: Catalog, address: str) -> Ints:
+    return np.extract(catalog.senders == catalog.addresses.get(address, -1), catalog.numbers)
+
+
+def senders(standing: Standing, containing: str = "") -> list[Sender]:
     catalog = standing.catalog
     counts, sizes, spam = (
         np.bincount(catalog.senders, weights, len(catalog.addresses)).astype(np.int64).tolist()
         for weights in (None, catalog.sizes, standing.verdicts == SPAM)
     )
     rows = map(Sender, catalog.addresses, counts, sizes, spam)
-    return [sender for sender in rows if sender.address and sender.messages]
+    return [sender for sender in rows if sender.address and containing.strip().lower() in sender.address]

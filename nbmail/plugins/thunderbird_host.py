@@ -79,7 +79,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
 
 def _explanation(library: Library, message: Message) -> dict[str, Any]:
     found = filtering.explain_message(library, message)
-    clues = found.strongest(True, CLUES_EACH_WAY) + found.strongest(False, CLUES_EACH_WAY)
+    clues = found.plainest(True, CLUES_EACH_WAY) + found.plainest(False, CLUES_EACH_WAY)
     return {
         "verdict": found.verdict,
         "score": found.score,

@@ -44,6 +44,8 @@ class Database:
     def __init__(self, path: Path, patience: float = PATIENCE) -> None:
         self.path, self.patience = path, patience
         self._connections: dict[int, sqlite3.Connection] = {}
+        self.discards = 0
+        self._inode: int | None = None
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -75,6 +77,11 @@ class Database:
         with self.writing() as connection:
             connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
+    def change_count(self) -> tuple[int, int]:
+        """For one thread: it differs after any other connection's write, or a rebuild."""
+        version = self.rows("PRAGMA data_version")[0][0]
+        return self.discards, version
+
     def close(self) -> None:
         while self._connections:
             self._connections.popitem()[1].close()
@@ -84,6 +91,7 @@ class Database:
         if own := self._connections.get(threading.get_ident()):
             own.close()
         self._connections = {}
+        self.discards += 1
         with failing_as("remove", self.path):
             for path in self.files():
                 path.unlink(missing_ok=True)
@@ -112,6 +120,14 @@ class Database:
             if code in _CAUSES:
                 raise NbmailError(f"Cannot use {self.path}: {_CAUSES[code]}.") from error
             raise
+
+    def notice_replacement(self) -> None:
+        """Another process may have rebuilt the file, while this one's connections still read the old."""
+        inode = self.path.stat().st_ino if self.path.exists() else None
+        if self._inode and inode != self._inode:
+            self._connections = {}
+            self.discards += 1
+        self._inode = inode
 
     def connection(self) -> sqlite3.Connection:
         thread = threading.get_ident()

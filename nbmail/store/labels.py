@@ -46,6 +46,8 @@ class Step(NamedTuple):
 
     description: str
     changes: dict[bytes, str | None]
+    revision: int
+    """A model that has reached this revision reflects it."""
 
 
 class Stamp(NamedTuple):
@@ -153,7 +155,7 @@ class LabelStore(Database):
             self._drop_unused_copies(connection, (key for key, label in changes.items() if not label))
             if changes:
                 self.expire_history()
-        return Step(description, changes)
+            return Step(description, changes, self.meta("revision"))
 
     def undo(self, origin: str, redo: bool = False) -> Step | None:
         """A label that something else has changed since is left alone."""
@@ -165,7 +167,7 @@ class LabelStore(Database):
             changes = {key: new for key, old, new in moves if self._label(connection, key) == old}
             self._set(connection, changes, self.meta("revision") + 1)
             connection.execute("UPDATE steps SET undone = ? WHERE number = ?", (not redo, found[0]))
-        return Step(found[1], changes)
+            return Step(found[1], changes, self.meta("revision"))
 
     def next_undo(self, origin: str, redo: bool = False) -> str:
         found = self._next_step(origin, redo)

@@ -1,0 +1,39 @@
+"""Start the window."""
+
+import contextlib
+import gc
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from nbmail.gui.window import Window
+from nbmail.library.bundled import demo_library, resource
+from nbmail.library.core import Library
+
+
+def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
+    # Painting calls into Python often, and each call may wait this long for a background thread.
+    sys.setswitchinterval(0.0005)
+    application = QApplication(["nbmail"])
+    application.setDesktopFileName("nbmail")
+    application.setWindowIcon(QIcon(str(resource("icons", "nbmail.svg"))))
+    with contextlib.ExitStack() as stack:
+        if demo:
+            library, mailbox = stack.enter_context(demo_library())
+            paths = [mailbox, *paths]
+        else:
+            library = stack.enter_context(Library())
+        if model:
+            library.override_model(model)
+        window = Window(library, paths, is_demo=demo)
+        sys.excepthook = lambda _kind, error, _traceback: window.session.fail(error)
+        for name in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(name, lambda *_: QTimer.singleShot(0, window.quit))
+        window.show()
+        gc.freeze()  # collections need not walk Qt's thousands of objects
+        application.exec()

@@ -1,0 +1,192 @@
+"""Choose what to export, and see what goes out and what stays behind before anything is written."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineEdit, QRadioButton, QWidget
+
+from nbmail.engine.arrays import Ints
+from nbmail.errors import Cancelled, NbmailError
+from nbmail.gui.session import Session
+from nbmail.gui.widgets import STRETCH, button, column, confirm, label, row
+from nbmail.library import exporting
+from nbmail.library.catalog import Place, Role
+from nbmail.library.exporting import FORMATS
+from nbmail.library.standing import Standing
+from nbmail.library.wording import counted
+
+_SCOPES = {
+    "clean": ("Clean mail: all that is not spam, unsure included", "clean-mail"),
+    "spam": ("Spam", "spam"),
+    "view": ("The current view", "mail"),
+    "selection": ("The selection", "selected-mail"),
+}
+_ROLES = {Role.TRASH: "Mail in Trash", Role.DRAFTS: "Drafts", Role.JUNK: "Mail in the source's own Junk"}
+
+
+class ExportDialog(QDialog):
+    wants_doubtful_spam = Signal()
+
+    def __init__(
+        self, session: Session, place: Place, view: Callable[[], Ints], selection: Ints, parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._session, self._place, self._view, self._selection = session, place, view, selection
+        self._standing: Standing | None = None
+        self._copies: Ints | None = None
+        self._viewed = selection[:0]
+        self._is_open = True
+        self._folder = Path(session.library.setting("export_folder") or Path.home())
+
+        self.scopes = {name: QRadioButton(title) for name, (title, _) in _SCOPES.items()}
+        self.scopes["selection"].setEnabled(bool(len(selection)))
+        self.includes = {role: QCheckBox(title) for role, title in _ROLES.items()}
+        self.duplicates = QCheckBox("Duplicate copies")
+        for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates):
+            choice.setChecked(True)
+        self.format = QComboBox()
+        self.format.setAccessibleName("Format")
+        for name, output in FORMATS.items():
+            self.format.addItem(output.title, name)
+        self.target = QLineEdit()
+        self.target.setAccessibleName("Where to write")
+        self.summary, self.problem = label("Waiting for reading and scoring to finish…", bold=True), label()
+        self.problem.setProperty("alarm", True)
+        self.look_button = button("Look at the least certain spam first", self._look, flat=True)
+        self.export_button = button("Export", self._export, primary=True)
+        self.export_button.setDefault(True)
+        self.export_button.setEnabled(False)
+        self.setLayout(
+            column(
+                column(label("What", faint=True), *self.scopes.values(), spacing=4),
+                column(label("Include", faint=True), *self.includes.values(), self.duplicates, spacing=4),
+                column(
+                    label("As", faint=True), self.format, row(self.target, button("Browse…", self._browse)), spacing=6
+                ),
+                column(self.summary, self.problem, spacing=2),
+                row(self.look_button, STRETCH, button("Cancel", self.reject), self.export_button),
+                margins=(20, 16),
+                spacing=14,
+            )
+        )
+        self.setMinimumWidth(540)
+        self.problem.hide()
+        for choice in (*self.scopes.values(), *self.includes.values(), self.duplicates):
+            choice.toggled.connect(self._recount)
+        self.format.currentIndexChanged.connect(self._suggest_name)
+        self._recount()
+        session.refresh(quietly=True)
+        session.when_settled(self._freeze)
+
+    def done(self, result: int) -> None:
+        self._is_open = False
+        super().done(result)
+
+    @property
+    def _scope(self) -> str:
+        return next(name for name, choice in self.scopes.items() if choice.isChecked())
+
+    def _freeze(self) -> None:
+        if not self._is_open:
+            return
+        if self._session.is_current:
+            self._standing, self._viewed = self._session.standing, self._view()
+            self._recount()
+        else:
+            self.summary.setText("Nothing can be exported yet.")
+            self._complain("Scoring did not finish. Close this, and press F5 to go on.")
+
+    def _recount(self) -> None:
+        self._suggest_name()
+        if not (standing := self._standing):
+            return
+        catalog = standing.catalog
+        self._complain("")
+        try:
+            if self._scope in ("clean", "spam"):
+                copies = exporting.copies_by_verdict(standing, spam=self._scope == "spam")
+            else:
+                copies = exporting.copies_of(
+                    catalog, self._viewed if self._scope == "view" else self._selection, self._place
+                )
+        except NbmailError as error:
+            self.summary.setText("This export would be incomplete.")
+            self._complain(str(error))
+            self.export_button.setEnabled(False)
+            return
+        extras = exporting.extras(catalog, copies)
+        without = [role for role, choice in self.includes.items() if not choice.isChecked()]
+        repeats = int(extras.kept(without, duplicates=True).sum() - extras.kept(without, duplicates=False).sum())
+        counts = [(self.includes[role], title, int(extras.by_role[role].sum())) for role, title in _ROLES.items()]
+        for choice, title, count in (*counts, (self.duplicates, "Duplicate copies", repeats)):
+            choice.setText(f"{title} ({count:,})")
+            choice.setEnabled(bool(count))
+        self._copies = copies[extras.kept(without, self.duplicates.isChecked())]
+        out, behind = len(self._copies), len(catalog.copies) - len(self._copies)
+        self.summary.setText(
+            f"{counted(out, 'message goes', 'messages go')} out, and {counted(behind, 'stays', 'stay')} behind."
+        )
+        self.export_button.setEnabled(bool(out))
+
+    def _suggest_name(self) -> None:
+        if not self.target.isModified():
+            self.target.setText(
+                str(self._folder / (_SCOPES[self._scope][1] + FORMATS[self.format.currentData()].suffix))
+            )
+
+    def _browse(self) -> None:
+        options = QFileDialog.Option.DontConfirmOverwrite
+        if chosen := QFileDialog.getSaveFileName(self, "Export to", self.target.text(), options=options)[0]:
+            self.target.setText(chosen)
+            self.target.setModified(True)
+
+    def _complain(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.setVisible(bool(text))
+
+    def _look(self) -> None:
+        self.reject()
+        self.wants_doubtful_spam.emit()
+
+    def _export(self) -> None:
+        name = self.format.currentData()
+        try:
+            target = exporting.check_target(
+                self._session.library, self._folder / Path(self.target.text()).expanduser(), name, True
+            )
+        except NbmailError as error:
+            self._complain(str(error))
+            return
+        if target.exists():
+            confirm(
+                self,
+                f"Replace {target.name}?",
+                f"It already exists in {target.parent}.",
+                "Replace",
+                lambda: self._write(target, name, True),
+            )
+        else:
+            self._write(target, name, False)
+
+    def _write(self, target: Path, name: str, overwrite: bool) -> None:
+        session, standing, copies = self._session, self._standing, self._copies
+        assert standing
+        assert copies is not None
+
+        def failed(error: BaseException) -> None:
+            session.said.emit("Nothing was exported.")
+            if not isinstance(error, Cancelled):
+                session.fail(error)
+
+        session.remember(export_folder=str(target.parent))
+        session.jobs.run(
+            lambda task: exporting.export(session.library, standing, copies, target, name, overwrite, task),
+            lambda count: session.said.emit(
+                f"Exported {counted(count, 'message')} to {target}, and checked the count."
+            ),
+            failed,
+        )
+        self.accept()

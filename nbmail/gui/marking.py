@@ -1,0 +1,140 @@
+"""Marks show at once and are saved in order. One that cannot be saved is taken back in plain sight."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, Signal
+
+from nbmail.engine.arrays import HAM, SPAM, Ints
+from nbmail.errors import Cancelled
+from nbmail.gui.session import Session
+from nbmail.library import labelling, suggestions
+from nbmail.library.labelling import WINDOW, Step
+from nbmail.library.standing import Standing
+from nbmail.library.task import Task
+from nbmail.library.wording import counted
+
+BULK = 100
+"""More than this many are confirmed first, and show only once they are saved."""
+
+
+@dataclass(eq=False)
+class _Pending:
+    labels: dict[bytes, str | None]
+    revision: int | None = None
+
+
+class Marker(QObject):
+    changed = Signal()
+    """`standing` is new."""
+    marked = Signal(str)
+    undone = Signal(object)
+    refused = Signal(object)
+    history_changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session, self._library = session, session.library
+        self.standing = session.standing
+        """The session's, with the marks that its scores do not reflect yet."""
+        self.history = ("", "")
+        self.refusals = 0
+        self._pending: list[_Pending] = []
+        self._before: Standing | None = None
+        self._sentence = ""
+        session.scored.connect(self._rescored)
+        self.read_history()
+
+    def mark(self, numbers: Ints, label: str | None) -> None:
+        catalog = self.standing.catalog
+        count = counted(len(numbers), "message")
+        sentence = f"Marked {count} as {label}." if label else f"Removed the label from {count}."
+
+        def work(task: Task) -> Step:
+            targets = labelling.targets(catalog, numbers, label)
+            return labelling.mark(self._library, targets, labelling.describe(len(targets), label), WINDOW, task)
+
+        if len(numbers) > BULK:
+            self._save(work, sentence, _Pending({}), bulk=True)
+        else:
+            labels = {target.id: label for target in labelling.targets(catalog, numbers, label)}
+            self._save(work, sentence, _Pending(labels), bulk=False)
+
+    def accept(self, offer: suggestions.Suggestion) -> None:
+        sentence = f"Marked {offer.spam:,} as spam and {offer.ham:,} as ham."
+        self._save(
+            lambda task: suggestions.accept(self._library, offer, WINDOW, task), sentence, _Pending({}), bulk=True
+        )
+
+    def undo(self, redo: bool = False) -> None:
+        def done(step: Step | None) -> None:
+            self._sentence, self._before = "", None
+            if step:
+                self._pending.append(_Pending(step.changes, step.revision))
+                self._show()
+                self.undone.emit(step)
+                self._session.said.emit(f"{'Redone' if redo else 'Undone'}: {step.description}.")
+            self.read_history()
+            self._session.resume()
+
+        self._session.marker.run(lambda _: labelling.undo(self._library, WINDOW, redo), done)
+
+    def read_history(self) -> None:
+        def done(history: tuple[str, str]) -> None:
+            self.history = history
+            self.history_changed.emit()
+
+        self._session.marker.run(lambda _: labelling.history(self._library, WINDOW), done, lambda _: None)
+
+    def _save(self, work: Callable[[Task], Step], sentence: str, pending: _Pending, bulk: bool) -> None:
+        def announce() -> None:
+            self._sentence, self._before = sentence, self._before or self.standing
+            self.marked.emit(sentence)
+
+        def done(step: Step) -> None:
+            pending.labels, pending.revision = pending.labels | step.changes, step.revision
+            if bulk:
+                announce()
+            if bulk or not step.changes:
+                self._rescored()
+            self.read_history()
+            self._session.resume()
+
+        def failed(error: BaseException) -> None:
+            self._pending.remove(pending)
+            self._sentence, self._before = "", None
+            self._show()
+            self._session.said.emit("Nothing was marked.")
+            if not isinstance(error, Cancelled):
+                self.refusals += 1
+                self.refused.emit(error)
+
+        self._pending.append(pending)
+        if not bulk:
+            announce()
+            self.standing = self.standing.with_labels(pending.labels)
+            self.changed.emit()
+        (self._session.jobs if bulk else self._session.marker).run(work, done, failed)
+
+    def _rescored(self) -> None:
+        trained = self._session.standing.trained
+        reached = trained.stamp.revision if trained else -1
+        self._pending = [mark for mark in self._pending if mark.revision is None or mark.revision > reached]
+        self._show()
+        if self._before and self._session.is_whole and not self._pending:
+            self.marked.emit(f"{self._sentence} {_effect(self._before, self.standing)}".strip())
+            self._before = None
+
+    def _show(self) -> None:
+        labels = {key: label for mark in self._pending for key, label in mark.labels.items()}
+        self.standing = self._session.standing.with_labels(labels) if labels else self._session.standing
+        self.changed.emit()
+
+
+def _effect(before: Standing, after: Standing) -> str:
+    spam, ham = after.shift_since(before, SPAM), after.shift_since(before, HAM)
+    count, name = (spam, "spam") if abs(spam) >= abs(ham) or spam > 0 else (ham, "ham")
+    if not count:
+        return ""
+    noun = "message now looks" if abs(count) == 1 else "messages now look"
+    return f"{abs(count):,} {'more' if count > 0 else 'fewer'} {noun} like {name}."

@@ -1,0 +1,213 @@
+"""What the window knows, and the background work that keeps it current."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from nbmail.engine.arrays import Ints
+from nbmail.errors import Cancelled
+from nbmail.gui.background import Lane
+from nbmail.library import importing, labelling, suggestions
+from nbmail.library.core import Library
+from nbmail.library.following import Follower
+from nbmail.library.standing import Standing, tokenize_missing
+from nbmail.library.suggestions import Suggestion
+from nbmail.library.task import Task
+
+POLL_MS = 1000
+
+
+class Session(QObject):
+    scored = Signal()
+    """`standing` is new. It is partial until `is_whole`."""
+    imported = Signal(object)
+    activity_changed = Signal()
+    said = Signal(str)
+    failed = Signal(object)
+
+    def __init__(self, library: Library, parent: QObject) -> None:
+        super().__init__(parent)
+        self.library = library
+        self._follower = Follower(library)
+        self.standing = self._follower.standing
+        self.is_whole = False
+        self.suggestion: Suggestion | None = None
+        self.visible_numbers: Callable[[], Ints] = lambda: np.zeros(0, np.int64)
+        self.lanes: list[Lane] = []
+        self.importer, self.jobs, self.scorer = (self.new_lane() for _ in range(3))
+        self.marker, self._chores = self.new_lane(), self.new_lane()
+        self.importer.changed.connect(self.update)
+        self.marker.changed.connect(self.update)
+        self._due = self._paused = False
+        self._last_failure = ""
+        self._mended: object = None
+        self._waiting: list[Callable[[], object]] = []
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._advance)
+        self._rested_at = 0.0
+
+    def new_lane(self) -> Lane:
+        lane = Lane(self, self.fail)
+        lane.changed.connect(self.activity_changed)
+        self.lanes.append(lane)
+        return lane
+
+    def fail(self, error: BaseException) -> None:
+        self.failed.emit(error)
+
+    @property
+    def is_settled(self) -> bool:
+        """No import, mark or scoring is pending."""
+        return not (self._due or self.importer.is_busy or self.marker.is_busy or self.scorer.is_busy)
+
+    @property
+    def is_current(self) -> bool:
+        """Settled, and the last scoring ran to its end."""
+        return self.is_settled and self.is_whole and not (self._paused or self._last_failure)
+
+    def when_settled(self, call: Callable[[], object]) -> None:
+        self._waiting.append(call)
+        self.resume()
+
+    def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
+        self._import(lambda task: importing.add(self.library, paths, task), quietly)
+
+    def refresh(self, quietly: bool = False) -> None:
+        self._import(lambda task: importing.refresh(self.library, task), quietly)
+
+    def rebuild(self) -> None:
+        self._import(lambda task: importing.rebuild(self.library, task), quietly=False)
+
+    def remove(self, source: Path) -> None:
+        self.importer.cancel()
+        self.importer.run(lambda task: importing.remove(self.library, source, task), lambda _: self._removed(source))
+        self.resume()
+
+    def change(self, work: Callable[[], object]) -> None:
+        """Change a setting that scores depend on."""
+        self.marker.run(lambda _: work(), lambda _: self.resume())
+
+    def remember(self, **values: object) -> None:
+        self._chores.run(lambda _: self.library.change_settings(**values))
+
+    def cancel(self) -> None:
+        """Stops the most visible work. Scoring goes on for the rows that an import leaves."""
+        if self.jobs.is_busy or self.importer.is_busy:
+            (self.jobs if self.jobs.is_busy else self.importer).cancel()
+        else:
+            self._paused, self._due = True, False
+            self.scorer.cancel()
+
+    def resume(self) -> None:
+        self._paused, self._last_failure = False, ""
+        self.update()
+
+    def update(self) -> None:
+        """Requests that come while scoring runs are served by one more pass."""
+        self._due = not self._paused
+        if self._due and not self.scorer.is_busy:
+            rest = self._rested_at - time.monotonic() if self.importer.is_busy else 0
+            self._timer.start(max(int(1000 * rest), 0))
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._chores.drain()
+        for lane in self.lanes:
+            lane.cancel()
+        for lane in self.lanes:
+            lane.close()
+        self._paused = True
+
+    def _import(self, work: Callable[[Task], importing.Report], quietly: bool) -> None:
+        def done(report: importing.Report) -> None:
+            if report.problems or report.new or report.gone or not quietly:
+                self.imported.emit(report)
+
+        def failed(error: BaseException) -> None:
+            self._mended = self._gaps()
+            if isinstance(error, Cancelled):
+                self.said.emit("Reading was stopped, so the list is partial. Refresh (F5) reads the rest.")
+            else:
+                self.fail(error)
+
+        self._mended = None
+        self.importer.run(work, done, failed)
+        self.resume()
+
+    def _removed(self, source: Path) -> None:
+        self.said.emit(f"Removed {source.name} from the list. Its files and your labels are untouched.")
+        self._mended = None
+
+    def _advance(self) -> None:
+        if self._paused or self.scorer.is_busy:
+            return
+        self._due, began = False, time.monotonic()
+        visible = self.visible_numbers()
+
+        def work(task: Task) -> tuple[Standing, Suggestion | None] | None:
+            standing = self._follower.advance(
+                visible, lambda part: self.scorer.post(partial(self._take, part, False)), task
+            )
+            if not standing:
+                return None
+            is_partial = standing.catalog.unfinished_sources
+            return standing, None if is_partial else suggestions.suggest(self.library, standing)
+
+        def done(result: tuple[Standing, Suggestion | None] | None) -> None:
+            # An import keeps most of the processor to itself.
+            self._rested_at = time.monotonic() + max(3 * (time.monotonic() - began), 0.1)
+            if result:
+                self.suggestion = result[1]
+                self._take(result[0], True)
+                if not self._chores.is_busy:
+                    self._chores.run(lambda _: labelling.keep_safe(self.library))
+            self._last_failure = ""
+            self._carry_on()
+
+        def failed(error: BaseException) -> None:
+            if isinstance(error, Cancelled):
+                self.said.emit("Scoring was stopped, so some scores are old or missing. Refresh (F5) goes on.")
+            elif str(error) != self._last_failure:
+                self._last_failure = str(error)
+                self.fail(error)
+            self._carry_on()
+
+        self.scorer.run(work, done, failed)
+
+    def _take(self, standing: Standing, is_whole: bool) -> None:
+        self.standing, self.is_whole = standing, is_whole
+        self.scored.emit()
+
+    def _carry_on(self) -> None:
+        if self.is_whole and not self.importer.is_busy and not self._due:
+            self._mend_gaps()
+        if self._due:
+            self.update()
+        else:
+            self._timer.start(POLL_MS)
+        if self.is_settled:
+            waiting, self._waiting = self._waiting, []
+            for call in waiting:
+                call()
+
+    def _gaps(self) -> object:
+        trained = self.standing.trained
+        return trained and trained.scorer.model, self._follower.index_rebuilds
+
+    def _mend_gaps(self) -> None:
+        """After a lost index or a change of model. It is tried once, since a source may be unplugged."""
+        catalog = self.standing.catalog
+        if self._mended == self._gaps() or (self.standing.scored.all() and not catalog.unfinished_sources):
+            return
+
+        def work(task: Task) -> importing.Report:
+            report = importing.add(self.library, catalog.unfinished_sources, task)
+            tokenize_missing(self.library, catalog, task)
+            return report
+
+        self._import(work, quietly=True)
+        self._mended = self._gaps()

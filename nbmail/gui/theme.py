@@ -1,0 +1,140 @@
+"""Colours, in light and dark, and the icons that take them."""
+
+import functools
+from typing import NamedTuple
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from nbmail.library.bundled import resource
+
+CHOICES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+
+
+class Colours(NamedTuple):
+    window: str
+    base: str
+    line: str
+    text: str
+    faint: str
+    accent: str
+    selected: str
+    spam: str
+    ham: str
+    unsure: str
+
+    def of_verdict(self, name: str) -> QColor:
+        return QColor(getattr(self, name))
+
+    def tint(self, colour: QColor | str, share: float = 0.14) -> QColor:
+        """That colour, washed over the background."""
+        top, bottom = QColor(colour), QColor(self.base)
+        channels = zip((top.red(), top.green(), top.blue()), (bottom.red(), bottom.green(), bottom.blue()), strict=True)
+        return QColor(*(round(share * over + (1 - share) * under) for over, under in channels))
+
+
+LIGHT = Colours(
+    "#f4f5f7", "#ffffff", "#d9dce1", "#1c2026", "#5d6572", "#2563c9", "#dce8fb", "#b9302a", "#14714b", "#85600a"
+)
+DARK = Colours(
+    "#1d2025", "#25292f", "#3b414a", "#e6e8eb", "#a0a8b4", "#82b1ff", "#31456a", "#ff958c", "#66d3a1", "#e5bd63"
+)
+
+_current = LIGHT
+_applied = False
+
+_STYLE = """
+QToolBar {{ border: 0; border-bottom: 1px solid {line}; background: {window}; padding: 5px 8px; spacing: 4px; }}
+QToolBar::separator {{ background: {line}; width: 1px; margin: 5px 6px; }}
+QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 4px 7px; }}
+QToolButton:hover, QToolButton:checked {{ background: {selected}; }}
+QToolButton:focus {{ border-color: {accent}; }}
+QToolButton::menu-indicator {{ image: none; }}
+QPushButton {{ border: 1px solid {line}; border-radius: 5px; padding: 5px 12px; background: {base}; }}
+QPushButton:hover {{ background: {selected}; }}
+QPushButton:focus {{ border-color: {accent}; }}
+QPushButton:disabled {{ color: {faint}; background: {window}; }}
+QPushButton[primary="true"]:enabled {{ background: {accent}; border-color: {accent}; color: {base}; font-weight: 600; }}
+QPushButton[primary="true"]:focus {{ border-color: {text}; }}
+QPushButton[flat="true"] {{ border-color: transparent; background: transparent; color: {accent}; padding: 2px 6px; }}
+QPushButton[flat="true"]:focus {{ border-color: {accent}; }}
+QLineEdit {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 6px; background: {base}; }}
+QLineEdit:focus {{ border-color: {accent}; }}
+QLineEdit QToolButton {{ padding: 0; border: 0; }}
+QHeaderView::section {{ background: {base}; color: {faint}; padding: 4px 8px; }}
+QHeaderView::section {{ border: 0; border-bottom: 1px solid {line}; }}
+QTableView, QTextBrowser, QScrollArea {{ border: 0; }}
+QSplitter::handle {{ background: {line}; }}
+QStatusBar {{ border-top: 1px solid {line}; }}
+QStatusBar::item {{ border: 0; }}
+QProgressBar {{ border: 0; border-radius: 3px; background: {line}; max-height: 6px; }}
+QProgressBar::chunk {{ border-radius: 3px; background: {accent}; }}
+QScrollBar {{ background: transparent; border: 0; }}
+QScrollBar:vertical {{ width: 12px; }}
+QScrollBar:horizontal {{ height: 12px; }}
+QScrollBar::handle {{ background: {line}; border-radius: 4px; margin: 2px; min-height: 28px; min-width: 8px; }}
+QScrollBar::handle:hover {{ background: {faint}; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QLabel[faint="true"] {{ color: {faint}; }}
+QLabel[alarm="true"] {{ color: {spam}; }}
+#sidebar {{ background: {window}; border: 0; outline: 0; padding: 4px 6px; }}
+#sheet {{ background: {base}; }}
+#banner {{ background: {selected}; }}
+#banner[alarm="true"] {{ background: {alarm}; }}
+#dropzone {{ border: 2px dashed {line}; border-radius: 12px; }}
+"""
+
+
+def colours() -> Colours:
+    return _current
+
+
+def apply_theme(choice: str) -> None:
+    global _current, _applied
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    wanted = DARK if choice == "dark" or (choice != "light" and system_is_dark) else LIGHT
+    if _applied and wanted is _current:
+        return
+    if not _applied:
+        application.setStyle("Fusion")
+    _current, _applied = wanted, True
+    application.setPalette(_palette(wanted))
+    application.setStyleSheet(_STYLE.format(**wanted._asdict(), alarm=wanted.tint(wanted.spam, 0.18).name()))
+
+
+def icon(name: str, colour: str = "") -> QIcon:
+    return _icon(name, colour or _current.text)
+
+
+@functools.cache
+def _icon(name: str, colour: str) -> QIcon:
+    drawing = resource("icons", f"{name}.svg").read_text("utf-8").replace("currentColor", colour)
+    pixmap = QPixmap(96, 96)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(QByteArray(drawing.encode())).render(painter)
+    return QIcon(pixmap)
+
+
+def _palette(theme: Colours) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.window), QColor(theme.window))
+    texts = (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText)
+    for roles, colour in (
+        (texts, theme.text),
+        ((role.Base, role.Button, role.ToolTipBase), theme.base),
+        ((role.AlternateBase,), theme.window),
+        ((role.Highlight,), theme.selected),
+        ((role.Link, role.LinkVisited, role.Accent), theme.accent),
+        ((role.PlaceholderText,), theme.faint),
+    ):
+        for one in roles:
+            palette.setColor(one, QColor(colour))
+    for one in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, one, theme.tint(theme.faint, 0.65))
+    return palette

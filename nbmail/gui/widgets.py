@@ -1,0 +1,127 @@
+"""Small parts that every page uses. Qt guesses at rich text, so these force plain text."""
+
+import html
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QItemSelectionModel, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QTableView,
+    QWidget,
+)
+
+STRETCH = None
+
+
+def label(text: str = "", scale: float = 1, bold: bool = False, faint: bool = False, wrap: bool = True) -> QLabel:
+    return styled(QLabel(text, wordWrap=wrap), scale, bold, faint)
+
+
+def styled(widget: QLabel, scale: float = 1, bold: bool = False, faint: bool = False) -> QLabel:
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setProperty("faint", faint)
+    font = widget.font()
+    font.setPointSizeF(font.pointSizeF() * scale)
+    font.setBold(bold)
+    widget.setFont(font)
+    return widget
+
+
+class ElidedLabel(QLabel):
+    """One line that never widens its parent."""
+
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(as_tooltip(text) if len(text) > 60 else "")
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
+            painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter, shown)
+
+
+def as_tooltip(text: str) -> str:
+    return f"<p style='white-space:pre-wrap'>{html.escape(text[:1000])}</p>" if text else ""
+
+
+def button(text: str, on_click: Callable[[], object], primary: bool = False, flat: bool = False) -> QPushButton:
+    made = QPushButton(text, flat=flat, autoDefault=False)
+    made.setProperty("primary", primary)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def row(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0), spacing: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, margins, spacing)
+
+
+def column(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0), spacing: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, margins, spacing)
+
+
+def _box(
+    direction: QBoxLayout.Direction, parts: Sequence[QWidget | QLayout | None], margins: Sequence[int], spacing: int
+) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setContentsMargins(margins[0], margins[1], margins[0], margins[1])
+    box.setSpacing(spacing)
+    for part in parts:
+        if part is STRETCH:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part, int(isinstance(part, ElidedLabel) and direction == QBoxLayout.Direction.LeftToRight))
+    return box
+
+
+class Sheet(QWidget):
+    """A page with the background of a list."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("sheet")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+
+
+def set_up_table(table: QTableView, name: str) -> None:
+    """Call it once the table has its model."""
+    table.setAccessibleName(name)
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setShowGrid(False)
+    table.setWordWrap(False)
+    table.setTabKeyNavigation(False)
+    rows, columns = table.verticalHeader(), table.horizontalHeader()
+    rows.hide()
+    rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+    rows.setDefaultSectionSize(table.fontMetrics().height() + 10)
+    columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    columns.setHighlightSections(False)
+    columns.setSortIndicatorShown(True)
+    # Sharing the table's selection, a header would ask about every selected row each time it is drawn.
+    columns.setSelectionModel(QItemSelectionModel(table.model(), table))
+
+
+def confirm(parent: QWidget, question: str, detail: str, verb: str, then: Callable[[], object]) -> None:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "nbmail", f"{question}\n\n{detail}".strip(), parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    go_ahead = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
+    go_ahead.clicked.connect(lambda: then())
+    box.open()

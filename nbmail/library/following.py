@@ -1,0 +1,52 @@
+"""Keep a standing current while labels, sources and settings change, here or in other programs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from nbmail.engine.arrays import Ints
+from nbmail.library import learning
+from nbmail.library.catalog import Catalog, load_catalog
+from nbmail.library.core import Library, self_mending
+from nbmail.library.standing import Priority, Standing, rescore
+from nbmail.library.task import Task
+
+
+class Follower:
+    """For use from one thread. It redoes only what a change has outdated."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self.standing = Standing.unscored(Catalog(), library.thresholds)
+        self._indexed: object = None
+        self._scored: object = None
+
+    @property
+    def index_rebuilds(self) -> int:
+        return self._library.index.discards
+
+    def advance(self, visible: Ints, publish: Callable[[Standing], None], task: Task) -> Standing | None:
+        """None if nothing changed. `publish` gets partial standings: new rows, then the visible ones' scores."""
+        return self_mending(lambda _: self._advance(Priority(visible, publish), task))(self._library)
+
+    def _advance(self, priority: Priority, task: Task) -> Standing | None:
+        library = self._library
+        for database in library.databases:
+            database.notice_replacement()
+        indexed = (library.index.change_count(), library.sources())
+        if indexed != self._indexed:
+            catalog = load_catalog(library, self.standing.catalog)
+            # Made here, so that whoever shows them does not have to.
+            _ = catalog.row_of_id, catalog.source_order, catalog.folder_counts
+            self.standing = Standing.unscored(catalog, self.standing.thresholds, self.standing)
+            self._indexed = indexed
+            priority.on_scored(self.standing)
+
+        model, stamp, thresholds = library.model, library.labels.stamp(), library.thresholds
+        if (indexed, model, stamp, thresholds) == self._scored:
+            return None
+        trained = self.standing.trained
+        if not trained or (trained.scorer.model, trained.stamp) != (model, stamp):
+            trained = learning.trained(library, task, model)
+        self.standing = rescore(library, replace(self.standing, thresholds=thresholds), trained, task, priority)
+        self._scored = (indexed, model, trained.stamp, thresholds)
+        return self.standing
