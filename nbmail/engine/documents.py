@@ -4,29 +4,21 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from nbmail.engine.arrays import Floats, Ids, Ints, ranges, run_starts
+from nbmail.engine.hashing import Run, hash_runs
 
-WORDS, PAIRS, DELIVERY = 1, 2, 4
-"""A run gives its words, their neighbouring pairs or both. DELIVERY marks what sent mail lacks."""
-
-Run = tuple[int, bytes, list[bytes], int]
-"""(column, prefix, words, flags). The prefix keeps "to: sales" apart from the body's "sales"."""
+_MESSAGES_AT_ONCE = 16
+"""So that the arrays stay in the processor's cache."""
 
 
 class Tokenized(NamedTuple):
     runs: list[Run]
     kind: int
     sender: str
-
-
-class Token(NamedTuple):
-    prefix: str
-    words: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -106,8 +98,13 @@ class Documents:
 
 def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) -> Documents:
     """With `distinct`, a token counts once in a message, in the first column that holds it."""
+    if len(messages) > _MESSAGES_AT_ONCE:
+        starts = range(0, len(messages), _MESSAGES_AT_ONCE)
+        return Documents.joined(
+            [to_documents(messages[at : at + _MESSAGES_AT_ONCE], columns, distinct) for at in starts]
+        )
     runs = [run for message in messages for run in message.runs]
-    ids, run_numbers = _hash(runs)
+    ids, run_numbers = hash_runs(runs)
     owners = np.repeat(np.arange(len(messages), dtype=np.uint64), [len(message.runs) for message in messages])
     run_columns = np.array([run[0] for run in runs], np.uint64)
     if distinct:
@@ -124,42 +121,3 @@ def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) ->
         np.array([message.kind for message in messages], np.uint8),
         np.array([zlib.crc32(message.sender.encode()) for message in messages], np.uint32),
     )
-
-
-def token_names(runs: list[Run]) -> dict[int, Token]:
-    """What each id of these runs stands for."""
-
-    def tokens(flag: int) -> list[Token]:
-        return [
-            Token(prefix.decode(), tuple(word.decode(errors="replace") for word in words))
-            for _, prefix, all_words, flags in runs
-            if flags & flag
-            for words in (pairwise(all_words) if flag == PAIRS else zip(all_words))
-        ]
-
-    return dict(zip(_hash(runs)[0].tolist(), tokens(WORDS) + tokens(PAIRS), strict=True))
-
-
-def _hash(runs: list[Run]) -> tuple[Ids, Ints]:
-    """(ids, the run of each): all single words, then all pairs."""
-    lengths = [len(run[2]) for run in runs]
-    words = np.fromiter(map(zlib.crc32, chain.from_iterable(run[2] for run in runs)), np.uint32, sum(lengths))
-    run_numbers = np.repeat(np.arange(len(runs), dtype=np.int32), lengths)
-    salts = np.array([zlib.crc32(run[1]) for run in runs], np.uint32)
-    flags = np.array([run[3] for run in runs], np.uint8)[run_numbers]
-    singles = _scramble(words + salts[run_numbers])
-    pairs = _scramble(singles[:-1] * np.uint32(0x9E3779B1) + singles[1:])
-    is_single = flags & WORDS > 0
-    is_pair = (flags[:-1] & PAIRS > 0) & (run_numbers[:-1] == run_numbers[1:])
-    ids = np.concatenate([singles[is_single], pairs[is_pair]])
-    is_delivery = np.concatenate([flags[is_single], flags[:-1][is_pair]]) & DELIVERY > 0
-    ids &= 0xFFFFFFFE
-    ids |= is_delivery
-    return ids, np.concatenate([run_numbers[is_single], run_numbers[:-1][is_pair]])
-
-
-def _scramble(values: Ids) -> Ids:
-    values ^= values >> 16
-    values *= 0x85EBCA6B
-    values ^= values >> 13
-    return values

@@ -8,7 +8,8 @@ import numpy as np
 
 from nbmail.engine.advice import describe
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, UNSURE
-from nbmail.engine.documents import Token, Tokenized, token_names
+from nbmail.engine.documents import Tokenized
+from nbmail.engine.hashing import Token, token_names
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.textbook import STOP_WORDS
 from nbmail.engine.verdicts import Thresholds
@@ -52,7 +53,7 @@ class Explanation:
     clues: list[Clue]
     """The strongest first. Their shares and the baseline add up to the score's log-odds."""
     held_back: str
-    """Why a score above the spam threshold is still unsure, if it is."""
+    """Why a score beyond a threshold is still unsure, if it is."""
 
     def strongest(self, towards_spam: bool, most: int) -> list[Clue]:
         return [clue for clue in self.clues if (clue.share > 0) == towards_spam][:most]
@@ -96,9 +97,11 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
     ]
 
     score, held_back = float(scores.probabilities[0]), ""
-    if verdict == UNSURE and score > thresholds.spam:
+    if verdict == UNSURE and np.isnan(scores.margins[0]):
+        held_back = "There are too few labels for a verdict."
+    elif verdict == UNSURE and score > thresholds.spam:
         if scorer.caution.is_unfamiliar(features.familiarity)[0]:
-            held_back = "Its words are unlike any good message that you have marked, so it is not called spam."
+            held_back = "None of the good mail that you marked has wording like this, so the score may mislead."
         elif np.isinf(scores.margins[0]):
             kind = describe(calibration, int(document.kinds[0]))
             held_back = f"Too few good messages {kind} are marked for it to be called spam."

@@ -10,12 +10,14 @@ from nbmail.engine.counts import DELIVERED_MESSAGES, MESSAGES, TOKENS, Counts, t
 from nbmail.engine.documents import Documents
 from nbmail.engine.models import Evidence, Model
 
+NEAR_COPY = 0.8
+
 
 class Features(NamedTuple):
     values: Floats
     """[document, feature]; NaN where a class has no label to compare with."""
     familiarity: Floats
-    """The share of the body's tokens that some good message holds."""
+    """The share of the body's tokens that some good message holds, or 1 for a near copy of spam."""
 
 
 class Weigher:
@@ -87,8 +89,11 @@ class Weigher:
         sums, body = documents.column_sums(weights), self.model.body_columns
         values = np.einsum("dfc,dc->df", self.model.mixing(sums, documents.sizes), sums).astype(np.float64)
         values[np.broadcast_to((labelled < 1).any(axis=0), len(values))] = np.nan
-        known = documents.column_sums(in_ham)[:, body].sum(axis=1)
-        return Features(values, (known + 2) / (documents.sizes[:, body].sum(axis=1) + 2))
+        sizes = documents.sizes[:, body].sum(axis=1) + 2
+        known, spammy = (
+            documents.column_sums(held)[:, body].sum(axis=1) for held in (in_ham, (weights > 0).astype(np.float32))
+        )
+        return Features(values, np.where(spammy > NEAR_COPY * sizes, 1, (known + 2) / sizes))
 
 
 def _repeats(ids: Ids, groups: Ints) -> Ints:

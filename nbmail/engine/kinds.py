@@ -5,8 +5,6 @@ Labels say little about a kind that has no good example, so verdicts are cautiou
 
 import numpy as np
 
-from nbmail.engine.words import undisguise
-
 HTML, DELIVERED = 0x40, 0x80
 SCRIPT_MASK = 0x3F
 KINDS = 256
@@ -25,7 +23,7 @@ SCRIPTS = list(dict.fromkeys(name for _, name in _RANGES if name))
 _FIRSTS = np.array([first for first, _ in _RANGES])
 _SCRIPT_OF_RANGE = np.array([SCRIPTS.index(name) if name else len(SCRIPTS) for _, name in _RANGES])
 _CHINESE, _JAPANESE, _KOREAN = map(SCRIPTS.index, ("Chinese", "Japanese", "Korean"))
-_SAMPLE = 3000
+_SAMPLE = 1000
 
 
 def kind_of(text: str, is_html: bool, was_delivered: bool) -> int:
@@ -35,7 +33,7 @@ def kind_of(text: str, is_html: bool, was_delivered: bool) -> int:
 def _script_of(text: str) -> int:
     if text.isascii():
         return 0
-    sample = undisguise(text[:: len(text) // _SAMPLE + 1])
+    sample = text[:: len(text) // _SAMPLE + 1]
     codes = np.frombuffer(sample.encode("utf-32-le", "replace"), "<u4")
     letters = np.bincount(_SCRIPT_OF_RANGE[np.searchsorted(_FIRSTS, codes, "right") - 1], minlength=len(SCRIPTS))
     letters = letters[: len(SCRIPTS)]

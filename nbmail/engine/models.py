@@ -8,7 +8,8 @@ import numpy as np
 
 from nbmail.engine import fields, textbook
 from nbmail.engine.arrays import HAM, SPAM, Floats, Ints
-from nbmail.engine.documents import WORDS, Documents, Tokenized, to_documents
+from nbmail.engine.documents import Documents, Tokenized, to_documents
+from nbmail.engine.hashing import WORDS
 from nbmail.engine.words import undisguise
 from nbmail.mail.message import Message
 
@@ -106,8 +107,8 @@ class _Textbook(Model):
 
     def tokenize(self, message: Message) -> Tokenized:
         text = undisguise(f"{message.subject}\n{message.content[1].text[: self.MOST_CHARACTERS]}")
-        words = " ".join(textbook.words(text)).encode(errors="replace").split()
-        return Tokenized([(0, b"", words, WORDS)], fields.message_kind(message), message.sender)
+        words = " ".join(textbook.words(text)).encode(errors="replace")
+        return Tokenized([(0, b"", words, WORDS)], fields.message_kind(message, text), message.sender)
 
     def weigh(self, evidence: Evidence) -> Floats:
         terms = self._log_terms(evidence)

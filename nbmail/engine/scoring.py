@@ -17,7 +17,7 @@ class Scores(NamedTuple):
     log_odds: Floats
     """NaN until both classes have a label."""
     margins: Floats
-    """How far above the spam threshold, in log-odds, each message must be to be called spam."""
+    """How far above the spam threshold, in log-odds, each must be to be called spam. NaN allows no verdict."""
     evidence: Floats
     """How much there is either way: a middling score may come from none, or from a conflict."""
 

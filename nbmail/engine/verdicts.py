@@ -9,10 +9,12 @@ from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, I
 from nbmail.engine.calibration import Calibration
 from nbmail.engine.kinds import DELIVERED, HTML, KINDS, SCRIPT_MASK
 
+LEAST_LABELS = 3
 LEAST_GOOD_SUPPORT = 3
 FEW_GOOD_MARGIN = 20.0
 LOPSIDED_MARGIN = 1.5
 FORMAT_MARGIN = 0.75
+AMPLE_SUPPORT = 60
 MOST_TAIL_MARGIN = 3.0
 LEAST_FAMILIARITY = 0.5
 
@@ -28,7 +30,7 @@ def to_log_odds(probability: float) -> float:
 
 def verdicts(log_odds: Floats, margins: Floats, thresholds: Thresholds, labels: Ints | None = None) -> Ints:
     found = np.full(len(log_odds), UNSURE, np.int8)
-    found[log_odds < to_log_odds(thresholds.ham)] = HAM
+    found[(log_odds < to_log_odds(thresholds.ham)) & ~np.isnan(margins)] = HAM
     found[log_odds - margins > to_log_odds(thresholds.spam)] = SPAM
     return found if labels is None else np.where(labels == UNLABELLED, found, labels)
 
@@ -48,14 +50,17 @@ class Caution:
         enough = np.maximum(ham, LEAST_GOOD_SUPPORT)
         for_kind = FEW_GOOD_MARGIN / enough + LOPSIDED_MARGIN * np.log(np.maximum(spam / enough, 1))
         format_ham, format_spam = support_by(calibration, HTML) + 1
-        for_format = FORMAT_MARGIN * np.log(format_spam / format_ham)
+        for_format = FORMAT_MARGIN * np.log(format_spam / format_ham) / (1 + format_ham / AMPLE_SUPPORT)
         # Capped, so that a few mistaken labels cannot switch the filter off.
         for_tail = min(calibration.highest_ham + 1 - to_log_odds(Thresholds().spam), MOST_TAIL_MARGIN)
         margins = np.maximum(np.maximum(for_kind, for_format), for_tail)
         self._margins = np.where(ham < LEAST_GOOD_SUPPORT, np.inf, margins)
+        self._knows_too_little = min(calibration.labels) < LEAST_LABELS
 
     def is_unfamiliar(self, familiarity: Floats) -> Bools:
         return familiarity < self._least_familiarity
 
     def margins(self, kinds: Ints, familiarity: Floats) -> Floats:
+        if self._knows_too_little:
+            return np.full(len(kinds), np.nan)
         return np.where(self.is_unfamiliar(familiarity), np.inf, self._margins[kinds])

@@ -1,5 +1,6 @@
 """Text to words, with the common disguises taken off."""
 
+import functools
 import re
 import unicodedata
 
@@ -19,20 +20,24 @@ _LOOK_ALIKES = str.maketrans(
 _GREEK_OR_CYRILLIC = re.compile("[\u0370-\u052f]")
 _HOLDS_GREEK_OR_CYRILLIC = re.compile("\\b[^\\W\u0370-\u052f]*+[\u0370-\u052f]\\w*+")
 _LATIN = re.compile("[a-zA-Z]")
-_WORD_OR_CHARACTER = re.compile(rf"[{UNSPACED}]|(?:[^\W_{UNSPACED}]|[{_SIGNS}])++|[^\w\s\x00-\x7f]|[$!%]")
-_ASCII_WORDS = bytes(
-    ord(chr(code).lower()) if code < 128 and (chr(code).isalnum() or chr(code) in "$!%") else 32 for code in range(256)
+# Normalising is slow, so the common letters that it would not change are passed over.
+_MAY_FOLD = re.compile("[^\x00-\x7f\u00c0-\u0131\u0400-\u045f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]+")
+_STANDS_ALONE = re.compile(rf"[^\x00-\x7f](?:(?<=[{UNSPACED}])[{UNSPACED}]*+|(?<![\w{_SIGNS}]))")
+_WORD_BYTES = bytes(
+    code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() or chr(code) in "$!%" else 32
+    for code in range(256)
 )
 
 
+@functools.lru_cache(maxsize=4)  # the tokenizer and the search index ask in turn
 def undisguise(text: str) -> str:
     """Fold full-width and styled letters, drop invisible ones, and mend words of mixed alphabets."""
     if text.isascii():
         return text
-    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
-    if not _GREEK_OR_CYRILLIC.search(text):
+    text = _MAY_FOLD.sub(lambda run: _fold(run[0]), unicodedata.normalize("NFC", text.replace("\xa0", " ")))
+    if text.isascii() or not _GREEK_OR_CYRILLIC.search(text):
         return text
-    mostly_latin = 2 * len(_GREEK_OR_CYRILLIC.findall(text)) < len(_LATIN.findall(text))
+    mostly_latin = 2 * len(_GREEK_OR_CYRILLIC.findall(text, 0, 5000)) < len(_LATIN.findall(text, 0, 5000))
 
     def mend(word: re.Match[str]) -> str:
         latin = word[0].translate(_LOOK_ALIKES)
@@ -41,10 +46,13 @@ def undisguise(text: str) -> str:
     return _HOLDS_GREEK_OR_CYRILLIC.sub(mend, text)
 
 
-def split_words(text: str) -> list[bytes]:
-    """Lower-case words in UTF-8. In scripts without spaces, each character is a word."""
-    text = undisguise(text)
-    if text.isascii():
-        spaced = text.encode().translate(_ASCII_WORDS)
-        return spaced.replace(b"!", b" ! ").replace(b"$", b" $ ").replace(b"%", b" % ").split()
-    return " ".join(_WORD_OR_CHARACTER.findall(text.lower())).encode(errors="replace").split()
+def spaced_words(text: str) -> bytes:
+    """Lower-case words in UTF-8, parted by spaces. In scripts without spaces, each character is a word."""
+    if not text.isascii():
+        text = _STANDS_ALONE.sub(lambda run: f" {' '.join(run[0])} ", text.lower())
+    words = text.encode(errors="replace").translate(_WORD_BYTES)
+    return words.replace(b"!", b" ! ").replace(b"$", b" $ ").replace(b"%", b" % ")
+
+
+def _fold(run: str) -> str:
+    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", run))

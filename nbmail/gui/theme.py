@@ -66,6 +66,9 @@ QLineEdit QToolButton {{ padding: 0; border: 0; }}
 QHeaderView::section {{ background: {base}; color: {faint}; padding: 4px 8px; }}
 QHeaderView::section {{ border: 0; border-bottom: 1px solid {line}; }}
 QTableView, QTextBrowser, QScrollArea {{ border: 0; }}
+QTableView {{ outline: 0; }}
+QTableView::item {{ padding: 0 5px; }}
+QTableView::item:selected {{ background: {selected}; color: {text}; }}
 QSplitter::handle {{ background: {line}; }}
 QStatusBar {{ border-top: 1px solid {line}; }}
 QStatusBar::item {{ border: 0; }}

@@ -11,9 +11,10 @@ import numpy as np
 from nbmail.engine import evaluation
 from nbmail.engine.arrays import HAM, NAMES, SPAM, Ints
 from nbmail.engine.counts import MESSAGES, TOKENS
-from nbmail.engine.documents import Documents, token_names
+from nbmail.engine.documents import Documents
 from nbmail.engine.evaluation import FOLDS, LEAST_PER_CLASS, Outcome
 from nbmail.engine.explanation import Clue, clue_for
+from nbmail.engine.hashing import token_names
 from nbmail.engine.models import Model
 from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError, failing_as

@@ -63,8 +63,8 @@ def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
         summaries.append(
             Summary(message.id, subject, sender, name, message.date, raw.size, message.has_attachment, message.problem)
         )
-        body = message.content[1].text[:SEARCHED_CHARACTERS]
-        texts.append((searchable(f"{name} {sender}"), searchable(subject), searchable(body)))
+        body = searchable(message.content[1].text[:SEARCHED_CHARACTERS])
+        texts.append((searchable(f"{name} {sender}"), searchable(subject), body))
     return Parsed(summaries, texts, model.documents(tokenized))
 
 

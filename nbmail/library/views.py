@@ -13,6 +13,7 @@ from nbmail.library.standing import Standing, documents_of
 from nbmail.store.search import search
 
 _LABELS_COMPARED = 300
+_CLEAR_DISAGREEMENT = 1.0
 
 
 class View(enum.Enum):
@@ -40,7 +41,7 @@ def members(standing: Standing, view: View) -> Bools:
     labelled = standing.labels != UNLABELLED
     found: Bools
     if view is View.DOUBTED:
-        found = labelled & (_disagreement(standing) > 0)
+        found = labelled & (_disagreement(standing) > _CLEAR_DISAGREEMENT)
     elif view in (View.LABELLED, View.REVIEW):
         found = labelled == (view is View.LABELLED)
     elif view is View.ALL:

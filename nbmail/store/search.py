@@ -20,9 +20,8 @@ _COLUMNS = {"from": "sender", "subject": "subject"}
 
 def searchable(text: str) -> str:
     """Each character of a script without spaces is a token, so any run of them is a phrase."""
-    if text.isascii():
-        return text
-    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", undisguise(text))
+    text = undisguise(text)
+    return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
 @dataclass

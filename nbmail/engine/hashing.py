@@ -1,0 +1,95 @@
+"""Runs of words to stable 32-bit token ids. Whole batches are hashed in NumPy, with no object for each word."""
+
+import functools
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import Ids, Ints
+
+WORDS, PAIRS, DELIVERY = 1, 2, 4
+"""A run gives its words, their neighbouring pairs or both. DELIVERY marks what sent mail lacks."""
+
+Run = tuple[int, bytes, bytes, int]
+"""(column, prefix, words parted by spaces, flags). The prefix keeps "to: sales" apart from the body's "sales"."""
+
+GAP, SMALL, CAPITAL, DIGIT = MARKS = b"\1", b"\2", b"\3", b"\4"
+"""What shapes are written in. Repeats of a mark count as one, and GAP is a space inside a word."""
+
+_READABLE = bytes.maketrans(b"".join(MARKS), b" aA9")
+_BASE = 0x01000193
+
+
+class Token(NamedTuple):
+    prefix: str
+    words: tuple[str, ...]
+
+
+class Hashed(NamedTuple):
+    ids: Ids
+    """All single words, then all pairs. The lowest bit is set in a DELIVERY token."""
+    runs: Ints
+    """The run of each."""
+
+
+class _Words:
+    def __init__(self, runs: Sequence[Run]) -> None:
+        # A line feed ends each run, and counts as a space.
+        codes = np.frombuffer(b"\n".join([b"", *(run[2] for run in runs), b""]), np.uint8)
+        kept = np.ones(len(codes), np.bool_)
+        kept[1:] = (codes[1:] != codes[:-1]) | (codes[1:] > DIGIT[0])
+        self.codes = codes = codes[kept]
+        inside = (codes != 32) & (codes != 10)
+        edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
+        self.starts, self.ends = edges[0::2], edges[1::2]
+        lengths = np.diff(np.searchsorted(self.starts, np.flatnonzero(codes == 10)))
+        self.runs = np.repeat(np.arange(len(runs)), lengths)
+        flags = np.repeat(np.array([run[3] for run in runs], np.uint8), lengths)
+        self.salts = np.repeat(np.array([zlib.crc32(run[1]) for run in runs], np.uint32), lengths)
+        self.is_delivery = flags & DELIVERY > 0
+        self.singles = np.flatnonzero(flags & WORDS)
+        self.pairs = np.flatnonzero((flags[:-1] & PAIRS > 0) & (self.runs[:-1] == self.runs[1:]))
+
+    def hashed(self) -> Hashed:
+        """A word's hash is a polynomial in its bytes, which is a difference of running sums."""
+        powers, inverses = _powers(len(self.codes).bit_length())
+        sums = np.cumsum(self.codes * powers[: len(self.codes)], dtype=np.uint32)
+        words = _scramble((sums[self.ends - 1] - sums[self.starts - 1]) * inverses[self.starts] + self.salts)
+        pairs = _scramble(words[self.pairs] * np.uint32(0x9E3779B1) + words[self.pairs + 1])
+        ids, firsts = np.concatenate([words[self.singles], pairs]), np.concatenate([self.singles, self.pairs])
+        ids &= 0xFFFFFFFE
+        ids |= self.is_delivery[firsts]
+        return Hashed(ids, self.runs[firsts])
+
+
+def hash_runs(runs: Sequence[Run]) -> Hashed:
+    return _Words(runs).hashed()
+
+
+def token_names(runs: Sequence[Run]) -> dict[int, Token]:
+    """What each id of these runs stands for."""
+    found = _Words(runs)
+    data = found.codes.tobytes().translate(_READABLE)
+    words = [data[start:end].decode(errors="replace") for start, end in zip(found.starts, found.ends, strict=True)]
+    tokens = [
+        Token(runs[found.runs[first]][1].decode(), tuple(words[first : first + count]))
+        for count, firsts in ((1, found.singles), (2, found.pairs))
+        for first in firsts.tolist()
+    ]
+    return dict(zip(found.hashed().ids.tolist(), tokens, strict=True))
+
+
+@functools.cache
+def _powers(bits: int) -> tuple[Ids, Ids]:
+    """Of the base and of its inverse, modulo 2³²."""
+    rising, falling = (np.full(1 << bits, base, np.uint32) for base in (_BASE, pow(_BASE, -1, 1 << 32)))
+    return np.cumprod(rising, dtype=np.uint32), np.cumprod(falling, dtype=np.uint32)
+
+
+def _scramble(values: Ids) -> Ids:
+    values ^= values >> 16
+    values *= 0x85EBCA6B
+    values ^= values >> 13
+    return values
