@@ -65,6 +65,7 @@ class ByField(Model):
     penalty = 2.0
     STRENGTH = 0.02
     PADDING = 10
+    CLEAR_PITCH = 1.0
 
     def tokenize(self, message: Message) -> Tokenized:
         return fields.tokenize(message)
@@ -90,6 +91,10 @@ class ByField(Model):
         mixing[:, -2, body] = 1 / (sizes[:, body].sum(axis=1, keepdims=True) + self.PADDING)
         worst = fields.BODY + np.where(sizes > 0, sums * scales, -np.inf)[:, body].argmax(axis=1)
         mixing[rows, -1, worst] = scales[rows, worst]
+        # Beside a clear pitch, harmless text is likely padding, so it speaks less for the message.
+        pitch = np.maximum(sums * scales, 0)[rows, worst, None] / self.CLEAR_PITCH
+        text = slice(fields.LAYOUT, None)
+        mixing[:, :, text] *= np.where(sums[:, text] < 0, 1 / (1 + pitch**2), 1)[:, None, :]
         return mixing
 
 
