@@ -53,7 +53,7 @@ for _module in (mail_commands, label_commands, model_commands, setup_commands):
 def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace", write_through=False)
     if not arguments or arguments[0] not in (*nbmail.commands, *_OWN_OPTIONS):
         arguments = ["open", *arguments]
     try:

@@ -22,6 +22,7 @@ model_option = click.option(
     "--model", type=click.Choice(list(MODELS)), help="Use this model instead of the chosen one."
 )
 
+_JSON = json.JSONEncoder(ensure_ascii=False)
 # JSON allows these bare, but they end lines or drive terminals.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -47,7 +48,7 @@ def tell(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    text = json.dumps(value, ensure_ascii=False)
+    text = _JSON.encode(value)
     print(
         text
         if text.isascii() and "\x7f" not in text

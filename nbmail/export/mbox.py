@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from nbmail.export.item import Item, folder_parts
 
-_FROM_LINE = re.compile(rb"(?m)^(?=>*+From )")
+_FROM_LINE = re.compile(rb"\n(?=>*+From )")
 _PLAIN_ADDRESS = re.compile(r"[\w.+=-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}", re.ASCII)
 
 
@@ -36,6 +36,6 @@ def _append(file: BinaryIO, item: Item) -> None:
     file.write(f"From {sender} {time.asctime(time.gmtime(max(item.date or 0, 0)))}\n".encode())
     last = b"\n"
     for block in item.blocks():
-        file.write(_FROM_LINE.sub(b">", block) if b"From " in block else block)
+        file.write(_FROM_LINE.sub(b"\n>", b"\n" + block)[1:] if b"From " in block else block)
         last = block[-1:] or last
     file.write(b"\n" if last == b"\n" else b"\n\n")

@@ -4,7 +4,7 @@ import contextlib
 import gc
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -17,6 +17,12 @@ from nbmail.library.core import Library
 
 
 def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
+    with opened(paths, demo, model):
+        QApplication.exec()
+
+
+@contextlib.contextmanager
+def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Window]:
     # Painting calls into Python often, and each call may wait this long for a background thread.
     sys.setswitchinterval(0.0005)
     application = QApplication(["nbmail"])
@@ -36,4 +42,4 @@ def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
             signal.signal(name, lambda *_: QTimer.singleShot(0, window.quit))
         window.show()
         gc.freeze()  # collections need not walk Qt's thousands of objects
-        application.exec()
+        yield window

@@ -1,6 +1,7 @@
 """Run batches in spawned processes. A worker ends when its pipe does, so none outlives its parent."""
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import queue
@@ -151,6 +152,7 @@ def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(5)  # a key press comes first
+    gc.set_threshold(100_000)  # a batch makes many small objects and no cycles
     with contextlib.suppress(EOFError, OSError):
         while True:
             function, argument = pipe.recv()

@@ -16,7 +16,7 @@ ReadAt = Callable[[int, int], bytes]
 
 BLOCK = 1 << 20
 
-_QUOTED_FROM = re.compile(rb"(?m)^>(>*+From )")
+_QUOTED_FROM = re.compile(rb"\n>(?=>*+From )")
 
 
 class SourceChanged(NbmailError):
@@ -140,4 +140,4 @@ def _first_block(blocks: Iterable[bytes]) -> bytes:
 
 
 def _unquote(stored: bytes) -> bytes:
-    return _QUOTED_FROM.sub(rb"\1", stored) if b">From " in stored else stored
+    return _QUOTED_FROM.sub(b"\n", b"\n" + stored)[1:] if b">From " in stored else stored

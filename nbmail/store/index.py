@@ -74,6 +74,9 @@ class Index(Database):
             sender, subject, body, content = '', columnsize = 0,
             tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
         );
+        -- Fewer and larger writes, since an import adds thousands of messages in a row.
+        INSERT INTO search (search, rank)
+            VALUES ('automerge', 16), ('crisismerge', 32), ('hashsize', 16777216), ('pgsz', 8000);
         -- Numbers start from the clock, so that none from before a rebuild can name another message.
         INSERT INTO sqlite_sequence
             SELECT column1, CAST((julianday('now') - 2460000) * 86400000 AS INTEGER) * 1000

@@ -1,0 +1,1 @@
+"""Accuracy, speed and memory, beside bogofilter. Run `python -m benchmarks --help`."""

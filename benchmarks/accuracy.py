@@ -1,0 +1,93 @@
+"""How often the verdicts are wrong: online, from few labels, and from the Review queue."""
+
+import functools
+import subprocess
+import tempfile
+
+import numpy as np
+
+from benchmarks.support import BOGOFILTER, name_of, read_messages
+from nbmail.engine import review as queue
+from nbmail.engine.arrays import HAM, SPAM, UNSURE
+from nbmail.engine.evaluation import Outcome
+from nbmail.engine.models import DEFAULT_MODEL, MODELS
+from nbmail.engine.scoring import Scorer
+from nbmail.engine.verdicts import Thresholds
+from nbmail.library import evaluating
+from nbmail.library.task import Task
+
+STARTS = ((10, 10), (25, 25), (100, 100), (200, 10), (10, 200))
+DRAWS = 20
+REVIEW_SEEDS, REVIEW_LABELS = 5, 100
+
+
+@functools.cache
+def corpus(index, model=DEFAULT_MODEL):
+    return evaluating.read_corpus(index, model, Task())
+
+
+def show(index, what, outcomes):
+    error, lost, caught = np.mean([(one.ranking_error, one.ham_lost, one.spam_caught) for one in outcomes], axis=0)
+    worst = f" (worst draw {max(one.ham_lost for one in outcomes):.2f}%)" if len(outcomes) > 1 else ""
+    print(
+        f"{name_of(index):14}{what:22}1-ROCA% {error:.3f}  ham lost {lost:.2f}%{worst}  spam caught {caught:.1f}%",
+        flush=True,
+    )
+
+
+def online(index):
+    for name, model in MODELS.items():
+        show(index, name, [evaluating.online(corpus(index, model), model, Task())])
+    if BOGOFILTER:
+        show(index, "bogofilter", [bogofilter_online(read_messages(index))])
+
+
+def bogofilter_online(messages):
+    scores = []
+    with tempfile.TemporaryDirectory() as folder:
+        for label, raw in messages:
+            command = [BOGOFILTER, "-C", "-d", folder]
+            scores.append(float(subprocess.run([*command, "-TT"], input=raw, capture_output=True).stdout or 0.5))
+            subprocess.run([*command, "-s" if label else "-n"], input=raw, check=True)
+    scores = np.array(scores)
+    verdicts = np.select([scores >= 0.99, scores <= 0.45], [SPAM, HAM], UNSURE)  # its default cut-offs
+    return Outcome(np.array([label for label, _ in messages]), scores, verdicts)
+
+
+def on_the_rest(index, labelled):
+    labels, documents, _ = corpus(index)
+    rest = np.setdiff1d(np.arange(len(labels)), labelled)
+    scores = Scorer.trained(DEFAULT_MODEL, documents.take(labelled), labels[labelled]).score(documents)
+    return Outcome.of(labels[rest], scores.take(rest), Thresholds())
+
+
+def shuffled(index, seed):
+    return np.random.default_rng(seed).permutation(len(corpus(index).labels))
+
+
+def starts(index):
+    labels = corpus(index).labels
+    for spam, ham in STARTS:
+        orders = (shuffled(index, seed) for seed in range(DRAWS))
+        draws = (np.r_[order[labels[order] == SPAM][:spam], order[labels[order] == HAM][:ham]] for order in orders)
+        show(index, f"{spam} spam + {ham} ham", [on_the_rest(index, draw) for draw in draws])
+
+
+def review(index):
+    orders = [shuffled(index, seed) for seed in range(REVIEW_SEEDS)]
+    show(index, f"{REVIEW_LABELS} from Review", [on_the_rest(index, reviewed(index, order)) for order in orders])
+    show(index, f"{REVIEW_LABELS} at random", [on_the_rest(index, order[:REVIEW_LABELS]) for order in orders])
+
+
+def reviewed(index, order):
+    """From nothing, label each batch that the queue offers. `order` stands for the order of the ids."""
+    labels, documents, _ = corpus(index)
+    labelled = np.zeros(0, np.int64)
+    while len(labelled) < REVIEW_LABELS:
+        scores = Scorer.trained(DEFAULT_MODEL, documents.take(labelled), labels[labelled]).score(documents)
+        rest = np.setdiff1d(np.arange(len(labels)), labelled)
+        rows = rest[queue.shortlist(scores.take(rest), order[rest])]
+        labelled = np.r_[
+            labelled, rows[queue.choose(documents.take(rows), scores.take(rows), documents.take(labelled))]
+        ]
+    return labelled

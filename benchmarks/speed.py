@@ -1,0 +1,54 @@
+"""Time, memory and disk of the commands."""
+
+import statistics
+
+from benchmarks.support import BOGOFILTER, read_messages, repeated, run, train, workspace, write_mbox
+
+LABELS = 3000
+FILTER_LABELS, MANY_LABELS = 20_000, 50_000
+
+
+def beside_bogofilter(index, count):
+    messages = read_messages(index)
+    with workspace() as folder:
+        inbox = write_mbox(folder / "inbox.mbox", (raw for _, raw in repeated(messages, count)))
+        train(folder, messages[:LABELS])
+        one = write_mbox(folder / "one.mbox", [messages[-1][1]])
+        listing = ("nbmail", "list", "--json", "--verdict", "spam")
+        steps = {
+            "import, score and list": [run("nbmail", "add", inbox), run(*listing)],
+            "one label, rescore and list": [run("nbmail", "train", "ham", one), run(*listing)],
+            "add again, unchanged": [run("nbmail", "add", inbox)],
+            "export": [run("nbmail", "export", folder / "out.mbox")],
+        }
+        if BOGOFILTER:
+            train_bogofilter(folder)
+            steps["bogofilter scores it"] = [
+                run("bogofilter", "-C", "-d", folder, "-M", "-T", "-I", inbox, most_code=2)
+            ]
+        indexed = sum(path.stat().st_size for path in folder.glob("home/index.*"))
+        print(f"{count:,} messages, {inbox.stat().st_size >> 20:,} MB; the index takes {indexed >> 20:,} MB")
+        for name, runs in steps.items():
+            print(f"{name:30}{sum(seconds for seconds, _ in runs):7.1f} s {max(peak for _, peak in runs):5.0f} MB")
+
+
+def train_bogofilter(folder):
+    for flag, name in (("-s", "spam.mbox"), ("-n", "ham.mbox")):
+        run("bogofilter", "-C", "-d", folder, flag, "-I", folder / name)
+
+
+def training(index, _count):
+    messages = read_messages(index)
+    for labels in (FILTER_LABELS, MANY_LABELS):
+        with workspace() as folder:
+            seconds, peak = train(folder, list(repeated(messages, labels)))
+            print(f"train on {labels:,} messages: {seconds:.1f} s, {peak:.0f} MB")
+            one = folder / "one.eml"
+            one.write_bytes(messages[0][1] + b"A new last line.\n")
+            calls = {"nbmail-filter": ("-I", one)}
+            if BOGOFILTER:
+                train_bogofilter(folder)
+                calls["bogofilter"] = ("-C", "-d", folder, "-I", one)
+            for name, flags in calls.items():
+                judge = statistics.median(run(name, *flags, most_code=2)[0] for _ in range(9))
+                print(f"  {name} judges one in {judge:.2f} s, and learns one in {run(name, '-s', *flags)[0]:.2f} s")

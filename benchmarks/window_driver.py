@@ -1,0 +1,94 @@
+"""Use the window as a person would, and print how long each step took."""
+
+import resource
+import statistics
+import sys
+import time
+from pathlib import Path
+
+SEARCHES = ("free", "the", "linux kernel", '"click here"', "from:hotmail subject:money", "re before:2002-08")
+
+
+class Driver:
+    def __init__(self, window):
+        self.window, self.mail = window, window.mail
+        self.longest_stall, self._last_beat = 0.0, time.time()
+        self._heart = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._heart.timeout.connect(self._beat)
+        self._heart.start()
+
+    def _beat(self):
+        now = time.time()
+        self.longest_stall, self._last_beat = max(self.longest_stall, now - self._last_beat), now
+
+    def until(self, holds):
+        loop, timer = QEventLoop(), QTimer(interval=2)
+        timer.timeout.connect(lambda: holds() and loop.quit())
+        timer.start()
+        if not holds():
+            loop.exec()
+
+    def timed(self, act, is_done):
+        """From the act until its result is painted."""
+        began = time.time()
+        act()
+        self.until(is_done)
+        self.mail.list.viewport().repaint()
+        return time.time() - began
+
+    def mark(self):
+        position = self.mail.list.position
+        began, revision = time.time(), self.window.session.standing.trained.stamp.revision
+        action = (
+            self.window.commands.ham
+            if self.mail.messages.row_at(position).verdict == "spam"
+            else self.window.commands.spam
+        )
+        shown = self.timed(action.trigger, lambda: self.mail.messages.row_at(position).is_labelled)
+        session = self.window.session
+        self.until(lambda: session.is_whole and session.standing.trained.stamp.revision > revision)
+        rescored = time.time() - began
+        self.until(lambda: session.is_settled)
+        return shown, rescored
+
+    def query(self, **changes):
+        return self.timed(lambda: self.mail.show_query(Query(**changes)), lambda: not self.mail.is_querying)
+
+
+def report(name, seconds):
+    worst = f" (worst {1000 * max(seconds):,.0f})" if len(seconds) > 1 else ""
+    print(f"  {name:34}{1000 * statistics.median(seconds):9,.0f} ms{worst}", flush=True)
+
+
+def drive(window, started):
+    driver = Driver(window)
+    driver.timed(lambda: None, lambda: window.mail.messages.rowCount())
+    report("first rows", [time.time() - started])
+    driver.longest_stall = 0
+    driver.until(lambda: window.session.is_current)
+    report("all read and scored", [time.time() - started])
+    report("longest stall until then", [driver.longest_stall])
+    driver.longest_stall = 0
+    shown, rescored = zip(*(driver.mark() for _ in range(7)), strict=True)
+    report("mark shown", shown)
+    report("whole list rescored", rescored)
+    report("search", [driver.query(text=text) for text in SEARCHES])
+    report("sort", [driver.query(sort=column) for column in COLUMNS])
+    report("next Review batch", [driver.query(view=View.REVIEW)])
+    report("longest stall meanwhile", [driver.longest_stall])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
+    print(f"  {'peak memory':34}{peak:9,} MB")
+    window.close()
+
+
+if __name__ == "__main__":
+    # Here, because worker processes import this module and must not load Qt.
+    import nbmail.launch  # noqa: F401, I001
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    from nbmail.gui import app
+    from nbmail.gui.message_model import COLUMNS
+    from nbmail.library.views import Query, View
+
+    with app.opened([Path(path) for path in sys.argv[2:]], demo=False, model=None) as opened_window:
+        drive(opened_window, float(sys.argv[1]))
