@@ -1,6 +1,5 @@
 """Use the window as a person would, and print how long each step took."""
 
-import resource
 import statistics
 import sys
 import time
@@ -76,8 +75,9 @@ def drive(window, started):
     report("sort", [driver.query(sort=column) for column in COLUMNS])
     report("next Review batch", [driver.query(view=View.REVIEW)])
     report("longest stall meanwhile", [driver.longest_stall])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    print(f"  {'peak memory':34}{peak:9,} MB")
+    if sys.platform == "linux":
+        peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
+        print(f"  {'peak memory':34}{peak:9,} MB")
     window.close()
 
 

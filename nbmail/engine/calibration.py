@@ -73,9 +73,10 @@ def calibrate(weigher: Weigher, census: Census, sample: Documents) -> Calibratio
     crowds = group_sizes > np.maximum(CROWD_SHARE * class_sizes, 3)
     importance = np.where(crowds, worth, 1.0)[rows]
     crowds &= group_sizes < class_sizes
-    together = np.unique(np.where(crowds, groups, len(groups) + np.arange(len(groups)))[rows], return_inverse=True)[1]
     labels = census.labels[rows]
-    features = weigher.left_out_features(sample, labels, together if crowds.any() else None)
+    features = weigher.features(sample, labels)
+    if len(crowded := np.flatnonzero(crowds[rows])):
+        features.put(crowded, weigher.left_out_features(sample.take(crowded), labels[crowded], groups[rows][crowded]))
 
     defined = ~np.isnan(features.values).any(axis=1)
     values, is_ham = features.values[defined], labels[defined] == HAM

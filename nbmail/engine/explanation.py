@@ -80,11 +80,11 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
     label_name = None if label == UNLABELLED else NAMES[label]
     if not scorer.can_score:
         return Explanation(None, NAMES[verdict], label_name, 0.0, [], "")
-    features = scorer.features(document, labels)
+    features = weigher.features(document, labels)
     if np.isnan(features.values).any():
         return Explanation(0.5, NAMES[verdict], label_name, 0.0, [], "")
 
-    evidence = weigher.evidence(document) if label == UNLABELLED else weigher.left_out_evidence(document, labels)[0]
+    evidence = weigher.evidence(document, labels)[0]
     weights = model.weigh(evidence)
     factors = calibration.coefficients @ model.mixing(document.column_sums(weights), document.sizes)[0]
     ids, firsts, places = np.unique(document.ids, return_index=True, return_inverse=True)

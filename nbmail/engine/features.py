@@ -1,16 +1,18 @@
 """From a model's counts to each message's features, with its own label left out where it has one."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, Floats, Ids, Ints, run_starts
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ids, Ints, run_starts
 from nbmail.engine.counts import DELIVERED_MESSAGES, MESSAGES, TOKENS, Counts, totals_of_each
 from nbmail.engine.documents import Documents
 from nbmail.engine.models import Evidence, Model
 
 NEAR_COPY = 0.8
+
+_STEP = 1 << 15
+_CLASSES = np.array([[HAM], [SPAM]])
 
 
 class Features(NamedTuple):
@@ -19,81 +21,101 @@ class Features(NamedTuple):
     familiarity: Floats
     """The share of the body's tokens that some good message holds, or 1 for a near copy of spam."""
 
+    def put(self, rows: Ints, features: "Features") -> None:
+        self.values[rows], self.familiarity[rows] = features
+
 
 class Weigher:
-    """A view of counts that must not change while it is in use."""
+    """With `bulk`, the counts must not change afterwards: the whole vocabulary is weighed once."""
 
     def __init__(self, model: Model, counts: Counts, bulk: bool = False) -> None:
         self.model, self.counts, self._bulk = model, counts, bulk
+        self._weighed: dict[int, Floats] = {}
         if bulk:
             counts.prepare_for_bulk()
 
-    def features(self, documents: Documents) -> Features:
-        """Of messages that the counts do not include."""
-        if self._bulk:
-            weights = self._vocabulary_weights.take(self.counts.positions(documents.ids))
-            # The lowest bit of a weight says whether ham holds the token, which saves a gather.
-            in_ham = (weights.view(np.uint32) & 1).astype(np.float32)
-        else:
-            evidence = self.evidence(documents)
-            weights, in_ham = self.model.weigh(evidence), (evidence.counts[HAM] > 0).astype(np.float32)
-        return self._features(documents, weights, in_ham, self.counts.totals.table[MESSAGES, :, None])
+    def features(self, documents: Documents, labels: Ints | None = None) -> Features:
+        """`labels` are those that the counts include; such a message is weighed as if it had none."""
+        if labels is None:
+            labels = np.full(len(documents), UNLABELLED)
+        if not self._bulk:
+            return self.left_out_features(documents, labels)
+        if self.model.distinct:
+            return self._bulk_features(documents, labels)
+        features = self._bulk_features(documents, np.full(len(documents), UNLABELLED))
+        if len(known := np.flatnonzero(labels != UNLABELLED)):
+            features.put(known, self.left_out_features(documents.take(known), labels[known]))
+        return features
 
     def left_out_features(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> Features:
-        """Of labelled messages, as if neither they nor the others of their group had a label."""
-        evidence, messages = self.left_out_evidence(documents, labels, groups)
-        in_ham = (evidence.counts[HAM] > 0).astype(np.float32)
-        return self._features(documents, self.model.weigh(evidence), in_ham, messages)
+        """As if neither each message nor the others of its group had a label."""
+        evidence, messages = self.evidence(documents, labels, groups)
+        weights = self.model.weigh(evidence)
+        return self._features(documents, weights, _tallies(evidence.counts[HAM] > 0, weights), messages)
 
-    def evidence(self, documents: Documents) -> Evidence:
-        return self._evidence(documents.ids, self.counts.table.take(self.counts.positions(documents.ids), axis=1))
-
-    def left_out_evidence(
-        self, documents: Documents, labels: Ints, groups: Ints | None = None
-    ) -> tuple[Evidence, Ints]:
+    def evidence(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> tuple[Evidence, Ints]:
         """(evidence, [class, document] labels that remain). A group is numbered from 0 and has one label."""
-        evidence, lengths = self.evidence(documents), documents.lengths
-        own = totals_of_each(documents)
+        lengths, own, is_class = documents.lengths, totals_of_each(documents), labels == _CLASSES
         repeats: Ints | int = 1
         if groups is not None:
             own = np.stack([np.bincount(groups, row)[groups] for row in own]).astype(np.int64)
-        if groups is not None or not self.model.distinct:
-            repeats = _repeats(
-                documents.ids, np.repeat(np.arange(len(documents)) if groups is None else groups, lengths)
-            )
-        is_class = np.stack([labels == HAM, labels == SPAM])
-        left = (self.counts.totals.table[:, :, None] - own[:, None, :] * is_class).astype(np.float32)
-        messages, delivered, tokens = np.repeat(left, lengths, axis=2)
-        counts = np.maximum(evidence.counts - np.repeat(is_class, lengths, axis=1) * np.float32(repeats), 0)
-        messages += (delivered - messages) * (documents.ids & 1).astype(np.float32)
-        return Evidence(counts, messages, tokens, evidence.vocabulary), left[MESSAGES].astype(np.int64)
+        if is_class.any() and (groups is not None or not self.model.distinct):
+            repeats = _repeats(documents.ids, np.repeat(np.arange(len(labels)) if groups is None else groups, lengths))
+        counts = self.counts.table.take(self.counts.positions(documents.ids), axis=1)
+        counts = counts - np.repeat(is_class, lengths, axis=1) * repeats
+        totals = self.counts.totals.table[:, :, None] - own[:, None, :] * is_class
+        return self._evidence(documents.ids, counts, np.repeat(totals.astype(np.float32), lengths, axis=2)), totals[
+            MESSAGES
+        ]
 
-    def _evidence(self, ids: Ids, counts: Ints) -> Evidence:
-        totals = self.counts.totals.table.astype(np.float32)
-        messages = totals[[MESSAGES, DELIVERED_MESSAGES]].T.take(ids & 1, axis=1)
-        return Evidence(counts.astype(np.float32), messages, totals[TOKENS, :, None], self.counts.totals.vocabulary)
+    def _evidence(self, ids: Ids, counts: Ints, totals: Floats) -> Evidence:
+        undelivered = totals[MESSAGES] - totals[DELIVERED_MESSAGES]
+        messages = totals[MESSAGES] - undelivered * (ids & 1).astype(np.float32)
+        return Evidence(
+            np.maximum(counts, 0).astype(np.float32), messages, totals[TOKENS], self.counts.totals.vocabulary
+        )
 
-    @cached_property
-    def _vocabulary_weights(self) -> Floats:
-        ids, table = self.counts.ids, self.counts.table[:, :-1]
-        weights = np.zeros(len(ids) + 1, np.float32)
-        step = 1 << 16
-        for start in range(0, len(ids), step):
-            part = slice(start, min(start + step, len(ids)))
-            weights[part] = self.model.weigh(self._evidence(ids[part], table[:, part]))
-        bits = weights.view(np.uint32)
-        bits[:] = bits & np.uint32(0xFFFFFFFE) | (self.counts.table[HAM] > 0)
-        return weights
+    def _bulk_features(self, documents: Documents, labels: Ints) -> Features:
+        """Each distinct token is looked up once, and takes its weight for each label that is here."""
+        tokens, places = documents.lexicon
+        positions = self.counts.positions(tokens)
+        cases, case_of = np.unique(labels, return_inverse=True)
+        weights = np.concatenate(
+            [self._vocabulary_weights(case).take(positions) for case in cases.tolist() or [UNLABELLED]]
+        )
+        places = (
+            places + np.repeat(case_of * len(tokens), documents.lengths) if len(cases) > 1 else places.astype(np.intp)
+        )
+        tallies = _tallies(weights.view(np.uint32) & 1 > 0, weights)
+        messages = self.counts.totals.table[MESSAGES, :, None] - (labels == _CLASSES)
+        return self._features(documents, weights.take(places), tallies.take(places), messages)
 
-    def _features(self, documents: Documents, weights: Floats, in_ham: Floats, labelled: Ints) -> Features:
+    def _vocabulary_weights(self, left_out: int) -> Floats:
+        """For a message with this label. The lowest bit says whether ham holds the token, which saves a gather."""
+        if left_out not in self._weighed:
+            ids, own = self.counts.ids, np.equal(_CLASSES, left_out).astype(np.int32)
+            totals = np.maximum(self.counts.totals.table[:, :, None] - own, 0).astype(np.float32)
+            weights = np.zeros(len(ids) + 1, np.float32)
+            for start in range(0, len(ids), _STEP):
+                part = slice(start, min(start + _STEP, len(ids)))
+                evidence = self._evidence(ids[part], self.counts.table[:, part] - own, totals)
+                bits = self.model.weigh(evidence).view(np.uint32)
+                weights.view(np.uint32)[part] = bits & np.uint32(0xFFFFFFFE) | (evidence.counts[HAM] > 0)
+            self._weighed[left_out] = weights
+        return self._weighed[left_out]
+
+    def _features(self, documents: Documents, weights: Floats, tallies: Ints, labelled: Ints) -> Features:
         sums, body = documents.column_sums(weights), self.model.body_columns
         values = np.einsum("dfc,dc->df", self.model.mixing(sums, documents.sizes), sums).astype(np.float64)
-        values[np.broadcast_to((labelled < 1).any(axis=0), len(values))] = np.nan
+        values[(labelled < 1).any(axis=0)] = np.nan
+        spammy, known = np.divmod(documents.column_sums(tallies)[:, body].sum(axis=1), 1 << 16)
         sizes = documents.sizes[:, body].sum(axis=1) + 2
-        known, spammy = (
-            documents.column_sums(held)[:, body].sum(axis=1) for held in (in_ham, (weights > 0).astype(np.float32))
-        )
         return Features(values, np.where(spammy > NEAR_COPY * sizes, 1, (known + 2) / sizes))
+
+
+def _tallies(in_ham: Bools, weights: Floats) -> Ints:
+    """Two counts in one sum, since a body has under 2¹⁶ tokens: those that ham holds, and those that lean to spam."""
+    return in_ham + (weights > 1e-9) * np.uint32(1 << 16)
 
 
 def _repeats(ids: Ids, groups: Ints) -> Ints:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import UNLABELLED, Floats, Ints, probability
+from nbmail.engine.arrays import Floats, Ints, probability
 from nbmail.engine.calibration import Calibration, Census, calibrate
 from nbmail.engine.counts import MESSAGES, Counts
 from nbmail.engine.documents import Documents
-from nbmail.engine.features import Features, Weigher
+from nbmail.engine.features import Weigher
 from nbmail.engine.models import Model
 from nbmail.engine.verdicts import Caution, Thresholds, verdicts
 
@@ -65,19 +65,7 @@ class Scorer:
         """`labels` are those that the counts include; such a message is scored as if it had none."""
         if not self.can_score:
             return Scores.unknown(len(documents))
-        features = self.features(documents, labels)
+        features = self.weigher.features(documents, labels)
         log_odds = np.nan_to_num(features.values @ self.calibration.coefficients + self.calibration.intercept)
         evidence = np.nan_to_num(np.abs(features.values) @ self.model.priors)
         return Scores(log_odds, self.caution.margins(documents.kinds, features.familiarity), evidence)
-
-    def features(self, documents: Documents, labels: Ints | None = None) -> Features:
-        known = np.zeros(0, np.int64) if labels is None else np.flatnonzero(labels != UNLABELLED)
-        if labels is None or not len(known):
-            return self.weigher.features(documents)
-        if len(known) == len(documents):
-            return self.weigher.left_out_features(documents, labels)
-        features = self.weigher.features(documents)
-        features.values[known], features.familiarity[known] = self.weigher.left_out_features(
-            documents.take(known), labels[known]
-        )
-        return features

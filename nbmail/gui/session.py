@@ -19,6 +19,7 @@ from nbmail.library.suggestions import Suggestion
 from nbmail.library.task import Task
 
 POLL_MS = 1000
+_FIRST_ROWS_MS = 20
 
 
 class Session(QObject):
@@ -47,8 +48,9 @@ class Session(QObject):
         self._mended: object = None
         self._waiting: list[Callable[[], object]] = []
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._advance)
+        self._timer.timeout.connect(lambda: self._advance())
         self._rested_at = 0.0
+        self._advance(rows_first=True)  # the index is read while the window is built
 
     def new_lane(self) -> Lane:
         lane = Lane(self, self.fail)
@@ -142,15 +144,15 @@ class Session(QObject):
         self.said.emit(f"Removed {source.name} from the list. Its files and your labels are untouched.")
         self._mended = None
 
-    def _advance(self) -> None:
+    def _advance(self, rows_first: bool = False) -> None:
         if self._paused or self.scorer.is_busy:
             return
         self._due, began = False, time.monotonic()
-        visible = self.visible_numbers()
+        visible, awaits_mail = self.visible_numbers(), rows_first or self.importer.is_busy
 
         def work(task: Task) -> tuple[Standing, Suggestion | None] | None:
             standing = self._follower.advance(
-                visible, lambda part: self.scorer.post(partial(self._take, part, False)), task
+                visible, lambda part: self.scorer.post(partial(self._take, part, False)), awaits_mail, task
             )
             if not standing:
                 return None
@@ -159,7 +161,7 @@ class Session(QObject):
 
         def done(result: tuple[Standing, Suggestion | None] | None) -> None:
             # An import keeps most of the processor to itself.
-            self._rested_at = time.monotonic() + max(3 * (time.monotonic() - began), 0.1)
+            self._rested_at = time.monotonic() + max(3 * (time.monotonic() - began), 0.1) * bool(self.standing.catalog)
             if result:
                 self.suggestion = result[1]
                 self._take(result[0], True)
@@ -188,7 +190,7 @@ class Session(QObject):
         if self._due:
             self.update()
         else:
-            self._timer.start(POLL_MS)
+            self._timer.start(POLL_MS if self.standing.catalog or not self.importer.is_busy else _FIRST_ROWS_MS)
         if self.is_settled:
             waiting, self._waiting = self._waiting, []
             for call in waiting:

@@ -122,19 +122,18 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     index, sources = library.index, library.sources()
     with index.reading():
         known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
-        ids, addresses = list(known.ids), dict(known.addresses)
-        blocks = [np.column_stack([known.numbers, known.senders, known.dates, known.sizes])]
-        for rows in index.message_facts(after=int(known.numbers[-1]) if known else 0):
-            numbers, keys, senders, dates, sizes = zip(*rows, strict=True)
-            ids += keys
-            codes = [addresses.setdefault(sender, len(addresses)) for sender in senders]
-            blocks.append(np.array([numbers, codes, dates, sizes], np.int64).T)
+        new = index.message_facts(after=int(known.numbers[-1]) if known else 0)
         copies, placements, states = index.copies_in_order(), index.placements(), index.source_states()
-    columns = np.ascontiguousarray(np.concatenate(blocks).T)
-    if not np.isin(copies[:, MESSAGE], columns[0]).all() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
+    addresses = dict(known.addresses)
+    codes = np.array([addresses.setdefault(sender, len(addresses)) for sender in new.senders], np.int64)
+    numbers, senders, dates, sizes = map(
+        np.concatenate,
+        ((known.numbers, new.numbers), (known.senders, codes), (known.dates, new.dates), (known.sizes, new.sizes)),
+    )
+    if not np.isin(copies[:, MESSAGE], numbers).all() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
         raise index.damage()
     states = {source: states.get(source, SourceState(False, [])) for source in sources}
-    return Catalog(columns[0], ids, columns[1], addresses, columns[2], columns[3], copies, placements, states)
+    return Catalog(numbers, known.ids + new.ids, senders, addresses, dates, sizes, copies, placements, states)
 
 
 def summaries(library: Library, numbers: Sequence[int]) -> dict[int, Summary]:

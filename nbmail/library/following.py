@@ -24,11 +24,13 @@ class Follower:
     def index_rebuilds(self) -> int:
         return self._library.index.discards
 
-    def advance(self, visible: Ints, publish: Callable[[Standing], None], task: Task) -> Standing | None:
+    def advance(
+        self, visible: Ints, publish: Callable[[Standing], None], awaits_mail: bool, task: Task
+    ) -> Standing | None:
         """None if nothing changed. `publish` gets partial standings: new rows, then the visible ones' scores."""
-        return self_mending(lambda _: self._advance(Priority(visible, publish), task))(self._library)
+        return self_mending(lambda _: self._advance(Priority(visible, publish), awaits_mail, task))(self._library)
 
-    def _advance(self, priority: Priority, task: Task) -> Standing | None:
+    def _advance(self, priority: Priority, awaits_mail: bool, task: Task) -> Standing | None:
         library = self._library
         for database in library.databases:
             database.notice_replacement()
@@ -41,6 +43,8 @@ class Follower:
             self._indexed = indexed
             priority.on_scored(self.standing)
 
+        if awaits_mail and not self.standing.catalog:
+            return None  # loading the model would hold up the first rows
         model, stamp, thresholds = library.model, library.labels.stamp(), library.thresholds
         if (indexed, model, stamp, thresholds) == self._scored:
             return None

@@ -65,7 +65,7 @@ def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
         )
         body = searchable(message.content[1].text[:SEARCHED_CHARACTERS])
         texts.append((searchable(f"{name} {sender}"), searchable(subject), body))
-    return Parsed(summaries, texts, model.documents(tokenized))
+    return Parsed(summaries, texts, model.documents(tokenized).compacted())
 
 
 def parse_one_by_one(model_name: str, batch: list[Raw], in_worker: Callable[[list[Raw]], Parsed]) -> Parsed:

@@ -105,7 +105,7 @@ def _sort_keys(library: Library, standing: Standing, column: str) -> Floats | In
 
 def _review_queue(library: Library, standing: Standing, rows: Ints) -> Ints:
     catalog, model = standing.catalog, library.model
-    shuffle = np.array([int.from_bytes(catalog.ids[row][:7]) for row in range(len(catalog))], np.int64)
+    shuffle = np.frombuffer(b"".join(catalog.ids), "<i8")[::2]
     shortlist = rows[review.shortlist(standing.scores.take(rows), shuffle[rows])]
     labelled = np.flatnonzero(standing.labels != UNLABELLED)
     labelled = labelled[np.argsort(shuffle[labelled])[:_LABELS_COMPARED]]

@@ -20,7 +20,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_WORKERS = 8
-BATCH_ITEMS, BATCH_BYTES = 250, 4 << 20
+BATCH_ITEMS, BATCH_BYTES = 240, 4 << 20
 FIRST_BATCH_ITEMS = 40
 IN_PROCESS_BYTES = 512 << 10
 """Starting a process takes longer than this much work."""

@@ -3,8 +3,6 @@
 import logging
 from typing import Any, NamedTuple
 
-import mailparser
-
 from nbmail.mail.headers import header_start
 from nbmail.mail.message import Message
 from nbmail.mail.text import decode_base64, one_line
@@ -34,6 +32,8 @@ class Details(NamedTuple):
 
 
 def read_details(raw: bytes) -> Details:
+    import mailparser  # not before the first rows are on screen
+
     message = Message(raw)
     if message.is_past_limits:
         return Details([], [], [])

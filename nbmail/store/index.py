@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from nbmail.engine.arrays import Ints
 from nbmail.engine.documents import Documents
+from nbmail.mail.identity import ID_BYTES
 from nbmail.store.database import Database
 from nbmail.store.settings import path_from
 
@@ -33,6 +34,14 @@ class Placement(NamedTuple):
     source: Path
     folders: tuple[str, ...]
     flags: str
+
+
+class Facts(NamedTuple):
+    ids: list[bytes]
+    senders: list[str]
+    numbers: Ints
+    dates: Ints
+    sizes: Ints
 
 
 class SourceState(NamedTuple):
@@ -104,8 +113,9 @@ class Index(Database):
     def copies_in_order(self) -> Ints:
         """[copy, (file, ordinal, message, placement)] in source order."""
         files = self.integers("SELECT number FROM files ORDER BY source, position")
-        copies = self.integers("SELECT file || ',' || ordinal || ',' || message || ',' || placement FROM copies")
-        copies = copies.reshape(-1, 4)
+        query = """SELECT group_concat(file), group_concat(ordinal), group_concat(message), group_concat(placement)
+            FROM copies"""
+        copies = np.column_stack([_integers(column) for column in self.rows(query)[0]])
         ranks = np.zeros(int(files.max(initial=0)) + 1, np.int64)
         ranks[files] = np.arange(len(files))
         return copies[np.lexsort((copies[:, 1], ranks[copies[:, 0]]))]
@@ -113,7 +123,7 @@ class Index(Database):
     def integers(self, query: str, *values: object) -> Ints:
         """A one-column result, without a Python object for each row."""
         (text,) = self.rows(f"WITH found (value) AS ({query}) SELECT group_concat(value) FROM found", *values)[0]
-        return np.fromstring(text, np.int64, sep=",") if text else np.zeros(0, np.int64)
+        return _integers(text)
 
     def summaries(self, numbers: Sequence[int]) -> dict[int, Summary]:
         rows = self.rows_among("SELECT * FROM messages WHERE number IN ({})", numbers)
@@ -171,10 +181,23 @@ class Index(Database):
         bounds = (bytes.fromhex(id_prefix.ljust(32, digit)) for digit in "0f")
         return [row[0] for row in self.rows("SELECT number FROM messages WHERE id BETWEEN ? AND ? LIMIT 2", *bounds)]
 
-    def message_facts(self, after: int) -> Iterator[list[Any]]:
-        """(number, id, sender, date, size) of the newer messages, a few thousand at a time."""
-        with self.reading() as connection:
-            query = "SELECT number, id, sender, ifnull(date, ?), size FROM messages WHERE number > ? ORDER BY number"
-            cursor = connection.execute(query, (NO_DATE, after))
-            while rows := cursor.fetchmany(5000):
-                yield rows
+    def message_facts(self, after: int) -> Facts:
+        """Of the newer messages. SQLite joins each column, which is quicker than a Python object for each cell."""
+        ((ids, senders, *numeric),) = self.rows(
+            """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(number),
+                group_concat(ifnull(date, ?)), group_concat(size) FROM messages WHERE number > ?""",
+            NO_DATE,
+            after,
+        )
+        try:
+            keys = np.frombuffer(bytes.fromhex(ids or ""), f"V{ID_BYTES}").tolist()
+            facts = Facts(keys, senders.split("\n") if keys else [], *map(_integers, numeric))
+        except ValueError as error:
+            raise self.damage() from error
+        if not len(facts.ids) == len(facts.senders) == len(facts.numbers) == len(facts.sizes):
+            raise self.damage()
+        return facts
+
+
+def _integers(text: str | None) -> Ints:
+    return np.fromstring(text, np.int64, sep=",") if text else np.zeros(0, np.int64)
