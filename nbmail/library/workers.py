@@ -151,7 +151,7 @@ class _Worker:
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
-        os.nice(5)  # a key press comes first
+        os.nice(10)  # a key press comes first
     gc.set_threshold(100_000)  # a batch makes many small objects and no cycles
     with contextlib.suppress(EOFError, OSError):
         while True:
