@@ -34,6 +34,10 @@ def check_qt_can_start() -> None:
     )
     if not platform:
         raise NbmailError("There is no display to open the window on; `nbmail --help` lists the commands.")
+    check_libraries(platform)
+
+
+def check_libraries(platform: str) -> None:
     needed = _ALWAYS | (_FOR_X11 if platform == "xcb" else {})
     if missing := [packages for library, packages in needed.items() if not _loads(library)]:
         debian, fedora = (" ".join(names) for names in zip(*missing, strict=True))
@@ -48,3 +52,10 @@ def _loads(library: str) -> bool:
     except OSError:
         return False
     return True
+
+
+if __name__ == "__main__" and sys.platform == "linux":  # run.py asks before the tests
+    try:
+        check_libraries("offscreen")
+    except NbmailError as error:
+        sys.exit(str(error))

@@ -32,4 +32,4 @@ def parse_sender(value: bytes, charset: bytes = b"") -> tuple[str, str]:
 
 
 def _tidy(name: str) -> str:
-    return name.strip(" \"'<>,;").replace('\\"', '"')
+    return name.strip(" ,;").strip("\"' ").removeprefix("<>").replace('\\"', '"')

@@ -38,6 +38,7 @@ _FORMS = [
     re.compile(form)
     for form in (
         rf"\b(?P<day>\d\d?)[ -]?{_MONTH}[ ,-]*(?P<year>\d{{2,4}})\b(?:[ ,]+(?:at )?{_TIME}{_ZONE})?",
+        rf"{_MONTH} (?P<day>\d\d?) {_TIME} (?P<year>\d{{4}}){_ZONE}",
         rf"{_MONTH} (?P<day>\d\d?) {_TIME}{_ZONE} ?(?P<year>\d{{4}})",
         rf"{_MONTH} (?P<day>\d\d?),? (?P<year>\d{{4}})(?:[ ,]+(?:at )?{_TIME}{_ZONE})?",
         rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:[ t]{_TIME}{_ZONE})?",

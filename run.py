@@ -1,0 +1,46 @@
+#!/usr/bin/env python3
+"""Run nbmail from this checkout, or its tests, setting up .venv first if it needs it.
+
+python3 run.py [ARGUMENT...]        as `nbmail [ARGUMENT...]`
+python3 run.py --test [ARGUMENT...] as `pytest [ARGUMENT...]`
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def install(extra):
+    marker = ENVIRONMENT / f"installed-{extra or 'app'}"
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    if marker.exists() and marker.read_text() == wanted:
+        return
+    print(f"Setting up {ENVIRONMENT}; this happens once.", file=sys.stderr)
+    if not any(ENVIRONMENT.glob("installed-*")) and subprocess.call([sys.executable, "-m", "venv", ENVIRONMENT]):
+        sys.exit("Python cannot make a virtual environment. On Debian and Ubuntu: sudo apt install python3-venv")
+    if subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "-e", f".[{extra}]" if extra else "."], cwd=ROOT):
+        sys.exit("The packages that nbmail needs could not be installed; pip says why above.")
+    marker.write_text(wanted)
+
+
+def main(arguments):
+    if sys.version_info < (3, 11):  # noqa: UP036  (this script is what an older Python meets first)
+        sys.exit("nbmail needs Python 3.11 or later.")
+    if arguments[:1] == ["--test"]:
+        install("test")
+        # pytest-qt imports Qt before any test could say what it lacks.
+        check = [PYTHON, "-m", "nbmail.gui.system_check"]
+        return subprocess.call(check) or subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+    install("")
+    command = [PYTHON, "-m", "nbmail", *arguments]
+    return subprocess.call(command) if os.name == "nt" else os.execv(PYTHON, command)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,175 @@
+import contextlib
+import multiprocessing
+import os
+import signal
+import sqlite3
+import subprocess
+import time
+from functools import partial
+
+import pytest
+
+from nbmail.library import importing, labelling, parsing, workers
+from nbmail.library.clients import program
+from nbmail.library.task import Task
+from tests.support import (
+    as_ordinary_user,
+    call,
+    column,
+    listed,
+    many,
+    message,
+    nbmail,
+    posix_only,
+    teach,
+    write,
+    write_mbox,
+)
+
+
+@pytest.fixture
+def working(tmp_path):
+    teach(tmp_path)
+    nbmail("add", write_mbox(tmp_path / "box", many("spam", 60, 990) + many("ham", 60)))
+    return listed()
+
+
+def spoil(path, how):
+    data = path.read_bytes()
+    path.write_bytes(
+        {
+            "garbage": b"x" * len(data),
+            "cut": data[: len(data) // 2],
+            "empty": b"",
+            "pages": data[:100] + b"\xff" * (len(data) - 100),
+        }[how]
+    )
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize("how", ["garbage", "cut", "empty", "pages"])
+@pytest.mark.parametrize("name", ["index", "model-default", "settings"])
+def test_a_damaged_rebuildable_file_is_rebuilt(working, home, name, how):
+    spoil(home / f"{name}.sqlite", how)
+    assert listed() == working
+
+
+@pytest.mark.parametrize(
+    ("name", "change"), [("index", "chunks SET documents = x'01'"), ("model-default", "pages SET records = x'01'")]
+)
+def test_damage_that_sqlite_cannot_see_is_mended_too(working, home, name, change):
+    with contextlib.closing(sqlite3.connect(home / f"{name}.sqlite")) as store, store:
+        store.execute(f"UPDATE {change}")
+    assert listed() == working
+
+
+@pytest.mark.parametrize("how", ["garbage", "cut", "empty", "pages"])
+def test_a_damaged_label_store_is_set_aside_and_the_backup_offered(working, home, tmp_path, how):
+    damaged = spoil(home / "labels.sqlite", how)
+    for command in (["list"], ["train", "ham", tmp_path / "box"]):
+        assert "`nbmail restore`" in nbmail(*command, code=1).err
+    nbmail("restore")
+    assert listed() == working
+    assert [path.read_bytes() for path in home.glob("labels-damaged-*.sqlite")] == [damaged]
+
+
+@posix_only
+def test_a_read_only_data_directory_is_named(working, home, tmp_path):
+    with as_ordinary_user(tmp_path, home.parent):
+        home.chmod(0o500)
+        assert "read-only" in nbmail("train", "ham", tmp_path / "box", code=1).err
+        home.chmod(0o700)
+    assert listed() == working
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["add", "train", "export"])
+def test_a_disk_that_takes_no_more_is_a_plain_message_and_loses_nothing(working, tmp_path, command):
+    import resource
+
+    more = write_mbox(tmp_path / "more", [message(str(n), os.urandom(300).hex()) for n in range(400)])
+    if command == "export":
+        nbmail("add", more)
+    arguments = {"add": [more], "train": ["spam", more], "export": [tmp_path / "out"]}[command]
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100_000, 100_000))
+    done = call("nbmail", command, *arguments, preexec_fn=limit)
+    assert done.returncode == 1
+    assert done.stderr.startswith(b"nbmail: Cannot ")
+    assert done.stderr.count(b"\n") == 1
+    assert not list(tmp_path.glob("*out*")) + list(tmp_path.glob(".nbmail*"))
+    assert listed()[: len(working)] == working
+
+
+def test_a_worker_that_is_killed_is_replaced(library, tmp_path):
+    killed = []
+
+    def kill_one(_progress):
+        if not killed and (children := multiprocessing.active_children()):
+            killed.append(children[0].kill())
+
+    mail = [message(str(n), "word " * 400) for n in range(2500)]
+    report = importing.add(library, [write_mbox(tmp_path / "box", mail)], Task(kill_one))
+    assert killed
+    assert (report.copies, report.problems) == (2500, [])
+    assert not multiprocessing.active_children()
+
+
+def parse_or_crash(batch):
+    if any(b"fatal" in raw.data for raw in batch):
+        os._exit(9)
+    return parsing.parse("default", batch)
+
+
+def test_a_message_that_kills_its_worker_still_gets_a_row():
+    batch = [parsing.Raw.whole(message(subject)) for subject in ("a", "fatal", "b")]
+    rescue = partial(parsing.parse_one_by_one, "default")
+    ((_, parsed),) = workers.in_workers(parse_or_crash, [(None, batch, 1 << 30)], Task(), rescue)
+    assert [(one.subject, bool(one.problem)) for one in parsed.summaries] == [
+        ("a", False),
+        ("fatal", True),
+        ("b", False),
+    ]
+
+
+def test_a_source_that_vanishes_mid_read_is_named(library, tmp_path):
+    paths = [write(tmp_path / f"cur/{n}", message(str(n))) for n in range(150)]
+    report = importing.add(
+        library, [tmp_path], Task(lambda progress: "100" in progress.activity and paths[-1].unlink())
+    )
+    assert report.copies == 149
+    assert importing.refresh(library, Task()).problems == []
+
+
+def session_members(leader):
+    rows = subprocess.run(["ps", "-A", "-o", "pgid=,stat="], capture_output=True, text=True, check=True).stdout
+    return sum(group == str(leader) and "Z" not in state for group, state in map(str.split, rows.splitlines()))
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@posix_only
+def test_after_kill_9_no_worker_lives_on_and_the_next_command_finishes_the_import(working, tmp_path):
+    big = write_mbox(tmp_path / "big", [message(str(n), "word " * 400) for n in range(8000)])
+    with subprocess.Popen([program("nbmail"), "add", big], start_new_session=True) as parent:
+        wait_for(lambda: session_members(parent.pid) >= 3)
+        parent.send_signal(signal.SIGKILL)
+    wait_for(lambda: not session_members(parent.pid))
+    assert "not read to the end" in nbmail("sources").out
+    rows = listed()
+    assert (rows[: len(working)], len(rows)) == (working, len(working) + 8000)
+
+
+def test_commands_and_filters_at_once_keep_every_label(library, tmp_path):
+    paths = [write(tmp_path / f"{n}.eml", raw) for n, raw in enumerate(many("spam", 6))]
+    commands = [["nbmail", "train", "spam", path] for path in paths[:3]] + [
+        ["nbmail-filter", "-s", "-I", path] for path in paths[3:]
+    ]
+    commands += [["nbmail", "add", tmp_path]] * 2
+    running = [subprocess.Popen([program(name), *rest], stdout=subprocess.DEVNULL) for name, *rest in commands]
+    assert [process.wait(120) for process in running] == [0] * 8
+    assert (labelling.count(library), column("label")) == (6, ["spam"] * 6)

@@ -1,0 +1,115 @@
+import csv
+import mailbox
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nbmail.export.item import safe_name
+from tests.support import SEPARATOR, column, listed, many, message, nbmail, read_mbox, teach, write, write_mbox
+
+LINES = st.sampled_from([b"From ", b">From x", b">>From ", SEPARATOR[:-1], b"Subject: x", b"", b"\r", b".", b"\xff\0"])
+BODIES = st.lists(st.one_of(LINES, st.binary(max_size=12)), max_size=8).map(
+    lambda lines: b"".join(line + b"\n" for line in lines)
+)
+HEADERS = st.sampled_from(
+    ["", "Status: RO\n", "Content-Length: 0\n", "Content-Length: 7\n", "X-Mozilla-Status: 0008\n"]
+)
+MESSAGES = st.builds(message, st.text(max_size=8).filter(str.isprintable), BODIES, headers=HEADERS)
+EITHER_LINE_END = st.one_of(MESSAGES, MESSAGES.map(lambda raw: raw.replace(b"\n", b"\r\n")))
+
+
+@pytest.mark.parametrize("form", ["mbox", "mbox-folders", "maildir", "eml"])
+@settings(max_examples=20)
+@given(st.lists(EITHER_LINE_END, min_size=1, max_size=5))
+def test_any_messages_keep_their_bytes_ids_and_labels_through(form, messages):
+    with tempfile.TemporaryDirectory() as name, pytest.MonkeyPatch.context() as patch:
+        folder = Path(name)
+        patch.setenv("NBMAIL_HOME", str(folder / "home"))
+        for number, raw in enumerate(messages):
+            write(folder / f"in/{number % 2}/{number}.eml", raw)
+        nbmail("add", folder / "in")
+        nbmail("train", "spam", folder / "in/0")
+        before = sorted((row["id"], row["label"]) for row in listed())
+        nbmail("export", folder / "out", "--format", form)
+        nbmail("remove", folder / "in")
+        nbmail("add", folder / "out")
+        assert sorted((row["id"], row["label"]) for row in listed()) == before
+        nbmail("export", folder / "again", "--format", "eml")
+        assert sorted(path.read_bytes() for path in (folder / "again").rglob("*.eml")) == sorted(messages)
+        if form == "mbox":
+            box = mailbox.mbox(folder / "out")
+            assert len(box) == len(messages)
+            box.close()
+        elif form == "maildir":
+            root = mailbox.Maildir(folder / "out")
+            assert sum(len(root.get_folder(name)) for name in root.list_folders()) == len(messages)
+
+
+def test_clean_mail_and_spam_together_are_everything(tmp_path):
+    teach(tmp_path)
+    mail = [*many("spam", 4), *many("ham", 4), message("neutral", "zzz\n")]
+    nbmail("add", write_mbox(tmp_path / "box", mail))
+    assert set(column("verdict")) == {"spam", "ham", "unsure"}
+    nbmail("export", tmp_path / "clean", "--verdict", "ham", "--verdict", "unsure")
+    assert "Exported 4 messages" in nbmail("export", tmp_path / "spam", "--verdict", "spam").out
+    assert read_mbox(tmp_path / "spam") + read_mbox(tmp_path / "clean") == mail
+
+
+@pytest.mark.parametrize("form", ["mbox-folders", "maildir", "eml"])
+def test_folders_are_kept(tmp_path, form):
+    write_mbox(tmp_path / "in/工作.sbd/Büro", [message("a")])
+    write_mbox(tmp_path / "in/工作", [message("b"), message("b", "Another.\n")])
+    nbmail("add", tmp_path / "in")
+    nbmail("export", tmp_path / "out", "--format", form)
+    nbmail("add", tmp_path / "out")
+    assert sorted(column("folder", "--source", tmp_path / "out")) == ["工作", "工作", "工作/Büro"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("../../x", "_.._x"),
+        ("a:b*c?", "a_b_c_"),
+        ("NUL.txt", "_NUL.txt"),
+        (" . ", "?"),
+        ("-rf", "_-rf"),
+        ("好" * 99, "好" * 40),
+    ],
+)
+def test_safe_names(text, name):
+    assert safe_name(text, "?") == name
+
+
+def test_the_csv_report_opens_as_text_in_a_spreadsheet(tmp_path):
+    subjects = ["=1+1", "@SUM(A1)", "-2", "a;=1+1", '发票, "好"']
+    nbmail("add", write_mbox(tmp_path / "+box", map(message, subjects)))
+    nbmail("export", tmp_path / "out.csv", "--format", "csv")
+    assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbfdate,from,subject")
+    with open(tmp_path / "out.csv", encoding="utf-8-sig", newline="") as report:
+        rows = list(csv.DictReader(report))
+    assert [row["subject"] for row in rows] == ["'=1+1", "'@SUM(A1)", "'-2", "a;'=1+1", '发票, "好"']
+    assert rows[0]["folder"] == "'+box"
+
+
+def test_a_source_is_never_overwritten(tmp_path):
+    box, inner = write_mbox(tmp_path / "box", [message()]), write(tmp_path / "folder/a.eml", message())
+    nbmail("add", box, inner.parent)
+    os.link(box, tmp_path / "link")
+    for target in (box, tmp_path / "link", inner, inner.parent, tmp_path):
+        nbmail("export", target, "--force", "--format", "eml", code=1)
+        nbmail("export", target, "--force", code=1)
+    assert (read_mbox(box), inner.read_bytes()) == ([message()], message())
+
+
+def test_force_replaces_an_earlier_export_but_no_other_folder(tmp_path):
+    nbmail("add", write_mbox(tmp_path / "box", [message()]))
+    nbmail("export", tmp_path / "out", "--format", "maildir")
+    assert "--force" in nbmail("export", tmp_path / "out", "--format", "maildir", code=1).err
+    nbmail("export", tmp_path / "out", "--format", "maildir", "--force")
+    delivered = write(tmp_path / "out/new/1", message("arrived since"))
+    assert "not an earlier export" in nbmail("export", tmp_path / "out", "--format", "maildir", "--force", code=1).err
+    assert delivered.exists()

@@ -1,0 +1,56 @@
+from tests.support import call, column, listed, many, nbmail, teach, write_mbox
+
+OLD = {"date": "4 Mar 2012 08:00 +0000"}
+MODERN = {"headers": "ARC-Seal: i=1\nAuthentication-Results: mx; dkim=pass spf=pass dmarc=pass\n"}
+
+
+def test_learning_from_junk_and_sent_is_one_undoable_step_and_needs_a_yes(tmp_path):
+    write_mbox(tmp_path / "Courrier indésirable", many("spam", 4))
+    write_mbox(tmp_path / "Sent", many("ham", 2, delivered=False))
+    write_mbox(tmp_path / "Inbox", many("ham", 1, 10, headers="X-Status: A\n") + many("ham", 1, 20))
+    nbmail("add", tmp_path)
+    assert "4 in Junk, 3 sent or answered: learn from them?" in nbmail("learn", code=1).err
+    assert set(column("label")) == {None}
+    nbmail("learn", "--yes")
+    assert column("label") == column("source_label") == ["spam"] * 4 + ["ham", None, "ham", "ham"]
+    nbmail("undo")
+    assert set(column("label")) == {None}
+
+
+def test_the_users_own_label_is_not_overruled(tmp_path):
+    nbmail("add", write_mbox(tmp_path / "Junk", many("spam", 2)))
+    nbmail("train", "ham", write_mbox(tmp_path / "one", many("spam", 1)))
+    nbmail("learn", "--yes")
+    assert column("label") == ["ham", "spam"]
+
+
+def test_recent_junk_does_not_teach_that_recent_mail_is_spam(tmp_path):
+    def answered(count, start, headers="", **options):
+        return many("ham", count, start, headers=headers + "X-Status: A\n", **options)
+
+    write_mbox(tmp_path / "Junk", many("spam", 30, **MODERN))
+    write_mbox(tmp_path / "Archive", answered(200, 0, **OLD) + answered(20, 300, **MODERN))
+    write_mbox(tmp_path / "Inbox", many("ham", 10, 500, **MODERN))
+    nbmail("add", tmp_path)
+    assert "200 more are left out" in nbmail("learn", "--yes").err
+    new = listed("--folder", "Inbox")
+    assert {row["verdict"] for row in new} == {"ham"}
+    shares = [line for line in nbmail("explain", new[0]["id"], "--top", "999").out.splitlines() if "dkim=pass" in line]
+    assert all(abs(float(line.split()[0])) < 0.001 for line in shares)
+
+
+def test_with_no_good_mail_of_the_junks_period_only_good_mail_is_offered(tmp_path):
+    write_mbox(tmp_path / "Junk", many("spam", 5))
+    write_mbox(tmp_path / "Sent", many("ham", 3, **OLD))
+    nbmail("add", tmp_path)
+    nbmail("learn", "--yes")
+    assert column("label") == [None] * 5 + ["ham"] * 3
+
+
+def test_what_the_filter_sent_to_junk_is_not_offered_back(tmp_path):
+    teach(tmp_path)
+    guessed, by_hand = many("spam", 2)
+    assert call("nbmail-filter", data=guessed).returncode == 0
+    nbmail("add", write_mbox(tmp_path / "Junk", [guessed, by_hand]))
+    nbmail("learn", "--yes")
+    assert column("label") == [None, "spam"]

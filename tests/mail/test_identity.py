@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from nbmail.engine.models import MODELS
+from nbmail.library import reading
+from nbmail.library.bundled import resource
+from nbmail.library.task import Task
+from nbmail.mail.message import Message
+from nbmail.store.labels import Copy
+from tests.support import invented
+
+BASE = invented("ham", 1, body="First line.\nFrom here on,\n>From there.\n")
+SAME = {
+    "crlf": BASE.replace(b"\n", b"\r\n"),
+    "crlf twice": BASE.replace(b"\n", b"\r\r\n"),
+    "quoted": BASE.replace(b"\nFrom here", b"\n>From here").replace(b">From there", b">>From there"),
+    "blank lines": BASE + b"\n\n",
+    "no last line end": BASE.rstrip(),
+    "envelope": b"From a@example.org Mon Mar  4 08:00:00 2024\n" + BASE,
+    "bom": b"\xef\xbb\xbf" + BASE,
+    "banner": b"Exported by some tool\n" + BASE,
+    "refolded": BASE.replace(b" by mx", b"\n\tby mx"),
+    "client headers": b"Status: RO\nX-Mozilla-Status: 0001\nX-Gmail-Labels: Inbox,\n Spam\nX-TUID: a\n" + BASE,
+    "filter headers": BASE.replace(b"\n\n", b"\nX-Bogosity: Spam\nX-Spam-Flag: YES\nContent-Length: 3\n\n", 1),
+}
+
+
+def tokens(model, parsed):
+    documents = model.documents([model.tokenize(parsed)])
+    return np.concatenate([documents.ids, documents.sizes[0], documents.kinds, documents.senders]).tolist()
+
+
+@pytest.mark.parametrize("raw", SAME.values(), ids=SAME)
+def test_copies_share_their_id_and_their_tokens(raw):
+    assert Message(raw).id == Message(BASE).id
+    for model in MODELS.values():
+        assert tokens(model, Message(raw)) == tokens(model, Message(BASE))
+
+
+@pytest.mark.parametrize(("old", "new"), [(b"First", b"Other"), (b"To: lin", b"To: max"), (b"08:00:01", b"08:00:02")])
+def test_other_content_is_another_message(old, new):
+    assert Message(BASE.replace(old, new)).id != Message(BASE).id
+
+
+def test_a_labels_copy_has_the_id_and_tokens_of_the_whole_but_no_payloads(library):
+    messages = [raw.message() for raw in reading.read_unlisted(library, [resource("demo")], Task())]
+    assert any(parsed.has_attachment for parsed in messages)
+    for parsed in messages:
+        kept = Copy.of(parsed).message()
+        assert kept.id == parsed.id
+        assert not any(part.payload(kept.raw) for part in kept.parts if not part.is_text)
+        for model in MODELS.values():
+            assert tokens(model, kept) == tokens(model, parsed)

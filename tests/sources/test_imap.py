@@ -1,0 +1,165 @@
+"""Real Dovecot and real mbsync, on loopback."""
+
+import contextlib
+import imaplib
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support import listed, message, nbmail, require_program, write, write_mbox
+
+DOVECOT = """
+base_dir = {root}/run
+state_dir = {root}/state
+log_path = {root}/log
+protocols = imap
+ssl = no
+disable_plaintext_auth = no
+default_login_user = {user}
+default_internal_user = {user}
+default_internal_group = {group}
+first_valid_uid = 1
+mail_location = {location}
+passdb {{
+  driver = static
+  args = password=secret
+}}
+userdb {{
+  driver = static
+  args = uid={user} gid={group} home={root}/mail
+}}
+service anvil {{
+  chroot =
+}}
+service imap-login {{
+  chroot =
+  inet_listener imap {{
+    address = 127.0.0.1
+    port = {port}
+  }}
+}}
+"""
+MBSYNC = """
+IMAPStore far
+Host 127.0.0.1
+Port {port}
+User lin
+Pass secret
+SSLType None
+AuthMechs LOGIN
+
+MaildirStore near
+Path {path}/
+Inbox {path}/INBOX
+SubFolders Verbatim
+
+Channel all
+Far :far:
+Near :near:
+Patterns *
+Create Near
+SyncState *
+"""
+
+
+@contextlib.contextmanager
+def dovecot(location, content=None):
+    """A logged-in client and its port. `content` is copied to ~/store first."""
+    program = require_program("dovecot")
+    import grp
+    import pwd
+
+    account = pwd.getpwuid(os.geteuid() or pwd.getpwnam("nobody").pw_uid)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    # Not under pytest's folder, which is closed to other users and too deep for a socket's name.
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        (root / "mail").mkdir()
+        if content:
+            (shutil.copytree if content.is_dir() else shutil.copy)(content, root / "mail/store")
+        for path in (root, *root.rglob("*")):
+            os.chown(path, account.pw_uid, account.pw_gid)
+        group = grp.getgrgid(account.pw_gid).gr_name
+        settings = DOVECOT.format(root=root, port=port, user=account.pw_name, group=group, location=location)
+        with subprocess.Popen([program, "-F", "-c", write(root / "dovecot.conf", settings.encode())]) as server:
+            try:
+                with connect(server, port) as client:
+                    client.login("lin", "secret")
+                    yield client, port
+            finally:
+                server.terminate()
+
+
+def connect(server, port):
+    for _ in range(600):
+        assert server.poll() is None, "Dovecot did not start"
+        with contextlib.suppress(ConnectionRefusedError):
+            return imaplib.IMAP4("127.0.0.1", port, timeout=60)
+        time.sleep(0.05)
+    return pytest.fail("Dovecot did not listen")
+
+
+def test_mail_synced_from_imap_is_followed(tmp_path):
+    mbsync, account = require_program("mbsync"), tmp_path / "account"
+    account.mkdir()
+    with dovecot("maildir:~/store") as (client, port):
+
+        def sync():
+            settings = write(tmp_path / "mbsyncrc", MBSYNC.format(port=port, path=account).encode())
+            subprocess.run([mbsync, "-q", "-c", settings, "all"], check=True, timeout=60)
+            nbmail("add", account)
+            return {row["subject"]: (row["folder"], row["source_label"], row["label"]) for row in listed()}
+
+        for folder in ("Junk", "Entw&APw-rfe"):
+            client.create(folder)
+        for folder, subject in (("INBOX", "kept"), ("INBOX", "deleted"), ("Junk", "junk"), ("Entw&APw-rfe", "draft")):
+            client.append(folder, None, None, message(subject))
+        unchanged = {"junk": ("Junk", "spam", None), "draft": ("Entwürfe", None, None)}
+        assert sync() == {"kept": ("INBOX", None, None), "deleted": ("INBOX", None, None), **unchanged}
+
+        nbmail("train", "ham", write(tmp_path / "kept.eml", message("kept")))
+        client.select("INBOX")
+        client.store("1", "+FLAGS", r"(\Answered \Seen)")
+        client.store("2", "+FLAGS", r"(\Deleted)")
+        client.expunge()
+        client.append("INBOX", None, None, message("new"))
+        assert sync() == {"kept": ("INBOX", "ham", "ham"), "new": ("INBOX", None, None), **unchanged}
+
+
+AWKWARD = [
+    message("quoted", "From here\n>From there\n\nFrom a@example.org Mon Mar  4 08:00:00 2024\nSubject: x\n"),
+    message("crlf").replace(b"\n", b"\r\n"),
+    message("stale length", headers="Content-Length: 2\n", sender="not an address"),
+    message("no last line end", "Text", date=""),
+]
+
+
+def test_dovecot_reads_an_exported_mbox(tmp_path):
+    nbmail("add", write_mbox(tmp_path / "in.mbox", AWKWARD))
+    nbmail("export", tmp_path / "out.mbox")
+    with dovecot("mbox:~/other:INBOX=~/store", tmp_path / "out.mbox") as (client, _):
+        assert client.select("INBOX") == ("OK", [b"4"])
+
+
+def test_dovecot_reads_an_exported_maildir_with_its_folders_and_flags(tmp_path):
+    write_mbox(tmp_path / "in/Inbox", AWKWARD)
+    write_mbox(tmp_path / "in/Büro.sbd/R&D", [message(headers="Status: R\nX-Status: AF\nX-Keywords: Junk\n")])
+    nbmail("add", tmp_path / "in")
+    nbmail("export", tmp_path / "out", "--format", "maildir")
+    with dovecot("maildir:~/store", tmp_path / "out") as (client, _):
+        assert client.select("INBOX") == ("OK", [b"4"])
+        assert client.select("B&APw-ro.R&-D") == ("OK", [b"1"])
+        assert set(imaplib.ParseFlags(client.fetch("1", "FLAGS")[1][0])) >= {
+            rb"\Answered",
+            rb"\Flagged",
+            rb"\Seen",
+            b"$Junk",
+        }

@@ -1,0 +1,126 @@
+import gzip
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nbmail.sources import mbox_splitter
+from nbmail.sources.found import Findings, reader_of_bytes
+from nbmail.sources.mbox import mbox_messages
+from tests.support import SEPARATOR, column, listed, mbox_bytes, message, nbmail, write
+
+ONE, TWO = message("one"), message("two")
+THUNDERBIRD = b"From - Mon Mar 04 08:00:00 2024\n"
+PATCH = b"From " + b"ab" * 20 + b" Mon Sep 17 00:00:00 2001\n"
+
+
+def split(data):
+    return [found.raw for found in mbox_messages("box", reader_of_bytes(data), "box", Findings())]
+
+
+@pytest.mark.parametrize(
+    "separator",
+    [
+        SEPARATOR,
+        THUNDERBIRD,
+        PATCH,
+        b"From \n",
+        b"From MAILER-DAEMON\n",
+        b"From 1@xxx Mon Mar 04 08:00:00 +0000 2024\n",
+        b"From ada at example.org  Mon Mar  4 08:00 CET 2024\n",
+        b"From ???@??? 2024-03-04 08:00\n",
+        b"From the archive\n",
+    ],
+)
+def test_any_separator_line(separator):
+    assert split(mbox_bytes([ONE, TWO], separator)) == [ONE, TWO]
+
+
+def test_bom_blank_lines_and_mixed_line_ends():
+    windows = mbox_bytes([ONE]).replace(b"\n", b"\r\n")
+    assert split(b"\xef\xbb\xbf\r\n" + windows + mbox_bytes([TWO])) == [ONE.replace(b"\n", b"\r\n"), TWO]
+
+
+def test_no_blank_line_before_a_separator():
+    assert split(SEPARATOR + ONE + SEPARATOR + TWO) == [ONE, TWO]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b"Hi.\n\nFrom Monday on we meet.\n",
+        b"\nFrom the agenda:\nTime: ten\nPlace: hall\n",
+        b"\nFrom my inbox\nFrom: max@example.org\nSubject: old\n\nText\n",
+        b"Patch:\n\n" + PATCH + ONE,
+    ],
+)
+def test_unescaped_from_lines_stay_in_their_message(body):
+    first = message(body=body)
+    assert split(SEPARATOR + first + b"\n" + SEPARATOR + TWO + b"\n") == [first, TWO]
+
+
+def with_length(body, length=None):
+    return message(headers=f"Content-Length: {len(body) if length is None else length}\n", body=body)
+
+
+def test_content_length_covers_a_perfect_separator_and_its_text_is_not_unquoted():
+    first = with_length(b">From kept\n\n" + SEPARATOR + ONE)
+    assert split(SEPARATOR + first + b"\n" + SEPARATOR + TWO + b"\n") == [first, TWO]
+
+
+@pytest.mark.parametrize("length", [0, 2, 30, 10**9])
+def test_a_wrong_content_length_is_ignored(length):
+    assert split(mbox_bytes([with_length(b"Text.\n", length), TWO])) == [with_length(b"Text.\n", length), TWO]
+
+
+def test_a_forged_content_length_swallows_nothing_in_thunderbirds_store():
+    forged = with_length(b"x\n", len(b"x\n\n" + THUNDERBIRD + ONE))
+    assert split(mbox_bytes([forged, ONE, TWO], THUNDERBIRD)) == [forged, ONE, TWO]
+
+
+@given(st.integers(7, 400))
+def test_where_the_blocks_end_does_not_matter(block):
+    messages = [message(body="From a\n>From b\n" * count) for count in range(6)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(mbox_splitter, "BLOCK", block)
+        assert split(mbox_bytes(messages)) == messages
+
+
+@given(st.lists(st.sampled_from([SEPARATOR, b"From \n", b"\n", b"\r\n", ONE, b"Content-Length: 1\n", b"x", b">"])))
+def test_every_byte_but_separators_and_blank_lines_is_in_an_entry(pieces):
+    data = b"".join(pieces)
+    entries = list(mbox_splitter.Splitter(reader_of_bytes(data)).entries())
+    assert b"".join(entry.separator + data[entry.start : entry.end] for entry in entries).split() == data.split()
+
+
+def test_stray_lines_before_the_headers(tmp_path):
+    nbmail("add", write(tmp_path / "box", SEPARATOR + b"\n>From x\nexported\n" + ONE + b"\n" + SEPARATOR + b"\n" + TWO))
+    assert column("subject") == ["one", "two"]
+
+
+def test_gzip(tmp_path):
+    nbmail("add", write(tmp_path / "2024.mbox.gz", gzip.compress(mbox_bytes([ONE, TWO]))))
+    assert [(row["subject"], row["folder"]) for row in listed()] == [("one", "2024"), ("two", "2024")]
+
+
+@pytest.mark.parametrize("flag", ["X-Mozilla-Status: 0009\n", "X-Mozilla-Status: 0001\nX-Mozilla-Status2: 00200000\n"])
+def test_a_deleted_flag_counts_only_where_thunderbird_wrote_it(tmp_path, flag):
+    deleted, forged = message("deleted", headers=flag), message("forged", headers=f"Received: by mx\n{flag}")
+    told = nbmail("add", write(tmp_path / "Inbox", mbox_bytes([deleted, forged], THUNDERBIRD)))
+    assert "1 left out as deleted" in told.out
+    nbmail("add", write(tmp_path / "other", mbox_bytes([deleted])))
+    assert [(row["subject"], row["folder"]) for row in listed()] == [("forged", "Inbox"), ("deleted", "other")]
+
+
+def test_only_a_servers_first_entry_is_bookkeeping(tmp_path):
+    internal = message("DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA", headers="X-IMAP: 1 2\n")
+    assert (
+        "1 left out as kept by the mail server" in nbmail("add", write(tmp_path / "a", mbox_bytes([internal, ONE]))).out
+    )
+    assert len(split(mbox_bytes([ONE, internal]))) == 2
+    assert len(split(mbox_bytes([message(headers="X-IMAPbase: 1 2\n")]))) == 1
+
+
+def test_forged_gmail_labels_count_for_nothing_outside_a_takeout(tmp_path):
+    nbmail("add", write(tmp_path / "box", mbox_bytes([message(headers="X-Gmail-Labels: Sent\n")])))
+    assert [(row["folder"], row["source_label"]) for row in listed()] == [("box", None)]
