@@ -16,80 +16,12 @@ from nbmail.cli.main import run
 from nbmail.library.clients import program
 
 SEPARATOR = b"From someone@example.org Mon Mar  4 08:00:00 2024\n"
-COMMON = [
-    "the",
-    "a",
-    "to",
-    "and",
-    "of",
-    "you",
-    "for",
-    "is",
-    "it",
-    "on",
-    "with",
-    "this",
-    "that",
-    "your",
-    "we",
-    "our",
-    "please",
-    "today",
-    "now",
-]
+COMMON = """the a to and of you for is it on with this that your we our please today now""".split()
 WORDS = {
-    "ham": [
-        "meeting",
-        "garden",
-        "choir",
-        "minutes",
-        "agenda",
-        "lunch",
-        "thursday",
-        "drawing",
-        "kitchen",
-        "review",
-        "notes",
-        "train",
-        "weekend",
-        "library",
-        "birthday",
-        "draft",
-        "budget",
-        "invoice",
-        "roof",
-        "photos",
-        "recipe",
-        "piano",
-        "school",
-        "holiday",
-    ],
-    "spam": [
-        "winner",
-        "prize",
-        "casino",
-        "pills",
-        "cheap",
-        "bonus",
-        "claim",
-        "urgent",
-        "million",
-        "lottery",
-        "discount",
-        "unsubscribe",
-        "guaranteed",
-        "crypto",
-        "offer",
-        "viagra",
-        "profit",
-        "jackpot",
-        "exclusive",
-        "loan",
-        "refinance",
-        "replica",
-        "bitcoin",
-        "miracle",
-    ],
+    "ham": """meeting garden choir minutes agenda lunch thursday drawing kitchen review notes train weekend
+    library birthday draft budget invoice roof photos recipe piano school holiday""".split(),
+    "spam": """winner prize casino pills cheap bonus claim urgent million lottery discount unsubscribe guaranteed
+    crypto offer viagra profit jackpot exclusive loan refinance replica bitcoin miracle""".split(),
 }
 CHINESE = {
     "ham": "我们明天开会讨论图纸请把资料带来周末回家吃饭",
@@ -116,7 +48,10 @@ def invented(label, number, *, chinese=False, delivered=True, sender=None, heade
         subject, body = "".join(chance.choices(pieces, k=3)), "，您好的".join(chance.choices(pieces, k=20)) + "。\n"
     host = f"{chance.choice(WORDS[label])}.example.org"
     if delivered:
-        headers += f"Received: from {host} by mx.example.org with ESMTPS; Mon, 4 Mar 2024 08:00:01 +0000\n"
+        hop = f"{host} by mx.example.org with ESMTPS"
+        if label == "spam":
+            hop = f"unknown (HELO {host}) [203.0.113.{chance.randrange(9)}] by mx.example.org with SMTP"
+        headers += f"Received: from {hop}; Mon, 4 Mar 2024 08:00:01 +0000\n"
     options.setdefault("body", body)
     return message(f"{subject} {number}", sender=sender or f"{label[0]}{number}@{host}", headers=headers, **options)
 

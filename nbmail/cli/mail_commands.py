@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nbmail.cli.terminal import PATH, filter_options, model_option, progress, say, say_json, tell
-from nbmail.library import exporting, importing, listing, standing
+from nbmail.library import exporting, importing, listing
 from nbmail.library.catalog import Place, load_catalog
 from nbmail.library.core import Library
 from nbmail.library.reading import Reader
@@ -76,9 +76,9 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
     """Print every added message with its score and verdict."""
     with Library(model=model) as library:
         with progress() as task:
-            now = standing.current(library, task)
+            now, copies = listing.choose(library, listing.Filter(**narrowing), task)
         reader = Reader(library, Task())
-        for entry in listing.entries(library, now, listing.filtered_copies(library, now, listing.Filter(**narrowing))):
+        for entry in listing.entries(library, now, copies):
             text = reader.raw(entry.number).message().plain_text() if body else None
             (_print_json if as_json else _print_row)(entry, text)
     for state in now.catalog.sources.values():
@@ -132,9 +132,11 @@ def export(out: Path, format_name: str, force: bool, model: str | None, **narrow
         exporting.check_target(library, out, format_name, force)
         if not library.sources():
             raise click.ClickException("No mail is added yet; `nbmail add PATH` adds some.")
-        now, report = exporting.up_to_date(library, listing.named_sources(library, wanted.sources), task)
-        copies = listing.filtered_copies(library, now, wanted)
+        report = exporting.catch_up(library, listing.named_sources(library, wanted.sources), task)
+        now, copies = listing.choose(library, wanted, task)
         written = exporting.export(library, now, copies, out, format_name, force, task)
+        if remark := exporting.remark_on(library, out):
+            tell(remark)
     if report.new or report.gone:
         tell(f"The sources had changed: {report.summary()}")
     say(f"Exported {counted(written, 'message')} to {out}; {len(now.catalog.copies) - written:,} not included.")

@@ -14,6 +14,7 @@ from nbmail.cli import label_commands, mail_commands, model_commands, setup_comm
 from nbmail.cli.terminal import PATH, model_option, tell
 from nbmail.errors import NbmailError
 from nbmail.library.bugs import sentence_for
+from nbmail.library.core import drop_damaged, is_mendable
 
 OpenWindow = Callable[[Sequence[Path], bool, str | None], None]
 
@@ -57,8 +58,7 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
     if not arguments or arguments[0] not in (*nbmail.commands, *_OWN_OPTIONS):
         arguments = ["open", *arguments]
     try:
-        with nbmail.make_context("nbmail", list(arguments), obj=open_window) as context:
-            nbmail.invoke(context)
+        _invoke(arguments, open_window)
         sys.stdout.flush()
     except click.exceptions.Exit as done:
         return done.exit_code
@@ -75,3 +75,14 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
         tell(f"nbmail: {sentence_for(error)}")
         return 1
     return 0
+
+
+def _invoke(arguments: Sequence[str], open_window: OpenWindow) -> None:
+    try:
+        with nbmail.make_context("nbmail", list(arguments), obj=open_window) as context:
+            nbmail.invoke(context)
+    except NbmailError as error:
+        if not is_mendable(error):
+            raise
+        drop_damaged(error)  # met too late to start again unnoticed
+        raise NbmailError(f"{error} Run the command again, and it is rebuilt.") from error

@@ -8,6 +8,7 @@ from nbmail.engine.documents import Tokenized
 from nbmail.engine.hashing import CAPITAL, DELIVERY, DIGIT, GAP, PAIRS, SMALL, WORDS, Run
 from nbmail.engine.kinds import kind_of
 from nbmail.engine.words import spaced_words, undisguise
+from nbmail.mail.headers import unfolded
 from nbmail.mail.message import Message
 
 ROUTE, SENDER, RECIPIENTS, HEADER_SHAPE, SUBJECT, SUBJECT_SHAPE, STRUCTURE, LAYOUT, BODY = range(9)
@@ -98,21 +99,23 @@ def _delivery_runs(message: Message) -> list[Run]:
     names, hops = [], []
     for name, value in message.headers[:_MOST_HEADERS]:
         if name == b"received":
-            hops.append((value.rpartition(b";")[0] or value)[:_MOST_HEADER_BYTES].replace(b"\n", b" ").strip())
+            hops.append(unfolded(value.rpartition(b";")[0] or value)[:_MOST_HEADER_BYTES])
         elif _is_filters(name):
             continue
         elif name in _HEADER_COLUMNS:
-            words = _with_parents(value[:_MOST_HEADER_BYTES].translate(_HEADER_WORDS))
+            words = _with_parents(unfolded(value)[:_MOST_HEADER_BYTES].translate(_HEADER_WORDS))
             runs.append((_HEADER_COLUMNS[name], name, words, _DELIVERY_WORDS))
         elif name == b"authentication-results":
-            runs.append((SENDER, name, b" ".join(_AUTHENTICATION.findall(value, 0, 2000)), _DELIVERY_WORDS))
+            runs.append((SENDER, name, b" ".join(_AUTHENTICATION.findall(unfolded(value), 0, 2000)), _DELIVERY_WORDS))
         elif name == b"message-id":
             # The exact lengths of its parts tell the program that made it.
-            exact = value[:60].partition(b"@")[0].strip().translate(_EXACT_SHAPE)
+            exact = unfolded(value)[:60].partition(b"@")[0].translate(_EXACT_SHAPE)
             runs.append((HEADER_SHAPE, b"shape of id", exact, _DELIVERY_WORDS))
         names.append(name)
         if name in _SHAPE_NAMES:
-            runs.append((HEADER_SHAPE, _SHAPE_NAMES[name], value.strip()[:60].translate(_WHOLE_SHAPE), _DELIVERY_WORDS))
+            runs.append(
+                (HEADER_SHAPE, _SHAPE_NAMES[name], unfolded(value)[:60].translate(_WHOLE_SHAPE), _DELIVERY_WORDS)
+            )
     route = b"\n".join(hops[-_MOST_HOPS:])
     return [
         *runs,

@@ -21,7 +21,10 @@ _GREEK_OR_CYRILLIC = re.compile("[\u0370-\u052f]")
 _HOLDS_GREEK_OR_CYRILLIC = re.compile("\\b[^\\W\u0370-\u052f]*+[\u0370-\u052f]\\w*+")
 _LATIN = re.compile("[a-zA-Z]")
 # Normalising is slow, so the common letters that it would not change are passed over.
-_MAY_FOLD = re.compile("[^\x00-\x7f\u00c0-\u0131\u0400-\u045f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]+")
+_UNCOMMON = "[^\x00-\x7f\u00c0-\u0131\u0400-\u045f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]"
+_MAY_FOLD = re.compile(f"{_UNCOMMON}+")
+# It is also quadratic in a run of combining marks, unless an invisible joiner breaks the run (UAX #15).
+_LONG_RUN = re.compile(f"{_UNCOMMON}{_UNCOMMON}{{63}}")
 _STANDS_ALONE = re.compile(rf"[^\x00-\x7f](?:(?<=[{UNSPACED}])[{UNSPACED}]*+|(?<![\w{_SIGNS}]))")
 _WORD_BYTES = bytes(
     code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() or chr(code) in "$!%" else 32
@@ -34,7 +37,8 @@ def undisguise(text: str) -> str:
     """Fold full-width and styled letters, drop invisible ones, and mend words of mixed alphabets."""
     if text.isascii():
         return text
-    text = _MAY_FOLD.sub(lambda run: _fold(run[0]), unicodedata.normalize("NFC", text.replace("\xa0", " ")))
+    text = _LONG_RUN.sub("\\g<0>\u034f", text.replace("\xa0", " "))
+    text = _MAY_FOLD.sub(lambda run: _fold(run[0]), unicodedata.normalize("NFC", text))
     if text.isascii() or not _GREEK_OR_CYRILLIC.search(text):
         return text
     mostly_latin = 2 * len(_GREEK_OR_CYRILLIC.findall(text, 0, 5000)) < len(_LATIN.findall(text, 0, 5000))

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from nbmail.export.item import Item, folder_parts
+from nbmail.mail.headers import OWN_SEPARATOR
 
 _FROM_LINE = re.compile(rb"\n(?=>*+From )")
-_PLAIN_ADDRESS = re.compile(r"[\w.+=-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,4}", re.ASCII)
 
 
 def write_mbox(path: Path, items: Iterable[Item]) -> None:
@@ -32,8 +32,7 @@ def write_mbox_per_folder(root: Path, items: Iterable[Item]) -> None:
 
 
 def _append(file: BinaryIO, item: Item) -> None:
-    sender = item.sender if _PLAIN_ADDRESS.fullmatch(item.sender) else "MAILER-DAEMON"
-    file.write(f"From {sender} {time.asctime(time.gmtime(max(item.date or 0, 0)))}\n".encode())
+    file.write(OWN_SEPARATOR + f"{time.asctime(time.gmtime(max(item.date or 0, 0)))}\n".encode())
     last = b"\n"
     for block in item.blocks():
         file.write(_FROM_LINE.sub(b"\n>", b"\n" + block)[1:] if b"From " in block else block)

@@ -181,11 +181,12 @@ class ExportDialog(QDialog):
             if not isinstance(error, Cancelled):
                 session.fail(error)
 
+        remark = exporting.remark_on(session.library, target)
         session.remember(export_folder=str(target.parent))
         session.jobs.run(
             lambda task: exporting.export(session.library, standing, copies, target, name, overwrite, task),
             lambda count: session.said.emit(
-                f"Exported {counted(count, 'message')} to {target}, and checked the count."
+                f"Exported {counted(count, 'message')} to {target}, and checked the count. {remark}"
             ),
             failed,
         )

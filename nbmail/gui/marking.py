@@ -1,7 +1,8 @@
 """Marks show at once and are saved in order. One that cannot be saved is taken back in plain sight."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
@@ -22,6 +23,8 @@ BULK = 100
 class _Pending:
     labels: dict[bytes, str | None]
     revision: int | None = None
+    overruled: set[bytes] = field(default_factory=set)
+    """Of a bulk mark: the messages that were marked again while it ran."""
 
 
 class Marker(QObject):
@@ -38,7 +41,6 @@ class Marker(QObject):
         self.standing = session.standing
         """The session's, with the marks that its scores do not reflect yet."""
         self.history = ("", "")
-        self.refusals = 0
         self._pending: list[_Pending] = []
         self._before: Standing | None = None
         self._sentence = ""
@@ -52,19 +54,19 @@ class Marker(QObject):
 
         def work(task: Task) -> Step:
             targets = labelling.targets(catalog, numbers, label)
-            return labelling.mark(self._library, targets, labelling.describe(len(targets), label), WINDOW, task)
+            description = labelling.describe(len(targets), label)
+            return labelling.mark(self._library, targets, description, WINDOW, task, pending.overruled)
 
-        if len(numbers) > BULK:
-            self._save(work, sentence, _Pending({}), bulk=True)
-        else:
-            labels = {target.id: label for target in labelling.targets(catalog, numbers, label)}
-            self._save(work, sentence, _Pending(labels), bulk=False)
+        pending, bulk = _Pending({}), len(numbers) > BULK
+        if not bulk:
+            pending.labels = {target.id: label for target in labelling.targets(catalog, numbers, label)}
+        self._save(work, sentence, pending, bulk)
 
     def accept(self, offer: suggestions.Suggestion) -> None:
         sentence = f"Marked {offer.spam:,} as spam and {offer.ham:,} as ham."
-        self._save(
-            lambda task: suggestions.accept(self._library, offer, WINDOW, task), sentence, _Pending({}), bulk=True
-        )
+        pending = _Pending({})
+        work = partial(suggestions.accept, self._library, offer, WINDOW, overruled=pending.overruled)
+        self._save(work, sentence, pending, bulk=True)
 
     def undo(self, redo: bool = False) -> None:
         def done(step: Step | None) -> None:
@@ -106,9 +108,11 @@ class Marker(QObject):
             self._show()
             self._session.said.emit("Nothing was marked.")
             if not isinstance(error, Cancelled):
-                self.refusals += 1
                 self.refused.emit(error)
 
+        for earlier in self._pending:
+            if not earlier.labels:
+                earlier.overruled.update(pending.labels)
         self._pending.append(pending)
         if not bulk:
             announce()

@@ -16,6 +16,7 @@ from nbmail.gui.widgets import ElidedLabel, Sheet, column, row, styled
 from nbmail.library import opening
 from nbmail.library.bugs import sentence_for
 from nbmail.library.catalog import Summary
+from nbmail.library.core import is_mendable
 from nbmail.library.opening import Opened
 from nbmail.library.reading import SourceChanged
 from nbmail.library.task import Task
@@ -89,7 +90,9 @@ class Reader(Sheet):
         def failed(error: BaseException) -> None:
             self._clearing.stop()
             self.view.show_text(sentence_for(error))
-            if isinstance(error, SourceChanged) and may_refresh:
+            if is_mendable(error):
+                self._session.fail(error)
+            elif isinstance(error, SourceChanged) and may_refresh:
                 self._session.refresh(quietly=True)
                 self._session.when_settled(try_again)
 
@@ -149,7 +152,7 @@ class Reader(Sheet):
         suggested = Path.home() / opening.attachment_name(attachment)
         if chosen := QFileDialog.getSaveFileName(self, "Save attachment", str(suggested))[0]:
             self._session.jobs.run(
-                lambda _: opening.save_attachment(attachment, Path(chosen)),
+                lambda _: opening.save_attachment(self._session.library, attachment, Path(chosen)),
                 lambda _: self._session.said.emit(f"Saved {chosen}."),
             )
 

@@ -12,7 +12,7 @@ from nbmail.engine.arrays import Ints
 from nbmail.errors import Cancelled
 from nbmail.gui.background import Lane
 from nbmail.library import importing, labelling, suggestions
-from nbmail.library.core import Library
+from nbmail.library.core import Library, drop_damaged, is_mendable
 from nbmail.library.following import Follower
 from nbmail.library.standing import Standing, tokenize_missing
 from nbmail.library.suggestions import Suggestion
@@ -46,6 +46,7 @@ class Session(QObject):
         self._due = self._paused = False
         self._last_failure = ""
         self._mended: object = None
+        self._dropped: list[object] = []
         self._waiting: list[Callable[[], object]] = []
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(lambda: self._advance())
@@ -59,7 +60,13 @@ class Session(QObject):
         return lane
 
     def fail(self, error: BaseException) -> None:
-        self.failed.emit(error)
+        if is_mendable(error) and error.database not in self._dropped:
+            self._dropped.append(error.database)  # once, in case the disk is failing
+            self.importer.run(lambda _: drop_damaged(error))
+            self.refresh(quietly=True)
+            self.said.emit(f"{error} It is being rebuilt.")
+        else:
+            self.failed.emit(error)
 
     @property
     def is_settled(self) -> bool:

@@ -53,7 +53,7 @@ class Window(QMainWindow):
         self.status = StatusLine(session, self.marker.undo)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._has_mail = bool(paths or library.sources())
-        self._is_closed = False
+        self._is_closed = self._closes_when_saved = False
         self._lay_out()
         self._connect_parts()
         self._connect_commands()
@@ -90,11 +90,11 @@ class Window(QMainWindow):
         """Marks that were shown are saved first. Other work is cancelled."""
         if self._is_closed:
             return
-        refusals = self.marker.refusals
         self.session.jobs.cancel()
         self.session.importer.cancel()
-        self.session.marker.drain()
-        if self.marker.refusals > refusals:
+        if self.session.marker.is_busy:
+            self._closes_when_saved = True
+            self.status.say("Saving your marks…")
             event.ignore()
             return
         self._is_closed = True
@@ -103,6 +103,14 @@ class Window(QMainWindow):
         self.session.close()
         with contextlib.suppress(NbmailError):
             labelling.keep_safe(self.session.library, now=True)
+
+    def _close_if_saved(self) -> None:
+        if self._closes_when_saved and not self.session.marker.is_busy:
+            self.close()
+
+    def _stay_open(self) -> None:
+        """So that the user learns of a mark that was not saved."""
+        self._closes_when_saved = False
 
     def _lay_out(self) -> None:
         self.pages = QStackedWidget()
@@ -136,6 +144,8 @@ class Window(QMainWindow):
         self.sidebar.clicked.connect(self._focus_page)
         self.marker.changed.connect(self._standing_changed)
         self.marker.marked.connect(partial(self.status.say, can_undo=True))
+        self.marker.refused.connect(self._stay_open)
+        self.session.marker.changed.connect(self._close_if_saved)
         self.senders.wants_mail_of.connect(self._show_sender)
         self.mail.list.activated.connect(self.mail.next_batch)
         self.mail.reader.view.link_hovered.connect(self.status.say)

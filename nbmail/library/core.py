@@ -8,7 +8,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeGuard, TypeVar
 
 from nbmail.engine.models import DEFAULT_MODEL, MODELS, Model
 from nbmail.engine.verdicts import Thresholds
@@ -22,10 +22,20 @@ from nbmail.store.labels import LabelsDamaged, LabelStore
 from nbmail.store.model import ModelStore
 from nbmail.store.settings import SettingsStore
 
-__all__ = ["LabelsDamaged", "Library", "self_mending"]
+__all__ = ["LabelsDamaged", "Library", "drop_damaged", "is_mendable", "self_mending"]
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+
+
+def is_mendable(error: BaseException) -> TypeGuard[Damaged]:
+    return isinstance(error, Damaged) and not isinstance(error.database, LabelStore)
+
+
+def drop_damaged(error: Damaged) -> None:
+    """Whoever next needs the file makes it again."""
+    logging.getLogger(__name__).warning("Rebuilding %s", error.database.path, exc_info=error)
+    error.database.discard()
 
 
 def self_mending(
@@ -40,11 +50,10 @@ def self_mending(
             try:
                 return use_case(library, *args, **kwargs)
             except Damaged as error:
-                if isinstance(error.database, LabelStore) or error.database in dropped:
+                if not is_mendable(error) or error.database in dropped:
                     raise
-                logging.getLogger(__name__).warning("Rebuilding %s", error.database.path, exc_info=True)
                 dropped.append(error.database)
-                error.database.discard()
+                drop_damaged(error)
 
     return run
 

@@ -11,13 +11,15 @@ import numpy as np
 
 from nbmail.engine.arrays import SPAM, Bools, Ints
 from nbmail.errors import NbmailError, failing_as
-from nbmail.export.formats import FORMATS, check_replaceable, staged
+from nbmail.export.formats import FORMATS
 from nbmail.export.item import Item
+from nbmail.export.staging import check_replaceable, fingerprint, staged
 from nbmail.library import importing, listing
 from nbmail.library.catalog import Catalog, Place, Role, role_at
-from nbmail.library.core import Library, self_mending
+from nbmail.library.core import Library
+from nbmail.library.protection import writable_place
 from nbmail.library.reading import Reader
-from nbmail.library.standing import Standing, current
+from nbmail.library.standing import Standing
 from nbmail.library.task import Task
 from nbmail.sources.found import BLOCK, Location, read_blocks, reader_of
 from nbmail.sources.mbox_splitter import Splitter
@@ -71,35 +73,25 @@ def copies_by_verdict(standing: Standing, spam: bool) -> Ints:
     return np.flatnonzero((standing.verdicts[standing.catalog.copy_rows] == SPAM) == spam)
 
 
-@self_mending
-def up_to_date(library: Library, sources: list[Path], task: Task) -> tuple[Standing, importing.Report]:
+def catch_up(library: Library, sources: list[Path], task: Task) -> importing.Report:
     """Mail that arrived since the last import belongs in an export too."""
     report = importing.add(library, sources, task)
     if report.problems:
         raise NbmailError(report.problems[0])
-    return current(library, task), report
+    return report
 
 
 def check_target(library: Library, target: Path, format_name: str, overwrite: bool) -> Path:
-    target = Path(os.path.realpath(target.expanduser()))
+    target = writable_place(library, target)
     with failing_as("write", target):
-        for source in library.sources():
-            is_inside = source in target.parents and target.exists()
-            is_same = target.exists() and source.exists() and target.samefile(source)
-            if (
-                target == source
-                or is_same
-                or is_inside
-                or target in source.parents
-                or library.index.has_files_at(target)
-            ):
-                raise NbmailError(
-                    f"{target} is, holds or is part of the source {source}, and sources are never written."
-                )
-        if library.home in (target, *target.parents) or target in library.home.parents:
-            raise NbmailError(f"{target} is part of nbmail's own data; choose another place.")
-        check_replaceable(target, FORMATS[format_name], overwrite)
+        check_replaceable(target, FORMATS[format_name], overwrite, library.setting(_key_for(target)))
     return target
+
+
+def remark_on(library: Library, target: Path) -> str:
+    parents = Path(os.path.realpath(target.expanduser())).parents
+    holder = next((source for source in library.sources() if source in parents), None)
+    return f"The export is inside the source {holder}, so its copies will be listed too." if holder else ""
 
 
 def export(
@@ -107,13 +99,19 @@ def export(
 ) -> int:
     """Returns how many were written, which is all of `copies`."""
     target, output = check_target(library, target, format_name, overwrite), FORMATS[format_name]
-    with staged(target, output, overwrite) as path:
+    with staged(target, output, overwrite, library.setting(_key_for(target))) as path:
         output.write(path, _items(library, standing, copies, task))
         task.report("Checking the export")
         if (found := _count_written(path, format_name)) != len(copies):
             raise NbmailError(f"{target} was not written: it read back as {found:,} messages, not {len(copies):,}.")
         task.check()
+    if output.is_folder:
+        library.change_settings(**{_key_for(target): fingerprint(target)})
     return len(copies)
+
+
+def _key_for(target: Path) -> str:
+    return f"export {str(target)!a}"
 
 
 def _items(library: Library, standing: Standing, copies: Ints, task: Task) -> Iterator[Item]:
@@ -158,4 +156,4 @@ def _count_written(path: Path, format_name: str) -> int:
 
 def _count_in_mbox(path: Path) -> int:
     with path.open("rb", buffering=0) as file:
-        return sum(1 for _ in Splitter(reader_of(file.fileno())).entries(trust_length=False))
+        return sum(1 for _ in Splitter(reader_of(file.fileno())).entries())

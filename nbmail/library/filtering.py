@@ -85,11 +85,6 @@ def settle(library: Library) -> None:
         keep_safe(library)
 
 
-def read_file(path: str) -> bytes:
-    with failing_as("read", path):
-        return Path(path).read_bytes()
-
-
 def messages_in(library: Library, path: str | None, as_mbox: bool, stream: BinaryIO) -> Iterator[Message]:
     """Of a file, a folder or else the stream. Unless `as_mbox`, a file is one message whatever it holds."""
     if path and os.path.isdir(path):
@@ -100,7 +95,8 @@ def messages_in(library: Library, path: str | None, as_mbox: bool, stream: Binar
         with failing_as("read", path), open(path, "rb", buffering=0) as file:
             yield from (message for _, message in _split(reader_of(file.fileno())))
     else:
-        data = read_file(path) if path else stream.read()
+        with failing_as("read", path or "the input"):
+            data = Path(path).read_bytes() if path else stream.read()
         yield from ((message for _, message in _split(reader_of_bytes(data))) if as_mbox else [message_from(data)])
 
 

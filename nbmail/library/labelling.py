@@ -4,7 +4,7 @@ import contextlib
 import logging
 import marshal
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from nbmail.errors import NbmailError, failing_as
 from nbmail.library import parsing
 from nbmail.library.catalog import Catalog
 from nbmail.library.core import LabelsDamaged, Library
+from nbmail.library.protection import writable_place
 from nbmail.library.reading import Reader, read_unlisted
 from nbmail.library.task import Task
 from nbmail.library.wording import counted
@@ -46,8 +47,18 @@ def describe(count: int, label: str | None) -> str:
     return f"Mark {messages} as {label}" if label else f"Remove the label from {messages}"
 
 
-def mark(library: Library, targets: Sequence[Target], description: str, origin: str, task: Task) -> Step:
-    """Label listed messages: all of them, or none if one cannot be read or the task is cancelled."""
+def mark(
+    library: Library,
+    targets: Sequence[Target],
+    description: str,
+    origin: str,
+    task: Task,
+    overruled: Container[bytes] = (),
+) -> Step:
+    """Label listed messages: all of them, or none if one cannot be read or the task is cancelled.
+
+    `overruled` may grow meanwhile, with messages whose later marks must stand.
+    """
     kept = library.labels.having_copies([target.id for target in targets])
     labels = {target.id: target.label for target in targets if target.label and target.id not in kept}
     reader = Reader(library, task)
@@ -62,7 +73,7 @@ def mark(library: Library, targets: Sequence[Target], description: str, origin: 
         yield from (Mark(target.id, target.label) for target in targets if target.id not in labels)
         yield from (Mark(copy.id, labels[copy.id], copy) for copy in _copies_of(raws(), task))
 
-    return _apply(library, marks(), description, origin, task)[0]
+    return _apply(library, marks(), description, origin, task, overruled)[0]
 
 
 def train(library: Library, paths: Sequence[Path], label: str | None, task: Task) -> tuple[Step, int]:
@@ -88,11 +99,7 @@ def history(library: Library, origin: str) -> tuple[str, str]:
 
 
 def back_up(library: Library, target: Path, overwrite: bool) -> int:
-    target = target.expanduser().resolve()
-    if library.home in target.parents or any(
-        source in (target, *target.parents) for source in library.sources() if target.exists()
-    ):
-        raise NbmailError(f"{target} belongs to nbmail's data or to a source; choose another place.")
+    target = writable_place(library, target)
     if target.exists() and not overwrite:
         raise NbmailError(f"{target} already exists; --force replaces it.")
     backups.back_up(library.labels, target)
@@ -139,7 +146,9 @@ def _copies_of(raws: Iterable[parsing.Raw], task: Task) -> Iterator[Copy]:
         yield from copies
 
 
-def _apply(library: Library, marks: Iterable[Mark], description: str, origin: str, task: Task) -> tuple[Step, int]:
+def _apply(
+    library: Library, marks: Iterable[Mark], description: str, origin: str, task: Task, overruled: Container[bytes] = ()
+) -> tuple[Step, int]:
     """The marks wait in a file until all are ready, so that the store is locked only briefly."""
     with contextlib.ExitStack() as stack, failing_as("write in", library.home):
         spool = stack.enter_context(tempfile.SpooledTemporaryFile(8 << 20, dir=str(library.home)))
@@ -150,6 +159,7 @@ def _apply(library: Library, marks: Iterable[Mark], description: str, origin: st
             for size in sizes:
                 task.check()
                 key, label, copy = marshal.loads(spool.read(size))
-                yield Mark(key, label, copy and Copy(*copy))
+                if key not in overruled:
+                    yield Mark(key, label, copy and Copy(*copy))
 
         return library.labels.apply(spooled(), description, origin), len(sizes)

@@ -132,8 +132,9 @@ def _learn(library: Library, model: Model, labels: dict[bytes, int], task: Task)
         parts.clear()
 
     tokenize, copies = partial(parsing.tokenize_copies, model.name), library.labels.copies(list(labels))
+    rescue = partial(parsing.tokenize_one_by_one, model.name)
     try:
-        for batch, documents in map_batches(tokenize, copies, lambda copy: 3 * len(copy.packed), task):
+        for batch, documents in map_batches(tokenize, copies, lambda copy: 3 * len(copy.packed), task, rescue):
             ids += [copy.id for copy in batch]
             parts.append(documents)
             done += len(batch)
@@ -142,5 +143,7 @@ def _learn(library: Library, model: Model, labels: dict[bytes, int], task: Task)
             task.report("Learning", done, len(labels))
     except zlib.error as error:
         raise library.labels.damage() from error
+    if done < len(labels):
+        raise library.labels.damage()
     if ids:
         commit()

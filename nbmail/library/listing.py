@@ -9,9 +9,10 @@ import numpy as np
 from nbmail.engine.arrays import NAMES, Bools, Ints
 from nbmail.errors import NbmailError
 from nbmail.library.catalog import MESSAGE, Catalog, Place, Summary, source_label_at
-from nbmail.library.core import Library
+from nbmail.library.core import Library, self_mending
 from nbmail.library.importing import as_source
-from nbmail.library.standing import Standing
+from nbmail.library.standing import Standing, current
+from nbmail.library.task import Task
 from nbmail.library.views import matching
 
 
@@ -49,7 +50,10 @@ def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
     return found or added
 
 
-def filtered_copies(library: Library, standing: Standing, wanted: Filter) -> Ints:
+@self_mending
+def choose(library: Library, wanted: Filter, task: Task) -> tuple[Standing, Ints]:
+    """(how all the mail stands now, the wanted copies)"""
+    standing = current(library, task)
     catalog = standing.catalog
     sources = set(named_sources(library, wanted.sources))
     chosen = catalog.copies_where(lambda placement: placement.source in sources)
@@ -58,7 +62,7 @@ def filtered_copies(library: Library, standing: Standing, wanted: Filter) -> Int
     rows = matching(library, catalog, wanted.search)
     if wanted.verdicts:
         rows &= np.isin(standing.verdicts, [NAMES.index(name) for name in wanted.verdicts])
-    return np.flatnonzero(chosen & rows[catalog.copy_rows])
+    return standing, np.flatnonzero(chosen & rows[catalog.copy_rows])
 
 
 def _in_folder(catalog: Catalog, name: str) -> Bools:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nbmail.errors import failing_as
 from nbmail.export.item import safe_name
 from nbmail.library.core import Library
+from nbmail.library.protection import writable_place
 from nbmail.library.reading import Reader
 from nbmail.library.task import Task
 from nbmail.library.workers import map_batches
@@ -67,7 +68,8 @@ def attachment_name(attachment: Attachment) -> str:
     return safe_name(stem, "attachment") + (f".{safe_name(suffix, 'bin', 20)}" if suffix else "")
 
 
-def save_attachment(attachment: Attachment, target: Path) -> None:
+def save_attachment(library: Library, attachment: Attachment, target: Path) -> None:
+    target = writable_place(library, target)
     with failing_as("write", target):
         target.write_bytes(attachment.data)
 

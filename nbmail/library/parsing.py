@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nbmail.engine.documents import Documents, Tokenized
 from nbmail.engine.models import MODELS, Model
-from nbmail.library.workers import WorkerDied
+from nbmail.library.workers import Item, one_by_one
 from nbmail.mail.headers import head_of
 from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.sources.found import Location, locate, reader_of_bytes
@@ -70,13 +70,7 @@ def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
 
 def parse_one_by_one(model_name: str, batch: list[Raw], in_worker: Callable[[list[Raw]], Parsed]) -> Parsed:
     """Find the message that kills its worker, and list it by its headers."""
-    parts = []
-    for raw in batch:
-        try:
-            parts.append(in_worker([raw]))
-        except WorkerDied:
-            in_worker([])  # raises if workers die whatever they are given
-            parts.append(parse(model_name, [raw], bodies=False))
+    parts = list(one_by_one(batch, in_worker, lambda raw: parse(model_name, [raw], bodies=False)))
     return Parsed(
         [part.summaries[0] for part in parts],
         [part.search_texts[0] for part in parts],
@@ -96,6 +90,12 @@ def tokenize_numbered(model_name: str, batch: list[tuple[int, Raw]]) -> Document
 def tokenize_copies(model_name: str, batch: list[Copy]) -> Documents:
     model = MODELS[model_name]
     return model.documents([tokenize(model, copy.message()) for copy in batch])
+
+
+def tokenize_one_by_one(model_name: str, batch: list[Item], in_worker: Callable[[list[Item]], Documents]) -> Documents:
+    """The message that kills its worker gets no tokens."""
+    blank = MODELS[model_name].documents([Tokenized([], 0, "")])
+    return Documents.joined(list(one_by_one(batch, in_worker, lambda _: blank)))
 
 
 def make_copies(batch: list[Raw]) -> list[Copy]:

@@ -203,7 +203,8 @@ def tokenize_missing(library: Library, catalog: Catalog, task: Task) -> None:
 
     done = 0
     tokenize = partial(parsing.tokenize_numbered, model.name)
-    for batch, documents in map_batches(tokenize, readable(), lambda item: len(item[1].data), task):
+    rescue = partial(parsing.tokenize_one_by_one, model.name)
+    for batch, documents in map_batches(tokenize, readable(), lambda item: len(item[1].data), task, rescue):
         library.index.add_chunk(model.key, [number for number, _ in batch], documents)
         done += len(batch)
         task.report(f"Preparing the {model.name} model", done, len(missing))

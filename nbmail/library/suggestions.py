@@ -1,5 +1,6 @@
 """Offer what the exports already know (Junk, Sent, answered) as labels."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -61,11 +62,11 @@ def suggest(library: Library, standing: Standing) -> Suggestion:
     return Suggestion(targets, counts[0], counts[1], counts[2] - len(targets))
 
 
-def accept(library: Library, suggestion: Suggestion, origin: str, task: Task) -> Step:
+def accept(library: Library, suggestion: Suggestion, origin: str, task: Task, overruled: Container[bytes] = ()) -> Step:
     """A label that the user has set meanwhile stays."""
     labelled = library.labels.labels_of([target.id for target in suggestion.targets])
     targets = [target for target in suggestion.targets if target.id not in labelled]
-    return labelling.mark(library, targets, "Learn from Junk, sent and answered mail", origin, task)
+    return labelling.mark(library, targets, "Learn from Junk, sent and answered mail", origin, task, overruled)
 
 
 def _in_period_of(others: Bools, dates: Ints) -> Bools:

@@ -19,6 +19,9 @@ Tag = TypeVar("Tag")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+Rescue = Callable[[list[Item], Callable[[list[Item]], Result]], Result]
+"""Takes a batch whose worker died twice, and the means to run parts of it."""
+
 MOST_WORKERS = 8
 BATCH_ITEMS, BATCH_BYTES = 240, 4 << 20
 FIRST_BATCH_ITEMS = 40
@@ -49,12 +52,9 @@ def in_workers(
     function: Callable[[list[Item]], Result],
     jobs: Iterable[tuple[Tag, list[Item], int]],
     task: Task,
-    rescue: Callable[[list[Item], Callable[[list[Item]], Result]], Result] | None = None,
+    rescue: Rescue[Item, Result] | None = None,
 ) -> Generator[tuple[Tag, Result | None], None, None]:
-    """For each (tag, items, their size), in order: the tag and `function(items)`, or None for no items.
-
-    A batch whose worker dies twice goes to `rescue`, with the means to run parts of it.
-    """
+    """For each (tag, items, their size), in order: the tag and `function(items)`, or None for no items."""
     count = min(os.cpu_count() or 1, MOST_WORKERS)
     workers = [_Worker() for _ in range(count)]
     idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
@@ -165,11 +165,27 @@ def _serve(pipe: Connection) -> None:
 
 
 def map_batches(
-    function: Callable[[list[Item]], Result], items: Iterable[Item], size_of: Callable[[Item], int], task: Task
+    function: Callable[[list[Item]], Result],
+    items: Iterable[Item],
+    size_of: Callable[[Item], int],
+    task: Task,
+    rescue: Rescue[Item, Result] | None = None,
 ) -> Iterator[tuple[list[Item], Result]]:
     """Each batch of the items, in order, with what `function` made of it."""
     jobs = ((batch, batch, sum(map(size_of, batch))) for batch in batched(items, size_of))
-    with contextlib.closing(in_workers(function, jobs, task)) as results:
+    with contextlib.closing(in_workers(function, jobs, task, rescue)) as results:
         for batch, result in results:
             assert result is not None
             yield batch, result
+
+
+def one_by_one(
+    batch: list[Item], in_worker: Callable[[list[Item]], Result], instead: Callable[[Item], Result]
+) -> Iterator[Result]:
+    """Each item's result, with `instead` for one that kills its worker."""
+    for item in batch:
+        try:
+            yield in_worker([item])
+        except WorkerDied:
+            in_worker([])  # raises if workers die whatever they are given
+            yield instead(item)

@@ -9,6 +9,8 @@ Headers = list[tuple[bytes, bytes]]
 BOM = b"\xef\xbb\xbf"
 NAME = rb"[!-9;-~]{1,200}+"
 MOST_STRAY_LINES = 8
+OWN_SEPARATOR = b"From nbmail "
+"""After it, an mbox's lengths and deletion flags are the message's own text and say nothing of the file."""
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _HEADER = re.compile(rb"^(" + NAME + rb")[ \t]?:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)", re.M)
@@ -16,6 +18,8 @@ _STARTS_HEADER = re.compile(NAME + rb"[ \t]?:")
 _STRAY_LINES = re.compile(
     rb"(?:[^\n]{0,1000}+\n){0,%d}?(?=(?:%s:[^\n]*+(?:\n[ \t][^\n]*+)*+\n){2})" % (MOST_STRAY_LINES, NAME)
 )
+_WELL_FORMED = re.compile(rb"(?:%s[ \t]?:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % NAME)
+_LATER_HEADER = re.compile(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
 _PARAMETER = re.compile(rb""";\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))""")
 
 
@@ -39,12 +43,26 @@ def header_end(raw: bytes, start: int, end: int) -> tuple[int, int]:
             return start, start + len(blank)
     if not _STARTS_HEADER.match(raw, start, end):
         return start, start
-    gap = _BLANK_LINE.search(raw, start, end)
-    return (gap.start() + 1, gap.end()) if gap else (end, end)
+    clean = _WELL_FORMED.match(raw, start, end)
+    clean_end = clean.end() if clean else start
+    gap = _BLANK_LINE.search(raw, clean_end - 1, end)
+    head_end, body_start = (gap.start() + 1, gap.end()) if gap else (end, end)
+    # A line that is no header is a fold without its space, or else a body without its blank line.
+    if (
+        head_end == clean_end
+        or raw.endswith((b";\n", b",\n", b";\r\n", b",\r\n"), start, clean_end)
+        or _LATER_HEADER.search(raw, clean_end, head_end)
+    ):
+        return head_end, body_start
+    return clean_end, clean_end
 
 
 def split_headers(raw: bytes, start: int, end: int) -> Headers:
     return [(name.lower(), value) for name, value in _HEADER.findall(raw, start, end)]
+
+
+def unfolded(value: bytes) -> bytes:
+    return b" ".join(value.split())
 
 
 def head_of(raw: bytes) -> bytes:

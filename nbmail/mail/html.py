@@ -7,8 +7,18 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 # Building a tree is quadratic in its depth, which only the number of tags bounds.
 MOST_TAGS = 20_000
+# Unclosed formatting tags are copied into each later block. In a large page they get other names, and are not.
+RENAMED = "x-"
+_MOST_COPYING = 5_000_000
 
 _BLOCK = re.compile(r"<(?=/?(?:p|div|br|tr|td|th|li|h[1-6]|table|blockquote|pre|hr|center|option|d[td])\b)", re.I)
+_FORMATTING = r"(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])"
+_FORMATTING_START, _FORMATTING_END = (re.compile(opening + _FORMATTING, re.I) for opening in ("<", "</"))
+_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
+# The parser compares each attribute with all the others of its tag.
+_UP_TO_A_CROWDED_TAG = re.compile(
+    rf"(?:[^<]++|<(?![a-zA-Z])|<[^\s/>]++(?:{_ATTRIBUTE}){{0,1000}}+[\s/]*+(?:>|\Z))*+", re.ASCII
+)
 _TAG = re.compile(r"<([a-zA-Z][a-zA-Z0-9]{0,15})")
 _HIDING_STYLE = re.compile(
     r"""(?ix) (?<![\w-]) (?: display \s*+:\s*+ none | visibility \s*+:\s*+ (?:hidden|collapse)
@@ -32,9 +42,10 @@ class Page:
 
 
 def within_tag_limit(html: str) -> str:
-    if html.count("<") <= MOST_TAGS:
-        return html
-    return html[: -len(html.split("<", MOST_TAGS)[-1]) - 1]
+    if html.count("<") > MOST_TAGS:
+        html = html[: -len(html.split("<", MOST_TAGS)[-1]) - 1]
+    kept = _UP_TO_A_CROWDED_TAG.match(html) if len(html) > 50_000 else None
+    return kept[0] if kept else html
 
 
 def read_page(html: str) -> Page:
@@ -46,6 +57,8 @@ def read_page(html: str) -> Page:
 
 def visible_tree(html: str) -> tuple[LexborHTMLParser, bool]:
     """(the tree without what a reader cannot see, whether that included text)"""
+    if len(html) * html.count("<") > _MOST_COPYING:
+        html = _FORMATTING_END.sub(f"</{RENAMED}", _FORMATTING_START.sub(f"<{RENAMED}", html))
     tree = LexborHTMLParser(html)
     hides_text = False
     for node in reversed(_hidden_nodes(tree)):
@@ -57,9 +70,12 @@ def visible_tree(html: str) -> tuple[LexborHTMLParser, bool]:
 
 def _hidden_nodes(tree: LexborHTMLParser) -> list[LexborNode]:
     hiding = _hiding_selectors(tree)
-    query = "body [style], body [hidden], font[color]" + (", body [class], body [id]" if hiding else "")
+    query = f"body [style], body [hidden], font[color], {RENAMED}font[color]" + (
+        ", body [class], body [id]" if hiding else ""
+    )
     nodes = {node.mem_id: node for node in tree.css(query)}
-    return [node for node in nodes.values() if _is_hidden(node, hiding)]
+    backgrounds: dict[int, str] = {}
+    return [node for node in nodes.values() if _is_hidden(node, hiding, backgrounds)]
 
 
 def _hiding_selectors(tree: LexborHTMLParser) -> set[str]:
@@ -73,7 +89,7 @@ def _hiding_selectors(tree: LexborHTMLParser) -> set[str]:
     }
 
 
-def _is_hidden(node: LexborNode, hiding: set[str]) -> bool:
+def _is_hidden(node: LexborNode, hiding: set[str], backgrounds: dict[int, str]) -> bool:
     attributes = node.attributes
     if "hidden" in attributes:
         return True
@@ -92,7 +108,7 @@ def _is_hidden(node: LexborNode, hiding: set[str]) -> bool:
             colour = styled[1]
     if not colour or _colour_name(colour) != "white":
         return False
-    return _background(node) == "white" and not _restyled_inside(node, "color")
+    return _background(node, backgrounds) == "white" and not _restyled_inside(node, "color")
 
 
 def _restyled_inside(node: LexborNode, name: str) -> bool:
@@ -102,15 +118,19 @@ def _restyled_inside(node: LexborNode, name: str) -> bool:
     return False
 
 
-def _background(start: LexborNode) -> str:
+def _background(start: LexborNode, known: dict[int, str]) -> str:
+    """`known` holds each node's own background, since many nodes share their ancestors."""
     node: LexborNode | None = start
     for _ in range(_MOST_ANCESTORS):
         if node is None or not node.is_element_node:
             return "white"
-        attributes = node.attributes
-        styled = _BACKGROUND.search(attributes.get("style") or "")
-        if colour := styled[1] if styled else attributes.get("bgcolor") or attributes.get("background"):
-            return _colour_name(colour)
+        if node.mem_id not in known:
+            attributes = node.attributes
+            styled = _BACKGROUND.search(attributes.get("style") or "")
+            colour = styled[1] if styled else attributes.get("bgcolor") or attributes.get("background")
+            known[node.mem_id] = _colour_name(colour or "")
+        if known[node.mem_id]:
+            return known[node.mem_id]
         node = node.parent
     return "unknown"
 

@@ -7,6 +7,7 @@ import re
 from nbmail.mail.headers import Headers
 
 SCHEME = 1
+"""A change needs a new index version, and a label format whose migration makes the ids again from the copies."""
 ID_BYTES = 16
 
 _ADDED_BY_CLIENTS = re.compile(

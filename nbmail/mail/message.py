@@ -7,7 +7,7 @@ from functools import cached_property
 from nbmail.mail import identity
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.dates import parse_date
-from nbmail.mail.headers import first_values, header_end, header_start, split_headers
+from nbmail.mail.headers import first_values, header_end, header_start, split_headers, unfolded
 from nbmail.mail.html import Page, read_page
 from nbmail.mail.mime import Part, Tree
 from nbmail.mail.text import decode_header, decode_text
@@ -39,10 +39,10 @@ class Message:
         self.problem = tree.problem or ("" if headers else "It has no headers.")
         self.charset = next((part.charset for part in self.parts if part.charset), b"")
         self.subject = self.header(b"subject")
-        self.sender_name, self.sender = parse_sender(self._first.get(b"from", b""), self.charset)
+        self.sender_name, self.sender = parse_sender(unfolded(self._first.get(b"from", b"")), self.charset)
 
     def header(self, name: bytes) -> str:
-        return decode_header(self._first.get(name, b"")[:MOST_HEADER_BYTES], self.charset)
+        return decode_header(unfolded(self._first.get(name, b""))[:MOST_HEADER_BYTES], self.charset)
 
     @property
     def date(self) -> int | None:

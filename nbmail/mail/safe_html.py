@@ -8,7 +8,7 @@ from urllib.parse import unquote
 import nh3
 from selectolax.lexbor import LexborNode
 
-from nbmail.mail.html import visible_tree, within_tag_limit
+from nbmail.mail.html import RENAMED, visible_tree, within_tag_limit
 from nbmail.mail.text import printable, wrap_long
 
 MOST_CHARACTERS = 40_000
@@ -86,7 +86,8 @@ class SafePage:
 
     def _open(self, node: LexborNode, depth: int, in_table: bool) -> str:
         """Returns what closes it: a tag, a line break or nothing."""
-        tag = _HEADINGS.get(node.tag or "", node.tag or "")
+        tag = (node.tag or "").removeprefix(RENAMED)
+        tag = _HEADINGS.get(tag, tag)
         if tag == "img":
             self._image(node)
         elif tag in ("br", "hr"):

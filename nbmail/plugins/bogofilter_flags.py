@@ -1,11 +1,11 @@
 """bogofilter's command line, as far as mail clients use it."""
 
 import getopt
+import os
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-
-from nbmail.errors import NbmailError
 
 USAGE = """Usage: nbmail-filter [OPTION...] < MESSAGE
 
@@ -22,6 +22,7 @@ Exits 0 for spam, 1 for ham, 2 for unsure and 3 for an error.
   -d DIR      use this data directory      -u       accepted; a guess is never learnt
 """
 
+_SHORT_FORMS = "snSNI:MbBpeutTvVd:h"
 _LONG_FORMS = {
     "register-spam": "s",
     "register-ham": "n",
@@ -46,20 +47,24 @@ _LETTERS = {f"--{name.rstrip('=')}": letter for name, letter in _LONG_FORMS.item
 
 
 class Flags:
+    """A wrong command line is read as far as it can be, since -p must still give the mail back."""
+
     def __init__(self, arguments: Sequence[str]) -> None:
+        self.mistake = ""
         try:
-            options, self.paths = getopt.gnu_getopt(list(arguments), "snSNI:MbBpeutTvVd:h", list(_LONG_FORMS))
+            options, self.paths = getopt.gnu_getopt(list(arguments), _SHORT_FORMS, list(_LONG_FORMS))
         except getopt.GetoptError as error:
-            raise NbmailError(f"The {error.msg.replace('not recognized', 'is not supported')}.") from None
+            self.mistake = f"The {error.msg.replace('not recognized', 'is not supported')}."
+            options, self.paths = _known_options(arguments)
         given = [(_LETTERS.get(name, name[1:]), value) for name, value in options]
         self.letters = "".join(letter for letter, _ in given)
         values = dict(given)
         self.input = values.get("I")
         self.home = Path(values["d"]) if "d" in values else None
         if "s" in self and "n" in self:
-            raise NbmailError("The options -s and -n cannot go together.")
+            self.mistake = self.mistake or "The options -s and -n cannot go together."
         if self.paths and "B" not in self:
-            raise NbmailError(f"The argument {self.paths[0]} needs -I or -B before it.")
+            self.mistake = self.mistake or f"The argument {self.paths[0]} needs -I or -B before it."
         self.label = "spam" if "s" in self else "ham" if "n" in self else None
         self.removed = [name for letter, name in (("S", "spam"), ("N", "ham")) if letter in self]
 
@@ -74,7 +79,24 @@ class Flags:
     def is_bulk(self) -> bool:
         return "b" in self or "B" in self
 
+    def inputs(self) -> Iterable[str | None]:
+        """Paths; None is the standard input."""
+        if "b" in self:
+            return filter(None, (os.fsdecode(line.rstrip(b"\r\n")) for line in sys.stdin.buffer))
+        return self.paths if "B" in self else [self.input]
 
-def asks_passthrough(arguments: Sequence[str]) -> bool:
-    """Even where the rest of the command line is wrong."""
-    return any(re.match(r"-[^-Id]*p|--passthrough$", argument) for argument in arguments)
+
+def _known_options(arguments: Sequence[str]) -> tuple[list[tuple[str, str]], list[str]]:
+    """(options, paths), passing over what getopt refuses."""
+    options, paths, rest = [], [], iter(arguments)
+    for argument in rest:
+        name, _, value = argument.partition("=")
+        if argument.startswith("--"):
+            if name in _LETTERS:
+                options.append((name, value or next(rest, "") if f"{name[2:]}=" in _LONG_FORMS else ""))
+        elif short := re.fullmatch(r"-([^Id]*)(?:([Id])(.*))?", argument, re.S):
+            options += [(f"-{letter}", "") for letter in short[1]]
+            options += [(f"-{short[2]}", short[3] or next(rest, ""))] if short[2] else []
+        else:
+            paths.append(argument)
+    return options, paths

@@ -24,24 +24,18 @@ class Run:
         self._library = Library(flags.home, patience=filtering.PATIENCE)
         self._last = UNSURE
 
-    def finish(self, held: bytes | None) -> tuple[int, bytes]:
-        """(exit code, what -p prints) for the message in `held`, or else for those that the flags name."""
+    def finish(self, held: list[bytes]) -> tuple[int, bytes]:
+        """(exit code, what -p prints) for the mail in `held` under -p, or else for what the flags name."""
         flags, output = self._flags, b""
         with self._library:
-            if held is not None:
-                output = self._pass_through(held)
+            if "p" in flags:
+                output = b"".join(map(self._pass_through, held))
             elif flags.teaches:
-                self._teach(message for path in self._paths() for message in self._messages(path))
+                self._teach(message for path in flags.inputs() for message in self._messages(path))
             else:
-                for path in self._paths():
+                for path in flags.inputs():
                     self._classify(path)
         return 0 if flags.teaches or "e" in flags else _EXIT_CODES[self._last.verdict], output
-
-    def _paths(self) -> Iterable[str | None]:
-        """None is the standard input."""
-        if "b" in self._flags:
-            return filter(None, (os.fsdecode(line.rstrip(b"\r\n")) for line in sys.stdin.buffer))
-        return self._flags.paths if "B" in self._flags else [self._flags.input]
 
     def _messages(self, path: str | None) -> Iterator[Message]:
         # As bogofilter does, training takes an mbox for one even without -M.
@@ -51,9 +45,6 @@ class Run:
     def _classify(self, path: str | None) -> None:
         prefix = os.fsencode(path) + b" " if path and self._flags.is_bulk else b""
         try:
-            if "p" in self._flags and path:
-                write(self._pass_through(filtering.read_file(path)))
-                return
             for judgement in self._judge(self._messages(path)):
                 self._answer(prefix, judgement)
         except NbmailError as error:

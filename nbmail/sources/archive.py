@@ -16,7 +16,7 @@ from typing import IO, Protocol
 from nbmail.errors import NbmailError, failing_as
 from nbmail.sources import mh
 from nbmail.sources.found import BLOCK, reader_of
-from nbmail.sources.sniff import PEEK, Kind, sniff
+from nbmail.sources.sniff import ARCHIVES, PEEK, ZIPPED_DOCUMENTS, Kind, outlook_advice, sniff
 
 MOST_EXPANSION = 200
 FREE_EXPANSION = 512 << 20
@@ -29,6 +29,7 @@ _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, gzi
 
 class Stream(Protocol):
     def read(self, size: int, /) -> bytes: ...
+    def seek(self, offset: int, /) -> object: ...
 
 
 def cache_for(archive: Path, cache_root: Path) -> Path:
@@ -65,9 +66,11 @@ class Member:
 
 
 class Unpacker:
-    def __init__(self, archive: Path, kind: Kind, cache: Path, check_cancelled: Callable[[], None]) -> None:
+    def __init__(
+        self, archive: Path, kind: Kind, cache: Path, note: Callable[[str], None], check_cancelled: Callable[[], None]
+    ) -> None:
         self._archive, self._kind, self._cache = archive, kind, cache
-        self._check_cancelled = check_cancelled
+        self._note, self._check_cancelled = note, check_cancelled
         self._allowance = FREE_EXPANSION + MOST_EXPANSION * archive.stat().st_size
         self.expected_size = 0
         """Of the member last yielded: exact where the archive says, else a guess."""
@@ -75,7 +78,7 @@ class Unpacker:
     def members(self) -> Iterator[Member]:
         """The members that are mail, or tell about it. Each is whole once the next is asked for."""
         with self._naming_damage():
-            for number, (name, size, stream) in enumerate(self._streams()):
+            for number, (name, size, stream) in enumerate(map(_ungzipped, self._streams())):
                 self._check_cancelled()
                 if number >= MOST_MEMBERS:
                     raise NbmailError(f"{self._archive} holds more than {MOST_MEMBERS:,} files.")
@@ -89,6 +92,10 @@ class Unpacker:
                 if _is_wanted(parts, kind):
                     self.expected_size = size or 3 * self._archive.stat().st_size
                     yield from self._unpack(self._cache.joinpath(*parts), kind, size, opening, stream)
+                elif kind is Kind.OUTLOOK:
+                    self._note(outlook_advice(f"{parts[-1]} in {self._archive}"))
+                elif kind in ARCHIVES and not name.lower().endswith(ZIPPED_DOCUMENTS):
+                    self._note(f"{self._archive} holds other archives; unpack it to add any mail that is in them.")
 
     def _unpack(self, path: Path, kind: Kind, size: int, opening: bytes, stream: Stream) -> Iterator[Member]:
         pending = [opening]
@@ -158,6 +165,16 @@ class Unpacker:
                 raise NbmailError(
                     f"{self._archive} uses a compression that is not supported; unpack it first."
                 ) from error
+
+
+def _ungzipped(member: tuple[str, int, Stream]) -> tuple[str, int, Stream]:
+    """List archives come as a zip of .gz files."""
+    name, _, stream = member
+    if not name.lower().endswith(".gz"):
+        return member
+    is_gzip = sniff("", stream.read(2)) is Kind.GZIP
+    stream.seek(0)
+    return (name[:-3], 0, gzip.GzipFile(fileobj=stream, mode="rb")) if is_gzip else member
 
 
 def _is_wanted(parts: list[str], kind: Kind) -> bool:

@@ -15,7 +15,7 @@ from nbmail.sources.folder_names import shown_name
 from nbmail.sources.found import DELETED, Findings, MailFile, stamp_of
 from nbmail.sources.mbox import mbox_messages, read_mbox
 from nbmail.sources.single import read_single
-from nbmail.sources.sniff import ARCHIVES, PEEK, Kind, outlook_advice, sniff
+from nbmail.sources.sniff import ARCHIVES, PEEK, ZIPPED_DOCUMENTS, Kind, outlook_advice, sniff
 
 _SUFFIX = re.compile(r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.gz|\.tgz|\.tar|\.tar\.gz|\.zip)?\Z")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -156,7 +156,9 @@ class Discovery:
             yield self._single(path, _folder_name(own), "")
         elif kind is Kind.OUTLOOK:
             self._findings.note(outlook_advice(str(path)))
-        elif kind in ARCHIVES and not path.name.lower().endswith((".docx", ".xlsx", ".pptx", ".odt", ".xpi")):
+        elif kind is Kind.OTHER and path.suffix.lower() in (".mbox", ".mbx") and path.stat().st_size:
+            self._findings.note(f"{path} is left out: despite its name, it does not begin like mail.")
+        elif kind in ARCHIVES and not path.name.lower().endswith(ZIPPED_DOCUMENTS):
             yield from self._archive(path, kind, names)
 
     def _single(self, path: Path, folder: str, flags: str, thunderbird: bool = False) -> MailFile:
@@ -174,7 +176,7 @@ class Discovery:
         if not marker.is_file() or marker.read_text() != stamp:
             shutil.rmtree(home, ignore_errors=True)
             unpacked.mkdir(parents=True)
-            unpacker = Unpacker(path, kind, unpacked, self._check_cancelled)
+            unpacker = Unpacker(path, kind, unpacked, self._findings.note, self._check_cancelled)
             try:
                 yield from self._while_unpacking(path, unpacker, unpacked, names)
             except Cancelled:

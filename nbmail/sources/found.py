@@ -64,6 +64,7 @@ class Findings:
 
 
 DELETED = "deleted by the mail client"
+BANNER = "a banner above the first message"
 BOOKKEEPING = "kept by the mail server for bookkeeping"
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from nbmail.errors import failing_as
-from nbmail.mail.headers import head_of
+from nbmail.mail.headers import OWN_SEPARATOR, head_of
 from nbmail.sources import client_flags, takeout
-from nbmail.sources.found import BOOKKEEPING, DELETED, Findings, Found, ReadAt, locate, reader_of
+from nbmail.sources.found import BANNER, BOOKKEEPING, DELETED, Findings, Found, ReadAt, locate, reader_of
 from nbmail.sources.mbox_splitter import Splitter
 
 _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
@@ -26,10 +26,13 @@ def mbox_messages(
     thunderbird = has_msf or bool(_THUNDERBIRD_SEPARATOR.match(splitter.first_separator))
     gmail = bool(_TAKEOUT_SEPARATOR.match(splitter.first_separator))
     imap_server = False
+    if splitter.has_banner:
+        findings.left_out[BANNER] += 1
     for number, entry in enumerate(splitter.entries(trust_length=not (thunderbird or gmail))):
         location, raw = locate(path, splitter.read, entry.start, entry.end, entry.quoted)
         head = b"\n" + head_of(raw)
-        if number == 0 and not (thunderbird or gmail):
+        is_own = entry.separator.startswith(OWN_SEPARATOR)
+        if number == 0 and not (thunderbird or gmail or is_own):
             imap_server = b"\nX-IMAP:" in head or b"\nX-IMAPbase:" in head
             if b"\nX-IMAP:" in head and b"\nreceived:" not in head.lower() and b"INTERNAL DATA" in head.upper():
                 findings.left_out[BOOKKEEPING] += 1
@@ -43,7 +46,7 @@ def mbox_messages(
             flags = client_flags.of_thunderbird(head)
         else:
             flags = "" if gmail else client_flags.of_status_headers(head)
-        if "T" in flags and (thunderbird or imap_server):
+        if "T" in flags and (thunderbird or (imap_server and not is_own)):
             findings.left_out[DELETED] += 1
         else:
             yield Found(location, raw, folders, flags.replace("T", ""))

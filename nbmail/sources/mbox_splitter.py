@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nbmail.mail.headers import BOM, header_end, header_start
+from nbmail.mail.headers import BOM, OWN_SEPARATOR, header_end, header_start
 from nbmail.sources.found import BLOCK, ReadAt
-from nbmail.sources.sniff import PEEK, has_mail_headers
+from nbmail.sources.sniff import PEEK, has_mail_headers, mbox_start
 
 _DATED = re.compile(
     rb"From [^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d\d? +\d\d?:\d\d(?::\d\d)?"
@@ -30,7 +30,8 @@ class Splitter:
         self._read_at = read_at
         self._block, self._block_start = b"", 0
         opening = self.read(0, PEEK)
-        self._first = len(opening) - len(opening.removeprefix(BOM).lstrip())
+        self._first = mbox_start(opening)
+        self.has_banner = bool(opening[: self._first].removeprefix(BOM).strip(b"\0 \t\r\n"))
         self.first_separator = self._line_at(self._first) if opening.startswith(b"From ", self._first) else b""
 
     def read(self, offset: int, size: int) -> bytes:
@@ -40,11 +41,11 @@ class Splitter:
         return self._read_at(offset, size)
 
     def entries(self, trust_length: bool = True) -> Iterator[Entry]:
-        """Every byte that is not a separator or the blank line before one is in some entry."""
+        """Past the file's banner, every byte but the separators and their blank lines is in some entry."""
         position, separator = self._first, self.first_separator
         while self.read(position, 1):
             start = position + len(separator)
-            declared = self._declared_end(start) if trust_length else None
+            declared = self._declared_end(start) if trust_length and not separator.startswith(OWN_SEPARATOR) else None
             if declared:
                 end, position = declared
             else:
@@ -78,7 +79,8 @@ class Splitter:
 
     def _is_separator(self, offset: int) -> bool:
         line = self._line_at(offset)
-        if not line.endswith(b"\n") or (_GIT_PATCH in line and _GIT_PATCH not in self.first_separator):
+        is_patch = _GIT_PATCH in line and not line.startswith(OWN_SEPARATOR)
+        if not line.endswith(b"\n") or (is_patch and _GIT_PATCH not in self.first_separator):
             return False
         if _DATED.match(line):
             if self.read(max(offset - 3, 0), min(3, offset)).endswith((b"\n\n", b"\n\r\n")):
@@ -94,7 +96,7 @@ class Splitter:
         head = self.read(start, PEEK)
         first = header_start(head)
         head_end, body_start = header_end(head, first, len(head))
-        if head_end == PEEK:
+        if head.find(b"\n", head_end) < 0:
             head = self.read(start, _LONGEST_HEAD)
             head_end, body_start = header_end(head, first, len(head))
         lengths = _CONTENT_LENGTH.findall(b"\n" + head[:head_end])

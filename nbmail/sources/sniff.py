@@ -12,6 +12,7 @@ _COMMON_HEADERS = frozenset(
     b"reply-to status x-mozilla-status x-gm-thrid x-account-key envelope-to x-original-to dkim-signature "
     b"authentication-results arc-seal".split()
 )
+_DATED_SEPARATOR = re.compile(rb"^From .{0,300}\d:\d\d.{0,20} \d{4}", re.M)
 _EMLX = re.compile(rb"\d{1,12} *\r?\n")
 
 
@@ -27,6 +28,7 @@ class Kind(enum.Enum):
 
 
 ARCHIVES = (Kind.ZIP, Kind.GZIP, Kind.TAR)
+ZIPPED_DOCUMENTS = (".docx", ".xlsx", ".pptx", ".odt", ".xpi")
 
 
 def has_mail_headers(opening: bytes, stray_lines: bool = True) -> bool:
@@ -36,6 +38,14 @@ def has_mail_headers(opening: bytes, stray_lines: bool = True) -> bool:
     head = head_of(opening)
     names = [name for name, _ in split_headers(head, 0, len(head))]
     return len(names) >= 2 and not _COMMON_HEADERS.isdisjoint(names)
+
+
+def mbox_start(opening: bytes) -> int:
+    """Past a BOM, blank lines, the zeros that a crash leaves, and a banner above the first separator."""
+    start = len(opening) - len(opening.removeprefix(BOM).lstrip(b"\0 \t\r\n"))
+    above = opening[start : start + header_start(opening[start:])]
+    separator = None if above.startswith(b"From ") else _DATED_SEPARATOR.search(above)
+    return start + (separator.start() if separator else 0)
 
 
 def sniff(name: str, opening: bytes) -> Kind:
@@ -50,12 +60,13 @@ def sniff(name: str, opening: bytes) -> Kind:
         return Kind.OUTLOOK
     if (count := _EMLX.match(opening)) and (name.endswith(".emlx") or has_mail_headers(opening[count.end() :], False)):
         return Kind.EMLX
-    text = opening.removeprefix(BOM).lstrip()
+    text = opening[mbox_start(opening) :]
     named_mbox = name.endswith((".mbox", ".mbx"))
-    if text.startswith(b"From ") and not name.endswith(".eml"):
-        line, _, rest = text.partition(b"\n")
-        if named_mbox or has_mail_headers(rest) or re.search(rb"\d:\d\d.* \d{4}", line[:400]):
-            return Kind.MBOX
+    may_be_mbox = text.startswith(b"From ") and not name.endswith(".eml")
+    if may_be_mbox and (named_mbox or has_mail_headers(text.partition(b"\n")[2]) or _DATED_SEPARATOR.match(text)):
+        return Kind.MBOX
+    if named_mbox and opening.startswith(b"\0\0"):
+        return Kind.MBOX
     if name.endswith((".mht", ".mhtml", ".ics", ".vcf")):
         return Kind.OTHER
     if has_mail_headers(text) or (name.endswith(".eml") and head_of(text)):
@@ -65,7 +76,7 @@ def sniff(name: str, opening: bytes) -> Kind:
 
 
 def outlook_advice(path: str) -> str:
-    if path.lower().endswith(".msg"):
+    if re.search(r"(?i)\.msg(?: in |$)", path):
         return f"{path} is an Outlook .msg file: save it as .eml, or convert it with msgconvert, and add the result."
     return (
         f"{path} is an Outlook .pst or .ost file: convert it to mbox with "

@@ -24,10 +24,10 @@ class BadBackup(NbmailError):
 def back_up(labels: LabelStore, target: Path) -> None:
     """Whole or absent. Every page is read, so a damaged store never replaces a good backup."""
     partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
-    with failing_as("write", target), labels.translating_errors():
+    with failing_as("write", target), labels.borrowed() as connection:
         try:
             partial.touch(0o600, exist_ok=False)
-            labels.connection().execute("VACUUM INTO ?", (str(partial),))
+            connection.execute("VACUUM INTO ?", (str(partial),))
             with partial.open("r+b") as file:
                 os.fsync(file.fileno())
             partial.replace(target)
@@ -108,7 +108,7 @@ def _set_aside_if_damaged(labels: LabelStore) -> None:
     with contextlib.suppress(LabelsDamaged):
         if labels.rows("PRAGMA quick_check(1)") == [("ok",)] and labels.copies_are_whole():
             return
-    labels.close()
+    labels.let_go()
     aside = f"labels-damaged-{datetime.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"
     with failing_as("set aside", labels.path):
         for path in labels.files():

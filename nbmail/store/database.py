@@ -4,6 +4,7 @@ import contextlib
 import sqlite3
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,8 @@ class Database:
     def __init__(self, path: Path, patience: float = PATIENCE) -> None:
         self.path, self.patience = path, patience
         self._connections: dict[int, sqlite3.Connection] = {}
+        self._borrowers: Counter[int] = Counter()
+        self._retired: list[sqlite3.Connection] = []
         self.discards = 0
         self._inode: int | None = None
 
@@ -83,14 +86,22 @@ class Database:
         return self.discards, version
 
     def close(self) -> None:
-        while self._connections:
-            self._connections.popitem()[1].close()
+        self.let_go()
+        while self._retired:
+            self._retired.pop().close()
+
+    def let_go(self) -> None:
+        """Windows cannot move an open file. A thread inside a transaction finishes on its old connection."""
+        held, self._connections = self._connections, {}
+        for thread, connection in list(held.items()):
+            if self._borrowers[thread]:
+                self._retired.append(connection)
+            else:
+                connection.close()
 
     def discard(self) -> None:
-        """Start again from an empty file. Other threads finish on the connections that they hold."""
-        if own := self._connections.get(threading.get_ident()):
-            own.close()
-        self._connections = {}
+        """Start again from an empty file."""
+        self.let_go()
         self.discards += 1
         with failing_as("remove", self.path):
             for path in self.files():
@@ -125,7 +136,7 @@ class Database:
         """Another process may have rebuilt the file, while this one's connections still read the old."""
         inode = self.path.stat().st_ino if self.path.exists() else None
         if self._inode and inode != self._inode:
-            self._connections = {}
+            self.let_go()
             self.discards += 1
         self._inode = inode
 
@@ -142,9 +153,19 @@ class Database:
         return connection
 
     @contextlib.contextmanager
+    def borrowed(self) -> Iterator[sqlite3.Connection]:
+        """This thread's connection, outside any transaction of its own."""
+        thread = threading.get_ident()
+        self._borrowers[thread] += 1
+        try:
+            with self.translating_errors():
+                yield self.connection()
+        finally:
+            self._borrowers[thread] -= 1
+
+    @contextlib.contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        with self.translating_errors():
-            connection = self.connection()
+        with self.borrowed() as connection:
             if connection.in_transaction:
                 yield connection
                 return

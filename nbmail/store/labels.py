@@ -143,7 +143,6 @@ class LabelStore(Database):
                     raise NbmailError("Another program removed this label just now; try again.")
             changes = {key: label for key, label in after.items() if label != before[key]}
             if changes and origin:
-                self._forget_steps(connection, "undone AND origin = ?", origin)
                 step = connection.execute(
                     "INSERT INTO steps (origin, description, time) VALUES (?, ?, ?)", (origin, description, time.time())
                 ).lastrowid
@@ -152,8 +151,10 @@ class LabelStore(Database):
                     ((step, key, before[key], label) for key, label in changes.items()),
                 )
             self._set(connection, changes, revision)
+            # Only now, when the new labels hold on to their copies.
             self._drop_unused_copies(connection, (key for key, label in changes.items() if not label))
             if changes:
+                self._forget_steps(connection, "undone AND origin = ?", origin)
                 self.expire_history()
             return Step(description, changes, self.meta("revision"))
 
@@ -187,8 +188,8 @@ class LabelStore(Database):
             for table in ("labels", "copies", "steps", "changes"):
                 connection.execute(f"DELETE FROM {table}")
             self.set_meta(epoch=os.urandom(8).hex())
-        with self.translating_errors():
-            self.connection().executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        with self.borrowed() as connection:
+            connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def create(self) -> None:
         """Make an empty store on purpose, where a missing one would count as lost."""
@@ -204,7 +205,7 @@ class LabelStore(Database):
                     zlib.decompress(packed)
             except zlib.error:
                 return False
-        return True
+            return not self.rows("SELECT 1 FROM labels WHERE label NOT NULL AND id NOT IN (SELECT id FROM copies)")
 
     def _next_step(self, origin: str, redo: bool) -> tuple[int, str] | None:
         order = "ASC" if redo else "DESC"

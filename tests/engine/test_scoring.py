@@ -14,6 +14,7 @@ from nbmail.engine.features import Weigher
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.verdicts import Thresholds, to_log_odds
+from nbmail.engine.words import undisguise
 from nbmail.mail.message import Message
 from tests.support import COMMON, WORDS, invented, many, message
 
@@ -223,3 +224,7 @@ def test_online_scores_never_see_their_own_or_later_labels():
     np.testing.assert_array_equal(honest[:31], flipped[:31])
     assert np.isnan(honest[:2]).all()
     assert (honest[31:] != flipped[31:]).all()
+
+
+def test_a_heap_of_combining_marks_is_dropped():
+    assert undisguise("x" + "\u0301\u0316" * 200_000 + "y") == "xy"

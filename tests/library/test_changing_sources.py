@@ -67,11 +67,9 @@ def test_a_row_never_shows_another_messages_bytes(library, tmp_path):
 
 def export_while(library, tmp_path, change):
     nbmail("add", write_mbox(tmp_path / "box", MAIL))
-    now, changes = standing.current(library, Task()), [change]
+    (now, copies), changes = listing.choose(library, listing.Filter(), Task()), [change]
     task = Task(lambda progress: progress[:2] == ("Exporting", 50) and changes and changes.pop()())
-    exporting.export(
-        library, now, listing.filtered_copies(library, now, listing.Filter()), tmp_path / "out", "mbox", False, task
-    )
+    exporting.export(library, now, copies, tmp_path / "out", "mbox", False, task)
 
 
 def test_compaction_during_an_export_changes_nothing(library, tmp_path):

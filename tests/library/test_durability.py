@@ -173,3 +173,29 @@ def test_commands_and_filters_at_once_keep_every_label(library, tmp_path):
     running = [subprocess.Popen([program(name), *rest], stdout=subprocess.DEVNULL) for name, *rest in commands]
     assert [process.wait(120) for process in running] == [0] * 8
     assert (labelling.count(library), column("label")) == (6, ["spam"] * 6)
+
+
+def tokenize_or_crash(batch):
+    parse_or_crash(batch)
+    return parsing.tokenize_raw("default", batch)[1]
+
+
+def test_a_labelled_message_that_kills_its_worker_stops_no_learning():
+    batch = [parsing.Raw.whole(message(subject)) for subject in ("a", "fatal", "b")]
+    rescue = partial(parsing.tokenize_one_by_one, "default")
+    ((_, documents),) = workers.in_workers(tokenize_or_crash, [(None, batch, 1 << 30)], Task(), rescue)
+    assert (documents.lengths > 0).tolist() == [True, False, True]
+
+
+def test_damage_that_only_a_search_meets_is_mended(working, home):
+    found = listed("--search", "casino")
+    with contextlib.closing(sqlite3.connect(home / "index.sqlite")) as index, index:
+        index.execute("UPDATE search_data SET block = x'ffffffffffff'")
+    assert listed("--search", "casino") == found != []
+
+
+def test_damage_that_is_met_late_is_gone_on_the_next_run(working, home):
+    with contextlib.closing(sqlite3.connect(home / "index.sqlite")) as index, index:
+        index.execute("UPDATE messages SET subject = CAST(x'ff' AS TEXT)")
+    assert "Run the command again" in nbmail("list", code=1).err
+    assert listed() == working

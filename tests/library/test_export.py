@@ -1,4 +1,5 @@
 import csv
+import gzip
 import mailbox
 import os
 import tempfile
@@ -9,14 +10,34 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbmail.export.item import safe_name
-from tests.support import SEPARATOR, column, listed, many, message, nbmail, read_mbox, teach, write, write_mbox
+from tests.support import (
+    SEPARATOR,
+    column,
+    listed,
+    many,
+    mbox_bytes,
+    message,
+    nbmail,
+    posix_only,
+    read_mbox,
+    teach,
+    write,
+    write_mbox,
+)
 
 LINES = st.sampled_from([b"From ", b">From x", b">>From ", SEPARATOR[:-1], b"Subject: x", b"", b"\r", b".", b"\xff\0"])
 BODIES = st.lists(st.one_of(LINES, st.binary(max_size=12)), max_size=8).map(
     lambda lines: b"".join(line + b"\n" for line in lines)
 )
 HEADERS = st.sampled_from(
-    ["", "Status: RO\n", "Content-Length: 0\n", "Content-Length: 7\n", "X-Mozilla-Status: 0008\n"]
+    [
+        "",
+        "Status: RO\n",
+        "Content-Length: 0\n",
+        "Content-Length: 7\n",
+        "X-Mozilla-Status: 0008\n",
+        "X-IMAPbase: 1 2\nX-Status: D\n",
+    ]
 )
 MESSAGES = st.builds(message, st.text(max_size=8).filter(str.isprintable), BODIES, headers=HEADERS)
 EITHER_LINE_END = st.one_of(MESSAGES, MESSAGES.map(lambda raw: raw.replace(b"\n", b"\r\n")))
@@ -113,3 +134,50 @@ def test_force_replaces_an_earlier_export_but_no_other_folder(tmp_path):
     delivered = write(tmp_path / "out/new/1", message("arrived since"))
     assert "not an earlier export" in nbmail("export", tmp_path / "out", "--format", "maildir", "--force", code=1).err
     assert delivered.exists()
+
+
+def test_force_leaves_a_folder_of_mail_that_nbmail_did_not_write(tmp_path):
+    nbmail("add", write_mbox(tmp_path / "box", [message()]))
+    saved = write(tmp_path / "saved/only copy.eml", message("precious"))
+    assert "not an earlier export" in nbmail("export", saved.parent, "--format", "eml", "--force", code=1).err
+    assert saved.exists()
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["export", "backup"])
+def test_a_takeouts_other_parts_and_what_links_lead_to_are_sources_too(tmp_path, command):
+    parts = [write(tmp_path / f"takeout-1-00{n}.tgz", gzip.compress(mbox_bytes([message(str(n))]))) for n in (1, 2)]
+    linked = write_mbox(tmp_path / "elsewhere/box", [message()])
+    (tmp_path / "mail").mkdir()
+    (tmp_path / "mail/link").symlink_to(linked)
+    nbmail("add", parts[0], tmp_path / "mail")
+    for target in (parts[1], linked):
+        before = target.read_bytes()
+        assert "sources are never written" in nbmail(command, target, "--force", code=1).err
+        assert target.read_bytes() == before
+
+
+def test_an_export_inside_a_source_says_that_it_will_be_listed(tmp_path):
+    nbmail("add", write_mbox(tmp_path / "box", [message()]).parent)
+    assert "will be listed too" in nbmail("export", tmp_path / "out").err
+
+
+def test_what_a_killed_export_left_goes_with_a_later_one(tmp_path):
+    old, running = (write(tmp_path / f".nbmail-partial-{name}/export", b"x").parent for name in ("old", "new"))
+    os.utime(old, (0, 0))
+    nbmail("add", write_mbox(tmp_path / "box", [message()]))
+    nbmail("export", tmp_path / "out")
+    assert (old.exists(), running.exists()) == (False, True)
+
+
+def test_an_exported_mbox_reads_back_whole_whatever_its_messages_claim(tmp_path):
+    last = message("dated like a patch", date="17 Sep 2001 00:00:00 +0000")
+    reach = len(b"x\n\nFrom nbmail Mon Sep 17 00:00:00 2001\n" + last)
+    internal = message("FOLDER INTERNAL DATA", headers="X-IMAP: 1 2\n")
+    mail = [internal, message("greedy", "x\n", headers=f"X-Status: D\nContent-Length: {reach}\n"), last]
+    for number, raw in enumerate(mail):
+        write(tmp_path / f"in/{number}.eml", raw)
+    nbmail("add", tmp_path / "in")
+    nbmail("export", tmp_path / "out")
+    nbmail("add", tmp_path / "out")
+    assert column("id", "--source", tmp_path / "out") == column("id", "--source", tmp_path / "in")

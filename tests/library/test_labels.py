@@ -173,3 +173,19 @@ def test_format_1_opens_whole(home):
     assert np.round(column("score")[:6]).tolist() == [1, 1, 1, 0, 0, 0]
     nbmail("undo")
     assert column("label")[-1] == "ham"
+
+
+def test_marking_again_after_an_undo_keeps_the_copy(library):
+    mark = Mark(POOL[0].id, "spam", POOL[0])
+    library.labels.apply([mark], "", WINDOW)
+    labelling.undo(library, WINDOW)
+    library.labels.apply([mark], "", WINDOW)
+    assert list(library.labels.copies([mark.id])) == [POOL[0]]
+
+
+def test_a_label_without_its_copy_is_damage(library):
+    library.labels.apply([Mark(POOL[0].id, "spam", POOL[0])], "", WINDOW)
+    library.labels.rows("DELETE FROM copies")
+    assert not library.labels.copies_are_whole()
+    with pytest.raises(label_store.LabelsDamaged):
+        learning.trained(library, Task())

@@ -1,6 +1,6 @@
 import pytest
 
-from nbmail.mail.html import read_page
+from nbmail.mail.html import read_page, visible_tree
 from nbmail.mail.safe_html import MOST_CHARACTERS, SafePage
 
 
@@ -84,3 +84,19 @@ def test_plain_text_stays_text_and_its_links_work():
         '<div>&lt;b&gt;x&lt;/b&gt;<br>See <a href="https://example.org/?a=1&amp;b=2">'
         "https://example.org/?a=1&amp;b=2</a>.</div>"
     )
+
+
+def test_unclosed_formatting_is_not_copied_into_every_block():
+    html = "<p>" + "".join(f"<b id={number}>" for number in range(1000)) + "<p>word" * 1000
+    assert len(visible_tree(html)[0].css("*")) < 2100
+
+
+def test_a_large_page_keeps_its_links_and_hides_its_white_text():
+    html = '<a href="https://example.org/">link</a><font color="white">hidden</font>' + "<br>" * 3000
+    assert read_page(html).text.split() == ["link"]
+    assert '<a href="https://example.org/">link</a>' in safe(html).html()
+
+
+def test_a_page_ends_at_a_tag_with_countless_attributes():
+    page = safe('<p title="a > b">before<p ' + " ".join(f"a{number}" for number in range(50_000)) + ">after")
+    assert (page.html(), page.is_cut) == ("<p>before</p>", True)

@@ -51,3 +51,22 @@ def test_a_labels_copy_has_the_id_and_tokens_of_the_whole_but_no_payloads(librar
         assert not any(part.payload(kept.raw) for part in kept.parts if not part.is_text)
         for model in MODELS.values():
             assert tokens(model, kept) == tokens(model, parsed)
+
+
+def test_how_long_headers_are_folded_changes_no_token():
+    words = [f"word{number}" for number in range(900)]
+    copies = [
+        Message("".join(f"{name}: {gap.join(words)}\n" for name in ("Received", "To", "From", "Subject")).encode())
+        for gap in (" ", "\n\t    ")
+    ]
+    assert copies[0].id == copies[1].id
+    assert tokens(MODELS["default"], copies[0]) == tokens(MODELS["default"], copies[1])
+
+
+def test_a_body_with_no_blank_line_before_it_is_the_body():
+    assert Message(BASE.replace(b"\n\n", b"\n", 1)).id == Message(BASE).id
+
+
+@pytest.mark.parametrize("broken", [b"Subject: a\nlong one\nTo: b\n", b'Content-Type: text/plain;\nname="a"\n'])
+def test_a_fold_without_its_space_is_not_the_body(broken):
+    assert Message(broken + b"\nText.").plain_text() == "Text."

@@ -142,3 +142,10 @@ def test_real_procmail_with_the_recipe_that_connect_shows(taught, tmp_path):
         subprocess.run([procmail, "-m", settings], input=mbox_bytes([raw]), check=True, timeout=120)
     assert STAMP.findall((tmp_path / "spam").read_bytes()) == [b"Spam"] * 2
     assert STAMP.sub(b"", (tmp_path / "inbox").read_bytes()) == mbox_bytes([HAM])
+
+
+@pytest.mark.parametrize("flags", ["-p -Z -I", "-pZI", "--robx=1 --passthrough --input-file", "-p -B absent", "-pB"])
+def test_mail_in_a_named_file_comes_out_whole_too(taught, home, tmp_path, flags):
+    write(home / "labels.sqlite", b"x" * 9000)
+    done = bogofilter(*flags.split(), write(tmp_path / "mail", SPAM), data=HAM)
+    assert (done.returncode, STAMP.sub(b"", done.stdout)) == (3, SPAM)

@@ -1,4 +1,5 @@
 import base64
+import gzip
 import io
 import struct
 import tarfile
@@ -253,3 +254,9 @@ def test_overlapping_sources_list_mail_once(tmp_path):
     for path in (tmp_path / "a.mbox", tmp_path, tmp_path / "b.mbox"):
         nbmail("add", path)
     assert column("subject") == ["a", "b"]
+
+
+def test_gzip_files_in_a_zip_are_read_and_deeper_archives_are_named(tmp_path):
+    files = {"2024.txt.gz": gzip.compress(box("a")), "more.zip": zipped({"b.mbox": box("b")}), "c.pst": b"!BDN"}
+    told = nbmail("add", write(tmp_path / "list.zip", zipped(files))).err
+    assert ("holds other archives" in told, "readpst" in told, column("subject")) == (True, True, ["a"])

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from nbmail.sources import mbox_splitter
 from nbmail.sources.found import Findings, reader_of_bytes
 from nbmail.sources.mbox import mbox_messages
+from nbmail.sources.sniff import mbox_start
 from tests.support import SEPARATOR, column, listed, mbox_bytes, message, nbmail, write
 
 ONE, TWO = message("one"), message("two")
@@ -89,8 +90,11 @@ def test_where_the_blocks_end_does_not_matter(block):
 @given(st.lists(st.sampled_from([SEPARATOR, b"From \n", b"\n", b"\r\n", ONE, b"Content-Length: 1\n", b"x", b">"])))
 def test_every_byte_but_separators_and_blank_lines_is_in_an_entry(pieces):
     data = b"".join(pieces)
-    entries = list(mbox_splitter.Splitter(reader_of_bytes(data)).entries())
-    assert b"".join(entry.separator + data[entry.start : entry.end] for entry in entries).split() == data.split()
+    splitter = mbox_splitter.Splitter(reader_of_bytes(data))
+    banner = data[: mbox_start(data)] if splitter.has_banner else b""
+    kept = b"".join(entry.separator + data[entry.start : entry.end] for entry in splitter.entries())
+    assert (banner + kept).split() == data.split()
+    assert b"Subject" not in banner
 
 
 def test_stray_lines_before_the_headers(tmp_path):
@@ -124,3 +128,17 @@ def test_only_a_servers_first_entry_is_bookkeeping(tmp_path):
 def test_forged_gmail_labels_count_for_nothing_outside_a_takeout(tmp_path):
     nbmail("add", write(tmp_path / "box", mbox_bytes([message(headers="X-Gmail-Labels: Sent\n")])))
     assert [(row["folder"], row["source_label"]) for row in listed()] == [("box", None)]
+
+
+@pytest.mark.parametrize("name", ["Inbox", "Inbox.mbox"])
+@pytest.mark.parametrize("above", [b"Exported on Monday\n", b"# Backup\n\n", b"\0" * 512])
+def test_a_banner_or_zeros_above_the_first_separator(tmp_path, name, above):
+    told = nbmail("add", write(tmp_path / name, above + mbox_bytes([ONE, TWO])).parent)
+    assert ("1 left out as a banner" in told.out) == (b"\0" not in above)
+    assert column("subject") == ["one", "two"]
+
+
+def test_an_mbox_with_a_zeroed_start_keeps_the_rest_and_one_that_is_no_mail_is_named(tmp_path):
+    write(tmp_path / "a.mbox", b"\0" * 20_000 + ONE[20:] + b"\n" + mbox_bytes([TWO]))
+    assert "b.mbox is left out" in nbmail("add", write(tmp_path / "b.mbox", b"%PDF").parent).err
+    assert column("subject") == ["", "two"]
