@@ -18,7 +18,7 @@ from nbmail.library.task import Task
 
 STARTS = ((10, 10), (25, 25), (100, 100), (200, 10), (10, 200))
 DRAWS = 20
-REVIEW_SEEDS, REVIEW_LABELS = 5, 100
+REVIEW_SEEDS, REVIEW_LABELS = 5, (100, 200, 300)
 
 
 @functools.cache
@@ -75,18 +75,20 @@ def starts(index):
 
 def review(index):
     orders = [shuffled(index, seed) for seed in range(REVIEW_SEEDS)]
-    show(index, f"{REVIEW_LABELS} from Review", [on_the_rest(index, reviewed(index, order)) for order in orders])
-    show(index, f"{REVIEW_LABELS} at random", [on_the_rest(index, order[:REVIEW_LABELS]) for order in orders])
+    queues = [reviewed(index, order) for order in orders]
+    for count in REVIEW_LABELS:
+        for how, draws in (("from Review", queues), ("at random", orders)):
+            show(index, f"{count} {how}", [on_the_rest(index, draw[:count]) for draw in draws])
 
 
 def reviewed(index, order):
     """From nothing, label each batch that the queue offers. `order` stands for the order of the ids."""
     labels, documents, _ = corpus(index)
     labelled = np.zeros(0, np.int64)
-    while len(labelled) < REVIEW_LABELS:
+    while len(labelled) < max(REVIEW_LABELS):
         scores = Scorer.trained(DEFAULT_MODEL, documents.take(labelled), labels[labelled]).score(documents)
         rest = np.setdiff1d(np.arange(len(labels)), labelled)
-        rows = rest[queue.shortlist(scores.take(rest), order[rest])]
+        rows = rest[queue.shortlist(scores.take(rest), order[rest], len(labelled))]
         labelled = np.r_[
             labelled, rows[queue.choose(documents.take(rows), scores.take(rows), documents.take(labelled))]
         ]

@@ -121,13 +121,19 @@ def _print_row(entry: listing.Entry, body: str | None) -> None:
 
 @click.command()
 @click.argument("out", type=PATH)
-@click.option("--format", "format_name", type=click.Choice(list(exporting.FORMATS)), default="mbox", show_default=True)
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice(list(exporting.FORMATS)),
+    help="The default is mbox, or csv for an OUT that ends in .csv.",
+)
 @click.option("--force", is_flag=True, help="Replace OUT if it exists. A source is never replaced.")
 @filter_options
 @model_option
-def export(out: Path, format_name: str, force: bool, model: str | None, **narrowing: Any) -> None:
-    """Write messages to OUT. Clean mail is --verdict ham --verdict unsure."""
+def export(out: Path, format_name: str | None, force: bool, model: str | None, **narrowing: Any) -> None:
+    """Write messages to OUT: all of them, unless narrowed. Clean mail is --verdict ham --verdict unsure."""
     wanted = listing.Filter(**narrowing)
+    format_name = format_name or ("csv" if out.suffix.lower() == ".csv" else "mbox")
     with Library(model=model) as library, progress() as task:
         exporting.check_target(library, out, format_name, force)
         if not library.sources():

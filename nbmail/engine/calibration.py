@@ -16,6 +16,7 @@ SAMPLE_PER_CLASS = 1500
 REFIT_GROWTH = 1.1
 CROWD_SHARE = 0.1
 HAM_TAIL = 0.002
+ENOUGH_TO_SPARE_ONE = 30
 
 
 class Census(NamedTuple):
@@ -102,4 +103,6 @@ def _sender_groups(census: Census) -> Ints:
 def _upper_tail(scores: Floats, importance: Floats) -> float:
     if not len(scores):
         return 0.0
-    return float(np.quantile(scores, 1 - HAM_TAIL, weights=importance, method="inverted_cdf"))
+    # Among enough labels the highest is passed over: it may well be a slip of the finger.
+    tail = max(HAM_TAIL, 1.01 / importance.sum()) if importance.sum() >= ENOUGH_TO_SPARE_ONE else HAM_TAIL
+    return float(np.quantile(scores, 1 - tail, weights=importance, method="inverted_cdf"))

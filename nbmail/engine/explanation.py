@@ -16,7 +16,7 @@ from nbmail.engine.verdicts import Thresholds
 from nbmail.engine.words import UNSPACED
 
 _SPACE_INSIDE_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
-WORDS, ORIGIN, FORM = "Words", "Sender, route and links", "Layout and format"
+WORDS, ORIGIN, FORM = "Words", "Sender and links", "Layout"
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,8 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
         elif np.isinf(scores.margins[0]):
             kind = describe(calibration, int(document.kinds[0]))
             held_back = f"Too few good messages {kind} are marked for it to be called spam."
+        elif features.unvouched_list[0]:
+            held_back = "You have marked no good message from this mailing list, so the score may mislead."
         else:
             held_back = "Until more good messages like it are marked, it needs a higher score to be called spam."
     return Explanation(score, NAMES[verdict], label_name, calibration.intercept, _by_strength(clues), held_back)

@@ -20,9 +20,12 @@ class Features(NamedTuple):
     """[document, feature]; NaN where a class has no label to compare with."""
     familiarity: Floats
     """The share of the body's tokens that some good message holds, or 1 for a near copy of spam."""
+    unvouched_list: Bools
+    """It came through a discussion list from which no good message is labelled."""
 
     def put(self, rows: Ints, features: "Features") -> None:
-        self.values[rows], self.familiarity[rows] = features
+        for column, values in zip(self, features, strict=True):
+            column[rows] = values
 
 
 class Weigher:
@@ -105,12 +108,15 @@ class Weigher:
         return self._weighed[left_out]
 
     def _features(self, documents: Documents, weights: Floats, tallies: Ints, labelled: Ints) -> Features:
-        sums, body = documents.column_sums(weights), self.model.body_columns
+        sums, body, lists = documents.column_sums(weights), self.model.body_columns, self.model.list_columns
         values = np.einsum("dfc,dc->df", self.model.mixing(sums, documents.sizes), sums).astype(np.float64)
         values[(labelled < 1).any(axis=0)] = np.nan
-        spammy, known = np.divmod(documents.column_sums(tallies)[:, body].sum(axis=1), 1 << 16)
+        by_column = documents.column_sums(tallies)
+        spammy, known = np.divmod(by_column[:, body].sum(axis=1), 1 << 16)
+        unvouched = documents.sizes[:, lists].any(axis=1) & (by_column[:, lists].sum(axis=1) % (1 << 16) == 0)
         sizes = documents.sizes[:, body].sum(axis=1) + 2
-        return Features(values, np.where(spammy > NEAR_COPY * sizes, 1, (known + 2) / sizes))
+        is_copy = spammy > NEAR_COPY * sizes
+        return Features(values, np.where(is_copy, 1, (known + 2) / sizes), unvouched)
 
 
 def _tallies(in_ham: Bools, weights: Floats) -> Ints:

@@ -11,7 +11,7 @@ from nbmail.engine.words import spaced_words, undisguise
 from nbmail.mail.headers import unfolded
 from nbmail.mail.message import Message
 
-ROUTE, SENDER, RECIPIENTS, HEADER_SHAPE, SUBJECT, SUBJECT_SHAPE, STRUCTURE, LAYOUT, BODY = range(9)
+LIST, ROUTE, SENDER, RECIPIENTS, HEADER_SHAPE, SUBJECT, SUBJECT_SHAPE, STRUCTURE, LAYOUT, BODY = range(10)
 PASSAGES = 6
 """The body takes this many columns, from BODY on."""
 COLUMNS = BODY + PASSAGES
@@ -28,6 +28,8 @@ _HEADER_COLUMNS = {
     **dict.fromkeys([b"to", b"cc", b"delivered-to"], RECIPIENTS),
     **dict.fromkeys(b"reply-to return-path sender list-id x-mailer user-agent organization precedence".split(), SENDER),
 }
+# Lists that anyone can write to add these. Newsletters do not.
+_LIST_HEADERS = frozenset((b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list"))
 _SHAPE_NAMES = {name: b"shape of " + name for name in (b"message-id", b"from", b"to", b"content-type")}
 _FILTERS_HEADER = re.compile(
     rb"spam|virus|junk|scan|score|status|level|check|filter|phish|amavis|barracuda|forefront|policy|greylist"
@@ -105,6 +107,8 @@ def _delivery_runs(message: Message) -> list[Run]:
         elif name in _HEADER_COLUMNS:
             words = _with_parents(unfolded(value)[:_MOST_HEADER_BYTES].translate(_HEADER_WORDS))
             runs.append((_HEADER_COLUMNS[name], name, words, _DELIVERY_WORDS))
+        elif name in _LIST_HEADERS:
+            runs.append((LIST, name, unfolded(value)[:_MOST_HEADER_BYTES].translate(None, b" "), _DELIVERY_WORDS))
         elif name == b"authentication-results":
             runs.append((SENDER, name, b" ".join(_AUTHENTICATION.findall(unfolded(value), 0, 2000)), _DELIVERY_WORDS))
         elif name == b"message-id":

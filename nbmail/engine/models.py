@@ -31,6 +31,8 @@ class Model(ABC):
     name: str
     columns: int
     body_columns: slice
+    list_columns = slice(0)
+    """Their tokens name a discussion list. They bear on caution, and not on the score."""
     distinct = True
     priors: tuple[float, ...]
     """Where calibration starts each feature's coefficient."""
@@ -61,11 +63,12 @@ class ByField(Model):
     name = "default"
     columns = fields.COLUMNS
     body_columns = slice(fields.BODY, None)
+    list_columns = slice(fields.LIST, fields.LIST + 1)
     priors = (0.75, 0.5, 0.4, 0.6, 0.5, 0.4, 0.4, 0.5, 0.4, 1.25, 0.75)
     penalty = 2.0
     STRENGTH = 0.02
     PADDING = 10
-    CLEAR_PITCH = 1.0
+    CLEAR_PITCH = 0.6
 
     def tokenize(self, message: Message) -> Tokenized:
         return fields.tokenize(message)
@@ -86,8 +89,8 @@ class ByField(Model):
         body, rows = self.body_columns, np.arange(len(sums))
         scales = 1 / (sizes.astype(np.float32) + self.PADDING)
         mixing = np.zeros((len(sums), len(self.priors), self.columns), np.float32)
-        single = np.arange(fields.BODY + 1)
-        mixing[:, single, single] = scales[:, single]
+        single = np.arange(fields.ROUTE, fields.BODY + 1)
+        mixing[:, np.arange(len(single)), single] = scales[:, single]
         mixing[:, -2, body] = 1 / (sizes[:, body].sum(axis=1, keepdims=True) + self.PADDING)
         worst = fields.BODY + np.where(sizes > 0, sums * scales, -np.inf)[:, body].argmax(axis=1)
         mixing[rows, -1, worst] = scales[rows, worst]

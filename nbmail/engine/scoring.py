@@ -68,4 +68,4 @@ class Scorer:
         features = self.weigher.features(documents, labels)
         log_odds = np.nan_to_num(features.values @ self.calibration.coefficients + self.calibration.intercept)
         evidence = np.nan_to_num(np.abs(features.values) @ self.model.priors)
-        return Scores(log_odds, self.caution.margins(documents.kinds, features.familiarity), evidence)
+        return Scores(log_odds, self.caution.margins(documents.kinds, features), evidence)

@@ -7,6 +7,7 @@ import numpy as np
 
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
 from nbmail.engine.calibration import Calibration
+from nbmail.engine.features import Features
 from nbmail.engine.kinds import DELIVERED, HTML, KINDS, SCRIPT_MASK
 
 LEAST_LABELS = 3
@@ -17,6 +18,7 @@ FORMAT_MARGIN = 0.75
 AMPLE_SUPPORT = 60
 MOST_TAIL_MARGIN = 3.0
 LEAST_FAMILIARITY = 0.5
+LIST_MARGIN = 4.0
 
 
 class Thresholds(NamedTuple):
@@ -55,12 +57,15 @@ class Caution:
         for_tail = min(calibration.highest_ham + 1 - to_log_odds(Thresholds().spam), MOST_TAIL_MARGIN)
         margins = np.maximum(np.maximum(for_kind, for_format), for_tail)
         self._margins = np.where(ham < LEAST_GOOD_SUPPORT, np.inf, margins)
+        # One spam that a list let through would otherwise condemn the list.
+        self._list_margins = LIST_MARGIN * (1 + FEW_GOOD_MARGIN / enough)
         self._knows_too_little = min(calibration.labels) < LEAST_LABELS
 
     def is_unfamiliar(self, familiarity: Floats) -> Bools:
         return familiarity < self._least_familiarity
 
-    def margins(self, kinds: Ints, familiarity: Floats) -> Floats:
+    def margins(self, kinds: Ints, features: Features) -> Floats:
         if self._knows_too_little:
             return np.full(len(kinds), np.nan)
-        return np.where(self.is_unfamiliar(familiarity), np.inf, self._margins[kinds])
+        margins = self._margins[kinds] + self._list_margins[kinds] * features.unvouched_list
+        return np.where(self.is_unfamiliar(features.familiarity), np.inf, margins)

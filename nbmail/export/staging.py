@@ -28,9 +28,7 @@ def check_replaceable(target: Path, output: Format, overwrite: bool, earlier: st
     if not os.path.lexists(target) or (output.is_folder and target.is_dir() and not any(target.iterdir())):
         return
     if target.is_dir() and not (output.is_folder and earlier and earlier == fingerprint(target)):
-        raise NbmailError(
-            f"{target} already exists, and is not an earlier export as nbmail left it; choose another name."
-        )
+        raise NbmailError(f"{target} is a folder with other files in it, so it is not replaced; choose another name.")
     if not target.is_dir() and not target.is_file():
         raise NbmailError(f"{target} is not a regular file, so it is not replaced.")
     if not overwrite:

@@ -9,6 +9,7 @@ from nbmail.gui.message_model import COLUMNS
 from nbmail.gui.sidebar import FIXED
 
 SEPARATOR = None
+SEARCH_SYNTAX = 'words, "a phrase", from:, subject:, before:2024-06, after:2023 and has:attachment.'
 
 
 class Actions:
@@ -53,7 +54,7 @@ class Actions:
 
         self.search_box = QLineEdit(clearButtonEnabled=True, placeholderText="Search  ( / )")
         self.search_box.setAccessibleName("Search")
-        self.search_box.setToolTip('Words, "a phrase", from:, subject:, before:2024-06, after:2023, has:attachment')
+        self.search_box.setToolTip(f"Search for {SEARCH_SYNTAX}")
         self._magnifier = self.search_box.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self._add_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._add_button.setText("Add mail")

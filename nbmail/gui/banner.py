@@ -21,7 +21,7 @@ class Banner(QFrame):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.action_button = button("", self._run, flat=True)
         self.dismiss_button = button("Dismiss", self._dismiss, flat=True)
-        layout = row(self.message, self.action_button, self.dismiss_button, margins=(12, 5))
+        layout = row(self.message, self.action_button, self.dismiss_button, margins=(12, 3))
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
@@ -34,7 +34,8 @@ class Banner(QFrame):
         self.setVisible(bool(text))
 
     def _run(self) -> None:
-        self.hide()
+        if self.property("alarm"):
+            self.hide()
         if self._act:
             self._act()
 

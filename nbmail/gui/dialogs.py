@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLayout, QPlainTe
 from nbmail import __version__
 from nbmail.errors import NbmailError
 from nbmail.gui import theme
+from nbmail.gui.actions import SEARCH_SYNTAX
 from nbmail.gui.model_page import ModelChoice
 from nbmail.gui.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
@@ -52,16 +53,16 @@ class ShortcutSheet(_Dialog):
         self.entries = [
             (
                 action.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
-                action.text().replace("&", "").rstrip("…"),
+                action.text().replace("&", "").partition(":")[0].rstrip("…"),
             )
             for action in actions
             if not action.shortcut().isEmpty()
         ]
-        self.entries.append(("Shift+↑ ↓", "Select several"))
+        self.entries += [("Shift+↑ ↓", "Select several"), ("Enter", "Next batch in Review")]
         half, forms = (len(self.entries) + 1) // 2, (QFormLayout(), QFormLayout())
         for number, (keys, title) in enumerate(self.entries):
             forms[number >= half].addRow(label(keys, bold=True, wrap=False), label(title, wrap=False))
-        self.fill(row(*forms, spacing=24))
+        self.fill(row(*forms, spacing=24), label(f"Search takes {SEARCH_SYNTAX}", faint=True))
         for form in forms:
             form.setVerticalSpacing(5)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineEdit, QRadioButton, QWidget
 
-from nbmail.engine.arrays import Ints
+from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
 from nbmail.errors import Cancelled, NbmailError
 from nbmail.gui.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, confirm, label, row
@@ -14,10 +15,12 @@ from nbmail.library import exporting
 from nbmail.library.catalog import Place, Role
 from nbmail.library.exporting import FORMATS
 from nbmail.library.standing import Standing
+from nbmail.library.views import MANY_UNSURE
 from nbmail.library.wording import counted
 
 _SCOPES = {
     "clean": ("Clean mail: all that is not spam, unsure included", "clean-mail"),
+    "ham": ("Ham only, without the unsure", "ham"),
     "spam": ("Spam", "spam"),
     "view": ("The current view", "mail"),
     "selection": ("The selection", "selected-mail"),
@@ -25,24 +28,35 @@ _SCOPES = {
 _ROLES = {Role.TRASH: "Mail in Trash", Role.DRAFTS: "Drafts", Role.JUNK: "Mail in the source's own Junk"}
 
 
+_VERDICTS = {"clean": (HAM, UNSURE), "ham": (HAM,), "spam": (SPAM,)}
+
+
+class Shown(NamedTuple):
+    """The list behind the dialog."""
+
+    place: Place
+    view: Callable[[], Ints]
+    selection: Ints
+
+
 class ExportDialog(QDialog):
     wants_doubtful_spam = Signal()
+    wants_review = Signal()
 
-    def __init__(
-        self, session: Session, place: Place, view: Callable[[], Ints], selection: Ints, parent: QWidget
-    ) -> None:
+    def __init__(self, session: Session, shown: Shown | None, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._session, self._place, self._view, self._selection = session, place, view, selection
+        self._session, self._shown = session, shown
         self._standing: Standing | None = None
         self._copies: Ints | None = None
-        self._viewed = selection[:0]
+        self._listed: dict[str, Ints] = {}
         self._is_open = True
         self._folder = Path(session.library.setting("export_folder") or Path.home())
 
         self.scopes = {name: QRadioButton(title) for name, (title, _) in _SCOPES.items()}
-        self.scopes["selection"].setEnabled(bool(len(selection)))
+        self.scopes["view"].setEnabled(bool(shown))
+        self.scopes["selection"].setEnabled(bool(shown and len(shown.selection)))
         self.includes = {role: QCheckBox(title) for role, title in _ROLES.items()}
         self.duplicates = QCheckBox("Duplicate copies")
         for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates):
@@ -56,6 +70,10 @@ class ExportDialog(QDialog):
         self.summary, self.problem = label("Waiting for reading and scoring to finish…", bold=True), label()
         self.problem.setProperty("alarm", True)
         self.look_button = button("Look at the least certain spam first", self._look, flat=True)
+        self.unsure, self.review_button = (
+            label(wrap=False),
+            button("Settle them in Review first", self._review, flat=True),
+        )
         self.export_button = button("Export", self._export, primary=True)
         self.export_button.setDefault(True)
         self.export_button.setEnabled(False)
@@ -66,7 +84,7 @@ class ExportDialog(QDialog):
                 column(
                     label("As", faint=True), self.format, row(self.target, button("Browse…", self._browse)), spacing=6
                 ),
-                column(self.summary, self.problem, spacing=2),
+                column(self.summary, row(self.unsure, self.review_button, STRETCH), self.problem, spacing=2),
                 row(self.look_button, STRETCH, button("Cancel", self.reject), self.export_button),
                 margins=(20, 16),
                 spacing=14,
@@ -74,6 +92,8 @@ class ExportDialog(QDialog):
         )
         self.setMinimumWidth(540)
         self.problem.hide()
+        self._warn_of_unsure(0, 0)
+        self.target.textEdited.connect(self._recount)
         for choice in (*self.scopes.values(), *self.includes.values(), self.duplicates):
             choice.toggled.connect(self._recount)
         self.format.currentIndexChanged.connect(self._suggest_name)
@@ -93,7 +113,9 @@ class ExportDialog(QDialog):
         if not self._is_open:
             return
         if self._session.is_current:
-            self._standing, self._viewed = self._session.standing, self._view()
+            self._standing = self._session.standing
+            if self._shown:
+                self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
             self._recount()
         else:
             self.summary.setText("Nothing can be exported yet.")
@@ -106,12 +128,10 @@ class ExportDialog(QDialog):
         catalog = standing.catalog
         self._complain("")
         try:
-            if self._scope in ("clean", "spam"):
-                copies = exporting.copies_by_verdict(standing, spam=self._scope == "spam")
+            if self._shown and self._scope in self._listed:
+                copies = exporting.copies_of(catalog, self._listed[self._scope], self._shown.place)
             else:
-                copies = exporting.copies_of(
-                    catalog, self._viewed if self._scope == "view" else self._selection, self._place
-                )
+                copies = exporting.copies_by_verdict(standing, _VERDICTS[self._scope])
         except NbmailError as error:
             self.summary.setText("This export would be incomplete.")
             self._complain(str(error))
@@ -130,6 +150,13 @@ class ExportDialog(QDialog):
             f"{counted(out, 'message goes', 'messages go')} out, and {counted(behind, 'stays', 'stay')} behind."
         )
         self.export_button.setEnabled(bool(out))
+        unsure = int((standing.verdicts[catalog.copy_rows[self._copies]] == UNSURE).sum())
+        self._warn_of_unsure(unsure * (self._scope == "clean"), out)
+
+    def _warn_of_unsure(self, unsure: int, out: int) -> None:
+        self.unsure.setText(f"{unsure:,} of those going out {'is' if unsure == 1 else 'are'} unsure, and may be spam.")
+        self.unsure.setVisible(bool(unsure))
+        self.review_button.setVisible(unsure > MANY_UNSURE * out)
 
     def _suggest_name(self) -> None:
         if not self.target.isModified():
@@ -150,6 +177,10 @@ class ExportDialog(QDialog):
     def _look(self) -> None:
         self.reject()
         self.wants_doubtful_spam.emit()
+
+    def _review(self) -> None:
+        self.reject()
+        self.wants_review.emit()
 
     def _export(self) -> None:
         name = self.format.currentData()
@@ -185,8 +216,8 @@ class ExportDialog(QDialog):
         session.remember(export_folder=str(target.parent))
         session.jobs.run(
             lambda task: exporting.export(session.library, standing, copies, target, name, overwrite, task),
-            lambda count: session.said.emit(
-                f"Exported {counted(count, 'message')} to {target}, and checked the count. {remark}"
+            lambda count: session.exported.emit(
+                f"Exported {counted(count, 'message')} to {target}, and checked the count. {remark}", target
             ),
             failed,
         )

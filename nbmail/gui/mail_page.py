@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter
 
 from nbmail.engine import review
-from nbmail.engine.arrays import UNLABELLED, Ints
-from nbmail.gui.marking import BULK, Marker
+from nbmail.engine.arrays import Ints
+from nbmail.gui.marking import Marker
 from nbmail.gui.message_list import MessageList
 from nbmail.gui.message_model import COLUMNS, MessageModel
 from nbmail.gui.reader import Reader
@@ -19,9 +19,10 @@ from nbmail.library.standing import Standing
 from nbmail.library.views import Query, View
 from nbmail.library.wording import counted
 
+CONFIRM_ABOVE = 20
 _PURPOSES = {
     View.REVIEW: "marking these teaches nbmail the most",
-    View.DOUBTED: "your other labels disagree with these",
+    View.DOUBTED: "your other labels disagree with these; mark each again to settle it",
     View.UNSURE: "these count as clean mail in an export",
 }
 
@@ -50,7 +51,7 @@ class MailPage(Sheet):
         self.across, self.down = QSplitter(handleWidth=1), QSplitter(Qt.Orientation.Vertical, handleWidth=1)
         for splitter, parts, sizes in (
             (self.across, (self.reader, self.why), (730, 300)),
-            (self.down, (self.list, self.across), (290, 330)),
+            (self.down, (self.list, self.across), (310, 280)),
         ):
             for part in parts:
                 splitter.addWidget(part)
@@ -69,6 +70,8 @@ class MailPage(Sheet):
         session.importer.changed.connect(self._describe)
         self.list.selectionModel().currentRowChanged.connect(self._open_current)
         self.list.selectionModel().selectionChanged.connect(self.selection_changed)
+        self.list.selectionModel().selectionChanged.connect(self._describe)
+        self.list.enter_pressed.connect(self.next_batch)
         self.list.horizontalHeader().sortIndicatorChanged.connect(self._sort)
         self.reader.opened_changed.connect(self._explain)
         self.why.explained.connect(self.reader.tint)
@@ -103,13 +106,15 @@ class MailPage(Sheet):
 
     def refresh(self) -> None:
         """Review waits for the last marks, since they decide what to ask next."""
+        if self.query.view is View.REVIEW:
+            self.query = self.query._replace(skipped=self.query.skipped.union(self.messages.numbers.tolist()))
         if self.query.view is View.REVIEW and not self._session.importer.is_busy:
             self._session.when_settled(lambda: self.show_query(self.query, self.query.view is not View.REVIEW))
         else:
             self.show_query(self.query, keep_place=True)
 
     def next_batch(self) -> None:
-        if self._is_batch_done():
+        if self.query.view is View.REVIEW:
             self.refresh()
 
     def sort_by(self, name: str, descending: bool) -> None:
@@ -125,7 +130,7 @@ class MailPage(Sheet):
         if not len(numbers):
             return
         self._is_touched = True
-        if len(numbers) > BULK:
+        if len(numbers) > CONFIRM_ABOVE:
             detail = "One Undo takes it all back."
             confirm(
                 self,
@@ -141,7 +146,8 @@ class MailPage(Sheet):
 
     def _sort(self, section: int, order: Qt.SortOrder) -> None:
         name = COLUMNS[section] if 0 <= section < len(COLUMNS) else ""
-        self.show_query(self.query._replace(sort=name, descending=order == Qt.SortOrder.DescendingOrder))
+        view = View.SPAM if self.query.view is View.BORDERLINE else self.query.view
+        self.show_query(self.query._replace(view=view, sort=name, descending=order == Qt.SortOrder.DescendingOrder))
 
     def _open_current(self) -> None:
         number = self.list.current_number
@@ -190,12 +196,6 @@ class MailPage(Sheet):
 
         self._lane.run_latest(work, self.messages.append)
 
-    def _is_batch_done(self) -> bool:
-        if self.query.view is not View.REVIEW:
-            return False
-        rows = self.messages.rows[self.messages.rows >= 0]
-        return bool(len(rows) and (self._marker.standing.labels[rows] != UNLABELLED).all())
-
     def _is_outdated(self) -> bool:
         before, now, query = self._listed, self._marker.standing, self.query
         if (self.messages.rows < 0).any() or (query.sort and len(before.catalog) != len(now.catalog)):
@@ -224,12 +224,16 @@ class MailPage(Sheet):
             parts.append(f"{unscored:,} not scored yet")
         elif query.view in _PURPOSES and len(self.messages.numbers):
             parts.append(_PURPOSES[query.view])
+        if (selected := len(self.list.selected_positions())) > 1:
+            parts.insert(1, f"{selected:,} selected")
         self.caption.setText("  ·  ".join(parts))
-        is_done = self._is_batch_done()
-        self.refresh_button.setText(f"Next {review.BATCH} (Enter)" if is_done else "Update the list (F5)")
-        self.refresh_button.setVisible(is_done or self._is_outdated())
+        has_batches = query.view is View.REVIEW and bool(len(self.messages.numbers))
+        self.refresh_button.setText(f"Next {review.BATCH} (Enter)" if has_batches else "Update the list (F5)")
+        self.refresh_button.setVisible(has_batches or self._is_outdated())
         waiting = self._session.importer.is_busy and not standing.catalog
-        self.list.empty_text = (
-            "Reading…" if waiting else "No message matches." if query.text.strip() else "Nothing here."
+        is_narrowed = query.view is not View.ALL or query.place.source or query.sender
+        no_match = (
+            "No message here matches. Choose All to search all the mail." if is_narrowed else "No message matches."
         )
+        self.list.empty_text = "Reading…" if waiting else no_match if query.text.strip() else "Nothing here."
         self.list.viewport().update()

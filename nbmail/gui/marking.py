@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from nbmail.engine.arrays import HAM, SPAM, Ints
+from nbmail.engine.arrays import HAM, NAMES, SPAM, Ints
 from nbmail.errors import Cancelled
 from nbmail.gui.session import Session
 from nbmail.library import labelling, suggestions
@@ -16,7 +16,7 @@ from nbmail.library.task import Task
 from nbmail.library.wording import counted
 
 BULK = 100
-"""More than this many are confirmed first, and show only once they are saved."""
+"""More than this many show only once they are saved."""
 
 
 @dataclass(eq=False)
@@ -43,7 +43,8 @@ class Marker(QObject):
         self.history = ("", "")
         self._pending: list[_Pending] = []
         self._before: Standing | None = None
-        self._sentence = ""
+        self._sentence, self._marks_since = "", 0
+        self._confirmed = labelling.confirmed(session.library)
         session.scored.connect(self._rescored)
         self.read_history()
 
@@ -60,6 +61,7 @@ class Marker(QObject):
         pending, bulk = _Pending({}), len(numbers) > BULK
         if not bulk:
             pending.labels = {target.id: label for target in labelling.targets(catalog, numbers, label)}
+            self._note_confirmations(pending.labels)
         self._save(work, sentence, pending, bulk)
 
     def accept(self, offer: suggestions.Suggestion) -> None:
@@ -88,8 +90,16 @@ class Marker(QObject):
 
         self._session.marker.run(lambda _: labelling.history(self._library, WINDOW), done, lambda _: None)
 
+    def _note_confirmations(self, labels: dict[bytes, str | None]) -> None:
+        rows = self.standing.catalog.row_of_id
+        repeated = {key for key, label in labels.items() if label and label == self.standing.label_of(rows[key])}
+        if (confirmed := self._confirmed.difference(labels) | repeated) != self._confirmed:
+            self._confirmed = confirmed
+            self._session.remember(confirmed=[key.hex() for key in confirmed])
+
     def _save(self, work: Callable[[Task], Step], sentence: str, pending: _Pending, bulk: bool) -> None:
         def announce() -> None:
+            self._marks_since = self._marks_since + 1 if self._before else 1
             self._sentence, self._before = sentence, self._before or self.standing
             self.marked.emit(sentence)
 
@@ -116,7 +126,7 @@ class Marker(QObject):
         self._pending.append(pending)
         if not bulk:
             announce()
-            self.standing = self.standing.with_labels(pending.labels)
+            self.standing = self.standing.with_labels(pending.labels, self._confirmed)
             self.changed.emit()
         (self._session.jobs if bulk else self._session.marker).run(work, done, failed)
 
@@ -126,19 +136,22 @@ class Marker(QObject):
         self._pending = [mark for mark in self._pending if mark.revision is None or mark.revision > reached]
         self._show()
         if self._before and self._session.is_whole and not self._pending:
-            self.marked.emit(f"{self._sentence} {_effect(self._before, self.standing)}".strip())
+            self.marked.emit(f"{self._sentence} {_effect(self._before, self.standing, self._marks_since)}".strip())
             self._before = None
 
     def _show(self) -> None:
         labels = {key: label for mark in self._pending for key, label in mark.labels.items()}
-        self.standing = self._session.standing.with_labels(labels) if labels else self._session.standing
+        self.standing = self._session.standing.with_labels(labels, self._confirmed)
         self.changed.emit()
 
 
-def _effect(before: Standing, after: Standing) -> str:
-    spam, ham = after.shift_since(before, SPAM), after.shift_since(before, HAM)
-    count, name = (spam, "spam") if abs(spam) >= abs(ham) or spam > 0 else (ham, "ham")
-    if not count:
+def _effect(before: Standing, after: Standing, marks: int) -> str:
+    shifts = [(count, NAMES[verdict]) for verdict in (SPAM, HAM) if (count := after.shift_since(before, verdict))]
+    if not shifts:
         return ""
-    noun = "message now looks" if abs(count) == 1 else "messages now look"
-    return f"{abs(count):,} {'more' if count > 0 else 'fewer'} {noun} like {name}."
+    amounts = [(f"{abs(count):,} {'more' if count > 0 else 'fewer'}", name) for count, name in shifts]
+    noun = "message now looks" if abs(shifts[0][0]) == 1 else "messages now look"
+    effect = f"{amounts[0][0]} {noun} like {amounts[0][1]}" + "".join(
+        f", and {n} like {name}" for n, name in amounts[1:]
+    )
+    return f"After the last {marks} marks, {effect}." if marks > 1 else f"{effect}."

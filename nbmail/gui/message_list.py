@@ -1,8 +1,8 @@
 """The message list: how it is drawn, and moving about in it."""
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from nbmail.engine.arrays import Ints
@@ -14,6 +14,8 @@ _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
 class MessageList(QTableView):
+    enter_pressed = Signal()
+
     def __init__(self, messages: MessageModel) -> None:
         super().__init__()
         self.messages = messages
@@ -66,8 +68,15 @@ class MessageList(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and not event.modifiers():
             self.go_to(0 if event.key() == Qt.Key.Key_Home else self.messages.rowCount())
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.enter_pressed.emit()
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window, the date makes room for the subject."""
+        super().resizeEvent(event)
+        self.setColumnHidden(DATE, self.width() < self.fontMetrics().horizontalAdvance("m" * 62))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -110,7 +119,7 @@ def _draw_verdict(painter: QPainter, area: QRect, row: Row) -> None:
     """A label is solid and has a tick; a guess is pale."""
     colours, text = theme.colours(), row.text(VERDICT)
     colour = colours.of_verdict(row.verdict)
-    pill = QRectF(area.adjusted(0, 4, 0, -4))
+    pill = QRectF(area.adjusted(0, 3, 0, -2))
     pill.setWidth(min(painter.fontMetrics().horizontalAdvance(text) + 16, area.width()))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(colour if row.is_labelled else colours.tint(colour))

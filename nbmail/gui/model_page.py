@@ -82,15 +82,8 @@ class ModelPage(QScrollArea):
                 _heading("Most telling words"),
                 words,
                 _heading("Model"),
-                row(
-                    self.choice,
-                    label(
-                        "Switching keeps your labels, and reads the mail again in the background.",
-                        faint=True,
-                        wrap=False,
-                    ),
-                    STRETCH,
-                ),
+                row(self.choice, STRETCH),
+                label("Switching keeps your labels, and reads the mail again in the background.", faint=True),
                 STRETCH,
                 margins=(24, 16),
             )
@@ -137,8 +130,12 @@ def _heading(text: str) -> QLabel:
 
 def _in_plain_words(outcome: Outcome) -> str:
     ham, lost = int((outcome.labels == HAM).sum()), outcome.count(HAM, SPAM)
-    return (
-        f"Tested on labels that it had not seen, it caught {outcome.spam_caught:.0f}% of the spam, called "
-        f"{f'{lost:,}' if lost else 'none'} of {ham:,} good messages spam, and was unsure about {outcome.unsure:.0f}% "
-        "of all. If you marked mostly hard cases, it does better than this on the rest."
+    right = int(((outcome.scores > 0.5) == (outcome.labels == SPAM)).sum())
+    sentence = (
+        f"Tested on your labels without having seen them, it leaned the right way on {right:,} of "
+        f"{len(outcome.labels):,}, and called {f'{lost:,}' if lost else 'none'} of {ham:,} good messages spam."
     )
+    if outcome.unsure > 50:
+        return f"{sentence} Most of them were hard cases, so it does better than this on the rest of your mail."
+    caught, unsure = outcome.spam_caught, outcome.unsure
+    return f"{sentence} It caught {caught:.0f}% of the spam, and was unsure about {unsure:.0f}% of all."

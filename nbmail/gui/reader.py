@@ -39,6 +39,7 @@ class Reader(Sheet):
         self.details: Details | None = None
         self._pictures: dict[str, QImage] = {}
         self._clues: list[Clue] = []
+        self._unread: Summary | None = None
         self._clearing = QTimer(self, singleShot=True, interval=_FLICKER_MS)
         self._clearing.timeout.connect(self.show_body)
 
@@ -66,6 +67,7 @@ class Reader(Sheet):
     def open(self, number: int | None, summary: Summary | None, may_refresh: bool = True) -> None:
         """The heading changes at once, so that it is always that of the row that a mark would go to."""
         self.number, self.opened, self.details, self._clues = number, None, None, []
+        self._unread = None
         self._details_lane.cancel()
         self.subject.setText((summary.subject or "(no subject)") if summary else "")
         self.origin.setText(_origin(summary) if summary else "")
@@ -83,20 +85,22 @@ class Reader(Sheet):
             opened = opening.open_message(self._session.library, number)
             return opened, {name: decode_picture(data) for name, data in opened.images.items()}
 
-        def try_again() -> None:
-            if self.number == number:
-                self.open(number, summary, may_refresh=False)
-
         def failed(error: BaseException) -> None:
+            self._unread = summary
             self._clearing.stop()
             self.view.show_text(sentence_for(error))
             if is_mendable(error):
                 self._session.fail(error)
             elif isinstance(error, SourceChanged) and may_refresh:
                 self._session.refresh(quietly=True)
-                self._session.when_settled(try_again)
+                self._session.when_settled(self.try_again)
 
         self._lane.run_latest(work, self._take, failed)
+
+    def try_again(self) -> None:
+        """If the current message could not be read."""
+        if self._unread:
+            self.open(self.number, self._unread, may_refresh=False)
 
     def tint(self, clues: list[Clue]) -> None:
         self._clues = clues

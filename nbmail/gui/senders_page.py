@@ -25,6 +25,8 @@ _COLUMNS: dict[str, tuple[Callable[[Sender], Any], Callable[[Sender], str]]] = {
         lambda sender: sender.spam / sender.messages + sender.spam * 1e-12,
         lambda sender: f"{sender.spam / sender.messages:.0%}",
     ),
+    "Unsure": (lambda sender: sender.unsure, lambda sender: f"{sender.unsure:,}"),
+    "Labelled": (lambda sender: sender.labelled, lambda sender: f"{sender.labelled:,}"),
 }
 _TITLES, _RULES = list(_COLUMNS), list(_COLUMNS.values())
 
@@ -77,7 +79,7 @@ class SendersPage(Sheet):
         set_up_table(self.table, "Senders")
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         header = self.table.horizontalHeader()
-        header.setDefaultSectionSize(130)
+        header.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("Share of spam") + 36)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.setSortIndicator(1, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self.rank)

@@ -28,6 +28,7 @@ class Session(QObject):
     imported = Signal(object)
     activity_changed = Signal()
     said = Signal(str)
+    exported = Signal(str, object)
     failed = Signal(object)
 
     def __init__(self, library: Library, parent: QObject) -> None:

@@ -76,7 +76,8 @@ class Sidebar(QTreeWidget):
 
     def show_counts(self, standing: Standing) -> None:
         for view, count in view_counts(standing).items():
-            self._set_count(view, count)
+            if view in self.items:
+                self._set_count(view, count)
         if standing.catalog is not self._catalog:
             self._catalog = standing.catalog
             self._show_places(standing.catalog)

@@ -46,7 +46,7 @@ _current = LIGHT
 _applied = False
 
 _STYLE = """
-QToolBar {{ border: 0; border-bottom: 1px solid {line}; background: {window}; padding: 5px 8px; spacing: 4px; }}
+QToolBar {{ border: 0; border-bottom: 1px solid {line}; background: {window}; padding: 3px 8px; spacing: 4px; }}
 QToolBar::separator {{ background: {line}; width: 1px; margin: 5px 6px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 4px 7px; }}
 QToolButton:hover, QToolButton:checked {{ background: {selected}; }}
@@ -62,6 +62,19 @@ QPushButton[flat="true"] {{ border-color: transparent; background: transparent; 
 QPushButton[flat="true"]:focus {{ border-color: {accent}; }}
 QLineEdit {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 6px; background: {base}; }}
 QLineEdit:focus {{ border-color: {accent}; }}
+QComboBox, QDoubleSpinBox {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 8px; background: {base}; }}
+QComboBox:focus, QDoubleSpinBox:focus {{ border-color: {accent}; }}
+QComboBox::drop-down, QDoubleSpinBox::up-button, QDoubleSpinBox::down-button {{ border: 0; width: 22px; }}
+QComboBox::down-arrow, QDoubleSpinBox::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
+QDoubleSpinBox::up-arrow {{ image: url("{icons}/up.svg"); width: 13px; height: 13px; }}
+QCheckBox::indicator, QRadioButton::indicator {{ width: 13px; height: 13px; background: {base}; }}
+QCheckBox::indicator {{ border: 1px solid {faint}; border-radius: 3px; }}
+QRadioButton::indicator {{ border: 1px solid {faint}; border-radius: 7px; }}
+QCheckBox::indicator:checked {{ background: #2f6fd8; border-color: #2f6fd8; image: url("{icons}/tick.svg"); }}
+QRadioButton::indicator:checked {{ width: 7px; height: 7px; border: 4px solid {accent}; }}
+QCheckBox::indicator:disabled, QRadioButton::indicator:disabled {{ background: {line}; border-color: {line}; }}
+QMenu {{ border: 1px solid {line}; background: {window}; padding: 4px; }}
+QMenu::item:selected {{ background: {selected}; }}
 QLineEdit QToolButton {{ padding: 0; border: 0; }}
 QHeaderView::section {{ background: {base}; color: {faint}; padding: 4px 8px; }}
 QHeaderView::section {{ border: 0; border-bottom: 1px solid {line}; }}
@@ -107,7 +120,8 @@ def apply_theme(choice: str) -> None:
         application.setStyle("Fusion")
     _current, _applied = wanted, True
     application.setPalette(_palette(wanted))
-    application.setStyleSheet(_STYLE.format(**wanted._asdict(), alarm=wanted.tint(wanted.spam, 0.18).name()))
+    alarm, icons = wanted.tint(wanted.spam, 0.18).name(), resource("icons").as_posix()
+    application.setStyleSheet(_STYLE.format(**wanted._asdict(), alarm=alarm, icons=icons))
 
 
 def icon(name: str, colour: str = "") -> QIcon:

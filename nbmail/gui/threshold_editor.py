@@ -1,13 +1,15 @@
 """Move the thresholds, and see what that would do before it is done."""
 
 import numpy as np
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
-from nbmail.engine.arrays import HAM, SPAM
+from nbmail.engine.arrays import HAM, NAMES, SPAM, UNSURE
 from nbmail.engine.verdicts import Thresholds
 from nbmail.gui.histogram import LIMITS, Histogram
 from nbmail.gui.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.library.standing import Standing
 
 
 class ThresholdEditor(QWidget):
@@ -34,6 +36,11 @@ class ThresholdEditor(QWidget):
         self._saved = standing.thresholds
         self._propose(self.histogram.thresholds if is_editing else standing.thresholds)
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous() and self.apply_button.isEnabled() and self._saved:
+            self._saved = None
+            self._session.said.emit("The thresholds were not applied, and stay as they were.")
+
     def _propose(self, thresholds: Thresholds) -> None:
         self.histogram.thresholds = thresholds
         self.histogram.update()
@@ -42,25 +49,33 @@ class ThresholdEditor(QWidget):
                 box.blockSignals(True)
                 box.setValue(100 * value)
                 box.blockSignals(False)
-        standing = self._session.standing
-        now = np.bincount(standing.verdicts, minlength=3)
-        then = np.bincount(standing.scores.verdicts(thresholds, standing.labels), minlength=3)
-        counts = ", ".join(
-            f"{then[verdict]:,} {name}"
-            + (f" ({then[verdict] - now[verdict]:+,})" if then[verdict] != now[verdict] else "")
-            for verdict, name in ((0, "ham"), (2, "unsure"), (1, "spam"))
-        )
-        good = standing.labels == HAM
-        lost = np.count_nonzero(standing.scores.verdicts(thresholds)[good] == SPAM)
-        check = (
-            f" Without their labels, {lost:,} of the {good.sum():,} listed messages that you marked ham would be spam."
-        )
-        self.effect.setText(f"That gives {counts}." + check * bool(good.any()))
-        self.apply_button.setEnabled(thresholds != standing.thresholds)
+        self.effect.setText(_effect(self._session.standing, thresholds))
+        self.apply_button.setEnabled(thresholds != self._session.standing.thresholds)
 
     def _apply(self) -> None:
         thresholds = self.histogram.thresholds
+        self.apply_button.setEnabled(False)
         self._session.change(lambda: self._session.library.set_thresholds(thresholds))
+        self._session.said.emit(f"Ham is now below {thresholds.ham:.1%}, and spam above {thresholds.spam:.1%}.")
+
+
+def _effect(standing: Standing, thresholds: Thresholds) -> str:
+    verdicts = standing.scores.verdicts(thresholds, standing.labels)
+    now, then = (np.bincount(found, minlength=3) for found in (standing.verdicts, verdicts))
+    counts = ", ".join(
+        f"{then[verdict]:,} {NAMES[verdict]}"
+        + f" ({then[verdict] - now[verdict]:+,})" * bool(then[verdict] - now[verdict])
+        for verdict in (HAM, UNSURE, SPAM)
+    )
+    sentences = [f"That gives {counts}." if thresholds == standing.thresholds else f"Apply would give {counts}."]
+    if held := np.count_nonzero((verdicts == UNSURE) & (standing.probabilities > thresholds.spam)):
+        sentences.append(f"{held:,} above the spam threshold stay unsure until more good mail like them is marked.")
+    good = standing.labels == HAM
+    if thresholds != standing.thresholds and (
+        lost := np.count_nonzero(standing.scores.verdicts(thresholds)[good] == SPAM)
+    ):
+        sentences.append(f"{lost:,} of the messages that you marked ham would be called spam without your mark.")
+    return " ".join(sentences)
 
 
 def _percent_box(name: str, low: float, high: float) -> QDoubleSpinBox:

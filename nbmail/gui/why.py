@@ -64,15 +64,16 @@ class WhyPanel(QScrollArea):
 def _wording(explanation: Explanation) -> tuple[str, str, str]:
     if explanation.score is None:
         return "No score yet", "Scores appear once you have marked some spam and some ham.", ""
-    remark = f"Leaving out your mark of {explanation.label}." if explanation.label else ""
-    leanings = [
-        f"{area}: {abs(share):.1f} for {'spam' if share > 0 else 'ham'}"
-        for area, share in explanation.by_area().items()
-        if abs(share) >= 0.05
-    ]
+    remark = f"You marked it {explanation.label}. This is what your other labels say." if explanation.label else ""
+    leanings = [f"{area}: {_leaning(share)}" for area, share in explanation.by_area().items() if abs(share) >= 0.2]
     looks = "spam" if explanation.score > 0.5 else "ham"
     headline = "Why it is unsure" if explanation.verdict == "unsure" else f"Why it looks like {looks}"
     return f"{headline} ({percent(explanation.score)})", remark or explanation.held_back, "\n".join(leanings)
+
+
+def _leaning(log_odds: float) -> str:
+    strength = "clearly" if abs(log_odds) > 2 else "like" if abs(log_odds) > 0.7 else "a bit like"
+    return f"{strength} {'spam' if log_odds > 0 else 'ham'}"
 
 
 class Bars(QWidget):

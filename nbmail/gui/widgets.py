@@ -8,15 +8,17 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
+    QDialog,
     QHeaderView,
     QLabel,
     QLayout,
-    QMessageBox,
     QPushButton,
     QSizePolicy,
     QTableView,
     QWidget,
 )
+
+from nbmail.mail.text import wrap_long
 
 STRETCH = None
 
@@ -109,7 +111,7 @@ def set_up_table(table: QTableView, name: str) -> None:
     rows, columns = table.verticalHeader(), table.horizontalHeader()
     rows.hide()
     rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-    rows.setDefaultSectionSize(table.fontMetrics().height() + 10)
+    rows.setDefaultSectionSize(table.fontMetrics().height() + 7)
     columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
     columns.setHighlightSections(False)
     columns.setSortIndicatorShown(True)
@@ -117,11 +119,24 @@ def set_up_table(table: QTableView, name: str) -> None:
     columns.setSelectionModel(QItemSelectionModel(table.model(), table))
 
 
+class Question(QDialog):
+    def __init__(self, parent: QWidget, question: str, detail: str, verb: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("nbmail")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.text = f"{question}\n{detail}"
+        cancel, go_ahead = button("Cancel", self.reject), button(verb, self.accept, primary=True)
+        # Enter presses the one that has the focus, which at first is the safe one.
+        for choice in (cancel, go_ahead):
+            choice.setAutoDefault(True)
+        heading, more = (wrap_long(text, 48, " ", "\u200b") for text in (question, detail))
+        buttons = row(STRETCH, cancel, go_ahead)
+        self.setLayout(column(label(heading, scale=1.1, bold=True), label(more), buttons, margins=(20, 16), spacing=12))
+        self.setMinimumWidth(440)
+        cancel.setFocus()
+
+
 def confirm(parent: QWidget, question: str, detail: str, verb: str, then: Callable[[], object]) -> None:
-    box = QMessageBox(QMessageBox.Icon.NoIcon, "nbmail", f"{question}\n\n{detail}".strip(), parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    go_ahead = box.addButton(verb, QMessageBox.ButtonRole.AcceptRole)
-    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Cancel))
-    go_ahead.clicked.connect(lambda: then())
-    box.open()
+    dialog = Question(parent, question, detail, verb)
+    dialog.accepted.connect(lambda: then())
+    dialog.open()

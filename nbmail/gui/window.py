@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSp
 from nbmail.errors import NbmailError
 from nbmail.gui import dialogs, theme
 from nbmail.gui.actions import Actions
-from nbmail.gui.export_dialog import ExportDialog
+from nbmail.gui.export_dialog import ExportDialog, Shown
 from nbmail.gui.label_care import LabelCare
 from nbmail.gui.layout_memory import LayoutMemory
 from nbmail.gui.mail_page import MailPage
@@ -46,7 +46,7 @@ class Window(QMainWindow):
         self.commands = Actions(self)
         care = LabelCare(session, self.marker, self)
         self.sidebar = Sidebar()
-        self.notices = Notices(session, self.marker, care, lambda: self.go_to(View.REVIEW))
+        self.notices = Notices(session, self.marker, care, self.commands.go[View.REVIEW], self.commands.export)
         self.welcome = Welcome(session, self.commands.add_files, self.commands.add_folder, self.commands.demo)
         self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
         self.model_page = ModelPage(session, care)
@@ -66,6 +66,10 @@ class Window(QMainWindow):
         if paths:
             session.add(paths)
         session.refresh(quietly=True)
+
+    @property
+    def is_typing(self) -> bool:
+        return self._typing.isActive()
 
     def go_to(self, destination: Destination) -> None:
         self.sidebar.go_to(destination)
@@ -147,7 +151,6 @@ class Window(QMainWindow):
         self.marker.refused.connect(self._stay_open)
         self.session.marker.changed.connect(self._close_if_saved)
         self.senders.wants_mail_of.connect(self._show_sender)
-        self.mail.list.activated.connect(self.mail.next_batch)
         self.mail.reader.view.link_hovered.connect(self.status.say)
         self.session.importer.changed.connect(self._show_page)
         for signal in (self.marker.history_changed, self.mail.selection_changed, self.session.jobs.changed):
@@ -242,11 +245,14 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         (self.senders.rank if self.senders.isVisible() else self.mail.refresh)()
         self.session.refresh(quietly=True)
+        self.session.when_settled(self.mail.reader.try_again)
 
     def _show_doubtful_spam(self) -> None:
         self.commands.search_box.clear()
-        self.mail.sort_by("score", descending=False)
-        self.go_to(View.SPAM)
+        self._typing.stop()
+        self.sidebar.point_at(View.SPAM)
+        self._navigate(View.BORDERLINE)
+        self._focus_page()
 
     def _sort(self, name: str) -> None:
         query = self.mail.query
@@ -263,10 +269,10 @@ class Window(QMainWindow):
 
     def _export(self) -> None:
         mail = self.mail
-        dialog = ExportDialog(
-            self.session, mail.query.place, lambda: mail.messages.numbers, mail.selected_numbers(), self
-        )
+        shown = Shown(mail.query.place, lambda: mail.messages.numbers, mail.selected_numbers())
+        dialog = ExportDialog(self.session, shown if mail.isVisible() else None, self)
         dialog.wants_doubtful_spam.connect(self._show_doubtful_spam)
+        dialog.wants_review.connect(self.commands.go[View.REVIEW].trigger)
         dialog.open()
 
     def _standing_changed(self) -> None:

@@ -1,6 +1,6 @@
 """The index in memory, as columns. A catalog never changes; a newer one replaces it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -79,6 +79,9 @@ class Catalog:
             return np.full(len(numbers), -1)
         rows = np.minimum(np.searchsorted(self.numbers, numbers), len(self) - 1)
         return np.where(self.numbers[rows] == numbers, rows, -1)
+
+    def rows_with(self, ids: Iterable[bytes]) -> list[int]:
+        return [self.row_of_id[key] for key in ids if key in self.row_of_id]
 
     def copies_where(self, test: Callable[[Placement], object]) -> Bools:
         passes = np.zeros(max(self.placements, default=0) + 1, np.bool_)

@@ -37,7 +37,8 @@ Plugins > Bogofilter, set "Bogofilter call" to:
 
     {path}
 
-In clawsrc, that is bogopath={path} under [Bogofilter].""",
+There, also choose a folder for "Save spam in": without one, Claws moves spam to Trash.
+In clawsrc, the call is bogopath={path} under [Bogofilter].""",
     "evolution": """Run this, then choose Bogofilter in Edit > Preferences > Mail Preferences > Junk:
 
     gsettings set org.gnome.evolution.bogofilter command {quoted}""",

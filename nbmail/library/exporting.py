@@ -2,14 +2,14 @@
 
 import csv
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from nbmail.engine.arrays import SPAM, Bools, Ints
+from nbmail.engine.arrays import Bools, Ints
 from nbmail.errors import NbmailError, failing_as
 from nbmail.export.formats import FORMATS
 from nbmail.export.item import Item
@@ -65,12 +65,12 @@ def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
     return np.flatnonzero((wanted[catalog.copy_rows] & here) | moved[catalog.copy_rows])
 
 
-def copies_by_verdict(standing: Standing, spam: bool) -> Ints:
-    """Spam, or clean mail: all that is not spam. Raises if some source could not be read to its end."""
+def copies_by_verdict(standing: Standing, verdicts: Sequence[int]) -> Ints:
+    """Raises if some source could not be read to its end."""
     for source, state in standing.catalog.sources.items():
         if state.problems or not state.complete:
             raise NbmailError(state.problems[0] if state.problems else f"{source} has not been read to its end.")
-    return np.flatnonzero((standing.verdicts[standing.catalog.copy_rows] == SPAM) == spam)
+    return np.flatnonzero(np.isin(standing.verdicts[standing.catalog.copy_rows], verdicts))
 
 
 def catch_up(library: Library, sources: list[Path], task: Task) -> importing.Report:
@@ -84,6 +84,8 @@ def catch_up(library: Library, sources: list[Path], task: Task) -> importing.Rep
 def check_target(library: Library, target: Path, format_name: str, overwrite: bool) -> Path:
     target = writable_place(library, target)
     with failing_as("write", target):
+        if not target.parent.is_dir():
+            raise NbmailError(f"Cannot write {target}: there is no folder {target.parent}.")
         check_replaceable(target, FORMATS[format_name], overwrite, library.setting(_key_for(target)))
     return target
 

@@ -89,6 +89,10 @@ def count(library: Library) -> int:
     return library.labels.count()
 
 
+def confirmed(library: Library) -> frozenset[bytes]:
+    return frozenset(map(bytes.fromhex, library.setting("confirmed", [])))
+
+
 def undo(library: Library, origin: str, redo: bool = False) -> Step | None:
     return library.labels.undo(origin, redo)
 

@@ -17,7 +17,7 @@ def writable_place(library: Library, target: Path) -> Path:
         for source in library.sources():
             if source == target or (exists and any(_overlap(target, place) for place in _places_of(source))):
                 raise NbmailError(
-                    f"{target} is, holds or is part of the source {source}, and sources are never written."
+                    f"Writing {target} would change the mail added from {source.name}; choose another name."
                 )
         if _overlap(target, library.home):
             raise NbmailError(f"{target} is part of nbmail's own data; choose another place.")

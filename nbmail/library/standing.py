@@ -36,6 +36,8 @@ class Standing:
     """False where the score is not yet that of `trained`."""
     thresholds: Thresholds
     trained: Trained | None = None
+    confirmed: frozenset[bytes] = frozenset()
+    """Messages whose label the user has set twice, so that it is no longer doubted."""
 
     @classmethod
     def unscored(cls, catalog: Catalog, thresholds: Thresholds, earlier: "Standing | None" = None) -> "Standing":
@@ -79,13 +81,13 @@ class Standing:
         free = (earlier.labels[before] == UNLABELLED) & (self.labels[after] == UNLABELLED) & earlier.scored[before]
         return int(np.sum(self.verdicts[after][free] == verdict) - np.sum(earlier.verdicts[before][free] == verdict))
 
-    def with_labels(self, labels: dict[bytes, str | None]) -> "Standing":
+    def with_labels(self, labels: dict[bytes, str | None], confirmed: frozenset[bytes]) -> "Standing":
         """As the user should see it before the model has caught up."""
         changed = self.labels.copy()
         for key, name in labels.items():
             if (row := self.catalog.row_of_id.get(key)) is not None:
                 changed[row] = NAMES.index(name) if name else UNLABELLED
-        standing = replace(self, labels=changed)
+        standing = replace(self, labels=changed, confirmed=confirmed)
         vars(standing)["probabilities"] = self.probabilities
         return standing
 

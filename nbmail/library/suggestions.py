@@ -48,7 +48,7 @@ def suggest(library: Library, standing: Standing) -> Suggestion:
     spam, ham = spam & ~ham, ham & ~spam
     if not (spam | ham).any():
         return Suggestion([], 0, 0, 0)
-    spam[[catalog.row_of_id[key] for key in library.settings.guesses() if key in catalog.row_of_id]] = False
+    spam[catalog.rows_with(library.settings.guesses())] = False
     near_spam, near_ham = spam & _in_period_of(ham, catalog.dates), ham & _in_period_of(spam, catalog.dates)
     if not near_ham.any():
         near_spam, near_ham = spam & ~ham.any(), ham  # good mail alone can lose nothing

@@ -12,6 +12,9 @@ from nbmail.library.core import Library
 from nbmail.library.standing import Standing, documents_of
 from nbmail.store.search import search
 
+MANY_UNSURE = 0.05
+"""Above this share, more teaching is worth suggesting."""
+
 _LABELS_COMPARED = 300
 _CLEAR_DISAGREEMENT = 1.0
 
@@ -24,6 +27,7 @@ class View(enum.Enum):
     LABELLED = "Labelled"
     REVIEW = "Review"
     DOUBTED = "Check my labels"
+    BORDERLINE = "Spam, least certain first"
 
 
 class Query(NamedTuple):
@@ -34,6 +38,8 @@ class Query(NamedTuple):
     sort: str = ""
     """verdict, score, sender, subject or date; empty for the view's own order."""
     descending: bool = False
+    skipped: frozenset[int] = frozenset()
+    """Messages that Review offers again only when it has no others."""
 
 
 def members(standing: Standing, view: View) -> Bools:
@@ -42,6 +48,9 @@ def members(standing: Standing, view: View) -> Bools:
     found: Bools
     if view is View.DOUBTED:
         found = labelled & (_disagreement(standing) > _CLEAR_DISAGREEMENT)
+        found[standing.catalog.rows_with(standing.confirmed)] = False
+    elif view is View.BORDERLINE:
+        found = ~labelled & (standing.verdicts == SPAM)
     elif view in (View.LABELLED, View.REVIEW):
         found = labelled == (view is View.LABELLED)
     elif view is View.ALL:
@@ -74,7 +83,10 @@ def select(library: Library, standing: Standing, query: Query) -> Ints:
         chosen &= catalog.senders == catalog.addresses.get(query.sender, -1)
     rows = catalog.source_order[chosen[catalog.source_order]]
     if query.view is View.REVIEW:
-        rows = _review_queue(library, standing, rows)
+        fresh = rows[~np.isin(catalog.numbers[rows], list(query.skipped))]
+        rows = _review_queue(library, standing, fresh if len(fresh) else rows)
+    elif query.view is View.BORDERLINE:
+        return catalog.numbers[rows[np.argsort(standing.scores.log_odds[rows], kind="stable")]]
     elif query.view is View.DOUBTED:
         rows = rows[np.argsort(-_disagreement(standing)[rows], kind="stable")]
     if query.sort:
@@ -106,8 +118,8 @@ def _sort_keys(library: Library, standing: Standing, column: str) -> Floats | In
 def _review_queue(library: Library, standing: Standing, rows: Ints) -> Ints:
     catalog, model = standing.catalog, library.model
     shuffle = np.frombuffer(b"".join(catalog.ids), "<i8")[::2]
-    shortlist = rows[review.shortlist(standing.scores.take(rows), shuffle[rows])]
     labelled = np.flatnonzero(standing.labels != UNLABELLED)
+    shortlist = rows[review.shortlist(standing.scores.take(rows), shuffle[rows], len(labelled))]
     labelled = labelled[np.argsort(shuffle[labelled])[:_LABELS_COMPARED]]
     found, documents = documents_of(library, catalog, model, np.concatenate([shortlist, labelled]))
     is_candidate = standing.labels[found] == UNLABELLED
@@ -125,6 +137,8 @@ class Sender(NamedTuple):
     messages: int
     size: int
     spam: int
+    unsure: int
+    labelled: int
 
 
 def mail_of(catalog: Catalog, address: str) -> Ints:
@@ -133,9 +147,13 @@ def mail_of(catalog: Catalog, address: str) -> Ints:
 
 def senders(standing: Standing, containing: str = "") -> list[Sender]:
     catalog = standing.catalog
-    counts, sizes, spam = (
+    columns = (
         np.bincount(catalog.senders, weights, len(catalog.addresses)).astype(np.int64).tolist()
-        for weights in (None, catalog.sizes, standing.verdicts == SPAM)
+        for weights in (
+            None,
+            catalog.sizes,
+            *(members(standing, view) for view in (View.SPAM, View.UNSURE, View.LABELLED)),
+        )
     )
-    rows = map(Sender, catalog.addresses, counts, sizes, spam)
+    rows = map(Sender, catalog.addresses, *columns)
     return [sender for sender in rows if sender.address and containing.strip().lower() in sender.address]

@@ -64,7 +64,7 @@ def visible_tree(html: str) -> tuple[LexborHTMLParser, bool]:
     for node in reversed(_hidden_nodes(tree)):
         hides_text = hides_text or bool(node.text().strip())
         node.decompose(recursive=False)
-    tree.strip_tags(["script", "style", "title", "template"])
+    tree.strip_tags(["script", "style", "title", "template", "iframe", "noembed", "noframes"])
     return tree, hides_text
 
 

@@ -41,6 +41,7 @@ class SafePage:
         self._pieces: list[str] = []
         self._characters, self._elements = MOST_CHARACTERS, MOST_ELEMENTS
         self._break_due = self._line_has_text = False
+        self._breaks = 2
         self.shown_images: set[str] = set()
         self.blocked_images = 0
         self.is_cut = False
@@ -91,7 +92,10 @@ class SafePage:
         if tag == "img":
             self._image(node)
         elif tag in ("br", "hr"):
-            self._tag(f"<{tag}>")
+            # Where pictures are left out, the breaks between them would pile up.
+            self._breaks += 1
+            if self._breaks <= 2:
+                self._tag(f"<{tag}>")
             self._break_due = self._line_has_text = False
         elif (tag in _TABLE and in_table) or (tag in _BLOCKS and depth < _MOST_DEPTH):
             self._tag(f"<{tag}>")
@@ -134,7 +138,7 @@ class SafePage:
         if markup.strip():
             if self._break_due:
                 self._tag("<br>")
-            self._break_due, self._line_has_text = False, True
+            self._break_due, self._line_has_text, self._breaks = False, True, 0
         if self._line_has_text:
             self._pieces.append(markup)
 
@@ -152,7 +156,7 @@ def _holds_data(table: LexborNode) -> bool:
             return False
         cells += node.tag in ("td", "th")
         rows += node.tag == "tr"
-    return rows > 1 and rows < cells <= 8 * rows and len(table.text()) < 80 * cells
+    return rows > 1 and rows < cells <= 8 * rows and cells <= len("".join(table.text().split())) < 70 * cells
 
 
 def _escaped(text: str) -> str:

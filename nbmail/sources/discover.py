@@ -54,7 +54,7 @@ class Discovery:
         if kind is Kind.OUTLOOK:
             raise NbmailError(outlook_advice(str(path)))
         if kind is Kind.OTHER and (path.stat().st_size or path.suffix.lower() == ".eml"):
-            raise NbmailError(f"{path} is not mail: it is no mbox, message or archive of them.")
+            raise NbmailError(f"{path} is not mail: nbmail reads mbox files, single messages, and archives of them.")
         if kind in (Kind.MESSAGE, Kind.EMLX):
             holder = path.parent.parent if path.parent.name in ("cur", "new") else path.parent
             flags = maildir.flags_of(path.name, {}).replace("T", "")

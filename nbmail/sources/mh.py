@@ -10,6 +10,7 @@ MARKERS = (*MARK_FILES, ".mh_sequences", ".claws_cache")
 
 _MARK_VERSION = 2
 _NEW_OR_UNREAD = 0x3
+_BITS = {"F": 0x4, "T": 0x8, "R": 0x10, "J": 0x2000}
 
 
 def flags_by_name(folder: Path) -> dict[str, str]:
@@ -19,7 +20,6 @@ def flags_by_name(folder: Path) -> dict[str, str]:
         if data[:4] == struct.pack("<I", _MARK_VERSION):
             records = struct.iter_unpack("<II", data[4 : len(data) - (len(data) - 4) % 8])
             return {
-                str(number): letters(bits, {"F": 0x4, "R": 0x10}) + ("" if bits & _NEW_OR_UNREAD else "S")
-                for number, bits in records
+                str(number): letters(bits, _BITS) + ("" if bits & _NEW_OR_UNREAD else "S") for number, bits in records
             }
     return {}

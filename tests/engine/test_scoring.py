@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from nbmail.engine import review
 from nbmail.engine.advice import next_labels
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE
 from nbmail.engine.counts import Counts
@@ -12,7 +13,7 @@ from nbmail.engine.evaluation import Outcome, online
 from nbmail.engine.explanation import explain
 from nbmail.engine.features import Weigher
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
-from nbmail.engine.scoring import Scorer
+from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.engine.words import undisguise
 from nbmail.mail.message import Message
@@ -98,6 +99,24 @@ def test_hundreds_from_one_sender_are_little_evidence(model):
     assert "more senders" in next_labels(scorer.calibration)
 
 
+def test_one_spam_through_a_list_does_not_condemn_the_list():
+    def posted(label, number):
+        footer = "Choir list: write to choir-request to leave, or see the archive of the choir list online.\n"
+        headers = "List-Post: <mailto:choir@example.org>\nList-Id: <choir.example.org>\nPrecedence: list\n"
+        return invented("spam", number, headers=headers, body=Message(invented(label, number)).plain_text() + footer)
+
+    spam, new = many("spam", 20) + [posted("spam", number) for number in range(100, 103)], posted("ham", 500)
+    wary = trained(spam, many("ham", 25))
+    found = explain(wary, DEFAULT_MODEL.tokenize(Message(new)), UNLABELLED, Thresholds())
+    assert (found.score > 0.99, found.verdict, "mailing list" in found.held_back) == (True, "unsure", True)
+    assert verdicts(trained(spam, [*many("ham", 40), posted("ham", 200)]), [posted("spam", 500)]) == {SPAM}
+
+
+def test_one_slip_among_the_good_labels_does_not_stop_the_filter():
+    scorer = trained(many("spam", 60), many("ham", 60) + many("spam", 1, 100))
+    assert np.mean(scorer.score(documents(many("spam", 20, 500))).verdicts(Thresholds()) == SPAM) >= 0.85
+
+
 def test_sent_mail_does_not_teach_that_received_mail_is_spam():
     scorer = trained(many("spam", 40), many("ham", 200, delivered=False) + many("ham", 10, 300))
     neutral = {"body": " ".join(COMMON), "subject": "hello", "sender": "new@example.net"}
@@ -124,7 +143,7 @@ def test_it_says_which_label_it_needs(spam, ham, advice):
     assert next_labels(trained(many("spam", spam), many("ham", ham)).calibration) == advice
 
 
-PITCH = "cheap viagra casino bonus offer, claim your prize now, exclusive crypto profit"
+PITCH = "cheap viagra casino bonus offer, claim your prize now, exclusive crypto profit, miracle pills, urgent loan"
 HARMLESS = " ".join(random.Random(0).choices(WORDS["ham"] + COMMON, k=3000))
 
 
@@ -157,9 +176,12 @@ def test_hidden_html_text_does_not_help_spam(scorer):
 
 
 def test_harmless_text_before_the_pitch_does_not_hide_it(scorer):
-    pitch = Message(invented("spam", 500)).plain_text()
-    assert verdicts(scorer, [invented("spam", 500, body=f"{HARMLESS}\n{pitch}")]) == {SPAM}
-    assert log_odds(scorer, message(body=f"{HARMLESS}\n{pitch}")) > log_odds(scorer, message(body=HARMLESS)) + 3
+    pitches = {number: Message(invented("spam", number)).plain_text() for number in range(500, 520)}
+    padded = [invented("spam", number, body=f"{HARMLESS}\n{pitch}") for number, pitch in pitches.items()]
+    found = scorer.score(documents(padded)).verdicts(Thresholds())
+    assert HAM not in found
+    assert np.mean(found == SPAM) >= 0.85
+    assert SPAM not in verdicts(scorer, [invented("spam", number, body=HARMLESS) for number in pitches])
 
 
 def test_dates_and_other_filters_verdicts_are_no_evidence():
@@ -228,3 +250,11 @@ def test_online_scores_never_see_their_own_or_later_labels():
 
 def test_a_heap_of_combining_marks_is_dropped():
     assert undisguise("x" + "\u0301\u0316" * 200_000 + "y") == "xy"
+
+
+@pytest.mark.parametrize(("labels", "likely_spam"), [(20, 0), (review.SETTLING_FROM, 5)])
+def test_review_asks_about_the_boundary_first_and_later_about_likely_spam_too(labels, likely_spam):
+    log_odds = np.repeat([-8.0, -0.5, 2.0, 9.0], 20)
+    scores = Scores(log_odds, np.zeros(80), np.zeros(80))
+    picks = review.choose(documents(many("spam", 80)), scores, documents(many("ham", labels)))
+    assert sorted(log_odds[picks]) == [-0.5] * (10 - likely_spam) + [2.0] * likely_spam

@@ -108,7 +108,7 @@ def test_safe_names(text, name):
 def test_the_csv_report_opens_as_text_in_a_spreadsheet(tmp_path):
     subjects = ["=1+1", "@SUM(A1)", "-2", "a;=1+1", '发票, "好"']
     nbmail("add", write_mbox(tmp_path / "+box", map(message, subjects)))
-    nbmail("export", tmp_path / "out.csv", "--format", "csv")
+    nbmail("export", tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbfdate,from,subject")
     with open(tmp_path / "out.csv", encoding="utf-8-sig", newline="") as report:
         rows = list(csv.DictReader(report))
@@ -132,14 +132,14 @@ def test_force_replaces_an_earlier_export_but_no_other_folder(tmp_path):
     assert "--force" in nbmail("export", tmp_path / "out", "--format", "maildir", code=1).err
     nbmail("export", tmp_path / "out", "--format", "maildir", "--force")
     delivered = write(tmp_path / "out/new/1", message("arrived since"))
-    assert "not an earlier export" in nbmail("export", tmp_path / "out", "--format", "maildir", "--force", code=1).err
+    assert "other files in it" in nbmail("export", tmp_path / "out", "--format", "maildir", "--force", code=1).err
     assert delivered.exists()
 
 
 def test_force_leaves_a_folder_of_mail_that_nbmail_did_not_write(tmp_path):
     nbmail("add", write_mbox(tmp_path / "box", [message()]))
     saved = write(tmp_path / "saved/only copy.eml", message("precious"))
-    assert "not an earlier export" in nbmail("export", saved.parent, "--format", "eml", "--force", code=1).err
+    assert "other files in it" in nbmail("export", saved.parent, "--format", "eml", "--force", code=1).err
     assert saved.exists()
 
 
@@ -153,7 +153,7 @@ def test_a_takeouts_other_parts_and_what_links_lead_to_are_sources_too(tmp_path,
     nbmail("add", parts[0], tmp_path / "mail")
     for target in (parts[1], linked):
         before = target.read_bytes()
-        assert "sources are never written" in nbmail(command, target, "--force", code=1).err
+        assert "would change the mail added" in nbmail(command, target, "--force", code=1).err
         assert target.read_bytes() == before
 
 

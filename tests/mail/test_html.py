@@ -100,3 +100,8 @@ def test_a_large_page_keeps_its_links_and_hides_its_white_text():
 def test_a_page_ends_at_a_tag_with_countless_attributes():
     page = safe('<p title="a > b">before<p ' + " ".join(f"a{number}" for number in range(50_000)) + ">after")
     assert (page.html(), page.is_cut) == ("<p>before</p>", True)
+
+
+def test_what_stands_in_for_frames_and_pictures_leaves_no_code_or_gap():
+    html = "<br><iframe><script>x</script></iframe>a" + "<br><img src=x>" * 9 + "b"
+    assert safe(html).html() == "a<br><br>b"

@@ -192,7 +192,8 @@ def test_nested_and_flat_maildirs(tmp_path):
 
 
 def test_mh_folders(tmp_path):
-    marks = struct.pack("<5I", 2, 2, 0x3, 10, 0x10)
+    marks = struct.pack("<9I", 2, 2, 0x4003, 10, 0x4010, 11, 0x4008, 12, 0x6000)
+    tree(tmp_path, {"inbox/11": "deleted", "inbox/12": "junk"})
     tree(
         tmp_path,
         {"inbox/10": "ten", "inbox/2": "two", "inbox/,3": "removed", "inbox/.claws_mark": marks, "spam/1": "x"},
@@ -200,6 +201,7 @@ def test_mh_folders(tmp_path):
     assert list(found(tmp_path).items()) == [
         ("two", ("inbox", None)),
         ("ten", ("inbox", "ham")),
+        ("junk", ("inbox", "spam")),
         ("x", ("spam", "spam")),
     ]
 

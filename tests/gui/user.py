@@ -1,0 +1,113 @@
+"""Works the real window with keys and clicks, and reads what it shows."""
+
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+
+from nbmail.gui.message_model import SUBJECT, VERDICT
+from nbmail.gui.widgets import Question
+
+PATIENCE_MS = 15_000
+
+
+class User:
+    def __init__(self, window, qtbot):
+        self.window, self.qtbot = window, qtbot
+        self.mail, self.session = window.mail, window.session
+
+    def until(self, holds):
+        self.qtbot.waitUntil(lambda: bool(holds()), timeout=PATIENCE_MS)
+
+    def settle(self):
+        def is_idle():
+            return self.session.is_settled and not self.window.is_typing and not self.is_working
+
+        self.until(is_idle)
+
+    @property
+    def is_working(self):
+        return any(lane.is_busy for lane in self.session.lanes)
+
+    def activate(self):
+        self.window.activateWindow()
+        self.until(self.window.isActiveWindow)
+
+    def press(self, *keys, wait=True):
+        for key in keys:
+            self.qtbot.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
+            if wait:
+                self.settle()
+
+    def type(self, text):
+        self.qtbot.keyClicks(QApplication.focusWidget(), text)
+        self.settle()
+
+    def click(self, widget, wait=True):
+        assert widget.isVisible()
+        assert widget.isEnabled()
+        point = widget.rect().center()
+        point.setX(min(point.x(), 10))  # a check box reacts only on its mark and text
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=point)
+        if not self.dialogs:
+            self.activate()
+        if wait:
+            self.settle()
+
+    def click_button(self, text, wait=True):
+        buttons = (self.dialogs[-1] if self.dialogs else self.window).findChildren(QAbstractButton)
+        (found,) = (one for one in buttons if one.isVisible() and one.text().replace("&", "").startswith(text))
+        self.click(found, wait)
+
+    def click_in(self, view, point):
+        self.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=point)
+        self.settle()
+
+    def go_to(self, destination):
+        sidebar = self.window.sidebar
+        self.click_in(sidebar, sidebar.visualItemRect(sidebar.items[destination]).center())
+
+    @property
+    def dialogs(self):
+        return [dialog for dialog in self.window.findChildren(QDialog) if dialog.isVisible()]
+
+    @property
+    def question(self):
+        (box,) = (dialog for dialog in self.dialogs if isinstance(dialog, Question))
+        return box.text
+
+    def column(self, number):
+        model = self.mail.messages
+        return [model.index(row, number).data() for row in range(model.rowCount())]
+
+    @property
+    def verdicts(self):
+        return self.column(VERDICT)
+
+    @property
+    def subjects(self):
+        return self.column(SUBJECT)
+
+    @property
+    def status(self):
+        return self.window.status.sentence.text()
+
+    @property
+    def hint(self):
+        return _said(self.window.notices.hint)
+
+    @property
+    def problem(self):
+        return _said(self.window.notices.problem)
+
+    def close(self):
+        self.window.quit()
+        self.until(lambda: not self.window.isVisible())
+
+    def leave(self):
+        self.close()
+        self.window.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def _said(banner):
+    return banner.message.text() if banner.isVisible() else ""
