@@ -62,7 +62,10 @@ class Explanation:
         """The strongest that mean something to a reader: mostly words, and no shapes, signs or stop words."""
         faintest = max((abs(clue.share) for clue in self.clues if clue.is_wording), default=0) / 10
         clues = [clue for clue in self.strongest(towards_spam, len(self.clues)) if abs(clue.share) >= faintest]
-        words = [clue for clue in clues if clue.area == WORDS and _says_something(clue.text)]
+        words = _distinct([clue for clue in clues if clue.area == WORDS and _says_something(clue.text)], most)
+        # A subject's few words each weigh more than the body's, and would fill the list.
+        surplus = [clue for clue in words if clue.where][most // 2 :]
+        words = [clue for clue in words if clue not in surplus] + surplus
         origins = {clue.where: clue for clue in reversed(clues) if clue.area == ORIGIN and len(clue.text) > 5}
         chosen = _by_strength(origins.values())[: max(most // 3, most - len(words))]
         return _by_strength(chosen + words[: most - len(chosen)])
@@ -114,6 +117,17 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
 
 def _by_strength(clues: Iterable[Clue]) -> list[Clue]:
     return sorted(clues, key=lambda clue: (-abs(clue.share), -len(clue.text), clue.name))
+
+
+def _distinct(clues: list[Clue], most: int) -> list[Clue]:
+    """A word and a pair that holds it say the same. Enough are kept to choose `most` from."""
+    kept: list[Clue] = []
+    for clue in clues[: 20 * most]:
+        if not any(
+            clue.where == other.where and (clue.text in other.text or other.text in clue.text) for other in kept
+        ):
+            kept.append(clue)
+    return kept
 
 
 def _says_something(text: str) -> bool:

@@ -19,7 +19,7 @@ class Actions:
         new = self._new
         self.spam = new("Mark &spam", "S")
         self.ham = new("Mark &ham", "H")
-        self.unlabel = new("&Remove the label", "U")
+        self.unlabel = new("Remove the la&bel", "U")
         self.undo = new("&Undo", "Ctrl+Z")
         self.redo = new("&Redo", "Ctrl+Shift+Z", "Ctrl+Y")
         self.next = new("&Next row", "J")
@@ -32,7 +32,7 @@ class Actions:
         self.back = new("&Back to the list", "Esc")
         self.select_all = new("Select &all", "Ctrl+A")
         self.refresh = new("&Refresh", "F5", "Ctrl+R")
-        self.stop = new("&Cancel the running work", "Ctrl+.")
+        self.stop = new("Ca&ncel the running work", "Ctrl+.")
         self.learn = new("&Learn from Junk and Sent…", "Ctrl+L")
         self.add_files = new("Add &files…", "Ctrl+O")
         self.add_folder = new("Add a f&older…", "Ctrl+Shift+O")
