@@ -5,20 +5,9 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-# Building a tree is quadratic in its depth, which only the number of tags bounds.
-MOST_TAGS = 20_000
-# Unclosed formatting tags are copied into each later block. In a large page they get other names, and are not.
-RENAMED = "x-"
-_MOST_COPYING = 5_000_000
+from nbmail.mail.html_limits import RENAMED, within_limits, without_copying
 
 _BLOCK = re.compile(r"<(?=/?(?:p|div|br|tr|td|th|li|h[1-6]|table|blockquote|pre|hr|center|option|d[td])\b)", re.I)
-_FORMATTING = r"(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])"
-_FORMATTING_START, _FORMATTING_END = (re.compile(opening + _FORMATTING, re.I) for opening in ("<", "</"))
-_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
-# The parser compares each attribute with all the others of its tag.
-_UP_TO_A_CROWDED_TAG = re.compile(
-    rf"(?:[^<]++|<(?![a-zA-Z])|<[^\s/>]++(?:{_ATTRIBUTE}){{0,1000}}+[\s/]*+(?:>|\Z))*+", re.ASCII
-)
 _TAG = re.compile(r"<([a-zA-Z][a-zA-Z0-9]{0,15})")
 _HIDING_STYLE = re.compile(
     r"""(?ix) (?<![\w-]) (?: display \s*+:\s*+ none | visibility \s*+:\s*+ (?:hidden|collapse)
@@ -41,15 +30,8 @@ class Page:
     hides_text: bool
 
 
-def within_tag_limit(html: str) -> str:
-    if html.count("<") > MOST_TAGS:
-        html = html[: -len(html.split("<", MOST_TAGS)[-1]) - 1]
-    kept = _UP_TO_A_CROWDED_TAG.match(html) if len(html) > 50_000 else None
-    return kept[0] if kept else html
-
-
 def read_page(html: str) -> Page:
-    html = within_tag_limit(html)
+    html = within_limits(html)
     # Only blocks part words: "V<b></b>iagra" reads as one.
     tree, hides_text = visible_tree(_BLOCK.sub("\n<", html))
     return Page(tree.body.text() if tree.body else "", _TAG.findall(html), hides_text)
@@ -57,9 +39,7 @@ def read_page(html: str) -> Page:
 
 def visible_tree(html: str) -> tuple[LexborHTMLParser, bool]:
     """(the tree without what a reader cannot see, whether that included text)"""
-    if len(html) * html.count("<") > _MOST_COPYING:
-        html = _FORMATTING_END.sub(f"</{RENAMED}", _FORMATTING_START.sub(f"<{RENAMED}", html))
-    tree = LexborHTMLParser(html)
+    tree = LexborHTMLParser(without_copying(html))
     hides_text = False
     for node in reversed(_hidden_nodes(tree)):
         hides_text = hides_text or bool(node.text().strip())

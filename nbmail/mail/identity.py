@@ -30,7 +30,7 @@ def is_added_by_client(name: bytes) -> bool:
 def unix_line_ends(raw: bytes) -> bytes:
     if b"\r" not in raw:
         return raw
-    if b"\n" not in raw:
+    if raw.find(b"\n", 0, -1) < 0:  # an mbox adds a last one
         return raw.replace(b"\r", b"\n")
     raw = raw.replace(b"\r\n", b"\n")
     # Converting a CRLF file to CRLF once more leaves runs of CR.

@@ -8,7 +8,8 @@ from urllib.parse import unquote
 import nh3
 from selectolax.lexbor import LexborNode
 
-from nbmail.mail.html import RENAMED, visible_tree, within_tag_limit
+from nbmail.mail.html import visible_tree
+from nbmail.mail.html_limits import RENAMED, within_limits
 from nbmail.mail.text import printable, wrap_long
 
 MOST_CHARACTERS = 40_000
@@ -65,7 +66,7 @@ class SafePage:
         self._pieces += (_keeping_lines(shown[position:]), "</div>")
 
     def add_html(self, source: str) -> None:
-        limited = within_tag_limit(source)
+        limited = within_limits(source)
         self.is_cut |= len(limited) < len(source)
         body = visible_tree(limited)[0].body
         # (a node or the markup that closes one, its depth, whether its table is kept)

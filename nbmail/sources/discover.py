@@ -15,7 +15,7 @@ from nbmail.sources.folder_names import shown_name
 from nbmail.sources.found import DELETED, Findings, MailFile, stamp_of
 from nbmail.sources.mbox import mbox_messages, read_mbox
 from nbmail.sources.single import read_single
-from nbmail.sources.sniff import ARCHIVES, PEEK, ZIPPED_DOCUMENTS, Kind, outlook_advice, sniff
+from nbmail.sources.sniff import ARCHIVES, PEEK, ZIPPED_DOCUMENTS, Kind, outlook_advice, sniff, why_not_mail
 
 _SUFFIX = re.compile(r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.gz|\.tgz|\.tar|\.tar\.gz|\.zip)?\Z")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -54,7 +54,7 @@ class Discovery:
         if kind is Kind.OUTLOOK:
             raise NbmailError(outlook_advice(str(path)))
         if kind is Kind.OTHER and (path.stat().st_size or path.suffix.lower() == ".eml"):
-            raise NbmailError(f"{path} is not mail: nbmail reads mbox files, single messages, and archives of them.")
+            raise NbmailError(f"{path} {why_not_mail(_opening_of(path))}.")
         if kind in (Kind.MESSAGE, Kind.EMLX):
             holder = path.parent.parent if path.parent.name in ("cur", "new") else path.parent
             flags = maildir.flags_of(path.name, {}).replace("T", "")
@@ -157,7 +157,7 @@ class Discovery:
         elif kind is Kind.OUTLOOK:
             self._findings.note(outlook_advice(str(path)))
         elif kind is Kind.OTHER and path.suffix.lower() in (".mbox", ".mbx") and path.stat().st_size:
-            self._findings.note(f"{path} is left out: despite its name, it does not begin like mail.")
+            self._findings.note(f"{path} is left out: it {why_not_mail(_opening_of(path))}.")
         elif kind in ARCHIVES and not path.name.lower().endswith(ZIPPED_DOCUMENTS):
             yield from self._archive(path, kind, names)
 
@@ -212,8 +212,12 @@ def _natural_order(entry: os.DirEntry[str]) -> str:
 
 
 def _kind_of(path: Path) -> Kind:
+    return sniff(path.name, _opening_of(path))
+
+
+def _opening_of(path: Path) -> bytes:
     with path.open("rb") as file:
-        return sniff(path.name, file.read(PEEK))
+        return file.read(PEEK)
 
 
 def _mbox_folder(path: Path, names: list[str]) -> str:

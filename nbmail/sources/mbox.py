@@ -29,7 +29,7 @@ def mbox_messages(
     if splitter.has_banner:
         findings.left_out[BANNER] += 1
     for number, entry in enumerate(splitter.entries(trust_length=not (thunderbird or gmail))):
-        location, raw = locate(path, splitter.read, entry.start, entry.end, entry.quoted)
+        location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.quoted)
         head = b"\n" + head_of(raw)
         is_own = entry.separator.startswith(OWN_SEPARATOR)
         if number == 0 and not (thunderbird or gmail or is_own):

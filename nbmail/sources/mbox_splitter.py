@@ -28,8 +28,12 @@ class Entry(NamedTuple):
 class Splitter:
     def __init__(self, read_at: ReadAt) -> None:
         self._read_at = read_at
+        self.read_stored: ReadAt = self.read
         self._block, self._block_start = b"", 0
         opening = self.read(0, PEEK)
+        if b"\r" in opening and b"\n" not in opening:  # the line ends of the classic Mac OS, as in Eudora's files
+            self._read_at, self.read_stored = lambda *span: read_at(*span).replace(b"\r", b"\n"), read_at
+            opening = self.read(0, PEEK)
         self._first = mbox_start(opening)
         self.has_banner = bool(opening[: self._first].removeprefix(BOM).strip(b"\0 \t\r\n"))
         self.first_separator = self._line_at(self._first) if opening.startswith(b"From ", self._first) else b""

@@ -75,6 +75,12 @@ def sniff(name: str, opening: bytes) -> Kind:
     return Kind.MESSAGE if head[:8].lower() == b"subject:" else Kind.OTHER
 
 
+def why_not_mail(opening: bytes) -> str:
+    if opening.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "is saved as UTF-16, which mail programs do not write; save it as UTF-8"
+    return "is not mail (an mbox, a message, or an archive of them)" if opening else "is empty"
+
+
 def outlook_advice(path: str) -> str:
     if re.search(r"(?i)\.msg(?: in |$)", path):
         return f"{path} is an Outlook .msg file: save it as .eml, or convert it with msgconvert, and add the result."

@@ -105,3 +105,13 @@ def test_a_page_ends_at_a_tag_with_countless_attributes():
 def test_what_stands_in_for_frames_and_pictures_leaves_no_code_or_gap():
     html = "<br><iframe><script>x</script></iframe>a" + "<br><img src=x>" * 9 + "b"
     assert safe(html).html() == "a<br><br>b"
+
+
+def test_repeated_body_tags_do_not_pile_up_attributes():
+    html = "".join(f"<body a{number} b{number}>" for number in range(2000))
+    assert len(visible_tree(html)[0].body.attributes) < 10
+
+
+def test_a_page_ends_where_it_has_too_many_attributes():
+    html = "".join(f"<p {' '.join(f'a{tag}-{number}' for number in range(500))}>word" for tag in range(200))
+    assert len(read_page(html).text.split()) == 100

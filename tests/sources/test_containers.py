@@ -226,11 +226,13 @@ def test_a_broken_eml_gets_a_row_and_is_exported_whole(tmp_path):
         ("a.pdf", b"%PDF-1.4\n", "is not mail"),
         ("notes.txt", b"From Monday on\nwe meet at ten.\n", "is not mail"),
         ("photos.zip", zipped({"a.jpg": b"\xff\xd8"}), "holds no mail"),
+        ("a.eml", b"", "is empty"),
+        ("a.mbox", box("a").decode().encode("utf-16"), "saved as utf-16"),
         ("absent", None, "no such file"),
     ],
 )
 def test_what_is_not_mail_is_refused_by_name(tmp_path, name, content, advice):
-    if content:
+    if content is not None:
         write(tmp_path / name, content)
     error = nbmail("add", tmp_path / name, code=1).err
     assert name in error

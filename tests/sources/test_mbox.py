@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nbmail.mail.message import Message
 from nbmail.sources import mbox_splitter
 from nbmail.sources.found import Findings, reader_of_bytes
 from nbmail.sources.mbox import mbox_messages
@@ -142,3 +143,10 @@ def test_an_mbox_with_a_zeroed_start_keeps_the_rest_and_one_that_is_no_mail_is_n
     write(tmp_path / "a.mbox", b"\0" * 20_000 + ONE[20:] + b"\n" + mbox_bytes([TWO]))
     assert "b.mbox is left out" in nbmail("add", write(tmp_path / "b.mbox", b"%PDF").parent).err
     assert column("subject") == ["", "two"]
+
+
+def test_classic_mac_line_ends_there_and_back(tmp_path):
+    nbmail("add", write(tmp_path / "In", mbox_bytes([ONE, TWO]).replace(b"\n", b"\r")))
+    nbmail("export", tmp_path / "out")
+    nbmail("add", tmp_path / "out")
+    assert column("id") == [Message(raw).id.hex() for raw in (ONE, TWO)] * 2

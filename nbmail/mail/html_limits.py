@@ -1,0 +1,41 @@
+"""Keep a page from costing the HTML parser quadratic time or memory."""
+
+import re
+
+MOST_TAGS = 20_000
+"""Building a tree is quadratic in its depth, which only the number of tags bounds."""
+MOST_ATTRIBUTES, MOST_ATTRIBUTES_OF_A_TAG = 50_000, 1000
+RENAMED = "x-"
+
+_TOO_SHORT_TO_CHECK = 100_000
+_MOST_COPYING = 5_000_000
+_ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""", re.ASCII)
+_START_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+((?:{_ATTRIBUTE.pattern})*+)", re.ASCII)
+_FORMATTING = r"(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])"
+_FORMATTING_START, _FORMATTING_END = (re.compile(opening + _FORMATTING, re.I) for opening in ("<", "</"))
+_ROOT_START = re.compile(r"<(?=(?:html|body)[\s/>])", re.I)
+
+
+def within_limits(html: str) -> str:
+    """The page up to the first tag that is past a limit."""
+    if html.count("<") > MOST_TAGS:
+        html = html[: -len(html.split("<", MOST_TAGS)[-1]) - 1]
+    if len(html) > _TOO_SHORT_TO_CHECK:
+        total = 0
+        for tag in _START_TAG.finditer(html):
+            total += (own := len(_ATTRIBUTE.findall(tag[1])))
+            if total > MOST_ATTRIBUTES or own > MOST_ATTRIBUTES_OF_A_TAG:
+                return html[: tag.start()]
+    return html
+
+
+def without_copying(html: str) -> str:
+    """A parser copies unclosed formatting tags into each later block, and a repeated body's attributes to the first.
+
+    In a large page those tags get the prefix RENAMED, which makes them plain elements.
+    """
+    if len(html) * html.count("<") <= _MOST_COPYING:
+        return html
+    html = _FORMATTING_END.sub(f"</{RENAMED}", _FORMATTING_START.sub(f"<{RENAMED}", html))
+    *first, rest = _ROOT_START.split(html, 4)
+    return "<".join([*first, _ROOT_START.sub(f"<{RENAMED}", rest)])
