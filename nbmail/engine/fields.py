@@ -31,6 +31,7 @@ _HEADER_COLUMNS = {
 # Lists that anyone can write to add these. Newsletters do not.
 _LIST_HEADERS = frozenset((b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list"))
 _SHAPE_NAMES = {name: b"shape of " + name for name in (b"message-id", b"from", b"to", b"content-type")}
+_READ_HEADERS = {*_HEADER_COLUMNS, *_LIST_HEADERS, *_SHAPE_NAMES, b"authentication-results"}
 _FILTERS_HEADER = re.compile(
     rb"spam|virus|junk|scan|score|status|level|check|filter|phish|amavis|barracuda|forefront|policy|greylist"
     rb"|razor|pyzor|dcc|analysis|brightmail|proofpoint|mimecast|ironport|-scl|-asg-"
@@ -102,24 +103,11 @@ def _delivery_runs(message: Message) -> list[Run]:
     for name, value in message.headers[:_MOST_HEADERS]:
         if name == b"received":
             hops.append(unfolded(value.rpartition(b";")[0] or value)[:_MOST_HEADER_BYTES])
+        elif name in _READ_HEADERS:
+            runs += _header_runs(name, value if len(value) <= 2000 else unfolded(value)[:2000])
         elif _is_filters(name):
             continue
-        elif name in _HEADER_COLUMNS:
-            words = _with_parents(unfolded(value)[:_MOST_HEADER_BYTES].translate(_HEADER_WORDS))
-            runs.append((_HEADER_COLUMNS[name], name, words, _DELIVERY_WORDS))
-        elif name in _LIST_HEADERS:
-            runs.append((LIST, name, unfolded(value)[:_MOST_HEADER_BYTES].translate(None, b" "), _DELIVERY_WORDS))
-        elif name == b"authentication-results":
-            runs.append((SENDER, name, b" ".join(_AUTHENTICATION.findall(unfolded(value), 0, 2000)), _DELIVERY_WORDS))
-        elif name == b"message-id":
-            # The exact lengths of its parts tell the program that made it.
-            exact = unfolded(value)[:60].partition(b"@")[0].translate(_EXACT_SHAPE)
-            runs.append((HEADER_SHAPE, b"shape of id", exact, _DELIVERY_WORDS))
         names.append(name)
-        if name in _SHAPE_NAMES:
-            runs.append(
-                (HEADER_SHAPE, _SHAPE_NAMES[name], unfolded(value)[:60].translate(_WHOLE_SHAPE), _DELIVERY_WORDS)
-            )
     route = b"\n".join(hops[-_MOST_HOPS:])
     return [
         *runs,
@@ -128,6 +116,23 @@ def _delivery_runs(message: Message) -> list[Run]:
         (HEADER_SHAPE, b"shape of received", route.translate(_LINE_SHAPES), _DELIVERY_WORDS),
         (HEADER_SHAPE, b"header order", b" ".join(names), PAIRS | DELIVERY),
     ]
+
+
+@functools.lru_cache(maxsize=4096)  # most of these headers recur
+def _header_runs(name: bytes, value: bytes) -> tuple[Run, ...]:
+    value, found = unfolded(value), []
+    if name in _HEADER_COLUMNS:
+        found.append((_HEADER_COLUMNS[name], name, _with_parents(value[:_MOST_HEADER_BYTES].translate(_HEADER_WORDS))))
+    elif name in _LIST_HEADERS:
+        found.append((LIST, name, value[:_MOST_HEADER_BYTES].translate(None, b" ")))
+    elif name == b"authentication-results":
+        found.append((SENDER, name, b" ".join(_AUTHENTICATION.findall(value))))
+    elif name == b"message-id":
+        # The exact lengths of its parts tell the program that made it.
+        found.append((HEADER_SHAPE, b"shape of id", value[:60].partition(b"@")[0].translate(_EXACT_SHAPE)))
+    if name in _SHAPE_NAMES:
+        found.append((HEADER_SHAPE, _SHAPE_NAMES[name], value[:60].translate(_WHOLE_SHAPE)))
+    return tuple((*run, _DELIVERY_WORDS) for run in found)
 
 
 def _body_runs(text: str) -> list[Run]:

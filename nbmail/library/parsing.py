@@ -1,5 +1,6 @@
 """What the worker processes do to a batch of messages."""
 
+import contextlib
 import logging
 from collections.abc import Callable
 from typing import NamedTuple
@@ -52,19 +53,22 @@ def tokenize(model: Model, message: Message) -> Tokenized:
 
 
 def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
-    model = MODELS[model_name]
-    summaries, texts, tokenized = [], [], []
-    for raw in batch:
-        message = raw.message()
+    """Step by step over the whole batch, which keeps each step's code in the processor's cache."""
+    model, messages = MODELS[model_name], [raw.message() for raw in batch]
+    for message in messages:
         if not bodies:
             message.give_up_on_body()
+        with contextlib.suppress(Exception):  # `tokenize` meets it again
+            _ = message.content
+    tokenized, texts = [], []
+    for message in messages:
         tokenized.append(tokenize(model, message))
-        subject, sender, name = message.subject, message.sender, message.sender_name
-        summaries.append(
-            Summary(message.id, subject, sender, name, message.date, raw.size, message.has_attachment, message.problem)
-        )
         body = searchable(message.content[1].text[:SEARCHED_CHARACTERS])
-        texts.append((searchable(f"{name} {sender}"), searchable(subject), body))
+        texts.append((searchable(f"{message.sender_name} {message.sender}"), searchable(message.subject), body))
+    summaries = [
+        Summary(one.id, one.subject, one.sender, one.sender_name, one.date, raw.size, one.has_attachment, one.problem)
+        for one, raw in zip(messages, batch, strict=True)
+    ]
     return Parsed(summaries, texts, model.documents(tokenized).compacted())
 
 

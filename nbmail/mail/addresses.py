@@ -1,5 +1,6 @@
 """The name and the address in a From header, however sloppy."""
 
+import functools
 import re
 
 from nbmail.mail.text import decode_header
@@ -11,7 +12,11 @@ _BARE = re.compile(r"""(?<![^\s<>()\[\],;:"'])([^\s<>()\[\],;:"'@][^\s<>()\[\],;
 
 def parse_sender(value: bytes, charset: bytes = b"") -> tuple[str, str]:
     """(display name, bare address in lower case)"""
-    value = value[:1000]
+    return _parse(value[:1000], charset)
+
+
+@functools.lru_cache(maxsize=1024)  # most mail comes from a few senders
+def _parse(value: bytes, charset: bytes) -> tuple[str, str]:
     # An address inside the quoted name is decoration, or a disguise.
     masked = _QUOTED.sub(lambda quoted: b"_" * len(quoted[0]), value)
     bracketed = [found for found in _BRACKETED.finditer(masked) if b"@" in found[1]]

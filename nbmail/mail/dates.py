@@ -1,6 +1,5 @@
 """The Date header in the forms that mail really has."""
 
-import calendar
 import datetime
 import re
 
@@ -61,7 +60,13 @@ def parse_date(value: bytes) -> int | None:
         hour = hour % 12 + 12 * (found["half"] == "pm")
     try:
         moment = datetime.datetime(
-            year, month, int(found["day"]), hour, int(found["minute"] or 0), min(int(found["second"] or 0), 59)
+            year,
+            month,
+            int(found["day"]),
+            hour,
+            int(found["minute"] or 0),
+            min(int(found["second"] or 0), 59),
+            tzinfo=datetime.UTC,
         )
     except ValueError:
         return None
@@ -69,7 +74,7 @@ def parse_date(value: bytes) -> int | None:
     if found["sign"]:
         offset = 3600 * int(found["zone_hours"]) + 60 * int(found["zone_minutes"] or 0)
         offset *= -1 if found["sign"] == "-" else 1
-    return calendar.timegm(moment.timetuple()) - offset if 1900 <= year < 3000 else None
+    return int(moment.timestamp()) - offset if 1900 <= year < 3000 else None
 
 
 def utc_moment(seconds: int) -> datetime.datetime:

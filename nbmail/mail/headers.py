@@ -36,25 +36,30 @@ def header_start(raw: bytes) -> int:
     return stray.end() if stray else start
 
 
-def header_end(raw: bytes, start: int, end: int) -> tuple[int, int]:
-    """(end of the headers, start of the body) of the entity in `raw[start:end]`."""
+def block_end(raw: bytes, start: int, end: int) -> tuple[int, int]:
+    """(where the first blank line starts, where it ends), if `raw[start:end]` opens with a header."""
     for blank in (b"\n", b"\r\n"):
         if raw.startswith(blank, start, end):
             return start, start + len(blank)
     if not _STARTS_HEADER.match(raw, start, end):
         return start, start
-    clean = _WELL_FORMED.match(raw, start, end)
-    clean_end = clean.end() if clean else start
-    gap = _BLANK_LINE.search(raw, clean_end - 1, end)
-    head_end, body_start = (gap.start() + 1, gap.end()) if gap else (end, end)
-    # A line that is no header is a fold without its space, or else a body without its blank line.
-    if (
-        head_end == clean_end
-        or raw.endswith((b";\n", b",\n", b";\r\n", b",\r\n"), start, clean_end)
-        or _LATER_HEADER.search(raw, clean_end, head_end)
-    ):
-        return head_end, body_start
-    return clean_end, clean_end
+    gap = _BLANK_LINE.search(raw, start, end)
+    return (gap.start() + 1, gap.end()) if gap else (end, end)
+
+
+def read_headers(raw: bytes, start: int, end: int) -> tuple[Headers, int]:
+    """(the headers, the start of the body) of the entity in `raw[start:end]`, which has Unix line ends."""
+    head_end, body_start = block_end(raw, start, end)
+    headers = split_headers(raw, start, head_end)
+    lines, folds = raw.count(b"\n", start, head_end), b"".join([value for _, value in headers]).count(b"\n")
+    if lines + (not raw.endswith(b"\n", start, head_end)) > len(headers) + folds:
+        # A line that is no header is a fold without its space, or else a body without its blank line.
+        clean = _WELL_FORMED.match(raw, start, head_end)
+        stray = clean.end() if clean else start
+        is_fold = raw.endswith((b";\n", b",\n"), start, stray) or _LATER_HEADER.search(raw, stray, head_end)
+        if stray < head_end and not is_fold:
+            return split_headers(raw, start, stray), stray
+    return headers, body_start
 
 
 def split_headers(raw: bytes, start: int, end: int) -> Headers:
@@ -68,7 +73,7 @@ def unfolded(value: bytes) -> bytes:
 def head_of(raw: bytes) -> bytes:
     """The header block of a whole message, as it stands."""
     start = header_start(raw)
-    return raw[start : header_end(raw, start, len(raw))[0]]
+    return raw[start : block_end(raw, start, len(raw))[0]]
 
 
 def first_values(headers: Headers) -> dict[bytes, bytes]:

@@ -7,7 +7,9 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from nbmail.mail.html_limits import RENAMED, within_limits, without_copying
 
-_BLOCK = re.compile(r"<(?=/?(?:p|div|br|tr|td|th|li|h[1-6]|table|blockquote|pre|hr|center|option|d[td])\b)", re.I)
+_BLOCK = re.compile(
+    r"<(?=/?(?:p|div|br|tr|td|th|li|h[1-6]|table|blockquote|pre|hr|center|option|d[td])\b)", re.I | re.A
+)
 _TAG = re.compile(r"<([a-zA-Z][a-zA-Z0-9]{0,15})")
 _HIDING_STYLE = re.compile(
     r"""(?ix) (?<![\w-]) (?: display \s*+:\s*+ none | visibility \s*+:\s*+ (?:hidden|collapse)

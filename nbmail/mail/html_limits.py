@@ -12,8 +12,8 @@ _MOST_COPYING = 5_000_000
 _ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""", re.ASCII)
 _START_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+((?:{_ATTRIBUTE.pattern})*+)", re.ASCII)
 _FORMATTING = r"(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])"
-_FORMATTING_START, _FORMATTING_END = (re.compile(opening + _FORMATTING, re.I) for opening in ("<", "</"))
-_ROOT_START = re.compile(r"<(?=(?:html|body)[\s/>])", re.I)
+_FORMATTING_START, _FORMATTING_END = (re.compile(opening + _FORMATTING, re.I | re.A) for opening in ("<", "</"))
+_ROOT_START = re.compile(r"<(?=(?:html|body)[\s/>])", re.I | re.A)
 
 
 def within_limits(html: str) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from nbmail.mail import identity
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.dates import parse_date
-from nbmail.mail.headers import first_values, header_end, header_start, split_headers, unfolded
+from nbmail.mail.headers import first_values, header_start, read_headers, unfolded
 from nbmail.mail.html import Page, read_page
 from nbmail.mail.mime import Part, Tree
 from nbmail.mail.text import decode_header, decode_text
@@ -26,8 +26,7 @@ class Message:
         """`body_digest` is given for a `skeleton`, whose body is no longer whole."""
         raw = identity.unix_line_ends(raw)
         self.raw = raw = raw[header_start(raw) :]
-        head_end, body_start = header_end(raw, 0, len(raw))
-        headers = split_headers(raw, 0, head_end)
+        headers, body_start = read_headers(raw, 0, len(raw))
         self.headers = [header for header in headers if not identity.is_added_by_client(header[0])]
         self.body_digest = body_digest or identity.body_digest(raw[body_start:])
         self.id = identity.message_id(self.headers, self.body_digest)

@@ -4,7 +4,7 @@ import binascii
 import re
 from dataclasses import dataclass, field
 
-from nbmail.mail.headers import first_values, header_end, parameters, split_headers
+from nbmail.mail.headers import first_values, parameters, read_headers
 from nbmail.mail.text import decode_base64, decode_header
 
 MOST_DEPTH = 100
@@ -74,8 +74,8 @@ class Tree:
                 self.is_past_limits = True
                 self.parts.append(Part(b"application/octet-stream", b"", b"", "", b"", False, 0, child_start, end))
                 return
-            head_end, body_start = header_end(self.raw, child_start, child_end)
-            child = first_values(split_headers(self.raw, child_start, head_end))
+            own, body_start = read_headers(self.raw, child_start, child_end)
+            child = first_values(own)
             if media_type == b"multipart/digest":
                 child.setdefault(b"content-type", b"message/rfc822")
             self.walk(child, body_start, child_end, depth + 1, alternative)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nbmail.mail.headers import BOM, OWN_SEPARATOR, header_end, header_start
+from nbmail.mail.headers import BOM, OWN_SEPARATOR, block_end, header_start
 from nbmail.sources.found import BLOCK, ReadAt
 from nbmail.sources.sniff import PEEK, has_mail_headers, mbox_start
 
@@ -99,10 +99,10 @@ class Splitter:
         """(end, next separator) by Content-Length, if a message or the file's end is where it points."""
         head = self.read(start, PEEK)
         first = header_start(head)
-        head_end, body_start = header_end(head, first, len(head))
-        if head.find(b"\n", head_end) < 0:
+        head_end, body_start = block_end(head, first, len(head))
+        if head_end == PEEK:
             head = self.read(start, _LONGEST_HEAD)
-            head_end, body_start = header_end(head, first, len(head))
+            head_end, body_start = block_end(head, first, len(head))
         lengths = _CONTENT_LENGTH.findall(b"\n" + head[:head_end])
         if not lengths:
             return None

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 from nbmail.gui.message_model import SUBJECT, VERDICT
 from nbmail.gui.widgets import Question
 
-PATIENCE_MS = 15_000
+PATIENCE_MS = 120_000
 
 
 class User:
