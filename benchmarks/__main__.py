@@ -5,7 +5,12 @@ from pathlib import Path
 import nbmail.launch  # noqa: F401  (the same numeric set-up as the commands)
 from benchmarks import accuracy, speed, window
 
-PER_CORPUS = {"online": accuracy.online, "starts": accuracy.starts, "review": accuracy.review}
+PER_CORPUS = {
+    "online": accuracy.online,
+    "starts": accuracy.starts,
+    "padding": accuracy.padding,
+    "review": accuracy.review,
+}
 AT_SCALE = {"speed": speed.beside_bogofilter, "training": speed.training, "window": window.measure}
 
 if __name__ == "__main__":

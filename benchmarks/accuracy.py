@@ -1,6 +1,8 @@
-"""How often the verdicts are wrong: online, from few labels, and from the Review queue."""
+"""How often the verdicts are wrong: online, from few labels, on padded spam and from the Review queue."""
 
 import functools
+import itertools
+import re
 import subprocess
 import tempfile
 
@@ -15,9 +17,11 @@ from nbmail.engine.scoring import Scorer
 from nbmail.engine.verdicts import Thresholds
 from nbmail.library import evaluating
 from nbmail.library.task import Task
+from nbmail.mail.message import Message
 
 STARTS = ((10, 10), (25, 25), (100, 100), (200, 10), (10, 200))
 DRAWS = 20
+PAD_BYTES = 2000
 REVIEW_SEEDS, REVIEW_LABELS = 5, (100, 200, 300)
 
 
@@ -71,6 +75,24 @@ def starts(index):
         orders = (shuffled(index, seed) for seed in range(DRAWS))
         draws = (np.r_[order[labels[order] == SPAM][:spam], order[labels[order] == HAM][:ham]] for order in orders)
         show(index, f"{spam} spam + {ham} ham", [on_the_rest(index, draw) for draw in draws])
+
+
+def padding(index):
+    """Learn half of the corpus. Then put good mail's text before the pitch of the other half's plain spam."""
+    messages = read_messages(index)
+    half, (labels, documents, _) = len(messages) // 2, corpus(index)
+    scorer = Scorer.trained(DEFAULT_MODEL, documents.take(np.arange(half)), labels[:half])
+    texts = (Message(raw).plain_text().encode("ascii", "ignore") for label, raw in messages[:half] if label == HAM)
+    pads = [text[:PAD_BYTES] for text in texts if len(text) >= PAD_BYTES]
+    spam = [raw for label, raw in messages[half:] if label == SPAM and not re.search(rb"(?i)multipart|base64", raw)]
+    if not pads or not spam:
+        return
+    padded = [raw.replace(b"\n\n", b"\n\n" + pad + b"\n", 1) for raw, pad in zip(spam, itertools.cycle(pads))]
+    for what, raws in (("as sent", spam), ("padded", padded)):
+        scores = scorer.score(DEFAULT_MODEL.documents([DEFAULT_MODEL.tokenize(Message(raw)) for raw in raws]))
+        outcome = Outcome.of(np.full(len(raws), SPAM), scores, Thresholds())
+        missed = outcome.percent(SPAM, HAM)
+        print(f"{name_of(index):14}{what:22}caught {outcome.spam_caught:.1f}%  called ham {missed:.1f}%")
 
 
 def review(index):

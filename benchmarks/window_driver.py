@@ -50,6 +50,9 @@ class Driver:
         self.until(lambda: session.is_settled)
         return shown, rescored
 
+    def open_last(self):
+        return self.timed(lambda: self.mail.list.go_to(self.mail.messages.rowCount()), lambda: self.mail.reader.opened)
+
     def query(self, **changes):
         return self.timed(lambda: self.mail.show_query(Query(**changes)), lambda: not self.mail.is_querying)
 
@@ -71,6 +74,7 @@ def drive(window, started):
     shown, rescored = zip(*(driver.mark() for _ in range(7)), strict=True)
     report("mark shown", shown)
     report("whole list rescored", rescored)
+    report("last message opened", [driver.open_last()])
     report("search", [driver.query(text=text) for text in SEARCHES])
     report("sort", [driver.query(sort=column) for column in COLUMNS])
     report("next Review batch", [driver.query(view=View.REVIEW)])

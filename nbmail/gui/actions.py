@@ -59,7 +59,7 @@ class Actions:
         self._add_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._add_button.setText("Add mail")
         self._build_menus()
-        self.toolbar = self._build_toolbar()
+        self._build_toolbar()
 
     def colour_icons(self) -> None:
         colours = theme.colours()
@@ -106,7 +106,7 @@ class Actions:
         for title, actions in menus.items():
             _filled(self._window.menuBar().addMenu(title), *actions)
 
-    def _build_toolbar(self) -> QToolBar:
+    def _build_toolbar(self) -> None:
         bar = QToolBar("Toolbar", self._window, movable=False, iconSize=QSize(18, 18))
         bar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         bar.toggleViewAction().setVisible(False)
@@ -124,7 +124,6 @@ class Actions:
         bar.addSeparator()
         bar.addAction(self.export)
         self._window.addToolBar(bar)
-        return bar
 
 
 def _filled(menu: QMenu, *actions: QAction | None) -> QMenu:

@@ -1,6 +1,7 @@
 """Choose what to export, and see what goes out and what stays behind before anything is written."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from nbmail.errors import Cancelled, NbmailError
 from nbmail.gui.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, confirm, label, row
 from nbmail.library import exporting
+from nbmail.library.bugs import sentence_for
 from nbmail.library.catalog import Place, Role
 from nbmail.library.exporting import FORMATS
 from nbmail.library.standing import Standing
@@ -103,6 +105,7 @@ class ExportDialog(QDialog):
 
     def done(self, result: int) -> None:
         self._is_open = False
+        self._session.checks.cancel()
         super().done(result)
 
     @property
@@ -123,12 +126,15 @@ class ExportDialog(QDialog):
 
     def _recount(self) -> None:
         self._suggest_name()
+        self._session.checks.cancel()
         if not (standing := self._standing):
             return
         catalog = standing.catalog
         self._complain("")
         try:
             if self._shown and self._scope in self._listed:
+                if self._scope == "view":
+                    exporting.check_complete(catalog, self._shown.place)
                 copies = exporting.copies_of(catalog, self._listed[self._scope], self._shown.place)
             else:
                 copies = exporting.copies_by_verdict(standing, _VERDICTS[self._scope])
@@ -183,24 +189,21 @@ class ExportDialog(QDialog):
         self.wants_review.emit()
 
     def _export(self) -> None:
-        name = self.format.currentData()
-        try:
-            target = exporting.check_target(
-                self._session.library, self._folder / Path(self.target.text()).expanduser(), name, True
-            )
-        except NbmailError as error:
-            self._complain(str(error))
-            return
-        if target.exists():
-            confirm(
-                self,
-                f"Replace {target.name}?",
-                f"It already exists in {target.parent}.",
-                "Replace",
-                lambda: self._write(target, name, True),
-            )
-        else:
-            self._write(target, name, False)
+        name, typed = self.format.currentData(), self._folder / Path(self.target.text()).expanduser()
+
+        def check(_: object) -> tuple[Path, bool]:
+            target = exporting.check_target(self._session.library, typed, name, overwrite=True)
+            return target, target.exists()
+
+        def go_on(checked: tuple[Path, bool]) -> None:
+            target, exists = checked
+            write = partial(self._write, target, name, exists)
+            if exists:
+                confirm(self, f"Replace {target.name}?", f"It already exists in {target.parent}.", "Replace", write)
+            else:
+                write()
+
+        self._session.checks.run_latest(check, go_on, lambda error: self._complain(sentence_for(error)))
 
     def _write(self, target: Path, name: str, overwrite: bool) -> None:
         session, standing, copies = self._session, self._standing, self._copies

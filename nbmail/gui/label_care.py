@@ -52,4 +52,4 @@ class LabelCare:
             self._marker.read_history()
             self._session.resume()
 
-        self._session.jobs.run(work, done)
+        self._session.bulk.run(work, done)

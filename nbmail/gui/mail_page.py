@@ -12,9 +12,9 @@ from nbmail.gui.message_model import COLUMNS, MessageModel
 from nbmail.gui.reader import Reader
 from nbmail.gui.session import Session
 from nbmail.gui.why import WhyPanel
-from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, confirm, label, row, styled
+from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library import views
-from nbmail.library.labelling import Step, describe
+from nbmail.library.labelling import Step
 from nbmail.library.standing import Standing
 from nbmail.library.views import Query, View
 from nbmail.library.wording import counted
@@ -87,13 +87,14 @@ class MailPage(Sheet):
 
         def done(numbers: Ints) -> None:
             current, position = self.list.current_number, self.list.position
+            stays_touched = keep_place and self._is_touched
             self._listed, self._considered = standing, standing.catalog
-            self._is_touched, self._needs_scores, self._asks_again = False, needs_scores, False
+            self._needs_scores, self._asks_again = needs_scores, False
             self.messages.show(numbers)
             if not (keep_place and self.list.go_to_number(current)):
                 self.list.go_to(position if keep_place and query.view is not View.REVIEW else 0)
             self._open_current()
-            self._is_touched = False
+            self._is_touched = stays_touched
             self._describe()
             self.selection_changed.emit()
 
@@ -131,14 +132,7 @@ class MailPage(Sheet):
             return
         self._is_touched = True
         if len(numbers) > CONFIRM_ABOVE:
-            detail = "One Undo takes it all back."
-            confirm(
-                self,
-                f"{describe(len(numbers), name)}?",
-                detail,
-                "Mark" if name else "Remove",
-                lambda: self._marker.mark(numbers, name),
-            )
+            self._marker.ask_to_mark(self, numbers, name)
             return
         self._marker.mark(numbers, name)
         if name:
@@ -180,7 +174,11 @@ class MailPage(Sheet):
         is_new = standing.catalog is not self._considered
         nothing_left = not (self.messages.rows >= 0).any()
         lost_source = is_new and not self._considered.sources.keys() <= standing.catalog.sources.keys()
-        may_sort = is_new and self.query.sort and not standing.catalog.unfinished_sources
+        may_sort = (
+            len(standing.catalog) != len(self._listed.catalog)
+            and self.query.sort
+            and not standing.catalog.unfinished_sources
+        )
         if (is_new and nothing_left) or lost_source or ((self._needs_scores or may_sort) and not self._is_touched):
             self.show_query(self.query, keep_place=self._is_touched)
         elif is_new and self.query.view is not View.REVIEW:
@@ -225,6 +223,7 @@ class MailPage(Sheet):
         elif query.view in _PURPOSES and len(self.messages.numbers):
             parts.append(_PURPOSES[query.view])
         if (selected := len(self.list.selected_positions())) > 1:
+            self._is_touched = True
             parts.insert(1, f"{selected:,} selected")
         self.caption.setText("  ·  ".join(parts))
         has_batches = query.view is View.REVIEW and bool(len(self.messages.numbers))

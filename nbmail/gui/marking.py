@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.arrays import HAM, NAMES, SPAM, Ints
 from nbmail.errors import Cancelled
 from nbmail.gui.session import Session
+from nbmail.gui.widgets import confirm
 from nbmail.library import labelling, suggestions
 from nbmail.library.labelling import WINDOW, Step
 from nbmail.library.standing import Standing
@@ -23,6 +25,8 @@ BULK = 100
 class _Pending:
     labels: dict[bytes, str | None]
     revision: int | None = None
+    is_step: bool = False
+    """It was saved, and changed something."""
     overruled: set[bytes] = field(default_factory=set)
     """Of a bulk mark: the messages that were marked again while it ran."""
 
@@ -61,8 +65,15 @@ class Marker(QObject):
         pending, bulk = _Pending({}), len(numbers) > BULK
         if not bulk:
             pending.labels = {target.id: label for target in labelling.targets(catalog, numbers, label)}
-            self._note_confirmations(pending.labels)
+            if self._note_confirmations(pending.labels):
+                self._show()
+                self._session.said.emit(f"Already marked as {label}." if label else "There is no label to remove.")
+                return
         self._save(work, sentence, pending, bulk)
+
+    def ask_to_mark(self, parent: QWidget, numbers: Ints, label: str | None, detail: str = "") -> None:
+        question, verb = f"{labelling.describe(len(numbers), label)}?", "Mark" if label else "Remove"
+        confirm(parent, question, f"{detail}One Undo takes it all back.", verb, lambda: self.mark(numbers, label))
 
     def accept(self, offer: suggestions.Suggestion) -> None:
         sentence = f"Marked {offer.spam:,} as spam and {offer.ham:,} as ham."
@@ -81,7 +92,13 @@ class Marker(QObject):
             self.read_history()
             self._session.resume()
 
-        self._session.marker.run(lambda _: labelling.undo(self._library, WINDOW, redo), done)
+        # Meant for a mark that is still on its way, it must not take back an earlier one instead.
+        meant = [] if redo else [mark for mark in self._pending[-1:] if mark.revision is None]
+
+        def work(_: Task) -> Step | None:
+            return labelling.undo(self._library, WINDOW, redo) if all(mark.is_step for mark in meant) else None
+
+        self._session.marker.run(work, done)
 
     def read_history(self) -> None:
         def done(history: tuple[str, str]) -> None:
@@ -90,18 +107,26 @@ class Marker(QObject):
 
         self._session.marker.run(lambda _: labelling.history(self._library, WINDOW), done, lambda _: None)
 
-    def _note_confirmations(self, labels: dict[bytes, str | None]) -> None:
+    def _note_confirmations(self, labels: dict[bytes, str | None]) -> bool:
+        """Returns whether all of these labels are as shown already."""
         rows = self.standing.catalog.row_of_id
-        repeated = {key for key, label in labels.items() if label and label == self.standing.label_of(rows[key])}
+        same = [key for key, label in labels.items() if label == self.standing.label_of(rows[key])]
+        repeated = set(filter(labels.get, same))
         if (confirmed := self._confirmed.difference(labels) | repeated) != self._confirmed:
             self._confirmed = confirmed
             self._session.remember(confirmed=[key.hex() for key in confirmed])
+        return len(same) == len(labels) and not self._session.bulk.is_busy
 
     def _save(self, work: Callable[[Task], Step], sentence: str, pending: _Pending, bulk: bool) -> None:
         def announce() -> None:
             self._marks_since = self._marks_since + 1 if self._before else 1
             self._sentence, self._before = sentence, self._before or self.standing
             self.marked.emit(sentence)
+
+        def save(task: Task) -> Step:
+            step = work(task)
+            pending.is_step = bool(step.changes)
+            return step
 
         def done(step: Step) -> None:
             pending.labels, pending.revision = pending.labels | step.changes, step.revision
@@ -128,7 +153,7 @@ class Marker(QObject):
             announce()
             self.standing = self.standing.with_labels(pending.labels, self._confirmed)
             self.changed.emit()
-        (self._session.jobs if bulk else self._session.marker).run(work, done, failed)
+        (self._session.bulk if bulk else self._session.marker).run(save, done, failed)
 
     def _rescored(self) -> None:
         trained = self._session.standing.trained

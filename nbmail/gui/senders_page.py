@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 from nbmail.gui.marking import Marker
 from nbmail.gui.message_model import ROOT, Index
 from nbmail.gui.session import Session
-from nbmail.gui.widgets import STRETCH, Sheet, button, column, confirm, label, row, set_up_table
+from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row, set_up_table
 from nbmail.library import views
-from nbmail.library.labelling import describe
 from nbmail.library.views import Sender
 from nbmail.library.wording import file_size
 
@@ -122,14 +121,7 @@ class SendersPage(Sheet):
     def mark(self, name: str | None) -> None:
         if self.current:
             numbers = views.mail_of(self._marker.standing.catalog, self.current.address)
-            detail = f"That is all the mail from {self.current.address[:200]}. One Undo takes it back."
-            confirm(
-                self,
-                f"{describe(len(numbers), name)}?",
-                detail,
-                "Mark" if name else "Remove",
-                lambda: self._marker.mark(numbers, name),
-            )
+            self._marker.ask_to_mark(self, numbers, name, f"That is all the mail from {self.current.address[:200]}. ")
 
     def _recount(self) -> None:
         """In place, so that the row under the user's hand stays."""

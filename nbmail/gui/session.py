@@ -41,9 +41,12 @@ class Session(QObject):
         self.visible_numbers: Callable[[], Ints] = lambda: np.zeros(0, np.int64)
         self.lanes: list[Lane] = []
         self.importer, self.jobs, self.scorer = (self.new_lane() for _ in range(3))
-        self.marker, self._chores = self.new_lane(), self.new_lane()
-        self.importer.changed.connect(self.update)
-        self.marker.changed.connect(self.update)
+        self.marker, self.checks, self._chores = (self.new_lane() for _ in range(3))
+        self.bulk = self.new_lane()
+        """Long changes to the labels or the sources. Scores are not settled until they end."""
+        for lane in (self.importer, self.marker, self.bulk):
+            lane.changed.connect(self.update)
+        self._adding: list[Path] = []
         self._due = self._paused = False
         self._last_failure = ""
         self._mended: object = None
@@ -72,18 +75,24 @@ class Session(QObject):
     @property
     def is_settled(self) -> bool:
         """No import, mark or scoring is pending."""
-        return not (self._due or self.importer.is_busy or self.marker.is_busy or self.scorer.is_busy)
+        return not (self._due or any(lane.is_busy for lane in (self.importer, self.marker, self.bulk, self.scorer)))
 
     @property
     def is_current(self) -> bool:
         """Settled, and the last scoring ran to its end."""
         return self.is_settled and self.is_whole and not (self._paused or self._last_failure)
 
+    @property
+    def is_writing(self) -> bool:
+        """Something that the user asked for is not yet on disk."""
+        return any(lane.is_busy for lane in (self.marker, self.bulk, self.jobs))
+
     def when_settled(self, call: Callable[[], object]) -> None:
         self._waiting.append(call)
         self.resume()
 
     def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
+        self._adding = [*self._adding, *paths] if self.importer.is_busy else list(paths)
         self._import(lambda task: importing.add(self.library, paths, task), quietly)
 
     def refresh(self, quietly: bool = False) -> None:
@@ -93,8 +102,18 @@ class Session(QObject):
         self._import(lambda task: importing.rebuild(self.library, task), quietly=False)
 
     def remove(self, source: Path) -> None:
+        """Reading makes way for it, and then goes on with the rest."""
+        interrupted = self._adding if self.importer.is_busy else None
         self.importer.cancel()
-        self.importer.run(lambda task: importing.remove(self.library, source, task), lambda _: self._removed(source))
+
+        def done(_: None) -> None:
+            self.said.emit(f"Removed {source.name} from the list. Its files and your labels are untouched.")
+            self._mended = None
+            if interrupted is not None:
+                self.add([path for path in interrupted if importing.as_source(path) != source], quietly=True)
+                self.refresh(quietly=True)
+
+        self.bulk.run(lambda task: importing.remove(self.library, source, task), done)
         self.resume()
 
     def change(self, work: Callable[[], object]) -> None:
@@ -106,8 +125,8 @@ class Session(QObject):
 
     def cancel(self) -> None:
         """Stops the most visible work. Scoring goes on for the rows that an import leaves."""
-        if self.jobs.is_busy or self.importer.is_busy:
-            (self.jobs if self.jobs.is_busy else self.importer).cancel()
+        if busy := [lane for lane in (self.jobs, self.bulk, self.importer) if lane.is_busy]:
+            busy[0].cancel()
         else:
             self._paused, self._due = True, False
             self.scorer.cancel()
@@ -134,6 +153,8 @@ class Session(QObject):
 
     def _import(self, work: Callable[[Task], importing.Report], quietly: bool) -> None:
         def done(report: importing.Report) -> None:
+            if not self.importer.is_busy:
+                self._adding = []
             if report.problems or report.new or report.gone or not quietly:
                 self.imported.emit(report)
 
@@ -147,10 +168,6 @@ class Session(QObject):
         self._mended = None
         self.importer.run(work, done, failed)
         self.resume()
-
-    def _removed(self, source: Path) -> None:
-        self.said.emit(f"Removed {source.name} from the list. Its files and your labels are untouched.")
-        self._mended = None
 
     def _advance(self, rows_first: bool = False) -> None:
         if self._paused or self.scorer.is_busy:
@@ -193,7 +210,7 @@ class Session(QObject):
         self.scored.emit()
 
     def _carry_on(self) -> None:
-        if self.is_whole and not self.importer.is_busy and not self._due:
+        if self.is_whole and not (self.importer.is_busy or self.bulk.is_busy or self._due):
             self._mend_gaps()
         if self._due:
             self.update()

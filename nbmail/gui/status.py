@@ -53,7 +53,8 @@ class StatusLine(QStatusBar):
     def _show_work(self) -> None:
         session = self._session
         progress = next(
-            filter(None, (lane.progress for lane in (session.jobs, session.importer, session.scorer))), None
+            filter(None, (lane.progress for lane in (session.jobs, session.bulk, session.importer, session.scorer))),
+            None,
         )
         self._work.setVisible(bool(progress))
         if progress:

@@ -52,7 +52,7 @@ QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 4px 7
 QToolButton:hover, QToolButton:checked {{ background: {selected}; }}
 QToolButton:focus {{ border-color: {accent}; }}
 QToolButton::menu-indicator {{ image: none; }}
-QPushButton {{ border: 1px solid {line}; border-radius: 5px; padding: 5px 12px; background: {base}; }}
+QPushButton {{ border: 1px solid {line}; border-radius: 5px; padding: 5px 12px; background: {base}; outline: 0; }}
 QPushButton:hover {{ background: {selected}; }}
 QPushButton:focus {{ border-color: {accent}; }}
 QPushButton:disabled {{ color: {faint}; background: {window}; }}

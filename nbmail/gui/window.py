@@ -50,7 +50,7 @@ class Window(QMainWindow):
         self.welcome = Welcome(session, self.commands.add_files, self.commands.add_folder, self.commands.demo)
         self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
         self.model_page = ModelPage(session, care)
-        self.status = StatusLine(session, self.marker.undo)
+        self.status = StatusLine(session, self.commands.undo.trigger)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._has_mail = bool(paths or library.sources())
         self._is_closed = self._closes_when_saved = False
@@ -91,14 +91,16 @@ class Window(QMainWindow):
         self._add([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        """Marks that were shown are saved first. Other work is cancelled."""
+        """Marks and exports finish first, unless the user insists. Other work is cancelled."""
         if self._is_closed:
             return
-        self.session.jobs.cancel()
         self.session.importer.cancel()
-        if self.session.marker.is_busy:
+        if self.session.is_writing:
+            if self._closes_when_saved:
+                self.session.jobs.cancel()
+                self.session.bulk.cancel()
             self._closes_when_saved = True
-            self.status.say("Saving your marks…")
+            self.status.say("Closing once your work is saved…")
             event.ignore()
             return
         self._is_closed = True
@@ -109,11 +111,12 @@ class Window(QMainWindow):
             labelling.keep_safe(self.session.library, now=True)
 
     def _close_if_saved(self) -> None:
-        if self._closes_when_saved and not self.session.marker.is_busy:
+        if self._closes_when_saved and not self.session.is_writing:
+            self._closes_when_saved = False
             self.close()
 
     def _stay_open(self) -> None:
-        """So that the user learns of a mark that was not saved."""
+        """So that the user learns of what was not saved."""
         self._closes_when_saved = False
 
     def _lay_out(self) -> None:
@@ -149,11 +152,17 @@ class Window(QMainWindow):
         self.marker.changed.connect(self._standing_changed)
         self.marker.marked.connect(partial(self.status.say, can_undo=True))
         self.marker.refused.connect(self._stay_open)
-        self.session.marker.changed.connect(self._close_if_saved)
+        self.session.failed.connect(self._stay_open)
+        self.session.activity_changed.connect(self._close_if_saved)
         self.senders.wants_mail_of.connect(self._show_sender)
         self.mail.reader.view.link_hovered.connect(self.status.say)
         self.session.importer.changed.connect(self._show_page)
-        for signal in (self.marker.history_changed, self.mail.selection_changed, self.session.jobs.changed):
+        for signal in (
+            self.marker.history_changed,
+            self.mail.selection_changed,
+            self.session.bulk.changed,
+            self.session.marker.changed,
+        ):
             signal.connect(self._enable_commands)
         self.commands.search_box.textChanged.connect(lambda: self._typing.start())
         self.commands.search_box.returnPressed.connect(self._focus_page)
@@ -321,7 +330,7 @@ class Window(QMainWindow):
             (commands.undo, commands.redo), ("&Undo", "&Redo"), self.marker.history, strict=True
         ):
             action.setText(f"{verb}: {step}" if step else verb)
-            action.setEnabled(bool(step or self.session.marker.is_busy) and not self.session.jobs.is_busy)
+            action.setEnabled(bool(step or self.session.marker.is_busy) and not self.session.bulk.is_busy)
         commands.export.setEnabled(bool(self.marker.standing.catalog))
         commands.remove_source.setEnabled(self.sidebar.source is not None)
 

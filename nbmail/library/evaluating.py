@@ -16,6 +16,7 @@ from nbmail.engine.evaluation import FOLDS, LEAST_PER_CLASS, Outcome
 from nbmail.engine.explanation import Clue, clue_for
 from nbmail.engine.hashing import token_names
 from nbmail.engine.models import Model
+from nbmail.engine.textbook import STOP_WORDS
 from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library import learning, parsing
@@ -139,7 +140,11 @@ def telling_words(library: Library, trained: Trained, most: int, task: Task) -> 
     def strongest(sign: int) -> list[Clue]:
         order = np.argsort(-sign * strength)
         clues = (clue_for(tokens[at], int(seen[SPAM, at]), int(seen[HAM, at]), float(strength[at])) for at in order)
-        readable = (clue for clue in clues if clue.text.isalpha() and len(clue.text.encode()) > 3)
+        readable = (clue for clue in clues if _is_word(clue.text))
         return [clue for clue in itertools.islice(readable, most) if clue.share * sign > 0]
 
     return strongest(1), strongest(-1)
+
+
+def _is_word(text: str) -> bool:
+    return text.isalpha() and len(text.encode()) > 3 and text not in STOP_WORDS

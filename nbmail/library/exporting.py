@@ -65,11 +65,15 @@ def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
     return np.flatnonzero((wanted[catalog.copy_rows] & here) | moved[catalog.copy_rows])
 
 
-def copies_by_verdict(standing: Standing, verdicts: Sequence[int]) -> Ints:
-    """Raises if some source could not be read to its end."""
-    for source, state in standing.catalog.sources.items():
-        if state.problems or not state.complete:
+def check_complete(catalog: Catalog, place: Place) -> None:
+    """Raises if a source that it takes in could not be read to its end."""
+    for source, state in catalog.sources.items():
+        if place.source in (None, source) and (state.problems or not state.complete):
             raise NbmailError(state.problems[0] if state.problems else f"{source} has not been read to its end.")
+
+
+def copies_by_verdict(standing: Standing, verdicts: Sequence[int]) -> Ints:
+    check_complete(standing.catalog, Place())
     return np.flatnonzero(np.isin(standing.verdicts[standing.catalog.copy_rows], verdicts))
 
 

@@ -1,6 +1,8 @@
 """Find and split a header block. Nothing is decoded here."""
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 Headers = list[tuple[bytes, bytes]]
@@ -21,6 +23,12 @@ _STRAY_LINES = re.compile(
 _WELL_FORMED = re.compile(rb"(?:%s[ \t]?:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % NAME)
 _LATER_HEADER = re.compile(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
 _PARAMETER = re.compile(rb""";\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))""")
+
+
+class Head(NamedTuple):
+    headers: Headers
+    body_start: int
+    has_stray_lines: bool
 
 
 def header_start(raw: bytes) -> int:
@@ -47,19 +55,29 @@ def block_end(raw: bytes, start: int, end: int) -> tuple[int, int]:
     return (gap.start() + 1, gap.end()) if gap else (end, end)
 
 
-def read_headers(raw: bytes, start: int, end: int) -> tuple[Headers, int]:
-    """(the headers, the start of the body) of the entity in `raw[start:end]`, which has Unix line ends."""
+def read_headers(raw: bytes, start: int, end: int) -> Head:
+    """Of the entity in `raw[start:end]`, which has Unix line ends."""
     head_end, body_start = block_end(raw, start, end)
     headers = split_headers(raw, start, head_end)
     lines, folds = raw.count(b"\n", start, head_end), b"".join([value for _, value in headers]).count(b"\n")
-    if lines + (not raw.endswith(b"\n", start, head_end)) > len(headers) + folds:
+    has_strays = head_end > start and lines + (not raw.endswith(b"\n", start, head_end)) > len(headers) + folds
+    if has_strays:
         # A line that is no header is a fold without its space, or else a body without its blank line.
         clean = _WELL_FORMED.match(raw, start, head_end)
         stray = clean.end() if clean else start
         is_fold = raw.endswith((b";\n", b",\n"), start, stray) or _LATER_HEADER.search(raw, stray, head_end)
         if stray < head_end and not is_fold:
-            return split_headers(raw, start, stray), stray
-    return headers, body_start
+            return Head(split_headers(raw, start, stray), stray, has_strays)
+    return Head(headers, body_start, has_strays)
+
+
+def without_headers(raw: bytes, is_unwanted: Callable[[bytes], bool]) -> bytes:
+    """Up to the first blank line, leave out the headers with these lower-case names."""
+    end = block_end(raw, 0, len(raw))[0]
+    head = re.sub(
+        rb"(?m)%s\n?" % _HEADER.pattern, lambda line: b"" if is_unwanted(line[1].lower()) else line[0], raw[:end]
+    )
+    return head + raw[end:]
 
 
 def split_headers(raw: bytes, start: int, end: int) -> Headers:

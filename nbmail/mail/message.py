@@ -7,7 +7,7 @@ from functools import cached_property
 from nbmail.mail import identity
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.dates import parse_date
-from nbmail.mail.headers import first_values, header_start, read_headers, unfolded
+from nbmail.mail.headers import first_values, header_start, read_headers, unfolded, without_headers
 from nbmail.mail.html import Page, read_page
 from nbmail.mail.mime import Part, Tree
 from nbmail.mail.text import decode_header, decode_text
@@ -25,8 +25,13 @@ class Message:
     def __init__(self, raw: bytes, body_digest: bytes | None = None) -> None:
         """`body_digest` is given for a `skeleton`, whose body is no longer whole."""
         raw = identity.unix_line_ends(raw)
-        self.raw = raw = raw[header_start(raw) :]
-        headers, body_start = read_headers(raw, 0, len(raw))
+        raw = raw[header_start(raw) :]
+        headers, body_start, has_stray_lines = read_headers(raw, 0, len(raw))
+        if has_stray_lines:  # a client's header among them must not sway where the body starts
+            raw = without_headers(raw, identity.is_added_by_client)
+            raw = raw[header_start(raw) :]
+            headers, body_start, _ = read_headers(raw, 0, len(raw))
+        self.raw = raw
         self.headers = [header for header in headers if not identity.is_added_by_client(header[0])]
         self.body_digest = body_digest or identity.body_digest(raw[body_start:])
         self.id = identity.message_id(self.headers, self.body_digest)

@@ -74,7 +74,7 @@ class Tree:
                 self.is_past_limits = True
                 self.parts.append(Part(b"application/octet-stream", b"", b"", "", b"", False, 0, child_start, end))
                 return
-            own, body_start = read_headers(self.raw, child_start, child_end)
+            own, body_start, _ = read_headers(self.raw, child_start, child_end)
             child = first_values(own)
             if media_type == b"multipart/digest":
                 child.setdefault(b"content-type", b"message/rfc822")

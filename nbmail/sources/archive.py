@@ -172,9 +172,13 @@ def _ungzipped(member: tuple[str, int, Stream]) -> tuple[str, int, Stream]:
     name, _, stream = member
     if not name.lower().endswith(".gz"):
         return member
-    is_gzip = sniff("", stream.read(2)) is Kind.GZIP
-    stream.seek(0)
-    return (name[:-3], 0, gzip.GzipFile(fileobj=stream, mode="rb")) if is_gzip else member
+    try:
+        gzip.GzipFile(fileobj=stream, mode="rb").read(PEEK)
+    except _DAMAGE:
+        return member  # it need not be mail, so it must not stop the rest
+    finally:
+        stream.seek(0)
+    return name[:-3], 0, gzip.GzipFile(fileobj=stream, mode="rb")
 
 
 def _is_wanted(parts: list[str], kind: Kind) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -62,11 +63,11 @@ class _Backup(LabelStore):
     def __init__(self, path: Path) -> None:
         super().__init__(path, patience=1)
 
-    def connection(self) -> sqlite3.Connection:
-        if not self._connections:
-            self._connections[0] = sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, isolation_level=None)
-            self.check_version(self._connections[0].execute("PRAGMA user_version").fetchone()[0])
-        return self._connections[0]
+    def _open(self) -> sqlite3.Connection:
+        return sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, isolation_level=None)
+
+    def _prepare(self, connection: sqlite3.Connection) -> None:
+        self.check_version(connection.execute("PRAGMA user_version").fetchone()[0])
 
     def marks(self) -> Iterator[Mark]:
         labels = {key: label for key, label in self.since(-1) if label}
@@ -108,9 +109,12 @@ def _set_aside_if_damaged(labels: LabelStore) -> None:
     with contextlib.suppress(LabelsDamaged):
         if labels.rows("PRAGMA quick_check(1)") == [("ok",)] and labels.copies_are_whole():
             return
-    labels.let_go()
+    labels.close()
     aside = f"labels-damaged-{datetime.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"
     with failing_as("set aside", labels.path):
+        # Should the restore fail, the next backup would put the empty store in the newest one's place.
+        for newest in labels.backups()[:1]:
+            shutil.copy2(newest, newest.with_stem(f"{newest.stem}-before-damage"))
         for path in labels.files():
             if path.exists():
                 path.rename(path.with_name(path.name.replace(labels.path.name, aside)))

@@ -4,7 +4,6 @@ import contextlib
 import sqlite3
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -45,9 +44,10 @@ class Database:
     def __init__(self, path: Path, patience: float = PATIENCE) -> None:
         self.path, self.patience = path, patience
         self._connections: dict[int, sqlite3.Connection] = {}
-        self._borrowers: Counter[int] = Counter()
-        self._retired: list[sqlite3.Connection] = []
-        self.discards = 0
+        """The idle ones, by thread."""
+        self._borrowed: dict[int, sqlite3.Connection] = {}
+        self._lock = threading.Lock()
+        self._closings = self.discards = 0
         self._inode: int | None = None
 
     @contextlib.contextmanager
@@ -86,22 +86,15 @@ class Database:
         return self.discards, version
 
     def close(self) -> None:
-        self.let_go()
-        while self._retired:
-            self._retired.pop().close()
-
-    def let_go(self) -> None:
-        """Windows cannot move an open file. A thread inside a transaction finishes on its old connection."""
-        held, self._connections = self._connections, {}
-        for thread, connection in list(held.items()):
-            if self._borrowers[thread]:
-                self._retired.append(connection)
-            else:
-                connection.close()
+        """A thread that is using its connection finishes on it. Any later use opens the file again."""
+        with self._lock:
+            while self._connections:
+                self._connections.popitem()[1].close()
+            self._closings += 1
 
     def discard(self) -> None:
         """Start again from an empty file."""
-        self.let_go()
+        self.close()
         self.discards += 1
         with failing_as("remove", self.path):
             for path in self.files():
@@ -136,32 +129,46 @@ class Database:
         """Another process may have rebuilt the file, while this one's connections still read the old."""
         inode = self.path.stat().st_ino if self.path.exists() else None
         if self._inode and inode != self._inode:
-            self.let_go()
+            self.close()
             self.discards += 1
         self._inode = inode
 
-    def connection(self) -> sqlite3.Connection:
-        thread = threading.get_ident()
-        if not (connection := self._connections.get(thread)):
-            connection = sqlite3.connect(self.path, self.patience, isolation_level=None, check_same_thread=False)
-            try:
-                self._prepare(connection)
-            except BaseException:
-                connection.close()
-                raise
-            self._connections[thread] = connection
-        return connection
-
     @contextlib.contextmanager
     def borrowed(self) -> Iterator[sqlite3.Connection]:
-        """This thread's connection, outside any transaction of its own."""
+        """This thread's connection, which stays the same until the outermost use ends."""
         thread = threading.get_ident()
-        self._borrowers[thread] += 1
+        with self.translating_errors():
+            if thread in self._borrowed:
+                yield self._borrowed[thread]
+                return
+            with self._lock:
+                idle, closings = self._connections.pop(thread, None), self._closings
+            self._borrowed[thread] = connection = idle or self._connect()
+            try:
+                yield connection
+            finally:
+                del self._borrowed[thread]
+                with self._lock:
+                    if closings == self._closings:
+                        self._connections[thread] = connection
+                    else:
+                        connection.close()
+
+    def connection(self) -> sqlite3.Connection:
+        """Inside a transaction."""
+        return self._borrowed[threading.get_ident()]
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = self._open()
         try:
-            with self.translating_errors():
-                yield self.connection()
-        finally:
-            self._borrowers[thread] -= 1
+            self._prepare(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _open(self) -> sqlite3.Connection:
+        return sqlite3.connect(self.path, self.patience, isolation_level=None, check_same_thread=False)
 
     @contextlib.contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:

@@ -100,16 +100,18 @@ def test_hundreds_from_one_sender_are_little_evidence(model):
 
 
 def test_one_spam_through_a_list_does_not_condemn_the_list():
+    headers = "List-Post: <mailto:choir@example.org>\nList-Id: <choir.example.org>\nPrecedence: list\n"
+
     def posted(label, number):
         footer = "Choir list: write to choir-request to leave, or see the archive of the choir list online.\n"
-        headers = "List-Post: <mailto:choir@example.org>\nList-Id: <choir.example.org>\nPrecedence: list\n"
         return invented("spam", number, headers=headers, body=Message(invented(label, number)).plain_text() + footer)
 
     spam, new = many("spam", 20) + [posted("spam", number) for number in range(100, 103)], posted("ham", 500)
     wary = trained(spam, many("ham", 25))
     found = explain(wary, DEFAULT_MODEL.tokenize(Message(new)), UNLABELLED, Thresholds())
     assert (found.score > 0.99, found.verdict, "mailing list" in found.held_back) == (True, "unsure", True)
-    assert verdicts(trained(spam, [*many("ham", 40), posted("ham", 200)]), [posted("spam", 500)]) == {SPAM}
+    vouched = trained(spam, [*many("ham", 25), invented("ham", 200, headers=headers)])
+    assert verdicts(vouched, [posted("spam", 500)]) == {SPAM}
 
 
 def test_one_slip_among_the_good_labels_does_not_stop_the_filter():

@@ -69,8 +69,10 @@ def test_replacing_is_confirmed_and_a_source_is_refused(user, box, tmp_path):
 def test_a_source_that_is_gone_stops_the_export_by_name(user, box):
     box.unlink()
     user.press("Ctrl+E")
-    assert "Inbox.mbox: no such file" in user.dialogs[0].problem.text()
-    assert not user.dialogs[0].export_button.isEnabled()
+    for scope in ("Clean mail", "The current view"):
+        user.click_button(scope)
+        assert "Inbox.mbox: no such file" in user.dialogs[0].problem.text()
+        assert not user.dialogs[0].export_button.isEnabled()
 
 
 def test_the_least_certain_spam_is_one_click_away(taught):

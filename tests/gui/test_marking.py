@@ -94,7 +94,7 @@ def test_a_mark_that_cannot_be_saved_is_taken_back_in_plain_sight(start, box, ho
 def test_closing_waits_for_marks_without_freezing(user, home):
     with labels_locked(home):
         user.press("S", "Ctrl+Q", wait=False)
-        assert (user.window.isVisible(), user.status) == (True, "Saving your marks…")
+        assert (user.window.isVisible(), user.status) == (True, "Closing once your work is saved…")
     user.until(lambda: not user.window.isVisible())
     assert column("label")[0] == "spam"
 
@@ -115,14 +115,16 @@ def test_a_bulk_mark_is_confirmed_first(start, tmp_path):
 @contextlib.contextmanager
 def bulk_mark_under_way(start, tmp_path):
     user, gate = start(write_mbox(tmp_path / "box", many("spam", 150))), threading.Event()
-    user.session.jobs.run(lambda _: gate.wait(120))
+    user.session.bulk.run(lambda _: gate.wait(120))
     user.press("Ctrl+A", "S", wait=False)
     user.click_button("Mark", wait=False)
     try:
         yield user
     finally:
         gate.set()
-    user.settle()
+    user.until(lambda: not user.session.is_writing)
+    if user.window.isVisible():
+        user.settle()
 
 
 def test_a_cancelled_bulk_mark_marks_nothing(start, tmp_path):
@@ -137,6 +139,36 @@ def test_a_later_mark_outlasts_a_bulk_mark_that_is_still_running(start, tmp_path
         user.until(lambda: not user.session.marker.is_busy)
     assert column("label") == ["ham"] + ["spam"] * 149
     assert user.verdicts[:2] == ["✓ Ham", "✓ Spam"]
+
+
+def test_an_export_waits_for_a_bulk_mark(start, tmp_path):
+    with bulk_mark_under_way(start, tmp_path) as user:
+        user.press("Ctrl+E", wait=False)
+        user.until(lambda: not (user.session.importer.is_busy or user.session.scorer.is_busy))
+    assert user.dialogs[0].summary.text() == "0 messages go out, and 150 stay behind."
+
+
+def test_closing_waits_for_a_bulk_mark(start, tmp_path):
+    with bulk_mark_under_way(start, tmp_path) as user:
+        user.press("Ctrl+Q", wait=False)
+    assert (user.window.isVisible(), set(column("label"))) == (False, {"spam"})
+
+
+def test_a_mark_that_does_nothing_offers_no_undo(user):
+    user.press("S", "U")
+    assert (user.status, user.window.status.undo_button.isVisible()) == ("There is no label to remove.", False)
+
+
+def test_a_quick_undo_of_a_refused_mark_leaves_the_mark_before(user, box):
+    user.press("S")
+    write_mbox(box, read_mbox(box)[::2])
+    gate = threading.Event()
+    user.session.marker.run(lambda _: gate.wait(120))
+    user.press("H", "Ctrl+Z", wait=False)
+    gate.set()
+    user.settle()
+    assert user.problem.startswith("The mark was not saved.")
+    assert column("label")[0] == "spam"
 
 
 def test_the_filters_labels_show_without_a_restart(user):

@@ -144,3 +144,11 @@ def test_controls_have_accessible_names(user):
     assert [
         one for one in controls if not (one.accessibleName() or (isinstance(one, QAbstractButton) and one.text()))
     ] == []
+
+
+def test_refreshing_a_sorted_list_keeps_the_place_and_the_selection(user):
+    click_header(user, user.mail.list, SUBJECT)
+    user.press("J", "J", "J", "F5", "F5")
+    assert user.mail.list.position == 3
+    user.press("Home", "Ctrl+A", "Ctrl+E")
+    assert len(user.mail.selected_numbers()) == 60

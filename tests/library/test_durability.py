@@ -5,13 +5,18 @@ import signal
 import sqlite3
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from unittest.mock import Mock
 
 import pytest
 
+from nbmail.errors import NbmailError
 from nbmail.library import importing, labelling, parsing, workers
 from nbmail.library.clients import program
+from nbmail.library.core import Library
 from nbmail.library.task import Task
+from nbmail.store.labels import LabelStore
 from tests.support import (
     as_ordinary_user,
     call,
@@ -198,4 +203,22 @@ def test_damage_that_is_met_late_is_gone_on_the_next_run(working, home):
     with contextlib.closing(sqlite3.connect(home / "index.sqlite")) as index, index:
         index.execute("UPDATE messages SET subject = CAST(x'ff' AS TEXT)")
     assert "Run the command again" in nbmail("list", code=1).err
+    assert listed() == working
+
+
+def test_a_transaction_outlasts_another_threads_closing_of_the_file(home):
+    with Library(patience=0.2) as library, library.labels.writing(), ThreadPoolExecutor() as other:
+        other.submit(library.labels.close).result()
+        library.labels.set_meta(note="kept")
+    with Library() as again:
+        assert again.labels.meta("note") == "kept"
+
+
+def test_a_restore_that_fails_halfway_leaves_its_backup_safe(working, home, tmp_path, monkeypatch):
+    spoil(home / "labels.sqlite", "garbage")
+    with monkeypatch.context() as patch:
+        patch.setattr(LabelStore, "apply", Mock(side_effect=NbmailError("The disk is full.")))
+        nbmail("restore", code=1)
+    nbmail("train", "ham", write(tmp_path / "one.eml", message()))
+    nbmail("restore", *home.glob("backups/*before-damage*"))
     assert listed() == working

@@ -70,3 +70,9 @@ def test_a_body_with_no_blank_line_before_it_is_the_body():
 @pytest.mark.parametrize("broken", [b"Subject: a\nlong one\nTo: b\n", b'Content-Type: text/plain;\nname="a"\n'])
 def test_a_fold_without_its_space_is_not_the_body(broken):
     assert Message(broken + b"\nText.").plain_text() == "Text."
+
+
+@pytest.mark.parametrize("added", [b"Status: RO\n", b"X-Bogosity: Ham\n", b"Content-Length: 5\n"])
+def test_a_clients_header_after_a_stray_line_changes_nothing(added):
+    head = b"From: a@example.org\nSubject: a long\nsubject line\n"
+    assert Message(head + added + b"\nText\n").id == Message(head + b"\nText\n").id

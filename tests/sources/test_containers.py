@@ -261,6 +261,11 @@ def test_overlapping_sources_list_mail_once(tmp_path):
 
 
 def test_gzip_files_in_a_zip_are_read_and_deeper_archives_are_named(tmp_path):
-    files = {"2024.txt.gz": gzip.compress(box("a")), "more.zip": zipped({"b.mbox": box("b")}), "c.pst": b"!BDN"}
+    files = {
+        "cut.gz": gzip.compress(b"log" * 99)[:20],
+        "2024.txt.gz": gzip.compress(box("a")),
+        "more.zip": zipped({"b.mbox": box("b")}),
+        "c.pst": b"!BDN",
+    }
     told = nbmail("add", write(tmp_path / "list.zip", zipped(files))).err
     assert ("holds other archives" in told, "readpst" in told, column("subject")) == (True, True, ["a"])
