@@ -8,13 +8,19 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from nbmail.library.clients import program
 from nbmail.library.evaluating import corpus_entries
 
 BOGOFILTER = shutil.which("bogofilter")
+_PROBE = """
+import resource, subprocess, sys, time
+began = time.monotonic()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.monotonic() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)
+"""
 
 
 def name_of(index):
@@ -55,17 +61,13 @@ def run(command, *arguments, most_code=0):
     """(seconds, MB at the peak of its largest process)"""
     path = BOGOFILTER if command == "bogofilter" else program(command)
     # From a small parent, since a child's peak starts at its parent's size.
-    probe = (
-        "import resource, subprocess, sys; code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(code)"
-    )
-    began = time.monotonic()
     done = subprocess.run(
-        [sys.executable, "-S", "-c", probe, path, *map(str, arguments)], capture_output=True, text=True
+        [sys.executable, "-S", "-c", _PROBE, path, *map(str, arguments)], capture_output=True, text=True
     )
     if done.returncode > most_code:
         sys.exit(f"{command} failed: {done.stderr}")
-    return time.monotonic() - began, int(done.stdout) / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
 def train(folder, messages):

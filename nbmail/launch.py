@@ -1,5 +1,6 @@
 """The installed commands. Each imports only its own front end, because start-up time counts."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -7,6 +8,8 @@ from pathlib import Path
 
 # The matrices are tiny: starting a thread for each core would cost more than it gains.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Importing makes many objects and no garbage.
+gc.set_threshold(100_000)
 
 
 def nbmail() -> None:
@@ -18,7 +21,9 @@ def nbmail() -> None:
 def bogofilter() -> None:
     from nbmail.plugins.bogofilter import run
 
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # so that exiting walks nothing
+    sys.exit(code)
 
 
 def thunderbird_host() -> None:

@@ -34,12 +34,12 @@ class Counts:
         if table is not None:
             self.table[:, :-1] = table
         self.totals = totals or Totals()
-        self._lookup: _HashTable | None = None
+        self._lookup: _Directory | None = None
 
     def prepare_for_bulk(self) -> None:
         """Make `positions` several times quicker, at a cost that pays over many messages."""
         if self._lookup is None:
-            self._lookup = _HashTable(self.ids, np.arange(len(self.ids), dtype=np.uint32), len(self.ids))
+            self._lookup = _Directory(self.ids)
 
     def positions(self, ids: Ids) -> Ints:
         if self._lookup:
@@ -73,33 +73,25 @@ class Counts:
             self.totals.table[:, label] += sign * totals_of_each(documents)[:, labels == label].sum(axis=1)
 
 
-class _HashTable:
-    """Ids to positions with one gather. Ids that share a slot go on to a smaller table."""
+class _Directory:
+    """Ids are hashes, so their top bits nearly tell their position. It is small enough for the processor's cache."""
 
-    _CROWDED = 0xFFFFFFFF
+    def __init__(self, ids: Ids) -> None:
+        bits = min(len(ids).bit_length() + 1, 24)
+        self._shift = np.uint32(32 - bits)
+        sizes = np.bincount(ids >> self._shift, minlength=1 << bits)
+        self._firsts = (np.cumsum(sizes) - sizes).astype(np.int32)
+        self._ids = np.append(ids, np.uint32(0xFFFFFFFF))
 
-    def __init__(self, ids: Ids, positions: Ids, absent: int, multiplier: int = 1) -> None:
-        bits = min(len(ids).bit_length() + 3, 24)
-        self._shift, self._multiplier, self._absent = (np.uint32(32 - bits), np.uint32(multiplier), np.uint32(absent))
-        slots = self._slots(ids)
-        cells = np.empty((1 << bits, 2), np.uint32)
-        self._cells = cells.view(np.uint64)[:, 0]
-        cells[0] = 0, absent
-        self._cells[:] = self._cells[0]
-        self._cells[slots] = np.column_stack([ids, positions]).view(np.uint64)[:, 0]
-        cells[slots[cells[slots, 0] != ids], 1] = self._CROWDED
-        crowded = cells[slots, 1] == self._CROWDED
-        next_multiplier = multiplier * 0x9E3779B1 & 0xFFFFFFFF
-        self._rest = _HashTable(ids[crowded], positions[crowded], absent, next_multiplier) if crowded.any() else None
-
-    def _slots(self, ids: Ids) -> Ids:
-        return (ids if self._multiplier == 1 else ids * self._multiplier) >> self._shift
-
-    def find(self, ids: Ids) -> Ids:
-        cells = self._cells.take(self._slots(ids)).view(np.uint32)
-        keys, values = cells[0::2], cells[1::2]
-        found: Ids = (values - self._absent) * (keys == ids) + self._absent
-        if self._rest:
-            crowded = np.flatnonzero(values == self._CROWDED)
-            found[crowded] = self._rest.find(ids[crowded])
-        return found
+    def find(self, wanted: Ids) -> Ints:
+        positions = self._firsts.take(wanted >> self._shift, mode="wrap").astype(np.intp)
+        found = self._ids.take(positions, mode="wrap")
+        further = np.flatnonzero(found < wanted)
+        while len(further):
+            positions[further] += 1
+            found[further] = next_ids = self._ids.take(positions[further])
+            further = further[next_ids < wanted[further]]
+        absent = len(self._ids) - 1
+        positions -= absent
+        positions *= found == wanted
+        return positions + absent

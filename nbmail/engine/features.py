@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ids, Ints, run_starts
 from nbmail.engine.counts import DELIVERED_MESSAGES, MESSAGES, TOKENS, Counts, totals_of_each
-from nbmail.engine.documents import Documents
+from nbmail.engine.documents import Documents, Number
 from nbmail.engine.models import Evidence, Model
 
 NEAR_COPY = 0.8
@@ -82,16 +83,14 @@ class Weigher:
         """Each distinct token is looked up once, and takes its weight for each label that is here."""
         tokens, places = documents.lexicon
         positions = self.counts.positions(tokens)
-        cases, case_of = np.unique(labels, return_inverse=True)
-        weights = np.concatenate(
-            [self._vocabulary_weights(case).take(positions) for case in cases.tolist() or [UNLABELLED]]
-        )
-        places = (
-            places + np.repeat(case_of * len(tokens), documents.lengths) if len(cases) > 1 else places.astype(np.intp)
-        )
+        cases = sorted(set(labels.tolist())) or [UNLABELLED]
+        weights = np.concatenate([_gather(self._vocabulary_weights(case), positions) for case in cases])
+        places = places.astype(np.intp)
+        if len(cases) > 1:
+            places += np.repeat(np.searchsorted(cases, labels) * len(tokens), documents.lengths)
         tallies = _tallies(weights.view(np.uint32) & 1 > 0, weights)
         messages = self.counts.totals.table[MESSAGES, :, None] - (labels == _CLASSES)
-        return self._features(documents, weights.take(places), tallies.take(places), messages)
+        return self._features(documents, _gather(weights, places), _gather(tallies, places), messages)
 
     def _vocabulary_weights(self, left_out: int) -> Floats:
         """For a message with this label. The lowest bit says whether ham holds the token, which saves a gather."""
@@ -117,6 +116,10 @@ class Weigher:
         sizes = documents.sizes[:, body].sum(axis=1) + 2
         is_copy = spammy > NEAR_COPY * sizes
         return Features(values, np.where(is_copy, 1, (known + 2) / sizes), unvouched)
+
+
+def _gather(values: NDArray[Number], places: Ints) -> NDArray[Number]:
+    return values.take(places, mode="wrap")  # they are in range, and this mode checks least
 
 
 def _tallies(in_ham: Bools, weights: Floats) -> Ints:

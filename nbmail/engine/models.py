@@ -88,16 +88,17 @@ class ByField(Model):
         """The features: each field, the opening passage, the whole body, the passage most like spam."""
         body, rows = self.body_columns, np.arange(len(sums))
         scales = 1 / (sizes.astype(np.float32) + self.PADDING)
+        means = sums * scales
+        worst = fields.BODY + np.where(sizes > 0, means, -np.inf)[:, body].argmax(axis=1)
+        # Beside a clear pitch, harmless text is likely padding, so it speaks less for the message.
+        pitch = np.maximum(means[rows, worst, None], 0) / self.CLEAR_PITCH
+        voice = np.where((sums < 0) & (np.arange(self.columns) >= fields.LAYOUT), 1 / (1 + pitch**2), 1)
+        scales *= voice
         mixing = np.zeros((len(sums), len(self.priors), self.columns), np.float32)
         single = np.arange(fields.ROUTE, fields.BODY + 1)
         mixing[:, np.arange(len(single)), single] = scales[:, single]
-        mixing[:, -2, body] = 1 / (sizes[:, body].sum(axis=1, keepdims=True) + self.PADDING)
-        worst = fields.BODY + np.where(sizes > 0, sums * scales, -np.inf)[:, body].argmax(axis=1)
+        mixing[:, -2, body] = voice[:, body] / (sizes[:, body].sum(axis=1, keepdims=True) + self.PADDING)
         mixing[rows, -1, worst] = scales[rows, worst]
-        # Beside a clear pitch, harmless text is likely padding, so it speaks less for the message.
-        pitch = np.maximum(sums * scales, 0)[rows, worst, None] / self.CLEAR_PITCH
-        text = slice(fields.LAYOUT, None)
-        mixing[:, :, text] *= np.where(sums[:, text] < 0, 1 / (1 + pitch**2), 1)[:, None, :]
         return mixing
 
 

@@ -2,18 +2,20 @@
 
 import contextlib
 import gc
-import multiprocessing
 import os
 import queue
 import signal
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from nbmail.errors import NbmailError
 from nbmail.library.task import Task
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+    from multiprocessing.process import BaseProcess
 
 Tag = TypeVar("Tag")
 Item = TypeVar("Item")
@@ -108,7 +110,7 @@ def in_workers(
 
 class _Worker:
     def __init__(self) -> None:
-        self._running: tuple[multiprocessing.process.BaseProcess, Connection] | None = None
+        self._running: tuple[BaseProcess, Connection] | None = None
         self._stopped = False
 
     def call(self, function: Callable[[Item], Result], argument: Item) -> Result:
@@ -135,8 +137,10 @@ class _Worker:
             running[0].join()
             running[1].close()
 
-    def _pipe(self) -> Connection:
+    def _pipe(self) -> "Connection":
         if not self._running and not self._stopped:
+            import multiprocessing  # small jobs need none, and start-up time counts
+
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
             process = context.Process(target=_serve, args=(theirs,), daemon=True)
@@ -148,7 +152,7 @@ class _Worker:
         return self._running[1]
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: "Connection") -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(10)  # a key press comes first
