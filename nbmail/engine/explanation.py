@@ -15,7 +15,7 @@ from nbmail.engine.textbook import STOP_WORDS
 from nbmail.engine.verdicts import Thresholds
 from nbmail.engine.words import UNSPACED
 
-_SPACE_INSIDE_UNSPACED = re.compile(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
+_SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
 WORDS, ORIGIN, FORM = "Words", "Sender and links", "Layout"
 
 
@@ -137,5 +137,5 @@ def _says_something(text: str) -> bool:
 
 
 def clue_for(token: Token, spam: int, ham: int, share: float) -> Clue:
-    text = _SPACE_INSIDE_UNSPACED.sub("", " ".join(" ".join(token.words).replace("\ufffd", "").split()))
+    text = re.sub(_SPACE_INSIDE_UNSPACED, "", " ".join(" ".join(token.words).replace("\ufffd", "").split()))
     return Clue(token.prefix, text, spam, ham, share)

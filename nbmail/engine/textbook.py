@@ -23,13 +23,13 @@ STOP_WORDS = frozenset(
     yours""".split()
 )
 
-_RUN = re.compile(rf"([{CJK}]+)|([^\W{CJK}]+)")
+_RUN = rf"([{CJK}]+)|([^\W{CJK}]+)"
 
 
 def words(text: str, shortest: int = 4, stop_words: Collection[str] = STOP_WORDS) -> list[str]:
     """Lower-case words of at least `shortest` letters. Chinese, Japanese and Korean give character pairs."""
     found = []
-    for characters, word in _RUN.findall(text.lower()):
+    for characters, word in re.findall(_RUN, text.lower()):
         if characters:
             found += [characters[start : start + 2] for start in range(max(len(characters) - 1, 1))]
         elif len(word) >= shortest and word not in stop_words:

@@ -10,7 +10,8 @@ UNSPACED = CJK + "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 # `\w` leaves out the vowel signs of the Indic scripts.
 _SIGNS = "\u0900-\u0963\u0966-\u0dff"
 
-_INVISIBLE = re.compile(
+# Wide classes are slow to compile and the filter seldom needs them, so `re` compiles these on first use.
+_INVISIBLE = (
     "[\u00ad\u0300-\u036f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f"
     "\u3164\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]"
 )
@@ -18,14 +19,14 @@ _LOOK_ALIKES = str.maketrans(
     "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТУХІЈЅαικνορυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "aeopcyxijsdhlqwABEKMHOPCTYXIJSaikvopuxABEZHIKMNOPTYX"
 )
 _GREEK_OR_CYRILLIC = re.compile("[\u0370-\u052f]")
-_HOLDS_GREEK_OR_CYRILLIC = re.compile("\\b[^\\W\u0370-\u052f]*+[\u0370-\u052f]\\w*+")
+_HOLDS_GREEK_OR_CYRILLIC = "\\b[^\\W\u0370-\u052f]*+[\u0370-\u052f]\\w*+"
 _LATIN = re.compile("[a-zA-Z]")
 # Normalising is slow, so the common letters that it would not change are passed over.
 _UNCOMMON = "[^\x00-\x7f\u00c0-\u0131\u0400-\u045f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]"
-_MAY_FOLD = re.compile(f"{_UNCOMMON}+")
+_MAY_FOLD = f"{_UNCOMMON}+"
 # It is also quadratic in a run of combining marks, unless an invisible joiner breaks the run (UAX #15).
-_LONG_RUN = re.compile(f"{_UNCOMMON}{_UNCOMMON}{{63}}")
-_STANDS_ALONE = re.compile(rf"[^\x00-\x7f](?:(?<=[{UNSPACED}])[{UNSPACED}]*+|(?<![\w{_SIGNS}]))")
+_LONG_RUN = f"{_UNCOMMON}{_UNCOMMON}{{63}}"
+_STANDS_ALONE = rf"[^\x00-\x7f](?:(?<=[{UNSPACED}])[{UNSPACED}]*+|(?<![\w{_SIGNS}]))"
 _WORD_BYTES = bytes(
     code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() or chr(code) in "$!%" else 32
     for code in range(256)
@@ -37,8 +38,8 @@ def undisguise(text: str) -> str:
     """Fold full-width and styled letters, drop invisible ones, and mend words of mixed alphabets."""
     if text.isascii():
         return text
-    text = _LONG_RUN.sub("\\g<0>\u034f", text.replace("\xa0", " "))
-    text = _MAY_FOLD.sub(lambda run: _fold(run[0]), unicodedata.normalize("NFC", text))
+    text = re.sub(_LONG_RUN, "\\g<0>\u034f", text.replace("\xa0", " "))
+    text = re.sub(_MAY_FOLD, lambda run: _fold(run[0]), unicodedata.normalize("NFC", text))
     if text.isascii() or not _GREEK_OR_CYRILLIC.search(text):
         return text
     mostly_latin = 2 * len(_GREEK_OR_CYRILLIC.findall(text, 0, 5000)) < len(_LATIN.findall(text, 0, 5000))
@@ -47,16 +48,16 @@ def undisguise(text: str) -> str:
         latin = word[0].translate(_LOOK_ALIKES)
         return latin if (mostly_latin or _LATIN.search(word[0])) and not _GREEK_OR_CYRILLIC.search(latin) else word[0]
 
-    return _HOLDS_GREEK_OR_CYRILLIC.sub(mend, text)
+    return re.sub(_HOLDS_GREEK_OR_CYRILLIC, mend, text)
 
 
 def spaced_words(text: str) -> bytes:
     """Lower-case words in UTF-8, parted by spaces. In scripts without spaces, each character is a word."""
     if not text.isascii():
-        text = _STANDS_ALONE.sub(lambda run: f" {' '.join(run[0])} ", text.lower())
+        text = re.sub(_STANDS_ALONE, lambda run: f" {' '.join(run[0])} ", text.lower())
     words = text.encode(errors="replace").translate(_WORD_BYTES)
     return words.replace(b"!", b" ! ").replace(b"$", b" $ ").replace(b"%", b" % ")
 
 
 def _fold(run: str) -> str:
-    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", run))
+    return re.sub(_INVISIBLE, "", unicodedata.normalize("NFKC", run))

@@ -14,14 +14,14 @@ MOST_TERMS = 32
 
 _TERM = re.compile(r'(?i)(?:(from|subject|before|after|has):)?(?:"([^"]*)"?|(\S*))')
 _DAY = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?[-/.]?")
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_UNSPACED_RUN = f"[{UNSPACED}]+"
 _COLUMNS = {"from": "sender", "subject": "subject"}
 
 
 def searchable(text: str) -> str:
     """Each character of a script without spaces is a token, so any run of them is a phrase."""
     text = undisguise(text)
-    return text if text.isascii() else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+    return text if text.isascii() else re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(run[0])} ", text)
 
 
 @dataclass
