@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -143,8 +144,8 @@ class Index(Database):
         query = """SELECT path, offset, length, quoted, checksum FROM copies JOIN files ON number = file
             WHERE file = ? AND ordinal = ? AND message = ?"""
         with self.reading() as connection:
-            rows = (connection.execute(query, key).fetchone() for key in copies[:, :3].tolist())
-            return [row and (os.fsdecode(row[0]), *row[1:]) for row in rows]
+            rows = (connection.execute(query, key.tolist()).fetchone() for key in copies[:, :3])
+            return [row and (sys.intern(os.fsdecode(row[0])), *row[1:]) for row in rows]
 
     def chunk_members(self, key: str) -> dict[int, Ints]:
         rows = self.rows("SELECT number, messages FROM chunks WHERE key = ?", key)
