@@ -168,7 +168,7 @@ class Database:
         return connection
 
     def _open(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path, self.patience, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(self.path, timeout=self.patience, isolation_level=None, check_same_thread=False)
 
     @contextlib.contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
@@ -203,7 +203,7 @@ class Database:
 @contextlib.contextmanager
 def exclusive(path: Path, keep_waiting: Callable[[], bool]) -> Iterator[None]:
     """A lock between threads and processes that ends with its holder, however that ends."""
-    with Database(path).translating_errors(), contextlib.closing(sqlite3.connect(path, 0.1)) as connection:
+    with Database(path).translating_errors(), contextlib.closing(sqlite3.connect(path, timeout=0.1)) as connection:
         _until_free(lambda: connection.execute("BEGIN EXCLUSIVE"), keep_waiting)
         yield
 
