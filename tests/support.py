@@ -109,10 +109,14 @@ def call(command, *arguments, data=b"", **options):
     )
 
 
+def unavailable(reason):
+    (pytest.fail if "NBMAIL_TEST_REQUIRE_PROGRAMS" in os.environ else pytest.skip)(reason)
+
+
 def require_program(name):
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
     if not found:
-        (pytest.fail if os.environ.get("NBMAIL_TEST_REQUIRE_PROGRAMS") else pytest.skip)(f"{name} is not installed")
+        unavailable(f"{name} is not installed")
     return found
 
 

@@ -70,7 +70,7 @@ class MailPage(Sheet):
         session.importer.changed.connect(self._describe)
         self.list.selectionModel().currentRowChanged.connect(self._open_current)
         self.list.selectionModel().selectionChanged.connect(self.selection_changed)
-        self.list.selectionModel().selectionChanged.connect(self._describe)
+        self.list.selectionModel().selectionChanged.connect(self._note_selection)
         self.list.enter_pressed.connect(self.next_batch)
         self.list.horizontalHeader().sortIndicatorChanged.connect(self._sort)
         self.reader.opened_changed.connect(self._explain)
@@ -149,6 +149,10 @@ class MailPage(Sheet):
             self._is_touched |= self.reader.number is not None
             self.reader.open(number, None if number is None else self.messages.row_at(self.list.position).summary)
 
+    def _note_selection(self) -> None:
+        self._is_touched |= len(self.list.selected_positions()) > 1
+        self._describe()
+
     def _explain(self) -> None:
         self.why.explain(self.reader.opened.message if self.reader.opened else None)
 
@@ -223,7 +227,6 @@ class MailPage(Sheet):
         elif query.view in _PURPOSES and len(self.messages.numbers):
             parts.append(_PURPOSES[query.view])
         if (selected := len(self.list.selected_positions())) > 1:
-            self._is_touched = True
             parts.insert(1, f"{selected:,} selected")
         self.caption.setText("  ·  ".join(parts))
         has_batches = query.view is View.REVIEW and bool(len(self.messages.numbers))
@@ -235,4 +238,5 @@ class MailPage(Sheet):
             "No message here matches. Choose All to search all the mail." if is_narrowed else "No message matches."
         )
         self.list.empty_text = "Reading…" if waiting else no_match if query.text.strip() else "Nothing here."
-        self.list.viewport().update()
+        if not self.messages.rowCount():
+            self.list.viewport().update()

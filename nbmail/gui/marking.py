@@ -174,9 +174,12 @@ def _effect(before: Standing, after: Standing, marks: int) -> str:
     shifts = [(count, NAMES[verdict]) for verdict in (SPAM, HAM) if (count := after.shift_since(before, verdict))]
     if not shifts:
         return ""
-    amounts = [(f"{abs(count):,} {'more' if count > 0 else 'fewer'}", name) for count, name in shifts]
-    noun = "message now looks" if abs(shifts[0][0]) == 1 else "messages now look"
-    effect = f"{amounts[0][0]} {noun} like {amounts[0][1]}" + "".join(
-        f", and {n} like {name}" for n, name in amounts[1:]
-    )
+    (count, name), *others = shifts
+    effect = f"{_more_or_fewer(count)} {'message now looks' if abs(count) == 1 else 'messages now look'} like {name}"
+    for count, name in others:
+        effect += f", and {_more_or_fewer(count)} like {name}"
     return f"After the last {marks} marks, {effect}." if marks > 1 else f"{effect}."
+
+
+def _more_or_fewer(count: int) -> str:
+    return f"{abs(count):,} {'more' if count > 0 else 'fewer'}"

@@ -1,7 +1,6 @@
 """Write chosen copies out. An export is whole, and checked, or it is absent."""
 
 import csv
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -95,7 +94,7 @@ def check_target(library: Library, target: Path, format_name: str, overwrite: bo
 
 
 def remark_on(library: Library, target: Path) -> str:
-    parents = Path(os.path.realpath(target.expanduser())).parents
+    parents = importing.real_path(target).parents
     holder = next((source for source in library.sources() if source in parents), None)
     return f"The export is inside the source {holder}, so its copies will be listed too." if holder else ""
 

@@ -42,8 +42,12 @@ class Report:
         return ", ".join(parts) + "."
 
 
+def real_path(path: Path) -> Path:
+    return Path(os.path.realpath(path.expanduser()))
+
+
 def as_source(path: Path) -> Path:
-    return takeout.parts_of(Path(os.path.realpath(path.expanduser())))[0]
+    return takeout.parts_of(real_path(path))[0]
 
 
 @self_mending

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library.core import Library
+from nbmail.library.importing import real_path
 from nbmail.sources import takeout
 
 
 def writable_place(library: Library, target: Path) -> Path:
     """Where the target really is. Something new may go inside a source, but nothing there is replaced."""
-    target = Path(os.path.realpath(target.expanduser()))
+    target = real_path(target)
     with failing_as("write", target):
         exists = target.exists()
         for source in library.sources():
@@ -39,7 +40,7 @@ def _places_of(source: Path) -> Iterator[Path]:
     """Its parts, and wherever the links inside it lead."""
     pending, seen = takeout.parts_of(source), set()
     while pending:
-        place = Path(os.path.realpath(pending.pop()))
+        place = real_path(pending.pop())
         if place not in seen:
             seen.add(place)
             yield place

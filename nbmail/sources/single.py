@@ -8,9 +8,9 @@ from nbmail.errors import failing_as
 from nbmail.mail.headers import BOM, head_of
 from nbmail.sources import client_flags
 from nbmail.sources.found import DELETED, Findings, Found, ReadAt, locate, reader_of
+from nbmail.sources.sniff import EMLX_BYTE_COUNT
 
 _ENVELOPE = re.compile(rb"(?:%s)?(?:From (?![ \t]*:)[^\n]*\n(?=[!-9;-~]+:))?" % BOM)
-_BYTE_COUNT = re.compile(rb"(\d{1,12}) *\r?\n")
 _EMLX_FLAGS = re.compile(rb"<key>flags</key>\s*+<integer>(\d{1,20})</integer>")
 _EMLX_BITS = {"D": 1 << 6, "F": 1 << 4, "R": 1 << 2, "S": 1, "T": 1 << 1, "J": 1 << 24}
 _EMLX_NOT_JUNK = 1 << 25
@@ -37,7 +37,7 @@ def read_single(
 
 def emlx_layout(read_at: ReadAt, size: int) -> tuple[int, int, str]:
     """(start, end, flags) of the message between the byte count and the property list."""
-    count = _BYTE_COUNT.match(read_at(0, 100))
+    count = EMLX_BYTE_COUNT.match(read_at(0, 100))
     if not count:
         return 0, size, ""
     end = min(count.end() + int(count[1]), size)

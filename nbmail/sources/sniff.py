@@ -13,7 +13,7 @@ _COMMON_HEADERS = frozenset(
     b"authentication-results arc-seal".split()
 )
 _DATED_SEPARATOR = re.compile(rb"^From .{0,300}\d:\d\d.{0,20} \d{4}", re.M)
-_EMLX = re.compile(rb"\d{1,12} *\r?\n")
+EMLX_BYTE_COUNT = re.compile(rb"(\d{1,12}) *\r?\n")
 
 
 class Kind(enum.Enum):
@@ -58,7 +58,9 @@ def sniff(name: str, opening: bytes) -> Kind:
         return Kind.TAR
     if opening.startswith(b"!BDN") or (opening.startswith(b"\xd0\xcf\x11\xe0") and name.endswith(".msg")):
         return Kind.OUTLOOK
-    if (count := _EMLX.match(opening)) and (name.endswith(".emlx") or has_mail_headers(opening[count.end() :], False)):
+    if (count := EMLX_BYTE_COUNT.match(opening)) and (
+        name.endswith(".emlx") or has_mail_headers(opening[count.end() :], False)
+    ):
         return Kind.EMLX
     text = opening[mbox_start(opening) :]
     named_mbox = name.endswith((".mbox", ".mbx"))

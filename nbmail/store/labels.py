@@ -151,9 +151,9 @@ class LabelStore(Database):
                     ((step, key, before[key], label) for key, label in changes.items()),
                 )
             self._set(connection, changes, revision)
-            # Only now, when the new labels hold on to their copies.
             self._drop_unused_copies(connection, (key for key, label in changes.items() if not label))
             if changes:
+                # Only now, when the new labels hold on to their copies.
                 self._forget_steps(connection, "undone AND origin = ?", origin)
                 self.expire_history()
             return Step(description, changes, self.meta("revision"))

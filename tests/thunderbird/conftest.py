@@ -2,7 +2,6 @@ import contextlib
 import importlib.util
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,20 +9,15 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import require_program, unavailable
+
 MOST_SECONDS = 300
-
-
-def unavailable(reason):
-    if "NBMAIL_TEST_REQUIRE_PROGRAMS" in os.environ:
-        pytest.fail(reason, pytrace=False)
-    pytest.skip(reason)
 
 
 def without_network():
     """The start of a command that runs with no network."""
     for program in ("thunderbird", "unshare"):
-        if not shutil.which(program):
-            unavailable(f"{program} is not installed")
+        require_program(program)
     if not importlib.util.find_spec("marionette_driver"):
         unavailable("marionette_driver is not installed")
     unshare = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
