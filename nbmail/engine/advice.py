@@ -1,21 +1,56 @@
-"""Which kind of label would help most, in the user's words."""
+"""Say which kind of label, or which answer, would help most."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM
-from nbmail.engine.calibration import Calibration
-from nbmail.engine.kinds import DELIVERED, HTML, SCRIPT_MASK, SCRIPTS
-from nbmail.engine.verdicts import support_by
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Ints
+from nbmail.engine.calibration import LEAST_LABELS, Calibration
+from nbmail.engine.caution import Answers
+from nbmail.engine.kinds import DELIVERED, NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS, in_script
+from nbmail.engine.scoring import Scorer, Scores
+from nbmail.engine.verdicts import Thresholds
 
 WANTED_PER_CLASS = 10
-_LOPSIDED = 3
+_GIVEN_UP_ON_SPAM = 100
+"""Someone who has marked this much good mail and found little spam may have no more to mark."""
+LEAST_PILE = 5
+"""A smaller pile is as quickly marked as asked about."""
 
 
-def next_labels(calibration: Calibration) -> str:
-    """One sentence, or none once the labels cover both sides."""
+class ScriptQuestion(NamedTuple):
+    script: str
+    held_back: int
+    """How many messages a "no" would make spam."""
+
+    @property
+    def text(self) -> str:
+        return f"Do you get good mail {in_script(self.script)}?"
+
+
+def script_question(scorer: Scorer, scores: Scores, labels: Ints, thresholds: Thresholds) -> ScriptQuestion | None:
+    """Find the largest pile that is held back because only spam is labelled in its script."""
+    waiting = scores.held_back(thresholds) & (labels == UNLABELLED)
+    piles = np.bincount(scores.kinds[waiting] & SCRIPT_MASK, minlength=len(SCRIPTS))
+    ham, spam = scorer.calibration.support_by(SCRIPT_MASK)
+    # With few good labels in any script, those are what is missing.
+    if scorer.calibration.labels[HAM] < WANTED_PER_CLASS:
+        return None
+    questions = [
+        ScriptQuestion(script, int(piles[kind]))
+        for kind, script in enumerate(SCRIPTS)
+        if piles[kind] >= LEAST_PILE and not ham[kind] and spam[kind] >= LEAST_LABELS
+        if script in NAMED_SCRIPTS and script not in scorer.answers
+    ]
+    return max(questions, key=lambda question: question.held_back, default=None)
+
+
+def next_labels(calibration: Calibration, answers: Answers) -> str:
+    """Ask, in one sentence, for the labels that are lacking. It is empty once they cover both sides."""
     ham, spam = calibration.labels
+    if ham >= _GIVEN_UP_ON_SPAM and spam < WANTED_PER_CLASS:
+        return ""
     wanted = [
         _more(WANTED_PER_CLASS - count, name)
         for count, name in ((ham, "good message"), (spam, "spam message"))
@@ -24,30 +59,15 @@ def next_labels(calibration: Calibration) -> str:
     if wanted:
         sentence = f"Mark {' and '.join(wanted)}."
         return sentence if ham or spam else sentence.replace(" more", "")
-    support = calibration.support.sum(axis=1)
-    if support[HAM] < WANTED_PER_CLASS:
+    if calibration.support[HAM].sum() < WANTED_PER_CLASS:
         return "Mark good messages from more senders: so far they come from only a few."
-
-    alike = support_by(calibration, SCRIPT_MASK | DELIVERED)
-    lacking = (alike[HAM] < WANTED_PER_CLASS) & (alike[SPAM] >= max(3, 0.1 * support[SPAM]))
-    if lacking.any():
-        kind = int(np.argmax(alike[SPAM] * lacking))
-        missing = math.ceil(WANTED_PER_CLASS - alike[HAM, kind])
-        return f"Mark {_more(missing, 'good message')} {describe(calibration, kind)}, if you have any."
-    if support[SPAM] > _LOPSIDED * support[HAM]:
-        return "Mark more good messages: with far more spam than good mail labelled, much stays unsure."
-    formats = support_by(calibration, HTML)[:, HTML]
-    if formats[HAM] < WANTED_PER_CLASS / 2 and formats[SPAM] > _LOPSIDED * (formats[HAM] + 1):
-        return "Mark a few good newsletters or receipts, so that they are not mistaken for spam."
+    received = calibration.support_by(DELIVERED)[:, DELIVERED]
+    if received[HAM] < WANTED_PER_CLASS <= received[SPAM]:
+        return f"Mark {_more(math.ceil(WANTED_PER_CLASS - received[HAM]), 'good message')} that you received."
+    for script, good in zip(SCRIPTS, calibration.support_by(SCRIPT_MASK)[HAM], strict=False):
+        if answers.get(script) and good < LEAST_LABELS:
+            return f"Mark {_more(math.ceil(LEAST_LABELS - good), 'good message')} {in_script(script)}."
     return ""
-
-
-def describe(calibration: Calibration, kind: int) -> str:
-    """What sets this kind apart from the good labels, to follow "good messages"."""
-    if support_by(calibration, SCRIPT_MASK)[HAM, kind] >= WANTED_PER_CLASS:
-        return "that you received" if kind & DELIVERED else "that have no delivery headers"
-    script = SCRIPTS[kind & SCRIPT_MASK]
-    return {"Latin": "in the Latin alphabet", "other": "in other scripts"}.get(script, f"in {script}")
 
 
 def _more(count: int, name: str) -> str:

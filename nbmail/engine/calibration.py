@@ -6,17 +6,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, Floats, Ids, Ints
+from nbmail.engine.arrays import HAM, SPAM, Floats, Ids, Ints, probability
 from nbmail.engine.documents import Documents
 from nbmail.engine.features import Weigher
-from nbmail.engine.kinds import KINDS
-from nbmail.engine.logistic import fit_logistic
+from nbmail.engine.kinds import DELIVERED, KINDS, SCRIPT_MASK
+from nbmail.engine.logistic import Line, fit_logistic
 
 SAMPLE_PER_CLASS = 1500
+"""A dozen coefficients gain nothing from more."""
 REFIT_GROWTH = 1.1
 CROWD_SHARE = 0.1
-HAM_TAIL = 0.002
-ENOUGH_TO_SPARE_ONE = 30
+LEAST_LABELS = 3
+"""Fewer of a class tell nothing about it."""
+HEADERS_ALONE = 2.2
+"""Judged without the rest of the message, each header field starts out counting this much more."""
+CLOSE_CALL = 2.5
+"""In log-odds. About half of Review's labels score nearer to even than this, and a tenth of random ones."""
+FEW_LABELS = 100
+"""With far fewer in a class, close calls come from ignorance and not from Review's choosing."""
+SHARPENING = 3.0
+"""It brings the slope of true on stated log-odds near 1, in `python -m benchmarks --only calibration`."""
+_ORIGIN = SCRIPT_MASK | DELIVERED
+_OFFSET_PENALTY = 0.5
 
 
 class Census(NamedTuple):
@@ -35,24 +46,34 @@ class Census(NamedTuple):
 
 @dataclass(frozen=True)
 class Calibration:
-    coefficients: Floats
-    intercept: float
+    whole: Line
+    """From all of a message's features to its log-odds."""
+    offsets: Floats
+    """By kind, added to those log-odds."""
+    headers: Line | None
+    """From its headers alone to its log-odds, where both classes have delivered mail."""
+    sharpness: float
+    """The factor by which all of these have been made surer than the labels alone suggest."""
     support: Floats
     """[HAM or SPAM, kind]: the labels, with all from one sender counting as two at most."""
     usual_familiarity: float
-    """Of a good message."""
-    highest_ham: float
-    """The log-odds that hardly any labelled good message reaches."""
+    """The share of a typical good message's tokens that the other good labels hold."""
     labels: tuple[int, int]
 
     def to_json(self) -> str:
-        return json.dumps({name: np.asarray(value).tolist() for name, value in vars(self).items()})
+        return json.dumps(vars(self), default=np.ndarray.tolist)
 
     @classmethod
     def from_json(cls, text: str) -> "Calibration":
         stored = json.loads(text)
-        arrays = {name: np.array(stored[name]) for name in ("coefficients", "support")}
-        return cls(**stored | arrays | {"labels": tuple(stored["labels"])})
+        lines = {name: Line(np.array(line[0]), line[1]) for name in ("whole", "headers") if (line := stored[name])}
+        arrays = {name: np.array(stored[name]) for name in ("offsets", "support")}
+        return cls(**stored | lines | arrays | {"labels": tuple(stored["labels"])})
+
+    def support_by(self, traits: int) -> Floats:
+        """Count, as [class, kind], the labels that agree with each kind in these traits."""
+        alike = np.arange(KINDS) & traits
+        return np.stack([np.bincount(alike, row, KINDS)[alike] for row in self.support])
 
     def is_outgrown(self, labels: Ints) -> bool:
         """Whether a class has grown or shrunk by a tenth since the fit."""
@@ -79,18 +100,53 @@ def calibrate(weigher: Weigher, census: Census, sample: Documents) -> Calibratio
     if len(crowded := np.flatnonzero(crowds[rows])):
         features.put(crowded, weigher.left_out_features(sample.take(crowded), labels[crowded], groups[rows][crowded]))
 
-    defined = ~np.isnan(features.values).any(axis=1)
-    values, is_ham = features.values[defined], labels[defined] == HAM
-    fitted = fit_logistic(values, labels[defined], importance[defined], np.array(model.priors), model.penalty)
-    ham_scores = values[is_ham] @ fitted[:-1] + fitted[-1]
+    defined, priors = ~np.isnan(features.values).any(axis=1), np.array(model.priors)
+    values, kinds = features.values[defined], sample.kinds[defined]
+    labels, importance = labels[defined], importance[defined]
+    whole = fit_logistic(values, labels, importance, priors, model.penalty)
+    offsets = _offsets(whole.log_odds(values), kinds, labels, importance)
+    sharpness = _sharpness(whole.log_odds(values) + offsets[kinds], labels)
+
+    headers, delivered, count = None, kinds & DELIVERED > 0, model.header_features
+    if count and np.bincount(labels[delivered], minlength=2).all():
+        examples = values[delivered, :count], labels[delivered], importance[delivered]
+        headers = fit_logistic(*examples, HEADERS_ALONE * priors[:count], model.penalty).scaled(sharpness)
+    familiarity = (features.known[:, HAM].sum(axis=1) / (sample.lengths + 1))[defined][labels == HAM]
     return Calibration(
-        coefficients=fitted[:-1],
-        intercept=float(fitted[-1]),
+        whole=whole.scaled(sharpness),
+        offsets=sharpness * offsets,
+        headers=headers,
+        sharpness=sharpness,
         support=support.astype(np.float64),
-        usual_familiarity=float(np.median(features.familiarity[defined][is_ham])) if is_ham.any() else 0.0,
-        highest_ham=_upper_tail(ham_scores, importance[defined][is_ham]),
+        usual_familiarity=float(np.median(familiarity)) if len(familiarity) else 0.0,
         labels=(int(totals[HAM]), int(totals[SPAM])),
     )
+
+
+def _offsets(log_odds: Floats, kinds: Ints, labels: Ints, importance: Floats) -> Floats:
+    """Fit a correction for each script, delivered or not, that has labels of both classes.
+
+    A heap of English spam labels thins out the Chinese ones, and all Chinese words would then lean to ham.
+    """
+    origins, offsets = kinds & _ORIGIN, np.zeros(KINDS)
+    for _ in range(30):
+        predicted = probability(log_odds + offsets[origins])
+        gradient = np.bincount(origins, importance * (labels - predicted), KINDS) - _OFFSET_PENALTY * offsets
+        curvature = np.bincount(origins, importance * predicted * (1 - predicted), KINDS) + _OFFSET_PENALTY
+        offsets += np.clip(gradient / curvature, -0.5, 0.5)
+    fewest = np.min([np.bincount(origins[labels == label], minlength=KINDS) for label in (HAM, SPAM)], axis=0)
+    offsets[fewest < LEAST_LABELS] = 0
+    return np.take(offsets, np.arange(KINDS) & _ORIGIN)
+
+
+def _sharpness(log_odds: Floats, labels: Ints) -> float:
+    """Measure how far the labels understate the model, from the share of them that are close calls.
+
+    Review asks about the hardest mail, which then stands for the rest: a fit to its labels is about twice too timid.
+    The harder class decides, so that marking many easy messages of the other changes nothing.
+    """
+    close_calls = np.bincount(labels, np.abs(log_odds) < CLOSE_CALL, 2)
+    return 1 + SHARPENING * float(np.max(close_calls / (np.bincount(labels, minlength=2) + FEW_LABELS)))
 
 
 def _sender_groups(census: Census) -> Ints:
@@ -98,11 +154,3 @@ def _sender_groups(census: Census) -> Ints:
     senders = census.senders.astype(np.int64)
     keys = np.where(senders > 0, 2 * senders + census.labels, -1 - np.arange(len(senders)))
     return np.unique(keys, return_inverse=True)[1]
-
-
-def _upper_tail(scores: Floats, importance: Floats) -> float:
-    if not len(scores):
-        return 0.0
-    # Among enough labels the highest is passed over: it may well be a slip of the finger.
-    tail = max(HAM_TAIL, 1.01 / importance.sum()) if importance.sum() >= ENOUGH_TO_SPARE_ONE else HAM_TAIL
-    return float(np.quantile(scores, 1 - tail, weights=importance, method="inverted_cdf"))

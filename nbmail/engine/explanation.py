@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nbmail.engine.advice import describe
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, UNSURE
-from nbmail.engine.documents import Tokenized
+from nbmail.engine.documents import Documents, Tokenized
+from nbmail.engine.features import Features
 from nbmail.engine.hashing import Token, token_names
-from nbmail.engine.scoring import Scorer
+from nbmail.engine.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS, in_script
+from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.textbook import STOP_WORDS
 from nbmail.engine.verdicts import Thresholds
 from nbmail.engine.words import UNSPACED
@@ -50,10 +51,13 @@ class Explanation:
     verdict: str
     label: str | None
     baseline: float
+    """In log-odds, with the caution taken off."""
     clues: list[Clue]
     """The strongest first. Their shares and the baseline add up to the score's log-odds."""
     held_back: str
-    """Why a score beyond a threshold is still unsure, if it is."""
+    """Why it is unsure although its clues would decide it, if it is."""
+    caution: float = 0.0
+    """What was taken off the log-odds because the labels say little about the message."""
 
     def strongest(self, towards_spam: bool, most: int) -> list[Clue]:
         return [clue for clue in self.clues if (clue.share > 0) == towards_spam][:most]
@@ -89,7 +93,7 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
 
     evidence = weigher.evidence(document, labels)[0]
     weights = model.weigh(evidence)
-    factors = calibration.coefficients @ model.mixing(document.column_sums(weights), document.sizes)[0]
+    factors = calibration.whole.coefficients @ model.mixing(document.column_sums(weights), document.sizes)[0]
     ids, firsts, places = np.unique(document.ids, return_index=True, return_inverse=True)
     shares = np.bincount(places, weights * np.repeat(factors, document.sizes[0]), len(ids))
     names = token_names(message.runs)
@@ -99,20 +103,28 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
         if share
     ]
 
-    score, held_back = float(scores.probabilities[0]), ""
-    if verdict == UNSURE and np.isnan(scores.margins[0]):
+    held_back = ""
+    if verdict == UNSURE and scorer.caution.has_too_few_labels:
         held_back = "There are too few labels for a verdict."
-    elif verdict == UNSURE and score > thresholds.spam:
-        if scorer.caution.is_unfamiliar(features.familiarity)[0]:
-            held_back = "None of the good mail that you marked has wording like this, so the score may mislead."
-        elif np.isinf(scores.margins[0]):
-            kind = describe(calibration, int(document.kinds[0]))
-            held_back = f"Too few good messages {kind} are marked for it to be called spam."
-        elif features.unvouched_list[0]:
-            held_back = "You have marked no good message from this mailing list, so the score may mislead."
-        else:
-            held_back = "Until more good messages like it are marked, it needs a higher score to be called spam."
-    return Explanation(score, NAMES[verdict], label_name, calibration.intercept, _by_strength(clues), held_back)
+    elif verdict == UNSURE and scores.held_back(thresholds)[0]:
+        held_back = _why_held_back(scorer, scores, document, features)
+    caution = float(scores.leanings[0] - scores.log_odds[0])
+    baseline = calibration.whole.intercept + float(calibration.offsets[document.kinds[0]]) - caution
+    score = float(scores.probabilities[0])
+    return Explanation(score, NAMES[verdict], label_name, baseline, _by_strength(clues), held_back, caution)
+
+
+def _why_held_back(scorer: Scorer, scores: Scores, document: Documents, features: Features) -> str:
+    doubts, kind = scorer.caution.doubts(scores.leanings, document, features), int(document.kinds[0])
+    strongest = max(doubts, key=lambda doubt: doubt[0])
+    if strongest is doubts.unmet_list:
+        return "It looks like spam, but you have marked no good message from this mailing list yet."
+    if strongest is doubts.few_good_labels:
+        which = "good messages that you received" if kind & DELIVERED else "good messages"
+        return f"It looks like spam, but too few {which} are marked to be sure."
+    if scorer.calibration.support_by(SCRIPT_MASK)[HAM, kind] < 1:
+        return f"It looks like spam, but you have marked no good message {in_script(SCRIPTS[kind & SCRIPT_MASK])} yet."
+    return "It looks like spam, but you have marked little like it, good or bad."
 
 
 def _by_strength(clues: Iterable[Clue]) -> list[Clue]:

@@ -5,12 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ids, Ints, run_starts
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Floats, Ids, Ints, run_starts
 from nbmail.engine.counts import DELIVERED_MESSAGES, MESSAGES, TOKENS, Counts, totals_of_each
 from nbmail.engine.documents import Documents, Number
 from nbmail.engine.models import Evidence, Model
-
-NEAR_COPY = 0.8
 
 _STEP = 1 << 15
 _CLASSES = np.array([[HAM], [SPAM]])
@@ -19,10 +17,8 @@ _CLASSES = np.array([[HAM], [SPAM]])
 class Features(NamedTuple):
     values: Floats
     """[document, feature]; NaN where a class has no label to compare with."""
-    familiarity: Floats
-    """The share of the body's tokens that some good message holds, or 1 for a near copy of spam."""
-    unvouched_list: Bools
-    """It came through a discussion list from which no good message is labelled."""
+    known: Ints
+    """[document, HAM or SPAM, column]: how many of the column's tokens some label of that class holds."""
 
     def put(self, rows: Ints, features: "Features") -> None:
         for column, values in zip(self, features, strict=True):
@@ -55,7 +51,7 @@ class Weigher:
         """As if neither each message nor the others of its group had a label."""
         evidence, messages = self.evidence(documents, labels, groups)
         weights = self.model.weigh(evidence)
-        return self._features(documents, weights, _tallies(evidence.counts[HAM] > 0, weights), messages)
+        return self._features(documents, weights, _tallies(_holders(evidence)), messages)
 
     def evidence(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> tuple[Evidence, Ints]:
         """(evidence, [class, document] labels that remain). A group is numbered from 0 and has one label."""
@@ -88,12 +84,12 @@ class Weigher:
         places = places.astype(np.intp)
         if len(cases) > 1:
             places += np.repeat(np.searchsorted(cases, labels) * len(tokens), documents.lengths)
-        tallies = _tallies(weights.view(np.uint32) & 1 > 0, weights)
+        tallies = _tallies(weights.view(np.uint32))
         messages = self.counts.totals.table[MESSAGES, :, None] - (labels == _CLASSES)
         return self._features(documents, _gather(weights, places), _gather(tallies, places), messages)
 
     def _vocabulary_weights(self, left_out: int) -> Floats:
-        """For a message with this label. The lowest bit says whether ham holds the token, which saves a gather."""
+        """Every token's weight for a message with this label. Its lowest bits are `_holders`, which saves a gather."""
         if left_out not in self._weighed:
             ids, own = self.counts.ids, np.equal(_CLASSES, left_out).astype(np.int32)
             totals = np.maximum(self.counts.totals.table[:, :, None] - own, 0).astype(np.float32)
@@ -102,29 +98,31 @@ class Weigher:
                 part = slice(start, min(start + _STEP, len(ids)))
                 evidence = self._evidence(ids[part], self.counts.table[:, part] - own, totals)
                 bits = self.model.weigh(evidence).view(np.uint32)
-                weights.view(np.uint32)[part] = bits & np.uint32(0xFFFFFFFE) | (evidence.counts[HAM] > 0)
+                weights.view(np.uint32)[part] = bits & np.uint32(0xFFFFFFFC) | _holders(evidence)
             self._weighed[left_out] = weights
         return self._weighed[left_out]
 
     def _features(self, documents: Documents, weights: Floats, tallies: Ints, labelled: Ints) -> Features:
-        sums, body, lists = documents.column_sums(weights), self.model.body_columns, self.model.list_columns
+        sums = documents.column_sums(weights)
         values = np.einsum("dfc,dc->df", self.model.mixing(sums, documents.sizes), sums).astype(np.float64)
         values[(labelled < 1).any(axis=0)] = np.nan
-        by_column = documents.column_sums(tallies)
-        spammy, known = np.divmod(by_column[:, body].sum(axis=1), 1 << 16)
-        unvouched = documents.sizes[:, lists].any(axis=1) & (by_column[:, lists].sum(axis=1) % (1 << 16) == 0)
-        sizes = documents.sizes[:, body].sum(axis=1) + 2
-        is_copy = spammy > NEAR_COPY * sizes
-        return Features(values, np.where(is_copy, 1, (known + 2) / sizes), unvouched)
+        in_spam, in_ham = np.divmod(documents.column_sums(tallies), 1 << 16)
+        return Features(values, np.stack([in_ham, in_spam], axis=1))
 
 
 def _gather(values: NDArray[Number], places: Ints) -> NDArray[Number]:
     return values.take(places, mode="wrap")  # they are in range, and this mode checks least
 
 
-def _tallies(in_ham: Bools, weights: Floats) -> Ints:
-    """Two counts in one sum, since a body has under 2¹⁶ tokens: those that ham holds, and those that lean to spam."""
-    return in_ham + (weights > 1e-9) * np.uint32(1 << 16)
+def _holders(evidence: Evidence) -> Ids:
+    """For each token, bit 0 is set if some ham holds it, and bit 1 if some spam does."""
+    holders: Ids = (evidence.counts[HAM] > 0) + (evidence.counts[SPAM] > 0) * np.uint32(2)
+    return holders
+
+
+def _tallies(holders: Ids) -> Ids:
+    """Move the two bits of `_holders` apart, so that one sum counts both. A column has under 2¹⁶ tokens."""
+    return holders & np.uint32(1) | (holders & np.uint32(2)) << np.uint32(15)
 
 
 def _repeats(ids: Ids, groups: Ints) -> Ints:

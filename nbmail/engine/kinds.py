@@ -1,7 +1,4 @@
-"""The broad kind of a message: its script, whether it is HTML and whether it was delivered.
-
-Labels say little about a kind that has no good example, so verdicts are cautious there.
-"""
+"""The broad kind of a message: its script, whether it is HTML and whether it was delivered."""
 
 import numpy as np
 
@@ -20,6 +17,7 @@ _RANGES = [
     (0x3100, None), (0x3400, "Chinese"), (0xA000, "other"), (0xAC00, "Korean"), (0xD800, None),
 ]  # fmt: skip
 SCRIPTS = list(dict.fromkeys(name for _, name in _RANGES if name))
+NAMED_SCRIPTS = [script for script in SCRIPTS if script != "other"]
 _FIRSTS = np.array([first for first, _ in _RANGES])
 _SCRIPT_OF_RANGE = np.array([SCRIPTS.index(name) if name else len(SCRIPTS) for _, name in _RANGES])
 _CHINESE, _JAPANESE, _KOREAN = map(SCRIPTS.index, ("Chinese", "Japanese", "Korean"))
@@ -28,6 +26,11 @@ _SAMPLE = 1000
 
 def kind_of(text: str, is_html: bool, was_delivered: bool) -> int:
     return _script_of(text) | HTML * is_html | DELIVERED * was_delivered
+
+
+def in_script(script: str) -> str:
+    """Name a script as the end of a sentence about mail: "in Japanese"."""
+    return {"Latin": "in the Latin alphabet", "other": "in other scripts"}.get(script, f"in {script}")
 
 
 def _script_of(text: str) -> int:

@@ -13,7 +13,7 @@ from nbmail.engine.hashing import WORDS
 from nbmail.engine.words import undisguise
 from nbmail.mail.message import Message
 
-TOKENIZER_VERSION = 1
+TOKENIZER_VERSION = 2
 """Raise it with any change to the tokens or their ids: stored ones are then made again."""
 
 
@@ -30,13 +30,17 @@ class Evidence(NamedTuple):
 class Model(ABC):
     name: str
     columns: int
-    body_columns: slice
-    list_columns = slice(0)
-    """Their tokens name a discussion list. They bear on caution, and not on the score."""
+    wording_columns: tuple[int, ...]
+    header_columns: tuple[int, ...] = ()
+    list_columns: tuple[int, ...] = ()
+    """Their tokens name a discussion list. Only the caution reads them."""
+    header_features = 0
+    """How many of the features, from the first on, come from the headers."""
     distinct = True
     priors: tuple[float, ...]
     """Where calibration starts each feature's coefficient."""
     penalty: float
+    """How firmly calibration keeps to the priors."""
 
     @property
     def key(self) -> str:
@@ -62,32 +66,37 @@ class ByField(Model):
 
     name = "default"
     columns = fields.COLUMNS
-    body_columns = slice(fields.BODY, None)
-    list_columns = slice(fields.LIST, fields.LIST + 1)
-    priors = (0.75, 0.5, 0.4, 0.6, 0.5, 0.4, 0.4, 0.5, 0.4, 1.25, 0.75)
+    wording_columns = (fields.SUBJECT, *range(fields.BODY, fields.COLUMNS))
+    header_columns = (fields.ROUTE, fields.SENDER, fields.RECIPIENTS, fields.HEADER_SHAPE)
+    list_columns = (fields.LIST,)
+    header_features = len(header_columns)
+    priors = (1.2, 0.8, 0.65, 1.0, 0.8, 0.8, 0.65, 0.8, 0.65, 1.85, 1.05)
     penalty = 2.0
-    STRENGTH = 0.02
-    PADDING = 10
-    CLEAR_PITCH = 0.6
+    UNSEEN = 0.015
+    """The part of a sighting that each class is granted, so that a token which it lacks is not ruled out."""
+    WEIGHT_SCALE = 0.28
+    """Puts a clear field's score near 1, where `mixing` starts to flatten it."""
+    SHORT_FIELD = 10
+    """Added to a field's length, so that a few tokens cannot make a strong score."""
+    CLEAR_PITCH = 1.2
+    """The passage score at which harmless text counts half."""
+    WITHOUT_HEADERS = 1.5
+    """Mail with no delivery headers has about two thirds of the evidence, so what it has counts more."""
 
     def tokenize(self, message: Message) -> Tokenized:
         return fields.tokenize(message)
 
     def weigh(self, evidence: Evidence) -> Floats:
-        shares = evidence.counts / np.maximum(evidence.messages, 1)
-        seen = evidence.counts[HAM] + evidence.counts[SPAM]
-        leaning = self.STRENGTH / 2 + shares * (seen / np.maximum(shares[HAM] + shares[SPAM], 1e-12))
-        log_odds = np.log(leaning[SPAM] / leaning[HAM])
-        labelled = evidence.messages[HAM] + evidence.messages[SPAM]
-        rarity = 1 - np.log(seen + 1) / np.log(labelled + 2)
-        comparable = (evidence.messages[HAM] > 0) & (evidence.messages[SPAM] > 0)
-        weights: Floats = log_odds * np.abs(log_odds) * np.sqrt(np.maximum(rarity, 0)) / 4 * comparable
+        pairs = evidence.messages[HAM] * evidence.messages[SPAM]
+        shares = evidence.counts / np.maximum(evidence.messages, 1) + self.UNSEEN / np.sqrt(np.maximum(pairs, 1))
+        log_odds = np.log(shares[SPAM] / shares[HAM])
+        weights: Floats = self.WEIGHT_SCALE * log_odds * np.abs(log_odds) * (pairs > 0)
         return weights
 
     def mixing(self, sums: Floats, sizes: Ints) -> Floats:
         """The features: each field, the opening passage, the whole body, the passage most like spam."""
-        body, rows = self.body_columns, np.arange(len(sums))
-        scales = 1 / (sizes.astype(np.float32) + self.PADDING)
+        body, rows = slice(fields.BODY, None), np.arange(len(sums))
+        scales = 1 / (sizes.astype(np.float32) + self.SHORT_FIELD)
         means = sums * scales
         worst = fields.BODY + np.where(sizes > 0, means, -np.inf)[:, body].argmax(axis=1)
         # Beside a clear pitch, harmless text is likely padding, so it speaks less for the message.
@@ -97,8 +106,12 @@ class ByField(Model):
         mixing = np.zeros((len(sums), len(self.priors), self.columns), np.float32)
         single = np.arange(fields.ROUTE, fields.BODY + 1)
         mixing[:, np.arange(len(single)), single] = scales[:, single]
-        mixing[:, -2, body] = voice[:, body] / (sizes[:, body].sum(axis=1, keepdims=True) + self.PADDING)
+        mixing[:, -2, body] = voice[:, body] / (sizes[:, body].sum(axis=1, keepdims=True) + self.SHORT_FIELD)
         mixing[rows, -1, worst] = scales[rows, worst]
+        # Flattened, so that no one field can outvote all the others.
+        strength = np.maximum(np.abs(np.einsum("dfc,dc->df", mixing, sums)), 1e-6)
+        gain = np.where(sizes[:, fields.HEADER_SHAPE, None] > 0, 1, self.WITHOUT_HEADERS)
+        mixing *= (gain * np.arcsinh(strength) / strength)[:, :, None]
         return mixing
 
 
@@ -108,10 +121,11 @@ class _Textbook(Model):
     """
 
     columns = 1
-    body_columns = slice(None)
+    wording_columns = (0,)
     priors = (3.0,)
     penalty = 0.1
-    PADDING = 20
+    SHORT_TEXT = 20
+    """Added to the number of words, so that a few cannot make a strong score."""
     MOST_CHARACTERS = 60_000
 
     def tokenize(self, message: Message) -> Tokenized:
@@ -125,7 +139,7 @@ class _Textbook(Model):
         return weights.astype(np.float32)
 
     def mixing(self, sums: Floats, sizes: Ints) -> Floats:
-        return 1 / (sizes[:, None, :].astype(np.float32) + self.PADDING)
+        return 1 / (sizes[:, None, :].astype(np.float32) + self.SHORT_TEXT)
 
     @abstractmethod
     def _log_terms(self, evidence: Evidence) -> Floats:

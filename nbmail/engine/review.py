@@ -1,57 +1,87 @@
-"""Choose the messages whose labels would teach most: uncertain, typical, and unlike each other."""
+"""Choose the messages whose labels would settle most."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from nbmail.engine.arrays import Floats, Ints
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Floats, Ints
 from nbmail.engine.documents import Documents
 from nbmail.engine.scoring import Scores
+from nbmail.engine.verdicts import Thresholds, to_log_odds
 
-BATCH = 10
-POOL = 400
+BATCH, RANDOM = 10, 1
+"""How many messages a batch has, and how many of them are usually drawn at random."""
 
-SETTLING_FROM = 100
-"""From this many labels on, half of a batch is likely spam that the model is not yet sure of."""
-
-_BOUNDARY, _LIKELY_SPAM = -0.5, 2.0
+_CLOSE_CALL, _HELD_BACK, _WEAKEST_SPAM = range(3)
+_SORTS = (
+    _CLOSE_CALL,
+    _HELD_BACK,
+    _WEAKEST_SPAM,
+    _CLOSE_CALL,
+    _CLOSE_CALL,
+    _HELD_BACK,
+    _WEAKEST_SPAM,
+    *[_CLOSE_CALL] * 2,
+)
+"""What the rest of a batch is picked for, in order. Chosen on `python -m benchmarks --only triage`."""
+_POOL = 300
+"""How many of each sort are compared with each other. The work grows with its square."""
+_LABELS_COMPARED = 400
+_BALANCING = 3.0
+"""Close calls are sought on the side of the class with fewer labels, this many log-odds away for each factor of e."""
 _DIMENSIONS = 4096
 
-
-def shortlist(scores: Scores, order: Ints, labels: int) -> Ints:
-    """The rows worth comparing. `order` is any fixed shuffle, which decides while there are no scores."""
-    pools = [np.lexsort((order, _distance(scores, aim)))[:POOL] for aim in _aims(labels)]
-    return np.unique(np.concatenate(pools))
+ReadTokens = Callable[[Ints], tuple[Ints, Documents]]
+"""From rows to (those of them that have tokens, their tokens)."""
 
 
-def choose(candidates: Documents, scores: Scores, labelled: Documents) -> Ints:
-    """Each pick is the one that best stands for the uncertain candidates that nothing stands for yet."""
-    vectors = _vectors(Documents.joined([candidates, labelled]))
-    own, known = vectors[: len(candidates)], vectors[len(candidates) :]
-    likeness = np.maximum(own @ own.T, 0)
-    covered = (own @ known.T).max(axis=1, initial=0)
-    aims = _aims(len(labelled))
+def next_batch(
+    scores: Scores, labels: Ints, thresholds: Thresholds, candidates: Ints, draws: int, read_tokens: ReadTokens
+) -> Ints:
+    """Pick among the `candidates`, which are unlabelled rows in a fixed shuffle. The first `draws` are taken blind."""
+    if len(candidates) <= BATCH or draws >= BATCH:
+        return candidates[:BATCH]
+    drawn, candidates = candidates[:draws], candidates[draws:]
+    worths = _worths(scores.take(candidates), labels, thresholds)
+    pool = candidates[np.unique([np.argsort(-worth, kind="stable")[:_POOL] for worth in worths])]
+    labelled = np.flatnonzero(labels != UNLABELLED)
+    rows, documents = read_tokens(np.append(pool, labelled[:: len(labelled) // _LABELS_COMPARED + 1]))
+    is_free, vectors = labels[rows] == UNLABELLED, _vectors(documents)
+    rows = rows[is_free]
+    picks = rows[_pick(vectors[is_free], vectors[~is_free], _worths(scores.take(rows), labels, thresholds))]
+    return np.append(picks[: BATCH - draws], drawn)
+
+
+def _worths(scores: Scores, labels: Ints, thresholds: Thresholds) -> Floats:
+    """Rate each message as [close call, held back, weakest spam]."""
+    leanings, verdicts = np.clip(np.nan_to_num(scores.leanings), -30, 30), scores.verdicts(thresholds)
+    ham, spam = (np.count_nonzero(labels == label) + 5 for label in (HAM, SPAM))
+    aim = np.clip(_BALANCING * np.log(ham / spam), -3, 1)
+    # Mail that has a verdict comes only after the unsure.
+    close = np.where(verdicts == UNSURE, 1, 0.01) / np.cosh((leanings - aim) / 2)
+    held_back = (verdicts == UNSURE) & (leanings > 1)
+    weakest = (verdicts == SPAM) * np.exp((to_log_odds(thresholds.spam) - leanings) / 1.5)
+    return np.array([close, held_back, weakest], np.float32)
+
+
+def _pick(vectors: Floats, labelled: Floats, worths: Floats) -> Ints:
+    """Each pick is the message that best stands for those of its sort that no label stands for yet."""
+    likeness = np.maximum(vectors @ vectors.T, 0)
+    covered = (vectors @ labelled.T).max(axis=1, initial=0)
+    is_left = np.ones(len(vectors), np.bool_)
     picks: list[int] = []
-    for aim in np.repeat(aims, BATCH // len(aims))[: len(candidates)]:
-        doubt = (1 / np.cosh(np.minimum(_distance(scores, aim), 50) / 2)).astype(np.float32)
-        gains = doubt * (np.maximum(likeness - covered, 0) @ doubt)
-        gains[picks] = -1
-        picks.append(int(gains.argmax()))
+    for worth in worths[list(_SORTS[: len(vectors)])]:
+        if not worth[is_left].any():
+            worth = worths[_CLOSE_CALL]
+        gains = worth * (np.maximum(likeness - covered, 0) @ worth + 1e-3 * worth)
+        picks.append(int(np.where(is_left, gains, -1).argmax()))
+        is_left[picks[-1]] = False
         covered = np.maximum(covered, likeness[picks[-1]])
     return np.array(picks, np.int64)
 
 
-def _aims(labels: int) -> list[float]:
-    """In log-odds. Labels at the boundary mend the ranking fastest, but alone they leave much spam unsure."""
-    return [_BOUNDARY] if labels < SETTLING_FROM else [_BOUNDARY, _LIKELY_SPAM]
-
-
-def _distance(scores: Scores, aim: float) -> Floats:
-    """Less where strong evidence points both ways, as it does for a kind of mail that no label covers yet."""
-    distance: Floats = 3 * np.abs(np.nan_to_num(scores.log_odds - aim)) / (scores.evidence + 1)
-    return distance
-
-
 def _vectors(documents: Documents) -> Floats:
-    """Unit vectors in which rare tokens count most."""
+    """Make unit vectors in which rare tokens count most."""
     _, places, holders = np.unique(documents.ids, return_inverse=True, return_counts=True)
     rarity = np.log((len(documents) + 1) / np.minimum(holders, len(documents))) * (holders > 1)
     signs = (documents.ids & 2).astype(np.float32) - 1

@@ -4,50 +4,55 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import Floats, Ints, probability
+from nbmail.engine.arrays import Bools, Floats, Ints, probability
 from nbmail.engine.calibration import Calibration, Census, calibrate
+from nbmail.engine.caution import NO_ANSWERS, Answers, Caution
 from nbmail.engine.counts import MESSAGES, Counts
 from nbmail.engine.documents import Documents
 from nbmail.engine.features import Weigher
 from nbmail.engine.models import Model
-from nbmail.engine.verdicts import Caution, Thresholds, verdicts
+from nbmail.engine.verdicts import Thresholds, to_log_odds, verdicts
 
 
 class Scores(NamedTuple):
     log_odds: Floats
-    """NaN until both classes have a label."""
-    margins: Floats
-    """How far above the spam threshold, in log-odds, each must be to be called spam. NaN allows no verdict."""
-    evidence: Floats
-    """How much there is either way: a middling score may come from none, or from a conflict."""
+    """Of the score. NaN until both classes have a label."""
+    leanings: Floats
+    """The log-odds before caution: what the evidence says if it is taken at face value."""
+    kinds: Ints
 
     @classmethod
     def unknown(cls, count: int) -> "Scores":
-        return cls(np.full(count, np.nan), np.zeros(count), np.zeros(count))
+        return cls(np.full(count, np.nan), np.full(count, np.nan), np.zeros(count, np.uint8))
 
     def put(self, rows: Ints | slice, scores: "Scores") -> None:
         for column, values in zip(self, scores, strict=True):
             column[rows] = values
 
     def take(self, rows: Ints) -> "Scores":
-        return Scores(*(column[rows] for column in self))
+        return Scores._make(column[rows] for column in self)
 
     def copy(self) -> "Scores":
-        return Scores(*(column.copy() for column in self))
+        return Scores._make(column.copy() for column in self)
 
     @property
     def probabilities(self) -> Floats:
         return probability(self.log_odds)
 
     def verdicts(self, thresholds: Thresholds, labels: Ints | None = None) -> Ints:
-        return verdicts(self.log_odds, self.margins, thresholds, labels)
+        return verdicts(self.log_odds, thresholds, labels)
+
+    def held_back(self, thresholds: Thresholds) -> Bools:
+        """Find the messages that would be spam but for the caution."""
+        cut = to_log_odds(thresholds.spam)
+        return (self.leanings > cut) & (self.log_odds <= cut)
 
 
 class Scorer:
-    def __init__(self, weigher: Weigher, calibration: Calibration) -> None:
-        self.weigher, self.calibration = weigher, calibration
+    def __init__(self, weigher: Weigher, calibration: Calibration, answers: Answers = NO_ANSWERS) -> None:
+        self.weigher, self.calibration, self.answers = weigher, calibration, answers
         self.model = weigher.model
-        self.caution = Caution(calibration)
+        self.caution = Caution(self.model, calibration, answers)
 
     @classmethod
     def trained(cls, model: Model, documents: Documents, labels: Ints) -> "Scorer":
@@ -66,6 +71,6 @@ class Scorer:
         if not self.can_score:
             return Scores.unknown(len(documents))
         features = self.weigher.features(documents, labels)
-        log_odds = np.nan_to_num(features.values @ self.calibration.coefficients + self.calibration.intercept)
-        evidence = np.nan_to_num(np.abs(features.values) @ self.model.priors)
-        return Scores(log_odds, self.caution.margins(documents.kinds, features), evidence)
+        line, offsets = self.calibration.whole, self.calibration.offsets
+        leanings = np.nan_to_num(line.log_odds(features.values) + offsets[documents.kinds])
+        return Scores(self.caution.applied(leanings, documents, features), leanings, documents.kinds)

@@ -57,7 +57,8 @@ class Message:
 
     @property
     def was_delivered(self) -> bool:
-        return b"received" in self._first
+        """Whether a receiving server has stamped it. Some exports keep such stamps but drop the route."""
+        return not self._first.keys().isdisjoint((b"received", b"delivered-to", b"authentication-results"))
 
     @property
     def has_attachment(self) -> bool:

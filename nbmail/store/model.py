@@ -17,6 +17,7 @@ _PAGE_SHIFT = 18
 
 
 class ModelStore(Database):
+    version = 2
     schema = """
         CREATE TABLE examples (
             id BLOB PRIMARY KEY, label INTEGER NOT NULL, kind INTEGER NOT NULL, sender INTEGER NOT NULL

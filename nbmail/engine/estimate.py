@@ -1,0 +1,129 @@
+"""Estimate how much spam is left in the clean mail and how much good mail is in the spam.
+
+Scores are probabilities, so their sums are the expected numbers. The ranges allow for scores that are too sure or too
+timid, and for chance. Scores cannot see a kind of mail that no label has met, so Review's random draws check them.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ints, probability
+from nbmail.engine.calibration import LEAST_LABELS
+from nbmail.engine.review import BATCH, RANDOM
+from nbmail.engine.scoring import Scores
+from nbmail.engine.verdicts import Thresholds
+
+# `python -m benchmarks --only triage` shows how often the ranges that these give hold the truth.
+_TOO_SURE, _TOO_TIMID = 0.8, 1.5
+"""Factors on the log-odds, for the high and the low end."""
+_LEFT_SHIFT, _LOST_SHIFT = 6.0, 3.0
+"""How far the log-odds may be off, times the root of the rarer class's labels."""
+_HIDDEN_SPAM, _HIDDEN_HAM = 0.001, 0.0005
+"""The shares of the clean mail and of the spam that are wrong however sure their scores are."""
+
+# The triage is ready when each high end is within one of its allowances.
+LEFT_OF_SPAM, LEFT_OF_CLEAN, LEFT_IF_NONE_FOUND = 0.05, 0.005, 0.01
+LOST_OF_CLEAN, LOST_OF_SPAM = 0.004, 0.0025
+ALWAYS_ALLOWED = 3
+LEAST_DRAWS = 15
+
+
+class Range(NamedTuple):
+    low: int
+    high: int
+
+
+class Estimate(NamedTuple):
+    clean: int
+    """Messages that are not spam, unsure included."""
+    spam: int
+    spam_left: Range
+    ham_lost: Range
+    progress: float
+    """From 0 to 1, which is ready."""
+    next_draws: int
+    """How many of the next Review batch should be random."""
+
+    @property
+    def is_ready(self) -> bool:
+        return self.progress >= 1
+
+
+def estimate(scores: Scores, labels: Ints, thresholds: Thresholds, shuffled: Ints, taught: tuple[int, int]) -> Estimate:
+    """`shuffled` has the rows in the order of Review's random draws. `taught` counts the ham and the spam labels."""
+    guesses, is_free = scores.verdicts(thresholds), labels == UNLABELLED
+    is_spam = np.where(is_free, guesses, labels) == SPAM
+    clean, spam = int(np.count_nonzero(~is_spam)), int(np.count_nonzero(is_spam))
+    kept, removed = scores.take(np.flatnonzero(is_free & ~is_spam)), scores.leanings[is_free & is_spam]
+    draws = _random_draws(is_free, shuffled)
+    drawn, guessed = labels[draws], guesses[draws]
+    missed = _surprises(drawn == SPAM, guessed == HAM, guessed != SPAM)
+    condemned = _surprises(drawn == HAM, guessed == SPAM, guessed == SPAM)
+    shift = 1 / math.sqrt(min(taught) + 1)
+
+    if has_scores := min(taught) >= LEAST_LABELS:
+        left = _spam_left(kept, _LEFT_SHIFT * shift, _HIDDEN_SPAM + missed)
+    else:
+        left = _by_sampling(int(np.count_nonzero(drawn == SPAM)), len(draws), len(kept.leanings))
+    most_lost = _total(_LOST_SHIFT * shift - _TOO_SURE * removed) + (_HIDDEN_HAM + condemned) * len(removed)
+    lost = _with_chance(_total(-_LOST_SHIFT * shift - _TOO_TIMID * removed), most_lost, len(removed))
+
+    of_clean = LEFT_OF_CLEAN if has_scores else LEFT_IF_NONE_FOUND
+    progress = min(
+        _closeness(left.high, max(LEFT_OF_SPAM * (spam + left.low), of_clean * clean), len(labels)),
+        _closeness(lost.high, max(LOST_OF_CLEAN * clean, LOST_OF_SPAM * spam), len(labels)),
+    )
+    if not has_scores:
+        # Two batches of unlike messages have not found both classes, so only sampling can go on.
+        next_draws = BATCH if sum(taught) >= 2 * BATCH else RANDOM
+    else:
+        next_draws = BATCH // 2 if missed or condemned or (progress >= 1 and len(draws) < LEAST_DRAWS) else RANDOM
+    if is_free.any():
+        progress = min(progress, 0.9 + 0.1 * (len(draws) / LEAST_DRAWS))
+    return Estimate(clean, spam, left, lost, progress, next_draws)
+
+
+def _random_draws(is_free: Bools, shuffled: Ints) -> Ints:
+    """Find the labelled rows at the start of the shuffle, which are a fair sample. A few may have been skipped."""
+    skipped = np.cumsum(is_free[shuffled])
+    ends = np.flatnonzero(skipped > 2 + 0.05 * np.arange(len(shuffled)))
+    start = shuffled[: ends[0]] if len(ends) else shuffled
+    return start[~is_free[start]]
+
+
+def _surprises(has_label: Bools, has_opposite_verdict: Bools, is_in_pile: Bools) -> float:
+    """Estimate the share of a pile that is confidently wrong. One such draw is often a slip, so it counts little."""
+    return max(np.count_nonzero(has_label & has_opposite_verdict) - 0.7, 0) / (np.count_nonzero(is_in_pile) + 10)
+
+
+def _spam_left(kept: Scores, shift: float, hidden: float) -> Range:
+    """Mail that caution holds back, or that has no score, may be all spam or all good."""
+    is_unscored = np.isnan(kept.leanings)
+    most = _total(_TOO_SURE * kept.leanings[~is_unscored] + shift) + np.count_nonzero(is_unscored)
+    is_trusted = kept.leanings - kept.log_odds < 1
+    least = _total(_TOO_TIMID * kept.log_odds[is_trusted] - shift)
+    return _with_chance(least, most + hidden * len(is_unscored), len(is_unscored))
+
+
+def _by_sampling(found: int, draws: int, size: int) -> Range:
+    if not draws:
+        return Range(0, size)
+    spread = 2 * math.sqrt(found)
+    return Range(int(size * max(found - spread, 0) / draws), min(math.ceil(size * (found + spread + 3) / draws), size))
+
+
+def _total(log_odds: Floats) -> float:
+    return float(probability(log_odds).sum())
+
+
+def _with_chance(least: float, most: float, size: int) -> Range:
+    """Widen two expected counts by two standard deviations each."""
+    return Range(int(max(least - 2 * math.sqrt(least), 0)), min(int(most + 2 * math.sqrt(most) + 1), size))
+
+
+def _closeness(count: int, allowed: float, start: int) -> float:
+    """How far a count has come down from `start` to what is allowed. Labels shrink it by factors, not by steps."""
+    allowed = max(allowed, ALWAYS_ALLOWED)
+    return 1.0 if count <= allowed else 1 - math.log(count / allowed) / math.log(start / allowed)
