@@ -9,7 +9,7 @@ from nbmail.cli.terminal import PATH, progress, say, tell
 from nbmail.engine.advice import next_labels
 from nbmail.library import labelling, learning, standing, suggestions
 from nbmail.library.core import Library
-from nbmail.library.labelling import COMMAND
+from nbmail.library.labelling import COMMAND, History, Step
 from nbmail.library.wording import counted
 
 
@@ -21,9 +21,21 @@ def train(label: str, paths: tuple[Path, ...]) -> None:
     with Library() as library:
         with progress() as task:
             step, count = labelling.train(library, paths, label, task)
-        _settle(
-            library, f"Labelled {counted(count, 'message')} as {label}; {counted(len(step.changes), 'label')} changed."
-        )
+        _settle(library, _labelled(count, label, step))
+
+
+@click.command()
+@click.argument("label", type=click.Choice(["spam", "ham", "none"]))
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+def mark(label: str, ids: tuple[str, ...]) -> None:
+    """Label listed messages, by their ids or the start of them. Setting a label again confirms it."""
+    name = None if label == "none" else label
+    with Library() as library:
+        targets = labelling.targets_named(library, ids, name)
+        labelling.confirm(library, targets)
+        with progress() as task:
+            step = labelling.mark(library, targets, labelling.describe(len(targets), name), COMMAND, task)
+        _settle(library, _labelled(len(targets), name, step))
 
 
 @click.command()
@@ -33,7 +45,7 @@ def untrain(paths: tuple[Path, ...]) -> None:
     with Library() as library:
         with progress() as task:
             step, _ = labelling.train(library, paths, None, task)
-        _settle(library, f"Removed {counted(len(step.changes), 'label')}.")
+        _settle(library, _labelled(0, None, step))
 
 
 @click.command()
@@ -59,7 +71,7 @@ def learn(yes: bool) -> None:
 def undo(redo: bool) -> None:
     """Take back the last command that changed labels."""
     with Library() as library:
-        step = labelling.undo(library, COMMAND, redo)
+        step = labelling.undo(library, History(COMMAND), redo)
         if not step:
             raise click.ClickException(f"There is nothing to {'redo' if redo else 'undo'}.")
         _settle(library, f"{'Redone' if redo else 'Undone'}: {step.description}.")
@@ -79,7 +91,7 @@ def backup(file: Path, force: bool) -> None:
 def restore(file: Path | None) -> None:
     """Bring back the labels of FILE, or of the newest automatic backup."""
     with Library() as library:
-        count = labelling.restore(library, file, COMMAND)
+        _, count = labelling.restore(library, file, COMMAND)
         _settle(library, f"Restored {counted(count, 'label')}; `nbmail undo` takes that back.")
 
 
@@ -93,6 +105,14 @@ def reset(yes: bool) -> None:
     say("All labels are removed.")
 
 
+def _labelled(count: int, label: str | None, step: Step) -> str:
+    changed = counted(len(step.changes), "label")
+    if not label:
+        return f"Removed {changed}."
+    flipped = f", {step.flipped:,} of them from {'ham' if label == 'spam' else 'spam'}" * bool(step.flipped)
+    return f"Labelled {counted(count, 'message')} as {label}; {changed} changed{flipped}."
+
+
 def _confirm(question: str, yes: bool) -> None:
     if not yes and not sys.stdin.isatty():
         raise click.ClickException(f"{question} Run it again with --yes to go ahead.")
@@ -104,9 +124,9 @@ def _settle(library: Library, result: str) -> None:
     say(result)
     labelling.keep_safe(library)
     with progress() as task:
-        advice = next_labels(learning.update(library, task))
+        advice = next_labels(learning.update(library, task), library.answers)
     if advice:
         say(advice)
 
 
-COMMANDS = (train, untrain, learn, undo, backup, restore, reset)
+COMMANDS = (train, mark, untrain, learn, undo, backup, restore, reset)

@@ -5,11 +5,13 @@ from typing import Any
 
 import click
 
-from nbmail.cli.terminal import PATH, filter_options, model_option, progress, say, say_json, tell
+from nbmail.cli.terminal import PATH, filter_options, model_option, progress, row_options, say, say_json, tell
+from nbmail.engine.arrays import Ints
 from nbmail.library import exporting, importing, listing
 from nbmail.library.catalog import Place, load_catalog
 from nbmail.library.core import Library
 from nbmail.library.reading import Reader
+from nbmail.library.standing import Standing
 from nbmail.library.task import Task
 from nbmail.library.wording import counted
 from nbmail.mail.dates import iso_date
@@ -68,8 +70,7 @@ def sources() -> None:
 
 
 @click.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
-@click.option("--body", is_flag=True, help="Include each message's text.")
+@row_options
 @filter_options
 @model_option
 def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any) -> None:
@@ -77,10 +78,7 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
     with Library(model=model) as library:
         with progress() as task:
             now, copies = listing.choose(library, listing.Filter(**narrowing), task)
-        reader = Reader(library, Task())
-        for entry in listing.entries(library, now, copies):
-            text = reader.raw(entry.number).message().plain_text() if body else None
-            (_print_json if as_json else _print_row)(entry, text)
+        print_copies(library, now, copies, as_json, body)
     for state in now.catalog.sources.values():
         for problem in state.problems:
             tell(f"The list may be incomplete. {problem}")
@@ -88,6 +86,13 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
         tell("No mail is added yet; `nbmail add PATH` adds some.")
     elif now.advice and not as_json:
         tell(now.advice)
+
+
+def print_copies(library: Library, now: Standing, copies: Ints, as_json: bool, body: bool) -> None:
+    reader = Reader(library, Task())
+    for entry in listing.entries(library, now, copies):
+        text = reader.raw(entry.number).message().plain_text() if body else None
+        (_print_json if as_json else _print_row)(entry, text)
 
 
 def _print_json(entry: listing.Entry, body: str | None) -> None:
@@ -128,9 +133,12 @@ def _print_row(entry: listing.Entry, body: str | None) -> None:
     help="The default is mbox, or csv for an OUT that ends in .csv.",
 )
 @click.option("--force", is_flag=True, help="Replace OUT if it exists. A source is never replaced.")
+@click.option("--left-out", type=PATH, help="Also write all the mail that is not exported, to this place.")
 @filter_options
 @model_option
-def export(out: Path, format_name: str | None, force: bool, model: str | None, **narrowing: Any) -> None:
+def export(
+    out: Path, format_name: str | None, force: bool, left_out: Path | None, model: str | None, **narrowing: Any
+) -> None:
     """Write messages to OUT: all of them, unless narrowed. Clean mail is --verdict ham --verdict unsure."""
     wanted = listing.Filter(**narrowing)
     format_name = format_name or ("csv" if out.suffix.lower() == ".csv" else "mbox")
@@ -138,14 +146,15 @@ def export(out: Path, format_name: str | None, force: bool, model: str | None, *
         exporting.check_target(library, out, format_name, force)
         if not library.sources():
             raise click.ClickException("No mail is added yet; `nbmail add PATH` adds some.")
-        report = exporting.catch_up(library, listing.named_sources(library, wanted.sources), task)
+        report = exporting.catch_up(library, listing.named_sources(library, () if left_out else wanted.sources), task)
         now, copies = listing.choose(library, wanted, task)
-        written = exporting.export(library, now, copies, out, format_name, force, task)
+        exporting.export(library, now, copies, out, format_name, force, task, left_out)
         if remark := exporting.remark_on(library, out):
             tell(remark)
     if report.new or report.gone:
         tell(f"The sources had changed: {report.summary()}")
-    say(f"Exported {counted(written, 'message')} to {out}; {len(now.catalog.copies) - written:,} not included.")
+    others = f"{len(now.catalog.copies) - len(copies):,} not included" + f", and written to {left_out}" * bool(left_out)
+    say(f"Exported {counted(len(copies), 'message')} to {out}; {others}.")
 
 
 COMMANDS = (add, refresh, remove, sources, list_command, export)

@@ -84,7 +84,8 @@ def _print_explanation(explanation: Explanation, top: int) -> None:
         say(f"{clue.share:+8.3f} {clue.spam:7,} {clue.ham:7,}  {clue.name}")
     for share, name in (
         (total - sum(clue.share for clue in shown), f"{len(explanation.clues) - len(shown):,} other tokens"),
-        (explanation.baseline, "baseline"),
+        (explanation.baseline + explanation.caution, "baseline"),
+        *[(-explanation.caution, "caution: your labels say little about it")] * (explanation.caution >= 0.0005),
         (total + explanation.baseline, "in all: the log-odds of the score"),
     ):
         say(f"{share:+8.3f} {'':15}  {name}")

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from nbmail.cli.terminal import PATH, progress, say
+from nbmail.engine.kinds import in_script
 from nbmail.engine.models import MODELS
 from nbmail.engine.verdicts import Thresholds
 from nbmail.library import clients, labelling, learning
@@ -32,6 +33,8 @@ def settings(model: str | None, ham_below: float | None, spam_above: float | Non
         say(f"model           {library.model.name}")
         say(f"ham below       {library.thresholds.ham:g}")
         say(f"spam above      {library.thresholds.spam:g}")
+        for script, answer in sorted(library.answers.items()):
+            say(f"good mail {in_script(script)}: {'yes' if answer else 'no'}")
 
 
 @click.command()

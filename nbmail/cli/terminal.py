@@ -38,6 +38,11 @@ def filter_options(command: Command) -> Command:
     return command
 
 
+def row_options(command: Command) -> Command:
+    command = click.option("--body", is_flag=True, help="Include each message's text.")(command)
+    return click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")(command)
+
+
 def say(text: str = "") -> None:
     print(printable(text))
 

@@ -1,5 +1,6 @@
 """The index in memory, as columns. A catalog never changes; a newer one replaces it."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import Bools, Ints
+from nbmail.errors import NbmailError
 from nbmail.library.core import Library, self_mending
 from nbmail.sources.folder_names import Role
 from nbmail.sources.roles import role_of_copy, source_label
@@ -65,9 +67,23 @@ class Catalog:
         return np.searchsorted(self.numbers, self.copies[:, MESSAGE])
 
     @cached_property
+    def first_copies(self) -> Ints:
+        """Each row's first copy, or -1 while an import has moved its last one away."""
+        rows, copies = np.unique(self.copy_rows, return_index=True)
+        firsts = np.full(len(self), -1)
+        firsts[rows] = copies
+        return firsts
+
+    @cached_property
     def source_order(self) -> Ints:
         """Each listed message's row, by its first copy."""
-        return self.copy_rows[np.sort(np.unique(self.copy_rows, return_index=True)[1])]
+        return self.copy_rows[np.sort(self.first_copies[self.first_copies >= 0])]
+
+    @cached_property
+    def shuffled(self) -> Ints:
+        """The rows in a random order that is the same in every run, since ids are hashes."""
+        keys = np.frombuffer(b"".join(self.ids), "<i8")[::2]
+        return self.source_order[np.argsort(keys[self.source_order])]
 
     @cached_property
     def row_of_id(self) -> dict[bytes, int]:
@@ -137,6 +153,21 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         raise index.damage()
     states = {source: states.get(source, SourceState(False, [])) for source in sources}
     return Catalog(numbers, known.ids + new.ids, senders, addresses, dates, sizes, copies, placements, states)
+
+
+def is_id(name: str) -> bool:
+    """Whether this could be a message's id, or enough of its start."""
+    return re.fullmatch(r"[0-9a-fA-F]{4,32}", name) is not None
+
+
+def number_named(library: Library, name: str) -> int:
+    """Find the one listed message whose id starts with `name`."""
+    if not is_id(name):
+        raise NbmailError(f"{name} is not a message's id; `nbmail list` shows the ids.")
+    numbers = library.index.numbers_starting(name)
+    if len(numbers) != 1:
+        raise NbmailError(f"{'More than one' if numbers else 'No'} added message has an id that starts with {name}.")
+    return numbers[0]
 
 
 def summaries(library: Library, numbers: Sequence[int]) -> dict[int, Summary]:

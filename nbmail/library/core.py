@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Self, TypeGuard, TypeVar
 
+from nbmail.engine.caution import Answers
 from nbmail.engine.models import DEFAULT_MODEL, MODELS, Model
 from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError
@@ -128,6 +129,16 @@ class Library:
                 "The ham threshold must be above 0 and at most 0.5, and the spam one from 0.5 to below 1."
             )
         self.change_settings(thresholds=thresholds)
+
+    @property
+    def answers(self) -> Answers:
+        return dict(self.setting("good_mail_in", {}))
+
+    def set_answer(self, script: str, gets_good_mail: bool | None) -> None:
+        """Store whether the user gets good mail in a script. None takes the answer back."""
+        with self.settings.writing():
+            answers = {**self.answers, script: gets_good_mail}
+            self.change_settings(good_mail_in={name: answer for name, answer in answers.items() if answer is not None})
 
     @contextlib.contextmanager
     def scratch_folder(self) -> Iterator[Path]:

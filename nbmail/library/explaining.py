@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-import re
 from pathlib import Path
 
 from nbmail.engine.arrays import UNLABELLED
@@ -11,6 +10,7 @@ from nbmail.engine.explanation import Explanation, explain
 from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError
 from nbmail.library import parsing
+from nbmail.library.catalog import is_id, number_named
 from nbmail.library.core import Library
 from nbmail.library.learning import Trained
 from nbmail.library.reading import Reader, read_unlisted
@@ -25,13 +25,8 @@ def explain_message(trained: Trained, message: Message, thresholds: Thresholds) 
 
 def find_message(library: Library, name: str, task: Task) -> Message:
     """`name` is a file that holds one message, or the start of a listed message's id."""
-    if re.fullmatch(r"[0-9a-f]{4,32}", name) and not os.path.exists(name):
-        numbers = library.index.numbers_starting(name)
-        if len(numbers) != 1:
-            raise NbmailError(
-                f"{'More than one' if numbers else 'No'} added message has an id that starts with {name}."
-            )
-        return Reader(library, task).raw(numbers[0]).message()
+    if is_id(name) and not os.path.exists(name):
+        return Reader(library, task).raw(number_named(library, name)).message()
     with contextlib.closing(read_unlisted(library, [Path(name)], task)) as found:
         raws = list(itertools.islice(found, 2))
     if len(raws) != 1:

@@ -1,5 +1,6 @@
 """Write chosen copies out. An export is whole, and checked, or it is absent."""
 
+import contextlib
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -99,20 +100,40 @@ def remark_on(library: Library, target: Path) -> str:
     return f"The export is inside the source {holder}, so its copies will be listed too." if holder else ""
 
 
+def left_out_target(target: Path, format_name: str) -> Path:
+    """Name the place beside an export for the mail that it leaves out."""
+    if FORMATS[format_name].is_folder:
+        return target.with_name(f"{target.name}-left-out")
+    return target.with_stem(f"{target.stem}-left-out")
+
+
 def export(
-    library: Library, standing: Standing, copies: Ints, target: Path, format_name: str, overwrite: bool, task: Task
-) -> int:
-    """Returns how many were written, which is all of `copies`."""
-    target, output = check_target(library, target, format_name, overwrite), FORMATS[format_name]
-    with staged(target, output, overwrite, library.setting(_key_for(target))) as path:
-        output.write(path, _items(library, standing, copies, task))
-        task.report("Checking the export")
-        if (found := _count_written(path, format_name)) != len(copies):
-            raise NbmailError(f"{target} was not written: it read back as {found:,} messages, not {len(copies):,}.")
+    library: Library,
+    standing: Standing,
+    copies: Ints,
+    target: Path,
+    format_name: str,
+    overwrite: bool,
+    task: Task,
+    left_out_to: Path | None = None,
+) -> None:
+    """Write `copies` to `target`, and all other copies to `left_out_to`. Both are checked before either is named."""
+    output, parts = FORMATS[format_name], {check_target(library, target, format_name, overwrite): copies}
+    if left_out_to:
+        beside = check_target(library, left_out_to, format_name, overwrite)
+        if any(beside.is_relative_to(other) or other.is_relative_to(beside) for other in parts):
+            raise NbmailError(f"The mail that is left out needs a place of its own, apart from {target}.")
+        parts[beside] = np.setdiff1d(np.arange(len(standing.catalog.copies)), copies)
+    with contextlib.ExitStack() as stages:
+        for place, part in parts.items():
+            path = stages.enter_context(staged(place, output, overwrite, library.setting(_key_for(place))))
+            output.write(path, _items(library, standing, part, task))
+            task.report("Checking the export")
+            if (found := _count_written(path, format_name)) != len(part):
+                raise NbmailError(f"{place} was not written: it read back as {found:,} messages, not {len(part):,}.")
         task.check()
     if output.is_folder:
-        library.change_settings(**{_key_for(target): fingerprint(target)})
-    return len(copies)
+        library.change_settings(**{_key_for(place): fingerprint(place) for place in parts})
 
 
 def _key_for(target: Path) -> str:

@@ -45,12 +45,15 @@ class Follower:
 
         if awaits_mail and not self.standing.catalog:
             return None  # loading the model would hold up the first rows
-        model, stamp, thresholds = library.model, library.labels.stamp(), library.thresholds
-        if (indexed, model, stamp, thresholds) == self._scored:
+        model, stamp, answers = library.model, library.labels.stamp(), library.answers
+        choices = library.thresholds, library.labels.confirmed()
+        if (indexed, model, stamp, answers, choices) == self._scored:
             return None
         trained = self.standing.trained
-        if not trained or (trained.scorer.model, trained.stamp) != (model, stamp):
+        if not trained or (trained.scorer.model, trained.stamp, trained.scorer.answers) != (model, stamp, answers):
             trained = learning.trained(library, task, model)
-        self.standing = rescore(library, replace(self.standing, thresholds=thresholds), trained, task, priority)
-        self._scored = (indexed, model, trained.stamp, thresholds)
+        start = replace(self.standing, thresholds=choices[0], confirmed=choices[1])
+        self.standing = rescore(library, start, trained, task, priority)
+        _ = self.standing.estimate, self.standing.question
+        self._scored = (indexed, model, trained.stamp, trained.scorer.answers, choices)
         return self.standing

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library import parsing
-from nbmail.library.catalog import Catalog
+from nbmail.library.catalog import Catalog, number_named
 from nbmail.library.core import LabelsDamaged, Library
 from nbmail.library.protection import writable_place
 from nbmail.library.reading import Reader, read_unlisted
@@ -20,9 +20,9 @@ from nbmail.library.wording import counted
 from nbmail.library.workers import map_batches
 from nbmail.mail.text import one_line
 from nbmail.store import backups
-from nbmail.store.labels import Copy, Mark, Step
+from nbmail.store.labels import Copy, History, Mark, Step
 
-__all__ = ["COMMAND", "WINDOW", "Step", "Target"]
+__all__ = ["COMMAND", "WINDOW", "History", "Step", "Target"]
 
 WINDOW, COMMAND = "window", "command"
 """Each has its own undo history, so that Ctrl+Z never takes back what a script did."""
@@ -40,6 +40,13 @@ def targets(catalog: Catalog, numbers: Ints, label: str | None) -> list[Target]:
     return [
         Target(number, catalog.ids[row], label) for number, row in zip(numbers.tolist(), rows, strict=True) if row >= 0
     ]
+
+
+def targets_named(library: Library, names: Iterable[str], label: str | None) -> list[Target]:
+    """Find the listed messages whose ids start with these names. Raises unless each fits exactly one."""
+    numbers = list(dict.fromkeys(number_named(library, name) for name in names))
+    summaries = library.index.summaries(numbers)
+    return [Target(number, summaries[number].id, label) for number in numbers]
 
 
 def describe(count: int, label: str | None) -> str:
@@ -89,17 +96,32 @@ def count(library: Library) -> int:
     return library.labels.count()
 
 
-def confirmed(library: Library) -> frozenset[bytes]:
-    return frozenset(map(bytes.fromhex, library.setting("confirmed", [])))
+def confirm(library: Library, targets: Sequence[Target]) -> None:
+    """Note that the user has set these labels a second time, so that they are no longer doubted."""
+    library.labels.confirm({target.id: target.label for target in targets})
 
 
-def undo(library: Library, origin: str, redo: bool = False) -> Step | None:
-    return library.labels.undo(origin, redo)
+def undo(library: Library, history: History, redo: bool = False) -> Step | None:
+    return library.labels.undo(history, redo)
 
 
-def history(library: Library, origin: str) -> tuple[str, str]:
-    """What undo and redo would do; empty where there is nothing."""
-    return library.labels.next_undo(origin), library.labels.next_undo(origin, redo=True)
+def next_steps(library: Library, history: History) -> tuple[str, str]:
+    """Say what undo and redo would do; empty where there is nothing."""
+    return library.labels.next_undo(history), library.labels.next_undo(history, redo=True)
+
+
+class WindowHistory:
+    """The marks that one window can undo: its own, and those that were made before it opened."""
+
+    def __init__(self, library: Library) -> None:
+        self._own: set[int | None] = set()
+        self._inherited_up_to = 0
+        with contextlib.suppress(NbmailError):  # the window meets it again, and says so
+            self._inherited_up_to = library.labels.last_step_number()
+        self.steps = History(WINDOW, lambda number: number <= self._inherited_up_to or number in self._own)
+
+    def add(self, step: Step) -> None:
+        self._own.add(step.number)
 
 
 def back_up(library: Library, target: Path, overwrite: bool) -> int:
@@ -126,8 +148,8 @@ def automatic_backups(library: Library) -> list[Path]:
     return library.labels.backups()
 
 
-def restore(library: Library, source: Path | None, origin: str) -> int:
-    """From the newest automatic backup that is whole, unless a file is given. Returns how many labels it held."""
+def restore(library: Library, source: Path | None, origin: str) -> tuple[Step, int]:
+    """From the newest automatic backup that is whole, unless a file is given. Also returns how many labels it held."""
     failure = NbmailError("There is no automatic backup yet.")
     for candidate in [source] if source else automatic_backups(library):
         try:

@@ -43,7 +43,8 @@ def trained(library: Library, task: Task, model: Model | None = None) -> Trained
             counts, (ids, census) = store.counts(), store.census()
         weigher = Weigher(model, counts, bulk=True)
         calibration = _calibration(store, model, weigher)
-    return Trained(Scorer(weigher, calibration), dict(zip(ids, census.labels.tolist(), strict=True)), stamp)
+    scorer = Scorer(weigher, calibration, library.answers)
+    return Trained(scorer, dict(zip(ids, census.labels.tolist(), strict=True)), stamp)
 
 
 @self_mending
@@ -78,7 +79,7 @@ def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
         stamp, calibration = store.stamp(model.key), store.calibration()[0]
         if not calibration or not stamp or stamp.epoch != library.labels.stamp().epoch:
             return None
-        return Scorer(Weigher(model, store.counts(tokens)), calibration)
+        return Scorer(Weigher(model, store.counts(tokens)), calibration, library.answers)
 
 
 def _usable_calibration(store: ModelStore) -> bool:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.advice import next_labels
+from nbmail.engine.advice import ScriptQuestion, next_labels, script_question
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Floats, Ints
 from nbmail.engine.documents import Documents
+from nbmail.engine.estimate import Estimate, estimate
 from nbmail.engine.models import MODELS, Model
 from nbmail.engine.scoring import Scores
 from nbmail.engine.verdicts import Thresholds
@@ -46,6 +47,7 @@ class Standing:
         labels, scored = np.full(size, UNLABELLED, np.int8), np.zeros(size, np.bool_)
         standing = cls(catalog, labels, Scores.unknown(size), scored, thresholds, earlier.trained if earlier else None)
         if earlier:
+            standing = replace(standing, confirmed=earlier.confirmed)
             rows = catalog.rows_of(earlier.catalog.numbers)
             kept = rows >= 0
             for new, old in zip(standing._columns(), earlier._columns(), strict=True):
@@ -65,7 +67,16 @@ class Standing:
 
     @property
     def advice(self) -> str:
-        return next_labels(self.trained.scorer.calibration) if self.trained else ""
+        return next_labels(self.trained.scorer.calibration, self.trained.scorer.answers) if self.trained else ""
+
+    @cached_property
+    def estimate(self) -> Estimate:
+        taught = self.trained.scorer.calibration.labels if self.trained else (0, 0)
+        return estimate(self.scores, self.labels, self.thresholds, self.catalog.shuffled, taught)
+
+    @cached_property
+    def question(self) -> ScriptQuestion | None:
+        return self.trained and script_question(self.trained.scorer, self.scores, self.labels, self.thresholds)
 
     def score_of(self, row: int) -> float | None:
         score = float(self.probabilities[row])
@@ -81,13 +92,15 @@ class Standing:
         free = (earlier.labels[before] == UNLABELLED) & (self.labels[after] == UNLABELLED) & earlier.scored[before]
         return int(np.sum(self.verdicts[after][free] == verdict) - np.sum(earlier.verdicts[before][free] == verdict))
 
-    def with_labels(self, labels: dict[bytes, str | None], confirmed: frozenset[bytes]) -> "Standing":
+    def with_labels(self, labels: dict[bytes, str | None]) -> "Standing":
         """As the user should see it before the model has caught up."""
+        if not labels:
+            return self
         changed = self.labels.copy()
         for key, name in labels.items():
             if (row := self.catalog.row_of_id.get(key)) is not None:
                 changed[row] = NAMES.index(name) if name else UNLABELLED
-        standing = replace(self, labels=changed, confirmed=confirmed)
+        standing = replace(self, labels=changed)
         vars(standing)["probabilities"] = self.probabilities
         return standing
 
@@ -107,7 +120,8 @@ def current(library: Library, task: Task) -> Standing:
         importing.add(library, catalog.unfinished_sources, task)
         catalog = load_catalog(library)
     tokenize_missing(library, catalog, task)
-    return rescore(library, Standing.unscored(catalog, library.thresholds), learning.trained(library, task), task)
+    start = replace(Standing.unscored(catalog, library.thresholds), confirmed=library.labels.confirmed())
+    return rescore(library, start, learning.trained(library, task), task)
 
 
 def rescore(
@@ -144,9 +158,11 @@ def rescore(
                 done += 1
                 task.report("Scoring", done, len(due))
         if priority and numbers is first and 0 < 4 * len(first) < len(due):
-            priority.on_scored(Standing(catalog, labels, scores.copy(), scored.copy(), start.thresholds, trained))
+            priority.on_scored(
+                replace(start, labels=labels, scores=scores.copy(), scored=scored.copy(), trained=trained)
+            )
     scores.put(np.flatnonzero(~scored), Scores.unknown(1))
-    return Standing(catalog, labels, scores, scored, start.thresholds, trained)
+    return replace(start, labels=labels, scores=scores, scored=scored, trained=trained)
 
 
 # NumPy lets go of the interpreter while it gathers. The threads last, and so do their connections.

@@ -9,14 +9,12 @@ from nbmail.engine import review
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
 from nbmail.library.catalog import Catalog, Place
 from nbmail.library.core import Library
-from nbmail.library.standing import Standing, documents_of
+from nbmail.library.standing import Standing
+from nbmail.library.triage import review_batch
 from nbmail.store.search import search
 
-MANY_UNSURE = 0.05
-"""Above this share, more teaching is worth suggesting."""
-
-_LABELS_COMPARED = 300
-_CLEAR_DISAGREEMENT = 1.0
+_CLEAR_DISAGREEMENT = 3.0
+"""In log-odds. Review's labels are hard cases, and many right ones lean a little the other way."""
 
 
 class View(enum.Enum):
@@ -36,7 +34,7 @@ class Query(NamedTuple):
     text: str = ""
     sender: str | None = None
     sort: str = ""
-    """verdict, score, sender, subject or date; empty for the view's own order."""
+    """verdict, score, sender, subject, date or marked; empty for the view's own order."""
     descending: bool = False
     skipped: frozenset[int] = frozenset()
     """Messages that Review offers again only when it has no others."""
@@ -83,8 +81,9 @@ def select(library: Library, standing: Standing, query: Query) -> Ints:
         chosen &= catalog.senders == catalog.addresses.get(query.sender, -1)
     rows = catalog.source_order[chosen[catalog.source_order]]
     if query.view is View.REVIEW:
-        fresh = rows[~np.isin(catalog.numbers[rows], list(query.skipped))]
-        rows = _review_queue(library, standing, fresh if len(fresh) else rows)
+        rows = review_batch(library, standing, chosen, query.skipped)
+    elif query.view is View.LABELLED and not query.sort:
+        query = query._replace(sort="marked", descending=True)
     elif query.view is View.BORDERLINE:
         return catalog.numbers[rows[np.argsort(standing.scores.log_odds[rows], kind="stable")]]
     elif query.view is View.DOUBTED:
@@ -110,26 +109,12 @@ def _sort_keys(library: Library, standing: Standing, column: str) -> Floats | In
         by_verdict: Floats = np.take([0, 4, 2], standing.verdicts) + np.nan_to_num(standing.probabilities)
         return by_verdict
     ranks = np.zeros(len(catalog) + 1, np.int64)
-    rows = catalog.rows_of(library.index.numbers_by(column))
-    ranks[rows] = np.arange(len(rows))
+    if column == "marked":
+        rows: Ints = np.array(catalog.rows_with(library.labels.ids_as_marked()), np.int64)
+    else:
+        rows = catalog.rows_of(library.index.numbers_by(column))
+    ranks[rows] = 1 + np.arange(len(rows))
     return ranks[:-1]
-
-
-def _review_queue(library: Library, standing: Standing, rows: Ints) -> Ints:
-    catalog, model = standing.catalog, library.model
-    shuffle = np.frombuffer(b"".join(catalog.ids), "<i8")[::2]
-    labelled = np.flatnonzero(standing.labels != UNLABELLED)
-    shortlist = rows[review.shortlist(standing.scores.take(rows), shuffle[rows], len(labelled))]
-    labelled = labelled[np.argsort(shuffle[labelled])[:_LABELS_COMPARED]]
-    found, documents = documents_of(library, catalog, model, np.concatenate([shortlist, labelled]))
-    is_candidate = standing.labels[found] == UNLABELLED
-    candidates = found[is_candidate]
-    picks = review.choose(
-        documents.take(np.flatnonzero(is_candidate)),
-        standing.scores.take(candidates),
-        documents.take(np.flatnonzero(~is_candidate)),
-    )
-    return np.take(candidates, picks)
 
 
 class Sender(NamedTuple):

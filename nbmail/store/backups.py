@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import os
 import shutil
 import sqlite3
 import time
@@ -10,8 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
-from nbmail.store.database import Damaged
-from nbmail.store.labels import LabelsDamaged, LabelStore, Mark
+from nbmail.store.database import Damaged, copy_whole
+from nbmail.store.labels import LabelsDamaged, LabelStore, Mark, Step
 
 KEPT_BACKUPS = 7
 KEPT_DAYS = 30
@@ -23,17 +22,8 @@ class BadBackup(NbmailError):
 
 
 def back_up(labels: LabelStore, target: Path) -> None:
-    """Whole or absent. Every page is read, so a damaged store never replaces a good backup."""
-    partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
     with failing_as("write", target), labels.borrowed() as connection:
-        try:
-            partial.touch(0o600, exist_ok=False)
-            connection.execute("VACUUM INTO ?", (str(partial),))
-            with partial.open("r+b") as file:
-                os.fsync(file.fileno())
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        copy_whole(connection, target)
 
 
 def back_up_if_due(labels: LabelStore, now: bool = False) -> None:
@@ -60,22 +50,28 @@ def back_up_if_due(labels: LabelStore, now: bool = False) -> None:
 
 
 class _Backup(LabelStore):
+    """A backup of any format. It is read from a temporary copy, so that migrating does not change the file."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(path, patience=1)
 
     def _open(self) -> sqlite3.Connection:
-        return sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True, isolation_level=None)
-
-    def _prepare(self, connection: sqlite3.Connection) -> None:
-        self.check_version(connection.execute("PRAGMA user_version").fetchone()[0])
+        copy = sqlite3.connect("", isolation_level=None)
+        with contextlib.closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as original:
+            try:
+                original.backup(copy)
+            except BaseException:
+                copy.close()
+                raise
+        return copy
 
     def marks(self) -> Iterator[Mark]:
         labels = {key: label for key, label in self.since(-1) if label}
         return (Mark(copy.id, labels[copy.id], copy) for copy in self.copies(list(labels)))
 
 
-def restore(labels: LabelStore, source: Path, origin: str) -> int:
-    """Make the labels those of the backup, in one step that can be undone. Returns how many there are."""
+def restore(labels: LabelStore, source: Path, origin: str) -> tuple[Step, int]:
+    """Make the labels those of the backup, in one step that can be undone. Also returns how many there are."""
     with failing_as("read", source):
         source.open("rb").close()
     with contextlib.closing(_Backup(source.resolve())) as backup:
@@ -91,8 +87,10 @@ def restore(labels: LabelStore, source: Path, origin: str) -> int:
             yield from [Mark(key, None) for key, label in labels.since(-1) if label]
             yield from backup.marks()
 
-        labels.apply(marks(), f"Restore {source.name}", origin)
-    return count
+        with labels.writing():
+            step = labels.apply(marks(), f"Restore {source.name}", origin)
+            labels.confirm(dict(backup.labels_of(list(backup.confirmed()))))
+    return step, count
 
 
 def reset(labels: LabelStore) -> None:

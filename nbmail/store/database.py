@@ -1,6 +1,7 @@
 """A versioned SQLite file that threads and processes share, and whose failures are plain sentences."""
 
 import contextlib
+import os
 import sqlite3
 import threading
 import time
@@ -198,6 +199,19 @@ class Database:
                     for statement in self.schema.split(";"):
                         connection.execute(statement)
                     connection.execute(f"PRAGMA user_version = {self.version}")
+
+
+def copy_whole(connection: sqlite3.Connection, target: Path) -> None:
+    """Copy a database to a file that is whole or absent. Every page is read, so damage is not passed on."""
+    partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
+    try:
+        partial.touch(0o600, exist_ok=False)
+        connection.execute("VACUUM INTO ?", (str(partial),))
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager

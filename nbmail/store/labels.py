@@ -1,17 +1,20 @@
 """The user's labels, each with enough of its message to rebuild the model. Nothing here can be remade."""
 
+import contextlib
+import datetime
 import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nbmail.errors import NbmailError
+from nbmail.errors import NbmailError, failing_as
 from nbmail.mail import identity
 from nbmail.mail.message import Message
-from nbmail.store.database import Damaged, Database
+from nbmail.store.database import Damaged, Database, copy_whole
+from nbmail.store.migrations import MIGRATIONS
 
 UNDO_STEPS = 200
 UNDO_DAYS = 30
@@ -48,6 +51,18 @@ class Step(NamedTuple):
     changes: dict[bytes, str | None]
     revision: int
     """A model that has reached this revision reflects it."""
+    number: int | None = None
+    """Its place in the undo history, if it has one."""
+    flipped: int = 0
+    """How many of the changes replaced the opposite label."""
+
+
+class History(NamedTuple):
+    """The steps that one undo command walks through."""
+
+    origin: str
+    holds: Callable[[int], bool] = lambda _: True
+    """Whether the step with this number is among them."""
 
 
 class Stamp(NamedTuple):
@@ -61,13 +76,15 @@ class LabelsDamaged(Damaged):
 
 
 class LabelStore(Database):
-    version = 1
+    version = 1 + len(MIGRATIONS)
     synchronous = "FULL"
     schema = f"""
         -- A removed label stays as NULL, which tells the model to unlearn it.
         CREATE TABLE labels (
-            id BLOB PRIMARY KEY, label TEXT CHECK (label IN ('spam', 'ham')), revision INTEGER NOT NULL
+            id BLOB PRIMARY KEY, label TEXT CHECK (label IN ('spam', 'ham')), revision INTEGER NOT NULL,
+            confirmed INTEGER NOT NULL DEFAULT 0
         ) WITHOUT ROWID;
+        CREATE INDEX confirmed_labels ON labels (id) WHERE confirmed;
         CREATE INDEX labels_by_revision ON labels (revision);
         CREATE TABLE copies (id BLOB NOT NULL UNIQUE, body_digest BLOB NOT NULL, packed BLOB NOT NULL);
         CREATE TABLE steps (
@@ -107,6 +124,22 @@ class LabelStore(Database):
     def _prepare(self, connection: sqlite3.Connection) -> None:
         super()._prepare(connection)
         connection.execute("PRAGMA secure_delete = ON")
+        if connection.execute("PRAGMA user_version").fetchone()[0] < self.version:
+            self._migrate(connection)
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        """Bring an older store up to date in one transaction, after a backup."""
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            found = connection.execute("PRAGMA user_version").fetchone()[0]  # another process may have done it
+            if found < self.version and self.backup_folder:
+                backup = self.backup_folder / f"labels-{datetime.date.today()}-format-{found}.sqlite"
+                with failing_as("write", backup), contextlib.closing(self._open()) as unchanged:
+                    self.backup_folder.mkdir(mode=0o700, exist_ok=True)
+                    copy_whole(unchanged, backup)
+            for migrate in MIGRATIONS[found - 1 :]:
+                migrate(connection, self.backup_folder and self.path.parent)
+            connection.execute(f"PRAGMA user_version = {self.version}")
 
     def stamp(self) -> Stamp:
         with self.reading():
@@ -117,6 +150,18 @@ class LabelStore(Database):
 
     def labels_of(self, ids: Sequence[bytes]) -> dict[bytes, str]:
         return dict(self.rows_among("SELECT id, label FROM labels WHERE id IN ({}) AND label NOT NULL", ids))
+
+    def ids_as_marked(self) -> list[bytes]:
+        """The labelled messages, from the earliest mark to the latest."""
+        return [key for (key,) in self.rows("SELECT id FROM labels WHERE label NOT NULL ORDER BY revision")]
+
+    def confirmed(self) -> frozenset[bytes]:
+        return frozenset(key for (key,) in self.rows("SELECT id FROM labels WHERE confirmed"))
+
+    def confirm(self, labels: dict[bytes, str | None]) -> None:
+        """Note that the user stands by those of these labels that are set already. Any change ends that."""
+        with self.writing() as connection:
+            connection.executemany("UPDATE labels SET confirmed = 1 WHERE id = ? AND label = ?", labels.items())
 
     def count(self) -> int:
         return int(self.rows("SELECT count(label) FROM labels")[0][0])
@@ -142,6 +187,7 @@ class LabelStore(Database):
                 elif mark.label and not connection.execute("SELECT 1 FROM copies WHERE id = ?", (mark.id,)).fetchone():
                     raise NbmailError("Another program removed this label just now; try again.")
             changes = {key: label for key, label in after.items() if label != before[key]}
+            step = None
             if changes and origin:
                 step = connection.execute(
                     "INSERT INTO steps (origin, description, time) VALUES (?, ?, ?)", (origin, description, time.time())
@@ -156,23 +202,27 @@ class LabelStore(Database):
                 # Only now, when the new labels hold on to their copies.
                 self._forget_steps(connection, "undone AND origin = ?", origin)
                 self.expire_history()
-            return Step(description, changes, self.meta("revision"))
+            flipped = sum(bool(label and before[key]) for key, label in changes.items())
+            return Step(description, changes, self.meta("revision"), step, flipped)
 
-    def undo(self, origin: str, redo: bool = False) -> Step | None:
+    def undo(self, history: History, redo: bool = False) -> Step | None:
         """A label that something else has changed since is left alone."""
         with self.writing() as connection:
-            if not (found := self._next_step(origin, redo)):
+            if not (found := self._next_step(history, redo)):
                 return None
             rows = connection.execute("SELECT id, before, after FROM changes WHERE step = ?", found[:1]).fetchall()
             moves = ((key, before, after) if redo else (key, after, before) for key, before, after in rows)
             changes = {key: new for key, old, new in moves if self._label(connection, key) == old}
             self._set(connection, changes, self.meta("revision") + 1)
             connection.execute("UPDATE steps SET undone = ? WHERE number = ?", (not redo, found[0]))
-            return Step(found[1], changes, self.meta("revision"))
+            return Step(found[1], changes, self.meta("revision"), found[0])
 
-    def next_undo(self, origin: str, redo: bool = False) -> str:
-        found = self._next_step(origin, redo)
+    def next_undo(self, history: History, redo: bool = False) -> str:
+        found = self._next_step(history, redo)
         return found[1] if found else ""
+
+    def last_step_number(self) -> int:
+        return int(self.rows("SELECT ifnull(max(number), 0) FROM steps")[0][0])
 
     def expire_history(self) -> None:
         with self.writing() as connection:
@@ -207,10 +257,10 @@ class LabelStore(Database):
                 return False
             return not self.rows("SELECT 1 FROM labels WHERE label NOT NULL AND id NOT IN (SELECT id FROM copies)")
 
-    def _next_step(self, origin: str, redo: bool) -> tuple[int, str] | None:
-        order = "ASC" if redo else "DESC"
-        query = f"SELECT number, description FROM steps WHERE origin = ? AND undone = ? ORDER BY number {order} LIMIT 1"
-        return next(iter(self.rows(query, origin, redo)), None)
+    def _next_step(self, history: History, redo: bool) -> tuple[int, str] | None:
+        query = "SELECT number, description FROM steps WHERE origin = ? AND undone = ? ORDER BY number"
+        steps = [step for step in self.rows(query, history.origin, redo) if history.holds(step[0])]
+        return steps[0 if redo else -1] if steps else None
 
     @staticmethod
     def _label(connection: sqlite3.Connection, key: bytes) -> str | None:
@@ -220,7 +270,7 @@ class LabelStore(Database):
     def _set(self, connection: sqlite3.Connection, changes: dict[bytes, str | None], revision: int) -> None:
         if changes:
             rows = ((key, label, revision) for key, label in changes.items())
-            connection.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", rows)
+            connection.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?, ?, 0)", rows)
             self.set_meta(revision=revision)
 
     def _forget_steps(self, connection: sqlite3.Connection, condition: str, *values: object) -> None:

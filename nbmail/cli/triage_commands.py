@@ -1,0 +1,89 @@
+"""Commands that lead a triage to its end."""
+
+import click
+
+from nbmail.cli.mail_commands import print_copies
+from nbmail.cli.terminal import progress, row_options, say, say_json, tell
+from nbmail.engine.kinds import NAMED_SCRIPTS, in_script
+from nbmail.library import standing, triage, views
+from nbmail.library.core import Library
+from nbmail.library.standing import Standing
+from nbmail.library.views import View
+from nbmail.library.wording import counted
+
+_ANSWERS = {"yes": True, "no": False, "none": None}
+
+
+@click.command()
+@row_options
+def review(as_json: bool, body: bool) -> None:
+    """Print the ten messages whose labels would settle most. `nbmail mark` labels them."""
+    with Library() as library:
+        now = _current(library)
+        rows = triage.review_batch(library, now)
+        print_copies(library, now, now.catalog.first_copies[rows], as_json, body)
+    if not as_json:
+        tell(triage.progress_sentence(now.estimate))
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def status(as_json: bool) -> None:
+    """Say how far the triage is, and whether a clean export can be trusted."""
+    with Library() as library:
+        now = _current(library)
+    estimate, question, counts = now.estimate, now.question, views.view_counts(now)
+    if as_json:
+        say_json(
+            {
+                "ready": estimate.is_ready,
+                "progress": round(estimate.progress, 3),
+                "spam_left": estimate.spam_left,
+                "ham_lost": estimate.ham_lost,
+                "clean": estimate.clean,
+                "spam": estimate.spam,
+                "unsure": counts[View.UNSURE],
+                "labelled": counts[View.LABELLED],
+                "doubted": counts[View.DOUBTED],
+                "question": question and question.script,
+            }
+        )
+        return
+    say(triage.progress_sentence(estimate))
+    if not estimate.is_ready:
+        say(f"{now.advice} `nbmail review` prints the messages to mark next.".lstrip())
+    if question:
+        settled = counted(question.held_back, "message")
+        say(f"{question.text} If not, `nbmail answer {question.script} no` settles {settled}.")
+    if doubted := counts[View.DOUBTED]:
+        say(f"Your other labels contradict {counted(doubted, 'label')}; `nbmail doubted` prints them.")
+
+
+@click.command()
+@row_options
+def doubted(as_json: bool, body: bool) -> None:
+    """Print the messages whose labels your other labels contradict. Mark one again to confirm or change it."""
+    with Library() as library:
+        now = _current(library)
+        rows = now.catalog.rows_of(views.select(library, now, views.Query(View.DOUBTED)))
+        print_copies(library, now, now.catalog.first_copies[rows], as_json, body)
+
+
+@click.command()
+@click.argument("script", type=click.Choice(NAMED_SCRIPTS, case_sensitive=False), metavar="SCRIPT")
+@click.argument("reply", type=click.Choice(list(_ANSWERS)), metavar="yes|no|none")
+def answer(script: str, reply: str) -> None:
+    """Say whether you get good mail in a script, such as Japanese or Cyrillic. "none" takes the answer back."""
+    with Library() as library:
+        library.set_answer(script, _ANSWERS[reply])
+    say(f"Good mail {in_script(script)}: {'not answered' if reply == 'none' else reply}.")
+
+
+def _current(library: Library) -> Standing:
+    if not library.sources():
+        raise click.ClickException("No mail is added yet; `nbmail add PATH` adds some.")
+    with progress() as task:
+        return standing.current(library, task)
+
+
+COMMANDS = (review, status, doubted, answer)
