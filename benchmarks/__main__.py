@@ -3,27 +3,38 @@ import os
 from pathlib import Path
 
 import nbmail.launch  # noqa: F401  (the same numeric set-up as the commands)
-from benchmarks import accuracy, speed, window
+from benchmarks import accuracy, speed, triage, window
 
-PER_CORPUS = {
-    "online": accuracy.online,
-    "starts": accuracy.starts,
-    "padding": accuracy.padding,
-    "review": accuracy.review,
-}
+PER_CORPUS = {"online": accuracy.online, "starts": accuracy.starts, "padding": accuracy.padding}
+PER_MAILBOX = {"triage": triage.triage, "steadiness": triage.steadiness, "calibration": triage.calibration}
 AT_SCALE = {"speed": speed.beside_bogofilter, "training": speed.training, "window": window.measure}
+PARTS = [*PER_CORPUS, "unmet", *PER_MAILBOX, *AT_SCALE]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks", description="Measure nbmail on corpora in TREC layout.")
-    parser.add_argument("indexes", nargs="+", type=Path, metavar="INDEX", help="a corpus's full/index file")
-    parser.add_argument("--only", action="append", choices=[*PER_CORPUS, *AT_SCALE])
+    parser.add_argument(
+        "mailboxes",
+        nargs="+",
+        type=lambda text: tuple(map(Path, text.split(","))),
+        metavar="INDEX[,INDEX...]",
+        help="a corpus's full/index file; several joined by commas are triaged as one mailbox",
+    )
+    parser.add_argument("--only", action="append", choices=PARTS)
+    parser.add_argument("--seeds", type=int, default=20, help="how many times each mailbox is triaged")
     parser.add_argument("--messages", type=int, default=100_000, help="the first corpus is repeated to this many")
     arguments = parser.parse_args()
+    indexes = list(dict.fromkeys(index for mailbox in arguments.mailboxes for index in mailbox))
     print(f"{os.cpu_count()} cores")
-    for name in arguments.only or [*PER_CORPUS, *AT_SCALE]:
+    for name in arguments.only or PARTS:
         print(f"\n{name}", flush=True)
-        if name in PER_CORPUS:
-            for index in arguments.indexes:
-                PER_CORPUS[name](index)
+        if name in AT_SCALE:
+            AT_SCALE[name](indexes[0], arguments.messages)
+        elif name in PER_MAILBOX:
+            for mailbox in arguments.mailboxes:
+                PER_MAILBOX[name](mailbox, arguments.seeds)
         else:
-            AT_SCALE[name](arguments.indexes[0], arguments.messages)
+            for index in (index for index in indexes if accuracy.corpus(index).labels.any()):
+                if name == "unmet":
+                    accuracy.unmet(index, [other for other in indexes if other != index])
+                else:
+                    PER_CORPUS[name](index)

@@ -1,4 +1,4 @@
-"""How often the verdicts are wrong: online, from few labels, on padded spam and from the Review queue."""
+"""How often the verdicts are wrong: online, from few labels, on padded spam and on mail that no label covers."""
 
 import functools
 import itertools
@@ -9,8 +9,8 @@ import tempfile
 import numpy as np
 
 from benchmarks.support import BOGOFILTER, name_of, read_messages
-from nbmail.engine import review as queue
 from nbmail.engine.arrays import HAM, SPAM, UNSURE
+from nbmail.engine.documents import Documents
 from nbmail.engine.evaluation import Outcome
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
 from nbmail.engine.scoring import Scorer
@@ -22,7 +22,7 @@ from nbmail.mail.message import Message
 STARTS = ((10, 10), (25, 25), (100, 100), (200, 10), (10, 200))
 DRAWS = 20
 PAD_BYTES = 2000
-REVIEW_SEEDS, REVIEW_LABELS = 5, (100, 200, 300)
+UNMET_DRAWS = 5
 
 
 @functools.cache
@@ -34,7 +34,7 @@ def show(index, what, outcomes):
     error, lost, caught = np.mean([(one.ranking_error, one.ham_lost, one.spam_caught) for one in outcomes], axis=0)
     worst = f" (worst draw {max(one.ham_lost for one in outcomes):.2f}%)" if len(outcomes) > 1 else ""
     print(
-        f"{name_of(index):14}{what:22}1-ROCA% {error:.3f}  ham lost {lost:.2f}%{worst}  spam caught {caught:.1f}%",
+        f"{name_of(index):14}{what:26}1-ROCA% {error:.3f}  ham lost {lost:.2f}%{worst}  spam caught {caught:.1f}%",
         flush=True,
     )
 
@@ -73,7 +73,7 @@ def starts(index):
     labels = corpus(index).labels
     for spam, ham in STARTS:
         orders = (shuffled(index, seed) for seed in range(DRAWS))
-        draws = (np.r_[order[labels[order] == SPAM][:spam], order[labels[order] == HAM][:ham]] for order in orders)
+        draws = (np.r_[first(order, labels, SPAM, spam), first(order, labels, HAM, ham)] for order in orders)
         show(index, f"{spam} spam + {ham} ham", [on_the_rest(index, draw) for draw in draws])
 
 
@@ -95,23 +95,30 @@ def padding(index):
         print(f"{name_of(index):14}{what:22}caught {outcome.spam_caught:.1f}%  called ham {missed:.1f}%")
 
 
-def review(index):
-    orders = [shuffled(index, seed) for seed in range(REVIEW_SEEDS)]
-    queues = [reviewed(index, order) for order in orders]
-    for count in REVIEW_LABELS:
-        for how, draws in (("from Review", queues), ("at random", orders)):
-            show(index, f"{count} {how}", [on_the_rest(index, draw[:count]) for draw in draws])
+def unmet(index, others):
+    """Learn 300 + 300 of this corpus. Then judge each other one, with none of it labelled, and with only its spam."""
+    for other in others:
+        labels, documents = joined(index, other)
+        size = len(corpus(index).labels)
+        for foreign_spam in (0, 400)[: 1 + bool(corpus(other).labels.any())]:
+            outcomes = []
+            for seed in range(UNMET_DRAWS):
+                order, new = shuffled(index, seed), size + shuffled(other, seed)
+                known = [first(order, labels, label, 300) for label in (HAM, SPAM)]
+                taught = np.concatenate([*known, first(new, labels, SPAM, foreign_spam)])
+                tested = np.setdiff1d(new, taught)
+                scores = Scorer.trained(DEFAULT_MODEL, documents.take(taught), labels[taught]).score(
+                    documents.take(tested)
+                )
+                outcomes.append(Outcome.of(labels[tested], scores, Thresholds()))
+            show(index, f"{name_of(other)}, {foreign_spam} spam", outcomes)
 
 
-def reviewed(index, order):
-    """From nothing, label each batch that the queue offers. `order` stands for the order of the ids."""
-    labels, documents, _ = corpus(index)
-    labelled = np.zeros(0, np.int64)
-    while len(labelled) < max(REVIEW_LABELS):
-        scores = Scorer.trained(DEFAULT_MODEL, documents.take(labelled), labels[labelled]).score(documents)
-        rest = np.setdiff1d(np.arange(len(labels)), labelled)
-        rows = rest[queue.shortlist(scores.take(rest), order[rest], len(labelled))]
-        labelled = np.r_[
-            labelled, rows[queue.choose(documents.take(rows), scores.take(rows), documents.take(labelled))]
-        ]
-    return labelled
+def first(order, labels, label, count):
+    return order[labels[order] == label][:count]
+
+
+def joined(*indexes):
+    """(labels, documents) of several corpora as one."""
+    parts = [corpus(index) for index in indexes]
+    return np.concatenate([part.labels for part in parts]), Documents.joined([part.documents for part in parts])

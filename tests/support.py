@@ -140,3 +140,16 @@ def as_ordinary_user(*owned):
         yield
     finally:
         os.seteuid(0)
+
+
+def in_japanese(label, number, *, words=120, **options):
+    """Mail in a language with many words. Spam and ham draw on the same ones, so no label foretells another's text."""
+    chance = random.Random(f"japanese{label}{number}")
+    letters = [chr(code) for code in range(0x3042, 0x3093)] + [chr(code) for code in range(0x4E00, 0x4E60)]
+    text = "".join(chance.choices(letters, k=words))
+    raw = invented(label, number, body=f"{text}\n", **options)
+    return re.sub(rb"Subject: .*", f"Subject: {text[:6]}".encode(), raw)
+
+
+def many_in_japanese(label, count, start=0, **options):
+    return [in_japanese(label, number, **options) for number in range(start, start + count)]

@@ -38,7 +38,8 @@ class Actions:
         self.add_folder = new("Add a f&older…", "Ctrl+Shift+O")
         self.export = new("&Export…", "Ctrl+E")
         self.go = {place: new(place.value, f"Ctrl+{number}") for number, place in enumerate(FIXED, 1)}
-        self.sort = {name: new(name.capitalize() or "Source order") for name in (*COLUMNS, "")}
+        self.sort = {name: new(name.capitalize()) for name in COLUMNS}
+        self.sort |= {"marked": new("When marked"), "": new("The view's own order")}
         self.remove_source = new("Re&move this source…")
         self.rebuild = new("Rebuild the &index")
         self.connect = new("&Connect a mail client…")

@@ -1,11 +1,14 @@
 """A line across the top of the page: a problem, an offer or a hint."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QProgressBar
 
 from nbmail.gui.widgets import button, label, row
+
+_MOST_CHOICES = 2
 
 
 class Banner(QFrame):
@@ -16,28 +19,40 @@ class Banner(QFrame):
         self.setObjectName("banner")
         self.setProperty("alarm", alarm)
         self.setAccessibleName("Problem" if alarm else "Hint")
-        self._act: Callable[[], object] | None = None
+        self._acts: list[Callable[[], object]] = []
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress of the triage")
+        self.bar.setFixedWidth(90)
         self.message = label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.action_button = button("", self._run, flat=True)
+        self.buttons = [button("", partial(self._run, number), flat=True) for number in range(_MOST_CHOICES)]
         self.dismiss_button = button("Dismiss", self._dismiss, flat=True)
-        layout = row(self.message, self.action_button, self.dismiss_button, margins=(12, 3))
-        layout.setStretch(0, 1)
+        # A click leaves the focus in the list, where the next S, H or Enter belongs.
+        for choice in (*self.buttons, self.dismiss_button):
+            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        layout = row(self.bar, self.message, *self.buttons, self.dismiss_button, margins=(12, 3))
+        layout.setStretch(1, 1)
         self.setLayout(layout)
+        self.setMinimumHeight(self.dismiss_button.sizeHint().height() + 6)
         self.hide()
 
-    def tell(self, text: str, verb: str = "", act: Callable[[], object] | None = None) -> None:
-        self._act = act
+    def tell(
+        self, text: str, choices: Mapping[str, Callable[[], object]] | None = None, progress: float | None = None
+    ) -> None:
+        """Show `text` with a button for each choice, or hide if it is empty."""
+        titles, self._acts = list(choices or {}), list((choices or {}).values())
         self.message.setText(text)
-        self.action_button.setText(verb)
-        self.action_button.setVisible(bool(act))
+        for number, choice in enumerate(self.buttons):
+            choice.setText(titles[number] if number < len(titles) else "")
+            choice.setVisible(number < len(titles))
+        self.bar.setValue(int(100 * (progress or 0)))
+        self.bar.setVisible(progress is not None)
         self.setVisible(bool(text))
 
-    def _run(self) -> None:
+    def _run(self, number: int) -> None:
         if self.property("alarm"):
             self.hide()
-        if self._act:
-            self._act()
+        self._acts[number]()
 
     def _dismiss(self) -> None:
         self.hide()

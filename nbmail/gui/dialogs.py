@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QFontDatabase, QKeySequence
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLayout, QPlainTextEdit, QWidget
 
 from nbmail import __version__
+from nbmail.engine.kinds import in_script
 from nbmail.errors import NbmailError
 from nbmail.gui import theme
 from nbmail.gui.actions import SEARCH_SYNTAX
@@ -44,7 +45,20 @@ class SettingsDialog(_Dialog):
         form = QFormLayout()
         form.addRow("&Appearance", self.theme)
         form.addRow("&Model", self.model)
+        self.answers = {script: _AnswerChoice(session, script) for script in sorted(session.library.answers)}
+        for script, choice in self.answers.items():
+            form.addRow(f"Good mail {in_script(script)}", choice)
         self.fill(form, label("The thresholds are on the Model page.", faint=True))
+
+
+class _AnswerChoice(QComboBox):
+    def __init__(self, session: Session, script: str) -> None:
+        super().__init__()
+        self.setAccessibleName(f"Good mail {in_script(script)}")
+        answers, library = {"I get some": True, "I get none": False, "Ask me again": None}, session.library
+        self.addItems(list(answers))
+        self.setCurrentIndex(list(answers.values()).index(library.answers.get(script)))
+        self.textActivated.connect(lambda title: session.change(lambda: library.set_answer(script, answers[title])))
 
 
 class ShortcutSheet(_Dialog):

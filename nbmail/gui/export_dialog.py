@@ -17,7 +17,7 @@ from nbmail.library.bugs import sentence_for
 from nbmail.library.catalog import Place, Role
 from nbmail.library.exporting import FORMATS
 from nbmail.library.standing import Standing
-from nbmail.library.views import MANY_UNSURE
+from nbmail.library.triage import progress_sentence
 from nbmail.library.wording import counted
 
 _SCOPES = {
@@ -61,7 +61,8 @@ class ExportDialog(QDialog):
         self.scopes["selection"].setEnabled(bool(shown and len(shown.selection)))
         self.includes = {role: QCheckBox(title) for role, title in _ROLES.items()}
         self.duplicates = QCheckBox("Duplicate copies")
-        for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates):
+        self.left_out = QCheckBox("Also write what stays behind, beside it, so that a mistake can be put right")
+        for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates, self.left_out):
             choice.setChecked(True)
         self.format = QComboBox()
         self.format.setAccessibleName("Format")
@@ -72,33 +73,28 @@ class ExportDialog(QDialog):
         self.summary, self.problem = label("Waiting for reading and scoring to finish…", bold=True), label()
         self.problem.setProperty("alarm", True)
         self.look_button = button("Look at the least certain spam first", self._look, flat=True)
-        self.unsure, self.review_button = (
-            label(wrap=False),
-            button("Settle them in Review first", self._review, flat=True),
-        )
+        self.cleanness, self.review_button = label(), button("Go on in Review first", self._review, flat=True)
         self.export_button = button("Export", self._export, primary=True)
         self.export_button.setDefault(True)
         self.export_button.setEnabled(False)
+        where = row(self.target, button("Browse…", self._browse))
         self.setLayout(
             column(
                 column(label("What", faint=True), *self.scopes.values(), spacing=4),
                 column(label("Include", faint=True), *self.includes.values(), self.duplicates, spacing=4),
-                column(
-                    label("As", faint=True), self.format, row(self.target, button("Browse…", self._browse)), spacing=6
-                ),
-                column(self.summary, row(self.unsure, self.review_button, STRETCH), self.problem, spacing=2),
+                column(label("As", faint=True), self.format, where, self.left_out, spacing=6),
+                column(self.summary, self.cleanness, row(self.review_button, STRETCH), self.problem, spacing=2),
                 row(self.look_button, STRETCH, button("Cancel", self.reject), self.export_button),
                 margins=(20, 16),
                 spacing=14,
             )
         )
-        self.setMinimumWidth(540)
+        self.setMinimumWidth(620)
         self.problem.hide()
-        self._warn_of_unsure(0, 0)
         self.target.textEdited.connect(self._recount)
         for choice in (*self.scopes.values(), *self.includes.values(), self.duplicates):
             choice.toggled.connect(self._recount)
-        self.format.currentIndexChanged.connect(self._suggest_name)
+        self.format.currentIndexChanged.connect(self._recount)
         self._recount()
         session.refresh(quietly=True)
         session.when_settled(self._freeze)
@@ -127,6 +123,9 @@ class ExportDialog(QDialog):
     def _recount(self) -> None:
         self._suggest_name()
         self._session.checks.cancel()
+        self._copies = None
+        self._describe_cleanness()
+        self.left_out.setEnabled(self._scope in ("clean", "ham") and self.format.currentData() != "csv")
         if not (standing := self._standing):
             return
         catalog = standing.catalog
@@ -156,13 +155,13 @@ class ExportDialog(QDialog):
             f"{counted(out, 'message goes', 'messages go')} out, and {counted(behind, 'stays', 'stay')} behind."
         )
         self.export_button.setEnabled(bool(out))
-        unsure = int((standing.verdicts[catalog.copy_rows[self._copies]] == UNSURE).sum())
-        self._warn_of_unsure(unsure * (self._scope == "clean"), out)
+        self.left_out.setEnabled(self.left_out.isEnabled() and bool(behind))
 
-    def _warn_of_unsure(self, unsure: int, out: int) -> None:
-        self.unsure.setText(f"{unsure:,} of those going out {'is' if unsure == 1 else 'are'} unsure, and may be spam.")
-        self.unsure.setVisible(bool(unsure))
-        self.review_button.setVisible(unsure > MANY_UNSURE * out)
+    def _describe_cleanness(self) -> None:
+        estimate = self._standing.estimate if self._standing and self._scope == "clean" else None
+        self.cleanness.setText(progress_sentence(estimate) if estimate else "")
+        self.cleanness.setVisible(bool(estimate))
+        self.review_button.setVisible(bool(estimate and not estimate.is_ready))
 
     def _suggest_name(self) -> None:
         if not self.target.isModified():
@@ -191,21 +190,29 @@ class ExportDialog(QDialog):
     def _export(self) -> None:
         name, typed = self.format.currentData(), self._folder / Path(self.target.text()).expanduser()
 
-        def check(_: object) -> tuple[Path, bool]:
-            target = exporting.check_target(self._session.library, typed, name, overwrite=True)
-            return target, target.exists()
+        keeps_left_out = self.left_out.isEnabled() and self.left_out.isChecked()
 
-        def go_on(checked: tuple[Path, bool]) -> None:
-            target, exists = checked
-            write = partial(self._write, target, name, exists)
-            if exists:
-                confirm(self, f"Replace {target.name}?", f"It already exists in {target.parent}.", "Replace", write)
+        def check(_: object) -> dict[Path, bool]:
+            """Find where each part goes, and whether something is there."""
+            targets = [exporting.check_target(self._session.library, typed, name, overwrite=True)]
+            if keeps_left_out:
+                beside = exporting.left_out_target(targets[0], name)
+                targets.append(exporting.check_target(self._session.library, beside, name, overwrite=True))
+            return {target: target.exists() for target in targets}
+
+        def go_on(targets: dict[Path, bool]) -> None:
+            existing = [target for target, exists in targets.items() if exists]
+            write = partial(self._write, name, bool(existing), *targets)
+            if existing:
+                names = " and ".join(target.name for target in existing)
+                detail = f"{'They are' if existing[1:] else 'It is'} already in {existing[0].parent}."
+                confirm(self, f"Replace {names}?", detail, "Replace", write, is_final=True)
             else:
                 write()
 
         self._session.checks.run_latest(check, go_on, lambda error: self._complain(sentence_for(error)))
 
-    def _write(self, target: Path, name: str, overwrite: bool) -> None:
+    def _write(self, name: str, overwrite: bool, target: Path, beside: Path | None = None) -> None:
         session, standing, copies = self._session, self._standing, self._copies
         assert standing
         assert copies is not None
@@ -215,13 +222,15 @@ class ExportDialog(QDialog):
             if not isinstance(error, Cancelled):
                 session.fail(error)
 
-        remark = exporting.remark_on(session.library, target)
+        sentences = [f"Exported {counted(len(copies), 'message')} to {target}, and checked the count."]
+        if beside:
+            behind = len(standing.catalog.copies) - len(copies)
+            sentences.append(f"The other {counted(behind, 'is', 'are')} in {beside.name}.")
+        sentences.append(exporting.remark_on(session.library, target))
         session.remember(export_folder=str(target.parent))
         session.jobs.run(
-            lambda task: exporting.export(session.library, standing, copies, target, name, overwrite, task),
-            lambda count: session.exported.emit(
-                f"Exported {counted(count, 'message')} to {target}, and checked the count. {remark}", target
-            ),
+            lambda task: exporting.export(session.library, standing, copies, target, name, overwrite, task, beside),
+            lambda _: session.exported.emit(" ".join(sentences), target),
             failed,
         )
         self.accept()

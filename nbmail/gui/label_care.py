@@ -36,7 +36,12 @@ class LabelCare:
             confirm(self._parent, question, "Undo takes it back.", "Restore", lambda: self.restore_from(Path(chosen)))
 
     def restore_from(self, backup: Path | None) -> None:
-        self._run(lambda _: f"Restored {counted(labelling.restore(self._library, backup, labelling.WINDOW), 'label')}.")
+        def work(_: Task) -> str:
+            step, count = labelling.restore(self._library, backup, labelling.WINDOW)
+            self._marker.undoable.add(step)
+            return f"Restored {counted(count, 'label')}."
+
+        self._run(work)
 
     def reset(self) -> None:
         def work(task: Task) -> str:
@@ -44,7 +49,7 @@ class LabelCare:
             return "All labels are removed."
 
         detail = "Their undo history and automatic backups go too, so this cannot be undone. No mail is touched."
-        confirm(self._parent, "Remove all labels?", detail, "Remove all", lambda: self._run(work))
+        confirm(self._parent, "Remove all labels?", detail, "Remove all", lambda: self._run(work), is_final=True)
 
     def _run(self, work: Callable[[Task], str]) -> None:
         def done(sentence: str) -> None:

@@ -1,7 +1,7 @@
 """The list over the reader. Its rows change only when the user asks, or as an import adds to its end."""
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QSplitter
 
 from nbmail.engine import review
@@ -21,7 +21,7 @@ from nbmail.library.wording import counted
 
 CONFIRM_ABOVE = 20
 _PURPOSES = {
-    View.REVIEW: "marking these teaches nbmail the most",
+    View.REVIEW: "marking these settles the most",
     View.DOUBTED: "your other labels disagree with these; mark each again to settle it",
     View.UNSURE: "these count as clean mail in an export",
 }
@@ -120,7 +120,12 @@ class MailPage(Sheet):
 
     def sort_by(self, name: str, descending: bool) -> None:
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-        self.list.horizontalHeader().setSortIndicator(COLUMNS.index(name) if name in COLUMNS else -1, order)
+        header = self.list.horizontalHeader()
+        with QSignalBlocker(header):
+            header.setSortIndicator(COLUMNS.index(name) if name in COLUMNS else -1, order)
+        header.viewport().update()
+        view = View.SPAM if self.query.view is View.BORDERLINE else self.query.view
+        self.show_query(self.query._replace(view=view, sort=name, descending=descending))
 
     def selected_numbers(self) -> Ints:
         return self.messages.numbers[self.list.selected_positions()]
@@ -131,7 +136,8 @@ class MailPage(Sheet):
         if not len(numbers):
             return
         self._is_touched = True
-        if len(numbers) > CONFIRM_ABOVE:
+        opposed = self._marker.opposed(numbers, name)
+        if len(numbers) > CONFIRM_ABOVE or (opposed.any() and not opposed.all()):
             self._marker.ask_to_mark(self, numbers, name)
             return
         self._marker.mark(numbers, name)
@@ -139,9 +145,7 @@ class MailPage(Sheet):
             self.list.go_to(int(positions[-1]) + 1)
 
     def _sort(self, section: int, order: Qt.SortOrder) -> None:
-        name = COLUMNS[section] if 0 <= section < len(COLUMNS) else ""
-        view = View.SPAM if self.query.view is View.BORDERLINE else self.query.view
-        self.show_query(self.query._replace(view=view, sort=name, descending=order == Qt.SortOrder.DescendingOrder))
+        self.sort_by(COLUMNS[section] if 0 <= section < len(COLUMNS) else "", order == Qt.SortOrder.DescendingOrder)
 
     def _open_current(self) -> None:
         number = self.list.current_number
@@ -157,9 +161,14 @@ class MailPage(Sheet):
         self.why.explain(self.reader.opened.message if self.reader.opened else None)
 
     def _go_to_undone(self, step: Step) -> None:
+        """Show the message that changed, or the first of them. One that the list has moved on from joins its end."""
         catalog = self._marker.standing.catalog
-        if len(step.changes) == 1 and (found := catalog.row_of_id.get(next(iter(step.changes)))) is not None:
-            self.list.go_to_number(int(catalog.numbers[found]))
+        numbers = catalog.numbers[catalog.rows_with(step.changes)]
+        if len(numbers) == 1 and numbers[0] not in self.messages.numbers:
+            self.messages.append(numbers)
+        if len(places := np.flatnonzero(np.isin(self.messages.numbers, numbers))):
+            self._is_touched = True
+            self.list.go_to(int(places[0]))
 
     def _standing_changed(self) -> None:
         self.messages.rescore(self._marker.standing)

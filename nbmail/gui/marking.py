@@ -7,11 +7,12 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from nbmail.engine.arrays import HAM, NAMES, SPAM, Ints
+from nbmail.engine.arrays import HAM, NAMES, SPAM, Bools, Ints
 from nbmail.errors import Cancelled
 from nbmail.gui.session import Session
-from nbmail.gui.widgets import confirm
+from nbmail.gui.widgets import Question
 from nbmail.library import labelling, suggestions
+from nbmail.library.catalog import summaries
 from nbmail.library.labelling import WINDOW, Step
 from nbmail.library.standing import Standing
 from nbmail.library.task import Task
@@ -48,7 +49,8 @@ class Marker(QObject):
         self._pending: list[_Pending] = []
         self._before: Standing | None = None
         self._sentence, self._marks_since = "", 0
-        self._confirmed = labelling.confirmed(session.library)
+        self.undoable = labelling.WindowHistory(session.library)
+        self._history_read_at: object = None
         session.scored.connect(self._rescored)
         self.read_history()
 
@@ -64,16 +66,35 @@ class Marker(QObject):
 
         pending, bulk = _Pending({}), len(numbers) > BULK
         if not bulk:
-            pending.labels = {target.id: label for target in labelling.targets(catalog, numbers, label)}
-            if self._note_confirmations(pending.labels):
-                self._show()
-                self._session.said.emit(f"Already marked as {label}." if label else "There is no label to remove.")
+            targets = labelling.targets(catalog, numbers, label)
+            pending.labels = {target.id: label for target in targets}
+            same = [target for target in targets if label == self.standing.label_of(catalog.row_of_id[target.id])]
+            if same and label:
+                self._session.change(lambda: labelling.confirm(self._library, same))
+            if len(same) == len(targets) and not self._session.bulk.is_busy:
+                self._session.said.emit(f"Confirmed as {label}." if label else "There is no label to remove.")
                 return
         self._save(work, sentence, pending, bulk)
 
+    def opposed(self, numbers: Ints, label: str | None) -> Bools:
+        """Find those of the messages that the user has marked the other way."""
+        rows = self.standing.catalog.rows_of(numbers)
+        opposite = {"spam": HAM, "ham": SPAM}.get(label or "")
+        found: Bools = (rows >= 0) & (self.standing.labels[rows] == opposite)
+        return found
+
     def ask_to_mark(self, parent: QWidget, numbers: Ints, label: str | None, detail: str = "") -> None:
-        question, verb = f"{labelling.describe(len(numbers), label)}?", "Mark" if label else "Remove"
-        confirm(parent, question, f"{detail}One Undo takes it all back.", verb, lambda: self.mark(numbers, label))
+        """Opposite labels stay unless the user asks for them to change, or has chosen nothing else."""
+        opposed, other = self.opposed(numbers, label), "ham" if label == "spam" else "spam"
+        count, option, spared = int(opposed.sum()), "", numbers
+        if count == len(numbers):
+            detail += f"You had marked {'it' if count == 1 else 'all of them'} as {other}. "
+        elif count:
+            option, spared = f"Also change the {count:,} that you marked as {other}", numbers[~opposed]
+        question, verb = f"{labelling.describe(len(spared), label)}?", "Mark" if label else "Remove"
+        dialog = Question(parent, question, f"{detail}One Undo takes it all back.", verb, option=option)
+        dialog.accepted.connect(lambda: self.mark(numbers if dialog.option.isChecked() else spared, label))
+        dialog.open()
 
     def accept(self, offer: suggestions.Suggestion) -> None:
         sentence = f"Marked {offer.spam:,} as spam and {offer.ham:,} as ham."
@@ -88,7 +109,9 @@ class Marker(QObject):
                 self._pending.append(_Pending(step.changes, step.revision))
                 self._show()
                 self.undone.emit(step)
-                self._session.said.emit(f"{'Redone' if redo else 'Undone'}: {step.description}.")
+                self._session.said.emit(
+                    f"{'Redone' if redo else 'Undone'}: {step.description}{self._subject_in(step)}."
+                )
             self.read_history()
             self._session.resume()
 
@@ -96,7 +119,11 @@ class Marker(QObject):
         meant = [] if redo else [mark for mark in self._pending[-1:] if mark.revision is None]
 
         def work(_: Task) -> Step | None:
-            return labelling.undo(self._library, WINDOW, redo) if all(mark.is_step for mark in meant) else None
+            return (
+                labelling.undo(self._library, self.undoable.steps, redo)
+                if all(mark.is_step for mark in meant)
+                else None
+            )
 
         self._session.marker.run(work, done)
 
@@ -105,17 +132,14 @@ class Marker(QObject):
             self.history = history
             self.history_changed.emit()
 
-        self._session.marker.run(lambda _: labelling.history(self._library, WINDOW), done, lambda _: None)
+        self._session.marker.run(
+            lambda _: labelling.next_steps(self._library, self.undoable.steps), done, lambda _: None
+        )
 
-    def _note_confirmations(self, labels: dict[bytes, str | None]) -> bool:
-        """Returns whether all of these labels are as shown already."""
-        rows = self.standing.catalog.row_of_id
-        same = [key for key, label in labels.items() if label == self.standing.label_of(rows[key])]
-        repeated = set(filter(labels.get, same))
-        if (confirmed := self._confirmed.difference(labels) | repeated) != self._confirmed:
-            self._confirmed = confirmed
-            self._session.remember(confirmed=[key.hex() for key in confirmed])
-        return len(same) == len(labels) and not self._session.bulk.is_busy
+    def _subject_in(self, step: Step) -> str:
+        catalog = self.standing.catalog
+        numbers = catalog.numbers[catalog.rows_with(step.changes)].tolist() if len(step.changes) == 1 else []
+        return "".join(f" (“{one.subject[:80] or 'no subject'}”)" for one in summaries(self._library, numbers).values())
 
     def _save(self, work: Callable[[Task], Step], sentence: str, pending: _Pending, bulk: bool) -> None:
         def announce() -> None:
@@ -126,6 +150,7 @@ class Marker(QObject):
         def save(task: Task) -> Step:
             step = work(task)
             pending.is_step = bool(step.changes)
+            self.undoable.add(step)
             return step
 
         def done(step: Step) -> None:
@@ -151,13 +176,16 @@ class Marker(QObject):
         self._pending.append(pending)
         if not bulk:
             announce()
-            self.standing = self.standing.with_labels(pending.labels, self._confirmed)
+            self.standing = self.standing.with_labels(pending.labels)
             self.changed.emit()
         (self._session.bulk if bulk else self._session.marker).run(save, done, failed)
 
     def _rescored(self) -> None:
         trained = self._session.standing.trained
         reached = trained.stamp.revision if trained else -1
+        if trained and trained.stamp != self._history_read_at:  # another window may have undone an inherited step
+            self._history_read_at = trained.stamp
+            self.read_history()
         self._pending = [mark for mark in self._pending if mark.revision is None or mark.revision > reached]
         self._show()
         if self._before and self._session.is_whole and not self._pending:
@@ -166,7 +194,7 @@ class Marker(QObject):
 
     def _show(self) -> None:
         labels = {key: label for mark in self._pending for key, label in mark.labels.items()}
-        self.standing = self._session.standing.with_labels(labels, self._confirmed)
+        self.standing = self._session.standing.with_labels(labels)
         self.changed.emit()
 
 

@@ -1,8 +1,8 @@
 """The message list: how it is drawn, and moving about in it."""
 
 import numpy as np
-from PySide6.QtCore import QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtCore import QModelIndex, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from nbmail.engine.arrays import Ints
@@ -11,6 +11,7 @@ from nbmail.gui.message_model import DATE, SCORE, SENDER, SUBJECT, VERDICT, Inde
 from nbmail.gui.widgets import set_up_table
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp PageDown Home End".split()}
 
 
 class MessageList(QTableView):
@@ -66,12 +67,33 @@ class MessageList(QTableView):
         """Letters are commands here, and a search would read every row."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and not event.modifiers():
-            self.go_to(0 if event.key() == Qt.Key.Key_Home else self.messages.rowCount())
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.enter_pressed.emit()
+        elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and not shift:
+            self.go_to(0 if event.key() == Qt.Key.Key_Home else self.messages.rowCount())
+        elif event.key() in _MOVING_KEYS:
+            # With Ctrl, Qt would move to a row without selecting it.
+            super().keyPressEvent(QKeyEvent(event.type(), event.key(), shift))
         else:
             super().keyPressEvent(event)
+        self._read_a_selected_row()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self._read_a_selected_row()
+
+    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """Home and End go to the first and the last row, where a table's would stay in the row."""
+        ends = {self.CursorAction.MoveHome: 0, self.CursorAction.MoveEnd: self.messages.rowCount() - 1}
+        return self.messages.index(ends[action], SUBJECT) if action in ends else super().moveCursor(action, modifiers)
+
+    def _read_a_selected_row(self) -> None:
+        """A mark goes to the selection, so the message on screen must be part of it."""
+        selected = self.selected_positions()
+        if len(selected) and self.position not in selected:
+            nearest = self.messages.index(int(selected[np.abs(selected - self.position).argmin()]), SUBJECT)
+            self.selectionModel().setCurrentIndex(nearest, self.selectionModel().SelectionFlag.NoUpdate)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """In a narrow window, the date makes room for the subject."""

@@ -68,8 +68,8 @@ def _effect(standing: Standing, thresholds: Thresholds) -> str:
         for verdict in (HAM, UNSURE, SPAM)
     )
     sentences = [f"That gives {counts}." if thresholds == standing.thresholds else f"Apply would give {counts}."]
-    if held := np.count_nonzero((verdicts == UNSURE) & (standing.probabilities > thresholds.spam)):
-        sentences.append(f"{held:,} above the spam threshold stay unsure until more good mail like them is marked.")
+    if held := np.count_nonzero(standing.scores.held_back(thresholds) & (verdicts == UNSURE)):
+        sentences.append(f"{held:,} look like spam, but stay unsure until more mail like them is marked.")
     good = standing.labels == HAM
     if thresholds != standing.thresholds and (
         lost := np.count_nonzero(standing.scores.verdicts(thresholds)[good] == SPAM)

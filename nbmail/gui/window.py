@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSp
 from nbmail.errors import NbmailError
 from nbmail.gui import dialogs, theme
 from nbmail.gui.actions import Actions
+from nbmail.gui.coaching import Coaching
 from nbmail.gui.export_dialog import ExportDialog, Shown
 from nbmail.gui.label_care import LabelCare
 from nbmail.gui.layout_memory import LayoutMemory
@@ -46,7 +47,9 @@ class Window(QMainWindow):
         self.commands = Actions(self)
         care = LabelCare(session, self.marker, self)
         self.sidebar = Sidebar()
-        self.notices = Notices(session, self.marker, care, self.commands.go[View.REVIEW], self.commands.export)
+        self.notices = Notices(session, self.marker, care)
+        go = self.commands.go
+        self.coaching = Coaching(session, self.marker, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
         self.welcome = Welcome(session, self.commands.add_files, self.commands.add_folder, self.commands.demo)
         self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
         self.model_page = ModelPage(session, care)
@@ -124,8 +127,8 @@ class Window(QMainWindow):
         for page in (self.mail, self.welcome, self.senders, self.model_page):
             self.pages.addWidget(page)
         right = QWidget()
-        layout = column(self.notices, self.pages, spacing=0)
-        layout.setStretch(1, 1)
+        layout = column(self.notices, self.coaching, self.pages, spacing=1)
+        layout.setStretch(2, 1)
         right.setLayout(layout)
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         splitter.addWidget(self.sidebar)
@@ -189,7 +192,7 @@ class Window(QMainWindow):
             commands.select_all: mail.list.selectAll,
             commands.refresh: self._refresh,
             commands.stop: session.cancel,
-            commands.learn: self.notices.offer_to_learn,
+            commands.learn: self.coaching.offer_to_learn,
             commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, "Add mail")[0]),
             commands.add_folder: lambda: self._add([QFileDialog.getExistingDirectory(self, "Add a folder of mail")]),
             commands.export: self._export,
@@ -227,7 +230,7 @@ class Window(QMainWindow):
             self.mail.show_query(
                 self.mail.query._replace(view=view, place=place, sender=sender, text=self.commands.search_box.text())
             )
-        self.notices.set_in_review(destination is View.REVIEW)
+        self.coaching.set_view(destination)
         self._show_page()
 
     def _show_sender(self, address: str) -> None:
@@ -265,7 +268,8 @@ class Window(QMainWindow):
 
     def _sort(self, name: str) -> None:
         query = self.mail.query
-        self.mail.sort_by(name, not query.descending if name == query.sort else name in ("verdict", "score", "date"))
+        starts_descending = name in ("verdict", "score", "date", "marked")
+        self.mail.sort_by(name, not query.descending if name == query.sort else starts_descending)
 
     def _mark(self, label: str | None) -> None:
         (self.senders if self.senders.isVisible() else self.mail).mark(label)

@@ -86,10 +86,29 @@ def test_the_least_certain_spam_is_one_click_away(taught):
     assert taught.subjects == column("subject")
 
 
-def test_unsure_mail_is_counted_and_review_is_offered(user, tmp_path):
+def test_an_unfinished_triage_says_so_and_offers_review(user, tmp_path):
     user.press("Ctrl+E")
-    assert user.dialogs[0].unsure.text() == "60 of those going out are unsure, and may be spam."
+    assert user.dialogs[0].cleanness.text() == "Not ready yet: any of 60 clean messages may be spam."
     export_to(user, tmp_path / "absent/out")
     assert "there is no folder" in user.dialogs[0].problem.text()
-    user.click_button("Settle them")
+    user.click_button("Go on in Review")
     assert user.mail.title.text() == "Review"
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_a_clean_export_writes_what_it_left_out_beside_it(taught, tmp_path, wanted):
+    taught.press("Ctrl+E")
+    if not wanted:
+        taught.click_button("Also write")
+    export_to(taught, tmp_path / "out.mbox")
+    written = {path.name: read_mbox(path) for path in tmp_path.glob("out*")}
+    assert written == {"out.mbox": many("ham", 30)} | ({"out-left-out.mbox": many("spam", 30)} if wanted else {})
+
+
+def test_an_earlier_left_out_file_is_not_replaced_unasked(taught, tmp_path):
+    earlier = write(tmp_path / "out-left-out.mbox", b"earlier")
+    taught.press("Ctrl+E")
+    export_to(taught, tmp_path / "out.mbox")
+    assert taught.question.startswith("Replace out-left-out.mbox?")
+    taught.press("Return")
+    assert (earlier.read_bytes(), (tmp_path / "out.mbox").exists()) == (b"earlier", False)

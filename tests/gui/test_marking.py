@@ -2,6 +2,9 @@ import contextlib
 import sqlite3
 import threading
 
+import pytest
+from PySide6.QtCore import Qt
+
 from nbmail.gui.message_model import SCORE
 from nbmail.library import labelling
 from nbmail.library.views import View
@@ -23,7 +26,7 @@ def test_the_whole_job_from_the_keyboard(start, box, tmp_path):
     assert user.hint.startswith("Mark 8 more good messages and 8 more spam")
     user.press(*["S", "H"] * 23)
     assert user.verdicts == ["✓ Spam", "✓ Ham"] * 25 + ["Spam", "Ham"] * 5
-    assert user.hint == "No message is still unsure. Your clean mail is ready to export."
+    assert user.hint == "Ready: at most 1 spam is left in 30 clean messages, and at most 1 good one is in the spam."
 
     user.press("Ctrl+E")
     (dialog,) = user.dialogs
@@ -33,7 +36,8 @@ def test_the_whole_job_from_the_keyboard(start, box, tmp_path):
     user.type(str(tmp_path / "clean.mbox"))
     user.press("Return")
     assert read_mbox(tmp_path / "clean.mbox") == many("ham", 30)
-    assert user.hint.startswith("Exported 30 messages")
+    assert read_mbox(tmp_path / "clean-left-out.mbox") == many("spam", 30)
+    assert user.note.startswith("Exported 30 messages")
 
     shown = user.verdicts, user.column(SCORE)
     user.close()
@@ -181,7 +185,7 @@ def test_learning_from_junk_and_sent_is_offered(start, tmp_path):
     write_mbox(tmp_path / "Junk", many("spam", 4))
     write_mbox(tmp_path / "Sent", many("ham", 3, delivered=False))
     user = start(tmp_path)
-    assert user.hint == "4 in Junk, 3 sent or answered: learn from them?"
+    assert user.banner("offer") == "4 in Junk, 3 sent or answered: learn from them?"
     user.click_button("Learn…")
     user.click_button("Learn")
     assert user.verdicts == ["✓ Spam"] * 4 + ["✓ Ham"] * 3
@@ -198,3 +202,84 @@ def test_a_damaged_label_store_offers_its_backup(start, user, home):
     assert "The label store is damaged" in again.problem
     again.click_button("Restore the backup")
     assert again.verdicts[:3] == ["✓ Spam", "✓ Ham", "Unsure"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "marked"),
+    [
+        (["End", "Home", "Ctrl+Down"], [1]),
+        (["Ctrl+End", "Ctrl+Up"], [58]),
+        (["End", "K", "K", "Shift+End"], [57, 58, 59]),
+        (["End", "K", "Ctrl+Shift+End"], [58, 59]),
+        (["J", "J", "Shift+Home"], [0, 1, 2]),
+    ],
+)
+def test_a_mark_goes_to_the_message_being_read(user, keys, marked):
+    user.press(*keys)
+    read = user.mail.reader.subject.text()
+    user.press("S")
+    assert [row for row, label in enumerate(column("label")) if label] == marked
+    assert read in [user.subjects[row] for row in marked]
+
+
+def test_a_row_clicked_out_of_the_selection_is_not_the_one_being_read(user, qtbot):
+    user.press("Shift+Down", "Shift+Down")
+    rows = user.mail.list
+    point = rows.visualRect(rows.currentIndex()).center()
+    qtbot.mouseClick(rows.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, point)
+    assert (rows.selected_positions().tolist(), user.mail.reader.subject.text()) == ([0, 1], user.subjects[1])
+
+
+@pytest.mark.parametrize("select", [["Ctrl+A"], ["Home", "Shift+Down", "Shift+Down"]], ids=["many", "few"])
+@pytest.mark.parametrize("asked", [False, True])
+def test_marking_several_keeps_opposite_labels_unless_asked(user, select, asked):
+    user.press("J", "H", *select, "S")
+    assert user.dialogs[0].option.text() == "Also change the 1 that you marked as ham"
+    if asked:
+        user.click_button("Also change")
+    user.click_button("Mark")
+    assert column("label")[:3] == ["spam", "spam" if asked else "ham", "spam"]
+
+
+def test_enter_presses_the_highlighted_button(user):
+    user.press("Ctrl+A", "S", "Return")
+    assert set(column("label")) == {"spam"}
+    user.activate()
+    user.press("Ctrl+9")
+    user.click_button("Reset")
+    user.press("Return")
+    assert (user.dialogs, set(column("label"))) == ([], {"spam"})
+
+
+def test_undo_shows_its_message_even_after_review_has_moved_on(user):
+    user.go_to(View.REVIEW)
+    subject = user.subjects[0]
+    user.press("S", "Return")
+    assert subject not in user.subjects
+    user.press("Ctrl+Z")
+    assert (user.mail.reader.subject.text(), user.status) == (subject, f"Undone: Mark 1 message as spam (“{subject}”).")
+
+
+def test_each_of_two_windows_undoes_the_mark_that_it_names(start, user):
+    other = start()
+    user.activate()
+    user.press("S")
+    other.activate()
+    other.press("J", "H")
+    user.activate()
+    user.until(lambda: user.verdicts[1] == "✓ Ham")
+    user.settle()
+    assert user.window.commands.undo.text() == "&Undo: Mark 1 message as spam"
+    user.press("Ctrl+Z")
+    assert column("label")[:2] == [None, "ham"]
+
+
+def test_labelled_shows_the_latest_mark_first_and_sorts_by_it(user):
+    subjects = user.subjects
+    user.press("J", "H", "Home", "S", "End", "H")
+    user.go_to(View.LABELLED)
+    assert user.subjects == [subjects[-1], subjects[0], subjects[1]]
+    for _ in range(2):
+        user.window.commands.sort["marked"].trigger()
+        user.settle()
+    assert user.subjects == [subjects[1], subjects[0], subjects[-1]]

@@ -4,7 +4,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
-from nbmail.gui.message_model import SUBJECT, VERDICT
+from nbmail.gui.message_model import SENDER, SUBJECT, VERDICT
 from nbmail.gui.widgets import Question
 
 PATIENCE_MS = 120_000
@@ -34,6 +34,9 @@ class User:
 
     def press(self, *keys, wait=True):
         for key in keys:
+            if self.dialogs:
+                self.dialogs[-1].activateWindow()
+                self.until(self.dialogs[-1].isActiveWindow)
             self.qtbot.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
             if wait:
                 self.settle()
@@ -84,6 +87,10 @@ class User:
         return self.column(VERDICT)
 
     @property
+    def senders(self):
+        return self.column(SENDER)
+
+    @property
     def subjects(self):
         return self.column(SUBJECT)
 
@@ -93,7 +100,14 @@ class User:
 
     @property
     def hint(self):
-        return _said(self.window.notices.hint)
+        return _said(self.window.coaching.progress)
+
+    @property
+    def note(self):
+        return _said(self.window.notices.note)
+
+    def banner(self, name):
+        return _said(getattr(self.window.coaching, name))
 
     @property
     def problem(self):

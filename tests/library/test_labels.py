@@ -14,11 +14,11 @@ from nbmail.engine.models import MODELS
 from nbmail.errors import Cancelled
 from nbmail.library import labelling, learning, standing
 from nbmail.library.core import Library
-from nbmail.library.labelling import WINDOW
+from nbmail.library.labelling import WINDOW, History
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
 from nbmail.store import labels as label_store
-from nbmail.store.labels import Copy, Mark
+from nbmail.store.labels import Copy, LabelStore, Mark
 from tests.support import column, invented, listed, many, message, nbmail, teach, write, write_mbox
 
 POOL = [Copy.of(Message(raw)) for raw in many("spam", 4) + many("ham", 4)]
@@ -52,10 +52,10 @@ def test_any_history_gives_the_model_of_its_final_labels(model, steps):
         past, future = [{}], []
         for step in steps:
             if step == "undo":
-                labelling.undo(lived, WINDOW)
+                labelling.undo(lived, History(WINDOW))
                 future += [past.pop()] if len(past) > 1 else []
             elif step == "redo":
-                labelling.undo(lived, WINDOW, redo=True)
+                labelling.undo(lived, History(WINDOW), redo=True)
                 past += [future.pop()] if future else []
             else:
                 numbers, label = step
@@ -87,7 +87,7 @@ def test_the_windows_undo_leaves_a_later_label_from_elsewhere(library, tmp_path)
     copy = Copy.of(Message(message()))
     library.labels.apply([Mark(copy.id, "spam", copy)], "", WINDOW)
     nbmail("train", "ham", path)
-    labelling.undo(library, WINDOW)
+    labelling.undo(library, History(WINDOW))
     assert library.labels.labels_of([copy.id]) == {copy.id: "ham"}
 
 
@@ -106,7 +106,7 @@ def test_a_changed_tokenizer_rebuilds_the_model_though_the_sources_are_gone(tmp_
     shutil.rmtree(tmp_path / "known")
     nbmail("add", write_mbox(tmp_path / "box", many("spam", 3) + many("ham", 3)))
     before = column("score")
-    monkeypatch.setattr(models, "TOKENIZER_VERSION", 2)
+    monkeypatch.setattr(models, "TOKENIZER_VERSION", models.TOKENIZER_VERSION + 1)
     monkeypatch.setattr(models.fields, "PASSAGE_WORDS", 20)
     after = column("score")
     assert after != before
@@ -157,7 +157,7 @@ def test_restoring_what_is_no_backup_changes_nothing(library, tmp_path, content)
 def test_a_newer_format_is_refused_untouched(tmp_path, home):
     teach(tmp_path, 2, 2)
     with contextlib.closing(sqlite3.connect(home / "labels.sqlite")) as store:
-        store.execute("PRAGMA user_version = 2")
+        store.execute(f"PRAGMA user_version = {LabelStore.version + 1}")
     before = (home / "labels.sqlite").read_bytes()
     for command in (["list"], ["train", "ham", tmp_path / "known-spam.mbox"], ["reset", "--yes"], ["restore"]):
         assert "newer nbmail" in nbmail(*command, code=1).err
@@ -178,7 +178,7 @@ def test_format_1_opens_whole(home):
 def test_marking_again_after_an_undo_keeps_the_copy(library):
     mark = Mark(POOL[0].id, "spam", POOL[0])
     library.labels.apply([mark], "", WINDOW)
-    labelling.undo(library, WINDOW)
+    labelling.undo(library, History(WINDOW))
     library.labels.apply([mark], "", WINDOW)
     assert list(library.labels.copies([mark.id])) == [POOL[0]]
 

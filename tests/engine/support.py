@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from nbmail.engine.arrays import HAM, SPAM
+from nbmail.engine.models import DEFAULT_MODEL, MODELS
+from nbmail.engine.scoring import Scorer
+from nbmail.engine.verdicts import Thresholds
+from nbmail.mail.message import Message
+
+each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
+
+
+def documents(raws, model=DEFAULT_MODEL):
+    return model.documents([model.tokenize(Message(raw)) for raw in raws])
+
+
+def trained(spam, ham, model=DEFAULT_MODEL, **answers):
+    scorer = Scorer.trained(model, documents(spam + ham, model), np.repeat([SPAM, HAM], [len(spam), len(ham)]))
+    return Scorer(scorer.weigher, scorer.calibration, answers)
+
+
+def scores(scorer, raws):
+    return scorer.score(documents(raws, scorer.model))
+
+
+def verdicts(scorer, raws):
+    return set(scores(scorer, raws).verdicts(Thresholds()).tolist())
+
+
+def log_odds(scorer, raw):
+    return scores(scorer, [raw]).log_odds[0]
