@@ -6,7 +6,12 @@ import nbmail.launch  # noqa: F401  (the same numeric set-up as the commands)
 from benchmarks import accuracy, speed, triage, window
 
 PER_CORPUS = {"online": accuracy.online, "starts": accuracy.starts, "padding": accuracy.padding}
-PER_MAILBOX = {"triage": triage.triage, "steadiness": triage.steadiness, "calibration": triage.calibration}
+PER_MAILBOX = {
+    "triage": triage.triage,
+    "steadiness": triage.steadiness,
+    "slips": triage.slips,
+    "calibration": triage.calibration,
+}
 AT_SCALE = {"speed": speed.beside_bogofilter, "training": speed.training, "window": window.measure}
 PARTS = [*PER_CORPUS, "unmet", *PER_MAILBOX, *AT_SCALE]
 

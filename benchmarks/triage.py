@@ -17,12 +17,13 @@ from nbmail.engine.scoring import Scorer
 from nbmail.engine.verdicts import Thresholds
 from nbmail.library import evaluating
 from nbmail.library.task import Task
+from nbmail.library.views import CLEAR_DISAGREEMENT
 
 SHARE = 0.8
 """Each seed's mailbox is a different sample of this much of the corpora."""
 MOST_LABELS, SHOWN = 400, (100, 150, 300)
 BINS = (0, 0.01, 0.1, 0.5, 0.9, 0.95, 0.99, 1)
-SLIPS = 5
+SLIPS, SLIP_EVERY = 2, 50
 
 
 class Moment(NamedTuple):
@@ -55,7 +56,7 @@ class Mailbox:
         return labels
 
 
-def reviewed(indexes, seed):
+def reviewed(indexes, seed, slip_every):
     """{labels so far: Moment}, answering each batch from the corpus's own labels."""
     box, moments = Mailbox(indexes, seed), {}
     labels, rows = np.full(len(box.truth), UNLABELLED, np.int8), np.arange(len(box.truth))
@@ -68,19 +69,21 @@ def reviewed(indexes, seed):
             scores, labels, Thresholds(), free, said.next_draws, lambda some: (some, box.documents.take(some))
         )
         labels = box.with_true_labels(labels, batch)
+        if slip_every and count % slip_every == slip_every - len(batch):
+            labels[batch[seed % len(batch)]] ^= 1
     return moments
 
 
 @functools.cache
-def runs(indexes, seeds):
+def runs(indexes, seeds, slip_every=0):
     joined(*indexes)  # read once, before the workers fork
     with multiprocessing.get_context("fork").Pool() as pool:
-        found = pool.starmap(reviewed, [(indexes, seed) for seed in range(seeds)], 1)
+        found = pool.starmap(reviewed, [(indexes, seed, slip_every) for seed in range(seeds)], 1)
     return [(Mailbox(indexes, seed), moments) for seed, moments in enumerate(found)]
 
 
 def say(indexes, text):
-    print(f"{'+'.join(map(name_of, indexes)):24}{text}", flush=True)
+    print(f"{'+'.join(map(name_of, indexes)):24} {text}", flush=True)
 
 
 def percentages(box, left, lost):
@@ -146,6 +149,19 @@ def steadiness(indexes, seeds):
     for what, figures in changes.items():
         left, lost, undone, unsure = np.mean(figures, axis=0)
         say(indexes, f"{what:24}spam left {left:.1f}%  ham lost {lost:.3f}%  undone {undone:.1f}%  unsure {unsure:.0f}")
+
+
+def slips(indexes, seeds):
+    """One answer in SLIP_EVERY is wrong, and stays so. Those messages themselves are not counted."""
+    errors, doubted = [], []
+    for box, moments in runs(indexes, seeds, SLIP_EVERY):
+        labels = moments[300].labels
+        scores, verdicts, _ = box.scored(labels)
+        is_slip = (labels != UNLABELLED) & (labels != box.truth)
+        errors.append(percentages(box, *box.errors(np.where(is_slip, box.truth, verdicts))))
+        doubted += list((scores.log_odds * (1 - 2 * labels))[is_slip] > CLEAR_DISAGREEMENT)
+    show_errors(indexes, "300 labels", errors)
+    say(indexes, f"Check my labels shows {100 * np.mean(doubted):.0f}% of the slips")
 
 
 def calibration(indexes, seeds):

@@ -22,6 +22,8 @@ _LEFT_SHIFT, _LOST_SHIFT = 6.0, 3.0
 """How far the log-odds may be off, times the root of the rarer class's labels."""
 _HIDDEN_SPAM, _HIDDEN_HAM = 0.001, 0.0005
 """The shares of the clean mail and of the spam that are wrong however sure their scores are."""
+_UNMET_SPAM = 11
+"""The square of this over the labels is the share of the clean mail that may be spam of a kind not met yet."""
 
 # The triage is ready when each high end is within one of its allowances.
 LEFT_OF_SPAM, LEFT_OF_CLEAN, LEFT_IF_NONE_FOUND = 0.05, 0.005, 0.01
@@ -64,7 +66,7 @@ def estimate(scores: Scores, labels: Ints, thresholds: Thresholds, shuffled: Int
     shift = 1 / math.sqrt(min(taught) + 1)
 
     if has_scores := min(taught) >= LEAST_LABELS:
-        left = _spam_left(kept, _LEFT_SHIFT * shift, _HIDDEN_SPAM + missed)
+        left = _spam_left(kept, _LEFT_SHIFT * shift, _HIDDEN_SPAM + (_UNMET_SPAM / sum(taught)) ** 2 + missed)
     else:
         left = _by_sampling(int(np.count_nonzero(drawn == SPAM)), len(draws), len(kept.leanings))
     most_lost = _total(_LOST_SHIFT * shift - _TOO_SURE * removed) + (_HIDDEN_HAM + condemned) * len(removed)
@@ -94,8 +96,8 @@ def _random_draws(is_free: Bools, shuffled: Ints) -> Ints:
 
 
 def _surprises(has_label: Bools, has_opposite_verdict: Bools, is_in_pile: Bools) -> float:
-    """Estimate the share of a pile that is confidently wrong. One such draw is often a slip, so it counts little."""
-    return max(np.count_nonzero(has_label & has_opposite_verdict) - 0.7, 0) / (np.count_nonzero(is_in_pile) + 10)
+    """Estimate the share of a pile that is confidently wrong. One such draw is often a slip or a freak, so it counts little."""
+    return max(np.count_nonzero(has_label & has_opposite_verdict) - 0.9, 0) / (np.count_nonzero(is_in_pile) + 10)
 
 
 def _spam_left(kept: Scores, shift: float, hidden: float) -> Range:

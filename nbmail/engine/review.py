@@ -29,6 +29,8 @@ _POOL = 300
 _LABELS_COMPARED = 400
 _BALANCING = 3.0
 """Close calls are sought on the side of the class with fewer labels, this many log-odds away for each factor of e."""
+_ENOUGH_GOOD_LABELS = 50
+"""From here on, their fewness costs the scores next to nothing."""
 _DIMENSIONS = 4096
 
 ReadTokens = Callable[[Ints], tuple[Ints, Documents]]
@@ -57,8 +59,9 @@ def _worths(scores: Scores, labels: Ints, thresholds: Thresholds) -> Floats:
     leanings, verdicts = np.clip(np.nan_to_num(scores.leanings), -30, 30), scores.verdicts(thresholds)
     ham, spam = (np.count_nonzero(labels == label) + 5 for label in (HAM, SPAM))
     aim = np.clip(_BALANCING * np.log(ham / spam), -3, 1)
-    # Mail that has a verdict comes only after the unsure.
-    close = np.where(verdicts == UNSURE, 1, 0.01) / np.cosh((leanings - aim) / 2)
+    # Unsure mail comes first, unless it is a lack of good labels that keeps it unsure.
+    is_wanted = leanings < 0 if ham < min(spam / 1.5, _ENOUGH_GOOD_LABELS) else verdicts == UNSURE
+    close = np.where(is_wanted, 1, 0.01) / np.cosh(np.clip(leanings - aim, -12, 12) / 2)
     held_back = (verdicts == UNSURE) & (leanings > 1)
     weakest = (verdicts == SPAM) * np.exp((to_log_odds(thresholds.spam) - leanings) / 1.5)
     return np.array([close, held_back, weakest], np.float32)

@@ -13,7 +13,7 @@ from nbmail.library.standing import Standing
 from nbmail.library.triage import review_batch
 from nbmail.store.search import search
 
-_CLEAR_DISAGREEMENT = 3.0
+CLEAR_DISAGREEMENT = 3.0
 """In log-odds. Review's labels are hard cases, and many right ones lean a little the other way."""
 
 
@@ -45,7 +45,7 @@ def members(standing: Standing, view: View) -> Bools:
     labelled = standing.labels != UNLABELLED
     found: Bools
     if view is View.DOUBTED:
-        found = labelled & (_disagreement(standing) > _CLEAR_DISAGREEMENT)
+        found = labelled & (_disagreement(standing) > CLEAR_DISAGREEMENT)
         found[standing.catalog.rows_with(standing.confirmed)] = False
     elif view is View.BORDERLINE:
         found = ~labelled & (standing.verdicts == SPAM)
