@@ -18,8 +18,8 @@ def check(checkout_resources, home):
     from PySide6.QtWidgets import QApplication
 
     from nbmail.gui import app
-    from nbmail.library.bundled import resource
-    from nbmail.library.clients import program
+    from nbmail.integrations.setup import program
+    from nbmail.library.resources import resource
 
     assert resource().is_relative_to(sys.prefix), resource()
     assert files_in(resource()) == files_in(checkout_resources)

@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.support import BOGOFILTER, name_of, read_messages
 from nbmail.engine.arrays import HAM, SPAM, UNSURE
-from nbmail.engine.documents import Documents
 from nbmail.engine.evaluation import Outcome
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
 from nbmail.engine.scoring import Scorer
+from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.verdicts import Thresholds
-from nbmail.library import evaluating
+from nbmail.library.model import evaluation
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
 
@@ -27,7 +27,7 @@ UNMET_DRAWS = 5
 
 @functools.cache
 def corpus(index, model=DEFAULT_MODEL):
-    return evaluating.read_corpus(index, model, Task())
+    return evaluation.read_corpus(index, model, Task())
 
 
 def show(index, what, outcomes):
@@ -41,7 +41,7 @@ def show(index, what, outcomes):
 
 def online(index):
     for name, model in MODELS.items():
-        show(index, name, [evaluating.online(corpus(index, model), model, Task())])
+        show(index, name, [evaluation.online(corpus(index, model), model, Task())])
     if BOGOFILTER:
         show(index, "bogofilter", [bogofilter_online(read_messages(index))])
 

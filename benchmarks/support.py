@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from nbmail.library.clients import program
-from nbmail.library.evaluating import corpus_entries
+from nbmail.integrations.setup import program
+from nbmail.library.model.evaluation import corpus_entries
 
 BOGOFILTER = shutil.which("bogofilter")
 _PROBE = """

@@ -15,9 +15,9 @@ from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.review import next_batch
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.verdicts import Thresholds
-from nbmail.library import evaluating
+from nbmail.library.browse.views import CLEAR_DISAGREEMENT
+from nbmail.library.model import evaluation
 from nbmail.library.task import Task
-from nbmail.library.views import CLEAR_DISAGREEMENT
 
 SHARE = 0.8
 """Each seed's mailbox is a different sample of this much of the corpora."""
@@ -167,7 +167,7 @@ def slips(indexes, seeds):
 def calibration(indexes, seeds):
     """How much of the unlabelled mail with each score is spam. A slope above 1 is too timid, and below 1 too sure."""
     if len(indexes) == 1:
-        outcome = evaluating.online(corpus(*indexes), DEFAULT_MODEL, Task())
+        outcome = evaluation.online(corpus(*indexes), DEFAULT_MODEL, Task())
         scores = np.clip(outcome.scores, 1e-12, 1 - 1e-12)
         show_calibration(indexes, "online", np.log(scores / (1 - scores)), outcome.labels)
     for count in SHOWN[1:]:

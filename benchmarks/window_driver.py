@@ -91,8 +91,8 @@ if __name__ == "__main__":
     from PySide6.QtCore import QEventLoop, Qt, QTimer
 
     from nbmail.gui import app
-    from nbmail.gui.message_model import COLUMNS
-    from nbmail.library.views import Query, View
+    from nbmail.gui.mail.message_model import COLUMNS
+    from nbmail.library.browse.views import Query, View
 
     with app.opened([Path(path) for path in sys.argv[2:]], demo=False, model=None) as opened_window:
         drive(opened_window, float(sys.argv[1]))

@@ -19,7 +19,7 @@ def nbmail() -> None:
 
 
 def bogofilter() -> None:
-    from nbmail.plugins.bogofilter import run
+    from nbmail.integrations.bogofilter.main import run
 
     code = run(sys.argv[1:])
     gc.freeze()  # so that exiting walks nothing
@@ -27,7 +27,7 @@ def bogofilter() -> None:
 
 
 def thunderbird_host() -> None:
-    from nbmail.plugins.thunderbird_host import serve
+    from nbmail.integrations.thunderbird.host import serve
 
     serve(sys.stdin.buffer, sys.stdout.buffer)
 

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from nbmail.library.core import Library
+from nbmail.library.library import Library
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile(

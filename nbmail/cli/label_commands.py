@@ -7,10 +7,12 @@ import click
 
 from nbmail.cli.terminal import PATH, progress, say, tell
 from nbmail.engine.advice import next_labels
-from nbmail.library import labelling, learning, standing, suggestions
-from nbmail.library.core import Library
-from nbmail.library.labelling import COMMAND, History, Step
-from nbmail.library.wording import counted
+from nbmail.library.browse import snapshot
+from nbmail.library.labels import marks, suggestions
+from nbmail.library.labels.marks import COMMAND, History, Step
+from nbmail.library.library import Library
+from nbmail.library.model import training
+from nbmail.wording import counted
 
 
 @click.command()
@@ -20,7 +22,7 @@ def train(label: str, paths: tuple[Path, ...]) -> None:
     """Label every message at PATHS, without adding it to the list."""
     with Library() as library:
         with progress() as task:
-            step, count = labelling.train(library, paths, label, task)
+            step, count = marks.train(library, paths, label, task)
         _settle(library, _labelled(count, label, step))
 
 
@@ -31,10 +33,10 @@ def mark(label: str, ids: tuple[str, ...]) -> None:
     """Label listed messages, by their ids or the start of them. Setting a label again confirms it."""
     name = None if label == "none" else label
     with Library() as library:
-        targets = labelling.targets_named(library, ids, name)
-        labelling.confirm(library, targets)
+        targets = marks.targets_named(library, ids, name)
+        marks.confirm(library, targets)
         with progress() as task:
-            step = labelling.mark(library, targets, labelling.describe(len(targets), name), COMMAND, task)
+            step = marks.mark(library, targets, marks.describe(len(targets), name), COMMAND, task)
         _settle(library, _labelled(len(targets), name, step))
 
 
@@ -44,7 +46,7 @@ def untrain(paths: tuple[Path, ...]) -> None:
     """Remove the label of every message at PATHS."""
     with Library() as library:
         with progress() as task:
-            step, _ = labelling.train(library, paths, None, task)
+            step, _ = marks.train(library, paths, None, task)
         _settle(library, _labelled(0, None, step))
 
 
@@ -54,7 +56,7 @@ def learn(yes: bool) -> None:
     """Learn from the added sources' Junk, sent and answered mail."""
     with Library() as library:
         with progress() as task:
-            offer = suggestions.suggest(library, standing.current(library, task))
+            offer = suggestions.suggest(library, snapshot.current(library, task))
         if offer.remark:
             tell(offer.remark)
         if not offer.targets:
@@ -71,7 +73,7 @@ def learn(yes: bool) -> None:
 def undo(redo: bool) -> None:
     """Take back the last command that changed labels."""
     with Library() as library:
-        step = labelling.undo(library, History(COMMAND), redo)
+        step = marks.undo(library, History(COMMAND), redo)
         if not step:
             raise click.ClickException(f"There is nothing to {'redo' if redo else 'undo'}.")
         _settle(library, f"{'Redone' if redo else 'Undone'}: {step.description}.")
@@ -83,7 +85,7 @@ def undo(redo: bool) -> None:
 def backup(file: Path, force: bool) -> None:
     """Copy the labels to FILE. It holds the labelled messages' text."""
     with Library() as library:
-        say(f"Backed up {counted(labelling.back_up(library, file, force), 'label')} to {file}.")
+        say(f"Backed up {counted(marks.back_up(library, file, force), 'label')} to {file}.")
 
 
 @click.command()
@@ -91,7 +93,7 @@ def backup(file: Path, force: bool) -> None:
 def restore(file: Path | None) -> None:
     """Bring back the labels of FILE, or of the newest automatic backup."""
     with Library() as library:
-        _, count = labelling.restore(library, file, COMMAND)
+        _, count = marks.restore(library, file, COMMAND)
         _settle(library, f"Restored {counted(count, 'label')}; `nbmail undo` takes that back.")
 
 
@@ -101,7 +103,7 @@ def reset(yes: bool) -> None:
     """Remove all labels, their undo history and their automatic backups."""
     _confirm("Remove all labels and their automatic backups, for good?", yes)
     with Library() as library, progress() as task:
-        labelling.reset(library, task)
+        marks.reset(library, task)
     say("All labels are removed.")
 
 
@@ -122,9 +124,9 @@ def _confirm(question: str, yes: bool) -> None:
 
 def _settle(library: Library, result: str) -> None:
     say(result)
-    labelling.keep_safe(library)
+    marks.keep_safe(library)
     with progress() as task:
-        advice = next_labels(learning.update(library, task), library.answers)
+        advice = next_labels(training.update(library, task), library.answers)
     if advice:
         say(advice)
 

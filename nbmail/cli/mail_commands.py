@@ -7,14 +7,16 @@ import click
 
 from nbmail.cli.terminal import PATH, filter_options, model_option, progress, row_options, say, say_json, tell
 from nbmail.engine.arrays import Ints
-from nbmail.library import exporting, importing, listing
-from nbmail.library.catalog import Place, load_catalog
-from nbmail.library.core import Library
-from nbmail.library.reading import Reader
-from nbmail.library.standing import Standing
+from nbmail.library import exporting
+from nbmail.library.browse import listing
+from nbmail.library.browse.catalog import Place, load_catalog
+from nbmail.library.browse.snapshot import Standing
+from nbmail.library.ingest import importer
+from nbmail.library.ingest.message_bytes import Reader
+from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.library.wording import counted
 from nbmail.mail.dates import iso_date
+from nbmail.wording import counted
 
 
 @click.command()
@@ -22,7 +24,7 @@ from nbmail.mail.dates import iso_date
 def add(paths: tuple[Path, ...]) -> None:
     """Index mailboxes, or pick up what changed in them."""
     with Library() as library, progress() as task:
-        report = importing.add(library, paths, task)
+        report = importer.add(library, paths, task)
     _finish(report)
 
 
@@ -31,11 +33,11 @@ def add(paths: tuple[Path, ...]) -> None:
 def refresh(rebuild: bool) -> None:
     """Pick up what changed in every added source."""
     with Library() as library, progress() as task:
-        report = (importing.rebuild if rebuild else importing.refresh)(library, task)
+        report = (importer.rebuild if rebuild else importer.refresh)(library, task)
     _finish(report)
 
 
-def _finish(report: importing.Report) -> None:
+def _finish(report: importer.Report) -> None:
     if report.copies or not report.problems:
         say(report.summary())
     for note in report.notes:
@@ -52,7 +54,7 @@ def remove(paths: tuple[Path, ...]) -> None:
     """Take sources off the list. Their files and labels stay."""
     with Library() as library, progress() as task:
         for source in listing.named_sources(library, paths):
-            importing.remove(library, source, task)
+            importer.remove(library, source, task)
 
 
 @click.command()

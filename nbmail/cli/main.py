@@ -13,8 +13,8 @@ from nbmail import __version__
 from nbmail.cli import label_commands, mail_commands, model_commands, setup_commands, triage_commands
 from nbmail.cli.terminal import PATH, model_option, tell
 from nbmail.errors import NbmailError
-from nbmail.library.bugs import sentence_for
-from nbmail.library.core import drop_damaged, is_mendable
+from nbmail.library.error_log import sentence_for
+from nbmail.library.library import drop_damaged, is_mendable
 
 OpenWindow = Callable[[Sequence[Path], bool, str | None], None]
 

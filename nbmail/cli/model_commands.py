@@ -10,8 +10,8 @@ from nbmail.engine.arrays import HAM, SPAM, UNSURE
 from nbmail.engine.evaluation import FOLDS, Outcome
 from nbmail.engine.explanation import Explanation
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
-from nbmail.library import evaluating, explaining, learning
-from nbmail.library.core import Library
+from nbmail.library.library import Library
+from nbmail.library.model import evaluation, explanation, training
 
 
 @click.command()
@@ -25,14 +25,14 @@ def evaluate(index: Path | None, scores: Path | None, model: str | None) -> None
     if index:
         chosen = MODELS[model] if model else DEFAULT_MODEL
         with progress() as task:
-            outcome = evaluating.online(evaluating.read_corpus(index, chosen, task), chosen, task)
+            outcome = evaluation.online(evaluation.read_corpus(index, chosen, task), chosen, task)
         if scores:
-            evaluating.write_scores(outcome, scores)
+            evaluation.write_scores(outcome, scores)
         _print_outcomes(f"Online, on {len(outcome.labels):,} messages", {chosen.name: outcome})
         return
     with Library() as library, progress() as task:
         outcomes = {
-            name: evaluating.cross_validate(library, MODELS[name], task) for name in ([model] if model else MODELS)
+            name: evaluation.cross_validate(library, MODELS[name], task) for name in ([model] if model else MODELS)
         }
     tested = len(next(iter(outcomes.values())).labels)
     _print_outcomes(f"{FOLDS}-fold cross-validation on {tested:,} labels", outcomes)
@@ -60,33 +60,33 @@ def _print_outcomes(title: str, outcomes: dict[str, Outcome]) -> None:
 def explain(message: str, top: int, as_json: bool, model: str | None) -> None:
     """Show why a message got its score. Give a file, or the start of an id from `list`."""
     with Library(model=model) as library, progress() as task:
-        found = explaining.find_message(library, message, task)
-        explanation = explaining.explain_message(learning.trained(library, task), found, library.thresholds)
+        found = explanation.find_message(library, message, task)
+        explained = explanation.explain_message(training.trained(library, task), found, library.thresholds)
     if as_json:
-        say_json({"id": found.id.hex(), "subject": found.subject, **asdict(explanation)})
+        say_json({"id": found.id.hex(), "subject": found.subject, **asdict(explained)})
     else:
         say(f"Subject: {found.subject}\nFrom:    {found.sender}")
-        _print_explanation(explanation, top)
+        _print_explanation(explained, top)
 
 
-def _print_explanation(explanation: Explanation, top: int) -> None:
-    say(f"Verdict: {explanation.verdict}{' (your label)' if explanation.label else ''}")
-    if explanation.score is None:
+def _print_explanation(explained: Explanation, top: int) -> None:
+    say(f"Verdict: {explained.verdict}{' (your label)' if explained.label else ''}")
+    if explained.score is None:
         say("There is no score until some spam and some ham are labelled.")
         return
-    say(f"Score:   {explanation.score:.6f}{' (without its own label)' if explanation.label else ''}")
-    if explanation.held_back:
-        say(explanation.held_back)
-    shown = explanation.strongest(True, top) + explanation.strongest(False, top)
-    total = sum(clue.share for clue in explanation.clues)
+    say(f"Score:   {explained.score:.6f}{' (without its own label)' if explained.label else ''}")
+    if explained.held_back:
+        say(explained.held_back)
+    shown = explained.strongest(True, top) + explained.strongest(False, top)
+    total = sum(clue.share for clue in explained.clues)
     say(f"\n{'share':>8} {'spam':>7} {'ham':>7}  token")
     for clue in shown:
         say(f"{clue.share:+8.3f} {clue.spam:7,} {clue.ham:7,}  {clue.name}")
     for share, name in (
-        (total - sum(clue.share for clue in shown), f"{len(explanation.clues) - len(shown):,} other tokens"),
-        (explanation.baseline + explanation.caution, "baseline"),
-        *[(-explanation.caution, "caution: your labels say little about it")] * (explanation.caution >= 0.0005),
-        (total + explanation.baseline, "in all: the log-odds of the score"),
+        (total - sum(clue.share for clue in shown), f"{len(explained.clues) - len(shown):,} other tokens"),
+        (explained.baseline + explained.caution, "baseline"),
+        *[(-explained.caution, "caution: your labels say little about it")] * (explained.caution >= 0.0005),
+        (total + explained.baseline, "in all: the log-odds of the score"),
     ):
         say(f"{share:+8.3f} {'':15}  {name}")
 

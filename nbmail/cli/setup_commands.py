@@ -5,11 +5,13 @@ from pathlib import Path
 import click
 
 from nbmail.cli.terminal import PATH, progress, say
-from nbmail.engine.kinds import in_script
 from nbmail.engine.models import MODELS
+from nbmail.engine.tokens.kinds import in_script
 from nbmail.engine.verdicts import Thresholds
-from nbmail.library import clients, labelling, learning
-from nbmail.library.core import Library
+from nbmail.integrations import setup
+from nbmail.library.labels import marks
+from nbmail.library.library import Library
+from nbmail.library.model import training
 
 
 @click.command()
@@ -27,9 +29,9 @@ def settings(model: str | None, ham_below: float | None, spam_above: float | Non
         if model:
             library.choose_model(model)
             with progress() as task:
-                learning.update(library, task)
+                training.update(library, task)
         say(f"data directory  {library.home}")
-        say(f"labels          {labelling.count(library):,}")
+        say(f"labels          {marks.count(library):,}")
         say(f"model           {library.model.name}")
         say(f"ham below       {library.thresholds.ham:g}")
         say(f"spam above      {library.thresholds.spam:g}")
@@ -38,21 +40,21 @@ def settings(model: str | None, ham_below: float | None, spam_above: float | Non
 
 
 @click.command()
-@click.argument("client", type=click.Choice([*clients.TITLES, "desktop"], case_sensitive=False))
+@click.argument("client", type=click.Choice([*setup.TITLES, "desktop"], case_sensitive=False))
 @click.option("--undo", is_flag=True, help="For thunderbird and desktop: remove what was set up.")
 @click.option("--xpi", type=PATH, metavar="FILE", help="For thunderbird: write the add-on here.")
 def connect(client: str, undo: bool, xpi: Path | None) -> None:
     """Let a mail client use nbmail, or add it to a Linux desktop's menu."""
     if client == "desktop":
-        say(f"{'Removed' if undo else 'Wrote'} {clients.install_desktop_entry(remove=undo)}.")
+        say(f"{'Removed' if undo else 'Wrote'} {setup.install_desktop_entry(remove=undo)}.")
         return
     with Library() as library:
         if client == "thunderbird":
-            say(clients.disconnect_thunderbird(library) if undo else clients.connect_thunderbird(library, xpi))
+            say(setup.disconnect_thunderbird(library) if undo else setup.connect_thunderbird(library, xpi))
         elif undo:
-            say(f"nbmail changed nothing in {clients.TITLES[client]}; remove the setting there.")
+            say(f"nbmail changed nothing in {setup.TITLES[client]}; remove the setting there.")
         else:
-            say(clients.instructions(library, client))
+            say(setup.instructions(library, client))
 
 
 COMMANDS = (settings, connect)

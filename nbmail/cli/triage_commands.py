@@ -4,12 +4,12 @@ import click
 
 from nbmail.cli.mail_commands import print_copies
 from nbmail.cli.terminal import progress, row_options, say, say_json, tell
-from nbmail.engine.kinds import NAMED_SCRIPTS, in_script
-from nbmail.library import standing, triage, views
-from nbmail.library.core import Library
-from nbmail.library.standing import Standing
-from nbmail.library.views import View
-from nbmail.library.wording import counted
+from nbmail.engine.tokens.kinds import NAMED_SCRIPTS, in_script
+from nbmail.library.browse import snapshot, triage, views
+from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.views import View
+from nbmail.library.library import Library
+from nbmail.wording import counted
 
 _ANSWERS = {"yes": True, "no": False, "none": None}
 
@@ -83,7 +83,7 @@ def _current(library: Library) -> Standing:
     if not library.sources():
         raise click.ClickException("No mail is added yet; `nbmail add PATH` adds some.")
     with progress() as task:
-        return standing.current(library, task)
+        return snapshot.current(library, task)
 
 
 COMMANDS = (review, status, doubted, answer)

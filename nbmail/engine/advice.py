@@ -8,8 +8,8 @@ import numpy as np
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Ints
 from nbmail.engine.calibration import LEAST_LABELS, Calibration
 from nbmail.engine.caution import Answers
-from nbmail.engine.kinds import DELIVERED, NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS, in_script
 from nbmail.engine.scoring import Scorer, Scores
+from nbmail.engine.tokens.kinds import DELIVERED, NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS, in_script
 from nbmail.engine.verdicts import Thresholds
 
 WANTED_PER_CLASS = 10

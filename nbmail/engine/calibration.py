@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import HAM, SPAM, Floats, Ids, Ints, probability
-from nbmail.engine.documents import Documents
 from nbmail.engine.features import Weigher
-from nbmail.engine.kinds import DELIVERED, KINDS, SCRIPT_MASK
 from nbmail.engine.logistic import Line, fit_logistic
+from nbmail.engine.tokens.documents import Documents
+from nbmail.engine.tokens.kinds import DELIVERED, KINDS, SCRIPT_MASK
 
 SAMPLE_PER_CLASS = 1500
 """A dozen coefficients gain nothing from more."""

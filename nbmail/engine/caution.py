@@ -14,10 +14,10 @@ import numpy as np
 
 from nbmail.engine.arrays import HAM, SPAM, Bools, Floats
 from nbmail.engine.calibration import LEAST_LABELS, Calibration
-from nbmail.engine.documents import Documents
 from nbmail.engine.features import Features
-from nbmail.engine.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS
 from nbmail.engine.models import Model
+from nbmail.engine.tokens.documents import Documents
+from nbmail.engine.tokens.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS
 
 Answers = Mapping[str, bool]
 """Whether the user gets good mail in each script that they have been asked about."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nbmail.engine.arrays import Ids, Ints, run_starts
-from nbmail.engine.documents import Documents
-from nbmail.engine.kinds import DELIVERED
+from nbmail.engine.tokens.documents import Documents
+from nbmail.engine.tokens.kinds import DELIVERED
 
 MESSAGES, DELIVERED_MESSAGES, TOKENS = range(3)
 

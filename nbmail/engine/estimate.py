@@ -96,7 +96,7 @@ def _random_draws(is_free: Bools, shuffled: Ints) -> Ints:
 
 
 def _surprises(has_label: Bools, has_opposite_verdict: Bools, is_in_pile: Bools) -> float:
-    """Estimate the share of a pile that is confidently wrong. One such draw is often a slip or a freak, so it counts little."""
+    """Estimate the share of a pile that is confidently wrong. One such draw is often a slip, and counts little."""
     return max(np.count_nonzero(has_label & has_opposite_verdict) - 0.9, 0) / (np.count_nonzero(is_in_pile) + 10)
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Floats, Ints
 from nbmail.engine.calibration import REFIT_GROWTH, Census, calibrate
 from nbmail.engine.counts import MESSAGES, Counts
-from nbmail.engine.documents import Documents
 from nbmail.engine.features import Weigher
 from nbmail.engine.models import Model
 from nbmail.engine.scoring import Scorer, Scores
+from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.verdicts import Thresholds
 
 FOLDS = 5

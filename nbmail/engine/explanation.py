@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, UNSURE
-from nbmail.engine.documents import Documents, Tokenized
 from nbmail.engine.features import Features
-from nbmail.engine.hashing import Token, token_names
-from nbmail.engine.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS, in_script
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.textbook import STOP_WORDS
+from nbmail.engine.tokens.documents import Documents, Tokenized
+from nbmail.engine.tokens.hashing import Token, token_names
+from nbmail.engine.tokens.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS, in_script
+from nbmail.engine.tokens.words import UNSPACED
 from nbmail.engine.verdicts import Thresholds
-from nbmail.engine.words import UNSPACED
 
 _SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
 WORDS, ORIGIN, FORM = "Words", "Sender and links", "Layout"

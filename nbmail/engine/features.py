@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Floats, Ids, Ints, run_starts
 from nbmail.engine.counts import DELIVERED_MESSAGES, MESSAGES, TOKENS, Counts, totals_of_each
-from nbmail.engine.documents import Documents, Number
 from nbmail.engine.models import Evidence, Model
+from nbmail.engine.tokens.documents import Documents, Number
 
 _STEP = 1 << 15
 _CLASSES = np.array([[HAM], [SPAM]])
@@ -122,7 +122,8 @@ def _holders(evidence: Evidence) -> Ids:
 
 def _tallies(holders: Ids) -> Ids:
     """Move the two bits of `_holders` apart, so that one sum counts both. A column has under 2¹⁶ tokens."""
-    return holders & np.uint32(1) | (holders & np.uint32(2)) << np.uint32(15)
+    tallies: Ids = holders & np.uint32(1) | (holders & np.uint32(2)) << np.uint32(15)
+    return tallies
 
 
 def _repeats(ids: Ids, groups: Ints) -> Ints:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine import fields, textbook
+from nbmail.engine import textbook
 from nbmail.engine.arrays import HAM, SPAM, Floats, Ints
-from nbmail.engine.documents import Documents, Tokenized, to_documents
-from nbmail.engine.hashing import WORDS
-from nbmail.engine.words import undisguise
+from nbmail.engine.tokens import fields
+from nbmail.engine.tokens.documents import Documents, Tokenized, to_documents
+from nbmail.engine.tokens.hashing import WORDS
+from nbmail.engine.tokens.words import undisguise
 from nbmail.mail.message import Message
 
 TOKENIZER_VERSION = 2

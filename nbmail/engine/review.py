@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Floats, Ints
-from nbmail.engine.documents import Documents
 from nbmail.engine.scoring import Scores
+from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 
 BATCH, RANDOM = 10, 1

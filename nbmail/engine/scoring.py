@@ -8,9 +8,9 @@ from nbmail.engine.arrays import Bools, Floats, Ints, probability
 from nbmail.engine.calibration import Calibration, Census, calibrate
 from nbmail.engine.caution import NO_ANSWERS, Answers, Caution
 from nbmail.engine.counts import MESSAGES, Counts
-from nbmail.engine.documents import Documents
 from nbmail.engine.features import Weigher
 from nbmail.engine.models import Model
+from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.verdicts import Thresholds, to_log_odds, verdicts
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nbmail.engine.arrays import Floats
-from nbmail.engine.words import CJK
+from nbmail.engine.tokens.words import CJK
 
 Class = TypeVar("Class", bound=Hashable)
 

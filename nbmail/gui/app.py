@@ -11,9 +11,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from nbmail.gui.window import Window
-from nbmail.library.bundled import demo_library, resource
-from nbmail.library.core import Library
+from nbmail.gui.frame.window import Window
+from nbmail.library.library import Library
+from nbmail.library.resources import demo_library, resource
 
 
 def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPainter, QPalette, QP
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from nbmail.library.bundled import resource
+from nbmail.library.resources import resource
 
 CHOICES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 

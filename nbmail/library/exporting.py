@@ -14,13 +14,14 @@ from nbmail.errors import NbmailError, failing_as
 from nbmail.export.formats import FORMATS
 from nbmail.export.item import Item
 from nbmail.export.staging import check_replaceable, fingerprint, staged
-from nbmail.library import importing, listing
-from nbmail.library.catalog import Catalog, Place, Role, role_at
-from nbmail.library.core import Library
-from nbmail.library.protection import writable_place
-from nbmail.library.reading import Reader
-from nbmail.library.standing import Standing
+from nbmail.library.browse import listing
+from nbmail.library.browse.catalog import Catalog, Place, Role, role_at
+from nbmail.library.browse.snapshot import Standing
+from nbmail.library.ingest import importer
+from nbmail.library.ingest.message_bytes import Reader
+from nbmail.library.library import Library
 from nbmail.library.task import Task
+from nbmail.library.write_guard import writable_place
 from nbmail.sources.found import BLOCK, Location, read_blocks, reader_of
 from nbmail.sources.mbox_splitter import Splitter
 
@@ -77,9 +78,9 @@ def copies_by_verdict(standing: Standing, verdicts: Sequence[int]) -> Ints:
     return np.flatnonzero(np.isin(standing.verdicts[standing.catalog.copy_rows], verdicts))
 
 
-def catch_up(library: Library, sources: list[Path], task: Task) -> importing.Report:
+def catch_up(library: Library, sources: list[Path], task: Task) -> importer.Report:
     """Mail that arrived since the last import belongs in an export too."""
-    report = importing.add(library, sources, task)
+    report = importer.add(library, sources, task)
     if report.problems:
         raise NbmailError(report.problems[0])
     return report
@@ -95,7 +96,7 @@ def check_target(library: Library, target: Path, format_name: str, overwrite: bo
 
 
 def remark_on(library: Library, target: Path) -> str:
-    parents = importing.real_path(target).parents
+    parents = importer.real_path(target).parents
     holder = next((source for source in library.sources() if source in parents), None)
     return f"The export is inside the source {holder}, so its copies will be listed too." if holder else ""
 

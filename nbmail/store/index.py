@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import Ints
-from nbmail.engine.documents import Documents
+from nbmail.engine.tokens.documents import Documents
 from nbmail.mail.identity import ID_BYTES
 from nbmail.store.database import Database
 from nbmail.store.settings import path_from

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.documents import Documents
+from nbmail.engine.tokens.documents import Documents
 from nbmail.store.index import Index, Summary
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from nbmail.engine.arrays import Ids, Ints, run_starts
 from nbmail.engine.calibration import Calibration, Census
 from nbmail.engine.counts import Counts, Totals
-from nbmail.engine.documents import Documents
+from nbmail.engine.tokens.documents import Documents
 from nbmail.store.database import Database
 from nbmail.store.labels import Stamp
 

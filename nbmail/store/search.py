@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from nbmail.engine.arrays import Ints
-from nbmail.engine.words import UNSPACED, undisguise
+from nbmail.engine.tokens.words import UNSPACED, undisguise
 from nbmail.mail.text import printable
 from nbmail.store.index import Index
 

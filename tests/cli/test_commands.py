@@ -9,7 +9,7 @@ from nbmail import __version__
 from nbmail.cli.main import nbmail as group
 from nbmail.cli.main import run
 from nbmail.gui import system_check
-from nbmail.library.clients import TITLES, program
+from nbmail.integrations.setup import TITLES, program
 from tests.support import call, column, invented, listed, many, message, nbmail, posix_only, teach, write, write_mbox
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nbmail.engine.estimate import Estimate, Range
-from nbmail.library.triage import progress_sentence
+from nbmail.library.browse.triage import progress_sentence
 from tests.support import (
     call,
     column,

@@ -6,14 +6,14 @@ from sklearn.metrics import roc_auc_score
 
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED
 from nbmail.engine.counts import Counts
-from nbmail.engine.documents import Documents
 from nbmail.engine.evaluation import Outcome, online
 from nbmail.engine.explanation import explain
 from nbmail.engine.features import Weigher
 from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.scoring import Scorer
+from nbmail.engine.tokens.documents import Documents
+from nbmail.engine.tokens.words import undisguise
 from nbmail.engine.verdicts import Thresholds, to_log_odds
-from nbmail.engine.words import undisguise
 from nbmail.mail.message import Message
 from tests.engine.support import documents, each_model, log_odds, scores, trained, verdicts
 from tests.support import COMMON, WORDS, invented, many, message

@@ -2,8 +2,8 @@ import contextlib
 
 import pytest
 
-from nbmail.gui.window import Window
-from nbmail.library.core import Library
+from nbmail.gui.frame.window import Window
+from nbmail.library.library import Library
 from tests.gui.user import User
 from tests.support import many, teach, write_mbox
 

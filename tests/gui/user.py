@@ -4,7 +4,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
-from nbmail.gui.message_model import SENDER, SUBJECT, VERDICT
+from nbmail.gui.mail.message_model import SENDER, SUBJECT, VERDICT
 from nbmail.gui.widgets import Question
 
 PATIENCE_MS = 120_000

@@ -12,9 +12,10 @@ from unittest.mock import Mock
 import pytest
 
 from nbmail.errors import NbmailError
-from nbmail.library import importing, labelling, parsing, workers
-from nbmail.library.clients import program
-from nbmail.library.core import Library
+from nbmail.integrations.setup import program
+from nbmail.library.ingest import batch_jobs, importer, worker_pool
+from nbmail.library.labels import marks
+from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.store.labels import LabelStore
 from tests.support import (
@@ -113,7 +114,7 @@ def test_a_worker_that_is_killed_is_replaced(library, tmp_path):
             killed.append(children[0].kill())
 
     mail = [message(str(n), "word " * 400) for n in range(2500)]
-    report = importing.add(library, [write_mbox(tmp_path / "box", mail)], Task(kill_one))
+    report = importer.add(library, [write_mbox(tmp_path / "box", mail)], Task(kill_one))
     assert killed
     assert (report.copies, report.problems) == (2500, [])
     assert not multiprocessing.active_children()
@@ -122,13 +123,13 @@ def test_a_worker_that_is_killed_is_replaced(library, tmp_path):
 def parse_or_crash(batch):
     if any(b"fatal" in raw.data for raw in batch):
         os._exit(9)
-    return parsing.parse("default", batch)
+    return batch_jobs.parse("default", batch)
 
 
 def test_a_message_that_kills_its_worker_still_gets_a_row():
-    batch = [parsing.Raw.whole(message(subject)) for subject in ("a", "fatal", "b")]
-    rescue = partial(parsing.parse_one_by_one, "default")
-    ((_, parsed),) = workers.in_workers(parse_or_crash, [(None, batch, 1 << 30)], Task(), rescue)
+    batch = [batch_jobs.Raw.whole(message(subject)) for subject in ("a", "fatal", "b")]
+    rescue = partial(batch_jobs.parse_one_by_one, "default")
+    ((_, parsed),) = worker_pool.in_workers(parse_or_crash, [(None, batch, 1 << 30)], Task(), rescue)
     assert [(one.subject, bool(one.problem)) for one in parsed.summaries] == [
         ("a", False),
         ("fatal", True),
@@ -138,11 +139,9 @@ def test_a_message_that_kills_its_worker_still_gets_a_row():
 
 def test_a_source_that_vanishes_mid_read_is_named(library, tmp_path):
     paths = [write(tmp_path / f"cur/{n}", message(str(n))) for n in range(150)]
-    report = importing.add(
-        library, [tmp_path], Task(lambda progress: "100" in progress.activity and paths[-1].unlink())
-    )
+    report = importer.add(library, [tmp_path], Task(lambda progress: "100" in progress.activity and paths[-1].unlink()))
     assert report.copies == 149
-    assert importing.refresh(library, Task()).problems == []
+    assert importer.refresh(library, Task()).problems == []
 
 
 def session_members(leader):
@@ -177,18 +176,18 @@ def test_commands_and_filters_at_once_keep_every_label(library, tmp_path):
     commands += [["nbmail", "add", tmp_path]] * 2
     running = [subprocess.Popen([program(name), *rest], stdout=subprocess.DEVNULL) for name, *rest in commands]
     assert [process.wait(120) for process in running] == [0] * 8
-    assert (labelling.count(library), column("label")) == (6, ["spam"] * 6)
+    assert (marks.count(library), column("label")) == (6, ["spam"] * 6)
 
 
 def tokenize_or_crash(batch):
     parse_or_crash(batch)
-    return parsing.tokenize_raw("default", batch)[1]
+    return batch_jobs.tokenize_raw("default", batch)[1]
 
 
 def test_a_labelled_message_that_kills_its_worker_stops_no_learning():
-    batch = [parsing.Raw.whole(message(subject)) for subject in ("a", "fatal", "b")]
-    rescue = partial(parsing.tokenize_one_by_one, "default")
-    ((_, documents),) = workers.in_workers(tokenize_or_crash, [(None, batch, 1 << 30)], Task(), rescue)
+    batch = [batch_jobs.Raw.whole(message(subject)) for subject in ("a", "fatal", "b")]
+    rescue = partial(batch_jobs.tokenize_one_by_one, "default")
+    ((_, documents),) = worker_pool.in_workers(tokenize_or_crash, [(None, batch, 1 << 30)], Task(), rescue)
     assert (documents.lengths > 0).tolist() == [True, False, True]
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from nbmail.engine.models import MODELS
-from nbmail.library import reading
-from nbmail.library.bundled import resource
+from nbmail.library.ingest import message_bytes
+from nbmail.library.resources import resource
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
 from nbmail.store.labels import Copy
@@ -43,7 +43,7 @@ def test_other_content_is_another_message(old, new):
 
 
 def test_a_labels_copy_has_the_id_and_tokens_of_the_whole_but_no_payloads(library):
-    messages = [raw.message() for raw in reading.read_unlisted(library, [resource("demo")], Task())]
+    messages = [raw.message() for raw in message_bytes.read_unlisted(library, [resource("demo")], Task())]
     assert any(parsed.has_attachment for parsed in messages)
     for parsed in messages:
         kept = Copy.of(parsed).message()

@@ -1,0 +1,157 @@
+"""Messages as token ids, many at a time."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nbmail.engine.arrays import Ids, Ints, ranges, run_starts
+from nbmail.engine.tokens.hashing import Run, hash_runs
+
+Number = TypeVar("Number", bound=np.number[Any])
+
+_MESSAGES_AT_ONCE = 16
+"""So that the arrays stay in the processor's cache."""
+
+
+class Tokenized(NamedTuple):
+    runs: list[Run]
+    kind: int
+    sender: str
+
+
+class Lexicon(NamedTuple):
+    """Ids as places in a list of tokens. Where that has no repeats, it is smaller and quicker to look up."""
+
+    tokens: Ids
+    places: Ints
+
+
+@dataclass(frozen=True)
+class Documents:
+    held: Ids | Lexicon
+    sizes: Ints
+    """[document, column]"""
+    kinds: Ints
+    senders: Ids
+    """A hash of the address, or 0 for none."""
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def ids(self) -> Ids:
+        """By document, then column, then id."""
+        return self.held.tokens.take(self.held.places) if isinstance(self.held, Lexicon) else self.held
+
+    @property
+    def lexicon(self) -> Lexicon:
+        return self.held if isinstance(self.held, Lexicon) else Lexicon(self.held, np.arange(len(self.held)))
+
+    def compacted(self) -> "Documents":
+        keys = np.sort(self.ids.astype(np.uint64) << 32 | np.arange(len(self.ids), dtype=np.uint64))
+        ids = (keys >> 32).astype(np.uint32)
+        is_new = run_starts(ids)
+        places = np.empty(len(ids), "<u2" if np.count_nonzero(is_new) <= 1 << 16 else "<u4")
+        places[keys.astype(np.uint32)] = np.cumsum(is_new) - 1
+        return Documents(Lexicon(ids[is_new], places), self.sizes, self.kinds, self.senders)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        lengths: Ints = self.sizes.sum(axis=1, dtype=np.int64)
+        return lengths
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum(self.lengths) - self.lengths
+
+    def take(self, rows: Ints) -> "Documents":
+        ids = self.ids[ranges(self.starts[rows], self.lengths[rows])]
+        return Documents(ids, self.sizes[rows], self.kinds[rows], self.senders[rows])
+
+    def column_sums(self, values: NDArray[Number]) -> NDArray[Number]:
+        """[document, column] totals of one value per token."""
+        sizes = self.sizes.ravel().astype(np.int64)
+        sums = np.zeros(len(sizes), values.dtype)
+        filled = sizes > 0
+        if len(values):
+            sums[filled] = np.add.reduceat(values, (np.cumsum(sizes) - sizes)[filled], dtype=values.dtype)
+        return sums.reshape(self.sizes.shape)
+
+    def to_bytes(self) -> bytes:
+        tokens, places = (self if isinstance(self.held, Lexicon) else self.compacted()).lexicon
+        shape = np.array([*self.sizes.shape, len(tokens), places.itemsize], "<u4")
+        return b"".join(array.tobytes() for array in (shape, self._table(), tokens.astype("<u4"), places))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Documents":
+        """Raises ValueError or TypeError if the bytes are not what `to_bytes` gave."""
+        count, columns, distinct, width = np.frombuffer(data, "<u4", 4).tolist()
+        numbers = np.frombuffer(data, "<u4", count * (columns + 2) + distinct, 16)
+        table, tokens = np.split(numbers, [count * (columns + 2)])
+        places = np.frombuffer(data, f"<u{width}", offset=16 + numbers.nbytes)
+        if len(places) and places.max() >= distinct:
+            raise ValueError("a token is out of range")
+        return cls._checked(Lexicon(tokens, places), len(places), table.reshape(count, columns + 2))
+
+    def singles(self) -> list[bytes]:
+        """Each document's bytes, for `from_singles`."""
+        ids = np.split(self.ids.astype("<u4"), self.starts[1:])
+        return [row.tobytes() + own.tobytes() for row, own in zip(self._table(), ids, strict=False)]
+
+    @classmethod
+    def from_singles(cls, singles: Sequence[bytes], columns: int) -> "Documents":
+        end = 4 * (columns + 2)
+        table = np.frombuffer(b"".join(one[:end] for one in singles), "<u4").reshape(len(singles), columns + 2)
+        ids = np.frombuffer(b"".join(one[end:] for one in singles), "<u4")
+        return cls._checked(ids, len(ids), table)
+
+    def _table(self) -> Ids:
+        return np.column_stack([self.sizes, self.kinds, self.senders]).astype("<u4")
+
+    @classmethod
+    def _checked(cls, held: Ids | Lexicon, length: int, table: Ids) -> "Documents":
+        documents = cls(held, table[:, :-2], table[:, -2], table[:, -1])
+        if documents.lengths.sum() != length or documents.kinds.max(initial=0) > 255:
+            raise ValueError("the sizes do not fit the tokens")
+        return documents
+
+    @classmethod
+    def joined(cls, parts: Sequence["Documents"]) -> "Documents":
+        return cls(
+            np.concatenate([part.ids for part in parts]),
+            np.concatenate([part.sizes for part in parts]),
+            np.concatenate([part.kinds for part in parts]),
+            np.concatenate([part.senders for part in parts]),
+        )
+
+
+def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) -> Documents:
+    """With `distinct`, a token counts once in a message, in the first column that holds it."""
+    if len(messages) > _MESSAGES_AT_ONCE:
+        starts = range(0, len(messages), _MESSAGES_AT_ONCE)
+        return Documents.joined(
+            [to_documents(messages[at : at + _MESSAGES_AT_ONCE], columns, distinct) for at in starts]
+        )
+    runs = [run for message in messages for run in message.runs]
+    ids, run_numbers = hash_runs(runs)
+    owners = np.repeat(np.arange(len(messages), dtype=np.uint64), [len(message.runs) for message in messages])
+    run_columns = np.array([run[0] for run in runs], np.uint64)
+    if distinct:
+        keys = np.sort((owners << 40 | run_columns)[run_numbers] | ids.astype(np.uint64) << 8)
+        keys = keys[run_starts(keys >> 8)]
+        keys = ((keys >> 40) * columns + (keys & 0xFF)) << 32 | (keys >> 8 & 0xFFFFFFFF)
+    else:
+        keys = ((owners * columns + run_columns) << 32)[run_numbers] | ids
+    keys.sort()
+    cells = np.searchsorted(keys, np.arange(len(messages) * columns + 1, dtype=np.uint64) << 32)
+    return Documents(
+        keys.astype(np.uint32),
+        np.diff(cells).reshape(len(messages), columns),
+        np.array([message.kind for message in messages], np.uint8),
+        np.array([zlib.crc32(message.sender.encode()) for message in messages], np.uint32),
+    )

@@ -1,0 +1,236 @@
+"""Choose what to export, and see what goes out and what stays behind before anything is written."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineEdit, QRadioButton, QWidget
+
+from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
+from nbmail.errors import Cancelled, NbmailError
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import STRETCH, button, column, confirm, label, row
+from nbmail.library import exporting
+from nbmail.library.browse.catalog import Place, Role
+from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.triage import progress_sentence
+from nbmail.library.error_log import sentence_for
+from nbmail.library.exporting import FORMATS
+from nbmail.wording import counted
+
+_SCOPES = {
+    "clean": ("Clean mail: all that is not spam, unsure included", "clean-mail"),
+    "ham": ("Ham only, without the unsure", "ham"),
+    "spam": ("Spam", "spam"),
+    "view": ("The current view", "mail"),
+    "selection": ("The selection", "selected-mail"),
+}
+_ROLES = {Role.TRASH: "Mail in Trash", Role.DRAFTS: "Drafts", Role.JUNK: "Mail in the source's own Junk"}
+
+
+_VERDICTS = {"clean": (HAM, UNSURE), "ham": (HAM,), "spam": (SPAM,)}
+
+
+class Shown(NamedTuple):
+    """The list behind the dialog."""
+
+    place: Place
+    view: Callable[[], Ints]
+    selection: Ints
+
+
+class ExportDialog(QDialog):
+    wants_doubtful_spam = Signal()
+    wants_review = Signal()
+
+    def __init__(self, session: Session, shown: Shown | None, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._session, self._shown = session, shown
+        self._standing: Standing | None = None
+        self._copies: Ints | None = None
+        self._listed: dict[str, Ints] = {}
+        self._is_open = True
+        self._folder = Path(session.library.setting("export_folder") or Path.home())
+
+        self.scopes = {name: QRadioButton(title) for name, (title, _) in _SCOPES.items()}
+        self.scopes["view"].setEnabled(bool(shown))
+        self.scopes["selection"].setEnabled(bool(shown and len(shown.selection)))
+        self.includes = {role: QCheckBox(title) for role, title in _ROLES.items()}
+        self.duplicates = QCheckBox("Duplicate copies")
+        self.left_out = QCheckBox("Also write what stays behind, beside it, so that a mistake can be put right")
+        for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates, self.left_out):
+            choice.setChecked(True)
+        self.format = QComboBox()
+        self.format.setAccessibleName("Format")
+        for name, output in FORMATS.items():
+            self.format.addItem(output.title, name)
+        self.target = QLineEdit()
+        self.target.setAccessibleName("Where to write")
+        self.summary, self.problem = label("Waiting for reading and scoring to finish…", bold=True), label()
+        self.problem.setProperty("alarm", True)
+        self.look_button = button("Look at the least certain spam first", self._look, flat=True)
+        self.cleanness, self.review_button = label(), button("Go on in Review first", self._review, flat=True)
+        self.export_button = button("Export", self._export, primary=True)
+        self.export_button.setDefault(True)
+        self.export_button.setEnabled(False)
+        where = row(self.target, button("Browse…", self._browse))
+        self.setLayout(
+            column(
+                column(label("What", faint=True), *self.scopes.values(), spacing=4),
+                column(label("Include", faint=True), *self.includes.values(), self.duplicates, spacing=4),
+                column(label("As", faint=True), self.format, where, self.left_out, spacing=6),
+                column(self.summary, self.cleanness, row(self.review_button, STRETCH), self.problem, spacing=2),
+                row(self.look_button, STRETCH, button("Cancel", self.reject), self.export_button),
+                margins=(20, 16),
+                spacing=14,
+            )
+        )
+        self.setMinimumWidth(620)
+        self.problem.hide()
+        self.target.textEdited.connect(self._recount)
+        for choice in (*self.scopes.values(), *self.includes.values(), self.duplicates):
+            choice.toggled.connect(self._recount)
+        self.format.currentIndexChanged.connect(self._recount)
+        self._recount()
+        session.refresh(quietly=True)
+        session.when_settled(self._freeze)
+
+    def done(self, result: int) -> None:
+        self._is_open = False
+        self._session.checks.cancel()
+        super().done(result)
+
+    @property
+    def _scope(self) -> str:
+        return next(name for name, choice in self.scopes.items() if choice.isChecked())
+
+    def _freeze(self) -> None:
+        if not self._is_open:
+            return
+        if self._session.is_current:
+            self._standing = self._session.standing
+            if self._shown:
+                self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
+            self._recount()
+        else:
+            self.summary.setText("Nothing can be exported yet.")
+            self._complain("Scoring did not finish. Close this, and press F5 to go on.")
+
+    def _recount(self) -> None:
+        self._suggest_name()
+        self._session.checks.cancel()
+        self._copies = None
+        self._describe_cleanness()
+        self.left_out.setEnabled(self._scope in ("clean", "ham") and self.format.currentData() != "csv")
+        if not (standing := self._standing):
+            return
+        catalog = standing.catalog
+        self._complain("")
+        try:
+            if self._shown and self._scope in self._listed:
+                if self._scope == "view":
+                    exporting.check_complete(catalog, self._shown.place)
+                copies = exporting.copies_of(catalog, self._listed[self._scope], self._shown.place)
+            else:
+                copies = exporting.copies_by_verdict(standing, _VERDICTS[self._scope])
+        except NbmailError as error:
+            self.summary.setText("This export would be incomplete.")
+            self._complain(str(error))
+            self.export_button.setEnabled(False)
+            return
+        extras = exporting.extras(catalog, copies)
+        without = [role for role, choice in self.includes.items() if not choice.isChecked()]
+        repeats = int(extras.kept(without, duplicates=True).sum() - extras.kept(without, duplicates=False).sum())
+        counts = [(self.includes[role], title, int(extras.by_role[role].sum())) for role, title in _ROLES.items()]
+        for choice, title, count in (*counts, (self.duplicates, "Duplicate copies", repeats)):
+            choice.setText(f"{title} ({count:,})")
+            choice.setEnabled(bool(count))
+        self._copies = copies[extras.kept(without, self.duplicates.isChecked())]
+        out, behind = len(self._copies), len(catalog.copies) - len(self._copies)
+        self.summary.setText(
+            f"{counted(out, 'message goes', 'messages go')} out, and {counted(behind, 'stays', 'stay')} behind."
+        )
+        self.export_button.setEnabled(bool(out))
+        self.left_out.setEnabled(self.left_out.isEnabled() and bool(behind))
+
+    def _describe_cleanness(self) -> None:
+        estimate = self._standing.estimate if self._standing and self._scope == "clean" else None
+        self.cleanness.setText(progress_sentence(estimate) if estimate else "")
+        self.cleanness.setVisible(bool(estimate))
+        self.review_button.setVisible(bool(estimate and not estimate.is_ready))
+
+    def _suggest_name(self) -> None:
+        if not self.target.isModified():
+            self.target.setText(
+                str(self._folder / (_SCOPES[self._scope][1] + FORMATS[self.format.currentData()].suffix))
+            )
+
+    def _browse(self) -> None:
+        options = QFileDialog.Option.DontConfirmOverwrite
+        if chosen := QFileDialog.getSaveFileName(self, "Export to", self.target.text(), options=options)[0]:
+            self.target.setText(chosen)
+            self.target.setModified(True)
+
+    def _complain(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.setVisible(bool(text))
+
+    def _look(self) -> None:
+        self.reject()
+        self.wants_doubtful_spam.emit()
+
+    def _review(self) -> None:
+        self.reject()
+        self.wants_review.emit()
+
+    def _export(self) -> None:
+        name, typed = self.format.currentData(), self._folder / Path(self.target.text()).expanduser()
+
+        keeps_left_out = self.left_out.isEnabled() and self.left_out.isChecked()
+
+        def check(_: object) -> dict[Path, bool]:
+            """Find where each part goes, and whether something is there."""
+            targets = [exporting.check_target(self._session.library, typed, name, overwrite=True)]
+            if keeps_left_out:
+                beside = exporting.left_out_target(targets[0], name)
+                targets.append(exporting.check_target(self._session.library, beside, name, overwrite=True))
+            return {target: target.exists() for target in targets}
+
+        def go_on(targets: dict[Path, bool]) -> None:
+            existing = [target for target, exists in targets.items() if exists]
+            write = partial(self._write, name, bool(existing), *targets)
+            if existing:
+                names = " and ".join(target.name for target in existing)
+                detail = f"{'They are' if existing[1:] else 'It is'} already in {existing[0].parent}."
+                confirm(self, f"Replace {names}?", detail, "Replace", write, is_final=True)
+            else:
+                write()
+
+        self._session.checks.run_latest(check, go_on, lambda error: self._complain(sentence_for(error)))
+
+    def _write(self, name: str, overwrite: bool, target: Path, beside: Path | None = None) -> None:
+        session, standing, copies = self._session, self._standing, self._copies
+        assert standing
+        assert copies is not None
+
+        def failed(error: BaseException) -> None:
+            session.said.emit("Nothing was exported.")
+            if not isinstance(error, Cancelled):
+                session.fail(error)
+
+        sentences = [f"Exported {counted(len(copies), 'message')} to {target}, and checked the count."]
+        if beside:
+            behind = len(standing.catalog.copies) - len(copies)
+            sentences.append(f"The other {counted(behind, 'is', 'are')} in {beside.name}.")
+        sentences.append(exporting.remark_on(session.library, target))
+        session.remember(export_folder=str(target.parent))
+        session.jobs.run(
+            lambda task: exporting.export(session.library, standing, copies, target, name, overwrite, task, beside),
+            lambda _: session.exported.emit(" ".join(sentences), target),
+            failed,
+        )
+        self.accept()

@@ -1,0 +1,70 @@
+"""The banners that tell of problems, and of what an import or an export did."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from nbmail.gui.frame.banner import Banner
+from nbmail.gui.model.label_care import LabelCare
+from nbmail.gui.state.pending_marks import Marker
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import column
+from nbmail.library.error_log import sentence_for
+from nbmail.library.ingest.importer import Report
+from nbmail.library.labels import marks
+from nbmail.library.library import LabelsDamaged
+from nbmail.mail.text import one_line
+
+_MOST_LINES = 3
+
+
+class Notices(QWidget):
+    def __init__(self, session: Session, marker: Marker, care: LabelCare) -> None:
+        super().__init__()
+        self._session, self._care = session, care
+        self.problem, self.note = Banner(alarm=True), Banner()
+        self.setLayout(column(self.problem, self.note, spacing=1))
+        self._read_problems: list[str] = []
+        self._source_problems: set[str] = set()
+        session.failed.connect(self.show_error)
+        session.imported.connect(self._imported)
+        session.exported.connect(self._tell_of_export)
+        session.scored.connect(self._drop_mended_problems)
+        self.problem.dismissed.connect(self._read_problems.clear)
+        marker.refused.connect(lambda error: self.show_error(error, "The mark was not saved. "))
+
+    def show_error(self, error: BaseException, lead: str = "") -> None:
+        self._read_problems.clear()
+        if not isinstance(error, LabelsDamaged):
+            self.problem.tell(lead + sentence_for(error))
+        elif backups := marks.automatic_backups(self._session.library):
+            text = f"{lead}The label store is damaged. nbmail can set it aside and restore {backups[0].name}."
+            self.problem.tell(text, {"Restore the backup": lambda: self._care.restore_from(None)})
+        else:
+            text = f"{lead}The label store is damaged and has no backup. nbmail can set it aside and start again."
+            self.problem.tell(text, {"Start again…": self._care.reset})
+
+    def _imported(self, report: Report) -> None:
+        if report.new or not report.problems:
+            self._session.said.emit(f"Read {report.summary()}")
+        if report.problems or self._read_problems:
+            self._show_read_problems(report.problems)
+        self.note.tell("\n".join(map(one_line, report.notes[:_MOST_LINES])))
+
+    def _show_read_problems(self, problems: list[str]) -> None:
+        self._read_problems[:], more = problems, len(problems) - _MOST_LINES
+        self.problem.tell(
+            "\n".join(map(one_line, problems[:_MOST_LINES])) + f"\n{more:,} more failed too." * (more > 0)
+        )
+
+    def _drop_mended_problems(self) -> None:
+        now = {problem for state in self._session.standing.catalog.sources.values() for problem in state.problems}
+        mended, self._source_problems = self._source_problems - now, now
+        if mended.intersection(self._read_problems):
+            self._show_read_problems([problem for problem in self._read_problems if problem not in mended])
+
+    def _tell_of_export(self, sentence: str, target: Path) -> None:
+        folder = QUrl.fromLocalFile(target.parent)
+        self.note.tell(one_line(sentence), {"Show the folder": lambda: QDesktopServices.openUrl(folder)})

@@ -1,0 +1,63 @@
+"""The status line: what just happened, and what is running."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
+
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import STRETCH, ElidedLabel, button, label, row
+from nbmail.mail.text import one_line
+
+_QUIET_MS = 250
+"""Shorter work shows no bar."""
+_STEPS = 1000
+
+
+class StatusLine(QStatusBar):
+    def __init__(self, session: Session, undo: Callable[[], object]) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._session = session
+        self.sentence = ElidedLabel()
+        self.undo_button = button("Undo", undo, flat=True)
+        self.activity = label(faint=True, wrap=False)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.bar.setFixedWidth(140)
+        self.cancel_button = button("Cancel", session.cancel, flat=True)
+        self._work = QWidget()
+        self._work.setLayout(row(self.activity, self.bar, self.cancel_button))
+        line = QWidget()
+        layout = row(self.sentence, self.undo_button, STRETCH, self._work, margins=(8, 0))
+        layout.setStretch(0, 100)
+        line.setLayout(layout)
+        line.setMinimumHeight(self.undo_button.sizeHint().height())
+        self.addWidget(line, 1)
+        self._work.hide()
+        self._timer = QTimer(self, singleShot=True, interval=_QUIET_MS)
+        self._timer.timeout.connect(self._show_work)
+        session.activity_changed.connect(self._activity_changed)
+        session.said.connect(self.say)
+        self.say("")
+
+    def say(self, text: str, can_undo: bool = False) -> None:
+        self.sentence.setText(one_line(text))
+        # No wider than its text, so that Undo stands right after it.
+        self.sentence.setMaximumWidth(self.sentence.fontMetrics().horizontalAdvance(text) + 6)
+        self.undo_button.setVisible(can_undo)
+
+    def _activity_changed(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _show_work(self) -> None:
+        session = self._session
+        progress = next(
+            filter(None, (lane.progress for lane in (session.jobs, session.bulk, session.importer, session.scorer))),
+            None,
+        )
+        self._work.setVisible(bool(progress))
+        if progress:
+            self.activity.setText(one_line(progress.activity)[:70])
+            self.bar.setMaximum(_STEPS if progress.total else 0)
+            self.bar.setValue(_STEPS * progress.done // max(progress.total, 1))

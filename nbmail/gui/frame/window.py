@@ -1,0 +1,350 @@
+"""The main window: it puts the parts together and routes commands to the page in front."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QProcess, Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSplitter, QStackedWidget, QWidget
+
+from nbmail.errors import NbmailError
+from nbmail.gui import theme
+from nbmail.gui.dialogs.export_dialog import ExportDialog, Shown
+from nbmail.gui.dialogs.small_dialogs import AboutDialog, ConnectDialog, SettingsDialog, ShortcutSheet
+from nbmail.gui.frame.actions import Actions
+from nbmail.gui.frame.coaching import Coaching
+from nbmail.gui.frame.layout_memory import LayoutMemory
+from nbmail.gui.frame.notices import Notices
+from nbmail.gui.frame.sidebar import Destination, Page, Sidebar
+from nbmail.gui.frame.status_line import StatusLine
+from nbmail.gui.mail.mail_page import MailPage
+from nbmail.gui.model.label_care import LabelCare
+from nbmail.gui.model.model_page import ModelPage
+from nbmail.gui.pages.senders import SendersPage
+from nbmail.gui.pages.welcome import Welcome
+from nbmail.gui.state.pending_marks import Marker
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import column, confirm
+from nbmail.library.browse.catalog import Place
+from nbmail.library.browse.views import View
+from nbmail.library.labels import marks
+from nbmail.library.library import Library
+
+_TYPING_MS = 120
+
+
+class Window(QMainWindow):
+    def __init__(self, library: Library, paths: Sequence[Path] = (), is_demo: bool = False) -> None:
+        super().__init__()
+        self.setWindowTitle("nbmail demo" if is_demo else "nbmail")
+        self.setAcceptDrops(True)
+        self._theme = library.setting("theme", "system")
+        theme.apply_theme(self._theme)
+        self.session = session = Session(library, self)
+        self.marker = Marker(session)
+        self.commands = Actions(self)
+        care = LabelCare(session, self.marker, self)
+        self.sidebar = Sidebar()
+        self.notices = Notices(session, self.marker, care)
+        go = self.commands.go
+        self.coaching = Coaching(session, self.marker, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
+        self.welcome = Welcome(session, self.commands.add_files, self.commands.add_folder, self.commands.demo)
+        self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
+        self.model_page = ModelPage(session, care)
+        self.status = StatusLine(session, self.commands.undo.trigger)
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
+        self._has_mail = bool(paths or library.sources())
+        self._is_closed = self._closes_when_saved = False
+        self._lay_out()
+        self._connect_parts()
+        self._connect_commands()
+        self.commands.connect.setEnabled(not is_demo)  # its data directory is thrown away
+        self.commands.demo.setVisible(not is_demo)
+        self._memory.restore(library)
+        self.mail.sort_by(*library.setting("sort", ("", False)))
+        self._show_page()
+        self.mail.list.setFocus()
+        if paths:
+            session.add(paths)
+        session.refresh(quietly=True)
+
+    @property
+    def is_typing(self) -> bool:
+        return self._typing.isActive()
+
+    def go_to(self, destination: Destination) -> None:
+        self.sidebar.go_to(destination)
+        self._focus_page()
+
+    def quit(self) -> None:
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
+        self.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the file manager would delete the mail
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self._add([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        """Marks and exports finish first, unless the user insists. Other work is cancelled."""
+        if self._is_closed:
+            return
+        self.session.importer.cancel()
+        if self.session.is_writing:
+            if self._closes_when_saved:
+                self.session.jobs.cancel()
+                self.session.bulk.cancel()
+            self._closes_when_saved = True
+            self.status.say("Closing once your work is saved…")
+            event.ignore()
+            return
+        self._is_closed = True
+        self.hide()
+        self.session.remember(layout=self._memory.state(), sort=(self.mail.query.sort, self.mail.query.descending))
+        self.session.close()
+        with contextlib.suppress(NbmailError):
+            marks.keep_safe(self.session.library, now=True)
+
+    def _close_if_saved(self) -> None:
+        if self._closes_when_saved and not self.session.is_writing:
+            self._closes_when_saved = False
+            self.close()
+
+    def _stay_open(self) -> None:
+        """So that the user learns of what was not saved."""
+        self._closes_when_saved = False
+
+    def _lay_out(self) -> None:
+        self.pages = QStackedWidget()
+        for page in (self.mail, self.welcome, self.senders, self.model_page):
+            self.pages.addWidget(page)
+        right = QWidget()
+        layout = column(self.notices, self.coaching, self.pages, spacing=1)
+        layout.setStretch(2, 1)
+        right.setLayout(layout)
+        splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
+        splitter.addWidget(self.sidebar)
+        splitter.addWidget(right)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([210, 1070])
+        self.setCentralWidget(splitter)
+        self.setStatusBar(self.status)
+        self.commands.colour_icons()
+        columns = self.mail.list.horizontalHeader()
+        self._memory = LayoutMemory(
+            self, {"sidebar": splitter, "list": self.mail.down, "reader": self.mail.across, "columns": columns}
+        )
+        for widget, actions in (
+            (self.mail.list, [self.commands.spam, self.commands.ham, self.commands.unlabel]),
+            (self.sidebar, [self.commands.refresh, self.commands.remove_source]),
+        ):
+            widget.addActions(actions)
+            widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+
+    def _connect_parts(self) -> None:
+        self.sidebar.chosen.connect(self._navigate)
+        self.sidebar.clicked.connect(self._focus_page)
+        self.marker.changed.connect(self._standing_changed)
+        self.marker.marked.connect(partial(self.status.say, can_undo=True))
+        self.marker.refused.connect(self._stay_open)
+        self.session.failed.connect(self._stay_open)
+        self.session.activity_changed.connect(self._close_if_saved)
+        self.senders.wants_mail_of.connect(self._show_sender)
+        self.mail.reader.view.link_hovered.connect(self.status.say)
+        self.session.importer.changed.connect(self._show_page)
+        for signal in (
+            self.marker.history_changed,
+            self.mail.selection_changed,
+            self.session.bulk.changed,
+            self.session.marker.changed,
+        ):
+            signal.connect(self._enable_commands)
+        self.commands.search_box.textChanged.connect(lambda: self._typing.start())
+        self.commands.search_box.returnPressed.connect(self._focus_page)
+        self._typing.timeout.connect(self._search)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+
+    def _connect_commands(self) -> None:
+        commands, session, mail = self.commands, self.session, self.mail
+        scroll = mail.reader.view.verticalScrollBar().triggerAction
+        handlers: dict[QAction, Callable[[], object]] = {
+            commands.spam: partial(self._mark, "spam"),
+            commands.ham: partial(self._mark, "ham"),
+            commands.unlabel: partial(self._mark, None),
+            commands.undo: self.marker.undo,
+            commands.redo: partial(self.marker.undo, redo=True),
+            commands.next: partial(self._move, 1),
+            commands.previous: partial(self._move, -1),
+            commands.page_down: lambda: scroll(QScrollBar.SliderAction.SliderPageStepAdd),
+            commands.page_up: lambda: scroll(QScrollBar.SliderAction.SliderPageStepSub),
+            commands.next_form: mail.reader.next_form,
+            commands.attachments: mail.reader.show_attachments,
+            commands.search: lambda: commands.search_box.setFocus(Qt.FocusReason.ShortcutFocusReason),
+            commands.back: self._back,
+            commands.select_all: mail.list.selectAll,
+            commands.refresh: self._refresh,
+            commands.stop: session.cancel,
+            commands.learn: self.coaching.offer_to_learn,
+            commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, "Add mail")[0]),
+            commands.add_folder: lambda: self._add([QFileDialog.getExistingDirectory(self, "Add a folder of mail")]),
+            commands.export: self._export,
+            commands.remove_source: self._remove_source,
+            commands.rebuild: session.rebuild,
+            commands.connect: lambda: ConnectDialog(session.library, self).open(),
+            commands.settings: lambda: SettingsDialog(session, self._theme, self._choose_theme, self).open(),
+            commands.shortcuts: lambda: ShortcutSheet(commands.all, self).open(),
+            commands.demo: lambda: QProcess.startDetached(sys.executable, ["-m", "nbmail", "--demo"]),
+            commands.about: lambda: AboutDialog(session.library, self).open(),
+            commands.quit: self.close,
+            **{action: partial(self.go_to, destination) for destination, action in commands.go.items()},
+            **{action: partial(self._sort, name) for name, action in commands.sort.items()},
+        }
+        for action in commands.all:
+            action.triggered.connect(lambda _checked=False, handler=handlers[action]: handler())
+
+    def _add(self, names: Sequence[str]) -> None:
+        if paths := [Path(name) for name in names if name]:
+            self.session.add(paths)
+            self._has_mail = True
+            self.go_to(View.ALL)
+
+    def _remove_source(self) -> None:
+        if source := self.sidebar.source:
+            detail = "Its files and your labels stay as they are."
+            confirm(self, f"Take {source.name} off the list?", detail, "Remove", lambda: self.session.remove(source))
+
+    def _navigate(self, destination: Destination, sender: str | None = None) -> None:
+        if destination is Page.SENDERS:
+            self.senders.text = self.commands.search_box.text()
+            self.senders.rank()
+        elif destination is not Page.MODEL:
+            view, place = (View.ALL, destination) if isinstance(destination, Place) else (destination, Place())
+            self.mail.show_query(
+                self.mail.query._replace(view=view, place=place, sender=sender, text=self.commands.search_box.text())
+            )
+        self.coaching.set_view(destination)
+        self._show_page()
+
+    def _show_sender(self, address: str) -> None:
+        self.commands.search_box.clear()
+        self._typing.stop()
+        self.sidebar.point_at(View.ALL)
+        self._navigate(View.ALL, address)
+        self._focus_page()
+
+    def _search(self) -> None:
+        destination = self.sidebar.destination
+        if destination is None or destination is Page.MODEL:
+            self.sidebar.go_to(View.ALL)
+        else:
+            self._navigate(destination, self.mail.query.sender)
+
+    def _back(self) -> None:
+        if self.commands.search_box.text():
+            self.commands.search_box.clear()
+        elif self.mail.query.sender is not None and self.mail.isVisible():
+            self.go_to(Page.SENDERS)
+        self._focus_page()
+
+    def _refresh(self) -> None:
+        (self.senders.rank if self.senders.isVisible() else self.mail.refresh)()
+        self.session.refresh(quietly=True)
+        self.session.when_settled(self.mail.reader.try_again)
+
+    def _show_doubtful_spam(self) -> None:
+        self.commands.search_box.clear()
+        self._typing.stop()
+        self.sidebar.point_at(View.SPAM)
+        self._navigate(View.BORDERLINE)
+        self._focus_page()
+
+    def _sort(self, name: str) -> None:
+        query = self.mail.query
+        starts_descending = name in ("verdict", "score", "date", "marked")
+        self.mail.sort_by(name, not query.descending if name == query.sort else starts_descending)
+
+    def _mark(self, label: str | None) -> None:
+        (self.senders if self.senders.isVisible() else self.mail).mark(label)
+
+    def _move(self, step: int) -> None:
+        if self.senders.isVisible():
+            self.senders.move_by(step)
+        else:
+            self.mail.list.go_to(self.mail.list.position + step)
+
+    def _export(self) -> None:
+        mail = self.mail
+        shown = Shown(mail.query.place, lambda: mail.messages.numbers, mail.selected_numbers())
+        dialog = ExportDialog(self.session, shown if mail.isVisible() else None, self)
+        dialog.wants_doubtful_spam.connect(self._show_doubtful_spam)
+        dialog.wants_review.connect(self.commands.go[View.REVIEW].trigger)
+        dialog.open()
+
+    def _standing_changed(self) -> None:
+        self.sidebar.show_counts(self.marker.standing)
+        self._has_mail = bool(self.marker.standing.catalog.sources)
+        self._show_page()
+
+    def _show_page(self) -> None:
+        pages: dict[object, QWidget] = {Page.SENDERS: self.senders, Page.MODEL: self.model_page}
+        has_mail = self._has_mail or (self.session.importer.progress is not None)
+        page = pages.get(self.sidebar.destination, self.mail if has_mail else self.welcome)
+        if page is not self.pages.currentWidget():
+            had_focus = not (self.sidebar.hasFocus() or self.commands.search_box.hasFocus())
+            self.pages.setCurrentWidget(page)
+            if had_focus or page is self.welcome:
+                self._focus_page()
+        self.sidebar.setVisible(page is not self.welcome)
+        if page is self.welcome:
+            self.welcome.look_nearby()
+        self._enable_commands()
+
+    def _focus_page(self) -> None:
+        page = self.pages.currentWidget()
+        inner: dict[QWidget, QWidget] = {
+            self.mail: self.mail.list,
+            self.senders: self.senders.table,
+            self.welcome: self.welcome.choices[0],
+        }
+        inner.get(page or self, self.model_page).setFocus()
+
+    def _enable_commands(self) -> None:
+        commands, page = self.commands, self.pages.currentWidget()
+        can_mark = page is self.senders or (page is self.mail and self.mail.list.selectionModel().hasSelection())
+        for action in (commands.spam, commands.ham, commands.unlabel):
+            action.setEnabled(can_mark)
+        for action in (
+            commands.page_down,
+            commands.page_up,
+            commands.next_form,
+            commands.attachments,
+            commands.select_all,
+        ):
+            action.setEnabled(page is self.mail)
+        # A mark on its way to the store can be undone already: the undo queues behind it.
+        for action, verb, step in zip(
+            (commands.undo, commands.redo), ("&Undo", "&Redo"), self.marker.history, strict=True
+        ):
+            action.setText(f"{verb}: {step}" if step else verb)
+            action.setEnabled(bool(step or self.session.marker.is_busy) and not self.session.bulk.is_busy)
+        commands.export.setEnabled(bool(self.marker.standing.catalog))
+        commands.remove_source.setEnabled(self.sidebar.source is not None)
+
+    def _choose_theme(self, name: str) -> None:
+        self._theme = name
+        self.session.remember(theme=name)
+        self._apply_theme()
+
+    def _apply_theme(self) -> None:
+        theme.apply_theme(self._theme)
+        self.commands.colour_icons()
+        self.mail.reader.show_body()

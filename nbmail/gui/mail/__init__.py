@@ -1,0 +1,1 @@
+"""The message list, the reader and the evidence beside it."""

@@ -1,0 +1,251 @@
+"""The list over the reader. Its rows change only when the user asks, or as an import adds to its end."""
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QSplitter
+
+from nbmail.engine import review
+from nbmail.engine.arrays import Ints
+from nbmail.gui.mail.message_list import MessageList
+from nbmail.gui.mail.message_model import COLUMNS, MessageModel
+from nbmail.gui.mail.reader import Reader
+from nbmail.gui.mail.why import WhyPanel
+from nbmail.gui.state.pending_marks import Marker
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
+from nbmail.library.browse import views
+from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.views import Query, View
+from nbmail.library.labels.marks import Step
+from nbmail.wording import counted
+
+CONFIRM_ABOVE = 20
+_PURPOSES = {
+    View.REVIEW: "marking these settles the most",
+    View.DOUBTED: "your other labels disagree with these; mark each again to settle it",
+    View.UNSURE: "these count as clean mail in an export",
+}
+
+
+class MailPage(Sheet):
+    selection_changed = Signal()
+    query_changed = Signal()
+
+    def __init__(self, session: Session, marker: Marker) -> None:
+        super().__init__()
+        self._session, self._marker, self._lane = session, marker, session.new_lane()
+        self.query = Query()
+        self._listed = marker.standing
+        """What the rows were chosen from."""
+        self._considered = marker.standing.catalog
+        self._is_touched = self._needs_scores = self._asks_again = False
+
+        self.messages = MessageModel(session.library, marker.standing, self)
+        self.list = MessageList(self.messages)
+        self.reader, self.why = Reader(session), WhyPanel(session)
+        self.title, self.caption = label(bold=True, wrap=False), styled(ElidedLabel(), faint=True)
+        self.refresh_button = button("", self.refresh, flat=True)
+        policy = self.refresh_button.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.refresh_button.setSizePolicy(policy)
+        self.across, self.down = QSplitter(handleWidth=1), QSplitter(Qt.Orientation.Vertical, handleWidth=1)
+        for splitter, parts, sizes in (
+            (self.across, (self.reader, self.why), (730, 300)),
+            (self.down, (self.list, self.across), (310, 280)),
+        ):
+            for part in parts:
+                splitter.addWidget(part)
+            splitter.setSizes(sizes)
+            splitter.setChildrenCollapsible(False)
+        self.across.setStretchFactor(0, 1)
+        layout = column(row(self.title, self.caption, self.refresh_button, margins=(8, 4)), self.down, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+        session.visible_numbers = self.list.visible_numbers
+        marker.changed.connect(self._standing_changed)
+        marker.undone.connect(self._go_to_undone)
+        self._lane.changed.connect(self._follow)
+        self.messages.rowsInserted.connect(self._describe)
+        session.importer.changed.connect(self._describe)
+        self.list.selectionModel().currentRowChanged.connect(self._open_current)
+        self.list.selectionModel().selectionChanged.connect(self.selection_changed)
+        self.list.selectionModel().selectionChanged.connect(self._note_selection)
+        self.list.enter_pressed.connect(self.next_batch)
+        self.list.horizontalHeader().sortIndicatorChanged.connect(self._sort)
+        self.reader.opened_changed.connect(self._explain)
+        self.why.explained.connect(self.reader.tint)
+
+    @property
+    def is_querying(self) -> bool:
+        return self._asks_again
+
+    def show_query(self, query: Query, keep_place: bool = False) -> None:
+        self.query, self._asks_again = query, True
+        standing, library = self._marker.standing, self._session.library
+        needs_scores = not self._session.is_whole and self._depends_on_scores()
+
+        def done(numbers: Ints) -> None:
+            current, position = self.list.current_number, self.list.position
+            stays_touched = keep_place and self._is_touched
+            self._listed, self._considered = standing, standing.catalog
+            self._needs_scores, self._asks_again = needs_scores, False
+            self.messages.show(numbers)
+            if not (keep_place and self.list.go_to_number(current)):
+                self.list.go_to(position if keep_place and query.view is not View.REVIEW else 0)
+            self._open_current()
+            self._is_touched = stays_touched
+            self._describe()
+            self.selection_changed.emit()
+
+        def failed(error: BaseException) -> None:
+            self._asks_again = False
+            self._session.fail(error)
+
+        self._lane.run_latest(lambda _: views.select(library, standing, query), done, failed)
+        self.query_changed.emit()
+
+    def refresh(self) -> None:
+        """Review waits for the last marks, since they decide what to ask next."""
+        if self.query.view is View.REVIEW:
+            self.query = self.query._replace(skipped=self.query.skipped.union(self.messages.numbers.tolist()))
+        if self.query.view is View.REVIEW and not self._session.importer.is_busy:
+            self._session.when_settled(lambda: self.show_query(self.query, self.query.view is not View.REVIEW))
+        else:
+            self.show_query(self.query, keep_place=True)
+
+    def next_batch(self) -> None:
+        if self.query.view is View.REVIEW:
+            self.refresh()
+
+    def sort_by(self, name: str, descending: bool) -> None:
+        order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
+        header = self.list.horizontalHeader()
+        with QSignalBlocker(header):
+            header.setSortIndicator(COLUMNS.index(name) if name in COLUMNS else -1, order)
+        header.viewport().update()
+        view = View.SPAM if self.query.view is View.BORDERLINE else self.query.view
+        self.show_query(self.query._replace(view=view, sort=name, descending=descending))
+
+    def selected_numbers(self) -> Ints:
+        return self.messages.numbers[self.list.selected_positions()]
+
+    def mark(self, name: str | None) -> None:
+        positions = self.list.selected_positions()
+        numbers = self.messages.numbers[positions[self.messages.rows[positions] >= 0]]
+        if not len(numbers):
+            return
+        self._is_touched = True
+        opposed = self._marker.opposed(numbers, name)
+        if len(numbers) > CONFIRM_ABOVE or (opposed.any() and not opposed.all()):
+            self._marker.ask_to_mark(self, numbers, name)
+            return
+        self._marker.mark(numbers, name)
+        if name:
+            self.list.go_to(int(positions[-1]) + 1)
+
+    def _sort(self, section: int, order: Qt.SortOrder) -> None:
+        self.sort_by(COLUMNS[section] if 0 <= section < len(COLUMNS) else "", order == Qt.SortOrder.DescendingOrder)
+
+    def _open_current(self) -> None:
+        number = self.list.current_number
+        if number != self.reader.number:
+            self._is_touched |= self.reader.number is not None
+            self.reader.open(number, None if number is None else self.messages.row_at(self.list.position).summary)
+
+    def _note_selection(self) -> None:
+        self._is_touched |= len(self.list.selected_positions()) > 1
+        self._describe()
+
+    def _explain(self) -> None:
+        self.why.explain(self.reader.opened.message if self.reader.opened else None)
+
+    def _go_to_undone(self, step: Step) -> None:
+        """Show the message that changed, or the first of them. One that the list has moved on from joins its end."""
+        catalog = self._marker.standing.catalog
+        numbers = catalog.numbers[catalog.rows_with(step.changes)]
+        if len(numbers) == 1 and numbers[0] not in self.messages.numbers:
+            self.messages.append(numbers)
+        if len(places := np.flatnonzero(np.isin(self.messages.numbers, numbers))):
+            self._is_touched = True
+            self.list.go_to(int(places[0]))
+
+    def _standing_changed(self) -> None:
+        self.messages.rescore(self._marker.standing)
+        self._follow()
+        self._describe()
+        self._explain()
+
+    def _depends_on_scores(self) -> bool:
+        return self.query.view is not View.ALL or self.query.sort in ("verdict", "score")
+
+    def _follow(self) -> None:
+        """The changes that need no asking: a first filling, and new mail at the end."""
+        standing, session = self._marker.standing, self._session
+        if self._lane.is_busy or (self._depends_on_scores() and not session.is_whole):
+            return
+        is_new = standing.catalog is not self._considered
+        nothing_left = not (self.messages.rows >= 0).any()
+        lost_source = is_new and not self._considered.sources.keys() <= standing.catalog.sources.keys()
+        may_sort = (
+            len(standing.catalog) != len(self._listed.catalog)
+            and self.query.sort
+            and not standing.catalog.unfinished_sources
+        )
+        if (is_new and nothing_left) or lost_source or ((self._needs_scores or may_sort) and not self._is_touched):
+            self.show_query(self.query, keep_place=self._is_touched)
+        elif is_new and self.query.view is not View.REVIEW:
+            self._append_new_mail(standing)
+
+    def _append_new_mail(self, standing: Standing) -> None:
+        newest, query = int(self._considered.numbers.max(initial=0)), self.query
+        self._considered = standing.catalog
+
+        def work(_: object) -> Ints:
+            numbers = views.select(self._session.library, standing, query._replace(sort=""))
+            return numbers[numbers > newest]
+
+        self._lane.run_latest(work, self.messages.append)
+
+    def _is_outdated(self) -> bool:
+        before, now, query = self._listed, self._marker.standing, self.query
+        if (self.messages.rows < 0).any() or (query.sort and len(before.catalog) != len(now.catalog)):
+            return True
+        if query.sort in ("verdict", "score"):
+            return before.trained is not now.trained
+        if query.view in (View.ALL, View.REVIEW):
+            return False
+        size = len(before.catalog)
+        return not np.array_equal(views.members(before, query.view), views.members(now, query.view)[:size])
+
+    def _describe(self) -> None:
+        query, standing = self.query, self._marker.standing
+        place = query.place.folder or (query.place.source.name if query.place.source else "")
+        self.title.setText((query.sender or place or query.view.value)[:80])
+        parts = [
+            counted(
+                len(self.messages.numbers),
+                "match" if query.text.strip() else "message",
+                "matches" if query.text.strip() else "",
+            )
+        ]
+        if standing.catalog.unfinished_sources or self._session.importer.is_busy:
+            parts.append("still reading" if self._session.importer.is_busy else "partial: reading was stopped")
+        elif self._session.is_whole and (unscored := int(np.count_nonzero(~standing.scored))):
+            parts.append(f"{unscored:,} not scored yet")
+        elif query.view in _PURPOSES and len(self.messages.numbers):
+            parts.append(_PURPOSES[query.view])
+        if (selected := len(self.list.selected_positions())) > 1:
+            parts.insert(1, f"{selected:,} selected")
+        self.caption.setText("  ·  ".join(parts))
+        has_batches = query.view is View.REVIEW and bool(len(self.messages.numbers))
+        self.refresh_button.setText(f"Next {review.BATCH} (Enter)" if has_batches else "Update the list (F5)")
+        self.refresh_button.setVisible(has_batches or self._is_outdated())
+        waiting = self._session.importer.is_busy and not standing.catalog
+        is_narrowed = query.view is not View.ALL or query.place.source or query.sender
+        no_match = (
+            "No message here matches. Choose All to search all the mail." if is_narrowed else "No message matches."
+        )
+        self.list.empty_text = "Reading…" if waiting else no_match if query.text.strip() else "Nothing here."
+        if not self.messages.rowCount():
+            self.list.viewport().update()

@@ -1,0 +1,140 @@
+"""Shows a message's safe HTML. It loads nothing but the pictures that it is handed."""
+
+import re
+from collections.abc import Sequence
+
+from PySide6.QtCore import QBuffer, QByteArray, QRegularExpression, QSize, Qt, QUrl, QUrlQuery, Signal
+from PySide6.QtGui import (
+    QColor,
+    QDesktopServices,
+    QFont,
+    QFontDatabase,
+    QImage,
+    QImageReader,
+    QTextCharFormat,
+    QTextCursor,
+    QTextOption,
+)
+from PySide6.QtWidgets import QTextBrowser, QTextEdit, QToolTip
+
+from nbmail.engine.explanation import Clue
+from nbmail.engine.tokens.words import UNSPACED
+from nbmail.gui import theme
+from nbmail.gui.widgets import as_tooltip, confirm
+from nbmail.mail.safe_html import LINK_SCHEMES
+
+_LARGEST_SHOWN = QSize(560, 800)
+_MOST_PIXELS = 40_000_000
+_MOST_TINTS = 200
+# Not SVG, which can name other files.
+_PICTURE_FORMATS = {b"\x89PNG": b"png", b"\xff\xd8\xff": b"jpeg", b"GIF8": b"gif", b"RIFF": b"webp", b"BM": b"bmp"}
+_SHEET = "p, ul, ol, pre, h2, h3, h4 { margin-top: 6px; margin-bottom: 6px; } pre { white-space: pre-wrap; }"
+
+
+def decode_picture(data: bytes) -> QImage:
+    """Safe off the UI thread. A picture that cannot be shown gives a null image."""
+    kind = next((name for magic, name in _PICTURE_FORMATS.items() if data.startswith(magic)), None)
+    if not kind:
+        return QImage()
+    buffer = QBuffer()
+    buffer.setData(QByteArray(data))
+    reader = QImageReader(buffer, QByteArray(kind))
+    reader.setAutoDetectImageFormat(False)
+    size = reader.size()
+    if size.isEmpty() or size.width() * size.height() > _MOST_PIXELS:
+        return QImage()
+    if size != size.boundedTo(_LARGEST_SHOWN):
+        reader.setScaledSize(size.scaled(_LARGEST_SHOWN, Qt.AspectRatioMode.KeepAspectRatio).expandedTo(QSize(1, 1)))
+    return reader.read()
+
+
+class MailView(QTextBrowser):
+    link_hovered = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.setAccessibleName("Message text")
+        self._pictures: dict[str, QImage] = {}
+        self._blank = QImage(1, 1, QImage.Format.Format_ARGB32)
+        self._blank.fill(Qt.GlobalColor.transparent)
+        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.setUndoRedoEnabled(False)
+        self.document().setDocumentMargin(12)
+        self.document().setDefaultStyleSheet(_SHEET)
+        self.anchorClicked.connect(self._ask_to_open)
+        self.highlighted.connect(self._show_target)
+
+    def show_html(self, html: str, pictures: dict[str, QImage]) -> None:
+        self._start(self.font())
+        self._pictures = pictures
+        self.setHtml(html)
+
+    def show_text(self, text: str, monospace: bool = False) -> None:
+        self._start(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont) if monospace else self.font())
+        self.setPlainText(text)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> QImage:
+        """Never None or a null image: Qt would then read the file itself."""
+        url = QUrl(name)
+        picture = self._pictures.get(url.path()) if url.scheme() == "cid" else None
+        return self._blank if picture is None or picture.isNull() else picture
+
+    def tint(self, clues: Sequence[Clue]) -> None:
+        """Spam's words are underlined too, so that colour is not the only sign."""
+        colours, text = theme.colours(), self.toPlainText()
+        selections: list[QTextEdit.ExtraSelection] = []
+        for clue in clues:
+            colour = colours.spam if clue.share > 0 else colours.ham
+            matches = _pattern(clue.text).globalMatch(text)
+            while matches.hasNext() and len(selections) < _MOST_TINTS:
+                match = matches.next()
+                cursor = QTextCursor(self.document())
+                cursor.setPosition(match.capturedStart())
+                cursor.setPosition(match.capturedEnd(), QTextCursor.MoveMode.KeepAnchor)
+                selection, look = QTextEdit.ExtraSelection(), QTextCharFormat()
+                look.setBackground(colours.tint(QColor(colour), 0.22))
+                look.setFontUnderline(clue.share > 0)
+                selection.cursor, selection.format = cursor, look
+                selections.append(selection)
+        self.setExtraSelections(selections)
+
+    def _start(self, font: QFont) -> None:
+        self.setExtraSelections([])
+        self.clear()  # and with it the last message's pictures
+        self.setCurrentCharFormat(QTextCharFormat())
+        self.document().setDefaultFont(font)
+        self._pictures = {}
+
+    def _show_target(self, url: QUrl) -> None:
+        target = _real_target(url)
+        self.link_hovered.emit(target)
+        QToolTip.showText(self.cursor().pos(), as_tooltip(target), self)
+
+    def _ask_to_open(self, url: QUrl) -> None:
+        if url.scheme() not in LINK_SCHEMES or not url.isValid():
+            return
+        if url.scheme() == "mailto":
+            # Some mail programs attach any local file that the link names.
+            url = QUrl(url)
+            query = QUrlQuery(url)
+            query.setQueryItems([item for item in query.queryItems() if item[0].lower() in ("subject", "body", "cc")])
+            url.setQuery(query)
+            question = "Write to this address?"
+        else:
+            question = f"Open a page at {url.host(QUrl.ComponentFormattingOption.FullyEncoded)} in your browser?"
+        confirm(self, question, _real_target(url), "Open", lambda: QDesktopServices.openUrl(url))
+
+
+def _real_target(url: QUrl) -> str:
+    """Encoded, so that a look-alike letter in the host shows."""
+    return bytes(url.toEncoded().data()).decode("ascii", "replace")[:400]
+
+
+def _pattern(words: str) -> QRegularExpression:
+    parts = re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", words)
+    edges = ["" if re.match(rf"[\W{UNSPACED}]", end) else r"\b" for end in (parts[0][0], parts[-1][-1])]
+    options = QRegularExpression.PatternOption
+    return QRegularExpression(
+        edges[0] + r"[\W_]{0,4}?".join(map(QRegularExpression.escape, parts)) + edges[1],
+        options.CaseInsensitiveOption | options.UseUnicodePropertiesOption,
+    )

@@ -1,0 +1,163 @@
+"""The message list: how it is drawn, and moving about in it."""
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from nbmail.engine.arrays import Ints
+from nbmail.gui import theme
+from nbmail.gui.mail.message_model import DATE, SCORE, SENDER, SUBJECT, VERDICT, Index, MessageModel, Row
+from nbmail.gui.widgets import set_up_table
+
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp PageDown Home End".split()}
+
+
+class MessageList(QTableView):
+    enter_pressed = Signal()
+
+    def __init__(self, messages: MessageModel) -> None:
+        super().__init__()
+        self.messages = messages
+        self.empty_text = ""
+        self.setModel(messages)
+        self.setItemDelegate(_Painter(self))
+        set_up_table(self, "Messages")
+        header = self.horizontalHeader()
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorClearable(True)
+        samples = {VERDICT: "✓ Unsure mm", SCORE: ">99% mmmm", SENDER: "m" * 13, DATE: "2000-00-00 00:00 "}
+        for column, sample in samples.items():
+            header.resizeSection(column, self.fontMetrics().horizontalAdvance(sample) + 18)
+        header.setSectionResizeMode(SUBJECT, QHeaderView.ResizeMode.Stretch)
+
+    @property
+    def position(self) -> int:
+        return self.currentIndex().row()
+
+    @property
+    def current_number(self) -> int | None:
+        return int(self.messages.numbers[self.position]) if self.position >= 0 else None
+
+    def selected_positions(self) -> Ints:
+        """By ranges, since asking for each index would be slow with many."""
+        selection = self.selectionModel().selection()
+        spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
+        return np.unique(np.concatenate(spans)) if len(spans) > 1 else spans[0] if spans else np.zeros(0, np.int64)
+
+    def visible_numbers(self) -> Ints:
+        top = max(self.rowAt(0), 0)
+        return self.messages.numbers[top : top + self.height() // self.verticalHeader().defaultSectionSize() + 1]
+
+    def go_to(self, position: int) -> None:
+        if count := self.messages.rowCount():
+            index = self.messages.index(min(max(position, 0), count - 1), SUBJECT)
+            flags = self.selectionModel().SelectionFlag
+            self.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
+            self.scrollTo(index)
+
+    def go_to_number(self, number: int | None) -> bool:
+        places = np.flatnonzero(self.messages.numbers == number)
+        if len(places):
+            self.go_to(int(places[0]))
+        return bool(len(places))
+
+    def keyboardSearch(self, search: str) -> None:
+        """Letters are commands here, and a search would read every row."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.enter_pressed.emit()
+        elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and not shift:
+            self.go_to(0 if event.key() == Qt.Key.Key_Home else self.messages.rowCount())
+        elif event.key() in _MOVING_KEYS:
+            # With Ctrl, Qt would move to a row without selecting it.
+            super().keyPressEvent(QKeyEvent(event.type(), event.key(), shift))
+        else:
+            super().keyPressEvent(event)
+        self._read_a_selected_row()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self._read_a_selected_row()
+
+    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        """Home and End go to the first and the last row, where a table's would stay in the row."""
+        ends = {self.CursorAction.MoveHome: 0, self.CursorAction.MoveEnd: self.messages.rowCount() - 1}
+        return self.messages.index(ends[action], SUBJECT) if action in ends else super().moveCursor(action, modifiers)
+
+    def _read_a_selected_row(self) -> None:
+        """A mark goes to the selection, so the message on screen must be part of it."""
+        selected = self.selected_positions()
+        if len(selected) and self.position not in selected:
+            nearest = self.messages.index(int(selected[np.abs(selected - self.position).argmin()]), SUBJECT)
+            self.selectionModel().setCurrentIndex(nearest, self.selectionModel().SelectionFlag.NoUpdate)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow window, the date makes room for the subject."""
+        super().resizeEvent(event)
+        self.setColumnHidden(DATE, self.width() < self.fontMetrics().horizontalAdvance("m" * 62))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.messages.rowCount():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(theme.colours().faint))
+                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.empty_text)
+
+
+class _Painter(QStyledItemDelegate):
+    """One call into Python for each cell, where Qt's own delegate would make several."""
+
+    def __init__(self, view: MessageList) -> None:
+        super().__init__(view)
+        self._messages = view.messages
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row, column, colours = self._messages.row_at(index.row()), index.column(), theme.colours()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(colours.selected))
+        area, text = option.rect.adjusted(8, 0, -8, 0), row.text(column)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if column == VERDICT and row.verdict:
+            _draw_verdict(painter, area, row)
+        elif column == SCORE and row.score is not None:
+            _draw_score(painter, area, row.score, text)
+        else:
+            if column == SUBJECT and row.summary.has_attachment:
+                clip = QRect(area.right() - 14, area.center().y() - 7, 15, 15)
+                theme.icon("attachment", colours.faint).paint(painter, clip)
+                area.setRight(clip.left() - 4)
+            painter.setPen(QColor(colours.faint if column == DATE or row.verdict == "spam" else colours.text))
+            shown = option.fontMetrics.elidedText(text[:300], Qt.TextElideMode.ElideRight, area.width())
+            painter.drawText(area, _LEFT, shown)
+        painter.restore()
+
+
+def _draw_verdict(painter: QPainter, area: QRect, row: Row) -> None:
+    """A label is solid and has a tick; a guess is pale."""
+    colours, text = theme.colours(), row.text(VERDICT)
+    colour = colours.of_verdict(row.verdict)
+    pill = QRectF(area.adjusted(0, 3, 0, -2))
+    pill.setWidth(min(painter.fontMetrics().horizontalAdvance(text) + 16, area.width()))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour if row.is_labelled else colours.tint(colour))
+    painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
+    painter.setPen(QColor(colours.base) if row.is_labelled else colour)
+    painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _draw_score(painter: QPainter, area: QRect, score: float, text: str) -> None:
+    colours = theme.colours()
+    width = painter.fontMetrics().horizontalAdvance(">99%")
+    painter.setPen(QColor(colours.faint))
+    number = QRect(area.left(), area.top(), width, area.height())
+    painter.drawText(number, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+    track = QRectF(number.right() + 7, area.center().y() - 1, max(area.width() - width - 7, 0), 4)
+    painter.setPen(Qt.PenStyle.NoPen)
+    for share, colour in ((1.0, colours.line), (score, colours.faint)):
+        painter.setBrush(QColor(colour))
+        painter.drawRoundedRect(QRectF(track.x(), track.y(), track.width() * share, track.height()), 2, 2)

@@ -1,0 +1,130 @@
+"""The rows of the message list. Their text is fetched only as they come into view."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+
+from nbmail.engine.arrays import NAMES, UNLABELLED, Ints
+from nbmail.errors import NbmailError
+from nbmail.gui.widgets import as_tooltip
+from nbmail.library.browse.catalog import Summary, summaries
+from nbmail.library.browse.snapshot import Standing
+from nbmail.library.library import Library
+from nbmail.mail.dates import utc_moment
+from nbmail.wording import percent
+
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+COLUMNS = ("verdict", "score", "sender", "subject", "date")
+VERDICT, SCORE, SENDER, SUBJECT, DATE = range(5)
+
+_PAGE = 64
+_MOST_CACHED = 5000
+_GONE = Summary(b"", "", "", "", None, 0, False, "This message is no longer in its source.")
+
+
+class Row(NamedTuple):
+    summary: Summary
+    verdict: str
+    """Empty until the message is scored."""
+    is_labelled: bool
+    score: float | None
+
+    def text(self, column: int) -> str:
+        summary = self.summary
+        if column == VERDICT:
+            return ("✓ " if self.is_labelled else "") + self.verdict.capitalize()
+        if column == SCORE:
+            return "" if self.score is None else percent(self.score)
+        if column == SENDER:
+            return summary.sender_name or summary.sender
+        if column == SUBJECT:
+            return f"⚠ {summary.subject or summary.problem}" if summary.problem else summary.subject or "(no subject)"
+        return local_time(summary.date)
+
+
+def local_time(date: int | None) -> str:
+    if date is None:
+        return ""
+    moment = utc_moment(date)
+    # Not every system can convert a time from before 1970.
+    return f"{moment.astimezone() if moment.year > 1970 else moment:%Y-%m-%d %H:%M}"
+
+
+class MessageModel(QAbstractTableModel):
+    def __init__(self, library: Library, standing: Standing, parent: QObject) -> None:
+        super().__init__(parent)
+        self._library, self._standing = library, standing
+        self.numbers: Ints = np.zeros(0, np.int64)
+        self.rows: Ints = np.zeros(0, np.int64)
+        """Each position's row in the catalog, or -1."""
+        self._summaries: dict[int, Summary] = {}
+
+    def show(self, numbers: Ints) -> None:
+        self.beginResetModel()
+        self.numbers, self.rows = numbers, self._standing.catalog.rows_of(numbers)
+        self.endResetModel()
+
+    def append(self, numbers: Ints) -> None:
+        if len(numbers):
+            self.beginInsertRows(ROOT, len(self.numbers), len(self.numbers) + len(numbers) - 1)
+            self.numbers = np.concatenate([self.numbers, numbers])
+            self.rows = np.concatenate([self.rows, self._standing.catalog.rows_of(numbers)])
+            self.endInsertRows()
+
+    def rescore(self, standing: Standing) -> None:
+        """In place: no row moves."""
+        if standing.catalog is not self._standing.catalog:
+            self.rows = standing.catalog.rows_of(self.numbers)
+        self._standing = standing
+        if len(self.numbers):
+            self.dataChanged.emit(self.index(0, 0), self.index(len(self.numbers) - 1, DATE))
+
+    def row_at(self, position: int) -> Row:
+        standing, row = self._standing, int(self.rows[position])
+        if row < 0:
+            return Row(_GONE, "", False, None)
+        is_labelled = standing.labels[row] != UNLABELLED
+        score = standing.score_of(row)
+        is_judged = is_labelled or standing.scored[row] or score is not None
+        return Row(self._summary(position), NAMES[standing.verdicts[row]] if is_judged else "", is_labelled, score)
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.numbers)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
+            return COLUMNS[section].capitalize()
+        return None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if not index.isValid():
+            return None
+        if role == Qt.ItemDataRole.DisplayRole:
+            return self.row_at(index.row()).text(index.column())
+        if role == Qt.ItemDataRole.ToolTipRole:
+            row = self.row_at(index.row())
+            tips = {
+                VERDICT: "Your label" if row.is_labelled else "The model's guess",
+                SCORE: "The chance that it is spam" + (", going by your other labels" if row.is_labelled else ""),
+                SENDER: row.summary.sender,
+                SUBJECT: f"{row.summary.subject}\n{row.summary.problem}".strip(),
+            }
+            return as_tooltip(tips.get(index.column(), ""))
+        return None
+
+    def _summary(self, position: int) -> Summary:
+        number = int(self.numbers[position])
+        if number not in self._summaries:
+            if len(self._summaries) > _MOST_CACHED:
+                self._summaries.clear()
+            start = position - position % _PAGE
+            try:
+                self._summaries |= summaries(self._library, self.numbers[start : start + _PAGE].tolist())
+            except NbmailError as error:
+                return _GONE._replace(problem=str(error))
+        return self._summaries.get(number, _GONE)

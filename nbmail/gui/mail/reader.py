@@ -1,0 +1,183 @@
+"""The open message: its heading, its text in several forms, and its attachments."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QButtonGroup, QFileDialog, QMenu, QToolButton
+
+from nbmail.engine.explanation import Clue
+from nbmail.gui import theme
+from nbmail.gui.mail.mail_view import MailView, decode_picture
+from nbmail.gui.mail.message_model import local_time
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import ElidedLabel, Sheet, column, row, styled
+from nbmail.library.browse import open_message
+from nbmail.library.browse.catalog import Summary
+from nbmail.library.browse.open_message import Opened
+from nbmail.library.error_log import sentence_for
+from nbmail.library.ingest.message_bytes import SourceChanged
+from nbmail.library.library import is_mendable
+from nbmail.library.task import Task
+from nbmail.mail.details import Attachment, Details
+from nbmail.wording import counted, file_size
+
+FORMS = ("Message", "Plain text", "Source", "Route")
+_FLICKER_MS = 60
+
+
+class Reader(Sheet):
+    opened_changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._lane, self._details_lane = session.new_lane(), session.new_lane()
+        self.number: int | None = None
+        self.opened: Opened | None = None
+        self.details: Details | None = None
+        self._pictures: dict[str, QImage] = {}
+        self._clues: list[Clue] = []
+        self._unread: Summary | None = None
+        self._clearing = QTimer(self, singleShot=True, interval=_FLICKER_MS)
+        self._clearing.timeout.connect(self.show_body)
+
+        self.subject = styled(ElidedLabel(), scale=1.2, bold=True)
+        self.origin, self.notice = (styled(ElidedLabel(), faint=True) for _ in range(2))
+        self.view = MailView()
+        self.attachments = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.attachments.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.attachments.setMenu(QMenu(self.attachments))
+        self.forms = QButtonGroup(self)
+        for number, name in enumerate(FORMS):
+            form = QToolButton()
+            form.setText(name)
+            form.setCheckable(True)
+            form.setChecked(not number)
+            self.forms.addButton(form, number)
+        self.forms.idClicked.connect(self.show_body)
+        heading = column(self.subject, self.origin, margins=(12, 0), spacing=2)
+        footer = row(self.attachments, self.notice, *self.forms.buttons(), margins=(8, 4), spacing=2)
+        layout = column(heading, self.view, footer, spacing=0)
+        layout.setContentsMargins(0, 10, 0, 0)
+        self.setLayout(layout)
+        self.open(None, None)
+
+    def open(self, number: int | None, summary: Summary | None, may_refresh: bool = True) -> None:
+        """The heading changes at once, so that it is always that of the row that a mark would go to."""
+        self.number, self.opened, self.details, self._clues = number, None, None, []
+        self._unread = None
+        self._details_lane.cancel()
+        self.subject.setText((summary.subject or "(no subject)") if summary else "")
+        self.origin.setText(_origin(summary) if summary else "")
+        self.notice.setText("")
+        self.attachments.hide()
+        self._clearing.start()
+        for form in self.forms.buttons():
+            form.setEnabled(number is not None)
+        self.opened_changed.emit()
+        if number is None:
+            self._lane.cancel()
+            return
+
+        def work(_: Task) -> tuple[Opened, dict[str, QImage]]:
+            opened = open_message.open_message(self._session.library, number)
+            return opened, {name: decode_picture(data) for name, data in opened.images.items()}
+
+        def failed(error: BaseException) -> None:
+            self._unread = summary
+            self._clearing.stop()
+            self.view.show_text(sentence_for(error))
+            if is_mendable(error):
+                self._session.fail(error)
+            elif isinstance(error, SourceChanged) and may_refresh:
+                self._session.refresh(quietly=True)
+                self._session.when_settled(self.try_again)
+
+        self._lane.run_latest(work, self._take, failed)
+
+    def try_again(self) -> None:
+        """If the current message could not be read."""
+        if self._unread:
+            self.open(self.number, self._unread, may_refresh=False)
+
+    def tint(self, clues: list[Clue]) -> None:
+        self._clues = clues
+        self.view.tint(clues if self.forms.checkedId() < 2 else [])
+
+    def next_form(self) -> None:
+        self.forms.button((self.forms.checkedId() + 1) % len(FORMS)).click()
+
+    def show_attachments(self) -> None:
+        if self.attachments.isVisible():
+            self.attachments.showMenu()
+
+    def _take(self, result: tuple[Opened, dict[str, QImage]]) -> None:
+        opened, self._pictures = result
+        self.opened = opened
+        self.notice.setText(" ".join(opened.notices))
+        self.show_body()
+        self.opened_changed.emit()
+        self._details_lane.run_latest(lambda task: open_message.details_of(opened, task), self._take_details)
+
+    def _take_details(self, details: Details) -> None:
+        self.details = details
+        menu = self.attachments.menu()
+        menu.clear()
+        for attachment in details.attachments:
+            name = open_message.attachment_name(attachment).replace("&", "&&")
+            menu.addAction(f"Save {name} ({file_size(len(attachment.data))})…", partial(self._save, attachment))
+        if details.attachments:
+            only = open_message.attachment_name(details.attachments[0])[-30:].replace("&", "&&")
+            self.attachments.setText(
+                only if len(details.attachments) == 1 else f"{len(details.attachments)} attachments"
+            )
+            self.attachments.setAccessibleName(counted(len(details.attachments), "attachment"))
+            self.attachments.setIcon(theme.icon("attachment"))
+            self.attachments.show()
+        if FORMS[self.forms.checkedId()] == "Route":
+            self.show_body()
+
+    def show_body(self) -> None:
+        self._clearing.stop()
+        form = FORMS[self.forms.checkedId()]
+        if not self.opened:
+            self.view.show_text("")
+        elif form == "Message":
+            self.view.show_html(self.opened.html, self._pictures)
+        elif form == "Route":
+            self.view.show_text(_route(self.opened, self.details) if self.details else "")
+        else:
+            self.view.show_text(self.opened.source if form == "Source" else self.opened.text, form == "Source")
+        self.tint(self._clues)
+
+    def _save(self, attachment: Attachment) -> None:
+        suggested = Path.home() / open_message.attachment_name(attachment)
+        if chosen := QFileDialog.getSaveFileName(self, "Save attachment", str(suggested))[0]:
+            self._session.jobs.run(
+                lambda _: open_message.save_attachment(self._session.library, attachment, Path(chosen)),
+                lambda _: self._session.said.emit(f"Saved {chosen}."),
+            )
+
+
+def _origin(summary: Summary) -> str:
+    name, address = summary.sender_name, summary.sender
+    sender = f"{name[:60]} <{address}>" if name and address and name != address else address or name
+    return "  ·  ".join(filter(None, (sender, local_time(summary.date))))
+
+
+def _route(opened: Opened, details: Details) -> str:
+    lines = [
+        f"{name}: {value}"
+        for name in ("To", "Cc", "Reply-To")
+        if (value := opened.message.header(name.lower().encode()))
+    ]
+    lines += ["", "Delivery, from the sender on. Only the last hops, which your provider wrote, can be trusted."]
+    for number, hop in enumerate(details.hops, 1):
+        when = f"{hop.time} UTC" + (f", {hop.delay:+,} s" if hop.delay else "") if hop.time else ""
+        parts = (hop.sender and f"from {hop.sender}", hop.receiver and f"by {hop.receiver}", when)
+        lines.append(f"\n{number}.  " + "\n     ".join(filter(None, parts)))
+    if not details.hops:
+        lines[-1] = "It has no delivery headers."
+    return "\n".join([*lines, "", *details.defects]).strip()

@@ -1,0 +1,141 @@
+"""What the model knows, how well it does, and its settings."""
+
+from collections.abc import Sequence
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QLabel, QScrollArea
+
+from nbmail.engine.arrays import HAM, SPAM
+from nbmail.engine.evaluation import Outcome
+from nbmail.engine.explanation import Clue
+from nbmail.gui.model.label_care import LabelCare
+from nbmail.gui.model.threshold_editor import ThresholdEditor
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
+from nbmail.library.error_log import sentence_for
+from nbmail.library.model import evaluation
+from nbmail.library.model.training import Trained
+from nbmail.wording import counted
+
+_MODEL_TITLES = {
+    "default": "Naive Bayes by field (most accurate)",
+    "set-of-words": "Textbook set of words",
+    "bag-of-words": "Textbook bag of words",
+}
+_TELLING_WORDS = 14
+
+
+class ModelChoice(QComboBox):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setAccessibleName("Model")
+        self._session = session
+        for name, title in _MODEL_TITLES.items():
+            self.addItem(title, name)
+        self.activated.connect(self._choose)
+        session.scored.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        if trained := self._session.standing.trained:
+            self.setCurrentIndex(self.findData(trained.scorer.model.name))
+
+    def _choose(self) -> None:
+        library, name = self._session.library, self.currentData()
+        self._session.change(lambda: library.choose_model(name))
+
+
+class ModelPage(QScrollArea):
+    def __init__(self, session: Session, care: LabelCare) -> None:
+        super().__init__(widgetResizable=True)
+        self.setAccessibleName("Model")
+        self._session, self._lane = session, session.new_lane()
+        self._measured: object = None
+        self.counts, self.accuracy, self.spam_words, self.ham_words = (
+            label(scale=1.2, bold=True),
+            label(),
+            label(),
+            label(),
+        )
+        self.editor, self.choice = ThresholdEditor(session), ModelChoice(session)
+        self.care_buttons = [
+            button("Back up…", care.back_up),
+            button("Restore…", care.restore),
+            button("Reset…", care.reset),
+        ]
+        words = row(
+            *(
+                column(label(title, faint=True), text, STRETCH, spacing=2)
+                for title, text in (("In spam", self.spam_words), ("In ham", self.ham_words))
+            ),
+            spacing=24,
+        )
+        for side in range(2):
+            words.setStretch(side, 1)
+        sheet = Sheet()
+        sheet.setLayout(
+            column(
+                row(self.counts, STRETCH, *self.care_buttons),
+                self.accuracy,
+                _heading("Scores and thresholds"),
+                self.editor,
+                _heading("Most telling words"),
+                words,
+                _heading("Model"),
+                row(self.choice, STRETCH),
+                label("Switching keeps your labels, and reads the mail again in the background.", faint=True),
+                STRETCH,
+                margins=(24, 16),
+            )
+        )
+        self.counts.setWordWrap(False)
+        self.setWidget(sheet)
+        session.scored.connect(self.refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            return
+        standing, library = self._session.standing, self._session.library
+        self.editor.refresh()
+        trained = standing.trained
+        if not trained or (trained.stamp, trained.scorer.model, standing.thresholds) == self._measured:
+            return
+        self._measured = (trained.stamp, trained.scorer.model, standing.thresholds)
+        ham, spam = trained.scorer.calibration.labels
+        self.counts.setText(f"Taught by {counted(spam + ham, 'label')}: {spam:,} spam and {ham:,} ham")
+        self.accuracy.setText("Measuring its accuracy…")
+        self._lane.run_latest(
+            lambda task: evaluation.telling_words(library, trained, _TELLING_WORDS, task),
+            lambda words: self._show_words(words, trained),
+        )
+
+    def _show_words(self, words: tuple[Sequence[Clue], Sequence[Clue]], trained: Trained) -> None:
+        for widget, clues in zip((self.spam_words, self.ham_words), words, strict=True):
+            widget.setText("  ·  ".join(clue.text[:30] for clue in clues) or "None yet.")
+        self._lane.run_latest(
+            lambda task: evaluation.cross_validate(self._session.library, trained.scorer.model, task),
+            lambda outcome: self.accuracy.setText(_in_plain_words(outcome)),
+            lambda error: self.accuracy.setText(sentence_for(error)),
+        )
+
+
+def _heading(text: str) -> QLabel:
+    heading = label(text, bold=True)
+    heading.setContentsMargins(0, 10, 0, 0)
+    return heading
+
+
+def _in_plain_words(outcome: Outcome) -> str:
+    ham, lost = int((outcome.labels == HAM).sum()), outcome.count(HAM, SPAM)
+    right = int(((outcome.scores > 0.5) == (outcome.labels == SPAM)).sum())
+    sentence = (
+        f"Tested on your labels without having seen them, it leaned the right way on {right:,} of "
+        f"{len(outcome.labels):,}, and called {f'{lost:,}' if lost else 'none'} of {ham:,} good messages spam."
+    )
+    if outcome.unsure > 50:
+        return f"{sentence} Most of them were hard cases, so it does better than this on the rest of your mail."
+    caught, unsure = outcome.spam_caught, outcome.unsure
+    return f"{sentence} It caught {caught:.0f}% of the spam, and was unsure about {unsure:.0f}% of all."

@@ -1,0 +1,84 @@
+"""Move the thresholds, and see what that would do before it is done."""
+
+import numpy as np
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+
+from nbmail.engine.arrays import HAM, NAMES, SPAM, UNSURE
+from nbmail.engine.verdicts import Thresholds
+from nbmail.gui.model.histogram import LIMITS, Histogram
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.library.browse.snapshot import Standing
+
+
+class ThresholdEditor(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._saved: Thresholds | None = None
+        self.histogram, self.effect = Histogram(), label()
+        self.boxes = [_percent_box("Ham below", LIMITS[0], 0.5), _percent_box("Spam above", 0.5, LIMITS[1])]
+        for box in self.boxes:
+            box.valueChanged.connect(
+                lambda: self._propose(Thresholds(*(round(box.value() / 100, 3) for box in self.boxes)))
+            )
+        self.histogram.moved.connect(self._propose)
+        self.apply_button = button("Apply", self._apply, primary=True)
+        controls = [part for box in self.boxes for part in (label(box.accessibleName(), wrap=False), box)]
+        defaults = button("Defaults", lambda: self._propose(Thresholds()))
+        self.setLayout(column(self.histogram, row(*controls, STRETCH, defaults, self.apply_button), self.effect))
+
+    def refresh(self) -> None:
+        standing = self._session.standing
+        self.histogram.show_scores(standing.scores.log_odds)
+        is_editing = self._saved == standing.thresholds
+        self._saved = standing.thresholds
+        self._propose(self.histogram.thresholds if is_editing else standing.thresholds)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous() and self.apply_button.isEnabled() and self._saved:
+            self._saved = None
+            self._session.said.emit("The thresholds were not applied, and stay as they were.")
+
+    def _propose(self, thresholds: Thresholds) -> None:
+        self.histogram.thresholds = thresholds
+        self.histogram.update()
+        for box, value in zip(self.boxes, thresholds, strict=True):
+            if abs(box.value() - 100 * value) > 1e-6:
+                box.blockSignals(True)
+                box.setValue(100 * value)
+                box.blockSignals(False)
+        self.effect.setText(_effect(self._session.standing, thresholds))
+        self.apply_button.setEnabled(thresholds != self._session.standing.thresholds)
+
+    def _apply(self) -> None:
+        thresholds = self.histogram.thresholds
+        self.apply_button.setEnabled(False)
+        self._session.change(lambda: self._session.library.set_thresholds(thresholds))
+        self._session.said.emit(f"Ham is now below {thresholds.ham:.1%}, and spam above {thresholds.spam:.1%}.")
+
+
+def _effect(standing: Standing, thresholds: Thresholds) -> str:
+    verdicts = standing.scores.verdicts(thresholds, standing.labels)
+    now, then = (np.bincount(found, minlength=3) for found in (standing.verdicts, verdicts))
+    counts = ", ".join(
+        f"{then[verdict]:,} {NAMES[verdict]}"
+        + f" ({then[verdict] - now[verdict]:+,})" * bool(then[verdict] - now[verdict])
+        for verdict in (HAM, UNSURE, SPAM)
+    )
+    sentences = [f"That gives {counts}." if thresholds == standing.thresholds else f"Apply would give {counts}."]
+    if held := np.count_nonzero(standing.scores.held_back(thresholds) & (verdicts == UNSURE)):
+        sentences.append(f"{held:,} look like spam, but stay unsure until more mail like them is marked.")
+    good = standing.labels == HAM
+    if thresholds != standing.thresholds and (
+        lost := np.count_nonzero(standing.scores.verdicts(thresholds)[good] == SPAM)
+    ):
+        sentences.append(f"{lost:,} of the messages that you marked ham would be called spam without your mark.")
+    return " ".join(sentences)
+
+
+def _percent_box(name: str, low: float, high: float) -> QDoubleSpinBox:
+    box = QDoubleSpinBox(suffix=" %", decimals=1, minimum=100 * low, maximum=100 * high)
+    box.setAccessibleName(name)
+    return box

@@ -1,0 +1,1 @@
+"""The pages that are one module each."""

@@ -1,0 +1,62 @@
+"""The first run: an invitation to drop mail, what was found nearby, and the demo."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QIcon
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton
+
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
+from nbmail.library.ingest.installed_mail import Nearby, nearby_mail
+from nbmail.library.resources import resource
+from nbmail.mail.text import one_line
+
+_MOST_OFFERED = 4
+
+
+class Welcome(Sheet):
+    def __init__(self, session: Session, add_files: QAction, add_folder: QAction, demo: QAction) -> None:
+        super().__init__()
+        self._add: Callable[[list[Path]], None] = session.add
+        self._lane = session.new_lane()
+        self._has_looked = False
+        self.offers: list[QPushButton] = []
+        logo = QLabel()
+        logo.setPixmap(QIcon(str(resource("icons", "nbmail.svg"))).pixmap(64, 64))
+        texts = (
+            logo,
+            label("Drop your mail here", scale=1.7, bold=True),
+            label("An mbox, a Maildir, .eml files, a Thunderbird profile, a Gmail Takeout or an Apple Mail export."),
+            label("nbmail only reads it, and nothing leaves this computer.", faint=True),
+        )
+        for text in texts:
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.choices = [
+            button("Choose files…", add_files.trigger, primary=True),
+            button("Choose a folder…", add_folder.trigger),
+            button("Try the demo", demo.trigger),
+        ]
+        self._found = column(spacing=4)
+        zone = QFrame()
+        zone.setObjectName("dropzone")
+        zone.setLayout(
+            column(*texts, row(STRETCH, *self.choices, STRETCH, margins=(0, 10)), self._found, margins=(48, 36))
+        )
+        zone.setFixedWidth(640)
+        self.setLayout(column(STRETCH, row(STRETCH, zone, STRETCH), STRETCH))
+
+    def look_nearby(self) -> None:
+        if not self._has_looked:
+            self._has_looked = True
+            self._lane.run(lambda _: nearby_mail(), self._offer)
+
+    def _offer(self, places: list[Nearby]) -> None:
+        if places:
+            self._found.addWidget(label("Found on this computer", faint=True))
+        for kind, path in places[:_MOST_OFFERED]:
+            where = one_line(str(path.relative_to(Path.home())))[-55:].replace("&", "&&")
+            self.offers.append(button(f"{kind}:  {where}", partial(self._add, [path])))
+            self._found.addWidget(self.offers[-1])

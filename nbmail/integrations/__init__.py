@@ -1,0 +1,1 @@
+"""Let mail clients use the model."""

@@ -1,0 +1,1 @@
+"""`nbmail-filter`, which stands in for bogofilter."""

@@ -1,0 +1,55 @@
+"""`nbmail-filter`. Python's own exit codes would read as verdicts, so every failure ends as 3."""
+
+import contextlib
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from nbmail import __version__
+from nbmail.errors import NbmailError, failing_as
+from nbmail.integrations.bogofilter.options import USAGE, Flags
+from nbmail.integrations.bogofilter.output import complain, stamped, write
+
+ERROR = 3
+_VERSION = f"nbmail-filter version {__version__} (speaks as bogofilter version 1.2.5)"
+
+
+def run(arguments: Sequence[str]) -> int:
+    held: list[bytes] = []
+    flags = None
+    try:
+        flags = Flags(arguments)
+        if not flags.mistake and ("V" in flags or "h" in flags):
+            print(USAGE if "h" in flags else _VERSION)
+            return 0
+        if "p" in flags and not (flags.mistake and sys.stdin.isatty()):
+            _hold(flags, held)
+        if flags.mistake:
+            raise NbmailError(flags.mistake)
+        # Only now, so that even a broken installation gives the message back.
+        from nbmail.integrations.bogofilter.invocation import Run
+
+        code, output = Run(flags).finish(held)
+        held.clear()
+        write(output)
+        return code
+    except BaseException as error:
+        with contextlib.suppress(BaseException):
+            for data in held:
+                write(data if flags and "M" in flags else stamped(data, "unsure", 0.5))
+        with contextlib.suppress(BaseException):
+            complain(error)
+        return ERROR
+
+
+def _hold(flags: Flags, held: list[bytes]) -> None:
+    """All the mail that can be read, even if some cannot."""
+    failures = []
+    for path in flags.inputs():
+        try:
+            with failing_as("read", path or "the input"):
+                held.append(Path(path).read_bytes() if path else sys.stdin.buffer.read())
+        except NbmailError as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]

@@ -1,0 +1,42 @@
+"""What `nbmail-filter` prints. It needs no library, so that it works when they do not."""
+
+import contextlib
+import re
+import sys
+
+from nbmail import __version__
+
+_HEADER_END = re.compile(rb"(?:\A|\n)(?=\r?\n)")
+_OLD_STAMP = re.compile(rb"(?im)^X-Bogosity[ \t]*:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?")
+
+
+def stamp_line(verdict: str, score: float) -> str:
+    # KMail takes "yes" or "spam" anywhere in this line for a verdict.
+    return f"X-Bogosity: {verdict.capitalize()}, tests=bogofilter, spamicity={score:.6f}, version=nbmail-{__version__}"
+
+
+def stamped(message: bytes, verdict: str, score: float) -> bytes:
+    """The stamp is the last header and replaces any that the sender forged. No other byte changes."""
+    gap = _HEADER_END.search(message)
+    end = gap.end() if gap else len(message)
+    last_line_end = message.rfind(b"\n", 0, end or 2)
+    newline = b"\r\n" if last_line_end > 0 and message[last_line_end - 1 : last_line_end] == b"\r" else b"\n"
+    head = _OLD_STAMP.sub(b"", message[:end])
+    if head and not head.endswith(b"\n"):
+        head += newline
+    return head + stamp_line(verdict, score).encode() + newline + message[end:]
+
+
+def write(data: bytes) -> None:
+    """At once and in one piece: Claws Mail reads each answer with one call."""
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def complain(error: BaseException) -> None:
+    sentence = str(error)
+    with contextlib.suppress(ImportError):
+        from nbmail.library.error_log import sentence_for
+
+        sentence = sentence_for(error)
+    print(f"nbmail-filter: {sentence}", file=sys.stderr)

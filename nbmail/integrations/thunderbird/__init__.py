@@ -1,0 +1,1 @@
+"""The Thunderbird add-on's side in Python."""

@@ -1,0 +1,96 @@
+"""The native-messaging host of the Thunderbird add-on. docs/mail-clients.md has the requests."""
+
+import base64
+import json
+import struct
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from nbmail import __version__
+from nbmail.errors import NbmailError
+from nbmail.library.error_log import sentence_for
+from nbmail.library.library import Library
+from nbmail.library.model import classify
+from nbmail.mail.message import MOST_BYTES, Message
+
+MOST_FRAME_BYTES = MOST_BYTES * 3 // 2
+CLUES_EACH_WAY = 5
+
+_LENGTH = struct.Struct("=I")
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    """Every request gets a reply, and a failure is a reply too."""
+
+    def send(reply: dict[str, Any]) -> None:
+        data = json.dumps(reply).encode()
+        replies.write(_LENGTH.pack(len(data)) + data)
+        replies.flush()
+
+    try:
+        for frame in frames(requests):
+            try:
+                send({"ok": True, **_answer(_parse(frame))})
+            except Exception as error:
+                send({"ok": False, "error": sentence_for(error)})
+    except NbmailError as error:
+        send({"ok": False, "error": sentence_for(error)})
+
+
+def frames(stream: BinaryIO) -> Iterator[bytes]:
+    while prefix := stream.read(_LENGTH.size):
+        (length,) = _LENGTH.unpack(prefix.ljust(_LENGTH.size, b"\0"))
+        if length > MOST_FRAME_BYTES:
+            raise NbmailError(f"The message is larger than {MOST_BYTES >> 20} MB.")
+        frame = stream.read(length)
+        if len(prefix) < _LENGTH.size or len(frame) < length:
+            raise NbmailError("The request was cut short.")
+        yield frame
+
+
+def _parse(frame: bytes) -> dict[str, Any]:
+    try:
+        request = json.loads(frame)
+    except (ValueError, RecursionError):
+        request = None
+    if not isinstance(request, dict):
+        raise NbmailError("The request is not a JSON object.")
+    return request
+
+
+def _answer(request: dict[str, Any]) -> dict[str, Any]:
+    command = request.get("command")
+    with Library(patience=classify.PATIENCE) as library:
+        if command == "ping":
+            return {"version": __version__, "labels": library.labels.count()}
+        if command == "score":
+            return classify.judge(library, [_message(request.get("message"))])[0]._asdict()
+        if command == "explain":
+            return _explanation(library, _message(request.get("message")))
+        label, messages = request.get("label"), request.get("messages")
+        if command == "train" and label in ("spam", "ham") and isinstance(messages, list):
+            count = classify.teach(library, map(_message, messages), label)
+            classify.settle(library)
+            return {"count": count}
+    raise NbmailError(
+        "The add-on sent a request that this nbmail does not know; run `nbmail connect thunderbird` again."
+    )
+
+
+def _explanation(library: Library, message: Message) -> dict[str, Any]:
+    found = classify.explain_message(library, message)
+    clues = found.plainest(True, CLUES_EACH_WAY) + found.plainest(False, CLUES_EACH_WAY)
+    return {
+        "verdict": found.verdict,
+        "score": found.score,
+        "label": found.label,
+        "note": found.held_back,
+        "clues": [{"name": clue.name[:100], "share": clue.share, "spam": clue.spam, "ham": clue.ham} for clue in clues],
+    }
+
+
+def _message(encoded: Any) -> Message:
+    try:
+        return classify.message_from(base64.b64decode(encoded, validate=True))
+    except (ValueError, TypeError):
+        raise NbmailError("The request's message is not base64.") from None

@@ -1,0 +1,181 @@
+"""The index in memory, as columns. A catalog never changes; a newer one replaces it."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import Bools, Ints
+from nbmail.errors import NbmailError
+from nbmail.library.library import Library, self_mending
+from nbmail.sources.folder_names import Role
+from nbmail.sources.roles import role_of_copy, source_label
+from nbmail.store.index import NO_DATE, Placement, SourceState, Summary
+
+__all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
+
+MESSAGE, PLACEMENT = 2, 3
+
+
+class Place(NamedTuple):
+    """Part of the mail: None stands for every source, or every folder."""
+
+    source: Path | None = None
+    folder: str | None = None
+
+    def holds(self, placement: Placement) -> bool:
+        """A folder holds its subfolders' mail too."""
+        return self.source in (None, placement.source) and (
+            self.folder is None or any(f"{folder}/".startswith(f"{self.folder}/") for folder in placement.folders)
+        )
+
+
+def _no_numbers(*shape: int) -> Callable[[], Ints]:
+    return lambda: np.zeros(shape or 0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """A *row* is a message's position in these columns. A *number* names it in the index, for good."""
+
+    numbers: Ints = field(default_factory=_no_numbers())
+    ids: list[bytes] = field(default_factory=list)
+    senders: Ints = field(default_factory=_no_numbers())
+    addresses: dict[str, int] = field(default_factory=dict)
+    """What `senders` stand for."""
+    dates: Ints = field(default_factory=_no_numbers())
+    sizes: Ints = field(default_factory=_no_numbers())
+    copies: Ints = field(default_factory=_no_numbers(0, 4))
+    """[copy, (file, ordinal, MESSAGE, PLACEMENT)] in source order."""
+    placements: dict[int, Placement] = field(default_factory=dict)
+    sources: dict[Path, SourceState] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def unfinished_sources(self) -> list[Path]:
+        """Those whose import is under way or was cut short, or whose index was lost."""
+        return [source for source, state in self.sources.items() if not state.complete]
+
+    @cached_property
+    def copy_rows(self) -> Ints:
+        return np.searchsorted(self.numbers, self.copies[:, MESSAGE])
+
+    @cached_property
+    def first_copies(self) -> Ints:
+        """Each row's first copy, or -1 while an import has moved its last one away."""
+        rows, copies = np.unique(self.copy_rows, return_index=True)
+        firsts = np.full(len(self), -1)
+        firsts[rows] = copies
+        return firsts
+
+    @cached_property
+    def source_order(self) -> Ints:
+        """Each listed message's row, by its first copy."""
+        return self.copy_rows[np.sort(self.first_copies[self.first_copies >= 0])]
+
+    @cached_property
+    def shuffled(self) -> Ints:
+        """The rows in a random order that is the same in every run, since ids are hashes."""
+        keys = np.frombuffer(b"".join(self.ids), "<i8")[::2]
+        return self.source_order[np.argsort(keys[self.source_order])]
+
+    @cached_property
+    def row_of_id(self) -> dict[bytes, int]:
+        return {key: row for row, key in enumerate(self.ids)}
+
+    def rows_of(self, numbers: Ints) -> Ints:
+        """-1 for a message that is no longer here."""
+        if not len(self):
+            return np.full(len(numbers), -1)
+        rows = np.minimum(np.searchsorted(self.numbers, numbers), len(self) - 1)
+        return np.where(self.numbers[rows] == numbers, rows, -1)
+
+    def rows_with(self, ids: Iterable[bytes]) -> list[int]:
+        return [self.row_of_id[key] for key in ids if key in self.row_of_id]
+
+    def copies_where(self, test: Callable[[Placement], object]) -> Bools:
+        passes = np.zeros(max(self.placements, default=0) + 1, np.bool_)
+        passes[[number for number, placement in self.placements.items() if test(placement)]] = True
+        return passes[self.copies[:, PLACEMENT]]
+
+    def with_copy_among(self, copies: Bools) -> Bools:
+        rows = np.zeros(len(self), np.bool_)
+        rows[self.copy_rows[copies]] = True
+        return rows
+
+    def placement_of(self, copy: int) -> Placement:
+        return self.placements[int(self.copies[copy, PLACEMENT])]
+
+    @cached_property
+    def folder_counts(self) -> dict[Place, int]:
+        """Messages in each source, and in each folder together with its subfolders."""
+        order = np.argsort(self.copies[:, PLACEMENT], kind="stable")
+        used, starts = np.unique(self.copies[order, PLACEMENT], return_index=True)
+        members: dict[Place, list[Ints]] = {Place(source): [] for source in self.sources}
+        for number, rows in zip(used.tolist(), np.split(self.copy_rows[order], starts[1:]), strict=False):
+            source, folders, _ = self.placements[number]
+            paths = [folder.split("/") for folder in folders]
+            names = {"/".join(parts[:depth]) for parts in paths for depth in range(1, len(parts) + 1)}
+            for name in (None, *names):
+                members.setdefault(Place(source, name), []).append(rows)
+        return {place: _count_distinct(rows, len(self)) for place, rows in members.items()}
+
+
+def role_at(placement: Placement) -> Role | None:
+    return role_of_copy(placement.folders, placement.flags)
+
+
+def source_label_at(placement: Placement) -> str | None:
+    return source_label(role_at(placement), placement.flags)
+
+
+@self_mending
+def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
+    """What `earlier` knows is not read again."""
+    index, sources = library.index, library.sources()
+    with index.reading():
+        known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
+        new = index.message_facts(after=int(known.numbers[-1]) if known else 0)
+        copies, placements, states = index.copies_in_order(), index.placements(), index.source_states()
+    addresses = dict(known.addresses)
+    codes = np.array([addresses.setdefault(sender, len(addresses)) for sender in new.senders], np.int64)
+    numbers, senders, dates, sizes = map(
+        np.concatenate,
+        ((known.numbers, new.numbers), (known.senders, codes), (known.dates, new.dates), (known.sizes, new.sizes)),
+    )
+    if not np.isin(copies[:, MESSAGE], numbers).all() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
+        raise index.damage()
+    states = {source: states.get(source, SourceState(False, [])) for source in sources}
+    return Catalog(numbers, known.ids + new.ids, senders, addresses, dates, sizes, copies, placements, states)
+
+
+def is_id(name: str) -> bool:
+    """Whether this could be a message's id, or enough of its start."""
+    return re.fullmatch(r"[0-9a-fA-F]{4,32}", name) is not None
+
+
+def number_named(library: Library, name: str) -> int:
+    """Find the one listed message whose id starts with `name`."""
+    if not is_id(name):
+        raise NbmailError(f"{name} is not a message's id; `nbmail list` shows the ids.")
+    numbers = library.index.numbers_starting(name)
+    if len(numbers) != 1:
+        raise NbmailError(f"{'More than one' if numbers else 'No'} added message has an id that starts with {name}.")
+    return numbers[0]
+
+
+def summaries(library: Library, numbers: Sequence[int]) -> dict[int, Summary]:
+    return library.index.summaries(numbers)
+
+
+def _count_distinct(parts: list[Ints], size: int) -> int:
+    seen = np.zeros(size, np.bool_)
+    for rows in parts:
+        seen[rows] = True
+    return int(np.count_nonzero(seen))

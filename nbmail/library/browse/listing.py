@@ -1,0 +1,100 @@
+"""Copies, as the commands list them and exports write them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import NAMES, Bools, Ints
+from nbmail.errors import NbmailError
+from nbmail.library.browse.catalog import MESSAGE, Catalog, Place, Summary, source_label_at
+from nbmail.library.browse.snapshot import Standing, current
+from nbmail.library.browse.views import matching
+from nbmail.library.ingest.importer import as_source
+from nbmail.library.library import Library, self_mending
+from nbmail.library.task import Task
+
+
+class Filter(NamedTuple):
+    """Each part that is given narrows the copies."""
+
+    verdicts: Collection[str] = ()
+    sources: Sequence[Path] = ()
+    folders: Sequence[str] = ()
+    search: str = ""
+
+
+class Entry(NamedTuple):
+    number: int
+    summary: Summary
+    source: Path
+    folder: str
+    flags: str
+    source_label: str | None
+    label: str | None
+    score: float | None
+    verdict: str
+
+
+def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
+    """The added sources that these paths or names stand for; all of them for none."""
+    added, found = library.sources(), []
+    for path in paths:
+        matches = [source for source in added if source == as_source(path)] or [
+            source for source in added if source.name == str(path)
+        ]
+        if not matches:
+            raise NbmailError(f"{path} is not an added source; `nbmail sources` lists them.")
+        found += matches
+    return found or added
+
+
+@self_mending
+def choose(library: Library, wanted: Filter, task: Task) -> tuple[Standing, Ints]:
+    """(how all the mail stands now, the wanted copies)"""
+    standing = current(library, task)
+    catalog = standing.catalog
+    sources = set(named_sources(library, wanted.sources))
+    chosen = catalog.copies_where(lambda placement: placement.source in sources)
+    if wanted.folders:
+        chosen &= np.any([_in_folder(catalog, name) for name in wanted.folders], axis=0)
+    rows = matching(library, catalog, wanted.search)
+    if wanted.verdicts:
+        rows &= np.isin(standing.verdicts, [NAMES.index(name) for name in wanted.verdicts])
+    return standing, np.flatnonzero(chosen & rows[catalog.copy_rows])
+
+
+def _in_folder(catalog: Catalog, name: str) -> Bools:
+    """By its whole name or else by its last parts, so that "Junk" finds "Local Folders/Junk"."""
+    name = name.strip("/")
+    found = catalog.copies_where(Place(folder=name).holds)
+    if not found.any():
+        tail = f"/{name}/".casefold()
+        found = catalog.copies_where(lambda at: any(tail in f"/{folder}/".casefold() for folder in at.folders))
+    if not found.any():
+        raise NbmailError(f"No added mail is in a folder called {name}; `nbmail sources` lists the folders.")
+    return found
+
+
+def entries(library: Library, standing: Standing, copies: Ints) -> Iterator[Entry]:
+    catalog = standing.catalog
+    for start in range(0, len(copies), 500):
+        some = copies[start : start + 500]
+        numbers = catalog.copies[some, MESSAGE].tolist()
+        summaries = library.index.summaries(numbers)
+        for copy, row, number in zip(some.tolist(), catalog.copy_rows[some].tolist(), numbers, strict=True):
+            placement = catalog.placement_of(copy)
+            if number not in summaries:
+                raise NbmailError(f"{placement.source} changed meanwhile, and a message is no longer in it.")
+            yield Entry(
+                number,
+                summaries[number],
+                placement.source,
+                placement.folders[0],
+                placement.flags,
+                source_label_at(placement),
+                standing.label_of(row),
+                standing.score_of(row),
+                NAMES[standing.verdicts[row]],
+            )

@@ -1,0 +1,83 @@
+"""One message, made ready to be read and explained."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from nbmail.errors import failing_as
+from nbmail.export.item import safe_name
+from nbmail.library.ingest.message_bytes import Reader
+from nbmail.library.ingest.worker_pool import map_batches
+from nbmail.library.library import Library
+from nbmail.library.task import Task
+from nbmail.library.write_guard import writable_place
+from nbmail.mail.details import Attachment, Details, read_details
+from nbmail.mail.message import Message
+from nbmail.mail.safe_html import SafePage
+from nbmail.mail.text import decode_text, printable, wrap_long
+
+MOST_TEXT = 200_000
+MOST_IMAGES = 20
+_LONGEST_LINE = 2000
+
+
+class Opened(NamedTuple):
+    number: int
+    raw: bytes
+    message: Message
+    html: str
+    """Its only resources are `images`, as cid: and their name in hexadecimal."""
+    images: dict[str, bytes]
+    text: str
+    source: str
+    notices: list[str]
+
+
+def open_message(library: Library, number: int) -> Opened:
+    raw = Reader(library).raw(number)
+    message = raw.message()
+    pictures = {
+        part.content_id.decode("latin-1"): part
+        for part in message.parts
+        if part.content_id and part.media_type.startswith(b"image/")
+    }
+    page = SafePage(list(pictures)[:MOST_IMAGES])
+    for part, text in message.decoded(message.shown_parts()):
+        (page.add_html if part.media_type == b"text/html" else page.add_text)(text)
+    notices = [message.problem] if message.problem else []
+    if page.is_cut:
+        notices.append("This long message is shown in part. Exports hold all of it.")
+    if page.blocked_images:
+        notices.append("Remote images are not loaded.")
+    images = {name.encode().hex(): pictures[name].payload(message.raw) for name in page.shown_images}
+    text = _showable(message.plain_text(5 * MOST_TEXT))
+    source = _showable(
+        decode_text(raw.data[: MOST_TEXT + 1], b"" if message.charset.startswith(b"utf-16") else message.charset)
+    )
+    return Opened(number, raw.data, message, page.html(), images, text, source, notices)
+
+
+def details_of(opened: Opened, task: Task) -> Details:
+    """mail-parser is slow on a large message, which therefore goes to a worker process."""
+    ((_, (details,)),) = map_batches(_read_all_details, [opened.raw], len, task)
+    return details
+
+
+def attachment_name(attachment: Attachment) -> str:
+    stem, suffix = os.path.splitext(attachment.name)
+    return safe_name(stem, "attachment") + (f".{safe_name(suffix, 'bin', 20)}" if suffix else "")
+
+
+def save_attachment(library: Library, attachment: Attachment, target: Path) -> None:
+    target = writable_place(library, target)
+    with failing_as("write", target):
+        target.write_bytes(attachment.data)
+
+
+def _read_all_details(batch: list[bytes]) -> list[Details]:
+    return [read_details(raw) for raw in batch]
+
+
+def _showable(text: str) -> str:
+    shown = wrap_long(printable(text[:MOST_TEXT]), _LONGEST_LINE, "\n", "\n")
+    return shown + ("\n\n[The rest is not shown. Exports hold all of it.]" if len(text) > MOST_TEXT else "")

@@ -1,0 +1,144 @@
+"""Which messages a list shows, and in what order."""
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine import review
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
+from nbmail.library.browse.catalog import Catalog, Place
+from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.triage import review_batch
+from nbmail.library.library import Library
+from nbmail.store.search import search
+
+CLEAR_DISAGREEMENT = 3.0
+"""In log-odds. Review's labels are hard cases, and many right ones lean a little the other way."""
+
+
+class View(enum.Enum):
+    ALL = "All"
+    UNSURE = "Unsure"
+    SPAM = "Spam"
+    HAM = "Ham"
+    LABELLED = "Labelled"
+    REVIEW = "Review"
+    DOUBTED = "Check my labels"
+    BORDERLINE = "Spam, least certain first"
+
+
+class Query(NamedTuple):
+    view: View = View.ALL
+    place: Place = Place()
+    text: str = ""
+    sender: str | None = None
+    sort: str = ""
+    """verdict, score, sender, subject, date or marked; empty for the view's own order."""
+    descending: bool = False
+    skipped: frozenset[int] = frozenset()
+    """Messages that Review offers again only when it has no others."""
+
+
+def members(standing: Standing, view: View) -> Bools:
+    """For Review, the messages that it chooses among."""
+    labelled = standing.labels != UNLABELLED
+    found: Bools
+    if view is View.DOUBTED:
+        found = labelled & (_disagreement(standing) > CLEAR_DISAGREEMENT)
+        found[standing.catalog.rows_with(standing.confirmed)] = False
+    elif view is View.BORDERLINE:
+        found = ~labelled & (standing.verdicts == SPAM)
+    elif view in (View.LABELLED, View.REVIEW):
+        found = labelled == (view is View.LABELLED)
+    elif view is View.ALL:
+        found = np.ones(len(labelled), np.bool_)
+    else:
+        found = standing.verdicts == {View.UNSURE: UNSURE, View.SPAM: SPAM, View.HAM: HAM}[view]
+    return found
+
+
+def view_counts(standing: Standing) -> dict[View, int]:
+    counts = {view: int(np.count_nonzero(members(standing, view))) for view in View}
+    return counts | {View.REVIEW: min(counts[View.REVIEW], review.BATCH)}
+
+
+def matching(library: Library, catalog: Catalog, text: str) -> Bools:
+    numbers = search(library.index, text)
+    found = np.full(len(catalog) + 1, numbers is None)
+    if numbers is not None:
+        found[catalog.rows_of(numbers)] = True
+    return found[:-1]
+
+
+def select(library: Library, standing: Standing, query: Query) -> Ints:
+    """The numbers of the messages to show, each once."""
+    catalog = standing.catalog
+    chosen = members(standing, query.view) & matching(library, catalog, query.text)
+    if query.place != Place():
+        chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
+    if query.sender is not None:
+        chosen &= catalog.senders == catalog.addresses.get(query.sender, -1)
+    rows = catalog.source_order[chosen[catalog.source_order]]
+    if query.view is View.REVIEW:
+        rows = review_batch(library, standing, chosen, query.skipped)
+    elif query.view is View.LABELLED and not query.sort:
+        query = query._replace(sort="marked", descending=True)
+    elif query.view is View.BORDERLINE:
+        return catalog.numbers[rows[np.argsort(standing.scores.log_odds[rows], kind="stable")]]
+    elif query.view is View.DOUBTED:
+        rows = rows[np.argsort(-_disagreement(standing)[rows], kind="stable")]
+    if query.sort:
+        rows = rows[np.argsort(_sort_keys(library, standing, query.sort)[rows], kind="stable")]
+        rows = rows[::-1] if query.descending else rows
+    return catalog.numbers[rows]
+
+
+def _disagreement(standing: Standing) -> Floats:
+    """Above 0 where the other labels make the opposite label more likely."""
+    return np.nan_to_num(standing.scores.log_odds) * np.where(standing.labels == SPAM, -1, 1)
+
+
+def _sort_keys(library: Library, standing: Standing, column: str) -> Floats | Ints:
+    catalog = standing.catalog
+    if column == "date":
+        return catalog.dates
+    if column == "score":
+        return np.nan_to_num(standing.scores.log_odds)
+    if column == "verdict":
+        by_verdict: Floats = np.take([0, 4, 2], standing.verdicts) + np.nan_to_num(standing.probabilities)
+        return by_verdict
+    ranks = np.zeros(len(catalog) + 1, np.int64)
+    if column == "marked":
+        rows: Ints = np.array(catalog.rows_with(library.labels.ids_as_marked()), np.int64)
+    else:
+        rows = catalog.rows_of(library.index.numbers_by(column))
+    ranks[rows] = 1 + np.arange(len(rows))
+    return ranks[:-1]
+
+
+class Sender(NamedTuple):
+    address: str
+    messages: int
+    size: int
+    spam: int
+    unsure: int
+    labelled: int
+
+
+def mail_of(catalog: Catalog, address: str) -> Ints:
+    return np.extract(catalog.senders == catalog.addresses.get(address, -1), catalog.numbers)
+
+
+def senders(standing: Standing, containing: str = "") -> list[Sender]:
+    catalog = standing.catalog
+    columns = (
+        np.bincount(catalog.senders, weights, len(catalog.addresses)).astype(np.int64).tolist()
+        for weights in (
+            None,
+            catalog.sizes,
+            *(members(standing, view) for view in (View.SPAM, View.UNSURE, View.LABELLED)),
+        )
+    )
+    rows = map(Sender, catalog.addresses, *columns)
+    return [sender for sender in rows if sender.address and containing.strip().lower() in sender.address]

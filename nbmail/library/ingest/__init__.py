@@ -1,0 +1,1 @@
+"""Bring mail in: scan the sources, parse in workers, and read messages again."""

@@ -1,0 +1,106 @@
+"""What the worker processes do to a batch of messages."""
+
+import contextlib
+import logging
+from collections.abc import Callable
+from typing import NamedTuple
+
+from nbmail.engine.models import MODELS, Model
+from nbmail.engine.tokens.documents import Documents, Tokenized
+from nbmail.library.ingest.worker_pool import Item, one_by_one
+from nbmail.mail.headers import head_of
+from nbmail.mail.message import MOST_BYTES, Message
+from nbmail.sources.found import Location, locate, reader_of_bytes
+from nbmail.store.index import Summary
+from nbmail.store.index_writer import Parsed
+from nbmail.store.labels import Copy
+from nbmail.store.search import searchable
+
+SEARCHED_CHARACTERS = 200_000
+
+
+class Raw(NamedTuple):
+    data: bytes
+    size: int
+    checksum: bytes
+
+    @classmethod
+    def at(cls, location: Location, data: bytes) -> "Raw":
+        return cls(data, location.length, location.checksum)
+
+    @classmethod
+    def whole(cls, data: bytes) -> "Raw":
+        return cls.at(*locate("", reader_of_bytes(data), 0, len(data)))
+
+    def message(self) -> Message:
+        if self.size <= MOST_BYTES:
+            return Message(self.data)
+        message = Message(head_of(self.data), body_digest=self.checksum)
+        message.problem = (
+            f"It is larger than {MOST_BYTES >> 20} MB, so only its headers are read. Exports hold all of it."
+        )
+        return message
+
+
+def tokenize(model: Model, message: Message) -> Tokenized:
+    """One bad message must stop nothing: without tokens, it stays unsure."""
+    try:
+        return model.tokenize(message)
+    except Exception:
+        logging.getLogger(__name__).exception("Cannot tokenize message %s", message.id.hex())
+        message.give_up_on_body()
+        return Tokenized([], 0, message.sender)
+
+
+def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
+    """Step by step over the whole batch, which keeps each step's code in the processor's cache."""
+    model, messages = MODELS[model_name], [raw.message() for raw in batch]
+    for message in messages:
+        if not bodies:
+            message.give_up_on_body()
+        with contextlib.suppress(Exception):  # `tokenize` meets it again
+            _ = message.content
+    tokenized, texts = [], []
+    for message in messages:
+        tokenized.append(tokenize(model, message))
+        body = searchable(message.content[1].text[:SEARCHED_CHARACTERS])
+        texts.append((searchable(f"{message.sender_name} {message.sender}"), searchable(message.subject), body))
+    summaries = [
+        Summary(one.id, one.subject, one.sender, one.sender_name, one.date, raw.size, one.has_attachment, one.problem)
+        for one, raw in zip(messages, batch, strict=True)
+    ]
+    return Parsed(summaries, texts, model.documents(tokenized).compacted())
+
+
+def parse_one_by_one(model_name: str, batch: list[Raw], in_worker: Callable[[list[Raw]], Parsed]) -> Parsed:
+    """Find the message that kills its worker, and list it by its headers."""
+    parts = list(one_by_one(batch, in_worker, lambda raw: parse(model_name, [raw], bodies=False)))
+    return Parsed(
+        [part.summaries[0] for part in parts],
+        [part.search_texts[0] for part in parts],
+        Documents.joined([part.documents for part in parts]),
+    )
+
+
+def tokenize_raw(model_name: str, batch: list[Raw]) -> tuple[list[bytes], Documents]:
+    model, messages = MODELS[model_name], [raw.message() for raw in batch]
+    return [message.id for message in messages], model.documents([tokenize(model, message) for message in messages])
+
+
+def tokenize_numbered(model_name: str, batch: list[tuple[int, Raw]]) -> Documents:
+    return tokenize_raw(model_name, [raw for _, raw in batch])[1]
+
+
+def tokenize_copies(model_name: str, batch: list[Copy]) -> Documents:
+    model = MODELS[model_name]
+    return model.documents([tokenize(model, copy.message()) for copy in batch])
+
+
+def tokenize_one_by_one(model_name: str, batch: list[Item], in_worker: Callable[[list[Item]], Documents]) -> Documents:
+    """The message that kills its worker gets no tokens."""
+    blank = MODELS[model_name].documents([Tokenized([], 0, "")])
+    return Documents.joined(list(one_by_one(batch, in_worker, lambda _: blank)))
+
+
+def make_copies(batch: list[Raw]) -> list[Copy]:
+    return [Copy.of(raw.message()) for raw in batch]

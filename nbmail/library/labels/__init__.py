@@ -1,0 +1,1 @@
+"""The user's labels: marks, their undo history, their backups, and labels to suggest."""

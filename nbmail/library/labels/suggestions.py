@@ -1,0 +1,78 @@
+"""Offer what the exports already know (Junk, Sent, answered) as labels."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import UNLABELLED, Bools, Ints
+from nbmail.library.browse.catalog import NO_DATE, source_label_at
+from nbmail.library.browse.snapshot import Standing
+from nbmail.library.labels import marks
+from nbmail.library.labels.marks import Step, Target
+from nbmail.library.library import Library, self_mending
+from nbmail.library.task import Task
+
+SLACK = 180 * 86400
+"""How far outside the other class's period a message may lie."""
+
+
+class Suggestion(NamedTuple):
+    targets: list[Target]
+    spam: int
+    ham: int
+    out_of_period: int
+
+    @property
+    def question(self) -> str:
+        counts = ((self.spam, "in Junk"), (self.ham, "sent or answered"))
+        return ", ".join(f"{count:,} {what}" for count, what in counts if count) + ": learn from them?"
+
+    @property
+    def remark(self) -> str:
+        if not self.out_of_period:
+            return ""
+        return (
+            f"{self.out_of_period:,} more are left out: spam and good mail must come from the same period, "
+            "or a message's age would pass for evidence."
+        )
+
+
+@self_mending
+def suggest(library: Library, standing: Standing) -> Suggestion:
+    catalog = standing.catalog
+    spam, ham = (
+        catalog.with_copy_among(catalog.copies_where(lambda placement: source_label_at(placement) == name))  # noqa: B023
+        for name in ("spam", "ham")
+    )
+    spam, ham = spam & ~ham, ham & ~spam
+    if not (spam | ham).any():
+        return Suggestion([], 0, 0, 0)
+    spam[catalog.rows_with(library.settings.guesses())] = False
+    near_spam, near_ham = spam & _in_period_of(ham, catalog.dates), ham & _in_period_of(spam, catalog.dates)
+    if not near_ham.any():
+        near_spam, near_ham = spam & ~ham.any(), ham  # good mail alone can lose nothing
+    free = standing.labels == UNLABELLED
+    targets = [
+        Target(int(catalog.numbers[row]), catalog.ids[row], name)
+        for name, chosen in (("spam", near_spam), ("ham", near_ham))
+        for row in np.flatnonzero(chosen & free)
+    ]
+    counts = [int(np.count_nonzero(chosen & free)) for chosen in (near_spam, near_ham, spam | ham)]
+    return Suggestion(targets, counts[0], counts[1], counts[2] - len(targets))
+
+
+def accept(library: Library, suggestion: Suggestion, origin: str, task: Task, overruled: Container[bytes] = ()) -> Step:
+    """A label that the user has set meanwhile stays."""
+    labelled = library.labels.labels_of([target.id for target in suggestion.targets])
+    targets = [target for target in suggestion.targets if target.id not in labelled]
+    return marks.mark(library, targets, "Learn from Junk, sent and answered mail", origin, task, overruled)
+
+
+def _in_period_of(others: Bools, dates: Ints) -> Bools:
+    known = dates[others & (dates != NO_DATE)]
+    if not len(known):
+        return np.ones(len(dates), np.bool_)
+    start, end = np.quantile(known, [0.05, 0.95], method="nearest")  # spam lies about its date
+    within: Bools = (dates == NO_DATE) | ((dates >= start - SLACK) & (dates <= end + SLACK))
+    return within

@@ -1,0 +1,1 @@
+"""Train, use, explain and measure the model."""

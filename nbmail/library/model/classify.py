@@ -1,0 +1,127 @@
+"""Judge and learn single messages for a mail client, without loading the whole model."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import NAMES, UNLABELLED
+from nbmail.engine.explanation import Explanation, explain
+from nbmail.errors import NbmailError, failing_as
+from nbmail.library.ingest import batch_jobs
+from nbmail.library.library import Library
+from nbmail.library.model import training
+from nbmail.library.task import Task
+from nbmail.mail.message import Message
+from nbmail.sources.found import BLOCK, ReadAt, locate, reader_of, reader_of_bytes
+from nbmail.sources.mbox_splitter import Splitter
+from nbmail.store.labels import Copy, Mark
+
+PATIENCE = 20.0
+"""Seconds that a client waits for a locked file."""
+
+
+class Judgement(NamedTuple):
+    verdict: str
+    score: float
+    """1 or 0 for a labelled message, and 0.5 where there is no score."""
+
+
+UNSURE = Judgement("unsure", 0.5)
+
+
+def message_from(data: bytes) -> Message:
+    return batch_jobs.Raw.whole(data).message()
+
+
+def judge(library: Library, messages: Sequence[Message]) -> list[Judgement]:
+    model = library.model
+    labels = library.labels.labels_of([message.id for message in messages])
+    documents = model.documents([batch_jobs.tokenize(model, message) for message in messages])
+    guesses = [UNSURE] * len(messages)
+    if scorer := training.scorer_for(library, model, documents.ids):
+        scores = scorer.score(documents)
+        found = zip(scores.verdicts(library.thresholds), np.nan_to_num(scores.probabilities, nan=0.5), strict=True)
+        guesses = [Judgement(NAMES[verdict], float(score)) for verdict, score in found]
+    # The client may now file these under Junk, which must not come back as something to learn from.
+    if spam := [message.id for message, guess in zip(messages, guesses, strict=True) if guess.verdict == "spam"]:
+        with contextlib.suppress(NbmailError):
+            library.settings.add_guesses(spam)
+    return [
+        Judgement(label, float(label == "spam")) if (label := labels.get(message.id)) else guess
+        for message, guess in zip(messages, guesses, strict=True)
+    ]
+
+
+def explain_message(library: Library, message: Message) -> Explanation:
+    model = library.model
+    tokenized = batch_jobs.tokenize(model, message)
+    scorer = training.scorer_for(library, model, model.documents([tokenized]).ids)
+    if not scorer:
+        raise NbmailError("The model is being rebuilt; try again in a moment.")
+    label = library.model_stores[model.name].labels_of([message.id]).get(message.id, UNLABELLED)
+    return explain(scorer, tokenized, label, library.thresholds)
+
+
+def teach(library: Library, messages: Iterable[Message], label: str | None, remove: Sequence[str] = ()) -> int:
+    """Set `label`, or else remove those in `remove`. Returns how many messages there were."""
+    copies = [Copy.of(message) for message in messages if message.raw.strip()]
+    with library.labels.writing():
+        held = library.labels.labels_of([copy.id for copy in copies])
+        marks = [Mark(copy.id, label, copy) for copy in copies if label or held.get(copy.id) in remove]
+        library.labels.apply(marks, "", origin=None)
+    return len(copies)
+
+
+def settle(library: Library) -> None:
+    """After teaching. The labels are saved, so a failure here is left for the next reader to meet."""
+    from nbmail.library.labels.marks import keep_safe  # judging never needs it, and start-up time counts
+
+    with contextlib.suppress(NbmailError):
+        training.update(library, Task(), wait=False)
+        keep_safe(library)
+
+
+def messages_in(library: Library, path: str | None, as_mbox: bool, stream: BinaryIO) -> Iterator[Message]:
+    """Of a file, a folder or else the stream. Unless `as_mbox`, a file is one message whatever it holds."""
+    if path and os.path.isdir(path):
+        from nbmail.library.ingest.message_bytes import read_unlisted  # rarely needed, and start-up time counts
+
+        yield from (raw.message() for raw in read_unlisted(library, [Path(path)], Task()))
+    elif path and as_mbox and os.path.isfile(path):
+        with failing_as("read", path), open(path, "rb", buffering=0) as file:
+            yield from (message for _, message in _split(reader_of(file.fileno())))
+    else:
+        with failing_as("read", path or "the input"):
+            data = Path(path).read_bytes() if path else stream.read()
+        yield from ((message for _, message in _split(reader_of_bytes(data))) if as_mbox else [message_from(data)])
+
+
+def pieces_of(data: bytes, as_mbox: bool) -> list[tuple[bytes, Message]]:
+    """Each message with its stretch of `data`. Together the stretches are all of it."""
+    found = list(_split(reader_of_bytes(data))) if as_mbox else []
+    if not found:
+        return [(data, message_from(data))]
+    bounds = itertools.pairwise([0, *(start for start, _ in found[1:]), len(data)])
+    return [(data[start:end], message) for (start, end), (_, message) in zip(bounds, found, strict=True)]
+
+
+def _split(read_at: ReadAt) -> Iterator[tuple[int, Message]]:
+    """(where its separator starts, the message)"""
+    splitter = Splitter(read_at)
+    for entry in splitter.entries():
+        end = entry.end if entry.separator else _end_of(read_at, entry.end)
+        location, data = locate("", splitter.read_stored, entry.start, end, entry.quoted)
+        yield entry.start - len(entry.separator), batch_jobs.Raw.at(location, data).message()
+        if not entry.separator:
+            return  # not an mbox, so a separator in it is the message's own text
+
+
+def _end_of(read_at: ReadAt, offset: int) -> int:
+    while block := read_at(offset, BLOCK):
+        offset += len(block)
+    return offset

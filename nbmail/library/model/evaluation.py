@@ -1,0 +1,151 @@
+"""Measure the models: on the user's labels, or on a corpus."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine import evaluation
+from nbmail.engine.arrays import HAM, NAMES, SPAM, Ints
+from nbmail.engine.counts import MESSAGES, TOKENS
+from nbmail.engine.evaluation import FOLDS, LEAST_PER_CLASS, Outcome
+from nbmail.engine.explanation import Clue, clue_for
+from nbmail.engine.models import Model
+from nbmail.engine.textbook import STOP_WORDS
+from nbmail.engine.tokens.documents import Documents
+from nbmail.engine.tokens.hashing import token_names
+from nbmail.engine.verdicts import Thresholds
+from nbmail.errors import NbmailError, failing_as
+from nbmail.library.ingest import batch_jobs
+from nbmail.library.ingest.worker_pool import map_batches
+from nbmail.library.library import Library, self_mending
+from nbmail.library.model import training
+from nbmail.library.model.training import Trained
+from nbmail.library.task import Task
+from nbmail.mail.message import MOST_BYTES
+from nbmail.wording import counted
+
+MOST_EVALUATED = 10_000
+_NAMING_SAMPLE = 200
+
+
+class TooFewLabels(NbmailError):
+    pass
+
+
+class Corpus(NamedTuple):
+    labels: Ints
+    documents: Documents
+    identities: Ints
+    """Each message's rank among the ids."""
+
+
+@self_mending
+def cross_validate(library: Library, model: Model, task: Task) -> Outcome:
+    """On the labels, or on `MOST_EVALUATED` of them chosen by id."""
+    labels, documents = training.examples(library, model, MOST_EVALUATED, task)
+    lacking = [
+        counted(LEAST_PER_CLASS - count, f"more {name} label")
+        for name, count in zip(NAMES, np.bincount(labels, minlength=2), strict=False)
+        if count < LEAST_PER_CLASS
+    ]
+    if lacking:
+        raise TooFewLabels(
+            f"Measuring accuracy needs {LEAST_PER_CLASS} labels of each kind: add {' and '.join(lacking)}."
+        )
+    folds = itertools.count(1)
+    scores = evaluation.cross_validate(
+        model, documents, labels, lambda: task.report(f"Testing the {model.name} model", next(folds), FOLDS)
+    )
+    return Outcome.of(labels, scores, library.thresholds)
+
+
+def read_corpus(index: Path, model: Model, task: Task) -> Corpus:
+    entries = corpus_entries(index)
+
+    def raws() -> Iterator[batch_jobs.Raw]:
+        for _, path in entries:
+            with failing_as("read", path), path.open("rb") as file:
+                data = file.read(MOST_BYTES + 1)
+            yield batch_jobs.Raw.whole(data)
+
+    ids: list[bytes] = []
+    parts = []
+    for _, (keys, documents) in map_batches(
+        partial(batch_jobs.tokenize_raw, model.name), raws(), lambda raw: raw.size, task
+    ):
+        ids += keys
+        parts.append(documents)
+        task.report("Reading the corpus", len(ids), len(entries))
+    ranks = {key: rank for rank, key in enumerate(sorted(set(ids)))}
+    labels = np.array([label for label, _ in entries], np.int8)
+    return Corpus(labels, Documents.joined(parts), np.array([ranks[key] for key in ids]))
+
+
+def corpus_entries(index: Path) -> list[tuple[int, Path]]:
+    """A TREC index has lines such as "spam ../data/1"."""
+    with failing_as("read", index):
+        lines = index.read_text("utf-8-sig", "surrogateescape").splitlines()
+    entries = []
+    for number, line in enumerate(lines, 1):
+        if fields := line.split(maxsplit=1):
+            if len(fields) < 2 or fields[0].lower() not in ("spam", "ham"):
+                raise NbmailError(f'Line {number} of {index} is not "spam PATH" or "ham PATH".')
+            entries.append((NAMES.index(fields[0].lower()), index.parent / fields[1].strip()))
+    if not entries:
+        raise NbmailError(f"{index} lists no messages.")
+    return entries
+
+
+def online(corpus: Corpus, model: Model, task: Task) -> Outcome:
+    """Under the default thresholds, whatever the user's are."""
+    rows = itertools.count(1)
+
+    def step() -> None:
+        if (done := next(rows)) % 50 == 0:
+            task.report("Scoring and learning", done, len(corpus.labels))
+
+    scores = evaluation.online(model, corpus.documents, corpus.labels, corpus.identities, step)
+    return Outcome.of(corpus.labels, scores, Thresholds())
+
+
+def write_scores(outcome: Outcome, path: Path) -> None:
+    rows = zip(outcome.verdicts.tolist(), outcome.scores.tolist(), strict=True)
+    with failing_as("write", path):
+        path.write_text("".join(f"{NAMES[verdict]} {score!r}\n" for verdict, score in rows), "utf-8")
+
+
+def telling_words(library: Library, trained: Trained, most: int, task: Task) -> tuple[Sequence[Clue], Sequence[Clue]]:
+    """(for spam, for ham): common words that lean far one way. Counts hold no words, so some labels lend theirs."""
+    model, counts = trained.scorer.model, trained.scorer.weigher.counts
+    if not trained.scorer.can_score:
+        return [], []
+    ids = [
+        key
+        for label in (HAM, SPAM)
+        for key in itertools.islice((key for key, own in trained.labels.items() if own == label), _NAMING_SAMPLE)
+    ]
+    runs = []
+    for copy in library.labels.copies(ids):
+        task.check()
+        runs += [run for run in batch_jobs.tokenize(model, copy.message()).runs if not run[1]]
+    names = token_names(runs)
+    seen = counts.table[:, counts.positions(np.array(list(names), np.uint32))]
+    shares = (seen + 0.5) / (counts.totals.table[MESSAGES if model.distinct else TOKENS, :, None] + 1)
+    strength = np.log(shares[SPAM] / shares[HAM]) * np.abs(shares[SPAM] - shares[HAM]) ** 0.25
+    tokens = list(names.values())
+
+    def strongest(sign: int) -> list[Clue]:
+        order = np.argsort(-sign * strength)
+        clues = (clue_for(tokens[at], int(seen[SPAM, at]), int(seen[HAM, at]), float(strength[at])) for at in order)
+        readable = (clue for clue in clues if _is_word(clue.text))
+        return [clue for clue in itertools.islice(readable, most) if clue.share * sign > 0]
+
+    return strongest(1), strongest(-1)
+
+
+def _is_word(text: str) -> bool:
+    return text.isalpha() and len(text.encode()) > 3 and text not in STOP_WORDS

@@ -1,0 +1,34 @@
+"""Why any message, listed or not, gets its score."""
+
+import contextlib
+import itertools
+import os
+from pathlib import Path
+
+from nbmail.engine.arrays import UNLABELLED
+from nbmail.engine.explanation import Explanation, explain
+from nbmail.engine.verdicts import Thresholds
+from nbmail.errors import NbmailError
+from nbmail.library.browse.catalog import is_id, number_named
+from nbmail.library.ingest import batch_jobs
+from nbmail.library.ingest.message_bytes import Reader, read_unlisted
+from nbmail.library.library import Library
+from nbmail.library.model.training import Trained
+from nbmail.library.task import Task
+from nbmail.mail.message import Message
+
+
+def explain_message(trained: Trained, message: Message, thresholds: Thresholds) -> Explanation:
+    tokenized = batch_jobs.tokenize(trained.scorer.model, message)
+    return explain(trained.scorer, tokenized, trained.labels.get(message.id, UNLABELLED), thresholds)
+
+
+def find_message(library: Library, name: str, task: Task) -> Message:
+    """`name` is a file that holds one message, or the start of a listed message's id."""
+    if is_id(name) and not os.path.exists(name):
+        return Reader(library, task).raw(number_named(library, name)).message()
+    with contextlib.closing(read_unlisted(library, [Path(name)], task)) as found:
+        raws = list(itertools.islice(found, 2))
+    if len(raws) != 1:
+        raise NbmailError(f"{name} does not hold exactly one message; add it, and give an id from `nbmail list`.")
+    return raws[0].message()

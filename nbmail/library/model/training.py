@@ -1,0 +1,150 @@
+"""Keep a model in step with the labels."""
+
+import contextlib
+import zlib
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import NAMES, Ids, Ints
+from nbmail.engine.calibration import Calibration, calibrate
+from nbmail.engine.counts import MESSAGES
+from nbmail.engine.features import Weigher
+from nbmail.engine.models import Model
+from nbmail.engine.scoring import Scorer
+from nbmail.engine.tokens.documents import Documents
+from nbmail.library.ingest import batch_jobs
+from nbmail.library.ingest.worker_pool import map_batches
+from nbmail.library.library import Library, self_mending
+from nbmail.library.task import Task
+from nbmail.store.database import Busy
+from nbmail.store.labels import Stamp
+from nbmail.store.model import ModelStore
+
+_EXAMPLES_PER_COMMIT = 4000
+
+
+class Trained(NamedTuple):
+    scorer: Scorer
+    labels: dict[bytes, int]
+    """Those that the scorer reflects."""
+    stamp: Stamp
+
+
+@self_mending
+def trained(library: Library, task: Task, model: Model | None = None) -> Trained:
+    """The whole model, as the labels now stand."""
+    model = model or library.model
+    store = library.model_stores[model.name]
+    with library.lock(f"model-{model.name}", task):
+        stamp = _catch_up(library, model, task)
+        with store.reading():
+            counts, (ids, census) = store.counts(), store.census()
+        weigher = Weigher(model, counts, bulk=True)
+        calibration = _calibration(store, model, weigher)
+    scorer = Scorer(weigher, calibration, library.answers)
+    return Trained(scorer, dict(zip(ids, census.labels.tolist(), strict=True)), stamp)
+
+
+@self_mending
+def update(library: Library, task: Task, wait: bool = True) -> Calibration:
+    """Bring the stored counts and calibration up to date, so that the filter finds them ready."""
+    model = library.model
+    with library.lock(f"model-{model.name}", task, wait):
+        _catch_up(library, model, task)
+        return _calibration(library.model_stores[model.name], model)
+
+
+def examples(library: Library, model: Model, most: int, task: Task) -> tuple[Ints, Documents]:
+    """The labels and tokens of the first labelled messages by id."""
+    store = library.model_stores[model.name]
+    with library.lock(f"model-{model.name}", task):
+        _catch_up(library, model, task)
+        ids, census = store.census()
+        return census.labels[:most], store.documents(ids[:most], model.columns)
+
+
+@self_mending
+def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
+    """Current counts of these tokens alone, with the last calibration. None while a first model is being built."""
+    store, task = library.model_stores[model.name], Task()
+    if store.stamp(model.key) != library.labels.stamp() or not _usable_calibration(store):
+        # Whoever holds the lock is bringing the model up to date; mail must not wait for that.
+        with contextlib.suppress(Busy), library.lock(f"model-{model.name}", task, wait=False):
+            _catch_up(library, model, task)
+            if not _usable_calibration(store):
+                _calibration(store, model)
+    with store.reading():
+        stamp, calibration = store.stamp(model.key), store.calibration()[0]
+        if not calibration or not stamp or stamp.epoch != library.labels.stamp().epoch:
+            return None
+        return Scorer(Weigher(model, store.counts(tokens)), calibration, library.answers)
+
+
+def _usable_calibration(store: ModelStore) -> bool:
+    calibration = store.calibration()[0]
+    return bool(calibration and not calibration.is_outgrown(store.totals().table[MESSAGES]))
+
+
+def _calibration(store: ModelStore, model: Model, weigher: Weigher | None = None) -> Calibration:
+    calibration, is_current = store.calibration()
+    if calibration and is_current:
+        return calibration
+    ids, census = store.census()
+    sample = store.documents([ids[row] for row in census.sample()], model.columns)
+    calibration = calibrate(weigher or Weigher(model, store.counts(), bulk=True), census, sample)
+    store.set_calibration(calibration)
+    return calibration
+
+
+def _catch_up(library: Library, model: Model, task: Task) -> Stamp:
+    """It works from the differences, so it can be cut short and run again."""
+    store = library.model_stores[model.name]
+    with library.labels.reading():
+        wanted, reached = library.labels.stamp(), store.stamp(model.key)
+        if reached == wanted:
+            return wanted
+        if not reached or reached.epoch != wanted.epoch or reached.revision > wanted.revision:
+            store.start_again(model.key, wanted.epoch)
+            reached = Stamp(wanted.epoch, 0)
+        changed = {key: NAMES.index(name) if name else None for key, name in library.labels.since(reached.revision)}
+        learnt = store.labels_of(list(changed))
+        stale = [key for key, label in learnt.items() if changed[key] != label]
+        for start in range(0, len(stale), _EXAMPLES_PER_COMMIT):
+            task.report("Unlearning", start, len(stale))
+            ids = stale[start : start + _EXAMPLES_PER_COMMIT]
+            store.learn(ids, store.documents(ids, model.columns), np.array([learnt[key] for key in ids]), -1)
+        fresh = {key: label for key, label in changed.items() if label is not None and learnt.get(key) != label}
+        _learn(library, model, fresh, task)
+    store.set_meta(revision=wanted.revision)
+    return wanted
+
+
+def _learn(library: Library, model: Model, labels: dict[bytes, int], task: Task) -> None:
+    ids: list[bytes] = []
+    parts: list[Documents] = []
+    done = 0
+
+    def commit() -> None:
+        documents = Documents.joined(parts)
+        library.model_stores[model.name].learn(ids, documents, np.array([labels[key] for key in ids]), 1)
+        ids.clear()
+        parts.clear()
+
+    tokenize, copies = partial(batch_jobs.tokenize_copies, model.name), library.labels.copies(list(labels))
+    rescue = partial(batch_jobs.tokenize_one_by_one, model.name)
+    try:
+        for batch, documents in map_batches(tokenize, copies, lambda copy: 3 * len(copy.packed), task, rescue):
+            ids += [copy.id for copy in batch]
+            parts.append(documents)
+            done += len(batch)
+            if len(ids) >= _EXAMPLES_PER_COMMIT:
+                commit()
+            task.report("Learning", done, len(labels))
+    except zlib.error as error:
+        raise library.labels.damage() from error
+    if done < len(labels):
+        raise library.labels.damage()
+    if ids:
+        commit()

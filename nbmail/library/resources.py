@@ -1,0 +1,32 @@
+"""The files that ship with nbmail: the demo mailbox, icons and the add-on."""
+
+import contextlib
+import json
+import tempfile
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+
+from nbmail.library.ingest import message_bytes
+from nbmail.library.library import Library
+from nbmail.library.model import classify
+from nbmail.library.task import Task
+
+
+def resource(*names: str) -> Path:
+    return Path(str(resources.files("nbmail.resources")), *names)
+
+
+@contextlib.contextmanager
+def demo_library() -> Iterator[tuple[Library, Path]]:
+    """(a throwaway library with some labels in it, the mailbox to add)"""
+    mailbox = resource("demo")
+    labelled = json.loads((mailbox / "labels.json").read_text("utf-8"))
+    with (
+        tempfile.TemporaryDirectory(prefix="nbmail-demo-", ignore_cleanup_errors=True) as home,
+        Library(Path(home)) as library,
+    ):
+        messages = [raw.message() for raw in message_bytes.read_unlisted(library, [mailbox], Task())]
+        for label, names in labelled.items():
+            classify.teach(library, (message for message in messages if message.header(b"message-id") in names), label)
+        yield library, mailbox

@@ -1,1 +1,0 @@
-"""The programs that mail clients call."""

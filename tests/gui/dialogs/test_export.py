@@ -1,0 +1,114 @@
+import pytest
+
+from nbmail.library.browse.catalog import Role
+from nbmail.library.browse.views import View
+from tests.support import column, many, message, read_mbox, write, write_mbox
+
+
+def export_to(user, path):
+    user.dialogs[0].target.selectAll()
+    user.dialogs[0].target.insert(str(path))
+    user.click_button("Export")
+
+
+@pytest.mark.parametrize(
+    ("scope", "expected"),
+    [
+        ("Spam", many("spam", 30)),
+        ("Ham only", many("ham", 30)),
+        ("The current view", many("ham", 30)),
+        ("The selection", many("ham", 2, 1)),
+    ],
+    ids=["spam", "ham", "view", "selection"],
+)
+def test_each_scope(taught, tmp_path, scope, expected):
+    taught.go_to(View.HAM)
+    taught.press("J", "Shift+Down", "Ctrl+E")
+    taught.click_button(scope)
+    export_to(taught, tmp_path / "out")
+    assert read_mbox(tmp_path / "out") == expected
+
+
+def test_what_stays_behind_is_counted_first(start, tmp_path):
+    folders = {"Inbox": "ab", "Archive": "a", "Trash": "cde", "Drafts": "f"}
+    for folder, subjects in folders.items():
+        write_mbox(tmp_path / "mail" / folder, map(message, subjects))
+    user = start(tmp_path / "mail")
+    user.press("Ctrl+E")
+    (dialog,) = user.dialogs
+    assert dialog.summary.text() == "7 messages go out, and 0 stay behind."
+    assert not dialog.includes[Role.JUNK].isEnabled()
+    for choice in ("Mail in Trash (3)", "Drafts (1)", "Duplicate copies (1)"):
+        user.click_button(choice)
+    assert dialog.summary.text() == "2 messages go out, and 5 stay behind."
+    export_to(user, tmp_path / "out")
+    assert read_mbox(tmp_path / "out") == [message("a"), message("b")]
+
+
+def test_it_waits_for_the_import(start, tmp_path):
+    mail = [message(str(number), "word " * 400 + "\n") for number in range(4000)]
+    user = start(write_mbox(tmp_path / "box", mail), wait=False)
+    user.until(user.mail.messages.rowCount)
+    user.press("Ctrl+E", wait=False)
+    assert not user.dialogs[0].export_button.isEnabled()
+    user.settle()
+    export_to(user, tmp_path / "out")
+    assert read_mbox(tmp_path / "out") == mail
+
+
+def test_replacing_is_confirmed_and_a_source_is_refused(user, box, tmp_path):
+    user.press("Ctrl+E")
+    export_to(user, box)
+    assert "would change the mail added" in user.dialogs[0].problem.text()
+    export_to(user, write(tmp_path / "out", b"earlier"))
+    assert (user.question.startswith("Replace out?"), (tmp_path / "out").read_bytes()) == (True, b"earlier")
+    user.click_button("Replace")
+    assert read_mbox(tmp_path / "out") == read_mbox(box)
+
+
+def test_a_source_that_is_gone_stops_the_export_by_name(user, box):
+    box.unlink()
+    user.press("Ctrl+E")
+    for scope in ("Clean mail", "The current view"):
+        user.click_button(scope)
+        assert "Inbox.mbox: no such file" in user.dialogs[0].problem.text()
+        assert not user.dialogs[0].export_button.isEnabled()
+
+
+def test_the_least_certain_spam_is_one_click_away(taught):
+    taught.press("Ctrl+E")
+    taught.click_button("Look at the least certain")
+    by_score = sorted(zip(*(column(key, "--verdict", "spam") for key in ("score", "subject")), strict=True))
+    assert taught.subjects == [subject for _, subject in by_score]
+    taught.press("S", "F5")
+    assert len(taught.subjects) == 29
+    taught.go_to(View.ALL)
+    assert taught.subjects == column("subject")
+
+
+def test_an_unfinished_triage_says_so_and_offers_review(user, tmp_path):
+    user.press("Ctrl+E")
+    assert user.dialogs[0].cleanness.text() == "Not ready yet: any of 60 clean messages may be spam."
+    export_to(user, tmp_path / "absent/out")
+    assert "there is no folder" in user.dialogs[0].problem.text()
+    user.click_button("Go on in Review")
+    assert user.mail.title.text() == "Review"
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_a_clean_export_writes_what_it_left_out_beside_it(taught, tmp_path, wanted):
+    taught.press("Ctrl+E")
+    if not wanted:
+        taught.click_button("Also write")
+    export_to(taught, tmp_path / "out.mbox")
+    written = {path.name: read_mbox(path) for path in tmp_path.glob("out*")}
+    assert written == {"out.mbox": many("ham", 30)} | ({"out-left-out.mbox": many("spam", 30)} if wanted else {})
+
+
+def test_an_earlier_left_out_file_is_not_replaced_unasked(taught, tmp_path):
+    earlier = write(tmp_path / "out-left-out.mbox", b"earlier")
+    taught.press("Ctrl+E")
+    export_to(taught, tmp_path / "out.mbox")
+    assert taught.question.startswith("Replace out-left-out.mbox?")
+    taught.press("Return")
+    assert (earlier.read_bytes(), (tmp_path / "out.mbox").exists()) == (b"earlier", False)

@@ -1,0 +1,65 @@
+import shutil
+
+from nbmail.gui.frame.window import Window
+from nbmail.library.browse.views import View
+from nbmail.library.resources import demo_library
+from tests.gui.user import User
+from tests.support import column, many, many_in_japanese, nbmail, teach, write_mbox
+
+
+def test_review_shows_its_progress_until_it_is_ready(start, tmp_path):
+    user = start(write_mbox(tmp_path / "box", many("spam", 100) + many("ham", 200)))
+    user.go_to(View.REVIEW)
+    bar, values = user.window.coaching.progress.bar, []
+    while not user.hint.startswith("Ready"):
+        assert len(values) < 15
+        user.press(*("S" if sender.startswith("s") else "H" for sender in user.senders), wait=False)
+        user.press("Return")
+        values.append(bar.value())
+    assert values[0] < values[-2] < values[-1] == 100
+    said = user.hint
+    user.click_button("Export…")
+    assert user.dialogs[0].cleanness.text() == said
+
+
+def test_a_note_about_an_import_hides_no_offer_and_no_coaching(start, tmp_path):
+    write_mbox(tmp_path / "mail/Junk", many("spam", 4))
+    write_mbox(tmp_path / "mail/Sent", many("ham", 3, delivered=False))
+    user = start(tmp_path / shutil.make_archive(tmp_path / "mail", "zip", tmp_path / "mail"))
+    assert ("unpacked" in user.note, "learn from them" in user.banner("offer")) == (True, True)
+    assert user.hint.startswith("Mark 10 good messages")
+
+
+def test_a_slip_points_to_check_my_labels_until_it_is_settled(taught):
+    taught.press("J", "S")
+    assert taught.banner("contradiction").startswith("1 label disagrees")
+    taught.click_button("Check my labels")
+    assert taught.verdicts == ["✓ Spam"]
+    taught.press("S")
+    taught.go_to(View.ALL)
+    assert (taught.banner("contradiction"), taught.window.sidebar.count_of(View.DOUBTED)) == ("", "0")
+
+
+def test_one_answer_settles_a_pile_and_the_settings_change_it(start, tmp_path):
+    teach(tmp_path)
+    nbmail("train", "spam", write_mbox(tmp_path / "foreign", many_in_japanese("spam", 20, delivered=False)))
+    user = start(write_mbox(tmp_path / "box", many_in_japanese("spam", 8, 500, delivered=False)))
+    assert user.banner("question").startswith("Do you get good mail in Japanese?")
+    user.click_button("No")
+    assert (set(user.verdicts), set(column("verdict")), user.banner("question")) == ({"Spam"}, {"spam"}, "")
+    user.press("Ctrl+,")
+    user.dialogs[0].answers["Japanese"].setFocus()
+    user.press("Up")
+    assert (set(user.verdicts), user.session.library.answers) == ({"Unsure"}, {"Japanese": True})
+
+
+def test_the_demos_first_batch_has_its_unsure_mail_and_not_a_pile_of_ham(qtbot):
+    with demo_library() as (library, mailbox):
+        user = User(Window(library, [mailbox]), qtbot)
+        user.window.show()
+        user.settle()
+        user.go_to(View.REVIEW)
+        verdicts, unsure = user.verdicts, int(user.window.sidebar.count_of(View.UNSURE))
+        user.leave()
+    assert verdicts.count("Unsure") >= min(unsure, 7)
+    assert verdicts.count("Ham") <= 5

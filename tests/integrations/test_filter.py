@@ -1,0 +1,151 @@
+import contextlib
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+
+import pytest
+
+from nbmail.integrations.setup import program
+from tests.support import call, column, invented, many, mbox_bytes, nbmail, require_program, teach, write, write_mbox
+
+SPAM, HAM = invented("spam", 1), invented("ham", 1)
+STAMP = re.compile(rb"(?m)^X-Bogosity: (\w+), tests=bogofilter, spamicity=[01]\.\d{6}, version=nbmail-[\d.]+\r?\n")
+
+
+def bogofilter(*flags, data=b"", **options):
+    return call("nbmail-filter", *flags, data=data, **options)
+
+
+@pytest.fixture
+def taught(tmp_path):
+    teach(tmp_path)
+
+
+def test_untrained_it_is_unsure():
+    done = bogofilter("-T", data=SPAM)
+    assert (done.returncode, done.stdout) == (2, b"U 0.5\n")
+
+
+def test_exit_codes_and_output(taught, tmp_path):
+    assert [
+        bogofilter(*flags, data=raw).returncode for flags, raw in (([], SPAM), (["--unicode=yes"], HAM), (["-e"], HAM))
+    ] == [0, 1, 0]
+    assert re.fullmatch(rb"H 0\.\d{6}\n", bogofilter("-t", data=HAM).stdout)
+    assert STAMP.fullmatch(bogofilter("-v", data=SPAM).stdout)[1] == b"Spam"
+    box = write_mbox(tmp_path / "box", [SPAM, HAM])
+    nbmail("add", box)
+    assert [float(line) for line in bogofilter("-M", "-TT", "-I", box).stdout.split()] == pytest.approx(
+        column("score"), abs=1e-6
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [(["-x"], b"-x"), (["--robx=1"], b"--robx"), (["-sn"], b"-s and -n"), (["-I", "absent"], b"absent")],
+)
+def test_what_it_cannot_do_is_refused_by_name(flags, named):
+    done = bogofilter(*flags, data=SPAM)
+    assert (done.returncode, named in done.stderr, done.stdout) == (3, True, b"")
+
+
+def test_training_sets_a_label(tmp_path):
+    nbmail("add", write(tmp_path / "a.eml", SPAM))
+    for flags, label in (
+        ("-N", None),
+        ("-u", None),
+        ("-s", "spam"),
+        ("-s", "spam"),
+        ("-N", "spam"),
+        ("-Sn", "ham"),
+        ("--unregister-nonspam", None),
+    ):
+        assert bogofilter(flags, "-e", data=SPAM).returncode == 0
+        assert column("label") == [label]
+
+
+def test_d_chooses_the_data_directory(tmp_path):
+    bogofilter("-s", "-d", tmp_path / "other", data=mbox_bytes([SPAM, HAM]))
+    assert [bogofilter("-TT", *flags, data=HAM).stdout[:3] for flags in (["-d", tmp_path / "other"], [])] == [
+        b"1.0",
+        b"0.5",
+    ]
+
+
+def test_each_path_gets_its_answer_at_once_even_if_unreadable(taught, tmp_path):
+    paths = {"S": write(tmp_path / "a b", SPAM), "U": tmp_path / "absent", "H": write(tmp_path / "2", HAM)}
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([program("nbmail-filter"), "-T", "-b"], bufsize=0, **pipes) as process:
+        for letter, path in paths.items():
+            process.stdin.write(f"{path}\n".encode())
+            assert re.fullmatch(re.escape(f"{path} {letter} ") + r"\S+\n", process.stdout.read(4096).decode())
+    assert process.returncode == 1
+    assert bogofilter("-T", "-B", *paths.values()).stdout.count(b"\n") == 3
+
+
+@pytest.mark.parametrize(
+    "raw", [SPAM, SPAM.replace(b"\n", b"\r\n"), b"From x\n" + SPAM + b"\0\xff", b"\nbody only", b""]
+)
+def test_passing_through_adds_one_last_header_and_changes_nothing_else(raw):
+    done = bogofilter("-p", "-e", data=raw)
+    stamp = STAMP.search(done.stdout)
+    assert (done.returncode, STAMP.sub(b"", done.stdout)) == (0, raw)
+    assert stamp[0].endswith(b"\r\n") == (b"\r" in raw)
+    assert done.stdout[stamp.end() :][:1] in (b"\n", b"\r", b"")
+    assert not re.search(rb"(?i)yes|spam\b", stamp[0])
+
+
+def test_a_forged_stamp_is_replaced_and_an_mbox_passes_whole(taught):
+    assert STAMP.sub(b"", bogofilter("-p", data=b"x-bogosity: Ham,\n folded\n" + SPAM).stdout) == SPAM
+    passed = bogofilter("-p", "-M", data=mbox_bytes([SPAM, HAM])).stdout
+    assert (STAMP.findall(passed), STAMP.sub(b"", passed)) == ([b"Spam", b"Ham"], mbox_bytes([SPAM, HAM]))
+
+
+@pytest.mark.parametrize("trouble", ["damaged labels", "no data directory", "bad flag", "broken installation"])
+def test_the_message_comes_out_whole_whatever_goes_wrong(taught, home, tmp_path, trouble):
+    flags, environment = ["-p", "-e"], dict(os.environ)
+    if trouble == "damaged labels":
+        write(home / "labels.sqlite", b"x" * 9000)
+    elif trouble == "no data directory":
+        environment["NBMAIL_HOME"] = str(write(tmp_path / "file", b"") / "below")
+    elif trouble == "bad flag":
+        flags.append("-Z")
+    else:
+        environment["PYTHONPATH"] = str(write(tmp_path / "broken/numpy.py", b"raise ImportError('no numpy')").parent)
+    done = bogofilter(*flags, data=SPAM, env=environment)
+    assert (done.returncode, STAMP.findall(done.stdout), STAMP.sub(b"", done.stdout)) == (3, [b"Unsure"], SPAM)
+    assert done.stderr.count(b"\n") == 1
+
+
+def test_it_answers_while_other_programs_write(taught, home):
+    with contextlib.ExitStack() as stack:
+        for name in ("labels.sqlite", "model-default.sqlite", "model-default.lock"):
+            stack.enter_context(contextlib.closing(sqlite3.connect(home / name))).execute("BEGIN EXCLUSIVE")
+        assert STAMP.findall(bogofilter("-p", data=SPAM).stdout) == [b"Spam"]
+
+
+def test_it_imports_no_qt(taught):
+    code = "import sys; from nbmail.integrations.bogofilter.main import run; run(['-T']); print(sorted(sys.modules))"
+    printed = subprocess.run([sys.executable, "-c", code], input=SPAM, capture_output=True, check=True).stdout
+    assert printed.startswith(b"S ")
+    assert b"PySide6" not in printed
+
+
+def test_real_procmail_with_the_recipe_that_connect_shows(taught, tmp_path):
+    procmail = require_program("procmail")
+    recipe = "\n".join(line.strip() for line in nbmail("connect", "procmail").out.splitlines()[1:])
+    settings = write(
+        tmp_path / "rc", f"MAILDIR={tmp_path}\nDEFAULT={tmp_path}/inbox\nSHELL=/bin/sh\n{recipe}\n".encode()
+    )
+    for raw in (SPAM, HAM, *many("spam", 1, 2)):
+        subprocess.run([procmail, "-m", settings], input=mbox_bytes([raw]), check=True, timeout=120)
+    assert STAMP.findall((tmp_path / "spam").read_bytes()) == [b"Spam"] * 2
+    assert STAMP.sub(b"", (tmp_path / "inbox").read_bytes()) == mbox_bytes([HAM])
+
+
+@pytest.mark.parametrize("flags", ["-p -Z -I", "-pZI", "--robx=1 --passthrough --input-file", "-p -B absent", "-pB"])
+def test_mail_in_a_named_file_comes_out_whole_too(taught, home, tmp_path, flags):
+    write(home / "labels.sqlite", b"x" * 9000)
+    done = bogofilter(*flags.split(), write(tmp_path / "mail", SPAM), data=HAM)
+    assert (done.returncode, STAMP.sub(b"", done.stdout)) == (3, SPAM)

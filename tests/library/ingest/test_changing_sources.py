@@ -1,0 +1,123 @@
+import pytest
+
+from nbmail.errors import NbmailError
+from nbmail.library import exporting
+from nbmail.library.browse import listing, snapshot
+from nbmail.library.ingest import batch_jobs
+from nbmail.library.ingest.message_bytes import Reader, SourceChanged
+from nbmail.library.task import Task
+from nbmail.sources import found
+from tests.support import column, listed, many, mbox_bytes, message, nbmail, read_mbox, write, write_mbox
+
+THUNDERBIRD = b"From - Mon Mar 04 08:00:00 2024\n"
+MAIL = many("ham", 120)
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """How many messages each import has parsed."""
+    counts, parse = [], batch_jobs.parse
+    monkeypatch.setattr(batch_jobs, "parse", lambda model, batch: counts.append(len(batch)) or parse(model, batch))
+    return counts
+
+
+def test_only_appended_mail_is_parsed(tmp_path, parsed):
+    nbmail("add", write_mbox(tmp_path / "box", MAIL[:5]))
+    nbmail("refresh")
+    assert nbmail("add", write_mbox(tmp_path / "box", MAIL[:7])).out == "7 messages, 2 new.\n"
+    assert parsed == [5, 2]
+
+
+def test_a_half_written_message_is_replaced_by_the_whole(tmp_path):
+    whole = mbox_bytes([message("a"), message("b", "First half, second half.\n")])
+    for data in (whole[:-15], whole):
+        nbmail("add", write(tmp_path / "box", data))
+    assert column("body", "--body") == ["Some text.\n", "First half, second half.\n"]
+
+
+def test_flags_rewritten_in_place(tmp_path):
+    def store(*flags):
+        return write_mbox(
+            tmp_path / "box",
+            [message(name, headers=f"X-Mozilla-Status: {flag}\n") for name, flag in zip("ab", flags, strict=True)],
+            THUNDERBIRD,
+        )
+
+    nbmail("add", store("0000", "0000"))
+    nbmail("train", "ham", tmp_path / "box")
+    nbmail("add", store("0008", "0002"))
+    assert [(row["subject"], row["source_label"], row["label"]) for row in listed()] == [("b", "ham", "ham")]
+
+
+def test_a_file_renamed_by_a_sync_is_found_and_not_parsed_again(tmp_path, parsed):
+    (tmp_path / "cur").mkdir()
+    nbmail("add", write(tmp_path / "new/1", message()).parents[1])
+    (tmp_path / "new/1").rename(tmp_path / "cur/1;2,R")
+    assert column("body", "--body") == ["Some text.\n"]
+    assert (column("source_label"), parsed) == (["ham"], [1])
+
+
+def test_a_row_never_shows_another_messages_bytes(library, tmp_path):
+    first, second = message("one"), message("two")
+    nbmail("add", write_mbox(tmp_path / "box", [first, second]))
+    number = int(snapshot.current(library, Task()).catalog.numbers[0])
+    write_mbox(tmp_path / "box", [second, first])
+    with pytest.raises(SourceChanged):
+        Reader(library).raw(number)
+    assert Reader(library, Task()).raw(number).data == first
+
+
+def export_while(library, tmp_path, change):
+    nbmail("add", write_mbox(tmp_path / "box", MAIL))
+    (now, copies), changes = listing.choose(library, listing.Filter(), Task()), [change]
+    task = Task(lambda progress: progress[:2] == ("Exporting", 50) and changes and changes.pop()())
+    exporting.export(library, now, copies, tmp_path / "out", "mbox", False, task)
+
+
+def test_compaction_during_an_export_changes_nothing(library, tmp_path):
+    export_while(library, tmp_path, lambda: write_mbox(tmp_path / "box", MAIL[10:]))
+    assert read_mbox(tmp_path / "out") == MAIL
+
+
+@pytest.mark.parametrize(
+    "change", [lambda box: write_mbox(box, MAIL[:-1]), lambda box: box.unlink()], ids=["cut", "gone"]
+)
+def test_mail_that_vanishes_during_an_export_fails_it_by_name(library, tmp_path, change):
+    with pytest.raises(NbmailError, match="box"):
+        export_while(library, tmp_path, lambda: change(tmp_path / "box"))
+    assert {path.name for path in tmp_path.iterdir()} <= {"box"}
+
+
+def test_an_unplugged_source_keeps_its_rows_and_a_moved_one_its_labels(tmp_path):
+    box = write_mbox(tmp_path / "box", MAIL[:3])
+    nbmail("add", box)
+    nbmail("train", "ham", box)
+    box.rename(tmp_path / "moved")
+    assert "box: no such file" in nbmail("refresh", code=1).err
+    assert "box: no such file" in nbmail("export", tmp_path / "out", code=1).err
+    assert "may be incomplete" in nbmail("list").err
+    assert column("label") == ["ham"] * 3
+    nbmail("remove", box)
+    nbmail("add", tmp_path / "moved")
+    assert [(row["folder"], row["label"]) for row in listed()] == [("moved", "ham")] * 3
+
+
+def test_an_export_takes_in_mail_that_came_since_the_import(tmp_path):
+    nbmail("add", write_mbox(tmp_path / "box", MAIL[:2]))
+    write_mbox(tmp_path / "box", MAIL[1:4])
+    assert "2 new, 1 no longer there" in nbmail("export", tmp_path / "out").err
+    assert read_mbox(tmp_path / "out") == MAIL[1:4]
+
+
+def test_a_message_past_the_size_limit_is_listed_and_exported_whole(tmp_path, monkeypatch):
+    for module in (found, batch_jobs):
+        monkeypatch.setattr(module, "MOST_BYTES", 1 << 20)
+    monkeypatch.setattr(found, "BLOCK", 4096)
+    mail = [message("huge", "From a line\n" * 200_000), message("small")]
+    nbmail("add", write_mbox(tmp_path / "box", mail))
+    assert [(row["subject"], "larger than 1 MB" in (row["problem"] or "")) for row in listed()] == [
+        ("huge", True),
+        ("small", False),
+    ]
+    nbmail("export", tmp_path / "out")
+    assert read_mbox(tmp_path / "out") == mail
