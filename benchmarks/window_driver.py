@@ -37,7 +37,7 @@ class Driver:
 
     def mark(self):
         position = self.mail.list.position
-        began, revision = time.time(), self.window.session.standing.trained.stamp.revision
+        began, revision = time.time(), self.window.session.snapshot.trained.stamp.revision
         action = (
             self.window.commands.ham
             if self.mail.messages.row_at(position).verdict == "spam"
@@ -45,7 +45,7 @@ class Driver:
         )
         shown = self.timed(action.trigger, lambda: self.mail.messages.row_at(position).is_labelled)
         session = self.window.session
-        self.until(lambda: session.is_whole and session.standing.trained.stamp.revision > revision)
+        self.until(lambda: session.is_whole and session.snapshot.trained.stamp.revision > revision)
         rescored = time.time() - began
         self.until(lambda: session.is_settled)
         return shown, rescored

@@ -3,25 +3,35 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import Literal
+
+from nbmail.wording import tr
+
+FileAction = Literal["read", "write", "write in", "remove", "set aside", "create the data directory", "use"]
 
 
 class NbmailError(Exception):
-    """Its text is one plain sentence that names the thing and the cause."""
+    """A failure whose text is one plain sentence that names the thing and the cause."""
 
 
-class Cancelled(NbmailError):
-    def __init__(self) -> None:
-        super().__init__("Cancelled.")
-
-
-def cause(error: OSError) -> str:
-    return (error.strerror or str(error)).lower()
+def cannot(action: FileAction, path: str | os.PathLike[str], error: OSError) -> str:
+    """Say in one sentence what the operating system refused, and why."""
+    gaps = {"path": os.fspath(path), "cause": (error.strerror or str(error)).lower()}
+    return {
+        "read": tr("Cannot read {path}: {cause}.", **gaps),
+        "write": tr("Cannot write {path}: {cause}.", **gaps),
+        "write in": tr("Cannot write in {path}: {cause}.", **gaps),
+        "remove": tr("Cannot remove {path}: {cause}.", **gaps),
+        "set aside": tr("Cannot set aside {path}: {cause}.", **gaps),
+        "create the data directory": tr("Cannot create the data directory {path}: {cause}.", **gaps),
+        "use": tr("Cannot use {path}: {cause}.", **gaps),
+    }[action]
 
 
 @contextlib.contextmanager
-def failing_as(verb: str, path: str | os.PathLike[str]) -> Iterator[None]:
-    """Turn an operating system's error into "Cannot VERB PATH: cause."."""
+def failing_as(action: FileAction, path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn an operating system's error inside the block into an NbmailError."""
     try:
         yield
     except OSError as error:
-        raise NbmailError(f"Cannot {verb} {os.fspath(path)}: {cause(error)}.") from error
+        raise NbmailError(cannot(action, path, error)) from error

@@ -7,7 +7,7 @@ import click
 
 from nbmail.cli.terminal import PATH, progress, say, tell
 from nbmail.engine.advice import next_labels
-from nbmail.library.browse import snapshot
+from nbmail.library.browse import rescoring
 from nbmail.library.labels import marks, suggestions
 from nbmail.library.labels.marks import COMMAND, History, Step
 from nbmail.library.library import Library
@@ -56,7 +56,7 @@ def learn(yes: bool) -> None:
     """Learn from the added sources' Junk, sent and answered mail."""
     with Library() as library:
         with progress() as task:
-            offer = suggestions.suggest(library, snapshot.current(library, task))
+            offer = suggestions.suggest(library, rescoring.current(library, task))
         if offer.remark:
             tell(offer.remark)
         if not offer.targets:
@@ -83,7 +83,7 @@ def undo(redo: bool) -> None:
 @click.argument("file", type=PATH)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def backup(file: Path, force: bool) -> None:
-    """Copy the labels to FILE. It holds the labelled messages' text."""
+    """KeptMessage the labels to FILE. It holds the labelled messages' text."""
     with Library() as library:
         say(f"Backed up {counted(marks.back_up(library, file, force), 'label')} to {file}.")
 

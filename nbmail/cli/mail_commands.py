@@ -10,9 +10,9 @@ from nbmail.engine.arrays import Ints
 from nbmail.library import exporting
 from nbmail.library.browse import listing
 from nbmail.library.browse.catalog import Place, load_catalog
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.ingest import importer
-from nbmail.library.ingest.message_bytes import Reader
+from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.dates import iso_date
@@ -90,14 +90,14 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
         tell(now.advice)
 
 
-def print_copies(library: Library, now: Standing, copies: Ints, as_json: bool, body: bool) -> None:
-    reader = Reader(library, Task())
-    for entry in listing.entries(library, now, copies):
-        text = reader.raw(entry.number).message().plain_text() if body else None
+def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, body: bool) -> None:
+    fetcher = MessageFetcher(library, Task())
+    for entry in listing.listed_copies(library, now, copies):
+        text = fetcher.raw(entry.number).message().plain_text() if body else None
         (_print_json if as_json else _print_row)(entry, text)
 
 
-def _print_json(entry: listing.Entry, body: str | None) -> None:
+def _print_json(entry: listing.ListedCopy, body: str | None) -> None:
     summary = entry.summary
     row = {
         "id": summary.id.hex(),
@@ -109,17 +109,17 @@ def _print_json(entry: listing.Entry, body: str | None) -> None:
         "label": entry.label,
         "score": entry.score,
         "verdict": entry.verdict,
-        "problem": summary.problem or None,
+        "problem": summary.problem and summary.problem.sentence,
     }
     say_json(row if body is None else row | {"body": body})
 
 
-def _print_row(entry: listing.Entry, body: str | None) -> None:
+def _print_row(entry: listing.ListedCopy, body: str | None) -> None:
     summary = entry.summary
     verdict = entry.verdict + "*" * bool(entry.label)
     score = "-" if entry.score is None else f"{entry.score:.3f}"
     day = (iso_date(summary.date) or "")[:10]
-    problem = f" [{summary.problem}]" if summary.problem else ""
+    problem = f" [{summary.problem.sentence}]" if summary.problem else ""
     short_id, sender = summary.id.hex()[:10], summary.sender[:30]
     say(f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {summary.subject}{problem}")
     if body is not None:

@@ -14,7 +14,7 @@ from nbmail.cli import label_commands, mail_commands, model_commands, setup_comm
 from nbmail.cli.terminal import PATH, model_option, tell
 from nbmail.errors import NbmailError
 from nbmail.library.error_log import sentence_for
-from nbmail.library.library import drop_damaged, is_mendable
+from nbmail.library.library import drop_damaged, is_rebuildable_damage
 
 OpenWindow = Callable[[Sequence[Path], bool, str | None], None]
 
@@ -82,7 +82,7 @@ def _invoke(arguments: Sequence[str], open_window: OpenWindow) -> None:
         with nbmail.make_context("nbmail", list(arguments), obj=open_window) as context:
             nbmail.invoke(context)
     except NbmailError as error:
-        if not is_mendable(error):
+        if not is_rebuildable_damage(error):
             raise
         drop_damaged(error)  # met too late to start again unnoticed
         raise NbmailError(f"{error} Run the command again, and it is rebuilt.") from error

@@ -5,8 +5,8 @@ import click
 from nbmail.cli.mail_commands import print_copies
 from nbmail.cli.terminal import progress, row_options, say, say_json, tell
 from nbmail.engine.tokens.kinds import NAMED_SCRIPTS, in_script
-from nbmail.library.browse import snapshot, triage, views
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse import rescoring, triage, views
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import View
 from nbmail.library.library import Library
 from nbmail.wording import counted
@@ -79,11 +79,11 @@ def answer(script: str, reply: str) -> None:
     say(f"Good mail {in_script(script)}: {'not answered' if reply == 'none' else reply}.")
 
 
-def _current(library: Library) -> Standing:
+def _current(library: Library) -> Snapshot:
     if not library.sources():
         raise click.ClickException("No mail is added yet; `nbmail add PATH` adds some.")
     with progress() as task:
-        return snapshot.current(library, task)
+        return rescoring.current(library, task)
 
 
 COMMANDS = (review, status, doubted, answer)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import HAM, SPAM, Floats, Ids, Ints, probability
-from nbmail.engine.features import Weigher
+from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.logistic import Line, fit_logistic
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.kinds import DELIVERED, KINDS, SCRIPT_MASK
@@ -81,9 +81,9 @@ class Calibration:
         return bool((np.maximum(labels, fitted) > REFIT_GROWTH * np.minimum(labels, fitted)).any())
 
 
-def calibrate(weigher: Weigher, census: Census, sample: Documents) -> Calibration:
+def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) -> Calibration:
     """`sample` holds the rows of `census.sample()`."""
-    model, rows = weigher.model, census.sample()
+    model, rows = extractor.model, census.sample()
     totals = np.bincount(census.labels, minlength=2)
     groups = _sender_groups(census)
     group_sizes = np.bincount(groups)[groups]
@@ -96,9 +96,9 @@ def calibrate(weigher: Weigher, census: Census, sample: Documents) -> Calibratio
     importance = np.where(crowds, worth, 1.0)[rows]
     crowds &= group_sizes < class_sizes
     labels = census.labels[rows]
-    features = weigher.features(sample, labels)
+    features = extractor.features(sample, labels)
     if len(crowded := np.flatnonzero(crowds[rows])):
-        features.put(crowded, weigher.left_out_features(sample.take(crowded), labels[crowded], groups[rows][crowded]))
+        features.put(crowded, extractor.left_out_features(sample.take(crowded), labels[crowded], groups[rows][crowded]))
 
     defined, priors = ~np.isnan(features.values).any(axis=1), np.array(model.priors)
     values, kinds = features.values[defined], sample.kinds[defined]

@@ -8,7 +8,7 @@ import numpy as np
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Floats, Ints
 from nbmail.engine.calibration import REFIT_GROWTH, Census, calibrate
 from nbmail.engine.counts import MESSAGES, Counts
-from nbmail.engine.features import Weigher
+from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.models import Model
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.tokens.documents import Documents
@@ -82,7 +82,7 @@ def online(
     counts = Counts()
     counts.reserve(documents.ids)
     counts.prepare_for_bulk()
-    weigher = Weigher(model, counts)
+    extractor = FeatureExtractor(model, counts)
     scores = Scores.unknown(len(labels))
     latest = np.full(int(identities.max(initial=0)) + 1, -1)
     scorer, fitted_at, known = None, 0, 0
@@ -91,7 +91,7 @@ def online(
             rows = latest[latest >= 0]
             census = Census(labels[rows], documents.kinds[rows], documents.senders[rows])
             scorer, fitted_at = (
-                Scorer(weigher, calibrate(weigher, census, documents.take(rows[census.sample()]))),
+                Scorer(extractor, calibrate(extractor, census, documents.take(rows[census.sample()]))),
                 known,
             )
         document = documents.take(np.array([row]))

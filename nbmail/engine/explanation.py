@@ -80,18 +80,18 @@ class Explanation:
 
 def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Thresholds) -> Explanation:
     """`label` is the one that the scorer's counts include for this message."""
-    model, weigher, calibration = scorer.model, scorer.weigher, scorer.calibration
+    model, extractor, calibration = scorer.model, scorer.extractor, scorer.calibration
     document, labels = model.documents([message]), np.array([label])
     scores = scorer.score(document, labels)
     verdict = int(scores.verdicts(thresholds, labels)[0])
     label_name = None if label == UNLABELLED else NAMES[label]
     if not scorer.can_score:
         return Explanation(None, NAMES[verdict], label_name, 0.0, [], "")
-    features = weigher.features(document, labels)
+    features = extractor.features(document, labels)
     if np.isnan(features.values).any():
         return Explanation(0.5, NAMES[verdict], label_name, 0.0, [], "")
 
-    evidence = weigher.evidence(document, labels)[0]
+    evidence = extractor.evidence(document, labels)[0]
     weights = model.weigh(evidence)
     factors = calibration.whole.coefficients @ model.mixing(document.column_sums(weights), document.sizes)[0]
     ids, firsts, places = np.unique(document.ids, return_index=True, return_inverse=True)

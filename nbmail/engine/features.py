@@ -9,6 +9,7 @@ from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Floats, Ids, Ints, run_s
 from nbmail.engine.counts import DELIVERED_MESSAGES, MESSAGES, TOKENS, Counts, totals_of_each
 from nbmail.engine.models import Evidence, Model
 from nbmail.engine.tokens.documents import Documents, Number
+from nbmail.engine.tokens.hashing import is_delivery_token
 
 _STEP = 1 << 15
 _CLASSES = np.array([[HAM], [SPAM]])
@@ -25,7 +26,7 @@ class Features(NamedTuple):
             column[rows] = values
 
 
-class Weigher:
+class FeatureExtractor:
     """With `bulk`, the counts must not change afterwards: the whole vocabulary is weighed once."""
 
     def __init__(self, model: Model, counts: Counts, bulk: bool = False) -> None:
@@ -70,7 +71,7 @@ class Weigher:
 
     def _evidence(self, ids: Ids, counts: Ints, totals: Floats) -> Evidence:
         undelivered = totals[MESSAGES] - totals[DELIVERED_MESSAGES]
-        messages = totals[MESSAGES] - undelivered * (ids & 1).astype(np.float32)
+        messages = totals[MESSAGES] - undelivered * is_delivery_token(ids)
         return Evidence(
             np.maximum(counts, 0).astype(np.float32), messages, totals[TOKENS], self.counts.totals.vocabulary
         )

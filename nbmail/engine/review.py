@@ -87,6 +87,7 @@ def _vectors(documents: Documents) -> Floats:
     """Make unit vectors in which rare tokens count most."""
     _, places, holders = np.unique(documents.ids, return_inverse=True, return_counts=True)
     rarity = np.log((len(documents) + 1) / np.minimum(holders, len(documents))) * (holders > 1)
+    # Ids are hashes, so one bit serves as a random sign and the higher ones as a random dimension.
     signs = (documents.ids & 2).astype(np.float32) - 1
     cells = np.repeat(np.arange(len(documents)), documents.lengths) * _DIMENSIONS + (documents.ids >> 2) % _DIMENSIONS
     vectors = np.bincount(cells, rarity[places] * signs, len(documents) * _DIMENSIONS).astype(np.float32)

@@ -8,7 +8,7 @@ from nbmail.engine.arrays import Bools, Floats, Ints, probability
 from nbmail.engine.calibration import Calibration, Census, calibrate
 from nbmail.engine.caution import NO_ANSWERS, Answers, Caution
 from nbmail.engine.counts import MESSAGES, Counts
-from nbmail.engine.features import Weigher
+from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.models import Model
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.verdicts import Thresholds, to_log_odds, verdicts
@@ -49,28 +49,28 @@ class Scores(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, weigher: Weigher, calibration: Calibration, answers: Answers = NO_ANSWERS) -> None:
-        self.weigher, self.calibration, self.answers = weigher, calibration, answers
-        self.model = weigher.model
+    def __init__(self, extractor: FeatureExtractor, calibration: Calibration, answers: Answers = NO_ANSWERS) -> None:
+        self.extractor, self.calibration, self.answers = extractor, calibration, answers
+        self.model = extractor.model
         self.caution = Caution(self.model, calibration, answers)
 
     @classmethod
     def trained(cls, model: Model, documents: Documents, labels: Ints) -> "Scorer":
         counts = Counts()
         counts.learn(documents, labels)
-        weigher = Weigher(model, counts, bulk=True)
+        extractor = FeatureExtractor(model, counts, bulk=True)
         census = Census(labels, documents.kinds, documents.senders)
-        return cls(weigher, calibrate(weigher, census, documents.take(census.sample())))
+        return cls(extractor, calibrate(extractor, census, documents.take(census.sample())))
 
     @property
     def can_score(self) -> bool:
-        return bool(self.weigher.counts.totals.table[MESSAGES].all())
+        return bool(self.extractor.counts.totals.table[MESSAGES].all())
 
     def score(self, documents: Documents, labels: Ints | None = None) -> Scores:
         """`labels` are those that the counts include; such a message is scored as if it had none."""
         if not self.can_score:
             return Scores.unknown(len(documents))
-        features = self.weigher.features(documents, labels)
+        features = self.extractor.features(documents, labels)
         line, offsets = self.calibration.whole, self.calibration.offsets
         leanings = np.nan_to_num(line.log_odds(features.values) + offsets[documents.kinds])
         return Scores(self.caution.applied(leanings, documents, features), leanings, documents.kinds)

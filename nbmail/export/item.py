@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from nbmail.mail.flags import Flag
+
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u200e\u200f\u202a-\u202e\u2066-\u2069]')
 _RESERVED = re.compile(r"(?i)(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)")
 
@@ -17,7 +19,7 @@ class Item(NamedTuple):
     sender: str
     date: int | None
     folder: str
-    flags: str
+    flags: Flag
     verdict: str
     score: float | None
     label: str | None

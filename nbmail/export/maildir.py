@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nbmail.export.eml import write_message
 from nbmail.export.item import Item, folder_parts
+from nbmail.mail.flags import MAILDIR_LETTERS, Flag
 
 _INFO = ";2," if os.name == "nt" else ":2,"
 _LONGEST_NAME = 240
@@ -20,8 +21,8 @@ def write_maildir(root: Path, items: Iterable[Item]) -> None:
         if item.folder not in folders:
             folders[item.folder] = _create(root / _directory_name(item.folder))
         folder = folders[item.folder]
-        flags = "".join(letter for letter in "DFPRS" if letter in item.flags)
-        if "J" in item.flags:
+        flags = "".join(letter for letter, flag in MAILDIR_LETTERS.items() if flag in item.flags)
+        if Flag.JUNK in item.flags:
             (folder / "dovecot-keywords").write_bytes(b"0 $Junk\n")
             flags += "a"
         write_message(folder / "cur" / f"{max(item.date or 0, 0)}.N{number}.{item.id[:8]}{_INFO}{flags}", item)

@@ -5,7 +5,7 @@ import logging
 import traceback
 from pathlib import Path
 
-from nbmail.errors import NbmailError, cause
+from nbmail.errors import NbmailError, cannot
 from nbmail.mail.text import one_line
 
 _MOST_LOG_BYTES = 1 << 20
@@ -42,6 +42,6 @@ def sentence_for(error: BaseException) -> str:
         return "There is not enough memory."
     logging.getLogger("nbmail").error("Unexpected failure", exc_info=error)
     if isinstance(error, OSError):
-        return one_line(f"Cannot use {error.filename or 'a file'}: {cause(error)}.")
+        return one_line(cannot("use", str(error.filename or "?"), error))
     summary = one_line(traceback.format_exception_only(error)[-1])[:200]
     return f"nbmail met a bug ({summary})" + (f"; the details are in {_LOG.path}." if _LOG.path else ".")

@@ -16,9 +16,9 @@ from nbmail.export.item import Item
 from nbmail.export.staging import check_replaceable, fingerprint, staged
 from nbmail.library.browse import listing
 from nbmail.library.browse.catalog import Catalog, Place, Role, role_at
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.ingest import importer
-from nbmail.library.ingest.message_bytes import Reader
+from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_place
@@ -73,9 +73,9 @@ def check_complete(catalog: Catalog, place: Place) -> None:
             raise NbmailError(state.problems[0] if state.problems else f"{source} has not been read to its end.")
 
 
-def copies_by_verdict(standing: Standing, verdicts: Sequence[int]) -> Ints:
-    check_complete(standing.catalog, Place())
-    return np.flatnonzero(np.isin(standing.verdicts[standing.catalog.copy_rows], verdicts))
+def copies_by_verdict(snapshot: Snapshot, verdicts: Sequence[int]) -> Ints:
+    check_complete(snapshot.catalog, Place())
+    return np.flatnonzero(np.isin(snapshot.verdicts[snapshot.catalog.copy_rows], verdicts))
 
 
 def catch_up(library: Library, sources: list[Path], task: Task) -> importer.Report:
@@ -110,7 +110,7 @@ def left_out_target(target: Path, format_name: str) -> Path:
 
 def export(
     library: Library,
-    standing: Standing,
+    snapshot: Snapshot,
     copies: Ints,
     target: Path,
     format_name: str,
@@ -124,11 +124,11 @@ def export(
         beside = check_target(library, left_out_to, format_name, overwrite)
         if any(beside.is_relative_to(other) or other.is_relative_to(beside) for other in parts):
             raise NbmailError(f"The mail that is left out needs a place of its own, apart from {target}.")
-        parts[beside] = np.setdiff1d(np.arange(len(standing.catalog.copies)), copies)
+        parts[beside] = np.setdiff1d(np.arange(len(snapshot.catalog.copies)), copies)
     with contextlib.ExitStack() as stages:
         for place, part in parts.items():
             path = stages.enter_context(staged(place, output, overwrite, library.setting(_key_for(place))))
-            output.write(path, _items(library, standing, part, task))
+            output.write(path, _items(library, snapshot, part, task))
             task.report("Checking the export")
             if (found := _count_written(path, format_name)) != len(part):
                 raise NbmailError(f"{place} was not written: it read back as {found:,} messages, not {len(part):,}.")
@@ -141,15 +141,15 @@ def _key_for(target: Path) -> str:
     return f"export {str(target)!a}"
 
 
-def _items(library: Library, standing: Standing, copies: Ints, task: Task) -> Iterator[Item]:
-    reader = Reader(library, task)
-    places = library.index.copy_locations(standing.catalog.copies[copies])
-    for done, (entry, place) in enumerate(zip(listing.entries(library, standing, copies), places, strict=True)):
+def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> Iterator[Item]:
+    fetcher = MessageFetcher(library, task)
+    places = library.index.copy_locations(snapshot.catalog.copies[copies])
+    for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
         if done % 50 == 0:
             task.report("Exporting", done, len(copies))
         summary = entry.summary
         yield Item(
-            partial(reader.find, entry.number, _verified_blocks, Location(*place) if place else None),
+            partial(fetcher.find, entry.number, _verified_blocks, Location(*place) if place else None),
             summary.id.hex(),
             summary.subject,
             summary.sender,

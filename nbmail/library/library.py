@@ -23,13 +23,13 @@ from nbmail.store.labels import LabelsDamaged, LabelStore
 from nbmail.store.model import ModelStore
 from nbmail.store.settings import SettingsStore
 
-__all__ = ["LabelsDamaged", "Library", "default_home", "drop_damaged", "is_mendable", "self_mending"]
+__all__ = ["LabelsDamaged", "Library", "default_home", "drop_damaged", "is_rebuildable_damage", "rebuilds_if_damaged"]
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-def is_mendable(error: BaseException) -> TypeGuard[Damaged]:
+def is_rebuildable_damage(error: BaseException) -> TypeGuard[Damaged]:
     return isinstance(error, Damaged) and not isinstance(error.database, LabelStore)
 
 
@@ -39,7 +39,7 @@ def drop_damaged(error: Damaged) -> None:
     error.database.discard()
 
 
-def self_mending(
+def rebuilds_if_damaged(
     use_case: Callable[Concatenate["Library", Arguments], Result],
 ) -> Callable[Concatenate["Library", Arguments], Result]:
     """A rebuildable file that turns out damaged is dropped, and the use case runs again."""
@@ -51,7 +51,7 @@ def self_mending(
             try:
                 return use_case(library, *args, **kwargs)
             except Damaged as error:
-                if not is_mendable(error) or error.database in dropped:
+                if not is_rebuildable_damage(error) or error.database in dropped:
                     raise
                 dropped.append(error.database)
                 drop_damaged(error)
@@ -87,15 +87,15 @@ class Library:
         for database in self.databases:
             database.close()
 
-    @self_mending
+    @rebuilds_if_damaged
     def setting(self, key: str, default: Any = None) -> Any:
         return self.settings.get(key, default)
 
-    @self_mending
+    @rebuilds_if_damaged
     def change_settings(self, /, **values: object) -> None:
         self.settings.set(**values)
 
-    @self_mending
+    @rebuilds_if_damaged
     def sources(self) -> list[Path]:
         """The settings and the index both know them, so either file can be lost."""
         with self.settings.reading():

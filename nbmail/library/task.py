@@ -4,7 +4,9 @@ import threading
 from collections.abc import Callable
 from typing import NamedTuple
 
-from nbmail.errors import Cancelled
+
+class Cancelled(BaseException):
+    """Ends work that the user has cancelled. It is no error, so no handler of errors catches it."""
 
 
 class Progress(NamedTuple):

@@ -26,17 +26,17 @@ _MOST_ANCESTORS = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
+class VisibleText:
     text: str
     tags: list[str]
     hides_text: bool
 
 
-def read_page(html: str) -> Page:
+def read_visible_text(html: str) -> VisibleText:
     html = within_limits(html)
     # Only blocks part words: "V<b></b>iagra" reads as one.
     tree, hides_text = visible_tree(_BLOCK.sub("\n<", html))
-    return Page(tree.body.text() if tree.body else "", _TAG.findall(html), hides_text)
+    return VisibleText(tree.body.text() if tree.body else "", _TAG.findall(html), hides_text)
 
 
 def visible_tree(html: str) -> tuple[LexborHTMLParser, bool]:

@@ -8,8 +8,9 @@ from nbmail.mail import identity
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.dates import parse_date
 from nbmail.mail.headers import first_values, header_start, read_headers, unfolded, without_headers
-from nbmail.mail.html import Page, read_page
+from nbmail.mail.html import VisibleText, read_visible_text
 from nbmail.mail.mime import Part, Tree
+from nbmail.mail.problems import Fault, Problem
 from nbmail.mail.text import decode_header, decode_text
 
 MOST_BYTES = 256 << 20
@@ -40,7 +41,7 @@ class Message:
         tree = Tree(raw)
         tree.walk(self._first, body_start, len(raw))
         self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
-        self.problem = tree.problem or ("" if headers else "It has no headers.")
+        self.problem = tree.problem or (None if headers else Problem(Fault.NO_HEADERS))
         self.charset = next((part.charset for part in self.parts if part.charset), b"")
         self.subject = self.header(b"subject")
         self.sender_name, self.sender = parse_sender(unfolded(self._first.get(b"from", b"")), self.charset)
@@ -89,11 +90,11 @@ class Message:
         return texts
 
     @cached_property
-    def content(self) -> tuple[str, Page]:
+    def content(self) -> tuple[str, VisibleText]:
         """(the source of the shown parts, what a reader of them sees)"""
         texts = self.decoded(self.shown_parts())
         pages = [_page(part, text) for part, text in texts]
-        seen = Page(
+        seen = VisibleText(
             "\n".join(page.text for page in pages),
             [tag for page in pages for tag in page.tags],
             any(page.hides_text for page in pages),
@@ -103,13 +104,13 @@ class Message:
     def plain_text(self, most: int = MOST_BYTES) -> str:
         """The body for reading as text: the sender's own plain version where there is one."""
         return "\n".join(
-            _BLANK_LINES.sub("\n\n", read_page(text).text).strip() if part.media_type == b"text/html" else text
+            _BLANK_LINES.sub("\n\n", read_visible_text(text).text).strip() if part.media_type == b"text/html" else text
             for part, text in self.decoded(self.shown_parts(b"text/plain"), most)
         )
 
     def give_up_on_body(self) -> None:
-        self.problem = "Its body cannot be read. Exports hold all of it."
-        self.content = "", Page("", [], False)
+        self.problem = Problem(Fault.UNREADABLE_BODY)
+        self.content = "", VisibleText("", [], False)
 
     def skeleton(self) -> bytes:
         """The message without its attachments' payloads. It tokenizes as the whole message does."""
@@ -121,5 +122,5 @@ class Message:
         return b"".join([*kept, self.raw[position:]])
 
 
-def _page(part: Part, text: str) -> Page:
-    return read_page(text) if part.media_type == b"text/html" else Page(text, [], False)
+def _page(part: Part, text: str) -> VisibleText:
+    return read_visible_text(text) if part.media_type == b"text/html" else VisibleText(text, [], False)

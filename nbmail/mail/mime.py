@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from nbmail.mail.headers import first_values, parameters, read_headers
+from nbmail.mail.problems import Fault, Problem
 from nbmail.mail.text import decode_base64, decode_header
 
 MOST_DEPTH = 100
@@ -42,7 +43,7 @@ class Tree:
     raw: bytes
     parts: list[Part] = field(default_factory=list)
     containers: list[bytes] = field(default_factory=list)
-    problem: str = ""
+    problem: Problem | None = None
     is_past_limits: bool = False
 
     def walk(self, headers: dict[bytes, bytes], start: int, end: int, depth: int = 0, alternative: int = 0) -> None:
@@ -56,7 +57,7 @@ class Tree:
         if media_type.startswith(b"multipart/"):
             children = self._sections(options.get(b"boundary", b""), start, end)
             if not children:
-                self.problem = "Its parts have no boundary, so it is shown as one text."
+                self.problem = Problem(Fault.NO_BOUNDARY)
                 media_type = b"text/plain"
         elif media_type == b"message/rfc822" and encoding not in (b"base64", b"quoted-printable"):
             children = [(start, end)]
@@ -69,8 +70,10 @@ class Tree:
             alternative = alternative or len(self.containers)
         for child_start, child_end in children:
             if depth >= MOST_DEPTH or len(self.parts) + len(self.containers) >= MOST_PARTS:
-                limit = f"{MOST_DEPTH} levels" if depth >= MOST_DEPTH else f"{MOST_PARTS:,} parts"
-                self.problem = f"It has more than {limit} of MIME; the rest is not read, but is exported."
+                is_deep = depth >= MOST_DEPTH
+                self.problem = (
+                    Problem(Fault.TOO_DEEP, MOST_DEPTH) if is_deep else Problem(Fault.TOO_MANY_PARTS, MOST_PARTS)
+                )
                 self.is_past_limits = True
                 self.parts.append(Part(b"application/octet-stream", b"", b"", "", b"", False, 0, child_start, end))
                 return

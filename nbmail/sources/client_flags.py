@@ -1,47 +1,52 @@
-"""Each client's way of noting a message's state, as `Found.flags` letters plus T for deleted."""
+"""Read each client's way of noting a message's state."""
 
 import re
 from collections.abc import Iterable
 
+from nbmail.mail.flags import Flag, combined
+
 # Thunderbird writes its lines first. The same names further down are the sender's.
 _THUNDERBIRD_LINES = re.compile(rb"(?:\n(?:X-Mozilla-[\w-]++|X-Account-Key|X-UIDL|>From )[^\n]*+)*+")
 _MOZILLA_HEADER = re.compile(rb"\nX-Mozilla-(Status2?|Keys):([^\n]*+)")
+_MOZILLA_STATUS = {Flag.SEEN: 0x1, Flag.ANSWERED: 0x2, Flag.STARRED: 0x4, Flag.DELETED: 0x8}
+_MOZILLA_STATUS2 = {Flag.DELETED: 0x200000}
 _STATUS_HEADER = re.compile(rb"\n(Status|X-Status|X-Keywords):([^\n]{0,1000})")
+_X_STATUS = {Flag.DRAFT: b"T", Flag.STARRED: b"F", Flag.ANSWERED: b"A", Flag.DELETED: b"D"}
 _JUNK_KEYWORDS = {b"junk", b"$junk", b"spam"}
 _NOT_JUNK_KEYWORDS = {b"nonjunk", b"notjunk", b"$notjunk"}
 
 
-def letters(bits: int, meanings: dict[str, int]) -> str:
-    return "".join(letter for letter, mask in meanings.items() if bits & mask)
+def of_bits(bits: int, masks: dict[Flag, int]) -> Flag:
+    return combined(flag for flag, mask in masks.items() if bits & mask)
 
 
-def of_keywords(keywords: Iterable[bytes]) -> str:
+def of_keywords(keywords: Iterable[bytes]) -> Flag:
     names = {keyword.lower() for keyword in keywords}
-    return "J" if names & _JUNK_KEYWORDS and not names & _NOT_JUNK_KEYWORDS else ""
+    return Flag.JUNK if names & _JUNK_KEYWORDS and not names & _NOT_JUNK_KEYWORDS else Flag.NONE
 
 
-def of_thunderbird(head: bytes) -> str:
-    """`head` begins with a line end."""
+def of_thunderbird(head: bytes) -> Flag:
+    """Read the X-Mozilla headers. `head` begins with a line end."""
     own = _THUNDERBIRD_LINES.match(head)
     values = dict(reversed(_MOZILLA_HEADER.findall(own[0] if own else b"")))
     return (
-        letters(_hexadecimal(values.get(b"Status", b"")), {"F": 0x4, "R": 0x2, "S": 0x1, "T": 0x8})
-        + letters(_hexadecimal(values.get(b"Status2", b"")), {"T": 0x200000})
-        + of_keywords(values.get(b"Keys", b"").split())
+        of_bits(_hexadecimal(values.get(b"Status", b"")), _MOZILLA_STATUS)
+        | of_bits(_hexadecimal(values.get(b"Status2", b"")), _MOZILLA_STATUS2)
+        | of_keywords(values.get(b"Keys", b"").split())
     )
 
 
-def of_status_headers(head: bytes) -> str:
-    """The headers of mutt, Dovecot and UW-IMAP. `head` begins with a line end."""
+def of_status_headers(head: bytes) -> Flag:
+    """Read the status headers of mutt, Dovecot and UW-IMAP. `head` begins with a line end."""
     values = dict(_STATUS_HEADER.findall(head))
     if not values:
-        return ""
+        return Flag.NONE
     extended = values.get(b"X-Status", b"").strip()
-    meanings = {"D": b"T", "F": b"F", "R": b"A", "T": b"D"} if extended.isupper() and len(extended) < 5 else {}
+    letters = _X_STATUS if extended.isupper() and len(extended) <= len(_X_STATUS) else {}
     return (
-        "".join(flag for flag, letter in meanings.items() if letter in extended)
-        + ("S" if b"R" in values.get(b"Status", b"") else "")
-        + of_keywords(values.get(b"X-Keywords", b"").replace(b",", b" ").split())
+        combined(flag for flag, letter in letters.items() if letter in extended)
+        | (Flag.SEEN if b"R" in values.get(b"Status", b"") else Flag.NONE)
+        | of_keywords(values.get(b"X-Keywords", b"").replace(b",", b" ").split())
     )
 
 

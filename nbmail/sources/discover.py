@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from nbmail.errors import Cancelled, NbmailError, failing_as
+from nbmail.errors import NbmailError, failing_as
+from nbmail.mail.flags import Flag
 from nbmail.sources import maildir, mh, takeout
 from nbmail.sources.archive import Unpacker, cache_for
 from nbmail.sources.folder_names import shown_name
-from nbmail.sources.found import DELETED, Findings, MailFile, stamp_of
+from nbmail.sources.found import Findings, LeftOut, MailFile, stamp_of
 from nbmail.sources.mbox import mbox_messages, read_mbox
 from nbmail.sources.single import read_single
 from nbmail.sources.sniff import ARCHIVES, PEEK, ZIPPED_DOCUMENTS, Kind, outlook_advice, sniff, why_not_mail
@@ -57,7 +58,7 @@ class Discovery:
             raise NbmailError(f"{path} {why_not_mail(_opening_of(path))}.")
         if kind in (Kind.MESSAGE, Kind.EMLX):
             holder = path.parent.parent if path.parent.name in ("cur", "new") else path.parent
-            flags = maildir.flags_of(path.name, {}).replace("T", "")
+            flags = maildir.flags_of(path.name, {}) & ~Flag.DELETED
             yield self._single(path, _folder_name([holder.name]), flags)
         else:
             yield from self._file(path, Kind.MBOX if kind is Kind.OTHER else kind, [], [])
@@ -90,8 +91,6 @@ class Discovery:
                         yield from self._entry(child, names, own, mh_flags)
                     elif not (is_maildir and entry.name in ("cur", "new", "tmp")):
                         yield from self._subdirectory(child, names, present)
-            except Cancelled:
-                raise
             except NbmailError as error:
                 self._findings.failed(str(child), error)
 
@@ -128,20 +127,20 @@ class Discovery:
                 yield self._single(Path(entry.path), folder, flags, thunderbird)
 
     def _entry(
-        self, path: Path, names: list[str], own: list[str], mh_flags: dict[str, str] | None
+        self, path: Path, names: list[str], own: list[str], mh_flags: dict[str, Flag] | None
     ) -> Iterator[MailFile]:
         name = path.name
         if name.startswith(".") or name.endswith(".msf") or path in self._streamed or not path.is_file():
             return
         if mh_flags is not None and name[0] in ",#" and name[1:].isdigit():
-            self._findings.left_out[DELETED] += 1
+            self._findings.left_out[LeftOut.DELETED] += 1
         elif name.lower().endswith((".eml", ".emlx")) or (mh_flags is not None and name.isdigit()):
             if name.endswith(".partial.emlx"):
                 self._findings.note(
                     "Apple Mail keeps the attachments of .partial.emlx files apart, so exports of those lack "
                     "them; its Mailbox > Export Mailbox writes whole messages."
                 )
-            yield self._single(path, _folder_name(own), (mh_flags or {}).get(name, ""))
+            yield self._single(path, _folder_name(own), (mh_flags or {}).get(name, Flag.NONE))
         else:
             has_msf = path.with_name(f"{name}.msf").exists()
             yield from self._file(path, Kind.MBOX if has_msf else _kind_of(path), names, own)
@@ -153,7 +152,7 @@ class Discovery:
             reader = partial(read_mbox, str(path), folder, self._findings, has_msf)
             yield MailFile(str(path), status.st_size, stamp_of(status, (folder, has_msf)), reader)
         elif kind is Kind.MESSAGE:
-            yield self._single(path, _folder_name(own), "")
+            yield self._single(path, _folder_name(own), Flag.NONE)
         elif kind is Kind.OUTLOOK:
             self._findings.note(outlook_advice(str(path)))
         elif kind is Kind.OTHER and path.suffix.lower() in (".mbox", ".mbx") and path.stat().st_size:
@@ -161,13 +160,13 @@ class Discovery:
         elif kind in ARCHIVES and not path.name.lower().endswith(ZIPPED_DOCUMENTS):
             yield from self._archive(path, kind, names)
 
-    def _single(self, path: Path, folder: str, flags: str, thunderbird: bool = False) -> MailFile:
+    def _single(self, path: Path, folder: str, flags: Flag, thunderbird: bool = False) -> MailFile:
         reader = partial(read_single, str(path), folder, self._findings, flags, thunderbird)
         try:
             status = path.stat()
         except FileNotFoundError:  # renamed by a sync just now; reading it will say so
             return MailFile(str(path), 0, "", reader)
-        return MailFile(str(path), status.st_size, stamp_of(status, (folder, flags)), reader)
+        return MailFile(str(path), status.st_size, stamp_of(status, (folder, flags.value)), reader)
 
     def _archive(self, path: Path, kind: Kind, names: list[str]) -> Iterator[MailFile]:
         home = cache_for(path, self._cache_root)
@@ -179,8 +178,6 @@ class Discovery:
             unpacker = Unpacker(path, kind, unpacked, self._findings.note, self._check_cancelled)
             try:
                 yield from self._while_unpacking(path, unpacker, unpacked, names)
-            except Cancelled:
-                raise
             except NbmailError as error:
                 self._findings.failed(str(home), error)
                 return

@@ -1,5 +1,6 @@
 """What every container yields, and how its bytes are read again."""
 
+import enum
 import hashlib
 import os
 import re
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nbmail.errors import NbmailError, failing_as
+from nbmail.mail.flags import Flag
 from nbmail.mail.message import MOST_BYTES
 
 ReadAt = Callable[[int, int], bytes]
@@ -40,15 +42,22 @@ class Found(NamedTuple):
     """Only the first block of a message that is over the size limit."""
     folders: tuple[str, ...]
     """The main folder first."""
-    flags: str
-    """Maildir's letters (Draft, Flagged, Replied, Seen), and J for a junk flag."""
+    flags: Flag
+
+
+class LeftOut(enum.StrEnum):
+    """Why something in a source is not listed. The index stores these codes."""
+
+    DELETED = "deleted"
+    BANNER = "banner"
+    BOOKKEEPING = "bookkeeping"
 
 
 @dataclass
 class Findings:
     """What a scan has to say besides the mail."""
 
-    left_out: Counter[str] = field(default_factory=Counter)
+    left_out: Counter[LeftOut] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     unreadable: list[str] = field(default_factory=list)
@@ -61,11 +70,6 @@ class Findings:
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
-
-
-DELETED = "deleted by the mail client"
-BANNER = "a banner above the first message"
-BOOKKEEPING = "kept by the mail server for bookkeeping"
 
 
 class MailFile(NamedTuple):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
+from nbmail.mail.flags import MAILDIR_LETTERS, Flag, combined
 from nbmail.sources import client_flags
 from nbmail.sources.folder_names import from_imap_utf7, role_of_name
 
@@ -24,11 +25,11 @@ def keywords(path: Path) -> dict[str, bytes]:
     return {chr(ord("a") + int(number)): name for number, name in lines}
 
 
-def flags_of(file_name: str, meanings: dict[str, bytes]) -> str:
+def flags_of(file_name: str, meanings: dict[str, bytes]) -> Flag:
     info = _INFO.search(file_name)
     given = info[1] if info else ""
-    standard = "".join(letter for letter in "DFPRST" if letter in given)
-    return standard + client_flags.of_keywords(meanings[letter] for letter in given if letter in meanings)
+    standard = combined(flag for letter, flag in MAILDIR_LETTERS.items() if letter in given)
+    return standard | client_flags.of_keywords(meanings[letter] for letter in given if letter in meanings)
 
 
 def root_name(path: Path) -> list[str]:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from nbmail.errors import failing_as
+from nbmail.mail.flags import Flag
 from nbmail.mail.headers import OWN_SEPARATOR, head_of
 from nbmail.sources import client_flags, takeout
-from nbmail.sources.found import BANNER, BOOKKEEPING, DELETED, Findings, Found, ReadAt, locate, reader_of
+from nbmail.sources.found import Findings, Found, LeftOut, ReadAt, locate, reader_of
 from nbmail.sources.mbox_splitter import Splitter
 
 _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
@@ -27,7 +28,7 @@ def mbox_messages(
     gmail = bool(_TAKEOUT_SEPARATOR.match(splitter.first_separator))
     imap_server = False
     if splitter.has_banner:
-        findings.left_out[BANNER] += 1
+        findings.left_out[LeftOut.BANNER] += 1
     for number, entry in enumerate(splitter.entries(trust_length=not (thunderbird or gmail))):
         location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.quoted)
         head = b"\n" + head_of(raw)
@@ -35,7 +36,7 @@ def mbox_messages(
         if number == 0 and not (thunderbird or gmail or is_own):
             imap_server = b"\nX-IMAP:" in head or b"\nX-IMAPbase:" in head
             if b"\nX-IMAP:" in head and b"\nreceived:" not in head.lower() and b"INTERNAL DATA" in head.upper():
-                findings.left_out[BOOKKEEPING] += 1
+                findings.left_out[LeftOut.BOOKKEEPING] += 1
                 continue
 
         folders = (folder,)
@@ -45,8 +46,8 @@ def mbox_messages(
         if thunderbird:
             flags = client_flags.of_thunderbird(head)
         else:
-            flags = "" if gmail else client_flags.of_status_headers(head)
-        if "T" in flags and (thunderbird or (imap_server and not is_own)):
-            findings.left_out[DELETED] += 1
+            flags = Flag.NONE if gmail else client_flags.of_status_headers(head)
+        if Flag.DELETED in flags and (thunderbird or (imap_server and not is_own)):
+            findings.left_out[LeftOut.DELETED] += 1
         else:
-            yield Found(location, raw, folders, flags.replace("T", ""))
+            yield Found(location, raw, folders, flags & ~Flag.DELETED)

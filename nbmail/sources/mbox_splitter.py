@@ -18,7 +18,7 @@ _CONTENT_LENGTH = re.compile(rb"\n[Cc]ontent-[Ll]ength:[ \t]*(\d{1,12})[ \t]*\r?
 _LONGEST_HEAD = 64 << 10
 
 
-class Entry(NamedTuple):
+class MboxEntry(NamedTuple):
     separator: bytes
     start: int
     end: int
@@ -44,7 +44,7 @@ class Splitter:
             return self._block[inside : inside + size]
         return self._read_at(offset, size)
 
-    def entries(self, trust_length: bool = True) -> Iterator[Entry]:
+    def entries(self, trust_length: bool = True) -> Iterator[MboxEntry]:
         """Past the file's banner, every byte but the separators and their blank lines is in some entry."""
         position, separator = self._first, self.first_separator
         while self.read(position, 1):
@@ -57,7 +57,7 @@ class Splitter:
                 tail = self.read(max(start, position - 3), min(3, position - start))
                 end = position - (1 if tail.endswith(b"\n\n") or tail == b"\n" else 2 * (tail == b"\n\r\n"))
             # A writer that counts its bytes has no need to quote.
-            yield Entry(separator, start, end, quoted=not declared)
+            yield MboxEntry(separator, start, end, quoted=not declared)
             separator = self._line_at(position)
 
     def _line_at(self, offset: int) -> bytes:

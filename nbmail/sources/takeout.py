@@ -5,6 +5,7 @@ import functools
 import re
 from pathlib import Path
 
+from nbmail.mail.flags import Flag
 from nbmail.mail.text import decode_header
 from nbmail.sources.folder_names import Role, role_of_name
 
@@ -37,12 +38,11 @@ def _parse_labels(value: bytes) -> tuple[str, ...]:
 
 
 @functools.lru_cache(maxsize=4096)
-def folders_and_flags(all_labels: tuple[str, ...], fallback: str) -> tuple[tuple[str, ...], str]:
+def folders_and_flags(all_labels: tuple[str, ...], fallback: str) -> tuple[tuple[str, ...], Flag]:
     names = {label.casefold() for label in all_labels}
-    flags = ("F" if names & _STARRED else "") + ("" if names & _UNREAD else "S")
+    flags = (Flag.STARRED if names & _STARRED else Flag.NONE) | (Flag.NONE if names & _UNREAD else Flag.SEEN)
     folders = sorted((label for label in all_labels if label.casefold() not in _UNREAD | _OPENED), key=_prominence)
-    # G: these are labels, where "Recipes/Spam" is the user's own and no junk folder.
-    return tuple(folders) or (fallback,), flags + "G"
+    return tuple(folders) or (fallback,), flags | Flag.FOLDERS_ARE_LABELS
 
 
 def _prominence(label: str) -> int:

@@ -67,7 +67,7 @@ class _Backup(LabelStore):
 
     def marks(self) -> Iterator[Mark]:
         labels = {key: label for key, label in self.since(-1) if label}
-        return (Mark(copy.id, labels[copy.id], copy) for copy in self.copies(list(labels)))
+        return (Mark(kept.id, labels[kept.id], kept) for kept in self.kept_messages(list(labels)))
 
 
 def restore(labels: LabelStore, source: Path, origin: str) -> tuple[Step, int]:
@@ -76,7 +76,7 @@ def restore(labels: LabelStore, source: Path, origin: str) -> tuple[Step, int]:
         source.open("rb").close()
     with contextlib.closing(_Backup(source.resolve())) as backup:
         try:
-            if backup.rows("PRAGMA quick_check(1)") != [("ok",)] or not backup.copies_are_whole():
+            if backup.rows("PRAGMA quick_check(1)") != [("ok",)] or not backup.kept_messages_are_whole():
                 raise backup.damage()
             count = backup.count()
         except Damaged as error:
@@ -105,7 +105,7 @@ def reset(labels: LabelStore) -> None:
 
 def _set_aside_if_damaged(labels: LabelStore) -> None:
     with contextlib.suppress(LabelsDamaged):
-        if labels.rows("PRAGMA quick_check(1)") == [("ok",)] and labels.copies_are_whole():
+        if labels.rows("PRAGMA quick_check(1)") == [("ok",)] and labels.kept_messages_are_whole():
             return
     labels.close()
     aside = f"labels-damaged-{datetime.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"

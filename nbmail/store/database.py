@@ -202,7 +202,7 @@ class Database:
 
 
 def copy_whole(connection: sqlite3.Connection, target: Path) -> None:
-    """Copy a database to a file that is whole or absent. Every page is read, so damage is not passed on."""
+    """KeptMessage a database to a file that is whole or absent. Every page is read, so damage is not passed on."""
     partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
     try:
         partial.touch(0o600, exist_ok=False)

@@ -11,7 +11,9 @@ import numpy as np
 
 from nbmail.engine.arrays import Ints
 from nbmail.engine.tokens.documents import Documents
+from nbmail.mail.flags import Flag
 from nbmail.mail.identity import ID_BYTES
+from nbmail.mail.problems import Fault, Problem
 from nbmail.store.database import Database
 from nbmail.store.settings import path_from
 
@@ -26,7 +28,7 @@ class Summary(NamedTuple):
     date: int | None
     size: int
     has_attachment: bool
-    problem: str
+    problem: Problem | None
 
 
 class Placement(NamedTuple):
@@ -34,7 +36,7 @@ class Placement(NamedTuple):
 
     source: Path
     folders: tuple[str, ...]
-    flags: str
+    flags: Flag
 
 
 class Facts(NamedTuple):
@@ -51,6 +53,7 @@ class SourceState(NamedTuple):
 
 
 class Index(Database):
+    version = 2
     page_size = 16384
     schema = """
         CREATE TABLE sources (
@@ -62,7 +65,7 @@ class Index(Database):
             stamp TEXT, left_out TEXT, UNIQUE (source, path)
         );
         CREATE TABLE placements (
-            number INTEGER PRIMARY KEY, source INTEGER NOT NULL, folders TEXT NOT NULL, flags TEXT NOT NULL,
+            number INTEGER PRIMARY KEY, source INTEGER NOT NULL, folders TEXT NOT NULL, flags INTEGER NOT NULL,
             UNIQUE (source, folders, flags)
         );
         CREATE TABLE copies (
@@ -74,7 +77,7 @@ class Index(Database):
         CREATE TABLE messages (
             number INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB NOT NULL UNIQUE, subject TEXT NOT NULL,
             sender TEXT NOT NULL, sender_name TEXT NOT NULL, date INTEGER, size INTEGER NOT NULL,
-            has_attachment INTEGER NOT NULL, problem TEXT NOT NULL
+            has_attachment INTEGER NOT NULL, fault TEXT, fault_limit INTEGER
         );
         CREATE TABLE chunks (
             number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, messages BLOB NOT NULL,
@@ -107,7 +110,7 @@ class Index(Database):
     def placements(self) -> dict[int, Placement]:
         rows = self.rows("SELECT p.number, path, folders, flags FROM placements p JOIN sources s ON s.number = source")
         return {
-            number: Placement(path_from(path), tuple(json.loads(folders)), flags)
+            number: Placement(path_from(path), tuple(json.loads(folders)), Flag(flags))
             for number, path, folders, flags in rows
         }
 
@@ -128,7 +131,10 @@ class Index(Database):
 
     def summaries(self, numbers: Sequence[int]) -> dict[int, Summary]:
         rows = self.rows_among("SELECT * FROM messages WHERE number IN ({})", numbers)
-        return {row[0]: Summary._make(row[1:]) for row in rows}
+        return {
+            number: Summary._make([*facts, fault and Problem(Fault(fault), limit)])
+            for number, *facts, fault, limit in rows
+        }
 
     def locations(self, message: int) -> list[tuple[Any, ...]]:
         """Each copy's (source, path, offset, length, quoted, checksum)."""

@@ -3,13 +3,14 @@
 import json
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from nbmail.engine.tokens.documents import Documents
+from nbmail.mail.flags import Flag
 from nbmail.store.index import Index, Summary
 
 
@@ -21,14 +22,14 @@ class CopyRow(NamedTuple):
     quoted: bool
     checksum: bytes
     folders: tuple[str, ...]
-    flags: str
+    flags: Flag
 
 
 class FileEnd(NamedTuple):
     path: str
     copies: int
     stamp: str
-    left_out: Counter[str]
+    left_out: Mapping[str, int]
 
 
 class Parsed(NamedTuple):
@@ -52,7 +53,7 @@ class SourceWriter:
         self._numbers = {path: row[0] for path, row in self._earlier.items()}
         self._positions: dict[str, int] = {}
         self._opened: set[str] = set()
-        self._placements: dict[tuple[tuple[str, ...], str], int] = {}
+        self._placements: dict[tuple[tuple[str, ...], Flag], int] = {}
         self._known: dict[bytes, int] | None = None
         self.new_messages = 0
 
@@ -130,8 +131,10 @@ class SourceWriter:
         numbers = dict(self._index.rows_among(lookup, ids))
         rows = sorted({key: row for row, key in reversed(list(enumerate(ids))) if key not in numbers}.values())
         if rows:
-            insert = "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
-            connection.executemany(insert, [parsed.summaries[row] for row in rows])
+            insert = "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            connection.executemany(
+                insert, [(*one[:-1], *(one.problem or (None, None))) for one in map(parsed.summaries.__getitem__, rows)]
+            )
             numbers = dict(self._index.rows_among(lookup, ids))
             connection.executemany(
                 "INSERT INTO search (rowid, sender, subject, body) VALUES (?, ?, ?, ?)",
@@ -155,9 +158,9 @@ class SourceWriter:
                 self._numbers[path] = connection.execute(insert, values).lastrowid
         return int(self._numbers[path])
 
-    def _placement(self, folders: tuple[str, ...], flags: str) -> int:
+    def _placement(self, folders: tuple[str, ...], flags: Flag) -> int:
         if (folders, flags) not in self._placements:
-            values = (self._source, json.dumps(folders), flags)
+            values = (self._source, json.dumps(folders), flags.value)
             self._index.connection().execute("INSERT OR IGNORE INTO placements VALUES (NULL, ?, ?, ?)", values)
             query = "SELECT number FROM placements WHERE source = ? AND folders = ? AND flags = ?"
             self._placements[folders, flags] = self._index.rows(query, *values)[0][0]

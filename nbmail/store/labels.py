@@ -20,7 +20,7 @@ UNDO_STEPS = 200
 UNDO_DAYS = 30
 
 
-class Copy(NamedTuple):
+class KeptMessage(NamedTuple):
     """What a label keeps of its message."""
 
     id: bytes
@@ -28,7 +28,7 @@ class Copy(NamedTuple):
     packed: bytes
 
     @classmethod
-    def of(cls, message: Message) -> "Copy":
+    def of(cls, message: Message) -> "KeptMessage":
         return cls(message.id, message.body_digest, zlib.compress(message.skeleton(), 3))
 
     def message(self) -> Message:
@@ -40,7 +40,7 @@ class Mark(NamedTuple):
     id: bytes
     label: str | None
     """Spam or ham by name, or None to remove the label."""
-    copy: Copy | None = None
+    kept: KeptMessage | None = None
     """Needed unless the store holds one."""
 
 
@@ -166,11 +166,13 @@ class LabelStore(Database):
     def count(self) -> int:
         return int(self.rows("SELECT count(label) FROM labels")[0][0])
 
-    def having_copies(self, ids: Sequence[bytes]) -> set[bytes]:
+    def with_kept_messages(self, ids: Sequence[bytes]) -> set[bytes]:
         return {found for (found,) in self.rows_among("SELECT id FROM copies WHERE id IN ({})", ids)}
 
-    def copies(self, ids: Sequence[bytes]) -> Iterator[Copy]:
-        return map(Copy._make, self.rows_among("SELECT id, body_digest, packed FROM copies WHERE id IN ({})", ids))
+    def kept_messages(self, ids: Sequence[bytes]) -> Iterator[KeptMessage]:
+        return map(
+            KeptMessage._make, self.rows_among("SELECT id, body_digest, packed FROM copies WHERE id IN ({})", ids)
+        )
 
     def apply(self, marks: Iterable[Mark], description: str, origin: str | None) -> Step:
         """All of the marks or none. Each origin has an undo history of its own; None keeps none."""
@@ -182,8 +184,8 @@ class LabelStore(Database):
                 if mark.id not in before:
                     before[mark.id] = self._label(connection, mark.id)
                 after[mark.id] = mark.label
-                if mark.label and mark.copy:
-                    connection.execute("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", mark.copy)
+                if mark.label and mark.kept:
+                    connection.execute("INSERT OR IGNORE INTO copies VALUES (?, ?, ?)", mark.kept)
                 elif mark.label and not connection.execute("SELECT 1 FROM copies WHERE id = ?", (mark.id,)).fetchone():
                     raise NbmailError("Another program removed this label just now; try again.")
             changes = {key: label for key, label in after.items() if label != before[key]}
@@ -197,7 +199,7 @@ class LabelStore(Database):
                     ((step, key, before[key], label) for key, label in changes.items()),
                 )
             self._set(connection, changes, revision)
-            self._drop_unused_copies(connection, (key for key, label in changes.items() if not label))
+            self._drop_unused_messages(connection, (key for key, label in changes.items() if not label))
             if changes:
                 # Only now, when the new labels hold on to their copies.
                 self._forget_steps(connection, "undone AND origin = ?", origin)
@@ -248,7 +250,7 @@ class LabelStore(Database):
         new.meta("epoch")
         new.close()
 
-    def copies_are_whole(self) -> bool:
+    def kept_messages_are_whole(self) -> bool:
         with self.reading() as connection:
             try:
                 for (packed,) in connection.execute("SELECT packed FROM copies"):
@@ -278,10 +280,10 @@ class LabelStore(Database):
             ids = [key for (key,) in connection.execute("SELECT id FROM changes WHERE step = ?", step)]
             connection.execute("DELETE FROM changes WHERE step = ?", step)
             connection.execute("DELETE FROM steps WHERE number = ?", step)
-            self._drop_unused_copies(connection, ids)
+            self._drop_unused_messages(connection, ids)
 
     @staticmethod
-    def _drop_unused_copies(connection: sqlite3.Connection, ids: Iterable[bytes]) -> None:
+    def _drop_unused_messages(connection: sqlite3.Connection, ids: Iterable[bytes]) -> None:
         connection.executemany(
             """DELETE FROM copies WHERE id = :id AND NOT EXISTS (SELECT 1 FROM changes WHERE id = :id)
             AND NOT EXISTS (SELECT 1 FROM labels WHERE id = :id AND label NOT NULL)""",

@@ -25,13 +25,13 @@ def searchable(text: str) -> str:
 
 
 @dataclass
-class Query:
+class SearchTerms:
     phrases: list[str] = field(default_factory=list)
     conditions: list[tuple[str, object]] = field(default_factory=list)
 
 
-def parse_query(text: str) -> Query:
-    query = Query()
+def parse_query(text: str) -> SearchTerms:
+    query = SearchTerms()
     text = printable(undisguise(text)).replace("“", '"').replace("”", '"')
     terms = [term for term in _TERM.findall(text) if term[1].strip() or term[2]]
     for operator, quoted, bare in terms[:MOST_TERMS]:

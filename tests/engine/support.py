@@ -16,7 +16,7 @@ def documents(raws, model=DEFAULT_MODEL):
 
 def trained(spam, ham, model=DEFAULT_MODEL, **answers):
     scorer = Scorer.trained(model, documents(spam + ham, model), np.repeat([SPAM, HAM], [len(spam), len(ham)]))
-    return Scorer(scorer.weigher, scorer.calibration, answers)
+    return Scorer(scorer.extractor, scorer.calibration, answers)
 
 
 def scores(scorer, raws):

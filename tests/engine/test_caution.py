@@ -164,6 +164,6 @@ def test_it_says_which_label_it_needs(spam, ham, advice):
 @each_model
 def test_a_stored_calibration_scores_the_same(model):
     scorer = trained(many("spam", 20), many("ham", 20), model)
-    restored = type(scorer)(scorer.weigher, Calibration.from_json(scorer.calibration.to_json()))
+    restored = type(scorer)(scorer.extractor, Calibration.from_json(scorer.calibration.to_json()))
     new = many("spam", 3, 500) + many_in_japanese("spam", 3)
     assert scores(restored, new).log_odds.tolist() == scores(scorer, new).log_odds.tolist()

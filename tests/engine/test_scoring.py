@@ -8,7 +8,7 @@ from nbmail.engine.arrays import HAM, SPAM, UNLABELLED
 from nbmail.engine.counts import Counts
 from nbmail.engine.evaluation import Outcome, online
 from nbmail.engine.explanation import explain
-from nbmail.engine.features import Weigher
+from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.tokens.documents import Documents
@@ -82,15 +82,15 @@ def test_dates_and_other_filters_verdicts_are_no_evidence():
 @each_model
 def test_a_labelled_message_scores_as_if_it_had_no_label(model):
     all_documents, labels = documents(many("spam", 9) + many("ham", 9), model), np.repeat([SPAM, HAM], 9)
-    counts = Scorer.trained(model, all_documents, labels).weigher.counts
+    counts = Scorer.trained(model, all_documents, labels).extractor.counts
     stored = Documents.from_bytes(all_documents.to_bytes())
     for row in (0, 17):
         others, without = np.delete(np.arange(18), row), Counts()
         without.learn(all_documents.take(others), labels[others])
         without.totals.vocabulary = counts.totals.vocabulary
-        expected = Weigher(model, without).features(all_documents.take(np.array([row])))
+        expected = FeatureExtractor(model, without).features(all_documents.take(np.array([row])))
         for bulk in (False, True):
-            found = Weigher(model, counts, bulk).features(stored, labels)
+            found = FeatureExtractor(model, counts, bulk).features(stored, labels)
             np.testing.assert_allclose(found.values[row], expected.values[0], atol=1e-5)
             assert found.known[row].tolist() == expected.known[0].tolist()
 

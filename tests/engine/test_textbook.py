@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.naive_bayes import BernoulliNB, MultinomialNB
 
-from nbmail.engine.features import Weigher
+from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.models import MODELS
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.textbook import BagOfWords, SetOfWords, words
@@ -81,9 +81,9 @@ def test_the_apps_weights_are_the_textbooks_log_odds_but_for_a_constant(name, te
     model = MODELS[name]
     messages = [Message(raw) for raw in many("ham", 12) + many("spam", 8) + many("spam", 3, 50) + many("ham", 3, 50)]
     documents, labels = model.documents([model.tokenize(one) for one in messages]), np.repeat([0, 1], [12, 8])
-    weigher = Weigher(model, Scorer.trained(model, documents.take(np.arange(20)), labels).weigher.counts)
+    extractor = FeatureExtractor(model, Scorer.trained(model, documents.take(np.arange(20)), labels).extractor.counts)
     new = documents.take(np.arange(20, 26))
-    ours = new.column_sums(model.weigh(weigher.evidence(new, np.full(6, -1))[0]))[:, 0]
+    ours = new.column_sums(model.weigh(extractor.evidence(new, np.full(6, -1))[0]))[:, 0]
 
     texts = [words(f"{one.subject} {one.plain_text()}") for one in messages]
     reference = textbook().fit(texts[:20], labels.tolist())

@@ -113,7 +113,7 @@ def test_a_multipart_without_its_boundary_is_still_read(parameter):
 def test_a_multipart_with_no_parts_is_shown_as_text_and_says_so():
     parsed = Message(message(headers='Content-Type: multipart/mixed; boundary="b"\n', body="Just text."))
     assert parsed.plain_text() == "Just text."
-    assert "boundary" in parsed.problem
+    assert "boundary" in parsed.problem.sentence
 
 
 def test_a_forwarded_message_is_part_of_the_text():
@@ -155,7 +155,7 @@ def test_hops_run_from_the_sender_on():
     ids=["depth", "parts"],
 )
 def test_mime_past_a_limit_says_so(raw, limit):
-    assert limit in Message(raw).problem
+    assert limit in Message(raw).problem.sentence
     assert read_details(raw).attachments == []
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from nbmail.mail.html import read_page, visible_tree
+from nbmail.mail.html import read_visible_text, visible_tree
 from nbmail.mail.safe_html import MOST_CHARACTERS, SafePage
 
 
@@ -24,7 +24,7 @@ def safe(html, content_ids=()):
     ],
 )
 def test_hidden_text_is_not_read(hidden):
-    assert read_page(f"<body>seen{hidden}").text.split() == ["seen"]
+    assert read_visible_text(f"<body>seen{hidden}").text.split() == ["seen"]
 
 
 @pytest.mark.parametrize(
@@ -37,11 +37,11 @@ def test_hidden_text_is_not_read(hidden):
     ],
 )
 def test_ordinary_styling_hides_nothing(shown):
-    assert read_page(shown).text.split() == ["x"]
+    assert read_visible_text(shown).text.split() == ["x"]
 
 
 def test_only_blocks_part_words():
-    assert read_page("V<b></b>ia<!-- -->gra<p>now</p>here").text.split() == ["Viagra", "now", "here"]
+    assert read_visible_text("V<b></b>ia<!-- -->gra<p>now</p>here").text.split() == ["Viagra", "now", "here"]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_unclosed_formatting_is_not_copied_into_every_block():
 
 def test_a_large_page_keeps_its_links_and_hides_its_white_text():
     html = '<a href="https://example.org/">link</a><font color="white">hidden</font>' + "<br>" * 3000
-    assert read_page(html).text.split() == ["link"]
+    assert read_visible_text(html).text.split() == ["link"]
     assert '<a href="https://example.org/">link</a>' in safe(html).html()
 
 
@@ -114,4 +114,4 @@ def test_repeated_body_tags_do_not_pile_up_attributes():
 
 def test_a_page_ends_where_it_has_too_many_attributes():
     html = "".join(f"<p {' '.join(f'a{tag}-{number}' for number in range(500))}>word" for tag in range(200))
-    assert len(read_page(html).text.split()) == 100
+    assert len(read_visible_text(html).text.split()) == 100

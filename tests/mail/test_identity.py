@@ -6,7 +6,7 @@ from nbmail.library.ingest import message_bytes
 from nbmail.library.resources import resource
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
-from nbmail.store.labels import Copy
+from nbmail.store.labels import KeptMessage
 from tests.support import invented
 
 BASE = invented("ham", 1, body="First line.\nFrom here on,\n>From there.\n")
@@ -46,7 +46,7 @@ def test_a_labels_copy_has_the_id_and_tokens_of_the_whole_but_no_payloads(librar
     messages = [raw.message() for raw in message_bytes.read_unlisted(library, [resource("demo")], Task())]
     assert any(parsed.has_attachment for parsed in messages)
     for parsed in messages:
-        kept = Copy.of(parsed).message()
+        kept = KeptMessage.of(parsed).message()
         assert kept.id == parsed.id
         assert not any(part.payload(kept.raw) for part in kept.parts if not part.is_text)
         for model in MODELS.values():

@@ -112,7 +112,7 @@ def test_gzip(tmp_path):
 def test_a_deleted_flag_counts_only_where_thunderbird_wrote_it(tmp_path, flag):
     deleted, forged = message("deleted", headers=flag), message("forged", headers=f"Received: by mx\n{flag}")
     told = nbmail("add", write(tmp_path / "Inbox", mbox_bytes([deleted, forged], THUNDERBIRD)))
-    assert "1 left out as deleted" in told.out
+    assert "1 is left out as deleted" in told.out
     nbmail("add", write(tmp_path / "other", mbox_bytes([deleted])))
     assert [(row["subject"], row["folder"]) for row in listed()] == [("forged", "Inbox"), ("deleted", "other")]
 
@@ -120,7 +120,7 @@ def test_a_deleted_flag_counts_only_where_thunderbird_wrote_it(tmp_path, flag):
 def test_only_a_servers_first_entry_is_bookkeeping(tmp_path):
     internal = message("DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA", headers="X-IMAP: 1 2\n")
     assert (
-        "1 left out as kept by the mail server" in nbmail("add", write(tmp_path / "a", mbox_bytes([internal, ONE]))).out
+        "1 of a mail server's bookkeeping entries" in nbmail("add", write(tmp_path / "a", mbox_bytes([internal, ONE]))).out
     )
     assert len(split(mbox_bytes([ONE, internal]))) == 2
     assert len(split(mbox_bytes([message(headers="X-IMAPbase: 1 2\n")]))) == 1
@@ -135,7 +135,7 @@ def test_forged_gmail_labels_count_for_nothing_outside_a_takeout(tmp_path):
 @pytest.mark.parametrize("above", [b"Exported on Monday\n", b"# Backup\n\n", b"\0" * 512])
 def test_a_banner_or_zeros_above_the_first_separator(tmp_path, name, above):
     told = nbmail("add", write(tmp_path / name, above + mbox_bytes([ONE, TWO])).parent)
-    assert ("1 left out as a banner" in told.out) == (b"\0" not in above)
+    assert ("1 banner above" in told.out) == (b"\0" not in above)
     assert column("subject") == ["one", "two"]
 
 

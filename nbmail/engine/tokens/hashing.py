@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import Ids, Ints
+from nbmail.engine.arrays import Bools, Ids, Ints
 
 WORDS, PAIRS, DELIVERY = 1, 2, 4
 """A run gives its words, their neighbouring pairs or both. DELIVERY marks what sent mail lacks."""
@@ -20,6 +20,9 @@ GAP, SMALL, CAPITAL, DIGIT = MARKS = b"\1", b"\2", b"\3", b"\4"
 
 _READABLE = bytes.maketrans(b"".join(MARKS), b" aA9")
 _BASE = 0x01000193
+"""FNV's prime. Any odd number would do, since that gives it an inverse modulo 2³²."""
+_DELIVERY_BIT = np.uint32(1)
+"""An id carries this bit if its run is marked DELIVERY, so that stored ids need nothing beside them."""
 
 
 class Token(NamedTuple):
@@ -29,7 +32,7 @@ class Token(NamedTuple):
 
 class Hashed(NamedTuple):
     ids: Ids
-    """All single words, then all pairs. The lowest bit is set in a DELIVERY token."""
+    """All single words, then all pairs."""
     runs: Ints
     """The run of each."""
 
@@ -59,9 +62,14 @@ class _Words:
         words = _scramble((sums[self.ends - 1] - sums[self.starts - 1]) * inverses[self.starts] + self.salts)
         pairs = _scramble(words[self.pairs] * np.uint32(0x9E3779B1) + words[self.pairs + 1])
         ids, firsts = np.concatenate([words[self.singles], pairs]), np.concatenate([self.singles, self.pairs])
-        ids &= 0xFFFFFFFE
-        ids |= self.is_delivery[firsts]
+        ids &= ~_DELIVERY_BIT
+        ids |= self.is_delivery[firsts] * _DELIVERY_BIT
         return Hashed(ids, self.runs[firsts])
+
+
+def is_delivery_token(ids: Ids) -> Bools:
+    """Find the tokens that only delivered mail can hold."""
+    return ids & _DELIVERY_BIT > 0
 
 
 def hash_runs(runs: Sequence[Run]) -> Hashed:

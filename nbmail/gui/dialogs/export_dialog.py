@@ -9,15 +9,16 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineEdit, QRadioButton, QWidget
 
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
-from nbmail.errors import Cancelled, NbmailError
+from nbmail.errors import NbmailError
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, confirm, label, row
 from nbmail.library import exporting
 from nbmail.library.browse.catalog import Place, Role
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import progress_sentence
 from nbmail.library.error_log import sentence_for
 from nbmail.library.exporting import FORMATS
+from nbmail.library.task import Cancelled
 from nbmail.wording import counted
 
 _SCOPES = {
@@ -50,7 +51,7 @@ class ExportDialog(QDialog):
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._shown = session, shown
-        self._standing: Standing | None = None
+        self._snapshot: Snapshot | None = None
         self._copies: Ints | None = None
         self._listed: dict[str, Ints] = {}
         self._is_open = True
@@ -112,7 +113,7 @@ class ExportDialog(QDialog):
         if not self._is_open:
             return
         if self._session.is_current:
-            self._standing = self._session.standing
+            self._snapshot = self._session.snapshot
             if self._shown:
                 self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
             self._recount()
@@ -126,9 +127,9 @@ class ExportDialog(QDialog):
         self._copies = None
         self._describe_cleanness()
         self.left_out.setEnabled(self._scope in ("clean", "ham") and self.format.currentData() != "csv")
-        if not (standing := self._standing):
+        if not (snapshot := self._snapshot):
             return
-        catalog = standing.catalog
+        catalog = snapshot.catalog
         self._complain("")
         try:
             if self._shown and self._scope in self._listed:
@@ -136,7 +137,7 @@ class ExportDialog(QDialog):
                     exporting.check_complete(catalog, self._shown.place)
                 copies = exporting.copies_of(catalog, self._listed[self._scope], self._shown.place)
             else:
-                copies = exporting.copies_by_verdict(standing, _VERDICTS[self._scope])
+                copies = exporting.copies_by_verdict(snapshot, _VERDICTS[self._scope])
         except NbmailError as error:
             self.summary.setText("This export would be incomplete.")
             self._complain(str(error))
@@ -158,7 +159,7 @@ class ExportDialog(QDialog):
         self.left_out.setEnabled(self.left_out.isEnabled() and bool(behind))
 
     def _describe_cleanness(self) -> None:
-        estimate = self._standing.estimate if self._standing and self._scope == "clean" else None
+        estimate = self._snapshot.estimate if self._snapshot and self._scope == "clean" else None
         self.cleanness.setText(progress_sentence(estimate) if estimate else "")
         self.cleanness.setVisible(bool(estimate))
         self.review_button.setVisible(bool(estimate and not estimate.is_ready))
@@ -213,8 +214,8 @@ class ExportDialog(QDialog):
         self._session.checks.run_latest(check, go_on, lambda error: self._complain(sentence_for(error)))
 
     def _write(self, name: str, overwrite: bool, target: Path, beside: Path | None = None) -> None:
-        session, standing, copies = self._session, self._standing, self._copies
-        assert standing
+        session, snapshot, copies = self._session, self._snapshot, self._copies
+        assert snapshot
         assert copies is not None
 
         def failed(error: BaseException) -> None:
@@ -224,12 +225,12 @@ class ExportDialog(QDialog):
 
         sentences = [f"Exported {counted(len(copies), 'message')} to {target}, and checked the count."]
         if beside:
-            behind = len(standing.catalog.copies) - len(copies)
+            behind = len(snapshot.catalog.copies) - len(copies)
             sentences.append(f"The other {counted(behind, 'is', 'are')} in {beside.name}.")
         sentences.append(exporting.remark_on(session.library, target))
         session.remember(export_folder=str(target.parent))
         session.jobs.run(
-            lambda task: exporting.export(session.library, standing, copies, target, name, overwrite, task, beside),
+            lambda task: exporting.export(session.library, snapshot, copies, target, name, overwrite, task, beside),
             lambda _: session.exported.emit(" ".join(sentences), target),
             failed,
         )

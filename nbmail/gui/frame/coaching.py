@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.tokens.kinds import in_script
 from nbmail.gui.frame.banner import Banner
-from nbmail.gui.state.pending_marks import Marker
+from nbmail.gui.state.pending_marks import PendingMarks
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column, confirm
 from nbmail.library.browse.triage import progress_sentence
@@ -18,9 +18,11 @@ from nbmail.wording import counted
 class Coaching(QWidget):
     """Each has a banner of its own, so that one that the user ignores hides no other."""
 
-    def __init__(self, session: Session, marker: Marker, review: QAction, check: QAction, export: QAction) -> None:
+    def __init__(
+        self, session: Session, pending_marks: PendingMarks, review: QAction, check: QAction, export: QAction
+    ) -> None:
         super().__init__()
-        self._session, self._marker = session, marker
+        self._session, self._pending_marks = session, pending_marks
         self._review, self._check, self._export = review, check, export
         self.offer, self.question, self.contradiction, self.progress = (Banner() for _ in range(4))
         self.setLayout(column(self.offer, self.question, self.contradiction, self.progress, spacing=1))
@@ -43,16 +45,16 @@ class Coaching(QWidget):
         offer = self._session.suggestion
         if offer and offer.targets:
             detail = f"They become your labels. One Undo takes it all back. {offer.remark}"
-            confirm(self, offer.question, detail, "Learn", lambda: self._marker.accept(offer))
+            confirm(self, offer.question, detail, "Learn", lambda: self._pending_marks.accept(offer))
         else:
             self._session.said.emit("There is no unlabelled Junk, sent or answered mail to learn from.")
 
     def _update(self) -> None:
-        standing, offer = self._session.standing, self._session.suggestion
+        snapshot, offer = self._session.snapshot, self._session.suggestion
         # A declined offer comes again only once it has grown.
         is_offered = offer and len(offer.targets) > 1.5 * self._declined_offer
         self.offer.tell(offer.question if offer and is_offered else "", {"Learn…": self.offer_to_learn})
-        if not standing.catalog or not standing.trained:
+        if not snapshot.catalog or not snapshot.trained:
             for banner in (self.question, self.contradiction, self.progress):
                 banner.tell("")
         elif self._session.is_whole:  # partial scores would make them flicker
@@ -61,7 +63,7 @@ class Coaching(QWidget):
             self._show_progress()
 
     def _show_question(self) -> None:
-        question = self._session.standing.question
+        question = self._session.snapshot.question
         if not question or question.script in self._put_off:
             self.question.tell("")
             return
@@ -78,7 +80,7 @@ class Coaching(QWidget):
         self._session.said.emit(f"{amount} good mail {in_script(script)}. Settings can change that.")
 
     def _contradictions(self) -> int:
-        return int(members(self._session.standing, View.DOUBTED).sum())
+        return int(members(self._session.snapshot, View.DOUBTED).sum())
 
     def _show_contradictions(self) -> None:
         count = self._contradictions()
@@ -88,18 +90,18 @@ class Coaching(QWidget):
         self.contradiction.tell(text * is_news, {"Check my labels": self._check.trigger})
 
     def _show_progress(self) -> None:
-        standing, in_review = self._session.standing, self._view is View.REVIEW
-        estimate = standing.estimate
+        snapshot, in_review = self._session.snapshot, self._view is View.REVIEW
+        estimate = snapshot.estimate
         review = {} if in_review else {"Review": self._review.trigger}
         self.progress.dismiss_button.setVisible(not in_review)
         if not (in_review or self._wants_progress):
             self.progress.tell("")
-        elif standing.catalog.unfinished_sources:
-            self.progress.tell(_with_keys(standing.advice), review)
+        elif snapshot.catalog.unfinished_sources:
+            self.progress.tell(_with_keys(snapshot.advice), review)
         elif estimate.is_ready:
             self.progress.tell(progress_sentence(estimate), {"Export…": self._export.trigger}, 1)
         else:
-            self.progress.tell(_with_keys(standing.advice) or progress_sentence(estimate), review, estimate.progress)
+            self.progress.tell(_with_keys(snapshot.advice) or progress_sentence(estimate), review, estimate.progress)
 
     def _decline_offer(self) -> None:
         if offer := self._session.suggestion:
@@ -107,7 +109,7 @@ class Coaching(QWidget):
             self._session.remember(declined_offer=self._declined_offer)
 
     def _put_question_off(self) -> None:
-        if question := self._session.standing.question:
+        if question := self._session.snapshot.question:
             self._put_off.add(question.script)
 
     def _note_contradictions(self) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from nbmail.gui.frame.banner import Banner
 from nbmail.gui.model.label_care import LabelCare
-from nbmail.gui.state.pending_marks import Marker
+from nbmail.gui.state.pending_marks import PendingMarks
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
 from nbmail.library.error_log import sentence_for
@@ -21,7 +21,7 @@ _MOST_LINES = 3
 
 
 class Notices(QWidget):
-    def __init__(self, session: Session, marker: Marker, care: LabelCare) -> None:
+    def __init__(self, session: Session, pending_marks: PendingMarks, care: LabelCare) -> None:
         super().__init__()
         self._session, self._care = session, care
         self.problem, self.note = Banner(alarm=True), Banner()
@@ -33,7 +33,7 @@ class Notices(QWidget):
         session.exported.connect(self._tell_of_export)
         session.scored.connect(self._drop_mended_problems)
         self.problem.dismissed.connect(self._read_problems.clear)
-        marker.refused.connect(lambda error: self.show_error(error, "The mark was not saved. "))
+        pending_marks.refused.connect(lambda error: self.show_error(error, "The mark was not saved. "))
 
     def show_error(self, error: BaseException, lead: str = "") -> None:
         self._read_problems.clear()
@@ -60,7 +60,7 @@ class Notices(QWidget):
         )
 
     def _drop_mended_problems(self) -> None:
-        now = {problem for state in self._session.standing.catalog.sources.values() for problem in state.problems}
+        now = {problem for state in self._session.snapshot.catalog.sources.values() for problem in state.problems}
         mended, self._source_problems = self._source_problems - now, now
         if mended.intersection(self._read_problems):
             self._show_read_problems([problem for problem in self._read_problems if problem not in mended])

@@ -11,7 +11,7 @@ from nbmail.gui import theme
 from nbmail.gui.mail.message_model import Index
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.catalog import Catalog, Place
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import View, view_counts
 from nbmail.mail.text import one_line
 
@@ -74,13 +74,13 @@ class Sidebar(QTreeWidget):
     def count_of(self, destination: Destination) -> str:
         return str(self.items[destination].data(0, _COUNT) or "")
 
-    def show_counts(self, standing: Standing) -> None:
-        for view, count in view_counts(standing).items():
+    def show_counts(self, snapshot: Snapshot) -> None:
+        for view, count in view_counts(snapshot).items():
             if view in self.items:
                 self._set_count(view, count)
-        if standing.catalog is not self._catalog:
-            self._catalog = standing.catalog
-            self._show_places(standing.catalog)
+        if snapshot.catalog is not self._catalog:
+            self._catalog = snapshot.catalog
+            self._show_places(snapshot.catalog)
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are commands."""

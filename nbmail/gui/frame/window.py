@@ -25,7 +25,7 @@ from nbmail.gui.model.label_care import LabelCare
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
-from nbmail.gui.state.pending_marks import Marker
+from nbmail.gui.state.pending_marks import PendingMarks
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column, confirm
 from nbmail.library.browse.catalog import Place
@@ -44,15 +44,15 @@ class Window(QMainWindow):
         self._theme = library.setting("theme", "system")
         theme.apply_theme(self._theme)
         self.session = session = Session(library, self)
-        self.marker = Marker(session)
+        self.pending_marks = PendingMarks(session)
         self.commands = Actions(self)
-        care = LabelCare(session, self.marker, self)
+        care = LabelCare(session, self.pending_marks, self)
         self.sidebar = Sidebar()
-        self.notices = Notices(session, self.marker, care)
+        self.notices = Notices(session, self.pending_marks, care)
         go = self.commands.go
-        self.coaching = Coaching(session, self.marker, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
+        self.coaching = Coaching(session, self.pending_marks, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
         self.welcome = Welcome(session, self.commands.add_files, self.commands.add_folder, self.commands.demo)
-        self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
+        self.mail, self.senders = MailPage(session, self.pending_marks), SendersPage(session, self.pending_marks)
         self.model_page = ModelPage(session, care)
         self.status = StatusLine(session, self.commands.undo.trigger)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
@@ -153,16 +153,16 @@ class Window(QMainWindow):
     def _connect_parts(self) -> None:
         self.sidebar.chosen.connect(self._navigate)
         self.sidebar.clicked.connect(self._focus_page)
-        self.marker.changed.connect(self._standing_changed)
-        self.marker.marked.connect(partial(self.status.say, can_undo=True))
-        self.marker.refused.connect(self._stay_open)
+        self.pending_marks.changed.connect(self._snapshot_changed)
+        self.pending_marks.marked.connect(partial(self.status.say, can_undo=True))
+        self.pending_marks.refused.connect(self._stay_open)
         self.session.failed.connect(self._stay_open)
         self.session.activity_changed.connect(self._close_if_saved)
         self.senders.wants_mail_of.connect(self._show_sender)
         self.mail.reader.view.link_hovered.connect(self.status.say)
         self.session.importer.changed.connect(self._show_page)
         for signal in (
-            self.marker.history_changed,
+            self.pending_marks.history_changed,
             self.mail.selection_changed,
             self.session.bulk.changed,
             self.session.marker.changed,
@@ -180,8 +180,8 @@ class Window(QMainWindow):
             commands.spam: partial(self._mark, "spam"),
             commands.ham: partial(self._mark, "ham"),
             commands.unlabel: partial(self._mark, None),
-            commands.undo: self.marker.undo,
-            commands.redo: partial(self.marker.undo, redo=True),
+            commands.undo: self.pending_marks.undo,
+            commands.redo: partial(self.pending_marks.undo, redo=True),
             commands.next: partial(self._move, 1),
             commands.previous: partial(self._move, -1),
             commands.page_down: lambda: scroll(QScrollBar.SliderAction.SliderPageStepAdd),
@@ -289,9 +289,9 @@ class Window(QMainWindow):
         dialog.wants_review.connect(self.commands.go[View.REVIEW].trigger)
         dialog.open()
 
-    def _standing_changed(self) -> None:
-        self.sidebar.show_counts(self.marker.standing)
-        self._has_mail = bool(self.marker.standing.catalog.sources)
+    def _snapshot_changed(self) -> None:
+        self.sidebar.show_counts(self.pending_marks.snapshot)
+        self._has_mail = bool(self.pending_marks.snapshot.catalog.sources)
         self._show_page()
 
     def _show_page(self) -> None:
@@ -305,7 +305,7 @@ class Window(QMainWindow):
                 self._focus_page()
         self.sidebar.setVisible(page is not self.welcome)
         if page is self.welcome:
-            self.welcome.look_nearby()
+            self.welcome.look_for_installed_mail()
         self._enable_commands()
 
     def _focus_page(self) -> None:
@@ -332,11 +332,11 @@ class Window(QMainWindow):
             action.setEnabled(page is self.mail)
         # A mark on its way to the store can be undone already: the undo queues behind it.
         for action, verb, step in zip(
-            (commands.undo, commands.redo), ("&Undo", "&Redo"), self.marker.history, strict=True
+            (commands.undo, commands.redo), ("&Undo", "&Redo"), self.pending_marks.history, strict=True
         ):
             action.setText(f"{verb}: {step}" if step else verb)
             action.setEnabled(bool(step or self.session.marker.is_busy) and not self.session.bulk.is_busy)
-        commands.export.setEnabled(bool(self.marker.standing.catalog))
+        commands.export.setEnabled(bool(self.pending_marks.snapshot.catalog))
         commands.remove_source.setEnabled(self.sidebar.source is not None)
 
     def _choose_theme(self, name: str) -> None:

@@ -10,11 +10,11 @@ from nbmail.gui.mail.message_list import MessageList
 from nbmail.gui.mail.message_model import COLUMNS, MessageModel
 from nbmail.gui.mail.reader import Reader
 from nbmail.gui.mail.why import WhyPanel
-from nbmail.gui.state.pending_marks import Marker
+from nbmail.gui.state.pending_marks import PendingMarks
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
 from nbmail.library.labels.marks import Step
 from nbmail.wording import counted
@@ -31,16 +31,16 @@ class MailPage(Sheet):
     selection_changed = Signal()
     query_changed = Signal()
 
-    def __init__(self, session: Session, marker: Marker) -> None:
+    def __init__(self, session: Session, pending_marks: PendingMarks) -> None:
         super().__init__()
-        self._session, self._marker, self._lane = session, marker, session.new_lane()
+        self._session, self._pending_marks, self._lane = session, pending_marks, session.new_lane()
         self.query = Query()
-        self._listed = marker.standing
+        self._listed = pending_marks.snapshot
         """What the rows were chosen from."""
-        self._considered = marker.standing.catalog
+        self._considered = pending_marks.snapshot.catalog
         self._is_touched = self._needs_scores = self._asks_again = False
 
-        self.messages = MessageModel(session.library, marker.standing, self)
+        self.messages = MessageModel(session.library, pending_marks.snapshot, self)
         self.list = MessageList(self.messages)
         self.reader, self.why = Reader(session), WhyPanel(session)
         self.title, self.caption = label(bold=True, wrap=False), styled(ElidedLabel(), faint=True)
@@ -63,8 +63,8 @@ class MailPage(Sheet):
         self.setLayout(layout)
 
         session.visible_numbers = self.list.visible_numbers
-        marker.changed.connect(self._standing_changed)
-        marker.undone.connect(self._go_to_undone)
+        pending_marks.changed.connect(self._snapshot_changed)
+        pending_marks.undone.connect(self._go_to_undone)
         self._lane.changed.connect(self._follow)
         self.messages.rowsInserted.connect(self._describe)
         session.importer.changed.connect(self._describe)
@@ -82,13 +82,13 @@ class MailPage(Sheet):
 
     def show_query(self, query: Query, keep_place: bool = False) -> None:
         self.query, self._asks_again = query, True
-        standing, library = self._marker.standing, self._session.library
+        snapshot, library = self._pending_marks.snapshot, self._session.library
         needs_scores = not self._session.is_whole and self._depends_on_scores()
 
         def done(numbers: Ints) -> None:
             current, position = self.list.current_number, self.list.position
             stays_touched = keep_place and self._is_touched
-            self._listed, self._considered = standing, standing.catalog
+            self._listed, self._considered = snapshot, snapshot.catalog
             self._needs_scores, self._asks_again = needs_scores, False
             self.messages.show(numbers)
             if not (keep_place and self.list.go_to_number(current)):
@@ -102,7 +102,7 @@ class MailPage(Sheet):
             self._asks_again = False
             self._session.fail(error)
 
-        self._lane.run_latest(lambda _: views.select(library, standing, query), done, failed)
+        self._lane.run_latest(lambda _: views.select(library, snapshot, query), done, failed)
         self.query_changed.emit()
 
     def refresh(self) -> None:
@@ -136,11 +136,11 @@ class MailPage(Sheet):
         if not len(numbers):
             return
         self._is_touched = True
-        opposed = self._marker.opposed(numbers, name)
+        opposed = self._pending_marks.opposed(numbers, name)
         if len(numbers) > CONFIRM_ABOVE or (opposed.any() and not opposed.all()):
-            self._marker.ask_to_mark(self, numbers, name)
+            self._pending_marks.ask_to_mark(self, numbers, name)
             return
-        self._marker.mark(numbers, name)
+        self._pending_marks.mark(numbers, name)
         if name:
             self.list.go_to(int(positions[-1]) + 1)
 
@@ -162,7 +162,7 @@ class MailPage(Sheet):
 
     def _go_to_undone(self, step: Step) -> None:
         """Show the message that changed, or the first of them. One that the list has moved on from joins its end."""
-        catalog = self._marker.standing.catalog
+        catalog = self._pending_marks.snapshot.catalog
         numbers = catalog.numbers[catalog.rows_with(step.changes)]
         if len(numbers) == 1 and numbers[0] not in self.messages.numbers:
             self.messages.append(numbers)
@@ -170,8 +170,8 @@ class MailPage(Sheet):
             self._is_touched = True
             self.list.go_to(int(places[0]))
 
-    def _standing_changed(self) -> None:
-        self.messages.rescore(self._marker.standing)
+    def _snapshot_changed(self) -> None:
+        self.messages.rescore(self._pending_marks.snapshot)
         self._follow()
         self._describe()
         self._explain()
@@ -181,34 +181,34 @@ class MailPage(Sheet):
 
     def _follow(self) -> None:
         """The changes that need no asking: a first filling, and new mail at the end."""
-        standing, session = self._marker.standing, self._session
+        snapshot, session = self._pending_marks.snapshot, self._session
         if self._lane.is_busy or (self._depends_on_scores() and not session.is_whole):
             return
-        is_new = standing.catalog is not self._considered
+        is_new = snapshot.catalog is not self._considered
         nothing_left = not (self.messages.rows >= 0).any()
-        lost_source = is_new and not self._considered.sources.keys() <= standing.catalog.sources.keys()
+        lost_source = is_new and not self._considered.sources.keys() <= snapshot.catalog.sources.keys()
         may_sort = (
-            len(standing.catalog) != len(self._listed.catalog)
+            len(snapshot.catalog) != len(self._listed.catalog)
             and self.query.sort
-            and not standing.catalog.unfinished_sources
+            and not snapshot.catalog.unfinished_sources
         )
         if (is_new and nothing_left) or lost_source or ((self._needs_scores or may_sort) and not self._is_touched):
             self.show_query(self.query, keep_place=self._is_touched)
         elif is_new and self.query.view is not View.REVIEW:
-            self._append_new_mail(standing)
+            self._append_new_mail(snapshot)
 
-    def _append_new_mail(self, standing: Standing) -> None:
+    def _append_new_mail(self, snapshot: Snapshot) -> None:
         newest, query = int(self._considered.numbers.max(initial=0)), self.query
-        self._considered = standing.catalog
+        self._considered = snapshot.catalog
 
         def work(_: object) -> Ints:
-            numbers = views.select(self._session.library, standing, query._replace(sort=""))
+            numbers = views.select(self._session.library, snapshot, query._replace(sort=""))
             return numbers[numbers > newest]
 
         self._lane.run_latest(work, self.messages.append)
 
     def _is_outdated(self) -> bool:
-        before, now, query = self._listed, self._marker.standing, self.query
+        before, now, query = self._listed, self._pending_marks.snapshot, self.query
         if (self.messages.rows < 0).any() or (query.sort and len(before.catalog) != len(now.catalog)):
             return True
         if query.sort in ("verdict", "score"):
@@ -219,7 +219,7 @@ class MailPage(Sheet):
         return not np.array_equal(views.members(before, query.view), views.members(now, query.view)[:size])
 
     def _describe(self) -> None:
-        query, standing = self.query, self._marker.standing
+        query, snapshot = self.query, self._pending_marks.snapshot
         place = query.place.folder or (query.place.source.name if query.place.source else "")
         self.title.setText((query.sender or place or query.view.value)[:80])
         parts = [
@@ -229,9 +229,9 @@ class MailPage(Sheet):
                 "matches" if query.text.strip() else "",
             )
         ]
-        if standing.catalog.unfinished_sources or self._session.importer.is_busy:
+        if snapshot.catalog.unfinished_sources or self._session.importer.is_busy:
             parts.append("still reading" if self._session.importer.is_busy else "partial: reading was stopped")
-        elif self._session.is_whole and (unscored := int(np.count_nonzero(~standing.scored))):
+        elif self._session.is_whole and (unscored := int(np.count_nonzero(~snapshot.scored))):
             parts.append(f"{unscored:,} not scored yet")
         elif query.view in _PURPOSES and len(self.messages.numbers):
             parts.append(_PURPOSES[query.view])
@@ -241,7 +241,7 @@ class MailPage(Sheet):
         has_batches = query.view is View.REVIEW and bool(len(self.messages.numbers))
         self.refresh_button.setText(f"Next {review.BATCH} (Enter)" if has_batches else "Update the list (F5)")
         self.refresh_button.setVisible(has_batches or self._is_outdated())
-        waiting = self._session.importer.is_busy and not standing.catalog
+        waiting = self._session.importer.is_busy and not snapshot.catalog
         is_narrowed = query.view is not View.ALL or query.place.source or query.sender
         no_match = (
             "No message here matches. Choose All to search all the mail." if is_narrowed else "No message matches."

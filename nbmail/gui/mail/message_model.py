@@ -9,10 +9,10 @@ from nbmail.engine.arrays import NAMES, UNLABELLED, Ints
 from nbmail.errors import NbmailError
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.catalog import Summary, summaries
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
 from nbmail.mail.dates import utc_moment
-from nbmail.wording import percent
+from nbmail.wording import percent, tr
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -21,7 +21,7 @@ VERDICT, SCORE, SENDER, SUBJECT, DATE = range(5)
 
 _PAGE = 64
 _MOST_CACHED = 5000
-_GONE = Summary(b"", "", "", "", None, 0, False, "This message is no longer in its source.")
+_NOTHING = Summary(b"", "", "", "", None, 0, False, None)
 
 
 class Row(NamedTuple):
@@ -30,6 +30,8 @@ class Row(NamedTuple):
     """Empty until the message is scored."""
     is_labelled: bool
     score: float | None
+    problem: str
+    """What is wrong with the message, or with reading its row."""
 
     def text(self, column: int) -> str:
         summary = self.summary
@@ -40,7 +42,7 @@ class Row(NamedTuple):
         if column == SENDER:
             return summary.sender_name or summary.sender
         if column == SUBJECT:
-            return f"⚠ {summary.subject or summary.problem}" if summary.problem else summary.subject or "(no subject)"
+            return f"⚠ {summary.subject or self.problem}" if self.problem else summary.subject or "(no subject)"
         return local_time(summary.date)
 
 
@@ -53,9 +55,9 @@ def local_time(date: int | None) -> str:
 
 
 class MessageModel(QAbstractTableModel):
-    def __init__(self, library: Library, standing: Standing, parent: QObject) -> None:
+    def __init__(self, library: Library, snapshot: Snapshot, parent: QObject) -> None:
         super().__init__(parent)
-        self._library, self._standing = library, standing
+        self._library, self._snapshot = library, snapshot
         self.numbers: Ints = np.zeros(0, np.int64)
         self.rows: Ints = np.zeros(0, np.int64)
         """Each position's row in the catalog, or -1."""
@@ -63,32 +65,37 @@ class MessageModel(QAbstractTableModel):
 
     def show(self, numbers: Ints) -> None:
         self.beginResetModel()
-        self.numbers, self.rows = numbers, self._standing.catalog.rows_of(numbers)
+        self.numbers, self.rows = numbers, self._snapshot.catalog.rows_of(numbers)
         self.endResetModel()
 
     def append(self, numbers: Ints) -> None:
         if len(numbers):
             self.beginInsertRows(ROOT, len(self.numbers), len(self.numbers) + len(numbers) - 1)
             self.numbers = np.concatenate([self.numbers, numbers])
-            self.rows = np.concatenate([self.rows, self._standing.catalog.rows_of(numbers)])
+            self.rows = np.concatenate([self.rows, self._snapshot.catalog.rows_of(numbers)])
             self.endInsertRows()
 
-    def rescore(self, standing: Standing) -> None:
+    def rescore(self, snapshot: Snapshot) -> None:
         """In place: no row moves."""
-        if standing.catalog is not self._standing.catalog:
-            self.rows = standing.catalog.rows_of(self.numbers)
-        self._standing = standing
+        if snapshot.catalog is not self._snapshot.catalog:
+            self.rows = snapshot.catalog.rows_of(self.numbers)
+        self._snapshot = snapshot
         if len(self.numbers):
             self.dataChanged.emit(self.index(0, 0), self.index(len(self.numbers) - 1, DATE))
 
     def row_at(self, position: int) -> Row:
-        standing, row = self._standing, int(self.rows[position])
-        if row < 0:
-            return Row(_GONE, "", False, None)
-        is_labelled = standing.labels[row] != UNLABELLED
-        score = standing.score_of(row)
-        is_judged = is_labelled or standing.scored[row] or score is not None
-        return Row(self._summary(position), NAMES[standing.verdicts[row]] if is_judged else "", is_labelled, score)
+        snapshot, row = self._snapshot, int(self.rows[position])
+        try:
+            summary = self._summary(position) if row >= 0 else None
+        except NbmailError as error:
+            return Row(_NOTHING, "", False, None, str(error))
+        if not summary:
+            return Row(_NOTHING, "", False, None, tr("This message is no longer in its source."))
+        is_labelled = snapshot.labels[row] != UNLABELLED
+        score = snapshot.score_of(row)
+        is_judged = is_labelled or snapshot.scored[row] or score is not None
+        verdict = NAMES[snapshot.verdicts[row]] if is_judged else ""
+        return Row(summary, verdict, is_labelled, score, summary.problem.sentence if summary.problem else "")
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.numbers)
@@ -112,19 +119,16 @@ class MessageModel(QAbstractTableModel):
                 VERDICT: "Your label" if row.is_labelled else "The model's guess",
                 SCORE: "The chance that it is spam" + (", going by your other labels" if row.is_labelled else ""),
                 SENDER: row.summary.sender,
-                SUBJECT: f"{row.summary.subject}\n{row.summary.problem}".strip(),
+                SUBJECT: f"{row.summary.subject}\n{row.problem}".strip(),
             }
             return as_tooltip(tips.get(index.column(), ""))
         return None
 
-    def _summary(self, position: int) -> Summary:
+    def _summary(self, position: int) -> Summary | None:
         number = int(self.numbers[position])
         if number not in self._summaries:
             if len(self._summaries) > _MOST_CACHED:
                 self._summaries.clear()
             start = position - position % _PAGE
-            try:
-                self._summaries |= summaries(self._library, self.numbers[start : start + _PAGE].tolist())
-            except NbmailError as error:
-                return _GONE._replace(problem=str(error))
-        return self._summaries.get(number, _GONE)
+            self._summaries |= summaries(self._library, self.numbers[start : start + _PAGE].tolist())
+        return self._summaries.get(number)

@@ -18,7 +18,7 @@ from nbmail.library.browse.catalog import Summary
 from nbmail.library.browse.open_message import Opened
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest.message_bytes import SourceChanged
-from nbmail.library.library import is_mendable
+from nbmail.library.library import is_rebuildable_damage
 from nbmail.library.task import Task
 from nbmail.mail.details import Attachment, Details
 from nbmail.wording import counted, file_size
@@ -89,7 +89,7 @@ class Reader(Sheet):
             self._unread = summary
             self._clearing.stop()
             self.view.show_text(sentence_for(error))
-            if is_mendable(error):
+            if is_rebuildable_damage(error):
                 self._session.fail(error)
             elif isinstance(error, SourceChanged) and may_refresh:
                 self._session.refresh(quietly=True)

@@ -36,8 +36,8 @@ class WhyPanel(QScrollArea):
         self._show(None)
 
     def explain(self, message: Message | None) -> None:
-        standing = self._session.standing
-        trained, thresholds = standing.trained, standing.thresholds
+        snapshot = self._session.snapshot
+        trained, thresholds = snapshot.trained, snapshot.thresholds
         wanted = (message, trained and trained.stamp, trained and trained.scorer.model, thresholds)
         if wanted == self._shown:
             return

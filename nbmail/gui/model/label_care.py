@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from nbmail.gui.state.pending_marks import Marker
+from nbmail.gui.state.pending_marks import PendingMarks
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import confirm
 from nbmail.library.labels import marks
@@ -17,8 +17,13 @@ _FILTER = "nbmail labels (*.sqlite)"
 
 
 class LabelCare:
-    def __init__(self, session: Session, marker: Marker, parent: QWidget) -> None:
-        self._session, self._library, self._marker, self._parent = session, session.library, marker, parent
+    def __init__(self, session: Session, pending_marks: PendingMarks, parent: QWidget) -> None:
+        self._session, self._library, self._pending_marks, self._parent = (
+            session,
+            session.library,
+            pending_marks,
+            parent,
+        )
 
     def back_up(self) -> None:
         suggested = Path.home() / f"nbmail-labels-{datetime.date.today()}.sqlite"
@@ -36,7 +41,7 @@ class LabelCare:
     def restore_from(self, backup: Path | None) -> None:
         def work(_: Task) -> str:
             step, count = marks.restore(self._library, backup, marks.WINDOW)
-            self._marker.undoable.add(step)
+            self._pending_marks.undoable.add(step)
             return f"Restored {counted(count, 'label')}."
 
         self._run(work)
@@ -52,7 +57,7 @@ class LabelCare:
     def _run(self, work: Callable[[Task], str]) -> None:
         def done(sentence: str) -> None:
             self._session.said.emit(sentence)
-            self._marker.read_history()
+            self._pending_marks.read_history()
             self._session.resume()
 
         self._session.bulk.run(work, done)

@@ -37,7 +37,7 @@ class ModelChoice(QComboBox):
         self._follow()
 
     def _follow(self) -> None:
-        if trained := self._session.standing.trained:
+        if trained := self._session.snapshot.trained:
             self.setCurrentIndex(self.findData(trained.scorer.model.name))
 
     def _choose(self) -> None:
@@ -98,12 +98,12 @@ class ModelPage(QScrollArea):
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        standing, library = self._session.standing, self._session.library
+        snapshot, library = self._session.snapshot, self._session.library
         self.editor.refresh()
-        trained = standing.trained
-        if not trained or (trained.stamp, trained.scorer.model, standing.thresholds) == self._measured:
+        trained = snapshot.trained
+        if not trained or (trained.stamp, trained.scorer.model, snapshot.thresholds) == self._measured:
             return
-        self._measured = (trained.stamp, trained.scorer.model, standing.thresholds)
+        self._measured = (trained.stamp, trained.scorer.model, snapshot.thresholds)
         ham, spam = trained.scorer.calibration.labels
         self.counts.setText(f"Taught by {counted(spam + ham, 'label')}: {spam:,} spam and {ham:,} ham")
         self.accuracy.setText("Measuring its accuracy…")

@@ -9,7 +9,7 @@ from nbmail.engine.verdicts import Thresholds
 from nbmail.gui.model.histogram import LIMITS, Histogram
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 
 
 class ThresholdEditor(QWidget):
@@ -30,11 +30,11 @@ class ThresholdEditor(QWidget):
         self.setLayout(column(self.histogram, row(*controls, STRETCH, defaults, self.apply_button), self.effect))
 
     def refresh(self) -> None:
-        standing = self._session.standing
-        self.histogram.show_scores(standing.scores.log_odds)
-        is_editing = self._saved == standing.thresholds
-        self._saved = standing.thresholds
-        self._propose(self.histogram.thresholds if is_editing else standing.thresholds)
+        snapshot = self._session.snapshot
+        self.histogram.show_scores(snapshot.scores.log_odds)
+        is_editing = self._saved == snapshot.thresholds
+        self._saved = snapshot.thresholds
+        self._propose(self.histogram.thresholds if is_editing else snapshot.thresholds)
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous() and self.apply_button.isEnabled() and self._saved:
@@ -49,8 +49,8 @@ class ThresholdEditor(QWidget):
                 box.blockSignals(True)
                 box.setValue(100 * value)
                 box.blockSignals(False)
-        self.effect.setText(_effect(self._session.standing, thresholds))
-        self.apply_button.setEnabled(thresholds != self._session.standing.thresholds)
+        self.effect.setText(_effect(self._session.snapshot, thresholds))
+        self.apply_button.setEnabled(thresholds != self._session.snapshot.thresholds)
 
     def _apply(self) -> None:
         thresholds = self.histogram.thresholds
@@ -59,20 +59,20 @@ class ThresholdEditor(QWidget):
         self._session.said.emit(f"Ham is now below {thresholds.ham:.1%}, and spam above {thresholds.spam:.1%}.")
 
 
-def _effect(standing: Standing, thresholds: Thresholds) -> str:
-    verdicts = standing.scores.verdicts(thresholds, standing.labels)
-    now, then = (np.bincount(found, minlength=3) for found in (standing.verdicts, verdicts))
+def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
+    verdicts = snapshot.scores.verdicts(thresholds, snapshot.labels)
+    now, then = (np.bincount(found, minlength=3) for found in (snapshot.verdicts, verdicts))
     counts = ", ".join(
         f"{then[verdict]:,} {NAMES[verdict]}"
         + f" ({then[verdict] - now[verdict]:+,})" * bool(then[verdict] - now[verdict])
         for verdict in (HAM, UNSURE, SPAM)
     )
-    sentences = [f"That gives {counts}." if thresholds == standing.thresholds else f"Apply would give {counts}."]
-    if held := np.count_nonzero(standing.scores.held_back(thresholds) & (verdicts == UNSURE)):
+    sentences = [f"That gives {counts}." if thresholds == snapshot.thresholds else f"Apply would give {counts}."]
+    if held := np.count_nonzero(snapshot.scores.held_back(thresholds) & (verdicts == UNSURE)):
         sentences.append(f"{held:,} look like spam, but stay unsure until more mail like them is marked.")
-    good = standing.labels == HAM
-    if thresholds != standing.thresholds and (
-        lost := np.count_nonzero(standing.scores.verdicts(thresholds)[good] == SPAM)
+    good = snapshot.labels == HAM
+    if thresholds != snapshot.thresholds and (
+        lost := np.count_nonzero(snapshot.scores.verdicts(thresholds)[good] == SPAM)
     ):
         sentences.append(f"{lost:,} of the messages that you marked ham would be called spam without your mark.")
     return " ".join(sentences)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
-from nbmail.library.ingest.installed_mail import Nearby, nearby_mail
+from nbmail.library.ingest.installed_mail import InstalledMail, find_installed_mail
 from nbmail.library.resources import resource
 from nbmail.mail.text import one_line
 
@@ -48,12 +48,12 @@ class Welcome(Sheet):
         zone.setFixedWidth(640)
         self.setLayout(column(STRETCH, row(STRETCH, zone, STRETCH), STRETCH))
 
-    def look_nearby(self) -> None:
+    def look_for_installed_mail(self) -> None:
         if not self._has_looked:
             self._has_looked = True
-            self._lane.run(lambda _: nearby_mail(), self._offer)
+            self._lane.run(lambda _: find_installed_mail(), self._offer)
 
-    def _offer(self, places: list[Nearby]) -> None:
+    def _offer(self, places: list[InstalledMail]) -> None:
         if places:
             self._found.addWidget(label("Found on this computer", faint=True))
         for kind, path in places[:_MOST_OFFERED]:

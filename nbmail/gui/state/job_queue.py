@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal
 
-from nbmail.errors import Cancelled
-from nbmail.library.task import Progress, Task
+from nbmail.library.task import Cancelled, Progress, Task
 
 Result = TypeVar("Result")
 
@@ -87,7 +86,7 @@ class Lane(QObject):
             try:
                 task.check()
                 outcome = partial(done, task, work(task))
-            except Exception as error:
+            except (Exception, Cancelled) as error:
                 outcome = partial(failed, task, error)
             self.post(partial(self._finish, task, outcome))
 

@@ -8,14 +8,13 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.arrays import HAM, NAMES, SPAM, Bools, Ints
-from nbmail.errors import Cancelled
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import Question
 from nbmail.library.browse.catalog import summaries
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.labels import marks, suggestions
 from nbmail.library.labels.marks import WINDOW, Step
-from nbmail.library.task import Task
+from nbmail.library.task import Cancelled, Task
 from nbmail.wording import counted
 
 BULK = 100
@@ -32,9 +31,9 @@ class _Pending:
     """Of a bulk mark: the messages that were marked again while it ran."""
 
 
-class Marker(QObject):
+class PendingMarks(QObject):
     changed = Signal()
-    """`standing` is new."""
+    """`snapshot` is new."""
     marked = Signal(str)
     undone = Signal(object)
     refused = Signal(object)
@@ -43,11 +42,11 @@ class Marker(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session, self._library = session, session.library
-        self.standing = session.standing
+        self.snapshot = session.snapshot
         """The session's, with the marks that its scores do not reflect yet."""
         self.history = ("", "")
         self._pending: list[_Pending] = []
-        self._before: Standing | None = None
+        self._before: Snapshot | None = None
         self._sentence, self._marks_since = "", 0
         self.undoable = marks.WindowHistory(session.library)
         self._history_read_at: object = None
@@ -55,7 +54,7 @@ class Marker(QObject):
         self.read_history()
 
     def mark(self, numbers: Ints, label: str | None) -> None:
-        catalog = self.standing.catalog
+        catalog = self.snapshot.catalog
         count = counted(len(numbers), "message")
         sentence = f"Marked {count} as {label}." if label else f"Removed the label from {count}."
 
@@ -68,7 +67,7 @@ class Marker(QObject):
         if not bulk:
             targets = marks.targets(catalog, numbers, label)
             pending.labels = {target.id: label for target in targets}
-            same = [target for target in targets if label == self.standing.label_of(catalog.row_of_id[target.id])]
+            same = [target for target in targets if label == self.snapshot.label_of(catalog.row_of_id[target.id])]
             if same and label:
                 self._session.change(lambda: marks.confirm(self._library, same))
             if len(same) == len(targets) and not self._session.bulk.is_busy:
@@ -78,9 +77,9 @@ class Marker(QObject):
 
     def opposed(self, numbers: Ints, label: str | None) -> Bools:
         """Find those of the messages that the user has marked the other way."""
-        rows = self.standing.catalog.rows_of(numbers)
+        rows = self.snapshot.catalog.rows_of(numbers)
         opposite = {"spam": HAM, "ham": SPAM}.get(label or "")
-        found: Bools = (rows >= 0) & (self.standing.labels[rows] == opposite)
+        found: Bools = (rows >= 0) & (self.snapshot.labels[rows] == opposite)
         return found
 
     def ask_to_mark(self, parent: QWidget, numbers: Ints, label: str | None, detail: str = "") -> None:
@@ -131,14 +130,14 @@ class Marker(QObject):
         self._session.marker.run(lambda _: marks.next_steps(self._library, self.undoable.steps), done, lambda _: None)
 
     def _subject_in(self, step: Step) -> str:
-        catalog = self.standing.catalog
+        catalog = self.snapshot.catalog
         numbers = catalog.numbers[catalog.rows_with(step.changes)].tolist() if len(step.changes) == 1 else []
         return "".join(f" (“{one.subject[:80] or 'no subject'}”)" for one in summaries(self._library, numbers).values())
 
     def _save(self, work: Callable[[Task], Step], sentence: str, pending: _Pending, bulk: bool) -> None:
         def announce() -> None:
             self._marks_since = self._marks_since + 1 if self._before else 1
-            self._sentence, self._before = sentence, self._before or self.standing
+            self._sentence, self._before = sentence, self._before or self.snapshot
             self.marked.emit(sentence)
 
         def save(task: Task) -> Step:
@@ -170,12 +169,12 @@ class Marker(QObject):
         self._pending.append(pending)
         if not bulk:
             announce()
-            self.standing = self.standing.with_labels(pending.labels)
+            self.snapshot = self.snapshot.with_labels(pending.labels)
             self.changed.emit()
         (self._session.bulk if bulk else self._session.marker).run(save, done, failed)
 
     def _rescored(self) -> None:
-        trained = self._session.standing.trained
+        trained = self._session.snapshot.trained
         reached = trained.stamp.revision if trained else -1
         if trained and trained.stamp != self._history_read_at:  # another window may have undone an inherited step
             self._history_read_at = trained.stamp
@@ -183,16 +182,16 @@ class Marker(QObject):
         self._pending = [mark for mark in self._pending if mark.revision is None or mark.revision > reached]
         self._show()
         if self._before and self._session.is_whole and not self._pending:
-            self.marked.emit(f"{self._sentence} {_effect(self._before, self.standing, self._marks_since)}".strip())
+            self.marked.emit(f"{self._sentence} {_effect(self._before, self.snapshot, self._marks_since)}".strip())
             self._before = None
 
     def _show(self) -> None:
         labels = {key: label for mark in self._pending for key, label in mark.labels.items()}
-        self.standing = self._session.standing.with_labels(labels)
+        self.snapshot = self._session.snapshot.with_labels(labels)
         self.changed.emit()
 
 
-def _effect(before: Standing, after: Standing, marks: int) -> str:
+def _effect(before: Snapshot, after: Snapshot, marks: int) -> str:
     shifts = [(count, NAMES[verdict]) for verdict in (SPAM, HAM) if (count := after.shift_since(before, verdict))]
     if not shifts:
         return ""

@@ -9,15 +9,15 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from nbmail.engine.arrays import Ints
-from nbmail.errors import Cancelled
 from nbmail.gui.state.job_queue import Lane
-from nbmail.library.browse.snapshot import Standing, tokenize_missing
+from nbmail.library.browse.rescoring import tokenize_missing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.snapshot_updater import Follower
 from nbmail.library.ingest import importer
 from nbmail.library.labels import marks, suggestions
 from nbmail.library.labels.suggestions import Suggestion
-from nbmail.library.library import Library, drop_damaged, is_mendable
-from nbmail.library.task import Task
+from nbmail.library.library import Library, drop_damaged, is_rebuildable_damage
+from nbmail.library.task import Cancelled, Task
 
 POLL_MS = 1000
 _FIRST_ROWS_MS = 20
@@ -25,7 +25,7 @@ _FIRST_ROWS_MS = 20
 
 class Session(QObject):
     scored = Signal()
-    """`standing` is new. It is partial until `is_whole`."""
+    """`snapshot` is new. It is partial until `is_whole`."""
     imported = Signal(object)
     activity_changed = Signal()
     said = Signal(str)
@@ -36,7 +36,7 @@ class Session(QObject):
         super().__init__(parent)
         self.library = library
         self._follower = Follower(library)
-        self.standing = self._follower.standing
+        self.snapshot = self._follower.snapshot
         self.is_whole = False
         self.suggestion: Suggestion | None = None
         self.visible_numbers: Callable[[], Ints] = lambda: np.zeros(0, np.int64)
@@ -65,7 +65,7 @@ class Session(QObject):
         return lane
 
     def fail(self, error: BaseException) -> None:
-        if is_mendable(error) and error.database not in self._dropped:
+        if is_rebuildable_damage(error) and error.database not in self._dropped:
             self._dropped.append(error.database)  # once, in case the disk is failing
             self.importer.run(lambda _: drop_damaged(error))
             self.refresh(quietly=True)
@@ -176,18 +176,18 @@ class Session(QObject):
         self._due, began = False, time.monotonic()
         visible, awaits_mail = self.visible_numbers(), rows_first or self.importer.is_busy
 
-        def work(task: Task) -> tuple[Standing, Suggestion | None] | None:
-            standing = self._follower.advance(
+        def work(task: Task) -> tuple[Snapshot, Suggestion | None] | None:
+            snapshot = self._follower.advance(
                 visible, lambda part: self.scorer.post(partial(self._take, part, False)), awaits_mail, task
             )
-            if not standing:
+            if not snapshot:
                 return None
-            is_partial = standing.catalog.unfinished_sources
-            return standing, None if is_partial else suggestions.suggest(self.library, standing)
+            is_partial = snapshot.catalog.unfinished_sources
+            return snapshot, None if is_partial else suggestions.suggest(self.library, snapshot)
 
-        def done(result: tuple[Standing, Suggestion | None] | None) -> None:
+        def done(result: tuple[Snapshot, Suggestion | None] | None) -> None:
             # An import keeps most of the processor to itself.
-            self._rested_at = time.monotonic() + max(3 * (time.monotonic() - began), 0.1) * bool(self.standing.catalog)
+            self._rested_at = time.monotonic() + max(3 * (time.monotonic() - began), 0.1) * bool(self.snapshot.catalog)
             if result:
                 self.suggestion = result[1]
                 self._take(result[0], True)
@@ -206,8 +206,8 @@ class Session(QObject):
 
         self.scorer.run(work, done, failed)
 
-    def _take(self, standing: Standing, is_whole: bool) -> None:
-        self.standing, self.is_whole = standing, is_whole
+    def _take(self, snapshot: Snapshot, is_whole: bool) -> None:
+        self.snapshot, self.is_whole = snapshot, is_whole
         self.scored.emit()
 
     def _carry_on(self) -> None:
@@ -216,20 +216,20 @@ class Session(QObject):
         if self._due:
             self.update()
         else:
-            self._timer.start(POLL_MS if self.standing.catalog or not self.importer.is_busy else _FIRST_ROWS_MS)
+            self._timer.start(POLL_MS if self.snapshot.catalog or not self.importer.is_busy else _FIRST_ROWS_MS)
         if self.is_settled:
             waiting, self._waiting = self._waiting, []
             for call in waiting:
                 call()
 
     def _gaps(self) -> object:
-        trained = self.standing.trained
+        trained = self.snapshot.trained
         return trained and trained.scorer.model, self._follower.index_rebuilds
 
     def _mend_gaps(self) -> None:
         """After a lost index or a change of model. It is tried once, since a source may be unplugged."""
-        catalog = self.standing.catalog
-        if self._mended == self._gaps() or (self.standing.scored.all() and not catalog.unfinished_sources):
+        catalog = self.snapshot.catalog
+        if self._mended == self._gaps() or (self.snapshot.scored.all() and not catalog.unfinished_sources):
             return
 
         def work(task: Task) -> importer.Report:

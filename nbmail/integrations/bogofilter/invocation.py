@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from nbmail.errors import NbmailError
-from nbmail.integrations.bogofilter.options import Flags
+from nbmail.integrations.bogofilter.options import Options
 from nbmail.integrations.bogofilter.output import complain, stamp_line, stamped, write
 from nbmail.library.library import Library
 from nbmail.library.model import classify
@@ -18,37 +18,37 @@ _EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
 _BATCH = 500
 
 
-class Run:
-    def __init__(self, flags: Flags) -> None:
-        self._flags = flags
-        self._library = Library(flags.home, patience=classify.PATIENCE)
+class Invocation:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._library = Library(options.home, patience=classify.PATIENCE)
         self._last = UNSURE
 
     def finish(self, held: list[bytes]) -> tuple[int, bytes]:
-        """(exit code, what -p prints) for the mail in `held` under -p, or else for what the flags name."""
-        flags, output = self._flags, b""
+        """(exit code, what -p prints) for the mail in `held` under -p, or else for what the options name."""
+        options, output = self._options, b""
         with self._library:
-            if "p" in flags:
+            if "p" in options:
                 output = b"".join(map(self._pass_through, held))
-            elif flags.teaches:
-                self._teach(message for path in flags.inputs() for message in self._messages(path))
+            elif options.teaches:
+                self._teach(message for path in options.inputs() for message in self._messages(path))
             else:
-                for path in flags.inputs():
+                for path in options.inputs():
                     self._classify(path)
-        return 0 if flags.teaches or "e" in flags else _EXIT_CODES[self._last.verdict], output
+        return 0 if options.teaches or "e" in options else _EXIT_CODES[self._last.verdict], output
 
     def _messages(self, path: str | None) -> Iterator[Message]:
         # As bogofilter does, training takes an mbox for one even without -M.
-        as_mbox = "M" in self._flags or (self._flags.teaches and not self._flags.is_bulk)
+        as_mbox = "M" in self._options or (self._options.teaches and not self._options.is_bulk)
         return classify.messages_in(self._library, path, as_mbox, sys.stdin.buffer)
 
     def _classify(self, path: str | None) -> None:
-        prefix = os.fsencode(path) + b" " if path and self._flags.is_bulk else b""
+        prefix = os.fsencode(path) + b" " if path and self._options.is_bulk else b""
         try:
             for judgement in self._judge(self._messages(path)):
                 self._answer(prefix, judgement)
         except NbmailError as error:
-            if not self._flags.is_bulk:
+            if not self._options.is_bulk:
                 raise
             # The client is waiting for this answer, and gives up the whole batch on an error.
             complain(error)
@@ -63,26 +63,26 @@ class Run:
 
     def _answer(self, prefix: bytes, judgement: Judgement) -> None:
         letter, score = judgement.verdict[0].upper(), judgement.score
-        if "T" in self._flags:
-            line = f"{score:.16f}" if self._flags.letters.count("T") > 1 else f"{letter} {score:g}"
-        elif "t" in self._flags:
+        if "T" in self._options:
+            line = f"{score:.16f}" if self._options.letters.count("T") > 1 else f"{letter} {score:g}"
+        elif "t" in self._options:
             line = f"{letter} {score:.6f}"
-        elif "v" in self._flags:
+        elif "v" in self._options:
             line = stamp_line(*judgement)
         else:
             return
         write(prefix + line.encode() + b"\n")
 
     def _teach(self, messages: Iterable[Message]) -> None:
-        count = classify.teach(self._library, messages, self._flags.label, self._flags.removed)
+        count = classify.teach(self._library, messages, self._options.label, self._options.removed)
         classify.settle(self._library)
-        if "v" in self._flags:
+        if "v" in self._options:
             with contextlib.suppress(OSError):
                 print(f"# {count} message{'s' * (count != 1)}", file=sys.stderr)
 
     def _pass_through(self, data: bytes) -> bytes:
-        pieces = classify.pieces_of(data, as_mbox="M" in self._flags)
-        if self._flags.teaches:
+        pieces = classify.pieces_of(data, as_mbox="M" in self._options)
+        if self._options.teaches:
             self._teach(message for _, message in pieces)
         judgements = self._judge(message for _, message in pieces)
         return b"".join(stamped(piece, *judged) for (piece, _), judged in zip(pieces, judgements, strict=True))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nbmail import __version__
 from nbmail.errors import NbmailError, failing_as
-from nbmail.integrations.bogofilter.options import USAGE, Flags
+from nbmail.integrations.bogofilter.options import USAGE, Options
 from nbmail.integrations.bogofilter.output import complain, stamped, write
 
 ERROR = 3
@@ -16,36 +16,36 @@ _VERSION = f"nbmail-filter version {__version__} (speaks as bogofilter version 1
 
 def run(arguments: Sequence[str]) -> int:
     held: list[bytes] = []
-    flags = None
+    options = None
     try:
-        flags = Flags(arguments)
-        if not flags.mistake and ("V" in flags or "h" in flags):
-            print(USAGE if "h" in flags else _VERSION)
+        options = Options(arguments)
+        if not options.mistake and ("V" in options or "h" in options):
+            print(USAGE if "h" in options else _VERSION)
             return 0
-        if "p" in flags and not (flags.mistake and sys.stdin.isatty()):
-            _hold(flags, held)
-        if flags.mistake:
-            raise NbmailError(flags.mistake)
+        if "p" in options and not (options.mistake and sys.stdin.isatty()):
+            _hold(options, held)
+        if options.mistake:
+            raise NbmailError(options.mistake)
         # Only now, so that even a broken installation gives the message back.
-        from nbmail.integrations.bogofilter.invocation import Run
+        from nbmail.integrations.bogofilter.invocation import Invocation
 
-        code, output = Run(flags).finish(held)
+        code, output = Invocation(options).finish(held)
         held.clear()
         write(output)
         return code
     except BaseException as error:
         with contextlib.suppress(BaseException):
             for data in held:
-                write(data if flags and "M" in flags else stamped(data, "unsure", 0.5))
+                write(data if options and "M" in options else stamped(data, "unsure", 0.5))
         with contextlib.suppress(BaseException):
             complain(error)
         return ERROR
 
 
-def _hold(flags: Flags, held: list[bytes]) -> None:
+def _hold(options: Options, held: list[bytes]) -> None:
     """All the mail that can be read, even if some cannot."""
     failures = []
-    for path in flags.inputs():
+    for path in options.inputs():
         try:
             with failing_as("read", path or "the input"):
                 held.append(Path(path).read_bytes() if path else sys.stdin.buffer.read())

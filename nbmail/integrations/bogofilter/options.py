@@ -46,7 +46,7 @@ _LONG_FORMS = {
 _LETTERS = {f"--{name.rstrip('=')}": letter for name, letter in _LONG_FORMS.items()}
 
 
-class Flags:
+class Options:
     """A wrong command line is read as far as it can be, since -p must still give the mail back."""
 
     def __init__(self, arguments: Sequence[str]) -> None:

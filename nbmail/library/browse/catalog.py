@@ -11,7 +11,7 @@ import numpy as np
 
 from nbmail.engine.arrays import Bools, Ints
 from nbmail.errors import NbmailError
-from nbmail.library.library import Library, self_mending
+from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.sources.folder_names import Role
 from nbmail.sources.roles import role_of_copy, source_label
 from nbmail.store.index import NO_DATE, Placement, SourceState, Summary
@@ -135,7 +135,7 @@ def source_label_at(placement: Placement) -> str | None:
     return source_label(role_at(placement), placement.flags)
 
 
-@self_mending
+@rebuilds_if_damaged
 def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     """What `earlier` knows is not read again."""
     index, sources = library.index, library.sources()

@@ -9,11 +9,13 @@ import numpy as np
 from nbmail.engine.arrays import NAMES, Bools, Ints
 from nbmail.errors import NbmailError
 from nbmail.library.browse.catalog import MESSAGE, Catalog, Place, Summary, source_label_at
-from nbmail.library.browse.snapshot import Standing, current
+from nbmail.library.browse.rescoring import current
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import matching
 from nbmail.library.ingest.importer import as_source
-from nbmail.library.library import Library, self_mending
+from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
+from nbmail.mail.flags import Flag
 
 
 class Filter(NamedTuple):
@@ -25,12 +27,12 @@ class Filter(NamedTuple):
     search: str = ""
 
 
-class Entry(NamedTuple):
+class ListedCopy(NamedTuple):
     number: int
     summary: Summary
     source: Path
     folder: str
-    flags: str
+    flags: Flag
     source_label: str | None
     label: str | None
     score: float | None
@@ -50,19 +52,19 @@ def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
     return found or added
 
 
-@self_mending
-def choose(library: Library, wanted: Filter, task: Task) -> tuple[Standing, Ints]:
+@rebuilds_if_damaged
+def choose(library: Library, wanted: Filter, task: Task) -> tuple[Snapshot, Ints]:
     """(how all the mail stands now, the wanted copies)"""
-    standing = current(library, task)
-    catalog = standing.catalog
+    snapshot = current(library, task)
+    catalog = snapshot.catalog
     sources = set(named_sources(library, wanted.sources))
     chosen = catalog.copies_where(lambda placement: placement.source in sources)
     if wanted.folders:
         chosen &= np.any([_in_folder(catalog, name) for name in wanted.folders], axis=0)
     rows = matching(library, catalog, wanted.search)
     if wanted.verdicts:
-        rows &= np.isin(standing.verdicts, [NAMES.index(name) for name in wanted.verdicts])
-    return standing, np.flatnonzero(chosen & rows[catalog.copy_rows])
+        rows &= np.isin(snapshot.verdicts, [NAMES.index(name) for name in wanted.verdicts])
+    return snapshot, np.flatnonzero(chosen & rows[catalog.copy_rows])
 
 
 def _in_folder(catalog: Catalog, name: str) -> Bools:
@@ -77,8 +79,8 @@ def _in_folder(catalog: Catalog, name: str) -> Bools:
     return found
 
 
-def entries(library: Library, standing: Standing, copies: Ints) -> Iterator[Entry]:
-    catalog = standing.catalog
+def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterator[ListedCopy]:
+    catalog = snapshot.catalog
     for start in range(0, len(copies), 500):
         some = copies[start : start + 500]
         numbers = catalog.copies[some, MESSAGE].tolist()
@@ -87,14 +89,14 @@ def entries(library: Library, standing: Standing, copies: Ints) -> Iterator[Entr
             placement = catalog.placement_of(copy)
             if number not in summaries:
                 raise NbmailError(f"{placement.source} changed meanwhile, and a message is no longer in it.")
-            yield Entry(
+            yield ListedCopy(
                 number,
                 summaries[number],
                 placement.source,
                 placement.folders[0],
                 placement.flags,
                 source_label_at(placement),
-                standing.label_of(row),
-                standing.score_of(row),
-                NAMES[standing.verdicts[row]],
+                snapshot.label_of(row),
+                snapshot.score_of(row),
+                NAMES[snapshot.verdicts[row]],
             )

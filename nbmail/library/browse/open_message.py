@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nbmail.errors import failing_as
 from nbmail.export.item import safe_name
-from nbmail.library.ingest.message_bytes import Reader
+from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library
 from nbmail.library.task import Task
@@ -34,7 +34,7 @@ class Opened(NamedTuple):
 
 
 def open_message(library: Library, number: int) -> Opened:
-    raw = Reader(library).raw(number)
+    raw = MessageFetcher(library).raw(number)
     message = raw.message()
     pictures = {
         part.content_id.decode("latin-1"): part
@@ -44,7 +44,7 @@ def open_message(library: Library, number: int) -> Opened:
     page = SafePage(list(pictures)[:MOST_IMAGES])
     for part, text in message.decoded(message.shown_parts()):
         (page.add_html if part.media_type == b"text/html" else page.add_text)(text)
-    notices = [message.problem] if message.problem else []
+    notices = [message.problem.sentence] if message.problem else []
     if page.is_cut:
         notices.append("This long message is shown in part. Exports hold all of it.")
     if page.blocked_images:

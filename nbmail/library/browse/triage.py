@@ -9,25 +9,26 @@ import numpy as np
 from nbmail.engine import review
 from nbmail.engine.arrays import UNLABELLED, Bools, Ints
 from nbmail.engine.estimate import Estimate, Range
-from nbmail.library.browse.snapshot import Standing, documents_of
+from nbmail.library.browse.rescoring import documents_of
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
 from nbmail.wording import counted
 
 
 def review_batch(
-    library: Library, standing: Standing, among: Bools | None = None, skipped: Collection[int] = ()
+    library: Library, snapshot: Snapshot, among: Bools | None = None, skipped: Collection[int] = ()
 ) -> Ints:
     """Choose the rows that Review asks about next. The `skipped` numbers come back only when no others are left."""
-    catalog = standing.catalog
-    is_free = standing.labels == UNLABELLED if among is None else among & (standing.labels == UNLABELLED)
+    catalog = snapshot.catalog
+    is_free = snapshot.labels == UNLABELLED if among is None else among & (snapshot.labels == UNLABELLED)
     rows = catalog.shuffled[is_free[catalog.shuffled]]
     fresh = rows[~np.isin(catalog.numbers[rows], list(skipped))]
     return review.next_batch(
-        standing.scores,
-        standing.labels,
-        standing.thresholds,
+        snapshot.scores,
+        snapshot.labels,
+        snapshot.thresholds,
         fresh if len(fresh) else rows,
-        standing.estimate.next_draws,
+        snapshot.estimate.next_draws,
         partial(documents_of, library, catalog, library.model),
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 from nbmail.engine import review
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
 from nbmail.library.browse.catalog import Catalog, Place
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import review_batch
 from nbmail.library.library import Library
 from nbmail.store.search import search
@@ -40,26 +40,26 @@ class Query(NamedTuple):
     """Messages that Review offers again only when it has no others."""
 
 
-def members(standing: Standing, view: View) -> Bools:
+def members(snapshot: Snapshot, view: View) -> Bools:
     """For Review, the messages that it chooses among."""
-    labelled = standing.labels != UNLABELLED
+    labelled = snapshot.labels != UNLABELLED
     found: Bools
     if view is View.DOUBTED:
-        found = labelled & (_disagreement(standing) > CLEAR_DISAGREEMENT)
-        found[standing.catalog.rows_with(standing.confirmed)] = False
+        found = labelled & (_disagreement(snapshot) > CLEAR_DISAGREEMENT)
+        found[snapshot.catalog.rows_with(snapshot.confirmed)] = False
     elif view is View.BORDERLINE:
-        found = ~labelled & (standing.verdicts == SPAM)
+        found = ~labelled & (snapshot.verdicts == SPAM)
     elif view in (View.LABELLED, View.REVIEW):
         found = labelled == (view is View.LABELLED)
     elif view is View.ALL:
         found = np.ones(len(labelled), np.bool_)
     else:
-        found = standing.verdicts == {View.UNSURE: UNSURE, View.SPAM: SPAM, View.HAM: HAM}[view]
+        found = snapshot.verdicts == {View.UNSURE: UNSURE, View.SPAM: SPAM, View.HAM: HAM}[view]
     return found
 
 
-def view_counts(standing: Standing) -> dict[View, int]:
-    counts = {view: int(np.count_nonzero(members(standing, view))) for view in View}
+def view_counts(snapshot: Snapshot) -> dict[View, int]:
+    counts = {view: int(np.count_nonzero(members(snapshot, view))) for view in View}
     return counts | {View.REVIEW: min(counts[View.REVIEW], review.BATCH)}
 
 
@@ -71,42 +71,42 @@ def matching(library: Library, catalog: Catalog, text: str) -> Bools:
     return found[:-1]
 
 
-def select(library: Library, standing: Standing, query: Query) -> Ints:
+def select(library: Library, snapshot: Snapshot, query: Query) -> Ints:
     """The numbers of the messages to show, each once."""
-    catalog = standing.catalog
-    chosen = members(standing, query.view) & matching(library, catalog, query.text)
+    catalog = snapshot.catalog
+    chosen = members(snapshot, query.view) & matching(library, catalog, query.text)
     if query.place != Place():
         chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
     if query.sender is not None:
         chosen &= catalog.senders == catalog.addresses.get(query.sender, -1)
     rows = catalog.source_order[chosen[catalog.source_order]]
     if query.view is View.REVIEW:
-        rows = review_batch(library, standing, chosen, query.skipped)
+        rows = review_batch(library, snapshot, chosen, query.skipped)
     elif query.view is View.LABELLED and not query.sort:
         query = query._replace(sort="marked", descending=True)
     elif query.view is View.BORDERLINE:
-        return catalog.numbers[rows[np.argsort(standing.scores.log_odds[rows], kind="stable")]]
+        return catalog.numbers[rows[np.argsort(snapshot.scores.log_odds[rows], kind="stable")]]
     elif query.view is View.DOUBTED:
-        rows = rows[np.argsort(-_disagreement(standing)[rows], kind="stable")]
+        rows = rows[np.argsort(-_disagreement(snapshot)[rows], kind="stable")]
     if query.sort:
-        rows = rows[np.argsort(_sort_keys(library, standing, query.sort)[rows], kind="stable")]
+        rows = rows[np.argsort(_sort_keys(library, snapshot, query.sort)[rows], kind="stable")]
         rows = rows[::-1] if query.descending else rows
     return catalog.numbers[rows]
 
 
-def _disagreement(standing: Standing) -> Floats:
+def _disagreement(snapshot: Snapshot) -> Floats:
     """Above 0 where the other labels make the opposite label more likely."""
-    return np.nan_to_num(standing.scores.log_odds) * np.where(standing.labels == SPAM, -1, 1)
+    return np.nan_to_num(snapshot.scores.log_odds) * np.where(snapshot.labels == SPAM, -1, 1)
 
 
-def _sort_keys(library: Library, standing: Standing, column: str) -> Floats | Ints:
-    catalog = standing.catalog
+def _sort_keys(library: Library, snapshot: Snapshot, column: str) -> Floats | Ints:
+    catalog = snapshot.catalog
     if column == "date":
         return catalog.dates
     if column == "score":
-        return np.nan_to_num(standing.scores.log_odds)
+        return np.nan_to_num(snapshot.scores.log_odds)
     if column == "verdict":
-        by_verdict: Floats = np.take([0, 4, 2], standing.verdicts) + np.nan_to_num(standing.probabilities)
+        by_verdict: Floats = np.take([0, 4, 2], snapshot.verdicts) + np.nan_to_num(snapshot.probabilities)
         return by_verdict
     ranks = np.zeros(len(catalog) + 1, np.int64)
     if column == "marked":
@@ -130,14 +130,14 @@ def mail_of(catalog: Catalog, address: str) -> Ints:
     return np.extract(catalog.senders == catalog.addresses.get(address, -1), catalog.numbers)
 
 
-def senders(standing: Standing, containing: str = "") -> list[Sender]:
-    catalog = standing.catalog
+def senders(snapshot: Snapshot, containing: str = "") -> list[Sender]:
+    catalog = snapshot.catalog
     columns = (
         np.bincount(catalog.senders, weights, len(catalog.addresses)).astype(np.int64).tolist()
         for weights in (
             None,
             catalog.sizes,
-            *(members(standing, view) for view in (View.SPAM, View.UNSURE, View.LABELLED)),
+            *(members(snapshot, view) for view in (View.SPAM, View.UNSURE, View.LABELLED)),
         )
     )
     rows = map(Sender, catalog.addresses, *columns)

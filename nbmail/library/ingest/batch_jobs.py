@@ -10,10 +10,11 @@ from nbmail.engine.tokens.documents import Documents, Tokenized
 from nbmail.library.ingest.worker_pool import Item, one_by_one
 from nbmail.mail.headers import head_of
 from nbmail.mail.message import MOST_BYTES, Message
+from nbmail.mail.problems import Fault, Problem
 from nbmail.sources.found import Location, locate, reader_of_bytes
 from nbmail.store.index import Summary
 from nbmail.store.index_writer import Parsed
-from nbmail.store.labels import Copy
+from nbmail.store.labels import KeptMessage
 from nbmail.store.search import searchable
 
 SEARCHED_CHARACTERS = 200_000
@@ -36,9 +37,7 @@ class Raw(NamedTuple):
         if self.size <= MOST_BYTES:
             return Message(self.data)
         message = Message(head_of(self.data), body_digest=self.checksum)
-        message.problem = (
-            f"It is larger than {MOST_BYTES >> 20} MB, so only its headers are read. Exports hold all of it."
-        )
+        message.problem = Problem(Fault.TOO_LARGE, MOST_BYTES >> 20)
         return message
 
 
@@ -91,7 +90,7 @@ def tokenize_numbered(model_name: str, batch: list[tuple[int, Raw]]) -> Document
     return tokenize_raw(model_name, [raw for _, raw in batch])[1]
 
 
-def tokenize_copies(model_name: str, batch: list[Copy]) -> Documents:
+def tokenize_kept(model_name: str, batch: list[KeptMessage]) -> Documents:
     model = MODELS[model_name]
     return model.documents([tokenize(model, copy.message()) for copy in batch])
 
@@ -102,5 +101,5 @@ def tokenize_one_by_one(model_name: str, batch: list[Item], in_worker: Callable[
     return Documents.joined(list(one_by_one(batch, in_worker, lambda _: blank)))
 
 
-def make_copies(batch: list[Raw]) -> list[Copy]:
-    return [Copy.of(raw.message()) for raw in batch]
+def make_kept_messages(batch: list[Raw]) -> list[KeptMessage]:
+    return [KeptMessage.of(raw.message()) for raw in batch]

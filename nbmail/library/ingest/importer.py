@@ -9,18 +9,18 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from nbmail.errors import Cancelled, NbmailError
+from nbmail.errors import NbmailError
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.worker_pool import batched, in_workers
-from nbmail.library.library import Library, self_mending
+from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.sources import takeout
 from nbmail.sources.archive import cache_for
 from nbmail.sources.discover import Discovery
-from nbmail.sources.found import Findings, MailFile
+from nbmail.sources.found import Findings, LeftOut, MailFile
 from nbmail.store import index_writer
 from nbmail.store.index_writer import CopyRow, FileEnd, SourceWriter
-from nbmail.wording import counted
+from nbmail.wording import sentences, tr_count
 
 
 @dataclass
@@ -28,18 +28,45 @@ class Report:
     copies: int = 0
     new: int = 0
     gone: int = 0
-    left_out: Counter[str] = field(default_factory=Counter)
+    left_out: Counter[LeftOut] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     def summary(self) -> str:
-        parts = [counted(self.copies, "message")]
-        if self.new != self.copies:
-            parts.append(f"{self.new:,} new")
-        if self.gone:
-            parts.append(f"{self.gone:,} no longer there")
-        parts += [f"{count:,} left out as {reason}" for reason, count in self.left_out.items()]
-        return ", ".join(parts) + "."
+        """Say in whole sentences what was found."""
+        copies, left_out = self.copies, self.left_out
+        if self.new == copies:
+            found = tr_count("{count} message.", "{count} messages.", copies)
+        else:
+            found = tr_count("{count} message, {new:,} new.", "{count} messages, {new:,} new.", copies, new=self.new)
+        others = [
+            (self.gone, tr_count("{count} is no longer there.", "{count} are no longer there.", self.gone)),
+            (
+                count := left_out[LeftOut.DELETED],
+                tr_count(
+                    "{count} is left out as deleted by the mail client.",
+                    "{count} are left out as deleted by the mail client.",
+                    count,
+                ),
+            ),
+            (
+                count := left_out[LeftOut.BANNER],
+                tr_count(
+                    "{count} banner above a first message is left out.",
+                    "{count} banners above first messages are left out.",
+                    count,
+                ),
+            ),
+            (
+                count := left_out[LeftOut.BOOKKEEPING],
+                tr_count(
+                    "{count} of a mail server's bookkeeping entries is left out.",
+                    "{count} of a mail server's bookkeeping entries are left out.",
+                    count,
+                ),
+            ),
+        ]
+        return sentences(found, *(sentence for count, sentence in others if count))
 
 
 def real_path(path: Path) -> Path:
@@ -50,7 +77,7 @@ def as_source(path: Path) -> Path:
     return takeout.parts_of(real_path(path))[0]
 
 
-@self_mending
+@rebuilds_if_damaged
 def add(library: Library, paths: Sequence[Path], task: Task) -> Report:
     """Index what is new at each path. One that fails is reported, and stops none of the others."""
     report = Report()
@@ -74,7 +101,7 @@ def refresh(library: Library, task: Task) -> Report:
     return add(library, library.sources(), task)
 
 
-@self_mending
+@rebuilds_if_damaged
 def remove(library: Library, path: Path, task: Task) -> None:
     """Forget a source. Its files and its messages' labels are not touched."""
     source = path if path in library.sources() else as_source(path)
@@ -176,9 +203,7 @@ class _Scan:
                 if left_out is None:
                     yield from self._read(file)
                 else:
-                    self._findings.left_out += left_out
-        except Cancelled:
-            raise
+                    self._findings.left_out.update({LeftOut(code): count for code, count in left_out.items()})
         except NbmailError as error:
             # Nothing is known about any of it, so nothing counts as gone.
             self._findings.failed("", error)
@@ -194,9 +219,15 @@ class _Scan:
                 if self._seen % 100 == 0:
                     done = (location.offset, max(file.size, location.offset)) if count > 1 else (0, 0)
                     self._task.report(f"{self._activity}: {self._seen:,} messages", *done)
-        except Cancelled:
-            raise
         except NbmailError as error:
             self._findings.failed(file.path, error)
         else:
-            yield FileEnd(file.path, count, file.stamp, self._findings.left_out - earlier), None
+            yield (
+                FileEnd(
+                    file.path,
+                    count,
+                    file.stamp,
+                    {str(code): count for code, count in (self._findings.left_out - earlier).items()},
+                ),
+                None,
+            )

@@ -21,15 +21,15 @@ _PLACES = {
 }
 
 
-class Nearby(NamedTuple):
+class InstalledMail(NamedTuple):
     kind: str
     path: Path
 
 
-def nearby_mail() -> list[Nearby]:
+def find_installed_mail() -> list[InstalledMail]:
     """Only names are looked at; nothing is read until the user asks."""
     found = [
-        Nearby(kind, path.parent if path.name == "prefs.js" else path)
+        InstalledMail(kind, path.parent if path.name == "prefs.js" else path)
         for kind, patterns in _PLACES.items()
         for pattern in patterns
         for path in sorted(Path.home().glob(pattern))

@@ -12,12 +12,12 @@ from nbmail.library.task import Task
 from nbmail.sources.discover import Discovery
 from nbmail.sources.found import Findings, Location, SourceChanged, read_message
 
-__all__ = ["Reader", "SourceChanged", "read_unlisted"]
+__all__ = ["MessageFetcher", "SourceChanged", "read_unlisted"]
 
 Result = TypeVar("Result")
 
 
-class Reader:
+class MessageFetcher:
     """With a task, a source that has changed is scanned again to find where a message went."""
 
     MOST_RESCANS = 3

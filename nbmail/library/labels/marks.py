@@ -12,14 +12,14 @@ from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library.browse.catalog import Catalog, number_named
 from nbmail.library.ingest import batch_jobs
-from nbmail.library.ingest.message_bytes import Reader, read_unlisted
+from nbmail.library.ingest.message_bytes import MessageFetcher, read_unlisted
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import LabelsDamaged, Library
 from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_place
 from nbmail.mail.text import one_line
 from nbmail.store import backups
-from nbmail.store.labels import Copy, History, Mark, Step
+from nbmail.store.labels import History, KeptMessage, Mark, Step
 from nbmail.wording import counted
 
 __all__ = ["COMMAND", "WINDOW", "History", "Step", "Target"]
@@ -66,19 +66,19 @@ def mark(
 
     `overruled` may grow meanwhile, with messages whose later marks must stand.
     """
-    kept = library.labels.having_copies([target.id for target in targets])
-    labels = {target.id: target.label for target in targets if target.label and target.id not in kept}
-    reader = Reader(library, task)
+    already_kept = library.labels.with_kept_messages([target.id for target in targets])
+    labels = {target.id: target.label for target in targets if target.label and target.id not in already_kept}
+    fetcher = MessageFetcher(library, task)
 
     def raws() -> Iterator[batch_jobs.Raw]:
         for done, target in enumerate(target for target in targets if target.id in labels):
             if done % 50 == 49:
                 task.report("Marking", done, len(labels))
-            yield reader.raw(target.number)
+            yield fetcher.raw(target.number)
 
     def marks() -> Iterator[Mark]:
         yield from (Mark(target.id, target.label) for target in targets if target.id not in labels)
-        yield from (Mark(copy.id, labels[copy.id], copy) for copy in _copies_of(raws(), task))
+        yield from (Mark(kept.id, labels[kept.id], kept) for kept in _kept_messages_of(raws(), task))
 
     return _apply(library, marks(), description, origin, task, overruled)[0]
 
@@ -88,7 +88,7 @@ def train(library: Library, paths: Sequence[Path], label: str | None, task: Task
     names = one_line(", ".join(path.name for path in paths[:3]) + "…" * (len(paths) > 3))
     description = f"Mark {names} as {label}" if label else f"Remove the labels of {names}"
     with contextlib.closing(read_unlisted(library, paths, task)) as raws:
-        marks = (Mark(copy.id, label, copy) for copy in _copies_of(raws, task))
+        marks = (Mark(kept.id, label, kept) for kept in _kept_messages_of(raws, task))
         return _apply(library, marks, description, COMMAND, task)
 
 
@@ -167,9 +167,9 @@ def reset(library: Library, task: Task) -> None:
             store.discard()
 
 
-def _copies_of(raws: Iterable[batch_jobs.Raw], task: Task) -> Iterator[Copy]:
-    for _, copies in map_batches(batch_jobs.make_copies, raws, lambda raw: len(raw.data) // 4, task):
-        yield from copies
+def _kept_messages_of(raws: Iterable[batch_jobs.Raw], task: Task) -> Iterator[KeptMessage]:
+    for _, kept_messages in map_batches(batch_jobs.make_kept_messages, raws, lambda raw: len(raw.data) // 4, task):
+        yield from kept_messages
 
 
 def _apply(
@@ -178,14 +178,14 @@ def _apply(
     """The marks wait in a file until all are ready, so that the store is locked only briefly."""
     with contextlib.ExitStack() as stack, failing_as("write in", library.home):
         spool = stack.enter_context(tempfile.SpooledTemporaryFile(8 << 20, dir=str(library.home)))
-        sizes = [spool.write(marshal.dumps((key, label, copy and tuple(copy)))) for key, label, copy in marks]
+        sizes = [spool.write(marshal.dumps((key, label, kept and tuple(kept)))) for key, label, kept in marks]
         spool.seek(0)
 
         def spooled() -> Iterator[Mark]:
             for size in sizes:
                 task.check()
-                key, label, copy = marshal.loads(spool.read(size))
+                key, label, kept = marshal.loads(spool.read(size))
                 if key not in overruled:
-                    yield Mark(key, label, copy and Copy(*copy))
+                    yield Mark(key, label, kept and KeptMessage(*kept))
 
         return library.labels.apply(spooled(), description, origin), len(sizes)

@@ -7,10 +7,10 @@ import numpy as np
 
 from nbmail.engine.arrays import UNLABELLED, Bools, Ints
 from nbmail.library.browse.catalog import NO_DATE, source_label_at
-from nbmail.library.browse.snapshot import Standing
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.labels import marks
 from nbmail.library.labels.marks import Step, Target
-from nbmail.library.library import Library, self_mending
+from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 
 SLACK = 180 * 86400
@@ -38,9 +38,9 @@ class Suggestion(NamedTuple):
         )
 
 
-@self_mending
-def suggest(library: Library, standing: Standing) -> Suggestion:
-    catalog = standing.catalog
+@rebuilds_if_damaged
+def suggest(library: Library, snapshot: Snapshot) -> Suggestion:
+    catalog = snapshot.catalog
     spam, ham = (
         catalog.with_copy_among(catalog.copies_where(lambda placement: source_label_at(placement) == name))  # noqa: B023
         for name in ("spam", "ham")
@@ -52,7 +52,7 @@ def suggest(library: Library, standing: Standing) -> Suggestion:
     near_spam, near_ham = spam & _in_period_of(ham, catalog.dates), ham & _in_period_of(spam, catalog.dates)
     if not near_ham.any():
         near_spam, near_ham = spam & ~ham.any(), ham  # good mail alone can lose nothing
-    free = standing.labels == UNLABELLED
+    free = snapshot.labels == UNLABELLED
     targets = [
         Target(int(catalog.numbers[row]), catalog.ids[row], name)
         for name, chosen in (("spam", near_spam), ("ham", near_ham))

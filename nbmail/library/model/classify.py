@@ -19,7 +19,7 @@ from nbmail.library.task import Task
 from nbmail.mail.message import Message
 from nbmail.sources.found import BLOCK, ReadAt, locate, reader_of, reader_of_bytes
 from nbmail.sources.mbox_splitter import Splitter
-from nbmail.store.labels import Copy, Mark
+from nbmail.store.labels import KeptMessage, Mark
 
 PATIENCE = 20.0
 """Seconds that a client waits for a locked file."""
@@ -69,12 +69,12 @@ def explain_message(library: Library, message: Message) -> Explanation:
 
 def teach(library: Library, messages: Iterable[Message], label: str | None, remove: Sequence[str] = ()) -> int:
     """Set `label`, or else remove those in `remove`. Returns how many messages there were."""
-    copies = [Copy.of(message) for message in messages if message.raw.strip()]
+    kept_messages = [KeptMessage.of(message) for message in messages if message.raw.strip()]
     with library.labels.writing():
-        held = library.labels.labels_of([copy.id for copy in copies])
-        marks = [Mark(copy.id, label, copy) for copy in copies if label or held.get(copy.id) in remove]
+        held = library.labels.labels_of([kept.id for kept in kept_messages])
+        marks = [Mark(kept.id, label, kept) for kept in kept_messages if label or held.get(kept.id) in remove]
         library.labels.apply(marks, "", origin=None)
-    return len(copies)
+    return len(kept_messages)
 
 
 def settle(library: Library) -> None:

@@ -21,7 +21,7 @@ from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.worker_pool import map_batches
-from nbmail.library.library import Library, self_mending
+from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
@@ -43,7 +43,7 @@ class Corpus(NamedTuple):
     """Each message's rank among the ids."""
 
 
-@self_mending
+@rebuilds_if_damaged
 def cross_validate(library: Library, model: Model, task: Task) -> Outcome:
     """On the labels, or on `MOST_EVALUATED` of them chosen by id."""
     labels, documents = training.examples(library, model, MOST_EVALUATED, task)
@@ -120,7 +120,7 @@ def write_scores(outcome: Outcome, path: Path) -> None:
 
 def telling_words(library: Library, trained: Trained, most: int, task: Task) -> tuple[Sequence[Clue], Sequence[Clue]]:
     """(for spam, for ham): common words that lean far one way. Counts hold no words, so some labels lend theirs."""
-    model, counts = trained.scorer.model, trained.scorer.weigher.counts
+    model, counts = trained.scorer.model, trained.scorer.extractor.counts
     if not trained.scorer.can_score:
         return [], []
     ids = [
@@ -129,9 +129,9 @@ def telling_words(library: Library, trained: Trained, most: int, task: Task) -> 
         for key in itertools.islice((key for key, own in trained.labels.items() if own == label), _NAMING_SAMPLE)
     ]
     runs = []
-    for copy in library.labels.copies(ids):
+    for kept in library.labels.kept_messages(ids):
         task.check()
-        runs += [run for run in batch_jobs.tokenize(model, copy.message()).runs if not run[1]]
+        runs += [run for run in batch_jobs.tokenize(model, kept.message()).runs if not run[1]]
     names = token_names(runs)
     seen = counts.table[:, counts.positions(np.array(list(names), np.uint32))]
     shares = (seen + 0.5) / (counts.totals.table[MESSAGES if model.distinct else TOKENS, :, None] + 1)

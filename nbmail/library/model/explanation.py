@@ -11,7 +11,7 @@ from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError
 from nbmail.library.browse.catalog import is_id, number_named
 from nbmail.library.ingest import batch_jobs
-from nbmail.library.ingest.message_bytes import Reader, read_unlisted
+from nbmail.library.ingest.message_bytes import MessageFetcher, read_unlisted
 from nbmail.library.library import Library
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
@@ -26,7 +26,7 @@ def explain_message(trained: Trained, message: Message, thresholds: Thresholds) 
 def find_message(library: Library, name: str, task: Task) -> Message:
     """`name` is a file that holds one message, or the start of a listed message's id."""
     if is_id(name) and not os.path.exists(name):
-        return Reader(library, task).raw(number_named(library, name)).message()
+        return MessageFetcher(library, task).raw(number_named(library, name)).message()
     with contextlib.closing(read_unlisted(library, [Path(name)], task)) as found:
         raws = list(itertools.islice(found, 2))
     if len(raws) != 1:

@@ -10,13 +10,13 @@ import numpy as np
 from nbmail.engine.arrays import NAMES, Ids, Ints
 from nbmail.engine.calibration import Calibration, calibrate
 from nbmail.engine.counts import MESSAGES
-from nbmail.engine.features import Weigher
+from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.models import Model
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.tokens.documents import Documents
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.worker_pool import map_batches
-from nbmail.library.library import Library, self_mending
+from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.store.database import Busy
 from nbmail.store.labels import Stamp
@@ -32,7 +32,7 @@ class Trained(NamedTuple):
     stamp: Stamp
 
 
-@self_mending
+@rebuilds_if_damaged
 def trained(library: Library, task: Task, model: Model | None = None) -> Trained:
     """The whole model, as the labels now stand."""
     model = model or library.model
@@ -41,13 +41,13 @@ def trained(library: Library, task: Task, model: Model | None = None) -> Trained
         stamp = _catch_up(library, model, task)
         with store.reading():
             counts, (ids, census) = store.counts(), store.census()
-        weigher = Weigher(model, counts, bulk=True)
-        calibration = _calibration(store, model, weigher)
-    scorer = Scorer(weigher, calibration, library.answers)
+        extractor = FeatureExtractor(model, counts, bulk=True)
+        calibration = _calibration(store, model, extractor)
+    scorer = Scorer(extractor, calibration, library.answers)
     return Trained(scorer, dict(zip(ids, census.labels.tolist(), strict=True)), stamp)
 
 
-@self_mending
+@rebuilds_if_damaged
 def update(library: Library, task: Task, wait: bool = True) -> Calibration:
     """Bring the stored counts and calibration up to date, so that the filter finds them ready."""
     model = library.model
@@ -65,7 +65,7 @@ def examples(library: Library, model: Model, most: int, task: Task) -> tuple[Int
         return census.labels[:most], store.documents(ids[:most], model.columns)
 
 
-@self_mending
+@rebuilds_if_damaged
 def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
     """Current counts of these tokens alone, with the last calibration. None while a first model is being built."""
     store, task = library.model_stores[model.name], Task()
@@ -79,7 +79,7 @@ def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
         stamp, calibration = store.stamp(model.key), store.calibration()[0]
         if not calibration or not stamp or stamp.epoch != library.labels.stamp().epoch:
             return None
-        return Scorer(Weigher(model, store.counts(tokens)), calibration, library.answers)
+        return Scorer(FeatureExtractor(model, store.counts(tokens)), calibration, library.answers)
 
 
 def _usable_calibration(store: ModelStore) -> bool:
@@ -87,13 +87,13 @@ def _usable_calibration(store: ModelStore) -> bool:
     return bool(calibration and not calibration.is_outgrown(store.totals().table[MESSAGES]))
 
 
-def _calibration(store: ModelStore, model: Model, weigher: Weigher | None = None) -> Calibration:
+def _calibration(store: ModelStore, model: Model, extractor: FeatureExtractor | None = None) -> Calibration:
     calibration, is_current = store.calibration()
     if calibration and is_current:
         return calibration
     ids, census = store.census()
     sample = store.documents([ids[row] for row in census.sample()], model.columns)
-    calibration = calibrate(weigher or Weigher(model, store.counts(), bulk=True), census, sample)
+    calibration = calibrate(extractor or FeatureExtractor(model, store.counts(), bulk=True), census, sample)
     store.set_calibration(calibration)
     return calibration
 
@@ -132,11 +132,11 @@ def _learn(library: Library, model: Model, labels: dict[bytes, int], task: Task)
         ids.clear()
         parts.clear()
 
-    tokenize, copies = partial(batch_jobs.tokenize_copies, model.name), library.labels.copies(list(labels))
+    tokenize, kept_messages = partial(batch_jobs.tokenize_kept, model.name), library.labels.kept_messages(list(labels))
     rescue = partial(batch_jobs.tokenize_one_by_one, model.name)
     try:
-        for batch, documents in map_batches(tokenize, copies, lambda copy: 3 * len(copy.packed), task, rescue):
-            ids += [copy.id for copy in batch]
+        for batch, documents in map_batches(tokenize, kept_messages, lambda kept: 3 * len(kept.packed), task, rescue):
+            ids += [kept.id for kept in batch]
             parts.append(documents)
             done += len(batch)
             if len(ids) >= _EXAMPLES_PER_COMMIT:

@@ -41,9 +41,9 @@ def test_switching_the_model_scores_again_and_keeps_the_labels(taught):
     taught.press("S", "Ctrl+9")
     taught.window.model_page.choice.setFocus()
     taught.press("Down")
-    taught.until(lambda: taught.session.standing.scored.all())
+    taught.until(lambda: taught.session.snapshot.scored.all())
     assert "set-of-words" in nbmail("settings").out
-    assert taught.session.standing.probabilities.tolist() == column("score")
+    assert taught.session.snapshot.probabilities.tolist() == column("score")
     assert taught.verdicts[0] == "✓ Spam"
 
 

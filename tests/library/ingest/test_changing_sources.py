@@ -2,9 +2,9 @@ import pytest
 
 from nbmail.errors import NbmailError
 from nbmail.library import exporting
-from nbmail.library.browse import listing, snapshot
+from nbmail.library.browse import listing, rescoring
 from nbmail.library.ingest import batch_jobs
-from nbmail.library.ingest.message_bytes import Reader, SourceChanged
+from nbmail.library.ingest.message_bytes import MessageFetcher, SourceChanged
 from nbmail.library.task import Task
 from nbmail.sources import found
 from tests.support import column, listed, many, mbox_bytes, message, nbmail, read_mbox, write, write_mbox
@@ -60,11 +60,11 @@ def test_a_file_renamed_by_a_sync_is_found_and_not_parsed_again(tmp_path, parsed
 def test_a_row_never_shows_another_messages_bytes(library, tmp_path):
     first, second = message("one"), message("two")
     nbmail("add", write_mbox(tmp_path / "box", [first, second]))
-    number = int(snapshot.current(library, Task()).catalog.numbers[0])
+    number = int(rescoring.current(library, Task()).catalog.numbers[0])
     write_mbox(tmp_path / "box", [second, first])
     with pytest.raises(SourceChanged):
-        Reader(library).raw(number)
-    assert Reader(library, Task()).raw(number).data == first
+        MessageFetcher(library).raw(number)
+    assert MessageFetcher(library, Task()).raw(number).data == first
 
 
 def export_while(library, tmp_path, change):
@@ -105,7 +105,7 @@ def test_an_unplugged_source_keeps_its_rows_and_a_moved_one_its_labels(tmp_path)
 def test_an_export_takes_in_mail_that_came_since_the_import(tmp_path):
     nbmail("add", write_mbox(tmp_path / "box", MAIL[:2]))
     write_mbox(tmp_path / "box", MAIL[1:4])
-    assert "2 new, 1 no longer there" in nbmail("export", tmp_path / "out").err
+    assert "2 new. 1 is no longer there" in nbmail("export", tmp_path / "out").err
     assert read_mbox(tmp_path / "out") == MAIL[1:4]
 
 

@@ -11,19 +11,18 @@ from hypothesis import strategies as st
 
 from nbmail.engine import models
 from nbmail.engine.models import MODELS
-from nbmail.errors import Cancelled
-from nbmail.library.browse import snapshot
+from nbmail.library.browse import rescoring
 from nbmail.library.labels import marks
 from nbmail.library.labels.marks import WINDOW, History
 from nbmail.library.library import Library
 from nbmail.library.model import training
-from nbmail.library.task import Task
+from nbmail.library.task import Cancelled, Task
 from nbmail.mail.message import Message
 from nbmail.store import labels as label_store
-from nbmail.store.labels import Copy, LabelStore, Mark
+from nbmail.store.labels import KeptMessage, LabelStore, Mark
 from tests.support import column, invented, listed, many, message, nbmail, teach, write, write_mbox
 
-POOL = [Copy.of(Message(raw)) for raw in many("spam", 4) + many("ham", 4)]
+POOL = [KeptMessage.of(Message(raw)) for raw in many("spam", 4) + many("ham", 4)]
 STEPS = st.one_of(
     st.tuples(st.lists(st.integers(0, 7), min_size=1, max_size=4), st.sampled_from(["spam", "ham", None])),
     st.sampled_from(["undo", "redo"]),
@@ -32,7 +31,7 @@ STEPS = st.one_of(
 
 def fingerprint(library):
     scorer = training.trained(library, Task()).scorer
-    counts = scorer.weigher.counts
+    counts = scorer.extractor.counts
     return (
         counts.ids.tolist(),
         counts.table.tolist(),
@@ -72,7 +71,7 @@ def test_any_history_gives_the_model_of_its_final_labels(model, steps):
 
 def test_a_cancelled_bulk_mark_marks_nothing(library, tmp_path):
     nbmail("add", write_mbox(tmp_path / "box", many("spam", 300)))
-    catalog = snapshot.current(library, Task()).catalog
+    catalog = rescoring.current(library, Task()).catalog
     task = Task(lambda progress: progress.done > 200 and task.cancel())
     with pytest.raises(Cancelled):
         marks.mark(library, marks.targets(catalog, catalog.numbers, "spam"), "", WINDOW, task)
@@ -86,7 +85,7 @@ def test_training_with_one_bad_path_labels_nothing(library, tmp_path):
 
 def test_the_windows_undo_leaves_a_later_label_from_elsewhere(library, tmp_path):
     path = write(tmp_path / "a.eml", message())
-    copy = Copy.of(Message(message()))
+    copy = KeptMessage.of(Message(message()))
     library.labels.apply([Mark(copy.id, "spam", copy)], "", WINDOW)
     nbmail("train", "ham", path)
     marks.undo(library, History(WINDOW))
@@ -98,9 +97,9 @@ def test_a_removed_labels_copy_goes_when_it_leaves_the_history(library, monkeypa
     first, second = POOL[:2]
     for mark in (Mark(first.id, "spam", first), Mark(first.id, None), Mark(second.id, "spam", second)):
         library.labels.apply([mark], "", WINDOW)
-    assert library.labels.having_copies([first.id])
+    assert library.labels.with_kept_messages([first.id])
     library.labels.apply([Mark(second.id, "ham")], "", WINDOW)
-    assert library.labels.having_copies([first.id, second.id]) == {second.id}
+    assert library.labels.with_kept_messages([first.id, second.id]) == {second.id}
 
 
 def test_a_changed_tokenizer_rebuilds_the_model_though_the_sources_are_gone(tmp_path, monkeypatch):
@@ -139,7 +138,7 @@ def test_backup_restore_and_reset(tmp_path, home):
     assert column("label") == ["ham"]
 
     def holders():
-        packed = Copy.of(Message(secret)).packed
+        packed = KeptMessage.of(Message(secret)).packed
         return [path for path in home.rglob("*") if path.is_file() and packed in path.read_bytes()]
 
     assert len(holders()) >= 2
@@ -182,12 +181,12 @@ def test_marking_again_after_an_undo_keeps_the_copy(library):
     library.labels.apply([mark], "", WINDOW)
     marks.undo(library, History(WINDOW))
     library.labels.apply([mark], "", WINDOW)
-    assert list(library.labels.copies([mark.id])) == [POOL[0]]
+    assert list(library.labels.kept_messages([mark.id])) == [POOL[0]]
 
 
 def test_a_label_without_its_copy_is_damage(library):
     library.labels.apply([Mark(POOL[0].id, "spam", POOL[0])], "", WINDOW)
     library.labels.rows("DELETE FROM copies")
-    assert not library.labels.copies_are_whole()
+    assert not library.labels.kept_messages_are_whole()
     with pytest.raises(label_store.LabelsDamaged):
         training.trained(library, Task())

@@ -1,0 +1,35 @@
+"""What a mail store notes about a copy, outside the message itself."""
+
+import enum
+import functools
+import operator
+from collections.abc import Iterable
+
+
+class Flag(enum.Flag):
+    """The index stores these numbers, so a change needs a new index version."""
+
+    NONE = 0
+    DRAFT = 1
+    STARRED = 2
+    FORWARDED = 4
+    ANSWERED = 8
+    SEEN = 16
+    DELETED = 32
+    JUNK = 64
+    FOLDERS_ARE_LABELS = 128
+    """Its folders are Gmail's labels, in which "Recipes/Spam" is the user's own name and no junk folder."""
+
+
+MAILDIR_LETTERS = {
+    "D": Flag.DRAFT,
+    "F": Flag.STARRED,
+    "P": Flag.FORWARDED,
+    "R": Flag.ANSWERED,
+    "S": Flag.SEEN,
+    "T": Flag.DELETED,
+}
+
+
+def combined(flags: Iterable[Flag]) -> Flag:
+    return functools.reduce(operator.or_, flags, Flag.NONE)

@@ -1,0 +1,39 @@
+"""What can be wrong with a message. The index stores the code, and the sentence is made when it is shown."""
+
+import enum
+from typing import NamedTuple
+
+from nbmail.wording import tr
+
+
+class Fault(enum.StrEnum):
+    NO_HEADERS = "no-headers"
+    NO_BOUNDARY = "no-boundary"
+    TOO_DEEP = "too-deep"
+    TOO_MANY_PARTS = "too-many-parts"
+    TOO_LARGE = "too-large"
+    UNREADABLE_BODY = "unreadable-body"
+
+
+class Problem(NamedTuple):
+    fault: Fault
+    limit: int = 0
+    """The limit that the message is past, if that is the fault: in levels, parts or MB."""
+
+    @property
+    def sentence(self) -> str:
+        limit = self.limit
+        return {
+            Fault.NO_HEADERS: tr("It has no headers."),
+            Fault.NO_BOUNDARY: tr("Its parts have no boundary, so it is shown as one text."),
+            Fault.TOO_DEEP: tr(
+                "It has more than {limit} levels of MIME; the rest is not read, but is exported.", limit=limit
+            ),
+            Fault.TOO_MANY_PARTS: tr(
+                "It has more than {limit:,} parts of MIME; the rest is not read, but is exported.", limit=limit
+            ),
+            Fault.TOO_LARGE: tr(
+                "It is larger than {limit} MB, so only its headers are read. Exports hold all of it.", limit=limit
+            ),
+            Fault.UNREADABLE_BODY: tr("Its body cannot be read. Exports hold all of it."),
+        }[self.fault]
