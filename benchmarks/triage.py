@@ -15,7 +15,6 @@ from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.review import next_batch
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.verdicts import Thresholds
-from nbmail.library.browse.views import CLEAR_DISAGREEMENT
 from nbmail.library.model import evaluation
 from nbmail.library.task import Task
 
@@ -62,7 +61,7 @@ def reviewed(indexes, seed, slip_every):
     labels, rows = np.full(len(box.truth), UNLABELLED, np.int8), np.arange(len(box.truth))
     while (count := int(np.sum(labels != UNLABELLED))) <= MOST_LABELS and count not in moments:
         scores, verdicts, taught = box.scored(labels)
-        said = estimate(scores, labels, Thresholds(), rows, taught)
+        said = estimate(scores, labels, scores.contradict(labels), Thresholds(), rows, taught)
         moments[count] = Moment(said, *box.errors(verdicts), labels)
         free = rows[labels == UNLABELLED]
         batch = next_batch(
@@ -159,7 +158,7 @@ def slips(indexes, seeds):
         scores, verdicts, _ = box.scored(labels)
         is_slip = (labels != UNLABELLED) & (labels != box.truth)
         errors.append(percentages(box, *box.errors(np.where(is_slip, box.truth, verdicts))))
-        doubted += list((scores.log_odds * (1 - 2 * labels))[is_slip] > CLEAR_DISAGREEMENT)
+        doubted += list(scores.contradict(labels)[is_slip])
     show_errors(indexes, "300 labels", errors)
     say(indexes, f"Check my labels shows {100 * np.mean(doubted):.0f}% of the slips")
 

@@ -45,9 +45,9 @@ class Driver:
         )
         shown = self.timed(action.trigger, lambda: self.mail.messages.row_at(position).is_labelled)
         session = self.window.session
-        self.until(lambda: session.is_whole and session.snapshot.trained.stamp.revision > revision)
+        self.until(lambda: session.snapshot.is_whole and session.snapshot.trained.stamp.revision > revision)
         rescored = time.time() - began
-        self.until(lambda: session.is_settled)
+        self.until(lambda: session.scheduler.is_settled)
         return shown, rescored
 
     def open_last(self):
@@ -67,7 +67,7 @@ def drive(window, started):
     driver.timed(lambda: None, lambda: window.mail.messages.rowCount())
     report("first rows", [time.time() - started])
     driver.longest_stall = 0
-    driver.until(lambda: window.session.is_current)
+    driver.until(lambda: window.session.scheduler.is_current)
     report("all read and scored", [time.time() - started])
     report("longest stall until then", [driver.longest_stall])
     driver.longest_stall = 0

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Ints
+from nbmail.engine.arrays import HAM, SPAM, Ints
 from nbmail.engine.calibration import LEAST_LABELS, Calibration
 from nbmail.engine.caution import Answers
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.tokens.kinds import DELIVERED, NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS, in_script
-from nbmail.engine.verdicts import Thresholds
+from nbmail.engine.verdicts import Reason, Thresholds
 
 WANTED_PER_CLASS = 10
 _GIVEN_UP_ON_SPAM = 100
@@ -31,7 +31,7 @@ class ScriptQuestion(NamedTuple):
 
 def script_question(scorer: Scorer, scores: Scores, labels: Ints, thresholds: Thresholds) -> ScriptQuestion | None:
     """Find the largest pile that is held back because only spam is labelled in its script."""
-    waiting = scores.held_back(thresholds) & (labels == UNLABELLED)
+    waiting = scores.decide(thresholds, labels).reasons == Reason.HELD_BACK
     piles = np.bincount(scores.kinds[waiting] & SCRIPT_MASK, minlength=len(SCRIPTS))
     ham, spam = scorer.calibration.support_by(SCRIPT_MASK)
     # With few good labels in any script, those are what is missing.

@@ -28,7 +28,11 @@ _UNMET_SPAM = 11
 # The triage is ready when each high end is within one of its allowances.
 LEFT_OF_SPAM, LEFT_OF_CLEAN, LEFT_IF_NONE_FOUND = 0.05, 0.005, 0.01
 LOST_OF_CLEAN, LOST_OF_SPAM = 0.004, 0.0025
+MOST_LEFT_OF_CLEAN = 0.08
+"""Where nearly all the mail is spam, a small share of it could still swamp the good mail."""
 ALWAYS_ALLOWED = 3
+SKIPS_ALLOWED = 2
+"""So many random draws may go unanswered. With more, those that were answered are no fair sample."""
 LEAST_DRAWS = 15
 
 
@@ -47,14 +51,22 @@ class Estimate(NamedTuple):
     """From 0 to 1, which is ready."""
     next_draws: int
     """How many of the next Review batch should be random."""
+    awaits_draws: bool = False
+    """The ranges are narrow enough, but too few random draws have checked them."""
 
     @property
     def is_ready(self) -> bool:
         return self.progress >= 1
 
 
-def estimate(scores: Scores, labels: Ints, thresholds: Thresholds, shuffled: Ints, taught: tuple[int, int]) -> Estimate:
-    """`shuffled` has the rows in the order of Review's random draws. `taught` counts the ham and the spam labels."""
+def estimate(
+    scores: Scores, labels: Ints, doubted: Bools, thresholds: Thresholds, shuffled: Ints, taught: tuple[int, int]
+) -> Estimate:
+    """Estimate a mailbox's errors.
+
+    `doubted` marks the labels that may be slips. `shuffled` has the rows in the order of Review's random draws.
+    `taught` counts the ham and the spam labels of the model, in this mailbox or not.
+    """
     guesses, is_free = scores.verdicts(thresholds), labels == UNLABELLED
     is_spam = np.where(is_free, guesses, labels) == SPAM
     clean, spam = int(np.count_nonzero(~is_spam)), int(np.count_nonzero(is_spam))
@@ -72,9 +84,13 @@ def estimate(scores: Scores, labels: Ints, thresholds: Thresholds, shuffled: Int
     most_lost = _total(_LOST_SHIFT * shift - _TOO_SURE * removed) + (_HIDDEN_HAM + condemned) * len(removed)
     lost = _with_chance(_total(-_LOST_SHIFT * shift - _TOO_TIMID * removed), most_lost, len(removed))
 
-    of_clean = LEFT_OF_CLEAN if has_scores else LEFT_IF_NONE_FOUND
+    doubted_ham, doubted_spam = np.bincount(labels[doubted], minlength=2).tolist()
+    left, lost = left._replace(high=left.high + doubted_ham), lost._replace(high=lost.high + doubted_spam)
+
+    of_spam = min(LEFT_OF_SPAM * (spam + left.low), MOST_LEFT_OF_CLEAN * clean)
+    of_clean = (LEFT_OF_CLEAN if has_scores else LEFT_IF_NONE_FOUND) * clean
     progress = min(
-        _closeness(left.high, max(LEFT_OF_SPAM * (spam + left.low), of_clean * clean), len(labels)),
+        _closeness(left.high, max(of_spam, of_clean), len(labels)),
         _closeness(lost.high, max(LOST_OF_CLEAN * clean, LOST_OF_SPAM * spam), len(labels)),
     )
     if not has_scores:
@@ -82,15 +98,15 @@ def estimate(scores: Scores, labels: Ints, thresholds: Thresholds, shuffled: Int
         next_draws = BATCH if sum(taught) >= 2 * BATCH else RANDOM
     else:
         next_draws = BATCH // 2 if missed or condemned or (progress >= 1 and len(draws) < LEAST_DRAWS) else RANDOM
-    if is_free.any():
-        progress = min(progress, 0.9 + 0.1 * (len(draws) / LEAST_DRAWS))
-    return Estimate(clean, spam, left, lost, progress, next_draws)
+    awaits_draws = bool(is_free.any()) and progress >= 1 and len(draws) < LEAST_DRAWS
+    progress = min(progress, 0.9 + 0.1 * (len(draws) / LEAST_DRAWS)) if is_free.any() else 1.0
+    return Estimate(clean, spam, left, lost, progress, next_draws, awaits_draws)
 
 
 def _random_draws(is_free: Bools, shuffled: Ints) -> Ints:
     """Find the labelled rows at the start of the shuffle, which are a fair sample. A few may have been skipped."""
     skipped = np.cumsum(is_free[shuffled])
-    ends = np.flatnonzero(skipped > 2 + 0.05 * np.arange(len(shuffled)))
+    ends = np.flatnonzero(skipped > SKIPS_ALLOWED + 0.05 * np.arange(len(shuffled)))
     start = shuffled[: ends[0]] if len(ends) else shuffled
     return start[~is_free[start]]
 

@@ -14,7 +14,7 @@ from nbmail.engine.tokens.documents import Documents, Tokenized
 from nbmail.engine.tokens.hashing import Token, token_names
 from nbmail.engine.tokens.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS, in_script
 from nbmail.engine.tokens.words import UNSPACED
-from nbmail.engine.verdicts import Thresholds
+from nbmail.engine.verdicts import Reason, Thresholds
 
 _SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
 WORDS, ORIGIN, FORM = "Words", "Sender and links", "Layout"
@@ -49,6 +49,7 @@ class Clue:
 class Explanation:
     score: float | None
     verdict: str
+    reason: str
     label: str | None
     baseline: float
     """In log-odds, with the caution taken off."""
@@ -83,13 +84,14 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
     model, extractor, calibration = scorer.model, scorer.extractor, scorer.calibration
     document, labels = model.documents([message]), np.array([label])
     scores = scorer.score(document, labels)
-    verdict = int(scores.verdicts(thresholds, labels)[0])
+    verdict, reason = (int(column[0]) for column in scores.decide(thresholds, labels))
+    decision = NAMES[verdict], Reason(reason).code
     label_name = None if label == UNLABELLED else NAMES[label]
     if not scorer.can_score:
-        return Explanation(None, NAMES[verdict], label_name, 0.0, [], "")
+        return Explanation(None, *decision, label_name, 0.0, [], "")
     features = extractor.features(document, labels)
     if np.isnan(features.values).any():
-        return Explanation(0.5, NAMES[verdict], label_name, 0.0, [], "")
+        return Explanation(0.5, *decision, label_name, 0.0, [], "")
 
     evidence = extractor.evidence(document, labels)[0]
     weights = model.weigh(evidence)
@@ -106,12 +108,12 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
     held_back = ""
     if verdict == UNSURE and scorer.caution.has_too_few_labels:
         held_back = "There are too few labels for a verdict."
-    elif verdict == UNSURE and scores.held_back(thresholds)[0]:
+    elif reason == Reason.HELD_BACK:
         held_back = _why_held_back(scorer, scores, document, features)
     caution = float(scores.leanings[0] - scores.log_odds[0])
     baseline = calibration.whole.intercept + float(calibration.offsets[document.kinds[0]]) - caution
     score = float(scores.probabilities[0])
-    return Explanation(score, NAMES[verdict], label_name, baseline, _by_strength(clues), held_back, caution)
+    return Explanation(score, *decision, label_name, baseline, _by_strength(clues), held_back, caution)
 
 
 def _why_held_back(scorer: Scorer, scores: Scores, document: Documents, features: Features) -> str:

@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import Bools, Floats, Ints, probability
+from nbmail.engine.arrays import HAM, SPAM, Bools, Floats, Ints, probability
 from nbmail.engine.calibration import Calibration, Census, calibrate
 from nbmail.engine.caution import NO_ANSWERS, Answers, Caution
 from nbmail.engine.counts import MESSAGES, Counts
 from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.models import Model
 from nbmail.engine.tokens.documents import Documents
-from nbmail.engine.verdicts import Thresholds, to_log_odds, verdicts
+from nbmail.engine.verdicts import Decisions, Thresholds, decide
+
+CLEAR_DISAGREEMENT = 3.0
+"""In log-odds. Review's labels are hard cases, and many right ones lean a little the other way."""
 
 
 class Scores(NamedTuple):
@@ -39,13 +42,20 @@ class Scores(NamedTuple):
     def probabilities(self) -> Floats:
         return probability(self.log_odds)
 
-    def verdicts(self, thresholds: Thresholds, labels: Ints | None = None) -> Ints:
-        return verdicts(self.log_odds, thresholds, labels)
+    def decide(self, thresholds: Thresholds, labels: Ints | None = None) -> Decisions:
+        return decide(self.log_odds, self.leanings, thresholds, labels)
 
-    def held_back(self, thresholds: Thresholds) -> Bools:
-        """Find the messages that would be spam but for the caution."""
-        cut = to_log_odds(thresholds.spam)
-        return (self.leanings > cut) & (self.log_odds <= cut)
+    def verdicts(self, thresholds: Thresholds, labels: Ints | None = None) -> Ints:
+        return self.decide(thresholds, labels).verdicts
+
+    def disagreement(self, labels: Ints) -> Floats:
+        """Measure, in log-odds, how far the other labels speak against each message's own. It is 0 without one."""
+        signs = np.select([labels == HAM, labels == SPAM], [1.0, -1.0])
+        return np.asarray(np.nan_to_num(self.log_odds) * signs)
+
+    def contradict(self, labels: Ints) -> Bools:
+        """Find the labels that are likely to be slips."""
+        return self.disagreement(labels) > CLEAR_DISAGREEMENT
 
 
 class Scorer:

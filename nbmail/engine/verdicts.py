@@ -1,5 +1,6 @@
-"""From a score to spam, unsure or ham."""
+"""Decide whether a message is spam, unsure or ham, and why."""
 
+import enum
 import math
 from typing import NamedTuple
 
@@ -13,13 +14,35 @@ class Thresholds(NamedTuple):
     spam: float = 0.95
 
 
+class Reason(enum.IntEnum):
+    LABEL = 0
+    SCORE = 1
+    HELD_BACK = 2
+    """The evidence says spam, but the labels say too little about such mail."""
+    NO_SCORE = 3
+
+    @property
+    def code(self) -> str:
+        return self.name.lower()
+
+
+class Decisions(NamedTuple):
+    verdicts: Ints
+    reasons: Ints
+
+
 def to_log_odds(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def verdicts(log_odds: Floats, thresholds: Thresholds, labels: Ints | None = None) -> Ints:
-    """Decide each message's verdict: its label if it has one, or else what its score says."""
-    found = np.full(len(log_odds), UNSURE, np.int8)
-    found[log_odds < to_log_odds(thresholds.ham)] = HAM
-    found[log_odds > to_log_odds(thresholds.spam)] = SPAM
-    return found if labels is None else np.where(labels == UNLABELLED, found, labels)
+def decide(log_odds: Floats, leanings: Floats, thresholds: Thresholds, labels: Ints | None = None) -> Decisions:
+    """Give each message its verdict and the reason for it. The window, the commands and the integrations all ask here."""
+    verdicts, reasons = np.full(len(log_odds), UNSURE, np.int8), np.full(len(log_odds), Reason.SCORE, np.int8)
+    verdicts[log_odds < to_log_odds(thresholds.ham)] = HAM
+    verdicts[log_odds > to_log_odds(thresholds.spam)] = SPAM
+    reasons[(leanings > to_log_odds(thresholds.spam)) & (verdicts != SPAM)] = Reason.HELD_BACK
+    reasons[np.isnan(log_odds)] = Reason.NO_SCORE
+    if labels is not None:
+        is_labelled = labels != UNLABELLED
+        verdicts[is_labelled], reasons[is_labelled] = labels[is_labelled], Reason.LABEL
+    return Decisions(verdicts, reasons)

@@ -49,7 +49,7 @@ def test_the_last_few_are_all_offered():
 def estimated(scores, drawn=(), taught=(150, 150)):
     labels = np.full(len(scores.log_odds), UNLABELLED)
     labels[: len(drawn)] = drawn
-    return estimate(scores, labels, Thresholds(), np.arange(len(labels)), taught)
+    return estimate(scores, labels, scores.contradict(labels), Thresholds(), np.arange(len(labels)), taught)
 
 
 def test_the_ranges_hold_the_truth_where_scores_mean_what_they_say():
@@ -92,9 +92,20 @@ def test_a_mailbox_without_spam_gets_ready_by_sampling_alone():
 
 def test_good_mail_marked_in_bulk_is_no_sample():
     labels = np.where(np.random.default_rng(0).random(5000) < 0.7, HAM, UNLABELLED)
-    assert not estimate(Scores.unknown(5000), labels, Thresholds(), np.arange(5000), (3500, 0)).is_ready
+    assert not estimate(Scores.unknown(5000), labels, labels > SPAM, Thresholds(), np.arange(5000), (3500, 0)).is_ready
 
 
 def test_with_every_message_labelled_nothing_is_in_doubt():
     found = estimated(scored((CLOSE, 4)), [HAM, HAM, HAM, SPAM], (3, 1))
     assert (found.is_ready, found.clean, found.spam, found.spam_left, found.ham_lost) == (True, 3, 1, (0, 0), (0, 0))
+
+
+def test_a_few_good_messages_swamped_by_a_small_share_of_the_spam_are_not_ready():
+    found = estimated(scored((SURE_SPAM, 800), (SURE_HAM, 12), (HELD, 17)), [SPAM] * 30)
+    assert (found.spam_left.high < 0.05 * 800, found.is_ready) == (True, False)
+
+
+def test_labels_that_may_be_slips_count_in_the_ranges():
+    scores = scored((SURE_HAM, 5), (SURE_SPAM, 2))
+    found = estimated(scores, [SPAM] * 5 + [HAM] * 2)
+    assert (found.ham_lost, found.spam_left) == ((0, 5), (0, 2))
