@@ -6,22 +6,21 @@ import logging
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Self, TypeGuard, TypeVar
+from typing import Concatenate, ParamSpec, Self, TypeGuard, TypeVar
 
-from nbmail.engine.caution import Answers
 from nbmail.engine.models import DEFAULT_MODEL, MODELS, Model
-from nbmail.engine.verdicts import Thresholds
-from nbmail.errors import NbmailError
 from nbmail.library.error_log import log_to
+from nbmail.library.settings import MODEL, Setting, Value
 from nbmail.library.task import Task
+from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import PATIENCE, Damaged, Database, exclusive
 from nbmail.store.home import default_home, prepare_home
 from nbmail.store.index import Index
-from nbmail.store.labels import LabelsDamaged, LabelStore
+from nbmail.store.labels import LabelStore
 from nbmail.store.model import ModelStore
-from nbmail.store.settings import SettingsStore
+from nbmail.store.user_file import LabelsDamaged
 
 __all__ = ["LabelsDamaged", "Library", "default_home", "drop_damaged", "is_rebuildable_damage", "rebuilds_if_damaged"]
 
@@ -65,9 +64,9 @@ class Library:
     def __init__(self, home: Path | None = None, model: str | None = None, patience: float = PATIENCE) -> None:
         """`model` overrides the one in the settings."""
         self.home = prepare_home(home)
-        log_to(self.home)
+        log_to(self.home / "nbmail.log")
         self.labels = LabelStore(self.home / "labels.sqlite", patience, self.home / "backups")
-        self.settings = SettingsStore(self.home / "settings.sqlite", patience)
+        self.choices = ChoiceStore(self.labels)
         self.index = Index(self.home / "index.sqlite", patience)
         self.model_stores = {name: ModelStore(self.home / f"model-{name}.sqlite", patience) for name in MODELS}
         self.unpacked = self.home / "unpacked"
@@ -81,64 +80,40 @@ class Library:
 
     @property
     def databases(self) -> tuple[Database, ...]:
-        return self.labels, self.settings, self.index, *self.model_stores.values()
+        return self.labels, self.index, *self.model_stores.values()
 
     def close(self) -> None:
         for database in self.databases:
             database.close()
 
-    @rebuilds_if_damaged
-    def setting(self, key: str, default: Any = None) -> Any:
-        return self.settings.get(key, default)
+    def setting(self, setting: Setting[Value]) -> Value:
+        stored = self.choices.setting(setting.key)
+        return setting.default if stored is None else setting.parse(stored)
 
-    @rebuilds_if_damaged
-    def change_settings(self, /, **values: object) -> None:
-        self.settings.set(**values)
+    def change_setting(self, setting: Setting[Value], value: Value) -> None:
+        """Store a setting. Raises if the value is not allowed."""
+        self.choices.set(setting.key, setting.parse(value))
 
-    @rebuilds_if_damaged
+    def change_entry(self, setting: Setting[Mapping[str, Value]], key: str, value: Value | None) -> None:
+        """Set one entry of a setting that is a mapping, or remove it with None."""
+        with self.labels.writing():
+            entries = {**self.setting(setting), key: value}
+            self.change_setting(setting, {name: entry for name, entry in entries.items() if entry is not None})
+
     def sources(self) -> list[Path]:
-        """The settings and the index both know them, so either file can be lost."""
-        with self.settings.reading():
-            lost = self.settings.meta("knows_sources") is None
-        if lost:
-            indexed = list(self.index.source_states())
-            with self.settings.writing():
-                for source in indexed:
-                    self.settings.add_source(source)
-                self.settings.set(knows_sources=True)
-        return self.settings.sources()
+        return self.choices.sources()
 
     @property
     def model(self) -> Model:
-        return MODELS.get(self._model_override or self.setting("model"), DEFAULT_MODEL)
+        return MODELS.get(self._model_override or self.setting(MODEL), DEFAULT_MODEL)
 
     def override_model(self, name: str) -> None:
+        """Use this model for now, whatever the setting says."""
         self._model_override = name
 
     def choose_model(self, name: str) -> None:
         self._model_override = None
-        self.change_settings(model=name)
-
-    @property
-    def thresholds(self) -> Thresholds:
-        return Thresholds(*self.setting("thresholds", ()))
-
-    def set_thresholds(self, thresholds: Thresholds) -> None:
-        if not 0 < thresholds.ham <= 0.5 <= thresholds.spam < 1:
-            raise NbmailError(
-                "The ham threshold must be above 0 and at most 0.5, and the spam one from 0.5 to below 1."
-            )
-        self.change_settings(thresholds=thresholds)
-
-    @property
-    def answers(self) -> Answers:
-        return dict(self.setting("good_mail_in", {}))
-
-    def set_answer(self, script: str, gets_good_mail: bool | None) -> None:
-        """Store whether the user gets good mail in a script. None takes the answer back."""
-        with self.settings.writing():
-            answers = {**self.answers, script: gets_good_mail}
-            self.change_settings(good_mail_in={name: answer for name, answer in answers.items() if answer is not None})
+        self.change_setting(MODEL, name)
 
     @contextlib.contextmanager
     def scratch_folder(self) -> Iterator[Path]:

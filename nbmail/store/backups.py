@@ -9,8 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
+from nbmail.mail.text import one_line
+from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
-from nbmail.store.labels import LabelsDamaged, LabelStore, Mark, Step
+from nbmail.store.labels import Action, History, LabelStore, Mark, Step, Verb
+from nbmail.store.user_file import LabelsDamaged
 
 KEPT_BACKUPS = 7
 KEPT_DAYS = 30
@@ -33,12 +36,12 @@ def back_up_if_due(labels: LabelStore, now: bool = False) -> None:
     target = labels.backup_folder / f"labels-{datetime.date.today()}.sqlite"
     with failing_as("write", target):
         is_recent = existing and time.time() - existing[0].stat().st_mtime < QUIET_SECONDS
-        revision = labels.stamp().revision
-        unchanged = revision == labels.meta("backed_up_revision", 0) and (existing or not count)
+        edits = labels.edits()
+        unchanged = edits == labels.meta("backed_up_edits", 0) and (existing or not edits)
         if not unchanged and (now or not is_recent or count > 1.1 * labels.meta("backed_up_count", 0)):
             labels.backup_folder.mkdir(mode=0o700, exist_ok=True)
             back_up(labels, target)
-            labels.set_meta(backed_up_revision=revision, backed_up_count=count)
+            labels.set_meta(backed_up_edits=edits, backed_up_count=count)
         for number, old in enumerate(labels.backups()[1:], 1):
             with contextlib.suppress(FileNotFoundError):  # another process may be tidying too
                 if number >= KEPT_BACKUPS or time.time() - old.stat().st_mtime > KEPT_DAYS * 86400:
@@ -70,13 +73,16 @@ class _Backup(LabelStore):
         return (Mark(kept.id, labels[kept.id], kept) for kept in self.kept_messages(list(labels)))
 
 
-def restore(labels: LabelStore, source: Path, origin: str) -> tuple[Step, int]:
-    """Make the labels those of the backup, in one step that can be undone. Also returns how many there are."""
+def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, int]:
+    """Make the labels those of the backup, in one step that can be undone. Also returns how many there are.
+
+    Its sources and settings come back where none are set, so that restoring never overturns a later choice.
+    """
     with failing_as("read", source):
         source.open("rb").close()
     with contextlib.closing(_Backup(source.resolve())) as backup:
         try:
-            if backup.rows("PRAGMA quick_check(1)") != [("ok",)] or not backup.kept_messages_are_whole():
+            if not backup.is_whole():
                 raise backup.damage()
             count = backup.count()
         except Damaged as error:
@@ -88,8 +94,9 @@ def restore(labels: LabelStore, source: Path, origin: str) -> tuple[Step, int]:
             yield from backup.marks()
 
         with labels.writing():
-            step = labels.apply(marks(), f"Restore {source.name}", origin)
-            labels.confirm(dict(backup.labels_of(list(backup.confirmed()))))
+            step = labels.apply(marks(), Action(Verb.RESTORE, name=one_line(source.name)), history)
+            labels.confirm(backup.labels_of(list(backup.confirmed())).items())
+            ChoiceStore(labels).fill_from(ChoiceStore(backup))
     return step, count
 
 
@@ -105,7 +112,7 @@ def reset(labels: LabelStore) -> None:
 
 def _set_aside_if_damaged(labels: LabelStore) -> None:
     with contextlib.suppress(LabelsDamaged):
-        if labels.rows("PRAGMA quick_check(1)") == [("ok",)] and labels.kept_messages_are_whole():
+        if labels.is_whole():
             return
     labels.close()
     aside = f"labels-damaged-{datetime.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"

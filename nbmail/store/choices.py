@@ -1,46 +1,58 @@
-"""The added sources and the user's choices, apart from the index so that it can be rebuilt."""
+"""The user's sources and settings, which lie in the same file as the labels."""
 
 import json
 import os
 from pathlib import Path
 from typing import Any
 
-from nbmail.store.database import Database
+from nbmail.store.user_file import UserFile
 
 
-class SettingsStore(Database):
-    schema = """
-        CREATE TABLE sources (number INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE);
-        -- What nbmail told a mail client was spam. Found in Junk later, it is no news.
-        CREATE TABLE guesses (id BLOB PRIMARY KEY) WITHOUT ROWID
-    """
+class ChoiceStore:
+    def __init__(self, file: UserFile) -> None:
+        self._file = file
 
-    def get(self, key: str, default: Any = None) -> Any:
-        stored = self.meta(key)
-        return default if stored is None else json.loads(stored)
+    def settings(self) -> dict[str, Any]:
+        return {key: json.loads(value) for key, value in self._file.rows("SELECT key, value FROM settings")}
 
-    def set(self, **values: object) -> None:
-        self.set_meta(**{key: json.dumps(value) for key, value in values.items()})
+    def setting(self, key: str) -> Any:
+        """Get a setting in its JSON form, or None if it was never set."""
+        found = self._file.rows("SELECT value FROM settings WHERE key = ?", key)
+        return json.loads(found[0][0]) if found else None
+
+    def set(self, key: str, value: object) -> None:
+        self._file.edit(
+            "INSERT INTO settings VALUES (?1, ?2) ON CONFLICT DO UPDATE SET value = ?2 WHERE value != ?2",
+            [(key, json.dumps(value))],
+        )
 
     def sources(self) -> list[Path]:
-        return [path_from(stored) for (stored,) in self.rows("SELECT path FROM sources ORDER BY number")]
+        return [path_from(stored) for (stored,) in self._file.rows("SELECT path FROM sources ORDER BY number")]
 
-    def add_source(self, path: Path) -> None:
-        with self.writing() as connection:
-            connection.execute("INSERT OR IGNORE INTO sources (path) VALUES (?)", (bytes(path),))
+    def add_sources(self, *paths: Path) -> None:
+        self._file.edit("INSERT OR IGNORE INTO sources (path) VALUES (?)", zip(map(bytes, paths)))
 
     def remove_source(self, path: Path) -> None:
-        with self.writing() as connection:
-            connection.execute("DELETE FROM sources WHERE path = ?", (bytes(path),))
+        self._file.edit("DELETE FROM sources WHERE path = ?", [(bytes(path),)])
 
     def add_guesses(self, ids: list[bytes]) -> None:
-        with self.writing() as connection:
+        """Note what nbmail has told a mail client is spam. Found in Junk later, it is no news."""
+        with self._file.writing() as connection:
             connection.executemany("INSERT OR IGNORE INTO guesses VALUES (?)", zip(ids))
 
     def guesses(self) -> list[bytes]:
-        return [key for (key,) in self.rows("SELECT id FROM guesses")]
+        return [key for (key,) in self._file.rows("SELECT id FROM guesses")]
+
+    def fill_from(self, other: "ChoiceStore") -> None:
+        """Take the other's settings where none is set here, and its sources if there are none here."""
+        with self._file.writing():
+            for key, value in (other.settings() | self.settings()).items():
+                self.set(key, value)
+            if not self.sources():
+                self.add_sources(*other.sources())
+            self.add_guesses(other.guesses())
 
 
 def path_from(stored: bytes) -> Path:
-    """Paths are stored as bytes, because a file's name need not be text."""
+    """Read a stored path. Paths are stored as bytes, because a file's name need not be text."""
     return Path(os.fsdecode(stored))

@@ -30,12 +30,16 @@ class Damaged(NbmailError):
         self.database = database
 
 
+class _Outdated(Damaged):
+    """The file is of another version."""
+
+
 class Busy(NbmailError):
     pass
 
 
 class Database:
-    """A rebuildable file: one of another version is treated as damaged."""
+    """A rebuildable file: one of another version is made again."""
 
     schema = ""
     version = 1
@@ -96,6 +100,9 @@ class Database:
     def discard(self) -> None:
         """Start again from an empty file."""
         self.close()
+        self._remove_files()
+
+    def _remove_files(self) -> None:
         self.discards += 1
         with failing_as("remove", self.path):
             for path in self.files():
@@ -108,9 +115,14 @@ class Database:
         return Damaged(self)
 
     def check_version(self, found: int) -> None:
-        """0 is a new file."""
+        """Raise if a file of this version cannot be used. 0 is a new file."""
         if found not in (0, self.version):
-            raise self.damage()
+            raise _Outdated(self)
+
+    def bring_up_to_date(self, connection: sqlite3.Connection, found: int) -> None:
+        """Make the tables of the current version, inside a transaction."""
+        for statement in self.schema.split(";"):
+            connection.execute(statement)
 
     @contextlib.contextmanager
     def translating_errors(self) -> Iterator[None]:
@@ -163,9 +175,12 @@ class Database:
         connection = self._open()
         try:
             self._prepare(connection)
-        except BaseException:
+        except BaseException as error:
             connection.close()
-            raise
+            if not isinstance(error, _Outdated):
+                raise
+            self._remove_files()
+            return self._connect()
         return connection
 
     def _open(self) -> sqlite3.Connection:
@@ -191,18 +206,19 @@ class Database:
         deadline = time.monotonic() + self.patience
         # Changing the journal mode does not wait for other processes by itself.
         _until_free(lambda: connection.execute("PRAGMA journal_mode = WAL"), lambda: time.monotonic() < deadline)
-        if not found:
+        if found < self.version:
             connection.execute("BEGIN IMMEDIATE")
             with connection:
-                if not connection.execute("PRAGMA user_version").fetchone()[0]:
+                found = connection.execute("PRAGMA user_version").fetchone()[0]  # another process may have been first
+                if not found:
                     connection.execute("CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID")
-                    for statement in self.schema.split(";"):
-                        connection.execute(statement)
+                if found < self.version:
+                    self.bring_up_to_date(connection, found)
                     connection.execute(f"PRAGMA user_version = {self.version}")
 
 
 def copy_whole(connection: sqlite3.Connection, target: Path) -> None:
-    """KeptMessage a database to a file that is whole or absent. Every page is read, so damage is not passed on."""
+    """Copy a database to a file that is whole or absent. Every page is read, so damage is not passed on."""
     partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
     try:
         partial.touch(0o600, exist_ok=False)

@@ -14,8 +14,8 @@ from nbmail.engine.tokens.documents import Documents
 from nbmail.mail.flags import Flag
 from nbmail.mail.identity import ID_BYTES
 from nbmail.mail.problems import Fault, Problem
+from nbmail.store.choices import path_from
 from nbmail.store.database import Database
-from nbmail.store.settings import path_from
 
 NO_DATE = -(1 << 62)
 

@@ -1,39 +1,141 @@
-"""The steps from each earlier format of the label store to the next.
+"""The steps that make the user's file, from nothing to the current format.
 
-A step never changes once it is released, and uses no code that may: it must still run on files that are years old.
+They run in order and in one transaction, so a crash leaves the format that it found. A released step never changes,
+and uses no code that may: it must still run on files that are years old. Together they make these tables:
+
+    labels         id, label (NULL once removed, which tells the model to unlearn it), revision, confirmed
+    kept_messages  id, body_digest, packed
+    steps          number, origin, time, undone, action, arguments
+    changes        step, id, before, after
+    sources        number, path
+    settings       key, value (JSON)
+    guesses        id
+    meta           key, value
 """
 
+import ast
 import contextlib
 import json
+import re
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 Migration = Callable[[sqlite3.Connection, Path | None], None]
-"""Takes the store, inside a transaction, and its data directory. A backup has none."""
+"""Takes the file, inside a transaction, and its data directory. A backup has none."""
+
+_OLD_SETTINGS = "settings.sqlite"
 
 
-def _keep_confirmations_with_labels(store: sqlite3.Connection, home: Path | None) -> None:
-    store.execute("ALTER TABLE labels ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0")
-    store.execute("CREATE INDEX confirmed_labels ON labels (id) WHERE confirmed")
-    for (stored,) in _from_old_settings(home, "SELECT value FROM meta WHERE key = 'confirmed'"):
+def _start_with_labels(file: sqlite3.Connection, home: Path | None) -> None:
+    _run(
+        file,
+        """CREATE TABLE labels (
+            id BLOB PRIMARY KEY, label TEXT CHECK (label IN ('spam', 'ham')), revision INTEGER NOT NULL
+        ) WITHOUT ROWID;
+        CREATE INDEX labels_by_revision ON labels (revision);
+        CREATE TABLE copies (id BLOB NOT NULL UNIQUE, body_digest BLOB NOT NULL, packed BLOB NOT NULL);
+        CREATE TABLE steps (
+            number INTEGER PRIMARY KEY AUTOINCREMENT, origin TEXT NOT NULL, description TEXT NOT NULL,
+            time INTEGER NOT NULL, undone INTEGER NOT NULL DEFAULT 0
+        );
+        CREATE TABLE changes (
+            step INTEGER NOT NULL, id BLOB NOT NULL, before TEXT, after TEXT, PRIMARY KEY (step, id)
+        ) WITHOUT ROWID;
+        CREATE INDEX changes_by_id ON changes (id);
+        INSERT INTO meta VALUES ('epoch', hex(randomblob(8))), ('revision', 0), ('identity', 1)""",
+    )
+
+
+def _keep_confirmations_with_labels(file: sqlite3.Connection, home: Path | None) -> None:
+    file.execute("ALTER TABLE labels ADD COLUMN confirmed INTEGER NOT NULL DEFAULT 0")
+    file.execute("CREATE INDEX confirmed_labels ON labels (id) WHERE confirmed")
+    for (stored,) in _old_rows(home, _OLD_SETTINGS, "SELECT value FROM meta WHERE key = 'confirmed'"):
         ids = map(bytes.fromhex, json.loads(stored))
-        store.executemany("UPDATE labels SET confirmed = 1 WHERE id = ? AND label NOT NULL", zip(ids))
+        file.executemany("UPDATE labels SET confirmed = 1 WHERE id = ? AND label NOT NULL", zip(ids))
 
 
-def _from_old_settings(home: Path | None, query: str) -> list[Any]:
-    """Query the settings file of format 1. As it did then, a damaged one gives nothing."""
-    if not home or not (home / "settings.sqlite").exists():
+def _take_in_sources_and_settings(file: sqlite3.Connection, home: Path | None) -> None:
+    _run(
+        file,
+        """CREATE TABLE sources (number INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE);
+        CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+        CREATE TABLE guesses (id BLOB PRIMARY KEY) WITHOUT ROWID""",
+    )
+    settings = dict(_old_rows(home, _OLD_SETTINGS, "SELECT key, value FROM meta"))
+    # Where the settings had been lost, the index stood in for their list of sources.
+    for name in (_OLD_SETTINGS,) if "knows_sources" in settings else (_OLD_SETTINGS, "index.sqlite"):
+        paths = _old_rows(home, name, "SELECT path FROM sources ORDER BY number")
+        file.executemany("INSERT OR IGNORE INTO sources (path) VALUES (?)", paths)
+    file.executemany("INSERT INTO guesses VALUES (?)", _old_rows(home, _OLD_SETTINGS, "SELECT id FROM guesses"))
+    exports = {key: settings.pop(key) for key in list(settings) if key.startswith("export ")}
+    if exports:
+        folders = {ast.literal_eval(key.removeprefix("export ")): json.loads(value) for key, value in exports.items()}
+        settings["exported_folders"] = json.dumps(folders)
+    chosen = [(key, value) for key, value in settings.items() if key not in ("knows_sources", "confirmed")]
+    file.executemany("INSERT INTO settings VALUES (?, ?)", chosen)
+    has_work = "EXISTS (SELECT 1 FROM labels) OR EXISTS (SELECT 1 FROM sources) OR EXISTS (SELECT 1 FROM settings)"
+    file.execute(f"INSERT INTO meta VALUES ('edits', {has_work})")
+
+
+def _store_actions_as_codes(file: sqlite3.Connection, home: Path | None) -> None:
+    forms = {
+        r"Mark (?P<messages>[\d,]+) messages? as (?P<label>spam|ham)": "mark",
+        r"Remove the label from (?P<messages>[\d,]+) messages?": "mark",
+        r"Mark (?P<name>.*) as (?P<label>spam|ham)": "train",
+        r"Remove the labels of (?P<name>.*)": "train",
+        r"Restore (?P<name>.*)": "restore",
+        r".*": "learn",
+    }
+    _run(
+        file,
+        """ALTER TABLE copies RENAME TO kept_messages;
+        ALTER TABLE steps RENAME COLUMN description TO action;
+        ALTER TABLE steps ADD COLUMN arguments TEXT NOT NULL DEFAULT '{}'""",
+    )
+    for number, description in file.execute("SELECT number, action FROM steps").fetchall():
+        found, action = next((found, forms[form]) for form in forms if (found := re.fullmatch(form, description, re.S)))
+        arguments = {
+            key: int(text.replace(",", "")) if key == "messages" else text for key, text in found.groupdict().items()
+        }
+        file.execute(
+            "UPDATE steps SET action = ?, arguments = ? WHERE number = ?", (action, json.dumps(arguments), number)
+        )
+
+
+STEPS: tuple[Migration, ...] = (
+    _start_with_labels,
+    _keep_confirmations_with_labels,
+    _take_in_sources_and_settings,
+    _store_actions_as_codes,
+)
+"""A file's format is the number of these that it has been through."""
+
+
+def retire_old_settings(home: Path, backup_folder: Path) -> None:
+    """Move the settings file of format 1 among the backups, once the migration that read it is safe on disk."""
+    if (home / _OLD_SETTINGS).exists():
+        with contextlib.suppress(OSError):  # it is tried again at the next start
+            backup_folder.mkdir(mode=0o700, exist_ok=True)
+            for path in sorted(home.glob(f"{_OLD_SETTINGS}*"), reverse=True):
+                path.replace(backup_folder / path.name)
+
+
+def _run(file: sqlite3.Connection, statements: str) -> None:
+    """Run each statement. `executescript` would commit the transaction."""
+    for statement in statements.split(";"):
+        file.execute(statement)
+
+
+def _old_rows(home: Path | None, name: str, query: str) -> list[Any]:
+    """Query a rebuildable file of format 1. As it did then, a damaged one gives nothing."""
+    if not home or not (home / name).exists():
         return []
     try:
-        with contextlib.closing(sqlite3.connect(home / "settings.sqlite", timeout=60)) as settings:
-            return settings.execute(query).fetchall()
+        with contextlib.closing(sqlite3.connect(home / name, timeout=60)) as old:
+            return old.execute(query).fetchall()
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             return []
         raise
-
-
-MIGRATIONS: tuple[Migration, ...] = (_keep_confirmations_with_labels,)
-"""The first leads from format 1 to 2, and so on."""

@@ -9,9 +9,10 @@ from nbmail.engine.arrays import UNLABELLED, Bools, Ints
 from nbmail.library.browse.catalog import NO_DATE, source_label_at
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.labels import marks
-from nbmail.library.labels.marks import Step, Target
+from nbmail.library.labels.marks import Target
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
+from nbmail.store.labels import Action, History, Step, Verb
 
 SLACK = 180 * 86400
 """How far outside the other class's period a message may lie."""
@@ -48,7 +49,7 @@ def suggest(library: Library, snapshot: Snapshot) -> Suggestion:
     spam, ham = spam & ~ham, ham & ~spam
     if not (spam | ham).any():
         return Suggestion([], 0, 0, 0)
-    spam[catalog.rows_with(library.settings.guesses())] = False
+    spam[catalog.rows_with(library.choices.guesses())] = False
     near_spam, near_ham = spam & _in_period_of(ham, catalog.dates), ham & _in_period_of(spam, catalog.dates)
     if not near_ham.any():
         near_spam, near_ham = spam & ~ham.any(), ham  # good mail alone can lose nothing
@@ -62,11 +63,13 @@ def suggest(library: Library, snapshot: Snapshot) -> Suggestion:
     return Suggestion(targets, counts[0], counts[1], counts[2] - len(targets))
 
 
-def accept(library: Library, suggestion: Suggestion, origin: str, task: Task, overruled: Container[bytes] = ()) -> Step:
+def accept(
+    library: Library, suggestion: Suggestion, history: History, task: Task, overruled: Container[bytes] = ()
+) -> Step:
     """A label that the user has set meanwhile stays."""
     labelled = library.labels.labels_of([target.id for target in suggestion.targets])
     targets = [target for target in suggestion.targets if target.id not in labelled]
-    return marks.mark(library, targets, "Learn from Junk, sent and answered mail", origin, task, overruled)
+    return marks.mark(library, targets, history, task, overruled, Action(Verb.LEARN))
 
 
 def _in_period_of(others: Bools, dates: Ints) -> Bools:

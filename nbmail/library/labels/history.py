@@ -1,0 +1,48 @@
+"""Undo and redo, and what each step is called."""
+
+import contextlib
+
+from nbmail.errors import NbmailError
+from nbmail.library.library import Library
+from nbmail.store.labels import Action, History, Step, Verb
+from nbmail.wording import tr, tr_count
+
+__all__ = ["Action", "History", "Step"]
+
+
+def command_history() -> History:
+    """Get the history that all commands share. It is apart from the window's, so Ctrl+Z never undoes a script."""
+    return History("command")
+
+
+def window_history(library: Library) -> History:
+    """Start a window's history: the marks from before it opened, and its own, but not another open window's."""
+    with contextlib.suppress(NbmailError):  # the window meets it again, and says so
+        return History("window", library.labels.last_step_number())
+    return History("window", 0)
+
+
+def undo(library: Library, history: History, redo: bool = False) -> Step | None:
+    return library.labels.undo(history, redo)
+
+
+def next_actions(library: Library, history: History) -> tuple[Action | None, Action | None]:
+    """Find what undo would take back, and what redo would do."""
+    return library.labels.next_undo(history), library.labels.next_undo(history, redo=True)
+
+
+def describe(action: Action) -> str:
+    """Name an action as a menu would."""
+    count, name = action.messages, action.name
+    return {
+        (Verb.MARK, "spam"): tr_count("Mark {count} message as spam", "Mark {count} messages as spam", count),
+        (Verb.MARK, "ham"): tr_count("Mark {count} message as ham", "Mark {count} messages as ham", count),
+        (Verb.MARK, None): tr_count(
+            "Remove the label from {count} message", "Remove the label from {count} messages", count
+        ),
+        (Verb.TRAIN, "spam"): tr("Mark {name} as spam", name=name),
+        (Verb.TRAIN, "ham"): tr("Mark {name} as ham", name=name),
+        (Verb.TRAIN, None): tr("Remove the labels of {name}", name=name),
+        (Verb.LEARN, None): tr("Learn from Junk, sent and answered mail"),
+        (Verb.RESTORE, None): tr("Restore {name}", name=name),
+    }[action.verb, action.label]

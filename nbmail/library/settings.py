@@ -1,0 +1,53 @@
+"""Every setting, declared once with its type and default. All of them are stored with the labels, and backed up."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any, Generic, TypeVar
+
+from nbmail.engine.caution import NO_ANSWERS, Answers
+from nbmail.engine.models import DEFAULT_MODEL
+from nbmail.engine.verdicts import Thresholds
+from nbmail.errors import NbmailError
+from nbmail.wording import tr
+
+Value = TypeVar("Value")
+
+_NO_TEXTS: Mapping[str, str] = MappingProxyType({})
+
+
+@dataclass(frozen=True)
+class Setting(Generic[Value]):
+    key: str
+    """Its name in the store. Changing it, or the form of its value, needs a migration."""
+    default: Value
+    parse: Callable[[Any], Value]
+    """Makes the value from its JSON form. It raises NbmailError for one that is not allowed."""
+
+
+def _thresholds(stored: Any) -> Thresholds:
+    thresholds = Thresholds(*stored)
+    if not 0 < thresholds.ham <= 0.5 <= thresholds.spam < 1:
+        raise NbmailError(
+            tr("The ham threshold must be above 0 and at most 0.5, and the spam one from 0.5 to below 1.")
+        )
+    return thresholds
+
+
+MODEL = Setting("model", DEFAULT_MODEL.name, str)
+THRESHOLDS = Setting("thresholds", Thresholds(), _thresholds)
+GOOD_MAIL_IN: Setting[Answers] = Setting("good_mail_in", NO_ANSWERS, dict)
+"""Whether the user gets good mail in each script that they have answered for."""
+DECLINED_OFFER = Setting("declined_offer", 0, int)
+"""How many messages the offer to learn from Junk and Sent had when the user dismissed it."""
+
+EXPORT_FOLDER = Setting("export_folder", "", str)
+"""Where the last export went."""
+EXPORTED_FOLDERS = Setting("exported_folders", _NO_TEXTS, dict)
+"""The fingerprint of each folder that an export wrote, by its path. Only such a folder may be replaced."""
+
+THEME = Setting("theme", "system", str)
+SORT: Setting[tuple[str, bool]] = Setting("sort", ("", False), lambda stored: (str(stored[0]), bool(stored[1])))
+"""The list's column, and whether it descends."""
+LAYOUT = Setting("layout", _NO_TEXTS, dict)
+"""Qt's own record of the window, its panes and its columns, in hexadecimal."""
