@@ -26,7 +26,7 @@ def check(checkout_resources, home):
 
     with app.opened([], demo=True, model=None) as window:
         deadline = time.monotonic() + 120
-        while not (window.session.is_current and window.mail.messages.rowCount() == 200):
+        while not (window.session.scheduler.is_current and window.mail.messages.rowCount() == 200):
             assert time.monotonic() < deadline, "the demo did not fill the list"
             QApplication.processEvents()
             time.sleep(0.01)

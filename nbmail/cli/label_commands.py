@@ -7,9 +7,11 @@ import click
 
 from nbmail.cli.terminal import PATH, progress, say, tell
 from nbmail.engine.advice import next_labels
+from nbmail.library import settings
 from nbmail.library.browse import rescoring
-from nbmail.library.labels import marks, suggestions
-from nbmail.library.labels.marks import COMMAND, History, Step
+from nbmail.library.ingest import importer
+from nbmail.library.labels import backups, history, marks, suggestions
+from nbmail.library.labels.history import Step, command_history, describe
 from nbmail.library.library import Library
 from nbmail.library.model import training
 from nbmail.wording import counted
@@ -33,11 +35,12 @@ def mark(label: str, ids: tuple[str, ...]) -> None:
     """Label listed messages, by their ids or the start of them. Setting a label again confirms it."""
     name = None if label == "none" else label
     with Library() as library:
-        targets = marks.targets_named(library, ids, name)
-        marks.confirm(library, targets)
         with progress() as task:
-            step = marks.mark(library, targets, marks.describe(len(targets), name), COMMAND, task)
-        _settle(library, _labelled(len(targets), name, step))
+            importer.read_unindexed(library, task)
+            targets = marks.targets_named(library, ids, name)
+            marks.confirm(library, targets)
+            step = marks.mark(library, targets, command_history(), task)
+        _settle(library, _labelled(len(targets), name, step), advise=False)
 
 
 @click.command()
@@ -64,7 +67,7 @@ def learn(yes: bool) -> None:
             return
         _confirm(offer.question, yes)
         with progress() as task:
-            suggestions.accept(library, offer, COMMAND, task)
+            suggestions.accept(library, offer, command_history(), task)
         _settle(library, f"Labelled {offer.spam:,} as spam and {offer.ham:,} as ham; `nbmail undo` takes that back.")
 
 
@@ -73,19 +76,19 @@ def learn(yes: bool) -> None:
 def undo(redo: bool) -> None:
     """Take back the last command that changed labels."""
     with Library() as library:
-        step = marks.undo(library, History(COMMAND), redo)
+        step = history.undo(library, command_history(), redo)
         if not step:
             raise click.ClickException(f"There is nothing to {'redo' if redo else 'undo'}.")
-        _settle(library, f"{'Redone' if redo else 'Undone'}: {step.description}.")
+        _settle(library, f"{'Redone' if redo else 'Undone'}: {describe(step.action)}.")
 
 
 @click.command()
 @click.argument("file", type=PATH)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def backup(file: Path, force: bool) -> None:
-    """KeptMessage the labels to FILE. It holds the labelled messages' text."""
+    """Copy the labels, sources and settings to FILE. It holds the labelled messages' text."""
     with Library() as library:
-        say(f"Backed up {counted(marks.back_up(library, file, force), 'label')} to {file}.")
+        say(f"Backed up {counted(backups.back_up(library, file, force), 'label')} to {file}.")
 
 
 @click.command()
@@ -93,7 +96,7 @@ def backup(file: Path, force: bool) -> None:
 def restore(file: Path | None) -> None:
     """Bring back the labels of FILE, or of the newest automatic backup."""
     with Library() as library:
-        _, count = marks.restore(library, file, COMMAND)
+        _, count = backups.restore(library, file, command_history())
         _settle(library, f"Restored {counted(count, 'label')}; `nbmail undo` takes that back.")
 
 
@@ -103,7 +106,7 @@ def reset(yes: bool) -> None:
     """Remove all labels, their undo history and their automatic backups."""
     _confirm("Remove all labels and their automatic backups, for good?", yes)
     with Library() as library, progress() as task:
-        marks.reset(library, task)
+        backups.reset(library, task)
     say("All labels are removed.")
 
 
@@ -122,12 +125,12 @@ def _confirm(question: str, yes: bool) -> None:
         click.confirm(question, abort=True, err=True)
 
 
-def _settle(library: Library, result: str) -> None:
+def _settle(library: Library, result: str, advise: bool = True) -> None:
     say(result)
-    marks.keep_safe(library)
+    backups.keep_safe(library)
     with progress() as task:
-        advice = next_labels(training.update(library, task), library.answers)
-    if advice:
+        advice = next_labels(training.update(library, task), library.setting(settings.GOOD_MAIL_IN))
+    if advice and advise:
         say(advice)
 
 

@@ -8,11 +8,12 @@ import click
 from nbmail.cli.terminal import PATH, filter_options, model_option, progress, row_options, say, say_json, tell
 from nbmail.engine.arrays import Ints
 from nbmail.library import exporting
-from nbmail.library.browse import listing
+from nbmail.library.browse import listing, triage
 from nbmail.library.browse.catalog import Place, load_catalog
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.message_bytes import MessageFetcher
+from nbmail.library.labels import backups
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.dates import iso_date
@@ -25,6 +26,7 @@ def add(paths: tuple[Path, ...]) -> None:
     """Index mailboxes, or pick up what changed in them."""
     with Library() as library, progress() as task:
         report = importer.add(library, paths, task)
+        backups.keep_safe(library)
     _finish(report)
 
 
@@ -60,7 +62,8 @@ def remove(paths: tuple[Path, ...]) -> None:
 @click.command()
 def sources() -> None:
     """Show the added sources and their folders."""
-    with Library() as library:
+    with Library() as library, progress() as task:
+        importer.read_unindexed(library, task)
         catalog = load_catalog(library)
     counts = catalog.folder_counts
     for source, state in catalog.sources.items():
@@ -109,6 +112,7 @@ def _print_json(entry: listing.ListedCopy, body: str | None) -> None:
         "label": entry.label,
         "score": entry.score,
         "verdict": entry.verdict,
+        "reason": entry.reason.code,
         "problem": summary.problem and summary.problem.sentence,
     }
     say_json(row if body is None else row | {"body": body})
@@ -153,6 +157,8 @@ def export(
         exporting.export(library, now, copies, out, format_name, force, task, left_out)
         if remark := exporting.remark_on(library, out):
             tell(remark)
+    if set(wanted.verdicts) == {"ham", "unsure"}:
+        tell(triage.progress_text(now))
     if report.new or report.gone:
         tell(f"The sources had changed: {report.summary()}")
     others = f"{len(now.catalog.copies) - len(copies):,} not included" + f", and written to {left_out}" * bool(left_out)

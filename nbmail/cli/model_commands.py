@@ -10,6 +10,7 @@ from nbmail.engine.arrays import HAM, SPAM, UNSURE
 from nbmail.engine.evaluation import FOLDS, Outcome
 from nbmail.engine.explanation import Explanation
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
+from nbmail.library import settings
 from nbmail.library.library import Library
 from nbmail.library.model import evaluation, explanation, training
 
@@ -61,7 +62,9 @@ def explain(message: str, top: int, as_json: bool, model: str | None) -> None:
     """Show why a message got its score. Give a file, or the start of an id from `list`."""
     with Library(model=model) as library, progress() as task:
         found = explanation.find_message(library, message, task)
-        explained = explanation.explain_message(training.trained(library, task), found, library.thresholds)
+        explained = explanation.explain_message(
+            training.trained(library, task), found, library.setting(settings.THRESHOLDS)
+        )
     if as_json:
         say_json({"id": found.id.hex(), "subject": found.subject, **asdict(explained)})
     else:

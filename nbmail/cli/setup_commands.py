@@ -9,33 +9,36 @@ from nbmail.engine.models import MODELS
 from nbmail.engine.tokens.kinds import in_script
 from nbmail.engine.verdicts import Thresholds
 from nbmail.integrations import setup
-from nbmail.library.labels import marks
+from nbmail.library import settings
+from nbmail.library.labels import backups, marks
 from nbmail.library.library import Library
 from nbmail.library.model import training
 
 
-@click.command()
+@click.command("settings")
 @click.option("--model", type=click.Choice(list(MODELS)), help="The model that scores mail from now on.")
 @click.option("--ham-below", type=float, metavar="SCORE", help="A lower score is ham.")
 @click.option("--spam-above", type=float, metavar="SCORE", help="A higher score can be spam.")
-def settings(model: str | None, ham_below: float | None, spam_above: float | None) -> None:
+def settings_command(model: str | None, ham_below: float | None, spam_above: float | None) -> None:
     """Show or change the model and the thresholds."""
     with Library() as library:
         if ham_below is not None or spam_above is not None:
-            ham, spam = library.thresholds
-            library.set_thresholds(
-                Thresholds(ham if ham_below is None else ham_below, spam if spam_above is None else spam_above)
+            ham, spam = library.setting(settings.THRESHOLDS)
+            library.change_setting(
+                settings.THRESHOLDS,
+                Thresholds(ham if ham_below is None else ham_below, spam if spam_above is None else spam_above),
             )
         if model:
             library.choose_model(model)
             with progress() as task:
                 training.update(library, task)
+        backups.keep_safe(library)
         say(f"data directory  {library.home}")
         say(f"labels          {marks.count(library):,}")
         say(f"model           {library.model.name}")
-        say(f"ham below       {library.thresholds.ham:g}")
-        say(f"spam above      {library.thresholds.spam:g}")
-        for script, answer in sorted(library.answers.items()):
+        say(f"ham below       {library.setting(settings.THRESHOLDS).ham:g}")
+        say(f"spam above      {library.setting(settings.THRESHOLDS).spam:g}")
+        for script, answer in sorted(library.setting(settings.GOOD_MAIL_IN).items()):
             say(f"good mail {in_script(script)}: {'yes' if answer else 'no'}")
 
 
@@ -57,4 +60,4 @@ def connect(client: str, undo: bool, xpi: Path | None) -> None:
             say(setup.instructions(library, client))
 
 
-COMMANDS = (settings, connect)
+COMMANDS = (settings_command, connect)

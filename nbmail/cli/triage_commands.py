@@ -5,9 +5,12 @@ import click
 from nbmail.cli.mail_commands import print_copies
 from nbmail.cli.terminal import progress, row_options, say, say_json, tell
 from nbmail.engine.tokens.kinds import NAMED_SCRIPTS, in_script
+from nbmail.library import settings
 from nbmail.library.browse import rescoring, triage, views
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import View
+from nbmail.library.ingest import importer
+from nbmail.library.labels import backups
 from nbmail.library.library import Library
 from nbmail.wording import counted
 
@@ -23,7 +26,7 @@ def review(as_json: bool, body: bool) -> None:
         rows = triage.review_batch(library, now)
         print_copies(library, now, now.catalog.first_copies[rows], as_json, body)
     if not as_json:
-        tell(triage.progress_sentence(now.estimate))
+        tell(triage.progress_text(now))
 
 
 @click.command()
@@ -36,7 +39,7 @@ def status(as_json: bool) -> None:
     if as_json:
         say_json(
             {
-                "ready": estimate.is_ready,
+                "ready": now.is_ready,
                 "progress": round(estimate.progress, 3),
                 "spam_left": estimate.spam_left,
                 "ham_lost": estimate.ham_lost,
@@ -49,8 +52,8 @@ def status(as_json: bool) -> None:
             }
         )
         return
-    say(triage.progress_sentence(estimate))
-    if not estimate.is_ready:
+    say(triage.progress_text(now))
+    if not now.is_ready:
         say(f"{now.advice} `nbmail review` prints the messages to mark next.".lstrip())
     if question:
         settled = counted(question.held_back, "message")
@@ -75,7 +78,8 @@ def doubted(as_json: bool, body: bool) -> None:
 def answer(script: str, reply: str) -> None:
     """Say whether you get good mail in a script, such as Japanese or Cyrillic. "none" takes the answer back."""
     with Library() as library:
-        library.set_answer(script, _ANSWERS[reply])
+        library.change_entry(settings.GOOD_MAIL_IN, script, _ANSWERS[reply])
+        backups.keep_safe(library)
     say(f"Good mail {in_script(script)}: {'not answered' if reply == 'none' else reply}.")
 
 
@@ -83,6 +87,8 @@ def _current(library: Library) -> Snapshot:
     if not library.sources():
         raise click.ClickException("No mail is added yet; `nbmail add PATH` adds some.")
     with progress() as task:
+        for problem in importer.refresh(library, task).problems:
+            tell(problem)
         return rescoring.current(library, task)
 
 

@@ -31,8 +31,12 @@ logging.getLogger("nbmail").addHandler(_LOG)
 logging.getLogger("mailparser").addHandler(logging.NullHandler())
 
 
-def log_to(home: Path) -> None:
-    _LOG.path = home / "nbmail.log"
+def log_to(file: Path | None) -> None:
+    _LOG.path = file
+
+
+def log_file() -> Path | None:
+    return _LOG.path
 
 
 def sentence_for(error: BaseException) -> str:
@@ -43,5 +47,5 @@ def sentence_for(error: BaseException) -> str:
     logging.getLogger("nbmail").error("Unexpected failure", exc_info=error)
     if isinstance(error, OSError):
         return one_line(cannot("use", str(error.filename or "?"), error))
-    summary = one_line(traceback.format_exception_only(error)[-1])[:200]
+    summary = one_line(traceback.format_exception_only(error)[-1].strip().rpartition("\n")[2])[:200]
     return f"nbmail met a bug ({summary})" + (f"; the details are in {_LOG.path}." if _LOG.path else ".")

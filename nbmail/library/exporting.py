@@ -14,6 +14,7 @@ from nbmail.errors import NbmailError, failing_as
 from nbmail.export.formats import FORMATS
 from nbmail.export.item import Item
 from nbmail.export.staging import check_replaceable, fingerprint, staged
+from nbmail.library import settings
 from nbmail.library.browse import listing
 from nbmail.library.browse.catalog import Catalog, Place, Role, role_at
 from nbmail.library.browse.snapshot import Snapshot
@@ -91,7 +92,7 @@ def check_target(library: Library, target: Path, format_name: str, overwrite: bo
     with failing_as("write", target):
         if not target.parent.is_dir():
             raise NbmailError(f"Cannot write {target}: there is no folder {target.parent}.")
-        check_replaceable(target, FORMATS[format_name], overwrite, library.setting(_key_for(target)))
+        check_replaceable(target, FORMATS[format_name], overwrite, _earlier_fingerprint(library, target))
     return target
 
 
@@ -127,18 +128,18 @@ def export(
         parts[beside] = np.setdiff1d(np.arange(len(snapshot.catalog.copies)), copies)
     with contextlib.ExitStack() as stages:
         for place, part in parts.items():
-            path = stages.enter_context(staged(place, output, overwrite, library.setting(_key_for(place))))
+            path = stages.enter_context(staged(place, output, overwrite, _earlier_fingerprint(library, place)))
             output.write(path, _items(library, snapshot, part, task))
             task.report("Checking the export")
             if (found := _count_written(path, format_name)) != len(part):
                 raise NbmailError(f"{place} was not written: it read back as {found:,} messages, not {len(part):,}.")
         task.check()
-    if output.is_folder:
-        library.change_settings(**{_key_for(place): fingerprint(place) for place in parts})
+    for place in parts if output.is_folder else ():
+        library.change_entry(settings.EXPORTED_FOLDERS, str(place), fingerprint(place))
 
 
-def _key_for(target: Path) -> str:
-    return f"export {str(target)!a}"
+def _earlier_fingerprint(library: Library, target: Path) -> str | None:
+    return library.setting(settings.EXPORTED_FOLDERS).get(str(target))
 
 
 def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> Iterator[Item]:

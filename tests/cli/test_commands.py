@@ -10,7 +10,22 @@ from nbmail.cli.main import nbmail as group
 from nbmail.cli.main import run
 from nbmail.gui import system_check
 from nbmail.integrations.setup import TITLES, program
-from tests.support import call, column, invented, listed, many, message, nbmail, posix_only, teach, write, write_mbox
+from nbmail.library.model import classify
+from tests.support import (
+    call,
+    column,
+    in_japanese,
+    invented,
+    listed,
+    many,
+    many_in_japanese,
+    message,
+    nbmail,
+    posix_only,
+    teach,
+    write,
+    write_mbox,
+)
 
 
 def test_version_and_help():
@@ -53,6 +68,7 @@ def test_a_row(tmp_path):
         "label": None,
         "score": None,
         "verdict": "unsure",
+        "reason": "no_score",
         "problem": None,
         "body": "Some text.\n",
     }
@@ -93,10 +109,26 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
 
 def test_thresholds_change_verdicts(tmp_path):
     teach(tmp_path)
-    nbmail("add", write_mbox(tmp_path / "box", [message("neutral", "zzz\n")]))
-    assert column("verdict") == ["unsure"]
-    assert "ham below       0.5" in nbmail("settings", "--ham-below", "0.5").out
-    assert column("verdict") == ["ham" if column("score")[0] < 0.5 else "unsure"]
+    nbmail("add", write_mbox(tmp_path / "box", [invented("ham", 1), invented("spam", 1)]))
+    assert column("verdict") == ["ham", "spam"]
+    assert "ham below       1e-12" in nbmail("settings", "--ham-below", "1e-12").out
+    assert column("verdict") == ["unsure", "spam"]
+    nbmail("settings", "--spam-above", "0.999999999999")
+    assert column("verdict") == ["unsure", "unsure"]
+    assert "threshold" in nbmail("settings", "--spam-above", "1", code=1).err
+
+
+def test_list_explain_and_the_filter_give_one_verdict_and_reason(tmp_path, library):
+    mail = [invented("spam", 1000), invented("ham", 1), in_japanese("spam", 900, delivered=False)]
+    nbmail("add", write_mbox(tmp_path / "box", mail))
+    assert set(column("reason")) == {"no_score"}
+    teach(tmp_path)
+    nbmail("train", "spam", write_mbox(tmp_path / "foreign", many_in_japanese("spam", 20, delivered=False)))
+    expected = [("spam", "label"), ("ham", "score"), ("unsure", "held_back")]
+    explained = [json.loads(nbmail("explain", key, "--json").out) for key in column("id")]
+    judged = [one._asdict() for one in classify.judge(library, list(map(classify.message_from, mail)))]
+    for rows in (listed(), explained, judged):
+        assert [(row["verdict"], row["reason"]) for row in rows] == expected
 
 
 def test_explain_agrees_with_list(tmp_path):

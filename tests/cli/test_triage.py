@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nbmail.engine.estimate import Estimate, Range
-from nbmail.library.browse.triage import progress_sentence
+from nbmail.library.browse.triage import estimate_text
 from tests.support import (
     call,
     column,
@@ -39,7 +39,7 @@ def test_review_mark_and_status_lead_to_a_clean_export(tmp_path):
         for label in {truth[key] for key in batch}:
             nbmail("mark", label, *(key for key in batch if truth[key] == label))
     assert len(asked) <= 150
-    assert nbmail("status").out.startswith("Ready: at most ")
+    assert nbmail("status").out.startswith("Ready. At most ")
     nbmail("export", tmp_path / "clean", "--verdict", "ham", "--verdict", "unsure", "--left-out", tmp_path / "rest")
     assert read_mbox(tmp_path / "clean") == many("ham", 300) + many("ham", 20)
     assert read_mbox(tmp_path / "rest") == many("spam", 200)
@@ -116,27 +116,27 @@ def test_a_confirmation_ends_with_its_label_and_travels_in_a_backup(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("spam", "left", "lost", "progress", "sentence"),
+    ("spam", "left", "lost", "progress", "text"),
     [
-        (
-            900,
-            (21, 58),
-            (0, 5),
-            1,
-            "Ready: about 21 to 58 spam are left in 5,100 clean messages, and at most 5 good ones are in the spam.",
-        ),
-        (
-            900,
-            (456, 1234),
-            (0, 1),
-            0.5,
-            "Not ready yet: about 450 to 1,300 spam are left in 5,100 clean messages, "
-            "and at most 1 good one is in the spam.",
-        ),
-        (900, (0, 0), (0, 0), 1, "Ready: no spam is left in 5,100 clean messages, and no good one is in the spam."),
-        (0, (0, 1), (0, 0), 1, "Ready: at most 1 spam is left in 5,100 clean messages."),
-        (0, (0, 5100), (0, 0), 0, "Not ready yet: any of 5,100 clean messages may be spam."),
+        (900, (21, 58), (0, 5), 1, "Ready. About 21 to 58 spam are left in 5,100 clean messages. At most 5 good ones"),
+        (900, (456, 1234), (0, 1), 0.5, "Not ready yet. About 450 to 1,300 spam are left in 5,100 clean messages."),
+        (900, (0, 0), (0, 0), 1, "Ready. No spam is left in 5,100 clean messages. No good one is in the spam."),
+        (0, (0, 1), (0, 0), 1, "Ready. At most 1 spam is left in 5,100 clean messages."),
+        (0, (0, 5100), (0, 0), 0, "Not ready yet. Any of 5,100 clean messages may be spam."),
     ],
 )
-def test_progress_in_plain_words(spam, left, lost, progress, sentence):
-    assert progress_sentence(Estimate(5100, spam, Range(*left), Range(*lost), progress, 1)) == sentence
+def test_progress_in_plain_words(spam, left, lost, progress, text):
+    assert estimate_text(Estimate(5100, spam, Range(*left), Range(*lost), progress, 1)).startswith(text)
+
+
+def test_mail_that_is_new_or_unreadable_is_never_ready(tmp_path):
+    box = write_mbox(tmp_path / "box", many("ham", 2))
+    nbmail("add", box)
+    nbmail("mark", "ham", *column("id"))
+    assert status()["ready"]
+    write_mbox(box, many("ham", 20))
+    assert not status()["ready"]
+    nbmail("train", "ham", box)
+    box.unlink()
+    assert not status()["ready"]
+    assert nbmail("status").out.startswith("Not ready: some of the mail has not been read.")

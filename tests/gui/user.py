@@ -19,14 +19,7 @@ class User:
         self.qtbot.waitUntil(lambda: bool(holds()), timeout=PATIENCE_MS)
 
     def settle(self):
-        def is_idle():
-            return self.session.is_settled and not self.window.is_typing and not self.is_working
-
-        self.until(is_idle)
-
-    @property
-    def is_working(self):
-        return any(lane.is_busy for lane in self.session.lanes)
+        self.until(lambda: self.session.is_idle and not self.window.is_typing)
 
     def activate(self):
         self.window.activateWindow()

@@ -27,7 +27,10 @@ def test_score_explain_and_train(tmp_path):
     first, why, trained, again = replies(call("nbmail-host", data=framed(score, explain, train, score)).stdout)
     assert (first["verdict"], why["score"]) == ("spam", first["score"])
     assert why["clues"][0]["share"] > 0
-    assert (trained, again) == ({"ok": True, "count": 1}, {"ok": True, "verdict": "ham", "score": 0.0})
+    assert (trained, again) == (
+        {"ok": True, "count": 1},
+        {"ok": True, "verdict": "ham", "score": 0.0, "reason": "label"},
+    )
 
 
 @pytest.mark.parametrize(

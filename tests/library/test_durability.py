@@ -1,4 +1,5 @@
 import contextlib
+import logging
 import multiprocessing
 import os
 import signal
@@ -13,6 +14,7 @@ import pytest
 
 from nbmail.errors import NbmailError
 from nbmail.integrations.setup import program
+from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest import batch_jobs, importer, worker_pool
 from nbmail.library.labels import marks
 from nbmail.library.library import Library
@@ -54,7 +56,7 @@ def spoil(path, how):
 
 
 @pytest.mark.parametrize("how", ["garbage", "cut", "empty", "pages"])
-@pytest.mark.parametrize("name", ["index", "model-default", "settings"])
+@pytest.mark.parametrize("name", ["index", "model-default"])
 def test_a_damaged_rebuildable_file_is_rebuilt(working, home, name, how):
     spoil(home / f"{name}.sqlite", how)
     assert listed() == working
@@ -140,7 +142,7 @@ def test_a_message_that_kills_its_worker_still_gets_a_row():
 def test_a_source_that_vanishes_mid_read_is_named(library, tmp_path):
     paths = [write(tmp_path / f"cur/{n}", message(str(n))) for n in range(150)]
     report = importer.add(library, [tmp_path], Task(lambda progress: "100" in progress.activity and paths[-1].unlink()))
-    assert report.copies == 149
+    assert (report.copies, report.problems) == (149, [f"Cannot read {paths[-1]}: no such file or directory."])
     assert importer.refresh(library, Task()).problems == []
 
 
@@ -221,3 +223,16 @@ def test_a_restore_that_fails_halfway_leaves_its_backup_safe(working, home, tmp_
     nbmail("train", "ham", write(tmp_path / "one.eml", message()))
     nbmail("restore", *home.glob("backups/*before-damage*"))
     assert listed() == working
+
+
+def divide_by_zero(batch):
+    logging.getLogger("nbmail.test").error("logged in a worker")
+    return len(batch) / 0
+
+
+def test_a_bug_in_a_worker_reaches_the_log_with_its_traceback(library, home):
+    with pytest.raises(worker_pool.WorkerBug) as caught:
+        list(worker_pool.in_workers(divide_by_zero, [(None, [1], 1 << 30)], Task()))
+    assert "(ZeroDivisionError: division by zero)" in sentence_for(caught.value)
+    log = (home / "nbmail.log").read_text()
+    assert ("logged in a worker" in log, "in divide_by_zero\n    return len(batch) / 0" in log) == (True, True)

@@ -1,7 +1,7 @@
 import base64
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbmail.mail.addresses import parse_sender
@@ -159,8 +159,28 @@ def test_mime_past_a_limit_says_so(raw, limit):
     assert read_details(raw).attachments == []
 
 
-@given(st.binary(max_size=300))
-def test_any_bytes_are_a_message(raw):
+WHOLE_MESSAGES = [
+    multipart(
+        b"Content-Type: multipart/alternative; boundary=c\n\n--c\n\nplain\n--c\nContent-Type: text/html\n\n<p>rich\n--c--",
+        b"Content-Type: text/plain; charset=gbk\nContent-Transfer-Encoding: base64\n\nzbzWvQ==",
+        b"Content-Disposition: attachment; filename*0*=utf-8''caf%C3%A9; filename*1=.txt\n\nnotes",
+    ),
+    multipart(b"Content-Type: message/rfc822\n\n" + message("=?utf-8?Q?caf=C3=A9?="), subtype="digest"),
+]
+SPLICES = st.one_of(
+    st.binary(max_size=6), st.sampled_from([b"\n", b"\n\n", b"\r", b"\n--b\n", b"--c--", b";", b'"', b"=?"])
+)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(WHOLE_MESSAGES), st.lists(st.tuples(st.floats(0, 1), st.integers(0, 30), SPLICES), max_size=4))
+def test_a_mutated_message_is_still_read_and_its_skeleton_reads_the_same(raw, mutations):
+    for place, cut, splice in mutations:
+        at = int(place * len(raw))
+        raw = raw[:at] + splice + raw[at + cut :]
     parsed = Message(raw)
-    assert len(parsed.id) == 16
-    assert isinstance(parsed.plain_text() + parsed.content[1].text, str)
+    bounds = [bound for part in parsed.parts for bound in (part.start, part.end)]
+    assert bounds == sorted(bounds)
+    assert bounds[-1] <= len(parsed.raw)
+    kept = Message(parsed.skeleton(), parsed.body_digest)
+    assert (kept.id, kept.plain_text()) == (parsed.id, parsed.plain_text())

@@ -120,7 +120,8 @@ def test_a_deleted_flag_counts_only_where_thunderbird_wrote_it(tmp_path, flag):
 def test_only_a_servers_first_entry_is_bookkeeping(tmp_path):
     internal = message("DON'T DELETE THIS MESSAGE -- FOLDER INTERNAL DATA", headers="X-IMAP: 1 2\n")
     assert (
-        "1 of a mail server's bookkeeping entries" in nbmail("add", write(tmp_path / "a", mbox_bytes([internal, ONE]))).out
+        "1 of a mail server's bookkeeping entries"
+        in nbmail("add", write(tmp_path / "a", mbox_bytes([internal, ONE]))).out
     )
     assert len(split(mbox_bytes([ONE, internal]))) == 2
     assert len(split(mbox_bytes([message(headers="X-IMAPbase: 1 2\n")]))) == 1

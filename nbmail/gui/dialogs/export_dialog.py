@@ -12,13 +12,13 @@ from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
 from nbmail.errors import NbmailError
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, confirm, label, row
-from nbmail.library import exporting
+from nbmail.library import exporting, settings
 from nbmail.library.browse.catalog import Place, Role
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.triage import progress_sentence
+from nbmail.library.browse.triage import progress_text
 from nbmail.library.error_log import sentence_for
 from nbmail.library.exporting import FORMATS
-from nbmail.library.task import Cancelled
+from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import counted
 
 _SCOPES = {
@@ -50,12 +50,12 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._session, self._shown = session, shown
+        self._session, self._shown, self._lookup = session, shown, session.new_lookup()
         self._snapshot: Snapshot | None = None
         self._copies: Ints | None = None
         self._listed: dict[str, Ints] = {}
         self._is_open = True
-        self._folder = Path(session.library.setting("export_folder") or Path.home())
+        self._folder = Path(session.setting(settings.EXPORT_FOLDER) or Path.home())
 
         self.scopes = {name: QRadioButton(title) for name, (title, _) in _SCOPES.items()}
         self.scopes["view"].setEnabled(bool(shown))
@@ -97,12 +97,12 @@ class ExportDialog(QDialog):
             choice.toggled.connect(self._recount)
         self.format.currentIndexChanged.connect(self._recount)
         self._recount()
-        session.refresh(quietly=True)
-        session.when_settled(self._freeze)
+        session.sources.refresh(quietly=True)
+        session.scheduler.when_settled(self._freeze)
 
     def done(self, result: int) -> None:
         self._is_open = False
-        self._session.checks.cancel()
+        self._lookup.cancel()
         super().done(result)
 
     @property
@@ -112,7 +112,7 @@ class ExportDialog(QDialog):
     def _freeze(self) -> None:
         if not self._is_open:
             return
-        if self._session.is_current:
+        if self._session.scheduler.is_current:
             self._snapshot = self._session.snapshot
             if self._shown:
                 self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
@@ -123,7 +123,7 @@ class ExportDialog(QDialog):
 
     def _recount(self) -> None:
         self._suggest_name()
-        self._session.checks.cancel()
+        self._lookup.cancel()
         self._copies = None
         self._describe_cleanness()
         self.left_out.setEnabled(self._scope in ("clean", "ham") and self.format.currentData() != "csv")
@@ -159,10 +159,10 @@ class ExportDialog(QDialog):
         self.left_out.setEnabled(self.left_out.isEnabled() and bool(behind))
 
     def _describe_cleanness(self) -> None:
-        estimate = self._snapshot.estimate if self._snapshot and self._scope == "clean" else None
-        self.cleanness.setText(progress_sentence(estimate) if estimate else "")
-        self.cleanness.setVisible(bool(estimate))
-        self.review_button.setVisible(bool(estimate and not estimate.is_ready))
+        snapshot = self._snapshot if self._scope == "clean" else None
+        self.cleanness.setText(progress_text(snapshot) if snapshot else "")
+        self.cleanness.setVisible(bool(snapshot))
+        self.review_button.setVisible(bool(snapshot and not snapshot.estimate.is_ready))
 
     def _suggest_name(self) -> None:
         if not self.target.isModified():
@@ -211,27 +211,28 @@ class ExportDialog(QDialog):
             else:
                 write()
 
-        self._session.checks.run_latest(check, go_on, lambda error: self._complain(sentence_for(error)))
+        self._lookup.run_latest(check, go_on, lambda error: self._complain(sentence_for(error)))
 
     def _write(self, name: str, overwrite: bool, target: Path, beside: Path | None = None) -> None:
         session, snapshot, copies = self._session, self._snapshot, self._copies
         assert snapshot
         assert copies is not None
 
-        def failed(error: BaseException) -> None:
-            session.said.emit("Nothing was exported.")
-            if not isinstance(error, Cancelled):
-                session.fail(error)
+        def failed(error: Exception) -> None:
+            session.say("Nothing was exported.")
+            session.fail(error)
 
         sentences = [f"Exported {counted(len(copies), 'message')} to {target}, and checked the count."]
         if beside:
             behind = len(snapshot.catalog.copies) - len(copies)
             sentences.append(f"The other {counted(behind, 'is', 'are')} in {beside.name}.")
         sentences.append(exporting.remark_on(session.library, target))
-        session.remember(export_folder=str(target.parent))
-        session.jobs.run(
+        session.remember(settings.EXPORT_FOLDER, str(target.parent))
+        session.scheduler.run(
+            Work.EXPORT,
             lambda task: exporting.export(session.library, snapshot, copies, target, name, overwrite, task, beside),
             lambda _: session.exported.emit(" ".join(sentences), target),
             failed,
+            lambda: session.say("Nothing was exported."),
         )
         self.accept()

@@ -15,6 +15,7 @@ from nbmail.gui.model.model_page import ModelChoice
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.integrations import setup
+from nbmail.library import settings
 from nbmail.library.library import Library
 
 
@@ -45,7 +46,9 @@ class SettingsDialog(_Dialog):
         form = QFormLayout()
         form.addRow("&Appearance", self.theme)
         form.addRow("&Model", self.model)
-        self.answers = {script: _AnswerChoice(session, script) for script in sorted(session.library.answers)}
+        self.answers = {
+            script: _AnswerChoice(session, script) for script in sorted(session.library.setting(settings.GOOD_MAIL_IN))
+        }
         for script, choice in self.answers.items():
             form.addRow(f"Good mail {in_script(script)}", choice)
         self.fill(form, label("The thresholds are on the Model page.", faint=True))
@@ -57,8 +60,10 @@ class _AnswerChoice(QComboBox):
         self.setAccessibleName(f"Good mail {in_script(script)}")
         answers, library = {"I get some": True, "I get none": False, "Ask me again": None}, session.library
         self.addItems(list(answers))
-        self.setCurrentIndex(list(answers.values()).index(library.answers.get(script)))
-        self.textActivated.connect(lambda title: session.change(lambda: library.set_answer(script, answers[title])))
+        self.setCurrentIndex(list(answers.values()).index(library.setting(settings.GOOD_MAIL_IN).get(script)))
+        self.textActivated.connect(
+            lambda title: session.change(lambda: library.change_entry(settings.GOOD_MAIL_IN, script, answers[title]))
+        )
 
 
 class ShortcutSheet(_Dialog):

@@ -7,27 +7,27 @@ from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.tokens.kinds import in_script
 from nbmail.gui.frame.banner import Banner
-from nbmail.gui.state.pending_marks import PendingMarks
+from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column, confirm
-from nbmail.library.browse.triage import progress_sentence
-from nbmail.library.browse.views import View, members
+from nbmail.library import settings
+from nbmail.library.browse.triage import progress_text
+from nbmail.library.browse.views import View
+from nbmail.library.labels.suggestions import Suggestion, suggest
 from nbmail.wording import counted
 
 
 class Coaching(QWidget):
     """Each has a banner of its own, so that one that the user ignores hides no other."""
 
-    def __init__(
-        self, session: Session, pending_marks: PendingMarks, review: QAction, check: QAction, export: QAction
-    ) -> None:
+    def __init__(self, session: Session, marker: Marker, review: QAction, check: QAction, export: QAction) -> None:
         super().__init__()
-        self._session, self._pending_marks = session, pending_marks
+        self._session, self._marker = session, marker
         self._review, self._check, self._export = review, check, export
         self.offer, self.question, self.contradiction, self.progress = (Banner() for _ in range(4))
         self.setLayout(column(self.offer, self.question, self.contradiction, self.progress, spacing=1))
         self._view: object = None
-        self._declined_offer = session.library.setting("declined_offer", 0)
+        self._declined_offer = session.setting(settings.DECLINED_OFFER)
         self._put_off: set[str] = set()
         self._known_contradictions = 0
         self._wants_progress = True
@@ -35,29 +35,44 @@ class Coaching(QWidget):
         self.question.dismissed.connect(self._put_question_off)
         self.contradiction.dismissed.connect(self._note_contradictions)
         self.progress.dismissed.connect(self._hide_progress)
+        self.suggestion: Suggestion | None = None
+        self._lookup = session.new_lookup()
         session.scored.connect(self._update)
+        session.scored.connect(self._look_for_suggestion)
 
     def set_view(self, view: object) -> None:
         self._view = view
         self._update()
 
     def offer_to_learn(self) -> None:
-        offer = self._session.suggestion
+        offer = self.suggestion
         if offer and offer.targets:
             detail = f"They become your labels. One Undo takes it all back. {offer.remark}"
-            confirm(self, offer.question, detail, "Learn", lambda: self._pending_marks.accept(offer))
+            confirm(self, offer.question, detail, "Learn", lambda: self._marker.accept(offer))
         else:
-            self._session.said.emit("There is no unlabelled Junk, sent or answered mail to learn from.")
+            self._session.say("There is no unlabelled Junk, sent or answered mail to learn from.")
+
+    def _look_for_suggestion(self) -> None:
+        library, snapshot = self._session.library, self._session.snapshot
+
+        def done(suggestion: Suggestion | None) -> None:
+            self.suggestion = suggestion
+            self._update()
+
+        if snapshot.is_whole:
+            self._lookup.run_latest(
+                lambda _: None if snapshot.catalog.unfinished_sources else suggest(library, snapshot), done
+            )
 
     def _update(self) -> None:
-        snapshot, offer = self._session.snapshot, self._session.suggestion
+        snapshot, offer = self._session.snapshot, self.suggestion
         # A declined offer comes again only once it has grown.
         is_offered = offer and len(offer.targets) > 1.5 * self._declined_offer
         self.offer.tell(offer.question if offer and is_offered else "", {"Learn…": self.offer_to_learn})
         if not snapshot.catalog or not snapshot.trained:
             for banner in (self.question, self.contradiction, self.progress):
                 banner.tell("")
-        elif self._session.is_whole:  # partial scores would make them flicker
+        elif self._session.snapshot.is_whole:  # partial scores would make them flicker
             self._show_question()
             self._show_contradictions()
             self._show_progress()
@@ -75,12 +90,12 @@ class Coaching(QWidget):
 
     def _answer(self, script: str, gets_good_mail: bool) -> None:
         self.question.hide()
-        self._session.change(lambda: self._session.library.set_answer(script, gets_good_mail))
+        self._session.change(lambda: self._session.library.change_entry(settings.GOOD_MAIL_IN, script, gets_good_mail))
         amount = "You get" if gets_good_mail else "You get no"
-        self._session.said.emit(f"{amount} good mail {in_script(script)}. Settings can change that.")
+        self._session.say(f"{amount} good mail {in_script(script)}. Settings can change that.")
 
     def _contradictions(self) -> int:
-        return int(members(self._session.snapshot, View.DOUBTED).sum())
+        return int(self._session.snapshot.doubted.sum())
 
     def _show_contradictions(self) -> None:
         count = self._contradictions()
@@ -98,15 +113,15 @@ class Coaching(QWidget):
             self.progress.tell("")
         elif snapshot.catalog.unfinished_sources:
             self.progress.tell(_with_keys(snapshot.advice), review)
-        elif estimate.is_ready:
-            self.progress.tell(progress_sentence(estimate), {"Export…": self._export.trigger}, 1)
+        elif snapshot.is_ready:
+            self.progress.tell(progress_text(snapshot), {"Export…": self._export.trigger}, 1)
         else:
-            self.progress.tell(_with_keys(snapshot.advice) or progress_sentence(estimate), review, estimate.progress)
+            self.progress.tell(_with_keys(snapshot.advice) or progress_text(snapshot), review, estimate.progress)
 
     def _decline_offer(self) -> None:
-        if offer := self._session.suggestion:
+        if offer := self.suggestion:
             self._declined_offer = len(offer.targets)
-            self._session.remember(declined_offer=self._declined_offer)
+            self._session.remember(settings.DECLINED_OFFER, self._declined_offer)
 
     def _put_question_off(self) -> None:
         if question := self._session.snapshot.question:

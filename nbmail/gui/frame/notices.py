@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QWidget
 
 from nbmail.gui.frame.banner import Banner
 from nbmail.gui.model.label_care import LabelCare
-from nbmail.gui.state.pending_marks import PendingMarks
+from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest.importer import Report
-from nbmail.library.labels import marks
+from nbmail.library.labels.backups import automatic_backups
 from nbmail.library.library import LabelsDamaged
 from nbmail.mail.text import one_line
 
@@ -21,7 +21,7 @@ _MOST_LINES = 3
 
 
 class Notices(QWidget):
-    def __init__(self, session: Session, pending_marks: PendingMarks, care: LabelCare) -> None:
+    def __init__(self, session: Session, marker: Marker, care: LabelCare) -> None:
         super().__init__()
         self._session, self._care = session, care
         self.problem, self.note = Banner(alarm=True), Banner()
@@ -33,13 +33,13 @@ class Notices(QWidget):
         session.exported.connect(self._tell_of_export)
         session.scored.connect(self._drop_mended_problems)
         self.problem.dismissed.connect(self._read_problems.clear)
-        pending_marks.refused.connect(lambda error: self.show_error(error, "The mark was not saved. "))
+        marker.refused.connect(lambda error: self.show_error(error, "The mark was not saved. "))
 
     def show_error(self, error: BaseException, lead: str = "") -> None:
         self._read_problems.clear()
         if not isinstance(error, LabelsDamaged):
             self.problem.tell(lead + sentence_for(error))
-        elif backups := marks.automatic_backups(self._session.library):
+        elif backups := automatic_backups(self._session.library):
             text = f"{lead}The label store is damaged. nbmail can set it aside and restore {backups[0].name}."
             self.problem.tell(text, {"Restore the backup": lambda: self._care.restore_from(None)})
         else:
@@ -48,7 +48,7 @@ class Notices(QWidget):
 
     def _imported(self, report: Report) -> None:
         if report.new or not report.problems:
-            self._session.said.emit(f"Read {report.summary()}")
+            self._session.say(f"Read {report.summary()}")
         if report.problems or self._read_problems:
             self._show_read_problems(report.problems)
         self.note.tell("\n".join(map(one_line, report.notes[:_MOST_LINES])))

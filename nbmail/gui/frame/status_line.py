@@ -24,7 +24,7 @@ class StatusLine(QStatusBar):
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
         self.bar.setFixedWidth(140)
-        self.cancel_button = button("Cancel", session.cancel, flat=True)
+        self.cancel_button = button("Cancel", session.scheduler.cancel_most_visible, flat=True)
         self._work = QWidget()
         self._work.setLayout(row(self.activity, self.bar, self.cancel_button))
         line = QWidget()
@@ -51,11 +51,7 @@ class StatusLine(QStatusBar):
             self._timer.start()
 
     def _show_work(self) -> None:
-        session = self._session
-        progress = next(
-            filter(None, (lane.progress for lane in (session.jobs, session.bulk, session.importer, session.scorer))),
-            None,
-        )
+        progress = self._session.scheduler.progress
         self._work.setVisible(bool(progress))
         if progress:
             self.activity.setText(one_line(progress.activity)[:70])

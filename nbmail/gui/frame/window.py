@@ -25,13 +25,16 @@ from nbmail.gui.model.label_care import LabelCare
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
-from nbmail.gui.state.pending_marks import PendingMarks
+from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column, confirm
+from nbmail.library import settings
 from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
-from nbmail.library.labels import marks
+from nbmail.library.labels import backups
+from nbmail.library.labels.history import describe
 from nbmail.library.library import Library
+from nbmail.library.scheduling.scheduler import Work
 
 _TYPING_MS = 120
 
@@ -41,35 +44,37 @@ class Window(QMainWindow):
         super().__init__()
         self.setWindowTitle("nbmail demo" if is_demo else "nbmail")
         self.setAcceptDrops(True)
-        self._theme = library.setting("theme", "system")
-        theme.apply_theme(self._theme)
         self.session = session = Session(library, self)
-        self.pending_marks = PendingMarks(session)
+        self._theme = session.setting(settings.THEME)
+        theme.apply_theme(self._theme)
+        self.marker = Marker(session)
         self.commands = Actions(self)
-        care = LabelCare(session, self.pending_marks, self)
+        care = LabelCare(session, self.marker, self)
         self.sidebar = Sidebar()
-        self.notices = Notices(session, self.pending_marks, care)
+        self.notices = Notices(session, self.marker, care)
         go = self.commands.go
-        self.coaching = Coaching(session, self.pending_marks, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
+        self.coaching = Coaching(session, self.marker, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
         self.welcome = Welcome(session, self.commands.add_files, self.commands.add_folder, self.commands.demo)
-        self.mail, self.senders = MailPage(session, self.pending_marks), SendersPage(session, self.pending_marks)
+        self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
         self.model_page = ModelPage(session, care)
         self.status = StatusLine(session, self.commands.undo.trigger)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
-        self._has_mail = bool(paths or library.sources())
+        self._has_mail = True
+        with contextlib.suppress(NbmailError):  # scoring meets it again, and says so
+            self._has_mail = bool(paths or library.sources())
         self._is_closed = self._closes_when_saved = False
         self._lay_out()
         self._connect_parts()
         self._connect_commands()
         self.commands.connect.setEnabled(not is_demo)  # its data directory is thrown away
         self.commands.demo.setVisible(not is_demo)
-        self._memory.restore(library)
-        self.mail.sort_by(*library.setting("sort", ("", False)))
+        self._memory.restore(session.setting(settings.LAYOUT))
+        self.mail.sort_by(*session.setting(settings.SORT))
         self._show_page()
         self.mail.list.setFocus()
         if paths:
-            session.add(paths)
-        session.refresh(quietly=True)
+            session.sources.add(paths)
+        session.sources.refresh(quietly=True)
 
     @property
     def is_typing(self) -> bool:
@@ -98,24 +103,28 @@ class Window(QMainWindow):
         """Marks and exports finish first, unless the user insists. Other work is cancelled."""
         if self._is_closed:
             return
-        self.session.importer.cancel()
-        if self.session.is_writing:
+        self.session.scheduler.cancel(Work.IMPORT)
+        if self.session.scheduler.is_writing:
             if self._closes_when_saved:
-                self.session.jobs.cancel()
-                self.session.bulk.cancel()
+                self.session.scheduler.cancel(Work.EXPORT, Work.BULK_CHANGE)
             self._closes_when_saved = True
             self.status.say("Closing once your work is saved…")
             event.ignore()
             return
         self._is_closed = True
         self.hide()
-        self.session.remember(layout=self._memory.state(), sort=(self.mail.query.sort, self.mail.query.descending))
+        self.session.remember(settings.LAYOUT, self._memory.state())
+        self.session.remember(settings.SORT, (self.mail.query.sort, self.mail.query.descending))
         self.session.close()
         with contextlib.suppress(NbmailError):
-            marks.keep_safe(self.session.library, now=True)
+            backups.keep_safe(self.session.library, now=True)
 
-    def _close_if_saved(self) -> None:
-        if self._closes_when_saved and not self.session.is_writing:
+    def _activity_changed(self, work: Work) -> None:
+        if work is Work.IMPORT:
+            self._show_page()
+        elif work in (Work.BULK_CHANGE, Work.QUICK_CHANGE):
+            self._enable_commands()
+        if self._closes_when_saved and not self.session.scheduler.is_writing:
             self._closes_when_saved = False
             self.close()
 
@@ -153,19 +162,16 @@ class Window(QMainWindow):
     def _connect_parts(self) -> None:
         self.sidebar.chosen.connect(self._navigate)
         self.sidebar.clicked.connect(self._focus_page)
-        self.pending_marks.changed.connect(self._snapshot_changed)
-        self.pending_marks.marked.connect(partial(self.status.say, can_undo=True))
-        self.pending_marks.refused.connect(self._stay_open)
+        self.session.changed.connect(self._snapshot_changed)
+        self.marker.marked.connect(partial(self.status.say, can_undo=True))
+        self.marker.refused.connect(self._stay_open)
         self.session.failed.connect(self._stay_open)
-        self.session.activity_changed.connect(self._close_if_saved)
+        self.session.activity_changed.connect(self._activity_changed)
         self.senders.wants_mail_of.connect(self._show_sender)
         self.mail.reader.view.link_hovered.connect(self.status.say)
-        self.session.importer.changed.connect(self._show_page)
         for signal in (
-            self.pending_marks.history_changed,
+            self.marker.history_changed,
             self.mail.selection_changed,
-            self.session.bulk.changed,
-            self.session.marker.changed,
         ):
             signal.connect(self._enable_commands)
         self.commands.search_box.textChanged.connect(lambda: self._typing.start())
@@ -180,8 +186,8 @@ class Window(QMainWindow):
             commands.spam: partial(self._mark, "spam"),
             commands.ham: partial(self._mark, "ham"),
             commands.unlabel: partial(self._mark, None),
-            commands.undo: self.pending_marks.undo,
-            commands.redo: partial(self.pending_marks.undo, redo=True),
+            commands.undo: self.marker.undo,
+            commands.redo: partial(self.marker.undo, redo=True),
             commands.next: partial(self._move, 1),
             commands.previous: partial(self._move, -1),
             commands.page_down: lambda: scroll(QScrollBar.SliderAction.SliderPageStepAdd),
@@ -192,13 +198,13 @@ class Window(QMainWindow):
             commands.back: self._back,
             commands.select_all: mail.list.selectAll,
             commands.refresh: self._refresh,
-            commands.stop: session.cancel,
+            commands.stop: session.scheduler.cancel_most_visible,
             commands.learn: self.coaching.offer_to_learn,
             commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, "Add mail")[0]),
             commands.add_folder: lambda: self._add([QFileDialog.getExistingDirectory(self, "Add a folder of mail")]),
             commands.export: self._export,
             commands.remove_source: self._remove_source,
-            commands.rebuild: session.rebuild,
+            commands.rebuild: session.sources.rebuild,
             commands.connect: lambda: ConnectDialog(session.library, self).open(),
             commands.settings: lambda: SettingsDialog(session, self._theme, self._choose_theme, self).open(),
             commands.shortcuts: lambda: ShortcutSheet(commands.all, self).open(),
@@ -213,14 +219,16 @@ class Window(QMainWindow):
 
     def _add(self, names: Sequence[str]) -> None:
         if paths := [Path(name) for name in names if name]:
-            self.session.add(paths)
+            self.session.sources.add(paths)
             self._has_mail = True
             self.go_to(View.ALL)
 
     def _remove_source(self) -> None:
         if source := self.sidebar.source:
             detail = "Its files and your labels stay as they are."
-            confirm(self, f"Take {source.name} off the list?", detail, "Remove", lambda: self.session.remove(source))
+            confirm(
+                self, f"Take {source.name} off the list?", detail, "Remove", lambda: self.session.sources.remove(source)
+            )
 
     def _navigate(self, destination: Destination, sender: str | None = None) -> None:
         if destination is Page.SENDERS:
@@ -257,8 +265,8 @@ class Window(QMainWindow):
 
     def _refresh(self) -> None:
         (self.senders.rank if self.senders.isVisible() else self.mail.refresh)()
-        self.session.refresh(quietly=True)
-        self.session.when_settled(self.mail.reader.try_again)
+        self.session.sources.refresh(quietly=True)
+        self.session.scheduler.when_settled(self.mail.reader.try_again)
 
     def _show_doubtful_spam(self) -> None:
         self.commands.search_box.clear()
@@ -290,13 +298,13 @@ class Window(QMainWindow):
         dialog.open()
 
     def _snapshot_changed(self) -> None:
-        self.sidebar.show_counts(self.pending_marks.snapshot)
-        self._has_mail = bool(self.pending_marks.snapshot.catalog.sources)
+        self.sidebar.show_counts(self.session.snapshot)
+        self._has_mail = bool(self.session.snapshot.catalog.sources)
         self._show_page()
 
     def _show_page(self) -> None:
         pages: dict[object, QWidget] = {Page.SENDERS: self.senders, Page.MODEL: self.model_page}
-        has_mail = self._has_mail or (self.session.importer.progress is not None)
+        has_mail = self._has_mail or (self.session.scheduler.progress_of(Work.IMPORT) is not None)
         page = pages.get(self.sidebar.destination, self.mail if has_mail else self.welcome)
         if page is not self.pages.currentWidget():
             had_focus = not (self.sidebar.hasFocus() or self.commands.search_box.hasFocus())
@@ -332,16 +340,19 @@ class Window(QMainWindow):
             action.setEnabled(page is self.mail)
         # A mark on its way to the store can be undone already: the undo queues behind it.
         for action, verb, step in zip(
-            (commands.undo, commands.redo), ("&Undo", "&Redo"), self.pending_marks.history, strict=True
+            (commands.undo, commands.redo), ("&Undo", "&Redo"), self.marker.next_actions, strict=True
         ):
-            action.setText(f"{verb}: {step}" if step else verb)
-            action.setEnabled(bool(step or self.session.marker.is_busy) and not self.session.bulk.is_busy)
-        commands.export.setEnabled(bool(self.pending_marks.snapshot.catalog))
+            action.setText(f"{verb}: {describe(step)}" if step else verb)
+            action.setEnabled(
+                bool(step or self.session.scheduler.is_busy(Work.QUICK_CHANGE))
+                and not self.session.scheduler.is_busy(Work.BULK_CHANGE)
+            )
+        commands.export.setEnabled(bool(self.session.snapshot.catalog))
         commands.remove_source.setEnabled(self.sidebar.source is not None)
 
     def _choose_theme(self, name: str) -> None:
         self._theme = name
-        self.session.remember(theme=name)
+        self.session.remember(settings.THEME, name)
         self._apply_theme()
 
     def _apply_theme(self) -> None:

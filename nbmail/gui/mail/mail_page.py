@@ -6,17 +6,19 @@ from PySide6.QtWidgets import QSplitter
 
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
+from nbmail.gui.dialogs.mark_question import ask_to_mark, marked_otherwise
 from nbmail.gui.mail.message_list import MessageList
 from nbmail.gui.mail.message_model import COLUMNS, MessageModel
 from nbmail.gui.mail.reader import Reader
 from nbmail.gui.mail.why import WhyPanel
-from nbmail.gui.state.pending_marks import PendingMarks
+from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
-from nbmail.library.labels.marks import Step
+from nbmail.library.labels.history import Step
+from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import counted
 
 CONFIRM_ABOVE = 20
@@ -31,16 +33,16 @@ class MailPage(Sheet):
     selection_changed = Signal()
     query_changed = Signal()
 
-    def __init__(self, session: Session, pending_marks: PendingMarks) -> None:
+    def __init__(self, session: Session, marker: Marker) -> None:
         super().__init__()
-        self._session, self._pending_marks, self._lane = session, pending_marks, session.new_lane()
+        self._session, self._marker, self._lookup = session, marker, session.new_lookup(self._follow)
         self.query = Query()
-        self._listed = pending_marks.snapshot
+        self._listed = session.snapshot
         """What the rows were chosen from."""
-        self._considered = pending_marks.snapshot.catalog
+        self._considered = session.snapshot.catalog
         self._is_touched = self._needs_scores = self._asks_again = False
 
-        self.messages = MessageModel(session.library, pending_marks.snapshot, self)
+        self.messages = MessageModel(session.library, session.snapshot, self)
         self.list = MessageList(self.messages)
         self.reader, self.why = Reader(session), WhyPanel(session)
         self.title, self.caption = label(bold=True, wrap=False), styled(ElidedLabel(), faint=True)
@@ -62,12 +64,16 @@ class MailPage(Sheet):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
-        session.visible_numbers = self.list.visible_numbers
-        pending_marks.changed.connect(self._snapshot_changed)
-        pending_marks.undone.connect(self._go_to_undone)
-        self._lane.changed.connect(self._follow)
+        for signal in (
+            self.messages.modelReset,
+            self.messages.rowsInserted,
+            self.list.verticalScrollBar().valueChanged,
+        ):
+            signal.connect(self._tell_visible_rows)
+        session.changed.connect(self._snapshot_changed)
+        marker.undone.connect(self._go_to_undone)
         self.messages.rowsInserted.connect(self._describe)
-        session.importer.changed.connect(self._describe)
+        session.activity_changed.connect(self._activity_changed)
         self.list.selectionModel().currentRowChanged.connect(self._open_current)
         self.list.selectionModel().selectionChanged.connect(self.selection_changed)
         self.list.selectionModel().selectionChanged.connect(self._note_selection)
@@ -82,8 +88,8 @@ class MailPage(Sheet):
 
     def show_query(self, query: Query, keep_place: bool = False) -> None:
         self.query, self._asks_again = query, True
-        snapshot, library = self._pending_marks.snapshot, self._session.library
-        needs_scores = not self._session.is_whole and self._depends_on_scores()
+        snapshot, library = self._session.snapshot, self._session.library
+        needs_scores = not self._session.snapshot.is_whole and self._depends_on_scores()
 
         def done(numbers: Ints) -> None:
             current, position = self.list.current_number, self.list.position
@@ -98,19 +104,21 @@ class MailPage(Sheet):
             self._describe()
             self.selection_changed.emit()
 
-        def failed(error: BaseException) -> None:
+        def failed(error: Exception) -> None:
             self._asks_again = False
             self._session.fail(error)
 
-        self._lane.run_latest(lambda _: views.select(library, snapshot, query), done, failed)
+        self._lookup.run_latest(lambda _: views.select(library, snapshot, query), done, failed)
         self.query_changed.emit()
 
     def refresh(self) -> None:
         """Review waits for the last marks, since they decide what to ask next."""
         if self.query.view is View.REVIEW:
             self.query = self.query._replace(skipped=self.query.skipped.union(self.messages.numbers.tolist()))
-        if self.query.view is View.REVIEW and not self._session.importer.is_busy:
-            self._session.when_settled(lambda: self.show_query(self.query, self.query.view is not View.REVIEW))
+        if self.query.view is View.REVIEW and not self._session.scheduler.is_busy(Work.IMPORT):
+            self._session.scheduler.when_settled(
+                lambda: self.show_query(self.query, self.query.view is not View.REVIEW)
+            )
         else:
             self.show_query(self.query, keep_place=True)
 
@@ -135,17 +143,23 @@ class MailPage(Sheet):
         numbers = self.messages.numbers[positions[self.messages.rows[positions] >= 0]]
         if not len(numbers):
             return
-        self._is_touched = True
-        opposed = self._pending_marks.opposed(numbers, name)
-        if len(numbers) > CONFIRM_ABOVE or (opposed.any() and not opposed.all()):
-            self._pending_marks.ask_to_mark(self, numbers, name)
+        self._is_touched, snapshot = True, self._session.snapshot
+        if len(numbers) > CONFIRM_ABOVE or (len(numbers) > 1 and marked_otherwise(snapshot, numbers, name).any()):
+            ask_to_mark(self, self._marker, snapshot, numbers, name)
             return
-        self._pending_marks.mark(numbers, name)
+        self._marker.mark(numbers, name)
         if name:
             self.list.go_to(int(positions[-1]) + 1)
 
     def _sort(self, section: int, order: Qt.SortOrder) -> None:
         self.sort_by(COLUMNS[section] if 0 <= section < len(COLUMNS) else "", order == Qt.SortOrder.DescendingOrder)
+
+    def _tell_visible_rows(self) -> None:
+        self._session.scheduler.score_first(self.list.visible_numbers())
+
+    def _activity_changed(self, work: Work) -> None:
+        if work is Work.IMPORT:
+            self._describe()
 
     def _open_current(self) -> None:
         number = self.list.current_number
@@ -161,17 +175,17 @@ class MailPage(Sheet):
         self.why.explain(self.reader.opened.message if self.reader.opened else None)
 
     def _go_to_undone(self, step: Step) -> None:
-        """Show the message that changed, or the first of them. One that the list has moved on from joins its end."""
-        catalog = self._pending_marks.snapshot.catalog
+        """Show the message that changed, or the first of them. One that Review has moved on from joins its batch."""
+        catalog = self._session.snapshot.catalog
         numbers = catalog.numbers[catalog.rows_with(step.changes)]
-        if len(numbers) == 1 and numbers[0] not in self.messages.numbers:
+        if self.query.view is View.REVIEW and len(numbers) == 1 and numbers[0] not in self.messages.numbers:
             self.messages.append(numbers)
         if len(places := np.flatnonzero(np.isin(self.messages.numbers, numbers))):
             self._is_touched = True
             self.list.go_to(int(places[0]))
 
     def _snapshot_changed(self) -> None:
-        self.messages.rescore(self._pending_marks.snapshot)
+        self.messages.rescore(self._session.snapshot)
         self._follow()
         self._describe()
         self._explain()
@@ -181,8 +195,8 @@ class MailPage(Sheet):
 
     def _follow(self) -> None:
         """The changes that need no asking: a first filling, and new mail at the end."""
-        snapshot, session = self._pending_marks.snapshot, self._session
-        if self._lane.is_busy or (self._depends_on_scores() and not session.is_whole):
+        snapshot, session = self._session.snapshot, self._session
+        if self._lookup.is_busy or (self._depends_on_scores() and not session.snapshot.is_whole):
             return
         is_new = snapshot.catalog is not self._considered
         nothing_left = not (self.messages.rows >= 0).any()
@@ -205,10 +219,10 @@ class MailPage(Sheet):
             numbers = views.select(self._session.library, snapshot, query._replace(sort=""))
             return numbers[numbers > newest]
 
-        self._lane.run_latest(work, self.messages.append)
+        self._lookup.run_latest(work, self.messages.append)
 
     def _is_outdated(self) -> bool:
-        before, now, query = self._listed, self._pending_marks.snapshot, self.query
+        before, now, query = self._listed, self._session.snapshot, self.query
         if (self.messages.rows < 0).any() or (query.sort and len(before.catalog) != len(now.catalog)):
             return True
         if query.sort in ("verdict", "score"):
@@ -219,7 +233,7 @@ class MailPage(Sheet):
         return not np.array_equal(views.members(before, query.view), views.members(now, query.view)[:size])
 
     def _describe(self) -> None:
-        query, snapshot = self.query, self._pending_marks.snapshot
+        query, snapshot = self.query, self._session.snapshot
         place = query.place.folder or (query.place.source.name if query.place.source else "")
         self.title.setText((query.sender or place or query.view.value)[:80])
         parts = [
@@ -229,9 +243,11 @@ class MailPage(Sheet):
                 "matches" if query.text.strip() else "",
             )
         ]
-        if snapshot.catalog.unfinished_sources or self._session.importer.is_busy:
-            parts.append("still reading" if self._session.importer.is_busy else "partial: reading was stopped")
-        elif self._session.is_whole and (unscored := int(np.count_nonzero(~snapshot.scored))):
+        if snapshot.catalog.unfinished_sources or self._session.scheduler.is_busy(Work.IMPORT):
+            parts.append(
+                "still reading" if self._session.scheduler.is_busy(Work.IMPORT) else "partial: reading was stopped"
+            )
+        elif self._session.snapshot.is_whole and (unscored := int(np.count_nonzero(~snapshot.scored))):
             parts.append(f"{unscored:,} not scored yet")
         elif query.view in _PURPOSES and len(self.messages.numbers):
             parts.append(_PURPOSES[query.view])
@@ -241,7 +257,7 @@ class MailPage(Sheet):
         has_batches = query.view is View.REVIEW and bool(len(self.messages.numbers))
         self.refresh_button.setText(f"Next {review.BATCH} (Enter)" if has_batches else "Update the list (F5)")
         self.refresh_button.setVisible(has_batches or self._is_outdated())
-        waiting = self._session.importer.is_busy and not snapshot.catalog
+        waiting = self._session.scheduler.is_busy(Work.IMPORT) and not snapshot.catalog
         is_narrowed = query.view is not View.ALL or query.place.source or query.sender
         no_match = (
             "No message here matches. Choose All to search all the mail." if is_narrowed else "No message matches."

@@ -122,7 +122,7 @@ class MailView(QTextBrowser):
             question = "Write to this address?"
         else:
             question = f"Open a page at {url.host(QUrl.ComponentFormattingOption.FullyEncoded)} in your browser?"
-        confirm(self, question, _real_target(url), "Open", lambda: QDesktopServices.openUrl(url))
+        confirm(self, question, _real_target(url), "Open", lambda: QDesktopServices.openUrl(url), is_final=True)
 
 
 def _real_target(url: QUrl) -> str:

@@ -19,6 +19,7 @@ from nbmail.library.browse.open_message import Opened
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest.message_bytes import SourceChanged
 from nbmail.library.library import is_rebuildable_damage
+from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from nbmail.mail.details import Attachment, Details
 from nbmail.wording import counted, file_size
@@ -33,7 +34,7 @@ class Reader(Sheet):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._lane, self._details_lane = session.new_lane(), session.new_lane()
+        self._lookup, self._details_lookup = session.new_lookup(), session.new_lookup()
         self.number: int | None = None
         self.opened: Opened | None = None
         self.details: Details | None = None
@@ -68,7 +69,7 @@ class Reader(Sheet):
         """The heading changes at once, so that it is always that of the row that a mark would go to."""
         self.number, self.opened, self.details, self._clues = number, None, None, []
         self._unread = None
-        self._details_lane.cancel()
+        self._details_lookup.cancel()
         self.subject.setText((summary.subject or "(no subject)") if summary else "")
         self.origin.setText(_origin(summary) if summary else "")
         self.notice.setText("")
@@ -78,24 +79,24 @@ class Reader(Sheet):
             form.setEnabled(number is not None)
         self.opened_changed.emit()
         if number is None:
-            self._lane.cancel()
+            self._lookup.cancel()
             return
 
         def work(_: Task) -> tuple[Opened, dict[str, QImage]]:
             opened = open_message.open_message(self._session.library, number)
             return opened, {name: decode_picture(data) for name, data in opened.images.items()}
 
-        def failed(error: BaseException) -> None:
+        def failed(error: Exception) -> None:
             self._unread = summary
             self._clearing.stop()
             self.view.show_text(sentence_for(error))
             if is_rebuildable_damage(error):
                 self._session.fail(error)
             elif isinstance(error, SourceChanged) and may_refresh:
-                self._session.refresh(quietly=True)
-                self._session.when_settled(self.try_again)
+                self._session.sources.refresh(quietly=True)
+                self._session.scheduler.when_settled(self.try_again)
 
-        self._lane.run_latest(work, self._take, failed)
+        self._lookup.run_latest(work, self._take, failed)
 
     def try_again(self) -> None:
         """If the current message could not be read."""
@@ -119,7 +120,7 @@ class Reader(Sheet):
         self.notice.setText(" ".join(opened.notices))
         self.show_body()
         self.opened_changed.emit()
-        self._details_lane.run_latest(lambda task: open_message.details_of(opened, task), self._take_details)
+        self._details_lookup.run_latest(lambda task: open_message.details_of(opened, task), self._take_details)
 
     def _take_details(self, details: Details) -> None:
         self.details = details
@@ -155,9 +156,10 @@ class Reader(Sheet):
     def _save(self, attachment: Attachment) -> None:
         suggested = Path.home() / open_message.attachment_name(attachment)
         if chosen := QFileDialog.getSaveFileName(self, "Save attachment", str(suggested))[0]:
-            self._session.jobs.run(
+            self._session.scheduler.run(
+                Work.EXPORT,
                 lambda _: open_message.save_attachment(self._session.library, attachment, Path(chosen)),
-                lambda _: self._session.said.emit(f"Saved {chosen}."),
+                lambda _: self._session.say(f"Saved {chosen}."),
             )
 
 

@@ -21,7 +21,7 @@ class WhyPanel(QScrollArea):
     def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName("Why this score")
-        self._session, self._lane = session, session.new_lane()
+        self._session, self._lookup = session, session.new_lookup()
         self._shown: object = None
         self.explanation: Explanation | None = None
         self.headline, self.remark, self.balance = label(bold=True), label(faint=True), label(faint=True)
@@ -43,9 +43,9 @@ class WhyPanel(QScrollArea):
             return
         self._shown = wanted
         if message and trained:
-            self._lane.run_latest(lambda _: explain_message(trained, message, thresholds), self._show)
+            self._lookup.run_latest(lambda _: explain_message(trained, message, thresholds), self._show)
         else:
-            self._lane.cancel()
+            self._lookup.cancel()
             self._show(None)
 
     def _show(self, explanation: Explanation | None) -> None:

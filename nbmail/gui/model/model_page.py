@@ -49,7 +49,7 @@ class ModelPage(QScrollArea):
     def __init__(self, session: Session, care: LabelCare) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName("Model")
-        self._session, self._lane = session, session.new_lane()
+        self._session, self._lookup = session, session.new_lookup()
         self._measured: object = None
         self.counts, self.accuracy, self.spam_words, self.ham_words = (
             label(scale=1.2, bold=True),
@@ -107,7 +107,7 @@ class ModelPage(QScrollArea):
         ham, spam = trained.scorer.calibration.labels
         self.counts.setText(f"Taught by {counted(spam + ham, 'label')}: {spam:,} spam and {ham:,} ham")
         self.accuracy.setText("Measuring its accuracy…")
-        self._lane.run_latest(
+        self._lookup.run_latest(
             lambda task: evaluation.telling_words(library, trained, _TELLING_WORDS, task),
             lambda words: self._show_words(words, trained),
         )
@@ -115,7 +115,7 @@ class ModelPage(QScrollArea):
     def _show_words(self, words: tuple[Sequence[Clue], Sequence[Clue]], trained: Trained) -> None:
         for widget, clues in zip((self.spam_words, self.ham_words), words, strict=True):
             widget.setText("  ·  ".join(clue.text[:30] for clue in clues) or "None yet.")
-        self._lane.run_latest(
+        self._lookup.run_latest(
             lambda task: evaluation.cross_validate(self._session.library, trained.scorer.model, task),
             lambda outcome: self.accuracy.setText(_in_plain_words(outcome)),
             lambda error: self.accuracy.setText(sentence_for(error)),

@@ -5,10 +5,11 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNSURE
-from nbmail.engine.verdicts import Thresholds
+from nbmail.engine.verdicts import Reason, Thresholds
 from nbmail.gui.model.histogram import LIMITS, Histogram
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.library import settings
 from nbmail.library.browse.snapshot import Snapshot
 
 
@@ -39,7 +40,7 @@ class ThresholdEditor(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous() and self.apply_button.isEnabled() and self._saved:
             self._saved = None
-            self._session.said.emit("The thresholds were not applied, and stay as they were.")
+            self._session.say("The thresholds were not applied, and stay as they were.")
 
     def _propose(self, thresholds: Thresholds) -> None:
         self.histogram.thresholds = thresholds
@@ -55,12 +56,12 @@ class ThresholdEditor(QWidget):
     def _apply(self) -> None:
         thresholds = self.histogram.thresholds
         self.apply_button.setEnabled(False)
-        self._session.change(lambda: self._session.library.set_thresholds(thresholds))
-        self._session.said.emit(f"Ham is now below {thresholds.ham:.1%}, and spam above {thresholds.spam:.1%}.")
+        self._session.change(lambda: self._session.library.change_setting(settings.THRESHOLDS, thresholds))
+        self._session.say(f"Ham is now below {thresholds.ham:.1%}, and spam above {thresholds.spam:.1%}.")
 
 
 def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
-    verdicts = snapshot.scores.verdicts(thresholds, snapshot.labels)
+    verdicts, reasons = snapshot.scores.decide(thresholds, snapshot.labels)
     now, then = (np.bincount(found, minlength=3) for found in (snapshot.verdicts, verdicts))
     counts = ", ".join(
         f"{then[verdict]:,} {NAMES[verdict]}"
@@ -68,7 +69,7 @@ def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
         for verdict in (HAM, UNSURE, SPAM)
     )
     sentences = [f"That gives {counts}." if thresholds == snapshot.thresholds else f"Apply would give {counts}."]
-    if held := np.count_nonzero(snapshot.scores.held_back(thresholds) & (verdicts == UNSURE)):
+    if held := np.count_nonzero(reasons == Reason.HELD_BACK):
         sentences.append(f"{held:,} look like spam, but stay unsure until more mail like them is marked.")
     good = snapshot.labels == HAM
     if thresholds != snapshot.thresholds and (

@@ -7,8 +7,9 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
+from nbmail.gui.dialogs.mark_question import ask_to_mark
 from nbmail.gui.mail.message_model import ROOT, Index
-from nbmail.gui.state.pending_marks import PendingMarks
+from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row, set_up_table
 from nbmail.library.browse import views
@@ -66,9 +67,9 @@ class SenderModel(QAbstractTableModel):
 class SendersPage(Sheet):
     wants_mail_of = Signal(str)
 
-    def __init__(self, session: Session, pending_marks: PendingMarks) -> None:
+    def __init__(self, session: Session, marker: Marker) -> None:
         super().__init__()
-        self._pending_marks, self._lane = pending_marks, session.new_lane()
+        self._session, self._marker, self._lookup = session, marker, session.new_lookup()
         self._is_ranking = False
         self.text = ""
         """Only addresses that hold this are shown."""
@@ -98,7 +99,7 @@ class SendersPage(Sheet):
         return self.model.senders[position] if position >= 0 else None
 
     def rank(self) -> None:
-        header, snapshot, text = self.table.horizontalHeader(), self._pending_marks.snapshot, self.text
+        header, snapshot, text = self.table.horizontalHeader(), self._session.snapshot, self.text
         key = _RULES[header.sortIndicatorSection()][0]
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
 
@@ -109,7 +110,7 @@ class SendersPage(Sheet):
             self._name_buttons()
 
         self._is_ranking = True
-        self._lane.run_latest(lambda _: sorted(views.senders(snapshot, text), key=key, reverse=descending), done)
+        self._lookup.run_latest(lambda _: sorted(views.senders(snapshot, text), key=key, reverse=descending), done)
 
     def move_by(self, step: int) -> None:
         self.table.selectRow(min(max(self.table.currentIndex().row() + step, 0), self.model.rowCount() - 1))
@@ -120,14 +121,19 @@ class SendersPage(Sheet):
 
     def mark(self, name: str | None) -> None:
         if self.current:
-            numbers = views.mail_of(self._pending_marks.snapshot.catalog, self.current.address)
-            self._pending_marks.ask_to_mark(
-                self, numbers, name, f"That is all the mail from {self.current.address[:200]}. "
+            numbers = views.mail_of(self._session.snapshot.catalog, self.current.address)
+            ask_to_mark(
+                self,
+                self._marker,
+                self._session.snapshot,
+                numbers,
+                name,
+                f"That is all the mail from {self.current.address[:200]}.",
             )
 
     def _recount(self) -> None:
         """In place, so that the row under the user's hand stays."""
-        shown, snapshot = self.model.senders, self._pending_marks.snapshot
+        shown, snapshot = self.model.senders, self._session.snapshot
         if not self.isVisible():
             return
         if self._is_ranking or not shown:
@@ -138,7 +144,7 @@ class SendersPage(Sheet):
             now = {sender.address: sender for sender in views.senders(snapshot)}
             return [now.get(sender.address, sender) for sender in shown]
 
-        self._lane.run_latest(work, partial(self.model.show, in_place=True))
+        self._lookup.run_latest(work, partial(self.model.show, in_place=True))
 
     def _name_buttons(self) -> None:
         sender = self.current

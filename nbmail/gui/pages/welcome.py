@@ -20,8 +20,8 @@ _MOST_OFFERED = 4
 class Welcome(Sheet):
     def __init__(self, session: Session, add_files: QAction, add_folder: QAction, demo: QAction) -> None:
         super().__init__()
-        self._add: Callable[[list[Path]], None] = session.add
-        self._lane = session.new_lane()
+        self._add: Callable[[list[Path]], None] = session.sources.add
+        self._lookup = session.new_lookup()
         self._has_looked = False
         self.offers: list[QPushButton] = []
         logo = QLabel()
@@ -51,7 +51,7 @@ class Welcome(Sheet):
     def look_for_installed_mail(self) -> None:
         if not self._has_looked:
             self._has_looked = True
-            self._lane.run(lambda _: find_installed_mail(), self._offer)
+            self._lookup.run(lambda _: find_installed_mail(), self._offer)
 
     def _offer(self, places: list[InstalledMail]) -> None:
         if places:

@@ -1,39 +1,34 @@
-"""Marks show at once and are saved in order. One that cannot be saved is taken back in plain sight."""
+"""Make the user's marks: each shows at once and is saved in order, or else is taken back in plain sight."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QWidget
 
-from nbmail.engine.arrays import HAM, NAMES, SPAM, Bools, Ints
+from nbmail.engine.arrays import HAM, SPAM, Ints
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import Question
 from nbmail.library.browse.catalog import summaries
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.labels import marks, suggestions
-from nbmail.library.labels.marks import WINDOW, Step
-from nbmail.library.task import Cancelled, Task
-from nbmail.wording import counted
+from nbmail.library.labels.history import Action, Step, describe, next_actions, undo, window_history
+from nbmail.library.scheduling.scheduler import PendingMark, Work
+from nbmail.library.task import Task
+from nbmail.wording import sentences, tr, tr_count
 
 BULK = 100
-"""More than this many show only once they are saved."""
+"""More than this many show only once they are saved, since reading them may take a while or fail."""
 
 
 @dataclass(eq=False)
-class _Pending:
-    labels: dict[bytes, str | None]
-    revision: int | None = None
+class _Saving(PendingMark):
     is_step: bool = False
     """It was saved, and changed something."""
     overruled: set[bytes] = field(default_factory=set)
     """Of a bulk mark: the messages that were marked again while it ran."""
 
 
-class PendingMarks(QObject):
-    changed = Signal()
-    """`snapshot` is new."""
+class Marker(QObject):
     marked = Signal(str)
     undone = Signal(object)
     refused = Signal(object)
@@ -41,166 +36,159 @@ class PendingMarks(QObject):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._session, self._library = session, session.library
-        self.snapshot = session.snapshot
-        """The session's, with the marks that its scores do not reflect yet."""
-        self.history = ("", "")
-        self._pending: list[_Pending] = []
-        self._before: Snapshot | None = None
-        self._sentence, self._marks_since = "", 0
-        self.undoable = marks.WindowHistory(session.library)
+        self._session, self._library, self._scheduler = session, session.library, session.scheduler
+        self.history = window_history(session.library)
+        self.next_actions: tuple[Action | None, Action | None] = (None, None)
+        """What undo and redo would take back or do."""
         self._history_read_at: object = None
+        self._before: Snapshot | None = None
+        """As things stood before the marks whose effect has not been told yet."""
+        self._sentence, self._marks_since = "", 0
         session.scored.connect(self._rescored)
         self.read_history()
 
     def mark(self, numbers: Ints, label: str | None) -> None:
-        catalog = self.snapshot.catalog
-        count = counted(len(numbers), "message")
-        sentence = f"Marked {count} as {label}." if label else f"Removed the label from {count}."
+        """Set or remove labels. If all of the messages have that label already, it is confirmed."""
+        snapshot, saving = self._session.snapshot, _Saving()
+        catalog, is_bulk = snapshot.catalog, len(numbers) > BULK
 
         def work(task: Task) -> Step:
-            targets = marks.targets(catalog, numbers, label)
-            description = marks.describe(len(targets), label)
-            return marks.mark(self._library, targets, description, WINDOW, task, pending.overruled)
+            return marks.mark(
+                self._library, marks.targets(catalog, numbers, label), self.history, task, saving.overruled
+            )
 
-        pending, bulk = _Pending({}), len(numbers) > BULK
-        if not bulk:
+        if not is_bulk:
             targets = marks.targets(catalog, numbers, label)
-            pending.labels = {target.id: label for target in targets}
-            same = [target for target in targets if label == self.snapshot.label_of(catalog.row_of_id[target.id])]
-            if same and label:
-                self._session.change(lambda: marks.confirm(self._library, same))
-            if len(same) == len(targets) and not self._session.bulk.is_busy:
-                self._session.said.emit(f"Confirmed as {label}." if label else "There is no label to remove.")
+            saving.labels = {target.id: label for target in targets}
+            is_same = all(label == snapshot.label_of(catalog.row_of_id[key]) for key in saving.labels)
+            if is_same and not self._scheduler.is_busy(Work.BULK_CHANGE):
+                self._session.change(lambda: marks.confirm(self._library, targets))
+                self._session.say(_confirmed(label))
                 return
-        self._save(work, sentence, pending, bulk)
-
-    def opposed(self, numbers: Ints, label: str | None) -> Bools:
-        """Find those of the messages that the user has marked the other way."""
-        rows = self.snapshot.catalog.rows_of(numbers)
-        opposite = {"spam": HAM, "ham": SPAM}.get(label or "")
-        found: Bools = (rows >= 0) & (self.snapshot.labels[rows] == opposite)
-        return found
-
-    def ask_to_mark(self, parent: QWidget, numbers: Ints, label: str | None, detail: str = "") -> None:
-        """Opposite labels stay unless the user asks for them to change, or has chosen nothing else."""
-        opposed, other = self.opposed(numbers, label), "ham" if label == "spam" else "spam"
-        count, option, spared = int(opposed.sum()), "", numbers
-        if count == len(numbers):
-            detail += f"You had marked {'it' if count == 1 else 'all of them'} as {other}. "
-        elif count:
-            option, spared = f"Also change the {count:,} that you marked as {other}", numbers[~opposed]
-        question, verb = f"{marks.describe(len(spared), label)}?", "Mark" if label else "Remove"
-        dialog = Question(parent, question, f"{detail}One Undo takes it all back.", verb, option=option)
-        dialog.accepted.connect(lambda: self.mark(numbers if dialog.option.isChecked() else spared, label))
-        dialog.open()
+        self._save(work, _marked(len(numbers), label), saving, is_bulk)
 
     def accept(self, offer: suggestions.Suggestion) -> None:
-        sentence = f"Marked {offer.spam:,} as spam and {offer.ham:,} as ham."
-        pending = _Pending({})
-        work = partial(suggestions.accept, self._library, offer, WINDOW, overruled=pending.overruled)
-        self._save(work, sentence, pending, bulk=True)
+        sentence = tr("Marked {spam:,} as spam and {ham:,} as ham.", spam=offer.spam, ham=offer.ham)
+        saving = _Saving()
+        work = partial(suggestions.accept, self._library, offer, self.history, overruled=saving.overruled)
+        self._save(work, sentence, saving, is_bulk=True)
 
     def undo(self, redo: bool = False) -> None:
-        def done(step: Step | None) -> None:
-            self._sentence, self._before = "", None
-            if step:
-                self._pending.append(_Pending(step.changes, step.revision))
-                self._show()
-                self.undone.emit(step)
-                self._session.said.emit(
-                    f"{'Redone' if redo else 'Undone'}: {step.description}{self._subject_in(step)}."
-                )
-            self.read_history()
-            self._session.resume()
-
         # Meant for a mark that is still on its way, it must not take back an earlier one instead.
-        meant = [] if redo else [mark for mark in self._pending[-1:] if mark.revision is None]
+        meant = [] if redo else [mark for mark in self._unsaved() if mark is self._scheduler.pending_marks[-1]]
 
-        def work(_: Task) -> Step | None:
-            return marks.undo(self._library, self.undoable.steps, redo) if all(mark.is_step for mark in meant) else None
+        def work(_: Task) -> tuple[Step | None, str]:
+            step = undo(self._library, self.history, redo) if all(mark.is_step for mark in meant) else None
+            return step, self._tell_of_undo(step, redo) if step else ""
 
-        self._session.marker.run(work, done)
+        def done(result: tuple[Step | None, str]) -> None:
+            step, sentence = result
+            self._before = None
+            if step:
+                self._scheduler.pending_marks.append(PendingMark(step.changes, step.revision))
+                self._scheduler.show_pending_marks()
+                self.undone.emit(step)
+                self._session.say(sentence)
+            self.read_history()
+            self._scheduler.resume()
+
+        self._scheduler.run(Work.QUICK_CHANGE, work, done)
 
     def read_history(self) -> None:
-        def done(history: tuple[str, str]) -> None:
-            self.history = history
+        def done(actions: tuple[Action | None, Action | None]) -> None:
+            self.next_actions = actions
             self.history_changed.emit()
 
-        self._session.marker.run(lambda _: marks.next_steps(self._library, self.undoable.steps), done, lambda _: None)
+        self._scheduler.run(
+            Work.QUICK_CHANGE, lambda _: next_actions(self._library, self.history), done, lambda _: None
+        )
 
-    def _subject_in(self, step: Step) -> str:
-        catalog = self.snapshot.catalog
+    def _unsaved(self) -> list[_Saving]:
+        return [mark for mark in self._scheduler.pending_marks if isinstance(mark, _Saving) and mark.revision is None]
+
+    def _tell_of_undo(self, step: Step, redo: bool) -> str:
+        catalog, action = self._session.snapshot.catalog, describe(step.action)
         numbers = catalog.numbers[catalog.rows_with(step.changes)].tolist() if len(step.changes) == 1 else []
-        return "".join(f" (“{one.subject[:80] or 'no subject'}”)" for one in summaries(self._library, numbers).values())
+        for summary in summaries(self._library, numbers).values():
+            action = tr("{action} (“{subject}”)", action=action, subject=summary.subject[:80])
+        return tr("Redone: {action}.", action=action) if redo else tr("Undone: {action}.", action=action)
 
-    def _save(self, work: Callable[[Task], Step], sentence: str, pending: _Pending, bulk: bool) -> None:
+    def _save(self, work: Callable[[Task], Step], sentence: str, saving: _Saving, is_bulk: bool) -> None:
         def announce() -> None:
             self._marks_since = self._marks_since + 1 if self._before else 1
-            self._sentence, self._before = sentence, self._before or self.snapshot
+            self._sentence, self._before = sentence, self._before or self._session.snapshot
             self.marked.emit(sentence)
 
         def save(task: Task) -> Step:
             step = work(task)
-            pending.is_step = bool(step.changes)
-            self.undoable.add(step)
+            saving.is_step = bool(step.changes)
             return step
 
         def done(step: Step) -> None:
-            pending.labels, pending.revision = pending.labels | step.changes, step.revision
-            if bulk:
+            saving.labels, saving.revision = saving.labels | step.changes, step.revision
+            if is_bulk:
                 announce()
-            if bulk or not step.changes:
-                self._rescored()
+            self._scheduler.show_pending_marks()
+            self._tell_effect()
             self.read_history()
-            self._session.resume()
+            self._scheduler.resume()
 
-        def failed(error: BaseException) -> None:
-            self._pending.remove(pending)
-            self._sentence, self._before = "", None
-            self._show()
-            self._session.said.emit("Nothing was marked.")
-            if not isinstance(error, Cancelled):
-                self.refused.emit(error)
+        def take_back() -> None:
+            self._scheduler.pending_marks.remove(saving)
+            self._before = None
+            self._scheduler.show_pending_marks()
+            self._session.say(tr("Nothing was marked."))
 
-        for earlier in self._pending:
+        def failed(error: Exception) -> None:
+            take_back()
+            self.refused.emit(error)
+
+        for earlier in self._unsaved():
             if not earlier.labels:
-                earlier.overruled.update(pending.labels)
-        self._pending.append(pending)
-        if not bulk:
+                earlier.overruled.update(saving.labels)
+        self._scheduler.pending_marks.append(saving)
+        if not is_bulk:
             announce()
-            self.snapshot = self.snapshot.with_labels(pending.labels)
-            self.changed.emit()
-        (self._session.bulk if bulk else self._session.marker).run(save, done, failed)
+            self._scheduler.show_pending_marks()
+        self._scheduler.run(Work.BULK_CHANGE if is_bulk else Work.QUICK_CHANGE, save, done, failed, take_back)
 
     def _rescored(self) -> None:
         trained = self._session.snapshot.trained
-        reached = trained.stamp.revision if trained else -1
         if trained and trained.stamp != self._history_read_at:  # another window may have undone an inherited step
             self._history_read_at = trained.stamp
             self.read_history()
-        self._pending = [mark for mark in self._pending if mark.revision is None or mark.revision > reached]
-        self._show()
-        if self._before and self._session.is_whole and not self._pending:
-            self.marked.emit(f"{self._sentence} {_effect(self._before, self.snapshot, self._marks_since)}".strip())
+        self._tell_effect()
+
+    def _tell_effect(self) -> None:
+        """Say how the verdicts have moved, once the model has learnt every mark."""
+        now = self._session.snapshot
+        if self._before and now.is_whole and not self._scheduler.pending_marks:
+            spam, ham = (now.shift_since(self._before, verdict) for verdict in (SPAM, HAM))
+            self.marked.emit(sentences(self._sentence, _effect(spam, ham, self._marks_since)))
             self._before = None
 
-    def _show(self) -> None:
-        labels = {key: label for mark in self._pending for key, label in mark.labels.items()}
-        self.snapshot = self._session.snapshot.with_labels(labels)
-        self.changed.emit()
+
+def _marked(count: int, label: str | None) -> str:
+    return {
+        "spam": tr_count("Marked {count} message as spam.", "Marked {count} messages as spam.", count),
+        "ham": tr_count("Marked {count} message as ham.", "Marked {count} messages as ham.", count),
+        None: tr_count("Removed the label from {count} message.", "Removed the label from {count} messages.", count),
+    }[label]
 
 
-def _effect(before: Snapshot, after: Snapshot, marks: int) -> str:
-    shifts = [(count, NAMES[verdict]) for verdict in (SPAM, HAM) if (count := after.shift_since(before, verdict))]
-    if not shifts:
+def _confirmed(label: str | None) -> str:
+    return {"spam": tr("Confirmed as spam."), "ham": tr("Confirmed as ham."), None: tr("There is no label to remove.")}[
+        label
+    ]
+
+
+def _effect(spam: int, ham: int, marks: int) -> str:
+    if not (spam or ham):
         return ""
-    (count, name), *others = shifts
-    effect = f"{_more_or_fewer(count)} {'message now looks' if abs(count) == 1 else 'messages now look'} like {name}"
-    for count, name in others:
-        effect += f", and {_more_or_fewer(count)} like {name}"
-    return f"After the last {marks} marks, {effect}." if marks > 1 else f"{effect}."
-
-
-def _more_or_fewer(count: int) -> str:
-    return f"{abs(count):,} {'more' if count > 0 else 'fewer'}"
+    return tr_count(
+        "That mark moved other messages: Spam {spam:+,}, Ham {ham:+,}.",
+        "The last {count} marks moved other messages: Spam {spam:+,}, Ham {ham:+,}.",
+        marks,
+        spam=spam,
+        ham=ham,
+    )

@@ -68,7 +68,7 @@ class Invocation:
         elif "t" in self._options:
             line = f"{letter} {score:.6f}"
         elif "v" in self._options:
-            line = stamp_line(*judgement)
+            line = stamp_line(judgement.verdict, score)
         else:
             return
         write(prefix + line.encode() + b"\n")
@@ -85,4 +85,6 @@ class Invocation:
         if self._options.teaches:
             self._teach(message for _, message in pieces)
         judgements = self._judge(message for _, message in pieces)
-        return b"".join(stamped(piece, *judged) for (piece, _), judged in zip(pieces, judgements, strict=True))
+        return b"".join(
+            stamped(piece, judged.verdict, judged.score) for (piece, _), judged in zip(pieces, judgements, strict=True)
+        )

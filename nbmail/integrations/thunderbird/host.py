@@ -82,6 +82,7 @@ def _explanation(library: Library, message: Message) -> dict[str, Any]:
     clues = found.plainest(True, CLUES_EACH_WAY) + found.plainest(False, CLUES_EACH_WAY)
     return {
         "verdict": found.verdict,
+        "reason": found.reason,
         "score": found.score,
         "label": found.label,
         "note": found.held_back,

@@ -62,6 +62,11 @@ class Catalog:
         """Those whose import is under way or was cut short, or whose index was lost."""
         return [source for source, state in self.sources.items() if not state.complete]
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether every source was read to its end, without a problem."""
+        return all(state.complete and not state.problems for state in self.sources.values())
+
     @cached_property
     def copy_rows(self) -> Ints:
         return np.searchsorted(self.numbers, self.copies[:, MESSAGE])

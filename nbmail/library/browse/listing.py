@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import NAMES, Bools, Ints
+from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
 from nbmail.library.browse.catalog import MESSAGE, Catalog, Place, Summary, source_label_at
 from nbmail.library.browse.rescoring import current
@@ -37,6 +38,7 @@ class ListedCopy(NamedTuple):
     label: str | None
     score: float | None
     verdict: str
+    reason: Reason
 
 
 def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
@@ -99,4 +101,5 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
                 snapshot.label_of(row),
                 snapshot.score_of(row),
                 NAMES[snapshot.verdicts[row]],
+                Reason(snapshot.decisions.reasons[row]),
             )

@@ -15,6 +15,7 @@ from nbmail.engine.models import MODELS, Model
 from nbmail.engine.scoring import Scores
 from nbmail.engine.tokens.documents import Documents
 from nbmail.errors import NbmailError
+from nbmail.library import settings
 from nbmail.library.browse.catalog import Catalog, load_catalog
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.ingest import batch_jobs, importer, message_bytes
@@ -40,7 +41,11 @@ def current(library: Library, task: Task) -> Snapshot:
         importer.add(library, catalog.unfinished_sources, task)
         catalog = load_catalog(library)
     tokenize_missing(library, catalog, task)
-    start = replace(Snapshot.unscored(catalog, library.thresholds), confirmed=library.labels.confirmed())
+    start = replace(
+        Snapshot.unscored(catalog),
+        thresholds=library.setting(settings.THRESHOLDS),
+        confirmed=library.labels.confirmed(),
+    )
     return rescore(library, start, training.trained(library, task), task)
 
 
@@ -79,10 +84,17 @@ def rescore(
                 task.report("Scoring", done, len(due))
         if priority and numbers is first and 0 < 4 * len(first) < len(due):
             priority.on_scored(
-                replace(start, labels=labels, scores=scores.copy(), scored=scored.copy(), trained=trained)
+                replace(
+                    start,
+                    learnt_labels=labels,
+                    scores=scores.copy(),
+                    scored=scored.copy(),
+                    trained=trained,
+                    is_whole=False,
+                )
             )
     scores.put(np.flatnonzero(~scored), Scores.unknown(1))
-    return replace(start, labels=labels, scores=scores, scored=scored, trained=trained)
+    return replace(start, learnt_labels=labels, scores=scores, scored=scored, trained=trained, is_whole=True)
 
 
 # NumPy lets go of the interpreter while it gathers. The threads last, and so do their connections.

@@ -1,6 +1,7 @@
 """Every listed message's label, score and verdict at one moment."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,62 +10,106 @@ from nbmail.engine.advice import ScriptQuestion, next_labels, script_question
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Floats, Ints
 from nbmail.engine.estimate import Estimate, estimate
 from nbmail.engine.scoring import Scores
-from nbmail.engine.verdicts import Thresholds
+from nbmail.engine.verdicts import Decisions, Thresholds
 from nbmail.library.browse.catalog import Catalog
 from nbmail.library.model.training import Trained
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Its arrays go by the catalog's rows."""
+    """The state of the listed mail. It never changes, and each array has one value for each row of the catalog."""
 
     catalog: Catalog
-    labels: Ints
+    learnt_labels: Ints
+    """The labels that the scores reflect."""
     scores: Scores
     scored: Bools
     """False where the score is not yet that of `trained`."""
-    thresholds: Thresholds
+    thresholds: Thresholds = field(default_factory=Thresholds)
     trained: Trained | None = None
     confirmed: frozenset[bytes] = frozenset()
     """Messages whose label the user has set twice, so that it is no longer doubted."""
+    pending_labels: Mapping[bytes, str | None] = field(default_factory=dict)
+    """Marks that are shown already, though the model has not learnt them."""
+    is_whole: bool = False
+    """A pass of scoring has run to its end over this catalog."""
+    index_version: object = None
+    """The state of the index and the sources that the catalog was read from."""
 
     @classmethod
-    def unscored(cls, catalog: Catalog, thresholds: Thresholds, earlier: "Snapshot | None" = None) -> "Snapshot":
-        """It keeps what `earlier` knew, so that a list does not go blank while it is scored again."""
+    def unscored(cls, catalog: Catalog) -> "Snapshot":
         size = len(catalog)
-        labels, scored = np.full(size, UNLABELLED, np.int8), np.zeros(size, np.bool_)
-        snapshot = cls(catalog, labels, Scores.unknown(size), scored, thresholds, earlier.trained if earlier else None)
-        if earlier:
-            snapshot = replace(snapshot, confirmed=earlier.confirmed)
-            rows = catalog.rows_of(earlier.catalog.numbers)
-            kept = rows >= 0
-            for new, old in zip(snapshot._columns(), earlier._columns(), strict=True):
-                new[rows[kept]] = old[kept]
-        return snapshot
+        return cls(catalog, np.full(size, UNLABELLED, np.int8), Scores.unknown(size), np.zeros(size, np.bool_))
+
+    def with_catalog(self, catalog: Catalog, index_version: object) -> "Snapshot":
+        """Move to a newer catalog. Labels and scores are carried over, so that a list does not go blank."""
+        blank, rows = Snapshot.unscored(catalog), catalog.rows_of(self.catalog.numbers)
+        for new, old in zip(blank._columns(), self._columns(), strict=True):
+            new[rows[rows >= 0]] = old[rows >= 0]
+        columns = {"learnt_labels": blank.learnt_labels, "scores": blank.scores, "scored": blank.scored}
+        return replace(self, catalog=catalog, is_whole=False, index_version=index_version, **columns)  # type: ignore[arg-type]
 
     def _columns(self) -> tuple[Ints | Floats | Bools, ...]:
-        return self.labels, self.scored, *self.scores
+        return self.learnt_labels, self.scored, *self.scores
+
+    def with_pending(self, labels: Mapping[bytes, str | None]) -> "Snapshot":
+        """Show these marks in place of any earlier pending ones."""
+        if labels == self.pending_labels:
+            return self
+        snapshot = replace(self, pending_labels=labels)
+        # These do not depend on pending marks, and a key press must not wait for them.
+        vars(snapshot).update(
+            {name: vars(self)[name] for name in vars(self).keys() & {"probabilities", "estimate", "question"}}
+        )
+        return snapshot
 
     @cached_property
+    def labels(self) -> Ints:
+        """The labels as the user should see them."""
+        labels = self.learnt_labels.copy()
+        for key, name in self.pending_labels.items():
+            if (row := self.catalog.row_of_id.get(key)) is not None:
+                labels[row] = NAMES.index(name) if name else UNLABELLED
+        return labels
+
+    @cached_property
+    def decisions(self) -> Decisions:
+        return self.scores.decide(self.thresholds, self.labels)
+
+    @property
     def verdicts(self) -> Ints:
-        return self.scores.verdicts(self.thresholds, self.labels)
+        return self.decisions.verdicts
 
     @cached_property
     def probabilities(self) -> Floats:
         return self.scores.probabilities
 
-    @property
-    def advice(self) -> str:
-        return next_labels(self.trained.scorer.calibration, self.trained.scorer.answers) if self.trained else ""
+    @cached_property
+    def doubted(self) -> Bools:
+        """Where the other labels contradict a label that the user has not confirmed."""
+        doubted = self.scores.contradict(self.labels)
+        if self.confirmed:
+            doubted[self.catalog.rows_with(self.confirmed)] = False
+        return doubted
 
     @cached_property
     def estimate(self) -> Estimate:
-        taught = self.trained.scorer.calibration.labels if self.trained else (0, 0)
-        return estimate(self.scores, self.labels, self.thresholds, self.catalog.shuffled, taught)
+        labels, taught = self.learnt_labels, self.trained.scorer.calibration.labels if self.trained else (0, 0)
+        doubted = self.doubted & (labels == self.labels)
+        return estimate(self.scores, labels, doubted, self.thresholds, self.catalog.shuffled, taught)
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether a clean export can be trusted: the estimate says so, and no mail is missing from it."""
+        return self.estimate.is_ready and self.catalog.is_complete
 
     @cached_property
     def question(self) -> ScriptQuestion | None:
-        return self.trained and script_question(self.trained.scorer, self.scores, self.labels, self.thresholds)
+        return self.trained and script_question(self.trained.scorer, self.scores, self.learnt_labels, self.thresholds)
+
+    @property
+    def advice(self) -> str:
+        return next_labels(self.trained.scorer.calibration, self.trained.scorer.answers) if self.trained else ""
 
     def score_of(self, row: int) -> float | None:
         score = float(self.probabilities[row])
@@ -74,20 +119,8 @@ class Snapshot:
         return None if self.labels[row] == UNLABELLED else NAMES[self.labels[row]]
 
     def shift_since(self, earlier: "Snapshot", verdict: int) -> int:
-        """How many more of the messages that are unlabelled in both now have this verdict."""
+        """Count how many more of the messages that are unlabelled in both snapshots now have this verdict."""
         rows = self.catalog.rows_of(earlier.catalog.numbers)
         before, after = np.flatnonzero(rows >= 0), rows[rows >= 0]
         free = (earlier.labels[before] == UNLABELLED) & (self.labels[after] == UNLABELLED) & earlier.scored[before]
         return int(np.sum(self.verdicts[after][free] == verdict) - np.sum(earlier.verdicts[before][free] == verdict))
-
-    def with_labels(self, labels: dict[bytes, str | None]) -> "Snapshot":
-        """As the user should see it before the model has caught up."""
-        if not labels:
-            return self
-        changed = self.labels.copy()
-        for key, name in labels.items():
-            if (row := self.catalog.row_of_id.get(key)) is not None:
-                changed[row] = NAMES.index(name) if name else UNLABELLED
-        snapshot = replace(self, labels=changed)
-        vars(snapshot)["probabilities"] = self.probabilities
-        return snapshot

@@ -8,46 +8,77 @@ import numpy as np
 
 from nbmail.engine import review
 from nbmail.engine.arrays import UNLABELLED, Bools, Ints
-from nbmail.engine.estimate import Estimate, Range
+from nbmail.engine.estimate import SKIPS_ALLOWED, Estimate, Range
 from nbmail.library.browse.rescoring import documents_of
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
-from nbmail.wording import counted
+from nbmail.wording import sentences, tr, tr_count
 
 
 def review_batch(
     library: Library, snapshot: Snapshot, among: Bools | None = None, skipped: Collection[int] = ()
 ) -> Ints:
-    """Choose the rows that Review asks about next. The `skipped` numbers come back only when no others are left."""
+    """Choose the rows that Review asks about next. The `skipped` numbers wait until no others are left."""
     catalog = snapshot.catalog
     is_free = snapshot.labels == UNLABELLED if among is None else among & (snapshot.labels == UNLABELLED)
     rows = catalog.shuffled[is_free[catalog.shuffled]]
-    fresh = rows[~np.isin(catalog.numbers[rows], list(skipped))]
+    is_fresh = ~np.isin(catalog.numbers[rows], list(skipped))
+    if snapshot.estimate.awaits_draws and is_fresh.any():
+        is_fresh[SKIPS_ALLOWED : is_fresh.argmax()] = True  # the triage cannot end without these skipped draws
     return review.next_batch(
         snapshot.scores,
         snapshot.labels,
         snapshot.thresholds,
-        fresh if len(fresh) else rows,
+        rows[is_fresh] if is_fresh.any() else rows,
         snapshot.estimate.next_draws,
         partial(documents_of, library, catalog, library.model),
     )
 
 
-def progress_sentence(estimate: Estimate) -> str:
+def progress_text(snapshot: Snapshot) -> str:
     """Say whether the clean mail can be trusted, and what may still be wrong with it."""
-    left, lost, clean = _rounded(estimate.spam_left), _rounded(estimate.ham_lost), estimate.clean
-    place = counted(clean, "clean message")
+    if not snapshot.catalog.is_complete:
+        return tr("Not ready: some of the mail has not been read.")
+    return estimate_text(snapshot.estimate)
+
+
+def estimate_text(estimate: Estimate) -> str:
+    return sentences(
+        tr("Ready.") if estimate.is_ready else tr("Not ready yet."),
+        _spam_left_text(_rounded(estimate.spam_left), estimate.clean),
+        _ham_lost_text(_rounded(estimate.ham_lost)) if estimate.spam else "",
+        tr("Review has a few random checks left.") if estimate.awaits_draws else "",
+    )
+
+
+def _spam_left_text(left: Range, clean: int) -> str:
+    if not clean:
+        return tr("There is no clean mail.")
     if not left.high:
-        spam = f"no spam is left in {place}"
-    elif left.high >= clean:
-        spam = f"any of {place} may be spam"
-    elif left.low:
-        spam = f"about {left.low:,} to {left.high:,} spam are left in {place}"
-    else:
-        spam = f"at most {counted(left.high, 'spam is', 'spam are')} left in {place}"
-    ham = f"at most {counted(lost.high, 'good one is', 'good ones are')}" if lost.high else "no good one is"
-    start = "Ready" if estimate.is_ready else "Not ready yet"
-    return f"{start}: {spam}, and {ham} in the spam." if estimate.spam else f"{start}: {spam}."
+        return tr_count(
+            "No spam is left in {count} clean message.", "No spam is left in {count} clean messages.", clean
+        )
+    if left.high >= clean:
+        return tr_count("The {count} clean message may be spam.", "Any of {count} clean messages may be spam.", clean)
+    if left.low:
+        return tr(
+            "About {low:,} to {high:,} spam are left in {clean:,} clean messages.",
+            low=left.low,
+            high=left.high,
+            clean=clean,
+        )
+    return tr_count(
+        "At most {count} spam is left in {clean:,} clean messages.",
+        "At most {count} spam are left in {clean:,} clean messages.",
+        left.high,
+        clean=clean,
+    )
+
+
+def _ham_lost_text(lost: Range) -> str:
+    if not lost.high:
+        return tr("No good one is in the spam.")
+    return tr_count("At most {count} good one is in the spam.", "At most {count} good ones are in the spam.", lost.high)
 
 
 def _rounded(exact: Range) -> Range:

@@ -13,9 +13,6 @@ from nbmail.library.browse.triage import review_batch
 from nbmail.library.library import Library
 from nbmail.store.search import search
 
-CLEAR_DISAGREEMENT = 3.0
-"""In log-odds. Review's labels are hard cases, and many right ones lean a little the other way."""
-
 
 class View(enum.Enum):
     ALL = "All"
@@ -45,8 +42,7 @@ def members(snapshot: Snapshot, view: View) -> Bools:
     labelled = snapshot.labels != UNLABELLED
     found: Bools
     if view is View.DOUBTED:
-        found = labelled & (_disagreement(snapshot) > CLEAR_DISAGREEMENT)
-        found[snapshot.catalog.rows_with(snapshot.confirmed)] = False
+        found = snapshot.doubted
     elif view is View.BORDERLINE:
         found = ~labelled & (snapshot.verdicts == SPAM)
     elif view in (View.LABELLED, View.REVIEW):
@@ -87,16 +83,11 @@ def select(library: Library, snapshot: Snapshot, query: Query) -> Ints:
     elif query.view is View.BORDERLINE:
         return catalog.numbers[rows[np.argsort(snapshot.scores.log_odds[rows], kind="stable")]]
     elif query.view is View.DOUBTED:
-        rows = rows[np.argsort(-_disagreement(snapshot)[rows], kind="stable")]
+        rows = rows[np.argsort(-snapshot.scores.disagreement(snapshot.labels)[rows], kind="stable")]
     if query.sort:
         rows = rows[np.argsort(_sort_keys(library, snapshot, query.sort)[rows], kind="stable")]
         rows = rows[::-1] if query.descending else rows
     return catalog.numbers[rows]
-
-
-def _disagreement(snapshot: Snapshot) -> Floats:
-    """Above 0 where the other labels make the opposite label more likely."""
-    return np.nan_to_num(snapshot.scores.log_odds) * np.where(snapshot.labels == SPAM, -1, 1)
 
 
 def _sort_keys(library: Library, snapshot: Snapshot, column: str) -> Floats | Ints:

@@ -112,8 +112,14 @@ def remove(library: Library, path: Path, task: Task) -> None:
         _drop_unused_caches(library)
 
 
+def read_unindexed(library: Library, task: Task) -> None:
+    """Read the sources of which the index knows nothing, as after an upgrade."""
+    indexed = library.index.source_states()
+    if missing := [source for source in library.sources() if source not in indexed]:
+        add(library, missing, task)
+
+
 def rebuild(library: Library, task: Task) -> Report:
-    library.sources()  # they must be in the settings before the index goes
     with library.lock("import", task):
         library.index.discard()
     return refresh(library, task)
@@ -121,7 +127,7 @@ def rebuild(library: Library, task: Task) -> Report:
 
 def _forget(library: Library, source: Path) -> None:
     index_writer.remove_source(library.index, source)
-    library.settings.remove_source(source)
+    library.choices.remove_source(source)
 
 
 def _is_indexed(library: Library, path: Path, source: Path | None = None) -> bool:
@@ -153,7 +159,7 @@ def _scan(library: Library, source: Path, task: Task, report: Report) -> None:
     with contextlib.closing(in_workers(parse, scan.jobs(files), task, rescue)) as results:
         for (batch, new), parsed in results:
             if not remembered:
-                library.settings.add_source(source)
+                library.choices.add_sources(source)
                 remembered = True
             copies = [item for item in batch if isinstance(item, CopyRow)]
             writer.write(copies, new, parsed, [item for item in batch if isinstance(item, FileEnd)])
@@ -163,7 +169,7 @@ def _scan(library: Library, source: Path, task: Task, report: Report) -> None:
         if findings.problems and not after:
             _forget(library, source)
         else:
-            library.settings.add_source(source)
+            library.choices.add_sources(source)
     new_copies = min(max(writer.new_messages, after - before), after)
     report.copies += after
     report.new += new_copies

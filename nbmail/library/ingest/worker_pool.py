@@ -5,12 +5,15 @@ import gc
 import os
 import queue
 import signal
+import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from nbmail.errors import NbmailError
+from nbmail.library import error_log
 from nbmail.library.task import Task
 
 if TYPE_CHECKING:
@@ -34,6 +37,10 @@ IN_PROCESS_BYTES = 512 << 10
 class WorkerDied(NbmailError):
     def __init__(self) -> None:
         super().__init__("A worker process keeps dying; the computer may be short of memory.")
+
+
+class WorkerBug(Exception):
+    """A bug in a worker. Its text is the worker's traceback."""
 
 
 def batched(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
@@ -143,7 +150,7 @@ class _Worker:
 
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process = context.Process(target=_serve, args=(theirs, error_log.log_file()), daemon=True)
             with theirs:
                 process.start()
             self._running = process, ours
@@ -152,7 +159,9 @@ class _Worker:
         return self._running[1]
 
 
-def _serve(pipe: "Connection") -> None:
+def _serve(pipe: "Connection", log_file: Path | None) -> None:
+    """Be a worker: answer each (function, argument) with (result, error) until the pipe closes."""
+    error_log.log_to(log_file)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if hasattr(os, "nice"):
         os.nice(10)  # a key press comes first
@@ -164,7 +173,11 @@ def _serve(pipe: "Connection") -> None:
             try:
                 reply = function(argument), None
             except Exception as error:
-                reply = None, error
+                # Pickling drops a traceback, and some errors do not survive it at all.
+                reply = (
+                    None,
+                    error if isinstance(error, NbmailError | MemoryError) else WorkerBug(traceback.format_exc()),
+                )
             pipe.send(reply)
 
 

@@ -9,9 +9,12 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import NAMES, UNLABELLED
+from nbmail.engine.arrays import NAMES, SPAM, UNLABELLED
 from nbmail.engine.explanation import Explanation, explain
+from nbmail.engine.scoring import Scores
+from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError, failing_as
+from nbmail.library import settings
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.library import Library
 from nbmail.library.model import training
@@ -19,7 +22,7 @@ from nbmail.library.task import Task
 from nbmail.mail.message import Message
 from nbmail.sources.found import BLOCK, ReadAt, locate, reader_of, reader_of_bytes
 from nbmail.sources.mbox_splitter import Splitter
-from nbmail.store.labels import KeptMessage, Mark
+from nbmail.store.labels import Action, KeptMessage, Mark, Verb
 
 PATIENCE = 20.0
 """Seconds that a client waits for a locked file."""
@@ -29,9 +32,10 @@ class Judgement(NamedTuple):
     verdict: str
     score: float
     """1 or 0 for a labelled message, and 0.5 where there is no score."""
+    reason: str
 
 
-UNSURE = Judgement("unsure", 0.5)
+UNSURE = Judgement("unsure", 0.5, Reason.NO_SCORE.code)
 
 
 def message_from(data: bytes) -> Message:
@@ -42,18 +46,18 @@ def judge(library: Library, messages: Sequence[Message]) -> list[Judgement]:
     model = library.model
     labels = library.labels.labels_of([message.id for message in messages])
     documents = model.documents([batch_jobs.tokenize(model, message) for message in messages])
-    guesses = [UNSURE] * len(messages)
-    if scorer := training.scorer_for(library, model, documents.ids):
-        scores = scorer.score(documents)
-        found = zip(scores.verdicts(library.thresholds), np.nan_to_num(scores.probabilities, nan=0.5), strict=True)
-        guesses = [Judgement(NAMES[verdict], float(score)) for verdict, score in found]
+    scorer = training.scorer_for(library, model, documents.ids)
+    scores = scorer.score(documents) if scorer else Scores.unknown(len(messages))
+    own = np.array([NAMES.index(labels[one.id]) if one.id in labels else UNLABELLED for one in messages])
+    verdicts, reasons = scores.decide(library.setting(settings.THRESHOLDS), own)
     # The client may now file these under Junk, which must not come back as something to learn from.
-    if spam := [message.id for message, guess in zip(messages, guesses, strict=True) if guess.verdict == "spam"]:
+    if len(guessed := np.flatnonzero((verdicts == SPAM) & (reasons != Reason.LABEL))):
         with contextlib.suppress(NbmailError):
-            library.settings.add_guesses(spam)
+            library.choices.add_guesses([messages[row].id for row in guessed.tolist()])
+    shown = np.where(own == UNLABELLED, np.nan_to_num(scores.probabilities, nan=0.5), own == SPAM)
     return [
-        Judgement(label, float(label == "spam")) if (label := labels.get(message.id)) else guess
-        for message, guess in zip(messages, guesses, strict=True)
+        Judgement(NAMES[verdict], float(score), Reason(reason).code)
+        for verdict, score, reason in zip(verdicts, shown, reasons, strict=True)
     ]
 
 
@@ -64,7 +68,7 @@ def explain_message(library: Library, message: Message) -> Explanation:
     if not scorer:
         raise NbmailError("The model is being rebuilt; try again in a moment.")
     label = library.model_stores[model.name].labels_of([message.id]).get(message.id, UNLABELLED)
-    return explain(scorer, tokenized, label, library.thresholds)
+    return explain(scorer, tokenized, label, library.setting(settings.THRESHOLDS))
 
 
 def teach(library: Library, messages: Iterable[Message], label: str | None, remove: Sequence[str] = ()) -> int:
@@ -73,13 +77,13 @@ def teach(library: Library, messages: Iterable[Message], label: str | None, remo
     with library.labels.writing():
         held = library.labels.labels_of([kept.id for kept in kept_messages])
         marks = [Mark(kept.id, label, kept) for kept in kept_messages if label or held.get(kept.id) in remove]
-        library.labels.apply(marks, "", origin=None)
+        library.labels.apply(marks, Action(Verb.MARK, label, len(marks)), history=None)
     return len(kept_messages)
 
 
 def settle(library: Library) -> None:
     """After teaching. The labels are saved, so a failure here is left for the next reader to meet."""
-    from nbmail.library.labels.marks import keep_safe  # judging never needs it, and start-up time counts
+    from nbmail.library.labels.backups import keep_safe  # judging never needs it, and start-up time counts
 
     with contextlib.suppress(NbmailError):
         training.update(library, Task(), wait=False)

@@ -19,6 +19,7 @@ from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.hashing import token_names
 from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError, failing_as
+from nbmail.library import settings
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
@@ -60,7 +61,7 @@ def cross_validate(library: Library, model: Model, task: Task) -> Outcome:
     scores = evaluation.cross_validate(
         model, documents, labels, lambda: task.report(f"Testing the {model.name} model", next(folds), FOLDS)
     )
-    return Outcome.of(labels, scores, library.thresholds)
+    return Outcome.of(labels, scores, library.setting(settings.THRESHOLDS))
 
 
 def read_corpus(index: Path, model: Model, task: Task) -> Corpus:

@@ -10,7 +10,7 @@ from nbmail.engine.explanation import Explanation, explain
 from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError
 from nbmail.library.browse.catalog import is_id, number_named
-from nbmail.library.ingest import batch_jobs
+from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.ingest.message_bytes import MessageFetcher, read_unlisted
 from nbmail.library.library import Library
 from nbmail.library.model.training import Trained
@@ -26,6 +26,7 @@ def explain_message(trained: Trained, message: Message, thresholds: Thresholds) 
 def find_message(library: Library, name: str, task: Task) -> Message:
     """`name` is a file that holds one message, or the start of a listed message's id."""
     if is_id(name) and not os.path.exists(name):
+        importer.read_unindexed(library, task)
         return MessageFetcher(library, task).raw(number_named(library, name)).message()
     with contextlib.closing(read_unlisted(library, [Path(name)], task)) as found:
         raws = list(itertools.islice(found, 2))

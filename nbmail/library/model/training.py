@@ -14,6 +14,7 @@ from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.models import Model
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.tokens.documents import Documents
+from nbmail.library import settings
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
@@ -43,7 +44,7 @@ def trained(library: Library, task: Task, model: Model | None = None) -> Trained
             counts, (ids, census) = store.counts(), store.census()
         extractor = FeatureExtractor(model, counts, bulk=True)
         calibration = _calibration(store, model, extractor)
-    scorer = Scorer(extractor, calibration, library.answers)
+    scorer = Scorer(extractor, calibration, library.setting(settings.GOOD_MAIL_IN))
     return Trained(scorer, dict(zip(ids, census.labels.tolist(), strict=True)), stamp)
 
 
@@ -79,7 +80,9 @@ def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
         stamp, calibration = store.stamp(model.key), store.calibration()[0]
         if not calibration or not stamp or stamp.epoch != library.labels.stamp().epoch:
             return None
-        return Scorer(FeatureExtractor(model, store.counts(tokens)), calibration, library.answers)
+        return Scorer(
+            FeatureExtractor(model, store.counts(tokens)), calibration, library.setting(settings.GOOD_MAIL_IN)
+        )
 
 
 def _usable_calibration(store: ModelStore) -> bool:

@@ -88,7 +88,7 @@ def test_the_least_certain_spam_is_one_click_away(taught):
 
 def test_an_unfinished_triage_says_so_and_offers_review(user, tmp_path):
     user.press("Ctrl+E")
-    assert user.dialogs[0].cleanness.text() == "Not ready yet: any of 60 clean messages may be spam."
+    assert user.dialogs[0].cleanness.text() == "Not ready yet. Any of 60 clean messages may be spam."
     export_to(user, tmp_path / "absent/out")
     assert "there is no folder" in user.dialogs[0].problem.text()
     user.click_button("Go on in Review")

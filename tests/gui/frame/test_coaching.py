@@ -1,6 +1,7 @@
 import shutil
 
 from nbmail.gui.frame.window import Window
+from nbmail.library import settings
 from nbmail.library.browse.views import View
 from nbmail.library.resources import demo_library
 from tests.gui.user import User
@@ -50,7 +51,7 @@ def test_one_answer_settles_a_pile_and_the_settings_change_it(start, tmp_path):
     user.press("Ctrl+,")
     user.dialogs[0].answers["Japanese"].setFocus()
     user.press("Up")
-    assert (set(user.verdicts), user.session.library.answers) == ({"Unsure"}, {"Japanese": True})
+    assert (set(user.verdicts), user.session.library.setting(settings.GOOD_MAIL_IN)) == ({"Unsure"}, {"Japanese": True})
 
 
 def test_the_demos_first_batch_has_its_unsure_mail_and_not_a_pile_of_ham(qtbot):
@@ -63,3 +64,15 @@ def test_the_demos_first_batch_has_its_unsure_mail_and_not_a_pile_of_ham(qtbot):
         user.leave()
     assert verdicts.count("Unsure") >= min(unsure, 7)
     assert verdicts.count("Ham") <= 5
+
+
+def test_skipped_random_draws_come_back_when_the_triage_waits_for_them(start, tmp_path):
+    user = start(write_mbox(tmp_path / "box", many("spam", 200) + many("ham", 300)))
+    user.go_to(View.REVIEW)
+    for batch in range(16):
+        answers = ["S" if sender.startswith("s") else "H" for sender in user.senders]
+        user.press(*(answers[:-1] if batch < 4 else answers), wait=False)
+        user.press("Return")
+        if user.hint.startswith("Ready"):
+            break
+    assert user.hint.startswith("Ready")

@@ -117,9 +117,9 @@ def test_an_index_found_damaged_by_a_search_is_rebuilt(start, user, home):
 
 
 def test_removing_a_source_drops_no_other_that_is_waiting(user, box, tmp_path):
-    user.session.add([big(tmp_path)])
-    user.session.add([write_mbox(tmp_path / "small", [message("last")])])
-    user.session.remove(box)
+    user.session.sources.add([big(tmp_path)])
+    user.session.sources.add([write_mbox(tmp_path / "small", [message("last")])])
+    user.session.sources.remove(box)
     user.settle()
     assert user.session.library.sources() == [tmp_path / "big", tmp_path / "small"]
     assert user.window.sidebar.count_of(View.ALL) == "12,001"

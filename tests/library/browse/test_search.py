@@ -58,10 +58,12 @@ def test_export_by_search(mailbox, tmp_path):
     st.lists(
         st.one_of(
             st.text(max_size=5),
-            st.sampled_from(['"', "*", "(", "NEAR", "from:", "after:", "\0", "\udc80", " ", "^", "_"]),
+            st.sampled_from(['"', "*", "(", "NEAR", " OR ", "roof", "from:", "after:", "\0", "\udc80", " ", "^", "_"]),
         )
     )
 )
-def test_any_text_is_a_valid_query(mailbox, library, pieces):
-    found = search(library.index, "".join(pieces))
-    assert found is None or len(found) <= len(mailbox)
+def test_no_text_widens_a_search_or_acts_as_an_operator(mailbox, library, pieces):
+    roof = set(search(library.index, "roof").tolist())
+    assert len(roof) == 2
+    assert set(search(library.index, f"roof {''.join(pieces)}").tolist()) <= roof
+    assert not len(search(library.index, f"nosuchword {''.join(pieces)}"))

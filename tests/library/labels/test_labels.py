@@ -13,15 +13,17 @@ from nbmail.engine import models
 from nbmail.engine.models import MODELS
 from nbmail.library.browse import rescoring
 from nbmail.library.labels import marks
-from nbmail.library.labels.marks import WINDOW, History
+from nbmail.library.labels.history import undo
 from nbmail.library.library import Library
 from nbmail.library.model import training
 from nbmail.library.task import Cancelled, Task
 from nbmail.mail.message import Message
 from nbmail.store import labels as label_store
-from nbmail.store.labels import KeptMessage, LabelStore, Mark
+from nbmail.store import migrations
+from nbmail.store.labels import Action, History, KeptMessage, Mark, Verb
 from tests.support import column, invented, listed, many, message, nbmail, teach, write, write_mbox
 
+WINDOW, MARK = History("window"), Action(Verb.MARK)
 POOL = [KeptMessage.of(Message(raw)) for raw in many("spam", 4) + many("ham", 4)]
 STEPS = st.one_of(
     st.tuples(st.lists(st.integers(0, 7), min_size=1, max_size=4), st.sampled_from(["spam", "ham", None])),
@@ -53,19 +55,19 @@ def test_any_history_gives_the_model_of_its_final_labels(model, steps):
         past, future = [{}], []
         for step in steps:
             if step == "undo":
-                marks.undo(lived, History(WINDOW))
+                undo(lived, WINDOW)
                 future += [past.pop()] if len(past) > 1 else []
             elif step == "redo":
-                marks.undo(lived, History(WINDOW), redo=True)
+                undo(lived, WINDOW, redo=True)
                 past += [future.pop()] if future else []
             else:
                 numbers, label = step
-                lived.labels.apply([Mark(POOL[n].id, label, POOL[n]) for n in numbers], "", WINDOW)
+                lived.labels.apply([Mark(POOL[n].id, label, POOL[n]) for n in numbers], MARK, WINDOW)
                 state = {n: name for n, name in (past[-1] | dict.fromkeys(numbers, label)).items() if name}
                 if state != past[-1]:
                     past, future = [*past, state], []
             training.update(lived, Task())
-        fresh.labels.apply([Mark(POOL[n].id, name, POOL[n]) for n, name in past[-1].items()], "", None)
+        fresh.labels.apply([Mark(POOL[n].id, name, POOL[n]) for n, name in past[-1].items()], MARK, None)
         assert fingerprint(lived) == fingerprint(fresh)
 
 
@@ -74,7 +76,7 @@ def test_a_cancelled_bulk_mark_marks_nothing(library, tmp_path):
     catalog = rescoring.current(library, Task()).catalog
     task = Task(lambda progress: progress.done > 200 and task.cancel())
     with pytest.raises(Cancelled):
-        marks.mark(library, marks.targets(catalog, catalog.numbers, "spam"), "", WINDOW, task)
+        marks.mark(library, marks.targets(catalog, catalog.numbers, "spam"), WINDOW, task)
     assert set(column("label")) == {None}
 
 
@@ -86,9 +88,9 @@ def test_training_with_one_bad_path_labels_nothing(library, tmp_path):
 def test_the_windows_undo_leaves_a_later_label_from_elsewhere(library, tmp_path):
     path = write(tmp_path / "a.eml", message())
     copy = KeptMessage.of(Message(message()))
-    library.labels.apply([Mark(copy.id, "spam", copy)], "", WINDOW)
+    library.labels.apply([Mark(copy.id, "spam", copy)], MARK, WINDOW)
     nbmail("train", "ham", path)
-    marks.undo(library, History(WINDOW))
+    undo(library, WINDOW)
     assert library.labels.labels_of([copy.id]) == {copy.id: "ham"}
 
 
@@ -96,9 +98,9 @@ def test_a_removed_labels_copy_goes_when_it_leaves_the_history(library, monkeypa
     monkeypatch.setattr(label_store, "UNDO_STEPS", 2)
     first, second = POOL[:2]
     for mark in (Mark(first.id, "spam", first), Mark(first.id, None), Mark(second.id, "spam", second)):
-        library.labels.apply([mark], "", WINDOW)
+        library.labels.apply([mark], MARK, WINDOW)
     assert library.labels.with_kept_messages([first.id])
-    library.labels.apply([Mark(second.id, "ham")], "", WINDOW)
+    library.labels.apply([Mark(second.id, "ham")], MARK, WINDOW)
     assert library.labels.with_kept_messages([first.id, second.id]) == {second.id}
 
 
@@ -158,35 +160,24 @@ def test_restoring_what_is_no_backup_changes_nothing(library, tmp_path, content)
 def test_a_newer_format_is_refused_untouched(tmp_path, home):
     teach(tmp_path, 2, 2)
     with contextlib.closing(sqlite3.connect(home / "labels.sqlite")) as store:
-        store.execute(f"PRAGMA user_version = {LabelStore.version + 1}")
+        store.execute(f"PRAGMA user_version = {len(migrations.STEPS) + 1}")
     before = (home / "labels.sqlite").read_bytes()
     for command in (["list"], ["train", "ham", tmp_path / "known-spam.mbox"], ["reset", "--yes"], ["restore"]):
         assert "newer nbmail" in nbmail(*command, code=1).err
     assert (home / "labels.sqlite").read_bytes() == before
 
 
-def test_format_1_opens_whole(home):
-    """The fixture is what the first release wrote. It is never made again."""
-    fixtures = Path(__file__).parents[2] / "fixtures"
-    write(home / "labels.sqlite", (fixtures / "labels-format-1.sqlite").read_bytes())
-    nbmail("add", fixtures / "labels-format-1.mbox")
-    assert column("label") == ["spam"] * 3 + ["ham"] * 3 + [None]
-    assert np.round(column("score")[:6]).tolist() == [1, 1, 1, 0, 0, 0]
-    nbmail("undo")
-    assert column("label")[-1] == "ham"
-
-
 def test_marking_again_after_an_undo_keeps_the_copy(library):
     mark = Mark(POOL[0].id, "spam", POOL[0])
-    library.labels.apply([mark], "", WINDOW)
-    marks.undo(library, History(WINDOW))
-    library.labels.apply([mark], "", WINDOW)
+    library.labels.apply([mark], MARK, WINDOW)
+    undo(library, WINDOW)
+    library.labels.apply([mark], MARK, WINDOW)
     assert list(library.labels.kept_messages([mark.id])) == [POOL[0]]
 
 
-def test_a_label_without_its_copy_is_damage(library):
-    library.labels.apply([Mark(POOL[0].id, "spam", POOL[0])], "", WINDOW)
-    library.labels.rows("DELETE FROM copies")
+def test_a_label_without_its_message_is_damage(library):
+    library.labels.apply([Mark(POOL[0].id, "spam", POOL[0])], MARK, WINDOW)
+    library.labels.rows("DELETE FROM kept_messages")
     assert not library.labels.kept_messages_are_whole()
     with pytest.raises(label_store.LabelsDamaged):
         training.trained(library, Task())

@@ -1,0 +1,93 @@
+"""Run jobs in order on one background thread, and bring each one's progress and outcome back."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from nbmail.library.task import Cancelled, Progress, Task
+
+Result = TypeVar("Result")
+
+Post = Callable[[Callable[[], object]], object]
+"""From any thread, has a call made on the front end's own thread."""
+
+
+class JobQueue:
+    """Its methods are called on the front end's thread, and so are all of the callbacks."""
+
+    def __init__(self, post: Post, on_error: Callable[[Exception], object], on_change: Callable[[], object]) -> None:
+        """`on_change` hears whenever a job is added, reports progress or ends."""
+        self.progress: Progress | None = None
+        self._post, self._on_error, self._on_change = post, on_error, on_change
+        self._thread = ThreadPoolExecutor(1)
+        self._tasks: list[Task] = []
+        self._is_closed = False
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._tasks)
+
+    def run(
+        self,
+        work: Callable[[Task], Result],
+        done: Callable[[Result], object] = lambda _: None,
+        failed: Callable[[Exception], object] | None = None,
+        cancelled: Callable[[], object] = lambda: None,
+    ) -> Task:
+        """Queue a job. Exactly one of the three callbacks hears how it ended; `failed` defaults to `on_error`."""
+        task = Task(lambda progress: self.post(partial(self._show, progress)))
+
+        def job() -> None:
+            outcome: Callable[[], object]
+            try:
+                task.check()
+                outcome = partial(done, work(task))
+            except Cancelled:
+                outcome = cancelled
+            except Exception as error:
+                outcome = partial(failed or self._on_error, error)
+            self.post(partial(self._finish, task, outcome))
+
+        if not self._is_closed:
+            self._tasks.append(task)
+            self._thread.submit(job)
+            self._on_change()
+        return task
+
+    def run_latest(
+        self,
+        work: Callable[[Task], Result],
+        done: Callable[[Result], object],
+        failed: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """Queue a job in place of the earlier ones. Nothing is heard from a cancelled job, even if it finished."""
+        self.cancel()
+        task: Task = self.run(
+            work,
+            lambda result: task.is_cancelled or done(result),
+            lambda error: task.is_cancelled or (failed or self._on_error)(error),
+        )
+
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread, have a call made on the front end's, unless the queue is closed by then."""
+        self._post(lambda: self._is_closed or call())
+
+    def cancel(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    def close(self) -> None:
+        """Wait for the jobs that are not cancelled. No callback hears of them."""
+        self._is_closed = True
+        self._thread.shutdown()
+
+    def _show(self, progress: Progress) -> None:
+        self.progress = progress
+        self._on_change()
+
+    def _finish(self, task: Task, outcome: Callable[[], object]) -> None:
+        self._tasks.remove(task)
+        self.progress = None
+        outcome()
+        self._on_change()

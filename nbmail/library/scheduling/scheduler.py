@@ -1,0 +1,245 @@
+"""Decide when background work runs, and hold the one current snapshot."""
+
+import enum
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+
+from nbmail.engine.arrays import Ints
+from nbmail.library.browse.catalog import Catalog
+from nbmail.library.browse.rescoring import Priority
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.snapshot_updater import updated
+from nbmail.library.library import Library
+from nbmail.library.scheduling.job_queue import JobQueue, Result
+from nbmail.library.task import Progress, Task
+from nbmail.wording import tr
+
+POLL_SECONDS = 1.0
+"""How soon a change by another program shows."""
+_FIRST_ROWS_SECONDS = 0.02
+_REST_DURING_IMPORT = 3
+"""Scoring waits this many times as long as it ran, which leaves an import most of the processor."""
+
+
+class Work(enum.Enum):
+    """Each kind has a queue of its own, so that a key press never waits for bulk work. The most visible comes first."""
+
+    EXPORT = enum.auto()
+    BULK_CHANGE = enum.auto()
+    """A long change to the labels or the sources."""
+    IMPORT = enum.auto()
+    SCORING = enum.auto()
+    SEARCH_INDEX = enum.auto()
+    QUICK_CHANGE = enum.auto()
+    """A mark, an undo, or a setting that scores depend on."""
+    CHORE = enum.auto()
+    """Saving what changes no score, and backups."""
+
+
+_CHANGING_SCORES = (Work.BULK_CHANGE, Work.IMPORT, Work.QUICK_CHANGE)
+_WRITING = (Work.EXPORT, Work.BULK_CHANGE, Work.QUICK_CHANGE)
+
+
+class Scoring(enum.Enum):
+    RESTING = enum.auto()
+    """Nothing is known to have changed. A pass still runs now and then, to notice other programs."""
+    DUE = enum.auto()
+    RUNNING = enum.auto()
+    OUTDATED = enum.auto()
+    """A pass is running, and something has changed since it began. One more serves all such changes."""
+    STOPPED = enum.auto()
+    """By the user, until `resume`."""
+
+
+class EventLoop(Protocol):
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread, have a call made on the loop's own."""
+
+    def set_timer(self, seconds: float, call: Callable[[], object]) -> None:
+        """Have a call made later, in place of any that is waiting."""
+
+
+class Listener(Protocol):
+    def on_snapshot(self, is_rescored: bool) -> None:
+        """The snapshot is new: in its rows or scores, or else only in its pending marks."""
+
+    def on_activity(self, work: Work) -> None: ...
+
+    def on_pass(self) -> None:
+        """A pass of scoring has ended, whether or not it changed anything."""
+
+    def say(self, text: str) -> None: ...
+
+    def fail(self, error: BaseException) -> None: ...
+
+
+@dataclass(eq=False)
+class PendingMark:
+    """Labels that show before the model has learnt them."""
+
+    labels: dict[bytes, str | None] = field(default_factory=dict)
+    revision: int | None = None
+    """The revision that holds them, once they are saved."""
+
+
+class Scheduler:
+    """All of its methods are called on the event loop's thread."""
+
+    def __init__(self, library: Library, loop: EventLoop, listener: Listener) -> None:
+        self._library, self._loop, self._listener = library, loop, listener
+        self.snapshot = Snapshot.unscored(Catalog())
+        self.scoring = Scoring.RESTING
+        self.pending_marks: list[PendingMark] = []
+        self._queues = {work: JobQueue(loop.post, listener.fail, partial(self._note_activity, work)) for work in Work}
+        self._urgent: Ints = np.zeros(0, np.int64)
+        self._last_failure = ""
+        self._rested_at = 0.0
+        self._waiting: list[Callable[[], object]] = []
+
+    def start(self) -> None:
+        """Read the index at once, and score it afterwards."""
+        self._score(rows_first=True)
+
+    def run(
+        self,
+        kind: Work,
+        work: Callable[[Task], Result],
+        done: Callable[[Result], object] = lambda _: None,
+        failed: Callable[[Exception], object] | None = None,
+        cancelled: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Queue a job, as `JobQueue.run` does. Scoring follows the kinds of work that can change scores."""
+        self._queues[kind].run(work, done, failed, cancelled)
+
+    def is_busy(self, *kinds: Work) -> bool:
+        return any(self._queues[kind].is_busy for kind in kinds)
+
+    def progress_of(self, kind: Work) -> Progress | None:
+        return self._queues[kind].progress
+
+    @property
+    def progress(self) -> Progress | None:
+        """That of the most visible work."""
+        return next(filter(None, map(self.progress_of, Work)), None)
+
+    @property
+    def is_settled(self) -> bool:
+        """No import, change or scoring is pending."""
+        return self.scoring in (Scoring.RESTING, Scoring.STOPPED) and not self.is_busy(Work.SCORING, *_CHANGING_SCORES)
+
+    @property
+    def is_current(self) -> bool:
+        """Settled, and the last scoring ran to its end."""
+        return self.is_settled and self.snapshot.is_whole and self.scoring is Scoring.RESTING and not self._last_failure
+
+    @property
+    def is_writing(self) -> bool:
+        """Something that the user asked for is not yet on disk."""
+        return self.is_busy(*_WRITING)
+
+    def when_settled(self, call: Callable[[], object]) -> None:
+        self._waiting.append(call)
+        self.resume()
+
+    def score_first(self, numbers: Ints) -> None:
+        """Let these messages, which are on screen, get their scores before the rest."""
+        self._urgent = numbers
+
+    def show_pending_marks(self) -> None:
+        """Call it after changing `pending_marks` or one of them."""
+        self._publish(self.snapshot, is_rescored=False)
+
+    def cancel(self, *kinds: Work) -> None:
+        for kind in kinds:
+            self._queues[kind].cancel()
+
+    def cancel_most_visible(self) -> None:
+        """Stop the work whose progress shows. Scoring goes on for the rows that a stopped import leaves."""
+        kind = next((kind for kind in Work if self.progress_of(kind)), None) or next(
+            (kind for kind in (Work.EXPORT, Work.BULK_CHANGE, Work.IMPORT) if self.is_busy(kind)), Work.SCORING
+        )
+        if kind is Work.SCORING:
+            self.scoring = Scoring.STOPPED
+        self.cancel(kind)
+
+    def resume(self) -> None:
+        """Score again, even after the user has stopped it or it has failed."""
+        if self.scoring is Scoring.STOPPED:
+            self.scoring = Scoring.RESTING
+        self._last_failure = ""
+        self._request_scoring()
+
+    def close(self) -> None:
+        """Cancel all work but the chores, and wait for the threads."""
+        self.scoring = Scoring.STOPPED
+        self.cancel(*(kind for kind in Work if kind is not Work.CHORE))
+        for queue in self._queues.values():
+            queue.close()
+
+    def _note_activity(self, kind: Work) -> None:
+        if kind in _CHANGING_SCORES:
+            self._request_scoring()
+        self._listener.on_activity(kind)
+
+    def _request_scoring(self) -> None:
+        if self.scoring is Scoring.STOPPED:
+            return
+        if self.is_busy(Work.SCORING):
+            self.scoring = Scoring.OUTDATED
+            return
+        self.scoring = Scoring.DUE
+        rest = self._rested_at - time.monotonic() if self.is_busy(Work.IMPORT) else 0
+        self._loop.set_timer(max(rest, 0), self._score)
+
+    def _score(self, rows_first: bool = False) -> None:
+        if self.scoring is Scoring.STOPPED or self.is_busy(Work.SCORING):
+            return
+        self.scoring, began, queue = Scoring.RUNNING, time.monotonic(), self._queues[Work.SCORING]
+        priority = Priority(self._urgent, lambda part: queue.post(partial(self._publish, part)))
+
+        def done(snapshot: Snapshot | None) -> None:
+            rest = max(_REST_DURING_IMPORT * (time.monotonic() - began), 0.1) if self.snapshot.catalog else 0
+            self._rested_at, self._last_failure = time.monotonic() + rest, ""
+            if snapshot:
+                self._publish(snapshot)
+            self._end_pass()
+
+        def failed(error: Exception) -> None:
+            if str(error) != self._last_failure:  # polling would repeat it every second
+                self._last_failure = str(error)
+                self._listener.fail(error)
+            self._end_pass()
+
+        def cancelled() -> None:
+            self._listener.say(tr("Scoring was stopped, so some scores are old or missing. Refresh (F5) goes on."))
+            self._end_pass()
+
+        awaits_mail = rows_first or self.is_busy(Work.IMPORT)
+        queue.run(partial(updated, self._library, self.snapshot, priority, awaits_mail), done, failed, cancelled)
+
+    def _publish(self, snapshot: Snapshot, is_rescored: bool = True) -> None:
+        learnt = snapshot.trained.stamp.revision if snapshot.trained else -1
+        self.pending_marks = [mark for mark in self.pending_marks if mark.revision is None or mark.revision > learnt]
+        self.snapshot = snapshot.with_pending(
+            {key: label for mark in self.pending_marks for key, label in mark.labels.items()}
+        )
+        self._listener.on_snapshot(is_rescored)
+
+    def _end_pass(self) -> None:
+        if self.scoring is Scoring.RUNNING:
+            self.scoring = Scoring.RESTING
+        self._listener.on_pass()
+        if self.scoring is Scoring.OUTDATED:
+            self._request_scoring()
+        elif self.scoring is Scoring.RESTING:
+            awaits_rows = self.is_busy(Work.IMPORT) and not self.snapshot.catalog
+            self._loop.set_timer(_FIRST_ROWS_SECONDS if awaits_rows else POLL_SECONDS, self._score)
+        if self.is_settled:
+            waiting, self._waiting = self._waiting, []
+            for call in waiting:
+                call()

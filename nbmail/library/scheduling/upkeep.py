@@ -1,0 +1,112 @@
+"""Schedule the reading of sources, and mend what a lost file or a change of model leaves undone."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from nbmail.library.browse.rescoring import tokenize_missing
+from nbmail.library.ingest import importer
+from nbmail.library.ingest.importer import Report
+from nbmail.library.labels import backups
+from nbmail.library.library import Library, drop_damaged, is_rebuildable_damage
+from nbmail.library.scheduling.scheduler import Listener, Scheduler, Scoring, Work
+from nbmail.library.task import Task
+from nbmail.wording import sentences, tr
+
+
+class Upkeep:
+    def __init__(
+        self, library: Library, scheduler: Scheduler, listener: Listener, on_report: Callable[[Report], object]
+    ) -> None:
+        self._library, self._scheduler, self._listener, self._on_report = library, scheduler, listener, on_report
+        self._adding: list[Path] = []
+        self._tried_mending: object = None
+        self._dropped: list[object] = []
+        self._tended: object = None
+
+    def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
+        """Read these sources. With `quietly`, it is reported only if something changed or failed."""
+        self._adding = [*self._adding, *paths] if self._scheduler.is_busy(Work.IMPORT) else list(paths)
+        self._import(lambda task: importer.add(self._library, paths, task), quietly)
+
+    def refresh(self, quietly: bool = False) -> None:
+        self._import(lambda task: importer.refresh(self._library, task), quietly)
+
+    def rebuild(self) -> None:
+        self._import(lambda task: importer.rebuild(self._library, task), quietly=False)
+
+    def remove(self, source: Path) -> None:
+        """Take a source off the list. Reading makes way for that, and then goes on with the others."""
+        interrupted = self._adding if self._scheduler.is_busy(Work.IMPORT) else None
+        self._scheduler.cancel(Work.IMPORT)
+
+        def done(_: None) -> None:
+            self._listener.say(
+                tr("Removed {name} from the list. Its files and your labels are untouched.", name=source.name)
+            )
+            self._tried_mending = None
+            if interrupted is not None:
+                self.add([path for path in interrupted if importer.as_source(path) != source], quietly=True)
+                self.refresh(quietly=True)
+
+        self._scheduler.run(Work.BULK_CHANGE, lambda task: importer.remove(self._library, source, task), done)
+        self._scheduler.resume()
+
+    def rebuilds_after(self, error: BaseException) -> bool:
+        """Start making a damaged file again, if this error is about one. Each gets one try, as the disk may be failing."""
+        if not is_rebuildable_damage(error) or error.database in self._dropped:
+            return False
+        self._dropped.append(error.database)
+        self._scheduler.run(Work.IMPORT, lambda _: drop_damaged(error))
+        self.refresh(quietly=True)
+        self._listener.say(sentences(str(error), tr("It is being rebuilt.")))
+        return True
+
+    def after_pass(self) -> None:
+        """Start whatever the latest snapshot calls for, once nothing more pressing runs."""
+        scheduler, snapshot = self._scheduler, self._scheduler.snapshot
+        if not snapshot.is_whole or scheduler.scoring is not Scoring.RESTING:
+            return
+        state = (snapshot.index_version, snapshot.trained, snapshot.confirmed, snapshot.thresholds)
+        if state != self._tended and not scheduler.is_busy(Work.CHORE):
+            self._tended = state
+            scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library))
+        if not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE):
+            self._mend_gaps()
+
+    def _import(self, work: Callable[[Task], Report], quietly: bool) -> None:
+        def done(report: Report) -> None:
+            if not self._scheduler.is_busy(Work.IMPORT):
+                self._adding = []
+            if report.problems or report.new or report.gone or not quietly:
+                self._on_report(report)
+
+        def failed(error: Exception) -> None:
+            self._tried_mending = self._cause_of_gaps()
+            self._listener.fail(error)
+
+        def cancelled() -> None:
+            self._tried_mending = self._cause_of_gaps()
+            self._listener.say(tr("Reading was stopped, so the list is partial. Refresh (F5) reads the rest."))
+
+        self._tried_mending = None
+        self._scheduler.run(Work.IMPORT, work, done, failed, cancelled)
+        self._scheduler.resume()
+
+    def _cause_of_gaps(self) -> object:
+        trained = self._scheduler.snapshot.trained
+        return trained and trained.scorer.model, self._library.index.discards
+
+    def _mend_gaps(self) -> None:
+        """Read what a lost index or a change of model lacks. It is tried once, since a source may be unplugged."""
+        snapshot, library = self._scheduler.snapshot, self._library
+        unfinished = snapshot.catalog.unfinished_sources
+        if self._tried_mending == self._cause_of_gaps() or (snapshot.scored.all() and not unfinished):
+            return
+
+        def work(task: Task) -> Report:
+            report = importer.add(library, unfinished, task)
+            tokenize_missing(library, snapshot.catalog, task)
+            return report
+
+        self._import(work, quietly=True)
+        self._tried_mending = self._cause_of_gaps()
