@@ -36,7 +36,7 @@ def to_log_odds(probability: float) -> float:
 
 
 def decide(log_odds: Floats, leanings: Floats, thresholds: Thresholds, labels: Ints | None = None) -> Decisions:
-    """Give each message its verdict and the reason for it. The window, the commands and the integrations all ask here."""
+    """Give each message its verdict and the reason for it. The window, commands and integrations all ask here."""
     verdicts, reasons = np.full(len(log_odds), UNSURE, np.int8), np.full(len(log_odds), Reason.SCORE, np.int8)
     verdicts[log_odds < to_log_odds(thresholds.ham)] = HAM
     verdicts[log_odds > to_log_odds(thresholds.spam)] = SPAM

@@ -81,7 +81,7 @@ def copies_by_verdict(snapshot: Snapshot, verdicts: Sequence[int]) -> Ints:
 
 def catch_up(library: Library, sources: list[Path], task: Task) -> importer.Report:
     """Mail that arrived since the last import belongs in an export too."""
-    report = importer.add(library, sources, task)
+    report = importer.add(library, sources, task, thorough=True)
     if report.problems:
         raise NbmailError(report.problems[0])
     return report

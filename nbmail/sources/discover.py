@@ -150,7 +150,8 @@ class Discovery:
             status, has_msf = path.stat(), path.with_name(f"{path.name}.msf").exists()
             folder = _mbox_folder(path, names)
             reader = partial(read_mbox, str(path), folder, self._findings, has_msf)
-            yield MailFile(str(path), status.st_size, stamp_of(status, (folder, has_msf)), reader)
+            context = ascii((folder, has_msf))
+            yield MailFile(str(path), status.st_size, stamp_of(status, context), reader, reader, context)
         elif kind is Kind.MESSAGE:
             yield self._single(path, _folder_name(own), Flag.NONE)
         elif kind is Kind.OUTLOOK:

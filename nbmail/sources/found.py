@@ -78,6 +78,10 @@ class MailFile(NamedTuple):
     stamp: str
     """Differs whenever `messages` could."""
     messages: Callable[[], Iterator[Found]]
+    messages_after: Callable[[int], Iterator[Found]] | None = None
+    """Of a file that can grow: yields the messages after the one that ends at this offset."""
+    context: str = ""
+    """Whatever else than the file's bytes decides what its messages yield."""
 
 
 def stamp_of(status: os.stat_result, context: object = "") -> str:

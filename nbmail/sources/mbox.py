@@ -14,26 +14,29 @@ _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
 _TAKEOUT_SEPARATOR = re.compile(rb"From \d+@xxx ")
 
 
-def read_mbox(path: str, folder: str, findings: Findings, has_msf: bool = False) -> Iterator[Found]:
+def read_mbox(path: str, folder: str, findings: Findings, has_msf: bool = False, after: int = 0) -> Iterator[Found]:
     with failing_as("read", path), open(path, "rb", buffering=0) as file:
-        yield from mbox_messages(path, reader_of(file.fileno()), folder, findings, has_msf)
+        yield from mbox_messages(path, reader_of(file.fileno()), folder, findings, has_msf, after)
 
 
 def mbox_messages(
-    path: str, read_at: ReadAt, folder: str, findings: Findings, has_msf: bool = False
+    path: str, read_at: ReadAt, folder: str, findings: Findings, has_msf: bool = False, after: int = 0
 ) -> Iterator[Found]:
-    """A sender can forge any header, so each counts only in a store whose client writes it."""
+    """Yield an mbox's messages, or only those after the one that ends at the offset `after`.
+
+    A sender can forge any header, so each counts only in a store whose client writes it.
+    """
     splitter = Splitter(read_at)
     thunderbird = has_msf or bool(_THUNDERBIRD_SEPARATOR.match(splitter.first_separator))
     gmail = bool(_TAKEOUT_SEPARATOR.match(splitter.first_separator))
     imap_server = False
-    if splitter.has_banner:
+    if splitter.has_banner and not after:
         findings.left_out[LeftOut.BANNER] += 1
-    for number, entry in enumerate(splitter.entries(trust_length=not (thunderbird or gmail))):
+    for number, entry in enumerate(splitter.entries(not (thunderbird or gmail), after)):
         location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.quoted)
         head = b"\n" + head_of(raw)
         is_own = entry.separator.startswith(OWN_SEPARATOR)
-        if number == 0 and not (thunderbird or gmail or is_own):
+        if number == 0 and not (after or thunderbird or gmail or is_own):
             imap_server = b"\nX-IMAP:" in head or b"\nX-IMAPbase:" in head
             if b"\nX-IMAP:" in head and b"\nreceived:" not in head.lower() and b"INTERNAL DATA" in head.upper():
                 findings.left_out[LeftOut.BOOKKEEPING] += 1

@@ -44,9 +44,13 @@ class Splitter:
             return self._block[inside : inside + size]
         return self._read_at(offset, size)
 
-    def entries(self, trust_length: bool = True) -> Iterator[MboxEntry]:
-        """Past the file's banner, every byte but the separators and their blank lines is in some entry."""
-        position, separator = self._first, self.first_separator
+    def entries(self, trust_length: bool = True, after: int = 0) -> Iterator[MboxEntry]:
+        """Yield where each message lies, or each after the one that ends at the offset `after`.
+
+        Past the file's banner, every byte but the separators and their blank lines is in some entry.
+        """
+        position = self._next_separator(after) if after else self._first
+        separator = self._line_at(position) if after else self.first_separator
         while self.read(position, 1):
             start = position + len(separator)
             declared = self._declared_end(start) if trust_length and not separator.startswith(OWN_SEPARATOR) else None

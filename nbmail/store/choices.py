@@ -29,6 +29,9 @@ class ChoiceStore:
     def sources(self) -> list[Path]:
         return [path_from(stored) for (stored,) in self._file.rows("SELECT path FROM sources ORDER BY number")]
 
+    def has_source(self, path: Path) -> bool:
+        return bool(self._file.rows("SELECT 1 FROM sources WHERE path = ?", bytes(path)))
+
     def add_sources(self, *paths: Path) -> None:
         self._file.edit("INSERT OR IGNORE INTO sources (path) VALUES (?)", zip(map(bytes, paths)))
 

@@ -85,11 +85,6 @@ class Database:
         with self.writing() as connection:
             connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
-    def change_count(self) -> tuple[int, int]:
-        """For one thread: it differs after any other connection's write, or a rebuild."""
-        version = self.rows("PRAGMA data_version")[0][0]
-        return self.discards, version
-
     def close(self) -> None:
         """A thread that is using its connection finishes on it. Any later use opens the file again."""
         with self._lock:

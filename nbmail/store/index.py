@@ -1,9 +1,12 @@
 """The index: what each source holds, each message's summary and words, and its token ids."""
 
+import contextlib
 import json
 import os
+import sqlite3
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -62,8 +65,9 @@ class Index(Database):
         );
         CREATE TABLE files (
             number INTEGER PRIMARY KEY, source INTEGER NOT NULL, path BLOB NOT NULL, position INTEGER NOT NULL,
-            stamp TEXT, left_out TEXT, UNIQUE (source, path)
+            record TEXT, UNIQUE (source, path)
         );
+        CREATE INDEX files_by_path ON files (path);
         CREATE TABLE placements (
             number INTEGER PRIMARY KEY, source INTEGER NOT NULL, folders TEXT NOT NULL, flags INTEGER NOT NULL,
             UNIQUE (source, folders, flags)
@@ -83,6 +87,9 @@ class Index(Database):
             number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, messages BLOB NOT NULL,
             documents BLOB NOT NULL
         );
+        CREATE TABLE search_queue (
+            number INTEGER PRIMARY KEY, messages BLOB NOT NULL, checksum INTEGER NOT NULL, texts BLOB NOT NULL
+        );
         CREATE VIRTUAL TABLE search USING fts5 (
             sender, subject, body, content = '', columnsize = 0,
             tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
@@ -96,6 +103,24 @@ class Index(Database):
             FROM (VALUES ('messages'), ('chunks'))
     """
 
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """Change the index, all or nothing, and raise its revision."""
+        with super().writing() as connection:
+            yield connection
+            connection.execute(
+                "INSERT INTO meta VALUES ('revision', 1) ON CONFLICT (key) DO UPDATE SET value = value + 1"
+            )
+
+    def writing_search(self) -> AbstractContextManager[sqlite3.Connection]:
+        """Change only the search tables. The revision stays, since no list has to be loaded again."""
+        return super().writing()
+
+    def revision(self) -> tuple[int, int]:
+        """Get a value that differs after any change to the listed mail, by any process, and after a rebuild."""
+        number = self.meta("revision", 0)
+        return self.discards, number
+
     def source_states(self) -> dict[Path, SourceState]:
         rows = self.rows("SELECT path, complete, problems FROM sources")
         return {path_from(path): SourceState(bool(done), json.loads(problems)) for path, done, problems in rows}
@@ -103,9 +128,9 @@ class Index(Database):
     def has_files_at(self, place: Path, source: Path | None = None) -> bool:
         """Whether that file, or any in that folder, is indexed: as part of `source`, if one is given."""
         query = """SELECT 1 FROM files f JOIN sources s ON s.number = source
-            WHERE (f.path = ? OR substr(f.path, 1, ?) = ?) AND s.path = ifnull(?, s.path) LIMIT 1"""
-        folder = bytes(place) + os.sep.encode()
-        return bool(self.rows(query, bytes(place), len(folder), folder, source and bytes(source)))
+            WHERE (f.path = ? OR (f.path >= ? AND f.path < ?)) AND s.path = ifnull(?, s.path) LIMIT 1"""
+        inside, past = (bytes(place) + bytes([ord(os.sep) + step]) for step in (0, 1))
+        return bool(self.rows(query, bytes(place), inside, past, source and bytes(source)))
 
     def placements(self) -> dict[int, Placement]:
         rows = self.rows("SELECT p.number, path, folders, flags FROM placements p JOIN sources s ON s.number = source")

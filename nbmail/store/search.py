@@ -30,37 +30,36 @@ class SearchTerms:
     conditions: list[tuple[str, object]] = field(default_factory=list)
 
 
-def parse_query(text: str) -> SearchTerms:
-    query = SearchTerms()
+def parse_search(text: str) -> SearchTerms:
+    terms = SearchTerms()
     text = printable(undisguise(text)).replace("“", '"').replace("”", '"')
-    terms = [term for term in _TERM.findall(text) if term[1].strip() or term[2]]
-    for operator, quoted, bare in terms[:MOST_TERMS]:
+    words = [term for term in _TERM.findall(text) if term[1].strip() or term[2]]
+    for operator, quoted, bare in words[:MOST_TERMS]:
         operator, value = operator.lower(), (quoted or bare)[:500]
         if operator == "has" and "attachments".startswith(value.lower()):
-            query.conditions.append(("has_attachment = ?", True))
+            terms.conditions.append(("has_attachment = ?", True))
         elif operator in ("before", "after") and (start := _start_of(value)) is not None:
-            query.conditions.append(("date < ?" if operator == "before" else "date >= ?", start))
+            terms.conditions.append(("date < ?" if operator == "before" else "date >= ?", start))
         elif not any(map(str.isalnum, value)):
             column = _COLUMNS.get(operator, "subject || ' ' || sender")
-            query.conditions.append((f"instr({column}, ?)", value))
+            terms.conditions.append((f"instr({column}, ?)", value))
         else:
-            words = value if operator in _COLUMNS else f"{operator} {value}"
+            phrase = value if operator in _COLUMNS else f"{operator} {value}"
             scope = f"{_COLUMNS[operator]} : " if operator in _COLUMNS else ""
             # One letter would match the start of nearly every message, slowly.
             is_prefix = bare and len(re.split(r"[\W_]+", searchable(bare).strip())[-1]) > 1
-            query.phrases.append(scope + '"' + searchable(words).replace('"', " ") + '"' + "*" * bool(is_prefix))
-    return query
+            terms.phrases.append(scope + '"' + searchable(phrase).replace('"', " ") + '"' + "*" * bool(is_prefix))
+    return terms
 
 
-def search(index: Index, text: str) -> Ints | None:
-    """The numbers of the matching messages, or None if the text asks for nothing."""
-    query = parse_query(text)
-    conditions = list(query.conditions)
-    if query.phrases:
+def search(index: Index, terms: SearchTerms) -> Ints | None:
+    """Find the numbers of the matching messages, or None if the terms ask for nothing."""
+    conditions = list(terms.conditions)
+    if terms.phrases:
         matching = "SELECT rowid FROM search WHERE search MATCH ?"
         if not conditions:
-            return index.integers(matching, " AND ".join(query.phrases))
-        conditions.append((f"number IN ({matching})", " AND ".join(query.phrases)))
+            return index.integers(matching, " AND ".join(terms.phrases))
+        conditions.append((f"number IN ({matching})", " AND ".join(terms.phrases)))
     if not conditions:
         return None
     where = " AND ".join(condition for condition, _ in conditions)

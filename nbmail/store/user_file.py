@@ -62,7 +62,8 @@ class UserFile(Database):
             )
         else:
             text = tr(
-                "The label store {path} is damaged; `nbmail reset` sets it aside and starts again, as there is no backup.",
+                "The label store {path} is damaged; `nbmail reset` sets it aside and starts again, "
+                "as there is no backup.",
                 path=path,
             )
         return LabelsDamaged(self, text)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import Bools, Ints
+from nbmail.engine.arrays import Bools, Ints, run_starts
 from nbmail.errors import NbmailError
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.sources.folder_names import Role
@@ -129,7 +129,7 @@ class Catalog:
             names = {"/".join(parts[:depth]) for parts in paths for depth in range(1, len(parts) + 1)}
             for name in (None, *names):
                 members.setdefault(Place(source, name), []).append(rows)
-        return {place: _count_distinct(rows, len(self)) for place, rows in members.items()}
+        return {place: _count_distinct(rows) for place, rows in members.items()}
 
 
 def role_at(placement: Placement) -> Role | None:
@@ -179,8 +179,5 @@ def summaries(library: Library, numbers: Sequence[int]) -> dict[int, Summary]:
     return library.index.summaries(numbers)
 
 
-def _count_distinct(parts: list[Ints], size: int) -> int:
-    seen = np.zeros(size, np.bool_)
-    for rows in parts:
-        seen[rows] = True
-    return int(np.count_nonzero(seen))
+def _count_distinct(parts: list[Ints]) -> int:
+    return int(np.count_nonzero(run_starts(np.sort(np.concatenate(parts))))) if parts else 0

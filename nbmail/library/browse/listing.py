@@ -11,8 +11,8 @@ from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
 from nbmail.library.browse.catalog import MESSAGE, Catalog, Place, Summary, source_label_at
 from nbmail.library.browse.rescoring import current
+from nbmail.library.browse.searching import matching
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.views import matching
 from nbmail.library.ingest.importer import as_source
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
@@ -45,9 +45,8 @@ def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
     """The added sources that these paths or names stand for; all of them for none."""
     added, found = library.sources(), []
     for path in paths:
-        matches = [source for source in added if source == as_source(path)] or [
-            source for source in added if source.name == str(path)
-        ]
+        source = as_source(path)
+        matches = [source] if library.choices.has_source(source) else [one for one in added if one.name == str(path)]
         if not matches:
             raise NbmailError(f"{path} is not an added source; `nbmail sources` lists them.")
         found += matches
@@ -63,7 +62,7 @@ def choose(library: Library, wanted: Filter, task: Task) -> tuple[Snapshot, Ints
     chosen = catalog.copies_where(lambda placement: placement.source in sources)
     if wanted.folders:
         chosen &= np.any([_in_folder(catalog, name) for name in wanted.folders], axis=0)
-    rows = matching(library, catalog, wanted.search)
+    rows = matching(library, catalog, wanted.search, task)
     if wanted.verdicts:
         rows &= np.isin(snapshot.verdicts, [NAMES.index(name) for name in wanted.verdicts])
     return snapshot, np.flatnonzero(chosen & rows[catalog.copy_rows])

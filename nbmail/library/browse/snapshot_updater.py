@@ -13,14 +13,14 @@ from nbmail.library.task import Task
 
 @rebuilds_if_damaged
 def updated(library: Library, snapshot: Snapshot, priority: Priority, awaits_mail: bool, task: Task) -> Snapshot | None:
-    """Redo what is outdated, or return None if nothing is. Call it from one thread, whose connection notices changes.
+    """Redo what is outdated, or return None if nothing is.
 
     `priority` hears of partial snapshots: first the new rows, then the visible ones' scores. With `awaits_mail`, an
     empty catalog is not scored, since loading the model would hold up the first rows.
     """
     for database in library.databases:
         database.notice_replacement()
-    index_version = (library.index.change_count(), library.sources())
+    index_version = (library.index.revision(), library.sources())
     if index_version != snapshot.index_version:
         catalog = load_catalog(library, snapshot.catalog)
         _ = catalog.row_of_id, catalog.source_order, catalog.folder_counts  # made here, and not on the UI thread

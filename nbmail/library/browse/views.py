@@ -8,10 +8,11 @@ import numpy as np
 from nbmail.engine import review
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
 from nbmail.library.browse.catalog import Catalog, Place
+from nbmail.library.browse.searching import matching
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import review_batch
 from nbmail.library.library import Library
-from nbmail.store.search import search
+from nbmail.library.task import Task
 
 
 class View(enum.Enum):
@@ -59,18 +60,10 @@ def view_counts(snapshot: Snapshot) -> dict[View, int]:
     return counts | {View.REVIEW: min(counts[View.REVIEW], review.BATCH)}
 
 
-def matching(library: Library, catalog: Catalog, text: str) -> Bools:
-    numbers = search(library.index, text)
-    found = np.full(len(catalog) + 1, numbers is None)
-    if numbers is not None:
-        found[catalog.rows_of(numbers)] = True
-    return found[:-1]
-
-
-def select(library: Library, snapshot: Snapshot, query: Query) -> Ints:
+def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None = None) -> Ints:
     """The numbers of the messages to show, each once."""
     catalog = snapshot.catalog
-    chosen = members(snapshot, query.view) & matching(library, catalog, query.text)
+    chosen = members(snapshot, query.view) & matching(library, catalog, query.text, task or Task())
     if query.place != Place():
         chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
     if query.sender is not None:

@@ -16,6 +16,7 @@ from nbmail.store.index import Summary
 from nbmail.store.index_writer import Parsed
 from nbmail.store.labels import KeptMessage
 from nbmail.store.search import searchable
+from nbmail.store.search_writer import pack_texts, unpack_texts
 
 SEARCHED_CHARACTERS = 200_000
 
@@ -68,7 +69,7 @@ def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
         Summary(one.id, one.subject, one.sender, one.sender_name, one.date, raw.size, one.has_attachment, one.problem)
         for one, raw in zip(messages, batch, strict=True)
     ]
-    return Parsed(summaries, texts, model.documents(tokenized).compacted())
+    return Parsed(summaries, pack_texts(texts), model.documents(tokenized).compacted())
 
 
 def parse_one_by_one(model_name: str, batch: list[Raw], in_worker: Callable[[list[Raw]], Parsed]) -> Parsed:
@@ -76,7 +77,7 @@ def parse_one_by_one(model_name: str, batch: list[Raw], in_worker: Callable[[lis
     parts = list(one_by_one(batch, in_worker, lambda raw: parse(model_name, [raw], bodies=False)))
     return Parsed(
         [part.summaries[0] for part in parts],
-        [part.search_texts[0] for part in parts],
+        pack_texts([unpack_texts(part.search_texts)[0] for part in parts]),
         Documents.joined([part.documents for part in parts]),
     )
 

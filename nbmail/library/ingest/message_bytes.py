@@ -52,7 +52,7 @@ class MessageFetcher:
             if not self._task or not changed:
                 raise failure
             self._rescans += set(changed)
-            importer.add(self._library, changed, self._task)
+            importer.add(self._library, changed, self._task, thorough=True)
 
 
 def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Generator[Raw, None, None]:

@@ -1,9 +1,11 @@
 """Schedule the reading of sources, and mend what a lost file or a change of model leaves undone."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from nbmail.library.browse.rescoring import tokenize_missing
+from nbmail.library.browse.searching import index_words
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.importer import Report
 from nbmail.library.labels import backups
@@ -22,14 +24,15 @@ class Upkeep:
         self._tried_mending: object = None
         self._dropped: list[object] = []
         self._tended: object = None
+        self._searchable: object = None
 
     def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
         """Read these sources. With `quietly`, it is reported only if something changed or failed."""
         self._adding = [*self._adding, *paths] if self._scheduler.is_busy(Work.IMPORT) else list(paths)
         self._import(lambda task: importer.add(self._library, paths, task), quietly)
 
-    def refresh(self, quietly: bool = False) -> None:
-        self._import(lambda task: importer.refresh(self._library, task), quietly)
+    def refresh(self, quietly: bool = False, thorough: bool = False) -> None:
+        self._import(lambda task: importer.refresh(self._library, task, thorough), quietly)
 
     def rebuild(self) -> None:
         self._import(lambda task: importer.rebuild(self._library, task), quietly=False)
@@ -52,7 +55,7 @@ class Upkeep:
         self._scheduler.resume()
 
     def rebuilds_after(self, error: BaseException) -> bool:
-        """Start making a damaged file again, if this error is about one. Each gets one try, as the disk may be failing."""
+        """Start rebuilding the damaged file that this error names, if any. It gets one try: the disk may be failing."""
         if not is_rebuildable_damage(error) or error.database in self._dropped:
             return False
         self._dropped.append(error.database)
@@ -72,6 +75,12 @@ class Upkeep:
             scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library))
         if not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE):
             self._mend_gaps()
+        if snapshot.catalog is not self._searchable and not scheduler.is_busy(Work.IMPORT, Work.SEARCH_INDEX):
+            self._searchable = snapshot.catalog
+            scheduler.run(Work.SEARCH_INDEX, partial(index_words, self._library), cancelled=self._note_stopped_search)
+
+    def _note_stopped_search(self) -> None:
+        self._listener.say(tr("The next search will finish preparing."))
 
     def _import(self, work: Callable[[Task], Report], quietly: bool) -> None:
         def done(report: Report) -> None:

@@ -2,7 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbmail.store.search import search
+from nbmail.library.browse.searching import index_words
+from nbmail.library.task import Task
+from nbmail.store import search_writer
+from nbmail.store.search import parse_search, search
 from tests.support import column, message, nbmail, read_mbox, write_mbox
 
 ATTACHED = 'Content-Type: application/pdf; name="a.pdf"\n'
@@ -63,7 +66,23 @@ def test_export_by_search(mailbox, tmp_path):
     )
 )
 def test_no_text_widens_a_search_or_acts_as_an_operator(mailbox, library, pieces):
-    roof = set(search(library.index, "roof").tolist())
-    assert len(roof) == 2
-    assert set(search(library.index, f"roof {''.join(pieces)}").tolist()) <= roof
-    assert not len(search(library.index, f"nosuchword {''.join(pieces)}"))
+    def found(text):
+        return set(search(library.index, parse_search(text)).tolist())
+
+    index_words(library, Task())
+    assert len(found("roof")) == 2
+    assert found(f"roof {''.join(pieces)}") <= found("roof")
+    assert not found(f"nosuchword {''.join(pieces)}")
+
+
+def test_words_are_indexed_after_the_import_and_without_reloading_the_list(mailbox, library):
+    assert search_writer.queued_batches(library.index)
+    revision = library.index.revision()
+    assert column("subject", "--search", "leaks") == ["Roof quote"]
+    assert not search_writer.queued_batches(library.index)
+    assert library.index.revision() == revision
+
+
+def test_a_damaged_queue_is_rebuilt_and_the_search_misses_nothing(mailbox, library):
+    library.index.rows("UPDATE search_queue SET texts = substr(texts, 1, 40)")
+    assert column("subject", "--search", "leaks") == ["Roof quote"]

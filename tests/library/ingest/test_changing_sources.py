@@ -25,7 +25,7 @@ def test_only_appended_mail_is_parsed(tmp_path, parsed):
     nbmail("add", write_mbox(tmp_path / "box", MAIL[:5]))
     nbmail("refresh")
     assert nbmail("add", write_mbox(tmp_path / "box", MAIL[:7])).out == "7 messages, 2 new.\n"
-    assert parsed == [5, 2]
+    assert parsed == [5, 3]  # the former last one too, since it might have been half written
 
 
 def test_a_half_written_message_is_replaced_by_the_whole(tmp_path):

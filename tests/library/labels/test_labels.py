@@ -21,6 +21,7 @@ from nbmail.mail.message import Message
 from nbmail.store import labels as label_store
 from nbmail.store import migrations
 from nbmail.store.labels import Action, History, KeptMessage, Mark, Verb
+from nbmail.store.user_file import LabelsDamaged
 from tests.support import column, invented, listed, many, message, nbmail, teach, write, write_mbox
 
 WINDOW, MARK = History("window"), Action(Verb.MARK)
@@ -178,6 +179,6 @@ def test_marking_again_after_an_undo_keeps_the_copy(library):
 def test_a_label_without_its_message_is_damage(library):
     library.labels.apply([Mark(POOL[0].id, "spam", POOL[0])], MARK, WINDOW)
     library.labels.rows("DELETE FROM kept_messages")
-    assert not library.labels.kept_messages_are_whole()
-    with pytest.raises(label_store.LabelsDamaged):
+    assert not library.labels.is_whole()
+    with pytest.raises(LabelsDamaged):
         training.trained(library, Task())

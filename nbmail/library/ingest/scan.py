@@ -1,0 +1,106 @@
+"""Read what has changed in a source's files, and pick out the messages that need parsing."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from nbmail.errors import NbmailError
+from nbmail.library.ingest.batch_jobs import Raw
+from nbmail.library.ingest.worker_pool import batched
+from nbmail.library.task import Task
+from nbmail.sources.found import Findings, LeftOut, Location, MailFile
+from nbmail.sources.mbox_growth import add_head, has_only_grown
+from nbmail.store.index_writer import Batch, Checkpoint, CopyRow, FileEnd, FileRecord, KnownMessages, SourceWriter
+from nbmail.wording import tr, tr_count
+
+_Item = tuple[CopyRow | FileEnd, Raw | None]
+"""Something to record, with its message if that is not known yet."""
+
+_MESSAGES_PER_REPORT = 100
+
+
+class Scan:
+    def __init__(
+        self, source: Path, writer: SourceWriter, known: KnownMessages, findings: Findings, task: Task, thorough: bool
+    ) -> None:
+        self._name, self._writer, self._known = source.name, writer, known
+        self._findings, self._task, self._thorough = findings, task, thorough
+        self._seen = 0
+
+    def jobs(self, files: Iterable[MailFile]) -> Iterator[tuple[Batch, list[Raw], int]]:
+        """Yield the work for `in_workers`: what to record, the messages to parse for it, and their size."""
+        for items in batched(self._items(files), lambda item: len(item[1].data) if item[1] else 0):
+            raws = [raw for _, raw in items if raw]
+            batch = Batch(
+                copies=[row for row, _ in items if isinstance(row, CopyRow)],
+                ends=[row for row, _ in items if isinstance(row, FileEnd)],
+                parsed_checksums=[raw.checksum for raw in raws],
+            )
+            yield batch, raws, sum(len(raw.data) for raw in raws)
+
+    def _items(self, files: Iterable[MailFile]) -> Iterator[_Item]:
+        self._task.report(tr("Reading {name}", name=self._name))
+        try:
+            for file in files:
+                earlier = self._writer.visit(file.path)
+                if (
+                    earlier
+                    and file.stamp
+                    and earlier.stamp == file.stamp
+                    and (earlier.read_whole or not self._thorough)
+                ):
+                    self._count_left_out(earlier.left_out)
+                else:
+                    yield from self._read(file, self._checkpoint_of(file, earlier))
+        except NbmailError as error:
+            self._findings.failed("", error)  # nothing is known about any of it, so nothing counts as gone
+
+    def _checkpoint_of(self, file: MailFile, earlier: FileRecord | None) -> Checkpoint | None:
+        """Find where reading can go on, if the file has only grown."""
+        checkpoint = earlier.checkpoint if earlier and earlier.stamp and not self._thorough else None
+        if not (
+            checkpoint and file.messages_after and file.size > checkpoint.size and checkpoint.context == file.context
+        ):
+            return None
+        last, spans = self._writer.copies_up_to(file.path, checkpoint.copies)
+        return checkpoint if has_only_grown(Location(file.path, *last), spans, checkpoint.heads) else None
+
+    def _read(self, file: MailFile, start: Checkpoint | None) -> Iterator[_Item]:
+        left_out, before = self._findings.left_out, self._findings.left_out.copy()
+        count, offset, heads = (start.copies, start.offset, start.heads) if start else (0, 0, 0)
+        self._count_left_out(start.left_out if start else {})
+        # The last message may be half written, so the checkpoint lies after the one before it.
+        latest, previous = (count, offset, heads, dict(left_out)), None
+        try:
+            for found in file.messages_after(offset) if start and file.messages_after else file.messages():
+                location = found.location
+                is_known = not start and location.checksum in self._known
+                yield (
+                    CopyRow(file.path, count, *location[1:], found.folders, found.flags),
+                    (None if is_known else Raw.at(location, found.raw)),
+                )
+                count, heads = count + 1, add_head(heads, found.raw)
+                previous, latest = latest, (count, location.offset + location.length, heads, dict(left_out))
+                self._report(file, location.offset if count > 1 else None)
+        except NbmailError as error:
+            self._findings.failed(file.path, error)
+            return
+        checkpoint = None
+        if file.messages_after and previous and previous[0]:
+            checkpoint = Checkpoint(*previous[:3], _codes(Counter(previous[3]) - before), file.size, file.context)
+        yield FileEnd(file.path, count, FileRecord(file.stamp, _codes(left_out - before), not start, checkpoint)), None
+
+    def _count_left_out(self, counts: dict[str, int]) -> None:
+        self._findings.left_out.update({LeftOut(code): count for code, count in counts.items()})
+
+    def _report(self, file: MailFile, offset: int | None) -> None:
+        self._seen += 1
+        if self._seen % _MESSAGES_PER_REPORT == 0:
+            text = tr_count(
+                "Reading {name}: {count} message", "Reading {name}: {count} messages", self._seen, name=self._name
+            )
+            self._task.report(text, *(() if offset is None else (offset, max(file.size, offset))))
+
+
+def _codes(left_out: Counter[LeftOut]) -> dict[str, int]:
+    return {reason.value: count for reason, count in left_out.items()}
