@@ -1,9 +1,10 @@
 """Views, pages, sources and folders, with live counts."""
 
 import enum
+from collections.abc import Collection
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
@@ -40,21 +41,24 @@ class Sidebar(QTreeWidget):
         self.setAccessibleName("Views and folders")
         self.setHeaderHidden(True)
         self.setIndentation(0)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_SidebarDelegate(self))
         self.setMinimumWidth(150)
         self.items: dict[Destination, QTreeWidgetItem] = {}
         self._catalog: Catalog | None = None
+        self._place_counts: dict[Place, int] = {}
+        """The count that each source and folder shows."""
         for title, destinations in _SECTIONS.items():
             self._add_heading(title)
             for destination in destinations:
                 self.items[destination] = QTreeWidgetItem(self, [destination.value])
         self._add_heading("Sources")
+        self._destinations = {id(item): destination for destination, item in self.items.items()}
         self.setCurrentItem(self.items[View.ALL])
         self.currentItemChanged.connect(lambda *_: self.chosen.emit(self.destination or View.ALL))
 
     @property
     def destination(self) -> Destination | None:
-        return next((destination for destination, item in self.items.items() if item is self.currentItem()), None)
+        return self._destinations.get(id(self.currentItem()))
 
     @property
     def source(self) -> Path | None:
@@ -94,49 +98,75 @@ class Sidebar(QTreeWidget):
         item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, f"{count:,} messages")
 
     def _show_places(self, catalog: Catalog) -> None:
+        """Bring the sources and folders up to date. If the current one is gone, go to All."""
         counts, current = catalog.folder_counts, self.destination
-        self.blockSignals(True)
-        for place in [key for key in reversed(self.items) if isinstance(key, Place) and key not in counts]:
-            item = self.items.pop(place)
-            (item.parent() or self.invisibleRootItem()).removeChild(item)
-        new = [place for place in counts if place not in self.items]
-        for place in sorted(new, key=lambda place: -1 if place.folder is None else len(place.folder)):  # parents first
-            self._add_place(place)
-        for place, count in counts.items():
-            self._set_count(place, count)
-        for source, state in catalog.sources.items():
-            item = self.items[Place(source)]
-            item.setText(0, "⚠ " * bool(state.problems) + one_line(source.name or str(source)))
-            item.setToolTip(0, as_tooltip("\n".join(map(one_line, [str(source), *state.problems]))))
-            # One folder says no more than its source does.
-            for child in _children(item):
-                child.setHidden(item.childCount() == 1 and not child.childCount())
-        self.blockSignals(False)
+        # While a layout is pending, Qt does not search its rows for each item that changes.
+        self.scheduleDelayedItemsLayout()
+        with QSignalBlocker(self):
+            if counts.keys() != self._place_counts.keys():
+                self._rebuild_places(counts)
+            for place, count in counts.items():
+                if count != self._place_counts.get(place):
+                    self._set_count(place, count)
+            self._place_counts = counts
+            for source, state in catalog.sources.items():
+                item = self.items[Place(source)]
+                item.setText(0, "⚠ " * bool(state.problems) + one_line(source.name or str(source)))
+                item.setToolTip(0, as_tooltip("\n".join(map(one_line, [str(source), *state.problems]))))
         if current not in self.items:
             self.go_to(View.ALL)
 
-    def _add_place(self, place: Place) -> None:
-        if place.folder is None:
-            self.items[place] = QTreeWidgetItem(self)
-            self.items[place].setExpanded(True)
-            return
-        above, _, name = place.folder.rpartition("/")
-        parent = self.items[Place(place.source, above if "/" in place.folder else None)]
-        self.items[place] = item = QTreeWidgetItem([one_line(name)])
-        key = _name_order(item.text(0))
-        parent.insertChild(sum(_name_order(child.text(0)) < key for child in _children(parent)), item)
-        item.setExpanded(True)
+    def _rebuild_places(self, counts: dict[Place, int]) -> None:
+        """Replace the items of all sources and folders, keeping what is current, collapsed and scrolled to.
+
+        The tree is built outside the widget, since Qt visits every expanded item for each row inserted into it.
+        """
+        current, scrolled = self.destination, self.verticalScrollBar().value()
+        old = {place: self.items.pop(place) for place in self._place_counts}
+        collapsed = {place for place, item in old.items() if item.childCount() and not item.isExpanded()}
+        sources = [place for place in old | counts if place.folder is None and place in counts]
+        first = self.topLevelItemCount() - sum(place.folder is None for place in old)
+        self.setCurrentItem(self.items[View.ALL])  # or Qt would move it along as each source goes
+        while self.topLevelItemCount() > first:
+            self.takeTopLevelItem(self.topLevelItemCount() - 1)
+
+        new = _folder_tree(counts)
+        self.items.update(new.items())
+        self._destinations = {id(item): destination for destination, item in self.items.items()}
+        for place, count in counts.items():
+            self._set_count(place, count)
+        self._place_counts = counts
+        self.addTopLevelItems([new[source] for source in sources])
+        self.scheduleDelayedItemsLayout()
+        for place, item in new.items():
+            if item.childCount() and place not in collapsed:
+                item.setExpanded(True)
+        for source in sources:
+            # One folder says no more than its source does.
+            if new[source].childCount() == 1 and (only := new[source].child(0)) and not only.childCount():
+                only.setHidden(True)
+        if current in self.items:
+            self.setCurrentItem(self.items[current])
+        self.executeDelayedItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
 
 
-def _children(item: QTreeWidgetItem) -> list[QTreeWidgetItem]:
-    return [child for at in range(item.childCount()) if (child := item.child(at))]
+def _folder_tree(places: Collection[Place]) -> dict[Place, QTreeWidgetItem]:
+    """Make an item for each place, with each folder under its parent and in order among its siblings."""
+    names = {place: one_line((place.folder or "").rpartition("/")[2]) for place in places}
+    items = {place: QTreeWidgetItem([name]) for place, name in names.items()}
+    for place in sorted(places, key=lambda place: (_name_order(names[place]), place.folder or "")):
+        if place.folder is not None:
+            above, slash, _ = place.folder.rpartition("/")
+            items[Place(place.source, above if slash else None)].addChild(items[place])
+    return items
 
 
 def _name_order(name: str) -> tuple[bool, str]:
     return name.casefold() != "inbox", name.casefold()
 
 
-class _Painter(QStyledItemDelegate):
+class _SidebarDelegate(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(100, option.fontMetrics.height() + (10 if index.flags() else 16))
 
