@@ -8,8 +8,6 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
-    QCheckBox,
-    QDialog,
     QHeaderView,
     QLabel,
     QLayout,
@@ -18,8 +16,6 @@ from PySide6.QtWidgets import (
     QTableView,
     QWidget,
 )
-
-from nbmail.mail.text import wrap_long
 
 STRETCH = None
 
@@ -118,38 +114,3 @@ def set_up_table(table: QTableView, name: str) -> None:
     columns.setSortIndicatorShown(True)
     # Sharing the table's selection, a header would ask about every selected row each time it is drawn.
     columns.setSelectionModel(QItemSelectionModel(table.model(), table))
-
-
-class Question(QDialog):
-    """Enter presses the highlighted button. Where going ahead cannot be undone, that is Cancel."""
-
-    def __init__(
-        self, parent: QWidget, question: str, detail: str, verb: str, is_final: bool = False, option: str = ""
-    ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("nbmail")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.text = f"{question}\n{detail}"
-        cancel, go_ahead = (
-            button("Cancel", self.reject, primary=is_final),
-            button(verb, self.accept, primary=not is_final),
-        )
-        for choice in (cancel, go_ahead):
-            choice.setAutoDefault(True)
-        self.option = QCheckBox(option)
-        heading, more = (wrap_long(text, 48, " ", "\u200b") for text in (question, detail))
-        parts = label(heading, scale=1.1, bold=True), label(more), self.option, row(STRETCH, cancel, go_ahead)
-        self.setLayout(column(*parts, margins=(20, 16), spacing=12))
-        self.option.setVisible(bool(option))
-        self.setMinimumWidth(440)
-        highlighted = cancel if is_final else go_ahead
-        highlighted.setDefault(True)
-        highlighted.setFocus()
-
-
-def confirm(
-    parent: QWidget, question: str, detail: str, verb: str, then: Callable[[], object], is_final: bool = False
-) -> None:
-    dialog = Question(parent, question, detail, verb, is_final)
-    dialog.accepted.connect(lambda: then())
-    dialog.open()

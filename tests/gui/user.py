@@ -4,8 +4,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
+from nbmail.gui.dialogs.confirmation import Question
 from nbmail.gui.mail.message_model import SENDER, SUBJECT, VERDICT
-from nbmail.gui.widgets import Question
 
 PATIENCE_MS = 120_000
 

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineE
 
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
 from nbmail.errors import NbmailError
+from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, button, column, confirm, label, row
+from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library import exporting, settings
 from nbmail.library.browse.catalog import Place, Role
 from nbmail.library.browse.snapshot import Snapshot

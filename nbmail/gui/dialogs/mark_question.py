@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.arrays import HAM, SPAM, Bools, Ints
+from nbmail.gui.dialogs.confirmation import Question
 from nbmail.gui.state.marker import Marker
-from nbmail.gui.widgets import Question
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.wording import sentences, tr, tr_count
 

@@ -6,10 +6,11 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.tokens.kinds import in_script
+from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.frame.banner import Banner
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import column, confirm
+from nbmail.gui.widgets import column
 from nbmail.library import settings
 from nbmail.library.browse.triage import progress_text
 from nbmail.library.browse.views import View

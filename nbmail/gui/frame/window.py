@@ -12,8 +12,12 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSp
 
 from nbmail.errors import NbmailError
 from nbmail.gui import theme
+from nbmail.gui.dialogs.about_dialog import AboutDialog
+from nbmail.gui.dialogs.confirmation import confirm
+from nbmail.gui.dialogs.connect_dialog import ConnectDialog
 from nbmail.gui.dialogs.export_dialog import ExportDialog, Shown
-from nbmail.gui.dialogs.small_dialogs import AboutDialog, ConnectDialog, SettingsDialog, ShortcutSheet
+from nbmail.gui.dialogs.settings_dialog import SettingsDialog
+from nbmail.gui.dialogs.shortcut_sheet import ShortcutSheet
 from nbmail.gui.frame.actions import Actions
 from nbmail.gui.frame.coaching import Coaching
 from nbmail.gui.frame.layout_memory import LayoutMemory
@@ -27,7 +31,7 @@ from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import column, confirm
+from nbmail.gui.widgets import column
 from nbmail.library import settings
 from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View

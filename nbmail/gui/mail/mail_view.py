@@ -20,7 +20,8 @@ from PySide6.QtWidgets import QTextBrowser, QTextEdit, QToolTip
 from nbmail.engine.explanation import Clue
 from nbmail.engine.tokens.words import UNSPACED
 from nbmail.gui import theme
-from nbmail.gui.widgets import as_tooltip, confirm
+from nbmail.gui.dialogs.confirmation import confirm
+from nbmail.gui.widgets import as_tooltip
 from nbmail.mail.safe_html import LINK_SCHEMES
 
 _LARGEST_SHOWN = QSize(560, 800)

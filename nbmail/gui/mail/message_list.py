@@ -22,7 +22,7 @@ class MessageList(QTableView):
         self.messages = messages
         self.empty_text = ""
         self.setModel(messages)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_MessageDelegate(self))
         set_up_table(self, "Messages")
         header = self.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
@@ -108,7 +108,7 @@ class MessageList(QTableView):
                 painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.empty_text)
 
 
-class _Painter(QStyledItemDelegate):
+class _MessageDelegate(QStyledItemDelegate):
     """One call into Python for each cell, where Qt's own delegate would make several."""
 
     def __init__(self, view: MessageList) -> None:

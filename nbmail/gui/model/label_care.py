@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import confirm
 from nbmail.library.labels import backups
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task

@@ -1,0 +1,44 @@
+"""Ask the user before going ahead."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
+
+from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.mail.text import wrap_long
+
+
+class Question(QDialog):
+    """Enter presses the highlighted button. Where going ahead cannot be undone, that is Cancel."""
+
+    def __init__(
+        self, parent: QWidget, question: str, detail: str, verb: str, is_final: bool = False, option: str = ""
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("nbmail")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.text = f"{question}\n{detail}"
+        cancel, go_ahead = (
+            button("Cancel", self.reject, primary=is_final),
+            button(verb, self.accept, primary=not is_final),
+        )
+        for choice in (cancel, go_ahead):
+            choice.setAutoDefault(True)
+        self.option = QCheckBox(option)
+        heading, more = (wrap_long(text, 48, " ", "\u200b") for text in (question, detail))
+        parts = label(heading, scale=1.1, bold=True), label(more), self.option, row(STRETCH, cancel, go_ahead)
+        self.setLayout(column(*parts, margins=(20, 16), spacing=12))
+        self.option.setVisible(bool(option))
+        self.setMinimumWidth(440)
+        highlighted = cancel if is_final else go_ahead
+        highlighted.setDefault(True)
+        highlighted.setFocus()
+
+
+def confirm(
+    parent: QWidget, question: str, detail: str, verb: str, then: Callable[[], object], is_final: bool = False
+) -> None:
+    dialog = Question(parent, question, detail, verb, is_final)
+    dialog.accepted.connect(lambda: then())
+    dialog.open()

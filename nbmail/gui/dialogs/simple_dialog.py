@@ -1,0 +1,20 @@
+"""The base of the dialogs that only have to be closed."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QLayout, QWidget
+
+from nbmail.gui.widgets import STRETCH, button, column, row
+
+
+class SimpleDialog(QDialog):
+    def __init__(self, title: str, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def fill(self, *parts: QWidget | QLayout, buttons: Iterable[QWidget] = ()) -> None:
+        self.setLayout(
+            column(*parts, row(*buttons, STRETCH, button("Close", self.accept)), margins=(20, 16), spacing=12)
+        )
