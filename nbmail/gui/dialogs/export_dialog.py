@@ -102,8 +102,9 @@ class ExportDialog(QDialog):
         session.scheduler.when_settled(self._freeze)
 
     def done(self, result: int) -> None:
-        self._is_open = False
-        self._lookup.cancel()
+        if self._is_open:
+            self._is_open = False
+            self._session.release_lookup(self._lookup)
         super().done(result)
 
     @property

@@ -51,6 +51,19 @@ class Session(QObject):
         self._lookups.append(JobQueue(self._loop.post, self.fail, on_change))
         return self._lookups[-1]
 
+    def release_lookup(self, lookup: JobQueue) -> None:
+        """Cancel a lookup's jobs and end its thread, without waiting for a job that is still running."""
+
+        def close(_: object = None) -> None:
+            self._lookups.remove(lookup)
+            lookup.close()
+
+        lookup.cancel()
+        if lookup.is_busy:
+            lookup.run(lambda _: None, close, cancelled=close)
+        else:
+            close()
+
     def setting(self, setting: Setting[Value]) -> Value:
         """Read a setting. If the store cannot be read, the window must still open to say so, and takes the default."""
         with contextlib.suppress(NbmailError):
