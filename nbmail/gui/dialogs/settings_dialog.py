@@ -1,12 +1,11 @@
 """Choose the appearance and the model, and change the answers about scripts."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from nbmail.engine.tokens.kinds import in_script
 from nbmail.gui import theme
 from nbmail.gui.dialogs.simple_dialog import SimpleDialog
+from nbmail.gui.frame.appearance import Appearance
 from nbmail.gui.model.model_page import ModelChoice
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import label
@@ -14,16 +13,14 @@ from nbmail.library import settings
 
 
 class SettingsDialog(SimpleDialog):
-    def __init__(
-        self, session: Session, current_theme: str, choose_theme: Callable[[str], None], parent: QWidget
-    ) -> None:
+    def __init__(self, session: Session, appearance: Appearance, parent: QWidget) -> None:
         super().__init__("Settings", parent)
         self.theme = QComboBox()
         self.theme.setAccessibleName("Appearance")
         for name, title in theme.CHOICES.items():
             self.theme.addItem(title, name)
-        self.theme.setCurrentIndex(self.theme.findData(current_theme))
-        self.theme.activated.connect(lambda: choose_theme(self.theme.currentData()))
+        self.theme.setCurrentIndex(self.theme.findData(appearance.choice))
+        self.theme.activated.connect(lambda: appearance.choose(self.theme.currentData()))
         self.model = ModelChoice(session)
         form = QFormLayout()
         form.addRow("&Appearance", self.theme)

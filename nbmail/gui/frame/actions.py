@@ -7,6 +7,9 @@ from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSizePolicy, QToolB
 from nbmail.gui import theme
 from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.mail.message_model import COLUMNS
+from nbmail.library.labels.history import Action, describe
+from nbmail.library.scheduling.scheduler import Scheduler, Work
+from nbmail.wording import tr
 
 SEPARATOR = None
 SEARCH_SYNTAX = 'words, "a phrase", from:, subject:, before:2024-06, after:2023 and has:attachment.'
@@ -61,6 +64,22 @@ class Actions:
         self._add_button.setText("Add mail")
         self._build_menus()
         self._build_toolbar()
+
+    def enable_for_page(self, can_mark: bool, shows_mail: bool) -> None:
+        """Enable the actions that apply to the page in front."""
+        for action in (self.spam, self.ham, self.unlabel):
+            action.setEnabled(can_mark)
+        for action in (self.page_down, self.page_up, self.next_form, self.attachments, self.select_all):
+            action.setEnabled(shows_mail)
+
+    def show_history(self, to_undo: Action | None, to_redo: Action | None, scheduler: Scheduler) -> None:
+        """Name Undo and Redo after what they would do, and enable them if they can run."""
+        self.undo.setText(tr("&Undo: {action}", action=describe(to_undo)) if to_undo else tr("&Undo"))
+        self.redo.setText(tr("&Redo: {action}", action=describe(to_redo)) if to_redo else tr("&Redo"))
+        # A mark on its way to the store can be undone already: the undo queues behind it.
+        is_saving, is_blocked = scheduler.is_busy(Work.QUICK_CHANGE), scheduler.is_busy(Work.BULK_CHANGE)
+        for action, step in ((self.undo, to_undo), (self.redo, to_redo)):
+            action.setEnabled(bool(step or is_saving) and not is_blocked)
 
     def colour_icons(self) -> None:
         colours = theme.colours()

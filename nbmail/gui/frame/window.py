@@ -7,11 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QProcess, Qt, QTimer
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSplitter, QStackedWidget, QWidget
 
 from nbmail.errors import NbmailError
-from nbmail.gui import theme
 from nbmail.gui.dialogs.about_dialog import AboutDialog
 from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.dialogs.connect_dialog import ConnectDialog
@@ -19,6 +18,7 @@ from nbmail.gui.dialogs.export_dialog import ExportDialog, Shown
 from nbmail.gui.dialogs.settings_dialog import SettingsDialog
 from nbmail.gui.dialogs.shortcut_sheet import ShortcutSheet
 from nbmail.gui.frame.actions import Actions
+from nbmail.gui.frame.appearance import Appearance
 from nbmail.gui.frame.coaching import Coaching
 from nbmail.gui.frame.layout_memory import LayoutMemory
 from nbmail.gui.frame.notices import Notices
@@ -36,7 +36,6 @@ from nbmail.library import settings
 from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
 from nbmail.library.labels import backups
-from nbmail.library.labels.history import describe
 from nbmail.library.library import Library
 from nbmail.library.scheduling.scheduler import Work
 
@@ -49,8 +48,7 @@ class Window(QMainWindow):
         self.setWindowTitle("nbmail demo" if is_demo else "nbmail")
         self.setAcceptDrops(True)
         self.session = session = Session(library, self)
-        self._theme = session.setting(settings.THEME)
-        theme.apply_theme(self._theme)
+        self._appearance = Appearance(session)
         self.marker = Marker(session)
         self.commands = Actions(self)
         care = LabelCare(session, self.marker, self)
@@ -173,15 +171,13 @@ class Window(QMainWindow):
         self.session.activity_changed.connect(self._activity_changed)
         self.senders.wants_mail_of.connect(self._show_sender)
         self.mail.reader.view.link_hovered.connect(self.status.say)
-        for signal in (
-            self.marker.history_changed,
-            self.mail.selection_changed,
-        ):
-            signal.connect(self._enable_commands)
+        self.marker.history_changed.connect(self._enable_commands)
+        self.mail.selection_changed.connect(self._enable_commands)
         self.commands.search_box.textChanged.connect(lambda: self._typing.start())
         self.commands.search_box.returnPressed.connect(self._focus_page)
         self._typing.timeout.connect(self._search)
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self._appearance.changed.connect(self.commands.colour_icons)
+        self._appearance.changed.connect(self.mail.reader.show_body)
 
     def _connect_commands(self) -> None:
         commands, session, mail = self.commands, self.session, self.mail
@@ -210,13 +206,13 @@ class Window(QMainWindow):
             commands.remove_source: self._remove_source,
             commands.rebuild: session.sources.rebuild,
             commands.connect: lambda: ConnectDialog(session.library, self).open(),
-            commands.settings: lambda: SettingsDialog(session, self._theme, self._choose_theme, self).open(),
+            commands.settings: lambda: SettingsDialog(session, self._appearance, self).open(),
             commands.shortcuts: lambda: ShortcutSheet(commands.all, self).open(),
             commands.demo: lambda: QProcess.startDetached(sys.executable, ["-m", "nbmail", "--demo"]),
             commands.about: lambda: AboutDialog(session.library, self).open(),
             commands.quit: self.close,
             **{action: partial(self.go_to, destination) for destination, action in commands.go.items()},
-            **{action: partial(self._sort, name) for name, action in commands.sort.items()},
+            **{action: partial(mail.toggle_sort, name) for name, action in commands.sort.items()},
         }
         for action in commands.all:
             action.triggered.connect(lambda _checked=False, handler=handlers[action]: handler())
@@ -279,11 +275,6 @@ class Window(QMainWindow):
         self._navigate(View.BORDERLINE)
         self._focus_page()
 
-    def _sort(self, name: str) -> None:
-        query = self.mail.query
-        starts_descending = name in ("verdict", "score", "date", "marked")
-        self.mail.sort_by(name, not query.descending if name == query.sort else starts_descending)
-
     def _mark(self, label: str | None) -> None:
         (self.senders if self.senders.isVisible() else self.mail).mark(label)
 
@@ -332,34 +323,7 @@ class Window(QMainWindow):
     def _enable_commands(self) -> None:
         commands, page = self.commands, self.pages.currentWidget()
         can_mark = page is self.senders or (page is self.mail and self.mail.list.selectionModel().hasSelection())
-        for action in (commands.spam, commands.ham, commands.unlabel):
-            action.setEnabled(can_mark)
-        for action in (
-            commands.page_down,
-            commands.page_up,
-            commands.next_form,
-            commands.attachments,
-            commands.select_all,
-        ):
-            action.setEnabled(page is self.mail)
-        # A mark on its way to the store can be undone already: the undo queues behind it.
-        for action, verb, step in zip(
-            (commands.undo, commands.redo), ("&Undo", "&Redo"), self.marker.next_actions, strict=True
-        ):
-            action.setText(f"{verb}: {describe(step)}" if step else verb)
-            action.setEnabled(
-                bool(step or self.session.scheduler.is_busy(Work.QUICK_CHANGE))
-                and not self.session.scheduler.is_busy(Work.BULK_CHANGE)
-            )
+        commands.enable_for_page(can_mark, shows_mail=page is self.mail)
+        commands.show_history(*self.marker.next_actions, self.session.scheduler)
         commands.export.setEnabled(bool(self.session.snapshot.catalog))
         commands.remove_source.setEnabled(self.sidebar.source is not None)
-
-    def _choose_theme(self, name: str) -> None:
-        self._theme = name
-        self.session.remember(settings.THEME, name)
-        self._apply_theme()
-
-    def _apply_theme(self) -> None:
-        theme.apply_theme(self._theme)
-        self.commands.colour_icons()
-        self.mail.reader.show_body()

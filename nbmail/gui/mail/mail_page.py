@@ -135,6 +135,11 @@ class MailPage(Sheet):
         view = View.SPAM if self.query.view is View.BORDERLINE else self.query.view
         self.show_query(self.query._replace(view=view, sort=name, descending=descending))
 
+    def toggle_sort(self, name: str) -> None:
+        """Sort by this key, or reverse the order if the list is sorted by it already."""
+        starts_descending = name in ("verdict", "score", "date", "marked")
+        self.sort_by(name, not self.query.descending if name == self.query.sort else starts_descending)
+
     def selected_numbers(self) -> Ints:
         return self.messages.numbers[self.list.selected_positions()]
 
