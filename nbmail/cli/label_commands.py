@@ -14,7 +14,7 @@ from nbmail.library.labels import backups, history, marks, suggestions
 from nbmail.library.labels.history import Step, command_history, describe
 from nbmail.library.library import Library
 from nbmail.library.model import training
-from nbmail.wording import counted
+from nbmail.wording import sentences, tr, tr_count
 
 
 @click.command()
@@ -25,7 +25,7 @@ def train(label: str, paths: tuple[Path, ...]) -> None:
     with Library() as library:
         with progress() as task:
             step, count = marks.train(library, paths, label, task)
-        _settle(library, _labelled(count, label, step))
+        _report_and_train(library, _labelled(count, label, step))
 
 
 @click.command()
@@ -40,7 +40,7 @@ def mark(label: str, ids: tuple[str, ...]) -> None:
             targets = marks.targets_named(library, ids, name)
             marks.confirm(library, targets)
             step = marks.mark(library, targets, command_history(), task)
-        _settle(library, _labelled(len(targets), name, step), advise=False)
+        _report_and_train(library, _labelled(len(targets), name, step), advise=False)
 
 
 @click.command()
@@ -50,7 +50,7 @@ def untrain(paths: tuple[Path, ...]) -> None:
     with Library() as library:
         with progress() as task:
             step, _ = marks.train(library, paths, None, task)
-        _settle(library, _labelled(0, None, step))
+        _report_and_train(library, _labelled(0, None, step))
 
 
 @click.command()
@@ -63,12 +63,19 @@ def learn(yes: bool) -> None:
         if offer.remark:
             tell(offer.remark)
         if not offer.targets:
-            say("The added sources have no unlabelled Junk, sent or answered mail to learn from.")
+            say(tr("The added sources have no unlabelled Junk, sent or answered mail to learn from."))
             return
         _confirm(offer.question, yes)
         with progress() as task:
             suggestions.accept(library, offer, command_history(), task)
-        _settle(library, f"Labelled {offer.spam:,} as spam and {offer.ham:,} as ham; `nbmail undo` takes that back.")
+        _report_and_train(
+            library,
+            tr(
+                "Labelled {spam:,} as spam and {ham:,} as ham; `nbmail undo` takes that back.",
+                spam=offer.spam,
+                ham=offer.ham,
+            ),
+        )
 
 
 @click.command()
@@ -78,8 +85,11 @@ def undo(redo: bool) -> None:
     with Library() as library:
         step = history.undo(library, command_history(), redo)
         if not step:
-            raise click.ClickException(f"There is nothing to {'redo' if redo else 'undo'}.")
-        _settle(library, f"{'Redone' if redo else 'Undone'}: {describe(step.action)}.")
+            raise click.ClickException(tr("There is nothing to redo.") if redo else tr("There is nothing to undo."))
+        action = describe(step.action)
+        _report_and_train(
+            library, tr("Redone: {action}.", action=action) if redo else tr("Undone: {action}.", action=action)
+        )
 
 
 @click.command()
@@ -88,7 +98,8 @@ def undo(redo: bool) -> None:
 def backup(file: Path, force: bool) -> None:
     """Copy the labels, sources and settings to FILE. It holds the labelled messages' text."""
     with Library() as library:
-        say(f"Backed up {counted(backups.back_up(library, file, force), 'label')} to {file}.")
+        count = backups.back_up(library, file, force)
+        say(tr_count("Backed up {count} label to {path}.", "Backed up {count} labels to {path}.", count, path=file))
 
 
 @click.command()
@@ -97,35 +108,59 @@ def restore(file: Path | None) -> None:
     """Bring back the labels of FILE, or of the newest automatic backup."""
     with Library() as library:
         _, count = backups.restore(library, file, command_history())
-        _settle(library, f"Restored {counted(count, 'label')}; `nbmail undo` takes that back.")
+        _report_and_train(
+            library,
+            tr_count(
+                "Restored {count} label; `nbmail undo` takes that back.",
+                "Restored {count} labels; `nbmail undo` takes that back.",
+                count,
+            ),
+        )
 
 
 @click.command()
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def reset(yes: bool) -> None:
     """Remove all labels, their undo history and their automatic backups."""
-    _confirm("Remove all labels and their automatic backups, for good?", yes)
+    _confirm(tr("Remove all labels and their automatic backups, for good?"), yes)
     with Library() as library, progress() as task:
         backups.reset(library, task)
-    say("All labels are removed.")
+    say(tr("All labels are removed."))
 
 
 def _labelled(count: int, label: str | None, step: Step) -> str:
-    changed = counted(len(step.changes), "label")
+    changed, flipped = len(step.changes), step.flipped
     if not label:
-        return f"Removed {changed}."
-    flipped = f", {step.flipped:,} of them from {'ham' if label == 'spam' else 'spam'}" * bool(step.flipped)
-    return f"Labelled {counted(count, 'message')} as {label}; {changed} changed{flipped}."
+        return tr_count("Removed {count} label.", "Removed {count} labels.", changed)
+    if label == "spam":
+        labelled = tr_count("Labelled {count} message as spam.", "Labelled {count} messages as spam.", count)
+        with_flips = tr_count(
+            "{count} label changed, {flipped:,} of them from ham.",
+            "{count} labels changed, {flipped:,} of them from ham.",
+            changed,
+            flipped=flipped,
+        )
+    else:
+        labelled = tr_count("Labelled {count} message as ham.", "Labelled {count} messages as ham.", count)
+        with_flips = tr_count(
+            "{count} label changed, {flipped:,} of them from spam.",
+            "{count} labels changed, {flipped:,} of them from spam.",
+            changed,
+            flipped=flipped,
+        )
+    return sentences(
+        labelled, with_flips if flipped else tr_count("{count} label changed.", "{count} labels changed.", changed)
+    )
 
 
 def _confirm(question: str, yes: bool) -> None:
     if not yes and not sys.stdin.isatty():
-        raise click.ClickException(f"{question} Run it again with --yes to go ahead.")
+        raise click.ClickException(sentences(question, tr("Run it again with --yes to go ahead.")))
     if not yes:
         click.confirm(question, abort=True, err=True)
 
 
-def _settle(library: Library, result: str, advise: bool = True) -> None:
+def _report_and_train(library: Library, result: str, advise: bool = True) -> None:
     say(result)
     backups.keep_safe(library)
     with progress() as task:

@@ -17,7 +17,7 @@ from nbmail.library.labels import backups
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.dates import iso_date
-from nbmail.wording import counted
+from nbmail.wording import sentences, tr, tr_count
 
 
 @click.command()
@@ -27,7 +27,7 @@ def add(paths: tuple[Path, ...]) -> None:
     with Library() as library, progress() as task:
         report = importer.add(library, paths, task)
         backups.keep_safe(library)
-    _finish(report)
+    _print_report(report)
 
 
 @click.command()
@@ -36,10 +36,10 @@ def refresh(rebuild: bool) -> None:
     """Pick up what changed in every added source."""
     with Library() as library, progress() as task:
         report = (importer.rebuild if rebuild else importer.refresh)(library, task)
-    _finish(report)
+    _print_report(report)
 
 
-def _finish(report: importer.Report) -> None:
+def _print_report(report: importer.Report) -> None:
     if report.copies or not report.problems:
         say(report.summary())
     for note in report.notes:
@@ -66,9 +66,14 @@ def sources() -> None:
         importer.read_unindexed(library, task)
         catalog = load_catalog(library)
     counts = catalog.folder_counts
+    folders: dict[Path | None, list[str]] = {}
+    for place in counts:
+        if place.folder:
+            folders.setdefault(place.source, []).append(place.folder)
     for source, state in catalog.sources.items():
-        say(f"{counts[Place(source)]:>9,}  {source}{'' if state.complete else ' (not read to the end)'}")
-        for folder in sorted(place.folder for place in counts if place.source == source and place.folder):
+        title = source if state.complete else tr("{source} (not read to the end)", source=source)
+        say(f"{counts[Place(source)]:>9,}  {title}")
+        for folder in sorted(folders.get(source, ())):
             say(f"{counts[Place(source, folder)]:>9,}    {folder}")
         for problem in state.problems:
             say(f"{'':>9}    {problem}")
@@ -86,42 +91,42 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
         print_copies(library, now, copies, as_json, body)
     for state in now.catalog.sources.values():
         for problem in state.problems:
-            tell(f"The list may be incomplete. {problem}")
+            tell(sentences(tr("The list may be incomplete."), problem))
     if not now.catalog.sources:
-        tell("No mail is added yet; `nbmail add PATH` adds some.")
+        tell(tr("No mail is added yet; `nbmail add PATH` adds some."))
     elif now.advice and not as_json:
         tell(now.advice)
 
 
 def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, body: bool) -> None:
     fetcher = MessageFetcher(library, Task())
-    for entry in listing.listed_copies(library, now, copies):
-        text = fetcher.raw(entry.number).message().plain_text() if body else None
-        (_print_json if as_json else _print_row)(entry, text)
+    for copy in listing.listed_copies(library, now, copies):
+        text = fetcher.raw(copy.number).message().plain_text() if body else None
+        (_print_json if as_json else _print_row)(copy, text)
 
 
-def _print_json(entry: listing.ListedCopy, body: str | None) -> None:
-    summary = entry.summary
+def _print_json(copy: listing.ListedCopy, body: str | None) -> None:
+    summary = copy.summary
     row = {
         "id": summary.id.hex(),
         "subject": summary.subject,
         "from": summary.sender,
         "date": iso_date(summary.date),
-        "folder": entry.folder,
-        "source_label": entry.source_label,
-        "label": entry.label,
-        "score": entry.score,
-        "verdict": entry.verdict,
-        "reason": entry.reason.code,
+        "folder": copy.folder,
+        "source_label": copy.source_label,
+        "label": copy.label,
+        "score": copy.score,
+        "verdict": copy.verdict,
+        "reason": copy.reason.code,
         "problem": summary.problem and summary.problem.sentence,
     }
     say_json(row if body is None else row | {"body": body})
 
 
-def _print_row(entry: listing.ListedCopy, body: str | None) -> None:
-    summary = entry.summary
-    verdict = entry.verdict + "*" * bool(entry.label)
-    score = "-" if entry.score is None else f"{entry.score:.3f}"
+def _print_row(copy: listing.ListedCopy, body: str | None) -> None:
+    summary = copy.summary
+    verdict = copy.verdict + "*" * bool(copy.label)
+    score = "-" if copy.score is None else f"{copy.score:.3f}"
     day = (iso_date(summary.date) or "")[:10]
     problem = f" [{summary.problem.sentence}]" if summary.problem else ""
     short_id, sender = summary.id.hex()[:10], summary.sender[:30]
@@ -151,7 +156,7 @@ def export(
     with Library(model=model) as library, progress() as task:
         exporting.check_target(library, out, format_name, force)
         if not library.sources():
-            raise click.ClickException("No mail is added yet; `nbmail add PATH` adds some.")
+            raise click.ClickException(tr("No mail is added yet; `nbmail add PATH` adds some."))
         report = exporting.catch_up(library, listing.named_sources(library, () if left_out else wanted.sources), task)
         now, copies = listing.choose(library, wanted, task)
         exporting.export(library, now, copies, out, format_name, force, task, left_out)
@@ -160,9 +165,28 @@ def export(
     if set(wanted.verdicts) == {"ham", "unsure"}:
         tell(triage.progress_text(now))
     if report.new or report.gone:
-        tell(f"The sources had changed: {report.summary()}")
-    others = f"{len(now.catalog.copies) - len(copies):,} not included" + f", and written to {left_out}" * bool(left_out)
-    say(f"Exported {counted(len(copies), 'message')} to {out}; {others}.")
+        tell(sentences(tr("The sources had changed."), report.summary()))
+    say(_exported(len(copies), len(now.catalog.copies) - len(copies), out, left_out))
+
+
+def _exported(count: int, others: int, out: Path, left_out: Path | None) -> str:
+    """Say how many copies were exported, and what became of the others."""
+    if left_out:
+        return tr_count(
+            "Exported {count} message to {path}; {others:,} not included, and written to {left_out}.",
+            "Exported {count} messages to {path}; {others:,} not included, and written to {left_out}.",
+            count,
+            path=out,
+            others=others,
+            left_out=left_out,
+        )
+    return tr_count(
+        "Exported {count} message to {path}; {others:,} not included.",
+        "Exported {count} messages to {path}; {others:,} not included.",
+        count,
+        path=out,
+        others=others,
+    )
 
 
 COMMANDS = (add, refresh, remove, sources, list_command, export)

@@ -15,6 +15,7 @@ from nbmail.cli.terminal import PATH, model_option, tell
 from nbmail.errors import NbmailError
 from nbmail.library.error_log import sentence_for
 from nbmail.library.library import drop_damaged, is_rebuildable_damage
+from nbmail.wording import sentences, tr
 
 OpenWindow = Callable[[Sequence[Path], bool, str | None], None]
 
@@ -41,8 +42,15 @@ def open_command(open_window: OpenWindow, paths: tuple[Path, ...], demo: bool, m
     """Open the window. The word "open" may be left out."""
     if paths and not any(os.path.lexists(path.expanduser()) for path in paths):
         meant = difflib.get_close_matches(str(paths[0]), nbmail.commands, 1)
-        hint = f"; did you mean `nbmail {meant[0]}`?" if meant else "."
-        raise NbmailError(f"Cannot read {paths[0]}: no such file or directory{hint}")
+        if meant:
+            raise NbmailError(
+                tr(
+                    "Cannot read {path}: no such file or directory; did you mean `nbmail {command}`?",
+                    path=paths[0],
+                    command=meant[0],
+                )
+            )
+        raise NbmailError(tr("Cannot read {path}: no such file or directory.", path=paths[0]))
     open_window(paths, demo, model)
 
 
@@ -66,7 +74,7 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
         tell(f"nbmail: {' '.join(error.format_message().split())}")
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):
-        tell("nbmail: Cancelled.")
+        tell("nbmail: " + tr("Cancelled."))
         return 130
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -85,4 +93,4 @@ def _invoke(arguments: Sequence[str], open_window: OpenWindow) -> None:
         if not is_rebuildable_damage(error):
             raise
         drop_damaged(error)  # met too late to start again unnoticed
-        raise NbmailError(f"{error} Run the command again, and it is rebuilt.") from error
+        raise NbmailError(sentences(str(error), tr("Run the command again, and it is rebuilt."))) from error

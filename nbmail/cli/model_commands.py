@@ -13,6 +13,10 @@ from nbmail.engine.models import DEFAULT_MODEL, MODELS
 from nbmail.library import settings
 from nbmail.library.library import Library
 from nbmail.library.model import evaluation, explanation, training
+from nbmail.wording import tr, tr_count
+
+_LEAST_SHOWN = 0.0005
+"""A smaller share would print as 0.000."""
 
 
 @click.command()
@@ -22,34 +26,47 @@ from nbmail.library.model import evaluation, explanation, training
 def evaluate(index: Path | None, scores: Path | None, model: str | None) -> None:
     """Measure accuracy by cross-validation on your labels."""
     if scores and not index:
-        raise click.UsageError("--scores goes with --online.")
+        raise click.UsageError(tr("--scores goes with --online."))
     if index:
         chosen = MODELS[model] if model else DEFAULT_MODEL
         with progress() as task:
             outcome = evaluation.online(evaluation.read_corpus(index, chosen, task), chosen, task)
         if scores:
             evaluation.write_scores(outcome, scores)
-        _print_outcomes(f"Online, on {len(outcome.labels):,} messages", {chosen.name: outcome})
+        title = tr_count("Online, on {count} message", "Online, on {count} messages", len(outcome.labels))
+        _print_outcomes(title, {chosen.name: outcome})
         return
     with Library() as library, progress() as task:
         outcomes = {
             name: evaluation.cross_validate(library, MODELS[name], task) for name in ([model] if model else MODELS)
         }
     tested = len(next(iter(outcomes.values())).labels)
-    _print_outcomes(f"{FOLDS}-fold cross-validation on {tested:,} labels", outcomes)
+    title = tr_count(
+        "{folds}-fold cross-validation on {count} label",
+        "{folds}-fold cross-validation on {count} labels",
+        tested,
+        folds=FOLDS,
+    )
+    _print_outcomes(title, outcomes)
 
 
 def _print_outcomes(title: str, outcomes: dict[str, Outcome]) -> None:
     columns = outcomes.values()
-    rows = {"": list(outcomes)}
-    for label, name in ((HAM, "ham"), (SPAM, "spam")):
-        for verdict, called in ((HAM, "ham"), (UNSURE, "unsure"), (SPAM, "spam")):
-            rows[f"{name} called {called}"] = [f"{outcome.count(label, verdict):,}" for outcome in columns]
-    rows["ham lost"] = [f"{outcome.ham_lost:.2f}%" for outcome in columns]
-    rows["spam caught"] = [f"{outcome.spam_caught:.1f}%" for outcome in columns]
-    rows["1-ROCA%"] = [f"{outcome.ranking_error:.4f}" for outcome in columns]
+    rows = [("", list(outcomes))]
+    for label, verdict, name in (
+        (HAM, HAM, tr("ham called ham")),
+        (HAM, UNSURE, tr("ham called unsure")),
+        (HAM, SPAM, tr("ham called spam")),
+        (SPAM, HAM, tr("spam called ham")),
+        (SPAM, UNSURE, tr("spam called unsure")),
+        (SPAM, SPAM, tr("spam called spam")),
+    ):
+        rows.append((name, [f"{outcome.count(label, verdict):,}" for outcome in columns]))
+    rows.append((tr("ham lost"), [f"{outcome.ham_lost:.2f}%" for outcome in columns]))
+    rows.append((tr("spam caught"), [f"{outcome.spam_caught:.1f}%" for outcome in columns]))
+    rows.append(("1-ROCA%", [f"{outcome.ranking_error:.4f}" for outcome in columns]))
     say(title)
-    for name, cells in rows.items():
+    for name, cells in rows:
         say(f"{name:20}" + "".join(f"{cell:>14}" for cell in cells))
 
 
@@ -68,28 +85,40 @@ def explain(message: str, top: int, as_json: bool, model: str | None) -> None:
     if as_json:
         say_json({"id": found.id.hex(), "subject": found.subject, **asdict(explained)})
     else:
-        say(f"Subject: {found.subject}\nFrom:    {found.sender}")
+        say(tr("Subject: {subject}", subject=found.subject))
+        say(tr("From:    {sender}", sender=found.sender))
         _print_explanation(explained, top)
 
 
 def _print_explanation(explained: Explanation, top: int) -> None:
-    say(f"Verdict: {explained.verdict}{' (your label)' if explained.label else ''}")
+    if explained.label:
+        say(tr("Verdict: spam (your label)") if explained.label == "spam" else tr("Verdict: ham (your label)"))
+    else:
+        say(
+            {"spam": tr("Verdict: spam"), "unsure": tr("Verdict: unsure"), "ham": tr("Verdict: ham")}[explained.verdict]
+        )
     if explained.score is None:
-        say("There is no score until some spam and some ham are labelled.")
+        say(tr("There is no score until some spam and some ham are labelled."))
         return
-    say(f"Score:   {explained.score:.6f}{' (without its own label)' if explained.label else ''}")
+    if explained.label:
+        say(tr("Score:   {score:.6f} (without its own label)", score=explained.score))
+    else:
+        say(tr("Score:   {score:.6f}", score=explained.score))
     if explained.held_back:
         say(explained.held_back)
     shown = explained.strongest(True, top) + explained.strongest(False, top)
     total = sum(clue.share for clue in explained.clues)
-    say(f"\n{'share':>8} {'spam':>7} {'ham':>7}  token")
+    say("\n{:>8} {:>7} {:>7}  {}".format(tr("share"), tr("spam"), tr("ham"), tr("token")))
     for clue in shown:
         say(f"{clue.share:+8.3f} {clue.spam:7,} {clue.ham:7,}  {clue.name}")
     for share, name in (
-        (total - sum(clue.share for clue in shown), f"{len(explained.clues) - len(shown):,} other tokens"),
-        (explained.baseline + explained.caution, "baseline"),
-        *[(-explained.caution, "caution: your labels say little about it")] * (explained.caution >= 0.0005),
-        (total + explained.baseline, "in all: the log-odds of the score"),
+        (
+            total - sum(clue.share for clue in shown),
+            tr_count("{count} other token", "{count} other tokens", len(explained.clues) - len(shown)),
+        ),
+        (explained.baseline + explained.caution, tr("baseline")),
+        *[(-explained.caution, tr("caution: your labels say little about it"))] * (explained.caution >= _LEAST_SHOWN),
+        (total + explained.baseline, tr("in all: the log-odds of the score")),
     ):
         say(f"{share:+8.3f} {'':15}  {name}")
 

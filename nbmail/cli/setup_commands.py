@@ -6,13 +6,13 @@ import click
 
 from nbmail.cli.terminal import PATH, progress, say
 from nbmail.engine.models import MODELS
-from nbmail.engine.tokens.kinds import in_script
 from nbmail.engine.verdicts import Thresholds
 from nbmail.integrations import setup
 from nbmail.library import settings
 from nbmail.library.labels import backups, marks
 from nbmail.library.library import Library
 from nbmail.library.model import training
+from nbmail.wording import tr
 
 
 @click.command("settings")
@@ -33,13 +33,21 @@ def settings_command(model: str | None, ham_below: float | None, spam_above: flo
             with progress() as task:
                 training.update(library, task)
         backups.keep_safe(library)
-        say(f"data directory  {library.home}")
-        say(f"labels          {marks.count(library):,}")
-        say(f"model           {library.model.name}")
-        say(f"ham below       {library.setting(settings.THRESHOLDS).ham:g}")
-        say(f"spam above      {library.setting(settings.THRESHOLDS).spam:g}")
+        thresholds = library.setting(settings.THRESHOLDS)
+        say(tr("data directory  {path}", path=library.home))
+        say(tr("labels          {count:,}", count=marks.count(library)))
+        say(tr("model           {name}", name=library.model.name))
+        say(tr("ham below       {score:g}", score=thresholds.ham))
+        say(tr("spam above      {score:g}", score=thresholds.spam))
         for script, answer in sorted(library.setting(settings.GOOD_MAIL_IN).items()):
-            say(f"good mail {in_script(script)}: {'yes' if answer else 'no'}")
+            say(_answer_line(script, answer))
+
+
+def _answer_line(script: str, answer: bool) -> str:
+    """Word the line for the user's answer about a script."""
+    if script == "Latin":
+        return tr("good mail in the Latin alphabet: yes") if answer else tr("good mail in the Latin alphabet: no")
+    return tr("good mail in {script}: yes", script=script) if answer else tr("good mail in {script}: no", script=script)
 
 
 @click.command()
@@ -49,13 +57,14 @@ def settings_command(model: str | None, ham_below: float | None, spam_above: flo
 def connect(client: str, undo: bool, xpi: Path | None) -> None:
     """Let a mail client use nbmail, or add it to a Linux desktop's menu."""
     if client == "desktop":
-        say(f"{'Removed' if undo else 'Wrote'} {setup.install_desktop_entry(remove=undo)}.")
+        path = setup.install_desktop_entry(remove=undo)
+        say(tr("Removed {path}.", path=path) if undo else tr("Wrote {path}.", path=path))
         return
     with Library() as library:
         if client == "thunderbird":
             say(setup.disconnect_thunderbird(library) if undo else setup.connect_thunderbird(library, xpi))
         elif undo:
-            say(f"nbmail changed nothing in {setup.TITLES[client]}; remove the setting there.")
+            say(tr("nbmail changed nothing in {client}; remove the setting there.", client=setup.TITLES[client]))
         else:
             say(setup.instructions(library, client))
 

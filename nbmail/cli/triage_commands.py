@@ -4,7 +4,7 @@ import click
 
 from nbmail.cli.mail_commands import print_copies
 from nbmail.cli.terminal import progress, row_options, say, say_json, tell
-from nbmail.engine.tokens.kinds import NAMED_SCRIPTS, in_script
+from nbmail.engine.tokens.kinds import NAMED_SCRIPTS
 from nbmail.library import settings
 from nbmail.library.browse import rescoring, triage, views
 from nbmail.library.browse.snapshot import Snapshot
@@ -12,7 +12,7 @@ from nbmail.library.browse.views import View
 from nbmail.library.ingest import importer
 from nbmail.library.labels import backups
 from nbmail.library.library import Library
-from nbmail.wording import counted
+from nbmail.wording import sentences, tr, tr_count
 
 _ANSWERS = {"yes": True, "no": False, "none": None}
 
@@ -54,12 +54,23 @@ def status(as_json: bool) -> None:
         return
     say(triage.progress_text(now))
     if not now.is_ready:
-        say(f"{now.advice} `nbmail review` prints the messages to mark next.".lstrip())
+        say(sentences(now.advice, tr("`nbmail review` prints the messages to mark next.")))
     if question:
-        settled = counted(question.held_back, "message")
-        say(f"{question.text} If not, `nbmail answer {question.script} no` settles {settled}.")
+        if_not = tr_count(
+            "If not, `nbmail answer {script} no` settles {count} message.",
+            "If not, `nbmail answer {script} no` settles {count} messages.",
+            question.held_back,
+            script=question.script,
+        )
+        say(sentences(question.text, if_not))
     if doubted := counts[View.DOUBTED]:
-        say(f"Your other labels contradict {counted(doubted, 'label')}; `nbmail doubted` prints them.")
+        say(
+            tr_count(
+                "Your other labels contradict {count} label; `nbmail doubted` prints them.",
+                "Your other labels contradict {count} labels; `nbmail doubted` prints them.",
+                doubted,
+            )
+        )
 
 
 @click.command()
@@ -80,12 +91,27 @@ def answer(script: str, reply: str) -> None:
     with Library() as library:
         library.change_entry(settings.GOOD_MAIL_IN, script, _ANSWERS[reply])
         backups.keep_safe(library)
-    say(f"Good mail {in_script(script)}: {'not answered' if reply == 'none' else reply}.")
+    say(_answered(script, _ANSWERS[reply]))
+
+
+def _answered(script: str, answer: bool | None) -> str:
+    """Repeat the user's answer about a script."""
+    if script == "Latin":
+        return {
+            True: tr("Good mail in the Latin alphabet: yes."),
+            False: tr("Good mail in the Latin alphabet: no."),
+            None: tr("Good mail in the Latin alphabet: not answered."),
+        }[answer]
+    return {
+        True: tr("Good mail in {script}: yes.", script=script),
+        False: tr("Good mail in {script}: no.", script=script),
+        None: tr("Good mail in {script}: not answered.", script=script),
+    }[answer]
 
 
 def _current(library: Library) -> Snapshot:
     if not library.sources():
-        raise click.ClickException("No mail is added yet; `nbmail add PATH` adds some.")
+        raise click.ClickException(tr("No mail is added yet; `nbmail add PATH` adds some."))
     with progress() as task:
         for problem in importer.refresh(library, task).problems:
             tell(problem)

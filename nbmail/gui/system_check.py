@@ -5,6 +5,7 @@ import os
 import sys
 
 from nbmail.errors import NbmailError
+from nbmail.wording import tr
 
 # library: (Debian and Ubuntu package, Fedora package)
 _ALWAYS = {
@@ -33,7 +34,7 @@ def check_qt_can_start() -> None:
         "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb" if os.environ.get("DISPLAY") else ""
     )
     if not platform:
-        raise NbmailError("There is no display to open the window on; `nbmail --help` lists the commands.")
+        raise NbmailError(tr("There is no display to open the window on; `nbmail --help` lists the commands."))
     check_libraries(platform)
 
 
@@ -42,7 +43,11 @@ def check_libraries(platform: str) -> None:
     if missing := [packages for library, packages in needed.items() if not _loads(library)]:
         debian, fedora = (" ".join(names) for names in zip(*missing, strict=True))
         raise NbmailError(
-            f"Qt lacks system libraries: run `sudo apt install {debian}`, or on Fedora `sudo dnf install {fedora}`."
+            tr(
+                "Qt lacks system libraries: run `sudo apt install {debian}`, or on Fedora `sudo dnf install {fedora}`.",
+                debian=debian,
+                fedora=fedora,
+            )
         )
 
 

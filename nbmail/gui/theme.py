@@ -9,8 +9,9 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 from nbmail.library.resources import resource
+from nbmail.wording import tr
 
-CHOICES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+CHOICES = {"system": tr("Follow the system"), "light": tr("Light"), "dark": tr("Dark")}
 
 
 class Colours(NamedTuple):

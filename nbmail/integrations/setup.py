@@ -16,6 +16,7 @@ import appdirs
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library.library import Library, default_home
 from nbmail.library.resources import resource
+from nbmail.wording import tr
 
 HOST = "nbmail"
 _REGISTRY_KEY = rf"Software\Mozilla\NativeMessagingHosts\{HOST}"
@@ -30,49 +31,6 @@ TITLES = {
     "procmail": "procmail",
     "maildrop": "maildrop",
 }
-_SETTINGS = {
-    "claws": """Load the Bogofilter plugin (Configuration > Plugins). Then, in Configuration > Preferences >
-Plugins > Bogofilter, set "Bogofilter call" to:
-
-    {path}
-
-There, also choose a folder for "Save spam in": without one, Claws moves spam to Trash.
-In clawsrc, the call is bogopath={path} under [Bogofilter].""",
-    "evolution": """Run this, then choose Bogofilter in Edit > Preferences > Mail Preferences > Junk:
-
-    gsettings set org.gnome.evolution.bogofilter command {quoted}""",
-    "kmail": """In Settings > Configure Filters, add these filters:
-
-    On incoming mail, Pipe Through:     {command} -p -e
-    If X-Bogosity contains "Spam,":     Mark As Spam, and move it to a folder
-    By hand, Execute Command (spam):    {command} -s
-    By hand, Execute Command (ham):     {command} -n""",
-    "sylpheed": """In Configuration > Common preferences > Junk mail, set:
-
-    Junk:                   {command} -N -s -I
-    Not Junk:               {command} -n -S -I
-    Classifying command:    {command} -I""",
-    "mutt": """Filter on delivery with procmail or maildrop, and add to your muttrc:
-
-    spam "X-Bogosity: Spam" spam
-    macro index,pager \\es "<pipe-message>{command} -s<enter>" "mark as spam"
-    macro index,pager \\eh "<pipe-message>{command} -n<enter>" "mark as ham\"""",
-    "procmail": """Add to ~/.procmailrc:
-
-    :0fw
-    | {command} -e -p
-
-    :0:
-    * ^X-Bogosity: Spam,
-    spam""",
-    "maildrop": """Add to ~/.mailfilter:
-
-    exception {{
-        xfilter "{command} -e -p"
-    }}
-    if (/^X-Bogosity: Spam,/)
-        to "$HOME/spam\"""",
-}
 
 
 def program(name: str) -> Path:
@@ -80,16 +38,72 @@ def program(name: str) -> Path:
     places = [sysconfig.get_path("scripts"), os.path.dirname(os.path.abspath(sys.argv[0])), *os.get_exec_path()]
     found = shutil.which(name, path=os.pathsep.join(places))
     if not found:
-        raise NbmailError(f"{name} is not installed beside nbmail; install nbmail again.")
+        raise NbmailError(tr("{name} is not installed beside nbmail; install nbmail again.", name=name))
     return Path(found)
 
 
 def instructions(library: Library, client: str) -> str:
     """The exact setting for a client that calls bogofilter."""
     path = str(_launcher(library, "nbmail-filter"))
-    return _SETTINGS[client].format(
-        path=path, command=shlex.quote(path), quoted=shlex.quote(json.dumps(path, ensure_ascii=False))
-    )
+    command, as_json = shlex.quote(path), json.dumps(path, ensure_ascii=False)
+    # What the client itself reads stays outside the translated text.
+    paragraphs = {
+        "claws": (
+            tr(
+                "Load the Bogofilter plugin (Configuration > Plugins). Then, in Configuration > Preferences >\n"
+                'Plugins > Bogofilter, set "Bogofilter call" to:'
+            ),
+            f"    {path}",
+            tr(
+                'There, also choose a folder for "Save spam in": without one, Claws moves spam to Trash.\n'
+                "In clawsrc, the call is bogopath={path} under [Bogofilter].",
+                path=path,
+            ),
+        ),
+        "evolution": (
+            tr("Run this, then choose Bogofilter in Edit > Preferences > Mail Preferences > Junk:"),
+            f"    gsettings set org.gnome.evolution.bogofilter command {shlex.quote(as_json)}",
+        ),
+        "kmail": (
+            tr("In Settings > Configure Filters, add these filters:"),
+            tr(
+                "    On incoming mail, Pipe Through:     {command} -p -e\n"
+                '    If X-Bogosity contains "Spam,":     Mark As Spam, and move it to a folder\n'
+                "    By hand, Execute Command (spam):    {command} -s\n"
+                "    By hand, Execute Command (ham):     {command} -n",
+                command=command,
+            ),
+        ),
+        "sylpheed": (
+            tr("In Configuration > Common preferences > Junk mail, set:"),
+            tr(
+                "    Junk:                   {command} -N -s -I\n"
+                "    Not Junk:               {command} -n -S -I\n"
+                "    Classifying command:    {command} -I",
+                command=command,
+            ),
+        ),
+        "mutt": (
+            tr("Filter on delivery with procmail or maildrop, and add to your muttrc:"),
+            '    spam "X-Bogosity: Spam" spam\n'
+            f'    macro index,pager \\es "<pipe-message>{command} -s<enter>" "mark as spam"\n'
+            f'    macro index,pager \\eh "<pipe-message>{command} -n<enter>" "mark as ham"',
+        ),
+        "procmail": (
+            tr("Add to ~/.procmailrc:"),
+            f"    :0fw\n    | {command} -e -p",
+            "    :0:\n    * ^X-Bogosity: Spam,\n    spam",
+        ),
+        "maildrop": (
+            tr("Add to ~/.mailfilter:"),
+            "    exception {\n"
+            f'        xfilter "{command} -e -p"\n'
+            "    }\n"
+            "    if (/^X-Bogosity: Spam,/)\n"
+            '        to "$HOME/spam"',
+        ),
+    }
+    return "\n\n".join(paragraphs[client])
 
 
 def connect_thunderbird(library: Library, add_on: Path | None = None) -> str:
@@ -105,7 +119,7 @@ def connect_thunderbird(library: Library, add_on: Path | None = None) -> str:
     add_on_id = json.loads((folder / "manifest.json").read_text("utf-8"))["browser_specific_settings"]["gecko"]["id"]
     host = {
         "name": HOST,
-        "description": "Scores and learns mail with nbmail",
+        "description": tr("Scores and learns mail with nbmail"),
         "path": str(_launcher(library, "nbmail-host")),
         "type": "stdio",
         "allowed_extensions": [add_on_id],
@@ -117,9 +131,10 @@ def connect_thunderbird(library: Library, add_on: Path | None = None) -> str:
             import winreg
 
             winreg.SetValue(winreg.HKEY_CURRENT_USER, _REGISTRY_KEY, winreg.REG_SZ, str(manifest))
-    return (
+    return tr(
         "One step is left. In Thunderbird, open Tools > Add-ons and Themes, choose\n"
-        f'"Install Add-on From File" from the gear menu, and pick:\n\n    {add_on}'
+        '"Install Add-on From File" from the gear menu, and pick:\n\n    {path}',
+        path=add_on,
     )
 
 
@@ -132,7 +147,7 @@ def disconnect_thunderbird(library: Library) -> str:
 
         with contextlib.suppress(FileNotFoundError):
             winreg.DeleteKey(winreg.HKEY_CURRENT_USER, _REGISTRY_KEY)
-    return "Thunderbird can no longer call nbmail. Remove the add-on in Tools > Add-ons and Themes."
+    return tr("Thunderbird can no longer call nbmail. Remove the add-on in Tools > Add-ons and Themes.")
 
 
 def is_thunderbird_connected(library: Library) -> bool:

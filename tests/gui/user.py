@@ -4,7 +4,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
-from nbmail.gui.dialogs.confirmation import Question
+from nbmail.gui.dialogs.confirmation import Confirmation
 from nbmail.gui.mail.message_model import SENDER, SUBJECT, VERDICT
 
 PATIENCE_MS = 120_000
@@ -68,7 +68,7 @@ class User:
 
     @property
     def question(self):
-        (box,) = (dialog for dialog in self.dialogs if isinstance(dialog, Question))
+        (box,) = (dialog for dialog in self.dialogs if isinstance(dialog, Confirmation))
         return box.text
 
     def column(self, number):

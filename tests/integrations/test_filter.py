@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from nbmail.integrations.bogofilter.options import Options
 from nbmail.integrations.setup import program
 from tests.support import call, column, invented, many, mbox_bytes, nbmail, require_program, teach, write, write_mbox
 
@@ -149,3 +150,18 @@ def test_mail_in_a_named_file_comes_out_whole_too(taught, home, tmp_path, flags)
     write(home / "labels.sqlite", b"x" * 9000)
     done = bogofilter(*flags.split(), write(tmp_path / "mail", SPAM), data=HAM)
     assert (done.returncode, STAMP.sub(b"", done.stdout)) == (3, SPAM)
+
+
+@pytest.mark.parametrize(
+    ("argument", "mistake"),
+    [
+        ("-x", "The option -x is not supported."),
+        ("--x", "The option --x is not supported."),
+        ("-I", "The option -I requires an argument."),
+        ("--input-file", "The option --input-file requires an argument."),
+        ("--terse=1", "The option --terse must not have an argument."),
+        ("--register", "The option --register is not a unique prefix."),
+    ],
+)
+def test_a_refused_option_is_named_with_the_reason(argument, mistake):
+    assert Options([argument]).mistake == mistake

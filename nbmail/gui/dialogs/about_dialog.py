@@ -7,13 +7,13 @@ from nbmail import __version__
 from nbmail.gui.dialogs.simple_dialog import SimpleDialog
 from nbmail.gui.widgets import label
 from nbmail.library.library import Library
+from nbmail.wording import tr
 
 
 class AboutDialog(SimpleDialog):
     def __init__(self, library: Library, parent: QWidget) -> None:
-        super().__init__("About nbmail", parent)
-        about = label(
-            f"Sorts spam from good mail with Naive Bayes, on this computer.\n\nYour labels are in {library.home}"
-        )
+        super().__init__(tr("About nbmail"), parent)
+        purpose = tr("Sorts spam from good mail with Naive Bayes, on this computer.")
+        about = label("\n\n".join([purpose, tr("Your labels are in {folder}", folder=library.home)]))
         about.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.fill(label(f"nbmail {__version__}", scale=1.4, bold=True), about)
+        self.fill(label(tr("nbmail {version}", version=__version__), scale=1.4, bold=True), about)

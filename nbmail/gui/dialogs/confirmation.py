@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.mail.text import wrap_long
+from nbmail.wording import tr
 
 
-class Question(QDialog):
+class Confirmation(QDialog):
     """Enter presses the highlighted button. Where going ahead cannot be undone, that is Cancel."""
 
     def __init__(
@@ -20,7 +21,7 @@ class Question(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.text = f"{question}\n{detail}"
         cancel, go_ahead = (
-            button("Cancel", self.reject, primary=is_final),
+            button(tr("Cancel"), self.reject, primary=is_final),
             button(verb, self.accept, primary=not is_final),
         )
         for choice in (cancel, go_ahead):
@@ -39,6 +40,6 @@ class Question(QDialog):
 def confirm(
     parent: QWidget, question: str, detail: str, verb: str, then: Callable[[], object], is_final: bool = False
 ) -> None:
-    dialog = Question(parent, question, detail, verb, is_final)
+    dialog = Confirmation(parent, question, detail, verb, is_final)
     dialog.accepted.connect(lambda: then())
     dialog.open()

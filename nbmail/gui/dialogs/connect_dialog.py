@@ -10,25 +10,28 @@ from nbmail.gui.dialogs.simple_dialog import SimpleDialog
 from nbmail.gui.widgets import button, label
 from nbmail.integrations import setup
 from nbmail.library.library import Library
+from nbmail.wording import tr
 
 
 class ConnectDialog(SimpleDialog):
     def __init__(self, library: Library, parent: QWidget) -> None:
-        super().__init__("Connect a mail client", parent)
+        super().__init__(tr("Connect a mail client"), parent)
         self._library = library
         self.client = QComboBox()
-        self.client.setAccessibleName("Mail client")
+        self.client.setAccessibleName(tr("Mail client"))
         for name, title in setup.TITLES.items():
             self.client.addItem(title, name)
         self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.text.setAccessibleName("What to do")
+        self.text.setAccessibleName(tr("What to do"))
         self.text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.connect_button = button(
-            "Connect", lambda: self._show(lambda: setup.connect_thunderbird(library)), primary=True
+            tr("Connect"), lambda: self._show(lambda: setup.connect_thunderbird(library)), primary=True
         )
-        self.disconnect_button = button("Disconnect", lambda: self._show(lambda: setup.disconnect_thunderbird(library)))
+        self.disconnect_button = button(
+            tr("Disconnect"), lambda: self._show(lambda: setup.disconnect_thunderbird(library))
+        )
         self.client.currentIndexChanged.connect(self._choose)
-        purpose = label("Your mail client can filter new mail with what you teach here, and teach nbmail in turn.")
+        purpose = label(tr("Your mail client can filter new mail with what you teach here, and teach nbmail in turn."))
         self.fill(purpose, self.client, self.text, buttons=(self.connect_button, self.disconnect_button))
         self.resize(760, 400)
         self._choose()
@@ -38,9 +41,9 @@ class ConnectDialog(SimpleDialog):
         if name != "thunderbird":
             self._show(lambda: setup.instructions(self._library, name))
         elif setup.is_thunderbird_connected(self._library):
-            self._show(lambda: "Thunderbird can call nbmail. Connect writes the add-on again.")
+            self._show(lambda: tr("Thunderbird can call nbmail. Connect writes the add-on again."))
         else:
-            self._show(lambda: "Connect lets Thunderbird call nbmail, and writes an add-on for you to install.")
+            self._show(lambda: tr("Connect lets Thunderbird call nbmail, and writes an add-on for you to install."))
 
     def _show(self, work: Callable[[], str]) -> None:
         try:

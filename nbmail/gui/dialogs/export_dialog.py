@@ -20,22 +20,22 @@ from nbmail.library.browse.triage import progress_text
 from nbmail.library.error_log import sentence_for
 from nbmail.library.exporting import FORMATS
 from nbmail.library.scheduling.scheduler import Work
-from nbmail.wording import counted
+from nbmail.wording import sentences, tr, tr_count
 
 _SCOPES = {
-    "clean": ("Clean mail: all that is not spam, unsure included", "clean-mail"),
-    "ham": ("Ham only, without the unsure", "ham"),
-    "spam": ("Spam", "spam"),
-    "view": ("The current view", "mail"),
-    "selection": ("The selection", "selected-mail"),
+    "clean": (tr("Clean mail: all that is not spam, unsure included"), "clean-mail"),
+    "ham": (tr("Ham only, without the unsure"), "ham"),
+    "spam": (tr("Spam"), "spam"),
+    "view": (tr("The current view"), "mail"),
+    "selection": (tr("The selection"), "selected-mail"),
 }
-_ROLES = {Role.TRASH: "Mail in Trash", Role.DRAFTS: "Drafts", Role.JUNK: "Mail in the source's own Junk"}
+_ROLES = {Role.TRASH: tr("Mail in Trash"), Role.DRAFTS: tr("Drafts"), Role.JUNK: tr("Mail in the source's own Junk")}
 
 
 _VERDICTS = {"clean": (HAM, UNSURE), "ham": (HAM,), "spam": (SPAM,)}
 
 
-class Shown(NamedTuple):
+class ShownList(NamedTuple):
     """The list behind the dialog."""
 
     place: Place
@@ -44,12 +44,12 @@ class Shown(NamedTuple):
 
 
 class ExportDialog(QDialog):
-    wants_doubtful_spam = Signal()
+    wants_borderline = Signal()
     wants_review = Signal()
 
-    def __init__(self, session: Session, shown: Shown | None, parent: QWidget) -> None:
+    def __init__(self, session: Session, shown: ShownList | None, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Export")
+        self.setWindowTitle(tr("Export"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._shown, self._lookup = session, shown, session.new_lookup()
         self._snapshot: Snapshot | None = None
@@ -62,31 +62,31 @@ class ExportDialog(QDialog):
         self.scopes["view"].setEnabled(bool(shown))
         self.scopes["selection"].setEnabled(bool(shown and len(shown.selection)))
         self.includes = {role: QCheckBox(title) for role, title in _ROLES.items()}
-        self.duplicates = QCheckBox("Duplicate copies")
-        self.left_out = QCheckBox("Also write what stays behind, beside it, so that a mistake can be put right")
+        self.duplicates = QCheckBox(tr("Duplicate copies"))
+        self.left_out = QCheckBox(tr("Also write what stays behind, beside it, so that a mistake can be put right"))
         for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates, self.left_out):
             choice.setChecked(True)
         self.format = QComboBox()
-        self.format.setAccessibleName("Format")
+        self.format.setAccessibleName(tr("Format"))
         for name, output in FORMATS.items():
             self.format.addItem(output.title, name)
         self.target = QLineEdit()
-        self.target.setAccessibleName("Where to write")
-        self.summary, self.problem = label("Waiting for reading and scoring to finish…", bold=True), label()
+        self.target.setAccessibleName(tr("Where to write"))
+        self.summary, self.problem = label(tr("Waiting for reading and scoring to finish…"), bold=True), label()
         self.problem.setProperty("alarm", True)
-        self.look_button = button("Look at the least certain spam first", self._look, flat=True)
-        self.cleanness, self.review_button = label(), button("Go on in Review first", self._review, flat=True)
-        self.export_button = button("Export", self._export, primary=True)
+        self.look_button = button(tr("Look at the least certain spam first"), self._show_borderline, flat=True)
+        self.cleanness, self.review_button = label(), button(tr("Go on in Review first"), self._review, flat=True)
+        self.export_button = button(tr("Export"), self._export, primary=True)
         self.export_button.setDefault(True)
         self.export_button.setEnabled(False)
-        where = row(self.target, button("Browse…", self._browse))
+        where = row(self.target, button(tr("Browse…"), self._browse))
         self.setLayout(
             column(
-                column(label("What", faint=True), *self.scopes.values(), spacing=4),
-                column(label("Include", faint=True), *self.includes.values(), self.duplicates, spacing=4),
-                column(label("As", faint=True), self.format, where, self.left_out, spacing=6),
+                column(label(tr("What"), faint=True), *self.scopes.values(), spacing=4),
+                column(label(tr("Include"), faint=True), *self.includes.values(), self.duplicates, spacing=4),
+                column(label(tr("As"), faint=True), self.format, where, self.left_out, spacing=6),
                 column(self.summary, self.cleanness, row(self.review_button, STRETCH), self.problem, spacing=2),
-                row(self.look_button, STRETCH, button("Cancel", self.reject), self.export_button),
+                row(self.look_button, STRETCH, button(tr("Cancel"), self.reject), self.export_button),
                 margins=(20, 16),
                 spacing=14,
             )
@@ -99,7 +99,7 @@ class ExportDialog(QDialog):
         self.format.currentIndexChanged.connect(self._recount)
         self._recount()
         session.sources.refresh(quietly=True)
-        session.scheduler.when_settled(self._freeze)
+        session.scheduler.when_settled(self._take_snapshot)
 
     def done(self, result: int) -> None:
         if self._is_open:
@@ -111,7 +111,7 @@ class ExportDialog(QDialog):
     def _scope(self) -> str:
         return next(name for name, choice in self.scopes.items() if choice.isChecked())
 
-    def _freeze(self) -> None:
+    def _take_snapshot(self) -> None:
         if not self._is_open:
             return
         if self._session.scheduler.is_current:
@@ -120,8 +120,8 @@ class ExportDialog(QDialog):
                 self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
             self._recount()
         else:
-            self.summary.setText("Nothing can be exported yet.")
-            self._complain("Scoring did not finish. Close this, and press F5 to go on.")
+            self.summary.setText(tr("Nothing can be exported yet."))
+            self._complain(tr("Scoring did not finish. Close this, and press F5 to go on."))
 
     def _recount(self) -> None:
         self._suggest_name()
@@ -141,21 +141,25 @@ class ExportDialog(QDialog):
             else:
                 copies = exporting.copies_by_verdict(snapshot, _VERDICTS[self._scope])
         except NbmailError as error:
-            self.summary.setText("This export would be incomplete.")
+            self.summary.setText(tr("This export would be incomplete."))
             self._complain(str(error))
             self.export_button.setEnabled(False)
             return
         extras = exporting.extras(catalog, copies)
         without = [role for role, choice in self.includes.items() if not choice.isChecked()]
         repeats = int(extras.kept(without, duplicates=True).sum() - extras.kept(without, duplicates=False).sum())
-        counts = [(self.includes[role], title, int(extras.by_role[role].sum())) for role, title in _ROLES.items()]
-        for choice, title, count in (*counts, (self.duplicates, "Duplicate copies", repeats)):
-            choice.setText(f"{title} ({count:,})")
+        counts: dict[Role | None, int] = {role: int(extras.by_role[role].sum()) for role in _ROLES}
+        for role, count in (counts | {None: repeats}).items():
+            choice = self.duplicates if role is None else self.includes[role]
+            choice.setText(_title_with_count(role, count))
             choice.setEnabled(bool(count))
         self._copies = copies[extras.kept(without, self.duplicates.isChecked())]
         out, behind = len(self._copies), len(catalog.copies) - len(self._copies)
         self.summary.setText(
-            f"{counted(out, 'message goes', 'messages go')} out, and {counted(behind, 'stays', 'stay')} behind."
+            sentences(
+                tr_count("{count} message goes out.", "{count} messages go out.", out),
+                tr_count("{count} stays behind.", "{count} stay behind.", behind),
+            )
         )
         self.export_button.setEnabled(bool(out))
         self.left_out.setEnabled(self.left_out.isEnabled() and bool(behind))
@@ -174,7 +178,7 @@ class ExportDialog(QDialog):
 
     def _browse(self) -> None:
         options = QFileDialog.Option.DontConfirmOverwrite
-        if chosen := QFileDialog.getSaveFileName(self, "Export to", self.target.text(), options=options)[0]:
+        if chosen := QFileDialog.getSaveFileName(self, tr("Export to"), self.target.text(), options=options)[0]:
             self.target.setText(chosen)
             self.target.setModified(True)
 
@@ -182,9 +186,9 @@ class ExportDialog(QDialog):
         self.problem.setText(text)
         self.problem.setVisible(bool(text))
 
-    def _look(self) -> None:
+    def _show_borderline(self) -> None:
         self.reject()
-        self.wants_doubtful_spam.emit()
+        self.wants_borderline.emit()
 
     def _review(self) -> None:
         self.reject()
@@ -207,9 +211,7 @@ class ExportDialog(QDialog):
             existing = [target for target, exists in targets.items() if exists]
             write = partial(self._write, name, bool(existing), *targets)
             if existing:
-                names = " and ".join(target.name for target in existing)
-                detail = f"{'They are' if existing[1:] else 'It is'} already in {existing[0].parent}."
-                confirm(self, f"Replace {names}?", detail, "Replace", write, is_final=True)
+                confirm(self, *_replacing(existing), tr("Replace"), write, is_final=True)
             else:
                 write()
 
@@ -221,20 +223,47 @@ class ExportDialog(QDialog):
         assert copies is not None
 
         def failed(error: Exception) -> None:
-            session.say("Nothing was exported.")
+            session.say(tr("Nothing was exported."))
             session.fail(error)
 
-        sentences = [f"Exported {counted(len(copies), 'message')} to {target}, and checked the count."]
-        if beside:
-            behind = len(snapshot.catalog.copies) - len(copies)
-            sentences.append(f"The other {counted(behind, 'is', 'are')} in {beside.name}.")
-        sentences.append(exporting.remark_on(session.library, target))
+        count, behind = len(copies), len(snapshot.catalog.copies) - len(copies)
+        report = sentences(
+            tr_count(
+                "Exported {count} message to {path}, and checked the count.",
+                "Exported {count} messages to {path}, and checked the count.",
+                count,
+                path=target,
+            ),
+            tr_count("The other {count} is in {name}.", "The other {count} are in {name}.", behind, name=beside.name)
+            if beside
+            else "",
+            exporting.remark_on(session.library, target),
+        )
         session.remember(settings.EXPORT_FOLDER, str(target.parent))
         session.scheduler.run(
             Work.EXPORT,
             lambda task: exporting.export(session.library, snapshot, copies, target, name, overwrite, task, beside),
-            lambda _: session.exported.emit(" ".join(sentences), target),
+            lambda _: session.exported.emit(report, target),
             failed,
-            lambda: session.say("Nothing was exported."),
+            lambda: session.say(tr("Nothing was exported.")),
         )
         self.accept()
+
+
+def _title_with_count(role: Role | None, count: int) -> str:
+    """Title the check box for the mail with this role, or for the duplicate copies if it is None."""
+    return {
+        Role.TRASH: tr("Mail in Trash ({count:,})", count=count),
+        Role.DRAFTS: tr("Drafts ({count:,})", count=count),
+        Role.JUNK: tr("Mail in the source's own Junk ({count:,})", count=count),
+        None: tr("Duplicate copies ({count:,})", count=count),
+    }[role]
+
+
+def _replacing(existing: list[Path]) -> tuple[str, str]:
+    """Word the question and its detail for replacing one or two files."""
+    first, folder = existing[0].name, existing[0].parent
+    if len(existing) == 1:
+        return tr("Replace {name}?", name=first), tr("It is already in {folder}.", folder=folder)
+    question = tr("Replace {first} and {second}?", first=first, second=existing[1].name)
+    return question, tr("They are already in {folder}.", folder=folder)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.arrays import HAM, SPAM, Bools, Ints
-from nbmail.gui.dialogs.confirmation import Question
+from nbmail.gui.dialogs.confirmation import Confirmation
 from nbmail.gui.state.marker import Marker
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.wording import sentences, tr, tr_count
@@ -39,6 +39,6 @@ def ask_to_mark(
         ),
     }[label]
     detail = sentences(detail, tr("One Undo takes it all back."))
-    dialog = Question(parent, question, detail, tr("Mark") if label else tr("Remove"), option=option)
+    dialog = Confirmation(parent, question, detail, tr("Mark") if label else tr("Remove"), option=option)
     dialog.accepted.connect(lambda: marker.mark(numbers if dialog.option.isChecked() else spared, label))
     dialog.open()

@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
-from nbmail.engine.tokens.kinds import in_script
 from nbmail.gui import theme
 from nbmail.gui.dialogs.simple_dialog import SimpleDialog
 from nbmail.gui.frame.appearance import Appearance
@@ -10,36 +9,39 @@ from nbmail.gui.model.model_page import ModelChoice
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import label
 from nbmail.library import settings
+from nbmail.wording import tr
 
 
 class SettingsDialog(SimpleDialog):
     def __init__(self, session: Session, appearance: Appearance, parent: QWidget) -> None:
-        super().__init__("Settings", parent)
+        super().__init__(tr("Settings"), parent)
         self.theme = QComboBox()
-        self.theme.setAccessibleName("Appearance")
+        self.theme.setAccessibleName(tr("Appearance"))
         for name, title in theme.CHOICES.items():
             self.theme.addItem(title, name)
         self.theme.setCurrentIndex(self.theme.findData(appearance.choice))
         self.theme.activated.connect(lambda: appearance.choose(self.theme.currentData()))
         self.model = ModelChoice(session)
         form = QFormLayout()
-        form.addRow("&Appearance", self.theme)
-        form.addRow("&Model", self.model)
+        form.addRow(tr("&Appearance"), self.theme)
+        form.addRow(tr("&Model"), self.model)
         self.answers = {
             script: _AnswerChoice(session, script) for script in sorted(session.library.setting(settings.GOOD_MAIL_IN))
         }
-        for script, choice in self.answers.items():
-            form.addRow(f"Good mail {in_script(script)}", choice)
-        self.fill(form, label("The thresholds are on the Model page.", faint=True))
+        for choice in self.answers.values():
+            form.addRow(choice.accessibleName(), choice)
+        self.fill(form, label(tr("The thresholds are on the Model page."), faint=True))
 
 
 class _AnswerChoice(QComboBox):
     def __init__(self, session: Session, script: str) -> None:
         super().__init__()
-        self.setAccessibleName(f"Good mail {in_script(script)}")
-        answers, library = {"I get some": True, "I get none": False, "Ask me again": None}, session.library
-        self.addItems(list(answers))
-        self.setCurrentIndex(list(answers.values()).index(library.setting(settings.GOOD_MAIL_IN).get(script)))
-        self.textActivated.connect(
-            lambda title: session.change(lambda: library.change_entry(settings.GOOD_MAIL_IN, script, answers[title]))
+        self.setAccessibleName(
+            tr("Good mail in the Latin alphabet") if script == "Latin" else tr("Good mail in {script}", script=script)
+        )
+        answers, library = [True, False, None], session.library
+        self.addItems([tr("I get some"), tr("I get none"), tr("Ask me again")])
+        self.setCurrentIndex(answers.index(library.setting(settings.GOOD_MAIL_IN).get(script)))
+        self.activated.connect(
+            lambda at: session.change(lambda: library.change_entry(settings.GOOD_MAIL_IN, script, answers[at]))
         )

@@ -1,30 +1,27 @@
 """List the keyboard shortcuts."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from nbmail.gui.dialogs.simple_dialog import SimpleDialog
-from nbmail.gui.frame.actions import SEARCH_SYNTAX
 from nbmail.gui.widgets import label, row
+from nbmail.wording import tr
 
 
 class ShortcutSheet(SimpleDialog):
-    def __init__(self, actions: Iterable[QAction], parent: QWidget) -> None:
-        super().__init__("Keyboard shortcuts", parent)
+    def __init__(self, titles: Mapping[QAction, str], parent: QWidget) -> None:
+        super().__init__(tr("Keyboard shortcuts"), parent)
         self.entries = [
-            (
-                action.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
-                action.text().replace("&", "").partition(":")[0].rstrip("…"),
-            )
-            for action in actions
-            if not action.shortcut().isEmpty()
+            (action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), title)
+            for action, title in titles.items()
         ]
-        self.entries += [("Shift+↑ ↓", "Select several"), ("Enter", "Next batch in Review")]
+        self.entries += [(tr("Shift+↑ ↓"), tr("Select several")), (tr("Enter"), tr("Next batch in Review"))]
         half, forms = (len(self.entries) + 1) // 2, (QFormLayout(), QFormLayout())
         for number, (keys, title) in enumerate(self.entries):
             forms[number >= half].addRow(label(keys, bold=True, wrap=False), label(title, wrap=False))
-        self.fill(row(*forms, spacing=24), label(f"Search takes {SEARCH_SYNTAX}", faint=True))
+        syntax = tr('Search takes words, "a phrase", from:, subject:, before:2024-06, after:2023 and has:attachment.')
+        self.fill(row(*forms, spacing=24), label(syntax, faint=True))
         for form in forms:
             form.setVerticalSpacing(5)

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QLayout, QWidget
 
 from nbmail.gui.widgets import STRETCH, button, column, row
+from nbmail.wording import tr
 
 
 class SimpleDialog(QDialog):
@@ -16,5 +17,5 @@ class SimpleDialog(QDialog):
 
     def fill(self, *parts: QWidget | QLayout, buttons: Iterable[QWidget] = ()) -> None:
         self.setLayout(
-            column(*parts, row(*buttons, STRETCH, button("Close", self.accept)), margins=(20, 16), spacing=12)
+            column(*parts, row(*buttons, STRETCH, button(tr("Close"), self.accept)), margins=(20, 16), spacing=12)
         )

@@ -6,62 +6,68 @@ from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSizePolicy, QToolB
 
 from nbmail.gui import theme
 from nbmail.gui.frame.sidebar import FIXED
-from nbmail.gui.mail.message_model import COLUMNS
+from nbmail.gui.mail.message_model import COLUMN_TITLES
+from nbmail.gui.titles import TITLES
 from nbmail.library.labels.history import Action, describe
 from nbmail.library.scheduling.scheduler import Scheduler, Work
 from nbmail.wording import tr
 
 SEPARATOR = None
-SEARCH_SYNTAX = 'words, "a phrase", from:, subject:, before:2024-06, after:2023 and has:attachment.'
 
 
 class Actions:
     def __init__(self, window: QMainWindow) -> None:
         self._window = window
         self.all: list[QAction] = []
-        new = self._new
-        self.spam = new("Mark &spam", "S")
-        self.ham = new("Mark &ham", "H")
-        self.unlabel = new("Remove the la&bel", "U")
-        self.undo = new("&Undo", "Ctrl+Z")
-        self.redo = new("&Redo", "Ctrl+Shift+Z", "Ctrl+Y")
-        self.next = new("&Next row", "J")
-        self.previous = new("&Previous row", "K")
-        self.page_down = new("Scroll the message &down", "Space")
-        self.page_up = new("Scroll the message &up", "Shift+Space")
-        self.next_form = new("Plain &text, source or route", "V")
-        self.attachments = new("Save an &attachment…", "A")
-        self.search = new("&Search", "/", "Ctrl+F")
-        self.back = new("&Back to the list", "Esc")
-        self.select_all = new("Select &all", "Ctrl+A")
-        self.refresh = new("&Refresh", "F5", "Ctrl+R")
-        self.stop = new("Ca&ncel the running work", "Ctrl+.")
-        self.learn = new("&Learn from Junk and Sent…", "Ctrl+L")
-        self.add_files = new("Add &files…", "Ctrl+O")
-        self.add_folder = new("Add a f&older…", "Ctrl+Shift+O")
-        self.export = new("&Export…", "Ctrl+E")
-        self.go = {place: new(place.value, f"Ctrl+{number}") for number, place in enumerate(FIXED, 1)}
-        self.sort = {name: new(name.capitalize()) for name in COLUMNS}
-        self.sort |= {"marked": new("When marked"), "": new("The view's own order")}
-        self.remove_source = new("Re&move this source…")
-        self.rebuild = new("Rebuild the &index")
-        self.connect = new("&Connect a mail client…")
-        self.settings = new("Se&ttings…", "Ctrl+,")
-        self.shortcuts = new("&Keyboard shortcuts", "?", "F1")
-        self.demo = new("Open the &demo")
-        self.about = new("&About nbmail")
-        self.quit = new("&Quit", "Ctrl+Q")
+        self.sheet_titles: dict[QAction, str] = {}
+        """What the shortcut sheet calls each action that has keys."""
+        new, keyed = self._new, self._keyed
+        self.spam = keyed(tr("Mark &spam"), tr("Mark spam"), "S")
+        self.ham = keyed(tr("Mark &ham"), tr("Mark ham"), "H")
+        self.unlabel = keyed(tr("Remove the la&bel"), tr("Remove the label"), "U")
+        self.undo = keyed(tr("&Undo"), tr("Undo"), "Ctrl+Z")
+        self.redo = keyed(tr("&Redo"), tr("Redo"), "Ctrl+Shift+Z", "Ctrl+Y")
+        self.next = keyed(tr("&Next row"), tr("Next row"), "J")
+        self.previous = keyed(tr("&Previous row"), tr("Previous row"), "K")
+        self.page_down = keyed(tr("Scroll the message &down"), tr("Scroll the message down"), "Space")
+        self.page_up = keyed(tr("Scroll the message &up"), tr("Scroll the message up"), "Shift+Space")
+        self.next_form = keyed(tr("Plain &text, source or route"), tr("Plain text, source or route"), "V")
+        self.attachments = keyed(tr("Save an &attachment…"), tr("Save an attachment"), "A")
+        self.search = keyed(tr("&Search"), tr("Search"), "/", "Ctrl+F")
+        self.back = keyed(tr("&Back to the list"), tr("Back to the list"), "Esc")
+        self.select_all = keyed(tr("Select &all"), tr("Select all"), "Ctrl+A")
+        self.refresh = keyed(tr("&Refresh"), tr("Refresh"), "F5", "Ctrl+R")
+        self.stop = keyed(tr("Ca&ncel the running work"), tr("Cancel the running work"), "Ctrl+.")
+        self.learn = keyed(tr("&Learn from Junk and Sent…"), tr("Learn from Junk and Sent"), "Ctrl+L")
+        self.add_files = keyed(tr("Add &files…"), tr("Add files"), "Ctrl+O")
+        self.add_folder = keyed(tr("Add a f&older…"), tr("Add a folder"), "Ctrl+Shift+O")
+        self.export = keyed(tr("&Export…"), tr("Export"), "Ctrl+E")
+        self.go = {
+            place: keyed(TITLES[place], TITLES[place], f"Ctrl+{number}") for number, place in enumerate(FIXED, 1)
+        }
+        self.sort = {name: new(title) for name, title in COLUMN_TITLES.items()}
+        self.sort |= {"marked": new(tr("When marked")), "": new(tr("The view's own order"))}
+        self.remove_source = new(tr("Re&move this source…"))
+        self.rebuild = new(tr("Rebuild the &index"))
+        self.connect = new(tr("&Connect a mail client…"))
+        self.settings = keyed(tr("Se&ttings…"), tr("Settings"), "Ctrl+,")
+        self.shortcuts = keyed(tr("&Keyboard shortcuts"), tr("Keyboard shortcuts"), "?", "F1")
+        self.demo = new(tr("Open the &demo"))
+        self.about = new(tr("&About nbmail"))
+        self.quit = keyed(tr("&Quit"), tr("Quit"), "Ctrl+Q")
         self.settings.setMenuRole(QAction.MenuRole.PreferencesRole)
-        self.spam.setToolTip("Mark as spam (S)")
-        self.ham.setToolTip("Mark as ham, which is good mail (H)")
-        self.undo.setIconText("Undo")
+        self.spam.setToolTip(tr("Mark as spam (S)"))
+        self.ham.setToolTip(tr("Mark as ham, which is good mail (H)"))
+        self.undo.setIconText(tr("Undo"))
 
-        self.search_box = QLineEdit(clearButtonEnabled=True, placeholderText="Search  ( / )")
-        self.search_box.setAccessibleName("Search")
-        self.search_box.setToolTip(f"Search for {SEARCH_SYNTAX}")
+        self.search_box = QLineEdit(clearButtonEnabled=True, placeholderText=tr("Search  ( / )"))
+        self.search_box.setAccessibleName(tr("Search"))
+        self.search_box.setToolTip(
+            tr('Search for words, "a phrase", from:, subject:, before:2024-06, after:2023 and has:attachment.')
+        )
         self._magnifier = self.search_box.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self._add_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
-        self._add_button.setText("Add mail")
+        self._add_button.setText(tr("Add mail"))
         self._build_menus()
         self._build_toolbar()
 
@@ -93,41 +99,40 @@ class Actions:
             target.setIcon(theme.icon(name, colour))
         self._add_button.setIcon(theme.icon("add"))
 
-    def _new(self, title: str, *keys: str) -> QAction:
+    def _new(self, title: str) -> QAction:
         action = QAction(title, self._window, iconVisibleInMenu=False)
-        action.setShortcuts([QKeySequence(key) for key in keys])
         self._window.addAction(action)
         self.all.append(action)
         return action
 
+    def _keyed(self, title: str, sheet_title: str, *keys: str) -> QAction:
+        """Make an action with shortcuts, and list it for the shortcut sheet."""
+        action = self._new(title)
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        self.sheet_titles[action] = sheet_title
+        return action
+
     def _build_menus(self) -> None:
-        sorting = _filled(QMenu("&Sort by", self._window), *self.sort.values())
+        sorting = _filled(QMenu(tr("&Sort by"), self._window), *self.sort.values())
         menus = {
-            "&File": (
-                *(
-                    self.add_files,
-                    self.add_folder,
-                    self.remove_source,
-                    SEPARATOR,
-                    self.refresh,
-                    self.stop,
-                    self.rebuild,
-                ),
+            tr("&File"): (
+                *(self.add_files, self.add_folder, self.remove_source, SEPARATOR),
+                *(self.refresh, self.stop, self.rebuild),
                 *(SEPARATOR, self.export, SEPARATOR, self.connect, self.settings, SEPARATOR, self.quit),
             ),
-            "&Edit": (self.undo, self.redo, SEPARATOR, self.select_all, self.search),
-            "&View": (*self.go.values(), SEPARATOR, sorting.menuAction(), self.next_form),
-            "&Message": (
+            tr("&Edit"): (self.undo, self.redo, SEPARATOR, self.select_all, self.search),
+            tr("&View"): (*self.go.values(), SEPARATOR, sorting.menuAction(), self.next_form),
+            tr("&Message"): (
                 *(self.spam, self.ham, self.unlabel, self.learn, SEPARATOR, self.next, self.previous),
                 *(self.page_down, self.page_up, SEPARATOR, self.attachments),
             ),
-            "&Help": (self.shortcuts, self.demo, self.about),
+            tr("&Help"): (self.shortcuts, self.demo, self.about),
         }
         for title, actions in menus.items():
             _filled(self._window.menuBar().addMenu(title), *actions)
 
     def _build_toolbar(self) -> None:
-        bar = QToolBar("Toolbar", self._window, movable=False, iconSize=QSize(18, 18))
+        bar = QToolBar(tr("Toolbar"), self._window, movable=False, iconSize=QSize(18, 18))
         bar.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         bar.toggleViewAction().setVisible(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)

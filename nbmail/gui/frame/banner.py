@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar
 
 from nbmail.gui.widgets import button, label, row
+from nbmail.wording import tr
 
 _MOST_CHOICES = 2
 
@@ -18,15 +19,15 @@ class Banner(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self.setProperty("alarm", alarm)
-        self.setAccessibleName("Problem" if alarm else "Hint")
+        self.setAccessibleName(tr("Problem") if alarm else tr("Hint"))
         self._acts: list[Callable[[], object]] = []
         self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName("Progress of the triage")
+        self.bar.setAccessibleName(tr("Progress of the triage"))
         self.bar.setFixedWidth(90)
         self.message = label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons = [button("", partial(self._run, number), flat=True) for number in range(_MOST_CHOICES)]
-        self.dismiss_button = button("Dismiss", self._dismiss, flat=True)
+        self.dismiss_button = button(tr("Dismiss"), self._dismiss, flat=True)
         # A click leaves the focus in the list, where the next S, H or Enter belongs.
         for choice in (*self.buttons, self.dismiss_button):
             choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)

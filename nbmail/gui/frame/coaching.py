@@ -5,7 +5,6 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from nbmail.engine.tokens.kinds import in_script
 from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.frame.banner import Banner
 from nbmail.gui.state.marker import Marker
@@ -15,7 +14,10 @@ from nbmail.library import settings
 from nbmail.library.browse.triage import progress_text
 from nbmail.library.browse.views import View
 from nbmail.library.labels.suggestions import Suggestion, suggest
-from nbmail.wording import counted
+from nbmail.wording import sentences, tr, tr_count
+
+_OFFER_GROWTH = 1.5
+"""A declined offer comes again only once it has grown this much, so that a little new mail does not bring it back."""
 
 
 class Coaching(QWidget):
@@ -48,10 +50,10 @@ class Coaching(QWidget):
     def offer_to_learn(self) -> None:
         offer = self.suggestion
         if offer and offer.targets:
-            detail = f"They become your labels. One Undo takes it all back. {offer.remark}"
-            confirm(self, offer.question, detail, "Learn", lambda: self._marker.accept(offer))
+            detail = sentences(tr("They become your labels."), tr("One Undo takes it all back."), offer.remark)
+            confirm(self, offer.question, detail, tr("Learn"), lambda: self._marker.accept(offer))
         else:
-            self._session.say("There is no unlabelled Junk, sent or answered mail to learn from.")
+            self._session.say(tr("There is no unlabelled Junk, sent or answered mail to learn from."))
 
     def _look_for_suggestion(self) -> None:
         library, snapshot = self._session.library, self._session.snapshot
@@ -67,9 +69,8 @@ class Coaching(QWidget):
 
     def _update(self) -> None:
         snapshot, offer = self._session.snapshot, self.suggestion
-        # A declined offer comes again only once it has grown.
-        is_offered = offer and len(offer.targets) > 1.5 * self._declined_offer
-        self.offer.tell(offer.question if offer and is_offered else "", {"Learn…": self.offer_to_learn})
+        is_offered = offer and len(offer.targets) > _OFFER_GROWTH * self._declined_offer
+        self.offer.tell(offer.question if offer and is_offered else "", {tr("Learn…"): self.offer_to_learn})
         if not snapshot.catalog or not snapshot.trained:
             for banner in (self.question, self.contradiction, self.progress):
                 banner.tell("")
@@ -83,17 +84,20 @@ class Coaching(QWidget):
         if not question or question.script in self._put_off:
             self.question.tell("")
             return
-        waiting = counted(question.held_back, "message waits", "messages wait")
+        waiting = tr_count(
+            "All that you marked in it is spam, and {count} message waits in Unsure for your answer.",
+            "All that you marked in it is spam, and {count} messages wait in Unsure for your answer.",
+            question.held_back,
+        )
+        answer = partial(self._answer, question.script)
         self.question.tell(
-            f"{question.text} All that you marked in it is spam, and {waiting} in Unsure for your answer.",
-            {title: partial(self._answer, question.script, title == "Yes") for title in ("Yes", "No")},
+            sentences(question.text, waiting), {tr("Yes"): partial(answer, True), tr("No"): partial(answer, False)}
         )
 
     def _answer(self, script: str, gets_good_mail: bool) -> None:
         self.question.hide()
         self._session.change(lambda: self._session.library.change_entry(settings.GOOD_MAIL_IN, script, gets_good_mail))
-        amount = "You get" if gets_good_mail else "You get no"
-        self._session.say(f"{amount} good mail {in_script(script)}. Settings can change that.")
+        self._session.say(sentences(_answered(script, gets_good_mail), tr("Settings can change that.")))
 
     def _contradictions(self) -> int:
         return int(self._session.snapshot.doubted.sum())
@@ -102,20 +106,24 @@ class Coaching(QWidget):
         count = self._contradictions()
         self._known_contradictions = min(self._known_contradictions, count)
         is_news = count > self._known_contradictions and self._view is not View.DOUBTED
-        text = f"{counted(count, 'label disagrees', 'labels disagree')} with your others, and may be a slip."
-        self.contradiction.tell(text * is_news, {"Check my labels": self._check.trigger})
+        text = tr_count(
+            "{count} label disagrees with your others, and may be a slip.",
+            "{count} labels disagree with your others, and may be a slip.",
+            count,
+        )
+        self.contradiction.tell(text if is_news else "", {tr("Check my labels"): self._check.trigger})
 
     def _show_progress(self) -> None:
         snapshot, in_review = self._session.snapshot, self._view is View.REVIEW
         estimate = snapshot.estimate
-        review = {} if in_review else {"Review": self._review.trigger}
+        review = {} if in_review else {tr("Review"): self._review.trigger}
         self.progress.dismiss_button.setVisible(not in_review)
         if not (in_review or self._wants_progress):
             self.progress.tell("")
         elif snapshot.catalog.unfinished_sources:
             self.progress.tell(_with_keys(snapshot.advice), review)
         elif snapshot.is_ready:
-            self.progress.tell(progress_text(snapshot), {"Export…": self._export.trigger}, 1)
+            self.progress.tell(progress_text(snapshot), {tr("Export…"): self._export.trigger}, 1)
         else:
             self.progress.tell(_with_keys(snapshot.advice) or progress_text(snapshot), review, estimate.progress)
 
@@ -136,4 +144,17 @@ class Coaching(QWidget):
 
 
 def _with_keys(advice: str) -> str:
-    return advice and f"{advice} Press S for spam and H for ham, which is good mail."
+    return advice and sentences(advice, tr("Press S for spam and H for ham, which is good mail."))
+
+
+def _answered(script: str, gets_good_mail: bool) -> str:
+    """Repeat the user's answer about a script."""
+    if script == "Latin":
+        return (
+            tr("You get good mail in the Latin alphabet.")
+            if gets_good_mail
+            else tr("You get no good mail in the Latin alphabet.")
+        )
+    if gets_good_mail:
+        return tr("You get good mail in {script}.", script=script)
+    return tr("You get no good mail in {script}.", script=script)

@@ -16,6 +16,7 @@ from nbmail.library.ingest.importer import Report
 from nbmail.library.labels.backups import automatic_backups
 from nbmail.library.library import LabelsDamaged
 from nbmail.mail.text import one_line
+from nbmail.wording import sentences, tr, tr_count
 
 _MOST_LINES = 3
 
@@ -33,31 +34,32 @@ class Notices(QWidget):
         session.exported.connect(self._tell_of_export)
         session.scored.connect(self._drop_mended_problems)
         self.problem.dismissed.connect(self._read_problems.clear)
-        marker.refused.connect(lambda error: self.show_error(error, "The mark was not saved. "))
+        marker.refused.connect(lambda error: self.show_error(error, tr("The mark was not saved.")))
 
     def show_error(self, error: BaseException, lead: str = "") -> None:
         self._read_problems.clear()
         if not isinstance(error, LabelsDamaged):
-            self.problem.tell(lead + sentence_for(error))
+            self.problem.tell(sentences(lead, sentence_for(error)))
         elif backups := automatic_backups(self._session.library):
-            text = f"{lead}The label store is damaged. nbmail can set it aside and restore {backups[0].name}."
-            self.problem.tell(text, {"Restore the backup": lambda: self._care.restore_from(None)})
+            text = tr("The label store is damaged. nbmail can set it aside and restore {name}.", name=backups[0].name)
+            self.problem.tell(sentences(lead, text), {tr("Restore the backup"): lambda: self._care.restore_from(None)})
         else:
-            text = f"{lead}The label store is damaged and has no backup. nbmail can set it aside and start again."
-            self.problem.tell(text, {"Start again…": self._care.reset})
+            text = tr("The label store is damaged and has no backup. nbmail can set it aside and start again.")
+            self.problem.tell(sentences(lead, text), {tr("Start again…"): self._care.reset})
 
     def _imported(self, report: Report) -> None:
         if report.new or not report.problems:
-            self._session.say(f"Read {report.summary()}")
+            self._session.say(sentences(tr("Finished reading."), report.summary()))
         if report.problems or self._read_problems:
             self._show_read_problems(report.problems)
         self.note.tell("\n".join(map(one_line, report.notes[:_MOST_LINES])))
 
     def _show_read_problems(self, problems: list[str]) -> None:
         self._read_problems[:], more = problems, len(problems) - _MOST_LINES
-        self.problem.tell(
-            "\n".join(map(one_line, problems[:_MOST_LINES])) + f"\n{more:,} more failed too." * (more > 0)
-        )
+        lines = [one_line(problem) for problem in problems[:_MOST_LINES]]
+        if more > 0:
+            lines.append(tr_count("{count} more failed too.", "{count} more failed too.", more))
+        self.problem.tell("\n".join(lines))
 
     def _drop_mended_problems(self) -> None:
         now = {problem for state in self._session.snapshot.catalog.sources.values() for problem in state.problems}
@@ -67,4 +69,4 @@ class Notices(QWidget):
 
     def _tell_of_export(self, sentence: str, target: Path) -> None:
         folder = QUrl.fromLocalFile(target.parent)
-        self.note.tell(one_line(sentence), {"Show the folder": lambda: QDesktopServices.openUrl(folder)})
+        self.note.tell(one_line(sentence), {tr("Show the folder"): lambda: QDesktopServices.openUrl(folder)})

@@ -1,6 +1,5 @@
 """Views, pages, sources and folders, with live counts."""
 
-import enum
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,26 +9,20 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem,
 
 from nbmail.gui import theme
 from nbmail.gui.mail.message_model import Index
+from nbmail.gui.titles import TITLES, Destination, Page
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.catalog import Catalog, Place
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import View, view_counts
 from nbmail.mail.text import one_line
-
-
-class Page(enum.Enum):
-    SENDERS = "Senders"
-    MODEL = "Model"
-
-
-Destination = View | Page | Place
+from nbmail.wording import tr, tr_count
 
 _COUNT = Qt.ItemDataRole.UserRole
-_SECTIONS: dict[str, tuple[View | Page, ...]] = {
-    "Mail": (View.ALL, View.UNSURE, View.SPAM, View.HAM, View.LABELLED),
-    "Teach": (View.REVIEW, View.DOUBTED, Page.SENDERS, Page.MODEL),
-}
-FIXED = [destination for section in _SECTIONS.values() for destination in section]
+_SECTIONS: list[tuple[str, tuple[View | Page, ...]]] = [
+    (tr("Mail"), (View.ALL, View.UNSURE, View.SPAM, View.HAM, View.LABELLED)),
+    (tr("Teach"), (View.REVIEW, View.DOUBTED, Page.SENDERS, Page.MODEL)),
+]
+FIXED = [destination for _, section in _SECTIONS for destination in section]
 
 
 class Sidebar(QTreeWidget):
@@ -38,7 +31,7 @@ class Sidebar(QTreeWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("sidebar")
-        self.setAccessibleName("Views and folders")
+        self.setAccessibleName(tr("Views and folders"))
         self.setHeaderHidden(True)
         self.setIndentation(0)
         self.setItemDelegate(_SidebarDelegate(self))
@@ -47,11 +40,11 @@ class Sidebar(QTreeWidget):
         self._catalog: Catalog | None = None
         self._place_counts: dict[Place, int] = {}
         """The count that each source and folder shows."""
-        for title, destinations in _SECTIONS.items():
+        for title, destinations in _SECTIONS:
             self._add_heading(title)
             for destination in destinations:
-                self.items[destination] = QTreeWidgetItem(self, [destination.value])
-        self._add_heading("Sources")
+                self.items[destination] = QTreeWidgetItem(self, [TITLES[destination]])
+        self._add_heading(tr("Sources"))
         self._destinations = {id(item): destination for destination, item in self.items.items()}
         self.setCurrentItem(self.items[View.ALL])
         self.currentItemChanged.connect(lambda *_: self.chosen.emit(self.destination or View.ALL))
@@ -95,7 +88,9 @@ class Sidebar(QTreeWidget):
     def _set_count(self, destination: Destination, count: int) -> None:
         item = self.items[destination]
         item.setData(0, _COUNT, f"{count:,}")
-        item.setData(0, Qt.ItemDataRole.AccessibleDescriptionRole, f"{count:,} messages")
+        item.setData(
+            0, Qt.ItemDataRole.AccessibleDescriptionRole, tr_count("{count} message", "{count} messages", count)
+        )
 
     def _show_places(self, catalog: Catalog) -> None:
         """Bring the sources and folders up to date. If the current one is gone, go to All."""

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, ElidedLabel, button, label, row
 from nbmail.mail.text import one_line
+from nbmail.wording import tr
 
 _QUIET_MS = 250
 """Shorter work shows no bar."""
@@ -19,12 +20,12 @@ class StatusLine(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._session = session
         self.sentence = ElidedLabel()
-        self.undo_button = button("Undo", undo, flat=True)
+        self.undo_button = button(tr("Undo"), undo, flat=True)
         self.activity = label(faint=True, wrap=False)
         self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName("Progress")
+        self.bar.setAccessibleName(tr("Progress"))
         self.bar.setFixedWidth(140)
-        self.cancel_button = button("Cancel", session.scheduler.cancel_most_visible, flat=True)
+        self.cancel_button = button(tr("Cancel"), session.scheduler.cancel_most_visible, flat=True)
         self._work = QWidget()
         self._work.setLayout(row(self.activity, self.bar, self.cancel_button))
         line = QWidget()

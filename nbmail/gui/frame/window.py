@@ -14,7 +14,7 @@ from nbmail.errors import NbmailError
 from nbmail.gui.dialogs.about_dialog import AboutDialog
 from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.dialogs.connect_dialog import ConnectDialog
-from nbmail.gui.dialogs.export_dialog import ExportDialog, Shown
+from nbmail.gui.dialogs.export_dialog import ExportDialog, ShownList
 from nbmail.gui.dialogs.settings_dialog import SettingsDialog
 from nbmail.gui.dialogs.shortcut_sheet import ShortcutSheet
 from nbmail.gui.frame.actions import Actions
@@ -22,7 +22,7 @@ from nbmail.gui.frame.appearance import Appearance
 from nbmail.gui.frame.coaching import Coaching
 from nbmail.gui.frame.layout_memory import LayoutMemory
 from nbmail.gui.frame.notices import Notices
-from nbmail.gui.frame.sidebar import Destination, Page, Sidebar
+from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.frame.status_line import StatusLine
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.model.label_care import LabelCare
@@ -31,6 +31,7 @@ from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
+from nbmail.gui.titles import Destination, Page
 from nbmail.gui.widgets import column
 from nbmail.library import settings
 from nbmail.library.browse.catalog import Place
@@ -38,6 +39,7 @@ from nbmail.library.browse.views import View
 from nbmail.library.labels import backups
 from nbmail.library.library import Library
 from nbmail.library.scheduling.scheduler import Work
+from nbmail.wording import tr
 
 _TYPING_MS = 120
 
@@ -45,7 +47,7 @@ _TYPING_MS = 120
 class Window(QMainWindow):
     def __init__(self, library: Library, paths: Sequence[Path] = (), is_demo: bool = False) -> None:
         super().__init__()
-        self.setWindowTitle("nbmail demo" if is_demo else "nbmail")
+        self.setWindowTitle(tr("nbmail demo") if is_demo else "nbmail")
         self.setAcceptDrops(True)
         self.session = session = Session(library, self)
         self._appearance = Appearance(session)
@@ -110,7 +112,7 @@ class Window(QMainWindow):
             if self._closes_when_saved:
                 self.session.scheduler.cancel(Work.EXPORT, Work.BULK_CHANGE)
             self._closes_when_saved = True
-            self.status.say("Closing once your work is saved…")
+            self.status.say(tr("Closing once your work is saved…"))
             event.ignore()
             return
         self._is_closed = True
@@ -200,14 +202,14 @@ class Window(QMainWindow):
             commands.refresh: self._refresh,
             commands.stop: session.scheduler.cancel_most_visible,
             commands.learn: self.coaching.offer_to_learn,
-            commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, "Add mail")[0]),
-            commands.add_folder: lambda: self._add([QFileDialog.getExistingDirectory(self, "Add a folder of mail")]),
+            commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, tr("Add mail"))[0]),
+            commands.add_folder: self._add_folder,
             commands.export: self._export,
             commands.remove_source: self._remove_source,
             commands.rebuild: session.sources.rebuild,
             commands.connect: lambda: ConnectDialog(session.library, self).open(),
             commands.settings: lambda: SettingsDialog(session, self._appearance, self).open(),
-            commands.shortcuts: lambda: ShortcutSheet(commands.all, self).open(),
+            commands.shortcuts: lambda: ShortcutSheet(commands.sheet_titles, self).open(),
             commands.demo: lambda: QProcess.startDetached(sys.executable, ["-m", "nbmail", "--demo"]),
             commands.about: lambda: AboutDialog(session.library, self).open(),
             commands.quit: self.close,
@@ -223,12 +225,14 @@ class Window(QMainWindow):
             self._has_mail = True
             self.go_to(View.ALL)
 
+    def _add_folder(self) -> None:
+        self._add([QFileDialog.getExistingDirectory(self, tr("Add a folder of mail"))])
+
     def _remove_source(self) -> None:
         if source := self.sidebar.source:
-            detail = "Its files and your labels stay as they are."
-            confirm(
-                self, f"Take {source.name} off the list?", detail, "Remove", lambda: self.session.sources.remove(source)
-            )
+            question = tr("Take {name} off the list?", name=source.name)
+            detail = tr("Its files and your labels stay as they are.")
+            confirm(self, question, detail, tr("Remove"), lambda: self.session.sources.remove(source))
 
     def _navigate(self, destination: Destination, sender: str | None = None) -> None:
         if destination is Page.SENDERS:
@@ -268,7 +272,7 @@ class Window(QMainWindow):
         self.session.sources.refresh(quietly=True)
         self.session.scheduler.when_settled(self.mail.reader.try_again)
 
-    def _show_doubtful_spam(self) -> None:
+    def _show_borderline(self) -> None:
         self.commands.search_box.clear()
         self._typing.stop()
         self.sidebar.point_at(View.SPAM)
@@ -286,9 +290,9 @@ class Window(QMainWindow):
 
     def _export(self) -> None:
         mail = self.mail
-        shown = Shown(mail.query.place, lambda: mail.messages.numbers, mail.selected_numbers())
+        shown = ShownList(mail.query.place, lambda: mail.messages.numbers, mail.selected_numbers())
         dialog = ExportDialog(self.session, shown if mail.isVisible() else None, self)
-        dialog.wants_doubtful_spam.connect(self._show_doubtful_spam)
+        dialog.wants_borderline.connect(self._show_borderline)
         dialog.wants_review.connect(self.commands.go[View.REVIEW].trigger)
         dialog.open()
 

@@ -1,5 +1,7 @@
 """The list over the reader. Its rows change only when the user asks, or as an import adds to its end."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QSplitter
@@ -13,34 +15,34 @@ from nbmail.gui.mail.reader import Reader
 from nbmail.gui.mail.why import WhyPanel
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
+from nbmail.gui.titles import TITLES
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
 from nbmail.library.labels.history import Step
 from nbmail.library.scheduling.scheduler import Work
-from nbmail.wording import counted
+from nbmail.wording import tr, tr_count
 
 CONFIRM_ABOVE = 20
 _PURPOSES = {
-    View.REVIEW: "marking these settles the most",
-    View.DOUBTED: "your other labels disagree with these; mark each again to settle it",
-    View.UNSURE: "these count as clean mail in an export",
+    View.REVIEW: tr("marking these settles the most"),
+    View.DOUBTED: tr("your other labels disagree with these; mark each again to settle it"),
+    View.UNSURE: tr("these count as clean mail in an export"),
 }
 
 
 class MailPage(Sheet):
     selection_changed = Signal()
-    query_changed = Signal()
 
     def __init__(self, session: Session, marker: Marker) -> None:
         super().__init__()
-        self._session, self._marker, self._lookup = session, marker, session.new_lookup(self._follow)
+        self._session, self._marker, self._lookup = session, marker, session.new_lookup(self._update_rows)
         self.query = Query()
         self._listed = session.snapshot
         """What the rows were chosen from."""
         self._considered = session.snapshot.catalog
-        self._is_touched = self._needs_scores = self._asks_again = False
+        self._is_touched = self._needs_scores = False
 
         self.messages = MessageModel(session.library, session.snapshot, self)
         self.list = MessageList(self.messages)
@@ -82,12 +84,8 @@ class MailPage(Sheet):
         self.reader.opened_changed.connect(self._explain)
         self.why.explained.connect(self.reader.tint)
 
-    @property
-    def is_querying(self) -> bool:
-        return self._asks_again
-
     def show_query(self, query: Query, keep_place: bool = False) -> None:
-        self.query, self._asks_again = query, True
+        self.query = query
         snapshot, library = self._session.snapshot, self._session.library
         needs_scores = not self._session.snapshot.is_whole and self._depends_on_scores()
 
@@ -95,7 +93,7 @@ class MailPage(Sheet):
             current, position = self.list.current_number, self.list.position
             stays_touched = keep_place and self._is_touched
             self._listed, self._considered = snapshot, snapshot.catalog
-            self._needs_scores, self._asks_again = needs_scores, False
+            self._needs_scores = needs_scores
             self.messages.show(numbers)
             if not (keep_place and self.list.go_to_number(current)):
                 self.list.go_to(position if keep_place and query.view is not View.REVIEW else 0)
@@ -104,12 +102,7 @@ class MailPage(Sheet):
             self._describe()
             self.selection_changed.emit()
 
-        def failed(error: Exception) -> None:
-            self._asks_again = False
-            self._session.fail(error)
-
-        self._lookup.run_latest(lambda _: views.select(library, snapshot, query), done, failed)
-        self.query_changed.emit()
+        self._lookup.run_latest(lambda _: views.select(library, snapshot, query), done)
 
     def refresh(self) -> None:
         """Review waits for the last marks, since they decide what to ask next."""
@@ -191,14 +184,14 @@ class MailPage(Sheet):
 
     def _snapshot_changed(self) -> None:
         self.messages.rescore(self._session.snapshot)
-        self._follow()
+        self._update_rows()
         self._describe()
         self._explain()
 
     def _depends_on_scores(self) -> bool:
         return self.query.view is not View.ALL or self.query.sort in ("verdict", "score")
 
-    def _follow(self) -> None:
+    def _update_rows(self) -> None:
         """The changes that need no asking: a first filling, and new mail at the end."""
         snapshot, session = self._session.snapshot, self._session
         if self._lookup.is_busy or (self._depends_on_scores() and not session.snapshot.is_whole):
@@ -240,33 +233,38 @@ class MailPage(Sheet):
     def _describe(self) -> None:
         query, snapshot = self.query, self._session.snapshot
         place = query.place.folder or (query.place.source.name if query.place.source else "")
-        self.title.setText((query.sender or place or query.view.value)[:80])
-        parts = [
-            counted(
-                len(self.messages.numbers),
-                "match" if query.text.strip() else "message",
-                "matches" if query.text.strip() else "",
-            )
-        ]
-        if snapshot.catalog.unfinished_sources or self._session.scheduler.is_busy(Work.IMPORT):
-            parts.append(
-                "still reading" if self._session.scheduler.is_busy(Work.IMPORT) else "partial: reading was stopped"
-            )
-        elif self._session.snapshot.is_whole and (unscored := int(np.count_nonzero(~snapshot.scored))):
-            parts.append(f"{unscored:,} not scored yet")
-        elif query.view in _PURPOSES and len(self.messages.numbers):
-            parts.append(_PURPOSES[query.view])
-        if (selected := len(self.list.selected_positions())) > 1:
-            parts.insert(1, f"{selected:,} selected")
-        self.caption.setText("  ·  ".join(parts))
+        self.title.setText((query.sender or place or TITLES[query.view])[:80])
+        self.caption.setText("  ·  ".join(self._caption_parts()))
         has_batches = query.view is View.REVIEW and bool(len(self.messages.numbers))
-        self.refresh_button.setText(f"Next {review.BATCH} (Enter)" if has_batches else "Update the list (F5)")
+        self.refresh_button.setText(
+            tr("Next {count} (Enter)", count=review.BATCH) if has_batches else tr("Update the list (F5)")
+        )
         self.refresh_button.setVisible(has_batches or self._is_outdated())
         waiting = self._session.scheduler.is_busy(Work.IMPORT) and not snapshot.catalog
         is_narrowed = query.view is not View.ALL or query.place.source or query.sender
         no_match = (
-            "No message here matches. Choose All to search all the mail." if is_narrowed else "No message matches."
+            tr("No message here matches. Choose All to search all the mail.")
+            if is_narrowed
+            else tr("No message matches.")
         )
-        self.list.empty_text = "Reading…" if waiting else no_match if query.text.strip() else "Nothing here."
+        self.list.empty_text = tr("Reading…") if waiting else no_match if query.text.strip() else tr("Nothing here.")
         if not self.messages.rowCount():
             self.list.viewport().update()
+
+    def _caption_parts(self) -> Iterator[str]:
+        """Give the caption's separate remarks: the count, the selection, and a warning or the view's purpose."""
+        query, snapshot, count = self.query, self._session.snapshot, len(self.messages.numbers)
+        if query.text.strip():
+            yield tr_count("{count} match", "{count} matches", count)
+        else:
+            yield tr_count("{count} message", "{count} messages", count)
+        if (selected := len(self.list.selected_positions())) > 1:
+            yield tr_count("{count} selected", "{count} selected", selected)
+        if self._session.scheduler.is_busy(Work.IMPORT):
+            yield tr("still reading")
+        elif snapshot.catalog.unfinished_sources:
+            yield tr("partial: reading was stopped")
+        elif snapshot.is_whole and (unscored := int(np.count_nonzero(~snapshot.scored))):
+            yield tr_count("{count} not scored yet", "{count} not scored yet", unscored)
+        elif query.view in _PURPOSES and count:
+            yield _PURPOSES[query.view]

@@ -23,6 +23,7 @@ from nbmail.gui import theme
 from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.widgets import as_tooltip
 from nbmail.mail.safe_html import LINK_SCHEMES
+from nbmail.wording import tr
 
 _LARGEST_SHOWN = QSize(560, 800)
 _MOST_PIXELS = 40_000_000
@@ -54,7 +55,7 @@ class MailView(QTextBrowser):
 
     def __init__(self) -> None:
         super().__init__(openLinks=False)
-        self.setAccessibleName("Message text")
+        self.setAccessibleName(tr("Message text"))
         self._pictures: dict[str, QImage] = {}
         self._blank = QImage(1, 1, QImage.Format.Format_ARGB32)
         self._blank.fill(Qt.GlobalColor.transparent)
@@ -120,10 +121,12 @@ class MailView(QTextBrowser):
             query = QUrlQuery(url)
             query.setQueryItems([item for item in query.queryItems() if item[0].lower() in ("subject", "body", "cc")])
             url.setQuery(query)
-            question = "Write to this address?"
+            question = tr("Write to this address?")
         else:
-            question = f"Open a page at {url.host(QUrl.ComponentFormattingOption.FullyEncoded)} in your browser?"
-        confirm(self, question, _real_target(url), "Open", lambda: QDesktopServices.openUrl(url), is_final=True)
+            question = tr(
+                "Open a page at {host} in your browser?", host=url.host(QUrl.ComponentFormattingOption.FullyEncoded)
+            )
+        confirm(self, question, _real_target(url), tr("Open"), lambda: QDesktopServices.openUrl(url), is_final=True)
 
 
 def _real_target(url: QUrl) -> str:

@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from nbmail.engine.arrays import Ints
 from nbmail.gui import theme
 from nbmail.gui.mail.message_model import DATE, SCORE, SENDER, SUBJECT, VERDICT, Index, MessageModel, Row
+from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import set_up_table
+from nbmail.wording import tr
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp PageDown Home End".split()}
@@ -23,11 +25,16 @@ class MessageList(QTableView):
         self.empty_text = ""
         self.setModel(messages)
         self.setItemDelegate(_MessageDelegate(self))
-        set_up_table(self, "Messages")
+        set_up_table(self, tr("Messages"))
         header = self.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
-        samples = {VERDICT: "✓ Unsure mm", SCORE: ">99% mmmm", SENDER: "m" * 13, DATE: "2000-00-00 00:00 "}
+        samples = {
+            VERDICT: f"✓ {max(VERDICT_TITLES.values(), key=len)} mm",
+            SCORE: ">99% mmmm",
+            SENDER: "m" * 13,
+            DATE: "2000-00-00 00:00 ",
+        }
         for column, sample in samples.items():
             header.resizeSection(column, self.fontMetrics().horizontalAdvance(sample) + 18)
         header.setSectionResizeMode(SUBJECT, QHeaderView.ResizeMode.Stretch)
@@ -77,18 +84,18 @@ class MessageList(QTableView):
             super().keyPressEvent(QKeyEvent(event.type(), event.key(), shift))
         else:
             super().keyPressEvent(event)
-        self._read_a_selected_row()
+        self._keep_current_selected()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        self._read_a_selected_row()
+        self._keep_current_selected()
 
     def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
         """Home and End go to the first and the last row, where a table's would stay in the row."""
         ends = {self.CursorAction.MoveHome: 0, self.CursorAction.MoveEnd: self.messages.rowCount() - 1}
         return self.messages.index(ends[action], SUBJECT) if action in ends else super().moveCursor(action, modifiers)
 
-    def _read_a_selected_row(self) -> None:
+    def _keep_current_selected(self) -> None:
         """A mark goes to the selection, so the message on screen must be part of it."""
         selected = self.selected_positions()
         if len(selected) and self.position not in selected:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 
 from nbmail.engine.arrays import NAMES, UNLABELLED, Ints
 from nbmail.errors import NbmailError
+from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.catalog import Summary, summaries
 from nbmail.library.browse.snapshot import Snapshot
@@ -16,10 +17,17 @@ from nbmail.wording import percent, tr
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
-COLUMNS = ("verdict", "score", "sender", "subject", "date")
+COLUMN_TITLES = {
+    "verdict": tr("Verdict"),
+    "score": tr("Score"),
+    "sender": tr("Sender"),
+    "subject": tr("Subject"),
+    "date": tr("Date"),
+}
+COLUMNS = tuple(COLUMN_TITLES)
 VERDICT, SCORE, SENDER, SUBJECT, DATE = range(5)
 
-_PAGE = 64
+_FETCHED_AT_ONCE = 64
 _MOST_CACHED = 5000
 _NOTHING = Summary(b"", "", "", "", None, 0, False, None)
 
@@ -36,13 +44,13 @@ class Row(NamedTuple):
     def text(self, column: int) -> str:
         summary = self.summary
         if column == VERDICT:
-            return ("✓ " if self.is_labelled else "") + self.verdict.capitalize()
+            return ("✓ " if self.is_labelled else "") + VERDICT_TITLES.get(self.verdict, "")
         if column == SCORE:
             return "" if self.score is None else percent(self.score)
         if column == SENDER:
             return summary.sender_name or summary.sender
         if column == SUBJECT:
-            return f"⚠ {summary.subject or self.problem}" if self.problem else summary.subject or "(no subject)"
+            return f"⚠ {summary.subject or self.problem}" if self.problem else summary.subject or tr("(no subject)")
         return local_time(summary.date)
 
 
@@ -105,7 +113,7 @@ class MessageModel(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
-            return COLUMNS[section].capitalize()
+            return COLUMN_TITLES[COLUMNS[section]]
         return None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -116,8 +124,10 @@ class MessageModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.ToolTipRole:
             row = self.row_at(index.row())
             tips = {
-                VERDICT: "Your label" if row.is_labelled else "The model's guess",
-                SCORE: "The chance that it is spam" + (", going by your other labels" if row.is_labelled else ""),
+                VERDICT: tr("Your label") if row.is_labelled else tr("The model's guess"),
+                SCORE: tr("The chance that it is spam, going by your other labels")
+                if row.is_labelled
+                else tr("The chance that it is spam"),
                 SENDER: row.summary.sender,
                 SUBJECT: f"{row.summary.subject}\n{row.problem}".strip(),
             }
@@ -129,6 +139,6 @@ class MessageModel(QAbstractTableModel):
         if number not in self._summaries:
             if len(self._summaries) > _MOST_CACHED:
                 self._summaries.clear()
-            start = position - position % _PAGE
-            self._summaries |= summaries(self._library, self.numbers[start : start + _PAGE].tolist())
+            start = position - position % _FETCHED_AT_ONCE
+            self._summaries |= summaries(self._library, self.numbers[start : start + _FETCHED_AT_ONCE].tolist())
         return self._summaries.get(number)

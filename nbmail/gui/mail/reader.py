@@ -1,5 +1,6 @@
 """The open message: its heading, its text in several forms, and its attachments."""
 
+import enum
 from functools import partial
 from pathlib import Path
 
@@ -22,9 +23,24 @@ from nbmail.library.library import is_rebuildable_damage
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from nbmail.mail.details import Attachment, Details
-from nbmail.wording import counted, file_size
+from nbmail.wording import file_size, tr, tr_count
 
-FORMS = ("Message", "Plain text", "Source", "Route")
+
+class Form(enum.IntEnum):
+    """A way to show the open message. The value is its button's id."""
+
+    MESSAGE = 0
+    PLAIN_TEXT = 1
+    SOURCE = 2
+    ROUTE = 3
+
+
+_FORM_TITLES = {
+    Form.MESSAGE: tr("Message"),
+    Form.PLAIN_TEXT: tr("Plain text"),
+    Form.SOURCE: tr("Source"),
+    Form.ROUTE: tr("Route"),
+}
 _FLICKER_MS = 60
 
 
@@ -51,11 +67,11 @@ class Reader(Sheet):
         self.attachments.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.attachments.setMenu(QMenu(self.attachments))
         self.forms = QButtonGroup(self)
-        for number, name in enumerate(FORMS):
+        for number, name in _FORM_TITLES.items():
             form = QToolButton()
             form.setText(name)
             form.setCheckable(True)
-            form.setChecked(not number)
+            form.setChecked(number is Form.MESSAGE)
             self.forms.addButton(form, number)
         self.forms.idClicked.connect(self.show_body)
         heading = column(self.subject, self.origin, margins=(12, 0), spacing=2)
@@ -65,12 +81,16 @@ class Reader(Sheet):
         self.setLayout(layout)
         self.open(None, None)
 
+    @property
+    def form(self) -> Form:
+        return Form(self.forms.checkedId())
+
     def open(self, number: int | None, summary: Summary | None, may_refresh: bool = True) -> None:
         """The heading changes at once, so that it is always that of the row that a mark would go to."""
         self.number, self.opened, self.details, self._clues = number, None, None, []
         self._unread = None
         self._details_lookup.cancel()
-        self.subject.setText((summary.subject or "(no subject)") if summary else "")
+        self.subject.setText((summary.subject or tr("(no subject)")) if summary else "")
         self.origin.setText(_origin(summary) if summary else "")
         self.notice.setText("")
         self.attachments.hide()
@@ -105,10 +125,10 @@ class Reader(Sheet):
 
     def tint(self, clues: list[Clue]) -> None:
         self._clues = clues
-        self.view.tint(clues if self.forms.checkedId() < 2 else [])
+        self.view.tint(clues if self.form in (Form.MESSAGE, Form.PLAIN_TEXT) else [])
 
     def next_form(self) -> None:
-        self.forms.button((self.forms.checkedId() + 1) % len(FORMS)).click()
+        self.forms.button((self.form + 1) % len(Form)).click()
 
     def show_attachments(self) -> None:
         if self.attachments.isVisible():
@@ -128,38 +148,40 @@ class Reader(Sheet):
         menu.clear()
         for attachment in details.attachments:
             name = open_message.attachment_name(attachment).replace("&", "&&")
-            menu.addAction(f"Save {name} ({file_size(len(attachment.data))})…", partial(self._save, attachment))
+            title = tr("Save {name} ({size})…", name=name, size=file_size(len(attachment.data)))
+            menu.addAction(title, partial(self._save, attachment))
         if details.attachments:
             only = open_message.attachment_name(details.attachments[0])[-30:].replace("&", "&&")
-            self.attachments.setText(
-                only if len(details.attachments) == 1 else f"{len(details.attachments)} attachments"
-            )
-            self.attachments.setAccessibleName(counted(len(details.attachments), "attachment"))
+            count = tr_count("{count} attachment", "{count} attachments", len(details.attachments))
+            self.attachments.setText(only if len(details.attachments) == 1 else count)
+            self.attachments.setAccessibleName(count)
             self.attachments.setIcon(theme.icon("attachment"))
             self.attachments.show()
-        if FORMS[self.forms.checkedId()] == "Route":
+        if self.form is Form.ROUTE:
             self.show_body()
 
     def show_body(self) -> None:
         self._clearing.stop()
-        form = FORMS[self.forms.checkedId()]
+        form = self.form
         if not self.opened:
             self.view.show_text("")
-        elif form == "Message":
+        elif form is Form.MESSAGE:
             self.view.show_html(self.opened.html, self._pictures)
-        elif form == "Route":
+        elif form is Form.ROUTE:
             self.view.show_text(_route(self.opened, self.details) if self.details else "")
+        elif form is Form.SOURCE:
+            self.view.show_text(self.opened.source, monospace=True)
         else:
-            self.view.show_text(self.opened.source if form == "Source" else self.opened.text, form == "Source")
+            self.view.show_text(self.opened.text)
         self.tint(self._clues)
 
     def _save(self, attachment: Attachment) -> None:
         suggested = Path.home() / open_message.attachment_name(attachment)
-        if chosen := QFileDialog.getSaveFileName(self, "Save attachment", str(suggested))[0]:
+        if chosen := QFileDialog.getSaveFileName(self, tr("Save attachment"), str(suggested))[0]:
             self._session.scheduler.run(
                 Work.EXPORT,
                 lambda _: open_message.save_attachment(self._session.library, attachment, Path(chosen)),
-                lambda _: self._session.say(f"Saved {chosen}."),
+                lambda _: self._session.say(tr("Saved {path}.", path=chosen)),
             )
 
 
@@ -175,11 +197,19 @@ def _route(opened: Opened, details: Details) -> str:
         for name in ("To", "Cc", "Reply-To")
         if (value := opened.message.header(name.lower().encode()))
     ]
-    lines += ["", "Delivery, from the sender on. Only the last hops, which your provider wrote, can be trusted."]
+    lines += ["", tr("Delivery, from the sender on. Only the last hops, which your provider wrote, can be trusted.")]
     for number, hop in enumerate(details.hops, 1):
-        when = f"{hop.time} UTC" + (f", {hop.delay:+,} s" if hop.delay else "") if hop.time else ""
-        parts = (hop.sender and f"from {hop.sender}", hop.receiver and f"by {hop.receiver}", when)
+        when = (
+            tr("{time} UTC, {delay:+,} s", time=hop.time, delay=hop.delay)
+            if hop.delay
+            else tr("{time} UTC", time=hop.time)
+        )
+        parts = (
+            hop.sender and tr("from {host}", host=hop.sender),
+            hop.receiver and tr("by {host}", host=hop.receiver),
+            when if hop.time else "",
+        )
         lines.append(f"\n{number}.  " + "\n     ".join(filter(None, parts)))
     if not details.hops:
-        lines[-1] = "It has no delivery headers."
+        lines[-1] = tr("It has no delivery headers.")
     return "\n".join([*lines, "", *details.defects]).strip()

@@ -4,15 +4,19 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from nbmail.engine.explanation import Clue, Explanation
+from nbmail.engine.explanation import FORM, ORIGIN, WORDS, Clue, Explanation
 from nbmail.gui import theme
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, column, label
 from nbmail.library.model.explanation import explain_message
 from nbmail.mail.message import Message
-from nbmail.wording import percent
+from nbmail.wording import percent, tr
 
 EACH_WAY = 4
+"""Both sides' clues then fit beside the reader in a window of the usual size."""
+_AREA_TITLES = {WORDS: tr("Words"), ORIGIN: tr("Sender and links"), FORM: tr("Layout")}
+_SLIGHT, _FAIR, _CLEAR = 0.2, 0.7, 2.0
+"""Shares in log-odds. From even odds, they lead to about 55%, 67% and 88%."""
 
 
 class WhyPanel(QScrollArea):
@@ -20,12 +24,12 @@ class WhyPanel(QScrollArea):
 
     def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
-        self.setAccessibleName("Why this score")
+        self.setAccessibleName(tr("Why this score"))
         self._session, self._lookup = session, session.new_lookup()
         self._shown: object = None
         self.explanation: Explanation | None = None
         self.headline, self.remark, self.balance = label(bold=True), label(faint=True), label(faint=True)
-        self.bars = {True: Bars("Points to spam"), False: Bars("Points to ham")}
+        self.bars = {True: Bars(tr("Points to spam")), False: Bars(tr("Points to ham"))}
         sheet = Sheet()
         sheet.setLayout(
             column(self.headline, self.remark, *self.bars.values(), self.balance, STRETCH, margins=(12, 10), spacing=6)
@@ -63,17 +67,32 @@ class WhyPanel(QScrollArea):
 
 def _wording(explanation: Explanation) -> tuple[str, str, str]:
     if explanation.score is None:
-        return "No score yet", "Scores appear once you have marked some spam and some ham.", ""
-    remark = f"You marked it {explanation.label}. This is what your other labels say." if explanation.label else ""
-    leanings = [f"{area}: {_leaning(share)}" for area, share in explanation.by_area().items() if abs(share) >= 0.2]
-    looks = "spam" if explanation.score > 0.5 else "ham"
-    headline = "Why it is unsure" if explanation.verdict == "unsure" else f"Why it looks like {looks}"
-    return f"{headline} ({percent(explanation.score)})", remark or explanation.held_back, "\n".join(leanings)
+        return tr("No score yet"), tr("Scores appear once you have marked some spam and some ham."), ""
+    remark = {
+        "spam": tr("You marked it spam. This is what your other labels say."),
+        "ham": tr("You marked it ham. This is what your other labels say."),
+    }.get(explanation.label or "", explanation.held_back)
+    shares = explanation.by_area().items()
+    leanings = [_leaning(_AREA_TITLES[area], share) for area, share in shares if abs(share) >= _SLIGHT]
+    score = percent(explanation.score)
+    if explanation.verdict == "unsure":
+        headline = tr("Why it is unsure ({score})", score=score)
+    elif explanation.score > 0.5:
+        headline = tr("Why it looks like spam ({score})", score=score)
+    else:
+        headline = tr("Why it looks like ham ({score})", score=score)
+    return headline, remark, "\n".join(leanings)
 
 
-def _leaning(log_odds: float) -> str:
-    strength = "clearly" if abs(log_odds) > 2 else "like" if abs(log_odds) > 0.7 else "a bit like"
-    return f"{strength} {'spam' if log_odds > 0 else 'ham'}"
+def _leaning(area: str, log_odds: float) -> str:
+    """Say which way, and how strongly, the area with this title points."""
+    if abs(log_odds) > _CLEAR:
+        spam, ham = tr("{area}: clearly spam", area=area), tr("{area}: clearly ham", area=area)
+    elif abs(log_odds) > _FAIR:
+        spam, ham = tr("{area}: like spam", area=area), tr("{area}: like ham", area=area)
+    else:
+        spam, ham = tr("{area}: a bit like spam", area=area), tr("{area}: a bit like ham", area=area)
+    return spam if log_odds > 0 else ham
 
 
 class Bars(QWidget):
@@ -86,7 +105,10 @@ class Bars(QWidget):
 
     def show_clues(self, clues: list[Clue], longest: float) -> None:
         self.clues, self._longest = clues, longest
-        counts = "\n".join(f"{clue.name}: {clue.spam:,} in spam, {clue.ham:,} in ham" for clue in clues)
+        counts = "\n".join(
+            tr("{clue}: {spam:,} in spam, {ham:,} in ham", clue=clue.name, spam=clue.spam, ham=clue.ham)
+            for clue in clues
+        )
         self.setAccessibleDescription(counts)
         self.setToolTip(as_tooltip(counts))
         self.setFixedHeight((len(clues) + 1) * (self.fontMetrics().height() + 3))
@@ -103,7 +125,7 @@ class Bars(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.faint))
             painter.drawText(QRectF(0, 0, width, step), left, self._title)
-            painter.drawText(QRectF(0, 0, width, step), right, "spam / ham")
+            painter.drawText(QRectF(0, 0, width, step), right, tr("spam / ham"))
             for number, clue in enumerate(self.clues, 1):
                 line, counts = QRectF(0, number * step, width, step - 2), f"{clue.spam:,} / {clue.ham:,}"
                 room = width - metrics.horizontalAdvance("000 / 000")

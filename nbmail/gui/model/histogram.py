@@ -8,11 +8,14 @@ from PySide6.QtWidgets import QWidget
 from nbmail.engine.arrays import Floats, Ints, probability
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.gui import theme
+from nbmail.gui.titles import VERDICT_TITLES
 
 REACH = 10.0
 """The axis is in log-odds, since most scores are very near 0 or 1."""
 BINS = 60
 LIMITS = (0.001, 0.999)
+_GRIP = 14
+"""How near to a handle, in pixels, a press takes it: about twice its radius, so that it needs no aiming."""
 _TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
 
 
@@ -71,8 +74,10 @@ class Histogram(QWidget):
                 painter.drawText(
                     QRectF(self.x_of(tick) - 40, bottom + 3, 80, line), Qt.AlignmentFlag.AlignCenter, f"{100 * tick:g}%"
                 )
-            for name, start, end in (("Ham", 0, ham), ("Unsure", ham, spam), ("Spam", spam, self.width())):
-                painter.drawText(QRectF(start, 0, end - start, line), Qt.AlignmentFlag.AlignCenter, name)
+            for name, start, end in (("ham", 0, ham), ("unsure", ham, spam), ("spam", spam, self.width())):
+                painter.drawText(
+                    QRectF(start, 0, end - start, line), Qt.AlignmentFlag.AlignCenter, VERDICT_TITLES[name]
+                )
             painter.setPen(QPen(QColor(colours.accent), 2))
             painter.setBrush(QColor(colours.base))
             for x in (ham, spam):
@@ -81,4 +86,4 @@ class Histogram(QWidget):
 
     def _handle_near(self, x: float) -> str | None:
         distance, name = min((abs(self.x_of(score) - x), name) for name, score in self.thresholds._asdict().items())
-        return name if distance < 14 else None
+        return name if distance < _GRIP else None

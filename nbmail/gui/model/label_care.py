@@ -12,49 +12,54 @@ from nbmail.gui.state.session import Session
 from nbmail.library.labels import backups
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
-from nbmail.wording import counted
+from nbmail.wording import tr, tr_count
 
-_FILTER = "nbmail labels (*.sqlite)"
+_FILTER = tr("nbmail labels ({pattern})", pattern="*.sqlite")
 
 
 class LabelCare:
     def __init__(self, session: Session, marker: Marker, parent: QWidget) -> None:
-        self._session, self._library, self._marker, self._parent = (
-            session,
-            session.library,
-            marker,
-            parent,
-        )
+        self._session, self._library, self._marker, self._parent = session, session.library, marker, parent
 
     def back_up(self) -> None:
-        suggested = Path.home() / f"nbmail-labels-{datetime.date.today()}.sqlite"
-        if chosen := QFileDialog.getSaveFileName(self._parent, "Back up labels", str(suggested), _FILTER)[0]:
-            self._run(
-                lambda _: (
-                    f"Backed up {counted(backups.back_up(self._library, Path(chosen), True), 'label')} to {chosen}."
-                )
+        def work(_: Task) -> str:
+            count = backups.back_up(self._library, Path(chosen), True)
+            return tr_count(
+                "Backed up {count} label to {path}.", "Backed up {count} labels to {path}.", count, path=chosen
             )
+
+        suggested = Path.home() / f"nbmail-labels-{datetime.date.today()}.sqlite"
+        if chosen := QFileDialog.getSaveFileName(self._parent, tr("Back up labels"), str(suggested), _FILTER)[0]:
+            self._run(work)
 
     def restore(self) -> None:
         start = next((path.parent for path in backups.automatic_backups(self._library)), Path.home())
-        if chosen := QFileDialog.getOpenFileName(self._parent, "Restore labels", str(start), _FILTER)[0]:
-            question = f"Replace your labels with those in {Path(chosen).name}?"
-            confirm(self._parent, question, "Undo takes it back.", "Restore", lambda: self.restore_from(Path(chosen)))
+        if chosen := QFileDialog.getOpenFileName(self._parent, tr("Restore labels"), str(start), _FILTER)[0]:
+            question = tr("Replace your labels with those in {name}?", name=Path(chosen).name)
+            confirm(
+                self._parent,
+                question,
+                tr("Undo takes it back."),
+                tr("Restore"),
+                lambda: self.restore_from(Path(chosen)),
+            )
 
     def restore_from(self, backup: Path | None) -> None:
         def work(_: Task) -> str:
             _step, count = backups.restore(self._library, backup, self._marker.history)
-            return f"Restored {counted(count, 'label')}."
+            return tr_count("Restored {count} label.", "Restored {count} labels.", count)
 
         self._run(work)
 
     def reset(self) -> None:
         def work(task: Task) -> str:
             backups.reset(self._library, task)
-            return "All labels are removed."
+            return tr("All labels are removed.")
 
-        detail = "Their undo history and automatic backups go too, so this cannot be undone. No mail is touched."
-        confirm(self._parent, "Remove all labels?", detail, "Remove all", lambda: self._run(work), is_final=True)
+        detail = tr("Their undo history and automatic backups go too, so this cannot be undone. No mail is touched.")
+        confirm(
+            self._parent, tr("Remove all labels?"), detail, tr("Remove all"), lambda: self._run(work), is_final=True
+        )
 
     def _run(self, work: Callable[[Task], str]) -> None:
         def done(sentence: str) -> None:

@@ -15,12 +15,12 @@ from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
 from nbmail.library.error_log import sentence_for
 from nbmail.library.model import evaluation
 from nbmail.library.model.training import Trained
-from nbmail.wording import counted
+from nbmail.wording import sentences, tr, tr_count
 
 _MODEL_TITLES = {
-    "default": "Naive Bayes by field (most accurate)",
-    "set-of-words": "Textbook set of words",
-    "bag-of-words": "Textbook bag of words",
+    "default": tr("Naive Bayes by field (most accurate)"),
+    "set-of-words": tr("Textbook set of words"),
+    "bag-of-words": tr("Textbook bag of words"),
 }
 _TELLING_WORDS = 14
 
@@ -28,15 +28,15 @@ _TELLING_WORDS = 14
 class ModelChoice(QComboBox):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.setAccessibleName("Model")
+        self.setAccessibleName(tr("Model"))
         self._session = session
         for name, title in _MODEL_TITLES.items():
             self.addItem(title, name)
         self.activated.connect(self._choose)
-        session.scored.connect(self._follow)
-        self._follow()
+        session.scored.connect(self._show_current)
+        self._show_current()
 
-    def _follow(self) -> None:
+    def _show_current(self) -> None:
         if trained := self._session.snapshot.trained:
             self.setCurrentIndex(self.findData(trained.scorer.model.name))
 
@@ -48,7 +48,7 @@ class ModelChoice(QComboBox):
 class ModelPage(QScrollArea):
     def __init__(self, session: Session, care: LabelCare) -> None:
         super().__init__(widgetResizable=True)
-        self.setAccessibleName("Model")
+        self.setAccessibleName(tr("Model"))
         self._session, self._lookup = session, session.new_lookup()
         self._measured: object = None
         self.counts, self.accuracy, self.spam_words, self.ham_words = (
@@ -59,14 +59,14 @@ class ModelPage(QScrollArea):
         )
         self.editor, self.choice = ThresholdEditor(session), ModelChoice(session)
         self.care_buttons = [
-            button("Back up…", care.back_up),
-            button("Restore…", care.restore),
-            button("Reset…", care.reset),
+            button(tr("Back up…"), care.back_up),
+            button(tr("Restore…"), care.restore),
+            button(tr("Reset…"), care.reset),
         ]
         words = row(
             *(
                 column(label(title, faint=True), text, STRETCH, spacing=2)
-                for title, text in (("In spam", self.spam_words), ("In ham", self.ham_words))
+                for title, text in ((tr("In spam"), self.spam_words), (tr("In ham"), self.ham_words))
             ),
             spacing=24,
         )
@@ -77,13 +77,13 @@ class ModelPage(QScrollArea):
             column(
                 row(self.counts, STRETCH, *self.care_buttons),
                 self.accuracy,
-                _heading("Scores and thresholds"),
+                _heading(tr("Scores and thresholds")),
                 self.editor,
-                _heading("Most telling words"),
+                _heading(tr("Most telling words")),
                 words,
-                _heading("Model"),
+                _heading(tr("Model")),
                 row(self.choice, STRETCH),
-                label("Switching keeps your labels, and reads the mail again in the background.", faint=True),
+                label(tr("Switching keeps your labels, and reads the mail again in the background."), faint=True),
                 STRETCH,
                 margins=(24, 16),
             )
@@ -105,8 +105,16 @@ class ModelPage(QScrollArea):
             return
         self._measured = (trained.stamp, trained.scorer.model, snapshot.thresholds)
         ham, spam = trained.scorer.calibration.labels
-        self.counts.setText(f"Taught by {counted(spam + ham, 'label')}: {spam:,} spam and {ham:,} ham")
-        self.accuracy.setText("Measuring its accuracy…")
+        self.counts.setText(
+            tr_count(
+                "Taught by {count} label: {spam:,} spam and {ham:,} ham",
+                "Taught by {count} labels: {spam:,} spam and {ham:,} ham",
+                spam + ham,
+                spam=spam,
+                ham=ham,
+            )
+        )
+        self.accuracy.setText(tr("Measuring its accuracy…"))
         self._lookup.run_latest(
             lambda task: evaluation.telling_words(library, trained, _TELLING_WORDS, task),
             lambda words: self._show_words(words, trained),
@@ -114,7 +122,7 @@ class ModelPage(QScrollArea):
 
     def _show_words(self, words: tuple[Sequence[Clue], Sequence[Clue]], trained: Trained) -> None:
         for widget, clues in zip((self.spam_words, self.ham_words), words, strict=True):
-            widget.setText("  ·  ".join(clue.text[:30] for clue in clues) or "None yet.")
+            widget.setText("  ·  ".join(clue.text[:30] for clue in clues) or tr("None yet."))
         self._lookup.run_latest(
             lambda task: evaluation.cross_validate(self._session.library, trained.scorer.model, task),
             lambda outcome: self.accuracy.setText(_in_plain_words(outcome)),
@@ -131,11 +139,32 @@ def _heading(text: str) -> QLabel:
 def _in_plain_words(outcome: Outcome) -> str:
     ham, lost = int((outcome.labels == HAM).sum()), outcome.count(HAM, SPAM)
     right = int(((outcome.scores > 0.5) == (outcome.labels == SPAM)).sum())
-    sentence = (
-        f"Tested on your labels without having seen them, it leaned the right way on {right:,} of "
-        f"{len(outcome.labels):,}, and called {f'{lost:,}' if lost else 'none'} of {ham:,} good messages spam."
+    gaps = {"right": right, "tested": len(outcome.labels), "lost": lost}
+    if lost:
+        result = tr_count(
+            "Tested on your labels without having seen them, it leaned the right way on {right:,} of {tested:,}, "
+            "and called {lost:,} of {count} good message spam.",
+            "Tested on your labels without having seen them, it leaned the right way on {right:,} of {tested:,}, "
+            "and called {lost:,} of {count} good messages spam.",
+            ham,
+            **gaps,
+        )
+    else:
+        result = tr_count(
+            "Tested on your labels without having seen them, it leaned the right way on {right:,} of {tested:,}, "
+            "and called none of {count} good message spam.",
+            "Tested on your labels without having seen them, it leaned the right way on {right:,} of {tested:,}, "
+            "and called none of {count} good messages spam.",
+            ham,
+            **gaps,
+        )
+    if outcome.unsure > 50:  # percent; Review picks hard cases, and rates measured on those would mislead
+        return sentences(
+            result, tr("Most of them were hard cases, so it does better than this on the rest of your mail.")
+        )
+    rates = tr(
+        "It caught {caught:.0f}% of the spam, and was unsure about {unsure:.0f}% of all.",
+        caught=outcome.spam_caught,
+        unsure=outcome.unsure,
     )
-    if outcome.unsure > 50:
-        return f"{sentence} Most of them were hard cases, so it does better than this on the rest of your mail."
-    caught, unsure = outcome.spam_caught, outcome.unsure
-    return f"{sentence} It caught {caught:.0f}% of the spam, and was unsure about {unsure:.0f}% of all."
+    return sentences(result, rates)

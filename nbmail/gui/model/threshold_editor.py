@@ -11,6 +11,7 @@ from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library import settings
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.wording import sentences, tr, tr_count
 
 
 class ThresholdEditor(QWidget):
@@ -19,15 +20,15 @@ class ThresholdEditor(QWidget):
         self._session = session
         self._saved: Thresholds | None = None
         self.histogram, self.effect = Histogram(), label()
-        self.boxes = [_percent_box("Ham below", LIMITS[0], 0.5), _percent_box("Spam above", 0.5, LIMITS[1])]
+        self.boxes = [_percent_box(tr("Ham below"), LIMITS[0], 0.5), _percent_box(tr("Spam above"), 0.5, LIMITS[1])]
         for box in self.boxes:
             box.valueChanged.connect(
                 lambda: self._propose(Thresholds(*(round(box.value() / 100, 3) for box in self.boxes)))
             )
         self.histogram.moved.connect(self._propose)
-        self.apply_button = button("Apply", self._apply, primary=True)
+        self.apply_button = button(tr("Apply"), self._apply, primary=True)
         controls = [part for box in self.boxes for part in (label(box.accessibleName(), wrap=False), box)]
-        defaults = button("Defaults", lambda: self._propose(Thresholds()))
+        defaults = button(tr("Defaults"), lambda: self._propose(Thresholds()))
         self.setLayout(column(self.histogram, row(*controls, STRETCH, defaults, self.apply_button), self.effect))
 
     def refresh(self) -> None:
@@ -40,7 +41,7 @@ class ThresholdEditor(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous() and self.apply_button.isEnabled() and self._saved:
             self._saved = None
-            self._session.say("The thresholds were not applied, and stay as they were.")
+            self._session.say(tr("The thresholds were not applied, and stay as they were."))
 
     def _propose(self, thresholds: Thresholds) -> None:
         self.histogram.thresholds = thresholds
@@ -57,26 +58,45 @@ class ThresholdEditor(QWidget):
         thresholds = self.histogram.thresholds
         self.apply_button.setEnabled(False)
         self._session.change(lambda: self._session.library.change_setting(settings.THRESHOLDS, thresholds))
-        self._session.say(f"Ham is now below {thresholds.ham:.1%}, and spam above {thresholds.spam:.1%}.")
+        self._session.say(tr("Ham is now below {ham:.1%}, and spam above {spam:.1%}.", **thresholds._asdict()))
 
 
 def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
     verdicts, reasons = snapshot.scores.decide(thresholds, snapshot.labels)
     now, then = (np.bincount(found, minlength=3) for found in (snapshot.verdicts, verdicts))
-    counts = ", ".join(
-        f"{then[verdict]:,} {NAMES[verdict]}"
-        + f" ({then[verdict] - now[verdict]:+,})" * bool(then[verdict] - now[verdict])
-        for verdict in (HAM, UNSURE, SPAM)
-    )
-    sentences = [f"That gives {counts}." if thresholds == snapshot.thresholds else f"Apply would give {counts}."]
-    if held := np.count_nonzero(reasons == Reason.HELD_BACK):
-        sentences.append(f"{held:,} look like spam, but stay unsure until more mail like them is marked.")
+    gaps = {}
+    for verdict in (HAM, UNSURE, SPAM):
+        name, change = NAMES[verdict], then[verdict] - now[verdict]
+        gaps[name], gaps[f"{name}_change"] = then[verdict], f" ({change:+,})" if change else ""
+    is_new = thresholds != snapshot.thresholds
+    parts = [
+        tr(
+            "Apply would give {ham:,} ham{ham_change}, {unsure:,} unsure{unsure_change}, {spam:,} spam{spam_change}.",
+            **gaps,
+        )
+        if is_new
+        else tr(
+            "That gives {ham:,} ham{ham_change}, {unsure:,} unsure{unsure_change}, {spam:,} spam{spam_change}.", **gaps
+        )
+    ]
+    if held := int(np.count_nonzero(reasons == Reason.HELD_BACK)):
+        parts.append(
+            tr_count(
+                "{count} looks like spam, but stays unsure until more mail like it is marked.",
+                "{count} look like spam, but stay unsure until more mail like them is marked.",
+                held,
+            )
+        )
     good = snapshot.labels == HAM
-    if thresholds != snapshot.thresholds and (
-        lost := np.count_nonzero(snapshot.scores.verdicts(thresholds)[good] == SPAM)
-    ):
-        sentences.append(f"{lost:,} of the messages that you marked ham would be called spam without your mark.")
-    return " ".join(sentences)
+    if is_new and (lost := int(np.count_nonzero(snapshot.scores.verdicts(thresholds)[good] == SPAM))):
+        parts.append(
+            tr_count(
+                "{count} of the messages that you marked ham would be called spam without your mark.",
+                "{count} of the messages that you marked ham would be called spam without your mark.",
+                lost,
+            )
+        )
+    return sentences(*parts)
 
 
 def _percent_box(name: str, low: float, high: float) -> QDoubleSpinBox:

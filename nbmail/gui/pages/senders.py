@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
@@ -14,21 +14,29 @@ from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row, set_up_table
 from nbmail.library.browse import views
 from nbmail.library.browse.views import Sender
-from nbmail.wording import file_size
+from nbmail.wording import file_size, tr
 
-# title: (what it sorts by, what it shows)
-_COLUMNS: dict[str, tuple[Callable[[Sender], Any], Callable[[Sender], str]]] = {
-    "Sender": (lambda sender: sender.address, lambda sender: sender.address),
-    "Messages": (lambda sender: sender.messages, lambda sender: f"{sender.messages:,}"),
-    "Size": (lambda sender: sender.size, lambda sender: file_size(sender.size)),
-    "Share of spam": (
-        lambda sender: sender.spam / sender.messages + sender.spam * 1e-12,
+
+class _SenderColumn(NamedTuple):
+    """A column of the table: its title, what it sorts by and what it shows."""
+
+    title: str
+    key: Callable[[Sender], Any]
+    text: Callable[[Sender], str]
+
+
+_COLUMNS = (
+    _SenderColumn(tr("Sender"), lambda sender: sender.address, lambda sender: sender.address),
+    _SenderColumn(tr("Messages"), lambda sender: sender.messages, lambda sender: f"{sender.messages:,}"),
+    _SenderColumn(tr("Size"), lambda sender: sender.size, lambda sender: file_size(sender.size)),
+    _SenderColumn(
+        tr("Share of spam"),
+        lambda sender: (sender.spam / sender.messages, sender.spam),
         lambda sender: f"{sender.spam / sender.messages:.0%}",
     ),
-    "Unsure": (lambda sender: sender.unsure, lambda sender: f"{sender.unsure:,}"),
-    "Labelled": (lambda sender: sender.labelled, lambda sender: f"{sender.labelled:,}"),
-}
-_TITLES, _RULES = list(_COLUMNS), list(_COLUMNS.values())
+    _SenderColumn(tr("Unsure"), lambda sender: sender.unsure, lambda sender: f"{sender.unsure:,}"),
+    _SenderColumn(tr("Labelled"), lambda sender: sender.labelled, lambda sender: f"{sender.labelled:,}"),
+)
 
 
 class SenderModel(QAbstractTableModel):
@@ -53,14 +61,14 @@ class SenderModel(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         return (
-            _TITLES[section]
+            _COLUMNS[section].title
             if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
             else None
         )
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if index.isValid() and role == Qt.ItemDataRole.DisplayRole:
-            return _RULES[index.column()][1](self.senders[index.row()])
+            return _COLUMNS[index.column()].text(self.senders[index.row()])
         return None
 
 
@@ -76,16 +84,18 @@ class SendersPage(Sheet):
         self.model = SenderModel(self)
         self.table = QTableView()
         self.table.setModel(self.model)
-        set_up_table(self.table, "Senders")
+        set_up_table(self.table, tr("Senders"))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         header = self.table.horizontalHeader()
-        header.setDefaultSectionSize(self.fontMetrics().horizontalAdvance("Share of spam") + 36)
+        header.setDefaultSectionSize(max(self.fontMetrics().horizontalAdvance(one.title) for one in _COLUMNS) + 36)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.setSortIndicator(1, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self.rank)
-        self.show_button = button("Show this mail", self.show_mail)
+        self.show_button = button(tr("Show this mail"), self.show_mail)
         self.mark_buttons = {name: button("", partial(self.mark, name)) for name in ("spam", "ham")}
-        top = row(label("Senders", bold=True), STRETCH, self.show_button, *self.mark_buttons.values(), margins=(8, 6))
+        top = row(
+            label(tr("Senders"), bold=True), STRETCH, self.show_button, *self.mark_buttons.values(), margins=(8, 6)
+        )
         self.setLayout(column(top, self.table, spacing=0))
         self.table.selectionModel().currentRowChanged.connect(self._name_buttons)
         self.model.dataChanged.connect(self._name_buttons)
@@ -100,7 +110,7 @@ class SendersPage(Sheet):
 
     def rank(self) -> None:
         header, snapshot, text = self.table.horizontalHeader(), self._session.snapshot, self.text
-        key = _RULES[header.sortIndicatorSection()][0]
+        key = _COLUMNS[header.sortIndicatorSection()].key
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
 
         def done(senders: list[Sender]) -> None:
@@ -122,14 +132,8 @@ class SendersPage(Sheet):
     def mark(self, name: str | None) -> None:
         if self.current:
             numbers = views.mail_of(self._session.snapshot.catalog, self.current.address)
-            ask_to_mark(
-                self,
-                self._marker,
-                self._session.snapshot,
-                numbers,
-                name,
-                f"That is all the mail from {self.current.address[:200]}.",
-            )
+            detail = tr("That is all the mail from {address}.", address=self.current.address[:200])
+            ask_to_mark(self, self._marker, self._session.snapshot, numbers, name, detail)
 
     def _recount(self) -> None:
         """In place, so that the row under the user's hand stays."""
@@ -149,6 +153,13 @@ class SendersPage(Sheet):
     def _name_buttons(self) -> None:
         sender = self.current
         self.show_button.setEnabled(bool(sender))
+        if sender:
+            titles = {
+                "spam": tr("Mark {count:,} as spam…", count=sender.messages),
+                "ham": tr("Mark {count:,} as ham…", count=sender.messages),
+            }
+        else:
+            titles = {"spam": tr("Mark as spam…"), "ham": tr("Mark as ham…")}
         for name, mark in self.mark_buttons.items():
-            mark.setText(f"Mark {sender.messages:,} as {name}…" if sender else f"Mark as {name}…")
+            mark.setText(titles[name])
             mark.setEnabled(bool(sender))

@@ -1,4 +1,4 @@
-"""The first run: an invitation to drop mail, what was found nearby, and the demo."""
+"""The first run: an invitation to drop mail, the mail found on this computer, and the demo."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,13 +6,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QIcon
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton
+from PySide6.QtWidgets import QFrame, QLabel
 
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
 from nbmail.library.ingest.installed_mail import InstalledMail, find_installed_mail
 from nbmail.library.resources import resource
 from nbmail.mail.text import one_line
+from nbmail.wording import tr
 
 _MOST_OFFERED = 4
 
@@ -23,21 +24,22 @@ class Welcome(Sheet):
         self._add: Callable[[list[Path]], None] = session.sources.add
         self._lookup = session.new_lookup()
         self._has_looked = False
-        self.offers: list[QPushButton] = []
         logo = QLabel()
         logo.setPixmap(QIcon(str(resource("icons", "nbmail.svg"))).pixmap(64, 64))
         texts = (
             logo,
-            label("Drop your mail here", scale=1.7, bold=True),
-            label("An mbox, a Maildir, .eml files, a Thunderbird profile, a Gmail Takeout or an Apple Mail export."),
-            label("nbmail only reads it, and nothing leaves this computer.", faint=True),
+            label(tr("Drop your mail here"), scale=1.7, bold=True),
+            label(
+                tr("An mbox, a Maildir, .eml files, a Thunderbird profile, a Gmail Takeout or an Apple Mail export.")
+            ),
+            label(tr("nbmail only reads it, and nothing leaves this computer."), faint=True),
         )
         for text in texts:
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.choices = [
-            button("Choose files…", add_files.trigger, primary=True),
-            button("Choose a folder…", add_folder.trigger),
-            button("Try the demo", demo.trigger),
+            button(tr("Choose files…"), add_files.trigger, primary=True),
+            button(tr("Choose a folder…"), add_folder.trigger),
+            button(tr("Try the demo"), demo.trigger),
         ]
         self._found = column(spacing=4)
         zone = QFrame()
@@ -55,8 +57,8 @@ class Welcome(Sheet):
 
     def _offer(self, places: list[InstalledMail]) -> None:
         if places:
-            self._found.addWidget(label("Found on this computer", faint=True))
+            self._found.addWidget(label(tr("Found on this computer"), faint=True))
         for kind, path in places[:_MOST_OFFERED]:
             where = one_line(str(path.relative_to(Path.home())))[-55:].replace("&", "&&")
-            self.offers.append(button(f"{kind}:  {where}", partial(self._add, [path])))
-            self._found.addWidget(self.offers[-1])
+            title = tr("{program}:  {path}", program=kind, path=where)
+            self._found.addWidget(button(title, partial(self._add, [path])))

@@ -23,7 +23,7 @@ def run(arguments: Sequence[str]) -> int:
             print(USAGE if "h" in options else _VERSION)
             return 0
         if "p" in options and not (options.mistake and sys.stdin.isatty()):
-            _hold(options, held)
+            _read_inputs(options, held)
         if options.mistake:
             raise NbmailError(options.mistake)
         # Only now, so that even a broken installation gives the message back.
@@ -42,12 +42,12 @@ def run(arguments: Sequence[str]) -> int:
         return ERROR
 
 
-def _hold(options: Options, held: list[bytes]) -> None:
+def _read_inputs(options: Options, held: list[bytes]) -> None:
     """All the mail that can be read, even if some cannot."""
     failures = []
     for path in options.inputs():
         try:
-            with failing_as("read", path or "the input"):
+            with failing_as("read", path or "<stdin>"):
                 held.append(Path(path).read_bytes() if path else sys.stdin.buffer.read())
         except NbmailError as error:
             failures.append(error)

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from nbmail.wording import tr
+
 USAGE = """Usage: nbmail-filter [OPTION...] < MESSAGE
 
 Classifies mail with nbmail's labels, in bogofilter's manner.
@@ -54,7 +56,7 @@ class Options:
         try:
             options, self.paths = getopt.gnu_getopt(list(arguments), _SHORT_FORMS, list(_LONG_FORMS))
         except getopt.GetoptError as error:
-            self.mistake = f"The {error.msg.replace('not recognized', 'is not supported')}."
+            self.mistake = _refusal(error.opt, arguments)
             options, self.paths = _known_options(arguments)
         given = [(_LETTERS.get(name, name[1:]), value) for name, value in options]
         self.letters = "".join(letter for letter, _ in given)
@@ -62,9 +64,9 @@ class Options:
         self.input = values.get("I")
         self.home = Path(values["d"]) if "d" in values else None
         if "s" in self and "n" in self:
-            self.mistake = self.mistake or "The options -s and -n cannot go together."
+            self.mistake = self.mistake or tr("The options -s and -n cannot go together.")
         if self.paths and "B" not in self:
-            self.mistake = self.mistake or f"The argument {self.paths[0]} needs -I or -B before it."
+            self.mistake = self.mistake or tr("The argument {path} needs -I or -B before it.", path=self.paths[0])
         self.label = "spam" if "s" in self else "ham" if "n" in self else None
         self.removed = [name for letter, name in (("S", "spam"), ("N", "ham")) if letter in self]
 
@@ -84,6 +86,19 @@ class Options:
         if "b" in self:
             return filter(None, (os.fsdecode(line.rstrip(b"\r\n")) for line in sys.stdin.buffer))
         return self.paths if "B" in self else [self.input]
+
+
+def _refusal(name: str, arguments: Sequence[str]) -> str:
+    """Say why getopt refused the option with this name, which comes without its dashes."""
+    is_long = any(argument.partition("=")[0] == f"--{name}" for argument in arguments)
+    option = f"--{name}" if is_long or len(name) != 1 else f"-{name}"
+    if option in ("-I", "-d") or f"{name}=" in _LONG_FORMS:
+        return tr("The option {option} requires an argument.", option=option)
+    if option in _LETTERS:
+        return tr("The option {option} must not have an argument.", option=option)
+    if sum(known.startswith(option) for known in _LETTERS) > 1:
+        return tr("The option {option} is not a unique prefix.", option=option)
+    return tr("The option {option} is not supported.", option=option)
 
 
 def _known_options(arguments: Sequence[str]) -> tuple[list[tuple[str, str]], list[str]]:

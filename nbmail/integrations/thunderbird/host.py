@@ -12,6 +12,7 @@ from nbmail.library.error_log import sentence_for
 from nbmail.library.library import Library
 from nbmail.library.model import classify
 from nbmail.mail.message import MOST_BYTES, Message
+from nbmail.wording import tr
 
 MOST_FRAME_BYTES = MOST_BYTES * 3 // 2
 CLUES_EACH_WAY = 5
@@ -41,10 +42,10 @@ def frames(stream: BinaryIO) -> Iterator[bytes]:
     while prefix := stream.read(_LENGTH.size):
         (length,) = _LENGTH.unpack(prefix.ljust(_LENGTH.size, b"\0"))
         if length > MOST_FRAME_BYTES:
-            raise NbmailError(f"The message is larger than {MOST_BYTES >> 20} MB.")
+            raise NbmailError(tr("The message is larger than {size} MB.", size=MOST_BYTES >> 20))
         frame = stream.read(length)
         if len(prefix) < _LENGTH.size or len(frame) < length:
-            raise NbmailError("The request was cut short.")
+            raise NbmailError(tr("The request was cut short."))
         yield frame
 
 
@@ -54,7 +55,7 @@ def _parse(frame: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError):
         request = None
     if not isinstance(request, dict):
-        raise NbmailError("The request is not a JSON object.")
+        raise NbmailError(tr("The request is not a JSON object."))
     return request
 
 
@@ -73,7 +74,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
             classify.settle(library)
             return {"count": count}
     raise NbmailError(
-        "The add-on sent a request that this nbmail does not know; run `nbmail connect thunderbird` again."
+        tr("The add-on sent a request that this nbmail does not know; run `nbmail connect thunderbird` again.")
     )
 
 
@@ -94,4 +95,4 @@ def _message(encoded: Any) -> Message:
     try:
         return classify.message_from(base64.b64decode(encoded, validate=True))
     except (ValueError, TypeError):
-        raise NbmailError("The request's message is not base64.") from None
+        raise NbmailError(tr("The request's message is not base64.")) from None

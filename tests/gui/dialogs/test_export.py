@@ -36,11 +36,11 @@ def test_what_stays_behind_is_counted_first(start, tmp_path):
     user = start(tmp_path / "mail")
     user.press("Ctrl+E")
     (dialog,) = user.dialogs
-    assert dialog.summary.text() == "7 messages go out, and 0 stay behind."
+    assert dialog.summary.text() == "7 messages go out. 0 stay behind."
     assert not dialog.includes[Role.JUNK].isEnabled()
     for choice in ("Mail in Trash (3)", "Drafts (1)", "Duplicate copies (1)"):
         user.click_button(choice)
-    assert dialog.summary.text() == "2 messages go out, and 5 stay behind."
+    assert dialog.summary.text() == "2 messages go out. 5 stay behind."
     export_to(user, tmp_path / "out")
     assert read_mbox(tmp_path / "out") == [message("a"), message("b")]
 

@@ -3,8 +3,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QDoubleSpinBox, QHeaderView, QLineEdit
 
 from nbmail.gui import theme
-from nbmail.gui.frame.sidebar import Page
 from nbmail.gui.mail.message_model import COLUMNS, SENDER, SUBJECT
+from nbmail.gui.titles import Page
 from nbmail.library.browse.views import View
 from tests.support import column, many, message, teach, write_mbox
 

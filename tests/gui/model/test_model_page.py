@@ -2,7 +2,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog
 
 from nbmail.engine.verdicts import Thresholds
-from nbmail.gui.frame.sidebar import Page
+from nbmail.gui.titles import Page
 from nbmail.library.labels import marks
 from tests.support import WORDS, column, nbmail
 
