@@ -129,6 +129,7 @@ def reset(yes: bool) -> None:
 
 
 def _labelled(count: int, label: str | None, step: Step) -> str:
+    """Say how many messages were labelled, and how many labels that changed."""
     changed, flipped = len(step.changes), step.flipped
     if not label:
         return tr_count("Removed {count} label.", "Removed {count} labels.", changed)
@@ -154,6 +155,7 @@ def _labelled(count: int, label: str | None, step: Step) -> str:
 
 
 def _confirm(question: str, yes: bool) -> None:
+    """Ask a question unless --yes was given. Without a terminal to ask on, refuse."""
     if not yes and not sys.stdin.isatty():
         raise click.ClickException(sentences(question, tr("Run it again with --yes to go ahead.")))
     if not yes:
@@ -161,6 +163,7 @@ def _confirm(question: str, yes: bool) -> None:
 
 
 def _report_and_train(library: Library, result: str, advise: bool = True) -> None:
+    """Print the result, back up and learn the labels, and with `advise` say which to add next."""
     say(result)
     backups.keep_safe(library)
     with progress() as task:

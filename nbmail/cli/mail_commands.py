@@ -40,6 +40,7 @@ def refresh(rebuild: bool) -> None:
 
 
 def _print_report(report: importer.Report) -> None:
+    """Print what an import found, and exit with 1 if it had problems."""
     if report.copies or not report.problems:
         say(report.summary())
     for note in report.notes:
@@ -99,6 +100,7 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
 
 
 def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, body: bool) -> None:
+    """Print a row or a JSON object for each of these copies, with its text if `body`."""
     fetcher = MessageFetcher(library, Task())
     for copy in listing.listed_copies(library, now, copies):
         text = fetcher.raw(copy.number).message().plain_text() if body else None

@@ -60,6 +60,7 @@ for _module in (mail_commands, triage_commands, label_commands, model_commands, 
 
 
 def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
+    """Run a command line and return its exit code. Without a command's name, it opens the window."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", write_through=False)
@@ -86,6 +87,7 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
 
 
 def _invoke(arguments: Sequence[str], open_window: OpenWindow) -> None:
+    """Run the command. If it meets a damaged file that can be rebuilt, drop the file for the next run."""
     try:
         with nbmail.make_context("nbmail", list(arguments), obj=open_window) as context:
             nbmail.invoke(context)

@@ -51,6 +51,7 @@ def evaluate(index: Path | None, scores: Path | None, model: str | None) -> None
 
 
 def _print_outcomes(title: str, outcomes: dict[str, Outcome]) -> None:
+    """Print a table of results, with a column for each model."""
     columns = outcomes.values()
     rows = [("", list(outcomes))]
     for label, verdict, name in (
@@ -91,6 +92,7 @@ def explain(message: str, top: int, as_json: bool, model: str | None) -> None:
 
 
 def _print_explanation(explained: Explanation, top: int) -> None:
+    """Print the verdict, the `top` tokens each way, and the rest of what adds up to the score."""
     if explained.label:
         say(tr("Verdict: spam (your label)") if explained.label == "spam" else tr("Verdict: ham (your label)"))
     else:

@@ -28,6 +28,7 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\u
 
 
 def filter_options(command: Command) -> Command:
+    """Add the options that narrow the mail down, named as `listing.Filter`'s fields."""
     for option in (
         click.option("--search", default="", metavar="TEXT", help="Only mail that this search finds."),
         click.option("--folder", "folders", multiple=True, metavar="NAME", help="Only this folder and its subfolders."),
@@ -39,20 +40,23 @@ def filter_options(command: Command) -> Command:
 
 
 def row_options(command: Command) -> Command:
+    """Add --json and --body."""
     command = click.option("--body", is_flag=True, help="Include each message's text.")(command)
     return click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")(command)
 
 
 def say(text: str = "") -> None:
+    """Print part of the command's result, without characters that would drive the terminal."""
     print(printable(text))
 
 
 def tell(text: str) -> None:
-    """For what is not the command's result."""
+    """Print a remark or a problem on standard error, apart from the command's result."""
     print(printable(text), file=sys.stderr)
 
 
 def say_json(value: object) -> None:
+    """Print a value as one line of JSON that is safe for a terminal."""
     text = _JSON.encode(value)
     print(
         text
@@ -63,7 +67,7 @@ def say_json(value: object) -> None:
 
 @contextlib.contextmanager
 def progress() -> Iterator[Task]:
-    """A bar on a terminal, and silence elsewhere."""
+    """Yield a task whose progress shows as a bar, if standard error is a terminal."""
     if not sys.stderr.isatty():
         yield Task()
         return

@@ -110,6 +110,7 @@ def _answered(script: str, answer: bool | None) -> str:
 
 
 def _current(library: Library) -> Snapshot:
+    """Pick up what changed in the sources, and return a snapshot with all of it scored."""
     if not library.sources():
         raise click.ClickException(tr("No mail is added yet; `nbmail add PATH` adds some."))
     with progress() as task:

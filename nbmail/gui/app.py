@@ -17,12 +17,14 @@ from nbmail.library.resources import demo_library, resource
 
 
 def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
+    """Open the window, and return once it is closed."""
     with opened(paths, demo, model):
         QApplication.exec()
 
 
 @contextlib.contextmanager
 def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Window]:
+    """Set up Qt and the library, and show the window. The caller runs the event loop."""
     # Painting calls into Python often, and each call may wait this long for a background thread.
     sys.setswitchinterval(0.0005)
     application = QApplication(["nbmail"])

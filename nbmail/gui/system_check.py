@@ -1,4 +1,4 @@
-"""Qt aborts, or blames the wrong library, when one is missing. Say which packages to install first."""
+"""Name the system packages that Qt lacks, before it aborts or blames the wrong library."""
 
 import ctypes
 import os
@@ -28,6 +28,7 @@ _FOR_X11 = {
 
 
 def check_qt_can_start() -> None:
+    """On Linux, raise an NbmailError if there is no display or a library is missing."""
     if sys.platform != "linux":
         return
     platform = os.environ.get("QT_QPA_PLATFORM") or (
@@ -39,6 +40,7 @@ def check_qt_can_start() -> None:
 
 
 def check_libraries(platform: str) -> None:
+    """Raise an NbmailError with the command that installs what this Qt platform lacks, if it lacks anything."""
     needed = _ALWAYS | (_FOR_X11 if platform == "xcb" else {})
     if missing := [packages for library, packages in needed.items() if not _loads(library)]:
         debian, fedora = (" ".join(names) for names in zip(*missing, strict=True))

@@ -15,6 +15,8 @@ CHOICES = {"system": tr("Follow the system"), "light": tr("Light"), "dark": tr("
 
 
 class Colours(NamedTuple):
+    """The colours of one theme, by what they are for."""
+
     window: str
     base: str
     line: str
@@ -30,7 +32,7 @@ class Colours(NamedTuple):
         return QColor(getattr(self, name))
 
     def tint(self, colour: QColor | str, share: float = 0.14) -> QColor:
-        """That colour, washed over the background."""
+        """Blend `share` of a colour into the background."""
         top, bottom = QColor(colour), QColor(self.base)
         channels = zip((top.red(), top.green(), top.blue()), (bottom.red(), bottom.green(), bottom.blue()), strict=True)
         return QColor(*(round(share * over + (1 - share) * under) for over, under in channels))
@@ -106,10 +108,12 @@ QLabel[alarm="true"] {{ color: {spam}; }}
 
 
 def colours() -> Colours:
+    """Return the colours of the theme in use."""
     return _current
 
 
 def apply_theme(choice: str) -> None:
+    """Style the whole application in one of `CHOICES`."""
     global _current, _applied
     application = QApplication.instance()
     assert isinstance(application, QApplication)
@@ -126,6 +130,7 @@ def apply_theme(choice: str) -> None:
 
 
 def icon(name: str, colour: str = "") -> QIcon:
+    """Return a bundled icon, drawn in `colour` or else in the text's colour."""
     return _icon(name, colour or _current.text)
 
 

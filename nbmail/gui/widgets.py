@@ -1,4 +1,4 @@
-"""Small parts that every page uses. Qt guesses at rich text, so these force plain text."""
+"""Small widgets and layouts that every page uses. Their text is always plain, since Qt would guess at rich text."""
 
 import html
 from collections.abc import Callable, Sequence
@@ -18,13 +18,18 @@ from PySide6.QtWidgets import (
 )
 
 STRETCH = None
+"""In a `row` or `column`, a gap that takes the spare room."""
+_TOOLTIP_ABOVE = 60
+"""A text with more characters may well be shortened, so a tooltip holds it whole."""
 
 
 def label(text: str = "", scale: float = 1, bold: bool = False, faint: bool = False, wrap: bool = True) -> QLabel:
+    """Make a label that shows plain text."""
     return styled(QLabel(text, wordWrap=wrap), scale, bold, faint)
 
 
 def styled(widget: QLabel, scale: float = 1, bold: bool = False, faint: bool = False) -> QLabel:
+    """Set a label to plain text in this size, weight and colour, and return it."""
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setProperty("faint", faint)
     font = widget.font()
@@ -35,7 +40,7 @@ def styled(widget: QLabel, scale: float = 1, bold: bool = False, faint: bool = F
 
 
 class ElidedLabel(QLabel):
-    """One line that never widens its parent."""
+    """A one-line label that shortens its text with an ellipsis, so that it never widens its parent."""
 
     def __init__(self) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
@@ -43,7 +48,7 @@ class ElidedLabel(QLabel):
 
     def setText(self, text: str) -> None:
         super().setText(text)
-        self.setToolTip(as_tooltip(text) if len(text) > 60 else "")
+        self.setToolTip(as_tooltip(text) if len(text) > _TOOLTIP_ABOVE else "")
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height())
@@ -55,10 +60,12 @@ class ElidedLabel(QLabel):
 
 
 def as_tooltip(text: str) -> str:
+    """Escape and shorten a text, so that a tooltip shows it as plain text."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text[:1000])}</p>" if text else ""
 
 
 def button(text: str, on_click: Callable[[], object], primary: bool = False, flat: bool = False) -> QPushButton:
+    """Make a push button that calls `on_click` without arguments."""
     made = QPushButton(text, flat=flat, autoDefault=False)
     made.setProperty("primary", primary)
     made.clicked.connect(lambda: on_click())
@@ -66,10 +73,12 @@ def button(text: str, on_click: Callable[[], object], primary: bool = False, fla
 
 
 def row(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0), spacing: int = 8) -> QBoxLayout:
+    """Lay parts out from left to right. `margins` is (horizontal, vertical)."""
     return _box(QBoxLayout.Direction.LeftToRight, parts, margins, spacing)
 
 
 def column(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0), spacing: int = 8) -> QBoxLayout:
+    """Lay parts out from top to bottom. `margins` is (horizontal, vertical)."""
     return _box(QBoxLayout.Direction.TopToBottom, parts, margins, spacing)
 
 
@@ -99,7 +108,7 @@ class Sheet(QWidget):
 
 
 def set_up_table(table: QTableView, name: str) -> None:
-    """Call it once the table has its model."""
+    """Give a table the common look and its accessible name. It must have its model already."""
     table.setAccessibleName(name)
     table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
     table.setShowGrid(False)

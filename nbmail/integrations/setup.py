@@ -34,7 +34,7 @@ TITLES = {
 
 
 def program(name: str) -> Path:
-    """Where one of nbmail's commands is installed."""
+    """Find where one of nbmail's commands is installed."""
     places = [sysconfig.get_path("scripts"), os.path.dirname(os.path.abspath(sys.argv[0])), *os.get_exec_path()]
     found = shutil.which(name, path=os.pathsep.join(places))
     if not found:
@@ -43,7 +43,7 @@ def program(name: str) -> Path:
 
 
 def instructions(library: Library, client: str) -> str:
-    """The exact setting for a client that calls bogofilter."""
+    """Say exactly what to set in a client that calls bogofilter."""
     path = str(_launcher(library, "nbmail-filter"))
     command, as_json = shlex.quote(path), json.dumps(path, ensure_ascii=False)
     # What the client itself reads stays outside the translated text.
@@ -139,6 +139,7 @@ def connect_thunderbird(library: Library, add_on: Path | None = None) -> str:
 
 
 def disconnect_thunderbird(library: Library) -> str:
+    """Unregister the host and remove the add-on's file. Returns the one step that is left."""
     for path in (_host_manifest(library), _default_add_on(library)):
         with failing_as("remove", path):
             path.unlink(missing_ok=True)
@@ -173,6 +174,7 @@ def _default_add_on(library: Library) -> Path:
 
 
 def _host_manifest(library: Library) -> Path:
+    """Find where the file goes that tells Thunderbird how to start the host."""
     if sys.platform == "win32":
         return library.home / "thunderbird-host.json"
     folder = "Library/Mozilla/NativeMessagingHosts" if sys.platform == "darwin" else ".mozilla/native-messaging-hosts"
@@ -180,7 +182,11 @@ def _host_manifest(library: Library) -> Path:
 
 
 def _launcher(library: Library, name: str) -> Path:
-    """A client does not see this shell's variables, so a script carries a data directory that they chose."""
+    """Return the path that a client should call for one of nbmail's commands.
+
+    A client does not see this shell's variables, so if they chose the data directory, this writes a script that sets
+    it.
+    """
     if not {"NBMAIL_HOME", "XDG_DATA_HOME"} & set(os.environ) and library.home == default_home().resolve():
         return program(name)
     if sys.platform == "win32":

@@ -11,6 +11,8 @@ from nbmail.wording import tr
 
 
 class AboutDialog(SimpleDialog):
+    """Says what nbmail is, and where the labels are kept."""
+
     def __init__(self, library: Library, parent: QWidget) -> None:
         super().__init__(tr("About nbmail"), parent)
         purpose = tr("Sorts spam from good mail with Naive Bayes, on this computer.")

@@ -11,7 +11,10 @@ from nbmail.wording import tr
 
 
 class Confirmation(QDialog):
-    """Enter presses the highlighted button. Where going ahead cannot be undone, that is Cancel."""
+    """Asks whether to go ahead, with a check box if `option` has a text.
+
+    Enter presses the highlighted button, which is Cancel if going ahead cannot be undone (`is_final`).
+    """
 
     def __init__(
         self, parent: QWidget, question: str, detail: str, verb: str, is_final: bool = False, option: str = ""
@@ -40,6 +43,7 @@ class Confirmation(QDialog):
 def confirm(
     parent: QWidget, question: str, detail: str, verb: str, then: Callable[[], object], is_final: bool = False
 ) -> None:
+    """Ask without blocking, and call `then` if the user presses the button named `verb`."""
     dialog = Confirmation(parent, question, detail, verb, is_final)
     dialog.accepted.connect(lambda: then())
     dialog.open()

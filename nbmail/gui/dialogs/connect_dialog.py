@@ -14,6 +14,8 @@ from nbmail.wording import tr
 
 
 class ConnectDialog(SimpleDialog):
+    """Shows the steps for the chosen mail client. Only Thunderbird has buttons that carry them out."""
+
     def __init__(self, library: Library, parent: QWidget) -> None:
         super().__init__(tr("Connect a mail client"), parent)
         self._library = library
@@ -46,6 +48,7 @@ class ConnectDialog(SimpleDialog):
             self._show(lambda: tr("Connect lets Thunderbird call nbmail, and writes an add-on for you to install."))
 
     def _show(self, work: Callable[[], str]) -> None:
+        """Show the text that `work` returns, or its failure, and the buttons that apply afterwards."""
         try:
             self.text.setPlainText(work())
         except NbmailError as error:

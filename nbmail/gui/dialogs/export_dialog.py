@@ -29,6 +29,7 @@ _SCOPES = {
     "view": (tr("The current view"), "mail"),
     "selection": (tr("The selection"), "selected-mail"),
 }
+"""What can be exported: each choice's title, and the file name to suggest."""
 _ROLES = {Role.TRASH: tr("Mail in Trash"), Role.DRAFTS: tr("Drafts"), Role.JUNK: tr("Mail in the source's own Junk")}
 
 
@@ -36,7 +37,7 @@ _VERDICTS = {"clean": (HAM, UNSURE), "ham": (HAM,), "spam": (SPAM,)}
 
 
 class ShownList(NamedTuple):
-    """The list behind the dialog."""
+    """The message list behind the dialog: its place, and the numbers of its rows and of its selection."""
 
     place: Place
     view: Callable[[], Ints]
@@ -44,6 +45,8 @@ class ShownList(NamedTuple):
 
 
 class ExportDialog(QDialog):
+    """Counts what an export would hold, checks its target, and hands the writing to the scheduler."""
+
     wants_borderline = Signal()
     wants_review = Signal()
 
@@ -112,6 +115,7 @@ class ExportDialog(QDialog):
         return next(name for name, choice in self.scopes.items() if choice.isChecked())
 
     def _take_snapshot(self) -> None:
+        """Fix the verdicts and rows to export, now that reading and scoring have settled."""
         if not self._is_open:
             return
         if self._session.scheduler.is_current:
@@ -124,6 +128,7 @@ class ExportDialog(QDialog):
             self._complain(tr("Scoring did not finish. Close this, and press F5 to go on."))
 
     def _recount(self) -> None:
+        """Work out which copies the present choices export, and show the counts."""
         self._suggest_name()
         self._lookup.cancel()
         self._copies = None
@@ -165,12 +170,14 @@ class ExportDialog(QDialog):
         self.left_out.setEnabled(self.left_out.isEnabled() and bool(behind))
 
     def _describe_cleanness(self) -> None:
+        """For clean mail, say how far the triage is, and offer Review if it is not done."""
         snapshot = self._snapshot if self._scope == "clean" else None
         self.cleanness.setText(progress_text(snapshot) if snapshot else "")
         self.cleanness.setVisible(bool(snapshot))
         self.review_button.setVisible(bool(snapshot and not snapshot.estimate.is_ready))
 
     def _suggest_name(self) -> None:
+        """Name the target after the scope and format, unless the user has chosen a name."""
         if not self.target.isModified():
             self.target.setText(
                 str(self._folder / (_SCOPES[self._scope][1] + FORMATS[self.format.currentData()].suffix))
@@ -195,6 +202,7 @@ class ExportDialog(QDialog):
         self.wants_review.emit()
 
     def _export(self) -> None:
+        """Check the targets, ask before replacing any, and then write."""
         name, typed = self.format.currentData(), self._folder / Path(self.target.text()).expanduser()
 
         keeps_left_out = self.left_out.isEnabled() and self.left_out.isChecked()
@@ -218,6 +226,7 @@ class ExportDialog(QDialog):
         self._lookup.run_latest(check, go_on, lambda error: self._complain(sentence_for(error)))
 
     def _write(self, name: str, overwrite: bool, target: Path, beside: Path | None = None) -> None:
+        """Start the export in the background and close. The copies that stay behind go to `beside`, if given."""
         session, snapshot, copies = self._session, self._snapshot, self._copies
         assert snapshot
         assert copies is not None

@@ -19,7 +19,10 @@ def marked_otherwise(snapshot: Snapshot, numbers: Ints, label: str | None) -> Bo
 def ask_to_mark(
     parent: QWidget, marker: Marker, snapshot: Snapshot, numbers: Ints, label: str | None, detail: str = ""
 ) -> None:
-    """Opposite labels stay unless the user asks for them to change, or has chosen nothing else."""
+    """Ask whether to mark these messages, and do so if the user agrees.
+
+    Those with the opposite label keep it, unless the user asks for them to change or has chosen no others.
+    """
     opposed = marked_otherwise(snapshot, numbers, label)
     count, option, spared = int(opposed.sum()), "", numbers
     if count == len(numbers):

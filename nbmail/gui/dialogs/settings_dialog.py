@@ -13,6 +13,8 @@ from nbmail.wording import tr
 
 
 class SettingsDialog(SimpleDialog):
+    """Offers the settings. Each choice takes effect at once."""
+
     def __init__(self, session: Session, appearance: Appearance, parent: QWidget) -> None:
         super().__init__(tr("Settings"), parent)
         self.theme = QComboBox()
@@ -34,6 +36,8 @@ class SettingsDialog(SimpleDialog):
 
 
 class _AnswerChoice(QComboBox):
+    """Changes the user's answer to whether they get good mail in one script."""
+
     def __init__(self, session: Session, script: str) -> None:
         super().__init__()
         self.setAccessibleName(

@@ -11,6 +11,8 @@ from nbmail.wording import tr
 
 
 class ShortcutSheet(SimpleDialog):
+    """Lists the actions' keys in two columns, above the syntax of a search."""
+
     def __init__(self, titles: Mapping[QAction, str], parent: QWidget) -> None:
         super().__init__(tr("Keyboard shortcuts"), parent)
         self.entries = [

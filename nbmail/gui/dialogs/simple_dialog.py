@@ -10,12 +10,15 @@ from nbmail.wording import tr
 
 
 class SimpleDialog(QDialog):
+    """A dialog with a Close button, which is deleted once it closes."""
+
     def __init__(self, title: str, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
     def fill(self, *parts: QWidget | QLayout, buttons: Iterable[QWidget] = ()) -> None:
+        """Stack the parts above a row of `buttons` and Close."""
         self.setLayout(
             column(*parts, row(*buttons, STRETCH, button(tr("Close"), self.accept)), margins=(20, 16), spacing=12)
         )

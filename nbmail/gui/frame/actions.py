@@ -16,6 +16,8 @@ SEPARATOR = None
 
 
 class Actions:
+    """Holds the window's actions, and builds the menus and the toolbar from them. The window connects them."""
+
     def __init__(self, window: QMainWindow) -> None:
         self._window = window
         self.all: list[QAction] = []
@@ -88,6 +90,7 @@ class Actions:
             action.setEnabled(bool(step or is_saving) and not is_blocked)
 
     def colour_icons(self) -> None:
+        """Draw the icons in the colours of the theme in use."""
         colours = theme.colours()
         for target, name, colour in (
             (self.spam, "spam", colours.spam),
@@ -152,6 +155,7 @@ class Actions:
 
 
 def _filled(menu: QMenu, *actions: QAction | None) -> QMenu:
+    """Add actions and separators to a menu, and return it."""
     for action in actions:
         if action is SEPARATOR:
             menu.addSeparator()

@@ -10,9 +10,12 @@ from nbmail.gui.widgets import button, label, row
 from nbmail.wording import tr
 
 _MOST_CHOICES = 2
+"""No banner needs more buttons than Yes and No."""
 
 
 class Banner(QFrame):
+    """Shows a text, with buttons and a progress bar where wanted. An alarm is red, and hides once it is acted on."""
+
     dismissed = Signal()
 
     def __init__(self, alarm: bool = False) -> None:

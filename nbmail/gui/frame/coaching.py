@@ -21,7 +21,10 @@ _OFFER_GROWTH = 1.5
 
 
 class Coaching(QWidget):
-    """Each has a banner of its own, so that one that the user ignores hides no other."""
+    """Shows the offer to learn, the question about a script, contradicted labels and the progress.
+
+    Each has a banner of its own, so that one that the user ignores hides no other.
+    """
 
     def __init__(self, session: Session, marker: Marker, review: QAction, check: QAction, export: QAction) -> None:
         super().__init__()
@@ -44,10 +47,12 @@ class Coaching(QWidget):
         session.scored.connect(self._look_for_suggestion)
 
     def set_view(self, view: object) -> None:
+        """Note where the user is, so that no banner invites them to go there."""
         self._view = view
         self._update()
 
     def offer_to_learn(self) -> None:
+        """Ask whether to label the sources' Junk, sent and answered mail, or say that there is none."""
         offer = self.suggestion
         if offer and offer.targets:
             detail = sentences(tr("They become your labels."), tr("One Undo takes it all back."), offer.remark)
@@ -56,6 +61,7 @@ class Coaching(QWidget):
             self._session.say(tr("There is no unlabelled Junk, sent or answered mail to learn from."))
 
     def _look_for_suggestion(self) -> None:
+        """Find, in the background, the mail that could be learnt from once every source is read."""
         library, snapshot = self._session.library, self._session.snapshot
 
         def done(suggestion: Suggestion | None) -> None:
@@ -103,6 +109,7 @@ class Coaching(QWidget):
         return int(self._session.snapshot.doubted.sum())
 
     def _show_contradictions(self) -> None:
+        """Warn of contradicted labels, if there are more than when the user last dismissed the warning."""
         count = self._contradictions()
         self._known_contradictions = min(self._known_contradictions, count)
         is_news = count > self._known_contradictions and self._view is not View.DOUBTED
@@ -144,6 +151,7 @@ class Coaching(QWidget):
 
 
 def _with_keys(advice: str) -> str:
+    """Add the keys that mark to a piece of advice, unless it is empty."""
     return advice and sentences(advice, tr("Press S for spam and H for ham, which is good mail."))
 
 

@@ -19,9 +19,12 @@ from nbmail.mail.text import one_line
 from nbmail.wording import sentences, tr, tr_count
 
 _MOST_LINES = 3
+"""A longer banner would push the list off a small screen."""
 
 
 class Notices(QWidget):
+    """Shows one banner for the latest problem, and one for the latest note."""
+
     def __init__(self, session: Session, marker: Marker, care: LabelCare) -> None:
         super().__init__()
         self._session, self._care = session, care
@@ -37,6 +40,7 @@ class Notices(QWidget):
         marker.refused.connect(lambda error: self.show_error(error, tr("The mark was not saved.")))
 
     def show_error(self, error: BaseException, lead: str = "") -> None:
+        """Show a failure after the sentence `lead`. For a damaged label store, offer the way out."""
         self._read_problems.clear()
         if not isinstance(error, LabelsDamaged):
             self.problem.tell(sentences(lead, sentence_for(error)))
@@ -62,6 +66,7 @@ class Notices(QWidget):
         self.problem.tell("\n".join(lines))
 
     def _drop_mended_problems(self) -> None:
+        """Take those problems off the banner that their sources no longer have."""
         now = {problem for state in self._session.snapshot.catalog.sources.values() for problem in state.problems}
         mended, self._source_problems = self._source_problems - now, now
         if mended.intersection(self._read_problems):

@@ -23,9 +23,12 @@ _SECTIONS: list[tuple[str, tuple[View | Page, ...]]] = [
     (tr("Teach"), (View.REVIEW, View.DOUBTED, Page.SENDERS, Page.MODEL)),
 ]
 FIXED = [destination for _, section in _SECTIONS for destination in section]
+"""The destinations that are always there, in their order on screen."""
 
 
 class Sidebar(QTreeWidget):
+    """Lists the destinations, and emits `chosen` with the one that the user picks."""
+
     chosen = Signal(object)
 
     def __init__(self) -> None:
@@ -55,23 +58,27 @@ class Sidebar(QTreeWidget):
 
     @property
     def source(self) -> Path | None:
+        """The source that is current, or that holds the current folder."""
         destination = self.destination
         return destination.source if isinstance(destination, Place) else None
 
     def go_to(self, destination: Destination) -> None:
-        """Also tells of it if it is current already."""
+        """Make a destination current and emit `chosen`, even if it was current already."""
         self.point_at(destination)
         self.chosen.emit(destination)
 
     def point_at(self, destination: Destination) -> None:
+        """Make a destination current without emitting `chosen`."""
         self.blockSignals(True)
         self.setCurrentItem(self.items[destination])
         self.blockSignals(False)
 
     def count_of(self, destination: Destination) -> str:
+        """Return the count beside a destination, as it is shown."""
         return str(self.items[destination].data(0, _COUNT) or "")
 
     def show_counts(self, snapshot: Snapshot) -> None:
+        """Update the views' counts, and the sources and folders if the catalog is new."""
         for view, count in view_counts(snapshot).items():
             if view in self.items:
                 self._set_count(view, count)
@@ -80,7 +87,7 @@ class Sidebar(QTreeWidget):
             self._show_places(snapshot.catalog)
 
     def keyboardSearch(self, search: str) -> None:
-        """Letters are commands."""
+        """Turn off Qt's search by typing, since letters are shortcuts."""
 
     def _add_heading(self, title: str) -> None:
         QTreeWidgetItem(self, [title]).setFlags(Qt.ItemFlag.NoItemFlags)
@@ -158,10 +165,13 @@ def _folder_tree(places: Collection[Place]) -> dict[Place, QTreeWidgetItem]:
 
 
 def _name_order(name: str) -> tuple[bool, str]:
+    """Give the sort key of a folder: the inbox first, then by name."""
     return name.casefold() != "inbox", name.casefold()
 
 
 class _SidebarDelegate(QStyledItemDelegate):
+    """Draws a heading, or an indented name with its count on the right."""
+
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(100, option.fontMetrics.height() + (10 if index.flags() else 16))
 

@@ -11,11 +11,14 @@ from nbmail.mail.text import one_line
 from nbmail.wording import tr
 
 _QUIET_MS = 250
-"""Shorter work shows no bar."""
+"""How long work runs before its progress shows, so that quick work does not flicker."""
 _STEPS = 1000
+"""The bar counts in thousandths, since a total in bytes could overflow Qt's integers."""
 
 
 class StatusLine(QStatusBar):
+    """Shows the latest sentence on the left, and the running work with Cancel on the right."""
+
     def __init__(self, session: Session, undo: Callable[[], object]) -> None:
         super().__init__(sizeGripEnabled=False)
         self._session = session
@@ -42,6 +45,7 @@ class StatusLine(QStatusBar):
         self.say("")
 
     def say(self, text: str, can_undo: bool = False) -> None:
+        """Show a sentence, followed by an Undo button if `can_undo`."""
         self.sentence.setText(one_line(text))
         # No wider than its text, so that Undo stands right after it.
         self.sentence.setMaximumWidth(self.sentence.fontMetrics().horizontalAdvance(text) + 6)

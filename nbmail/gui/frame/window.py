@@ -42,9 +42,12 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import tr
 
 _TYPING_MS = 120
+"""A search waits for this long a pause in typing, so that not every letter starts one."""
 
 
 class Window(QMainWindow):
+    """The sidebar, the banners and one page at a time, around a session on `library` with `paths` added."""
+
     def __init__(self, library: Library, paths: Sequence[Path] = (), is_demo: bool = False) -> None:
         super().__init__()
         self.setWindowTitle(tr("nbmail demo") if is_demo else "nbmail")
@@ -82,6 +85,7 @@ class Window(QMainWindow):
 
     @property
     def is_typing(self) -> bool:
+        """Whether a search is waiting for a pause in typing."""
         return self._typing.isActive()
 
     def go_to(self, destination: Destination) -> None:
@@ -89,6 +93,7 @@ class Window(QMainWindow):
         self._focus_page()
 
     def quit(self) -> None:
+        """Close the dialogs, then the window."""
         for dialog in self.findChildren(QDialog):
             dialog.reject()
         self.close()
@@ -104,7 +109,7 @@ class Window(QMainWindow):
         self._add([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        """Marks and exports finish first, unless the user insists. Other work is cancelled."""
+        """Close once marks and exports are saved. Closing again cancels the long ones."""
         if self._is_closed:
             return
         self.session.scheduler.cancel(Work.IMPORT)
@@ -133,7 +138,7 @@ class Window(QMainWindow):
             self.close()
 
     def _stay_open(self) -> None:
-        """So that the user learns of what was not saved."""
+        """Call off a pending close, so that the user learns what was not saved."""
         self._closes_when_saved = False
 
     def _lay_out(self) -> None:
@@ -235,6 +240,7 @@ class Window(QMainWindow):
             confirm(self, question, detail, tr("Remove"), lambda: self.session.sources.remove(source))
 
     def _navigate(self, destination: Destination, sender: str | None = None) -> None:
+        """Load and show the page for a destination, narrowed by the search and by `sender`."""
         if destination is Page.SENDERS:
             self.senders.text = self.commands.search_box.text()
             self.senders.rank()
@@ -261,6 +267,7 @@ class Window(QMainWindow):
             self._navigate(destination, self.mail.query.sender)
 
     def _back(self) -> None:
+        """Clear the search, or else go from one sender's mail back to Senders."""
         if self.commands.search_box.text():
             self.commands.search_box.clear()
         elif self.mail.query.sender is not None and self.mail.isVisible():
@@ -302,6 +309,7 @@ class Window(QMainWindow):
         self._show_page()
 
     def _show_page(self) -> None:
+        """Bring the current destination's page to the front, or the welcome if there is no mail."""
         pages: dict[object, QWidget] = {Page.SENDERS: self.senders, Page.MODEL: self.model_page}
         has_mail = self._has_mail or (self.session.scheduler.progress_of(Work.IMPORT) is not None)
         page = pages.get(self.sidebar.destination, self.mail if has_mail else self.welcome)

@@ -1,4 +1,4 @@
-"""The list over the reader. Its rows change only when the user asks, or as an import adds to its end."""
+"""The message list above the reader. Its rows change only when the user asks, or as an import adds to its end."""
 
 from collections.abc import Iterator
 
@@ -25,6 +25,7 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import tr, tr_count
 
 CONFIRM_ABOVE = 20
+"""Marking more messages asks first: that is over a screenful, so the user cannot see them all."""
 _PURPOSES = {
     View.REVIEW: tr("marking these settles the most"),
     View.DOUBTED: tr("your other labels disagree with these; mark each again to settle it"),
@@ -33,6 +34,8 @@ _PURPOSES = {
 
 
 class MailPage(Sheet):
+    """Lists the messages of a query, opens the current one, and marks the selected ones."""
+
     selection_changed = Signal()
 
     def __init__(self, session: Session, marker: Marker) -> None:
@@ -40,9 +43,13 @@ class MailPage(Sheet):
         self._session, self._marker, self._lookup = session, marker, session.new_lookup(self._update_rows)
         self.query = Query()
         self._listed = session.snapshot
-        """What the rows were chosen from."""
+        """The snapshot that the rows were chosen from."""
         self._considered = session.snapshot.catalog
-        self._is_touched = self._needs_scores = False
+        """The newest catalog that has been searched for rows to add."""
+        self._is_touched = False
+        """The user has moved, selected or marked in these rows, so they must not change unasked."""
+        self._needs_scores = False
+        """The rows depend on scores, and were chosen before all of those were in."""
 
         self.messages = MessageModel(session.library, session.snapshot, self)
         self.list = MessageList(self.messages)
@@ -85,6 +92,10 @@ class MailPage(Sheet):
         self.why.explained.connect(self.reader.tint)
 
     def show_query(self, query: Query, keep_place: bool = False) -> None:
+        """Select the query's rows in the background and show them.
+
+        With `keep_place`, the current message stays current.
+        """
         self.query = query
         snapshot, library = self._session.snapshot, self._session.library
         needs_scores = not self._session.snapshot.is_whole and self._depends_on_scores()
@@ -105,7 +116,7 @@ class MailPage(Sheet):
         self._lookup.run_latest(lambda _: views.select(library, snapshot, query), done)
 
     def refresh(self) -> None:
-        """Review waits for the last marks, since they decide what to ask next."""
+        """Select the rows again. Review moves on to a new batch, once the last marks have been learnt."""
         if self.query.view is View.REVIEW:
             self.query = self.query._replace(skipped=self.query.skipped.union(self.messages.numbers.tolist()))
         if self.query.view is View.REVIEW and not self._session.scheduler.is_busy(Work.IMPORT):
@@ -120,6 +131,7 @@ class MailPage(Sheet):
             self.refresh()
 
     def sort_by(self, name: str, descending: bool) -> None:
+        """Sort by one of `Query.sort`'s keys, and show that in the header."""
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
         header = self.list.horizontalHeader()
         with QSignalBlocker(header):
@@ -137,6 +149,7 @@ class MailPage(Sheet):
         return self.messages.numbers[self.list.selected_positions()]
 
     def mark(self, name: str | None) -> None:
+        """Set or remove the label of the selected messages, asking first if they are many or labelled otherwise."""
         positions = self.list.selected_positions()
         numbers = self.messages.numbers[positions[self.messages.rows[positions] >= 0]]
         if not len(numbers):
@@ -153,6 +166,7 @@ class MailPage(Sheet):
         self.sort_by(COLUMNS[section] if 0 <= section < len(COLUMNS) else "", order == Qt.SortOrder.DescendingOrder)
 
     def _tell_visible_rows(self) -> None:
+        """Ask the scheduler to score the rows on screen first."""
         self._session.scheduler.score_first(self.list.visible_numbers())
 
     def _activity_changed(self, work: Work) -> None:
@@ -192,7 +206,7 @@ class MailPage(Sheet):
         return self.query.view is not View.ALL or self.query.sort in ("verdict", "score")
 
     def _update_rows(self) -> None:
-        """The changes that need no asking: a first filling, and new mail at the end."""
+        """Make the changes that need no refresh: fill an empty or untouched list, and add new mail at the end."""
         snapshot, session = self._session.snapshot, self._session
         if self._lookup.is_busy or (self._depends_on_scores() and not session.snapshot.is_whole):
             return
@@ -220,6 +234,7 @@ class MailPage(Sheet):
         self._lookup.run_latest(work, self.messages.append)
 
     def _is_outdated(self) -> bool:
+        """Tell whether a refresh would change the rows or their order."""
         before, now, query = self._listed, self._session.snapshot, self.query
         if (self.messages.rows < 0).any() or (query.sort and len(before.catalog) != len(now.catalog)):
             return True
@@ -231,6 +246,7 @@ class MailPage(Sheet):
         return not np.array_equal(views.members(before, query.view), views.members(now, query.view)[:size])
 
     def _describe(self) -> None:
+        """Update the title, the caption, the refresh button and the text of an empty list."""
         query, snapshot = self.query, self._session.snapshot
         place = query.place.folder or (query.place.source.name if query.place.source else "")
         self.title.setText((query.sender or place or TITLES[query.view])[:80])

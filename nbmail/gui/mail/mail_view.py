@@ -26,15 +26,18 @@ from nbmail.mail.safe_html import LINK_SCHEMES
 from nbmail.wording import tr
 
 _LARGEST_SHOWN = QSize(560, 800)
+"""Larger pictures are scaled down, to fit the reader's usual width."""
 _MOST_PIXELS = 40_000_000
+"""Admits a camera's photograph, and keeps a small hostile file from decoding to over 160 MB."""
 _MOST_TINTS = 200
+"""Keeps painting quick when a long message repeats a clue without end."""
 # Not SVG, which can name other files.
 _PICTURE_FORMATS = {b"\x89PNG": b"png", b"\xff\xd8\xff": b"jpeg", b"GIF8": b"gif", b"RIFF": b"webp", b"BM": b"bmp"}
 _SHEET = "p, ul, ol, pre, h2, h3, h4 { margin-top: 6px; margin-bottom: 6px; } pre { white-space: pre-wrap; }"
 
 
 def decode_picture(data: bytes) -> QImage:
-    """Safe off the UI thread. A picture that cannot be shown gives a null image."""
+    """Decode a picture at the size to show it, or return a null image. It may be called off the UI thread."""
     kind = next((name for magic, name in _PICTURE_FORMATS.items() if data.startswith(magic)), None)
     if not kind:
         return QImage()
@@ -51,6 +54,8 @@ def decode_picture(data: bytes) -> QImage:
 
 
 class MailView(QTextBrowser):
+    """Shows HTML or plain text, tints its clues, and asks before opening a link."""
+
     link_hovered = Signal(str)
 
     def __init__(self) -> None:
@@ -67,6 +72,7 @@ class MailView(QTextBrowser):
         self.highlighted.connect(self._show_target)
 
     def show_html(self, html: str, pictures: dict[str, QImage]) -> None:
+        """Show HTML that is already safe, with its pictures by Content-ID."""
         self._start(self.font())
         self._pictures = pictures
         self.setHtml(html)
@@ -76,13 +82,19 @@ class MailView(QTextBrowser):
         self.setPlainText(text)
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
-        """Never None or a null image: Qt would then read the file itself."""
+        """Give Qt one of the message's pictures, or else a blank one.
+
+        Given None or a null image, Qt would read the named file itself.
+        """
         url = QUrl(name)
         picture = self._pictures.get(url.path()) if url.scheme() == "cid" else None
         return self._blank if picture is None or picture.isNull() else picture
 
     def tint(self, clues: Sequence[Clue]) -> None:
-        """Spam's words are underlined too, so that colour is not the only sign."""
+        """Colour the clues' words in the text.
+
+        Those of spam are underlined too, so that colour is not the only sign.
+        """
         colours, text = theme.colours(), self.toPlainText()
         selections: list[QTextEdit.ExtraSelection] = []
         for clue in clues:
@@ -101,6 +113,7 @@ class MailView(QTextBrowser):
         self.setExtraSelections(selections)
 
     def _start(self, font: QFont) -> None:
+        """Clear all that the last message left, and set the font for the next."""
         self.setExtraSelections([])
         self.clear()  # and with it the last message's pictures
         self.setCurrentCharFormat(QTextCharFormat())
@@ -130,11 +143,12 @@ class MailView(QTextBrowser):
 
 
 def _real_target(url: QUrl) -> str:
-    """Encoded, so that a look-alike letter in the host shows."""
+    """Write a link's target in ASCII, so that a look-alike letter in the host shows."""
     return bytes(url.toEncoded().data()).decode("ascii", "replace")[:400]
 
 
 def _pattern(words: str) -> QRegularExpression:
+    """Make a pattern that finds a clue's words in the text, whatever their case and the signs between them."""
     parts = re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", words)
     edges = ["" if re.match(rf"[\W{UNSPACED}]", end) else r"\b" for end in (parts[0][0], parts[-1][-1])]
     options = QRegularExpression.PatternOption

@@ -17,6 +17,8 @@ _MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp Pag
 
 
 class MessageList(QTableView):
+    """The table of messages. A position is a row's place in it; a number names a message in the index."""
+
     enter_pressed = Signal()
 
     def __init__(self, messages: MessageModel) -> None:
@@ -48,7 +50,7 @@ class MessageList(QTableView):
         return int(self.messages.numbers[self.position]) if self.position >= 0 else None
 
     def selected_positions(self) -> Ints:
-        """By ranges, since asking for each index would be slow with many."""
+        """Return the selected positions in order. It reads ranges, since asking for each index is slow with many."""
         selection = self.selectionModel().selection()
         spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
         return np.unique(np.concatenate(spans)) if len(spans) > 1 else spans[0] if spans else np.zeros(0, np.int64)
@@ -58,6 +60,7 @@ class MessageList(QTableView):
         return self.messages.numbers[top : top + self.height() // self.verticalHeader().defaultSectionSize() + 1]
 
     def go_to(self, position: int) -> None:
+        """Select the row at this position, or the nearest, and scroll to it."""
         if count := self.messages.rowCount():
             index = self.messages.index(min(max(position, 0), count - 1), SUBJECT)
             flags = self.selectionModel().SelectionFlag
@@ -65,13 +68,14 @@ class MessageList(QTableView):
             self.scrollTo(index)
 
     def go_to_number(self, number: int | None) -> bool:
+        """Select a message, and tell whether it is in the list."""
         places = np.flatnonzero(self.messages.numbers == number)
         if len(places):
             self.go_to(int(places[0]))
         return bool(len(places))
 
     def keyboardSearch(self, search: str) -> None:
-        """Letters are commands here, and a search would read every row."""
+        """Turn off Qt's search by typing: letters are shortcuts, and it would read every row."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
@@ -91,19 +95,19 @@ class MessageList(QTableView):
         self._keep_current_selected()
 
     def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
-        """Home and End go to the first and the last row, where a table's would stay in the row."""
+        """Send Home and End to the first and the last row, where a table would stay in its row."""
         ends = {self.CursorAction.MoveHome: 0, self.CursorAction.MoveEnd: self.messages.rowCount() - 1}
         return self.messages.index(ends[action], SUBJECT) if action in ends else super().moveCursor(action, modifiers)
 
     def _keep_current_selected(self) -> None:
-        """A mark goes to the selection, so the message on screen must be part of it."""
+        """Make the nearest selected row current, so that a mark includes the message on screen."""
         selected = self.selected_positions()
         if len(selected) and self.position not in selected:
             nearest = self.messages.index(int(selected[np.abs(selected - self.position).argmin()]), SUBJECT)
             self.selectionModel().setCurrentIndex(nearest, self.selectionModel().SelectionFlag.NoUpdate)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """In a narrow window, the date makes room for the subject."""
+        """Hide the date in a narrow window, to make room for the subject."""
         super().resizeEvent(event)
         self.setColumnHidden(DATE, self.width() < self.fontMetrics().horizontalAdvance("m" * 62))
 
@@ -116,7 +120,7 @@ class MessageList(QTableView):
 
 
 class _MessageDelegate(QStyledItemDelegate):
-    """One call into Python for each cell, where Qt's own delegate would make several."""
+    """Draws the list's cells, with one call into Python for each where Qt's own delegate makes several."""
 
     def __init__(self, view: MessageList) -> None:
         super().__init__(view)
@@ -145,7 +149,7 @@ class _MessageDelegate(QStyledItemDelegate):
 
 
 def _draw_verdict(painter: QPainter, area: QRect, row: Row) -> None:
-    """A label is solid and has a tick; a guess is pale."""
+    """Draw a verdict as a pill: solid with a tick for a label, and pale for a guess."""
     colours, text = theme.colours(), row.text(VERDICT)
     colour = colours.of_verdict(row.verdict)
     pill = QRectF(area.adjusted(0, 3, 0, -2))
@@ -158,6 +162,7 @@ def _draw_verdict(painter: QPainter, area: QRect, row: Row) -> None:
 
 
 def _draw_score(painter: QPainter, area: QRect, score: float, text: str) -> None:
+    """Draw a score as a percentage and a bar."""
     colours = theme.colours()
     width = painter.fontMetrics().horizontalAdvance(">99%")
     painter.setPen(QColor(colours.faint))

@@ -28,11 +28,15 @@ COLUMNS = tuple(COLUMN_TITLES)
 VERDICT, SCORE, SENDER, SUBJECT, DATE = range(5)
 
 _FETCHED_AT_ONCE = 64
+"""About two screenfuls, so that scrolling seldom needs a query."""
 _MOST_CACHED = 5000
+"""Bounds the memory that scrolling through a large mailbox takes."""
 _NOTHING = Summary(b"", "", "", "", None, 0, False, None)
 
 
 class Row(NamedTuple):
+    """What the list shows of one message."""
+
     summary: Summary
     verdict: str
     """Empty until the message is scored."""
@@ -42,6 +46,7 @@ class Row(NamedTuple):
     """What is wrong with the message, or with reading its row."""
 
     def text(self, column: int) -> str:
+        """Return the text of one cell."""
         summary = self.summary
         if column == VERDICT:
             return ("✓ " if self.is_labelled else "") + VERDICT_TITLES.get(self.verdict, "")
@@ -55,6 +60,7 @@ class Row(NamedTuple):
 
 
 def local_time(date: int | None) -> str:
+    """Write a Unix time in the local time zone, to the minute."""
     if date is None:
         return ""
     moment = utc_moment(date)
@@ -63,6 +69,8 @@ def local_time(date: int | None) -> str:
 
 
 class MessageModel(QAbstractTableModel):
+    """Presents a list of message numbers as a table, with the verdicts of the latest snapshot."""
+
     def __init__(self, library: Library, snapshot: Snapshot, parent: QObject) -> None:
         super().__init__(parent)
         self._library, self._snapshot = library, snapshot
@@ -72,6 +80,7 @@ class MessageModel(QAbstractTableModel):
         self._summaries: dict[int, Summary] = {}
 
     def show(self, numbers: Ints) -> None:
+        """Replace the rows with these messages."""
         self.beginResetModel()
         self.numbers, self.rows = numbers, self._snapshot.catalog.rows_of(numbers)
         self.endResetModel()
@@ -84,7 +93,7 @@ class MessageModel(QAbstractTableModel):
             self.endInsertRows()
 
     def rescore(self, snapshot: Snapshot) -> None:
-        """In place: no row moves."""
+        """Show a newer snapshot's verdicts and scores, without moving any row."""
         if snapshot.catalog is not self._snapshot.catalog:
             self.rows = snapshot.catalog.rows_of(self.numbers)
         self._snapshot = snapshot
@@ -92,6 +101,7 @@ class MessageModel(QAbstractTableModel):
             self.dataChanged.emit(self.index(0, 0), self.index(len(self.numbers) - 1, DATE))
 
     def row_at(self, position: int) -> Row:
+        """Gather what a position shows. A message that cannot be read gets a row that says why."""
         snapshot, row = self._snapshot, int(self.rows[position])
         try:
             summary = self._summary(position) if row >= 0 else None
@@ -135,6 +145,7 @@ class MessageModel(QAbstractTableModel):
         return None
 
     def _summary(self, position: int) -> Summary | None:
+        """Return a message's summary, fetching its neighbours' with it if it is not cached."""
         number = int(self.numbers[position])
         if number not in self._summaries:
             if len(self._summaries) > _MOST_CACHED:

@@ -42,9 +42,12 @@ _FORM_TITLES = {
     Form.ROUTE: tr("Route"),
 }
 _FLICKER_MS = 60
+"""The last message's text stays this long while the next is read, so that a quick change does not flash blank."""
 
 
 class Reader(Sheet):
+    """Reads one message in the background, and shows it in the chosen form."""
+
     opened_changed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -86,7 +89,11 @@ class Reader(Sheet):
         return Form(self.forms.checkedId())
 
     def open(self, number: int | None, summary: Summary | None, may_refresh: bool = True) -> None:
-        """The heading changes at once, so that it is always that of the row that a mark would go to."""
+        """Start reading a message, or show none.
+
+        The heading changes at once, so that it is always that of the row that a mark would go to. With `may_refresh`, a
+        source that has changed is read again.
+        """
         self.number, self.opened, self.details, self._clues = number, None, None, []
         self._unread = None
         self._details_lookup.cancel()
@@ -119,11 +126,12 @@ class Reader(Sheet):
         self._lookup.run_latest(work, self._take, failed)
 
     def try_again(self) -> None:
-        """If the current message could not be read."""
+        """Open the current message again, if it could not be read."""
         if self._unread:
             self.open(self.number, self._unread, may_refresh=False)
 
     def tint(self, clues: list[Clue]) -> None:
+        """Colour these clues, in the forms that show the message's words."""
         self._clues = clues
         self.view.tint(clues if self.form in (Form.MESSAGE, Form.PLAIN_TEXT) else [])
 
@@ -135,6 +143,7 @@ class Reader(Sheet):
             self.attachments.showMenu()
 
     def _take(self, result: tuple[Opened, dict[str, QImage]]) -> None:
+        """Show a message that has been read, and start on its attachments and route."""
         opened, self._pictures = result
         self.opened = opened
         self.notice.setText(" ".join(opened.notices))
@@ -161,6 +170,7 @@ class Reader(Sheet):
             self.show_body()
 
     def show_body(self) -> None:
+        """Draw the open message in the chosen form."""
         self._clearing.stop()
         form = self.form
         if not self.opened:
@@ -186,12 +196,14 @@ class Reader(Sheet):
 
 
 def _origin(summary: Summary) -> str:
+    """Write the line with the sender and the date."""
     name, address = summary.sender_name, summary.sender
     sender = f"{name[:60]} <{address}>" if name and address and name != address else address or name
     return "  ·  ".join(filter(None, (sender, local_time(summary.date))))
 
 
 def _route(opened: Opened, details: Details) -> str:
+    """Write out the recipients, each hop of the delivery, and the message's defects."""
     lines = [
         f"{name}: {value}"
         for name in ("To", "Cc", "Reply-To")

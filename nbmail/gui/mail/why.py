@@ -20,6 +20,8 @@ _SLIGHT, _FAIR, _CLEAR = 0.2, 0.7, 2.0
 
 
 class WhyPanel(QScrollArea):
+    """Explains the open message's score, and emits `explained` with the clues to tint in its text."""
+
     explained = Signal(object)
 
     def __init__(self, session: Session) -> None:
@@ -40,6 +42,7 @@ class WhyPanel(QScrollArea):
         self._show(None)
 
     def explain(self, message: Message | None) -> None:
+        """Work out a message's explanation in the background, unless the one shown is still right."""
         snapshot = self._session.snapshot
         trained, thresholds = snapshot.trained, snapshot.thresholds
         wanted = (message, trained and trained.stamp, trained and trained.scorer.model, thresholds)
@@ -66,6 +69,7 @@ class WhyPanel(QScrollArea):
 
 
 def _wording(explanation: Explanation) -> tuple[str, str, str]:
+    """Word the headline, the remark below it, and the lines on how each area leans."""
     if explanation.score is None:
         return tr("No score yet"), tr("Scores appear once you have marked some spam and some ham."), ""
     remark = {
@@ -96,6 +100,8 @@ def _leaning(area: str, log_odds: float) -> str:
 
 
 class Bars(QWidget):
+    """Draws the clues of one side as bars, with their counts in spam and in ham."""
+
     def __init__(self, title: str) -> None:
         super().__init__()
         self.setAccessibleName(title)
@@ -104,6 +110,7 @@ class Bars(QWidget):
         self._longest = 1.0
 
     def show_clues(self, clues: list[Clue], longest: float) -> None:
+        """Show these clues. A share of `longest` fills the width."""
         self.clues, self._longest = clues, longest
         counts = "\n".join(
             tr("{clue}: {spam:,} in spam, {ham:,} in ham", clue=clue.name, spam=clue.spam, ham=clue.ham)

@@ -11,15 +11,19 @@ from nbmail.gui import theme
 from nbmail.gui.titles import VERDICT_TITLES
 
 REACH = 10.0
-"""The axis is in log-odds, since most scores are very near 0 or 1."""
+"""The axis runs this far each way in log-odds, which spreads out the many scores near 0 and 1."""
 BINS = 60
+"""A third of a unit of log-odds each, which leaves a bar some pixels wide in a narrow window."""
 LIMITS = (0.001, 0.999)
+"""The furthest that a threshold goes: the last values short of 0% and 100% with one decimal."""
 _GRIP = 14
 """How near to a handle, in pixels, a press takes it: about twice its radius, so that it needs no aiming."""
 _TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
 
 
 class Histogram(QWidget):
+    """Draws the scores, and emits `moved` with new thresholds as the user drags a handle."""
+
     moved = Signal(object)
 
     def __init__(self) -> None:
@@ -36,6 +40,7 @@ class Histogram(QWidget):
         self.update()
 
     def x_of(self, score: float) -> float:
+        """Find where a score lies on the axis, in pixels."""
         return self.width() * (to_log_odds(score) + REACH) / (2 * REACH)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -85,5 +90,6 @@ class Histogram(QWidget):
                 painter.drawEllipse(QPointF(x, 8), 6, 6)
 
     def _handle_near(self, x: float) -> str | None:
+        """Name the threshold whose handle is within reach of `x`, if any is."""
         distance, name = min((abs(self.x_of(score) - x), name) for name, score in self.thresholds._asdict().items())
         return name if distance < _GRIP else None

@@ -18,6 +18,8 @@ _FILTER = tr("nbmail labels ({pattern})", pattern="*.sqlite")
 
 
 class LabelCare:
+    """Asks for a file or a confirmation, then backs up, restores or resets the labels in the background."""
+
     def __init__(self, session: Session, marker: Marker, parent: QWidget) -> None:
         self._session, self._library, self._marker, self._parent = session, session.library, marker, parent
 
@@ -45,6 +47,8 @@ class LabelCare:
             )
 
     def restore_from(self, backup: Path | None) -> None:
+        """Restore this backup, or the newest automatic one if it is None."""
+
         def work(_: Task) -> str:
             _step, count = backups.restore(self._library, backup, self._marker.history)
             return tr_count("Restored {count} label.", "Restored {count} labels.", count)
@@ -62,6 +66,8 @@ class LabelCare:
         )
 
     def _run(self, work: Callable[[Task], str]) -> None:
+        """Run a change, then say the sentence that it returns and score again."""
+
         def done(sentence: str) -> None:
             self._session.say(sentence)
             self._marker.read_history()

@@ -23,9 +23,12 @@ _MODEL_TITLES = {
     "bag-of-words": tr("Textbook bag of words"),
 }
 _TELLING_WORDS = 14
+"""About three lines for each side."""
 
 
 class ModelChoice(QComboBox):
+    """Shows which model scores the mail, and switches to another."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setAccessibleName(tr("Model"))
@@ -46,6 +49,8 @@ class ModelChoice(QComboBox):
 
 
 class ModelPage(QScrollArea):
+    """Shows the labels' counts, the accuracy, the thresholds, the telling words and the choice of model."""
+
     def __init__(self, session: Session, care: LabelCare) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName(tr("Model"))
@@ -96,6 +101,7 @@ class ModelPage(QScrollArea):
         self.refresh()
 
     def refresh(self) -> None:
+        """Update the page if it is visible, and measure again if the labels, model or thresholds have changed."""
         if not self.isVisible():
             return
         snapshot, library = self._session.snapshot, self._session.library
@@ -121,6 +127,7 @@ class ModelPage(QScrollArea):
         )
 
     def _show_words(self, words: tuple[Sequence[Clue], Sequence[Clue]], trained: Trained) -> None:
+        """Show the telling words, and start the slower cross-validation."""
         for widget, clues in zip((self.spam_words, self.ham_words), words, strict=True):
             widget.setText("  ·  ".join(clue.text[:30] for clue in clues) or tr("None yet."))
         self._lookup.run_latest(
@@ -137,6 +144,7 @@ def _heading(text: str) -> QLabel:
 
 
 def _in_plain_words(outcome: Outcome) -> str:
+    """Say in two sentences how well the cross-validation went."""
     ham, lost = int((outcome.labels == HAM).sum()), outcome.count(HAM, SPAM)
     right = int(((outcome.scores > 0.5) == (outcome.labels == SPAM)).sum())
     gaps = {"right": right, "tested": len(outcome.labels), "lost": lost}

@@ -15,6 +15,8 @@ from nbmail.wording import sentences, tr, tr_count
 
 
 class ThresholdEditor(QWidget):
+    """The histogram and two boxes that propose thresholds. Only Apply saves them."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -32,6 +34,7 @@ class ThresholdEditor(QWidget):
         self.setLayout(column(self.histogram, row(*controls, STRETCH, defaults, self.apply_button), self.effect))
 
     def refresh(self) -> None:
+        """Show the latest scores. A proposal stays, unless the saved thresholds have changed."""
         snapshot = self._session.snapshot
         self.histogram.show_scores(snapshot.scores.log_odds)
         is_editing = self._saved == snapshot.thresholds
@@ -39,11 +42,13 @@ class ThresholdEditor(QWidget):
         self._propose(self.histogram.thresholds if is_editing else snapshot.thresholds)
 
     def hideEvent(self, event: QHideEvent) -> None:
+        """Drop a proposal that was not applied when the user leaves the page, and say so."""
         if not event.spontaneous() and self.apply_button.isEnabled() and self._saved:
             self._saved = None
             self._session.say(tr("The thresholds were not applied, and stay as they were."))
 
     def _propose(self, thresholds: Thresholds) -> None:
+        """Show these thresholds and their effect, without saving them."""
         self.histogram.thresholds = thresholds
         self.histogram.update()
         for box, value in zip(self.boxes, thresholds, strict=True):
@@ -62,6 +67,7 @@ class ThresholdEditor(QWidget):
 
 
 def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
+    """Say how many messages these thresholds give each verdict, and warn of good mail that they would lose."""
     verdicts, reasons = snapshot.scores.decide(thresholds, snapshot.labels)
     now, then = (np.bincount(found, minlength=3) for found in (snapshot.verdicts, verdicts))
     gaps = {}

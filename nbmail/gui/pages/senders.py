@@ -40,11 +40,14 @@ _COLUMNS = (
 
 
 class SenderModel(QAbstractTableModel):
+    """Presents a list of senders as a table."""
+
     def __init__(self, parent: "SendersPage") -> None:
         super().__init__(parent)
         self.senders: list[Sender] = []
 
     def show(self, senders: list[Sender], in_place: bool) -> None:
+        """Replace the senders. With `in_place`, they are the same ones in the same order, and the selection stays."""
         if in_place and senders:
             self.senders = senders
             self.dataChanged.emit(self.index(0, 0), self.index(len(senders) - 1, len(_COLUMNS) - 1))
@@ -73,6 +76,8 @@ class SenderModel(QAbstractTableModel):
 
 
 class SendersPage(Sheet):
+    """Lists the senders, with buttons to show or to mark the current one's mail."""
+
     wants_mail_of = Signal(str)
 
     def __init__(self, session: Session, marker: Marker) -> None:
@@ -109,6 +114,7 @@ class SendersPage(Sheet):
         return self.model.senders[position] if position >= 0 else None
 
     def rank(self) -> None:
+        """List the senders again in the background, in the order that the header shows."""
         header, snapshot, text = self.table.horizontalHeader(), self._session.snapshot, self.text
         key = _COLUMNS[header.sortIndicatorSection()].key
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
@@ -130,13 +136,14 @@ class SendersPage(Sheet):
             self.wants_mail_of.emit(self.current.address)
 
     def mark(self, name: str | None) -> None:
+        """Ask whether to set or remove the label of all of the current sender's mail."""
         if self.current:
             numbers = views.mail_of(self._session.snapshot.catalog, self.current.address)
             detail = tr("That is all the mail from {address}.", address=self.current.address[:200])
             ask_to_mark(self, self._marker, self._session.snapshot, numbers, name, detail)
 
     def _recount(self) -> None:
-        """In place, so that the row under the user's hand stays."""
+        """Update the counts without moving any row, so that the current sender stays where it is."""
         shown, snapshot = self.model.senders, self._session.snapshot
         if not self.isVisible():
             return

@@ -16,9 +16,12 @@ from nbmail.mail.text import one_line
 from nbmail.wording import tr
 
 _MOST_OFFERED = 4
+"""More buttons would not fit on a small screen."""
 
 
 class Welcome(Sheet):
+    """The page that shows until some mail is added."""
+
     def __init__(self, session: Session, add_files: QAction, add_folder: QAction, demo: QAction) -> None:
         super().__init__()
         self._add: Callable[[list[Path]], None] = session.sources.add
@@ -51,6 +54,7 @@ class Welcome(Sheet):
         self.setLayout(column(STRETCH, row(STRETCH, zone, STRETCH), STRETCH))
 
     def look_for_installed_mail(self) -> None:
+        """Search once, in the background, for mail programs' stores, and offer to add them."""
         if not self._has_looked:
             self._has_looked = True
             self._lookup.run(lambda _: find_installed_mail(), self._offer)

@@ -1,4 +1,4 @@
-"""Qt's event loop, as the scheduler wants it."""
+"""Let the scheduler, which knows no Qt, use Qt's event loop."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 
 class QtEventLoop(QObject):
+    """Implements the scheduler's `EventLoop` with a queued signal and a timer."""
+
     _posted = Signal(object)
 
     def __init__(self, parent: QObject) -> None:

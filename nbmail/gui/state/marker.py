@@ -1,4 +1,7 @@
-"""Make the user's marks: each shows at once and is saved in order, or else is taken back in plain sight."""
+"""Make the user's marks.
+
+Each shows at once and is saved in order; one that fails is taken back, and the user is told.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,11 +20,13 @@ from nbmail.library.task import Task
 from nbmail.wording import sentences, tr, tr_count
 
 BULK = 100
-"""More than this many show only once they are saved, since reading them may take a while or fail."""
+"""A mark on more messages shows only once it is saved, since reading them may take a while or fail."""
 
 
 @dataclass(eq=False)
 class _Saving(PendingMark):
+    """A pending mark, with what is learnt about it while it is saved."""
+
     is_step: bool = False
     """It was saved, and changed something."""
     overruled: set[bytes] = field(default_factory=set)
@@ -29,6 +34,8 @@ class _Saving(PendingMark):
 
 
 class Marker(QObject):
+    """Marks, undoes and redoes for all of the window's pages, and says what each did."""
+
     marked = Signal(str)
     undone = Signal(object)
     refused = Signal(object)
@@ -68,12 +75,14 @@ class Marker(QObject):
         self._save(work, _marked(len(numbers), label), saving, is_bulk)
 
     def accept(self, offer: suggestions.Suggestion) -> None:
+        """Label the mail that a suggestion offers, as one step to undo."""
         sentence = tr("Marked {spam:,} as spam and {ham:,} as ham.", spam=offer.spam, ham=offer.ham)
         saving = _Saving()
         work = partial(suggestions.accept, self._library, offer, self.history, overruled=saving.overruled)
         self._save(work, sentence, saving, is_bulk=True)
 
     def undo(self, redo: bool = False) -> None:
+        """Take back the last step, or with `redo` do the last undone one again."""
         # Meant for a mark that is still on its way, it must not take back an earlier one instead.
         meant = [] if redo else [mark for mark in self._unsaved() if mark is self._scheduler.pending_marks[-1]]
 
@@ -95,6 +104,8 @@ class Marker(QObject):
         self._scheduler.run(Work.QUICK_CHANGE, work, done)
 
     def read_history(self) -> None:
+        """Look up `next_actions` in the background, then emit `history_changed`."""
+
         def done(actions: tuple[Action | None, Action | None]) -> None:
             self.next_actions = actions
             self.history_changed.emit()
@@ -107,6 +118,7 @@ class Marker(QObject):
         return [mark for mark in self._scheduler.pending_marks if isinstance(mark, _Saving) and mark.revision is None]
 
     def _tell_of_undo(self, step: Step, redo: bool) -> str:
+        """Word what was undone or redone, with the subject if it was one message."""
         catalog, action = self._session.snapshot.catalog, describe(step.action)
         numbers = catalog.numbers[catalog.rows_with(step.changes)].tolist() if len(step.changes) == 1 else []
         for summary in summaries(self._library, numbers).values():
@@ -114,6 +126,8 @@ class Marker(QObject):
         return tr("Redone: {action}.", action=action) if redo else tr("Undone: {action}.", action=action)
 
     def _save(self, work: Callable[[Task], Step], sentence: str, saving: _Saving, is_bulk: bool) -> None:
+        """Queue the saving of a mark and announce it: at once, or for a bulk mark when it is saved."""
+
         def announce() -> None:
             self._marks_since = self._marks_since + 1 if self._before else 1
             self._sentence, self._before = sentence, self._before or self._session.snapshot
@@ -183,6 +197,7 @@ def _confirmed(label: str | None) -> str:
 
 
 def _effect(spam: int, ham: int, marks: int) -> str:
+    """Say how far the last marks changed the counts of spam and ham, or nothing if they did not."""
     if not (spam or ham):
         return ""
     return tr_count(

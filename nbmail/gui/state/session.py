@@ -16,12 +16,14 @@ from nbmail.library.settings import Setting, Value
 
 
 class Session(QObject):
+    """What the widgets of one window share: the library, the scheduler and the current snapshot."""
+
     changed = Signal()
-    """The snapshot is new."""
+    """Emitted when the snapshot is new."""
     scored = Signal()
-    """Follows `changed`, unless only pending marks are new."""
+    """Emitted after `changed`, unless only pending marks are new."""
     activity_changed = Signal(object)
-    """With the kind of Work."""
+    """Emitted with a kind of Work, when a job of that kind is added, makes progress or ends."""
     imported = Signal(object)
     exported = Signal(str, object)
     said = Signal(str)
@@ -42,12 +44,15 @@ class Session(QObject):
 
     @property
     def is_idle(self) -> bool:
-        """No work of any kind is running or due."""
+        """Whether no work of any kind is running or due."""
         scheduler = self.scheduler
         return scheduler.is_settled and not scheduler.is_busy(*Work) and not any(one.is_busy for one in self._lookups)
 
     def new_lookup(self, on_change: Callable[[], object] = lambda: None) -> JobQueue:
-        """Give a widget a queue of its own, for work that only reads."""
+        """Give a widget a queue of its own, for work that only reads.
+
+        It lasts as long as the session, so a widget that goes sooner must call `release_lookup`.
+        """
         self._lookups.append(JobQueue(self._loop.post, self.fail, on_change))
         return self._lookups[-1]
 
@@ -79,6 +84,7 @@ class Session(QObject):
         self.scheduler.run(Work.QUICK_CHANGE, lambda _: work(), lambda _: self.scheduler.resume())
 
     def close(self) -> None:
+        """Cancel the background work, and wait for its threads."""
         for lookup in self._lookups:
             lookup.cancel()
         self.scheduler.close()
@@ -86,9 +92,11 @@ class Session(QObject):
             lookup.close()
 
     def say(self, text: str) -> None:
+        """Show a sentence in the status line."""
         self.said.emit(text)
 
     def fail(self, error: BaseException) -> None:
+        """Report an error to the user, unless rebuilding the index mends it."""
         if not self.sources.rebuilds_after(error):
             self.failed.emit(error)
 

@@ -16,16 +16,22 @@ from nbmail.mail.message import Message
 
 _EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
 _BATCH = 500
+"""Messages judged together: enough to share the cost of asking the model, without holding a whole mbox in memory."""
 
 
 class Invocation:
+    """Carries out one command line of the filter."""
+
     def __init__(self, options: Options) -> None:
         self._options = options
         self._library = Library(options.home, patience=classify.PATIENCE)
         self._last = UNSURE
 
     def finish(self, held: list[bytes]) -> tuple[int, bytes]:
-        """(exit code, what -p prints) for the mail in `held` under -p, or else for what the options name."""
+        """Judge or learn the mail, and return the exit code and what -p prints.
+
+        Under -p the mail is in `held`; otherwise it is read from where the options say.
+        """
         options, output = self._options, b""
         with self._library:
             if "p" in options:
@@ -43,6 +49,7 @@ class Invocation:
         return classify.messages_in(self._library, path, as_mbox, sys.stdin.buffer)
 
     def _classify(self, path: str | None) -> None:
+        """Print an answer for each message at `path`, or on the standard input."""
         prefix = os.fsencode(path) + b" " if path and self._options.is_bulk else b""
         try:
             for judgement in self._judge(self._messages(path)):
@@ -56,12 +63,14 @@ class Invocation:
             self._answer(prefix, UNSURE)
 
     def _judge(self, messages: Iterator[Message]) -> Iterator[Judgement]:
+        """Judge messages in batches, and remember the last judgement for the exit code."""
         while batch := list(itertools.islice(messages, _BATCH)):
             judgements = classify.judge(self._library, batch)
             self._last = judgements[-1]
             yield from judgements
 
     def _answer(self, prefix: bytes, judgement: Judgement) -> None:
+        """Print a judgement in the form that -T, -t or -v asks for, if one does."""
         letter, score = judgement.verdict[0].upper(), judgement.score
         if "T" in self._options:
             line = f"{score:.16f}" if self._options.letters.count("T") > 1 else f"{letter} {score:g}"
@@ -81,6 +90,7 @@ class Invocation:
                 print(f"# {count} message{'s' * (count != 1)}", file=sys.stderr)
 
     def _pass_through(self, data: bytes) -> bytes:
+        """Return the mail with an X-Bogosity header on each message, after learning it if that is asked."""
         pieces = classify.pieces_of(data, as_mbox="M" in self._options)
         if self._options.teaches:
             self._teach(message for _, message in pieces)

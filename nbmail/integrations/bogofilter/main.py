@@ -1,4 +1,4 @@
-"""`nbmail-filter`. Python's own exit codes would read as verdicts, so every failure ends as 3."""
+"""The entry of `nbmail-filter`. Every failure exits with 3, since Python's own exit codes would read as verdicts."""
 
 import contextlib
 import sys
@@ -15,6 +15,7 @@ _VERSION = f"nbmail-filter version {__version__} (speaks as bogofilter version 1
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Run a command line and return its exit code. Under -p, the mail is printed whatever fails."""
     held: list[bytes] = []
     options = None
     try:
@@ -43,7 +44,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _read_inputs(options: Options, held: list[bytes]) -> None:
-    """All the mail that can be read, even if some cannot."""
+    """Add every input that can be read to `held`, then raise the first failure if there was one."""
     failures = []
     for path in options.inputs():
         try:

@@ -49,7 +49,10 @@ _LETTERS = {f"--{name.rstrip('=')}": letter for name, letter in _LONG_FORMS.item
 
 
 class Options:
-    """A wrong command line is read as far as it can be, since -p must still give the mail back."""
+    """A parsed command line, where `"p" in options` tests for an option by its letter.
+
+    A wrong one sets `mistake` and is read as far as it can be, since -p must still give the mail back.
+    """
 
     def __init__(self, arguments: Sequence[str]) -> None:
         self.mistake = ""
@@ -75,14 +78,16 @@ class Options:
 
     @property
     def teaches(self) -> bool:
+        """Whether labels are to be set or removed."""
         return bool(self.label or self.removed)
 
     @property
     def is_bulk(self) -> bool:
+        """Whether the mail is named by a list of paths, each of which needs an answer."""
         return "b" in self or "B" in self
 
     def inputs(self) -> Iterable[str | None]:
-        """Paths; None is the standard input."""
+        """Give the paths to read, where None stands for the standard input."""
         if "b" in self:
             return filter(None, (os.fsdecode(line.rstrip(b"\r\n")) for line in sys.stdin.buffer))
         return self.paths if "B" in self else [self.input]
@@ -102,7 +107,7 @@ def _refusal(name: str, arguments: Sequence[str]) -> str:
 
 
 def _known_options(arguments: Sequence[str]) -> tuple[list[tuple[str, str]], list[str]]:
-    """(options, paths), passing over what getopt refuses."""
+    """Split a command line that getopt refused into options and paths, passing over what is unknown."""
     options, paths, rest = [], [], iter(arguments)
     for argument in rest:
         name, _, value = argument.partition("=")

@@ -1,4 +1,4 @@
-"""What `nbmail-filter` prints. It needs no library, so that it works when they do not."""
+"""Print the filter's output. It imports only what it must, so that it works in a broken installation."""
 
 import contextlib
 import re
@@ -11,12 +11,13 @@ _OLD_STAMP = re.compile(rb"(?im)^X-Bogosity[ \t]*:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?
 
 
 def stamp_line(verdict: str, score: float) -> str:
+    """Write the X-Bogosity header, without a line ending."""
     # KMail takes "yes" or "spam" anywhere in this line for a verdict.
     return f"X-Bogosity: {verdict.capitalize()}, tests=bogofilter, spamicity={score:.6f}, version=nbmail-{__version__}"
 
 
 def stamped(message: bytes, verdict: str, score: float) -> bytes:
-    """The stamp is the last header and replaces any that the sender forged. No other byte changes."""
+    """Add X-Bogosity as the last header, in place of any that the sender forged. No other byte changes."""
     gap = _HEADER_END.search(message)
     end = gap.end() if gap else len(message)
     last_line_end = message.rfind(b"\n", 0, end or 2)
@@ -28,12 +29,13 @@ def stamped(message: bytes, verdict: str, score: float) -> bytes:
 
 
 def write(data: bytes) -> None:
-    """At once and in one piece: Claws Mail reads each answer with one call."""
+    """Write to the standard output at once and in one piece, since Claws Mail reads each answer with one call."""
     sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
 
 
 def complain(error: BaseException) -> None:
+    """Print a failure as one sentence on standard error."""
     sentence = str(error)
     with contextlib.suppress(ImportError):
         from nbmail.library.error_log import sentence_for

@@ -15,13 +15,15 @@ from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.wording import tr
 
 MOST_FRAME_BYTES = MOST_BYTES * 3 // 2
+"""Room for the largest message in base64, which is a third longer, and the JSON around it."""
 CLUES_EACH_WAY = 5
+"""As many as the add-on's popup shows without scrolling."""
 
 _LENGTH = struct.Struct("=I")
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    """Every request gets a reply, and a failure is a reply too."""
+    """Answer requests until the stream ends. Each gets a reply, even if it fails."""
 
     def send(reply: dict[str, Any]) -> None:
         data = json.dumps(reply).encode()
@@ -39,6 +41,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
 
 
 def frames(stream: BinaryIO) -> Iterator[bytes]:
+    """Yield each request's bytes, which native messaging sends after their length."""
     while prefix := stream.read(_LENGTH.size):
         (length,) = _LENGTH.unpack(prefix.ljust(_LENGTH.size, b"\0"))
         if length > MOST_FRAME_BYTES:
@@ -60,6 +63,7 @@ def _parse(frame: bytes) -> dict[str, Any]:
 
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
+    """Carry out one request, and return the fields of its reply."""
     command = request.get("command")
     with Library(patience=classify.PATIENCE) as library:
         if command == "ping":
@@ -79,6 +83,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
 
 
 def _explanation(library: Library, message: Message) -> dict[str, Any]:
+    """Gather a message's verdict and plainest clues for the add-on's popup."""
     found = classify.explain_message(library, message)
     clues = found.plainest(True, CLUES_EACH_WAY) + found.plainest(False, CLUES_EACH_WAY)
     return {
@@ -92,6 +97,7 @@ def _explanation(library: Library, message: Message) -> dict[str, Any]:
 
 
 def _message(encoded: Any) -> Message:
+    """Decode a message that a request holds in base64."""
     try:
         return classify.message_from(base64.b64decode(encoded, validate=True))
     except (ValueError, TypeError):
