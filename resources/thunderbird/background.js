@@ -9,6 +9,8 @@ import { addMenu, onKey, onMenuClicked } from "./lib/selection.js";
 import { train } from "./lib/training.js";
 import { describeFailure } from "./lib/wording.js";
 
+const { messenger } = globalThis;
+
 // The pages leave their work to this one, because a popup closes when its message moves.
 const REQUESTS = {
   ping: () => ask({ command: "ping" }),

@@ -3,6 +3,8 @@
 import { displayedMessage, explain } from "./messages.js";
 import { LABELS, describeFailure, headline, percent } from "./wording.js";
 
+const { messenger } = globalThis;
+
 // Holding an arrow key shows many messages, and only a tab's latest is worth scoring.
 const staleTabs = new Set();
 let isWorking = false;

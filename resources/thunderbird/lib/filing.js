@@ -3,6 +3,8 @@
 import { OWN_FOLDER, inboxOf, spamFolder } from "./folders.js";
 import { loadSettings } from "./settings.js";
 
+const { messenger } = globalThis;
+
 /** Flagging comes first, because a move gives a message a new id. */
 export async function fileAs(label, messages) {
   const stored = messages.filter((message) => !message.external);

@@ -1,5 +1,7 @@
 // Which folders are filtered, and where spam may go.
 
+const { messenger } = globalThis;
+
 export const OWN_FOLDER = "nbmail spam";
 
 const NOT_MAIL = ["nntp", "rss"];

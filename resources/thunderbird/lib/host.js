@@ -1,5 +1,7 @@
 // The line to nbmail: one process, one request at a time.
 
+const { messenger } = globalThis;
+
 const HOST = "nbmail";
 const IDLE_MS = 10_000;
 const PATIENCE_MS = 120_000;

@@ -6,6 +6,8 @@ import { HostDown } from "./host.js";
 import { everyMessage, obstacleTo, score } from "./messages.js";
 import { allClear, warnOnce } from "./notices.js";
 
+const { messenger } = globalThis;
+
 let queue = Promise.resolve();
 
 /** Deliveries wait their turn, so that one message is in memory at a time. */

@@ -2,6 +2,8 @@
 
 import { ask } from "./host.js";
 
+const { messenger } = globalThis;
+
 // A message is held in memory several times on its way to the host.
 const MOST_BYTES = 64 * 2 ** 20;
 

@@ -2,6 +2,8 @@
 
 import { describeFailure } from "./wording.js";
 
+const { messenger } = globalThis;
+
 export function notify(title, message) {
   return messenger.notifications.create({ type: "basic", iconUrl: "/nbmail.svg", title, message });
 }

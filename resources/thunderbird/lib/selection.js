@@ -5,6 +5,8 @@ import { notify, warn } from "./notices.js";
 import { train } from "./training.js";
 import { LABELS, counted } from "./wording.js";
 
+const { messenger } = globalThis;
+
 export function addMenu() {
   for (const [id, title] of Object.entries({ spam: "Learn as &Spam", ham: "Learn as &Not Spam" })) {
     // The items may have outlived this page; reading lastError accepts that.

@@ -1,3 +1,5 @@
+const { messenger } = globalThis;
+
 // `spamFolders` maps an account to the folder chosen for it, so mail never crosses to another account.
 const DEFAULTS = { moveSpam: false, spamFolders: {} };
 

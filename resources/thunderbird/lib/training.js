@@ -5,6 +5,8 @@ import { fileAs } from "./filing.js";
 import { ask } from "./host.js";
 import { encode } from "./messages.js";
 
+const { messenger } = globalThis;
+
 const BATCH_BYTES = 8 * 2 ** 20;
 const BATCH_MESSAGES = 200;
 

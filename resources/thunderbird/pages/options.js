@@ -3,6 +3,8 @@ import { loadSettings, saveSettings } from "../lib/settings.js";
 import { counted } from "../lib/wording.js";
 import { byId, element, request } from "./page.js";
 
+const { Option, messenger } = globalThis;
+
 const { moveSpam, spamFolders } = await loadSettings();
 const [move, folders] = [byId("move"), byId("folders")];
 

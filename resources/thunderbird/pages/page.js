@@ -1,5 +1,7 @@
 // What the popup and the options page share.
 
+const { document, messenger } = globalThis;
+
 export const byId = (id) => document.getElementById(id);
 
 /** Strings become text nodes, so mail never turns into markup. */

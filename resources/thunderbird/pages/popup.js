@@ -2,6 +2,8 @@ import { displayedMessage } from "../lib/messages.js";
 import { headline, percent } from "../lib/wording.js";
 import { byId, element, request } from "./page.js";
 
+const { messenger } = globalThis;
+
 const [tab] = await messenger.tabs.query({ active: true, currentWindow: true });
 // Read once, so that a click applies to the message whose evidence is on show.
 const message = await displayedMessage(tab.id);

@@ -1,3 +1,4 @@
+// deno-lint-ignore-file no-undef -- Marionette's sandbox supplies Services, Ci and the like.
 // Runs with Thunderbird's own privileges. driver.py calls one of `steps` at a time.
 
 const { MailServices } = ChromeUtils.importESModule("resource:///modules/MailServices.sys.mjs");
