@@ -9,6 +9,7 @@ from nbmail.engine.arrays import Floats, Ints, probability
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.gui import theme
 from nbmail.gui.titles import VERDICT_TITLES
+from nbmail.wording import tr
 
 REACH = 10.0
 """The axis runs this far each way in log-odds, which spreads out the many scores near 0 and 1."""
@@ -28,7 +29,7 @@ class Histogram(QWidget):
 
     def __init__(self) -> None:
         super().__init__(mouseTracking=True)
-        self.setAccessibleName("Histogram of scores")
+        self.setAccessibleName(tr("Histogram of scores"))
         self.setMinimumHeight(150)
         self.thresholds = Thresholds()
         self._counts: Ints = np.zeros(BINS, np.int64)
