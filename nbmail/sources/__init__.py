@@ -1,1 +1,1 @@
-"""One module per mail container, each yielding locations and bytes. Sources are only read."""
+"""Find the mail in files, folders and archives, and yield its locations and bytes. Sources are only read."""

@@ -46,6 +46,7 @@ _NAMES = {
         |вхідні|收件箱|收件匣|受信トレイ|받은편지함|البريد الوارد|hộp thư đến|kotak masuk""",
 }
 _ROLES = {name.strip().casefold(): role for role, names in _NAMES.items() for name in names.split("|")}
+_SUFFIX = re.compile(r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.gz|\.tgz|\.tar|\.tar\.gz|\.zip)?\Z")
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
 
@@ -60,7 +61,17 @@ def role_of(folder: str) -> Role | None:
     return roles[-1] or (Role.TRASH if Role.TRASH in roles else None)
 
 
-def shown_name(file_name: str) -> str:
+def folder_name(names: list[str]) -> str:
+    """Join the names of files and folders on disk into the name of a mail folder."""
+    return "/".join(_shown_name(without_suffix(name)) for name in names)
+
+
+def without_suffix(name: str) -> str:
+    """Remove the endings that say only how a mail folder is stored, such as ".mbox.gz"."""
+    return _SUFFIX.sub("", name, count=1)
+
+
+def _shown_name(file_name: str) -> str:
     """macOS decomposes accents, and elsewhere a name may be no text at all."""
     return unicodedata.normalize("NFC", file_name.encode(errors="replace").decode())
 

@@ -1,0 +1,67 @@
+"""Read Apple Mail's .emlx files: a byte count, the message, and a property list with its flags."""
+
+import re
+from collections.abc import Iterator
+
+from nbmail.mail.flags import Flag
+from nbmail.sources import client_flags
+from nbmail.sources.found import MailFile, ReadAt
+from nbmail.sources.kinds.message import MessageKind
+from nbmail.sources.registry import Fit, SourceFile, register_kind
+from nbmail.sources.sniff import has_mail_headers
+from nbmail.sources.walk import Walk
+from nbmail.wording import tr
+
+_BYTE_COUNT = re.compile(rb"(\d{1,12}) *\r?\n")
+_FLAGS = re.compile(rb"<key>flags</key>\s*+<integer>(\d{1,20})</integer>")
+_BITS = {
+    Flag.SEEN: 1,
+    Flag.DELETED: 1 << 1,
+    Flag.ANSWERED: 1 << 2,
+    Flag.STARRED: 1 << 4,
+    Flag.DRAFT: 1 << 6,
+    Flag.JUNK: 1 << 24,
+}
+_NOT_JUNK = 1 << 25
+_LONGEST_LIST = 1 << 16  # the property list has a few short keys, so this is ample
+
+
+@register_kind
+class EmlxKind(MessageKind):
+    """One message as Apple Mail stores it."""
+
+    code = "emlx"
+    suffixes = (".emlx",)
+
+    def fit(self, name: str, opening: bytes) -> Fit:
+        count = _BYTE_COUNT.match(opening)
+        fits = count and (name.endswith(".emlx") or has_mail_headers(opening[count.end() :], stray_lines=False))
+        return Fit.STRONG if fits else Fit.NO
+
+    def mail_files(self, file: SourceFile, walk: Walk) -> Iterator[MailFile]:
+        if file.path.name.endswith(".partial.emlx"):
+            walk.findings.note(
+                tr(
+                    "Apple Mail keeps the attachments of .partial.emlx files apart, so exports of those lack "
+                    "them; its Mailbox > Export Mailbox writes whole messages."
+                )
+            )
+        return super().mail_files(file, walk)
+
+    def span(self, read_at: ReadAt, size: int) -> tuple[int, int, Flag]:
+        count = _BYTE_COUNT.match(read_at(0, 100))
+        if not count:
+            return 0, size, Flag.NONE
+        end = min(count.end() + int(count[1]), size)
+        trailer = read_at(end, _LONGEST_LIST)
+        if trailer.strip() and not trailer.lstrip().startswith(b"<?xml"):
+            # The count is wrong, as after a change of line ends: cut nothing but the list itself.
+            tail_start = max(count.end(), size - _LONGEST_LIST)
+            tail = read_at(tail_start, _LONGEST_LIST)
+            cut = tail.rfind(b"<?xml") if tail.rstrip().endswith(b"</plist>") else -1
+            end, trailer = (tail_start + cut, tail[cut:]) if cut >= 0 else (size, b"")
+        stored = _FLAGS.search(trailer)
+        bits = int(stored[1]) if stored else 0
+        if bits & _NOT_JUNK:
+            bits &= ~_BITS[Flag.JUNK]
+        return count.end(), end, client_flags.of_bits(bits, _BITS)

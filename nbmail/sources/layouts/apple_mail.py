@@ -1,0 +1,23 @@
+"""Apple Mail's own store, in ~/Library/Mail."""
+
+import re
+
+from nbmail.sources.registry import Fit, Layout, Naming, Skip, register_layout
+from nbmail.sources.tree import SourceFolder
+
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_MOST_LEVELS = 7  # below a mailbox's UUID come Data, a few single digits, and Messages
+
+
+@register_layout
+class AppleMailLayout(Layout):
+    """Leaves the store's inner folders out of a mailbox's name, and passes over its attachments."""
+
+    def naming(self, folder: SourceFolder) -> Naming | None:
+        name = folder.name
+        if _UUID.fullmatch(name):
+            return Naming(Fit.LIKELY, [])
+        is_inner = name in ("Attachments", "Data", "Messages") or name.isdigit()
+        if not is_inner or not any(map(_UUID.fullmatch, folder.path.parent.parts[-_MOST_LEVELS:])):
+            return None
+        return Naming(Fit.CERTAIN, Skip.NOT_MAIL) if name == "Attachments" else Naming(Fit.LIKELY, [])

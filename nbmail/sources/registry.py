@@ -1,0 +1,177 @@
+"""What a kind of file and a folder layout must provide, and the lists in which they register themselves."""
+
+import enum
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
+
+from nbmail.mail.flags import Flag
+from nbmail.sources.found import MailFile, ReadAt
+from nbmail.sources.tree import FileTree, SourceFolder
+
+if TYPE_CHECKING:
+    from nbmail.sources.walk import Walk
+
+
+class Fit(enum.IntEnum):
+    """How well a kind fits a file, or a layout a folder. The best fit wins."""
+
+    NO = 0
+    FALLBACK = 1
+    """It holds only if nothing else does."""
+    POSSIBLE = 2
+    LIKELY = 3
+    STRONG = 4
+    CERTAIN = 5
+
+
+class Skip(enum.Enum):
+    """Why the walk passes over a file or folder."""
+
+    HIDDEN = enum.auto()
+    NOT_MAIL = enum.auto()
+    """A client keeps it for itself: previews, attachments, unfinished deliveries."""
+    READ_WITH_PARENT = enum.auto()
+    DELETED = enum.auto()
+
+
+class Claim(NamedTuple):
+    """A layout's word that a file holds mail, whatever its first bytes are."""
+
+    kind: "FileKind"
+    flags: Flag = Flag.NONE
+    has_mozilla_status: bool = False
+    """Whether Thunderbird wrote the file, so that its X-Mozilla headers can be trusted."""
+
+
+class Naming(NamedTuple):
+    """A layout's offer for a subfolder: what it adds to the mail folder's name, or why it is not entered."""
+
+    fit: Fit
+    names: list[str] | Skip
+
+
+class SourceFile(NamedTuple):
+    """A file that the walk has reached, with what the folders around it say."""
+
+    tree: FileTree
+    path: Path
+    kind: "FileKind"
+    parents: list[str]
+    """The names of the mail folders above it. A file that is a mail folder itself adds its own."""
+    folder: str
+    """The mail folder of a file that is one message."""
+    flags: Flag = Flag.NONE
+    has_mozilla_status: bool = False
+
+
+class FileKind:
+    """A format of file. A subclass says how well a file fits it, and yields the mail in such a file."""
+
+    code: ClassVar[str]
+    """Its name in an unpacked archive's listing."""
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """In a folder, a file whose name ends so is of this kind, and is not opened to find that out."""
+    is_mail: ClassVar[bool] = False
+    """Whether the file's own bytes are mail, so that an archive must unpack it."""
+
+    def fit(self, name: str, opening: bytes) -> Fit:
+        """Say how well a file fits, from its name in lower case and its first bytes."""
+        raise NotImplementedError
+
+    def refusal(self, path: Path) -> str | None:
+        """Say why a file of this kind cannot be a source by itself, or return None if it can."""
+        return None
+
+    def mail_files(self, file: SourceFile, walk: "Walk") -> Iterable[MailFile]:
+        """Yield the files to read for this one, or tell `walk` why there are none."""
+        return ()
+
+    def while_unpacking(
+        self, file: SourceFile, walk: "Walk", read_at: ReadAt, size: int, knows_neighbours: bool
+    ) -> MailFile | None:
+        """Offer to read the file as it comes out of an archive. With None, it is read afterwards like any other.
+
+        Unless `knows_neighbours`, files yet to come may still change what `file` says.
+        """
+        return None
+
+
+class Layout:
+    """A mail program's way to arrange folders. Each is asked about every folder, and answers for those it knows."""
+
+    side_files: ClassVar[tuple[str, ...]] = ()
+    """The names of the files that it reads besides the mail, so that an archive unpacks them."""
+
+    def naming(self, folder: SourceFolder) -> Naming | None:
+        """Offer a name for a subfolder, with how well the layout fits it."""
+        return None
+
+    def fit(self, folder: SourceFolder) -> Fit:
+        """Say how well the layout fits what a folder holds. The methods below are called only where it does."""
+        return Fit.NO
+
+    def mailbox_names(self, folder: SourceFolder) -> list[str] | None:
+        """If the folder is a mailbox even when empty, return the name that it has where nothing above names it."""
+        return None
+
+    def notes(self, folder: SourceFolder) -> Iterable[str]:
+        """Yield what the user should know about the folder."""
+        return ()
+
+    def claims(self, folder: SourceFolder) -> Mapping[str, Claim | Skip]:
+        """Say, by name, which of the folder's files hold mail and which to pass over."""
+        return {}
+
+    def claims_below(self, folder: SourceFolder) -> Iterable[tuple[Path, Claim]]:
+        """Yield the folder's own messages that lie in subfolders, which `naming` must then skip."""
+        return ()
+
+    def place_alone(self, file: SourceFile) -> SourceFile:
+        """Add what the path says about a file that the user gave by itself. Every layout is asked."""
+        return file
+
+
+KINDS: dict[str, FileKind] = {}
+LAYOUTS: list[Layout] = []
+
+_KindClass = TypeVar("_KindClass", bound=type[FileKind])
+_LayoutClass = TypeVar("_LayoutClass", bound=type[Layout])
+
+
+def register_kind(kind: _KindClass) -> _KindClass:
+    """Register a kind of file. Use it as a class decorator."""
+    if kind.code in KINDS:
+        raise ValueError(f"two kinds of file have the code {kind.code}")
+    KINDS[kind.code] = kind()
+    return kind
+
+
+def register_layout(layout: _LayoutClass) -> _LayoutClass:
+    """Register a folder layout. Use it as a class decorator."""
+    LAYOUTS.append(layout())
+    return layout
+
+
+def kind_by_content(name: str, opening: bytes) -> FileKind:
+    """Return the kind that best fits a file's name and first bytes."""
+    name = name.lower()
+    return max(KINDS.values(), key=lambda kind: kind.fit(name, opening))
+
+
+def kind_by_suffix(name: str) -> FileKind | None:
+    """Return the kind that a file's name alone gives it, if any."""
+    name = name.lower()
+    return next((kind for kind in KINDS.values() if name.endswith(kind.suffixes)), None)
+
+
+def layouts_of(folder: SourceFolder) -> Iterator[Layout]:
+    """Yield the layouts that fit what a folder holds, the best first."""
+    fits = sorted(((layout.fit(folder), layout) for layout in LAYOUTS), key=lambda pair: -pair[0])
+    return (layout for fit, layout in fits if fit)
+
+
+def naming_of(folder: SourceFolder) -> list[str] | Skip:
+    """Return the best offer for a subfolder's name."""
+    offers = (offer for layout in LAYOUTS if (offer := layout.naming(folder)))
+    return max(offers, key=lambda offer: offer.fit).names

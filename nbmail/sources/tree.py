@@ -1,0 +1,106 @@
+"""The view of files and folders that the walk has, which is the same for a disk and for an archive."""
+
+import os
+import re
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+
+class TreeEntry(Protocol):
+    """A name in a folder. `os.DirEntry` is one."""
+
+    @property
+    def name(self) -> str: ...
+    def is_dir(self) -> bool: ...
+    def is_file(self) -> bool: ...
+
+
+class FileTree(Protocol):
+    """Files and folders by path. An archive's paths are those that its files have once unpacked."""
+
+    @property
+    def archive(self) -> Path | None:
+        """The archive that holds the tree, if one does."""
+
+    def entries(self, folder: Path) -> Iterable[TreeEntry]:
+        """List a folder, in any order."""
+
+    def exists(self, path: Path) -> bool: ...
+
+    def is_dir(self, path: Path) -> bool: ...
+
+    def identity(self, folder: Path) -> Hashable:
+        """Return a value that is equal for all paths that lead to the same folder."""
+
+    def known_kind(self, path: Path) -> str | None:
+        """Return the code of a file's kind, if the tree knows it without opening the file."""
+
+    def shown(self, path: Path) -> Path:
+        """Return the path by which the user knows a file."""
+
+
+class DiskTree:
+    """The file system, as a `FileTree`."""
+
+    archive = None
+
+    def entries(self, folder: Path) -> Iterable[TreeEntry]:
+        with os.scandir(folder) as entries:
+            return list(entries)
+
+    def exists(self, path: Path) -> bool:
+        return path.exists()
+
+    def is_dir(self, path: Path) -> bool:
+        return path.is_dir()
+
+    def identity(self, folder: Path) -> Hashable:
+        status = folder.stat()
+        return status.st_dev, status.st_ino
+
+    def known_kind(self, path: Path) -> str | None:
+        return None
+
+    def shown(self, path: Path) -> Path:
+        return path
+
+
+@dataclass
+class SourceFolder:
+    """A folder of a tree, as layouts see it."""
+
+    tree: FileTree
+    path: Path
+    parent: "SourceFolder | None" = None
+    """None for the folder at which the walk began."""
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @cached_property
+    def entries(self) -> dict[str, TreeEntry]:
+        """Its files and folders by name, in natural order."""
+        return {entry.name: entry for entry in sorted(self.tree.entries(self.path), key=natural_order)}
+
+    def child(self, name: str) -> "SourceFolder":
+        return SourceFolder(self.tree, self.path / name, self)
+
+    def has_folder(self, name: str) -> bool:
+        return self.tree.is_dir(self.path / name)
+
+    def has_sibling(self, name: str) -> bool:
+        return name in self.parent.entries if self.parent else self.tree.exists(self.path.parent / name)
+
+    def side_file(self, name: str) -> bytes:
+        """Read a file that a layout lists in its `side_files`. One that is absent reads as empty."""
+        path = self.path / name
+        return path.read_bytes() if path.is_file() else b""
+
+
+def natural_order(entry: TreeEntry) -> str:
+    """Return a sort key that puts "2" before "10". 20 digits hold any 64-bit number."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), entry.name)

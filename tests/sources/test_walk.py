@@ -1,0 +1,139 @@
+"""A folder and each archive of it give the same mail, and new sources need no change to the walk."""
+
+import os
+import random
+import shutil
+import struct
+import tarfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from nbmail.errors import NbmailError
+from nbmail.mail.flags import Flag
+from nbmail.sources import registry
+from nbmail.sources.discover import Discovery
+from nbmail.sources.found import Findings
+from nbmail.sources.kinds.message import MessageKind
+from tests.sources.test_containers import TAKEOUT, box, emlx, tarred, tree, zipped
+from tests.support import mbox_bytes, message, write
+
+UUID = "0A1B2C3D-0000-4000-8000-00000000000A"
+NAMES = ["Inbox", "Junk", "Work.2024", "Maildir", "Mail", "Entwürfe", "a b", ".thunderbird", ".hidden", ".x.directory"]
+
+
+def read(source, cache):
+    findings = Findings()
+    mail = [
+        (found.raw, found.folders, found.flags.value)
+        for file in Discovery(cache / "unpacked", findings, lambda: None).mail_files(source)
+        for found in file.messages()
+    ]
+    assert not findings.problems
+    return sorted(mail), findings.left_out
+
+
+def grow(folder, chance, depth=0):
+    """Fill a folder in the way of some mail program, with damaged messages and other files among the mail."""
+
+    def mail(**options):
+        return message(str(chance.random()), **options) if chance.random() < 0.8 else b"\0 damaged %f" % chance.random()
+
+    def mozilla():
+        return f"X-Mozilla-Status: 000{chance.choice('0139')}\n"
+
+    files, count = {}, range(1, chance.randint(2, 4))
+    layout = chance.choice(["maildir", "unread", "mh", "thunderbird", "apple", "loose"])
+    if layout in ("maildir", "unread"):
+        for name in ("cur", "new", "tmp"):
+            (folder / name).mkdir(parents=True)
+        files = {f"new/170000000{n}.M1.host": mail() for n in count} | {"tmp/1": mail()}
+        if layout == "maildir":
+            files |= {f"cur/{n};2,{chance.choice(['', 'S', 'RS', 'T', 'a'])}": mail(headers=mozilla()) for n in count}
+            files["dovecot-keywords"] = b"0 $Junk\n"
+            if depth and chance.random() < 0.3:
+                files[f"../{folder.name}.msf"] = b"// mork"
+    elif layout == "mh":
+        files = {str(n): mail() for n in count} | {",9": mail(), ".claws_mark": struct.pack("<3I", 2, 1, 0x10)}
+    elif layout == "thunderbird":
+        for name in ("Sent", "Sent.sbd/Old.mbox", "Trash"):
+            content = chance.choice([b"", mail(), box(str(chance.random()), headers=mozilla())])
+            files |= {name: content, f"{name}.msf": b"// mork"}
+        files |= {"prefs.js": b"//", "Sent.mozmsgs/1.eml": mail()}
+    elif layout == "apple":
+        files = {f"W.mbox/{UUID}/Data/Messages/{n}.emlx": emlx(str(n), chance.randrange(8)) for n in count}
+        files |= {f"W.mbox/{UUID}/Data/Attachments/1/a.eml": mail(), "Trips.mbox/mbox": box("trip")}
+    else:
+        files = {"a.eml": mail(), "list.mbox": box("x", "y"), "saved": mail(), ".draft": mail()}
+    tree(folder, files | {"photo.jpg": b"\xff\xd8 payload"})
+    if chance.random() < 0.5:
+        os.link(folder / chance.choice(sorted(files)), folder / chance.choice(["linked.eml", "linked", "7"]))
+    for name in chance.sample(NAMES, chance.randint(0, 3) if depth < 2 else 0):
+        grow(folder / name, chance, depth + 1)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_folder_and_its_archives_give_the_same_mail(tmp_path, seed):
+    chance, root = random.Random(seed), tmp_path / "mail"
+    grow(root, chance)
+    write(root / "always.eml", message())
+    paths = sorted(root.rglob("*"))
+    chance.shuffle(paths)
+    with zipfile.ZipFile(tmp_path / "mail.zip", "w") as as_zip, tarfile.open(tmp_path / "mail.tgz", "w:gz") as as_tar:
+        for path in paths:
+            if path.is_file() or seed % 2:  # some programs store no folders
+                as_zip.write(path, path.relative_to(root))
+            as_tar.add(path, path.relative_to(root), recursive=False)
+    expected = read(root, tmp_path / "home")
+    for name in ("mail.zip", "mail.tgz"):
+        assert read(tmp_path / name, tmp_path / "home") == expected, f"adding {name}"
+        assert read(tmp_path / name, tmp_path / "home") == expected, f"refreshing {name}"
+    assert not list((tmp_path / "home").rglob("photo.jpg"))
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_a_takeout_is_read_before_it_is_all_unpacked(tmp_path, pack):
+    mail = mbox_bytes([message(str(n), "text\n" * 20_000) for n in range(60)], TAKEOUT)
+    source = write(tmp_path / "takeout", pack({"Takeout/Mail/All.mbox": mail}))
+    files = Discovery(tmp_path / "unpacked", Findings(), lambda: None).mail_files(source)
+    first = next(next(files).messages())
+    assert Path(first.location.path).stat().st_size < len(mail) / 2
+    files.close()
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: os.truncate(path, 10), lambda p: shutil.rmtree(p.parent)])
+def test_a_file_that_the_cache_has_lost_is_unpacked_again(tmp_path, harm):
+    source = write(tmp_path / "a.tgz", tarred({"Inbox.mbox": box("a", "b")}))
+    before = read(source, tmp_path / "home")
+    harm(next((tmp_path / "home").rglob("Inbox.mbox")))
+    assert read(source, tmp_path / "home") == before
+
+
+def test_an_archive_may_use_one_name_for_a_file_and_a_folder(tmp_path):
+    source = write(tmp_path / "a.zip", zipped({"x": box("a"), "x/y": box("b"), "z/y": box("c"), "z": box("d")}))
+    assert len(read(source, tmp_path / "home")[0]) == 4
+
+
+def test_an_archive_of_outlook_files_alone_is_refused_with_the_advice(tmp_path):
+    with pytest.raises(NbmailError, match=r"a\.zip.old\.pst .* `readpst"):
+        read(write(tmp_path / "a.zip", zipped({"old.pst": b"!BDN"})), tmp_path / "home")
+
+
+def test_a_new_kind_only_has_to_register(tmp_path):
+    class WrappedKind(MessageKind):
+        code, suffixes = "wrapped", ()
+
+        def fit(self, name, opening):
+            return registry.Fit.CERTAIN if opening.startswith(b"WRAP") else registry.Fit.NO
+
+        def span(self, read_at, size):
+            return 4, size, Flag.SEEN
+
+    files = {"Old/1": b"WRAP" + message()}
+    registry.register_kind(WrappedKind)
+    try:
+        for source in (tree(tmp_path / "a", files), write(tmp_path / "a.zip", zipped(files))):
+            assert read(source, tmp_path / "home")[0] == [(message(), ("Old",), Flag.SEEN.value)]
+    finally:
+        del registry.KINDS["wrapped"]
