@@ -1,39 +1,55 @@
-"""The name and the address in a From header, however sloppy."""
+"""Read the name and the address in a From header, however sloppy."""
 
 import functools
 import re
 
 from nbmail.mail.text import decode_header
 
-_QUOTED = re.compile(rb'"(?:[^"\\]|\\.)*+"')
-_BRACKETED = re.compile(rb"<\s*+(?:mailto:)?([^<>]*+)>?")
-_BARE = re.compile(r"""(?<![^\s<>()\[\],;:"'])([^\s<>()\[\],;:"'@][^\s<>()\[\],;:"@]*+)(?:@| at )([\w.-]++)""")
+_LONGEST_HEADER = 1000  # a line's limit in RFC 5322; it also bounds the cache
+# `email.utils` ends the sender at an unquoted comma or "@" in the name, as in `Lund, Ada <ada@example.org>`, so this
+# form is split here. It skips quoted text, where an address is decoration or a disguise.
+_NAME_AND_ADDRESS = re.compile(rb'((?:"(?:[^"\\]|\\.)*+"|[^<]|<(?![^<>@]*+@))*+)<\s*+(?:mailto:)?([^<>]*+)')
+_SPELLED_OUT = re.compile(r"(?<=\S) at (?=[\w-]+\.\w)")  # as in Mailman's archives
+_SECOND_HOST = re.compile(r'(@[\w.-]++)"?@[\w.-]++')  # a relay adds its own to an address that it cannot parse
+_BESIDE_NAME = re.compile(r"([^(<@]* )?([^\s(<@\[]++@[\w.-]++)( [^(<@]*)?")  # `email.utils` would join the two
 
 
 def parse_sender(value: bytes, charset: bytes = b"") -> tuple[str, str]:
-    """(display name, bare address in lower case)"""
-    return _parse(value[:1000], charset)
+    """Return the display name, and the bare address in lower case."""
+    return _parse(value[:_LONGEST_HEADER], charset)
 
 
 @functools.lru_cache(maxsize=1024)  # most mail comes from a few senders
 def _parse(value: bytes, charset: bytes) -> tuple[str, str]:
-    # An address inside the quoted name is decoration, or a disguise.
-    masked = _QUOTED.sub(lambda quoted: b"_" * len(quoted[0]), value)
-    bracketed = [found for found in _BRACKETED.finditer(masked) if b"@" in found[1]]
-    if bracketed:
-        start, end = bracketed[0].span(1)
-        name, address = decode_header(value[: bracketed[0].start()], charset), decode_header(value[start:end])
-    else:
-        text = decode_header(value, charset)
-        candidates = list(_BARE.finditer(text))
-        if not candidates:
-            name = _tidy(text)
-            return name, name.lower() if name.isascii() and " " not in name else ""
-        bare = next((found for found in candidates if "@" in found[0]), candidates[0])
-        name, address = text[: bare.start()] + text[bare.end() :], f"{bare[1]}@{bare[2]}"
-        name = name.strip(" <>")
-        name = name[1:-1] if name.startswith("(") and name.endswith(")") else name
-    return _tidy(name), address.strip().lower()
+    if found := _NAME_AND_ADDRESS.match(value):
+        return _split(found, charset)
+    text = decode_header(value, charset)
+    text = _SECOND_HOST.sub(r"\1", text) if "@" in text else _SPELLED_OUT.sub("@", text, count=1)
+    if found := _NAME_AND_ADDRESS.match(text.encode()):  # some mailers encode the address along with the name
+        return _split(found, b"utf-8")
+    if "@" not in text:
+        name = _tidy(text)
+        return name, name.lower() if name.isascii() and " " not in name else ""  # a local user, such as "root"
+    beside = _BESIDE_NAME.fullmatch(text)
+    name, address = (beside[1] or beside[3] or "", beside[2]) if beside else _first_address(text)
+    return _tidy(name), address.strip("\"'").lower()
+
+
+def _split(found: re.Match[bytes], charset: bytes) -> tuple[str, str]:
+    address = decode_header(found[2]).strip().lower()
+    return _tidy(decode_header(found[1], charset)), address[1:-1] if address[:1] == address[-1:] == '"' else address
+
+
+def _first_address(text: str) -> tuple[str, str]:
+    import email.utils  # slow to import, and most senders do not need it
+
+    # Newer Pythons give up on a sloppy header unless told not to, and the sender must not depend on the version.
+    options = {"strict": False} if getattr(email.utils, "supports_strict_parsing", False) else {}
+    try:
+        pairs = email.utils.getaddresses([text], **options)
+    except RecursionError:  # on hundreds of nested comments or groups
+        pairs = []
+    return next((pair for pair in pairs if "@" in pair[1]), (text, ""))
 
 
 def _tidy(name: str) -> str:

@@ -1,85 +1,70 @@
-"""The Date header in the forms that mail really has."""
+"""Read and write dates. The standard library parses them, once the forms that it misreads are rewritten."""
 
 import datetime
 import re
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_ZONE_HOURS = {
-    "est": -5,
-    "edt": -4,
-    "cst": -6,
-    "cdt": -5,
-    "mst": -7,
-    "mdt": -6,
-    "pst": -8,
-    "pdt": -7,
-    "bst": 1,
-    "cet": 1,
-    "met": 1,
-    "cest": 2,
-    "mest": 2,
-    "eet": 2,
-    "eest": 3,
-    "msk": 3,
-    "hkt": 8,
-    "sgt": 8,
-    "jst": 9,
-    "kst": 9,
-    "aest": 10,
-    "aedt": 11,
-    "nzst": 12,
-    "nzdt": 13,
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+_LONGEST_DATE = 200  # a real one is far shorter, even with a comment
+_LARGEST_OFFSET = 86400 - 1  # a day or more is garbage, and could leave the calendar
+_MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()
+# The standard library knows only North America's zone names, and would take these for UTC.
+_ZONES = {
+    name: f"+{hours:02}00"
+    for hours, names in {
+        1: "BST CET MET",
+        2: "CEST MEST EET",
+        3: "EEST MSK",
+        8: "HKT SGT",
+        9: "JST KST",
+        10: "AEST",
+        11: "AEDT",
+        12: "NZST",
+        13: "NZDT",
+    }.items()
+    for name in names.split()
 }
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
-_TIME = r"(?P<hour>\d\d?)[:.](?P<minute>\d\d?)(?:[:.](?P<second>\d\d?)(?:\.\d+)?)?(?: ?(?P<half>[ap]m)\b)?"
-_ZONE = r" ?(?:gmt|utc?)? ?(?:(?P<sign>[+-])(?P<zone_hours>\d\d?):?(?P<zone_minutes>\d\d)?\b|(?P<zone>[a-z]+))?"
-_FORMS = [
-    re.compile(form)
-    for form in (
-        rf"\b(?P<day>\d\d?)[ -]?{_MONTH}[ ,-]*(?P<year>\d{{2,4}})\b(?:[ ,]+(?:at )?{_TIME}{_ZONE})?",
-        rf"{_MONTH} (?P<day>\d\d?) {_TIME} (?P<year>\d{{4}}){_ZONE}",
-        rf"{_MONTH} (?P<day>\d\d?) {_TIME}{_ZONE} ?(?P<year>\d{{4}})",
-        rf"{_MONTH} (?P<day>\d\d?),? (?P<year>\d{{4}})(?:[ ,]+(?:at )?{_TIME}{_ZONE})?",
-        rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:[ t]{_TIME}{_ZONE})?",
-    )
-]
+_YEAR_FIRST = re.compile(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
+_DAY_FIRST = re.compile(rf"^\D*(\d\d?)[ -]?({'|'.join(_MONTHS)})[A-Z]*\.?[ -]*")
+_OFFSET = re.compile(r"(:\d\d?)(?:\.\d+)? ?(?:GMT|UTC?)? ?([+-])(\d\d?)[:-]?(\d\d)?\b")
+_NOISE = re.compile(r"\(.*?\)|\bAT\b|(?<![A-Z])[AP]M\b|(?<=:\d\d:\d\d)\.\d+")
 
 
 def parse_date(value: bytes) -> int | None:
-    """Seconds since 1970 in UTC. A date with no zone is taken as UTC."""
-    text = " ".join(value[:200].decode("latin-1").lower().split())
-    found = next(filter(None, (form.search(text) for form in _FORMS)), None)
-    if not found:
-        return None
-    year = int(found["year"])
-    if year < 1000:  # RFC 5322, section 4.3
-        year += 2000 if year < 50 else 1900
-    month = int(found["month"]) if found["month"].isdigit() else _MONTHS.index(found["month"]) + 1
-    hour = int(found["hour"] or 0)
-    if found["half"]:
-        hour = hour % 12 + 12 * (found["half"] == "pm")
+    """Return a date header's time in seconds since 1970, or None. A date with no zone is taken as UTC."""
+    from email.utils import parsedate_tz  # slow to import, and the filter needs no date
+
+    text = " ".join(value[:_LONGEST_DATE].decode("latin-1").upper().split())
+    half = re.search(r"\d ?([AP])M\b", text)
     try:
-        moment = datetime.datetime(
-            year,
-            month,
-            int(found["day"]),
-            hour,
-            int(found["minute"] or 0),
-            min(int(found["second"] or 0), 59),
-            tzinfo=datetime.UTC,
-        )
-    except ValueError:
+        fields = parsedate_tz(_in_standard_form(text))
+        if not fields:
+            return None
+        year, month, day, hour, minute, second = fields[:6]
+        if year < 1000:  # mailers with the year 2000 bug wrote 102 for 2002; see RFC 5322, section 4.3
+            year += 1900
+        if half:
+            hour = hour % 12 + 12 * (half[1] == "P")
+        moment = datetime.datetime(year, month, day, hour, minute, min(second, 59), tzinfo=datetime.UTC)
+    except (ValueError, IndexError, OverflowError):  # parsedate_tz itself raises on some garbage
         return None
-    offset = 3600 * _ZONE_HOURS.get(found["zone"], 0)
-    if found["sign"]:
-        offset = 3600 * int(found["zone_hours"]) + 60 * int(found["zone_minutes"] or 0)
-        offset *= -1 if found["sign"] == "-" else 1
-    return int(moment.timestamp()) - offset if 1900 <= year < 3000 else None
+    offset = fields[9] or 0
+    return int(moment.timestamp()) - (offset if abs(offset) <= _LARGEST_OFFSET else 0) if 1900 <= year < 3000 else None
+
+
+def _in_standard_form(text: str) -> str:
+    """Rewrite what scripts and webmail send: ISO 8601, "Sept.", "+05:30", "GMT+8", "CET", a day without a time."""
+    text = _YEAR_FIRST.sub(lambda date: f"{date[3]} {_MONTHS[int(date[2]) - 1]} {date[1]} ", text)
+    text = _DAY_FIRST.sub(r"\1 \2 ", text)
+    text = " ".join(_ZONES.get(word, word) for word in _NOISE.sub(" ", text).split())
+    text = _OFFSET.sub(lambda zone: f"{zone[1]} {zone[2]}{zone[3]:0>2}{zone[4] or '00'}", text)
+    return text.removesuffix("Z") if ":" in text else f"{text} 00:00"
 
 
 def utc_moment(seconds: int) -> datetime.datetime:
-    return datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC) + datetime.timedelta(seconds=seconds)
+    """Turn seconds since 1970 into a time. Unlike `fromtimestamp` on Windows, this takes negative ones."""
+    return _EPOCH + datetime.timedelta(seconds=seconds)
 
 
 def iso_date(seconds: int | None) -> str | None:
+    """Write seconds since 1970 in ISO 8601, in UTC."""
     return None if seconds is None else utc_moment(seconds).strftime("%Y-%m-%dT%H:%M:%SZ")

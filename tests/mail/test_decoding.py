@@ -63,6 +63,9 @@ def test_encoded_words(value, text):
         (b"=?utf-8?Q?Zo=C3=AB_=3Czoe=40example=2Eorg=3E?=", ("Zoë", "zoe@example.org")),
         (b"MAILER-DAEMON", ("MAILER-DAEMON", "mailer-daemon")),
         (b"<>", ("", "")),
+        (b"ada@example.org via Choir <choir@example.org>", ("ada@example.org via Choir", "choir@example.org")),
+        (b'Ada <"ada@example.org">', ("Ada", "ada@example.org")),
+        (b"ada@example.org, lin@example.org", ("", "ada@example.org")),
     ],
 )
 def test_sloppy_senders(value, expected):
@@ -81,10 +84,18 @@ def test_sloppy_senders(value, expected):
         (b"2024-03-04T13:30:00.25+05:30", "2024-03-04T08:00:00Z"),
         (b"31 Feb 2024 08:00:00 +0000", None),
         (b"soon", None),
+        (b"Mon, 4 Mar 2024 17:00:00 JST", "2024-03-04T08:00:00Z"),
+        (b"Mon, 22 Jul 0102 15:07:27 +0500", "2002-07-22T10:07:27Z"),
+        (b"Mi, 4 Sept. 2024", "2024-09-04T00:00:00Z"),
+        (b"2005-9-3 10:00:00", "2005-09-03T10:00:00Z"),
     ],
 )
 def test_sloppy_dates(value, expected):
     assert iso_date(parse_date(value)) == expected
+
+
+def test_a_sender_with_endless_comments_does_not_raise():
+    assert parse_sender(b"ada@example.org " + b"(" * 999)[1] in ("", "ada@example.org")
 
 
 def test_a_missing_date_comes_from_the_last_hop():
