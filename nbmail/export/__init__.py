@@ -1,1 +1,1 @@
-"""One module per output format."""
+"""Write messages out, with one module for each output format."""

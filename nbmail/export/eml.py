@@ -1,4 +1,4 @@
-"""A folder of .eml files, named by date and subject."""
+"""Write a folder of .eml files, named by date and subject."""
 
 import os
 from collections import defaultdict
@@ -10,6 +10,7 @@ from nbmail.mail.dates import iso_date
 
 
 def write_eml_folder(root: Path, items: Iterable[Item]) -> None:
+    """Write each message to a file of its own, in a folder for each mail folder."""
     root.mkdir(mode=0o700)
     names: defaultdict[str, UniqueNames] = defaultdict(UniqueNames)
     for item in items:
@@ -20,6 +21,7 @@ def write_eml_folder(root: Path, items: Iterable[Item]) -> None:
 
 
 def write_message(path: Path, item: Item) -> None:
+    """Write one message to a new file, and give the file the message's date."""
     with path.open("xb") as file:
         file.writelines(item.blocks())
     if item.date and 0 < item.date < 1 << 31:
@@ -27,5 +29,5 @@ def write_message(path: Path, item: Item) -> None:
 
 
 def _plain_folder(name: str) -> str:
-    """Not a name that would make its parent look like a Maildir, or clash with a file."""
+    """Change a folder's name if it would make its parent look like a Maildir, or clash with a message's file."""
     return f"{name}_" if name.lower() in ("cur", "new") or name.lower().endswith(".eml") else name

@@ -1,4 +1,4 @@
-"""The output formats."""
+"""List the output formats by the names that the commands use."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,9 +9,12 @@ from nbmail.export.item import Item
 from nbmail.export.maildir import write_maildir
 from nbmail.export.mbox import write_mbox, write_mbox_per_folder
 from nbmail.export.report import write_csv
+from nbmail.wording import tr
 
 
 class Format(NamedTuple):
+    """An output format: its title, its file suffix (none for a folder), and the function that writes it."""
+
     title: str
     suffix: str
     write: Callable[[Path, Iterable[Item]], None]
@@ -22,9 +25,9 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "mbox": Format("One mbox file", ".mbox", write_mbox),
-    "mbox-folders": Format("An mbox file for each folder", "", write_mbox_per_folder),
-    "maildir": Format("Maildir, with folders and flags", "", write_maildir),
-    "eml": Format("A folder of .eml files", "", write_eml_folder),
-    "csv": Format("A CSV report, without the messages", ".csv", write_csv),
+    "mbox": Format(tr("One mbox file"), ".mbox", write_mbox),
+    "mbox-folders": Format(tr("An mbox file for each folder"), "", write_mbox_per_folder),
+    "maildir": Format(tr("Maildir, with folders and flags"), "", write_maildir),
+    "eml": Format(tr("A folder of .eml files"), "", write_eml_folder),
+    "csv": Format(tr("A CSV report, without the messages"), ".csv", write_csv),
 }

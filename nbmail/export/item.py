@@ -1,4 +1,4 @@
-"""What every output format is given, and the file names that are safe to make from it."""
+"""Describe a message for the output formats, and make safe file names from it."""
 
 import re
 import unicodedata
@@ -9,9 +9,13 @@ from nbmail.mail.flags import Flag
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u200e\u200f\u202a-\u202e\u2066-\u2069]')
 _RESERVED = re.compile(r"(?i)(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)")
+# Together they keep a whole path well within macOS's 1,024 bytes.
+_MOST_FOLDER_BYTES, _MOST_LEVELS = 60, 8
 
 
 class Item(NamedTuple):
+    """One message to export, with all that any format writes about it."""
+
     blocks: Callable[[], Iterable[bytes]]
     """The message's bytes, in blocks that end at line ends."""
     id: str
@@ -26,18 +30,22 @@ class Item(NamedTuple):
 
 
 def safe_name(text: str, fallback: str, most_bytes: int = 120) -> str:
-    """A name that every file system accepts, that is not hidden and that leads nowhere else."""
+    """Make a name that every file system accepts, that is not hidden and that leads nowhere else.
+
+    The default length leaves room for a number and a suffix, even in eCryptfs's 143 bytes.
+    """
     name = _UNSAFE.sub("_", text).encode(errors="replace")[:most_bytes].decode(errors="ignore").strip(" .")
     return f"_{name}" if _RESERVED.match(name) or name.startswith("-") else name or fallback
 
 
 class UniqueNames:
-    """Unique even where the file system ignores case."""
+    """Hands out file names that differ even where the file system ignores case."""
 
     def __init__(self) -> None:
         self._counts: dict[str, int] = {}
 
     def claim(self, name: str) -> str:
+        """Return `name`, with a number added if it is taken."""
         candidate = name
         while (key := unicodedata.normalize("NFC", candidate).casefold()) in self._counts:
             first = unicodedata.normalize("NFC", name).casefold()
@@ -48,4 +56,5 @@ class UniqueNames:
 
 
 def folder_parts(folder: str) -> list[str]:
-    return [safe_name(part, "_", 60) for part in folder.split("/")][-8:]
+    """Split a mail folder's name into safe names of folders on disk."""
+    return [safe_name(part, "_", _MOST_FOLDER_BYTES) for part in folder.split("/")][-_MOST_LEVELS:]

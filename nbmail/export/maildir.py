@@ -1,4 +1,4 @@
-"""Maildir++, with folders and flags, as Dovecot reads it."""
+"""Write Maildir++, with folders and flags, as Dovecot reads it."""
 
 import base64
 import os
@@ -10,11 +10,12 @@ from nbmail.export.eml import write_message
 from nbmail.export.item import Item, folder_parts
 from nbmail.mail.flags import MAILDIR_LETTERS, Flag
 
-_INFO = ";2," if os.name == "nt" else ":2,"
-_LONGEST_NAME = 240
+_INFO = ";2," if os.name == "nt" else ":2,"  # Windows allows no ":" in a name
+_LONGEST_NAME = 240  # file systems allow 255 bytes
 
 
 def write_maildir(root: Path, items: Iterable[Item]) -> None:
+    """Write the messages to a new Maildir, whose top folder is the inbox."""
     folders: dict[str, Path] = {}
     _create(root)
     for number, item in enumerate(items):
@@ -37,6 +38,7 @@ def _create(folder: Path) -> Path:
 
 
 def _directory_name(folder: str) -> str:
+    """Return a mail folder's Maildir++ name, which is empty for the inbox."""
     if folder.upper() == "INBOX":
         return ""
     # Here a dot separates folders, so one inside a name cannot stay.
@@ -47,6 +49,8 @@ def _directory_name(folder: str) -> str:
 
 
 def _imap_utf7(name: str) -> str:
+    """Encode a name in IMAP's modified UTF-7 (RFC 3501, section 5.1.3)."""
+
     def shift(run: re.Match[str]) -> str:
         return "&" + base64.b64encode(run[0].encode("utf-16-be"), b"+,").decode().rstrip("=") + "-"
 

@@ -1,4 +1,4 @@
-"""mboxrd: the one form of mbox whose quoting can always be undone."""
+"""Write mboxrd, the one form of mbox whose quoting can always be undone."""
 
 import itertools
 import re
@@ -14,12 +14,14 @@ _FROM_LINE = re.compile(rb"\n(?=>*+From )")
 
 
 def write_mbox(path: Path, items: Iterable[Item]) -> None:
+    """Write all the messages to one file."""
     with path.open("wb") as file:
         for item in items:
             _append(file, item)
 
 
 def write_mbox_per_folder(root: Path, items: Iterable[Item]) -> None:
+    """Write a file for each mail folder."""
     root.mkdir(mode=0o700)
     for folder, together in itertools.groupby(items, lambda item: item.folder):
         *parents, name = folder_parts(folder)
@@ -32,6 +34,7 @@ def write_mbox_per_folder(root: Path, items: Iterable[Item]) -> None:
 
 
 def _append(file: BinaryIO, item: Item) -> None:
+    """Write a separator, the quoted message and a blank line."""
     file.write(OWN_SEPARATOR + f"{time.asctime(time.gmtime(max(item.date or 0, 0)))}\n".encode())
     last = b"\n"
     for block in item.blocks():

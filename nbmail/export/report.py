@@ -1,4 +1,4 @@
-"""A CSV report that spreadsheets open as text."""
+"""Write a CSV report that spreadsheets open as text."""
 
 import csv
 import re
@@ -15,6 +15,7 @@ _BEFORE_FORMULA = re.compile(r'(?:^|;)(?=[\s"]*+[=+@＝＋－＠-])')
 
 
 def write_csv(path: Path, items: Iterable[Item]) -> None:
+    """Write a row for each message."""
     # Excel takes a file for UTF-8 only if it starts with a BOM.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
@@ -26,4 +27,5 @@ def write_csv(path: Path, items: Iterable[Item]) -> None:
 
 
 def _as_text(cell: str) -> str:
+    """Put an apostrophe before whatever a spreadsheet would run as a formula."""
     return _BEFORE_FORMULA.sub(r"\g<0>'", cell)

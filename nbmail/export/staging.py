@@ -1,4 +1,4 @@
-"""How an export comes to be whole or absent, and what it may replace."""
+"""Make an export appear whole or not at all, and decide what it may replace."""
 
 import contextlib
 import hashlib
@@ -11,33 +11,40 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.export.formats import Format
+from nbmail.wording import tr
 
 _STAGE = ".nbmail-partial-"
+_ABANDONED_AFTER = 86400  # seconds; a younger folder may belong to an export that is still running
 _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 def fingerprint(folder: Path) -> str:
-    """It changes when a file is added, removed, renamed or grows."""
+    """Return a digest that changes when a file in the folder is added, removed, renamed or changes size."""
     files = [path for path in folder.rglob("*") if not path.is_dir() and path.name not in _LEFT_BY_FILE_MANAGERS]
     listing = sorted((path.relative_to(folder).as_posix(), path.lstat().st_size) for path in files)
     return hashlib.sha256(ascii(listing).encode()).hexdigest()
 
 
 def check_replaceable(target: Path, output: Format, overwrite: bool, earlier: str | None) -> None:
-    """A folder may hold mail that is nowhere else, so it must still have the `earlier` export's fingerprint."""
+    """Raise unless the export may take the place of `target`.
+
+    A folder may hold mail that is nowhere else, so it must still have the `earlier` export's fingerprint.
+    """
     if not os.path.lexists(target) or (output.is_folder and target.is_dir() and not any(target.iterdir())):
         return
     if target.is_dir() and not (output.is_folder and earlier and earlier == fingerprint(target)):
-        raise NbmailError(f"{target} is a folder with other files in it, so it is not replaced; choose another name.")
+        raise NbmailError(
+            tr("{path} is a folder with other files in it, so it is not replaced; choose another name.", path=target)
+        )
     if not target.is_dir() and not target.is_file():
-        raise NbmailError(f"{target} is not a regular file, so it is not replaced.")
+        raise NbmailError(tr("{path} is not a regular file, so it is not replaced.", path=target))
     if not overwrite:
-        raise NbmailError(f"{target} already exists; --force replaces it.")
+        raise NbmailError(tr("{path} already exists; --force replaces it.", path=target))
 
 
 @contextlib.contextmanager
 def staged(target: Path, output: Format, overwrite: bool, earlier: str | None) -> Iterator[Path]:
-    """A place to write. It becomes the target only if the block ends without an error."""
+    """Give a temporary path to write to, and move it to `target` if the block ends without an error."""
     with failing_as("write", target):
         _remove_abandoned_stages(target.parent)
         stage = Path(tempfile.mkdtemp(prefix=_STAGE, dir=target.parent))
@@ -59,15 +66,15 @@ def staged(target: Path, output: Format, overwrite: bool, earlier: str | None) -
 
 
 def _remove_abandoned_stages(folder: Path) -> None:
-    """A killed export leaves one. A younger one may still be in use."""
+    """Remove the temporary folders that killed exports have left."""
     for stage in folder.glob(f"{_STAGE}*"):
         with contextlib.suppress(OSError):
-            if time.time() - stage.stat().st_mtime > 86400:
+            if time.time() - stage.stat().st_mtime > _ABANDONED_AFTER:
                 shutil.rmtree(stage)
 
 
 def _flush(written: Path) -> None:
-    """Mail is private, and a power cut must not leave a short file under the final name."""
+    """Flush the export to disk, so that a power cut leaves no short file, and make a single file private."""
     if written.is_file():
         written.chmod(0o600)
     elif hasattr(os, "sync"):

@@ -1,4 +1,4 @@
-"""An opened message's attachments, delivery hops and defects, from mail-parser."""
+"""List an opened message's attachments, delivery hops and defects, with mail-parser."""
 
 import logging
 from typing import Any, NamedTuple
@@ -6,18 +6,24 @@ from typing import Any, NamedTuple
 from nbmail.mail.headers import header_start
 from nbmail.mail.message import Message
 from nbmail.mail.text import decode_base64, one_line
+from nbmail.wording import tr
 
+# Real mail stays far below both, and the reader must lay out every one.
 MOST_ATTACHMENTS = 500
 MOST_HOPS = 100
 
 
 class Attachment(NamedTuple):
+    """A file that is attached to a message, decoded."""
+
     name: str
     media_type: str
     data: bytes
 
 
 class Hop(NamedTuple):
+    """One step of a message's delivery, from a Received header."""
+
     sender: str
     receiver: str
     time: str
@@ -26,12 +32,15 @@ class Hop(NamedTuple):
 
 
 class Details(NamedTuple):
+    """What the reader shows about a message besides its text."""
+
     attachments: list[Attachment]
     hops: list[Hop]
     defects: list[str]
 
 
 def read_details(raw: bytes) -> Details:
+    """Read a message's details. One that is past the MIME limits has none."""
     import mailparser  # not before the first rows are on screen
 
     message = Message(raw)
@@ -43,7 +52,7 @@ def read_details(raw: bytes) -> Details:
         found, received, defects = parsed.attachments, parsed.received, parsed.defects
     except Exception:
         logging.getLogger(__name__).warning("mail-parser gave up on %s", message.id.hex(), exc_info=True)
-        return Details([], [], ["Its attachments and route cannot be listed."])
+        return Details([], [], [tr("Its attachments and route cannot be listed.")])
     # mail-parser garbles names in legacy charsets, so they come from nbmail's own decoding.
     names: dict[bytes, list[str]] = {}
     for part in message.parts:
