@@ -1,1 +1,1 @@
-"""Bytes to a decoded message, and its identity."""
+"""Decode a message from its bytes, and work out its id."""

@@ -1,4 +1,4 @@
-"""What a mail store notes about a copy, outside the message itself."""
+"""The flags that a mail store keeps for each copy of a message."""
 
 import enum
 import functools
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 
 class Flag(enum.Flag):
-    """The index stores these numbers, so a change needs a new index version."""
+    """A copy's state, such as read or junk. The index stores the numbers, so a change needs a new index version."""
 
     NONE = 0
     DRAFT = 1
@@ -32,4 +32,5 @@ MAILDIR_LETTERS = {
 
 
 def combined(flags: Iterable[Flag]) -> Flag:
+    """Merge flags into one value."""
     return functools.reduce(operator.or_, flags, Flag.NONE)

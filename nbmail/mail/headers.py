@@ -11,8 +11,9 @@ Headers = list[tuple[bytes, bytes]]
 BOM = b"\xef\xbb\xbf"
 NAME = rb"[!-9;-~]{1,200}+"
 MOST_STRAY_LINES = 8
+"""Enough for an export tool's banner. With more, headers quoted in a text would pass for its own."""
 OWN_SEPARATOR = b"From nbmail "
-"""After it, an mbox's lengths and deletion flags are the message's own text and say nothing of the file."""
+"""Starts each message in nbmail's exports, where length and status headers are only the message's own text."""
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _HEADER = re.compile(rb"^(" + NAME + rb")[ \t]?:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)", re.M)
@@ -26,13 +27,15 @@ _PARAMETER = re.compile(rb""";\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((
 
 
 class Head(NamedTuple):
+    """A parsed header block, with the offset of the body that follows it."""
+
     headers: Headers
     body_start: int
     has_stray_lines: bool
 
 
 def header_start(raw: bytes) -> int:
-    """Where the headers begin, past a BOM, an envelope line or the banner of an export tool."""
+    """Return where the headers begin, past a BOM, an envelope line or the banner of an export tool."""
     start = len(BOM) if raw.startswith(BOM) else 0
     if _STARTS_HEADER.match(raw, start):
         return start
@@ -45,7 +48,7 @@ def header_start(raw: bytes) -> int:
 
 
 def block_end(raw: bytes, start: int, end: int) -> tuple[int, int]:
-    """(where the first blank line starts, where it ends), if `raw[start:end]` opens with a header."""
+    """Return where the headers in `raw[start:end]` end and where the body starts. Without headers, all is body."""
     for blank in (b"\n", b"\r\n"):
         if raw.startswith(blank, start, end):
             return start, start + len(blank)
@@ -56,7 +59,7 @@ def block_end(raw: bytes, start: int, end: int) -> tuple[int, int]:
 
 
 def read_headers(raw: bytes, start: int, end: int) -> Head:
-    """Of the entity in `raw[start:end]`, which has Unix line ends."""
+    """Parse the headers of the message or part in `raw[start:end]`, which has Unix line ends."""
     head_end, body_start = block_end(raw, start, end)
     headers = split_headers(raw, start, head_end)
     lines, folds = raw.count(b"\n", start, head_end), b"".join([value for _, value in headers]).count(b"\n")
@@ -72,7 +75,7 @@ def read_headers(raw: bytes, start: int, end: int) -> Head:
 
 
 def without_headers(raw: bytes, is_unwanted: Callable[[bytes], bool]) -> bytes:
-    """Up to the first blank line, leave out the headers with these lower-case names."""
+    """Remove the headers whose lower-case names `is_unwanted` picks."""
     end = block_end(raw, 0, len(raw))[0]
     head = re.sub(
         rb"(?m)%s\n?" % _HEADER.pattern, lambda line: b"" if is_unwanted(line[1].lower()) else line[0], raw[:end]
@@ -81,25 +84,28 @@ def without_headers(raw: bytes, is_unwanted: Callable[[bytes], bool]) -> bytes:
 
 
 def split_headers(raw: bytes, start: int, end: int) -> Headers:
+    """Split `raw[start:end]` into headers, ignoring any other lines."""
     return [(name.lower(), value) for name, value in _HEADER.findall(raw, start, end)]
 
 
 def unfolded(value: bytes) -> bytes:
+    """Put a header's value on one line, with single spaces."""
     return b" ".join(value.split())
 
 
 def head_of(raw: bytes) -> bytes:
-    """The header block of a whole message, as it stands."""
+    """Return a message's header block, unchanged."""
     start = header_start(raw)
     return raw[start : block_end(raw, start, len(raw))[0]]
 
 
 def first_values(headers: Headers) -> dict[bytes, bytes]:
+    """Map each header's name to its first value."""
     return dict(reversed(headers))
 
 
 def parameters(value: bytes) -> dict[bytes, bytes]:
-    """The parameters of a MIME header. An RFC 2231 charset comes back under the key `NAME*`."""
+    """Parse the parameters of a MIME header. An RFC 2231 charset comes back under the key `NAME*`."""
     pieces: dict[bytes, dict[int, bytes]] = {}
     found = {}
     for name, position, extended, quoted, bare in _PARAMETER.findall(value):

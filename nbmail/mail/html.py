@@ -1,11 +1,11 @@
-"""HTML to the text that a person would see."""
+"""Turn HTML into the text that a person would see."""
 
 import re
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from nbmail.mail.html_limits import RENAMED, within_limits, without_copying
+from nbmail.mail.html_limits import RENAMED, within_limits, without_repeated_tags
 
 _BLOCK = re.compile(
     r"<(?=/?(?:p|div|br|tr|td|th|li|h[1-6]|table|blockquote|pre|hr|center|option|d[td])\b)", re.I | re.A
@@ -22,17 +22,21 @@ _BACKGROUND = re.compile(r"(?i)background(?:-color|-image)?\s*+:\s*+([#\w]++)")
 _STYLE_RULE = re.compile(r"(?:\A|(?<=\}))([^{}]*+)\{([^{}]*+)\}")
 _MEDIA_BLOCK = re.compile(r"@[^{}@]*+\{(?:[^{}]*+\{[^{}]*+\})*+[^{}]*+\}")
 _WHITE = ("white", "fff", "ffffff")
-_MOST_ANCESTORS = 30
+# Both keep the search around each styled node short, where a hostile page would make it quadratic.
+_MOST_ANCESTORS, _MOST_DESCENDANTS = 30, 50
 
 
 @dataclass(frozen=True, slots=True)
 class VisibleText:
+    """What a reader sees of a page, the names of its tags, and whether it hides any text."""
+
     text: str
     tags: list[str]
     hides_text: bool
 
 
 def read_visible_text(html: str) -> VisibleText:
+    """Extract the visible text from a page."""
     html = within_limits(html)
     # Only blocks part words: "V<b></b>iagra" reads as one.
     tree, hides_text = visible_tree(_BLOCK.sub("\n<", html))
@@ -40,8 +44,8 @@ def read_visible_text(html: str) -> VisibleText:
 
 
 def visible_tree(html: str) -> tuple[LexborHTMLParser, bool]:
-    """(the tree without what a reader cannot see, whether that included text)"""
-    tree = LexborHTMLParser(without_copying(html))
+    """Parse a page and remove what a reader cannot see. Also return whether that included text."""
+    tree = LexborHTMLParser(without_repeated_tags(html))
     hides_text = False
     for node in reversed(_hidden_nodes(tree)):
         hides_text = hides_text or bool(node.text().strip())
@@ -61,7 +65,7 @@ def _hidden_nodes(tree: LexborHTMLParser) -> list[LexborNode]:
 
 
 def _hiding_selectors(tree: LexborHTMLParser) -> set[str]:
-    """The `.class` and `#id` names that the style sheets hide on every screen."""
+    """Return the `.class` and `#id` names that the style sheets hide on every screen."""
     sheets = _MEDIA_BLOCK.sub("", "".join(sheet.text() for sheet in tree.tags("style")))
     return {
         name.strip()
@@ -94,14 +98,17 @@ def _is_hidden(node: LexborNode, hiding: set[str], backgrounds: dict[int, str]) 
 
 
 def _restyled_inside(node: LexborNode, name: str) -> bool:
+    """Tell whether an element inside `node` sets this property again. One too large to search is taken to."""
     for count, child in enumerate(node.traverse()):
-        if count and (count > 50 or any(name in f"{key}{value}" for key, value in child.attributes.items())):
+        if count and (
+            count > _MOST_DESCENDANTS or any(name in f"{key}{value}" for key, value in child.attributes.items())
+        ):
             return True
     return False
 
 
 def _background(start: LexborNode, known: dict[int, str]) -> str:
-    """`known` holds each node's own background, since many nodes share their ancestors."""
+    """Return the colour behind a node. `known` caches each node's own, since many nodes share their ancestors."""
     node: LexborNode | None = start
     for _ in range(_MOST_ANCESTORS):
         if node is None or not node.is_element_node:

@@ -5,10 +5,12 @@ import re
 MOST_TAGS = 20_000
 """Building a tree is quadratic in its depth, which only the number of tags bounds."""
 MOST_ATTRIBUTES, MOST_ATTRIBUTES_OF_A_TAG = 50_000, 1000
+"""The parser compares each attribute with those before it."""
 RENAMED = "x-"
+"""The prefix that `without_repeated_tags` gives to a tag's name."""
 
-_TOO_SHORT_TO_CHECK = 100_000
-_MOST_COPYING = 5_000_000
+_TOO_SHORT_TO_CHECK = 100_000  # an attribute takes two characters, so such a page is within MOST_ATTRIBUTES
+_MOST_REPEATED = 5_000_000  # characters; a page's length times its tags bounds what the parser can repeat
 _ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""", re.ASCII)
 _START_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+((?:{_ATTRIBUTE.pattern})*+)", re.ASCII)
 _FORMATTING = r"(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])"
@@ -17,7 +19,7 @@ _ROOT_START = re.compile(r"<(?=(?:html|body)[\s/>])", re.I | re.A)
 
 
 def within_limits(html: str) -> str:
-    """The page up to the first tag that is past a limit."""
+    """Cut a page at the first tag that is past a limit."""
     if html.count("<") > MOST_TAGS:
         html = html[: -len(html.split("<", MOST_TAGS)[-1]) - 1]
     if len(html) > _TOO_SHORT_TO_CHECK:
@@ -29,12 +31,12 @@ def within_limits(html: str) -> str:
     return html
 
 
-def without_copying(html: str) -> str:
-    """A parser copies unclosed formatting tags into each later block, and a repeated body's attributes to the first.
+def without_repeated_tags(html: str) -> str:
+    """Rename the tags of a large page that the parser would repeat, so that they become plain elements.
 
-    In a large page those tags get the prefix RENAMED, which makes them plain elements.
+    It repeats unclosed formatting tags in each later block, and a second body's attributes on the first.
     """
-    if len(html) * html.count("<") <= _MOST_COPYING:
+    if len(html) * html.count("<") <= _MOST_REPEATED:
         return html
     html = _FORMATTING_END.sub(f"</{RENAMED}", _FORMATTING_START.sub(f"<{RENAMED}", html))
     *first, rest = _ROOT_START.split(html, 4)

@@ -1,4 +1,4 @@
-"""A message's identity: a digest of what its sender and its route wrote, whatever holds it."""
+"""Work out a message's id: a digest of what its sender and its route wrote, the same in every format."""
 
 import functools
 import hashlib
@@ -7,8 +7,8 @@ import re
 from nbmail.mail.headers import Headers
 
 SCHEME = 1
-"""A change needs a new index version, and a label format whose migration makes the ids again from the copies."""
-ID_BYTES = 16
+"""The version of the ids. A change needs a new index version, and a migration that makes the labels' ids again."""
+ID_BYTES = 16  # 128 bits: no two messages collide by chance
 
 _ADDED_BY_CLIENTS = re.compile(
     rb"""(?x)
@@ -24,10 +24,12 @@ _QUOTED_FROM = re.compile(rb"\n>++From ")
 
 @functools.lru_cache(maxsize=4096)
 def is_added_by_client(name: bytes) -> bool:
+    """Tell whether a header is one that mail clients and filters add, and so no part of the id."""
     return _ADDED_BY_CLIENTS.fullmatch(name) is not None
 
 
 def unix_line_ends(raw: bytes) -> bytes:
+    """Convert a message's line ends to LF."""
     if b"\r" not in raw:
         return raw
     if raw.find(b"\n", 0, -1) < 0:  # an mbox adds a last one
@@ -38,13 +40,14 @@ def unix_line_ends(raw: bytes) -> bytes:
 
 
 def body_digest(body: bytes) -> bytes:
-    """`body` has Unix line ends."""
+    """Digest a body that has Unix line ends, ignoring an mbox's quoting and final blank lines."""
     if b">From " in body:
         body = _QUOTED_FROM.sub(b"\nFrom ", b"\n" + body)[1:]
     return hashlib.sha256(body.rstrip(b"\r\n")).digest()
 
 
 def message_id(own_headers: Headers, digest: bytes) -> bytes:
+    """Make the id from the headers that no client added, and the body's digest."""
     # Clients refold headers, so white space is no part of the identity.
     head = b"\0".join(map(b":".join, own_headers)).translate(None, b" \t\r\n")
     return hashlib.sha256(b"%d\0%s\0%s" % (SCHEME, digest, head)).digest()[:ID_BYTES]

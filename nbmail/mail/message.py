@@ -1,4 +1,4 @@
-"""A decoded message: what the list, the reader and the tokenizer share."""
+"""Decode a message into what the list, the reader and the tokenizer share."""
 
 import re
 from collections import defaultdict
@@ -14,17 +14,20 @@ from nbmail.mail.problems import Fault, Problem
 from nbmail.mail.text import decode_header, decode_text
 
 MOST_BYTES = 256 << 20
+"""A larger message is not held in memory. Mail servers accept far less."""
 MOST_TEXT_BYTES = 2 << 20
+"""Bounds the time that one message takes to decode and tokenize. Longer texts are logs or data."""
 MOST_HEADER_BYTES = 4000
+"""Bounds what is decoded of one header, well above any subject that a person writes."""
 
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 
 
 class Message:
-    """Any bytes make a message; `problem` says what is wrong with them."""
+    """A decoded message. Any bytes make one, and `problem` says what is wrong with them."""
 
     def __init__(self, raw: bytes, body_digest: bytes | None = None) -> None:
-        """`body_digest` is given for a `skeleton`, whose body is no longer whole."""
+        """Parse `raw`. For a `skeleton`, whose body is no longer whole, give the original's `body_digest`."""
         raw = identity.unix_line_ends(raw)
         raw = raw[header_start(raw) :]
         headers, body_start, has_stray_lines = read_headers(raw, 0, len(raw))
@@ -47,10 +50,12 @@ class Message:
         self.sender_name, self.sender = parse_sender(unfolded(self._first.get(b"from", b"")), self.charset)
 
     def header(self, name: bytes) -> str:
+        """Return the first header of this lower-case name as text, or an empty text."""
         return decode_header(unfolded(self._first.get(name, b""))[:MOST_HEADER_BYTES], self.charset)
 
     @property
     def date(self) -> int | None:
+        """The time of sending in seconds since 1970, or else that of the last delivery hop."""
         if (date := parse_date(self._first.get(b"date", b""))) is not None:
             return date
         stamps = (parse_date(value.rpartition(b";")[2]) for name, value in self.headers if name == b"received")
@@ -63,14 +68,14 @@ class Message:
 
     @property
     def has_attachment(self) -> bool:
-        """Pictures that the text itself shows do not count."""
+        """Whether a file is attached. Pictures that the text itself shows do not count."""
         return any(
             part.filename and not part.is_text and not (part.content_id and part.media_type.startswith(b"image/"))
             for part in self.parts
         )
 
     def shown_parts(self, prefer: bytes = b"text/html") -> list[Part]:
-        """The text parts, with one rendering of each set of alternatives."""
+        """Return the text parts, with one rendering of each set of alternatives."""
         texts = [part for part in self.parts if part.is_text]
         if len(texts) < 2:
             return texts
@@ -81,7 +86,7 @@ class Message:
         return [part for part in texts if part.media_type == prefer or not preferred[part.alternative]]
 
     def decoded(self, parts: list[Part], most: int = MOST_TEXT_BYTES) -> list[tuple[Part, str]]:
-        """The parts as text, up to `most` bytes of them in all."""
+        """Decode the parts to text, up to `most` bytes of them in all."""
         texts = []
         for part in parts:
             if most > 0:
@@ -91,7 +96,7 @@ class Message:
 
     @cached_property
     def content(self) -> tuple[str, VisibleText]:
-        """(the source of the shown parts, what a reader of them sees)"""
+        """The source text of the shown parts, and what a reader sees of them."""
         texts = self.decoded(self.shown_parts())
         pages = [_page(part, text) for part, text in texts]
         seen = VisibleText(
@@ -102,18 +107,19 @@ class Message:
         return "\n".join(text for _, text in texts), seen
 
     def plain_text(self, most: int = MOST_BYTES) -> str:
-        """The body for reading as text: the sender's own plain version where there is one."""
+        """Return the body as plain text, using the sender's own plain version where there is one."""
         return "\n".join(
             _BLANK_LINES.sub("\n\n", read_visible_text(text).text).strip() if part.media_type == b"text/html" else text
             for part, text in self.decoded(self.shown_parts(b"text/plain"), most)
         )
 
     def give_up_on_body(self) -> None:
+        """Mark the body as unreadable, and treat it as empty from now on."""
         self.problem = Problem(Fault.UNREADABLE_BODY)
         self.content = "", VisibleText("", [], False)
 
     def skeleton(self) -> bytes:
-        """The message without its attachments' payloads. It tokenizes as the whole message does."""
+        """Return the message without its attachments' payloads. It tokenizes as the whole message does."""
         kept, position = [], 0
         for part in self.parts:
             if not part.is_text:

@@ -8,8 +8,8 @@ from nbmail.mail.headers import first_values, parameters, read_headers
 from nbmail.mail.problems import Fault, Problem
 from nbmail.mail.text import decode_base64, decode_header
 
-MOST_DEPTH = 100
-MOST_PARTS = 10_000
+MOST_DEPTH = 100  # the walk recurses, and must stay within Python's limit
+MOST_PARTS = 10_000  # far more than a list's digest has; it bounds the time for one message
 
 _MEDIA_TYPE = re.compile(rb"[\w.+-]{1,80}/[\w.+-]{1,120}")
 _DELIMITER_BEFORE_HEADERS = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\ncontent-", re.I)
@@ -17,7 +17,7 @@ _DELIMITER_BEFORE_HEADERS = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\ncontent-",
 
 @dataclass(slots=True)
 class Part:
-    """A leaf of the tree; its payload is `raw[start:end]`."""
+    """A part of a message that holds no other parts. Its encoded payload is `raw[start:end]`."""
 
     media_type: bytes
     charset: bytes
@@ -25,13 +25,14 @@ class Part:
     filename: str
     content_id: bytes
     is_text: bool
-    """Shown as the message's text, as opposed to attached to it."""
+    """Whether it is shown as the message's text, as opposed to attached to it."""
     alternative: int
     """Parts with the same number other than 0 are renderings of the same content."""
     start: int
     end: int
 
     def payload(self, raw: bytes, most: int | None = None) -> bytes:
+        """Undo the transfer encoding of the payload, or of its first `most` bytes."""
         data = raw[self.start : self.end if most is None else min(self.end, self.start + most)]
         if self.encoding == b"base64":
             return decode_base64(data)
@@ -40,6 +41,8 @@ class Part:
 
 @dataclass(slots=True)
 class Tree:
+    """Collects a message's parts, the types of their containers, and any problem with them."""
+
     raw: bytes
     parts: list[Part] = field(default_factory=list)
     containers: list[bytes] = field(default_factory=list)
@@ -47,6 +50,7 @@ class Tree:
     is_past_limits: bool = False
 
     def walk(self, headers: dict[bytes, bytes], start: int, end: int, depth: int = 0, alternative: int = 0) -> None:
+        """Add the part that has these headers and the body `raw[start:end]`, and all parts inside it."""
         content_type = headers.get(b"content-type", b"")
         declared = _MEDIA_TYPE.search(content_type.partition(b";")[0])
         media_type = declared[0].lower() if declared else b"text/plain"
@@ -84,6 +88,7 @@ class Tree:
             self.walk(child, body_start, child_end, depth + 1, alternative)
 
     def _sections(self, boundary: bytes, start: int, end: int) -> list[tuple[int, int]]:
+        """Split a multipart body at its boundary, or at the one that it really uses if that is wrong."""
         if boundary and (sections := self._split(boundary, start, end)):
             return sections
         seen = _DELIMITER_BEFORE_HEADERS.search(self.raw, max(start - 1, 0), end)

@@ -1,4 +1,4 @@
-"""What can be wrong with a message. The index stores the code, and the sentence is made when it is shown."""
+"""Name what is wrong with a message. The index stores the code, and the sentence is made when it is shown."""
 
 import enum
 from typing import NamedTuple
@@ -7,6 +7,8 @@ from nbmail.wording import tr
 
 
 class Fault(enum.StrEnum):
+    """The code for one thing that can be wrong with a message."""
+
     NO_HEADERS = "no-headers"
     NO_BOUNDARY = "no-boundary"
     TOO_DEEP = "too-deep"
@@ -16,12 +18,15 @@ class Fault(enum.StrEnum):
 
 
 class Problem(NamedTuple):
+    """A message's fault, with the number that its sentence needs."""
+
     fault: Fault
     limit: int = 0
     """The limit that the message is past, if that is the fault: in levels, parts or MB."""
 
     @property
     def sentence(self) -> str:
+        """The problem in the user's words."""
         limit = self.limit
         return {
             Fault.NO_HEADERS: tr("It has no headers."),

@@ -1,4 +1,4 @@
-"""Mail's HTML, rewritten so that it is safe, quick to lay out and legible in any theme."""
+"""Rewrite mail's HTML so that it is safe, quick to lay out and legible in any theme."""
 
 import html
 import re
@@ -12,12 +12,14 @@ from nbmail.mail.html import visible_tree
 from nbmail.mail.html_limits import RENAMED, within_limits
 from nbmail.mail.text import printable, wrap_long
 
+# Qt lays a page out on the window's thread, so these four limits bound how long opening a message can take.
 MOST_CHARACTERS = 40_000
 MOST_ELEMENTS = 2000
-LINK_SCHEMES = {"http", "https", "mailto"}
-
 _MOST_DEPTH = 10
 _MOST_CELLS = 400
+
+LINK_SCHEMES = {"http", "https", "mailto"}
+
 _INLINE = {"a", "b", "strong", "i", "em", "u", "s", "code", "sub", "sup"}
 _BLOCKS = {"p", "blockquote", "pre", "ul", "ol", "li", "h2", "h3", "h4"}
 _HEADINGS = {"h1": "h2", "h2": "h3", "h3": "h4", "h5": "h4", "h6": "h4"}
@@ -35,7 +37,10 @@ _CLEANER = nh3.Cleaner(
 
 
 class SafePage:
-    """Colours and fonts are dropped. Only tables of data stay tables: Qt's layout of nested ones is exponential."""
+    """Builds one page to show from a message's text and HTML parts.
+
+    Colours and fonts are dropped. Only tables of data stay tables: Qt's layout of nested ones is exponential.
+    """
 
     def __init__(self, content_ids: Collection[str]) -> None:
         self._content_ids = content_ids
@@ -48,9 +53,11 @@ class SafePage:
         self.is_cut = False
 
     def html(self) -> str:
+        """Return the page, sanitised."""
         return _CLEANER.clean("".join(self._pieces))
 
     def add_text(self, text: str) -> None:
+        """Add plain text, keeping its lines and turning its addresses into links."""
         lines = text.strip("\n").split("\n", MOST_ELEMENTS)
         self.is_cut |= len(lines) > MOST_ELEMENTS
         shown = self._take("\n".join(lines[:MOST_ELEMENTS]))
@@ -66,6 +73,7 @@ class SafePage:
         self._pieces += (_keeping_lines(shown[position:]), "</div>")
 
     def add_html(self, source: str) -> None:
+        """Add the visible content of an HTML part."""
         limited = within_limits(source)
         self.is_cut |= len(limited) < len(source)
         body = visible_tree(limited)[0].body
@@ -87,7 +95,7 @@ class SafePage:
                 stack += ((child, depth + closing.startswith("<"), in_table) for child in reversed(children))
 
     def _open(self, node: LexborNode, depth: int, in_table: bool) -> str:
-        """Returns what closes it: a tag, a line break or nothing."""
+        """Write an element's start, and return what closes it: a tag, a line break or nothing."""
         tag = (node.tag or "").removeprefix(RENAMED)
         tag = _HEADINGS.get(tag, tag)
         if tag == "img":
@@ -144,6 +152,7 @@ class SafePage:
             self._pieces.append(markup)
 
     def _take(self, text: str) -> str:
+        """Return as much of the text as the page still has room for."""
         shown = printable(text[: max(self._characters, 0)])
         self.is_cut |= len(text) > self._characters
         self._characters -= len(shown.strip())
@@ -151,6 +160,7 @@ class SafePage:
 
 
 def _holds_data(table: LexborNode) -> bool:
+    """Tell a table of data from one for layout: it nests no table, and has several rows of a few short cells."""
     cells = rows = 0
     for count, node in enumerate(table.traverse()):
         if (count and node.tag == "table") or cells > _MOST_CELLS:

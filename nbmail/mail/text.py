@@ -1,4 +1,4 @@
-"""Bytes to text, for bodies and for headers."""
+"""Decode bodies and headers to text, and make text safe to show."""
 
 import binascii
 import re
@@ -12,19 +12,20 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 def decode_text(data: bytes, charset: bytes = b"") -> str:
+    """Decode bytes by their declared charset, or by a guess if that is missing or unknown."""
     # In mail, "us-ascii" only means that no charset was declared.
     label = "" if charset == b"us-ascii" else charset.decode("latin-1")
     return html_to_unicode(f"text/plain; charset={label}", data)[1]
 
 
 def decode_base64(data: bytes) -> bytes:
-    """All that damaged or truncated base64 still holds."""
+    """Decode base64, keeping all that damaged or truncated data still holds."""
     runs = data.translate(None, _NOT_BASE64).split(b"=")
     return b"".join(binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs if run)
 
 
 def decode_header(value: bytes, charset: bytes = b"") -> str:
-    """A header as one printable line. `charset` is the body's, which raw 8-bit headers share."""
+    """Decode a header to one printable line. `charset` is the body's, which raw 8-bit headers share."""
     runs: list[tuple[bytes, list[bytes]]] = []
     position = 0
     for word in _ENCODED_WORD.finditer(value):
@@ -45,10 +46,12 @@ def decode_header(value: bytes, charset: bytes = b"") -> str:
 
 
 def printable(text: str) -> str:
+    """Remove control characters and overrides of the text's direction."""
     return _UNPRINTABLE.sub("", text)
 
 
 def one_line(text: str) -> str:
+    """Make text printable, on one line with single spaces."""
     return printable(" ".join(text.split()))
 
 

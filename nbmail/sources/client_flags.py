@@ -1,4 +1,4 @@
-"""Read each client's way of noting a message's state."""
+"""Read the flags that each mail client stores for a message."""
 
 import re
 from collections.abc import Iterable
@@ -17,10 +17,12 @@ _NOT_JUNK_KEYWORDS = {b"nonjunk", b"notjunk", b"$notjunk"}
 
 
 def of_bits(bits: int, masks: dict[Flag, int]) -> Flag:
+    """Return the flags whose masks are set in `bits`."""
     return combined(flag for flag, mask in masks.items() if bits & mask)
 
 
 def of_keywords(keywords: Iterable[bytes]) -> Flag:
+    """Return the junk flag if IMAP keywords say junk, and none says the opposite."""
     names = {keyword.lower() for keyword in keywords}
     return Flag.JUNK if names & _JUNK_KEYWORDS and not names & _NOT_JUNK_KEYWORDS else Flag.NONE
 

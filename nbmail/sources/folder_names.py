@@ -1,4 +1,4 @@
-"""What a folder's name means, in the major languages."""
+"""Name mail folders, and tell their roles from their names in the major languages."""
 
 import base64
 import enum
@@ -8,6 +8,8 @@ import unicodedata
 
 
 class Role(enum.Enum):
+    """What a mail folder is for. Where a copy has several roles, the first here counts."""
+
     JUNK = enum.auto()
     TRASH = enum.auto()
     DRAFTS = enum.auto()
@@ -51,12 +53,13 @@ _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
 
 def role_of_name(name: str) -> Role | None:
+    """Return the role that one level of a folder's name has, if any."""
     return _ROLES.get(unicodedata.normalize("NFC", name).strip().casefold())
 
 
 @functools.lru_cache(maxsize=4096)
 def role_of(folder: str) -> Role | None:
-    """A folder has the role of its own name, but a whole folder can be in the trash."""
+    """Return a folder's role: that of its own name, or trash if it lies anywhere in the trash."""
     roles = [role_of_name(part) for part in folder.split("/")]
     return roles[-1] or (Role.TRASH if Role.TRASH in roles else None)
 
@@ -72,12 +75,12 @@ def without_suffix(name: str) -> str:
 
 
 def _shown_name(file_name: str) -> str:
-    """macOS decomposes accents, and elsewhere a name may be no text at all."""
+    """Make a file's name fit to show: macOS decomposes accents, and elsewhere a name may be no text at all."""
     return unicodedata.normalize("NFC", file_name.encode(errors="replace").decode())
 
 
 def from_imap_utf7(name: str) -> str:
-    """RFC 3501, section 5.1.3. A name that is not in that form is left alone."""
+    """Decode IMAP's modified UTF-7 (RFC 3501, section 5.1.3). A name that is not in that form is left alone."""
 
     def unshift(run: re.Match[str]) -> str:
         return base64.b64decode(run[1].replace(",", "/") + "==").decode("utf-16-be") if run[1] else "&"

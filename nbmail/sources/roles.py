@@ -1,4 +1,4 @@
-"""What an export already knows about a copy."""
+"""Tell from a copy's folders and flags what its source already says about it."""
 
 import functools
 
@@ -8,12 +8,14 @@ from nbmail.sources.folder_names import Role, role_of, role_of_name
 
 @functools.lru_cache(maxsize=4096)
 def role_of_copy(folders: tuple[str, ...], flags: Flag) -> Role | None:
+    """Return the foremost role among a copy's folders and flags."""
     roles = {(role_of_name if Flag.FOLDERS_ARE_LABELS in flags else role_of)(folder) for folder in folders}
     roles |= {role for flag, role in ((Flag.JUNK, Role.JUNK), (Flag.DRAFT, Role.DRAFTS)) if flag in flags}
     return next((role for role in Role if role in roles), None)
 
 
 def source_label(role: Role | None, flags: Flag) -> str | None:
+    """Return the label that the source suggests: spam for junk, and ham for sent or answered mail."""
     if role is Role.JUNK:
         return "spam"
     return "ham" if role is Role.SENT or Flag.ANSWERED in flags else None

@@ -1,4 +1,4 @@
-"""Gmail Takeout: labels act as folders, and one export may come in several parts."""
+"""Read a Gmail Takeout's labels as folders and flags, and find the parts of one download."""
 
 import csv
 import functools
@@ -10,6 +10,7 @@ from nbmail.mail.text import decode_header
 from nbmail.sources.folder_names import Role, role_of_name
 
 _LABELS = re.compile(rb"\nX-Gmail-Labels:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
+_LONGEST_LABELS = 20_000  # bytes; room for hundreds of labels, and within the csv module's limit for a field
 _PART = re.compile(r"(takeout-.+)-\d{3}(\.zip|\.tgz|\.tar\.gz)", re.I)
 
 
@@ -27,8 +28,9 @@ _GMAILS_OWN = re.compile(
 
 
 def labels(head: bytes) -> tuple[str, ...]:
+    """Return the labels in a header block, which begins with a line end."""
     found = _LABELS.search(head)
-    return _parse_labels(found[1][:20_000]) if found else ()
+    return _parse_labels(found[1][:_LONGEST_LABELS]) if found else ()
 
 
 @functools.lru_cache(maxsize=4096)
@@ -39,6 +41,7 @@ def _parse_labels(value: bytes) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=4096)
 def folders_and_flags(all_labels: tuple[str, ...], fallback: str) -> tuple[tuple[str, ...], Flag]:
+    """Turn labels into folders, the main one first, and flags. With no folder among them, use `fallback`."""
     names = {label.casefold() for label in all_labels}
     flags = (Flag.STARRED if names & _STARRED else Flag.NONE) | (Flag.NONE if names & _UNREAD else Flag.SEEN)
     folders = sorted((label for label in all_labels if label.casefold() not in _UNREAD | _OPENED), key=_prominence)
@@ -46,6 +49,7 @@ def folders_and_flags(all_labels: tuple[str, ...], fallback: str) -> tuple[tuple
 
 
 def _prominence(label: str) -> int:
+    """Rank a label as a main folder: those with a role, then the user's own, then Gmail's."""
     if role := role_of_name(label):
         return role.value
     if label.casefold() in _STARRED or _GMAILS_OWN.fullmatch(label):
@@ -54,7 +58,7 @@ def _prominence(label: str) -> int:
 
 
 def parts_of(path: Path) -> list[Path]:
-    """All parts of the download that this file belongs to, in order."""
+    """Return all parts of the download that this file belongs to, in order."""
     own = _PART.fullmatch(path.name)
     if not own or not path.is_file():
         return [path]

@@ -172,8 +172,8 @@ def test_mime_past_a_limit_says_so(raw, limit):
 
 WHOLE_MESSAGES = [
     multipart(
-        b"Content-Type: multipart/alternative; boundary=c\n\n--c\n\nplain\n"
-        b"--c\nContent-Type: text/html\n\n<p>rich\n--c--",
+        b"Content-Type: multipart/alternative; boundary=c\n\n--c\n\nplain\n--c\n"
+        b"Content-Type: text/html\n\n<p>rich\n--c--",
         b"Content-Type: text/plain; charset=gbk\nContent-Transfer-Encoding: base64\n\nzbzWvQ==",
         b"Content-Disposition: attachment; filename*0*=utf-8''caf%C3%A9; filename*1=.txt\n\nnotes",
     ),
