@@ -1,8 +1,12 @@
 #!/usr/bin/env python3
-"""Run nbmail from this checkout, or its tests, setting up .venv first if it needs it.
+"""Run nbmail from this checkout, or its checks, setting up an environment first if it needs it.
 
 python3 run.py [ARGUMENT...]        as `nbmail [ARGUMENT...]`
 python3 run.py --test [ARGUMENT...] as `pytest [ARGUMENT...]`
+python3 run.py --lint               lint, types and layers
+python3 run.py --check              both of these
+
+The environment is .venv, or the folder that NBMAIL_VENV names.
 """
 
 import hashlib
@@ -12,8 +16,15 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-ENVIRONMENT = ROOT / ".venv"
+ENVIRONMENT = ROOT / os.environ.get("NBMAIL_VENV", ".venv")
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+CHECKS = {
+    "Python lint": ["-m", "ruff", "check", "."],
+    "Formatting": ["-m", "ruff", "format", "--check", "."],
+    "Types": ["-m", "mypy"],
+    "Layers": ["-c", "from importlinter.cli import lint_imports_command; lint_imports_command()"],
+    "JavaScript lint": ["-m", "deno", "lint"],
+}
 
 
 def install(extra):
@@ -29,14 +40,33 @@ def install(extra):
     marker.write_text(wanted)
 
 
+def test(arguments):
+    install("test")
+    # pytest-qt imports Qt before any test could say what it lacks.
+    check = [PYTHON, "-m", "nbmail.gui.system_check"]
+    return subprocess.call(check) or subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
+
+
+def lint():
+    """Run every static check, and return the names of those that fail."""
+    install("lint")
+    failed, environment = [], os.environ | {"DENO_NO_UPDATE_CHECK": "1"}
+    for name, arguments in CHECKS.items():
+        print(f"== {name}", flush=True)
+        if subprocess.call([PYTHON, *arguments], cwd=ROOT, env=environment):
+            failed.append(name)
+    return failed
+
+
 def main(arguments):
     if sys.version_info < (3, 11):  # noqa: UP036  (this script is what an older Python meets first)
         sys.exit("nbmail needs Python 3.11 or later.")
     if arguments[:1] == ["--test"]:
-        install("test")
-        # pytest-qt imports Qt before any test could say what it lacks.
-        check = [PYTHON, "-m", "nbmail.gui.system_check"]
-        return subprocess.call(check) or subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        return test(arguments[1:])
+    if arguments in (["--lint"], ["--check"]):
+        if failed := lint():
+            sys.exit(f"Failed: {', '.join(failed)}.")
+        return test([]) if arguments == ["--check"] else 0
     install("")
     command = [PYTHON, "-m", "nbmail", *arguments]
     return subprocess.call(command) if os.name == "nt" else os.execv(PYTHON, command)

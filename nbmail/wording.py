@@ -5,9 +5,9 @@ translated, since other languages order and inflect them differently.
 """
 
 import gettext
-from pathlib import Path
+import os
 
-_TRANSLATIONS = gettext.translation("nbmail", Path(__file__).with_name("locale"), fallback=True)
+_TRANSLATIONS = gettext.translation("nbmail", os.path.join(os.path.dirname(__file__), "locale"), fallback=True)
 
 
 def tr(text: str, /, **values: object) -> str:
@@ -23,10 +23,6 @@ def tr_count(one: str, many: str, count: int, /, **values: object) -> str:
 def sentences(*parts: str) -> str:
     """Join whole sentences, leaving out the empty ones."""
     return " ".join(filter(None, parts))
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def percent(probability: float) -> str:

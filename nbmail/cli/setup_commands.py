@@ -6,6 +6,7 @@ import click
 
 from nbmail.cli.terminal import PATH, progress, say
 from nbmail.engine.models import MODELS
+from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.verdicts import Thresholds
 from nbmail.integrations import setup
 from nbmail.library import settings
@@ -45,9 +46,8 @@ def settings_command(model: str | None, ham_below: float | None, spam_above: flo
 
 def _answer_line(script: str, answer: bool) -> str:
     """Word the line for the user's answer about a script."""
-    if script == "Latin":
-        return tr("good mail in the Latin alphabet: yes") if answer else tr("good mail in the Latin alphabet: no")
-    return tr("good mail in {script}: yes", script=script) if answer else tr("good mail in {script}: no", script=script)
+    name = SCRIPT_NAMES[script]
+    return tr("good mail in {script}: yes", script=name) if answer else tr("good mail in {script}: no", script=name)
 
 
 @click.command()

@@ -4,6 +4,7 @@ import click
 
 from nbmail.cli.mail_commands import print_copies
 from nbmail.cli.terminal import progress, row_options, say, say_json, tell
+from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.tokens.kinds import NAMED_SCRIPTS
 from nbmail.library import settings
 from nbmail.library.browse import rescoring, triage, views
@@ -96,16 +97,11 @@ def answer(script: str, reply: str) -> None:
 
 def _answered(script: str, answer: bool | None) -> str:
     """Repeat the user's answer about a script."""
-    if script == "Latin":
-        return {
-            True: tr("Good mail in the Latin alphabet: yes."),
-            False: tr("Good mail in the Latin alphabet: no."),
-            None: tr("Good mail in the Latin alphabet: not answered."),
-        }[answer]
+    name = SCRIPT_NAMES[script]
     return {
-        True: tr("Good mail in {script}: yes.", script=script),
-        False: tr("Good mail in {script}: no.", script=script),
-        None: tr("Good mail in {script}: not answered.", script=script),
+        True: tr("Good mail in {script}: yes.", script=name),
+        False: tr("Good mail in {script}: no.", script=name),
+        None: tr("Good mail in {script}: not answered.", script=name),
     }[answer]
 
 

@@ -9,10 +9,13 @@ from nbmail.engine.arrays import HAM, SPAM, Ints
 from nbmail.engine.calibration import LEAST_LABELS, Calibration
 from nbmail.engine.caution import Answers
 from nbmail.engine.scoring import Scorer, Scores
-from nbmail.engine.tokens.kinds import DELIVERED, NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS, in_script
+from nbmail.engine.script_names import SCRIPT_NAMES
+from nbmail.engine.tokens.kinds import DELIVERED, NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS
 from nbmail.engine.verdicts import Reason, Thresholds
+from nbmail.wording import tr, tr_count
 
 WANTED_PER_CLASS = 10
+"""One batch of Review for each class. With fewer, caution holds back nearly everything."""
 _GIVEN_UP_ON_SPAM = 100
 """Someone who has marked this much good mail and found little spam may have no more to mark."""
 LEAST_PILE = 5
@@ -26,7 +29,7 @@ class ScriptQuestion(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"Do you get good mail {in_script(self.script)}?"
+        return tr("Do you get good mail in {script}?", script=SCRIPT_NAMES[self.script])
 
 
 def script_question(scorer: Scorer, scores: Scores, labels: Ints, thresholds: Thresholds) -> ScriptQuestion | None:
@@ -51,24 +54,35 @@ def next_labels(calibration: Calibration, answers: Answers) -> str:
     ham, spam = calibration.labels
     if ham >= _GIVEN_UP_ON_SPAM and spam < WANTED_PER_CLASS:
         return ""
-    wanted = [
-        _more(WANTED_PER_CLASS - count, name)
-        for count, name in ((ham, "good message"), (spam, "spam message"))
-        if count < WANTED_PER_CLASS
-    ]
-    if wanted:
-        sentence = f"Mark {' and '.join(wanted)}."
-        return sentence if ham or spam else sentence.replace(" more", "")
+    if min(ham, spam) < WANTED_PER_CLASS:
+        return _first_labels(WANTED_PER_CLASS - ham, WANTED_PER_CLASS - spam)
     if calibration.support[HAM].sum() < WANTED_PER_CLASS:
-        return "Mark good messages from more senders: so far they come from only a few."
+        return tr("Mark good messages from more senders: so far they come from only a few.")
     received = calibration.support_by(DELIVERED)[:, DELIVERED]
     if received[HAM] < WANTED_PER_CLASS <= received[SPAM]:
-        return f"Mark {_more(math.ceil(WANTED_PER_CLASS - received[HAM]), 'good message')} that you received."
+        lacking = math.ceil(WANTED_PER_CLASS - received[HAM])
+        return tr_count(
+            "Mark {count} more good message that you received.",
+            "Mark {count} more good messages that you received.",
+            lacking,
+        )
     for script, good in zip(SCRIPTS, calibration.support_by(SCRIPT_MASK)[HAM], strict=False):
         if answers.get(script) and good < LEAST_LABELS:
-            return f"Mark {_more(math.ceil(LEAST_LABELS - good), 'good message')} {in_script(script)}."
+            return tr_count(
+                "Mark {count} more good message in {script}.",
+                "Mark {count} more good messages in {script}.",
+                math.ceil(LEAST_LABELS - good),
+                script=SCRIPT_NAMES[script],
+            )
     return ""
 
 
-def _more(count: int, name: str) -> str:
-    return f"{count} more {name}{'' if count == 1 else 's'}"
+def _first_labels(good: int, spam: int) -> str:
+    """Ask for this many more labels of each class. A count of 0 or less is not lacking."""
+    if good == spam == WANTED_PER_CLASS:
+        return tr("Mark {count} good messages and {count} spam messages.", count=WANTED_PER_CLASS)
+    if spam <= 0:
+        return tr_count("Mark {count} more good message.", "Mark {count} more good messages.", good)
+    if good <= 0:
+        return tr_count("Mark {count} more spam message.", "Mark {count} more spam messages.", spam)
+    return tr("Mark more messages: {good} good and {spam} spam.", good=good, spam=spam)

@@ -16,7 +16,7 @@ NAMES = ("ham", "spam", "unsure")
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
-    """Each `range(start, start + length)`, one after another."""
+    """Join each `range(start, start + length)` into one array."""
     lengths = lengths.astype(np.int64)
     ends = np.cumsum(lengths)
     found: Ints = np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
@@ -24,7 +24,7 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
 
 
 def run_starts(ordered: NDArray[Any]) -> Bools:
-    """Where each run of equal values begins."""
+    """Find where each run of equal values begins."""
     starts = np.ones(len(ordered), np.bool_)
     starts[1:] = ordered[1:] != ordered[:-1]
     return starts

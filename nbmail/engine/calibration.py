@@ -15,7 +15,9 @@ from nbmail.engine.tokens.kinds import DELIVERED, KINDS, SCRIPT_MASK
 SAMPLE_PER_CLASS = 1500
 """A dozen coefficients gain nothing from more."""
 REFIT_GROWTH = 1.1
+"""The filter and the online evaluation refit when a class has changed by this factor. Less barely moves the fit."""
 CROWD_SHARE = 0.1
+"""A sender with more than this share of a class's labels would teach the fit that sender, not the class."""
 LEAST_LABELS = 3
 """Fewer of a class tell nothing about it."""
 HEADERS_ALONE = 2.2
@@ -28,6 +30,7 @@ SHARPENING = 3.0
 """It brings the slope of true on stated log-odds near 1, in `python -m benchmarks --only calibration`."""
 _ORIGIN = SCRIPT_MASK | DELIVERED
 _OFFSET_PENALTY = 0.5
+"""It keeps a script's offset near 0 until several labels call for one."""
 
 
 class Census(NamedTuple):
@@ -38,7 +41,7 @@ class Census(NamedTuple):
     senders: Ids
 
     def sample(self) -> Ints:
-        """The rows that calibration looks at."""
+        """Choose the rows that calibration looks at."""
         return np.sort(
             np.concatenate([np.flatnonzero(self.labels == label)[:SAMPLE_PER_CLASS] for label in (HAM, SPAM)])
         )
@@ -76,13 +79,13 @@ class Calibration:
         return np.stack([np.bincount(alike, row, KINDS)[alike] for row in self.support])
 
     def is_outgrown(self, labels: Ints) -> bool:
-        """Whether a class has grown or shrunk by a tenth since the fit."""
+        """Tell whether a class has grown or shrunk by a tenth since the fit."""
         fitted = np.array(self.labels)
         return bool((np.maximum(labels, fitted) > REFIT_GROWTH * np.minimum(labels, fitted)).any())
 
 
 def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) -> Calibration:
-    """`sample` holds the rows of `census.sample()`."""
+    """Fit the lines from features to log-odds. `sample` holds the rows of `census.sample()`."""
     model, rows = extractor.model, census.sample()
     totals = np.bincount(census.labels, minlength=2)
     groups = _sender_groups(census)
@@ -150,7 +153,7 @@ def _sharpness(log_odds: Floats, labels: Ints) -> float:
 
 
 def _sender_groups(census: Census) -> Ints:
-    """One number for each sender and label. A message with no sender stands alone."""
+    """Number the groups of one sender and one label. A message with no sender stands alone."""
     senders = census.senders.astype(np.int64)
     keys = np.where(senders > 0, 2 * senders + census.labels, -1 - np.arange(len(senders)))
     return np.unique(keys, return_inverse=True)[1]

@@ -102,7 +102,7 @@ class Caution:
         )
 
     def _doubt(self, part: _Part, columns: tuple[int, ...], documents: Documents, features: Features) -> Floats:
-        """How strange one part of each message is to the good labels, times how unlike the spam it is."""
+        """Measure how strange one part of each message is to the good labels, times how unlike the spam it is."""
         tokens = documents.sizes[:, columns].sum(axis=1, dtype=np.int64)
         in_ham, in_spam = features.known[:, :, columns].sum(axis=2, dtype=np.int64).T
         strange = np.maximum(self._familiar * tokens - in_ham, 0) / (tokens + SHORT_PART)

@@ -19,12 +19,12 @@ class Totals:
 
 
 def totals_of_each(documents: Documents) -> Ints:
-    """[3, document]: what each adds to its class's totals."""
+    """Count what each document adds to its class's three totals."""
     return np.stack([np.ones(len(documents), np.int64), documents.kinds & DELIVERED > 0, documents.lengths])
 
 
 class Counts:
-    """All of a model's tokens, or any part of them together with the totals of the whole."""
+    """The counts of all of a model's tokens, or of some of them together with the totals of the whole."""
 
     def __init__(self, ids: Ids | None = None, table: Ints | None = None, totals: Totals | None = None) -> None:
         self.ids: Ids = np.zeros(0, np.uint32) if ids is None else ids
@@ -61,7 +61,7 @@ class Counts:
             self._lookup = None
 
     def learn(self, documents: Documents, labels: Ints, sign: int = 1) -> None:
-        """With a sign of -1, this takes back exactly what it learnt."""
+        """Add documents to the counts. With a sign of -1, it takes back exactly what it learnt."""
         self.reserve(documents.ids)
         token_labels = np.repeat(labels, documents.lengths)
         for label in (0, 1):
@@ -74,7 +74,7 @@ class Counts:
 
 
 class _Directory:
-    """Ids are hashes, so their top bits nearly tell their position. It is small enough for the processor's cache."""
+    """Finds tokens by the top bits of their ids, which as hashes nearly tell their position. It fits the cache."""
 
     def __init__(self, ids: Ids) -> None:
         bits = min(len(ids).bit_length() + 1, 24)

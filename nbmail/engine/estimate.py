@@ -31,9 +31,11 @@ LOST_OF_CLEAN, LOST_OF_SPAM = 0.004, 0.0025
 MOST_LEFT_OF_CLEAN = 0.08
 """Where nearly all the mail is spam, a small share of it could still swamp the good mail."""
 ALWAYS_ALLOWED = 3
+"""In a small mailbox every share is below one message, which no sample could show."""
 SKIPS_ALLOWED = 2
 """So many random draws may go unanswered. With more, those that were answered are no fair sample."""
 LEAST_DRAWS = 15
+"""Random draws are the only check on the model's own confidence, and this many find a gross error."""
 
 
 class Range(NamedTuple):
@@ -117,7 +119,7 @@ def _surprises(has_label: Bools, has_opposite_verdict: Bools, is_in_pile: Bools)
 
 
 def _spam_left(kept: Scores, shift: float, hidden: float) -> Range:
-    """Mail that caution holds back, or that has no score, may be all spam or all good."""
+    """Estimate the spam in the clean mail. Mail that is held back, or has no score, may be all spam or all good."""
     is_unscored = np.isnan(kept.leanings)
     most = _total(_TOO_SURE * kept.leanings[~is_unscored] + shift) + np.count_nonzero(is_unscored)
     is_trusted = kept.leanings - kept.log_odds < 1
@@ -142,6 +144,6 @@ def _with_chance(least: float, most: float, size: int) -> Range:
 
 
 def _closeness(count: int, allowed: float, start: int) -> float:
-    """How far a count has come down from `start` to what is allowed. Labels shrink it by factors, not by steps."""
+    """Measure how far a count has come from `start` to what is allowed. Labels shrink it by factors, not steps."""
     allowed = max(allowed, ALWAYS_ALLOWED)
     return 1.0 if count <= allowed else 1 - math.log(count / allowed) / math.log(start / allowed)

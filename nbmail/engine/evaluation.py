@@ -16,6 +16,7 @@ from nbmail.engine.verdicts import Thresholds
 
 FOLDS = 5
 LEAST_PER_CLASS = 10
+"""Two of each class in every fold."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Outcome:
 
     @property
     def ranking_error(self) -> float:
-        """1-ROCA%: the share of (spam, ham) pairs in the wrong order. A tie counts half."""
+        """Compute 1-ROCA%: the share of (spam, ham) pairs in the wrong order. A tie counts half."""
         ham, spam = np.sort(self.scores[self.labels == HAM]), self.scores[self.labels == SPAM]
         if not len(ham) or not len(spam):
             return float("nan")
@@ -58,7 +59,7 @@ class Outcome:
 
 
 def cross_validate(model: Model, documents: Documents, labels: Ints, step: Callable[[], None] = lambda: None) -> Scores:
-    """Stratified: each class is dealt out over the folds in the given order. `step` is called per fold."""
+    """Score each message by a model of the other folds, which keep the classes' shares. `step` hears each fold."""
     folds = np.empty(len(labels), np.int64)
     for label in (HAM, SPAM):
         folds[labels == label] = np.arange(np.count_nonzero(labels == label)) % FOLDS
@@ -75,7 +76,7 @@ def cross_validate(model: Model, documents: Documents, labels: Ints, step: Calla
 def online(
     model: Model, documents: Documents, labels: Ints, identities: Ints, step: Callable[[], None] = lambda: None
 ) -> Scores:
-    """From an empty model, score each message and then learn it.
+    """Score each message and then learn it, starting from an empty model.
 
     `identities` number the messages in order of their ids. As in the app, a message has one label, the latest.
     """

@@ -9,15 +9,17 @@ import numpy as np
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, UNSURE
 from nbmail.engine.features import Features
 from nbmail.engine.scoring import Scorer, Scores
+from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.textbook import STOP_WORDS
 from nbmail.engine.tokens.documents import Documents, Tokenized
 from nbmail.engine.tokens.hashing import Token, token_names
-from nbmail.engine.tokens.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS, in_script
+from nbmail.engine.tokens.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS
 from nbmail.engine.tokens.words import UNSPACED
 from nbmail.engine.verdicts import Reason, Thresholds
+from nbmail.wording import tr
 
 _SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
-WORDS, ORIGIN, FORM = "Words", "Sender and links", "Layout"
+WORDS, ORIGIN, FORM = "words", "origin", "form"
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class Explanation:
         return [clue for clue in self.clues if (clue.share > 0) == towards_spam][:most]
 
     def plainest(self, towards_spam: bool, most: int) -> list[Clue]:
-        """The strongest that mean something to a reader: mostly words, and no shapes, signs or stop words."""
+        """Pick the strongest clues that mean something to a reader: mostly words, and no shapes or stop words."""
         faintest = max((abs(clue.share) for clue in self.clues if clue.is_wording), default=0) / 10
         clues = [clue for clue in self.strongest(towards_spam, len(self.clues)) if abs(clue.share) >= faintest]
         words = _distinct([clue for clue in clues if clue.area == WORDS and _says_something(clue.text)], most)
@@ -80,7 +82,7 @@ class Explanation:
 
 
 def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Thresholds) -> Explanation:
-    """`label` is the one that the scorer's counts include for this message."""
+    """Split a message's score into its clues. `label` is the one that the scorer's counts include for it."""
     model, extractor, calibration = scorer.model, scorer.extractor, scorer.calibration
     document, labels = model.documents([message]), np.array([label])
     scores = scorer.score(document, labels)
@@ -107,7 +109,7 @@ def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Threshol
 
     held_back = ""
     if verdict == UNSURE and scorer.caution.has_too_few_labels:
-        held_back = "There are too few labels for a verdict."
+        held_back = tr("There are too few labels for a verdict.")
     elif reason == Reason.HELD_BACK:
         held_back = _why_held_back(scorer, scores, document, features)
     caution = float(scores.leanings[0] - scores.log_odds[0])
@@ -120,13 +122,15 @@ def _why_held_back(scorer: Scorer, scores: Scores, document: Documents, features
     doubts, kind = scorer.caution.doubts(scores.leanings, document, features), int(document.kinds[0])
     strongest = max(doubts, key=lambda doubt: doubt[0])
     if strongest is doubts.unmet_list:
-        return "It looks like spam, but you have marked no good message from this mailing list yet."
+        return tr("It looks like spam, but you have marked no good message from this mailing list yet.")
     if strongest is doubts.few_good_labels:
-        which = "good messages that you received" if kind & DELIVERED else "good messages"
-        return f"It looks like spam, but too few {which} are marked to be sure."
+        if kind & DELIVERED:
+            return tr("It looks like spam, but too few good messages that you received are marked to be sure.")
+        return tr("It looks like spam, but too few good messages are marked to be sure.")
     if scorer.calibration.support_by(SCRIPT_MASK)[HAM, kind] < 1:
-        return f"It looks like spam, but you have marked no good message {in_script(SCRIPTS[kind & SCRIPT_MASK])} yet."
-    return "It looks like spam, but you have marked little like it, good or bad."
+        script = SCRIPT_NAMES[SCRIPTS[kind & SCRIPT_MASK]]
+        return tr("It looks like spam, but you have marked no good message in {script} yet.", script=script)
+    return tr("It looks like spam, but you have marked little like it, good or bad.")
 
 
 def _by_strength(clues: Iterable[Clue]) -> list[Clue]:
@@ -134,7 +138,7 @@ def _by_strength(clues: Iterable[Clue]) -> list[Clue]:
 
 
 def _distinct(clues: list[Clue], most: int) -> list[Clue]:
-    """A word and a pair that holds it say the same. Enough are kept to choose `most` from."""
+    """Drop the clues that repeat another, as a pair repeats its word. Enough are kept to choose `most` from."""
     kept: list[Clue] = []
     for clue in clues[: 20 * most]:
         if not any(

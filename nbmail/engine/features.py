@@ -12,6 +12,7 @@ from nbmail.engine.tokens.documents import Documents, Number
 from nbmail.engine.tokens.hashing import is_delivery_token
 
 _STEP = 1 << 15
+"""Tokens at a time, so that the temporary arrays stay in the processor's cache."""
 _CLASSES = np.array([[HAM], [SPAM]])
 
 
@@ -27,7 +28,7 @@ class Features(NamedTuple):
 
 
 class FeatureExtractor:
-    """With `bulk`, the counts must not change afterwards: the whole vocabulary is weighed once."""
+    """Computes features from counts. With `bulk`, it weighs the whole vocabulary once, so they must not change."""
 
     def __init__(self, model: Model, counts: Counts, bulk: bool = False) -> None:
         self.model, self.counts, self._bulk = model, counts, bulk
@@ -36,7 +37,7 @@ class FeatureExtractor:
             counts.prepare_for_bulk()
 
     def features(self, documents: Documents, labels: Ints | None = None) -> Features:
-        """`labels` are those that the counts include; such a message is weighed as if it had none."""
+        """Compute each message's features. One whose label is in `labels`, and so in the counts, is weighed without."""
         if labels is None:
             labels = np.full(len(documents), UNLABELLED)
         if not self._bulk:
@@ -49,13 +50,16 @@ class FeatureExtractor:
         return features
 
     def left_out_features(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> Features:
-        """As if neither each message nor the others of its group had a label."""
+        """Compute features as if neither each message nor the others of its group had a label."""
         evidence, messages = self.evidence(documents, labels, groups)
         weights = self.model.weigh(evidence)
         return self._features(documents, weights, _tallies(_holders(evidence)), messages)
 
     def evidence(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> tuple[Evidence, Ints]:
-        """(evidence, [class, document] labels that remain). A group is numbered from 0 and has one label."""
+        """Get the tokens' counts without each message's group, and the labels that remain, as [class, document].
+
+        Groups are numbered from 0, and each has one label.
+        """
         lengths, own, is_class = documents.lengths, totals_of_each(documents), labels == _CLASSES
         repeats: Ints | int = 1
         if groups is not None:
@@ -77,7 +81,7 @@ class FeatureExtractor:
         )
 
     def _bulk_features(self, documents: Documents, labels: Ints) -> Features:
-        """Each distinct token is looked up once, and takes its weight for each label that is here."""
+        """Compute features by looking each distinct token up once, and taking its weight for each label here."""
         tokens, places = documents.lexicon
         positions = self.counts.positions(tokens)
         cases = sorted(set(labels.tolist())) or [UNLABELLED]
@@ -90,7 +94,7 @@ class FeatureExtractor:
         return self._features(documents, _gather(weights, places), _gather(tallies, places), messages)
 
     def _vocabulary_weights(self, left_out: int) -> Floats:
-        """Every token's weight for a message with this label. Its lowest bits are `_holders`, which saves a gather."""
+        """Weigh every token for a message with this label. The lowest bits hold `_holders`, to save a lookup."""
         if left_out not in self._weighed:
             ids, own = self.counts.ids, np.equal(_CLASSES, left_out).astype(np.int32)
             totals = np.maximum(self.counts.totals.table[:, :, None] - own, 0).astype(np.float32)
@@ -116,7 +120,7 @@ def _gather(values: NDArray[Number], places: Ints) -> NDArray[Number]:
 
 
 def _holders(evidence: Evidence) -> Ids:
-    """For each token, bit 0 is set if some ham holds it, and bit 1 if some spam does."""
+    """Get two bits for each token: bit 0 is set if some ham holds it, and bit 1 if some spam does."""
     holders: Ids = (evidence.counts[HAM] > 0) + (evidence.counts[SPAM] > 0) * np.uint32(2)
     return holders
 
@@ -128,7 +132,7 @@ def _tallies(holders: Ids) -> Ids:
 
 
 def _repeats(ids: Ids, groups: Ints) -> Ints:
-    """For each token, how often its group holds it."""
+    """Count, for each token, how often its group holds it."""
     keys = groups.astype(np.int64) << 32 | ids
     order = np.argsort(keys)
     runs = np.cumsum(run_starts(keys[order])) - 1

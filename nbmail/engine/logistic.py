@@ -9,6 +9,7 @@ from nbmail.engine.arrays import Floats, Ints, probability
 SLIP_RATE = 0.005
 """The share of labels taken to be mistakes. It bounds how far one of them can bend the fit."""
 _INTERCEPT_PENALTY = 0.1
+"""Just enough to keep the intercept finite when the labels can be separated perfectly."""
 
 
 class Line(NamedTuple):

@@ -55,11 +55,11 @@ class Model(ABC):
 
     @abstractmethod
     def weigh(self, evidence: Evidence) -> Floats:
-        """Above 0 for spam, below for ham, and 0 for a token that was never seen."""
+        """Weigh each token: above 0 for spam, below for ham, and 0 if it was never seen."""
 
     @abstractmethod
     def mixing(self, sums: Floats, sizes: Ints) -> Floats:
-        """[document, feature, column]: how much of each column's sum of weights a feature takes."""
+        """Say how much of each column's sum of weights a feature takes, as [document, feature, column]."""
 
 
 class ByField(Model):
@@ -95,7 +95,7 @@ class ByField(Model):
         return weights
 
     def mixing(self, sums: Floats, sizes: Ints) -> Floats:
-        """The features: each field, the opening passage, the whole body, the passage most like spam."""
+        """Make these features: each field, the opening passage, the whole body, the passage most like spam."""
         body, rows = slice(fields.BODY, None), np.arange(len(sums))
         scales = 1 / (sizes.astype(np.float32) + self.SHORT_FIELD)
         means = sums * scales
@@ -144,7 +144,7 @@ class _Textbook(Model):
 
     @abstractmethod
     def _log_terms(self, evidence: Evidence) -> Floats:
-        """What holding the token adds to each class's log-likelihood."""
+        """Compute what holding the token adds to each class's log-likelihood."""
 
 
 class SetOfWordsModel(_Textbook):

@@ -27,11 +27,13 @@ _SORTS = (
 _POOL = 300
 """How many of each sort are compared with each other. The work grows with its square."""
 _LABELS_COMPARED = 400
+"""It bounds the time of a batch. A triage seldom has more labels."""
 _BALANCING = 3.0
 """Close calls are sought on the side of the class with fewer labels, this many log-odds away for each factor of e."""
 _ENOUGH_GOOD_LABELS = 50
 """From here on, their fewness costs the scores next to nothing."""
 _DIMENSIONS = 4096
+"""Tokens are folded into this many buckets to compare messages: several times what one message holds."""
 
 ReadTokens = Callable[[Ints], tuple[Ints, Documents]]
 """From rows to (those of them that have tokens, their tokens)."""
@@ -68,7 +70,7 @@ def _worths(scores: Scores, labels: Ints, thresholds: Thresholds) -> Floats:
 
 
 def _pick(vectors: Floats, labelled: Floats, worths: Floats) -> Ints:
-    """Each pick is the message that best stands for those of its sort that no label stands for yet."""
+    """Pick, one at a time, the message that best stands for those of its sort that no label stands for yet."""
     likeness = np.maximum(vectors @ vectors.T, 0)
     covered = (vectors @ labelled.T).max(axis=1, initial=0)
     is_left = np.ones(len(vectors), np.bool_)

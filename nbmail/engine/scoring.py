@@ -77,7 +77,7 @@ class Scorer:
         return bool(self.extractor.counts.totals.table[MESSAGES].all())
 
     def score(self, documents: Documents, labels: Ints | None = None) -> Scores:
-        """`labels` are those that the counts include; such a message is scored as if it had none."""
+        """Score messages. One whose label is in `labels`, and so in the counts, is scored as if it had none."""
         if not self.can_score:
             return Scores.unknown(len(documents))
         features = self.extractor.features(documents, labels)

@@ -27,7 +27,7 @@ _RUN = rf"([{CJK}]+)|([^\W{CJK}]+)"
 
 
 def words(text: str, shortest: int = 4, stop_words: Collection[str] = STOP_WORDS) -> list[str]:
-    """Lower-case words of at least `shortest` letters. Chinese, Japanese and Korean give character pairs."""
+    """Split text into lower-case words of at least `shortest` letters. Chinese, Japanese and Korean give pairs."""
     found = []
     for characters, word in re.findall(_RUN, text.lower()):
         if characters:
@@ -38,7 +38,7 @@ def words(text: str, shortest: int = 4, stop_words: Collection[str] = STOP_WORDS
 
 
 def laplace(count: ArrayLike, total: ArrayLike, alpha: float, outcomes: ArrayLike) -> Floats:
-    """(count + α) / (total + α·S), and 0 where that is 0/0."""
+    """Compute (count + α) / (total + α·S), and 0 where that is 0/0."""
     whole = np.add(total, np.multiply(alpha, outcomes), dtype=np.float64)
     estimate: Floats = np.add(count, alpha, dtype=np.float64) / np.where(whole > 0, whole, np.inf)
     return estimate
@@ -46,7 +46,7 @@ def laplace(count: ArrayLike, total: ArrayLike, alpha: float, outcomes: ArrayLik
 
 class _NaiveBayes(ABC, Generic[Class]):
     def __init__(self, alpha: float = 1.0, outcomes: int | None = None, prior_alpha: float = 0.0) -> None:
-        """`alpha` and `outcomes` are the Laplace estimate's α and S; `prior_alpha` smooths the priors."""
+        """Set the Laplace estimate's α (`alpha`) and S (`outcomes`), and the priors' smoothing."""
         if alpha < 0 or prior_alpha < 0 or (outcomes is not None and outcomes < 1):
             raise ValueError("smoothing cannot be negative, and there is at least one outcome")
         self.alpha, self.outcomes, self.prior_alpha = alpha, outcomes, prior_alpha
@@ -54,7 +54,7 @@ class _NaiveBayes(ABC, Generic[Class]):
         self.vocabulary: dict[str, int] = {}
 
     def fit(self, documents: Iterable[Iterable[str]], classes: Iterable[Class]) -> Self:
-        """Each document is a list of words, such as `words` gives."""
+        """Learn from documents, each a list of words such as `words` gives."""
         tallies: dict[Class, Counter[str]] = {}
         sizes: Counter[Class] = Counter()
         for document, name in zip(documents, classes, strict=True):
@@ -71,7 +71,7 @@ class _NaiveBayes(ABC, Generic[Class]):
         return self
 
     def log_joint(self, document: Iterable[str]) -> dict[Class, float]:
-        """log P(class) + log P(document | class). Words outside the vocabulary are ignored."""
+        """Compute log P(class) + log P(document | class). Words outside the vocabulary are ignored."""
         if not self.classes:
             raise ValueError("call fit first")
         places = [self.vocabulary[word] for word in self._counted(document) if word in self.vocabulary]
@@ -97,11 +97,11 @@ class _NaiveBayes(ABC, Generic[Class]):
 
     @abstractmethod
     def _estimate(self, counts: Floats, class_sizes: Floats) -> Floats:
-        """[class, word] likelihoods."""
+        """Estimate the likelihoods, as [class, word]."""
 
     @abstractmethod
     def _factors(self, places: list[int]) -> Floats:
-        """[class, factor]: what is multiplied to give P(document | class)."""
+        """Get what is multiplied to give P(document | class), as [class, factor]."""
 
 
 class SetOfWords(_NaiveBayes[Class]):

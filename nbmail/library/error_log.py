@@ -1,4 +1,4 @@
-"""A bug is a traceback in the log, and one sentence to the user."""
+"""Log each bug with its traceback, and tell the user of it in one sentence."""
 
 import contextlib
 import logging
@@ -7,12 +7,13 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError, cannot
 from nbmail.mail.text import one_line
+from nbmail.wording import tr
 
 _MOST_LOG_BYTES = 1 << 20
 
 
 class _LogFile(logging.Handler):
-    """Opened for each record, because many processes share it and its disk may be full."""
+    """Writes the log. It opens the file for each record, since processes share it and its disk may be full."""
 
     path: Path | None = None
 
@@ -40,12 +41,15 @@ def log_file() -> Path | None:
 
 
 def sentence_for(error: BaseException) -> str:
+    """Say in one sentence what went wrong. A bug also goes to the log, with its traceback."""
     if isinstance(error, NbmailError):
         return one_line(str(error))
     if isinstance(error, MemoryError):
-        return "There is not enough memory."
+        return tr("There is not enough memory.")
     logging.getLogger("nbmail").error("Unexpected failure", exc_info=error)
     if isinstance(error, OSError):
         return one_line(cannot("use", str(error.filename or "?"), error))
     summary = one_line(traceback.format_exception_only(error)[-1].strip().rpartition("\n")[2])[:200]
-    return f"nbmail met a bug ({summary})" + (f"; the details are in {_LOG.path}." if _LOG.path else ".")
+    if _LOG.path:
+        return tr("nbmail met a bug ({summary}); the details are in {log}.", summary=summary, log=_LOG.path)
+    return tr("nbmail met a bug ({summary}).", summary=summary)

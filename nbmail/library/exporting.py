@@ -25,6 +25,7 @@ from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_place
 from nbmail.sources.found import BLOCK, Location, read_blocks, reader_of
 from nbmail.sources.mbox_splitter import Splitter
+from nbmail.wording import tr, tr_count
 
 __all__ = ["FORMATS"]
 
@@ -55,10 +56,16 @@ def extras(catalog: Catalog, copies: Ints) -> Extras:
 
 
 def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
-    """The copies of these messages that are in this place. Raises if a message is gone, rather than omit it."""
+    """Find the copies of these messages in this place. Raises if a message is gone, rather than omit it."""
     rows = catalog.rows_of(numbers)
     if gone := int(np.count_nonzero(rows < 0)):
-        raise NbmailError(f"{gone:,} of these messages are no longer in their source; refresh the list first.")
+        raise NbmailError(
+            tr_count(
+                "{count} of these messages is no longer in its source; refresh the list first.",
+                "{count} of these messages are no longer in their source; refresh the list first.",
+                gone,
+            )
+        )
     wanted = np.zeros(len(catalog), np.bool_)
     wanted[rows] = True
     here = catalog.copies_where(place.holds)
@@ -68,10 +75,12 @@ def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
 
 
 def check_complete(catalog: Catalog, place: Place) -> None:
-    """Raises if a source that it takes in could not be read to its end."""
+    """Raise if a source in this place could not be read to its end."""
     for source, state in catalog.sources.items():
         if place.source in (None, source) and (state.problems or not state.complete):
-            raise NbmailError(state.problems[0] if state.problems else f"{source} has not been read to its end.")
+            raise NbmailError(
+                state.problems[0] if state.problems else tr("{source} has not been read to its end.", source=source)
+            )
 
 
 def copies_by_verdict(snapshot: Snapshot, verdicts: Sequence[int]) -> Ints:
@@ -80,7 +89,7 @@ def copies_by_verdict(snapshot: Snapshot, verdicts: Sequence[int]) -> Ints:
 
 
 def catch_up(library: Library, sources: list[Path], task: Task) -> importer.Report:
-    """Mail that arrived since the last import belongs in an export too."""
+    """Read the sources again, so that an export has the mail that arrived since the last import."""
     report = importer.add(library, sources, task, thorough=True)
     if report.problems:
         raise NbmailError(report.problems[0])
@@ -91,7 +100,9 @@ def check_target(library: Library, target: Path, format_name: str, overwrite: bo
     target = writable_place(library, target)
     with failing_as("write", target):
         if not target.parent.is_dir():
-            raise NbmailError(f"Cannot write {target}: there is no folder {target.parent}.")
+            raise NbmailError(
+                tr("Cannot write {target}: there is no folder {parent}.", target=target, parent=target.parent)
+            )
         check_replaceable(target, FORMATS[format_name], overwrite, _earlier_fingerprint(library, target))
     return target
 
@@ -99,7 +110,11 @@ def check_target(library: Library, target: Path, format_name: str, overwrite: bo
 def remark_on(library: Library, target: Path) -> str:
     parents = importer.real_path(target).parents
     holder = next((source for source in library.sources() if source in parents), None)
-    return f"The export is inside the source {holder}, so its copies will be listed too." if holder else ""
+    return (
+        tr("The export is inside the source {holder}, so its copies will be listed too.", holder=holder)
+        if holder
+        else ""
+    )
 
 
 def left_out_target(target: Path, format_name: str) -> Path:
@@ -124,15 +139,25 @@ def export(
     if left_out_to:
         beside = check_target(library, left_out_to, format_name, overwrite)
         if any(beside.is_relative_to(other) or other.is_relative_to(beside) for other in parts):
-            raise NbmailError(f"The mail that is left out needs a place of its own, apart from {target}.")
+            raise NbmailError(
+                tr("The mail that is left out needs a place of its own, apart from {target}.", target=target)
+            )
         parts[beside] = np.setdiff1d(np.arange(len(snapshot.catalog.copies)), copies)
     with contextlib.ExitStack() as stages:
         for place, part in parts.items():
             path = stages.enter_context(staged(place, output, overwrite, _earlier_fingerprint(library, place)))
             output.write(path, _items(library, snapshot, part, task))
-            task.report("Checking the export")
+            task.report(tr("Checking the export"))
             if (found := _count_written(path, format_name)) != len(part):
-                raise NbmailError(f"{place} was not written: it read back as {found:,} messages, not {len(part):,}.")
+                raise NbmailError(
+                    tr_count(
+                        "{place} was not written: it read back as {count} message, not {wanted:,}.",
+                        "{place} was not written: it read back as {count} messages, not {wanted:,}.",
+                        found,
+                        place=place,
+                        wanted=len(part),
+                    )
+                )
         task.check()
     for place in parts if output.is_folder else ():
         library.change_entry(settings.EXPORTED_FOLDERS, str(place), fingerprint(place))
@@ -147,7 +172,7 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> It
     places = library.index.copy_locations(snapshot.catalog.copies[copies])
     for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
         if done % 50 == 0:
-            task.report("Exporting", done, len(copies))
+            task.report(tr("Exporting"), done, len(copies))
         summary = entry.summary
         yield Item(
             partial(fetcher.find, entry.number, _verified_blocks, Location(*place) if place else None),
@@ -164,7 +189,7 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> It
 
 
 def _verified_blocks(location: Location) -> Iterable[bytes]:
-    """Nothing is written of a message that has moved, so that it can still be looked for."""
+    """Read a message, checking all of it before any is written, so that a moved one can still be looked for."""
     if location.length <= 32 * BLOCK:
         return list(read_blocks(location))
     for _ in read_blocks(location):

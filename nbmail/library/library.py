@@ -21,6 +21,7 @@ from nbmail.store.index import Index
 from nbmail.store.labels import LabelStore
 from nbmail.store.model import ModelStore
 from nbmail.store.user_file import LabelsDamaged
+from nbmail.wording import tr
 
 __all__ = ["LabelsDamaged", "Library", "default_home", "drop_damaged", "is_rebuildable_damage", "rebuilds_if_damaged"]
 
@@ -33,7 +34,7 @@ def is_rebuildable_damage(error: BaseException) -> TypeGuard[Damaged]:
 
 
 def drop_damaged(error: Damaged) -> None:
-    """Whoever next needs the file makes it again."""
+    """Delete the damaged file that this error names. Whoever next needs it makes it again."""
     logging.getLogger(__name__).warning("Rebuilding %s", error.database.path, exc_info=error)
     error.database.discard()
 
@@ -41,7 +42,7 @@ def drop_damaged(error: Damaged) -> None:
 def rebuilds_if_damaged(
     use_case: Callable[Concatenate["Library", Arguments], Result],
 ) -> Callable[Concatenate["Library", Arguments], Result]:
-    """A rebuildable file that turns out damaged is dropped, and the use case runs again."""
+    """Wrap a use case, so that it drops a rebuildable file that turns out damaged and runs again."""
 
     @functools.wraps(use_case)
     def run(library: "Library", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
@@ -59,10 +60,10 @@ def rebuilds_if_damaged(
 
 
 class Library:
-    """Safe to share between threads."""
+    """The files of one data directory, and its settings. Threads can share it."""
 
     def __init__(self, home: Path | None = None, model: str | None = None, patience: float = PATIENCE) -> None:
-        """`model` overrides the one in the settings."""
+        """Open a data directory. `model` overrides the one in the settings."""
         self.home = prepare_home(home)
         log_to(self.home / "nbmail.log")
         self.labels = LabelStore(self.home / "labels.sqlite", patience, self.home / "backups")
@@ -117,7 +118,7 @@ class Library:
 
     @contextlib.contextmanager
     def scratch_folder(self) -> Iterator[Path]:
-        """Not yet created. It goes afterwards, and so does any that a killed process left a day ago."""
+        """Name a temporary folder, and remove it afterwards, with any that a killed process left a day ago."""
         folder = self.home / f"scratch-{os.urandom(8).hex()}"
         try:
             yield folder
@@ -130,7 +131,7 @@ class Library:
     @contextlib.contextmanager
     def lock(self, name: str, task: Task, wait: bool = True) -> Iterator[None]:
         def keep_waiting() -> bool:
-            task.report("Waiting for other work to finish")
+            task.report(tr("Waiting for other work to finish"))
             return wait
 
         with exclusive(self.home / f"{name}.lock", keep_waiting):

@@ -19,7 +19,7 @@ def resource(*names: str) -> Path:
 
 @contextlib.contextmanager
 def demo_library() -> Iterator[tuple[Library, Path]]:
-    """(a throwaway library with some labels in it, the mailbox to add)"""
+    """Make a throwaway library with some labels in it, and name the mailbox to add."""
     mailbox = resource("demo")
     labelled = json.loads((mailbox / "labels.json").read_text("utf-8"))
     with (

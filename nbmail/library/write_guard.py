@@ -1,4 +1,4 @@
-"""Whatever the user asks nbmail to write, it never replaces a source or nbmail's own data."""
+"""Refuse to write over a source or nbmail's own data, whatever the user asks for."""
 
 import os
 from collections.abc import Iterator
@@ -8,20 +8,25 @@ from nbmail.errors import NbmailError, failing_as
 from nbmail.library.ingest.importer import real_path
 from nbmail.library.library import Library
 from nbmail.sources import takeout
+from nbmail.wording import tr
 
 
 def writable_place(library: Library, target: Path) -> Path:
-    """Where the target really is. Something new may go inside a source, but nothing there is replaced."""
+    """Resolve a target, and raise if writing there would replace a source or nbmail's own data."""
     target = real_path(target)
     with failing_as("write", target):
         exists = target.exists()
         for source in library.sources():
             if source == target or (exists and any(_overlap(target, place) for place in _places_of(source))):
                 raise NbmailError(
-                    f"Writing {target} would change the mail added from {source.name}; choose another name."
+                    tr(
+                        "Writing {target} would change the mail added from {name}; choose another name.",
+                        target=target,
+                        name=source.name,
+                    )
                 )
         if _overlap(target, library.home):
-            raise NbmailError(f"{target} is part of nbmail's own data; choose another place.")
+            raise NbmailError(tr("{target} is part of nbmail's own data; choose another place.", target=target))
     return target
 
 
@@ -30,14 +35,14 @@ def _overlap(one: Path, other: Path) -> bool:
 
 
 def _is_within(inner: Path, outer: Path) -> bool:
-    """By the files themselves where they exist, since names may differ in case."""
+    """Tell whether one path lies in another. Existing files are compared themselves, as names may differ in case."""
     return inner.is_relative_to(outer) or (
         os.path.exists(outer) and any(os.path.exists(path) and path.samefile(outer) for path in (inner, *inner.parents))
     )
 
 
 def _places_of(source: Path) -> Iterator[Path]:
-    """Its parts, and wherever the links inside it lead."""
+    """Yield a source's parts, and wherever the links inside it lead."""
     pending, seen = takeout.parts_of(source), set()
     while pending:
         place = real_path(pending.pop())

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from nbmail.errors import NbmailError, failing_as
 from nbmail.mail.flags import Flag
 from nbmail.mail.message import MOST_BYTES
+from nbmail.wording import tr
 
 ReadAt = Callable[[int, int], bytes]
 """(offset, size) to bytes; fewer at the end of the file."""
@@ -112,7 +113,7 @@ def locate(path: str, read_at: ReadAt, start: int, end: int, quoted: bool = Fals
 
 
 def read_blocks(location: Location) -> Iterator[bytes]:
-    """The message in blocks that end at line ends. Raises before the last if it has changed."""
+    """Yield a message in blocks that end at line ends. Raises before the last if it has changed."""
     digest, left = hashlib.sha256(), location.length
     with failing_as("read", location.path):
         try:
@@ -126,16 +127,16 @@ def read_blocks(location: Location) -> Iterator[bytes]:
                     left -= len(block)
                     last = not left or not block
                     if last and digest.digest()[:16] != location.checksum:
-                        raise SourceChanged(f"{location.path} has changed since it was read.")
+                        raise SourceChanged(tr("{path} has changed since it was read.", path=location.path))
                     yield _unquote(block) if location.quoted else block
                     if last:
                         return
         except FileNotFoundError:
-            raise SourceChanged(f"{location.path} is no longer there.") from None
+            raise SourceChanged(tr("{path} is no longer there.", path=location.path)) from None
 
 
 def read_message(location: Location) -> bytes:
-    """What `Found.raw` held."""
+    """Read a message again, giving what `Found.raw` held."""
     if location.length <= MOST_BYTES:
         return b"".join(read_blocks(location))
     return _first_block(read_blocks(location))[:BLOCK]

@@ -69,7 +69,7 @@ class Splitter:
         return line + newline
 
     def _next_separator(self, start: int) -> int:
-        """Its offset, or the end of the file."""
+        """Find the offset of the next separator, or of the file's end."""
         position = max(start - 1, 0)
         while True:
             inside = position - self._block_start
@@ -100,7 +100,7 @@ class Splitter:
         return has_mail_headers(self.read(offset + len(line), PEEK), stray)
 
     def _declared_end(self, start: int) -> tuple[int, int] | None:
-        """(end, next separator) by Content-Length, if a message or the file's end is where it points."""
+        """Find a message's end and the next separator by Content-Length, if that points at one or the file's end."""
         head = self.read(start, PEEK)
         first = header_start(head)
         head_end, body_start = block_end(head, first, len(head))

@@ -30,7 +30,7 @@ def back_up(labels: LabelStore, target: Path) -> None:
 
 
 def back_up_if_due(labels: LabelStore, now: bool = False) -> None:
-    """One file a day, brought up to date every ten minutes, or when the labels grow by a tenth."""
+    """Update today's backup, if ten minutes have passed or the labels have grown by a tenth."""
     assert labels.backup_folder
     count, existing = labels.count(), labels.backups()
     target = labels.backup_folder / f"labels-{datetime.date.today()}.sqlite"

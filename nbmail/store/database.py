@@ -10,23 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from nbmail.errors import NbmailError, failing_as
+from nbmail.wording import tr
 
 PATIENCE = 60.0
 """Seconds to wait for another writer."""
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_CAUSES = {
-    sqlite3.SQLITE_FULL: "the disk is full",
-    sqlite3.SQLITE_READONLY: "it is read-only",
-    sqlite3.SQLITE_CANTOPEN: "it cannot be opened or its folder is read-only",
-    sqlite3.SQLITE_PERM: "permission denied",
-    sqlite3.SQLITE_IOERR: "the disk failed or is full",
-}
 
 
 class Damaged(NbmailError):
     def __init__(self, database: "Database", text: str = "") -> None:
-        super().__init__(text or f"{database.path} is damaged.")
+        super().__init__(text or tr("{path} is damaged.", path=database.path))
         self.database = database
 
 
@@ -57,13 +51,13 @@ class Database:
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """All reads inside see one state."""
+        """Open a transaction in which all reads see one state."""
         with self._transaction("BEGIN") as connection:
             yield connection
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """All or nothing."""
+        """Open a transaction whose changes are all stored, or none."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
 
@@ -72,7 +66,7 @@ class Database:
             return connection.execute(query, values).fetchall()
 
     def rows_among(self, query: str, keys: Sequence[object]) -> Iterator[Any]:
-        """Runs `query`, whose `{}` stands for a list of keys, on a few hundred at a time."""
+        """Run `query`, whose `{}` stands for a list of keys, on a few hundred at a time."""
         for start in range(0, len(keys), 500):
             some = keys[start : start + 500]
             yield from self.rows(query.format(",".join("?" * len(some))), *some)
@@ -86,7 +80,7 @@ class Database:
             connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
     def close(self) -> None:
-        """A thread that is using its connection finishes on it. Any later use opens the file again."""
+        """Close the connections. A thread that is using one finishes on it, and any later use opens the file again."""
         with self._lock:
             while self._connections:
                 self._connections.popitem()[1].close()
@@ -128,13 +122,13 @@ class Database:
             if code in _DAMAGE or str(error).startswith(("no such table", "Could not decode", "vtable constructor")):
                 raise self.damage() from error
             if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-                raise Busy(f"Cannot use {self.path}: another program keeps it locked.") from error
-            if code in _CAUSES:
-                raise NbmailError(f"Cannot use {self.path}: {_CAUSES[code]}.") from error
+                raise Busy(tr("Cannot use {path}: another program keeps it locked.", path=self.path)) from error
+            if sentence := _refusal_sentence(code, self.path):
+                raise NbmailError(sentence) from error
             raise
 
     def notice_replacement(self) -> None:
-        """Another process may have rebuilt the file, while this one's connections still read the old."""
+        """Reopen the file if another process has rebuilt it, since the open connections still read the old one."""
         inode = self.path.stat().st_ino if self.path.exists() else None
         if self._inode and inode != self._inode:
             self.close()
@@ -143,7 +137,7 @@ class Database:
 
     @contextlib.contextmanager
     def borrowed(self) -> Iterator[sqlite3.Connection]:
-        """This thread's connection, which stays the same until the outermost use ends."""
+        """Lend this thread its connection, which stays the same until the outermost use ends."""
         thread = threading.get_ident()
         with self.translating_errors():
             if thread in self._borrowed:
@@ -163,7 +157,7 @@ class Database:
                         connection.close()
 
     def connection(self) -> sqlite3.Connection:
-        """Inside a transaction."""
+        """Get the connection of this thread's open transaction."""
         return self._borrowed[threading.get_ident()]
 
     def _connect(self) -> sqlite3.Connection:
@@ -212,6 +206,16 @@ class Database:
                     connection.execute(f"PRAGMA user_version = {self.version}")
 
 
+def _refusal_sentence(code: int, path: Path) -> str | None:
+    return {
+        sqlite3.SQLITE_FULL: tr("Cannot use {path}: the disk is full.", path=path),
+        sqlite3.SQLITE_READONLY: tr("Cannot use {path}: it is read-only.", path=path),
+        sqlite3.SQLITE_CANTOPEN: tr("Cannot use {path}: it cannot be opened or its folder is read-only.", path=path),
+        sqlite3.SQLITE_PERM: tr("Cannot use {path}: permission denied.", path=path),
+        sqlite3.SQLITE_IOERR: tr("Cannot use {path}: the disk failed or is full.", path=path),
+    }.get(code)
+
+
 def copy_whole(connection: sqlite3.Connection, target: Path) -> None:
     """Copy a database to a file that is whole or absent. Every page is read, so damage is not passed on."""
     partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
@@ -227,7 +231,7 @@ def copy_whole(connection: sqlite3.Connection, target: Path) -> None:
 
 @contextlib.contextmanager
 def exclusive(path: Path, keep_waiting: Callable[[], bool]) -> Iterator[None]:
-    """A lock between threads and processes that ends with its holder, however that ends."""
+    """Hold a lock between threads and processes, which ends with its holder however that ends."""
     with Database(path).translating_errors(), contextlib.closing(sqlite3.connect(path, timeout=0.1)) as connection:
         _until_free(lambda: connection.execute("BEGIN EXCLUSIVE"), keep_waiting)
         yield

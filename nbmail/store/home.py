@@ -13,7 +13,7 @@ def default_home() -> Path:
 
 
 def prepare_home(home: Path | None) -> Path:
-    """It holds copies of mail, so only its owner may enter it."""
+    """Create the data directory. It holds copies of mail, so only its owner may enter it."""
     home = (home or default_home()).expanduser().resolve()
     with failing_as("create the data directory", home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)

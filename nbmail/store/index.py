@@ -126,7 +126,7 @@ class Index(Database):
         return {path_from(path): SourceState(bool(done), json.loads(problems)) for path, done, problems in rows}
 
     def has_files_at(self, place: Path, source: Path | None = None) -> bool:
-        """Whether that file, or any in that folder, is indexed: as part of `source`, if one is given."""
+        """Tell whether that file, or any in that folder, is indexed: as part of `source`, if one is given."""
         query = """SELECT 1 FROM files f JOIN sources s ON s.number = source
             WHERE (f.path = ? OR (f.path >= ? AND f.path < ?)) AND s.path = ifnull(?, s.path) LIMIT 1"""
         inside, past = (bytes(place) + bytes([ord(os.sep) + step]) for step in (0, 1))
@@ -140,7 +140,7 @@ class Index(Database):
         }
 
     def copies_in_order(self) -> Ints:
-        """[copy, (file, ordinal, message, placement)] in source order."""
+        """Get every copy's (file, ordinal, message, placement), in source order."""
         files = self.integers("SELECT number FROM files ORDER BY source, position")
         query = """SELECT group_concat(file), group_concat(ordinal), group_concat(message), group_concat(placement)
             FROM copies"""
@@ -150,7 +150,7 @@ class Index(Database):
         return copies[np.lexsort((copies[:, 1], ranks[copies[:, 0]]))]
 
     def integers(self, query: str, *values: object) -> Ints:
-        """A one-column result, without a Python object for each row."""
+        """Run a query for one column of integers, without making a Python object for each row."""
         (text,) = self.rows(f"WITH found (value) AS ({query}) SELECT group_concat(value) FROM found", *values)[0]
         return _integers(text)
 
@@ -162,7 +162,7 @@ class Index(Database):
         }
 
     def locations(self, message: int) -> list[tuple[Any, ...]]:
-        """Each copy's (source, path, offset, length, quoted, checksum)."""
+        """Get the (source, path, offset, length, quoted, checksum) of each copy of a message."""
         rows = self.rows(
             """SELECT s.path, f.path, offset, length, quoted, checksum FROM copies
             JOIN files f ON f.number = file JOIN sources s ON s.number = f.source WHERE message = ?""",
@@ -171,7 +171,7 @@ class Index(Database):
         return [(path_from(source), os.fsdecode(path), *rest) for source, path, *rest in rows]
 
     def copy_locations(self, copies: Ints) -> list[tuple[Any, ...] | None]:
-        """(path, offset, length, quoted, checksum) of rows from `copies_in_order`; None where one has moved."""
+        """Get the (path, offset, length, quoted, checksum) of rows from `copies_in_order`; None if one has moved."""
         query = """SELECT path, offset, length, quoted, checksum FROM copies JOIN files ON number = file
             WHERE file = ? AND ordinal = ? AND message = ?"""
         with self.reading() as connection:
@@ -186,7 +186,7 @@ class Index(Database):
             raise self.damage() from error
 
     def chunk(self, number: int) -> Documents | None:
-        """None if it was removed meanwhile."""
+        """Load a chunk of stored tokens, or None if it was removed meanwhile."""
         rows = self.rows("SELECT documents FROM chunks WHERE number = ?", number)
         try:
             return Documents.from_bytes(rows[0][0]) if rows else None
@@ -214,7 +214,7 @@ class Index(Database):
         return [row[0] for row in self.rows("SELECT number FROM messages WHERE id BETWEEN ? AND ? LIMIT 2", *bounds)]
 
     def message_facts(self, after: int) -> Facts:
-        """Of the newer messages. SQLite joins each column, which is quicker than a Python object for each cell."""
+        """Get the columns of the messages after this number. SQLite joins each, which is quicker than row by row."""
         ((ids, senders, *numeric),) = self.rows(
             """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(number),
                 group_concat(ifnull(date, ?)), group_concat(size) FROM messages WHERE number > ?""",

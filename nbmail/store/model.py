@@ -27,7 +27,7 @@ class ModelStore(Database):
     """
 
     def stamp(self, key: str) -> Stamp | None:
-        """None if it was made by another tokenizer, or not at all."""
+        """Get the stamp of the labels that the model reflects, or None if another tokenizer made it, or none."""
         with self.reading():
             return Stamp(self.meta("epoch"), self.meta("revision")) if self.meta("key") == key else None
 
@@ -38,7 +38,7 @@ class ModelStore(Database):
             self.set_meta(key=key, epoch=epoch, revision=0)
 
     def calibration(self) -> tuple[Calibration | None, bool]:
-        """(the last one, whether the labels are still those that it was fitted to)"""
+        """Get the last calibration, and whether the labels are still those that it was fitted to."""
         with self.reading():
             stored = self.meta("calibration")
             try:
@@ -57,7 +57,7 @@ class ModelStore(Database):
         return Totals(np.array(table, np.int64), vocabulary)
 
     def counts(self, wanted: Ids | None = None) -> Counts:
-        """The pages that hold these tokens, or all of them."""
+        """Load the pages of counts that hold these tokens, or all pages."""
         with self.reading():
             if wanted is None:
                 pages = self.rows("SELECT records FROM pages ORDER BY number")

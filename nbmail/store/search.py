@@ -11,6 +11,7 @@ from nbmail.mail.text import printable
 from nbmail.store.index import Index
 
 MOST_TERMS = 32
+"""More than anyone types. It bounds the time that a pasted text takes."""
 
 _TERM = re.compile(r'(?i)(?:(from|subject|before|after|has):)?(?:"([^"]*)"?|(\S*))')
 _DAY = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?[-/.]?")
@@ -19,7 +20,7 @@ _COLUMNS = {"from": "sender", "subject": "subject"}
 
 
 def searchable(text: str) -> str:
-    """Each character of a script without spaces is a token, so any run of them is a phrase."""
+    """Space out the characters of scripts without spaces, so that any run of them is found as a phrase."""
     text = undisguise(text)
     return text if text.isascii() else re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(run[0])} ", text)
 

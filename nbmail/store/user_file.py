@@ -17,12 +17,12 @@ class LabelsDamaged(Damaged):
 
 
 class UserFile(Database):
-    """A new file and an old one reach the current format by the same steps, which `migrations` lists."""
+    """Opens the user's file. A new one and an old one reach the current format by the steps in `migrations`."""
 
     synchronous = "FULL"
 
     def __init__(self, path: Path, patience: float, backup_folder: Path | None = None) -> None:
-        """A file with no `backup_folder` is itself a backup."""
+        """Name the file. One with no `backup_folder` is itself a backup."""
         super().__init__(path, patience)
         self.version = len(migrations.STEPS)
         self.backup_folder = backup_folder

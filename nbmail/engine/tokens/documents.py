@@ -25,7 +25,7 @@ class Tokenized(NamedTuple):
 
 
 class Lexicon(NamedTuple):
-    """Ids as places in a list of tokens. Where that has no repeats, it is smaller and quicker to look up."""
+    """Holds ids as places in a list of tokens. Where that has no repeats, it is smaller and quicker to look up."""
 
     tokens: Ids
     places: Ints
@@ -45,7 +45,7 @@ class Documents:
 
     @cached_property
     def ids(self) -> Ids:
-        """By document, then column, then id."""
+        """All the token ids, sorted by document, then column, then id."""
         return self.held.tokens.take(self.held.places) if isinstance(self.held, Lexicon) else self.held
 
     @property
@@ -74,7 +74,7 @@ class Documents:
         return Documents(ids, self.sizes[rows], self.kinds[rows], self.senders[rows])
 
     def column_sums(self, values: NDArray[Number]) -> NDArray[Number]:
-        """[document, column] totals of one value per token."""
+        """Add up one value per token, as [document, column]."""
         sizes = self.sizes.ravel().astype(np.int64)
         sums = np.zeros(len(sizes), values.dtype)
         filled = sizes > 0
@@ -89,7 +89,7 @@ class Documents:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Documents":
-        """Raises ValueError or TypeError if the bytes are not what `to_bytes` gave."""
+        """Unpack what `to_bytes` gave. Raises ValueError or TypeError for any other bytes."""
         count, columns, distinct, width = np.frombuffer(data, "<u4", 4).tolist()
         numbers = np.frombuffer(data, "<u4", count * (columns + 2) + distinct, 16)
         table, tokens = np.split(numbers, [count * (columns + 2)])
@@ -99,7 +99,7 @@ class Documents:
         return cls._checked(Lexicon(tokens, places), len(places), table.reshape(count, columns + 2))
 
     def singles(self) -> list[bytes]:
-        """Each document's bytes, for `from_singles`."""
+        """Pack each document on its own, for `from_singles`."""
         ids = np.split(self.ids.astype("<u4"), self.starts[1:])
         return [row.tobytes() + own.tobytes() for row, own in zip(self._table(), ids, strict=False)]
 
@@ -131,7 +131,7 @@ class Documents:
 
 
 def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) -> Documents:
-    """With `distinct`, a token counts once in a message, in the first column that holds it."""
+    """Hash messages to ids. With `distinct`, a token counts once in a message, in the first column with it."""
     if len(messages) > _MESSAGES_AT_ONCE:
         starts = range(0, len(messages), _MESSAGES_AT_ONCE)
         return Documents.joined(

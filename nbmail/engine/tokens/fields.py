@@ -16,7 +16,9 @@ PASSAGES = 6
 """The body takes this many columns, from BODY on."""
 COLUMNS = BODY + PASSAGES
 PASSAGE_WORDS = 50
+"""About a paragraph: a pitch fills one, so padding around it cannot dilute it."""
 
+# These bound the time that one message can take. Ordinary mail stays below them.
 _MOST_HEADERS = 100
 _MOST_HEADER_BYTES = 300
 _MOST_HOPS = 8
@@ -43,7 +45,7 @@ _QUOTED_FROM = re.compile(r"(?<!>)>++From ")
 
 
 def _table(small: bytes, capital: bytes, digit: bytes, space: bytes, newline: bytes) -> bytes:
-    """Control characters count as spaces, so that none can pass for a mark."""
+    """Make a table for `bytes.translate`. Control characters become spaces, so that none can pass for a mark."""
     table = bytearray(range(256))
     table[:33] = space * 33
     table[10:11] = newline
@@ -93,7 +95,7 @@ def message_kind(message: Message, text: str) -> int:
 
 
 def _unquoted(text: str) -> str:
-    """Copies that share an identity must share their tokens."""
+    """Take an mbox's ">From " quoting off, since copies that share an identity must share their tokens."""
     return (_QUOTED_FROM.sub("From ", text) if ">From " in text else text).strip()
 
 
@@ -171,7 +173,7 @@ def _structure_runs(message: Message, source: str) -> list[Run]:
 
 
 def _thinned(text: str) -> str:
-    """Of a very long text, only the stretches around the passages are split into words."""
+    """Cut a very long text down to the stretches around its passages."""
     if len(text) > PASSAGES * _PASSAGE_CHARACTERS:
         text = "\n".join(filter(None, map(str.strip, text.splitlines())))
     spare = len(text) - _PASSAGE_CHARACTERS
@@ -188,7 +190,7 @@ def _is_filters(name: bytes) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _with_parents(text: bytes) -> bytes:
-    """Its first words, and each host name's parent domains."""
+    """Get a value's first words, and each host name's parent domains."""
     words = text.split()[:20]
     for word in [word for word in words if b"." in word]:
         labels = word.split(b".")[-4:]

@@ -56,7 +56,7 @@ class _Words:
         self.pairs = np.flatnonzero((flags[:-1] & PAIRS > 0) & (self.runs[:-1] == self.runs[1:]))
 
     def hashed(self) -> Hashed:
-        """A word's hash is a polynomial in its bytes, which is a difference of running sums."""
+        """Hash the words and pairs. A hash is a polynomial in the bytes, and so a difference of running sums."""
         powers, inverses = _powers(len(self.codes).bit_length())
         sums = np.cumsum(self.codes * powers[: len(self.codes)], dtype=np.uint32)
         words = _scramble((sums[self.ends - 1] - sums[self.starts - 1]) * inverses[self.starts] + self.salts)
@@ -77,7 +77,7 @@ def hash_runs(runs: Sequence[Run]) -> Hashed:
 
 
 def token_names(runs: Sequence[Run]) -> dict[int, Token]:
-    """What each id of these runs stands for."""
+    """Find what each id of these runs stands for."""
     found = _Words(runs)
     data = found.codes.tobytes().translate(_READABLE)
     words = [data[start:end].decode(errors="replace") for start, end in zip(found.starts, found.ends, strict=True)]
@@ -91,7 +91,7 @@ def token_names(runs: Sequence[Run]) -> dict[int, Token]:
 
 @functools.cache
 def _powers(bits: int) -> tuple[Ids, Ids]:
-    """Of the base and of its inverse, modulo 2³²."""
+    """Compute the powers of the base and of its inverse, modulo 2³²."""
     rising, falling = (np.full(1 << bits, base, np.uint32) for base in (_BASE, pow(_BASE, -1, 1 << 32)))
     return np.cumprod(rising, dtype=np.uint32), np.cumprod(falling, dtype=np.uint32)
 

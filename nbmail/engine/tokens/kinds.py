@@ -22,15 +22,11 @@ _FIRSTS = np.array([first for first, _ in _RANGES])
 _SCRIPT_OF_RANGE = np.array([SCRIPTS.index(name) if name else len(SCRIPTS) for _, name in _RANGES])
 _CHINESE, _JAPANESE, _KOREAN = map(SCRIPTS.index, ("Chinese", "Japanese", "Korean"))
 _SAMPLE = 1000
+"""Characters, spread over the text. They tell its main script as well as all of them would."""
 
 
 def kind_of(text: str, is_html: bool, was_delivered: bool) -> int:
     return _script_of(text) | HTML * is_html | DELIVERED * was_delivered
-
-
-def in_script(script: str) -> str:
-    """Name a script as the end of a sentence about mail: "in Japanese"."""
-    return {"Latin": "in the Latin alphabet", "other": "in other scripts"}.get(script, f"in {script}")
 
 
 def _script_of(text: str) -> int:

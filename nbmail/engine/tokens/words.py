@@ -52,7 +52,7 @@ def undisguise(text: str) -> str:
 
 
 def spaced_words(text: str) -> bytes:
-    """Lower-case words in UTF-8, parted by spaces. In scripts without spaces, each character is a word."""
+    """Give lower-case words in UTF-8, parted by spaces. In scripts without spaces, each character is a word."""
     if not text.isascii():
         text = re.sub(_STANDS_ALONE, lambda run: f" {' '.join(run[0])} ", text.lower())
     words = text.encode(errors="replace").translate(_WORD_BYTES)

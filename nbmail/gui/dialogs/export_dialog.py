@@ -101,7 +101,7 @@ class ExportDialog(QDialog):
             choice.toggled.connect(self._recount)
         self.format.currentIndexChanged.connect(self._recount)
         self._recount()
-        session.sources.refresh(quietly=True)
+        session.sources.refresh(quietly=True, thorough=True)
         session.scheduler.when_settled(self._take_snapshot)
 
     def done(self, result: int) -> None:

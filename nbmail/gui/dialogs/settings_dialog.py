@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
+from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui import theme
 from nbmail.gui.dialogs.simple_dialog import SimpleDialog
 from nbmail.gui.frame.appearance import Appearance
@@ -40,9 +41,7 @@ class _AnswerChoice(QComboBox):
 
     def __init__(self, session: Session, script: str) -> None:
         super().__init__()
-        self.setAccessibleName(
-            tr("Good mail in the Latin alphabet") if script == "Latin" else tr("Good mail in {script}", script=script)
-        )
+        self.setAccessibleName(tr("Good mail in {script}", script=SCRIPT_NAMES[script]))
         answers, library = [True, False, None], session.library
         self.addItems([tr("I get some"), tr("I get none"), tr("Ask me again")])
         self.setCurrentIndex(answers.index(library.setting(settings.GOOD_MAIL_IN).get(script)))

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.frame.banner import Banner
 from nbmail.gui.state.marker import Marker
@@ -157,12 +158,7 @@ def _with_keys(advice: str) -> str:
 
 def _answered(script: str, gets_good_mail: bool) -> str:
     """Repeat the user's answer about a script."""
-    if script == "Latin":
-        return (
-            tr("You get good mail in the Latin alphabet.")
-            if gets_good_mail
-            else tr("You get no good mail in the Latin alphabet.")
-        )
+    name = SCRIPT_NAMES[script]
     if gets_good_mail:
-        return tr("You get good mail in {script}.", script=script)
-    return tr("You get no good mail in {script}.", script=script)
+        return tr("You get good mail in {script}.", script=name)
+    return tr("You get no good mail in {script}.", script=name)

@@ -1,6 +1,7 @@
 """The message list above the reader. Its rows change only when the user asks, or as an import adds to its end."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -22,6 +23,7 @@ from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
 from nbmail.library.labels.history import Step
 from nbmail.library.scheduling.scheduler import Work
+from nbmail.library.task import Task
 from nbmail.wording import tr, tr_count
 
 CONFIRM_ABOVE = 20
@@ -113,7 +115,7 @@ class MailPage(Sheet):
             self._describe()
             self.selection_changed.emit()
 
-        self._lookup.run_latest(lambda _: views.select(library, snapshot, query), done)
+        self._lookup.run_latest(partial(views.select, library, snapshot, query), done)
 
     def refresh(self) -> None:
         """Select the rows again. Review moves on to a new batch, once the last marks have been learnt."""
@@ -227,8 +229,8 @@ class MailPage(Sheet):
         newest, query = int(self._considered.numbers.max(initial=0)), self.query
         self._considered = snapshot.catalog
 
-        def work(_: object) -> Ints:
-            numbers = views.select(self._session.library, snapshot, query._replace(sort=""))
+        def work(task: Task) -> Ints:
+            numbers = views.select(self._session.library, snapshot, query._replace(sort=""), task)
             return numbers[numbers > newest]
 
         self._lookup.run_latest(work, self.messages.append)

@@ -120,7 +120,7 @@ class Reader(Sheet):
             if is_rebuildable_damage(error):
                 self._session.fail(error)
             elif isinstance(error, SourceChanged) and may_refresh:
-                self._session.sources.refresh(quietly=True)
+                self._session.sources.refresh(quietly=True, thorough=True)
                 self._session.scheduler.when_settled(self.try_again)
 
         self._lookup.run_latest(work, self._take, failed)

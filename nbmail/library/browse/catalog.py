@@ -15,6 +15,7 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.sources.folder_names import Role
 from nbmail.sources.roles import role_of_copy, source_label
 from nbmail.store.index import NO_DATE, Placement, SourceState, Summary
+from nbmail.wording import tr
 
 __all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
 
@@ -28,7 +29,7 @@ class Place(NamedTuple):
     folder: str | None = None
 
     def holds(self, placement: Placement) -> bool:
-        """A folder holds its subfolders' mail too."""
+        """Tell whether a placement lies here. A folder holds its subfolders' mail too."""
         return self.source in (None, placement.source) and (
             self.folder is None or any(f"{folder}/".startswith(f"{self.folder}/") for folder in placement.folders)
         )
@@ -40,7 +41,10 @@ def _no_numbers(*shape: int) -> Callable[[], Ints]:
 
 @dataclass(frozen=True, eq=False)
 class Catalog:
-    """A *row* is a message's position in these columns. A *number* names it in the index, for good."""
+    """The listed messages and their copies, as columns.
+
+    A *row* is a message's position in these columns. A *number* names it in the index, for good.
+    """
 
     numbers: Ints = field(default_factory=_no_numbers())
     ids: list[bytes] = field(default_factory=list)
@@ -59,7 +63,7 @@ class Catalog:
 
     @property
     def unfinished_sources(self) -> list[Path]:
-        """Those whose import is under way or was cut short, or whose index was lost."""
+        """The sources whose import is under way or was cut short, or whose index was lost."""
         return [source for source, state in self.sources.items() if not state.complete]
 
     @property
@@ -95,7 +99,7 @@ class Catalog:
         return {key: row for row, key in enumerate(self.ids)}
 
     def rows_of(self, numbers: Ints) -> Ints:
-        """-1 for a message that is no longer here."""
+        """Find the rows of these messages, with -1 for one that is no longer here."""
         if not len(self):
             return np.full(len(numbers), -1)
         rows = np.minimum(np.searchsorted(self.numbers, numbers), len(self) - 1)
@@ -119,7 +123,7 @@ class Catalog:
 
     @cached_property
     def folder_counts(self) -> dict[Place, int]:
-        """Messages in each source, and in each folder together with its subfolders."""
+        """How many messages each source holds, and each folder together with its subfolders."""
         order = np.argsort(self.copies[:, PLACEMENT], kind="stable")
         used, starts = np.unique(self.copies[order, PLACEMENT], return_index=True)
         members: dict[Place, list[Ints]] = {Place(source): [] for source in self.sources}
@@ -142,7 +146,7 @@ def source_label_at(placement: Placement) -> str | None:
 
 @rebuilds_if_damaged
 def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
-    """What `earlier` knows is not read again."""
+    """Load the index into a catalog. What `earlier` knows is not read again."""
     index, sources = library.index, library.sources()
     with index.reading():
         known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
@@ -161,17 +165,19 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
 
 
 def is_id(name: str) -> bool:
-    """Whether this could be a message's id, or enough of its start."""
+    """Tell whether this could be a message's id, or enough of its start."""
     return re.fullmatch(r"[0-9a-fA-F]{4,32}", name) is not None
 
 
 def number_named(library: Library, name: str) -> int:
     """Find the one listed message whose id starts with `name`."""
     if not is_id(name):
-        raise NbmailError(f"{name} is not a message's id; `nbmail list` shows the ids.")
+        raise NbmailError(tr("{name} is not a message's id; `nbmail list` shows the ids.", name=name))
     numbers = library.index.numbers_starting(name)
-    if len(numbers) != 1:
-        raise NbmailError(f"{'More than one' if numbers else 'No'} added message has an id that starts with {name}.")
+    if not numbers:
+        raise NbmailError(tr("No added message has an id that starts with {name}.", name=name))
+    if len(numbers) > 1:
+        raise NbmailError(tr("More than one added message has an id that starts with {name}.", name=name))
     return numbers[0]
 
 

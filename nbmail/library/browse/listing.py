@@ -17,10 +17,11 @@ from nbmail.library.ingest.importer import as_source
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
+from nbmail.wording import tr
 
 
 class Filter(NamedTuple):
-    """Each part that is given narrows the copies."""
+    """Which copies to list or export. Each part that is given narrows them."""
 
     verdicts: Collection[str] = ()
     sources: Sequence[Path] = ()
@@ -42,20 +43,20 @@ class ListedCopy(NamedTuple):
 
 
 def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
-    """The added sources that these paths or names stand for; all of them for none."""
+    """Find the added sources that these paths or names stand for, or all of them if none is given."""
     added, found = library.sources(), []
     for path in paths:
         source = as_source(path)
         matches = [source] if library.choices.has_source(source) else [one for one in added if one.name == str(path)]
         if not matches:
-            raise NbmailError(f"{path} is not an added source; `nbmail sources` lists them.")
+            raise NbmailError(tr("{path} is not an added source; `nbmail sources` lists them.", path=path))
         found += matches
     return found or added
 
 
 @rebuilds_if_damaged
 def choose(library: Library, wanted: Filter, task: Task) -> tuple[Snapshot, Ints]:
-    """(how all the mail stands now, the wanted copies)"""
+    """Get the current snapshot, and the copies in it that the filter lets through."""
     snapshot = current(library, task)
     catalog = snapshot.catalog
     sources = set(named_sources(library, wanted.sources))
@@ -69,14 +70,16 @@ def choose(library: Library, wanted: Filter, task: Task) -> tuple[Snapshot, Ints
 
 
 def _in_folder(catalog: Catalog, name: str) -> Bools:
-    """By its whole name or else by its last parts, so that "Junk" finds "Local Folders/Junk"."""
+    """Find the copies in a folder, by its whole name or else its last parts: "Junk" finds "Local Folders/Junk"."""
     name = name.strip("/")
     found = catalog.copies_where(Place(folder=name).holds)
     if not found.any():
         tail = f"/{name}/".casefold()
         found = catalog.copies_where(lambda at: any(tail in f"/{folder}/".casefold() for folder in at.folders))
     if not found.any():
-        raise NbmailError(f"No added mail is in a folder called {name}; `nbmail sources` lists the folders.")
+        raise NbmailError(
+            tr("No added mail is in a folder called {name}; `nbmail sources` lists the folders.", name=name)
+        )
     return found
 
 
@@ -89,7 +92,9 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
         for copy, row, number in zip(some.tolist(), catalog.copy_rows[some].tolist(), numbers, strict=True):
             placement = catalog.placement_of(copy)
             if number not in summaries:
-                raise NbmailError(f"{placement.source} changed meanwhile, and a message is no longer in it.")
+                raise NbmailError(
+                    tr("{source} changed meanwhile, and a message is no longer in it.", source=placement.source)
+                )
             yield ListedCopy(
                 number,
                 summaries[number],

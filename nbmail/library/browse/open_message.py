@@ -15,10 +15,14 @@ from nbmail.mail.details import Attachment, Details, read_details
 from nbmail.mail.message import Message
 from nbmail.mail.safe_html import SafePage
 from nbmail.mail.text import decode_text, printable, wrap_long
+from nbmail.wording import tr
 
 MOST_TEXT = 200_000
+"""Characters. Qt lays out more than this too slowly to keep the reader quick."""
 MOST_IMAGES = 20
+"""Each is decoded in memory when the message opens."""
 _LONGEST_LINE = 2000
+"""Qt's time to wrap an unbroken line grows faster than its length."""
 
 
 class Opened(NamedTuple):
@@ -46,9 +50,9 @@ def open_message(library: Library, number: int) -> Opened:
         (page.add_html if part.media_type == b"text/html" else page.add_text)(text)
     notices = [message.problem.sentence] if message.problem else []
     if page.is_cut:
-        notices.append("This long message is shown in part. Exports hold all of it.")
+        notices.append(tr("This long message is shown in part. Exports hold all of it."))
     if page.blocked_images:
-        notices.append("Remote images are not loaded.")
+        notices.append(tr("Remote images are not loaded."))
     images = {name.encode().hex(): pictures[name].payload(message.raw) for name in page.shown_images}
     text = _showable(message.plain_text(5 * MOST_TEXT))
     source = _showable(
@@ -58,7 +62,7 @@ def open_message(library: Library, number: int) -> Opened:
 
 
 def details_of(opened: Opened, task: Task) -> Details:
-    """mail-parser is slow on a large message, which therefore goes to a worker process."""
+    """Get a message's route and defects. A large message goes to a worker, since mail-parser is slow on it."""
     ((_, (details,)),) = map_batches(_read_all_details, [opened.raw], len, task)
     return details
 
@@ -80,4 +84,4 @@ def _read_all_details(batch: list[bytes]) -> list[Details]:
 
 def _showable(text: str) -> str:
     shown = wrap_long(printable(text[:MOST_TEXT]), _LONGEST_LINE, "\n", "\n")
-    return shown + ("\n\n[The rest is not shown. Exports hold all of it.]" if len(text) > MOST_TEXT else "")
+    return shown + ("\n\n" + tr("[The rest is not shown. Exports hold all of it.]") if len(text) > MOST_TEXT else "")

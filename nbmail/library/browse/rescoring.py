@@ -24,6 +24,7 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
+from nbmail.wording import tr
 
 
 class Priority(NamedTuple):
@@ -35,7 +36,7 @@ class Priority(NamedTuple):
 
 @rebuilds_if_damaged
 def current(library: Library, task: Task) -> Snapshot:
-    """With every import finished and every message scored that can be."""
+    """Make a snapshot with every import finished and every message scored that can be."""
     catalog = load_catalog(library)
     if catalog.unfinished_sources:
         importer.add(library, catalog.unfinished_sources, task)
@@ -52,7 +53,7 @@ def current(library: Library, task: Task) -> Snapshot:
 def rescore(
     library: Library, start: Snapshot, trained: Trained, task: Task, priority: Priority | None = None
 ) -> Snapshot:
-    """Only what `start` has not scored with this very model is scored."""
+    """Score the messages that `start` has not scored with this very model."""
     catalog = start.catalog
     labels = np.array([trained.labels.get(key, UNLABELLED) for key in catalog.ids], np.int8)
     scores = start.scores.copy()
@@ -81,7 +82,7 @@ def rescore(
         with contextlib.closing(_in_threads(score, numbers)) as finished:
             for _ in finished:
                 done += 1
-                task.report("Scoring", done, len(due))
+                task.report(tr("Scoring"), done, len(due))
         if priority and numbers is first and 0 < 4 * len(first) < len(due):
             priority.on_scored(
                 replace(
@@ -115,7 +116,7 @@ def _in_threads(function: Callable[[int], None], numbers: list[int]) -> Generato
 
 
 def documents_of(library: Library, catalog: Catalog, model: Model, rows: Ints) -> tuple[Ints, Documents]:
-    """(those of the rows that have stored tokens, their tokens)"""
+    """Get those of the rows that have stored tokens, and their tokens."""
     wanted = np.zeros(len(catalog) + 1, np.bool_)
     wanted[rows] = True
     found: list[Ints] = [np.zeros(0, np.int64)]
@@ -131,7 +132,7 @@ def documents_of(library: Library, catalog: Catalog, model: Model, rows: Ints) -
 
 @rebuilds_if_damaged
 def tokenize_missing(library: Library, catalog: Catalog, task: Task) -> None:
-    """After a change of model or tokenizer, read the mail again. What cannot be read has no score."""
+    """Read the mail again that has no tokens for this model. What cannot be read has no score."""
     model = library.model
     has_tokens = np.zeros(len(catalog) + 1, np.bool_)
     for rows in _chunk_rows(library, catalog, model).values():
@@ -155,9 +156,9 @@ def tokenize_missing(library: Library, catalog: Catalog, task: Task) -> None:
     for batch, documents in map_batches(tokenize, readable(), lambda item: len(item[1].data), task, rescue):
         library.index.add_chunk(model.key, [number for number, _ in batch], documents)
         done += len(batch)
-        task.report(f"Preparing the {model.name} model", done, len(missing))
+        task.report(tr("Preparing the {name} model", name=model.name), done, len(missing))
 
 
 def _chunk_rows(library: Library, catalog: Catalog, model: Model) -> dict[int, Ints]:
-    """-1 where the catalog lacks the message."""
+    """Find the catalog's rows for each chunk of stored tokens, with -1 where it lacks the message."""
     return {number: catalog.rows_of(members) for number, members in library.index.chunk_members(model.key).items()}

@@ -16,14 +16,14 @@ from nbmail.library.task import Task
 
 
 class View(enum.Enum):
-    ALL = "All"
-    UNSURE = "Unsure"
-    SPAM = "Spam"
-    HAM = "Ham"
-    LABELLED = "Labelled"
-    REVIEW = "Review"
-    DOUBTED = "Check my labels"
-    BORDERLINE = "Spam, least certain first"
+    ALL = enum.auto()
+    UNSURE = enum.auto()
+    SPAM = enum.auto()
+    HAM = enum.auto()
+    LABELLED = enum.auto()
+    REVIEW = enum.auto()
+    DOUBTED = enum.auto()
+    BORDERLINE = enum.auto()
 
 
 class Query(NamedTuple):
@@ -39,7 +39,7 @@ class Query(NamedTuple):
 
 
 def members(snapshot: Snapshot, view: View) -> Bools:
-    """For Review, the messages that it chooses among."""
+    """Find the rows that belong to a view. For Review, they are those that it chooses among."""
     labelled = snapshot.labels != UNLABELLED
     found: Bools
     if view is View.DOUBTED:
@@ -61,7 +61,7 @@ def view_counts(snapshot: Snapshot) -> dict[View, int]:
 
 
 def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None = None) -> Ints:
-    """The numbers of the messages to show, each once."""
+    """Get the numbers of the messages to show, each once and in order."""
     catalog = snapshot.catalog
     chosen = members(snapshot, query.view) & matching(library, catalog, query.text, task or Task())
     if query.place != Place():

@@ -19,6 +19,7 @@ from nbmail.store.search import searchable
 from nbmail.store.search_writer import pack_texts, unpack_texts
 
 SEARCHED_CHARACTERS = 200_000
+"""As much as the reader shows of a message."""
 
 
 class Raw(NamedTuple):
@@ -43,7 +44,7 @@ class Raw(NamedTuple):
 
 
 def tokenize(model: Model, message: Message) -> Tokenized:
-    """One bad message must stop nothing: without tokens, it stays unsure."""
+    """Tokenize a message. One that fails gets no tokens and stays unsure, so it stops nothing."""
     try:
         return model.tokenize(message)
     except Exception:
@@ -53,7 +54,7 @@ def tokenize(model: Model, message: Message) -> Tokenized:
 
 
 def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
-    """Step by step over the whole batch, which keeps each step's code in the processor's cache."""
+    """Summarise and tokenize a batch. Each step runs over all of it, which keeps the step's code in the cache."""
     model, messages = MODELS[model_name], [raw.message() for raw in batch]
     for message in messages:
         if not bodies:
@@ -97,7 +98,7 @@ def tokenize_kept(model_name: str, batch: list[KeptMessage]) -> Documents:
 
 
 def tokenize_one_by_one(model_name: str, batch: list[Item], in_worker: Callable[[list[Item]], Documents]) -> Documents:
-    """The message that kills its worker gets no tokens."""
+    """Tokenize a batch that killed its worker. The message that does so again gets no tokens."""
     blank = MODELS[model_name].documents([Tokenized([], 0, "")])
     return Documents.joined(list(one_by_one(batch, in_worker, lambda _: blank)))
 

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from nbmail.wording import tr
+
 _PLACES = {
     "Thunderbird": [
         ".thunderbird/*/prefs.js",
@@ -16,7 +18,7 @@ _PLACES = {
     "Apple Mail": ["Library/Mail/V*"],
     "Evolution": [".local/share/evolution/mail/local"],
     "KMail": [".local/share/local-mail"],
-    "Mail folder": ["Maildir", ".maildir", "Mail", ".mail", "mbox"],
+    tr("Mail folder"): ["Maildir", ".maildir", "Mail", ".mail", "mbox"],
     "Gmail Takeout": ["Downloads/takeout-*-001.zip", "Downloads/takeout-*-001.tgz", "Downloads/Takeout/Mail"],
 }
 
@@ -27,7 +29,7 @@ class InstalledMail(NamedTuple):
 
 
 def find_installed_mail() -> list[InstalledMail]:
-    """Only names are looked at; nothing is read until the user asks."""
+    """Look for mail in the clients' usual places, by name alone. Nothing is read until the user asks."""
     found = [
         InstalledMail(kind, path.parent if path.name == "prefs.js" else path)
         for kind, patterns in _PLACES.items()

@@ -7,10 +7,12 @@ from typing import TypeVar
 from nbmail.errors import NbmailError
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.batch_jobs import Raw
+from nbmail.library.ingest.report import reading_sentence
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.sources.discover import Discovery
 from nbmail.sources.found import Findings, Location, SourceChanged, read_message
+from nbmail.wording import tr
 
 __all__ = ["MessageFetcher", "SourceChanged", "read_unlisted"]
 
@@ -18,7 +20,7 @@ Result = TypeVar("Result")
 
 
 class MessageFetcher:
-    """With a task, a source that has changed is scanned again to find where a message went."""
+    """Reads listed messages from their sources. With a task, it rescans a source to find a moved message."""
 
     MOST_RESCANS = 3
 
@@ -30,8 +32,8 @@ class MessageFetcher:
         return self.find(number, lambda location: Raw.at(location, read_message(location)))
 
     def find(self, number: int, read: Callable[[Location], Result], wanted: Location | None = None) -> Result:
-        """`read` the copy most like `wanted` that is still as it was indexed."""
-        failure: NbmailError = SourceChanged("This message is no longer in its source.")
+        """Call `read` on the copy most like `wanted` that is still as it was indexed."""
+        failure: NbmailError = SourceChanged(tr("This message is no longer in its source."))
         if wanted:
             try:
                 return read(wanted)
@@ -56,7 +58,7 @@ class MessageFetcher:
 
 
 def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Generator[Raw, None, None]:
-    """Every message at these paths, without adding them. Raises on the first path that cannot be read."""
+    """Yield every message at these paths, without adding them. Raises on the first that cannot be read."""
     count, findings = 0, Findings()
     with library.scratch_folder() as cache:
         for path in dict.fromkeys(map(importer.as_source, paths)):
@@ -65,7 +67,7 @@ def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Genera
                     count += 1
                     if count % 100 == 0:
                         done = min(found.location.offset, file.size)
-                        task.report(f"Reading {path.name}: {count:,} messages", done, file.size * bool(done))
+                        task.report(reading_sentence(path.name, count), done, file.size * bool(done))
                     yield Raw.at(found.location, found.raw)
             if findings.problems:
                 raise NbmailError(findings.problems[0])

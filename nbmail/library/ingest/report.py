@@ -56,3 +56,7 @@ def _left_out_sentence(reason: LeftOut, count: int) -> str:
             count,
         ),
     }[reason]
+
+
+def reading_sentence(name: str, count: int) -> str:
+    return tr_count("Reading {name}: {count} message", "Reading {name}: {count} messages", count, name=name)

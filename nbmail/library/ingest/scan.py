@@ -6,12 +6,13 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError
 from nbmail.library.ingest.batch_jobs import Raw
+from nbmail.library.ingest.report import reading_sentence
 from nbmail.library.ingest.worker_pool import batched
 from nbmail.library.task import Task
 from nbmail.sources.found import Findings, LeftOut, Location, MailFile
 from nbmail.sources.mbox_growth import add_head, has_only_grown
 from nbmail.store.index_writer import Batch, Checkpoint, CopyRow, FileEnd, FileRecord, KnownMessages, SourceWriter
-from nbmail.wording import tr, tr_count
+from nbmail.wording import tr
 
 _Item = tuple[CopyRow | FileEnd, Raw | None]
 """Something to record, with its message if that is not known yet."""
@@ -96,9 +97,7 @@ class Scan:
     def _report(self, file: MailFile, offset: int | None) -> None:
         self._seen += 1
         if self._seen % _MESSAGES_PER_REPORT == 0:
-            text = tr_count(
-                "Reading {name}: {count} message", "Reading {name}: {count} messages", self._seen, name=self._name
-            )
+            text = reading_sentence(self._name, self._seen)
             self._task.report(text, *(() if offset is None else (offset, max(file.size, offset))))
 
 

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from nbmail.errors import NbmailError
 from nbmail.library import error_log
 from nbmail.library.task import Task
+from nbmail.wording import tr
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -28,7 +29,9 @@ Rescue = Callable[[list[Item], Callable[[list[Item]], Result]], Result]
 """Takes a batch whose worker died twice, and the means to run parts of it."""
 
 MOST_WORKERS = 8
+"""One process reads and records for all of them, and each worker takes memory."""
 BATCH_ITEMS, BATCH_BYTES = 240, 4 << 20
+"""Large enough to spread the cost of a commit and of NumPy's calls, and small enough to bound memory."""
 FIRST_BATCH_ITEMS = 40
 IN_PROCESS_BYTES = 512 << 10
 """Starting a process takes longer than this much work."""
@@ -36,7 +39,7 @@ IN_PROCESS_BYTES = 512 << 10
 
 class WorkerDied(NbmailError):
     def __init__(self) -> None:
-        super().__init__("A worker process keeps dying; the computer may be short of memory.")
+        super().__init__(tr("A worker process keeps dying; the computer may be short of memory."))
 
 
 class WorkerBug(Exception):
@@ -44,7 +47,7 @@ class WorkerBug(Exception):
 
 
 def batched(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """The first batch is small, so that something shows at once."""
+    """Group items into batches of bounded size. The first is small, so that something shows at once."""
     batch: list[Item] = []
     size, most = 0, FIRST_BATCH_ITEMS
     for item in items:
@@ -63,7 +66,7 @@ def in_workers(
     task: Task,
     rescue: Rescue[Item, Result] | None = None,
 ) -> Generator[tuple[Tag, Result | None], None, None]:
-    """For each (tag, items, their size), in order: the tag and `function(items)`, or None for no items."""
+    """Run `function` on each (tag, items, size) in workers, and yield (tag, result or None for no items) in order."""
     count = min(os.cpu_count() or 1, MOST_WORKERS)
     workers = [_Worker() for _ in range(count)]
     idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
@@ -188,7 +191,7 @@ def map_batches(
     task: Task,
     rescue: Rescue[Item, Result] | None = None,
 ) -> Iterator[tuple[list[Item], Result]]:
-    """Each batch of the items, in order, with what `function` made of it."""
+    """Run `function` on batches of the items in workers, and yield each batch with its result, in order."""
     jobs = ((batch, batch, sum(map(size_of, batch))) for batch in batched(items, size_of))
     with contextlib.closing(in_workers(function, jobs, task, rescue)) as results:
         for batch, result in results:
@@ -199,7 +202,7 @@ def map_batches(
 def one_by_one(
     batch: list[Item], in_worker: Callable[[list[Item]], Result], instead: Callable[[Item], Result]
 ) -> Iterator[Result]:
-    """Each item's result, with `instead` for one that kills its worker."""
+    """Run `function` on each item alone, and use `instead` for one that kills its worker."""
     for item in batch:
         try:
             yield in_worker([item])

@@ -18,6 +18,7 @@ from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.text import one_line
 from nbmail.store.labels import Action, History, KeptMessage, Mark, Step, Verb
+from nbmail.wording import tr
 
 
 class Target(NamedTuple):
@@ -27,7 +28,7 @@ class Target(NamedTuple):
 
 
 def targets(catalog: Catalog, numbers: Ints, label: str | None) -> list[Target]:
-    """Those of the messages that are still listed."""
+    """Pair these messages with a label, leaving out those that are no longer listed."""
     rows = catalog.rows_of(numbers).tolist()
     return [
         Target(number, catalog.ids[row], label) for number, row in zip(numbers.tolist(), rows, strict=True) if row >= 0
@@ -60,7 +61,7 @@ def mark(
     def raws() -> Iterator[batch_jobs.Raw]:
         for done, target in enumerate(target for target in targets if target.id in labels):
             if done % 50 == 49:
-                task.report("Marking", done, len(labels))
+                task.report(tr("Marking"), done, len(labels))
             yield fetcher.raw(target.number)
 
     def marks() -> Iterator[Mark]:
@@ -101,7 +102,7 @@ def _apply(
     task: Task,
     overruled: Container[bytes] = (),
 ) -> tuple[Step, int]:
-    """The marks wait in a file until all are ready, so that the store is locked only briefly."""
+    """Store the marks. They wait in a file until all are ready, so that the store is locked only briefly."""
     with contextlib.ExitStack() as stack, failing_as("write in", library.home):
         spool = stack.enter_context(tempfile.SpooledTemporaryFile(8 << 20, dir=str(library.home)))
         sizes = [spool.write(marshal.dumps((key, label, kept and tuple(kept)))) for key, label, kept in marks]

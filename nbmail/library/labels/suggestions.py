@@ -13,6 +13,7 @@ from nbmail.library.labels.marks import Target
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.store.labels import Action, History, Step, Verb
+from nbmail.wording import sentences, tr, tr_count
 
 SLACK = 180 * 86400
 """How far outside the other class's period a message may lie."""
@@ -26,16 +27,19 @@ class Suggestion(NamedTuple):
 
     @property
     def question(self) -> str:
-        counts = ((self.spam, "in Junk"), (self.ham, "sent or answered"))
-        return ", ".join(f"{count:,} {what}" for count, what in counts if count) + ": learn from them?"
+        if not self.ham:
+            return tr("{spam:,} in Junk: learn from them?", spam=self.spam)
+        if not self.spam:
+            return tr("{ham:,} sent or answered: learn from them?", ham=self.ham)
+        return tr("{spam:,} in Junk, {ham:,} sent or answered: learn from them?", spam=self.spam, ham=self.ham)
 
     @property
     def remark(self) -> str:
         if not self.out_of_period:
             return ""
-        return (
-            f"{self.out_of_period:,} more are left out: spam and good mail must come from the same period, "
-            "or a message's age would pass for evidence."
+        return sentences(
+            tr_count("{count} more is left out.", "{count} more are left out.", self.out_of_period),
+            tr("Spam and good mail must come from the same period, or a message's age would pass for evidence."),
         )
 
 
@@ -66,7 +70,7 @@ def suggest(library: Library, snapshot: Snapshot) -> Suggestion:
 def accept(
     library: Library, suggestion: Suggestion, history: History, task: Task, overruled: Container[bytes] = ()
 ) -> Step:
-    """A label that the user has set meanwhile stays."""
+    """Store the suggested labels, as one step. A label that the user has set meanwhile stays."""
     labelled = library.labels.labels_of([target.id for target in suggestion.targets])
     targets = [target for target in suggestion.targets if target.id not in labelled]
     return marks.mark(library, targets, history, task, overruled, Action(Verb.LEARN))

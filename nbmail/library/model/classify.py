@@ -23,6 +23,7 @@ from nbmail.mail.message import Message
 from nbmail.sources.found import BLOCK, ReadAt, locate, reader_of, reader_of_bytes
 from nbmail.sources.mbox_splitter import Splitter
 from nbmail.store.labels import Action, KeptMessage, Mark, Verb
+from nbmail.wording import tr
 
 PATIENCE = 20.0
 """Seconds that a client waits for a locked file."""
@@ -66,7 +67,7 @@ def explain_message(library: Library, message: Message) -> Explanation:
     tokenized = batch_jobs.tokenize(model, message)
     scorer = training.scorer_for(library, model, model.documents([tokenized]).ids)
     if not scorer:
-        raise NbmailError("The model is being rebuilt; try again in a moment.")
+        raise NbmailError(tr("The model is being rebuilt; try again in a moment."))
     label = library.model_stores[model.name].labels_of([message.id]).get(message.id, UNLABELLED)
     return explain(scorer, tokenized, label, library.setting(settings.THRESHOLDS))
 
@@ -82,7 +83,7 @@ def teach(library: Library, messages: Iterable[Message], label: str | None, remo
 
 
 def settle(library: Library) -> None:
-    """After teaching. The labels are saved, so a failure here is left for the next reader to meet."""
+    """Bring the model up to date after teaching. The labels are saved, so a failure is left for the next reader."""
     from nbmail.library.labels.backups import keep_safe  # judging never needs it, and start-up time counts
 
     with contextlib.suppress(NbmailError):
@@ -91,7 +92,7 @@ def settle(library: Library) -> None:
 
 
 def messages_in(library: Library, path: str | None, as_mbox: bool, stream: BinaryIO) -> Iterator[Message]:
-    """Of a file, a folder or else the stream. Unless `as_mbox`, a file is one message whatever it holds."""
+    """Yield the messages of a file, a folder or else the stream. Unless `as_mbox`, a file is one message."""
     if path and os.path.isdir(path):
         from nbmail.library.ingest.message_bytes import read_unlisted  # rarely needed, and start-up time counts
 
@@ -100,13 +101,13 @@ def messages_in(library: Library, path: str | None, as_mbox: bool, stream: Binar
         with failing_as("read", path), open(path, "rb", buffering=0) as file:
             yield from (message for _, message in _split(reader_of(file.fileno())))
     else:
-        with failing_as("read", path or "the input"):
+        with failing_as("read", path or "<stdin>"):
             data = Path(path).read_bytes() if path else stream.read()
         yield from ((message for _, message in _split(reader_of_bytes(data))) if as_mbox else [message_from(data)])
 
 
 def pieces_of(data: bytes, as_mbox: bool) -> list[tuple[bytes, Message]]:
-    """Each message with its stretch of `data`. Together the stretches are all of it."""
+    """Split `data` into messages, each with its stretch of bytes. Together the stretches are all of it."""
     found = list(_split(reader_of_bytes(data))) if as_mbox else []
     if not found:
         return [(data, message_from(data))]
@@ -115,7 +116,7 @@ def pieces_of(data: bytes, as_mbox: bool) -> list[tuple[bytes, Message]]:
 
 
 def _split(read_at: ReadAt) -> Iterator[tuple[int, Message]]:
-    """(where its separator starts, the message)"""
+    """Yield each message of an mbox, with the offset of its separator."""
     splitter = Splitter(read_at)
     for entry in splitter.entries():
         end = entry.end if entry.separator else _end_of(read_at, entry.end)

@@ -27,9 +27,10 @@ from nbmail.library.model import training
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.mail.message import MOST_BYTES
-from nbmail.wording import counted
+from nbmail.wording import tr
 
 MOST_EVALUATED = 10_000
+"""It bounds the wait on the Model page."""
 _NAMING_SAMPLE = 200
 
 
@@ -46,20 +47,23 @@ class Corpus(NamedTuple):
 
 @rebuilds_if_damaged
 def cross_validate(library: Library, model: Model, task: Task) -> Outcome:
-    """On the labels, or on `MOST_EVALUATED` of them chosen by id."""
+    """Measure a model on the user's labels, or on `MOST_EVALUATED` of them chosen by id."""
     labels, documents = training.examples(library, model, MOST_EVALUATED, task)
-    lacking = [
-        counted(LEAST_PER_CLASS - count, f"more {name} label")
-        for name, count in zip(NAMES, np.bincount(labels, minlength=2), strict=False)
-        if count < LEAST_PER_CLASS
-    ]
-    if lacking:
-        raise TooFewLabels(
-            f"Measuring accuracy needs {LEAST_PER_CLASS} labels of each kind: add {' and '.join(lacking)}."
+    ham, spam = np.bincount(labels, minlength=2).tolist()
+    if min(ham, spam) < LEAST_PER_CLASS:
+        text = tr(
+            "Measuring accuracy needs {least} labels of each kind. So far: {ham:,} ham and {spam:,} spam.",
+            least=LEAST_PER_CLASS,
+            ham=ham,
+            spam=spam,
         )
+        raise TooFewLabels(text)
     folds = itertools.count(1)
     scores = evaluation.cross_validate(
-        model, documents, labels, lambda: task.report(f"Testing the {model.name} model", next(folds), FOLDS)
+        model,
+        documents,
+        labels,
+        lambda: task.report(tr("Testing the {name} model", name=model.name), next(folds), FOLDS),
     )
     return Outcome.of(labels, scores, library.setting(settings.THRESHOLDS))
 
@@ -80,34 +84,36 @@ def read_corpus(index: Path, model: Model, task: Task) -> Corpus:
     ):
         ids += keys
         parts.append(documents)
-        task.report("Reading the corpus", len(ids), len(entries))
+        task.report(tr("Reading the corpus"), len(ids), len(entries))
     ranks = {key: rank for rank, key in enumerate(sorted(set(ids)))}
     labels = np.array([label for label, _ in entries], np.int8)
     return Corpus(labels, Documents.joined(parts), np.array([ranks[key] for key in ids]))
 
 
 def corpus_entries(index: Path) -> list[tuple[int, Path]]:
-    """A TREC index has lines such as "spam ../data/1"."""
+    """Read a TREC index, which has lines such as "spam ../data/1"."""
     with failing_as("read", index):
         lines = index.read_text("utf-8-sig", "surrogateescape").splitlines()
     entries = []
     for number, line in enumerate(lines, 1):
         if fields := line.split(maxsplit=1):
             if len(fields) < 2 or fields[0].lower() not in ("spam", "ham"):
-                raise NbmailError(f'Line {number} of {index} is not "spam PATH" or "ham PATH".')
+                raise NbmailError(
+                    tr('Line {number} of {index} is not "spam PATH" or "ham PATH".', number=number, index=index)
+                )
             entries.append((NAMES.index(fields[0].lower()), index.parent / fields[1].strip()))
     if not entries:
-        raise NbmailError(f"{index} lists no messages.")
+        raise NbmailError(tr("{index} lists no messages.", index=index))
     return entries
 
 
 def online(corpus: Corpus, model: Model, task: Task) -> Outcome:
-    """Under the default thresholds, whatever the user's are."""
+    """Score and then learn each message of a corpus, under the default thresholds."""
     rows = itertools.count(1)
 
     def step() -> None:
         if (done := next(rows)) % 50 == 0:
-            task.report("Scoring and learning", done, len(corpus.labels))
+            task.report(tr("Scoring and learning"), done, len(corpus.labels))
 
     scores = evaluation.online(model, corpus.documents, corpus.labels, corpus.identities, step)
     return Outcome.of(corpus.labels, scores, Thresholds())
@@ -120,7 +126,7 @@ def write_scores(outcome: Outcome, path: Path) -> None:
 
 
 def telling_words(library: Library, trained: Trained, most: int, task: Task) -> tuple[Sequence[Clue], Sequence[Clue]]:
-    """(for spam, for ham): common words that lean far one way. Counts hold no words, so some labels lend theirs."""
+    """Find common words that lean far to spam, and to ham. Counts hold no words, so some labels lend theirs."""
     model, counts = trained.scorer.model, trained.scorer.extractor.counts
     if not trained.scorer.can_score:
         return [], []

@@ -16,6 +16,7 @@ from nbmail.library.library import Library
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
+from nbmail.wording import tr
 
 
 def explain_message(trained: Trained, message: Message, thresholds: Thresholds) -> Explanation:
@@ -24,12 +25,14 @@ def explain_message(trained: Trained, message: Message, thresholds: Thresholds) 
 
 
 def find_message(library: Library, name: str, task: Task) -> Message:
-    """`name` is a file that holds one message, or the start of a listed message's id."""
+    """Read the message that `name` stands for: a file that holds one, or the start of a listed one's id."""
     if is_id(name) and not os.path.exists(name):
         importer.read_unindexed(library, task)
         return MessageFetcher(library, task).raw(number_named(library, name)).message()
     with contextlib.closing(read_unlisted(library, [Path(name)], task)) as found:
         raws = list(itertools.islice(found, 2))
     if len(raws) != 1:
-        raise NbmailError(f"{name} does not hold exactly one message; add it, and give an id from `nbmail list`.")
+        raise NbmailError(
+            tr("{name} does not hold exactly one message; add it, and give an id from `nbmail list`.", name=name)
+        )
     return raws[0].message()

@@ -22,8 +22,10 @@ from nbmail.library.task import Task
 from nbmail.store.database import Busy
 from nbmail.store.labels import Stamp
 from nbmail.store.model import ModelStore
+from nbmail.wording import tr
 
 _EXAMPLES_PER_COMMIT = 4000
+"""A commit rewrites most pages of counts, so there are few. A cancel loses at most this many."""
 
 
 class Trained(NamedTuple):
@@ -35,7 +37,7 @@ class Trained(NamedTuple):
 
 @rebuilds_if_damaged
 def trained(library: Library, task: Task, model: Model | None = None) -> Trained:
-    """The whole model, as the labels now stand."""
+    """Bring the model up to date with the labels, and load all of it."""
     model = model or library.model
     store = library.model_stores[model.name]
     with library.lock(f"model-{model.name}", task):
@@ -58,7 +60,7 @@ def update(library: Library, task: Task, wait: bool = True) -> Calibration:
 
 
 def examples(library: Library, model: Model, most: int, task: Task) -> tuple[Ints, Documents]:
-    """The labels and tokens of the first labelled messages by id."""
+    """Get the labels and tokens of the first labelled messages, in order of id."""
     store = library.model_stores[model.name]
     with library.lock(f"model-{model.name}", task):
         _catch_up(library, model, task)
@@ -68,7 +70,7 @@ def examples(library: Library, model: Model, most: int, task: Task) -> tuple[Int
 
 @rebuilds_if_damaged
 def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
-    """Current counts of these tokens alone, with the last calibration. None while a first model is being built."""
+    """Load only these tokens' counts, with the last calibration. Gives None while a first model is being built."""
     store, task = library.model_stores[model.name], Task()
     if store.stamp(model.key) != library.labels.stamp() or not _usable_calibration(store):
         # Whoever holds the lock is bringing the model up to date; mail must not wait for that.
@@ -102,7 +104,7 @@ def _calibration(store: ModelStore, model: Model, extractor: FeatureExtractor | 
 
 
 def _catch_up(library: Library, model: Model, task: Task) -> Stamp:
-    """It works from the differences, so it can be cut short and run again."""
+    """Learn and unlearn whatever differs from the labels. It can be cut short and run again."""
     store = library.model_stores[model.name]
     with library.labels.reading():
         wanted, reached = library.labels.stamp(), store.stamp(model.key)
@@ -115,7 +117,7 @@ def _catch_up(library: Library, model: Model, task: Task) -> Stamp:
         learnt = store.labels_of(list(changed))
         stale = [key for key, label in learnt.items() if changed[key] != label]
         for start in range(0, len(stale), _EXAMPLES_PER_COMMIT):
-            task.report("Unlearning", start, len(stale))
+            task.report(tr("Unlearning"), start, len(stale))
             ids = stale[start : start + _EXAMPLES_PER_COMMIT]
             store.learn(ids, store.documents(ids, model.columns), np.array([learnt[key] for key in ids]), -1)
         fresh = {key: label for key, label in changed.items() if label is not None and learnt.get(key) != label}
@@ -144,7 +146,7 @@ def _learn(library: Library, model: Model, labels: dict[bytes, int], task: Task)
             done += len(batch)
             if len(ids) >= _EXAMPLES_PER_COMMIT:
                 commit()
-            task.report("Learning", done, len(labels))
+            task.report(tr("Learning"), done, len(labels))
     except zlib.error as error:
         raise library.labels.damage() from error
     if done < len(labels):

@@ -14,10 +14,10 @@ Post = Callable[[Callable[[], object]], object]
 
 
 class JobQueue:
-    """Its methods are called on the front end's thread, and so are all of the callbacks."""
+    """A thread that runs jobs in order. Its methods and all callbacks run on the front end's thread."""
 
     def __init__(self, post: Post, on_error: Callable[[Exception], object], on_change: Callable[[], object]) -> None:
-        """`on_change` hears whenever a job is added, reports progress or ends."""
+        """Make an idle queue. `on_change` hears whenever a job is added, reports progress or ends."""
         self.progress: Progress | None = None
         self._post, self._on_error, self._on_change = post, on_error, on_change
         self._thread = ThreadPoolExecutor(1)

@@ -27,7 +27,7 @@ _REST_DURING_IMPORT = 3
 
 
 class Work(enum.Enum):
-    """Each kind has a queue of its own, so that a key press never waits for bulk work. The most visible comes first."""
+    """The kinds of background work, the most visible first. Each has a queue, so a key never waits for bulk work."""
 
     EXPORT = enum.auto()
     BULK_CHANGE = enum.auto()
@@ -88,7 +88,7 @@ class PendingMark:
 
 
 class Scheduler:
-    """All of its methods are called on the event loop's thread."""
+    """Runs the queues and the scoring passes. All of its methods are called on the event loop's thread."""
 
     def __init__(self, library: Library, loop: EventLoop, listener: Listener) -> None:
         self._library, self._loop, self._listener = library, loop, listener
@@ -124,22 +124,22 @@ class Scheduler:
 
     @property
     def progress(self) -> Progress | None:
-        """That of the most visible work."""
+        """The progress of the most visible work."""
         return next(filter(None, map(self.progress_of, Work)), None)
 
     @property
     def is_settled(self) -> bool:
-        """No import, change or scoring is pending."""
+        """Whether no import, change or scoring is pending."""
         return self.scoring in (Scoring.RESTING, Scoring.STOPPED) and not self.is_busy(Work.SCORING, *_CHANGING_SCORES)
 
     @property
     def is_current(self) -> bool:
-        """Settled, and the last scoring ran to its end."""
+        """Whether all is settled, and the last scoring ran to its end."""
         return self.is_settled and self.snapshot.is_whole and self.scoring is Scoring.RESTING and not self._last_failure
 
     @property
     def is_writing(self) -> bool:
-        """Something that the user asked for is not yet on disk."""
+        """Whether something that the user asked for is not yet on disk."""
         return self.is_busy(*_WRITING)
 
     def when_settled(self, call: Callable[[], object]) -> None:

@@ -35,7 +35,8 @@ class MboxKind(FileKind):
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterator[MailFile]:
         status, folder, has_msf = file.path.stat(), _folder_of(file), _has_msf(file)
         reader = partial(read_mbox, str(file.path), folder, walk.findings, has_msf)
-        yield MailFile(str(file.path), status.st_size, stamp_of(status, (folder, has_msf)), reader)
+        context = ascii((folder, has_msf))
+        yield MailFile(str(file.path), status.st_size, stamp_of(status, context), reader, reader, context)
 
     def while_unpacking(
         self, file: SourceFile, walk: Walk, read_at: ReadAt, size: int, knows_neighbours: bool

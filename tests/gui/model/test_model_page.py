@@ -18,7 +18,7 @@ def test_it_says_what_the_model_knows(taught):
 
 def test_with_few_labels_it_says_how_many_it_needs(user):
     user.press("S", "Ctrl+9")
-    assert "add 10 more ham labels and 9 more spam labels" in user.window.model_page.accuracy.text()
+    assert "needs 10 labels of each kind. So far: 0 ham and 1 spam." in user.window.model_page.accuracy.text()
 
 
 def test_a_handle_shows_what_it_would_do_before_it_is_applied(taught, qtbot):
