@@ -4,6 +4,7 @@ import datetime
 import re
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+_NAIVE_EPOCH = _EPOCH.replace(tzinfo=None)
 _LONGEST_DATE = 200  # a real one is far shorter, even with a comment
 _LARGEST_OFFSET = 86400 - 1  # a day or more is garbage, and could leave the calendar
 _MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()
@@ -23,6 +24,7 @@ _ZONES = {
     }.items()
     for name in names.split()
 }
+_STANDARD = re.compile(r"(?:[A-Z]{3}, )?(\d\d? [A-Z]{3} \d{4} \d\d:\d\d:\d\d [+-]\d{4})(?: \([A-Z]*\))?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
 _DAY_FIRST = re.compile(rf"^\D*(\d\d?)[ -]?({'|'.join(_MONTHS)})[A-Z]*\.?[ -]*")
 _OFFSET = re.compile(r"(:\d\d?)(?:\.\d+)? ?(?:GMT|UTC?)? ?([+-])(\d\d?)[:-]?(\d\d)?\b")
@@ -34,9 +36,10 @@ def parse_date(value: bytes) -> int | None:
     from email.utils import parsedate_tz  # slow to import, and the filter needs no date
 
     text = " ".join(value[:_LONGEST_DATE].decode("latin-1").upper().split())
-    half = re.search(r"\d ?([AP])M\b", text)
+    standard = _STANDARD.fullmatch(text)
+    half = None if standard else re.search(r"\d ?([AP])M\b", text)
     try:
-        fields = parsedate_tz(_in_standard_form(text))
+        fields = parsedate_tz(standard[1] if standard else _in_standard_form(text))
         if not fields:
             return None
         year, month, day, hour, minute, second = fields[:6]
@@ -67,4 +70,4 @@ def utc_moment(seconds: int) -> datetime.datetime:
 
 def iso_date(seconds: int | None) -> str | None:
     """Write seconds since 1970 in ISO 8601, in UTC."""
-    return None if seconds is None else utc_moment(seconds).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return None if seconds is None else f"{(_NAIVE_EPOCH + datetime.timedelta(0, seconds)).isoformat()}Z"

@@ -23,6 +23,7 @@ _STRAY_LINES = re.compile(
 )
 _WELL_FORMED = re.compile(rb"(?:%s[ \t]?:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % NAME)
 _LATER_HEADER = re.compile(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
+_ESCAPE = re.compile(rb'\\(["\\])|\n')
 _PARAMETER = re.compile(rb""";\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))""")
 
 
@@ -110,7 +111,7 @@ def parameters(value: bytes) -> dict[bytes, bytes]:
     found = {}
     for name, position, extended, quoted, bare in _PARAMETER.findall(value):
         name, number = name.lower(), int(position or 0)
-        text = re.sub(rb'\\(["\\])|\n', rb"\1", quoted) if quoted else bare.strip()
+        text = _ESCAPE.sub(lambda found: found[1] or b"", quoted) if quoted else bare.strip()
         if extended:
             if number == 0 and text.count(b"'") >= 2:
                 found[name + b"*"], _language, text = text.split(b"'", 2)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from nbmail.mail.html_limits import RENAMED, within_limits, without_repeated_tags
+from nbmail.mail.html_limits import RENAMED, any_case_of, within_limits, without_repeated_tags
 
-_BLOCK = re.compile(
-    r"<(?=/?(?:p|div|br|tr|td|th|li|h[1-6]|table|blockquote|pre|hr|center|option|d[td])\b)", re.I | re.A
-)
+_BLOCK_NAMES = any_case_of("td tr p br div table th li h[1-6] blockquote pre hr center option dt dd")
+_BLOCK = re.compile(rf"<(?=/?{_BLOCK_NAMES}\b)", re.A)
 _TAG = re.compile(r"<([a-zA-Z][a-zA-Z0-9]{0,15})")
 _HIDING_STYLE = re.compile(
     r"""(?ix) (?<![\w-]) (?: display \s*+:\s*+ none | visibility \s*+:\s*+ (?:hidden|collapse)

@@ -13,9 +13,16 @@ _TOO_SHORT_TO_CHECK = 100_000  # an attribute takes two characters, so such a pa
 _MOST_REPEATED = 5_000_000  # characters; a page's length times its tags bounds what the parser can repeat
 _ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""", re.ASCII)
 _START_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+((?:{_ATTRIBUTE.pattern})*+)", re.ASCII)
-_FORMATTING = r"(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])"
-_FORMATTING_START, _FORMATTING_END = (re.compile(opening + _FORMATTING, re.I | re.A) for opening in ("<", "</"))
-_ROOT_START = re.compile(r"<(?=(?:html|body)[\s/>])", re.I | re.A)
+
+
+def any_case_of(names: str) -> str:
+    """Write a pattern for these space-separated names in any case. It runs faster than one with re.IGNORECASE."""
+    return "(?:{})".format(re.sub("[a-z]", lambda letter: f"[{letter[0]}{letter[0].upper()}]", names).replace(" ", "|"))
+
+
+_FORMATTING = rf"(?={any_case_of('a b i s u big code em font nobr small strike strong tt')}[\s/>])"
+_FORMATTING_START, _FORMATTING_END = (re.compile(opening + _FORMATTING, re.A) for opening in ("<", "</"))
+_ROOT_START = re.compile(rf"<(?={any_case_of('html body')}[\s/>])", re.A)
 
 
 def within_limits(html: str) -> str:

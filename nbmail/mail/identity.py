@@ -41,7 +41,7 @@ def unix_line_ends(raw: bytes) -> bytes:
 
 def body_digest(body: bytes) -> bytes:
     """Digest a body that has Unix line ends, ignoring an mbox's quoting and final blank lines."""
-    if b">From " in body:
+    if b">From" in body:
         body = _QUOTED_FROM.sub(b"\nFrom ", b"\n" + body)[1:]
     return hashlib.sha256(body.rstrip(b"\r\n")).digest()
 

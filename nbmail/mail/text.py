@@ -26,6 +26,8 @@ def decode_base64(data: bytes) -> bytes:
 
 def decode_header(value: bytes, charset: bytes = b"") -> str:
     """Decode a header to one printable line. `charset` is the body's, which raw 8-bit headers share."""
+    if b"=?" not in value:
+        return one_line(decode_text(value, charset))
     runs: list[tuple[bytes, list[bytes]]] = []
     position = 0
     for word in _ENCODED_WORD.finditer(value):
@@ -52,7 +54,8 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     """Make text printable, on one line with single spaces."""
-    return printable(" ".join(text.split()))
+    line = " ".join(text.split())
+    return line if line.isprintable() else printable(line)
 
 
 def wrap_long(text: str, most: int, separator: str, joint: str) -> str:

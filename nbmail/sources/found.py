@@ -150,4 +150,4 @@ def _first_block(blocks: Iterable[bytes]) -> bytes:
 
 
 def _unquote(stored: bytes) -> bytes:
-    return _QUOTED_FROM.sub(b"\n", b"\n" + stored)[1:] if b">From " in stored else stored
+    return _QUOTED_FROM.sub(b"\n", b"\n" + stored)[1:] if b">From" in stored else stored

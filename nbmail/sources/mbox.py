@@ -11,6 +11,7 @@ from nbmail.sources.found import Findings, Found, LeftOut, ReadAt, locate, reade
 from nbmail.sources.mbox_splitter import Splitter
 
 _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
+_KEPT_FLAGS = ~Flag.DELETED
 _TAKEOUT_SEPARATOR = re.compile(rb"From \d+@xxx ")
 
 
@@ -53,4 +54,4 @@ def mbox_messages(
         if Flag.DELETED in flags and (thunderbird or (imap_server and not is_own)):
             findings.left_out[LeftOut.DELETED] += 1
         else:
-            yield Found(location, raw, folders, flags & ~Flag.DELETED)
+            yield Found(location, raw, folders, flags & _KEPT_FLAGS)

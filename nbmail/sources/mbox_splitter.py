@@ -107,7 +107,7 @@ class Splitter:
         if head_end == PEEK:
             head = self.read(start, _LONGEST_HEAD)
             head_end, body_start = block_end(head, first, len(head))
-        lengths = _CONTENT_LENGTH.findall(b"\n" + head[:head_end])
+        lengths = _CONTENT_LENGTH.findall(b"\n" + head[:head_end]) if head.find(b"ength:", 0, head_end) >= 0 else []
         if not lengths:
             return None
         end = start + body_start + int(lengths[-1])

@@ -88,7 +88,7 @@ class Index(Database):
             documents BLOB NOT NULL
         );
         CREATE TABLE search_queue (
-            number INTEGER PRIMARY KEY, messages BLOB NOT NULL, checksum INTEGER NOT NULL, texts BLOB NOT NULL
+            number INTEGER PRIMARY KEY, messages BLOB NOT NULL, file TEXT NOT NULL, checksum INTEGER NOT NULL
         );
         CREATE VIRTUAL TABLE search USING fts5 (
             sender, subject, body, content = '', columnsize = 0,

@@ -12,7 +12,7 @@ import numpy as np
 from nbmail.engine.tokens.documents import Documents
 from nbmail.mail.flags import Flag
 from nbmail.store.index import Index, Summary
-from nbmail.store.search_writer import NO_MESSAGE, queue_texts
+from nbmail.store.search_writer import NO_MESSAGE, TextFile, queue_texts
 
 
 class CopyRow(NamedTuple):
@@ -65,7 +65,7 @@ class Batch(NamedTuple):
 
 class Parsed(NamedTuple):
     summaries: list[Summary]
-    search_texts: bytes
+    search_texts: TextFile
     documents: Documents
 
 

@@ -1,31 +1,59 @@
-"""Fill the search index. An import only queues the texts, since indexing them would take a quarter of its time."""
+"""Fill the search index. An import only queues the texts, since indexing them would take a quarter of its time.
 
+The texts wait in files that the workers write themselves, and the index lists those that count.
+"""
+
+import contextlib
 import marshal
+import os
 import zlib
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from nbmail.errors import failing_as
 from nbmail.store.index import Index
+from nbmail.store.search import searchable
 
 NO_MESSAGE = -1
 """Stands for a text whose message the index had already."""
 
-
-def pack_texts(texts: Sequence[tuple[str, str, str]]) -> bytes:
-    """Pack each message's (sender, subject, body) for the queue."""
-    return marshal.dumps(list(texts))
+Texts = tuple[str, str, str]
+"""A message's sender, subject and body."""
 
 
-def unpack_texts(packed: bytes) -> list[tuple[str, str, str]]:
-    texts: list[tuple[str, str, str]] = marshal.loads(packed)
-    return texts
+class TextFile(NamedTuple):
+    name: str
+    checksum: int
 
 
-def queue_texts(index: Index, numbers: Sequence[int], packed: bytes) -> None:
-    """Queue the texts of these messages, inside a transaction."""
-    values = np.array(numbers, "<i8").tobytes(), zlib.crc32(packed), packed
-    index.connection().execute("INSERT INTO search_queue (messages, checksum, texts) VALUES (?, ?, ?)", values)
+def queue_folder(index: Index) -> Path:
+    return index.path.with_name("search-queue")
+
+
+def write_texts(folder: Path, texts: list[Texts]) -> TextFile:
+    """Write a batch's texts to a new file. It is not synced, since a damaged one only means reading the mail again."""
+    path, packed = folder / os.urandom(8).hex(), marshal.dumps(texts)
+    with failing_as("write in", folder):
+        folder.mkdir(exist_ok=True)
+        path.write_bytes(packed)
+    return TextFile(path.name, zlib.crc32(packed))
+
+
+def read_texts(folder: Path, file: TextFile) -> list[Texts] | None:
+    """Read a batch's texts back, or None if the file is damaged or gone."""
+    with failing_as("read", folder / file.name), contextlib.suppress(FileNotFoundError):
+        packed = (folder / file.name).read_bytes()
+        return marshal.loads(packed) if zlib.crc32(packed) == file.checksum else None
+    return None
+
+
+def queue_texts(index: Index, numbers: Sequence[int], file: TextFile) -> None:
+    """Queue the file that holds these messages' texts, inside a transaction."""
+    values = np.array(numbers, "<i8").tobytes(), *file
+    index.connection().execute("INSERT INTO search_queue (messages, file, checksum) VALUES (?, ?, ?)", values)
 
 
 def queued_batches(index: Index) -> int:
@@ -34,14 +62,29 @@ def queued_batches(index: Index) -> int:
 
 def index_queued(index: Index, most_batches: int) -> None:
     """Move the oldest batches of the queue into the search index, all or none."""
+    folder = queue_folder(index)
     with index.writing_search() as connection:
-        query = "SELECT number, messages, checksum, texts FROM search_queue ORDER BY number LIMIT ?"
-        for batch, messages, checksum, packed in connection.execute(query, (most_batches,)).fetchall():
-            if zlib.crc32(packed) != checksum:
+        query = "SELECT number, messages, file, checksum FROM search_queue ORDER BY number LIMIT ?"
+        batches = index.rows(query, most_batches)
+        for batch, messages, *file in batches:
+            if (all_texts := read_texts(folder, TextFile(*file))) is None:
                 raise index.damage()
-            rows = zip(np.frombuffer(messages, "<i8").tolist(), unpack_texts(packed), strict=True)
+            rows = zip(np.frombuffer(messages, "<i8").tolist(), all_texts, strict=True)
             connection.executemany(
                 "INSERT INTO search (rowid, sender, subject, body) VALUES (?, ?, ?, ?)",
-                ((number, *texts) for number, texts in rows if number != NO_MESSAGE),
+                ((number, *map(searchable, texts)) for number, texts in rows if number != NO_MESSAGE),
             )
             connection.execute("DELETE FROM search_queue WHERE number = ?", (batch,))
+    _remove([folder / name for _, _, name, _ in batches])
+
+
+def remove_unqueued_files(index: Index) -> None:
+    """Remove the files that a cancelled import or a removed source left. It needs the import lock."""
+    queued = {name for (name,) in index.rows("SELECT file FROM search_queue")}
+    _remove([path for path in queue_folder(index).glob("*") if path.name not in queued])
+
+
+def _remove(paths: list[Path]) -> None:
+    for path in paths:
+        with failing_as("remove", path):
+            path.unlink(missing_ok=True)

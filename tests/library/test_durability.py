@@ -20,6 +20,7 @@ from nbmail.library.labels import marks
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.store.labels import LabelStore
+from nbmail.store.search_writer import read_texts
 from tests.support import (
     as_ordinary_user,
     call,
@@ -122,16 +123,17 @@ def test_a_worker_that_is_killed_is_replaced(library, tmp_path):
     assert not multiprocessing.active_children()
 
 
-def parse_or_crash(batch):
+def parse_or_crash(folder, batch):
     if any(b"fatal" in raw.data for raw in batch):
         os._exit(9)
-    return batch_jobs.parse("default", batch)
+    return batch_jobs.parse("default", folder, batch)
 
 
-def test_a_message_that_kills_its_worker_still_gets_a_row():
+def test_a_message_that_kills_its_worker_still_gets_a_row(tmp_path):
     batch = [batch_jobs.Raw.whole(message(subject)) for subject in ("a", "fatal", "b")]
-    rescue = partial(batch_jobs.parse_one_by_one, "default")
-    ((_, parsed),) = worker_pool.in_workers(parse_or_crash, [(None, batch, 1 << 30)], Task(), rescue)
+    rescue = partial(batch_jobs.parse_one_by_one, "default", tmp_path)
+    ((_, parsed),) = worker_pool.in_workers(partial(parse_or_crash, tmp_path), [(None, batch, 1 << 30)], Task(), rescue)
+    assert [subject for _, subject, _ in read_texts(tmp_path, parsed.search_texts)] == ["a", "fatal", "b"]
     assert [(one.subject, bool(one.problem)) for one in parsed.summaries] == [
         ("a", False),
         ("fatal", True),

@@ -14,6 +14,7 @@ from nbmail.engine.tokens.hashing import Run, hash_runs
 
 Number = TypeVar("Number", bound=np.number[Any])
 
+_COLUMN_BITS = 8
 _MESSAGES_AT_ONCE = 16
 """So that the arrays stay in the processor's cache."""
 
@@ -56,9 +57,9 @@ class Documents:
         keys = np.sort(self.ids.astype(np.uint64) << 32 | np.arange(len(self.ids), dtype=np.uint64))
         ids = (keys >> 32).astype(np.uint32)
         is_new = run_starts(ids)
-        places = np.empty(len(ids), "<u2" if np.count_nonzero(is_new) <= 1 << 16 else "<u4")
-        places[keys.astype(np.uint32)] = np.cumsum(is_new) - 1
-        return Documents(Lexicon(ids[is_new], places), self.sizes, self.kinds, self.senders)
+        places = np.empty(len(ids), _place_type(int(np.count_nonzero(is_new))))
+        places[(keys & 0xFFFFFFFF).view(np.int64)] = np.cumsum(is_new, dtype=np.uint32) - 1
+        return Documents(Lexicon(ids.compress(is_new), places), self.sizes, self.kinds, self.senders)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -132,26 +133,41 @@ class Documents:
 
 def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) -> Documents:
     """Hash messages to ids. With `distinct`, a token counts once in a message, in the first column with it."""
-    if len(messages) > _MESSAGES_AT_ONCE:
-        starts = range(0, len(messages), _MESSAGES_AT_ONCE)
-        return Documents.joined(
-            [to_documents(messages[at : at + _MESSAGES_AT_ONCE], columns, distinct) for at in starts]
-        )
-    runs = [run for message in messages for run in message.runs]
-    ids, run_numbers = hash_runs(runs)
-    owners = np.repeat(np.arange(len(messages), dtype=np.uint64), [len(message.runs) for message in messages])
-    run_columns = np.array([run[0] for run in runs], np.uint64)
-    if distinct:
-        keys = np.sort((owners << 40 | run_columns)[run_numbers] | ids.astype(np.uint64) << 8)
-        keys = keys[run_starts(keys >> 8)]
-        keys = ((keys >> 40) * columns + (keys & 0xFF)) << 32 | (keys >> 8 & 0xFFFFFFFF)
-    else:
-        keys = ((owners * columns + run_columns) << 32)[run_numbers] | ids
+    starts = range(0, max(len(messages), 1), _MESSAGES_AT_ONCE)
+    keys = np.concatenate([_token_keys(messages[at : at + _MESSAGES_AT_ONCE], at) for at in starts])
     keys.sort()
-    cells = np.searchsorted(keys, np.arange(len(messages) * columns + 1, dtype=np.uint64) << 32)
+    if distinct:
+        keys = keys.compress(run_starts(keys >> _COLUMN_BITS))
+    ids, origins = (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
+    is_new = run_starts(ids)
+    tokens = ids.compress(is_new)
+
+    # A second sort puts each token's place under its cell, which is a column of a document.
+    cell_count, place_bits = len(messages) * columns, len(tokens).bit_length()
+    width: Any = (
+        np.uint32 if cell_count.bit_length() + place_bits <= 32 else np.uint64
+    )  # narrow keys sort twice as fast
+    entries = ((origins >> _COLUMN_BITS) * columns + (origins & (1 << _COLUMN_BITS) - 1)).astype(width) << place_bits
+    entries |= np.cumsum(is_new, dtype=width) - 1
+    entries.sort()
+    cells = np.searchsorted(entries, (np.arange(cell_count + 1) << place_bits).astype(width))
     return Documents(
-        keys.astype(np.uint32),
+        Lexicon(tokens, (entries & (1 << place_bits) - 1).astype(_place_type(len(tokens)))),
         np.diff(cells).reshape(len(messages), columns),
         np.array([message.kind for message in messages], np.uint8),
         np.array([zlib.crc32(message.sender.encode()) for message in messages], np.uint32),
     )
+
+
+def _token_keys(messages: Sequence[Tokenized], first: int) -> NDArray[np.uint64]:
+    """Hash messages numbered from `first`, and pack each token as (id, message, column) for sorting."""
+    runs = [run for message in messages for run in message.runs]
+    ids, run_numbers = hash_runs(runs)
+    owners = np.repeat(np.arange(first, first + len(messages), dtype=np.uint64), [len(one.runs) for one in messages])
+    keys: NDArray[Any] = ids.astype(np.uint64) << 32
+    keys |= (owners << _COLUMN_BITS | np.array([run[0] for run in runs], np.uint64)).take(run_numbers)
+    return keys
+
+
+def _place_type(tokens: int) -> str:
+    return "<u2" if tokens <= 1 << 16 else "<u4"

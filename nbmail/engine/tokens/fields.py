@@ -41,7 +41,7 @@ _FILTERS_HEADER = re.compile(
 _LINE_START = re.compile(rb"\n[^\n]{1,10}")
 _URL_HOST = re.compile(r"://([\w.-]{3,100})")
 _AUTHENTICATION = re.compile(rb"\b(?:spf|dkim|dmarc)=[a-z]+")
-_QUOTED_FROM = re.compile(r"(?<!>)>++From ")
+_QUOTED_FROM = re.compile(r">(?<!>>)>*+From ")
 
 
 def _table(small: bytes, capital: bytes, digit: bytes, space: bytes, newline: bytes) -> bytes:
@@ -96,7 +96,7 @@ def message_kind(message: Message, text: str) -> int:
 
 def _unquoted(text: str) -> str:
     """Take an mbox's ">From " quoting off, since copies that share an identity must share their tokens."""
-    return (_QUOTED_FROM.sub("From ", text) if ">From " in text else text).strip()
+    return (_QUOTED_FROM.sub("From ", text) if ">From" in text else text).strip()
 
 
 def _delivery_runs(message: Message) -> list[Run]:

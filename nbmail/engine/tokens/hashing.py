@@ -43,7 +43,7 @@ class _Words:
         codes = np.frombuffer(b"\n".join([b"", *(run[2] for run in runs), b""]), np.uint8)
         kept = np.ones(len(codes), np.bool_)
         kept[1:] = (codes[1:] != codes[:-1]) | (codes[1:] > DIGIT[0])
-        self.codes = codes = codes[kept]
+        self.codes = codes = codes.compress(kept)
         inside = (codes != 32) & (codes != 10)
         edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
         self.starts, self.ends = edges[0::2], edges[1::2]
@@ -58,13 +58,17 @@ class _Words:
     def hashed(self) -> Hashed:
         """Hash the words and pairs. A hash is a polynomial in the bytes, and so a difference of running sums."""
         powers, inverses = _powers(len(self.codes).bit_length())
-        sums = np.cumsum(self.codes * powers[: len(self.codes)], dtype=np.uint32)
-        words = _scramble((sums[self.ends - 1] - sums[self.starts - 1]) * inverses[self.starts] + self.salts)
-        pairs = _scramble(words[self.pairs] * np.uint32(0x9E3779B1) + words[self.pairs + 1])
-        ids, firsts = np.concatenate([words[self.singles], pairs]), np.concatenate([self.singles, self.pairs])
+        sums = self.codes.astype(np.uint32)
+        sums *= powers[: len(sums)]
+        np.cumsum(sums, out=sums)
+        words = _scramble(
+            (sums.take(self.ends - 1) - sums.take(self.starts - 1)) * inverses.take(self.starts) + self.salts
+        )
+        pairs = _scramble((words[:-1] * np.uint32(0x9E3779B1) + words[1:]).take(self.pairs))
+        ids, firsts = np.concatenate([words.take(self.singles), pairs]), np.concatenate([self.singles, self.pairs])
         ids &= ~_DELIVERY_BIT
-        ids |= self.is_delivery[firsts] * _DELIVERY_BIT
-        return Hashed(ids, self.runs[firsts])
+        ids |= self.is_delivery.take(firsts) * _DELIVERY_BIT
+        return Hashed(ids, self.runs.take(firsts))
 
 
 def is_delivery_token(ids: Ids) -> Bools:

@@ -1,6 +1,5 @@
 """Text to words, with the common disguises taken off."""
 
-import functools
 import re
 import unicodedata
 
@@ -27,20 +26,24 @@ _MAY_FOLD = f"{_UNCOMMON}+"
 # It is also quadratic in a run of combining marks, unless an invisible joiner breaks the run (UAX #15).
 _LONG_RUN = f"{_UNCOMMON}{_UNCOMMON}{{63}}"
 _STANDS_ALONE = rf"[^\x00-\x7f](?:(?<=[{UNSPACED}])[{UNSPACED}]*+|(?<![\w{_SIGNS}]))"
+_ASCII = bytes(range(128))
 _WORD_BYTES = bytes(
     code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() or chr(code) in "$!%" else 32
     for code in range(256)
 )
 
 
-@functools.lru_cache(maxsize=4)  # the tokenizer and the search index ask in turn
 def undisguise(text: str) -> str:
     """Fold full-width and styled letters, drop invisible ones, and mend words of mixed alphabets."""
     if text.isascii():
         return text
-    text = re.sub(_LONG_RUN, "\\g<0>\u034f", text.replace("\xa0", " "))
-    text = re.sub(_MAY_FOLD, lambda run: _fold(run[0]), unicodedata.normalize("NFC", text))
-    if text.isascii() or not _GREEK_OR_CYRILLIC.search(text):
+    text = text.replace("\xa0", " ")
+    unusual = _without_ascii(text)  # mostly a few quotes and dashes, which are quicker to check than the whole text
+    if re.search(_INVISIBLE, unusual) or not unicodedata.is_normalized("NFKC", unusual):
+        text = re.sub(_LONG_RUN, "\\g<0>\u034f", text)
+        text = re.sub(_MAY_FOLD, lambda run: _fold(run[0]), unicodedata.normalize("NFC", text))
+        unusual = _without_ascii(text)
+    if not _GREEK_OR_CYRILLIC.search(unusual):
         return text
     mostly_latin = 2 * len(_GREEK_OR_CYRILLIC.findall(text, 0, 5000)) < len(_LATIN.findall(text, 0, 5000))
 
@@ -57,6 +60,10 @@ def spaced_words(text: str) -> bytes:
         text = re.sub(_STANDS_ALONE, lambda run: f" {' '.join(run[0])} ", text.lower())
     words = text.encode(errors="replace").translate(_WORD_BYTES)
     return words.replace(b"!", b" ! ").replace(b"$", b" $ ").replace(b"%", b" % ")
+
+
+def _without_ascii(text: str) -> str:
+    return text.encode(errors="replace").translate(None, _ASCII).decode()
 
 
 def _fold(run: str) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from nbmail.engine.models import MODELS, Model
@@ -15,8 +16,7 @@ from nbmail.sources.found import Location, locate, reader_of_bytes
 from nbmail.store.index import Summary
 from nbmail.store.index_writer import Parsed
 from nbmail.store.labels import KeptMessage
-from nbmail.store.search import searchable
-from nbmail.store.search_writer import pack_texts, unpack_texts
+from nbmail.store.search_writer import read_texts, write_texts
 
 SEARCHED_CHARACTERS = 200_000
 """As much as the reader shows of a message."""
@@ -53,7 +53,7 @@ def tokenize(model: Model, message: Message) -> Tokenized:
         return Tokenized([], 0, message.sender)
 
 
-def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
+def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = True) -> Parsed:
     """Summarise and tokenize a batch. Each step runs over all of it, which keeps the step's code in the cache."""
     model, messages = MODELS[model_name], [raw.message() for raw in batch]
     for message in messages:
@@ -61,24 +61,26 @@ def parse(model_name: str, batch: list[Raw], bodies: bool = True) -> Parsed:
             message.give_up_on_body()
         with contextlib.suppress(Exception):  # `tokenize` meets it again
             _ = message.content
-    tokenized, texts = [], []
-    for message in messages:
-        tokenized.append(tokenize(model, message))
-        body = searchable(message.content[1].text[:SEARCHED_CHARACTERS])
-        texts.append((searchable(f"{message.sender_name} {message.sender}"), searchable(message.subject), body))
+    tokenized = [tokenize(model, message) for message in messages]
+    texts = [
+        (f"{one.sender_name} {one.sender}", one.subject, one.content[1].text[:SEARCHED_CHARACTERS]) for one in messages
+    ]
     summaries = [
         Summary(one.id, one.subject, one.sender, one.sender_name, one.date, raw.size, one.has_attachment, one.problem)
         for one, raw in zip(messages, batch, strict=True)
     ]
-    return Parsed(summaries, pack_texts(texts), model.documents(tokenized).compacted())
+    return Parsed(summaries, write_texts(text_folder, texts), model.documents(tokenized))
 
 
-def parse_one_by_one(model_name: str, batch: list[Raw], in_worker: Callable[[list[Raw]], Parsed]) -> Parsed:
+def parse_one_by_one(
+    model_name: str, text_folder: Path, batch: list[Raw], in_worker: Callable[[list[Raw]], Parsed]
+) -> Parsed:
     """Find the message that kills its worker, and list it by its headers."""
-    parts = list(one_by_one(batch, in_worker, lambda raw: parse(model_name, [raw], bodies=False)))
+    parts = list(one_by_one(batch, in_worker, lambda raw: parse(model_name, text_folder, [raw], bodies=False)))
+    texts = [(read_texts(text_folder, part.search_texts) or [("", "", "")])[0] for part in parts]
     return Parsed(
         [part.summaries[0] for part in parts],
-        pack_texts([unpack_texts(part.search_texts)[0] for part in parts]),
+        write_texts(text_folder, texts),
         Documents.joined([part.documents for part in parts]),
     )
 

@@ -18,7 +18,7 @@ from nbmail.sources import takeout
 from nbmail.sources.archive import cache_for
 from nbmail.sources.discover import Discovery
 from nbmail.sources.found import Findings
-from nbmail.store import index_writer
+from nbmail.store import index_writer, search_writer
 from nbmail.store.index_writer import KnownMessages, SourceWriter
 from nbmail.wording import tr
 
@@ -115,7 +115,8 @@ class _Import:
         before = writer.copy_count()
         files = Discovery(library.unpacked, findings, task.check).mail_files(source)
         jobs = Scan(source, writer, self._known, findings, task, self._thorough).jobs(files)
-        parse, rescue = partial(batch_jobs.parse, model.name), partial(batch_jobs.parse_one_by_one, model.name)
+        given = model.name, search_writer.queue_folder(library.index)
+        parse, rescue = partial(batch_jobs.parse, *given), partial(batch_jobs.parse_one_by_one, *given)
         with contextlib.closing(in_workers(parse, jobs, task, rescue)) as results:
             for batch, parsed in results:
                 self._list(source)
@@ -141,8 +142,9 @@ def _forget(library: Library, source: Path) -> None:
 
 
 def _tidy(library: Library) -> None:
-    """Drop the messages that have no copy left, and the unpacked archives that no source uses."""
+    """Drop the messages that have no copy left, and the texts and unpacked archives that nothing uses."""
     index_writer.drop_orphans(library.index)
+    search_writer.remove_unqueued_files(library.index)
     for cache in library.unpacked.glob("*"):
         if not library.index.has_files_at(cache):
             shutil.rmtree(cache, ignore_errors=True)

@@ -81,8 +81,15 @@ def test_words_are_indexed_after_the_import_and_without_reloading_the_list(mailb
     assert column("subject", "--search", "leaks") == ["Roof quote"]
     assert not search_writer.queued_batches(library.index)
     assert library.index.revision() == revision
+    assert not any(search_writer.queue_folder(library.index).iterdir())
+
+
+def test_a_removed_source_leaves_no_text_behind(mailbox, library, tmp_path):
+    nbmail("remove", tmp_path / "box")
+    assert not any(search_writer.queue_folder(library.index).iterdir())
 
 
 def test_a_damaged_queue_is_rebuilt_and_the_search_misses_nothing(mailbox, library):
-    library.index.rows("UPDATE search_queue SET texts = substr(texts, 1, 40)")
+    (file,) = search_writer.queue_folder(library.index).iterdir()
+    file.write_bytes(file.read_bytes()[:40])
     assert column("subject", "--search", "leaks") == ["Roof quote"]

@@ -17,7 +17,7 @@ MAIL = many("ham", 120)
 def parsed(monkeypatch):
     """How many messages each import has parsed."""
     counts, parse = [], batch_jobs.parse
-    monkeypatch.setattr(batch_jobs, "parse", lambda model, batch: counts.append(len(batch)) or parse(model, batch))
+    monkeypatch.setattr(batch_jobs, "parse", lambda *given: counts.append(len(given[-1])) or parse(*given))
     return counts
 
 
