@@ -15,14 +15,16 @@ gc.set_threshold(100_000)
 def nbmail() -> None:
     from nbmail.cli.main import run
 
-    sys.exit(run(sys.argv[1:], _open_window))
+    code = run(sys.argv[1:], _open_window)
+    gc.freeze()  # so that exiting walks nothing
+    sys.exit(code)
 
 
 def bogofilter() -> None:
     from nbmail.integrations.bogofilter.main import run
 
     code = run(sys.argv[1:])
-    gc.freeze()  # so that exiting walks nothing
+    gc.freeze()
     sys.exit(code)
 
 

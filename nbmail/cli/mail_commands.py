@@ -1,11 +1,21 @@
 """Commands about the added mail."""
 
+import itertools
 from pathlib import Path
 from typing import Any
 
 import click
 
-from nbmail.cli.terminal import PATH, filter_options, model_option, progress, row_options, say, say_json, tell
+from nbmail.cli.terminal import (
+    PATH,
+    filter_options,
+    json_line,
+    model_option,
+    progress,
+    row_options,
+    say,
+    tell,
+)
 from nbmail.engine.arrays import Ints
 from nbmail.library import exporting
 from nbmail.library.browse import listing, triage
@@ -17,7 +27,10 @@ from nbmail.library.labels import backups
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.dates import iso_date
+from nbmail.mail.text import printable
 from nbmail.wording import sentences, tr, tr_count
+
+_LINES_AT_ONCE = 200
 
 
 @click.command()
@@ -102,12 +115,17 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
 def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, body: bool) -> None:
     """Print a row or a JSON object for each of these copies, with its text if `body`."""
     fetcher = MessageFetcher(library, Task())
-    for copy in listing.listed_copies(library, now, copies):
-        text = fetcher.raw(copy.number).message().plain_text() if body else None
-        (_print_json if as_json else _print_row)(copy, text)
+    line_for = _json_for if as_json else _row_for
+    lines = (
+        line_for(copy, fetcher.raw(copy.number).message().plain_text() if body else None)
+        for copy in listing.listed_copies(library, now, copies)
+    )
+    # A terminal writes at each print, which takes longer than making the line.
+    while some := list(itertools.islice(lines, 1 if body else _LINES_AT_ONCE)):
+        print("\n".join(some))
 
 
-def _print_json(copy: listing.ListedCopy, body: str | None) -> None:
+def _json_for(copy: listing.ListedCopy, body: str | None) -> str:
     summary = copy.summary
     row = {
         "id": summary.id.hex(),
@@ -122,19 +140,20 @@ def _print_json(copy: listing.ListedCopy, body: str | None) -> None:
         "reason": copy.reason.code,
         "problem": summary.problem and summary.problem.sentence,
     }
-    say_json(row if body is None else row | {"body": body})
+    return json_line(row if body is None else row | {"body": body})
 
 
-def _print_row(copy: listing.ListedCopy, body: str | None) -> None:
+def _row_for(copy: listing.ListedCopy, body: str | None) -> str:
     summary = copy.summary
     verdict = copy.verdict + "*" * bool(copy.label)
     score = "-" if copy.score is None else f"{copy.score:.3f}"
     day = (iso_date(summary.date) or "")[:10]
     problem = f" [{summary.problem.sentence}]" if summary.problem else ""
     short_id, sender = summary.id.hex()[:10], summary.sender[:30]
-    say(f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {summary.subject}{problem}")
+    row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {summary.subject}{problem}"
     if body is not None:
-        say("".join(f"    {line}\n" for line in body.strip().split("\n")))
+        row += "\n" + "".join(f"    {line}\n" for line in body.strip().split("\n"))
+    return printable(row)
 
 
 @click.command()

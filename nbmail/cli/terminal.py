@@ -22,7 +22,7 @@ model_option = click.option(
     "--model", type=click.Choice(list(MODELS)), help="Use this model instead of the chosen one."
 )
 
-_JSON = json.JSONEncoder(ensure_ascii=False)
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 # JSON allows these bare, but they end lines or drive terminals.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -56,13 +56,15 @@ def tell(text: str) -> None:
 
 
 def say_json(value: object) -> None:
-    """Print a value as one line of JSON that is safe for a terminal."""
+    print(json_line(value))
+
+
+def json_line(value: object) -> str:
+    """Write a value as one line of JSON that is safe for a terminal."""
     text = _JSON.encode(value)
-    print(
-        text
-        if text.isascii() and "\x7f" not in text
-        else _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-    )
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Floats, Ids, Ints, run_starts
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ids, Ints, run_starts
 from nbmail.engine.counts import DELIVERED_MESSAGES, MESSAGES, TOKENS, Counts, totals_of_each
 from nbmail.engine.models import Evidence, Model
 from nbmail.engine.tokens.documents import Documents, Number
@@ -27,6 +27,16 @@ class Features(NamedTuple):
             column[rows] = values
 
 
+class ColumnSums(NamedTuple):
+    """All that the features need of the tokens, for each message."""
+
+    weights: Floats
+    """[document, column]"""
+    tallies: Ints
+    """[document, column] sums of `_tallies`."""
+    lacks_a_class: Bools
+
+
 class FeatureExtractor:
     """Computes features from counts. With `bulk`, it weighs the whole vocabulary once, so they must not change."""
 
@@ -38,22 +48,34 @@ class FeatureExtractor:
 
     def features(self, documents: Documents, labels: Ints | None = None) -> Features:
         """Compute each message's features. One whose label is in `labels`, and so in the counts, is weighed without."""
+        return self.features_of(self.column_sums(documents, labels), documents.sizes)
+
+    def column_sums(self, documents: Documents, labels: Ints | None = None) -> ColumnSums:
+        """Weigh the tokens and add them up. This is the half of `features` whose cost grows with the tokens."""
         if labels is None:
             labels = np.full(len(documents), UNLABELLED)
         if not self._bulk:
-            return self.left_out_features(documents, labels)
+            return self._left_out_sums(documents, labels)
         if self.model.distinct:
-            return self._bulk_features(documents, labels)
-        features = self._bulk_features(documents, np.full(len(documents), UNLABELLED))
+            return self._bulk_sums(documents, labels)
+        sums = self._bulk_sums(documents, np.full(len(documents), UNLABELLED))
         if len(known := np.flatnonzero(labels != UNLABELLED)):
-            features.put(known, self.left_out_features(documents.take(known), labels[known]))
-        return features
+            for column, values in zip(sums, self._left_out_sums(documents.take(known), labels[known]), strict=True):
+                column[known] = values
+        return sums
+
+    def features_of(self, sums: ColumnSums, sizes: Ints) -> Features:
+        values = np.einsum("dfc,dc->df", self.model.mixing(sums.weights, sizes), sums.weights).astype(np.float64)
+        values[sums.lacks_a_class] = np.nan
+        return Features(values, np.stack([sums.tallies & 0xFFFF, sums.tallies >> 16], axis=1))
 
     def left_out_features(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> Features:
         """Compute features as if neither each message nor the others of its group had a label."""
+        return self.features_of(self._left_out_sums(documents, labels, groups), documents.sizes)
+
+    def _left_out_sums(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> ColumnSums:
         evidence, messages = self.evidence(documents, labels, groups)
-        weights = self.model.weigh(evidence)
-        return self._features(documents, weights, _tallies(_holders(evidence)), messages)
+        return _sums(documents, self.model.weigh(evidence), _tallies(_holders(evidence)), messages)
 
     def evidence(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> tuple[Evidence, Ints]:
         """Get the tokens' counts without each message's group, and the labels that remain, as [class, document].
@@ -80,8 +102,8 @@ class FeatureExtractor:
             np.maximum(counts, 0).astype(np.float32), messages, totals[TOKENS], self.counts.totals.vocabulary
         )
 
-    def _bulk_features(self, documents: Documents, labels: Ints) -> Features:
-        """Compute features by looking each distinct token up once, and taking its weight for each label here."""
+    def _bulk_sums(self, documents: Documents, labels: Ints) -> ColumnSums:
+        """Add up the weights by looking each distinct token up once, and taking its weight for each label here."""
         tokens, places = documents.lexicon
         positions = self.counts.positions(tokens)
         cases = sorted(set(labels.tolist())) or [UNLABELLED]
@@ -91,7 +113,7 @@ class FeatureExtractor:
             places += np.repeat(np.searchsorted(cases, labels) * len(tokens), documents.lengths)
         tallies = _tallies(weights.view(np.uint32))
         messages = self.counts.totals.table[MESSAGES, :, None] - (labels == _CLASSES)
-        return self._features(documents, _gather(weights, places), _gather(tallies, places), messages)
+        return _sums(documents, _gather(weights, places), _gather(tallies, places), messages)
 
     def _vocabulary_weights(self, left_out: int) -> Floats:
         """Weigh every token for a message with this label. The lowest bits hold `_holders`, to save a lookup."""
@@ -107,12 +129,11 @@ class FeatureExtractor:
             self._weighed[left_out] = weights
         return self._weighed[left_out]
 
-    def _features(self, documents: Documents, weights: Floats, tallies: Ints, labelled: Ints) -> Features:
-        sums = documents.column_sums(weights)
-        values = np.einsum("dfc,dc->df", self.model.mixing(sums, documents.sizes), sums).astype(np.float64)
-        values[(labelled < 1).any(axis=0)] = np.nan
-        in_spam, in_ham = np.divmod(documents.column_sums(tallies), 1 << 16)
-        return Features(values, np.stack([in_ham, in_spam], axis=1))
+
+def _sums(documents: Documents, weights: Floats, tallies: Ints, labelled: Ints) -> ColumnSums:
+    return ColumnSums(
+        documents.column_sums(weights), documents.column_sums(tallies), np.asarray((labelled < 1).any(axis=0))
+    )
 
 
 def _gather(values: NDArray[Number], places: Ints) -> NDArray[Number]:

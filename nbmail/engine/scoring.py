@@ -1,5 +1,6 @@
 """Scores: the one path by which the window, the commands, the filter and `evaluate` judge mail."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from nbmail.engine.arrays import HAM, SPAM, Bools, Floats, Ints, probability
 from nbmail.engine.calibration import Calibration, Census, calibrate
 from nbmail.engine.caution import NO_ANSWERS, Answers, Caution
 from nbmail.engine.counts import MESSAGES, Counts
-from nbmail.engine.features import FeatureExtractor
+from nbmail.engine.features import ColumnSums, FeatureExtractor, Features
 from nbmail.engine.models import Model
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.verdicts import Decisions, Thresholds, decide
@@ -80,7 +81,17 @@ class Scorer:
         """Score messages. One whose label is in `labels`, and so in the counts, is scored as if it had none."""
         if not self.can_score:
             return Scores.unknown(len(documents))
-        features = self.extractor.features(documents, labels)
+        return self._scores(documents, self.extractor.features(documents, labels))
+
+    def score_together(self, parts: Sequence[tuple[Documents, Ints]]) -> Scores:
+        """Score several (messages, labels) as one. It is quicker than one by one, and copies no tokens."""
+        outline = Documents.outline([documents for documents, _ in parts])
+        if not self.can_score:
+            return Scores.unknown(len(outline))
+        sums = zip(*(self.extractor.column_sums(*part) for part in parts), strict=True)
+        return self._scores(outline, self.extractor.features_of(ColumnSums(*map(np.concatenate, sums)), outline.sizes))
+
+    def _scores(self, documents: Documents, features: Features) -> Scores:
         line, offsets = self.calibration.whole, self.calibration.offsets
         leanings = np.nan_to_num(line.log_odds(features.values) + offsets[documents.kinds])
         return Scores(self.caution.applied(leanings, documents, features), leanings, documents.kinds)

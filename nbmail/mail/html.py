@@ -1,7 +1,7 @@
 """Turn HTML into the text that a person would see."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -25,8 +25,7 @@ _WHITE = ("white", "fff", "ffffff")
 _MOST_ANCESTORS, _MOST_DESCENDANTS = 30, 50
 
 
-@dataclass(frozen=True, slots=True)
-class VisibleText:
+class VisibleText(NamedTuple):
     """What a reader sees of a page, the names of its tags, and whether it hides any text."""
 
     text: str

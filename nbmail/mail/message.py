@@ -99,6 +99,8 @@ class Message:
         """The source text of the shown parts, and what a reader sees of them."""
         texts = self.decoded(self.shown_parts())
         pages = [_page(part, text) for part, text in texts]
+        if len(pages) == 1:
+            return texts[0][1], pages[0]
         seen = VisibleText(
             "\n".join(page.text for page in pages),
             [tag for page in pages for tag in page.tags],

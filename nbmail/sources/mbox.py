@@ -11,7 +11,6 @@ from nbmail.sources.found import Findings, Found, LeftOut, ReadAt, locate, reade
 from nbmail.sources.mbox_splitter import Splitter
 
 _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
-_KEPT_FLAGS = ~Flag.DELETED
 _TAKEOUT_SEPARATOR = re.compile(rb"From \d+@xxx ")
 
 
@@ -51,7 +50,9 @@ def mbox_messages(
             flags = client_flags.of_thunderbird(head)
         else:
             flags = Flag.NONE if gmail else client_flags.of_status_headers(head)
-        if Flag.DELETED in flags and (thunderbird or (imap_server and not is_own)):
+        if flags is Flag.NONE or Flag.DELETED not in flags:
+            yield Found(location, raw, folders, flags)
+        elif thunderbird or (imap_server and not is_own):
             findings.left_out[LeftOut.DELETED] += 1
         else:
-            yield Found(location, raw, folders, flags & _KEPT_FLAGS)
+            yield Found(location, raw, folders, flags & ~Flag.DELETED)

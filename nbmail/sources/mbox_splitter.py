@@ -103,11 +103,14 @@ class Splitter:
         """Find a message's end and the next separator by Content-Length, if that points at one or the file's end."""
         head = self.read(start, PEEK)
         first = header_start(head)
+        blank_line = head.find(b"\n\n", first)
+        if blank_line >= 0 and head.find(b"ength:", 0, blank_line) < 0:  # most mail has none, and this is quicker
+            return None
         head_end, body_start = block_end(head, first, len(head))
         if head_end == PEEK:
             head = self.read(start, _LONGEST_HEAD)
             head_end, body_start = block_end(head, first, len(head))
-        lengths = _CONTENT_LENGTH.findall(b"\n" + head[:head_end]) if head.find(b"ength:", 0, head_end) >= 0 else []
+        lengths = _CONTENT_LENGTH.findall(b"\n" + head[:head_end])
         if not lengths:
             return None
         end = start + body_start + int(lengths[-1])

@@ -199,12 +199,12 @@ class SourceWriter:
         return int(self._numbers[path])
 
     def _placement(self, folders: tuple[str, ...], flags: Flag) -> int:
-        if (folders, flags) not in self._placements:
+        if (number := self._placements.get((folders, flags))) is None:
             values = (self._source, json.dumps(folders), flags.value)
             self._index.connection().execute("INSERT OR IGNORE INTO placements VALUES (NULL, ?, ?, ?)", values)
             query = "SELECT number FROM placements WHERE source = ? AND folders = ? AND flags = ?"
-            self._placements[folders, flags] = self._index.rows(query, *values)[0][0]
-        return self._placements[folders, flags]
+            number = self._placements[folders, flags] = int(self._index.rows(query, *values)[0][0])
+        return number
 
 
 def remove_source(index: Index, source: Path) -> None:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -123,8 +123,13 @@ class Documents:
 
     @classmethod
     def joined(cls, parts: Sequence["Documents"]) -> "Documents":
+        return replace(cls.outline(parts), held=np.concatenate([part.ids for part in parts]))
+
+    @classmethod
+    def outline(cls, parts: Sequence["Documents"]) -> "Documents":
+        """Join everything about these messages but their tokens."""
         return cls(
-            np.concatenate([part.ids for part in parts]),
+            np.zeros(0, np.uint32),
             np.concatenate([part.sizes for part in parts]),
             np.concatenate([part.kinds for part in parts]),
             np.concatenate([part.senders for part in parts]),

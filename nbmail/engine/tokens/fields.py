@@ -91,7 +91,7 @@ def tokenize(message: Message) -> Tokenized:
 
 def message_kind(message: Message, text: str) -> int:
     is_html = any(part.is_text and part.media_type == b"text/html" for part in message.parts)
-    return kind_of(_unquoted(text), is_html, message.was_delivered)
+    return kind_of(text if text.isascii() else _unquoted(text), is_html, message.was_delivered)
 
 
 def _unquoted(text: str) -> str:
@@ -104,13 +104,13 @@ def _delivery_runs(message: Message) -> list[Run]:
     names, hops = [], []
     for name, value in message.headers[:_MOST_HEADERS]:
         if name == b"received":
-            hops.append(unfolded(value.rpartition(b";")[0] or value)[:_MOST_HEADER_BYTES])
+            hops.append(value)
         elif name in _READ_HEADERS:
             runs += _header_runs(name, value if len(value) <= 2000 else unfolded(value)[:2000])
         elif _is_filters(name):
             continue
         names.append(name)
-    route = b"\n".join(hops[-_MOST_HOPS:])
+    route = b"\n".join([unfolded(hop.rpartition(b";")[0] or hop)[:_MOST_HEADER_BYTES] for hop in hops[-_MOST_HOPS:]])
     return [
         *runs,
         # Names and addresses part at their dots, so the pairs are parent domains and networks.

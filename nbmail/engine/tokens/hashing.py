@@ -39,8 +39,9 @@ class Hashed(NamedTuple):
 
 class _Words:
     def __init__(self, runs: Sequence[Run]) -> None:
+        _, prefixes, texts, run_flags = zip(*runs, strict=True) if runs else ((), (), (), ())
         # A line feed ends each run, and counts as a space.
-        codes = np.frombuffer(b"\n".join([b"", *(run[2] for run in runs), b""]), np.uint8)
+        codes = np.frombuffer(b"\n".join([b"", *texts, b""]), np.uint8)
         kept = np.ones(len(codes), np.bool_)
         kept[1:] = (codes[1:] != codes[:-1]) | (codes[1:] > DIGIT[0])
         self.codes = codes = codes.compress(kept)
@@ -49,10 +50,10 @@ class _Words:
         self.starts, self.ends = edges[0::2], edges[1::2]
         lengths = np.diff(np.searchsorted(self.starts, np.flatnonzero(codes == 10)))
         self.runs = np.repeat(np.arange(len(runs)), lengths)
-        flags = np.repeat(np.array([run[3] for run in runs], np.uint8), lengths)
-        self.salts = np.repeat(np.array([zlib.crc32(run[1]) for run in runs], np.uint32), lengths)
+        flags = np.repeat(np.frombuffer(bytes(run_flags), np.uint8), lengths)
+        self.salts = np.repeat(np.fromiter(map(zlib.crc32, prefixes), np.uint32, len(runs)), lengths)
         self.is_delivery = flags & DELIVERY > 0
-        self.singles = np.flatnonzero(flags & WORDS)
+        self.singles = np.flatnonzero(flags & WORDS > 0)
         self.pairs = np.flatnonzero((flags[:-1] & PAIRS > 0) & (self.runs[:-1] == self.runs[1:]))
 
     def hashed(self) -> Hashed:

@@ -1,5 +1,6 @@
 """Copies, as the commands list them and exports write them."""
 
+import functools
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from nbmail.engine.arrays import NAMES, Bools, Ints
 from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
-from nbmail.library.browse.catalog import MESSAGE, Catalog, Place, Summary, source_label_at
+from nbmail.library.browse.catalog import MESSAGE, PLACEMENT, Catalog, Place, Summary, source_label_at
 from nbmail.library.browse.rescoring import current
 from nbmail.library.browse.searching import matching
 from nbmail.library.browse.snapshot import Snapshot
@@ -84,13 +85,15 @@ def _in_folder(catalog: Catalog, name: str) -> Bools:
 
 
 def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterator[ListedCopy]:
-    catalog = snapshot.catalog
+    catalog, reasons = snapshot.catalog, {reason.value: reason for reason in Reason}
+    source_label = functools.cache(lambda number: source_label_at(catalog.placements[number]))
     for start in range(0, len(copies), 500):
         some = copies[start : start + 500]
-        numbers = catalog.copies[some, MESSAGE].tolist()
+        rows, numbers = catalog.copy_rows[some], catalog.copies[some, MESSAGE].tolist()
         summaries = library.index.summaries(numbers)
-        for copy, row, number in zip(some.tolist(), catalog.copy_rows[some].tolist(), numbers, strict=True):
-            placement = catalog.placement_of(copy)
+        columns = catalog.copies[some, PLACEMENT], rows, snapshot.verdicts[rows], snapshot.decisions.reasons[rows]
+        for number, place, row, verdict, reason in zip(numbers, *(one.tolist() for one in columns), strict=True):
+            placement = catalog.placements[place]
             if number not in summaries:
                 raise NbmailError(
                     tr("{source} changed meanwhile, and a message is no longer in it.", source=placement.source)
@@ -101,9 +104,9 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
                 placement.source,
                 placement.folders[0],
                 placement.flags,
-                source_label_at(placement),
+                source_label(place),
                 snapshot.label_of(row),
                 snapshot.score_of(row),
-                NAMES[snapshot.verdicts[row]],
-                Reason(snapshot.decisions.reasons[row]),
+                NAMES[verdict],
+                reasons[reason],
             )

@@ -66,22 +66,24 @@ def rescore(
         urgent[-1] = False
     first = [number for number in due if urgent[members[number]].any()]
 
-    def score(number: int) -> None:
+    def score(numbers: list[int]) -> None:
         task.check()
-        if documents := library.index.chunk(number):
-            rows = members[number]
-            if len(rows) != len(documents) or documents.sizes.shape[1] != trained.scorer.model.columns:
-                raise library.index.damage()
-            listed = rows >= 0
-            found = trained.scorer.score(documents, np.where(listed, labels[rows], UNLABELLED))
-            scores.put(rows[listed], found.take(np.flatnonzero(listed)))
+        chunks = {number: documents for number in numbers if (documents := library.index.chunk(number))}
+        if any(chunks[number].sizes.shape != (len(members[number]), trained.scorer.model.columns) for number in chunks):
+            raise library.index.damage()
+        if chunks:
+            found = trained.scorer.score_together([(chunks[number], padded[members[number]]) for number in chunks])
+            rows = np.concatenate([members[number] for number in chunks])
+            listed = np.flatnonzero(rows >= 0)
+            scores.put(rows[listed], found.take(listed))
             scored[rows[listed]] = True
 
-    done = 0
+    done, padded = 0, np.append(labels, np.int8(UNLABELLED))  # row -1 is a message that is not listed
     for numbers in (first, sorted(set(due) - set(first))):
-        with contextlib.closing(_in_threads(score, numbers)) as finished:
-            for _ in finished:
-                done += 1
+        groups = [numbers[at : at + _CHUNKS_TOGETHER] for at in range(1, len(numbers), _CHUNKS_TOGETHER)]
+        with contextlib.closing(_in_threads(score, [numbers[:1], *groups] if numbers else [])) as finished:
+            for group in finished:
+                done += len(group)
                 task.report(tr("Scoring"), done, len(due))
         if priority and numbers is first and 0 < 4 * len(first) < len(due):
             priority.on_scored(
@@ -98,19 +100,23 @@ def rescore(
     return replace(start, learnt_labels=labels, scores=scores, scored=scored, trained=trained, is_whole=True)
 
 
+_CHUNKS_TOGETHER = 8
+"""The small steps of scoring hold the interpreter's lock, so they run once for this many chunks."""
 # NumPy lets go of the interpreter while it gathers. The threads last, and so do their connections.
 _THREADS = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
 
 
-def _in_threads(function: Callable[[int], None], numbers: list[int]) -> Generator[None, None, None]:
-    if not numbers:
+def _in_threads(function: Callable[[list[int]], None], groups: list[list[int]]) -> Generator[list[int], None, None]:
+    """Call `function` on each group, and yield the group once that is done."""
+    if not groups:
         return
-    function(numbers[0])  # alone, so that what is computed on first use is computed once
-    yield
-    futures = [_THREADS.submit(function, number) for number in numbers[1:]]
+    function(groups[0])  # alone, so that what is computed on first use is computed once
+    yield groups[0]
+    futures = [_THREADS.submit(function, group) for group in groups[1:]]
     try:
-        for future in futures:
-            yield future.result()
+        for group, future in zip(groups[1:], futures, strict=True):
+            future.result()
+            yield group
     finally:
         wait([future for future in futures if not future.cancel()])
 

@@ -1,11 +1,13 @@
 """Add, refresh and remove sources."""
 
 import contextlib
+import itertools
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from nbmail.errors import NbmailError
 from nbmail.library.ingest import batch_jobs
@@ -23,6 +25,11 @@ from nbmail.store.index_writer import KnownMessages, SourceWriter
 from nbmail.wording import tr
 
 __all__ = ["Report"]
+
+Result = TypeVar("Result")
+
+_MOST_BATCHES_PER_COMMIT = 6
+"""Each commit rewrites most pages of the index of ids. This many take under a second, all that a kill loses."""
 
 
 def real_path(path: Path) -> Path:
@@ -118,9 +125,11 @@ class _Import:
         given = model.name, search_writer.queue_folder(library.index)
         parse, rescue = partial(batch_jobs.parse, *given), partial(batch_jobs.parse_one_by_one, *given)
         with contextlib.closing(in_workers(parse, jobs, task, rescue)) as results:
-            for batch, parsed in results:
+            for group in _in_growing_groups(results):
                 self._list(source)
-                writer.write(batch, parsed)
+                with library.index.writing():
+                    for batch, parsed in group:
+                        writer.write(batch, parsed)
         writer.finish(findings.unreadable, findings.problems)
         after = writer.copy_count()
         if was_listed or after or not findings.problems:
@@ -134,6 +143,14 @@ class _Import:
         if source not in self.sources:
             self._library.choices.add_sources(source)
             self.sources.add(source)
+
+
+def _in_growing_groups(results: Iterator[Result]) -> Iterator[list[Result]]:
+    """Group the batches for committing: one at a time at first, so that rows show at once, and later several."""
+    for number in itertools.count():
+        if not (group := list(itertools.islice(results, min(1 + number // 4, _MOST_BATCHES_PER_COMMIT)))):
+            return
+        yield group
 
 
 def _forget(library: Library, source: Path) -> None:
