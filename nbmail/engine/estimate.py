@@ -36,6 +36,8 @@ SKIPS_ALLOWED = 2
 """So many random draws may go unanswered. With more, those that were answered are no fair sample."""
 LEAST_DRAWS = 15
 """Random draws are the only check on the model's own confidence, and this many find a gross error."""
+_LABELS_PER_DRAW = 2 * BATCH // RANDOM
+"""Half of Review's own pace, so that a few skips and marks outside it change nothing."""
 
 
 class Range(NamedTuple):
@@ -55,6 +57,8 @@ class Estimate(NamedTuple):
     """How many of the next Review batch should be random."""
     awaits_draws: bool = False
     """The ranges are narrow enough, but too few random draws have checked them."""
+    is_checked: bool = True
+    """False while the labels have come from elsewhere than Review, and may say nothing about this mail."""
 
     @property
     def is_ready(self) -> bool:
@@ -95,14 +99,20 @@ def estimate(
         _closeness(left.high, max(of_spam, of_clean), len(labels)),
         _closeness(lost.high, max(LOST_OF_CLEAN * clean, LOST_OF_SPAM * spam), len(labels)),
     )
+    # Review's own labels bring their draws with them. Others, such as another account's, may not fit this mail at all.
+    draws_due = min(sum(taught) // _LABELS_PER_DRAW, LEAST_DRAWS) if has_scores and is_free.any() else 0
+    unchecked = 1 - len(draws) / draws_due if len(draws) < draws_due else 0
+    left, lost = _widened(left, unchecked, len(kept.leanings)), _widened(lost, unchecked, len(removed))
+
     if not has_scores:
         # Two batches of unlike messages have not found both classes, so only sampling can go on.
         next_draws = BATCH if sum(taught) >= 2 * BATCH else RANDOM
     else:
-        next_draws = BATCH // 2 if missed or condemned or (progress >= 1 and len(draws) < LEAST_DRAWS) else RANDOM
+        needs_draws = missed or condemned or unchecked or (progress >= 1 and len(draws) < LEAST_DRAWS)
+        next_draws = BATCH // 2 if needs_draws else RANDOM
     awaits_draws = bool(is_free.any()) and progress >= 1 and len(draws) < LEAST_DRAWS
     progress = min(progress, 0.9 + 0.1 * (len(draws) / LEAST_DRAWS)) if is_free.any() else 1.0
-    return Estimate(clean, spam, left, lost, progress, next_draws, awaits_draws)
+    return Estimate(clean, spam, left, lost, progress, next_draws, awaits_draws, not unchecked)
 
 
 def _random_draws(is_free: Bools, shuffled: Ints) -> Ints:
@@ -141,6 +151,11 @@ def _total(log_odds: Floats) -> float:
 def _with_chance(least: float, most: float, size: int) -> Range:
     """Widen two expected counts by two standard deviations each."""
     return Range(int(max(least - 2 * math.sqrt(least), 0)), min(int(most + 2 * math.sqrt(most) + 1), size))
+
+
+def _widened(counts: Range, share: float, size: int) -> Range:
+    """Move the high end this share of the way to a whole pile of `size`."""
+    return counts._replace(high=counts.high + int(share * max(size - counts.high, 0)))
 
 
 def _closeness(count: int, allowed: float, start: int) -> float:

@@ -57,11 +57,19 @@ def test_the_ranges_hold_the_truth_where_scores_mean_what_they_say():
         chance = np.random.default_rng(seed)
         log_odds = chance.normal(0, 6, 3000)
         is_spam, is_called = chance.random(3000) < probability(log_odds), probability(log_odds) > 0.95
-        found = estimated(Scores(log_odds, log_odds, np.zeros(3000, np.uint8)))
+        log_odds[:LEAST_DRAWS], is_spam[:LEAST_DRAWS], is_called[:LEAST_DRAWS] = -12, False, False
+        found = estimated(Scores(log_odds, log_odds, np.zeros(3000, np.uint8)), [HAM] * LEAST_DRAWS)
         assert (
             found.spam_left.low <= np.sum(is_spam & ~is_called) <= found.spam_left.high < 2 * found.spam_left.low + 200
         )
         assert found.ham_lost.low <= np.sum(~is_spam & is_called) <= found.ham_lost.high < 60
+
+
+def test_labels_from_elsewhere_promise_nothing_until_draws_have_checked_them():
+    scores = scored((SURE_HAM, 4000), (SURE_SPAM, 2000))
+    found = estimated(scores, taught=(300, 700))
+    assert (found.is_checked, found.spam_left.high, found.ham_lost.high) == (False, 4000, 2000)
+    assert estimated(scores, [HAM] * 3, taught=(30, 30)).is_checked
 
 
 def test_held_mail_may_be_all_spam_or_all_good():

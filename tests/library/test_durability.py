@@ -123,9 +123,13 @@ def test_a_worker_that_is_killed_is_replaced(library, tmp_path):
     assert not multiprocessing.active_children()
 
 
-def parse_or_crash(folder, batch):
+def crash_if_fatal(batch):
     if any(b"fatal" in raw.data for raw in batch):
         os._exit(9)
+
+
+def parse_or_crash(folder, batch):
+    crash_if_fatal(batch)
     return batch_jobs.parse("default", folder, batch)
 
 
@@ -184,7 +188,7 @@ def test_commands_and_filters_at_once_keep_every_label(library, tmp_path):
 
 
 def tokenize_or_crash(batch):
-    parse_or_crash(batch)
+    crash_if_fatal(batch)
     return batch_jobs.tokenize_raw("default", batch)[1]
 
 

@@ -43,6 +43,8 @@ def progress_text(snapshot: Snapshot) -> str:
 
 
 def estimate_text(estimate: Estimate) -> str:
+    if not estimate.is_checked:
+        return sentences(tr("Not ready yet."), tr("Review still has to check how well your labels fit this mail."))
     return sentences(
         tr("Ready.") if estimate.is_ready else tr("Not ready yet."),
         _spam_left_text(_rounded(estimate.spam_left), estimate.clean),
