@@ -1,6 +1,7 @@
 """Teach nbmail the demo's labels, and sort the rest of the demo by what nbmail then says."""
 
 import contextlib
+import email
 import json
 import mailbox
 import subprocess
@@ -28,6 +29,20 @@ def nbmail(*arguments):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
+def write_half_and_half(folder):
+    """Write mail with spam's headers and good mail's text, since the demo's own is hardly ever unsure."""
+    spam, ham = ([path.read_bytes() for path in sorted((folder / kind).iterdir())] for kind in ("spam", "ham"))
+    plain = ([raw for raw in kind if raw.isascii() and b"multipart" not in raw] for kind in (spam, ham))
+    mails = []
+    for number, (bad, good) in enumerate(zip(*plain, strict=False)):
+        mixed = email.message_from_bytes(bad)
+        mixed.replace_header("Message-ID", f"<mixed{number}@example.org>")
+        mixed.set_payload(email.message_from_bytes(good).get_payload())
+        mails.append(Mail(f"mixed{number}@example.org", folder / "rest" / f"9{number:02}.eml"))
+        mails[-1].path.write_bytes(mixed.as_bytes())
+    return mails
+
+
 def teach_and_sort(folder):
     """Verdict → unlabelled mail, the clearest first."""
     labels = json.loads((DEMO / "labels.json").read_text("utf-8"))
@@ -43,6 +58,7 @@ def teach_and_sort(folder):
             path.write_bytes(data)
             if kind == "rest":
                 rest.append(Mail(message["Message-ID"].strip("<>"), path))
+    rest += write_half_and_half(folder)
     nbmail("train", "spam", folder / "spam", DEMO / "Junk.mbox")
     nbmail("train", "ham", folder / "ham")
     nbmail("add", folder / "rest")
