@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineEdit, QRadioButton, QWidget
 
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
@@ -103,6 +103,12 @@ class ExportDialog(QDialog):
         self._recount()
         session.sources.refresh(quietly=True, thorough=True)
         session.scheduler.when_settled(self._take_snapshot)
+
+    def event(self, event: QEvent) -> bool:
+        # Qt does not make a window taller when a label in it starts to wrap.
+        if event.type() == QEvent.Type.LayoutRequest and (needed := self.heightForWidth(self.width())) > self.height():
+            self.resize(self.width(), needed)
+        return super().event(event)
 
     def done(self, result: int) -> None:
         if self._is_open:

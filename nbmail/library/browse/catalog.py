@@ -118,9 +118,6 @@ class Catalog:
         rows[self.copy_rows[copies]] = True
         return rows
 
-    def placement_of(self, copy: int) -> Placement:
-        return self.placements[int(self.copies[copy, PLACEMENT])]
-
     @cached_property
     def folder_counts(self) -> dict[Place, int]:
         """How many messages each source holds, and each folder together with its subfolders."""

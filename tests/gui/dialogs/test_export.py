@@ -112,3 +112,12 @@ def test_an_earlier_left_out_file_is_not_replaced_unasked(taught, tmp_path):
     assert taught.question.startswith("Replace out-left-out.mbox?")
     taught.press("Return")
     assert (earlier.read_bytes(), (tmp_path / "out.mbox").exists()) == (b"earlier", False)
+
+
+def test_a_long_text_makes_the_dialog_taller_and_squeezes_no_choice(taught):
+    taught.press("Ctrl+E")
+    (dialog,) = taught.dialogs
+    height = dialog.height()
+    dialog.cleanness.setText("A sentence that wraps. " * 30)
+    taught.until(lambda: dialog.height() > height)
+    assert dialog.height() >= dialog.heightForWidth(dialog.width())

@@ -7,6 +7,7 @@ from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.message_bytes import MessageFetcher, SourceChanged
 from nbmail.library.task import Task
 from nbmail.sources import found
+from nbmail.store.database import Database
 from tests.support import column, listed, many, mbox_bytes, message, nbmail, read_mbox, write, write_mbox
 
 THUNDERBIRD = b"From - Mon Mar 04 08:00:00 2024\n"
@@ -121,3 +122,15 @@ def test_a_message_past_the_size_limit_is_listed_and_exported_whole(tmp_path, mo
     ]
     nbmail("export", tmp_path / "out")
     assert read_mbox(tmp_path / "out") == mail
+
+
+def test_the_work_of_adding_files_grows_with_their_number_and_no_faster(tmp_path, monkeypatch):
+    fetched, rows = [], Database.rows
+    monkeypatch.setattr(Database, "rows", lambda *given: fetched.append(rows(*given)) or fetched[-1])
+    work = []
+    for count in (25, 100):
+        monkeypatch.setenv("NBMAIL_HOME", str(tmp_path / f"data{count}"))
+        fetched.clear()
+        nbmail("add", *(write(tmp_path / f"{number}.eml", MAIL[number]) for number in range(count)))
+        work.append(sum(1 + len(found) for found in fetched))
+    assert work[1] < 4.5 * work[0]
