@@ -19,8 +19,12 @@ def beside_bogofilter(index, count):
             "import, score and list": [run("nbmail", "add", inbox), run(*listing)],
             "one label, rescore and list": [run("nbmail", "train", "ham", one), run(*listing)],
             "add again, unchanged": [run("nbmail", "add", inbox)],
+            "index the words and search": [run("nbmail", "list", "--search", "kernel panic")],
             "export": [run("nbmail", "export", folder / "out.mbox")],
         }
+        with inbox.open("ab") as file:
+            file.write(one.read_bytes())
+        steps["add again, one message longer"] = [run("nbmail", "add", inbox)]
         if BOGOFILTER:
             train_bogofilter(folder)
             steps["bogofilter scores it"] = [

@@ -69,6 +69,8 @@ def drive(window, started):
     driver.longest_stall = 0
     driver.until(lambda: window.session.scheduler.is_current)
     report("all read and scored", [time.time() - started])
+    driver.until(lambda: window.session.is_idle)
+    report("all words indexed", [time.time() - started])
     report("longest stall until then", [driver.longest_stall])
     driver.longest_stall = 0
     shown, rescored = zip(*(driver.mark() for _ in range(7)), strict=True)

@@ -93,6 +93,10 @@ class MailPage(Sheet):
         self.reader.opened_changed.connect(self._explain)
         self.why.explained.connect(self.reader.tint)
 
+    @property
+    def is_querying(self) -> bool:
+        return self._lookup.is_busy
+
     def show_query(self, query: Query, keep_place: bool = False) -> None:
         """Select the query's rows in the background and show them.
 
