@@ -269,3 +269,8 @@ def test_gzip_files_in_a_zip_are_read_and_deeper_archives_are_named(tmp_path):
     }
     told = nbmail("add", write(tmp_path / "list.zip", zipped(files))).err
     assert ("holds other archives" in told, "readpst" in told, column("subject")) == (True, True, ["a"])
+
+
+def test_a_renamed_emlx_file_keeps_the_id_under_which_it_may_be_labelled(tmp_path):
+    nbmail("add", write(tmp_path / "renamed", emlx("b", 1)))
+    assert column("id") == ["d72c6a85b1c9fa7b7ff6ba0f893803d4"]

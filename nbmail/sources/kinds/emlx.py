@@ -8,7 +8,6 @@ from nbmail.sources import client_flags
 from nbmail.sources.found import MailFile, ReadAt
 from nbmail.sources.kinds.message import MessageKind
 from nbmail.sources.registry import Fit, SourceFile, register_kind
-from nbmail.sources.sniff import has_mail_headers
 from nbmail.sources.walk import Walk
 from nbmail.wording import tr
 
@@ -34,9 +33,8 @@ class EmlxKind(MessageKind):
     suffixes = (".emlx",)
 
     def fit(self, name: str, opening: bytes) -> Fit:
-        count = _BYTE_COUNT.match(opening)
-        fits = count and (name.endswith(".emlx") or has_mail_headers(opening[count.end() :], stray_lines=False))
-        return Fit.STRONG if fits else Fit.NO
+        # Only by name: a renamed one is read whole, since cutting it would change its id and so lose its label.
+        return Fit.STRONG if name.endswith(".emlx") and _BYTE_COUNT.match(opening) else Fit.NO
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterator[MailFile]:
         if file.path.name.endswith(".partial.emlx"):
