@@ -14,9 +14,14 @@ class NbmailError(Exception):
     """A failure whose text is one plain sentence that names the thing and the cause."""
 
 
+def cause_of(error: OSError) -> str:
+    """Return what the operating system said, to end a sentence with."""
+    return (error.strerror or str(error)).lower()
+
+
 def cannot(action: FileAction, path: str | os.PathLike[str], error: OSError) -> str:
     """Say in one sentence what the operating system refused, and why."""
-    gaps = {"path": os.fspath(path), "cause": (error.strerror or str(error)).lower()}
+    gaps = {"path": os.fspath(path), "cause": cause_of(error)}
     return {
         "read": tr("Cannot read {path}: {cause}.", **gaps),
         "write": tr("Cannot write {path}: {cause}.", **gaps),

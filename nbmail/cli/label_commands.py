@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, progress, say, tell
+from nbmail.cli.terminal import PATH, opened_library, progress, say, tell
 from nbmail.engine.advice import next_labels
 from nbmail.library import settings
 from nbmail.library.browse import rescoring
@@ -22,7 +22,7 @@ from nbmail.wording import sentences, tr, tr_count
 @click.argument("paths", nargs=-1, required=True, type=PATH)
 def train(label: str, paths: tuple[Path, ...]) -> None:
     """Label every message at PATHS, without adding it to the list."""
-    with Library() as library:
+    with opened_library() as library:
         with progress() as task:
             step, count = marks.train(library, paths, label, task)
         _report_and_train(library, _labelled(count, label, step))
@@ -34,7 +34,7 @@ def train(label: str, paths: tuple[Path, ...]) -> None:
 def mark(label: str, ids: tuple[str, ...]) -> None:
     """Label listed messages, by their ids or the start of them. Setting a label again confirms it."""
     name = None if label == "none" else label
-    with Library() as library:
+    with opened_library() as library:
         with progress() as task:
             importer.read_unindexed(library, task)
             targets = marks.targets_named(library, ids, name)
@@ -47,7 +47,7 @@ def mark(label: str, ids: tuple[str, ...]) -> None:
 @click.argument("paths", nargs=-1, required=True, type=PATH)
 def untrain(paths: tuple[Path, ...]) -> None:
     """Remove the label of every message at PATHS."""
-    with Library() as library:
+    with opened_library() as library:
         with progress() as task:
             step, _ = marks.train(library, paths, None, task)
         _report_and_train(library, _labelled(0, None, step))
@@ -57,7 +57,7 @@ def untrain(paths: tuple[Path, ...]) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def learn(yes: bool) -> None:
     """Learn from the added sources' Junk, sent and answered mail."""
-    with Library() as library:
+    with opened_library() as library:
         with progress() as task:
             offer = suggestions.suggest(library, rescoring.current(library, task))
         if offer.remark:
@@ -82,7 +82,7 @@ def learn(yes: bool) -> None:
 @click.option("--redo", is_flag=True, help="Do again what was last undone.")
 def undo(redo: bool) -> None:
     """Take back the last command that changed labels."""
-    with Library() as library:
+    with opened_library() as library:
         step = history.undo(library, command_history(), redo)
         if not step:
             raise click.ClickException(tr("There is nothing to redo.") if redo else tr("There is nothing to undo."))
@@ -97,7 +97,7 @@ def undo(redo: bool) -> None:
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def backup(file: Path, force: bool) -> None:
     """Copy the labels, sources and settings to FILE. It holds the labelled messages' text."""
-    with Library() as library:
+    with opened_library() as library:
         count = backups.back_up(library, file, force)
         say(tr_count("Backed up {count} label to {path}.", "Backed up {count} labels to {path}.", count, path=file))
 
@@ -106,7 +106,7 @@ def backup(file: Path, force: bool) -> None:
 @click.argument("file", type=PATH, required=False)
 def restore(file: Path | None) -> None:
     """Bring back the labels of FILE, or of the newest automatic backup."""
-    with Library() as library:
+    with opened_library() as library:
         _, count = backups.restore(library, file, command_history())
         _report_and_train(
             library,
@@ -123,7 +123,7 @@ def restore(file: Path | None) -> None:
 def reset(yes: bool) -> None:
     """Remove all labels, their undo history and their automatic backups."""
     _confirm(tr("Remove all labels and their automatic backups, for good?"), yes)
-    with Library() as library, progress() as task:
+    with opened_library() as library, progress() as task:
         backups.reset(library, task)
     say(tr("All labels are removed."))
 
@@ -163,9 +163,8 @@ def _confirm(question: str, yes: bool) -> None:
 
 
 def _report_and_train(library: Library, result: str, advise: bool = True) -> None:
-    """Print the result, back up and learn the labels, and with `advise` say which to add next."""
+    """Print the result, learn the labels, and with `advise` say which to add next."""
     say(result)
-    backups.keep_safe(library)
     with progress() as task:
         advice = next_labels(training.update(library, task), library.setting(settings.GOOD_MAIL_IN))
     if advice and advise:

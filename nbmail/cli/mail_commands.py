@@ -1,4 +1,4 @@
-"""Commands about the added mail."""
+"""Commands that list and export the added mail."""
 
 import itertools
 from pathlib import Path
@@ -6,11 +6,13 @@ from typing import Any
 
 import click
 
+from nbmail.cli.source_commands import tell_problems
 from nbmail.cli.terminal import (
     PATH,
     filter_options,
     json_line,
     model_option,
+    opened_library,
     progress,
     row_options,
     say,
@@ -19,11 +21,9 @@ from nbmail.cli.terminal import (
 from nbmail.engine.arrays import Ints
 from nbmail.library import exporting
 from nbmail.library.browse import listing, triage
-from nbmail.library.browse.catalog import Place, load_catalog
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.ingest import importer
+from nbmail.library.ingest import ledger
 from nbmail.library.ingest.message_bytes import MessageFetcher
-from nbmail.library.labels import backups
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.dates import iso_date
@@ -33,79 +33,19 @@ from nbmail.wording import sentences, tr, tr_count
 _LINES_AT_ONCE = 200
 
 
-@click.command()
-@click.argument("paths", nargs=-1, required=True, type=PATH)
-def add(paths: tuple[Path, ...]) -> None:
-    """Index mailboxes, or pick up what changed in them."""
-    with Library() as library, progress() as task:
-        report = importer.add(library, paths, task)
-        backups.keep_safe(library)
-    _print_report(report)
-
-
-@click.command()
-@click.option("--rebuild", is_flag=True, help="Make the index again from nothing.")
-def refresh(rebuild: bool) -> None:
-    """Pick up what changed in every added source."""
-    with Library() as library, progress() as task:
-        report = (importer.rebuild if rebuild else importer.refresh)(library, task)
-    _print_report(report)
-
-
-def _print_report(report: importer.Report) -> None:
-    """Print what an import found, and exit with 1 if it had problems."""
-    if report.copies or not report.problems:
-        say(report.summary())
-    for note in report.notes:
-        tell(note)
-    for problem in report.problems:
-        tell(f"nbmail: {problem}")
-    if report.problems:
-        raise click.exceptions.Exit(1)
-
-
-@click.command()
-@click.argument("paths", nargs=-1, required=True, type=PATH)
-def remove(paths: tuple[Path, ...]) -> None:
-    """Take sources off the list. Their files and labels stay."""
-    with Library() as library, progress() as task:
-        for source in listing.named_sources(library, paths):
-            importer.remove(library, source, task)
-
-
-@click.command()
-def sources() -> None:
-    """Show the added sources and their folders."""
-    with Library() as library, progress() as task:
-        importer.read_unindexed(library, task)
-        catalog = load_catalog(library)
-    counts = catalog.folder_counts
-    folders: dict[Path | None, list[str]] = {}
-    for place in counts:
-        if place.folder:
-            folders.setdefault(place.source, []).append(place.folder)
-    for source, state in catalog.sources.items():
-        title = source if state.complete else tr("{source} (not read to the end)", source=source)
-        say(f"{counts[Place(source)]:>9,}  {title}")
-        for folder in sorted(folders.get(source, ())):
-            say(f"{counts[Place(source, folder)]:>9,}    {folder}")
-        for problem in state.problems:
-            say(f"{'':>9}    {problem}")
-
-
 @click.command("list")
 @row_options
 @filter_options
 @model_option
 def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any) -> None:
     """Print every added message with its score and verdict."""
-    with Library(model=model) as library:
+    with opened_library(model) as library:
         with progress() as task:
             now, copies = listing.choose(library, listing.Filter(**narrowing), task)
         print_copies(library, now, copies, as_json, body)
-    for state in now.catalog.sources.values():
-        for problem in state.problems:
-            tell(sentences(tr("The list may be incomplete."), problem))
+    if problems := [problem for state in now.catalog.sources.values() for problem in state.problems]:
+        tell(tr("The list may be incomplete."))
+        tell_problems(problems)
     if not now.catalog.sources:
         tell(tr("No mail is added yet; `nbmail add PATH` adds some."))
     elif now.advice and not as_json:
@@ -174,11 +114,17 @@ def export(
     """Write messages to OUT: all of them, unless narrowed. Clean mail is --verdict ham --verdict unsure."""
     wanted = listing.Filter(**narrowing)
     format_name = format_name or ("csv" if out.suffix.lower() == ".csv" else "mbox")
-    with Library(model=model) as library, progress() as task:
+    with opened_library(model) as library, progress() as task:
         exporting.check_target(library, out, format_name, force)
         if not library.sources():
             raise click.ClickException(tr("No mail is added yet; `nbmail add PATH` adds some."))
-        report = exporting.catch_up(library, listing.named_sources(library, () if left_out else wanted.sources), task)
+        try:
+            report = exporting.catch_up(
+                library, listing.named_sources(library, () if left_out else wanted.sources), task
+            )
+        except exporting.Incomplete as error:
+            advice = tr("`nbmail sources` names all that was not read, and `nbmail skip` goes on without it.")
+            raise click.ClickException(sentences(str(error), advice)) from error
         now, copies = listing.choose(library, wanted, task)
         exporting.export(library, now, copies, out, format_name, force, task, left_out)
         if remark := exporting.remark_on(library, out):
@@ -187,6 +133,8 @@ def export(
         tell(triage.progress_text(now))
     if report.new or report.gone:
         tell(sentences(tr("The sources had changed."), report.summary()))
+    tell(ledger.summary(now.catalog.sources.values()))
+    tell_problems([entry.sentence for state in now.catalog.sources.values() for entry in state.skipped], tr("Skipped:"))
     say(_exported(len(copies), len(now.catalog.copies) - len(copies), out, left_out))
 
 
@@ -210,4 +158,4 @@ def _exported(count: int, others: int, out: Path, left_out: Path | None) -> str:
     )
 
 
-COMMANDS = (add, refresh, remove, sources, list_command, export)
+COMMANDS = (list_command, export)

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from nbmail import __version__
-from nbmail.cli import label_commands, mail_commands, model_commands, setup_commands, triage_commands
+from nbmail.cli import label_commands, mail_commands, model_commands, setup_commands, source_commands, triage_commands
 from nbmail.cli.terminal import PATH, model_option, tell
 from nbmail.errors import NbmailError
 from nbmail.library.error_log import sentence_for
@@ -54,7 +54,7 @@ def open_command(open_window: OpenWindow, paths: tuple[Path, ...], demo: bool, m
     open_window(paths, demo, model)
 
 
-for _module in (mail_commands, triage_commands, label_commands, model_commands, setup_commands):
+for _module in (source_commands, mail_commands, triage_commands, label_commands, model_commands, setup_commands):
     for _command in _module.COMMANDS:
         nbmail.add_command(_command)
 

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, model_option, progress, say, say_json
+from nbmail.cli.terminal import PATH, model_option, opened_library, progress, say, say_json
 from nbmail.engine.arrays import HAM, SPAM, UNSURE
 from nbmail.engine.evaluation import FOLDS, Outcome
 from nbmail.engine.explanation import Explanation
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
 from nbmail.library import settings
-from nbmail.library.library import Library
 from nbmail.library.model import evaluation, explanation, training
 from nbmail.wording import tr, tr_count
 
@@ -22,13 +21,16 @@ _LEAST_SHOWN = 0.0005
 @click.command()
 @click.option("--online", "index", type=PATH, metavar="INDEX", help="Score, then learn, each message of a TREC index.")
 @click.option("--scores", type=PATH, metavar="FILE", help="With --online, write VERDICT SCORE for each message.")
+@click.option("--force", is_flag=True, help="Replace FILE if it holds something other than scores.")
 @model_option
-def evaluate(index: Path | None, scores: Path | None, model: str | None) -> None:
+def evaluate(index: Path | None, scores: Path | None, force: bool, model: str | None) -> None:
     """Measure accuracy by cross-validation on your labels."""
     if scores and not index:
         raise click.UsageError(tr("--scores goes with --online."))
     if index:
         chosen = MODELS[model] if model else DEFAULT_MODEL
+        if scores:
+            scores = evaluation.scores_target(scores, index, force)
         with progress() as task:
             outcome = evaluation.online(evaluation.read_corpus(index, chosen, task), chosen, task)
         if scores:
@@ -36,7 +38,7 @@ def evaluate(index: Path | None, scores: Path | None, model: str | None) -> None
         title = tr_count("Online, on {count} message", "Online, on {count} messages", len(outcome.labels))
         _print_outcomes(title, {chosen.name: outcome})
         return
-    with Library() as library, progress() as task:
+    with opened_library() as library, progress() as task:
         outcomes = {
             name: evaluation.cross_validate(library, MODELS[name], task) for name in ([model] if model else MODELS)
         }
@@ -78,7 +80,7 @@ def _print_outcomes(title: str, outcomes: dict[str, Outcome]) -> None:
 @model_option
 def explain(message: str, top: int, as_json: bool, model: str | None) -> None:
     """Show why a message got its score. Give a file, or the start of an id from `list`."""
-    with Library(model=model) as library, progress() as task:
+    with opened_library(model) as library, progress() as task:
         found = explanation.find_message(library, message, task)
         explained = explanation.explain_message(
             training.trained(library, task), found, library.setting(settings.THRESHOLDS)

@@ -4,14 +4,13 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, progress, say
+from nbmail.cli.terminal import PATH, opened_library, progress, say
 from nbmail.engine.models import MODELS
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.verdicts import Thresholds
 from nbmail.integrations import setup
 from nbmail.library import settings
-from nbmail.library.labels import backups, marks
-from nbmail.library.library import Library
+from nbmail.library.labels import marks
 from nbmail.library.model import training
 from nbmail.wording import tr
 
@@ -22,7 +21,7 @@ from nbmail.wording import tr
 @click.option("--spam-above", type=float, metavar="SCORE", help="A higher score can be spam.")
 def settings_command(model: str | None, ham_below: float | None, spam_above: float | None) -> None:
     """Show or change the model and the thresholds."""
-    with Library() as library:
+    with opened_library() as library:
         if ham_below is not None or spam_above is not None:
             ham, spam = library.setting(settings.THRESHOLDS)
             library.change_setting(
@@ -33,7 +32,6 @@ def settings_command(model: str | None, ham_below: float | None, spam_above: flo
             library.choose_model(model)
             with progress() as task:
                 training.update(library, task)
-        backups.keep_safe(library)
         thresholds = library.setting(settings.THRESHOLDS)
         say(tr("data directory  {path}", path=library.home))
         say(tr("labels          {count:,}", count=marks.count(library)))
@@ -54,15 +52,16 @@ def _answer_line(script: str, answer: bool) -> str:
 @click.argument("client", type=click.Choice([*setup.TITLES, "desktop"], case_sensitive=False))
 @click.option("--undo", is_flag=True, help="For thunderbird and desktop: remove what was set up.")
 @click.option("--xpi", type=PATH, metavar="FILE", help="For thunderbird: write the add-on here.")
-def connect(client: str, undo: bool, xpi: Path | None) -> None:
+@click.option("--force", is_flag=True, help="Replace FILE if it is something other than the add-on.")
+def connect(client: str, undo: bool, xpi: Path | None, force: bool) -> None:
     """Let a mail client use nbmail, or add it to a Linux desktop's menu."""
     if client == "desktop":
         path = setup.install_desktop_entry(remove=undo)
         say(tr("Removed {path}.", path=path) if undo else tr("Wrote {path}.", path=path))
         return
-    with Library() as library:
+    with opened_library() as library:
         if client == "thunderbird":
-            say(setup.disconnect_thunderbird(library) if undo else setup.connect_thunderbird(library, xpi))
+            say(setup.disconnect_thunderbird(library) if undo else setup.connect_thunderbird(library, xpi, force))
         elif undo:
             say(tr("nbmail changed nothing in {client}; remove the setting there.", client=setup.TITLES[client]))
         else:

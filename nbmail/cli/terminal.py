@@ -12,6 +12,8 @@ import click
 
 from nbmail.engine.arrays import NAMES
 from nbmail.engine.models import MODELS
+from nbmail.library.labels.backups import keep_safe
+from nbmail.library.library import Library
 from nbmail.library.task import Progress, Task
 from nbmail.mail.text import printable
 
@@ -84,3 +86,12 @@ def progress() -> Iterator[Task]:
             bar.update(0)
 
         yield Task(show)
+
+
+@contextlib.contextmanager
+def opened_library(model: str | None = None) -> Iterator[Library]:
+    """Open the data directory for a command. Afterwards, back up what it changed and forget what has expired."""
+    with Library(model=model) as library:
+        yield library
+        if failure := keep_safe(library):
+            tell(failure)

@@ -3,7 +3,8 @@
 import click
 
 from nbmail.cli.mail_commands import print_copies
-from nbmail.cli.terminal import progress, row_options, say, say_json, tell
+from nbmail.cli.source_commands import tell_problems
+from nbmail.cli.terminal import opened_library, progress, row_options, say, say_json, tell
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.tokens.kinds import NAMED_SCRIPTS
 from nbmail.library import settings
@@ -11,7 +12,6 @@ from nbmail.library.browse import rescoring, triage, views
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import View
 from nbmail.library.ingest import importer
-from nbmail.library.labels import backups
 from nbmail.library.library import Library
 from nbmail.wording import sentences, tr, tr_count
 
@@ -22,7 +22,7 @@ _ANSWERS = {"yes": True, "no": False, "none": None}
 @row_options
 def review(as_json: bool, body: bool) -> None:
     """Print the ten messages whose labels would settle most. `nbmail mark` labels them."""
-    with Library() as library:
+    with opened_library() as library:
         now = _current(library)
         rows = triage.review_batch(library, now)
         print_copies(library, now, now.catalog.first_copies[rows], as_json, body)
@@ -34,7 +34,7 @@ def review(as_json: bool, body: bool) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def status(as_json: bool) -> None:
     """Say how far the triage is, and whether a clean export can be trusted."""
-    with Library() as library:
+    with opened_library() as library:
         now = _current(library)
     estimate, question, counts = now.estimate, now.question, views.view_counts(now)
     if as_json:
@@ -78,7 +78,7 @@ def status(as_json: bool) -> None:
 @row_options
 def doubted(as_json: bool, body: bool) -> None:
     """Print the messages whose labels your other labels contradict. Mark one again to confirm or change it."""
-    with Library() as library:
+    with opened_library() as library:
         now = _current(library)
         rows = now.catalog.rows_of(views.select(library, now, views.Query(View.DOUBTED)))
         print_copies(library, now, now.catalog.first_copies[rows], as_json, body)
@@ -89,9 +89,8 @@ def doubted(as_json: bool, body: bool) -> None:
 @click.argument("reply", type=click.Choice(list(_ANSWERS)), metavar="yes|no|none")
 def answer(script: str, reply: str) -> None:
     """Say whether you get good mail in a script, such as Japanese or Cyrillic. "none" takes the answer back."""
-    with Library() as library:
-        library.change_entry(settings.GOOD_MAIL_IN, script, _ANSWERS[reply])
-        backups.keep_safe(library)
+    with opened_library() as library:
+        library.change_entries(settings.GOOD_MAIL_IN, {script: _ANSWERS[reply]})
     say(_answered(script, _ANSWERS[reply]))
 
 
@@ -110,8 +109,7 @@ def _current(library: Library) -> Snapshot:
     if not library.sources():
         raise click.ClickException(tr("No mail is added yet; `nbmail add PATH` adds some."))
     with progress() as task:
-        for problem in importer.refresh(library, task).problems:
-            tell(problem)
+        tell_problems(importer.refresh(library, task).problems)
         return rescoring.current(library, task)
 
 

@@ -2,22 +2,24 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from nbmail.export.item import Item, UniqueNames, folder_parts, safe_name
+from nbmail.export.folder_names import disk_names
+from nbmail.export.item import Item, UniqueNames, safe_name
 from nbmail.mail.dates import iso_date
 
 
-def write_eml_folder(root: Path, items: Iterable[Item]) -> None:
+def write_eml_folder(root: Path, items: Iterable[Item], folders: Collection[str]) -> None:
     """Write each message to a file of its own, in a folder for each mail folder."""
     root.mkdir(mode=0o700)
+    places = disk_names(folders, _plain_folder)
     names: defaultdict[str, UniqueNames] = defaultdict(UniqueNames)
     for item in items:
-        folder = root.joinpath(*map(_plain_folder, folder_parts(item.folder)))
+        folder = root.joinpath(*places[item.folder])
         folder.mkdir(parents=True, exist_ok=True)
         stem = safe_name(f"{(iso_date(item.date) or '')[:10]} {item.subject}", "no subject")
-        write_message(folder / f"{names[str(folder).casefold()].claim(stem)}.eml", item)
+        write_message(folder / f"{names[item.folder].claim(stem)}.eml", item)
 
 
 def write_message(path: Path, item: Item) -> None:
@@ -28,6 +30,6 @@ def write_message(path: Path, item: Item) -> None:
         os.utime(path, (item.date, item.date))
 
 
-def _plain_folder(name: str) -> str:
+def _plain_folder(name: str, is_top: bool) -> str:
     """Change a folder's name if it would make its parent look like a Maildir, or clash with a message's file."""
-    return f"{name}_" if name.lower() in ("cur", "new") or name.lower().endswith(".eml") else name
+    return f"{name}_" if name.lower() in ("cur", "new") or name.lower().endswith((".eml", ".mozmsgs")) else name

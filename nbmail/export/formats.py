@@ -1,6 +1,7 @@
 """List the output formats by the names that the commands use."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,8 @@ class Format(NamedTuple):
 
     title: str
     suffix: str
-    write: Callable[[Path, Iterable[Item]], None]
+    write: Callable[[Path, Iterable[Item], Collection[str]], None]
+    """Takes the path, the messages, and all of their folders."""
 
     @property
     def is_folder(self) -> bool:
@@ -28,6 +30,7 @@ FORMATS = {
     "mbox": Format(tr("One mbox file"), ".mbox", write_mbox),
     "mbox-folders": Format(tr("An mbox file for each folder"), "", write_mbox_per_folder),
     "maildir": Format(tr("Maildir, with folders and flags"), "", write_maildir),
+    "maildir-utf8": Format(tr("Maildir, with folder names in UTF-8"), "", partial(write_maildir, in_utf7=False)),
     "eml": Format(tr("A folder of .eml files"), "", write_eml_folder),
     "csv": Format(tr("A CSV report, without the messages"), ".csv", write_csv),
 }

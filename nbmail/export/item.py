@@ -9,8 +9,6 @@ from nbmail.mail.flags import Flag
 
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u200e\u200f\u202a-\u202e\u2066-\u2069]')
 _RESERVED = re.compile(r"(?i)(?:con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)")
-# Together they keep a whole path well within macOS's 1,024 bytes.
-_MOST_FOLDER_BYTES, _MOST_LEVELS = 60, 8
 
 
 class Item(NamedTuple):
@@ -53,8 +51,3 @@ class UniqueNames:
             candidate = f"{name} ({self._counts[first]})"
         self._counts[key] = 1
         return candidate
-
-
-def folder_parts(folder: str) -> list[str]:
-    """Split a mail folder's name into safe names of folders on disk."""
-    return [safe_name(part, "_", _MOST_FOLDER_BYTES) for part in folder.split("/")][-_MOST_LEVELS:]

@@ -3,49 +3,51 @@
 import base64
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from nbmail.export.eml import write_message
-from nbmail.export.item import Item, folder_parts
+from nbmail.export.folder_names import disk_names
+from nbmail.export.item import Item
 from nbmail.mail.flags import MAILDIR_LETTERS, Flag
 
 _INFO = ";2," if os.name == "nt" else ":2,"  # Windows allows no ":" in a name
 _LONGEST_NAME = 240  # file systems allow 255 bytes
 
 
-def write_maildir(root: Path, items: Iterable[Item]) -> None:
-    """Write the messages to a new Maildir, whose top folder is the inbox."""
-    folders: dict[str, Path] = {}
-    _create(root)
+def write_maildir(root: Path, items: Iterable[Item], folders: Collection[str], in_utf7: bool = True) -> None:
+    """Write the messages to a new Maildir, whose top folder is the inbox. Names are in IMAP's UTF-7, or else UTF-8."""
+    names = _directory_names(folders, _imap_utf7 if in_utf7 else str)
+    for name in ("", *names.values()):
+        _create(root / name)
     for number, item in enumerate(items):
-        if item.folder not in folders:
-            folders[item.folder] = _create(root / _directory_name(item.folder))
-        folder = folders[item.folder]
+        folder = root / names[item.folder]
         flags = "".join(letter for letter, flag in MAILDIR_LETTERS.items() if flag in item.flags)
         if Flag.JUNK in item.flags:
             (folder / "dovecot-keywords").write_bytes(b"0 $Junk\n")
             flags += "a"
         write_message(folder / "cur" / f"{max(item.date or 0, 0)}.N{number}.{item.id[:8]}{_INFO}{flags}", item)
-    names = sorted({path.name[1:] for path in folders.values() if path != root})
-    (root / "subscriptions").write_bytes("".join(f"{name}\n" for name in names).encode())
+    (root / "subscriptions").write_bytes("".join(f"{name[1:]}\n" for name in sorted(names.values()) if name).encode())
 
 
-def _create(folder: Path) -> Path:
+def _create(folder: Path) -> None:
     for path in (folder, folder / "cur", folder / "new", folder / "tmp"):
         path.mkdir(mode=0o700, exist_ok=True)
-    return folder
 
 
-def _directory_name(folder: str) -> str:
-    """Return a mail folder's Maildir++ name, which is empty for the inbox."""
-    if folder.upper() == "INBOX":
-        return ""
-    # Here a dot separates folders, so one inside a name cannot stay.
-    parts = [_imap_utf7(part.replace(".", "_")) for part in folder_parts(folder)]
-    while len(parts) > 1 and len(".".join(parts)) > _LONGEST_NAME:
-        parts.pop(0)
-    return "." + ".".join(parts)
+def _directory_names(folders: Collection[str], encode: Callable[[str], str]) -> dict[str, str]:
+    """Return each mail folder's Maildir++ name, which is empty for the inbox."""
+
+    others = [folder for folder in folders if folder.upper() != "INBOX"]
+    places = disk_names(others, _without_separators, lambda name: len(encode(name).encode()), _LONGEST_NAME)
+    return {folder: "".join(f".{encode(name)}" for name in places.get(folder, ())) for folder in folders}
+
+
+def _without_separators(name: str, is_top: bool) -> str:
+    """Change what cannot be in a folder's name: a dot parts levels, and Dovecot takes "~" for a home."""
+    if is_top and name.upper() == "INBOX":  # Dovecot and mbsync each refuse the other's way to name its subfolders
+        return "Inbox folders"
+    return re.sub(r"\.|^~", "_", name)
 
 
 def _imap_utf7(name: str) -> str:

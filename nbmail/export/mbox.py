@@ -3,34 +3,48 @@
 import itertools
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import BinaryIO
 
-from nbmail.export.item import Item, folder_parts
+from nbmail.export.folder_names import disk_names
+from nbmail.export.item import Item
 from nbmail.mail.headers import OWN_SEPARATOR
 
+_TAKEN_FOR_OTHER_FILES = re.compile(
+    r"(?i)(?:~|\.(?:msf|sbd|mozmsgs|snm|toc|dat|html|log|js|json|rdf|bak|backup|corrupt|tmp|eml|emlx))\Z"
+)
 _FROM_LINE = re.compile(rb"\n(?=>*+From )")
 
 
-def write_mbox(path: Path, items: Iterable[Item]) -> None:
+def write_mbox(path: Path, items: Iterable[Item], folders: Collection[str]) -> None:
     """Write all the messages to one file."""
     with path.open("wb") as file:
         for item in items:
             _append(file, item)
 
 
-def write_mbox_per_folder(root: Path, items: Iterable[Item]) -> None:
-    """Write a file for each mail folder."""
+def write_mbox_per_folder(root: Path, items: Iterable[Item], folders: Collection[str]) -> None:
+    """Write a file for each mail folder, as Thunderbird keeps them: NAME, and its subfolders in NAME.sbd."""
     root.mkdir(mode=0o700)
+    paths = {}
+    for folder, names in disk_names(folders, _as_thunderbird_shows).items():
+        path = root / names[0]
+        for name in names[1:]:
+            path.touch()  # without its file, a folder's subfolders are not shown
+            path = path.with_name(f"{path.name}.sbd") / name
+            path.parent.mkdir(exist_ok=True)
+        paths[folder] = path
     for folder, together in itertools.groupby(items, lambda item: item.folder):
-        *parents, name = folder_parts(folder)
-        # Thunderbird's suffix keeps a folder's children apart from any file.
-        path = root.joinpath(*(f"{parent}.sbd" for parent in parents), f"{name}.mbox")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as file:
+        with paths[folder].open("ab") as file:
             for item in together:
                 _append(file, item)
+
+
+def _as_thunderbird_shows(name: str, is_top: bool) -> str:
+    """Change a name that Thunderbird would take for one of its own files, or replace by a code."""
+    name = re.sub("[#;]", "_", name)
+    return f"{name}_" if _TAKEN_FOR_OTHER_FILES.search(name) else name
 
 
 def _append(file: BinaryIO, item: Item) -> None:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from nbmail.export.item import Item
@@ -14,7 +14,7 @@ COLUMNS = ("date", "from", "subject", "folder", "verdict", "score", "label", "id
 _BEFORE_FORMULA = re.compile(r'(?:^|;)(?=[\s"]*+[=+@＝＋－＠-])')
 
 
-def write_csv(path: Path, items: Iterable[Item]) -> None:
+def write_csv(path: Path, items: Iterable[Item], folders: Collection[str]) -> None:
     """Write a row for each message."""
     # Excel takes a file for UTF-8 only if it starts with a BOM.
     with path.open("w", encoding="utf-8-sig", newline="") as file:

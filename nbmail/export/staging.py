@@ -11,9 +11,9 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.export.formats import Format
+from nbmail.private_files import STAGE_PREFIX
 from nbmail.wording import tr
 
-_STAGE = ".nbmail-partial-"
 _ABANDONED_AFTER = 86400  # seconds; a younger folder may belong to an export that is still running
 _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db", "desktop.ini")
 
@@ -47,7 +47,7 @@ def staged(target: Path, output: Format, overwrite: bool, earlier: str | None) -
     """Give a temporary path to write to, and move it to `target` if the block ends without an error."""
     with failing_as("write", target):
         _remove_abandoned_stages(target.parent)
-        stage = Path(tempfile.mkdtemp(prefix=_STAGE, dir=target.parent))
+        stage = Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=target.parent))
         try:
             written = stage / "export"
             yield written
@@ -67,7 +67,7 @@ def staged(target: Path, output: Format, overwrite: bool, earlier: str | None) -
 
 def _remove_abandoned_stages(folder: Path) -> None:
     """Remove the temporary folders that killed exports have left."""
-    for stage in folder.glob(f"{_STAGE}*"):
+    for stage in folder.glob(f"{STAGE_PREFIX}*"):
         with contextlib.suppress(OSError):
             if time.time() - stage.stat().st_mtime > _ABANDONED_AFTER:
                 shutil.rmtree(stage)

@@ -16,6 +16,8 @@ import appdirs
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library.library import Library, default_home
 from nbmail.library.resources import resource
+from nbmail.library.write_guard import writing_file
+from nbmail.private_files import replacing
 from nbmail.wording import tr
 
 HOST = "nbmail"
@@ -86,6 +88,8 @@ def instructions(library: Library, client: str) -> str:
         "mutt": (
             tr("Filter on delivery with procmail or maildrop, and add to your muttrc:"),
             '    spam "X-Bogosity: Spam" spam\n'
+            "    set pipe_split = yes\n"
+            "    set pipe_decode = no\n"
             f'    macro index,pager \\es "<pipe-message>{command} -s<enter>" "mark as spam"\n'
             f'    macro index,pager \\eh "<pipe-message>{command} -n<enter>" "mark as ham"',
         ),
@@ -106,13 +110,18 @@ def instructions(library: Library, client: str) -> str:
     return "\n\n".join(paragraphs[client])
 
 
-def connect_thunderbird(library: Library, add_on: Path | None = None) -> str:
+def connect_thunderbird(library: Library, add_on: Path | None = None, overwrite: bool = False) -> str:
     """Register the host and write the add-on. Returns the one step that is left."""
-    add_on = (add_on or _default_add_on(library)).resolve()
     folder, manifest = resource("thunderbird"), _host_manifest(library)
+    if add_on:
+        writing = writing_file(library, add_on, lambda earlier: overwrite or _is_add_on(earlier))
+    else:
+        writing = replacing(_default_add_on(library))
+    add_on = (add_on or _default_add_on(library)).resolve()
     with (
         failing_as("write", add_on),
-        zipfile.ZipFile(add_on, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as xpi,
+        writing as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as xpi,
     ):
         for path in sorted(folder.rglob("*")):
             xpi.write(path, path.relative_to(folder))
@@ -167,6 +176,13 @@ def install_desktop_entry(remove: bool = False) -> Path:
         entry.parent.mkdir(parents=True, exist_ok=True)
         entry.write_text(text.replace("Icon=nbmail", f"Icon={resource('icons', 'nbmail.svg')}"), "utf-8")
     return entry
+
+
+def _is_add_on(path: Path) -> bool:
+    """Tell whether a file is the add-on as some release of nbmail wrote it."""
+    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as xpi:
+        return {"manifest.json", "nbmail.svg"} <= set(xpi.namelist())
+    return False
 
 
 def _default_add_on(library: Library) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError, cannot
 from nbmail.mail.text import one_line
+from nbmail.private_files import private_opener
 from nbmail.wording import tr
 
 _MOST_LOG_BYTES = 1 << 20
@@ -21,7 +22,9 @@ class _LogFile(logging.Handler):
         with contextlib.suppress(OSError):
             if self.path:
                 is_full = self.path.exists() and self.path.stat().st_size > _MOST_LOG_BYTES
-                with self.path.open("w" if is_full else "a", encoding="utf-8", errors="replace") as file:
+                with open(
+                    self.path, "w" if is_full else "a", encoding="utf-8", errors="replace", opener=private_opener
+                ) as file:
                     print(self.format(record), file=file)
 
 

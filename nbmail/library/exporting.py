@@ -1,7 +1,6 @@
 """Write chosen copies out. An export is whole, and checked, or it is absent."""
 
 import contextlib
-import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -16,18 +15,23 @@ from nbmail.export.item import Item
 from nbmail.export.staging import check_replaceable, fingerprint, staged
 from nbmail.library import settings
 from nbmail.library.browse import listing
-from nbmail.library.browse.catalog import Catalog, Place, Role, role_at
+from nbmail.library.browse.catalog import PLACEMENT, Catalog, Place, Role, role_at
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.export_check import Manifest, verify
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_place
-from nbmail.sources.found import BLOCK, Location, read_blocks, reader_of
-from nbmail.sources.mbox_splitter import Splitter
+from nbmail.mail.headers import without_queue_headers
+from nbmail.sources.found import BLOCK, Location, read_blocks
 from nbmail.wording import tr, tr_count
 
-__all__ = ["FORMATS"]
+__all__ = ["FORMATS", "Incomplete"]
+
+
+class Incomplete(NbmailError):
+    """An export would lack mail. The user can mend the omission, or choose to go on without it."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +79,12 @@ def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
 
 
 def check_complete(catalog: Catalog, place: Place) -> None:
-    """Raise if a source in this place could not be read to its end."""
+    """Raise if a source in this place was not read to its end, or has an omission that the user has not skipped."""
     for source, state in catalog.sources.items():
-        if place.source in (None, source) and (state.problems or not state.complete):
-            raise NbmailError(
-                state.problems[0] if state.problems else tr("{source} has not been read to its end.", source=source)
-            )
+        if place.source in (None, source) and state.omissions:
+            raise Incomplete(state.omissions[0].sentence)
+        if place.source in (None, source) and not state.complete:
+            raise NbmailError(tr("{source} has not been read to its end.", source=source))
 
 
 def copies_by_verdict(snapshot: Snapshot, verdicts: Sequence[int]) -> Ints:
@@ -92,7 +96,7 @@ def catch_up(library: Library, sources: list[Path], task: Task) -> importer.Repo
     """Read the sources again, so that an export has the mail that arrived since the last import."""
     report = importer.add(library, sources, task, thorough=True)
     if report.problems:
-        raise NbmailError(report.problems[0])
+        raise Incomplete(report.problems[0])
     return report
 
 
@@ -146,36 +150,36 @@ def export(
     with contextlib.ExitStack() as stages:
         for place, part in parts.items():
             path = stages.enter_context(staged(place, output, overwrite, _earlier_fingerprint(library, place)))
-            output.write(path, _items(library, snapshot, part, task))
+            written = Manifest()
+            output.write(path, _items(library, snapshot, part, written, task), _folders_of(snapshot.catalog, part))
             task.report(tr("Checking the export"))
-            if (found := _count_written(path, format_name)) != len(part):
-                raise NbmailError(
-                    tr_count(
-                        "{place} was not written: it read back as {count} message, not {wanted:,}.",
-                        "{place} was not written: it read back as {count} messages, not {wanted:,}.",
-                        found,
-                        place=place,
-                        wanted=len(part),
-                    )
-                )
+            verify(path, format_name, place, len(part), written, task)
         task.check()
     for place in parts if output.is_folder else ():
-        library.change_entry(settings.EXPORTED_FOLDERS, str(place), fingerprint(place))
+        library.change_entries(settings.EXPORTED_FOLDERS, {str(place): fingerprint(place)})
 
 
 def _earlier_fingerprint(library: Library, target: Path) -> str | None:
     return library.setting(settings.EXPORTED_FOLDERS).get(str(target))
 
 
-def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> Iterator[Item]:
+def _folders_of(catalog: Catalog, copies: Ints) -> set[str]:
+    return {catalog.placements[number].folders[0] for number in np.unique(catalog.copies[copies, PLACEMENT]).tolist()}
+
+
+def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest, task: Task) -> Iterator[Item]:
     fetcher = MessageFetcher(library, task)
+
+    def blocks(number: int, location: Location | None) -> Iterator[bytes]:
+        return written.passing(without_queue_headers(fetcher.find(number, _verified_blocks, location)))
+
     places = library.index.copy_locations(snapshot.catalog.copies[copies])
     for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
         if done % 50 == 0:
             task.report(tr("Exporting"), done, len(copies))
         summary = entry.summary
         yield Item(
-            partial(fetcher.find, entry.number, _verified_blocks, Location(*place) if place else None),
+            partial(blocks, entry.number, Location(*place) if place else None),
             summary.id.hex(),
             summary.subject,
             summary.sender,
@@ -195,18 +199,3 @@ def _verified_blocks(location: Location) -> Iterable[bytes]:
     for _ in read_blocks(location):
         pass
     return read_blocks(location)
-
-
-def _count_written(path: Path, format_name: str) -> int:
-    if format_name == "csv":
-        with path.open(encoding="utf-8-sig", newline="") as report:
-            return sum(1 for _ in csv.reader(report)) - 1
-    files = [path] if path.is_file() else [file for file in path.rglob("*") if file.is_file()]
-    if format_name.startswith("mbox"):
-        return sum(map(_count_in_mbox, files))
-    return sum(file.parent.name == "cur" or file.suffix == ".eml" for file in files)
-
-
-def _count_in_mbox(path: Path) -> int:
-    with path.open("rb", buffering=0) as file:
-        return sum(1 for _ in Splitter(reader_of(file.fileno())).entries())

@@ -16,7 +16,7 @@ from nbmail.library.settings import MODEL, Setting, Value
 from nbmail.library.task import Task
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import PATIENCE, Damaged, Database, exclusive
-from nbmail.store.home import default_home, prepare_home
+from nbmail.store.home import SCRATCH_NAME, default_home, is_own, named, prepare_home
 from nbmail.store.index import Index
 from nbmail.store.labels import LabelStore
 from nbmail.store.model import ModelStore
@@ -95,11 +95,15 @@ class Library:
         """Store a setting. Raises if the value is not allowed."""
         self.choices.set(setting.key, setting.parse(value))
 
-    def change_entry(self, setting: Setting[Mapping[str, Value]], key: str, value: Value | None) -> None:
-        """Set one entry of a setting that is a mapping, or remove it with None."""
+    def change_entries(self, setting: Setting[Mapping[str, Value]], changes: Mapping[str, Value | None]) -> None:
+        """Set entries of a setting that is a mapping, or remove them with None."""
         with self.labels.writing():
-            entries = {**self.setting(setting), key: value}
+            entries = {**self.setting(setting), **changes}
             self.change_setting(setting, {name: entry for name, entry in entries.items() if entry is not None})
+
+    def owns(self, path: Path) -> bool:
+        """Tell whether a file or folder that lies in a source is nbmail's own data."""
+        return is_own(self.home, path)
 
     def sources(self) -> list[Path]:
         return self.choices.sources()
@@ -123,7 +127,7 @@ class Library:
         try:
             yield folder
         finally:
-            for other in self.home.glob("scratch-*"):
+            for other in named(self.home, SCRATCH_NAME):
                 with contextlib.suppress(OSError):
                     if other == folder or time.time() - other.stat().st_mtime > 86400:
                         shutil.rmtree(other)

@@ -26,7 +26,7 @@ def demo_library() -> Iterator[tuple[Library, Path]]:
         tempfile.TemporaryDirectory(prefix="nbmail-demo-", ignore_cleanup_errors=True) as home,
         Library(Path(home)) as library,
     ):
-        messages = [raw.message() for raw in message_bytes.read_unlisted(library, [mailbox], Task())]
+        messages = [raw.message() for _, raw in message_bytes.read_unlisted(library, [mailbox], Task())]
         for label, names in labelled.items():
             classify.teach(library, (message for message in messages if message.header(b"message-id") in names), label)
         yield library, mailbox

@@ -41,6 +41,9 @@ GOOD_MAIL_IN: Setting[Answers] = Setting("good_mail_in", NO_ANSWERS, dict)
 DECLINED_OFFER = Setting("declined_offer", 0, int)
 """How many messages the offer to learn from Junk and Sent had when the user dismissed it."""
 
+SKIPPED = Setting("skipped", _NO_TEXTS, dict)
+"""The omissions that the user goes on without: the code of each one's cause, by its path."""
+
 EXPORT_FOLDER = Setting("export_folder", "", str)
 """Where the last export went."""
 EXPORTED_FOLDERS = Setting("exported_folders", _NO_TEXTS, dict)

@@ -1,33 +1,62 @@
-"""Refuse to write over a source or nbmail's own data, whatever the user asks for."""
+"""The one guard before every write to a place that the user names. No option lets it harm mail or nbmail's data."""
 
+import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library.ingest.importer import real_path
 from nbmail.library.library import Library
+from nbmail.private_files import replacing
 from nbmail.sources import takeout
+from nbmail.store.home import is_reserved
 from nbmail.wording import tr
 
 
-def writable_place(library: Library, target: Path) -> Path:
-    """Resolve a target, and raise if writing there would replace a source or nbmail's own data."""
+def writable_place(library: Library | None, target: Path, inputs: Iterable[Path] = ()) -> Path:
+    """Resolve a target, and raise if writing there would replace a source, one of `inputs`, or nbmail's own data.
+
+    Only where there is no data directory yet is there no `library`.
+    """
     target = real_path(target)
     with failing_as("write", target):
         exists = target.exists()
-        for source in library.sources():
+        for source in (*(library.sources() if library else ()), *inputs):
             if source == target or (exists and any(_overlap(target, place) for place in _places_of(source))):
                 raise NbmailError(
                     tr(
-                        "Writing {target} would change the mail added from {name}; choose another name.",
+                        "Writing {target} would change the mail in {name}; choose another name.",
                         target=target,
                         name=source.name,
                     )
                 )
-        if _overlap(target, library.home):
+        if library and (_is_within(library.home, target) or is_reserved(library.home, target)):
             raise NbmailError(tr("{target} is part of nbmail's own data; choose another place.", target=target))
     return target
+
+
+def writable_file(
+    library: Library | None, target: Path, may_replace: Callable[[Path], bool], inputs: Iterable[Path] = ()
+) -> Path:
+    """Check the place for one file. What is there already stays, unless it is empty or `may_replace` says so."""
+    target = writable_place(library, target, inputs)
+    with failing_as("write", target):
+        if target.exists() and not target.is_file():
+            raise NbmailError(tr("{path} is not a regular file, so it is not replaced.", path=target))
+        if target.exists() and target.stat().st_size and not may_replace(target):
+            raise NbmailError(tr("{path} already exists; --force replaces it.", path=target))
+    return target
+
+
+@contextlib.contextmanager
+def writing_file(
+    library: Library | None, target: Path, may_replace: Callable[[Path], bool], inputs: Iterable[Path] = ()
+) -> Iterator[Path]:
+    """Check the place, and give a private file to fill. It appears there whole, or not at all."""
+    target = writable_file(library, target, may_replace, inputs)
+    with failing_as("write", target), replacing(target) as partial:
+        yield partial
 
 
 def _overlap(one: Path, other: Path) -> bool:

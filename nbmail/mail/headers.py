@@ -1,7 +1,7 @@
 """Find and split a header block. Nothing is decoded here."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
@@ -12,6 +12,8 @@ BOM = b"\xef\xbb\xbf"
 NAME = rb"[!-9;-~]{1,200}+"
 MOST_STRAY_LINES = 8
 """Enough for an export tool's banner. With more, headers quoted in a text would pass for its own."""
+MOST_HEAD_BYTES = 1 << 20
+"""Of one header block. Mail servers accept a tenth of this, and each header costs many times its size in memory."""
 OWN_SEPARATOR = b"From nbmail "
 """Starts each message in nbmail's exports, where length and status headers are only the message's own text."""
 
@@ -23,6 +25,10 @@ _STRAY_LINES = re.compile(
 )
 _WELL_FORMED = re.compile(rb"(?:%s[ \t]?:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % NAME)
 _LATER_HEADER = re.compile(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
+_QUEUE_HEADERS = re.compile(
+    rb"(?:AF|S):[^\n]*+\n(?:(?:[A-Z]{1,5}:|X-(?:Claws|Sylpheed)-|[ \t])[^\n]*+\n)*?"
+    rb"X-(?:Claws|Sylpheed)-End-Special-Headers: 1\r?\n"
+)
 _ESCAPE = re.compile(rb'\\(["\\])|\n')
 _PARAMETER = re.compile(rb""";\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))""")
 
@@ -33,6 +39,8 @@ class Head(NamedTuple):
     headers: Headers
     body_start: int
     has_stray_lines: bool
+    is_cut: bool = False
+    """Whether the block is past `MOST_HEAD_BYTES`, so that `headers` has only the first."""
 
 
 def header_start(raw: bytes) -> int:
@@ -62,6 +70,8 @@ def block_end(raw: bytes, start: int, end: int) -> tuple[int, int]:
 def read_headers(raw: bytes, start: int, end: int) -> Head:
     """Parse the headers of the message or part in `raw[start:end]`, which has Unix line ends."""
     head_end, body_start = block_end(raw, start, end)
+    if head_end - start > MOST_HEAD_BYTES:
+        return Head(split_headers(raw, start, start + MOST_HEAD_BYTES), body_start, False, is_cut=True)
     headers = split_headers(raw, start, head_end)
     lines, folds = raw.count(b"\n", start, head_end), b"".join([value for _, value in headers]).count(b"\n")
     has_strays = head_end > start and lines + (not raw.endswith(b"\n", start, head_end)) > len(headers) + folds
@@ -84,9 +94,21 @@ def without_headers(raw: bytes, is_unwanted: Callable[[bytes], bool]) -> bytes:
     return head + raw[end:]
 
 
+def without_queue_headers(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Take off the lines that Claws Mail keeps above a message of the user's own. They name every blind copy."""
+    for number, block in enumerate(blocks):
+        queue_headers = None if number else _QUEUE_HEADERS.match(block)
+        yield block[queue_headers.end() :] if queue_headers else block
+
+
 def split_headers(raw: bytes, start: int, end: int) -> Headers:
     """Split `raw[start:end]` into headers, ignoring any other lines."""
     return [(name.lower(), value) for name, value in _HEADER.findall(raw, start, end)]
+
+
+def each_header(raw: bytes, end: int) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the headers in `raw[:end]` one at a time."""
+    return ((found[1].lower(), found[2]) for found in _HEADER.finditer(raw, 0, end))
 
 
 def unfolded(value: bytes) -> bytes:
@@ -95,9 +117,9 @@ def unfolded(value: bytes) -> bytes:
 
 
 def head_of(raw: bytes) -> bytes:
-    """Return a message's header block, unchanged."""
+    """Return a message's header block, unchanged, up to `MOST_HEAD_BYTES`."""
     start = header_start(raw)
-    return raw[start : block_end(raw, start, len(raw))[0]]
+    return raw[start : block_end(raw, start, min(len(raw), start + MOST_HEAD_BYTES))[0]]
 
 
 def first_values(headers: Headers) -> dict[bytes, bytes]:

@@ -2,9 +2,9 @@
 
 import functools
 import hashlib
+import itertools
 import re
-
-from nbmail.mail.headers import Headers
+from collections.abc import Iterable
 
 SCHEME = 1
 """The version of the ids. A change needs a new index version, and a migration that makes the labels' ids again."""
@@ -19,6 +19,7 @@ _ADDED_BY_CLIENTS = re.compile(
       | spam | rspamd? | dspam | crm114 | spambayes | apple-(?:content-length|mail-remote)) (?:-.*)?
     """
 )
+_HEADERS_AT_ONCE = 10_000  # bounds the memory for a message that has millions
 _QUOTED_FROM = re.compile(rb"\n>++From ")
 
 
@@ -46,8 +47,12 @@ def body_digest(body: bytes) -> bytes:
     return hashlib.sha256(body.rstrip(b"\r\n")).digest()
 
 
-def message_id(own_headers: Headers, digest: bytes) -> bytes:
+def message_id(own_headers: Iterable[tuple[bytes, bytes]], digest: bytes) -> bytes:
     """Make the id from the headers that no client added, and the body's digest."""
-    # Clients refold headers, so white space is no part of the identity.
-    head = b"\0".join(map(b":".join, own_headers)).translate(None, b" \t\r\n")
-    return hashlib.sha256(b"%d\0%s\0%s" % (SCHEME, digest, head)).digest()[:ID_BYTES]
+    hasher, headers = hashlib.sha256(b"%d\0%s" % (SCHEME, digest)), iter(own_headers)
+    batch = list(itertools.islice(headers, _HEADERS_AT_ONCE))
+    while True:
+        # Clients refold headers, so white space is no part of the identity.
+        hasher.update(b"\0" + b"\0".join(map(b":".join, batch)).translate(None, b" \t\r\n"))
+        if not (batch := list(itertools.islice(headers, _HEADERS_AT_ONCE))):
+            return hasher.digest()[:ID_BYTES]

@@ -2,12 +2,21 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from nbmail.mail import identity
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.dates import parse_date
-from nbmail.mail.headers import first_values, header_start, read_headers, unfolded, without_headers
+from nbmail.mail.headers import (
+    MOST_HEAD_BYTES,
+    each_header,
+    first_values,
+    header_start,
+    read_headers,
+    unfolded,
+    without_headers,
+)
 from nbmail.mail.html import VisibleText, read_visible_text
 from nbmail.mail.mime import Part, Tree
 from nbmail.mail.problems import Fault, Problem
@@ -30,18 +39,20 @@ class Message:
         """Parse `raw`. For a `skeleton`, whose body is no longer whole, give the original's `body_digest`."""
         raw = identity.unix_line_ends(raw)
         raw = raw[header_start(raw) :]
-        headers, body_start, has_stray_lines = read_headers(raw, 0, len(raw))
+        headers, body_start, has_stray_lines, is_cut = read_headers(raw, 0, len(raw))
         if has_stray_lines:  # a client's header among them must not sway where the body starts
             raw = without_headers(raw, identity.is_added_by_client)
             raw = raw[header_start(raw) :]
-            headers, body_start, _ = read_headers(raw, 0, len(raw))
+            headers, body_start, _, is_cut = read_headers(raw, 0, len(raw))
         self.raw = raw
-        self.headers = [header for header in headers if not identity.is_added_by_client(header[0])]
+        self.headers = list(_own(headers))
         self.body_digest = body_digest or identity.body_digest(raw[body_start:])
-        self.id = identity.message_id(self.headers, self.body_digest)
+        self.id = identity.message_id(_own(each_header(raw, body_start)) if is_cut else self.headers, self.body_digest)
         self._first = first_values(self.headers)
 
         tree = Tree(raw)
+        if is_cut:
+            tree.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
         tree.walk(self._first, body_start, len(raw))
         self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
         self.problem = tree.problem or (None if headers else Problem(Fault.NO_HEADERS))
@@ -128,6 +139,10 @@ class Message:
                 kept.append(self.raw[position : part.start])
                 position = part.end
         return b"".join([*kept, self.raw[position:]])
+
+
+def _own(headers: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, bytes]]:
+    return (header for header in headers if not identity.is_added_by_client(header[0]))
 
 
 def _page(part: Part, text: str) -> VisibleText:

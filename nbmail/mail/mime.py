@@ -4,7 +4,7 @@ import binascii
 import re
 from dataclasses import dataclass, field
 
-from nbmail.mail.headers import first_values, parameters, read_headers
+from nbmail.mail.headers import MOST_HEAD_BYTES, first_values, parameters, read_headers
 from nbmail.mail.problems import Fault, Problem
 from nbmail.mail.text import decode_base64, decode_header
 
@@ -75,17 +75,20 @@ class Tree:
         for child_start, child_end in children:
             if depth >= MOST_DEPTH or len(self.parts) + len(self.containers) >= MOST_PARTS:
                 is_deep = depth >= MOST_DEPTH
-                self.problem = (
-                    Problem(Fault.TOO_DEEP, MOST_DEPTH) if is_deep else Problem(Fault.TOO_MANY_PARTS, MOST_PARTS)
-                )
-                self.is_past_limits = True
+                self.pass_limit(*((Fault.TOO_DEEP, MOST_DEPTH) if is_deep else (Fault.TOO_MANY_PARTS, MOST_PARTS)))
                 self.parts.append(Part(b"application/octet-stream", b"", b"", "", b"", False, 0, child_start, end))
                 return
-            own, body_start, _ = read_headers(self.raw, child_start, child_end)
+            own, body_start, _, is_cut = read_headers(self.raw, child_start, child_end)
+            if is_cut:
+                self.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
             child = first_values(own)
             if media_type == b"multipart/digest":
                 child.setdefault(b"content-type", b"message/rfc822")
             self.walk(child, body_start, child_end, depth + 1, alternative)
+
+    def pass_limit(self, fault: Fault, limit: int) -> None:
+        """Note that the message is past a limit, so that some of it is not read."""
+        self.problem, self.is_past_limits = Problem(fault, limit), True
 
     def _sections(self, boundary: bytes, start: int, end: int) -> list[tuple[int, int]]:
         """Split a multipart body at its boundary, or at the one that it really uses if that is wrong."""

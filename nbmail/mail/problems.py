@@ -13,6 +13,7 @@ class Fault(enum.StrEnum):
     NO_BOUNDARY = "no-boundary"
     TOO_DEEP = "too-deep"
     TOO_MANY_PARTS = "too-many-parts"
+    TOO_MANY_HEADERS = "too-many-headers"
     TOO_LARGE = "too-large"
     UNREADABLE_BODY = "unreadable-body"
 
@@ -36,6 +37,9 @@ class Problem(NamedTuple):
             ),
             Fault.TOO_MANY_PARTS: tr(
                 "It has more than {limit:,} parts of MIME; the rest is not read, but is exported.", limit=limit
+            ),
+            Fault.TOO_MANY_HEADERS: tr(
+                "It has more than {limit} MB of headers; the rest of them are not read, but are exported.", limit=limit
             ),
             Fault.TOO_LARGE: tr(
                 "It is larger than {limit} MB, so only its headers are read. Exports hold all of it.", limit=limit

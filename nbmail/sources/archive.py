@@ -1,46 +1,51 @@
-"""The inside of an archive as a tree of files, and where its mail is unpacked."""
+"""The inside of an archive as a tree of files, of which only those that may be mail are on disk."""
 
-import hashlib
 import json
+import os
 from collections.abc import Hashable, Iterable
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import IO, NamedTuple
 
+from nbmail.sources.ledger import Cause, LedgerEntry
 from nbmail.sources.registry import KINDS
-from nbmail.sources.tree import TreeEntry
+from nbmail.sources.tree import FileState, TreeEntry
 
 NOT_UNPACKED = -1
 
-
-def cache_for(archive: Path, cache_root: Path) -> Path:
-    """Return the folder in which an archive's mail is unpacked."""
-    return cache_root / hashlib.sha256(bytes(archive)).hexdigest()[:16]
-
-
-class Stream(Protocol):
-    def read(self, size: int, /) -> bytes: ...
-    def seek(self, offset: int, /) -> object: ...
+_LISTING = "listing"
+"""Written last, so a cache that has this file is complete."""
+_LISTING_VERSION = 1
+_FILES_PER_FOLDER = 1000
 
 
 class ArchiveMember(NamedTuple):
-    """A file, folder or hard link as an archive stores it. A folder has neither a stream nor a link."""
+    """A file, folder or link as an archive stores it. A folder has only a name."""
 
     name: str
     size: int = 0
     """0 where the archive does not say."""
-    stream: Stream | None = None
-    link_to: str | None = None
+    stream: IO[bytes] | None = None
+    hard_link_to: str | None = None
     """The name of the earlier member whose bytes it shares."""
+    link_to: str | None = None
+    failure: tuple[Cause, str] | None = None
+    """Why it cannot be read, with the detail."""
 
 
 class ListedFile(NamedTuple):
-    """What is known about a file of an archive, whether or not it is unpacked."""
+    """What is known about a file or link of an archive, whether or not it is unpacked."""
 
     kind: str = "unknown"
     number: int | None = None
-    """Which member holds its bytes. None until the unpacking reaches it."""
+    """Which member it is, and its name in the cache. None until the unpacking reaches it."""
+    content: int | None = None
+    """Which member holds its bytes."""
     size: int = NOT_UNPACKED
-    """Its size in the cache, once it is there whole."""
+    """Its size in the cache, once it is there."""
+    written: int = 0
+    """The cache file's time of change, in nanoseconds."""
+    link_to: str | None = None
+    failure: tuple[Cause, str] | None = None
 
 
 class _ListedEntry(NamedTuple):
@@ -51,15 +56,20 @@ class _ListedEntry(NamedTuple):
         return self.file is None
 
     def is_file(self) -> bool:
-        return self.file is not None
+        return self.file is not None and self.file.link_to is None
 
 
 class ArchiveTree:
-    """Lists all of an archive's files and folders, as a `FileTree`, while only its mail is on disk."""
+    """Lists all of an archive's files and folders, as a `FileTree` whose top folder has the archive's path.
 
-    def __init__(self, archive: Path, root: Path) -> None:
-        self.archive, self.root = archive, root
+    In the cache, files are named by number, so no name in an archive can clash, be refused or lead elsewhere.
+    """
+
+    def __init__(self, root: Path, stamp: str, cache: Path, depth: int) -> None:
+        self.root, self._stamp, self.cache, self.depth = root, stamp, cache, depth
         self._folders: dict[Path, dict[str, ListedFile | None]] = {root: {}}
+        self.damage: str | None = None
+        """What ended the archive early, if anything did."""
 
     def entries(self, folder: Path) -> Iterable[TreeEntry]:
         return [_ListedEntry(*item) for item in self._folders[folder].items()]
@@ -73,21 +83,37 @@ class ArchiveTree:
     def identity(self, folder: Path) -> Hashable:
         return folder
 
-    def known_kind(self, path: Path) -> str:
-        return (self.file(path) or ListedFile()).kind
+    def known_kind(self, path: Path) -> str | None:
+        return self.file(path).kind if not self.is_dir(path) else None
 
-    def shown(self, path: Path) -> Path:
-        return self.archive / path.relative_to(self.root)
+    def stored(self, path: Path) -> Path:
+        number = self.file(path).number
+        return self.cache / ("absent" if number is None else f"{number // _FILES_PER_FOLDER}/{number}")
 
-    def file(self, path: Path) -> ListedFile | None:
-        return self._folders.get(path.parent, {}).get(path.name)
+    def state(self, path: Path) -> FileState:
+        file = self.file(path)
+        return FileState(file.size, f"{self._stamp} {file.number}")
+
+    def lost_target(self, path: Path) -> Path | None:
+        return Path(os.path.normpath(path.parent / (self.file(path).link_to or "")))
+
+    def file(self, path: Path) -> ListedFile:
+        return self._folders.get(path.parent, {}).get(path.name) or ListedFile()
+
+    def paths(self) -> list[Path]:
+        return [folder / name for folder, names in self._folders.items() for name, file in names.items() if file]
+
+    def failure_of(self, path: Path) -> LedgerEntry | None:
+        failure = self.file(path).failure
+        return LedgerEntry(str(path), Cause(failure[0]), failure[1]) if failure else None
 
     def is_unpacked(self, path: Path) -> bool:
-        """Tell whether a file is in the cache, at its full size."""
+        """Tell whether a file is in the cache, as it was written."""
         try:
-            return path.stat().st_size == (self.file(path) or ListedFile()).size
+            status, file = self.stored(path).stat(), self.file(path)
         except OSError:
             return False
+        return (status.st_size, status.st_mtime_ns) == (file.size, file.written)
 
     def add_folder(self, parts: list[str]) -> Path:
         """List a folder and those above it, and return its path. One that is named like a file gets a prefix."""
@@ -103,21 +129,25 @@ class ArchiveTree:
     def set_file(self, path: Path, file: ListedFile) -> None:
         self._folders[path.parent][path.name] = file
 
-    def save(self, listing: Path, stamp: str) -> None:
+    def save(self) -> None:
         """Write the listing, so that the next walk of this archive need not open it."""
         folders = {path.relative_to(self.root).as_posix(): names for path, names in self._folders.items()}
-        listing.write_text(json.dumps([stamp, sorted(KINDS), folders]))
+        (self.cache / _LISTING).write_text(json.dumps([self._key(), self.damage, folders]))
 
-    def load(self, listing: Path, stamp: str) -> bool:
+    def load(self) -> bool:
         """Read a saved listing. Return False if it is damaged, or the archive or the known kinds have changed."""
         try:
-            saved_stamp, kinds, folders = json.loads(listing.read_bytes())
+            key, damage, folders = json.loads((self.cache / _LISTING).read_bytes())
         except (OSError, ValueError):
             return False
-        if (saved_stamp, kinds) != (stamp, sorted(KINDS)):
+        if key != self._key():
             return False
+        self.damage = damage
         self._folders = {
             self.root / folder: {name: file and ListedFile(*file) for name, file in names.items()}
             for folder, names in folders.items()
         }
         return True
+
+    def _key(self) -> list[object]:
+        return [_LISTING_VERSION, self._stamp, *sorted(KINDS)]

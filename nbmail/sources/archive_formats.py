@@ -1,79 +1,131 @@
-"""Read the members of zip and tar files, and name their damage."""
+"""Read the members of zip and tar files."""
 
-import contextlib
-import gzip
-import io
-import lzma
+import stat
+import struct
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO, cast
 
-from nbmail.errors import NbmailError, failing_as
 from nbmail.sources.archive import ArchiveMember
-from nbmail.sources.found import BLOCK
-from nbmail.sources.sniff import PEEK, is_tar
-from nbmail.wording import tr
+from nbmail.sources.compression import naming_damage
+from nbmail.sources.ledger import Cause, Omission
+from nbmail.sources.sniff import TAR_HEADER, is_tar
 
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, EOFError)
-_ENCRYPTED = 1  # a bit of a zip entry's flags
+_ENCRYPTED, _NAME_IS_UTF8 = 1, 1 << 11  # bits of a zip entry's flags
+_UNICODE_NAME = 0x7075  # an extra field, which WinRAR and Info-ZIP write
+_NAME_ENCODINGS = ["utf-8", "cp850", "cp852", "cp866", "gb18030", "cp932", "cp949", "big5hkscs"]
+"""Without the flag, macOS and Linux write UTF-8, and Windows its console's code page."""
+_ZIP_METHODS = {9: "Deflate64", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
+_LONGEST_LINK = 4096
+
+
+def zip_names(zipped: zipfile.ZipFile) -> list[str]:
+    """Return each entry's name. Those that declare no encoding are decoded together, since they share one."""
+    entries = zipped.infolist()
+    names = [entry.filename for entry in entries]
+    undeclared = {}
+    for number, entry in enumerate(entries):
+        if not entry.flag_bits & _NAME_IS_UTF8 and not entry.orig_filename.isascii():
+            stored = entry.orig_filename.encode("cp437")
+            if declared := _unicode_name(entry.extra, stored):
+                names[number] = declared
+            else:
+                undeclared[number] = stored
+    if undeclared:
+        import chardet
+
+        parts = sorted({part for stored in undeclared.values() for part in stored.split(b"/") if not part.isascii()})
+        encoding = chardet.detect(b"\n".join(parts), include_encodings=_NAME_ENCODINGS, no_match_encoding="cp850")[
+            "encoding"
+        ]
+        for number, stored in undeclared.items():
+            names[number] = stored.decode(encoding or "cp850", "replace")
+    return names
+
+
+def _unicode_name(extra: bytes, stored: bytes) -> str | None:
+    """Find the UTF-8 name among an entry's extra fields, if there is one and it belongs to the `stored` name."""
+    while len(extra) >= 4:
+        tag, size = struct.unpack_from("<HH", extra)
+        if tag == _UNICODE_NAME and extra[5:9] == struct.pack("<I", zlib.crc32(stored)):
+            return extra[9 : 4 + size].decode(errors="replace")
+        extra = extra[4 + size :]
+    return None
 
 
 def zip_members(path: Path) -> Iterator[ArchiveMember]:
-    """Yield the members of a zip file."""
+    """Yield the members of a zip file. One that cannot be opened stops none of the others."""
     with zipfile.ZipFile(path) as zipped:
-        for entry in zipped.infolist():
-            if entry.flag_bits & _ENCRYPTED:
-                raise NbmailError(tr("{path} is protected by a password; unpack it first.", path=path))
-            if entry.filename.endswith(("/", "\\")):
-                yield ArchiveMember(entry.filename)
+        for entry, name in zip(zipped.infolist(), zip_names(zipped), strict=True):
+            if name.endswith(("/", "\\")):
+                yield ArchiveMember(name)
+            elif entry.flag_bits & _ENCRYPTED:
+                yield ArchiveMember(name, failure=(Cause.ENCRYPTED, ""))
             else:
-                with zipped.open(entry) as stream:
-                    yield ArchiveMember(entry.filename, entry.file_size, stream)
+                yield from _zip_file(zipped, entry, name)
 
 
-def stream_members(data: io.BufferedIOBase, name: str) -> Iterator[ArchiveMember]:
-    """Yield the members of a tar file, or else all of `data` as one member called `name`."""
-    holds_tar = is_tar(data.read(PEEK))
+def _zip_file(zipped: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> Iterator[ArchiveMember]:
+    try:
+        with naming_damage(name):
+            stream = zipped.open(entry)
+            link_to = stream.read(_LONGEST_LINK) if stat.S_ISLNK(entry.external_attr >> 16) else None
+    except Omission as omission:
+        if isinstance(omission.__cause__, NotImplementedError):
+            method = _ZIP_METHODS.get(entry.compress_type, str(entry.compress_type))
+            yield ArchiveMember(name, failure=(Cause.OTHER_ARCHIVE, method))
+        else:
+            yield ArchiveMember(name, failure=(Cause.DAMAGED, omission.entry.detail))
+        return
+    with stream:
+        if link_to is None:
+            yield ArchiveMember(name, entry.file_size, stream)
+        else:
+            yield ArchiveMember(name, link_to=link_to.decode(errors="replace"))
+
+
+class _LastRead:
+    """Passes a file on, and keeps what was read from it last. Going back would decompress it all again."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self.seek, self.tell, self.seekable = file, file.seek, file.tell, file.seekable
+        self.last = b""
+
+    def read(self, size: int) -> bytes:
+        self.last = self._file.read(size)
+        return self.last
+
+
+def stream_members(data: IO[bytes], name: str) -> Iterator[ArchiveMember]:
+    """Yield the members of one or more tar files in a row, or else all of `data` as one member called `name`."""
+    holds_tar = is_tar(data.read(TAR_HEADER))
     data.seek(0)
     if not holds_tar:
         yield ArchiveMember(name, 0, data)
         return
-    with tarfile.open(fileobj=data, mode="r:") as tar:
-        for item in tar:
-            if item.isdir():
-                yield ArchiveMember(item.name)
-            elif item.islnk():
-                yield ArchiveMember(item.name, link_to=item.linkname)
-            elif item.isfile():
-                yield ArchiveMember(item.name, item.size, tar.extractfile(item))
-    while data.read(BLOCK):  # gzip verifies its checksum only at the end
-        yield ArchiveMember("")  # names nothing, but lets the caller cancel
+    while True:
+        watched = _LastRead(data)
+        with tarfile.open(fileobj=cast(IO[bytes], watched), mode="r:") as tar:
+            yield from filter(None, (_tar_member(tar, item) for item in tar))
+        if watched.last != bytes(tarfile.BLOCKSIZE):  # tarfile also takes a cut or a damaged header for the end
+            raise EOFError("it ends in the middle")
+        while (block := data.read(tarfile.BLOCKSIZE)) and not block.strip(b"\0"):
+            pass  # to the very end, where a compressed file has its checksum
+        if not block:
+            return
+        data.seek(data.tell() - len(block))
 
 
-def ungzipped(member: ArchiveMember) -> ArchiveMember:
-    """Decompress a member that is a .gz file, since mailing lists come as a zip of those."""
-    if not member.stream or not member.name.lower().endswith(".gz"):
-        return member
-    try:
-        gzip.GzipFile(fileobj=member.stream, mode="rb").read(PEEK)
-    except _DAMAGE:
-        return member  # it need not be mail, so it must not stop the rest
-    finally:
-        member.stream.seek(0)
-    return ArchiveMember(member.name[:-3], 0, gzip.GzipFile(fileobj=member.stream, mode="rb"))
-
-
-@contextlib.contextmanager
-def naming_damage(archive: Path) -> Iterator[None]:
-    """Turn a failure to read an archive inside the block into an NbmailError."""
-    with failing_as("read", archive):
-        try:
-            yield
-        except _DAMAGE as error:
-            raise NbmailError(tr("{path} is damaged or incomplete ({cause}).", path=archive, cause=error)) from error
-        except NotImplementedError as error:
-            raise NbmailError(
-                tr("{path} uses a compression that is not supported; unpack it first.", path=archive)
-            ) from error
+def _tar_member(tar: tarfile.TarFile, item: tarfile.TarInfo) -> ArchiveMember | None:
+    """Describe an item, or return None for a pipe or a device, which has no content."""
+    if item.isdir():
+        return ArchiveMember(item.name)
+    if item.islnk():
+        return ArchiveMember(item.name, hard_link_to=item.linkname)
+    if item.issym():
+        return ArchiveMember(item.name, link_to=item.linkname)
+    stream = tar.extractfile(item)
+    return ArchiveMember(item.name, item.size, stream) if stream else None

@@ -48,7 +48,9 @@ _NAMES = {
         |вхідні|收件箱|收件匣|受信トレイ|받은편지함|البريد الوارد|hộp thư đến|kotak masuk""",
 }
 _ROLES = {name.strip().casefold(): role for role, names in _NAMES.items() for name in names.split("|")}
-_SUFFIX = re.compile(r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.gz|\.tgz|\.tar|\.tar\.gz|\.zip)?\Z")
+_SUFFIX = re.compile(
+    r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.(?:tar|tgz|tbz2?|txz|zip))?(?:\.(?:gz|bz2|xz|zst|lz4))?\Z"
+)
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
 

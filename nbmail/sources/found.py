@@ -4,14 +4,14 @@ import enum
 import hashlib
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
-from nbmail.errors import NbmailError, failing_as
+from nbmail.errors import NbmailError
 from nbmail.mail.flags import Flag
 from nbmail.mail.message import MOST_BYTES
+from nbmail.sources.compression import decompressed, naming_damage
+from nbmail.sources.ledger import Cause, Omission, reading
 from nbmail.wording import tr
 
 ReadAt = Callable[[int, int], bytes]
@@ -26,12 +26,21 @@ class SourceChanged(NbmailError):
     """The bytes at a location are no longer the message that was indexed there."""
 
 
+class Storage(enum.IntEnum):
+    """How a file holds a message. The index stores the number."""
+
+    PLAIN = 0
+    QUOTED = 1
+    """Lines that begin with "From " have an mbox's extra ">"."""
+    COMPRESSED = 2
+    """The whole file is compressed, and offsets count in its content."""
+
+
 class Location(NamedTuple):
     path: str
     offset: int
     length: int
-    quoted: bool
-    """Whether lines that begin with "From " have an mbox's extra ">"."""
+    form: Storage
     checksum: bytes
 
 
@@ -46,35 +55,11 @@ class Found(NamedTuple):
     flags: Flag
 
 
-class LeftOut(enum.StrEnum):
-    """Why something in a source is not listed. The index stores these codes."""
-
-    DELETED = "deleted"
-    BANNER = "banner"
-    BOOKKEEPING = "bookkeeping"
-
-
-@dataclass
-class Findings:
-    """What a scan has to say besides the mail."""
-
-    left_out: Counter[LeftOut] = field(default_factory=Counter)
-    notes: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    unreadable: list[str] = field(default_factory=list)
-    """Paths whose mail is unknown rather than gone."""
-
-    def failed(self, path: str, error: NbmailError) -> None:
-        self.problems.append(str(error))
-        self.unreadable.append(path)
-
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
-
-
 class MailFile(NamedTuple):
     path: str
+    """As the user knows it."""
+    stored: str
+    """Where its bytes are on disk."""
     size: int
     stamp: str
     """Differs whenever `messages` could."""
@@ -83,10 +68,6 @@ class MailFile(NamedTuple):
     """Of a file that can grow: yields the messages after the one that ends at this offset."""
     context: str = ""
     """Whatever else than the file's bytes decides what its messages yield."""
-
-
-def stamp_of(status: os.stat_result, context: object = "") -> str:
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {context!a}"
 
 
 def reader_of(file_descriptor: int) -> ReadAt:
@@ -101,38 +82,56 @@ def reader_of_bytes(data: bytes) -> ReadAt:
     return lambda offset, size: data[offset : offset + size]
 
 
-def locate(path: str, read_at: ReadAt, start: int, end: int, quoted: bool = False) -> tuple[Location, bytes]:
+def locate(path: str, read_at: ReadAt, start: int, end: int, form: Storage = Storage.PLAIN) -> tuple[Location, bytes]:
     if end - start > MOST_BYTES:
         digest = hashlib.sha256()
         for offset in range(start, end, BLOCK):
             digest.update(read_at(offset, min(BLOCK, end - offset)))
-        return Location(path, start, end - start, quoted, digest.digest()[:16]), read_at(start, BLOCK)
+        return Location(path, start, end - start, form, digest.digest()[:16]), read_at(start, BLOCK)
     stored = read_at(start, end - start)
-    location = Location(path, start, end - start, quoted, hashlib.sha256(stored).digest()[:16])
-    return location, _unquote(stored) if quoted else stored
+    location = Location(path, start, end - start, form, hashlib.sha256(stored).digest()[:16])
+    return location, unquote(stored) if form == Storage.QUOTED else stored
 
 
 def read_blocks(location: Location) -> Iterator[bytes]:
     """Yield a message in blocks that end at line ends. Raises before the last if it has changed."""
-    digest, left = hashlib.sha256(), location.length
-    with failing_as("read", location.path):
-        try:
-            with open(location.path, "rb") as file:
-                file.seek(location.offset)
-                while True:
-                    block = file.read(min(left, 8 * BLOCK))
-                    if len(block) < left:
-                        block += file.readline(left - len(block))
-                    digest.update(block)
-                    left -= len(block)
-                    last = not left or not block
-                    if last and digest.digest()[:16] != location.checksum:
-                        raise SourceChanged(tr("{path} has changed since it was read.", path=location.path))
-                    yield _unquote(block) if location.quoted else block
-                    if last:
-                        return
-        except FileNotFoundError:
-            raise SourceChanged(tr("{path} is no longer there.", path=location.path)) from None
+    path = location.path
+    try:
+        with reading(path), open(path, "rb") as file:
+            if location.form != Storage.COMPRESSED:
+                yield from _checked_blocks(file, location)
+                return
+            with naming_damage(path), decompressed(file) as content:
+                yield from _checked_blocks(content, location)
+    except Omission as omission:
+        if isinstance(omission.__cause__, FileNotFoundError):
+            raise SourceChanged(tr("{path} is no longer there.", path=path)) from None
+        raise _changed(path) if omission.entry.cause is Cause.DAMAGED else omission from None
+
+
+def _checked_blocks(file: IO[bytes], location: Location) -> Iterator[bytes]:
+    file.seek(location.offset)
+    digest, held = hashlib.sha256(), None
+    for block in whole_lines(file, location.length):
+        if held is not None:
+            yield held
+        digest.update(block)
+        held = unquote(block) if location.form == Storage.QUOTED else block
+    if digest.digest()[:16] != location.checksum:
+        raise _changed(location.path)
+    yield held or b""
+
+
+def whole_lines(file: IO[bytes], length: int) -> Iterator[bytes]:
+    """Read this many bytes, or to the file's end, in blocks that end at line ends."""
+    while block := file.read(min(length, 8 * BLOCK)):
+        block += file.readline(length - len(block))
+        length -= len(block)
+        yield block
+
+
+def _changed(path: str) -> SourceChanged:
+    return SourceChanged(tr("{path} has changed since it was read.", path=path))
 
 
 def read_message(location: Location) -> bytes:
@@ -149,5 +148,6 @@ def _first_block(blocks: Iterable[bytes]) -> bytes:
     return first
 
 
-def _unquote(stored: bytes) -> bytes:
+def unquote(stored: bytes) -> bytes:
+    """Take an mbox's quoting off whole lines."""
     return _QUOTED_FROM.sub(b"\n", b"\n" + stored)[1:] if b">From" in stored else stored

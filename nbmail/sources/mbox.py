@@ -3,24 +3,26 @@
 import re
 from collections.abc import Iterator
 
-from nbmail.errors import failing_as
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import OWN_SEPARATOR, head_of
 from nbmail.sources import client_flags, takeout
-from nbmail.sources.found import Findings, Found, LeftOut, ReadAt, locate, reader_of
+from nbmail.sources.found import Found, ReadAt, locate, reader_of
+from nbmail.sources.ledger import Findings, LeftOut, reading
 from nbmail.sources.mbox_splitter import Splitter
 
 _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
 _TAKEOUT_SEPARATOR = re.compile(rb"From \d+@xxx ")
 
 
-def read_mbox(path: str, folder: str, findings: Findings, has_msf: bool = False, after: int = 0) -> Iterator[Found]:
-    with failing_as("read", path), open(path, "rb", buffering=0) as file:
-        yield from mbox_messages(path, reader_of(file.fileno()), folder, findings, has_msf, after)
+def read_mbox(
+    shown: str, path: str, folder: str, findings: Findings, has_msf: bool = False, after: int = 0
+) -> Iterator[Found]:
+    with reading(shown), open(path, "rb", buffering=0) as file:
+        yield from mbox_messages(reader_of(file.fileno()), path, folder, findings, has_msf, after)
 
 
 def mbox_messages(
-    path: str, read_at: ReadAt, folder: str, findings: Findings, has_msf: bool = False, after: int = 0
+    read_at: ReadAt, path: str, folder: str, findings: Findings, has_msf: bool = False, after: int = 0
 ) -> Iterator[Found]:
     """Yield an mbox's messages, or only those after the one that ends at the offset `after`.
 
@@ -33,7 +35,7 @@ def mbox_messages(
     if splitter.has_banner and not after:
         findings.left_out[LeftOut.BANNER] += 1
     for number, entry in enumerate(splitter.entries(not (thunderbird or gmail), after)):
-        location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.quoted)
+        location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.form)
         head = b"\n" + head_of(raw)
         is_own = entry.separator.startswith(OWN_SEPARATOR)
         if number == 0 and not (after or thunderbird or gmail or is_own):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nbmail.mail.headers import BOM, OWN_SEPARATOR, block_end, header_start
-from nbmail.sources.found import BLOCK, ReadAt
+from nbmail.sources.found import BLOCK, ReadAt, Storage
 from nbmail.sources.sniff import PEEK, has_mail_headers, mbox_start
 
 _DATED = re.compile(
@@ -22,7 +22,7 @@ class MboxEntry(NamedTuple):
     separator: bytes
     start: int
     end: int
-    quoted: bool
+    form: Storage
 
 
 class Splitter:
@@ -34,9 +34,14 @@ class Splitter:
         if b"\r" in opening and b"\n" not in opening:  # the line ends of the classic Mac OS, as in Eudora's files
             self._read_at, self.read_stored = lambda *span: read_at(*span).replace(b"\r", b"\n"), read_at
             opening = self.read(0, PEEK)
-        self._first = mbox_start(opening)
-        self.has_banner = bool(opening[: self._first].removeprefix(BOM).strip(b"\0 \t\r\n"))
-        self.first_separator = self._line_at(self._first) if opening.startswith(b"From ", self._first) else b""
+        zeros = 0
+        while opening.startswith(b"\0"):  # a crash leaves whole blocks of them
+            zeros += len(opening) - len(opening.lstrip(b"\0"))
+            opening = self.read(zeros, PEEK)
+        start = mbox_start(opening)
+        self._first = zeros + start
+        self.has_banner = bool(opening[:start].removeprefix(BOM).strip(b"\0 \t\r\n"))
+        self.first_separator = self._line_at(self._first) if opening.startswith(b"From ", start) else b""
 
     def read(self, offset: int, size: int) -> bytes:
         inside = offset - self._block_start
@@ -61,7 +66,7 @@ class Splitter:
                 tail = self.read(max(start, position - 3), min(3, position - start))
                 end = position - (1 if tail.endswith(b"\n\n") or tail == b"\n" else 2 * (tail == b"\n\r\n"))
             # A writer that counts its bytes has no need to quote.
-            yield MboxEntry(separator, start, end, quoted=not declared)
+            yield MboxEntry(separator, start, end, Storage.PLAIN if declared else Storage.QUOTED)
             separator = self._line_at(position)
 
     def _line_at(self, offset: int) -> bytes:

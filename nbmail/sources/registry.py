@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
 
 from nbmail.mail.flags import Flag
 from nbmail.sources.found import MailFile, ReadAt
+from nbmail.sources.ledger import Cause
 from nbmail.sources.tree import FileTree, SourceFolder
 
 if TYPE_CHECKING:
@@ -19,20 +20,11 @@ class Fit(enum.IntEnum):
     NO = 0
     FALLBACK = 1
     """It holds only if nothing else does."""
-    POSSIBLE = 2
-    LIKELY = 3
-    STRONG = 4
-    CERTAIN = 5
-
-
-class Skip(enum.Enum):
-    """Why the walk passes over a file or folder."""
-
-    HIDDEN = enum.auto()
-    NOT_MAIL = enum.auto()
-    """A client keeps it for itself: previews, attachments, unfinished deliveries."""
-    READ_WITH_PARENT = enum.auto()
-    DELETED = enum.auto()
+    DOUBTFUL = 2
+    POSSIBLE = 3
+    LIKELY = 4
+    STRONG = 5
+    CERTAIN = 6
 
 
 class Claim(NamedTuple):
@@ -48,7 +40,7 @@ class Naming(NamedTuple):
     """A layout's offer for a subfolder: what it adds to the mail folder's name, or why it is not entered."""
 
     fit: Fit
-    names: list[str] | Skip
+    names: list[str] | Cause
 
 
 class SourceFile(NamedTuple):
@@ -68,24 +60,26 @@ class SourceFile(NamedTuple):
 class FileKind:
     """A format of file. A subclass says how well a file fits it, and yields the mail in such a file."""
 
-    code: ClassVar[str]
+    code: str
     """Its name in an unpacked archive's listing."""
     suffixes: ClassVar[tuple[str, ...]] = ()
     """In a folder, a file whose name ends so is of this kind, and is not opened to find that out."""
     is_mail: ClassVar[bool] = False
-    """Whether the file's own bytes are mail, so that an archive must unpack it."""
+    """Whether the file's own bytes are mail."""
+    is_unpacked: ClassVar[bool] = False
+    """Whether `mail_files` needs the file's bytes, so that an archive must unpack it."""
+    is_useful_in_part: ClassVar[bool] = False
+    """Whether what comes out of an archive before some damage is worth reading."""
+    may_be_damaged_mbox: ClassVar[bool] = False
+    """Whether an mbox that has lost its start could pass for this kind, so that the file is searched further."""
 
     def fit(self, name: str, opening: bytes) -> Fit:
         """Say how well a file fits, from its name in lower case and its first bytes."""
         raise NotImplementedError
 
-    def refusal(self, path: Path) -> str | None:
-        """Say why a file of this kind cannot be a source by itself, or return None if it can."""
-        return None
-
     def mail_files(self, file: SourceFile, walk: "Walk") -> Iterable[MailFile]:
         """Yield the files to read for this one, or tell `walk` why there are none."""
-        return ()
+        raise NotImplementedError
 
     def while_unpacking(
         self, file: SourceFile, walk: "Walk", read_at: ReadAt, size: int, knows_neighbours: bool
@@ -101,7 +95,9 @@ class Layout:
     """A mail program's way to arrange folders. Each is asked about every folder, and answers for those it knows."""
 
     side_files: ClassVar[tuple[str, ...]] = ()
-    """The names of the files that it reads besides the mail, so that an archive unpacks them."""
+    """How the names end of the files that it reads besides the mail, so that an archive unpacks them."""
+    first_subfolders: ClassVar[tuple[str, ...]] = ()
+    """The subfolders that hold the folder's own mail, which is listed before that of the others."""
 
     def naming(self, folder: SourceFolder) -> Naming | None:
         """Offer a name for a subfolder, with how well the layout fits it."""
@@ -119,13 +115,9 @@ class Layout:
         """Yield what the user should know about the folder."""
         return ()
 
-    def claims(self, folder: SourceFolder) -> Mapping[str, Claim | Skip]:
+    def claims(self, folder: SourceFolder) -> Mapping[str, Claim | Cause]:
         """Say, by name, which of the folder's files hold mail and which to pass over."""
         return {}
-
-    def claims_below(self, folder: SourceFolder) -> Iterable[tuple[Path, Claim]]:
-        """Yield the folder's own messages that lie in subfolders, which `naming` must then skip."""
-        return ()
 
     def place_alone(self, file: SourceFile) -> SourceFile:
         """Add what the path says about a file that the user gave by itself. Every layout is asked."""
@@ -171,7 +163,7 @@ def layouts_of(folder: SourceFolder) -> Iterator[Layout]:
     return (layout for fit, layout in fits if fit)
 
 
-def naming_of(folder: SourceFolder) -> list[str] | Skip:
+def naming_of(folder: SourceFolder) -> list[str] | Cause:
     """Return the best offer for a subfolder's name."""
     offers = (offer for layout in LAYOUTS if (offer := layout.naming(folder)))
     return max(offers, key=lambda offer: offer.fit).names

@@ -6,12 +6,14 @@ from nbmail.mail.headers import BOM, head_of, header_start, split_headers
 
 PEEK = 8192
 """How much of a file is read to tell its kind: enough for a banner and the first headers."""
+TAR_HEADER = 512
 
 _COMMON_HEADERS = frozenset(
     b"from to cc subject date message-id received return-path delivered-to mime-version content-type sender "
     b"reply-to status x-mozilla-status x-gm-thrid x-account-key envelope-to x-original-to dkim-signature "
     b"authentication-results arc-seal".split()
 )
+_TAR_CHECKSUM = re.compile(rb" *([0-7]{4,7})[\0 ]")
 DATED_SEPARATOR = re.compile(rb"^From .{0,300}\d:\d\d.{0,20} \d{4}", re.M)
 
 
@@ -34,4 +36,7 @@ def mbox_start(opening: bytes) -> int:
 
 def is_tar(opening: bytes) -> bool:
     """Tell whether these are the first bytes of a tar file."""
-    return opening.startswith(b"ustar", 257)
+    if opening.startswith(b"ustar", 257):
+        return True
+    checksum = _TAR_CHECKSUM.match(opening, 148)  # the oldest form has no signature
+    return bool(checksum and int(checksum[1], 8) == sum(opening[:148] + b" " * 8 + opening[156:TAR_HEADER]))

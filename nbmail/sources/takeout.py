@@ -11,7 +11,9 @@ from nbmail.sources.folder_names import Role, role_of_name
 
 _LABELS = re.compile(rb"\nX-Gmail-Labels:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
 _LONGEST_LABELS = 20_000  # bytes; room for hundreds of labels, and within the csv module's limit for a field
-_PART = re.compile(r"(takeout-.+)-\d{3}(\.zip|\.tgz|\.tar\.gz)", re.I)
+_PART = re.compile(r"(takeout-.+)-(\d{3})(\.zip|\.tgz|\.tar\.gz)", re.I)
+_SMALLEST_PART_SIZE = 10**9  # that Google offers; a smaller file with a number in its name is no part
+_BARE_PART = re.compile(r".+-(\d{3})(?:\.\w{1,8})?")
 
 
 def _names(text: str) -> frozenset[str]:
@@ -58,9 +60,37 @@ def _prominence(label: str) -> int:
 
 
 def parts_of(path: Path) -> list[Path]:
-    """Return all parts of the download that this file belongs to, in order."""
+    """Return all parts of the download that this archive belongs to: the archives in order, then any bare mbox."""
+    numbered = _numbered_parts(path)
+    parts = [part for _, part in sorted(numbered) if _PART.fullmatch(part.name) or part.suffix.lower() == ".mbox"]
+    return sorted(parts, key=lambda part: not _PART.fullmatch(part.name)) or [path]
+
+
+def missing_parts(path: Path) -> list[Path]:
+    """Name the parts of a download that come before its last, and that are not beside this archive."""
+    own, numbered = _PART.fullmatch(path.name), _numbered_parts(path)
+    if not own:
+        return []
+    present = {number for number, _ in numbered}
+    last = max((number for number, part in numbered if _PART.fullmatch(part.name)), default=0)
+    return [path.with_name(f"{own[1]}-{number:03}{own[3]}") for number in range(1, last) if number not in present]
+
+
+def _numbered_parts(path: Path) -> list[tuple[int, Path]]:
+    """Find a download's archives, and the files that came bare in an archive's place because of their size."""
     own = _PART.fullmatch(path.name)
     if not own or not path.is_file():
-        return [path]
-    matches = ((other, _PART.fullmatch(other.name)) for other in path.parent.iterdir())
-    return sorted(other for other, match in matches if match and match.groups() == own.groups())
+        return []
+    archives, bare = [], []
+    for other in path.parent.iterdir():
+        if part := _PART.fullmatch(other.name):
+            archives += [(int(part[2]), other)] if (part[1], part[3]) == (own[1], own[3]) else []
+        elif part := _BARE_PART.fullmatch(other.name):
+            bare.append((int(part[1]), other))
+    taken = {number for number, _ in archives}
+    bare = [(number, other) for number, other in bare if number not in taken and _is_bare_part(other)]
+    return archives + [(number, other) for number, other in bare if number <= max(taken) + len(bare)]
+
+
+def _is_bare_part(path: Path) -> bool:
+    return path.suffix.lower() == ".mbox" or (path.is_file() and path.stat().st_size >= _SMALLEST_PART_SIZE)

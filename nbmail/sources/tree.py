@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 
 class TreeEntry(Protocol):
@@ -18,12 +18,18 @@ class TreeEntry(Protocol):
     def is_file(self) -> bool: ...
 
 
+class FileState(NamedTuple):
+    size: int
+    stamp: str
+    """Differs whenever the file's bytes could."""
+
+
 class FileTree(Protocol):
-    """Files and folders by path. An archive's paths are those that its files have once unpacked."""
+    """Files and folders by the paths that the user knows. Inside an archive, those begin with the archive's own."""
 
     @property
-    def archive(self) -> Path | None:
-        """The archive that holds the tree, if one does."""
+    def depth(self) -> int:
+        """How many archives lie around the files."""
 
     def entries(self, folder: Path) -> Iterable[TreeEntry]:
         """List a folder, in any order."""
@@ -38,14 +44,19 @@ class FileTree(Protocol):
     def known_kind(self, path: Path) -> str | None:
         """Return the code of a file's kind, if the tree knows it without opening the file."""
 
-    def shown(self, path: Path) -> Path:
-        """Return the path by which the user knows a file."""
+    def stored(self, path: Path) -> Path:
+        """Return where a file's bytes are on disk."""
+
+    def state(self, path: Path) -> FileState: ...
+
+    def lost_target(self, path: Path) -> Path | None:
+        """If the path is a link that cannot be followed, return where it leads."""
 
 
 class DiskTree:
     """The file system, as a `FileTree`."""
 
-    archive = None
+    depth = 0
 
     def entries(self, folder: Path) -> Iterable[TreeEntry]:
         with os.scandir(folder) as entries:
@@ -64,8 +75,15 @@ class DiskTree:
     def known_kind(self, path: Path) -> str | None:
         return None
 
-    def shown(self, path: Path) -> Path:
+    def stored(self, path: Path) -> Path:
         return path
+
+    def state(self, path: Path) -> FileState:
+        status = path.stat()
+        return FileState(status.st_size, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
+
+    def lost_target(self, path: Path) -> Path | None:
+        return None if os.path.exists(path) else Path(os.path.realpath(path))
 
 
 @dataclass
@@ -84,10 +102,14 @@ class SourceFolder:
     @cached_property
     def entries(self) -> dict[str, TreeEntry]:
         """Its files and folders by name, in natural order."""
-        return {entry.name: entry for entry in sorted(self.tree.entries(self.path), key=natural_order)}
+        return {entry.name: entry for entry in sorted(self.tree.entries(self.path), key=_natural_order)}
 
     def child(self, name: str) -> "SourceFolder":
         return SourceFolder(self.tree, self.path / name, self)
+
+    def holds(self, name: str) -> bool:
+        """Tell whether it has a file or folder of this name, without listing it."""
+        return self.tree.exists(self.path / name)
 
     def has_folder(self, name: str) -> bool:
         return self.tree.is_dir(self.path / name)
@@ -97,10 +119,10 @@ class SourceFolder:
 
     def side_file(self, name: str) -> bytes:
         """Read a file that a layout lists in its `side_files`. One that is absent reads as empty."""
-        path = self.path / name
+        path = self.tree.stored(self.path / name)
         return path.read_bytes() if path.is_file() else b""
 
 
-def natural_order(entry: TreeEntry) -> str:
+def _natural_order(entry: TreeEntry) -> str:
     """Return a sort key that puts "2" before "10". 20 digits hold any 64-bit number."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), entry.name)

@@ -1,16 +1,23 @@
 """The one walk over a tree of files, be it a folder on disk or the inside of an archive."""
 
 import contextlib
+import os
 from collections.abc import Callable, Hashable, Iterator
 from pathlib import Path
 
-from nbmail.errors import NbmailError, failing_as
+from nbmail.private_files import STAGE_PREFIX
 from nbmail.sources import registry
+from nbmail.sources.file_types import is_system_folder, may_be_mail
 from nbmail.sources.folder_names import folder_name
-from nbmail.sources.found import Findings, LeftOut, MailFile
-from nbmail.sources.registry import Claim, FileKind, Skip, SourceFile
-from nbmail.sources.sniff import PEEK
-from nbmail.sources.tree import FileTree, SourceFolder
+from nbmail.sources.found import MailFile
+from nbmail.sources.identify import identify
+from nbmail.sources.ledger import Cause, Findings, LedgerEntry, Omission, reading
+from nbmail.sources.registry import Claim, FileKind, SourceFile
+from nbmail.sources.tree import FileTree, SourceFolder, TreeEntry
+from nbmail.sources.watch import Watch
+
+MOST_LEVELS = 200
+"""The walk recurses for each level of folders, and must stay within Python's limit."""
 
 
 def kind_of(tree: FileTree, path: Path) -> FileKind:
@@ -18,95 +25,129 @@ def kind_of(tree: FileTree, path: Path) -> FileKind:
     if code := tree.known_kind(path):
         return registry.KINDS[code]
     with path.open("rb") as file:
-        return registry.kind_by_content(path.name, file.read(PEEK))
+        return identify(path.name, file.read)[0]
 
 
 class FolderPlan:
     """What the layouts together say about one folder. Making and asking it records nothing."""
 
-    def __init__(self, folder: SourceFolder, names: list[str]) -> None:
+    def __init__(self, folder: SourceFolder, names: list[str], mail_folder: str = "") -> None:
         self.folder, self.names = folder, names
         self.layouts = list(registry.layouts_of(folder))
         as_mailbox = next(filter(None, (layout.mailbox_names(folder) for layout in self.layouts)), None)
         self.is_mailbox = as_mailbox is not None
-        self._mail_folder = folder_name(names or as_mailbox or [folder.name])
-        self._claims: dict[str, Claim | Skip] = {}
+        self._mail_folder = mail_folder or folder_name(names or as_mailbox or [folder.name])
+        self._claims: dict[str, Claim | Cause] = {}
         for layout in reversed(self.layouts):
             self._claims.update(layout.claims(folder))
 
-    def subfolder(self, name: str) -> "FolderPlan | Skip":
+    def entries(self) -> list[TreeEntry]:
+        """List the folder, with the subfolders that hold its own mail first."""
+        first = {name for layout in self.layouts for name in layout.first_subfolders}
+        return sorted(self.folder.entries.values(), key=lambda entry: entry.name not in first)
+
+    def subfolder(self, name: str) -> "FolderPlan | Cause":
         """Plan a subfolder, or say why it is not entered."""
         child = self.folder.child(name)
         names = registry.naming_of(child)
-        return names if isinstance(names, Skip) else FolderPlan(child, self.names + names)
+        if isinstance(names, Cause):
+            return names
+        return FolderPlan(child, self.names + names, "" if names else self._mail_folder)
 
-    def file(self, name: str) -> SourceFile | Skip:
-        """Tell what a file is: by its suffix, else by a layout's claim, else by its content."""
-        if name.startswith("."):
-            return Skip.HIDDEN
-        path, kind = self.folder.path / name, registry.kind_by_suffix(name)
-        claim = Claim(kind) if kind else self._claims.get(name) or Claim(kind_of(self.folder.tree, path))
-        return claim if isinstance(claim, Skip) else self.claimed(path, claim)
-
-    def claimed(self, path: Path, claim: Claim) -> SourceFile:
-        """Place a claimed file in this folder."""
-        tree = self.folder.tree
+    def file(self, name: str) -> SourceFile | Cause:
+        """Tell what a file is: by a layout's claim, else by its suffix, else by its content."""
+        tree, path = self.folder.tree, self.folder.path / name
+        claim = self._claims.get(name) or Claim(registry.kind_by_suffix(name) or kind_of(tree, path))
+        if isinstance(claim, Cause):
+            return claim
         return SourceFile(tree, path, claim.kind, self.names, self._mail_folder, claim.flags, claim.has_mozilla_status)
 
 
 class Walk:
-    """Visits each file of a source once. What cannot be read goes to `findings` and stops nothing else."""
+    """Visits each file of a source once. What it does not read goes to `findings`, and stops nothing else."""
 
-    def __init__(self, cache_root: Path, findings: Findings, check_cancelled: Callable[[], None]) -> None:
-        self.cache_root, self.findings, self.check_cancelled = cache_root, findings, check_cancelled
+    def __init__(self, cache_root: Path, check_cancelled: Callable[[], None], is_own: Callable[[Path], bool]) -> None:
+        """`is_own` picks out nbmail's own data, which may lie inside a source."""
+        self.cache_root, self.check_cancelled, self._is_own = cache_root, check_cancelled, is_own
+        self.findings, self.watch = Findings(), Watch()
         self.met_mailbox = False
-        self.advice: list[str] = []
-        """How to convert the mail that was met in a form that nbmail does not read."""
+        self.allowance = 0
+        """How many more bytes the archive on disk that is being read may expand to, with those inside it."""
         self._visited: set[Hashable] = set()
-
-    def advise(self, text: str) -> None:
-        """Tell the user how to convert a file. If the source holds no other mail, this becomes the error."""
-        self.advice.append(text)
-        self.findings.note(text)
 
     def files(self, root: SourceFolder, names: list[str]) -> Iterator[SourceFile]:
         """Yield the files in and below a folder, whose mail folders' names begin with `names`."""
-        return self._files(FolderPlan(root, names))
+        if not root.tree.depth:
+            self.watch.add(root.path)
+        return self._files(FolderPlan(root, names), root.path, 0)
 
     def mail_files(self, file: SourceFile) -> Iterator[MailFile]:
         """Yield what the file's kind finds to read in it."""
-        with self._recording_failure(file.path):
+        with self._recording_omission(file.tree, file.path):
             yield from file.kind.mail_files(file, self)
 
-    def _files(self, plan: FolderPlan) -> Iterator[SourceFile]:
-        folder = plan.folder
-        identity = folder.tree.identity(folder.path)
-        # Links can lead in a circle, and nbmail's data directory can lie inside a source.
-        if identity in self._visited or folder.path == self.cache_root.parent:
+    def pass_over(self, path: Path, cause: Cause) -> None:
+        """Record that a file or folder is not mail."""
+        self.findings.not_mail.append(LedgerEntry(str(path), cause))
+
+    def omit(self, entry: LedgerEntry, is_file: bool = True) -> None:
+        """Record that something could not be read. What cannot be mail, by its name, is only passed over."""
+        path = Path(entry.path)
+        if is_system_folder(path.name):
+            self.pass_over(path, Cause.SYSTEMS_OWN)
+        elif is_file and not may_be_mail(path.name):
+            self.pass_over(path, Cause.OTHER_NAME)
+        else:
+            self.findings.omit(entry)
+
+    def _files(self, plan: FolderPlan, root: Path, level: int) -> Iterator[SourceFile]:
+        folder, tree = plan.folder, plan.folder.tree
+        if (identity := tree.identity(folder.path)) in self._visited:  # links can lead in a circle
+            self.pass_over(folder.path, Cause.LINK_WITHIN)
             return
+        if level > MOST_LEVELS:
+            raise Omission(root, Cause.TOO_MANY_FOLDERS, MOST_LEVELS)
         self._visited.add(identity)
         self.met_mailbox |= plan.is_mailbox
         for layout in plan.layouts:
             for note in layout.notes(folder):
                 self.findings.note(note)
-            for path, claim in layout.claims_below(folder):
-                self.check_cancelled()
-                yield plan.claimed(path, claim)
-        for name, entry in folder.entries.items():
+        for entry in plan.entries():
             self.check_cancelled()
-            with self._recording_failure(folder.path / name):
-                found = plan.subfolder(name) if entry.is_dir() else plan.file(name) if entry.is_file() else None
+            path = folder.path / entry.name
+            with self._recording_omission(tree, path):
+                found = self._look_at(plan, entry, path, root)
                 if isinstance(found, FolderPlan):
-                    yield from self._files(found)
+                    yield from self._files(found, root, level + 1)
                 elif isinstance(found, SourceFile):
                     yield found
-                elif found is Skip.DELETED:
-                    self.findings.left_out[LeftOut.DELETED] += 1
+                else:
+                    self.pass_over(path, found)
+
+    def _look_at(self, plan: FolderPlan, entry: TreeEntry, path: Path, root: Path) -> FolderPlan | SourceFile | Cause:
+        tree = plan.folder.tree
+        if not tree.depth and (self._is_own(path) or entry.name.startswith(STAGE_PREFIX)):
+            return Cause.NBMAILS_OWN
+        if entry.is_file():
+            return plan.file(entry.name)
+        if entry.is_dir():
+            if not tree.depth:
+                self.watch.add(path)
+                self.watch.add_if_drive(path)
+            return plan.subfolder(entry.name)
+        if not (target := tree.lost_target(path)):
+            return Cause.SPECIAL_FILE
+        if target.is_relative_to(root):  # as the locks of Thunderbird and of editors do
+            return Cause.LINK_WITHIN
+        raise Omission(path, Cause.BROKEN_LINK, target)
 
     @contextlib.contextmanager
-    def _recording_failure(self, path: Path) -> Iterator[None]:
+    def _recording_omission(self, tree: FileTree, path: Path) -> Iterator[None]:
         try:
-            with failing_as("read", path):
+            with reading(path):
                 yield
-        except NbmailError as error:
-            self.findings.failed(str(path), error)
+        except Omission as omission:
+            # What has moved away since its folder was listed is met where it went, by this pass or the next.
+            if tree.depth or os.path.lexists(path):
+                is_file = tree.known_kind(path) is not None if tree.depth else not os.path.isdir(path)
+                self.omit(omission.entry, is_file)

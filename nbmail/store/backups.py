@@ -2,22 +2,21 @@
 
 import contextlib
 import datetime
+import os
 import shutil
 import sqlite3
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.mail.text import one_line
+from nbmail.store import automatic_backups
+from nbmail.store.automatic_backups import KEPT_DAYS, QUIET_SECONDS, age_of
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
+from nbmail.store.home import PARTIAL_BACKUP_NAME, SET_ASIDE_NAME, named
 from nbmail.store.labels import Action, History, LabelStore, Mark, Step, Verb
 from nbmail.store.user_file import LabelsDamaged
-
-KEPT_BACKUPS = 7
-KEPT_DAYS = 30
-QUIET_SECONDS = 600
 
 
 class BadBackup(NbmailError):
@@ -31,25 +30,28 @@ def back_up(labels: LabelStore, target: Path) -> None:
 
 def back_up_if_due(labels: LabelStore, now: bool = False) -> None:
     """Update today's backup, if ten minutes have passed or the labels have grown by a tenth."""
-    assert labels.backup_folder
-    count, existing = labels.count(), labels.backups()
-    target = labels.backup_folder / f"labels-{datetime.date.today()}.sqlite"
-    with failing_as("write", target):
-        is_recent = existing and time.time() - existing[0].stat().st_mtime < QUIET_SECONDS
-        edits = labels.edits()
+    folder = labels.backup_folder
+    assert folder
+    with failing_as("write in", folder):
+        count, edits, existing = labels.count(), labels.edits(), labels.backups()
+        is_recent = existing and age_of(existing[0]) < QUIET_SECONDS
         unchanged = edits == labels.meta("backed_up_edits", 0) and (existing or not edits)
         if not unchanged and (now or not is_recent or count > 1.1 * labels.meta("backed_up_count", 0)):
-            labels.backup_folder.mkdir(mode=0o700, exist_ok=True)
-            back_up(labels, target)
+            folder.mkdir(mode=0o700, exist_ok=True)
+            back_up(labels, automatic_backups.next_name(folder))
             labels.set_meta(backed_up_edits=edits, backed_up_count=count)
-        for number, old in enumerate(labels.backups()[1:], 1):
-            with contextlib.suppress(FileNotFoundError):  # another process may be tidying too
-                if number >= KEPT_BACKUPS or time.time() - old.stat().st_mtime > KEPT_DAYS * 86400:
-                    old.unlink()
-        for abandoned in labels.backup_folder.glob(".*.partial"):
-            with contextlib.suppress(FileNotFoundError):
-                if time.time() - abandoned.stat().st_mtime > QUIET_SECONDS:
-                    abandoned.unlink()
+        automatic_backups.prune(folder)
+
+
+def expire(labels: LabelStore) -> None:
+    """Forget the messages of removed labels, wherever their time is up: in the history, the backups and old files."""
+    assert labels.backup_folder
+    labels.expire_history()
+    with failing_as("write in", labels.backup_folder), labels.translating_errors():
+        automatic_backups.forget_in_old(labels.backup_folder, labels.forgotten())
+        for path in named(labels.path.parent, SET_ASIDE_NAME):
+            if age_of(path) > KEPT_DAYS * 86400:
+                path.unlink()
 
 
 class _Backup(LabelStore):
@@ -101,13 +103,14 @@ def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, i
 
 
 def reset(labels: LabelStore) -> None:
-    """Remove every label with its copy, the undo history and the automatic backups."""
+    """Remove every label with its message, the undo history, the automatic backups and any damaged store."""
     _set_aside_if_damaged(labels)
     labels.clear()
-    assert labels.backup_folder
-    with failing_as("remove", labels.backup_folder):
-        for path in labels.backup_folder.glob("*"):
-            path.unlink()
+    folder = labels.backup_folder
+    assert folder
+    for path in (*labels.backups(), *named(folder, PARTIAL_BACKUP_NAME), *named(labels.path.parent, SET_ASIDE_NAME)):
+        with failing_as("remove", path):
+            path.unlink(missing_ok=True)
 
 
 def _set_aside_if_damaged(labels: LabelStore) -> None:
@@ -119,8 +122,9 @@ def _set_aside_if_damaged(labels: LabelStore) -> None:
     with failing_as("set aside", labels.path):
         # Should the restore fail, the next backup would put the empty store in the newest one's place.
         for newest in labels.backups()[:1]:
-            shutil.copy2(newest, newest.with_stem(f"{newest.stem}-before-damage"))
+            shutil.copy2(newest, automatic_backups.next_name(newest.parent, "-before-damage"))
         for path in labels.files():
             if path.exists():
+                os.utime(path)  # its days are counted from now
                 path.rename(path.with_name(path.name.replace(labels.path.name, aside)))
     labels.create()

@@ -1,7 +1,6 @@
 """A versioned SQLite file that threads and processes share, and whose failures are plain sentences."""
 
 import contextlib
-import os
 import sqlite3
 import threading
 import time
@@ -10,10 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from nbmail.errors import NbmailError, failing_as
+from nbmail.private_files import create_private, replacing
 from nbmail.wording import tr
 
 PATIENCE = 60.0
 """Seconds to wait for another writer."""
+
+META_TABLE = "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID"
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -103,6 +105,12 @@ class Database:
     def damage(self) -> Damaged:
         return Damaged(self)
 
+    def foreign(self) -> NbmailError:
+        """Make the error for a file in this one's place that nbmail did not write."""
+        return NbmailError(
+            tr("{path} belongs to another program; move it, or choose another data directory.", path=self.path)
+        )
+
     def check_version(self, found: int) -> None:
         """Raise if a file of this version cannot be used. 0 is a new file."""
         if found not in (0, self.version):
@@ -173,6 +181,8 @@ class Database:
         return connection
 
     def _open(self) -> sqlite3.Connection:
+        with contextlib.suppress(OSError):  # SQLite meets it again, and its error is worded
+            create_private(self.path)
         return sqlite3.connect(self.path, timeout=self.patience, isolation_level=None, check_same_thread=False)
 
     @contextlib.contextmanager
@@ -187,6 +197,8 @@ class Database:
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
         found = connection.execute("PRAGMA user_version").fetchone()[0]
+        if found != self.version and _belongs_to_another_program(connection):
+            raise self.foreign()
         self.check_version(found)
         connection.execute(f"PRAGMA synchronous = {self.synchronous}")
         connection.execute("PRAGMA journal_size_limit = 16777216")
@@ -200,10 +212,16 @@ class Database:
             with connection:
                 found = connection.execute("PRAGMA user_version").fetchone()[0]  # another process may have been first
                 if not found:
-                    connection.execute("CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID")
+                    connection.execute(META_TABLE)
                 if found < self.version:
                     self.bring_up_to_date(connection, found)
                     connection.execute(f"PRAGMA user_version = {self.version}")
+
+
+def _belongs_to_another_program(connection: sqlite3.Connection) -> bool:
+    """Tell whether a database has tables, but not the one that each of nbmail's has."""
+    tables = [sql for (sql,) in connection.execute("SELECT sql FROM sqlite_schema WHERE type = 'table'")]
+    return bool(tables) and META_TABLE not in tables
 
 
 def _refusal_sentence(code: int, path: Path) -> str | None:
@@ -218,15 +236,8 @@ def _refusal_sentence(code: int, path: Path) -> str | None:
 
 def copy_whole(connection: sqlite3.Connection, target: Path) -> None:
     """Copy a database to a file that is whole or absent. Every page is read, so damage is not passed on."""
-    partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}.partial")
-    try:
-        partial.touch(0o600, exist_ok=False)
-        connection.execute("VACUUM INTO ?", (str(partial),))
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(target) as partial:
+        connection.execute("VACUUM INTO CAST(? AS TEXT)", (bytes(partial),))  # a name need not be UTF-8
 
 
 @contextlib.contextmanager

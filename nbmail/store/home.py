@@ -1,11 +1,30 @@
-"""The user data directory."""
+"""The user data directory. It may be a folder that the user has other files in, so nbmail knows its own by name."""
 
 import os
+import re
 from pathlib import Path
 
 import appdirs
 
 from nbmail.errors import failing_as
+
+BACKUP_NAME = re.compile(
+    r"labels-(?:(?P<serial>\d{4,})-)?(?P<day>\d{4}-\d\d-\d\d)(?:-format-\d+)?(?:-before-damage)*\.sqlite"
+)
+SET_ASIDE_NAME = re.compile(r"labels-damaged-[\d-]+\.sqlite(?:-wal|-shm)?")
+PARTIAL_BACKUP_NAME = re.compile(r"\.labels-.+\.[0-9a-f]{8}\.partial")
+SCRATCH_NAME = re.compile(r"scratch-[0-9a-f]{16}")
+RANDOM_NAME = re.compile(r"[0-9a-f]{16}")
+
+_OWN_PATH = re.compile(
+    rf"""(?x) (?:labels|index|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)? | (?:import|model-[\w-]+)\.lock
+    | nbmail(?:\.log|\.xpi|-filter|-host)(?:\.bat)? | thunderbird-host\.json | {SET_ASIDE_NAME.pattern}
+    | (?:{SCRATCH_NAME.pattern} | (?:unpacked|search-queue)/{RANDOM_NAME.pattern}) (?:/.*)?
+    | backups/(?:{BACKUP_NAME.pattern} | {PARTIAL_BACKUP_NAME.pattern} | settings\.sqlite)"""
+)
+_OWN_FOLDERS = ("backups", "unpacked", "search-queue")
+# Most names end the question here, which keeps a walk over many files quick.
+_OWN_NAME = re.compile(r"\.?labels|index\.|settings\.|model-|import\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z")
 
 
 def default_home() -> Path:
@@ -13,10 +32,25 @@ def default_home() -> Path:
 
 
 def prepare_home(home: Path | None) -> Path:
-    """Create the data directory. It holds copies of mail, so only its owner may enter it."""
+    """Create the data directory, for its owner alone. One that exists keeps its mode: each file in it is private."""
     home = (home or default_home()).expanduser().resolve()
     with failing_as("create the data directory", home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if home.stat().st_mode & 0o077:
-            home.chmod(home.stat().st_mode & 0o700)
     return home
+
+
+def is_own(home: Path, path: Path) -> bool:
+    """Tell whether a walk has come to something that nbmail keeps in the data directory."""
+    return _OWN_NAME.match(path.name) is not None and is_reserved(home, Path(os.path.realpath(path)))
+
+
+def is_reserved(home: Path, path: Path) -> bool:
+    """Tell whether nbmail may write or delete at this real path, as part of the data directory."""
+    top = next((parent for parent in path.parents if os.path.exists(parent) and parent.samefile(home)), None)
+    inner = path.relative_to(top).as_posix().lower() if top else ""
+    return inner in _OWN_FOLDERS or _OWN_PATH.fullmatch(inner) is not None
+
+
+def named(folder: Path, name: re.Pattern[str]) -> list[Path]:
+    """List what a folder holds under one of nbmail's own forms of name."""
+    return [path for path in folder.glob("*") if name.fullmatch(path.name)]

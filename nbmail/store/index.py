@@ -1,13 +1,15 @@
 """The index: what each source holds, each message's summary and words, and its token ids."""
 
 import contextlib
+import enum
 import json
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,22 +52,39 @@ class Facts(NamedTuple):
     sizes: Ints
 
 
-class SourceState(NamedTuple):
-    complete: bool
-    problems: list[str]
+class Fate(enum.StrEnum):
+    """What became of a file that the ledger names."""
+
+    NOT_MAIL = enum.auto()
+    OMITTED = enum.auto()
+    SKIPPED = enum.auto()
+
+
+class Tally(NamedTuple):
+    """The numbers of a source's last whole pass."""
+
+    files: int = 0
+    not_mail: int = 0
+    copies: int = 0
+    left_out: Mapping[str, int] = MappingProxyType({})
 
 
 class Index(Database):
-    version = 2
+    version = 3
     page_size = 16384
     schema = """
         CREATE TABLE sources (
             number INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE,
-            complete INTEGER NOT NULL DEFAULT 0, problems TEXT NOT NULL DEFAULT '[]'
+            complete INTEGER NOT NULL DEFAULT 0, tally TEXT NOT NULL DEFAULT '[]', drives TEXT NOT NULL DEFAULT '{}'
         );
+        CREATE TABLE ledger (
+            source INTEGER NOT NULL, fate TEXT NOT NULL, path BLOB NOT NULL, cause TEXT NOT NULL, detail BLOB NOT NULL
+        );
+        CREATE INDEX ledger_by_fate ON ledger (fate, source);
+        CREATE INDEX ledger_by_path ON ledger (path);
         CREATE TABLE files (
             number INTEGER PRIMARY KEY, source INTEGER NOT NULL, path BLOB NOT NULL, position INTEGER NOT NULL,
-            record TEXT, UNIQUE (source, path)
+            stored BLOB, record TEXT, UNIQUE (source, path)
         );
         CREATE INDEX files_by_path ON files (path);
         CREATE TABLE placements (
@@ -74,7 +93,7 @@ class Index(Database):
         );
         CREATE TABLE copies (
             file INTEGER NOT NULL, ordinal INTEGER NOT NULL, message INTEGER NOT NULL, placement INTEGER NOT NULL,
-            offset INTEGER NOT NULL, length INTEGER NOT NULL, quoted INTEGER NOT NULL, checksum BLOB NOT NULL,
+            offset INTEGER NOT NULL, length INTEGER NOT NULL, form INTEGER NOT NULL, checksum BLOB NOT NULL,
             PRIMARY KEY (file, ordinal)
         ) WITHOUT ROWID;
         CREATE INDEX copies_by_message ON copies (message);
@@ -121,16 +140,36 @@ class Index(Database):
         number = self.meta("revision", 0)
         return self.discards, number
 
-    def source_states(self) -> dict[Path, SourceState]:
-        rows = self.rows("SELECT path, complete, problems FROM sources")
-        return {path_from(path): SourceState(bool(done), json.loads(problems)) for path, done, problems in rows}
+    def source_passes(self) -> dict[Path, tuple[bool, Tally]]:
+        """Get, for each source, whether its last pass ran to its end, and the numbers of the last that did."""
+        rows = self.rows("SELECT path, complete, tally FROM sources")
+        return {path_from(path): (bool(done), Tally(*json.loads(tally))) for path, done, tally in rows}
 
-    def has_files_at(self, place: Path, source: Path | None = None) -> bool:
-        """Tell whether that file, or any in that folder, is indexed: as part of `source`, if one is given."""
-        query = """SELECT 1 FROM files f JOIN sources s ON s.number = source
+    def ledger(self, fate: Fate, source: Path | None = None) -> list[tuple[Path, str, str, str]]:
+        """Get the (source, path, cause, detail) of the files with this fate, in one source or all."""
+        query = """SELECT s.path, l.path, cause, detail FROM ledger l JOIN sources s ON s.number = source
+            WHERE fate = ? AND s.path = ifnull(?, s.path) ORDER BY l.rowid"""
+        return [
+            (path_from(holder), os.fsdecode(path), cause, os.fsdecode(detail))
+            for holder, path, cause, detail in self.rows(query, fate, source and bytes(source))
+        ]
+
+    def files_with_counts(self, source: Path) -> list[tuple[str, int]]:
+        """Get the path of each of a source's files that was read, and how many copies it holds."""
+        query = """SELECT f.path, (SELECT count(*) FROM copies WHERE file = f.number) FROM files f
+            JOIN sources s ON s.number = source WHERE s.path = ? ORDER BY position"""
+        return [(os.fsdecode(path), count) for path, count in self.rows(query, bytes(source))]
+
+    def has_files_at(self, place: Path, source: Path | None = None, table: str = "files") -> bool:
+        """Tell whether that file, or any inside it, is indexed: as part of `source`, if one is given."""
+        query = f"""SELECT 1 FROM {table} f JOIN sources s ON s.number = source
             WHERE (f.path = ? OR (f.path >= ? AND f.path < ?)) AND s.path = ifnull(?, s.path) LIMIT 1"""
         inside, past = (bytes(place) + bytes([ord(os.sep) + step]) for step in (0, 1))
         return bool(self.rows(query, bytes(place), inside, past, source and bytes(source)))
+
+    def accounts_for(self, place: Path) -> bool:
+        """Tell whether a source has that file or any inside it, be it read or only named."""
+        return self.has_files_at(place) or self.has_files_at(place, table="ledger")
 
     def placements(self) -> dict[int, Placement]:
         rows = self.rows("SELECT p.number, path, folders, flags FROM placements p JOIN sources s ON s.number = source")
@@ -162,17 +201,14 @@ class Index(Database):
         }
 
     def locations(self, message: int) -> list[tuple[Any, ...]]:
-        """Get the (source, path, offset, length, quoted, checksum) of each copy of a message."""
-        rows = self.rows(
-            """SELECT s.path, f.path, offset, length, quoted, checksum FROM copies
-            JOIN files f ON f.number = file JOIN sources s ON s.number = f.source WHERE message = ?""",
-            message,
-        )
-        return [(path_from(source), os.fsdecode(path), *rest) for source, path, *rest in rows]
+        """Get the (path, offset, length, form, checksum) of each copy of a message."""
+        query = """SELECT ifnull(stored, path), offset, length, form, checksum FROM copies
+            JOIN files ON number = file WHERE message = ?"""
+        return [(os.fsdecode(path), *rest) for path, *rest in self.rows(query, message)]
 
     def copy_locations(self, copies: Ints) -> list[tuple[Any, ...] | None]:
-        """Get the (path, offset, length, quoted, checksum) of rows from `copies_in_order`; None if one has moved."""
-        query = """SELECT path, offset, length, quoted, checksum FROM copies JOIN files ON number = file
+        """Get the (path, offset, length, form, checksum) of rows from `copies_in_order`; None if one has moved."""
+        query = """SELECT ifnull(stored, path), offset, length, form, checksum FROM copies JOIN files ON number = file
             WHERE file = ? AND ordinal = ? AND message = ?"""
         with self.reading() as connection:
             rows = (connection.execute(query, key.tolist()).fetchone() for key in copies[:, :3])

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,8 +11,10 @@ import numpy as np
 
 from nbmail.engine.tokens.documents import Documents
 from nbmail.mail.flags import Flag
-from nbmail.store.index import Index, Summary
+from nbmail.store.index import Fate, Index, Summary, Tally
 from nbmail.store.search_writer import NO_MESSAGE, TextFile, queue_texts
+
+_FATES = ", ".join(f"'{fate}'" for fate in Fate)  # naming them lets SQLite use the index
 
 
 class CopyRow(NamedTuple):
@@ -20,7 +22,7 @@ class CopyRow(NamedTuple):
     ordinal: int
     offset: int
     length: int
-    quoted: bool
+    form: int
     checksum: bytes
     folders: tuple[str, ...]
     flags: Flag
@@ -90,28 +92,34 @@ class SourceWriter:
         self._index, self._token_key, self._known = index, token_key, known
         with index.writing() as connection:
             connection.execute("INSERT OR IGNORE INTO sources (path) VALUES (?)", (bytes(source),))
-            self._source = index.rows("SELECT number FROM sources WHERE path = ?", bytes(source))[0][0]
+            ((self._source, drives),) = index.rows("SELECT number, drives FROM sources WHERE path = ?", bytes(source))
             rows = index.rows("SELECT path, number, position, record FROM files WHERE source = ?", self._source)
         self._earlier = {os.fsdecode(row[0]): row[1:] for row in rows}
         self._numbers = {path: row[0] for path, row in self._earlier.items()}
         self._positions: dict[str, int] = {}
+        self._stored: dict[str, str] = {}
+        self._lost: set[str] = set()
+        self.drives: dict[str, bool] = json.loads(drives)
+        """The links and mounted drives that the last pass followed."""
         self._opened: set[str] = set()
         self._placements: dict[tuple[tuple[str, ...], Flag], int] = {}
         self.new_messages = 0
 
-    def visit(self, path: str) -> FileRecord | None:
+    def visit(self, path: str, stored_at: str) -> FileRecord | None:
         """Note the file's place in the source. Returns its record, if it was once read to its end."""
         self._positions[path] = len(self._positions)
+        if stored_at != path:
+            self._stored[path] = stored_at
         if path not in self._earlier or not (stored := self._earlier[path][2]):
             return None
         stamp, left_out, read_whole, checkpoint = json.loads(stored)
         return FileRecord(stamp, left_out, read_whole, checkpoint and Checkpoint(*checkpoint))
 
     def copies_up_to(self, path: str, count: int) -> tuple[tuple[Any, ...], Iterable[tuple[int, int]]]:
-        """Of a file's first copies, get the last one's (offset, length, quoted, checksum) and each one's span."""
+        """Of a file's first copies, get the last one's (offset, length, form, checksum) and each one's span."""
         query = "SELECT {} FROM copies WHERE file = ? AND ordinal BETWEEN ? AND ? ORDER BY ordinal"
         number, last = self._numbers[path], count - 1
-        found = self._index.rows(query.format("offset, length, quoted, checksum"), number, last, last)
+        found = self._index.rows(query.format("offset, length, form, checksum"), number, last, last)
         if not found:
             raise self._index.damage()
         return found[0], self._index.rows(query.format("offset, length"), number, 0, last)
@@ -138,28 +146,62 @@ class SourceWriter:
                 connection.execute("DELETE FROM copies WHERE file = ? AND ordinal >= ?", (number, end.copies))
                 connection.execute("UPDATE files SET record = ? WHERE number = ?", (json.dumps(end.record), number))
 
-    def finish(self, unreadable: Sequence[str], problems: Sequence[str]) -> None:
-        """End the pass. Files that were not seen are gone, unless they are in a place that could not be read."""
-        spared = tuple(os.path.join(path, "") for path in unreadable)  # "" spares everything
+    def finish(self, spared: Sequence[str], is_settled: bool) -> None:
+        """End the pass. Files that were not seen are gone, unless they are in a `spared` place; "" spares all.
+
+        Where the source changed under the pass, a file that holds a message's last copy may only have moved.
+        """
+        prefixes = tuple(os.path.join(path, "") for path in spared)
         gone = [
-            (row[0],)
-            for path, row in self._earlier.items()
-            if path not in self._positions and not (path + os.sep).startswith(spared)
+            (number,)
+            for path, number in self._numbers.items()
+            if (path not in self._positions or path in self._lost) and not (path + os.sep).startswith(prefixes)
         ]
         moved = [
             (position, self._earlier[path][0])
             for path, position in self._positions.items()
             if path in self._earlier and self._earlier[path][1] != position
         ]
+        has_last_copy = """SELECT 1 FROM copies own WHERE file = ?1
+            AND NOT EXISTS (SELECT 1 FROM copies WHERE message = own.message AND file != ?1)"""
         with self._index.writing() as connection:
-            connection.executemany("DELETE FROM copies WHERE file = ?", gone)
-            connection.executemany("DELETE FROM files WHERE number = ?", gone)
+            for number in gone:
+                if is_settled or not connection.execute(has_last_copy, number).fetchone():
+                    connection.execute("DELETE FROM copies WHERE file = ?", number)
+                    connection.execute("DELETE FROM files WHERE number = ?", number)
             connection.executemany("UPDATE files SET position = ? WHERE number = ?", moved)
-            connection.execute(
-                "UPDATE sources SET complete = 1, problems = ? WHERE number = ?", (json.dumps(problems), self._source)
-            )
             if gone:
                 self._index.set_meta(may_have_orphans=True)
+
+    def write_ledger(
+        self, entries: Mapping[Fate, Sequence[tuple[str, str, str]]], left_out: dict[str, int], drives: dict[str, bool]
+    ) -> None:
+        """Record the (path, cause, detail) of each file that was not read, and that the pass has ended."""
+        with self._index.writing() as connection:
+            connection.execute(f"DELETE FROM ledger WHERE fate IN ({_FATES}) AND source = ?", (self._source,))
+            connection.executemany(
+                "INSERT INTO ledger VALUES (?, ?, ?, ?, ?)",
+                (
+                    (self._source, fate, os.fsencode(path), cause, os.fsencode(detail))
+                    for fate, named in entries.items()
+                    for path, cause, detail in named
+                ),
+            )
+            ((files,),) = self._index.rows("SELECT count(*) FROM files WHERE source = ?", self._source)
+            tally = Tally(files, len(entries[Fate.NOT_MAIL]), self.copy_count(), left_out)
+            connection.execute(
+                "UPDATE sources SET complete = 1, tally = ?, drives = ? WHERE number = ?",
+                (json.dumps(tally), json.dumps(drives), self._source),
+            )
+
+    def skipped_paths(self) -> set[str]:
+        """Get what the last pass went on without."""
+        rows = self._index.rows("SELECT path FROM ledger WHERE fate = ? AND source = ?", Fate.SKIPPED, self._source)
+        return {os.fsdecode(path) for (path,) in rows}
+
+    def lose(self, path: str) -> None:
+        """Take back a `visit`: the file could not be read after all."""
+        self._lost.add(path)
 
     def copy_count(self) -> int:
         query = "SELECT count(*) FROM copies WHERE file IN (SELECT number FROM files WHERE source = ?)"
@@ -189,12 +231,14 @@ class SourceWriter:
         if path not in self._opened:
             self._opened.add(path)
             connection = self._index.connection()
+            stored = os.fsencode(self._stored[path]) if path in self._stored else None
             if path in self._numbers:
-                connection.execute("UPDATE files SET record = NULL WHERE number = ?", (self._numbers[path],))
+                update = "UPDATE files SET record = NULL, stored = ? WHERE number = ?"
+                connection.execute(update, (stored, self._numbers[path]))
                 self._index.set_meta(may_have_orphans=True)
             else:
-                values = (self._source, os.fsencode(path), self._positions[path])
-                insert = "INSERT INTO files (source, path, position) VALUES (?, ?, ?)"
+                values = (self._source, os.fsencode(path), self._positions[path], stored)
+                insert = "INSERT INTO files (source, path, position, stored) VALUES (?, ?, ?, ?)"
                 self._numbers[path] = connection.execute(insert, values).lastrowid
         return int(self._numbers[path])
 
@@ -208,28 +252,12 @@ class SourceWriter:
 
 
 def remove_source(index: Index, source: Path) -> None:
+    """Take a source's files and copies out. Its messages stay until `forgetting.drop_orphans`."""
     with index.writing() as connection:
         for number in index.rows("SELECT number FROM sources WHERE path = ?", bytes(source)):
             connection.execute("DELETE FROM copies WHERE file IN (SELECT number FROM files WHERE source = ?)", number)
             connection.execute("DELETE FROM files WHERE source = ?", number)
+            connection.execute(f"DELETE FROM ledger WHERE fate IN ({_FATES}) AND source = ?", number)
             connection.execute("DELETE FROM placements WHERE source = ?", number)
             connection.execute("DELETE FROM sources WHERE number = ?", number)
             index.set_meta(may_have_orphans=True)
-
-
-def drop_orphans(index: Index) -> None:
-    """Remove the messages that have no copy left, with their tokens and queued texts."""
-    if not index.meta("may_have_orphans"):
-        return
-    with index.writing() as connection:
-        index.set_meta(may_have_orphans=False)
-        if not connection.execute("DELETE FROM messages WHERE number NOT IN (SELECT message FROM copies)").rowcount:
-            return
-        living = set(index.integers("SELECT number FROM messages").tolist())
-        for table in ("chunks", "search_queue"):
-            for number, members in index.rows(f"SELECT number, messages FROM {table}"):
-                if living.isdisjoint(np.frombuffer(members, "<i8").tolist()):
-                    connection.execute(f"DELETE FROM {table} WHERE number = ?", (number,))
-        # A contentless search table cannot forget one row, but numbers are never used twice.
-        if not living:
-            connection.execute("INSERT INTO search (search) VALUES ('delete-all')")

@@ -176,9 +176,14 @@ class LabelStore(UserFile):
     def expire_history(self) -> None:
         query = """SELECT number FROM steps
             WHERE time < ? OR number <= (SELECT number FROM steps ORDER BY number DESC LIMIT 1 OFFSET ?)"""
-        with self.writing() as connection:
-            expired = self.rows(query, time.time() - UNDO_DAYS * 86400, UNDO_STEPS)
-            self._forget_steps(connection, [number for (number,) in expired])
+        if expired := self.rows(query, time.time() - UNDO_DAYS * 86400, UNDO_STEPS):
+            with self.writing() as connection:
+                self._forget_steps(connection, [number for (number,) in expired])
+
+    def forgotten(self) -> list[bytes]:
+        """List the messages whose labels were removed, and can no longer come back by an undo."""
+        query = "SELECT id FROM labels WHERE label IS NULL AND id NOT IN (SELECT id FROM kept_messages)"
+        return [key for (key,) in self.rows(query)]
 
     def clear(self) -> None:
         """Remove every label and its history, leaving no trace in the file. Sources and settings stay."""

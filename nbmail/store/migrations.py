@@ -115,10 +115,10 @@ STEPS: tuple[Migration, ...] = (
 
 def retire_old_settings(home: Path, backup_folder: Path) -> None:
     """Move the settings file of format 1 among the backups, once the migration that read it is safe on disk."""
-    if (home / _OLD_SETTINGS).exists():
+    if _old_rows(home, _OLD_SETTINGS, "SELECT count(*) FROM meta, sources, guesses"):  # else it is not nbmail's
         with contextlib.suppress(OSError):  # it is tried again at the next start
             backup_folder.mkdir(mode=0o700, exist_ok=True)
-            for path in sorted(home.glob(f"{_OLD_SETTINGS}*"), reverse=True):
+            for path in sorted([home / _OLD_SETTINGS, *home.glob(f"{_OLD_SETTINGS}-[ws][ah][lm]")], reverse=True):
                 path.replace(backup_folder / path.name)
 
 

@@ -7,13 +7,15 @@ import contextlib
 import marshal
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from nbmail.errors import failing_as
+from nbmail.private_files import private_opener
+from nbmail.store.home import RANDOM_NAME, named
 from nbmail.store.index import Index
 from nbmail.store.search import searchable
 
@@ -37,8 +39,9 @@ def write_texts(folder: Path, texts: list[Texts]) -> TextFile:
     """Write a batch's texts to a new file. It is not synced, since a damaged one only means reading the mail again."""
     path, packed = folder / os.urandom(8).hex(), marshal.dumps(texts)
     with failing_as("write in", folder):
-        folder.mkdir(exist_ok=True)
-        path.write_bytes(packed)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        with open(path, "wb", opener=private_opener) as file:
+            file.write(packed)
     return TextFile(path.name, zlib.crc32(packed))
 
 
@@ -78,10 +81,24 @@ def index_queued(index: Index, most_batches: int) -> None:
     _remove([folder / name for _, _, name, _ in batches])
 
 
+def keep_queued_texts_of(index: Index, numbers: Container[int]) -> None:
+    """Queue each batch again without the texts of any other messages, inside a transaction."""
+    folder = queue_folder(index)
+    for batch, messages, *file in index.rows("SELECT number, messages, file, checksum FROM search_queue"):
+        members = np.frombuffer(messages, "<i8").tolist()
+        if kept := [row for row, number in enumerate(members) if number in numbers]:
+            if len(kept) == len(members):
+                continue
+            if (texts := read_texts(folder, TextFile(*file))) is None:
+                raise index.damage()
+            queue_texts(index, [members[row] for row in kept], write_texts(folder, [texts[row] for row in kept]))
+        index.connection().execute("DELETE FROM search_queue WHERE number = ?", (batch,))
+
+
 def remove_unqueued_files(index: Index) -> None:
     """Remove the files that a cancelled import or a removed source left. It needs the import lock."""
     queued = {name for (name,) in index.rows("SELECT file FROM search_queue")}
-    _remove([path for path in queue_folder(index).glob("*") if path.name not in queued])
+    _remove([path for path in named(queue_folder(index), RANDOM_NAME) if path.name not in queued])
 
 
 def _remove(paths: list[Path]) -> None:

@@ -1,13 +1,12 @@
 """The one file that holds all of the user's work. It is migrated and backed up, and never made again."""
 
 import contextlib
-import datetime
 import sqlite3
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
-from nbmail.store import migrations
+from nbmail.store import automatic_backups, migrations
 from nbmail.store.database import Damaged, Database, copy_whole
 from nbmail.wording import tr
 
@@ -30,7 +29,7 @@ class UserFile(Database):
 
     def backups(self) -> list[Path]:
         """List the automatic backups, newest first."""
-        return sorted(self.backup_folder.glob("labels-*.sqlite"), reverse=True) if self.backup_folder else []
+        return automatic_backups.newest_first(self.backup_folder) if self.backup_folder else []
 
     def edit(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         """Run a statement for each row. If that changes anything, a backup becomes due."""
@@ -62,11 +61,13 @@ class UserFile(Database):
             )
         else:
             text = tr(
-                "The label store {path} is damaged; `nbmail reset` sets it aside and starts again, "
-                "as there is no backup.",
+                "The label store {path} is damaged; `nbmail reset` removes it and starts again, as there is no backup.",
                 path=path,
             )
         return LabelsDamaged(self, text)
+
+    def foreign(self) -> NbmailError:
+        return super().foreign() if self.backup_folder else self.damage()
 
     def check_version(self, found: int) -> None:
         if found > self.version:
@@ -83,7 +84,7 @@ class UserFile(Database):
     def bring_up_to_date(self, connection: sqlite3.Connection, found: int) -> None:
         """Back the file up, and run the steps that it lacks."""
         if found and self.backup_folder:
-            backup = self.backup_folder / f"labels-{datetime.date.today()}-format-{found}.sqlite"
+            backup = automatic_backups.next_name(self.backup_folder, f"-format-{found}")
             # A second connection still sees the file as it was.
             with failing_as("write", backup), contextlib.closing(self._open()) as unchanged:
                 self.backup_folder.mkdir(mode=0o700, exist_ok=True)

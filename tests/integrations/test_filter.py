@@ -165,3 +165,30 @@ def test_mail_in_a_named_file_comes_out_whole_too(taught, home, tmp_path, flags)
 )
 def test_a_refused_option_is_named_with_the_reason(argument, mistake):
     assert Options([argument]).mistake == mistake
+
+
+def test_a_folder_gets_an_answer_for_each_file_under_that_files_path(taught, tmp_path):
+    for name, raw in {"cur/1": SPAM, "new/2": HAM}.items():
+        write(tmp_path / "mail" / name, raw)
+    done = bogofilter("-T", "-B", "mail", cwd=tmp_path)
+    assert [line.split()[:2] for line in done.stdout.decode().splitlines()] == [
+        [os.path.join("mail", "cur", "1"), "S"],
+        [os.path.join("mail", "new", "2"), "H"],
+    ]
+
+
+def test_real_mutt_labels_each_tagged_message_with_the_macro_that_connect_shows(library, tmp_path):
+    mutt, script = require_program("mutt"), require_program("script")
+    for number, raw in enumerate(many("spam", 3)):
+        write(tmp_path / f"mail/cur/{number}:2,S", raw)
+    for name in ("new", "tmp"):
+        (tmp_path / "mail" / name).mkdir()
+    recipe = nbmail("connect", "mutt").out.partition("\n")[2]
+    keys = 'push "<tag-pattern>~A<enter><tag-prefix>\\es<exit>"'
+    settings = write(
+        tmp_path / "muttrc", f"set pipe_decode folder={tmp_path} wait_key=no quit=yes\n{recipe}\n{keys}\n".encode()
+    )
+    command = [script, "-qec", f"{mutt} -n -F {settings} -f {tmp_path / 'mail'}", os.devnull]
+    subprocess.run(command, input=b"", capture_output=True, timeout=120, env=os.environ | {"TERM": "xterm"})
+    nbmail("add", tmp_path / "mail")
+    assert (column("label"), library.labels.count()) == (["spam"] * 3, 3)

@@ -145,10 +145,10 @@ def test_a_message_that_kills_its_worker_still_gets_a_row(tmp_path):
     ]
 
 
-def test_a_source_that_vanishes_mid_read_is_named(library, tmp_path):
+def test_a_message_that_is_deleted_mid_read_is_simply_gone(library, tmp_path):
     paths = [write(tmp_path / f"cur/{n}", message(str(n))) for n in range(150)]
     report = importer.add(library, [tmp_path], Task(lambda progress: "100" in progress.activity and paths[-1].unlink()))
-    assert (report.copies, report.problems) == (149, [f"Cannot read {paths[-1]}: no such file or directory."])
+    assert (report.copies, report.problems) == (149, [])
     assert importer.refresh(library, Task()).problems == []
 
 

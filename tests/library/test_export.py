@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nbmail.export.formats import FORMATS
 from nbmail.export.item import safe_name
 from tests.support import (
     SEPARATOR,
@@ -153,7 +154,7 @@ def test_a_takeouts_other_parts_and_what_links_lead_to_are_sources_too(tmp_path,
     nbmail("add", parts[0], tmp_path / "mail")
     for target in (parts[1], linked):
         before = target.read_bytes()
-        assert "would change the mail added" in nbmail(command, target, "--force", code=1).err
+        assert "would change the mail in" in nbmail(command, target, "--force", code=1).err
         assert target.read_bytes() == before
 
 
@@ -181,3 +182,65 @@ def test_an_exported_mbox_reads_back_whole_whatever_its_messages_claim(tmp_path)
     nbmail("export", tmp_path / "out")
     nbmail("add", tmp_path / "out")
     assert column("id", "--source", tmp_path / "out") == column("id", "--source", tmp_path / "in")
+
+
+AWKWARD_FOLDERS = [
+    *("Переписка с клиентами по проекту Альфа и его приложениям за весь год " + year for year in ("2023", "2024")),
+    *("v1.2", "v1_2", "a:b", "a?b", "Inbox/Work", "Work", "work", "new", "new_", "x.msf", "x.sbd", "~x", "Inbox"),
+    *(f"{top}/" + "/".join(["很长的文件夹名称"] * 12) for top in "ab"),
+]
+
+
+@posix_only
+@pytest.mark.parametrize("form", ["mbox-folders", "maildir", "maildir-utf8", "eml"])
+def test_no_two_folders_are_merged(tmp_path, form):
+    labelled = [
+        message(str(n), headers=f"X-GM-THRID: 1\nX-Gmail-Labels: {name}\n") for n, name in enumerate(AWKWARD_FOLDERS)
+    ]
+    nbmail("add", write_mbox(tmp_path / "box", labelled))
+    assert column("folder") == AWKWARD_FOLDERS
+    nbmail("export", tmp_path / "out", "--format", form)
+    holders = {path for path in (tmp_path / "out").rglob("*") if path.is_file() and b"Subject" in path.read_bytes()}
+    places = {str(path if form == "mbox-folders" else path.parent).casefold() for path in holders}
+    assert len(places) == len(AWKWARD_FOLDERS)
+    assert (
+        b"Subject: 3\n" in next(path for path in holders if "v1_2" in str(path) and "(" not in str(path)).read_bytes()
+    )
+
+
+def test_mbox_folders_lie_as_thunderbird_keeps_them(tmp_path):
+    nbmail("add", write_mbox(tmp_path / "in/Work/2024/Bills.mbox", [message()]).parents[2])
+    nbmail("export", tmp_path / "out", "--format", "mbox-folders")
+    files = {path.relative_to(tmp_path / "out").as_posix() for path in (tmp_path / "out").rglob("*") if path.is_file()}
+    assert files == {"Work", "Work.sbd/2024", "Work.sbd/2024.sbd/Bills"}
+
+
+def test_a_folder_name_matches_the_same_whatever_else_is_added(tmp_path):
+    nbmail("add", write_mbox(tmp_path / "a/Local Folders/Inbox", [message("a")]).parents[1])
+    nbmail("add", write_mbox(tmp_path / "b/INBOX", [message("b")]).parent)
+    assert (column("subject", "--folder", "Inbox"), column("subject", "--folder", "/Inbox")) == (["a", "b"], ["b"])
+
+
+def test_claws_mails_own_lines_with_the_blind_copies_stay_behind(tmp_path):
+    own = b"AF:\nNF:0\nS:ada@example.org\nR:<lin@example.org>,\n <secret@example.org>\nX-Claws-Sign:0\n"
+    own += b"X-Claws-End-Special-Headers: 1\n"
+    received = message("received", headers=f"Received: by mx\n{own.decode()}")
+    for name, data in {".claws_cache": b"", "1": own + message("sent"), "2": received}.items():
+        write(tmp_path / "sent" / name, data)
+    nbmail("add", tmp_path / "sent")
+    nbmail("export", tmp_path / "out")
+    assert read_mbox(tmp_path / "out") == [message("sent"), received]
+
+
+@pytest.mark.parametrize("form", ["mbox", "maildir"])
+def test_an_export_that_reads_back_with_other_bytes_is_not_kept(tmp_path, monkeypatch, form):
+    def faulty(path, items, folders):
+        output.write(path, items, folders)
+        for file in filter(Path.is_file, [path, *path.rglob("*")]):
+            file.write_bytes(file.read_bytes().replace(b"Some", b"Sume"))
+
+    output = FORMATS[form]
+    monkeypatch.setitem(FORMATS, form, output._replace(write=faulty))
+    nbmail("add", write_mbox(tmp_path / "box", [message()]))
+    assert "other bytes" in nbmail("export", tmp_path / "out", "--format", form, code=1).err
+    assert not (tmp_path / "out").exists()

@@ -5,9 +5,10 @@ from nbmail.engine.models import MODELS
 from nbmail.library.ingest import message_bytes
 from nbmail.library.resources import resource
 from nbmail.library.task import Task
+from nbmail.mail import headers
 from nbmail.mail.message import Message
 from nbmail.store.labels import KeptMessage
-from tests.support import invented
+from tests.support import invented, message
 
 BASE = invented("ham", 1, body="First line.\nFrom here on,\n>From there.\n")
 SAME = {
@@ -43,7 +44,7 @@ def test_other_content_is_another_message(old, new):
 
 
 def test_a_labels_copy_has_the_id_and_tokens_of_the_whole_but_no_payloads(library):
-    messages = [raw.message() for raw in message_bytes.read_unlisted(library, [resource("demo")], Task())]
+    messages = [raw.message() for _, raw in message_bytes.read_unlisted(library, [resource("demo")], Task())]
     assert any(parsed.has_attachment for parsed in messages)
     for parsed in messages:
         kept = KeptMessage.of(parsed).message()
@@ -76,3 +77,12 @@ def test_a_fold_without_its_space_is_not_the_body(broken):
 def test_a_clients_header_after_a_stray_line_changes_nothing(added):
     head = b"From: a@example.org\nSubject: a long\nsubject line\n"
     assert Message(head + added + b"\nText\n").id == Message(head + b"\nText\n").id
+
+
+def test_headers_past_the_limit_are_named_and_still_count_for_the_id(monkeypatch):
+    raw = message("long", "Text.\n").replace(b"\n\n", b"\n" + b"X-A: b\nStatus: R\n" * 70_000 + b"\n")
+    cut = Message(raw)
+    assert (cut.subject, cut.plain_text(), len(cut.headers) < 70_000) == ("long", "Text.\n", True)
+    assert "more than 1 MB of headers" in cut.problem.sentence
+    monkeypatch.setattr(headers, "MOST_HEAD_BYTES", 1 << 30)
+    assert cut.id == Message(raw).id

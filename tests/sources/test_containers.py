@@ -1,5 +1,4 @@
 import base64
-import gzip
 import io
 import struct
 import tarfile
@@ -98,9 +97,9 @@ def test_a_takeout_in_parts_is_one_source(tmp_path, home, suffix, pack):
     assert "unpacked into" in nbmail("add", *parts).err
     assert found(parts[1]) == {"a": ("Inbox", None), "b": ("Spam", "spam")}
     assert column("body", "--body") == ["Some text.\n"] * 2
-    assert not list(home.rglob("x.bin"))
+    assert len(list(home.glob("unpacked/*/0/*"))) == 2
     nbmail("remove", parts[0])
-    assert not list(home.rglob("*.mbox"))
+    assert not list(home.glob("unpacked/*"))
 
 
 def test_a_zipped_maildir(tmp_path):
@@ -113,9 +112,7 @@ def test_a_zipped_maildir(tmp_path):
 def test_an_archives_names_cannot_lead_out_of_the_cache(tmp_path, home):
     nbmail("add", write(tmp_path / "a.zip", zipped({"../../../../x.mbox": box("a"), f"{tmp_path}/y.mbox": box("b")})))
     assert sorted(column("subject")) == ["a", "b"]
-    assert all(
-        path.is_relative_to(home / "unpacked") for path in [*home.parent.rglob("*.mbox"), *tmp_path.rglob("*.mbox")]
-    )
+    assert not [*home.parent.rglob("*.mbox"), *tmp_path.rglob("*.mbox")]
 
 
 def test_an_archive_that_expands_too_far_is_refused_alone(tmp_path, monkeypatch):
@@ -219,9 +216,7 @@ def test_a_broken_eml_gets_a_row_and_is_exported_whole(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "advice"),
     [
-        ("a.pst", b"!BDN\0", "readpst"),
-        ("a.ost", b"!BDN\0", "readpst"),
-        ("a.msg", b"\xd0\xcf\x11\xe0\xa1", "save it as .eml"),
+        ("a.pst", b"!BDN\0", "outlook"),
         ("Inbox.msf", b"// <!-- <mdb", "without .msf"),
         ("a.pdf", b"%PDF-1.4\n", "is not mail"),
         ("notes.txt", b"From Monday on\nwe meet at ten.\n", "is not mail"),
@@ -258,17 +253,6 @@ def test_overlapping_sources_list_mail_once(tmp_path):
     for path in (tmp_path / "a.mbox", tmp_path, tmp_path / "b.mbox"):
         nbmail("add", path)
     assert column("subject") == ["a", "b"]
-
-
-def test_gzip_files_in_a_zip_are_read_and_deeper_archives_are_named(tmp_path):
-    files = {
-        "cut.gz": gzip.compress(b"log" * 99)[:20],
-        "2024.txt.gz": gzip.compress(box("a")),
-        "more.zip": zipped({"b.mbox": box("b")}),
-        "c.pst": b"!BDN",
-    }
-    told = nbmail("add", write(tmp_path / "list.zip", zipped(files))).err
-    assert ("holds other archives" in told, "readpst" in told, column("subject")) == (True, True, ["a"])
 
 
 def test_a_renamed_emlx_file_keeps_the_id_under_which_it_may_be_labelled(tmp_path):

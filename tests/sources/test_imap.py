@@ -3,6 +3,7 @@
 import contextlib
 import imaplib
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import listed, message, nbmail, require_program, write, write_mbox
+from tests.support import listed, message, nbmail, read_mbox, require_program, write, write_mbox
 
 DOVECOT = """
 base_dir = {root}/run
@@ -69,7 +70,7 @@ SyncState *
 
 
 @contextlib.contextmanager
-def dovecot(location, content=None):
+def dovecot(location, content=None, more_settings=""):
     """A logged-in client and its port. `content` is copied to ~/store first."""
     program = require_program("dovecot")
     import grp
@@ -89,10 +90,13 @@ def dovecot(location, content=None):
             os.chown(path, account.pw_uid, account.pw_gid)
         group = grp.getgrgid(account.pw_gid).gr_name
         settings = DOVECOT.format(root=root, port=port, user=account.pw_name, group=group, location=location)
-        with subprocess.Popen([program, "-F", "-c", write(root / "dovecot.conf", settings.encode())]) as server:
+        with subprocess.Popen(
+            [program, "-F", "-c", write(root / "dovecot.conf", (settings + more_settings).encode())]
+        ) as server:
             try:
                 with connect(server, port) as client:
                     client.login("lin", "secret")
+                    client.store_path = root / "mail/store"
                     yield client, port
             finally:
                 server.terminate()
@@ -163,3 +167,37 @@ def test_dovecot_reads_an_exported_maildir_with_its_folders_and_flags(tmp_path):
             rb"\Seen",
             b"$Junk",
         }
+
+
+@pytest.mark.parametrize("method", ["gz", "bz2", "zstd", "lz4"])
+def test_dovecots_compressed_messages_are_read_and_exported_plain(tmp_path, method):
+    mail = [message("short"), message("long", "".join(f"Line {number}\n" for number in range(30_000)))]
+    with dovecot("maildir:~/store", more_settings=f"mail_plugins = zlib\nplugin {{\nzlib_save = {method}\n}}\n") as (
+        client,
+        _,
+    ):
+        for raw in mail:
+            client.append("INBOX", r"(\Answered)", None, raw)
+        shutil.copytree(client.store_path, tmp_path / "store")
+    assert not [path for path in (tmp_path / "store/cur").iterdir() if path.read_bytes().startswith(b"From")]
+    nbmail("add", tmp_path / "store")
+    assert {(row["subject"], row["source_label"]) for row in listed()} == {("short", "ham"), ("long", "ham")}
+    nbmail("export", tmp_path / "out")
+    assert sorted(read_mbox(tmp_path / "out")) == sorted(mail)
+
+
+def test_the_guides_mbsync_recipe_uploads_every_folder_with_its_dates(tmp_path):
+    folders = ["Inbox", "Inbox.sbd/Bills", "Büro.sbd/v1.2"]
+    for name in folders:
+        write_mbox(tmp_path / "in" / name, [message(name)])
+    nbmail("add", tmp_path / "in")
+    nbmail("export", tmp_path / "out", "--format", "maildir")
+    guide = (Path(__file__).parents[2] / "docs/mail-sources.md").read_text("utf-8")
+    recipe = re.search(r"(?s)MaildirStore .*?(?=```)", guide)[0].replace("~/clean-mail", str(tmp_path / "out"))
+    with dovecot("maildir:~/store") as (client, port):
+        far = MBSYNC.partition("MaildirStore")[0].format(port=port).replace("far", "server")
+        settings = write(tmp_path / "mbsyncrc", (far + recipe).encode())
+        subprocess.run([require_program("mbsync"), "-q", "-c", settings, "upload"], check=True, timeout=60)
+        for name in ("INBOX", '"Inbox folders.Bills"', "B&APw-ro.v1_2"):
+            assert client.select(name) == ("OK", [b"1"])
+            assert time.mktime(imaplib.Internaldate2tuple(client.fetch("1", "INTERNALDATE")[1][0])) == 1709539200

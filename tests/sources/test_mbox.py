@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from nbmail.mail.message import Message
 from nbmail.sources import mbox_splitter
-from nbmail.sources.found import Findings, reader_of_bytes
+from nbmail.sources.found import reader_of_bytes
+from nbmail.sources.ledger import Findings
 from nbmail.sources.mbox import mbox_messages
 from nbmail.sources.sniff import mbox_start
 from tests.support import SEPARATOR, column, listed, mbox_bytes, message, nbmail, write
@@ -17,7 +18,7 @@ PATCH = b"From " + b"ab" * 20 + b" Mon Sep 17 00:00:00 2001\n"
 
 
 def split(data):
-    return [found.raw for found in mbox_messages("box", reader_of_bytes(data), "box", Findings())]
+    return [found.raw for found in mbox_messages(reader_of_bytes(data), "box", "box", Findings())]
 
 
 @pytest.mark.parametrize(
@@ -142,7 +143,7 @@ def test_a_banner_or_zeros_above_the_first_separator(tmp_path, name, above):
 
 def test_an_mbox_with_a_zeroed_start_keeps_the_rest_and_one_that_is_no_mail_is_named(tmp_path):
     write(tmp_path / "a.mbox", b"\0" * 20_000 + ONE[20:] + b"\n" + mbox_bytes([TWO]))
-    assert "b.mbox is left out" in nbmail("add", write(tmp_path / "b.mbox", b"%PDF").parent).err
+    assert "b.mbox is named like mail" in nbmail("add", write(tmp_path / "b.mbox", b"Notes").parent, code=1).err
     assert column("subject") == ["", "two"]
 
 

@@ -1,37 +1,54 @@
 """A folder and each archive of it give the same mail, and new sources need no change to the walk."""
 
+import bz2
+import gzip
+import importlib
+import lzma
 import os
 import random
 import shutil
 import struct
+import sys
 import tarfile
 import zipfile
 from pathlib import Path
 
+import lz4.frame
 import pytest
 
-from nbmail.errors import NbmailError
 from nbmail.mail.flags import Flag
-from nbmail.sources import registry
-from nbmail.sources.discover import Discovery
-from nbmail.sources.found import Findings
+from nbmail.sources import discover, registry
 from nbmail.sources.kinds.message import MessageKind
+from nbmail.sources.walk import Walk
 from tests.sources.test_containers import TAKEOUT, box, emlx, tarred, tree, zipped
 from tests.support import mbox_bytes, message, write
 
+zstd = importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+
+PHOTO = b"\xff\xd8\xff payload"
 UUID = "0A1B2C3D-0000-4000-8000-00000000000A"
 NAMES = ["Inbox", "Junk", "Work.2024", "Maildir", "Mail", "Entwürfe", "a b", ".thunderbird", ".hidden", ".x.directory"]
+NAMES += ["Re: why?", "收件箱", "inbox"] if sys.platform == "linux" else []
 
 
-def read(source, cache):
-    findings = Findings()
-    mail = [
-        (found.raw, found.folders, found.flags.value)
-        for file in Discovery(cache / "unpacked", findings, lambda: None).mail_files(source)
-        for found in file.messages()
-    ]
-    assert not findings.problems
-    return sorted(mail), findings.left_out
+def new_walk(home):
+    return Walk(home / "unpacked", lambda: None, is_own=lambda _: False)
+
+
+def read(source, home):
+    """The mail and what was left out of it. Each file that the source has on disk must be accounted for."""
+    walk = new_walk(home)
+    files = [(file.path, list(file.messages())) for file in discover.mail_files(source, walk)]
+    assert not walk.findings.omissions
+    named = [path for path, _ in files] + [entry.path for entry in walk.findings.not_mail]
+    assert len(named) == len(set(named))
+    places = {Path(path).relative_to(source) for path in named}
+    mail = [(found.raw, found.folders, found.flags.value) for _, messages in files for found in messages]
+    return sorted(mail), walk.findings.left_out, places
+
+
+def cached_files(home):
+    return list(home.glob("unpacked/*/0/*"))
 
 
 def grow(folder, chance, depth=0):
@@ -51,6 +68,7 @@ def grow(folder, chance, depth=0):
         files = {f"new/170000000{n}.M1.host": mail() for n in count} | {"tmp/1": mail()}
         if layout == "maildir":
             files |= {f"cur/{n};2,{chance.choice(['', 'S', 'RS', 'T', 'a'])}": mail(headers=mozilla()) for n in count}
+            files["cur/9,S=99;2,S"] = chance.choice(list(COMPRESSORS.values()))(mail())
             files["dovecot-keywords"] = b"0 $Junk\n"
             if depth and chance.random() < 0.3:
                 files[f"../{folder.name}.msf"] = b"// mork"
@@ -66,58 +84,83 @@ def grow(folder, chance, depth=0):
         files |= {f"W.mbox/{UUID}/Data/Attachments/1/a.eml": mail(), "Trips.mbox/mbox": box("trip")}
     else:
         files = {"a.eml": mail(), "list.mbox": box("x", "y"), "saved": mail(), ".draft": mail()}
-    tree(folder, files | {"photo.jpg": b"\xff\xd8 payload"})
+        suffix, compress = chance.choice(list(COMPRESSORS.items()))
+        files |= {f"old.mbox{suffix}": compress(box("z")), f"b.eml{suffix}": compress(mail())}
+        files |= {"more.zip": zipped({"Work/c.eml": mail()}), "cut": b"no line end " * 999 + b"\n\n" + box("w")}
+    tree(folder, files)
+    write(folder / "photo.jpg", PHOTO)
     if chance.random() < 0.5:
         os.link(folder / chance.choice(sorted(files)), folder / chance.choice(["linked.eml", "linked", "7"]))
     for name in chance.sample(NAMES, chance.randint(0, 3) if depth < 2 else 0):
         grow(folder / name, chance, depth + 1)
 
 
+COMPRESSORS = {
+    "": bytes,
+    ".gz": gzip.compress,
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+    ".zst": zstd.compress,
+    ".lz4": lz4.frame.compress,
+}
+
+
 @pytest.mark.parametrize("seed", range(30))
-def test_a_folder_and_its_archives_give_the_same_mail(tmp_path, seed):
-    chance, root = random.Random(seed), tmp_path / "mail"
+def test_a_folder_and_its_archives_give_the_same_mail_and_account_for_each_file(tmp_path, seed):
+    chance, root, home = random.Random(seed), tmp_path / "mail", tmp_path / "home"
     grow(root, chance)
     write(root / "always.eml", message())
     paths = sorted(root.rglob("*"))
     chance.shuffle(paths)
-    with zipfile.ZipFile(tmp_path / "mail.zip", "w") as as_zip, tarfile.open(tmp_path / "mail.tgz", "w:gz") as as_tar:
+    with zipfile.ZipFile(tmp_path / "mail.zip", "w") as as_zip, tarfile.open(tmp_path / "plain", "w") as as_tar:
         for path in paths:
             if path.is_file() or seed % 2:  # some programs store no folders
                 as_zip.write(path, path.relative_to(root))
             as_tar.add(path, path.relative_to(root), recursive=False)
-    expected = read(root, tmp_path / "home")
-    for name in ("mail.zip", "mail.tgz"):
-        assert read(tmp_path / name, tmp_path / "home") == expected, f"adding {name}"
-        assert read(tmp_path / name, tmp_path / "home") == expected, f"refreshing {name}"
-    assert not list((tmp_path / "home").rglob("photo.jpg"))
+    archives = [tmp_path / "mail.zip"]
+    for suffix, compress in COMPRESSORS.items():
+        archives.append(write(tmp_path / f"mail.tar{suffix}", compress((tmp_path / "plain").read_bytes())))
+    inner = chance.choice(archives)
+    archives.append(write(tmp_path / "outer", chance.choice([zipped, tarred])({inner.name: inner.read_bytes()})))
+
+    *expected, named = read(root, home)
+    for path in (path.relative_to(root) for path in paths if path.is_file()):
+        assert any(place.is_relative_to(path) or path.is_relative_to(place) for place in named), path
+    for archive in archives:
+        for turn in ("adding", "refreshing"):
+            assert list(read(archive, home)[:2]) == expected, f"{turn} {archive.name}"
+    assert PHOTO not in map(Path.read_bytes, cached_files(home))
 
 
 @pytest.mark.parametrize("pack", [zipped, tarred])
 def test_a_takeout_is_read_before_it_is_all_unpacked(tmp_path, pack):
     mail = mbox_bytes([message(str(n), "text\n" * 20_000) for n in range(60)], TAKEOUT)
     source = write(tmp_path / "takeout", pack({"Takeout/Mail/All.mbox": mail}))
-    files = Discovery(tmp_path / "unpacked", Findings(), lambda: None).mail_files(source)
+    files = discover.mail_files(source, new_walk(tmp_path))
     first = next(next(files).messages())
     assert Path(first.location.path).stat().st_size < len(mail) / 2
     files.close()
 
 
-@pytest.mark.parametrize("harm", [Path.unlink, lambda path: os.truncate(path, 10), lambda p: shutil.rmtree(p.parent)])
+@pytest.mark.parametrize(
+    "harm",
+    [
+        Path.unlink,
+        lambda path: os.truncate(path, 10),
+        lambda p: shutil.rmtree(p.parent),
+        lambda path: path.write_bytes(bytes(path.stat().st_size)) and os.utime(path, (9, 9)),
+    ],
+)
 def test_a_file_that_the_cache_has_lost_is_unpacked_again(tmp_path, harm):
     source = write(tmp_path / "a.tgz", tarred({"Inbox.mbox": box("a", "b")}))
     before = read(source, tmp_path / "home")
-    harm(next((tmp_path / "home").rglob("Inbox.mbox")))
+    harm(*cached_files(tmp_path / "home"))
     assert read(source, tmp_path / "home") == before
 
 
 def test_an_archive_may_use_one_name_for_a_file_and_a_folder(tmp_path):
     source = write(tmp_path / "a.zip", zipped({"x": box("a"), "x/y": box("b"), "z/y": box("c"), "z": box("d")}))
     assert len(read(source, tmp_path / "home")[0]) == 4
-
-
-def test_an_archive_of_outlook_files_alone_is_refused_with_the_advice(tmp_path):
-    with pytest.raises(NbmailError, match=r"a\.zip.old\.pst .* `readpst"):
-        read(write(tmp_path / "a.zip", zipped({"old.pst": b"!BDN"})), tmp_path / "home")
 
 
 def test_a_new_kind_only_has_to_register(tmp_path):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineE
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
 from nbmail.errors import NbmailError
 from nbmail.gui.dialogs.confirmation import confirm
+from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library import exporting, settings
@@ -19,6 +20,7 @@ from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import progress_text
 from nbmail.library.error_log import sentence_for
 from nbmail.library.exporting import FORMATS
+from nbmail.library.ingest import ledger
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import sentences, tr, tr_count
 
@@ -79,6 +81,7 @@ class ExportDialog(QDialog):
         self.problem.setProperty("alarm", True)
         self.look_button = button(tr("Look at the least certain spam first"), self._show_borderline, flat=True)
         self.cleanness, self.review_button = label(), button(tr("Go on in Review first"), self._review, flat=True)
+        self.ledger, self.ledger_button = label(faint=True), button(tr("What was read…"), self._show_ledger, flat=True)
         self.export_button = button(tr("Export"), self._export, primary=True)
         self.export_button.setDefault(True)
         self.export_button.setEnabled(False)
@@ -88,7 +91,11 @@ class ExportDialog(QDialog):
                 column(label(tr("What"), faint=True), *self.scopes.values(), spacing=4),
                 column(label(tr("Include"), faint=True), *self.includes.values(), self.duplicates, spacing=4),
                 column(label(tr("As"), faint=True), self.format, where, self.left_out, spacing=6),
-                column(self.summary, self.cleanness, row(self.review_button, STRETCH), self.problem, spacing=2),
+                column(
+                    *(self.summary, self.ledger, self.cleanness, self.problem),
+                    row(self.ledger_button, self.review_button, STRETCH),
+                    spacing=2,
+                ),
                 row(self.look_button, STRETCH, button(tr("Cancel"), self.reject), self.export_button),
                 margins=(20, 16),
                 spacing=14,
@@ -143,6 +150,7 @@ class ExportDialog(QDialog):
         if not (snapshot := self._snapshot):
             return
         catalog = snapshot.catalog
+        self.ledger.setText(ledger.summary(catalog.sources.values()))
         self._complain("")
         try:
             if self._shown and self._scope in self._listed:
@@ -203,6 +211,18 @@ class ExportDialog(QDialog):
         self.reject()
         self.wants_borderline.emit()
 
+    def _show_ledger(self) -> None:
+        """Open the ledger, and count again afterwards, since the user may have skipped something there."""
+
+        def count_again() -> None:
+            self._snapshot = None
+            self.export_button.setEnabled(False)
+            self._session.scheduler.when_settled(self._take_snapshot)
+
+        dialog = LedgerDialog(self._session, self)
+        dialog.finished.connect(lambda: count_again())
+        dialog.open()
+
     def _review(self) -> None:
         self.reject()
         self.wants_review.emit()
@@ -242,16 +262,23 @@ class ExportDialog(QDialog):
             session.fail(error)
 
         count, behind = len(copies), len(snapshot.catalog.copies) - len(copies)
+        skipped = sum(len(state.skipped) for state in snapshot.catalog.sources.values())
         report = sentences(
             tr_count(
-                "Exported {count} message to {path}, and checked the count.",
-                "Exported {count} messages to {path}, and checked the count.",
+                "Exported {count} message to {path}, and read it back to check.",
+                "Exported {count} messages to {path}, and read it back to check.",
                 count,
                 path=target,
             ),
             tr_count("The other {count} is in {name}.", "The other {count} are in {name}.", behind, name=beside.name)
             if beside
             else "",
+            tr_count(
+                "{count} file or folder was skipped, so keep the original.",
+                "{count} files or folders were skipped, so keep the original.",
+                skipped,
+            )
+            * bool(skipped),
             exporting.remark_on(session.library, target),
         )
         session.remember(settings.EXPORT_FOLDER, str(target.parent))

@@ -46,5 +46,5 @@ class _AnswerChoice(QComboBox):
         self.addItems([tr("I get some"), tr("I get none"), tr("Ask me again")])
         self.setCurrentIndex(answers.index(library.setting(settings.GOOD_MAIL_IN).get(script)))
         self.activated.connect(
-            lambda at: session.change(lambda: library.change_entry(settings.GOOD_MAIL_IN, script, answers[at]))
+            lambda at: session.change(lambda: library.change_entries(settings.GOOD_MAIL_IN, {script: answers[at]}))
         )

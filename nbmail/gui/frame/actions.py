@@ -50,6 +50,7 @@ class Actions:
         self.sort = {name: new(title) for name, title in COLUMN_TITLES.items()}
         self.sort |= {"marked": new(tr("When marked")), "": new(tr("The view's own order"))}
         self.remove_source = new(tr("Re&move this source…"))
+        self.ledger = new(tr("&What was read…"))
         self.rebuild = new(tr("Rebuild the &index"))
         self.connect = new(tr("&Connect a mail client…"))
         self.settings = keyed(tr("Se&ttings…"), tr("Settings"), "Ctrl+,")
@@ -119,7 +120,7 @@ class Actions:
         sorting = _filled(QMenu(tr("&Sort by"), self._window), *self.sort.values())
         menus = {
             tr("&File"): (
-                *(self.add_files, self.add_folder, self.remove_source, SEPARATOR),
+                *(self.add_files, self.add_folder, self.remove_source, self.ledger, SEPARATOR),
                 *(self.refresh, self.stop, self.rebuild),
                 *(SEPARATOR, self.export, SEPARATOR, self.connect, self.settings, SEPARATOR, self.quit),
             ),

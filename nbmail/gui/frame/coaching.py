@@ -103,7 +103,9 @@ class Coaching(QWidget):
 
     def _answer(self, script: str, gets_good_mail: bool) -> None:
         self.question.hide()
-        self._session.change(lambda: self._session.library.change_entry(settings.GOOD_MAIL_IN, script, gets_good_mail))
+        self._session.change(
+            lambda: self._session.library.change_entries(settings.GOOD_MAIL_IN, {script: gets_good_mail})
+        )
         self._session.say(sentences(_answered(script, gets_good_mail), tr("Settings can change that.")))
 
     def _contradictions(self) -> int:

@@ -1,5 +1,6 @@
 """The banners that tell of problems, and of what an import or an export did."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
@@ -25,9 +26,9 @@ _MOST_LINES = 3
 class Notices(QWidget):
     """Shows one banner for the latest problem, and one for the latest note."""
 
-    def __init__(self, session: Session, marker: Marker, care: LabelCare) -> None:
+    def __init__(self, session: Session, marker: Marker, care: LabelCare, show_ledger: Callable[[], object]) -> None:
         super().__init__()
-        self._session, self._care = session, care
+        self._session, self._care, self._show_ledger = session, care, show_ledger
         self.problem, self.note = Banner(alarm=True), Banner()
         self.setLayout(column(self.problem, self.note, spacing=1))
         self._read_problems: list[str] = []
@@ -63,7 +64,7 @@ class Notices(QWidget):
         lines = [one_line(problem) for problem in problems[:_MOST_LINES]]
         if more > 0:
             lines.append(tr_count("{count} more failed too.", "{count} more failed too.", more))
-        self.problem.tell("\n".join(lines))
+        self.problem.tell("\n".join(lines), {tr("What was read…"): self._show_ledger})
 
     def _drop_mended_problems(self) -> None:
         """Take those problems off the banner that their sources no longer have."""

@@ -113,8 +113,8 @@ class Sidebar(QTreeWidget):
             self._place_counts = counts
             for source, state in catalog.sources.items():
                 item = self.items[Place(source)]
-                item.setText(0, "⚠ " * bool(state.problems) + one_line(source.name or str(source)))
-                item.setToolTip(0, as_tooltip("\n".join(map(one_line, [str(source), *state.problems]))))
+                item.setText(0, "⚠ " * bool(state.omissions) + one_line(source.name or str(source)))
+                item.setToolTip(0, as_tooltip("\n".join(map(one_line, [str(source), *state.problems[:3]]))))
         if current not in self.items:
             self.go_to(View.ALL)
 

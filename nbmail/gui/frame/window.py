@@ -15,6 +15,7 @@ from nbmail.gui.dialogs.about_dialog import AboutDialog
 from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.dialogs.connect_dialog import ConnectDialog
 from nbmail.gui.dialogs.export_dialog import ExportDialog, ShownList
+from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.dialogs.settings_dialog import SettingsDialog
 from nbmail.gui.dialogs.shortcut_sheet import ShortcutSheet
 from nbmail.gui.frame.actions import Actions
@@ -58,7 +59,7 @@ class Window(QMainWindow):
         self.commands = Actions(self)
         care = LabelCare(session, self.marker, self)
         self.sidebar = Sidebar()
-        self.notices = Notices(session, self.marker, care)
+        self.notices = Notices(session, self.marker, care, self.commands.ledger.trigger)
         go = self.commands.go
         self.coaching = Coaching(session, self.marker, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
         self.welcome = Welcome(session, self.commands.add_files, self.commands.add_folder, self.commands.demo)
@@ -163,7 +164,7 @@ class Window(QMainWindow):
         )
         for widget, actions in (
             (self.mail.list, [self.commands.spam, self.commands.ham, self.commands.unlabel]),
-            (self.sidebar, [self.commands.refresh, self.commands.remove_source]),
+            (self.sidebar, [self.commands.refresh, self.commands.ledger, self.commands.remove_source]),
         ):
             widget.addActions(actions)
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -211,6 +212,7 @@ class Window(QMainWindow):
             commands.add_folder: self._add_folder,
             commands.export: self._export,
             commands.remove_source: self._remove_source,
+            commands.ledger: lambda: LedgerDialog(session, self).open(),
             commands.rebuild: session.sources.rebuild,
             commands.connect: lambda: ConnectDialog(session.library, self).open(),
             commands.settings: lambda: SettingsDialog(session, self._appearance, self).open(),

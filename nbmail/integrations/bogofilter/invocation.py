@@ -50,17 +50,22 @@ class Invocation:
 
     def _classify(self, path: str | None) -> None:
         """Print an answer for each message at `path`, or on the standard input."""
-        prefix = os.fsencode(path) + b" " if path and self._options.is_bulk else b""
         try:
-            for judgement in self._judge(self._messages(path)):
-                self._answer(prefix, judgement)
+            if path and os.path.isdir(path):
+                found = classify.messages_in_folder(self._library, path)
+                while batch := list(itertools.islice(found, _BATCH)):
+                    for (file, _), judgement in zip(batch, self._judge(one for _, one in batch), strict=True):
+                        self._answer(file, judgement)
+            else:
+                for judgement in self._judge(self._messages(path)):
+                    self._answer(path, judgement)
         except NbmailError as error:
             if not self._options.is_bulk:
                 raise
             # The client is waiting for this answer, and gives up the whole batch on an error.
             complain(error)
             self._last = UNSURE
-            self._answer(prefix, UNSURE)
+            self._answer(path, UNSURE)
 
     def _judge(self, messages: Iterator[Message]) -> Iterator[Judgement]:
         """Judge messages in batches, and remember the last judgement for the exit code."""
@@ -69,7 +74,7 @@ class Invocation:
             self._last = judgements[-1]
             yield from judgements
 
-    def _answer(self, prefix: bytes, judgement: Judgement) -> None:
+    def _answer(self, path: str | None, judgement: Judgement) -> None:
         """Print a judgement in the form that -T, -t or -v asks for, if one does."""
         letter, score = judgement.verdict[0].upper(), judgement.score
         if "T" in self._options:
@@ -80,11 +85,13 @@ class Invocation:
             line = stamp_line(judgement.verdict, score)
         else:
             return
+        prefix = os.fsencode(path) + b" " if path and self._options.is_bulk else b""
         write(prefix + line.encode() + b"\n")
 
     def _teach(self, messages: Iterable[Message]) -> None:
         count = classify.teach(self._library, messages, self._options.label, self._options.removed)
-        classify.settle(self._library)
+        if failure := classify.settle(self._library):
+            complain(NbmailError(failure))
         if "v" in self._options:
             with contextlib.suppress(OSError):
                 print(f"# {count} message{'s' * (count != 1)}", file=sys.stderr)

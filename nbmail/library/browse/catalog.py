@@ -11,10 +11,11 @@ import numpy as np
 
 from nbmail.engine.arrays import Bools, Ints, run_starts
 from nbmail.errors import NbmailError
+from nbmail.library.ingest.ledger import SourceState, source_states
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.sources.folder_names import Role
 from nbmail.sources.roles import role_of_copy, source_label
-from nbmail.store.index import NO_DATE, Placement, SourceState, Summary
+from nbmail.store.index import NO_DATE, Placement, Summary
 from nbmail.wording import tr
 
 __all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
@@ -69,7 +70,7 @@ class Catalog:
     @property
     def is_complete(self) -> bool:
         """Whether every source was read to its end, without a problem."""
-        return all(state.complete and not state.problems for state in self.sources.values())
+        return all(state.complete and not state.omissions for state in self.sources.values())
 
     @cached_property
     def copy_rows(self) -> Ints:
@@ -148,7 +149,7 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     with index.reading():
         known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
         new = index.message_facts(after=int(known.numbers[-1]) if known else 0)
-        copies, placements, states = index.copies_in_order(), index.placements(), index.source_states()
+        copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
     addresses = dict(known.addresses)
     codes = np.array([addresses.setdefault(sender, len(addresses)) for sender in new.senders], np.int64)
     numbers, senders, dates, sizes = map(
@@ -157,7 +158,6 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     )
     if not np.isin(copies[:, MESSAGE], numbers).all() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
         raise index.damage()
-    states = {source: states.get(source, SourceState(False, [])) for source in sources}
     return Catalog(numbers, known.ids + new.ids, senders, addresses, dates, sizes, copies, placements, states)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from nbmail.engine.arrays import NAMES, Bools, Ints
 from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
-from nbmail.library.browse.catalog import MESSAGE, PLACEMENT, Catalog, Place, Summary, source_label_at
+from nbmail.library.browse.catalog import MESSAGE, PLACEMENT, Catalog, Summary, source_label_at
 from nbmail.library.browse.rescoring import current
 from nbmail.library.browse.searching import matching
 from nbmail.library.browse.snapshot import Snapshot
@@ -71,12 +71,14 @@ def choose(library: Library, wanted: Filter, task: Task) -> tuple[Snapshot, Ints
 
 
 def _in_folder(catalog: Catalog, name: str) -> Bools:
-    """Find the copies in a folder, by its whole name or else its last parts: "Junk" finds "Local Folders/Junk"."""
-    name = name.strip("/")
-    found = catalog.copies_where(Place(folder=name).holds)
-    if not found.any():
-        tail = f"/{name}/".casefold()
-        found = catalog.copies_where(lambda at: any(tail in f"/{folder}/".casefold() for folder in at.folders))
+    """Find the copies in each folder whose name ends so: "Junk" finds "Local Folders/Junk", and "/Junk" does not."""
+    wanted, is_anchored = f"/{name.strip('/')}/".casefold(), name.startswith("/")
+
+    def matches(folder: str) -> bool:
+        whole = f"/{folder}/".casefold()
+        return whole.startswith(wanted) if is_anchored else wanted in whole
+
+    found = catalog.copies_where(lambda placement: any(map(matches, placement.folders)))
     if not found.any():
         raise NbmailError(
             tr("No added mail is in a folder called {name}; `nbmail sources` lists the folders.", name=name)

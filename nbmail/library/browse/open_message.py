@@ -4,13 +4,12 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from nbmail.errors import failing_as
 from nbmail.export.item import safe_name
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.library.write_guard import writable_place
+from nbmail.library.write_guard import writing_file
 from nbmail.mail.details import Attachment, Details, read_details
 from nbmail.mail.message import Message
 from nbmail.mail.safe_html import SafePage
@@ -73,9 +72,9 @@ def attachment_name(attachment: Attachment) -> str:
 
 
 def save_attachment(library: Library, attachment: Attachment, target: Path) -> None:
-    target = writable_place(library, target)
-    with failing_as("write", target):
-        target.write_bytes(attachment.data)
+    """Write an attachment to a private file. The user has agreed to replace any that is there."""
+    with writing_file(library, target, may_replace=lambda _: True) as file:
+        file.write_bytes(attachment.data)
 
 
 def _read_all_details(batch: list[bytes]) -> list[Details]:

@@ -1,35 +1,27 @@
 """Add, refresh and remove sources."""
 
-import contextlib
-import itertools
 import os
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from nbmail.errors import NbmailError
-from nbmail.library.ingest import batch_jobs
+from nbmail.library.ingest import ledger
 from nbmail.library.ingest.report import Report
-from nbmail.library.ingest.scan import Scan
-from nbmail.library.ingest.worker_pool import in_workers
+from nbmail.library.ingest.source_pass import SourcePass, read_source
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.sources import takeout
-from nbmail.sources.archive import cache_for
-from nbmail.sources.discover import Discovery
-from nbmail.sources.found import Findings
-from nbmail.store import index_writer, search_writer
-from nbmail.store.index_writer import KnownMessages, SourceWriter
+from nbmail.sources.cache import remove_caches
+from nbmail.sources.ledger import LedgerEntry
+from nbmail.store import forgetting, index_writer, search_writer
+from nbmail.store.index_writer import KnownMessages
 from nbmail.wording import tr
 
 __all__ = ["Report"]
 
-Result = TypeVar("Result")
-
-_MOST_BATCHES_PER_COMMIT = 6
-"""Each commit rewrites most pages of the index of ids. This many take under a second, all that a kill loses."""
+MOST_PASSES = 5
+"""A source that changes while it is read is read again, but one that never rests must not hold up everything."""
 
 
 def real_path(path: Path) -> Path:
@@ -51,8 +43,9 @@ def add(library: Library, paths: Sequence[Path], task: Task, thorough: bool = Fa
         run = _Import(library, task, thorough)
         for path in dict.fromkeys(path if path in run.sources else as_source(path) for path in paths):
             run.add(path)
-        _tidy(library)
-    return run.report
+        report = run.finish()
+        _tidy(library, task)
+    return report
 
 
 def refresh(library: Library, task: Task, thorough: bool = False) -> Report:
@@ -60,19 +53,34 @@ def refresh(library: Library, task: Task, thorough: bool = False) -> Report:
 
 
 @rebuilds_if_damaged
-def remove(library: Library, path: Path, task: Task) -> None:
-    """Forget a source. Its files and its messages' labels are not touched."""
-    source = next((one for one in (path, as_source(path)) if library.choices.has_source(one)), None)
-    if not source:
-        raise NbmailError(tr("{path} is not an added source.", path=path))
+def remove(library: Library, paths: Sequence[Path], task: Task) -> None:
+    """Forget these sources, and erase their words. Their files and their messages' labels are not touched."""
+    sources = [_added_source(library, path) for path in paths]
     with library.lock("import", task):
-        _forget(library, source)
-        _tidy(library)
+        if skipped := [entry for state in ledger.source_states(library, sources).values() for entry in state.skipped]:
+            ledger.choose_to_skip(library, skipped, skip=False)
+        forgetting.hasten_erasing(library.index)
+        for source in sources:
+            _forget(library, source)
+        _tidy(library, task)
+
+
+def _added_source(library: Library, path: Path) -> Path:
+    for source in (path, as_source(path)):
+        if library.choices.has_source(source):
+            return source
+    raise NbmailError(tr("{path} is not an added source.", path=path))
+
+
+def skip(library: Library, entries: Sequence[LedgerEntry], task: Task, undo: bool = False) -> Report:
+    """Go on without these omissions, or with `undo` wait for them again."""
+    ledger.choose_to_skip(library, entries, skip=not undo)
+    return refresh(library, task)
 
 
 def read_unindexed(library: Library, task: Task) -> None:
     """Read the sources of which the index knows nothing, as after an upgrade."""
-    indexed = library.index.source_states()
+    indexed = library.index.source_passes()
     if missing := [source for source in library.sources() if source not in indexed]:
         add(library, missing, task)
 
@@ -81,6 +89,7 @@ def rebuild(library: Library, task: Task) -> Report:
     """Make the index again from nothing."""
     with library.lock("import", task):
         library.index.discard()
+        remove_caches(library.unpacked, is_needed=lambda _: False)
     return refresh(library, task)
 
 
@@ -90,54 +99,64 @@ class _Import:
     def __init__(self, library: Library, task: Task, thorough: bool) -> None:
         self._library, self._task, self._thorough = library, task, thorough
         self.sources = set(library.sources())
-        self.report = Report()
         self._known = KnownMessages(library.index)
-        self._scanned: set[Path] = set()
+        self._passes: dict[Path, SourcePass] = {}
+        self._takeouts = {part: source for source in self.sources for part in takeout.parts_of(source)[1:]}
 
     def add(self, path: Path) -> None:
-        holder = next((parent for parent in path.parents if parent in self.sources), None)
-        if holder and path not in self.sources:
-            self._scan(holder)
-            if self._is_indexed(path):
+        holder = self._takeouts.get(path) or next((parent for parent in path.parents if parent in self.sources), None)
+        if holder in self.sources and path not in self.sources:
+            self._read_once(holder)
+            if self._library.index.has_files_at(path):
                 return
-        self._scan(path)
-        if path in self.sources and path.is_dir():
-            # The sources inside it would be listed twice.
-            for source in [source for source in self.sources if source != path and source.is_relative_to(path)]:
-                if self._is_indexed(source, within=path):
-                    _forget(self._library, source)
-                    self.sources.remove(source)
+        self._read_once(path)
+        if path in self.sources:
+            self._absorb_sources_in(path)
 
-    def _is_indexed(self, path: Path, within: Path | None = None) -> bool:
-        places = path, cache_for(path, self._library.unpacked)
-        return any(self._library.index.has_files_at(place, within) for place in places)
+    def finish(self) -> Report:
+        """Read again the sources that changed meanwhile, since mail may have moved behind the walk's back."""
+        for _ in range(MOST_PASSES - 1):
+            changed = [
+                source for source, last in self._passes.items() if source in self.sources and last.needs_another()
+            ]
+            self._known = KnownMessages(self._library.index)
+            for source in changed:
+                self._read(source, thorough=False)
+            if not changed:
+                break
+        report = Report()
+        for last in self._passes.values():
+            report.add(last.copies_before, last.copies, last.new_messages, last.findings, last.omissions)
+        return report
 
-    def _scan(self, source: Path) -> None:
-        if source in self._scanned:
+    def _absorb_sources_in(self, path: Path) -> None:
+        """Take off the list the sources that this one holds, since their mail would be listed twice."""
+        if path.is_dir():
+            inner = [source for source in self.sources if source != path and source.is_relative_to(path)]
+        else:
+            inner = [part for part in takeout.parts_of(path)[1:] if part != path]
+            self._takeouts.update(dict.fromkeys(inner, path))
+        for source in inner:
+            if source in self.sources and self._library.index.has_files_at(source, path):
+                _forget(self._library, source)
+                self.sources.remove(source)
+                self._passes.pop(source, None)
+
+    def _read_once(self, source: Path) -> None:
+        if source in self._passes:
             return
-        self._scanned.add(source)
-        library, task, findings, model = self._library, self._task, Findings(), self._library.model
         was_listed = source in self.sources
-        writer = SourceWriter(library.index, source, model.key, self._known)
-        before = writer.copy_count()
-        files = Discovery(library.unpacked, findings, task.check).mail_files(source)
-        jobs = Scan(source, writer, self._known, findings, task, self._thorough).jobs(files)
-        given = model.name, search_writer.queue_folder(library.index)
-        parse, rescue = partial(batch_jobs.parse, *given), partial(batch_jobs.parse_one_by_one, *given)
-        with contextlib.closing(in_workers(parse, jobs, task, rescue)) as results:
-            for group in _in_growing_groups(results):
-                self._list(source)
-                with library.index.writing():
-                    for batch, parsed in group:
-                        writer.write(batch, parsed)
-        writer.finish(findings.unreadable, findings.problems)
-        after = writer.copy_count()
-        if was_listed or after or not findings.problems:
+        last = self._read(source, self._thorough)
+        if was_listed or last.copies or not last.omissions:
             self._list(source)
         else:
-            _forget(library, source)
+            _forget(self._library, source)
             self.sources.discard(source)
-        self.report.add(before, after, writer.new_messages, findings)
+
+    def _read(self, source: Path, thorough: bool) -> SourcePass:
+        earlier, on_mail = self._passes.get(source), partial(self._list, source)
+        self._passes[source] = read_source(self._library, source, earlier, self._known, self._task, thorough, on_mail)
+        return self._passes[source]
 
     def _list(self, source: Path) -> None:
         if source not in self.sources:
@@ -145,23 +164,17 @@ class _Import:
             self.sources.add(source)
 
 
-def _in_growing_groups(results: Iterator[Result]) -> Iterator[list[Result]]:
-    """Group the batches for committing: one at a time at first, so that rows show at once, and later several."""
-    for number in itertools.count():
-        if not (group := list(itertools.islice(results, min(1 + number // 4, _MOST_BATCHES_PER_COMMIT)))):
-            return
-        yield group
-
-
 def _forget(library: Library, source: Path) -> None:
     index_writer.remove_source(library.index, source)
     library.choices.remove_source(source)
 
 
-def _tidy(library: Library) -> None:
+def _tidy(library: Library, task: Task) -> None:
     """Drop the messages that have no copy left, and the texts and unpacked archives that nothing uses."""
-    index_writer.drop_orphans(library.index)
-    search_writer.remove_unqueued_files(library.index)
-    for cache in library.unpacked.glob("*"):
-        if not library.index.has_files_at(cache):
-            shutil.rmtree(cache, ignore_errors=True)
+    index = library.index
+    forgetting.drop_orphans(index)
+    search_writer.remove_unqueued_files(index)
+    remove_caches(library.unpacked, index.accounts_for)
+    if forgetting.is_erasing_due(index):
+        task.report(tr("Erasing what was removed"))
+        forgetting.erase(index, lambda: task.is_cancelled)

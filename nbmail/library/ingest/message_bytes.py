@@ -1,5 +1,6 @@
 """Get a message's bytes back: the right ones, or an error that names the source."""
 
+import itertools
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -10,8 +11,11 @@ from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.ingest.report import reading_sentence
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.sources.discover import Discovery
-from nbmail.sources.found import Findings, Location, SourceChanged, read_message
+from nbmail.sources import discover
+from nbmail.sources.cache import discard_if_cached
+from nbmail.sources.found import Location, SourceChanged, read_message
+from nbmail.sources.ledger import Cause, Omission
+from nbmail.sources.walk import Walk
 from nbmail.wording import tr
 
 __all__ = ["MessageFetcher", "SourceChanged", "read_unlisted"]
@@ -20,13 +24,13 @@ Result = TypeVar("Result")
 
 
 class MessageFetcher:
-    """Reads listed messages from their sources. With a task, it rescans a source to find a moved message."""
+    """Reads listed messages from their sources. With a task, it reads the sources again to find a moved message."""
 
-    MOST_RESCANS = 3
+    MOST_RESCANS = 5
+    """For one message, which a client may move again each time that it is found."""
 
     def __init__(self, library: Library, task: Task | None = None) -> None:
         self._library, self._task = library, task
-        self._rescans: list[Path] = []
 
     def raw(self, number: int) -> Raw:
         return self.find(number, lambda location: Raw.at(location, read_message(location)))
@@ -39,35 +43,46 @@ class MessageFetcher:
                 return read(wanted)
             except SourceChanged as error:
                 failure = error
-        while True:
-            copies = [(source, Location(*place)) for source, *place in self._library.index.locations(number)]
+        for rescans in itertools.count():
+            copies = [Location(*place) for place in self._library.index.locations(number)]
             if wanted:
-                copies.sort(key=lambda copy: (copy[1].checksum != wanted.checksum, copy[1].path != wanted.path))
-            changed = []
-            for source, location in copies:
+                copies.sort(key=lambda copy: (copy.checksum != wanted.checksum, copy.path != wanted.path))
+            has_changed = False
+            for location in copies:
                 try:
                     return read(location)
+                except SourceChanged as error:
+                    failure, has_changed = error, True
+                    discard_if_cached(Path(location.path), self._library.unpacked)
                 except NbmailError as error:
                     failure = error
-                    if isinstance(error, SourceChanged) and self._rescans.count(source) < self.MOST_RESCANS:
-                        changed.append(source)
-            if not self._task or not changed:
-                raise failure
-            self._rescans += set(changed)
-            importer.add(self._library, changed, self._task, thorough=True)
+            if not self._task or not has_changed or rescans == self.MOST_RESCANS:
+                break
+            importer.refresh(self._library, self._task, thorough=True)  # all of them: it may have gone to another
+        raise failure
 
 
-def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Generator[Raw, None, None]:
-    """Yield every message at these paths, without adding them. Raises on the first that cannot be read."""
-    count, findings = 0, Findings()
+def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Generator[tuple[str, Raw], None, None]:
+    """Yield every message at these paths with its file's path, without adding them.
+
+    Raises for a file that cannot be read, but not for another program's, unless there is no mail beside it.
+    """
+    count = 0
     with library.scratch_folder() as cache:
         for path in dict.fromkeys(map(importer.as_source, paths)):
-            for file in Discovery(cache, findings, task.check).mail_files(path):
+            walk, before = Walk(cache, task.check, library.owns), count
+            for file in discover.mail_files(path, walk):
                 for found in file.messages():
                     count += 1
                     if count % 100 == 0:
                         done = min(found.location.offset, file.size)
                         task.report(reading_sentence(path.name, count), done, file.size * bool(done))
-                    yield Raw.at(found.location, found.raw)
-            if findings.problems:
-                raise NbmailError(findings.problems[0])
+                    yield file.path, Raw.at(found.location, found.raw)
+            for entry in walk.findings.omissions.values():
+                if count == before or entry.cause in (
+                    Cause.UNREADABLE,
+                    Cause.DAMAGED,
+                    Cause.NO_ROOM,
+                    Cause.NOT_UNPACKED,
+                ):
+                    raise Omission(*entry)

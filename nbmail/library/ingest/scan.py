@@ -1,15 +1,17 @@
 """Read what has changed in a source's files, and pick out the messages that need parsing."""
 
+import os
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from nbmail.errors import NbmailError
 from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.ingest.report import reading_sentence
 from nbmail.library.ingest.worker_pool import batched
 from nbmail.library.task import Task
-from nbmail.sources.found import Findings, LeftOut, Location, MailFile
+from nbmail.sources.found import Location, MailFile
+from nbmail.sources.ledger import Findings, LeftOut, Omission
 from nbmail.sources.mbox_growth import add_head, has_only_grown
 from nbmail.store.index_writer import Batch, Checkpoint, CopyRow, FileEnd, FileRecord, KnownMessages, SourceWriter
 from nbmail.wording import tr
@@ -27,6 +29,8 @@ class Scan:
         self._name, self._writer, self._known = source.name, writer, known
         self._findings, self._task, self._thorough = findings, task, thorough
         self._seen = 0
+        self.digest = 0
+        """Of the files that were met, and their stamps."""
 
     def jobs(self, files: Iterable[MailFile]) -> Iterator[tuple[Batch, list[Raw], int]]:
         """Yield the work for `in_workers`: what to record, the messages to parse for it, and their size."""
@@ -41,30 +45,23 @@ class Scan:
 
     def _items(self, files: Iterable[MailFile]) -> Iterator[_Item]:
         self._task.report(tr("Reading {name}", name=self._name))
-        try:
-            for file in files:
-                earlier = self._writer.visit(file.path)
-                if (
-                    earlier
-                    and file.stamp
-                    and earlier.stamp == file.stamp
-                    and (earlier.read_whole or not self._thorough)
-                ):
-                    self._count_left_out(earlier.left_out)
-                else:
-                    yield from self._read(file, self._checkpoint_of(file, earlier))
-        except NbmailError as error:
-            self._findings.failed("", error)  # nothing is known about any of it, so nothing counts as gone
+        for file in files:
+            self.digest = zlib.crc32(os.fsencode(file.path + file.stamp), self.digest)
+            earlier = self._writer.visit(file.path, file.stored)
+            if earlier and earlier.stamp == file.stamp and (earlier.read_whole or not self._thorough):
+                self._count_left_out(earlier.left_out)
+            else:
+                yield from self._read(file, self._checkpoint_of(file, earlier))
 
     def _checkpoint_of(self, file: MailFile, earlier: FileRecord | None) -> Checkpoint | None:
         """Find where reading can go on, if the file has only grown."""
-        checkpoint = earlier.checkpoint if earlier and earlier.stamp and not self._thorough else None
+        checkpoint = earlier.checkpoint if earlier and not self._thorough else None
         if not (
             checkpoint and file.messages_after and file.size > checkpoint.size and checkpoint.context == file.context
         ):
             return None
         last, spans = self._writer.copies_up_to(file.path, checkpoint.copies)
-        return checkpoint if has_only_grown(Location(file.path, *last), spans, checkpoint.heads) else None
+        return checkpoint if has_only_grown(Location(file.stored, *last), spans, checkpoint.heads) else None
 
     def _read(self, file: MailFile, start: Checkpoint | None) -> Iterator[_Item]:
         left_out, before = self._findings.left_out, self._findings.left_out.copy()
@@ -83,8 +80,10 @@ class Scan:
                 count, heads = count + 1, add_head(heads, found.raw)
                 previous, latest = latest, (count, location.offset + location.length, heads, dict(left_out))
                 self._report(file, location.offset if count > 1 else None)
-        except NbmailError as error:
-            self._findings.failed(file.path, error)
+        except Omission as omission:
+            self._writer.lose(file.path)
+            if os.path.lexists(file.stored):  # else it has moved, and this pass or the next meets it there
+                self._findings.omit(omission.entry)
             return
         checkpoint = None
         if file.messages_after and previous and previous[0]:

@@ -1,36 +1,35 @@
 """Back up the user's work, restore it, and reset the labels."""
 
-import logging
 from pathlib import Path
 
 from nbmail.errors import NbmailError
 from nbmail.library.library import LabelsDamaged, Library, rebuilds_if_damaged
 from nbmail.library.task import Task
-from nbmail.library.write_guard import writable_place
+from nbmail.library.write_guard import writable_file
 from nbmail.store import backups
 from nbmail.store.labels import History, Step
-from nbmail.wording import tr
+from nbmail.wording import sentences, tr
 
 
 def back_up(library: Library, target: Path, overwrite: bool) -> int:
     """Copy the labels, sources and settings to a file. Returns how many labels there are."""
-    target = writable_place(library, target)
-    if target.exists() and not overwrite:
-        raise NbmailError(tr("{path} already exists; --force replaces it.", path=target))
-    backups.back_up(library.labels, target)
+    backups.back_up(library.labels, writable_file(library, target, lambda _: overwrite))
     return library.labels.count()
 
 
-def keep_safe(library: Library, now: bool = False) -> None:
-    """Make the automatic backup if one is due. The work is saved already, so a failure here fails nothing else."""
+def keep_safe(library: Library, now: bool = False) -> str:
+    """Forget what has expired, and make the automatic backup if one is due.
+
+    The work is saved already, so a failure here fails nothing else. It is returned, in sentences for the user.
+    """
     try:
-        if now:
-            library.labels.expire_history()
         backups.back_up_if_due(library.labels, now)
+        backups.expire(library.labels)
     except LabelsDamaged:
         raise
-    except NbmailError:
-        logging.getLogger(__name__).warning("No automatic backup was made", exc_info=True)
+    except NbmailError as error:
+        return sentences(tr("Your labels are saved, but their automatic backup failed."), str(error))
+    return ""
 
 
 def automatic_backups(library: Library) -> list[Path]:
@@ -63,4 +62,4 @@ def reset(library: Library, task: Task) -> None:
 @rebuilds_if_damaged
 def _list_indexed_sources(library: Library) -> None:
     """Put back the sources that only the index still knows, after a damaged file was set aside."""
-    library.choices.add_sources(*library.index.source_states())
+    library.choices.add_sources(*library.index.source_passes())

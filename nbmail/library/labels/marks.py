@@ -75,8 +75,8 @@ def mark(
 def train(library: Library, paths: Sequence[Path], label: str | None, task: Task) -> tuple[Step, int]:
     """Label every message at these paths, or none of them. Also returns how many there were."""
     names = one_line(", ".join(path.name for path in paths[:3]) + "…" * (len(paths) > 3))
-    with contextlib.closing(read_unlisted(library, paths, task)) as raws:
-        marks = (Mark(kept.id, label, kept) for kept in _kept_messages_of(raws, task))
+    with contextlib.closing(read_unlisted(library, paths, task)) as found:
+        marks = (Mark(kept.id, label, kept) for kept in _kept_messages_of((raw for _, raw in found), task))
         return _apply(library, marks, Action(Verb.TRAIN, label, name=names), command_history(), task)
 
 

@@ -82,21 +82,20 @@ def teach(library: Library, messages: Iterable[Message], label: str | None, remo
     return len(kept_messages)
 
 
-def settle(library: Library) -> None:
-    """Bring the model up to date after teaching. The labels are saved, so a failure is left for the next reader."""
+def settle(library: Library) -> str:
+    """Train and back up after teaching. The labels are saved, so only a failed backup is told, by what this returns."""
     from nbmail.library.labels.backups import keep_safe  # judging never needs it, and start-up time counts
 
     with contextlib.suppress(NbmailError):
         training.update(library, Task(), wait=False)
-        keep_safe(library)
+        return keep_safe(library)
+    return ""
 
 
 def messages_in(library: Library, path: str | None, as_mbox: bool, stream: BinaryIO) -> Iterator[Message]:
     """Yield the messages of a file, a folder or else the stream. Unless `as_mbox`, a file is one message."""
     if path and os.path.isdir(path):
-        from nbmail.library.ingest.message_bytes import read_unlisted  # rarely needed, and start-up time counts
-
-        yield from (raw.message() for raw in read_unlisted(library, [Path(path)], Task()))
+        yield from (message for _, message in messages_in_folder(library, path))
     elif path and as_mbox and os.path.isfile(path):
         with failing_as("read", path), open(path, "rb", buffering=0) as file:
             yield from (message for _, message in _split(reader_of(file.fileno())))
@@ -104,6 +103,15 @@ def messages_in(library: Library, path: str | None, as_mbox: bool, stream: Binar
         with failing_as("read", path or "<stdin>"):
             data = Path(path).read_bytes() if path else stream.read()
         yield from ((message for _, message in _split(reader_of_bytes(data))) if as_mbox else [message_from(data)])
+
+
+def messages_in_folder(library: Library, folder: str) -> Iterator[tuple[str, Message]]:
+    """Yield each message of a folder with its file's path, which begins with `folder` as it was given."""
+    from nbmail.library.ingest.message_bytes import read_unlisted  # rarely needed, and start-up time counts
+
+    real = os.path.realpath(folder)
+    for path, raw in read_unlisted(library, [Path(real)], Task()):
+        yield os.path.join(folder, os.path.relpath(path, real)), raw.message()
 
 
 def pieces_of(data: bytes, as_mbox: bool) -> list[tuple[bytes, Message]]:
@@ -120,7 +128,7 @@ def _split(read_at: ReadAt) -> Iterator[tuple[int, Message]]:
     splitter = Splitter(read_at)
     for entry in splitter.entries():
         end = entry.end if entry.separator else _end_of(read_at, entry.end)
-        location, data = locate("", splitter.read_stored, entry.start, end, entry.quoted)
+        location, data = locate("", splitter.read_stored, entry.start, end, entry.form)
         yield entry.start - len(entry.separator), batch_jobs.Raw.at(location, data).message()
         if not entry.separator:
             return  # not an mbox, so a separator in it is the message's own text

@@ -1,6 +1,8 @@
 """Measure the models: on the user's labels, or on a corpus."""
 
+import contextlib
 import itertools
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -21,16 +23,20 @@ from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library import settings
 from nbmail.library.ingest import batch_jobs
+from nbmail.library.ingest.importer import real_path
 from nbmail.library.ingest.worker_pool import map_batches
-from nbmail.library.library import Library, rebuilds_if_damaged
+from nbmail.library.library import Library, default_home, rebuilds_if_damaged
 from nbmail.library.model import training
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
+from nbmail.library.write_guard import writable_file
 from nbmail.mail.message import MOST_BYTES
+from nbmail.private_files import replacing
 from nbmail.wording import tr
 
 MOST_EVALUATED = 10_000
 """It bounds the wait on the Model page."""
+_SCORE_LINE = re.compile(rb"(?:spam|unsure|ham) [\w.+-]+\r?\n")
 _NAMING_SAMPLE = 200
 
 
@@ -119,10 +125,23 @@ def online(corpus: Corpus, model: Model, task: Task) -> Outcome:
     return Outcome.of(corpus.labels, scores, Thresholds())
 
 
-def write_scores(outcome: Outcome, path: Path) -> None:
+def scores_target(path: Path, index: Path, overwrite: bool) -> Path:
+    """Check where the scores of a corpus may go. Without `overwrite`, they replace only earlier scores."""
+
+    def holds_scores(earlier: Path) -> bool:
+        with earlier.open("rb") as file:
+            return all(_SCORE_LINE.fullmatch(line) for line in iter(partial(file.readline, 100), b""))
+
+    corpus = [real_path(file) for file in (index, *(file for _, file in corpus_entries(index)))]
+    with Library() if default_home().exists() else contextlib.nullcontext() as library:
+        return writable_file(library, path, lambda earlier: overwrite or holds_scores(earlier), corpus)
+
+
+def write_scores(outcome: Outcome, target: Path) -> None:
+    """Write each verdict and score to a place that `scores_target` has allowed."""
     rows = zip(outcome.verdicts.tolist(), outcome.scores.tolist(), strict=True)
-    with failing_as("write", path):
-        path.write_text("".join(f"{NAMES[verdict]} {score!r}\n" for verdict, score in rows), "utf-8")
+    with failing_as("write", target), replacing(target) as file:
+        file.write_text("".join(f"{NAMES[verdict]} {score!r}\n" for verdict, score in rows), "utf-8")
 
 
 def telling_words(library: Library, trained: Trained, most: int, task: Task) -> tuple[Sequence[Clue], Sequence[Clue]]:

@@ -30,7 +30,7 @@ def find_message(library: Library, name: str, task: Task) -> Message:
         importer.read_unindexed(library, task)
         return MessageFetcher(library, task).raw(number_named(library, name)).message()
     with contextlib.closing(read_unlisted(library, [Path(name)], task)) as found:
-        raws = list(itertools.islice(found, 2))
+        raws = [raw for _, raw in itertools.islice(found, 2)]
     if len(raws) != 1:
         raise NbmailError(
             tr("{name} does not hold exactly one message; add it, and give an id from `nbmail list`.", name=name)

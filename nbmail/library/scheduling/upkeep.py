@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
+from nbmail.errors import NbmailError
 from nbmail.library.browse.rescoring import tokenize_missing
 from nbmail.library.browse.searching import index_words
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.importer import Report
+from nbmail.library.ingest.ledger import LedgerEntry
 from nbmail.library.labels import backups
 from nbmail.library.library import Library, drop_damaged, is_rebuildable_damage
 from nbmail.library.scheduling.scheduler import Listener, Scheduler, Scoring, Work
@@ -25,6 +27,7 @@ class Upkeep:
         self._dropped: list[object] = []
         self._tended: object = None
         self._searchable: object = None
+        self._backup_failure = ""
 
     def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
         """Read these sources. With `quietly`, it is reported only if something changed or failed."""
@@ -33,6 +36,10 @@ class Upkeep:
 
     def refresh(self, quietly: bool = False, thorough: bool = False) -> None:
         self._import(lambda task: importer.refresh(self._library, task, thorough), quietly)
+
+    def skip(self, entries: Sequence[LedgerEntry], undo: bool = False) -> None:
+        """Go on without these omissions, or with `undo` wait for them again."""
+        self._import(lambda task: importer.skip(self._library, entries, task, undo), quietly=True)
 
     def rebuild(self) -> None:
         self._import(lambda task: importer.rebuild(self._library, task), quietly=False)
@@ -51,7 +58,7 @@ class Upkeep:
                 self.add([path for path in interrupted if importer.as_source(path) != source], quietly=True)
                 self.refresh(quietly=True)
 
-        self._scheduler.run(Work.BULK_CHANGE, lambda task: importer.remove(self._library, source, task), done)
+        self._scheduler.run(Work.BULK_CHANGE, lambda task: importer.remove(self._library, [source], task), done)
         self._scheduler.resume()
 
     def rebuilds_after(self, error: BaseException) -> bool:
@@ -72,12 +79,17 @@ class Upkeep:
         state = (snapshot.index_version, snapshot.trained, snapshot.confirmed, snapshot.thresholds)
         if state != self._tended and not scheduler.is_busy(Work.CHORE):
             self._tended = state
-            scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library))
+            scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library), self._tell_of_backup)
         if not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE):
             self._mend_gaps()
         if snapshot.catalog is not self._searchable and not scheduler.is_busy(Work.IMPORT, Work.SEARCH_INDEX):
             self._searchable = snapshot.catalog
             scheduler.run(Work.SEARCH_INDEX, partial(index_words, self._library), cancelled=self._note_stopped_search)
+
+    def _tell_of_backup(self, failure: str) -> None:
+        if failure and failure != self._backup_failure:  # each mark would repeat it
+            self._listener.fail(NbmailError(failure))
+        self._backup_failure = failure
 
     def _note_stopped_search(self) -> None:
         self._listener.say(tr("The next search will finish preparing."))

@@ -1,37 +1,34 @@
-"""Recognise zip, tar and gzip files, and send what they hold through the same walk as a folder."""
+"""Recognise zip, tar and compressed files, and send what they hold through the same walk as a folder."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import ClassVar
 
+from nbmail.sources import compression
 from nbmail.sources.archive import ArchiveMember
+from nbmail.sources.file_types import may_be_mail
 from nbmail.sources.found import MailFile
 from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
-from nbmail.sources.sniff import is_tar
+from nbmail.sources.sniff import TAR_HEADER, is_tar
 from nbmail.sources.walk import Walk
-from nbmail.wording import tr
-
-_ZIPPED_DOCUMENTS = (".docx", ".xlsx", ".pptx", ".odt", ".xpi")
 
 
 class ArchiveKind(FileKind):
     """A file that holds other files. The code that unpacks is imported late, since most runs meet no archive."""
 
-    def members(self, path: Path) -> Iterator[ArchiveMember]:
-        """Yield the archive's files and folders in its own order. Each stream is good until the next is asked for."""
+    is_unpacked = True
+    outlasts_damage: ClassVar[bool] = False
+    """Whether the members after a damaged one can still be read."""
+
+    def members(self, path: Path, name: str) -> Iterator[ArchiveMember]:
+        """Yield the files and folders of the archive called `name`. Each stream is good until the next is asked for."""
         raise NotImplementedError
 
-    def names(self, path: Path) -> list[str] | None:
+    def names(self, path: Path, name: str) -> list[str] | None:
         """List the members without unpacking them, folders with a final "/". Return None if the format cannot."""
         return None
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterable[MailFile]:
-        if file.path.name.lower().endswith(_ZIPPED_DOCUMENTS):
-            return ()
-        if outer := file.tree.archive:
-            walk.findings.note(
-                tr("{path} holds other archives; unpack it to add any mail that is in them.", path=outer)
-            )
-            return ()
         from nbmail.sources.archive_walk import ArchiveWalk
 
         return ArchiveWalk(file, self, walk).mail_files()
@@ -39,64 +36,48 @@ class ArchiveKind(FileKind):
 
 @register_kind
 class ZipKind(ArchiveKind):
-    """A zip file."""
+    """A zip file, unless it is a document or a program in that form."""
 
     code = "zip"
+    outlasts_damage = True
 
     def fit(self, name: str, opening: bytes) -> Fit:
-        return Fit.CERTAIN if opening.startswith(b"PK\x03\x04") else Fit.NO
+        return Fit.CERTAIN if opening.startswith((b"PK\x03\x04", b"PK\x05\x06")) and may_be_mail(name) else Fit.NO
 
-    def names(self, path: Path) -> list[str] | None:
+    def names(self, path: Path, name: str) -> list[str] | None:
         import zipfile
 
-        with zipfile.ZipFile(path) as zipped:
-            return zipped.namelist()
+        from nbmail.sources.archive_formats import zip_names
 
-    def members(self, path: Path) -> Iterator[ArchiveMember]:
+        with zipfile.ZipFile(path) as zipped:
+            return zip_names(zipped)
+
+    def members(self, path: Path, name: str) -> Iterator[ArchiveMember]:
         from nbmail.sources.archive_formats import zip_members
 
         return zip_members(path)
 
 
 @register_kind
-class TarKind(ArchiveKind):
-    """A tar file that is not compressed."""
+class StreamKind(ArchiveKind):
+    """A tar file, compressed or not, or any one file that is compressed."""
 
-    code = "tar"
-
-    def fit(self, name: str, opening: bytes) -> Fit:
-        return Fit.CERTAIN if is_tar(opening) else Fit.NO
-
-    def members(self, path: Path) -> Iterator[ArchiveMember]:
-        from nbmail.sources.archive_formats import stream_members
-
-        with path.open("rb") as data:
-            yield from stream_members(data, path.name)
-
-
-@register_kind
-class GzipKind(ArchiveKind):
-    """A tar file, or any one file, compressed with gzip."""
-
-    code = "gzip"
+    code = "stream"
 
     def fit(self, name: str, opening: bytes) -> Fit:
-        return Fit.CERTAIN if opening.startswith(b"\x1f\x8b") else Fit.NO
+        is_stream = is_tar(opening) or compression.is_compressed(opening)
+        return Fit.CERTAIN if is_stream and may_be_mail(_content_name(name)) else Fit.NO
 
-    def names(self, path: Path) -> list[str] | None:
-        import gzip
+    def names(self, path: Path, name: str) -> list[str] | None:
+        with path.open("rb") as file, compression.decompressed(file) as data:
+            return None if is_tar(data.read(TAR_HEADER)) else [_content_name(name)]
 
-        with gzip.open(path) as data:
-            return None if is_tar(data.read(512)) else [_without_gz(path.name)]
-
-    def members(self, path: Path) -> Iterator[ArchiveMember]:
-        import gzip
-
+    def members(self, path: Path, name: str) -> Iterator[ArchiveMember]:
         from nbmail.sources.archive_formats import stream_members
 
-        with gzip.open(path) as data:
-            yield from stream_members(data, _without_gz(path.name))
+        with path.open("rb") as file, compression.decompressed(file) as data:
+            yield from stream_members(data, _content_name(name))
 
 
-def _without_gz(name: str) -> str:
-    return name[:-3] if name.lower().endswith(".gz") else name
+def _content_name(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(compression.SUFFIXES) else name

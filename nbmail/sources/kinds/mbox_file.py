@@ -1,11 +1,11 @@
 """Recognise an mbox file, name its mail folder, and make its reader."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from nbmail.sources.folder_names import folder_name
-from nbmail.sources.found import MailFile, ReadAt, stamp_of
+from nbmail.sources.found import Found, MailFile, ReadAt
 from nbmail.sources.mbox import mbox_messages, read_mbox
 from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
 from nbmail.sources.sniff import DATED_SEPARATOR, has_mail_headers, mbox_start
@@ -21,7 +21,7 @@ class MboxKind(FileKind):
     """A file of many messages, each after a line that starts with "From "."""
 
     code = "mbox"
-    is_mail = True
+    is_mail = is_unpacked = is_useful_in_part = True
 
     def fit(self, name: str, opening: bytes) -> Fit:
         text = opening[mbox_start(opening) :]
@@ -33,10 +33,10 @@ class MboxKind(FileKind):
         return Fit.LIKELY if fits else Fit.NO
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterator[MailFile]:
-        status, folder, has_msf = file.path.stat(), _folder_of(file), _has_msf(file)
-        reader = partial(read_mbox, str(file.path), folder, walk.findings, has_msf)
-        context = ascii((folder, has_msf))
-        yield MailFile(str(file.path), status.st_size, stamp_of(status, context), reader, reader, context)
+        if not file.tree.depth:
+            walk.watch.add(file.path)
+        mail_file = _mail_file(file, walk, partial(read_mbox, str(file.path)), file.tree.state(file.path).size)
+        yield mail_file._replace(messages_after=mail_file.messages)  # type: ignore[arg-type]
 
     def while_unpacking(
         self, file: SourceFile, walk: Walk, read_at: ReadAt, size: int, knows_neighbours: bool
@@ -44,8 +44,15 @@ class MboxKind(FileKind):
         # Gmail's messages carry their own folders and flags, so they need no neighbours.
         if not knows_neighbours and not _GMAIL_SEPARATOR.match(read_at(0, 100)):
             return None
-        reader = partial(mbox_messages, str(file.path), read_at, _folder_of(file), walk.findings, _has_msf(file))
-        return MailFile(str(file.path), size, "", reader)
+        return _mail_file(file, walk, partial(mbox_messages, read_at), size)
+
+
+def _mail_file(file: SourceFile, walk: Walk, read: Callable[..., Iterator[Found]], size: int) -> MailFile:
+    stored, folder, has_msf = str(file.tree.stored(file.path)), _folder_of(file), _has_msf(file)
+    context, reader = ascii((folder, has_msf)), partial(read, stored, folder, walk.findings, has_msf)
+    return MailFile(
+        str(file.path), stored, size, f"{file.tree.state(file.path).stamp} {context}", reader, None, context
+    )
 
 
 def _has_msf(file: SourceFile) -> bool:

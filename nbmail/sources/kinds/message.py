@@ -4,33 +4,37 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar
+from typing import IO, ClassVar
 
-from nbmail.errors import failing_as
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import BOM, head_of
-from nbmail.sources import client_flags
-from nbmail.sources.found import Findings, Found, LeftOut, MailFile, ReadAt, locate, reader_of, stamp_of
+from nbmail.mail.message import MOST_BYTES
+from nbmail.sources import client_flags, compression
+from nbmail.sources.file_types import has_other_signature
+from nbmail.sources.found import Found, MailFile, ReadAt, Storage, locate, reader_of, reader_of_bytes
+from nbmail.sources.kinds.unopened import is_encrypted
+from nbmail.sources.ledger import Cause, Findings, LeftOut, Omission, reading
 from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
 from nbmail.sources.sniff import has_mail_headers, mbox_start
 from nbmail.sources.walk import Walk
 
 _ENVELOPE = re.compile(rb"(?:%s)?(?:From (?![ \t]*:)[^\n]*\n(?=[!-9;-~]+:))?" % BOM)
 _LONGEST_LINE = 1000  # RFC 5322, section 2.1.1
+_LONGEST_SIGNATURE = 32
 # Saved web pages, calendars and address cards also open with headers.
 _LOOKALIKES = (".mht", ".mhtml", ".ics", ".vcf")
 
 
 @register_kind
 class MessageKind(FileKind):
-    """A file that is one message."""
+    """A file that is one message. It may be compressed, as Dovecot's are."""
 
     code = "message"
-    suffixes: ClassVar[tuple[str, ...]] = (".eml",)
-    is_mail = True
+    suffixes: ClassVar[tuple[str, ...]] = (".eml", *(f".eml{suffix}" for suffix in compression.SUFFIXES))
+    is_mail = is_unpacked = may_be_damaged_mbox = True
 
     def fit(self, name: str, opening: bytes) -> Fit:
-        if name.endswith(_LOOKALIKES):
+        if name.endswith(_LOOKALIKES) or has_other_signature(opening):
             return Fit.NO
         text = opening[mbox_start(opening) :]
         head = head_of(text)
@@ -38,25 +42,20 @@ class MessageKind(FileKind):
         return Fit.POSSIBLE if fits else Fit.NO
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterator[MailFile]:
-        reader = partial(self._read, file, walk.findings)
-        try:
-            status = file.path.stat()
-        except FileNotFoundError:  # renamed by a sync just now; reading it will say so
-            yield MailFile(str(file.path), 0, "", reader)
-        else:
-            yield MailFile(str(file.path), status.st_size, stamp_of(status, (file.folder, file.flags.value)), reader)
+        (size, stamp), stored = file.tree.state(file.path), str(file.tree.stored(file.path))
+        reader = partial(self._read, file, stored, walk.findings)
+        yield MailFile(str(file.path), stored, size, f"{stamp} {(file.folder, file.flags.value)!a}", reader)
 
     def span(self, read_at: ReadAt, size: int) -> tuple[int, int, Flag]:
         """Return where the message starts and ends in its file, and the flags that the rest of the file holds."""
         envelope = _ENVELOPE.match(read_at(0, _LONGEST_LINE))
         return envelope.end() if envelope else 0, size, Flag.NONE
 
-    def _read(self, file: SourceFile, findings: Findings) -> Iterator[Found]:
-        path = str(file.path)
-        with failing_as("read", path), open(path, "rb", buffering=0) as opened:
-            read_at = reader_of(opened.fileno())
-            start, end, flags = self.span(read_at, os.fstat(opened.fileno()).st_size)
-            location, raw = locate(path, read_at, start, end)
+    def _read(self, file: SourceFile, stored: str, findings: Findings) -> Iterator[Found]:
+        with reading(file.path), open(stored, "rb", buffering=0) as opened:
+            read_at, size, form = _content_of(opened, file)
+            start, end, flags = self.span(read_at, size)
+            location, raw = locate(stored, read_at, start, end, form)
         flags |= file.flags
         if file.has_mozilla_status:
             flags |= client_flags.of_thunderbird(b"\n" + head_of(raw))
@@ -64,3 +63,17 @@ class MessageKind(FileKind):
             findings.left_out[LeftOut.DELETED] += 1
         else:
             yield Found(location, raw, (file.folder,), flags)
+
+
+def _content_of(opened: IO[bytes], file: SourceFile) -> tuple[ReadAt, int, Storage]:
+    """Return the means to read a file's content, its size, and the form in which it is stored."""
+    opening = opened.read(_LONGEST_SIGNATURE)
+    if is_encrypted(opening):
+        raise Omission(file.path, Cause.ENCRYPTED)
+    if not compression.is_compressed(opening):
+        return reader_of(opened.fileno()), os.fstat(opened.fileno()).st_size, Storage.PLAIN
+    with compression.naming_damage(file.path), compression.decompressed(opened) as content:
+        data = content.read(MOST_BYTES + 1)
+    if len(data) > MOST_BYTES:
+        raise Omission(file.path, Cause.TOO_LARGE_A_MESSAGE, MOST_BYTES >> 20)
+    return reader_of_bytes(data), len(data), Storage.COMPRESSED

@@ -2,7 +2,8 @@
 
 import re
 
-from nbmail.sources.registry import Fit, Layout, Naming, Skip, register_layout
+from nbmail.sources.ledger import Cause
+from nbmail.sources.registry import Fit, Layout, Naming, register_layout
 from nbmail.sources.tree import SourceFolder
 
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -20,4 +21,4 @@ class AppleMailLayout(Layout):
         is_inner = name in ("Attachments", "Data", "Messages") or name.isdigit()
         if not is_inner or not any(map(_UUID.fullmatch, folder.path.parent.parts[-_MOST_LEVELS:])):
             return None
-        return Naming(Fit.CERTAIN, Skip.NOT_MAIL) if name == "Attachments" else Naming(Fit.LIKELY, [])
+        return Naming(Fit.CERTAIN, Cause.CLIENTS_OWN) if name == "Attachments" else Naming(Fit.LIKELY, [])

@@ -1,35 +1,47 @@
 """Maildir, be it nested, flat or Maildir++: what a folder is called, and what a file's name says."""
 
 import re
-from collections.abc import Collection, Iterator
-from pathlib import Path
+from collections.abc import Collection
 
 from nbmail.mail.flags import MAILDIR_LETTERS, Flag, combined
 from nbmail.sources import client_flags
 from nbmail.sources.folder_names import folder_name, from_imap_utf7, role_of_name
+from nbmail.sources.kinds.mbox_file import MBOX_SUFFIXES
 from nbmail.sources.kinds.message import MessageKind
-from nbmail.sources.registry import KINDS, Claim, Fit, Layout, Naming, Skip, SourceFile, kind_by_suffix, register_layout
-from nbmail.sources.tree import SourceFolder, natural_order
+from nbmail.sources.layouts import mh
+from nbmail.sources.ledger import Cause
+from nbmail.sources.registry import (
+    KINDS,
+    Claim,
+    FileKind,
+    Fit,
+    Layout,
+    Naming,
+    SourceFile,
+    kind_by_suffix,
+    register_layout,
+)
+from nbmail.sources.tree import SourceFolder
 
 # U+F03A and U+F022 are what ":" becomes on Windows and on SMB shares.
 _INFO = re.compile("[:;!\uf03a\uf022]2,([A-Za-z]*)")
 _DELIVERED_NAME = re.compile(r"\d{9,10}(?:_\d+)?\.[^.]+\.")  # the time, something unique, the host
 _KEYWORDS = "dovecot-keywords"
 _ROOT_NAMES = ("maildir", ".maildir")
-# new/ comes first: a sync moves files from there to cur/, so none is missed between the two listings.
-_MAIL_FOLDERS = ("new", "cur")
+_MAIL_FOLDERS = ("cur", "new")
 
 
 @register_layout
 class MaildirLayout(Layout):
-    """Takes each file in cur/ and new/ for a message of the folder above them."""
+    """Names a Maildir's folder. Its cur/, new/ and tmp/ add nothing to that name."""
 
     side_files = (_KEYWORDS,)
+    first_subfolders = _MAIL_FOLDERS
 
     def naming(self, folder: SourceFolder) -> Naming | None:
         name, parent = folder.name, folder.parent
-        if parent and name in (*_MAIL_FOLDERS, "tmp") and _is_maildir(parent):
-            return Naming(Fit.CERTAIN, Skip.READ_WITH_PARENT if name in _MAIL_FOLDERS else Skip.NOT_MAIL)
+        if _maildir_above(folder):
+            return Naming(Fit.STRONG, [])
         if not _is_maildir(folder) or _is_thunderbirds(folder):  # in Thunderbird's names, a dot is only a dot
             return None
         siblings = parent.entries if parent else ()
@@ -44,16 +56,6 @@ class MaildirLayout(Layout):
             return ["INBOX"]
         return _name_parts(folder.name, ())
 
-    def claims_below(self, folder: SourceFolder) -> Iterator[tuple[Path, Claim]]:
-        keywords, is_thunderbirds = _keywords(folder), _is_thunderbirds(folder)
-        holders = [folder.path / name for name in _MAIL_FOLDERS if folder.has_folder(name)]
-        entries = [(holder, entry) for holder in holders for entry in folder.tree.entries(holder)]
-        for holder, entry in sorted(entries, key=lambda pair: natural_order(pair[1])):
-            if not entry.name.startswith(".") and entry.is_file():
-                kind = kind_by_suffix(entry.name)
-                kind = kind if kind and kind.is_mail else KINDS[MessageKind.code]
-                yield holder / entry.name, Claim(kind, _flags_of(entry.name, keywords), is_thunderbirds)
-
     def place_alone(self, file: SourceFile) -> SourceFile:
         path = file.path
         folder = folder_name([path.parent.parent.name]) if path.parent.name in _MAIL_FOLDERS else file.folder
@@ -61,15 +63,48 @@ class MaildirLayout(Layout):
         return file._replace(folder=folder, flags=_flags_of(path.name, {}) & ~Flag.DELETED)
 
 
+@register_layout
+class MaildirPartLayout(Layout):
+    """Takes each file in a Maildir's cur/ and new/ for a message, and each in its tmp/ for an unfinished one."""
+
+    def fit(self, folder: SourceFolder) -> Fit:
+        return Fit.STRONG if _maildir_above(folder) else Fit.NO
+
+    def claims(self, folder: SourceFolder) -> dict[str, Claim | Cause]:
+        maildir = folder.parent
+        assert maildir
+        names = [name for name in folder.entries if not name.startswith(".") and not name.endswith(MBOX_SUFFIXES)]
+        if folder.name not in _MAIL_FOLDERS:
+            return dict.fromkeys(names, Cause.UNFINISHED_DELIVERY)
+        keywords, is_thunderbirds = _keywords(maildir), _is_thunderbirds(maildir)
+        return {name: Claim(_kind_of(name), _flags_of(name, keywords), is_thunderbirds) for name in names}
+
+
+def _kind_of(name: str) -> FileKind:
+    kind = kind_by_suffix(name)
+    return kind if kind and kind.is_mail else KINDS[MessageKind.code]
+
+
+def _maildir_above(folder: SourceFolder) -> bool:
+    """Tell whether a folder is the cur/, new/ or tmp/ of a Maildir, and not a mail folder with such a name."""
+    if not folder.parent or folder.name not in (*_MAIL_FOLDERS, "tmp"):
+        return False
+    return _is_maildir(folder.parent) and not _is_mail_folder(folder)
+
+
+def _is_mail_folder(folder: SourceFolder) -> bool:
+    return folder.has_folder("cur") or any(map(folder.holds, mh.SIGNS)) or _is_thunderbirds(folder)
+
+
 def _is_maildir(folder: SourceFolder) -> bool:
     """Tell whether a folder is a Maildir. Thunderbird's has no new/, and some archives drop empty folders."""
-    if folder.has_folder("cur"):
-        return True
-    if not folder.has_folder("new"):
-        return False
-    if folder.has_folder("tmp") or (folder.name.startswith(".") and folder.parent and folder.parent.has_folder("cur")):
-        return True
     try:
+        if folder.has_folder("cur"):
+            return not _is_mail_folder(folder.child("cur"))
+        if not folder.has_folder("new"):
+            return False
+        if folder.name.startswith(".") and folder.parent and folder.parent.has_folder("cur"):
+            return True
         names = [entry.name for entry in folder.tree.entries(folder.path / "new") if not entry.name.startswith(".")]
     except OSError:  # the walk names it when it gets there
         return False

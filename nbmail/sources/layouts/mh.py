@@ -5,11 +5,12 @@ import struct
 from nbmail.mail.flags import Flag
 from nbmail.sources.client_flags import of_bits
 from nbmail.sources.kinds.message import MessageKind
-from nbmail.sources.registry import KINDS, Claim, Fit, Layout, Skip, register_layout
+from nbmail.sources.ledger import Cause
+from nbmail.sources.registry import KINDS, Claim, Fit, Layout, register_layout
 from nbmail.sources.tree import SourceFolder
 
 _MARK_FILES = (".claws_mark", ".sylpheed_mark")
-_SIGNS = (*_MARK_FILES, ".mh_sequences", ".claws_cache")
+SIGNS = (*_MARK_FILES, ".mh_sequences", ".claws_cache")
 _MARK_VERSION = 2
 _NEW_OR_UNREAD = 0x3
 _BITS = {Flag.STARRED: 0x4, Flag.DELETED: 0x8, Flag.ANSWERED: 0x10, Flag.JUNK: 0x2000}
@@ -22,12 +23,12 @@ class MhLayout(Layout):
     side_files = _MARK_FILES
 
     def fit(self, folder: SourceFolder) -> Fit:
-        return Fit.STRONG if any(name in folder.entries for name in _SIGNS) else Fit.NO
+        return Fit.STRONG if any(name in folder.entries for name in SIGNS) else Fit.NO
 
-    def claims(self, folder: SourceFolder) -> dict[str, Claim | Skip]:
+    def claims(self, folder: SourceFolder) -> dict[str, Claim | Cause]:
         flags, kind = _flags_by_name(folder), KINDS[MessageKind.code]
         return {
-            name: Claim(kind, flags.get(name, Flag.NONE)) if name.isdigit() else Skip.DELETED
+            name: Claim(kind, flags.get(name, Flag.NONE)) if name.isdigit() else Claim(kind, Flag.DELETED)
             for name in folder.entries
             if name.isdigit() or (name[0] in ",#" and name[1:].isdigit())
         }

@@ -59,7 +59,7 @@ def test_it_waits_for_the_import(start, tmp_path):
 def test_replacing_is_confirmed_and_a_source_is_refused(user, box, tmp_path):
     user.press("Ctrl+E")
     export_to(user, box)
-    assert "would change the mail added" in user.dialogs[0].problem.text()
+    assert "would change the mail in" in user.dialogs[0].problem.text()
     export_to(user, write(tmp_path / "out", b"earlier"))
     assert (user.question.startswith("Replace out?"), (tmp_path / "out").read_bytes()) == (True, b"earlier")
     user.click_button("Replace")
@@ -121,3 +121,27 @@ def test_a_long_text_makes_the_dialog_taller_and_squeezes_no_choice(taught):
     dialog.cleanness.setText("A sentence that wraps. " * 30)
     taught.until(lambda: dialog.height() > height)
     assert dialog.height() >= dialog.heightForWidth(dialog.width())
+
+
+def test_the_user_can_go_on_without_what_cannot_be_read(start, tmp_path):
+    write_mbox(tmp_path / "mail/Inbox", [message()])
+    write(tmp_path / "mail/photo.jpg", b"\xff\xd8\xff")
+    write(tmp_path / "mail/old.7z", b"7z\xbc\xaf\x27\x1c")
+    user = start(tmp_path / "mail")
+    assert "old.7z" in user.problem
+    user.press("Ctrl+E")
+    (dialog,) = user.dialogs
+    assert not dialog.export_button.isEnabled()
+    user.click_button("What was read")
+    source = user.dialogs[-1].tree.topLevelItem(0)
+    assert [(source.child(row).text(0), source.child(row).child(0).text(0)[:16]) for row in range(3)] == [
+        ("Not read, and may hold mail (1)", "old.7z is packed"),
+        ("Read (1)", "Inbox gave 1 mes"),
+        ("Not mail (1)", "photo.jpg is not"),
+    ]
+    for choice in ("Go on without 1", "Go on", "Close"):
+        user.click_button(choice)
+    assert dialog.ledger.text() == "1 file was read. 1 is not mail. 1 is skipped by your choice. 1 message is listed."
+    export_to(user, tmp_path / "out")
+    assert (read_mbox(tmp_path / "out"), user.problem) == ([message()], "")
+    assert "was skipped, so keep the original" in user.note

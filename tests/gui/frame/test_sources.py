@@ -123,3 +123,8 @@ def test_removing_a_source_drops_no_other_that_is_waiting(user, box, tmp_path):
     user.settle()
     assert user.session.library.sources() == [tmp_path / "big", tmp_path / "small"]
     assert user.window.sidebar.count_of(View.ALL) == "12,001"
+
+
+def test_a_failed_backup_is_shown(start, box, home):
+    write(home / "backups", b"a file in the folder's place")
+    assert "automatic backup failed" in start(box).problem

@@ -1,13 +1,16 @@
+from pathlib import Path
+
 import pytest
 
 from nbmail.errors import NbmailError
 from nbmail.library import exporting
 from nbmail.library.browse import listing, rescoring
-from nbmail.library.ingest import batch_jobs
+from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.ingest.message_bytes import MessageFetcher, SourceChanged
 from nbmail.library.task import Task
 from nbmail.sources import found
 from nbmail.store.database import Database
+from nbmail.store.index_writer import SourceWriter
 from tests.support import column, listed, many, mbox_bytes, message, nbmail, read_mbox, write, write_mbox
 
 THUNDERBIRD = b"From - Mon Mar 04 08:00:00 2024\n"
@@ -134,3 +137,45 @@ def test_the_work_of_adding_files_grows_with_their_number_and_no_faster(tmp_path
         nbmail("add", *(write(tmp_path / f"{number}.eml", MAIL[number]) for number in range(count)))
         work.append(sum(1 + len(found) for found in fetched))
     assert work[1] < 4.5 * work[0]
+
+
+def maildirs(root, folders):
+    for name in ("A", "M", "Z"):
+        (root / name / "cur").mkdir(parents=True)
+    return [write(root / folders[number % len(folders)] / f"cur/{number}", raw) for number, raw in enumerate(MAIL)]
+
+
+@pytest.mark.parametrize("was_indexed", [True, False])
+def test_mail_that_moves_behind_the_walks_back_is_found(library, tmp_path, monkeypatch, was_indexed):
+    waiting = maildirs(tmp_path / "mail", "MZ")[1::2]
+    if was_indexed:
+        nbmail("add", tmp_path / "mail")
+    visit = SourceWriter.visit
+
+    def move_one(writer, path, stored):
+        if path.endswith("0") and len(waiting) > 48:  # from a folder that is yet to come, to one that is done
+            moved = waiting.pop()
+            moved.rename(tmp_path / "mail/A/cur" / moved.name)
+        return visit(writer, path, stored)
+
+    monkeypatch.setattr(SourceWriter, "visit", move_one)
+    report = importer.add(library, [tmp_path / "mail"], Task())
+    assert (report.copies, report.gone, report.problems, len(waiting)) == (120, 0, [], 48)
+
+
+@pytest.mark.parametrize("as_one_source", [True, False])
+def test_a_client_may_keep_moving_mail_during_an_export(library, tmp_path, monkeypatch, as_one_source):
+    files = maildirs(tmp_path / "mail", "MZ")
+    nbmail("add", *([tmp_path / "mail"] if as_one_source else (tmp_path / "mail").iterdir()))
+    now, copies = listing.choose(library, listing.Filter(), Task())
+    waiting, read = set(files[::9]), exporting.read_blocks
+
+    def moving(location):
+        if (path := Path(location.path)) in waiting:
+            waiting.remove(path)
+            path.rename(tmp_path / "mail/A/cur" / path.name)
+        return read(location)
+
+    monkeypatch.setattr(exporting, "read_blocks", moving)
+    exporting.export(library, now, copies, tmp_path / "out", "mbox", False, Task())
+    assert (sorted(read_mbox(tmp_path / "out")), waiting) == (sorted(MAIL), set())

@@ -1,0 +1,118 @@
+"""What became of each file and message of the sources, and the user's choice to go on without some."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from nbmail.library import settings
+from nbmail.library.library import Library
+from nbmail.sources.ledger import Cause, Findings, LedgerEntry, LeftOut
+from nbmail.store.index import Fate, Tally
+from nbmail.wording import sentences, tr_count
+
+__all__ = ["Fate", "LedgerEntry", "SourceState"]
+
+
+class SourceState(NamedTuple):
+    """A source as its last pass left it."""
+
+    complete: bool = False
+    """Whether that pass ran to its end."""
+    tally: Tally = Tally()
+    omissions: tuple[LedgerEntry, ...] = ()
+    """What may hold mail and was not read. It holds up an export."""
+    skipped: tuple[LedgerEntry, ...] = ()
+    """The omissions that the user has chosen to go on without."""
+
+    @property
+    def problems(self) -> list[str]:
+        return [entry.sentence for entry in self.omissions]
+
+
+def source_states(library: Library, sources: Iterable[Path]) -> dict[Path, SourceState]:
+    """Get the state of each of these sources from the index."""
+    index = library.index
+    with index.reading():
+        passes, entries = index.source_passes(), dict[tuple[Path, Fate], list[LedgerEntry]]()
+        for fate in (Fate.OMITTED, Fate.SKIPPED):
+            for source, entry in _entries(library, fate):
+                entries.setdefault((source, fate), []).append(entry)
+    return {
+        source: SourceState(
+            *passes.get(source, (False, Tally())),
+            *(tuple(entries.get((source, fate), ())) for fate in (Fate.OMITTED, Fate.SKIPPED)),
+        )
+        for source in sources
+    }
+
+
+def not_mail(library: Library, source: Path) -> list[LedgerEntry]:
+    """List a source's files and folders that are known not to be mail."""
+    return [entry for _, entry in _entries(library, Fate.NOT_MAIL, source)]
+
+
+def files_read(library: Library, source: Path) -> list[tuple[str, int]]:
+    """List a source's files that were read, each with how many messages it gave."""
+    return library.index.files_with_counts(source)
+
+
+def _entries(library: Library, fate: Fate, source: Path | None = None) -> Iterator[tuple[Path, LedgerEntry]]:
+    for holder, path, cause, detail in library.index.ledger(fate, source):
+        yield holder, LedgerEntry(path, Cause(cause), detail)
+
+
+def sorted_by_fate(library: Library, findings: Findings) -> dict[Fate, list[LedgerEntry]]:
+    """Sort a pass's findings. A choice to skip holds only for the cause for which it was made."""
+    chosen = library.setting(settings.SKIPPED) if findings.omissions else {}
+    fates = {Fate.NOT_MAIL: findings.not_mail, Fate.OMITTED: [], Fate.SKIPPED: []}
+    for path, entry in findings.omissions.items():
+        fates[Fate.SKIPPED if chosen.get(path) == entry.cause else Fate.OMITTED].append(entry)
+    return fates
+
+
+def choose_to_skip(library: Library, entries: Iterable[LedgerEntry], skip: bool) -> None:
+    """Store or take back the choice to go on without these. It takes effect with the next pass."""
+    library.change_entries(settings.SKIPPED, {entry.path: entry.cause.value if skip else None for entry in entries})
+
+
+def summary(states: Iterable[SourceState]) -> str:
+    """Say in whole sentences how these sources' files and messages add up."""
+    states = list(states)
+    tallies = [state.tally for state in states]
+    omitted, skipped = sum(len(state.omissions) for state in states), sum(len(state.skipped) for state in states)
+    not_mail, copies = sum(tally.not_mail for tally in tallies), sum(tally.copies for tally in tallies)
+    left_out = sum((Counter(tally.left_out) for tally in tallies), Counter[str]())
+    return sentences(
+        tr_count("{count} file was read.", "{count} files were read.", sum(tally.files for tally in tallies)),
+        tr_count("{count} is not mail.", "{count} are not mail.", not_mail) * bool(not_mail),
+        tr_count("{count} could not be read.", "{count} could not be read.", omitted) * bool(omitted),
+        tr_count("{count} is skipped by your choice.", "{count} are skipped by your choice.", skipped) * bool(skipped),
+        tr_count("{count} message is listed.", "{count} messages are listed.", copies),
+        left_out_sentences(left_out),
+    )
+
+
+def left_out_sentences(counts: Mapping[str, int]) -> str:
+    """Say what was left out of the files that were read."""
+    return sentences(*(_left_out_sentence(LeftOut(code), count) for code, count in counts.items()))
+
+
+def _left_out_sentence(reason: LeftOut, count: int) -> str:
+    return {
+        LeftOut.DELETED: tr_count(
+            "{count} is left out as deleted by the mail client.",
+            "{count} are left out as deleted by the mail client.",
+            count,
+        ),
+        LeftOut.BANNER: tr_count(
+            "{count} banner above a first message is left out.",
+            "{count} banners above first messages are left out.",
+            count,
+        ),
+        LeftOut.BOOKKEEPING: tr_count(
+            "{count} of a mail server's bookkeeping entries is left out.",
+            "{count} of a mail server's bookkeeping entries are left out.",
+            count,
+        ),
+    }[reason]

@@ -1,0 +1,106 @@
+"""Make one pass over one source, and record it in the index."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from nbmail.library import settings
+from nbmail.library.ingest import batch_jobs, ledger
+from nbmail.library.ingest.scan import Scan
+from nbmail.library.ingest.worker_pool import in_workers
+from nbmail.library.library import Library
+from nbmail.library.task import Task
+from nbmail.sources import discover
+from nbmail.sources.ledger import Cause, Findings, LedgerEntry
+from nbmail.sources.walk import Walk
+from nbmail.sources.watch import Watch
+from nbmail.store import search_writer
+from nbmail.store.index import Fate
+from nbmail.store.index_writer import KnownMessages, SourceWriter
+
+Result = TypeVar("Result")
+
+_MOST_BATCHES_PER_COMMIT = 6
+"""Each commit rewrites most pages of the index of ids. This many take under a second, all that a kill loses."""
+
+
+class SourcePass(NamedTuple):
+    """What the passes of one import over one source have found."""
+
+    copies_before: int
+    copies: int
+    new_messages: int
+    findings: Findings
+    omissions: list[LedgerEntry]
+    watch: Watch
+    digest: int
+    """Of the files that the last pass met, and their stamps."""
+    is_repeat: bool
+    """Whether it met the same as the pass before it, so that whatever else changes in the source is not mail."""
+
+    def needs_another(self) -> bool:
+        return not self.is_repeat and self.watch.has_changed()
+
+
+def read_source(
+    library: Library,
+    source: Path,
+    earlier: SourcePass | None,
+    known: KnownMessages,
+    task: Task,
+    thorough: bool,
+    on_mail: Callable[[], object],
+) -> SourcePass:
+    """Index what has changed in a source. `earlier` is this import's last pass over it, if there was one."""
+    model, walk = library.model, Walk(library.unpacked, task.check, library.owns)
+    writer = SourceWriter(library.index, source, model.key, known)
+    before = earlier.copies_before if earlier else writer.copy_count()
+    scan = Scan(source, writer, known, walk.findings, task, thorough)
+    given = model.name, search_writer.queue_folder(library.index)
+    parse, rescue = partial(batch_jobs.parse, *given), partial(batch_jobs.parse_one_by_one, *given)
+    with contextlib.closing(in_workers(parse, scan.jobs(discover.mail_files(source, walk)), task, rescue)) as results:
+        for group in _in_growing_groups(results):
+            on_mail()
+            with library.index.writing():
+                for batch, parsed in group:
+                    writer.write(batch, parsed)
+
+    findings, was_skipped = walk.findings, writer.skipped_paths()
+    drives = walk.watch.drives | _name_unplugged(library, writer.drives, walk)
+    fates = ledger.sorted_by_fate(library, findings)
+    is_repeat = bool(earlier and earlier.digest == scan.digest)
+    # A Takeout's parts lie beside its source, so nothing is known of them when the source itself is away.
+    unknown = [entry.path for entry in fates[Fate.OMITTED]]
+    writer.finish(
+        spared=[""] if str(source) in unknown and not os.path.exists(source) else unknown,
+        is_settled=is_repeat or not walk.watch.has_changed(),
+    )
+    writer.write_ledger(fates, {code.value: count for code, count in findings.left_out.items()}, drives)
+    if mended := was_skipped - findings.omissions.keys():  # should it fail again, the user is asked again
+        library.change_entries(settings.SKIPPED, dict.fromkeys(mended))
+    new = writer.new_messages + (earlier.new_messages if earlier else 0)
+    return SourcePass(
+        before, writer.copy_count(), new, findings, fates[Fate.OMITTED], walk.watch, scan.digest, is_repeat
+    )
+
+
+def _name_unplugged(library: Library, earlier: dict[str, bool], walk: Walk) -> dict[str, bool]:
+    """Record the drives whose mail has vanished as omissions, and return them, to be watched for next time."""
+    unplugged = {}
+    for path in walk.watch.unplugged(earlier):
+        if library.index.has_files_at(Path(path)) or path in library.setting(settings.SKIPPED):
+            walk.findings.omit(LedgerEntry(path, Cause.UNPLUGGED))
+            unplugged[path] = earlier[path]
+    return unplugged
+
+
+def _in_growing_groups(results: Iterator[Result]) -> Iterator[list[Result]]:
+    """Group the batches for committing: one at a time at first, so that rows show at once, and later several."""
+    for number in itertools.count():
+        if not (group := list(itertools.islice(results, min(1 + number // 4, _MOST_BATCHES_PER_COMMIT)))):
+            return
+        yield group

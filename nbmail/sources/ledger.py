@@ -1,0 +1,143 @@
+"""The ledger of a source: each file that is not read is named, with its cause. The index stores the codes."""
+
+import contextlib
+import enum
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from nbmail.errors import NbmailError, cause_of
+from nbmail.wording import tr
+
+
+class Cause(enum.StrEnum):
+    """Why a file or folder is not read."""
+
+    OTHER_CONTENT = enum.auto()
+    OTHER_NAME = enum.auto()
+    EMPTY = enum.auto()
+    NO_MAIL_INSIDE = enum.auto()
+    THUNDERBIRD_INDEX = enum.auto()
+    CLIENTS_OWN = enum.auto()
+    SYSTEMS_OWN = enum.auto()
+    NBMAILS_OWN = enum.auto()
+    UNFINISHED_DELIVERY = enum.auto()
+    SPECIAL_FILE = enum.auto()
+    LINK_WITHIN = enum.auto()
+
+    UNREADABLE = enum.auto()
+    BROKEN_LINK = enum.auto()
+    UNPLUGGED = enum.auto()
+    MISSING_PART = enum.auto()
+    DAMAGED = enum.auto()
+    MISNAMED = enum.auto()
+    ENCRYPTED = enum.auto()
+    UTF_16 = enum.auto()
+    OTHER_STORE = enum.auto()
+    OTHER_ARCHIVE = enum.auto()
+    EXPANDS_TOO_FAR = enum.auto()
+    TOO_LARGE_A_MESSAGE = enum.auto()
+    TOO_MANY_FILES = enum.auto()
+    TOO_MANY_FOLDERS = enum.auto()
+    TOO_MANY_ARCHIVES = enum.auto()
+    NO_ROOM = enum.auto()
+    NOT_UNPACKED = enum.auto()
+
+
+class LedgerEntry(NamedTuple):
+    """A file or folder that is not read. One in an archive has the archive's path before its own."""
+
+    path: str
+    cause: Cause
+    detail: str = ""
+    """A limit, a format's name, or what the system said."""
+
+    @property
+    def sentence(self) -> str:
+        """The entry in the user's words."""
+        return _SENTENCES[self.cause].format(path=self.path, detail=self.detail)
+
+
+class Omission(NbmailError):
+    """Something that may hold mail cannot be read."""
+
+    def __init__(self, path: str | os.PathLike[str], cause: Cause, detail: object = "") -> None:
+        self.entry = LedgerEntry(os.fspath(path), cause, str(detail))
+        super().__init__(self.entry.sentence)
+
+    def __reduce__(self) -> tuple[type["Omission"], LedgerEntry]:
+        return Omission, self.entry
+
+
+class LeftOut(enum.StrEnum):
+    """Why a part of a file that was read is not listed."""
+
+    DELETED = enum.auto()
+    BANNER = enum.auto()
+    BOOKKEEPING = enum.auto()
+
+
+@dataclass
+class Findings:
+    """What one pass over a source has to say besides the mail."""
+
+    left_out: Counter[LeftOut] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    not_mail: list[LedgerEntry] = field(default_factory=list)
+    omissions: dict[str, LedgerEntry] = field(default_factory=dict)
+    """By path, the places whose mail is unknown rather than gone."""
+
+    def omit(self, entry: LedgerEntry) -> None:
+        self.omissions.setdefault(entry.path, entry)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+@contextlib.contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[None]:
+    """Turn an operating system's error inside the block into an Omission."""
+    try:
+        yield
+    except OSError as error:
+        raise Omission(path, Cause.UNREADABLE, cause_of(error)) from error
+
+
+_GAPS = {"path": "{path}", "detail": "{detail}"}
+_SENTENCES = {
+    Cause.OTHER_CONTENT: tr("{path} is not mail (an mbox, a message, or an archive of them).", **_GAPS),
+    Cause.OTHER_NAME: tr("{path} cannot be read, but its name says that it is not mail.", **_GAPS),
+    Cause.EMPTY: tr("{path} is empty.", **_GAPS),
+    Cause.NO_MAIL_INSIDE: tr("{path} holds no mail in a form that nbmail reads.", **_GAPS),
+    Cause.THUNDERBIRD_INDEX: tr(
+        "{path} is Thunderbird's index, not mail: the mail is in the file of the same name without .msf.", **_GAPS
+    ),
+    Cause.CLIENTS_OWN: tr("{path} holds a mail client's previews, cache or attachments.", **_GAPS),
+    Cause.SYSTEMS_OWN: tr("{path} is kept by the system or by version control.", **_GAPS),
+    Cause.NBMAILS_OWN: tr("{path} is part of nbmail's own data.", **_GAPS),
+    Cause.UNFINISHED_DELIVERY: tr("{path} is a delivery that has not finished.", **_GAPS),
+    Cause.SPECIAL_FILE: tr("{path} is not a regular file, but a pipe, a socket or a device.", **_GAPS),
+    Cause.LINK_WITHIN: tr("{path} is a link to another place in the same source.", **_GAPS),
+    Cause.UNREADABLE: tr("Cannot read {path}: {detail}.", **_GAPS),
+    Cause.BROKEN_LINK: tr("{path} is a link to {detail}, which is not there.", **_GAPS),
+    Cause.UNPLUGGED: tr("{path} held mail and is empty now; its drive may be unplugged.", **_GAPS),
+    Cause.MISSING_PART: tr("{path} is missing from this Takeout; put all of its parts in one folder.", **_GAPS),
+    Cause.DAMAGED: tr("{path} is damaged or incomplete ({detail}).", **_GAPS),
+    Cause.MISNAMED: tr("{path} is named like mail or an archive, but its content is not mail.", **_GAPS),
+    Cause.ENCRYPTED: tr("{path} is protected by a password or a key; unlock or unpack it first.", **_GAPS),
+    Cause.UTF_16: tr("{path} is saved as UTF-16, which mail programs do not write; save it as UTF-8.", **_GAPS),
+    Cause.OTHER_STORE: tr("{path} is in the format of {detail}; export its mail as mbox and add that.", **_GAPS),
+    Cause.OTHER_ARCHIVE: tr("{path} is packed in a way that nbmail cannot open ({detail}); unpack it first.", **_GAPS),
+    Cause.EXPANDS_TOO_FAR: tr(
+        "{path} expands to more than {detail} times its size; unpack it yourself if you trust it.", **_GAPS
+    ),
+    Cause.TOO_LARGE_A_MESSAGE: tr("{path} expands to more than {detail} MB; unpack it first.", **_GAPS),
+    Cause.TOO_MANY_FILES: tr("{path} holds more than {detail} files.", **_GAPS),
+    Cause.TOO_MANY_FOLDERS: tr("{path} has more than {detail} levels of folders.", **_GAPS),
+    Cause.TOO_MANY_ARCHIVES: tr("{path} lies inside {detail} other archives; unpack those first.", **_GAPS),
+    Cause.NO_ROOM: tr("Unpacking {path} needs {detail} MB more free space in the data directory.", **_GAPS),
+    Cause.NOT_UNPACKED: tr("Cannot unpack {path} into the data directory: {detail}.", **_GAPS),
+}

@@ -1,0 +1,87 @@
+"""Take messages out of the index, leaving nothing of them in its file."""
+
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from nbmail.engine.arrays import Ints
+from nbmail.store import search_writer
+from nbmail.store.index import Index
+
+LINGERING_DAYS = 30
+"""Erasing rewrites the whole index, so the words of mail that a client has deleted wait this long for it."""
+
+_SEARCH_COLUMNS = ("sender", "subject", "body")
+_STEPS_PER_CHECK = 1_000_000
+
+
+def drop_orphans(index: Index) -> None:
+    """Remove the messages that have no copy left. Their words and tokens stay until `erase`."""
+    if not index.meta("may_have_orphans"):
+        return
+    with index.writing() as connection:
+        index.set_meta(may_have_orphans=False)
+        if connection.execute("DELETE FROM messages WHERE number NOT IN (SELECT message FROM copies)").rowcount:
+            index.set_meta(erase_at=min(index.meta("erase_at") or math.inf, time.time() + LINGERING_DAYS * 86400))
+
+
+def hasten_erasing(index: Index) -> None:
+    """Make `erase` due now."""
+    index.set_meta(erase_at=1)
+
+
+def is_erasing_due(index: Index) -> bool:
+    due = index.meta("erase_at")
+    return bool(due) and not 0 < due - time.time() <= LINGERING_DAYS * 86400
+
+
+def erase(index: Index, is_cancelled: Callable[[], bool]) -> None:
+    """Remove every trace of the dropped messages. It needs the import lock. If it is cancelled, it stays due."""
+    with index.borrowed() as connection:
+        connection.set_progress_handler(is_cancelled, _STEPS_PER_CHECK)
+        try:
+            with index.writing():
+                living = index.integers("SELECT number FROM messages")
+                _erase_tokens(index, living)
+                search_writer.keep_queued_texts_of(index, set(living.tolist()))
+                _erase_words(index, has_messages=bool(len(living)))
+            search_writer.remove_unqueued_files(index)
+            connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+        except Exception:
+            if not is_cancelled():
+                raise
+            return
+        finally:
+            connection.set_progress_handler(None, 0)
+    index.set_meta(erase_at=None)
+
+
+def _erase_tokens(index: Index, living: Ints) -> None:
+    for number, key, members in index.rows("SELECT number, key, messages FROM chunks"):
+        messages = np.frombuffer(members, "<i8")
+        kept = np.flatnonzero(np.isin(messages, living))
+        if len(kept) < len(messages):
+            if len(kept) and (documents := index.chunk(number)):
+                index.add_chunk(key, messages[kept].tolist(), documents.take(kept))
+            index.connection().execute("DELETE FROM chunks WHERE number = ?", (number,))
+
+
+def _erase_words(index: Index, has_messages: bool) -> None:
+    """A search table that keeps no text forgets a row only if it is given the row's words, so it is asked for them."""
+    connection = index.connection()
+    if not has_messages:
+        connection.execute("INSERT INTO search (search) VALUES ('delete-all')")
+        return
+    columns = ", ".join(f"group_concat(iif(col = '{name}', term, NULL), ' ') AS {name}" for name in _SEARCH_COLUMNS)
+    for statement in (
+        "CREATE VIRTUAL TABLE temp.words USING fts5vocab (main, search, instance)",
+        f"""CREATE TABLE temp.dropped AS SELECT doc, {columns} FROM temp.words
+            WHERE doc NOT IN (SELECT number FROM messages) GROUP BY doc""",
+        f"INSERT INTO search (search, rowid, {', '.join(_SEARCH_COLUMNS)}) SELECT 'delete', * FROM temp.dropped",
+        "INSERT INTO search (search) VALUES ('optimize')",
+        "DROP TABLE temp.dropped",
+        "DROP TABLE temp.words",
+    ):
+        connection.execute(statement)
