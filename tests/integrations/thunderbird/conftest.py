@@ -20,7 +20,8 @@ def without_network():
         require_program(program)
     if not importlib.util.find_spec("marionette_driver"):
         unavailable("marionette_driver is not installed")
-    unshare = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
+    # The user keeps their own id, because Dovecot will not serve mail as root.
+    unshare = ["unshare", "-n"] if os.geteuid() == 0 else ["unshare", "-cn", "--keep-caps"]
     trial = subprocess.run([*unshare, "true"], capture_output=True, text=True)
     if trial.returncode:
         unavailable(f"there is no network namespace: {trial.stderr.strip()}")
@@ -29,9 +30,18 @@ def without_network():
 
 @pytest.fixture(scope="session")
 def seen(tmp_path_factory):
-    """What a part of scenario.py saw. It has a process of its own, for the namespace and Marionette's warnings."""
-    command = [*without_network(), sys.executable, "-m", "tests.integrations.thunderbird.scenario"]
-    folder = tmp_path_factory.mktemp("thunderbird")
+    return play("scenario", tmp_path_factory.mktemp("thunderbird"))
+
+
+@pytest.fixture(scope="session")
+def stored(tmp_path_factory):
+    return play("store_scenario", tmp_path_factory.mktemp("thunderbird-store"))
+
+
+def play(scenario, folder):
+    """What each part of a scenario saw. It has a process of its own, for the namespace and Marionette's warnings."""
+    require_program("dovecot")
+    command = [*without_network(), sys.executable, "-m", f"tests.integrations.thunderbird.{scenario}"]
     log, results = folder / "log.txt", folder / "seen.json"
     # Nothing else is inherited, so that Thunderbird cannot find the user's desktop or files.
     kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}

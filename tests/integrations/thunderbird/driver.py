@@ -29,6 +29,14 @@ PREFERENCES = {
     "mail.spam.manualMark": True,
     "mail.spam.manualMarkMode": 1,
     "mail.server.default.moveOnSpam": True,
+    # The tests say when mail is fetched and folders are compacted.
+    "mail.server.default.autosync_offline_stores": False,
+    "mail.server.default.use_idle": False,
+    "mail.server.default.using_subscription": False,
+    "mail.server.default.login_at_startup": False,
+    "mail.prompt_purge_threshold": False,
+    "offline.autoDetect": False,
+    "network.manage-offline-status": False,
     # Small pages, so that a few messages need several.
     "extensions.webextensions.messagesPerPage": 2,
 }
@@ -53,8 +61,8 @@ def raise_loopback():
 class Thunderbird:
     """`thunderbird.do("deliver", ...)` runs that step of chrome.js."""
 
-    def __init__(self, marionette):
-        self.marionette = marionette
+    def __init__(self, marionette, process):
+        self.marionette, self.process = marionette, process
 
     def do(self, step, *values):
         reply = self.marionette.execute_async_script(CHROME, [step, values], sandbox="system")
@@ -68,6 +76,22 @@ class Thunderbird:
     def install(self, add_on):
         Addons(self.marionette).install(str(add_on))
         self.until("backgroundState", is_right=lambda state: state == "running")
+
+    def quit(self):
+        self.do("quit")
+        self.process.wait(PATIENCE)
+        self.marionette.delete_session(send_request=False)
+
+    def add_imap_account(self, user, port, folders, store="berkeleystore"):
+        self.do("addImapAccount", user, port, store)
+        self.until("hasFolder", f"{user}/INBOX")
+        self.until("fetchHeaders", f"{user}/INBOX")  # the first connection finds the other folders
+        for folder in folders:
+            self.until("hasFolder", f"{user}/{folder}")
+
+    def sync(self, folder):
+        self.until("fetchHeaders", folder)
+        self.do("download", folder)
 
     def select(self, folder, ids):
         self.do("showFolder", folder)
@@ -84,7 +108,9 @@ class Thunderbird:
 
 @contextlib.contextmanager
 def running(profile, headless=True):
-    profile.mkdir()
+    """Thunderbird on a new or a used profile. It is killed at the end, unless it has quit."""
+    is_new = not profile.exists()
+    profile.mkdir(exist_ok=True)
     lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFERENCES.items())
     (profile / "user.js").write_text("".join(lines), "utf-8")
     command = ["thunderbird", "--profile", profile, "--no-remote", "--marionette", "-remote-allow-system-access"]
@@ -94,9 +120,11 @@ def running(profile, headless=True):
             marionette.raise_for_port(timeout=PATIENCE)
             marionette.start_session()
             marionette.set_context("chrome")
-            thunderbird = Thunderbird(marionette)
+            thunderbird = Thunderbird(marionette, process)
             thunderbird.until("isReady")
-            thunderbird.do("setUp")
+            thunderbird.do("recordNotifications")
+            if is_new:
+                thunderbird.do("setUp")
             yield thunderbird
         finally:
             process.kill()
