@@ -2,12 +2,14 @@
 
 import { OWN_FOLDER, inboxOf, spamFolder } from "./folders.js";
 import { loadSettings } from "./settings.js";
+import { settle } from "./settled.js";
 
 const { messenger } = globalThis;
 
 /** Flagging comes first, because a move gives a message a new id. */
 export async function fileAs(label, messages) {
   const stored = messages.filter((message) => !message.external);
+  await settle(stored);
   for (const { id } of stored) await messenger.messages.update(id, { junk: label === "spam" });
 
   const settings = await loadSettings();

@@ -1,5 +1,7 @@
 // Which folders are filtered, and where spam may go.
 
+import { loadSettings } from "./settings.js";
+
 const { messenger } = globalThis;
 
 export const OWN_FOLDER = "nbmail spam";
@@ -18,6 +20,12 @@ async function isWithin(folder, uses) {
 export async function isFiltered(folder) {
   const account = await messenger.accounts.get(folder.accountId);
   return isMailAccount(account) && !(await isWithin(folder, [...OUTGOING_OR_DELETED, "junk"]));
+}
+
+export async function holdsSpam(folder) {
+  const { moveSpam, spamFolders } = await loadSettings();
+  const isChosen = moveSpam && folder.id === spamFolders[folder.accountId];
+  return isChosen || folder.name === OWN_FOLDER || isWithin(folder, ["junk"]);
 }
 
 /** The folders of an account that may hold spam. */

@@ -1,10 +1,13 @@
-"""One sitting with the add-on. It runs without a network, and writes what it saw for test_add_on.py to judge."""
+"""A sitting with the add-on, and a restart. It has no network, and writes what it saw for test_add_on.py."""
 
+import itertools
 import json
 import sys
 from pathlib import Path
 
-from .demo_mail import nbmail, teach_and_sort
+from tests.sources.test_imap import dovecot
+
+from .demo_mail import Mail, nbmail, teach_and_sort
 from .driver import raise_loopback, running
 
 OWN_FOLDER = "nbmail spam"
@@ -12,22 +15,53 @@ JUNK, NOT_JUNK = "100", "0"
 
 
 class Sitting:
-    def __init__(self, thunderbird, mail):
-        self.thunderbird, self.mail = thunderbird, mail
+    def __init__(self, thunderbird, mail, phone, port):
+        """`phone` is another client of the IMAP server at `port`."""
+        self.thunderbird, self.mail, self.phone, self.port = thunderbird, mail, phone, port
         self.first = {verdict: self.take(verdict) for verdict in ("ham", "unsure", "spam")}
         self.moved = self.take("spam")
+        self.numbers = itertools.count()
 
     def take(self, verdict):
         return self.mail[verdict].pop(0)
 
+    def more_spam(self):
+        """The clearest spam under a new Message-ID, since the demo has only so much."""
+        original, new_id = self.first["spam"], f"copy{next(self.numbers)}@example.org"
+        copy = Mail(new_id, original.path.parents[1] / f"{new_id}.eml")
+        copy.path.write_text(original.text.replace(original.id, new_id), "ascii")
+        return copy
+
     def deliver(self, folder, *mails):
         self.thunderbird.do("deliver", folder, [mail.text for mail in mails])
 
-    def state_of(self, mail):
-        return self.thunderbird.do("mail").get(mail.id)
+    def state_of(self, mail, user=None):
+        return self.thunderbird.do("mail", user).get(mail.id)
 
-    def wait_until(self, mail, folder, flag):
-        self.thunderbird.until("mail", is_right=lambda seen: seen.get(mail.id) == [folder, flag])
+    def upload(self, folder, mail, keywords=None):
+        self.phone.append(folder, keywords, None, mail.text.encode())
+
+    def move_on_phone(self, mail, folder):
+        """Move a message to the inbox as a client does that knows nothing of junk keywords."""
+        self.phone.select(f'"{folder}"')
+        self.phone.store(self.number_on_server(mail), "+FLAGS", r"(\Deleted)")
+        self.phone.expunge()
+        self.upload("INBOX", mail)
+
+    def number_on_server(self, mail):
+        self.phone.noop()
+        return self.phone.search(None, "HEADER", "Message-ID", f'"{mail.id}"')[1][0].decode()
+
+    def fetch_and_filter(self, *folders):
+        """Fetch new mail, and wait until a spam that came last has been moved."""
+        last = self.more_spam()
+        self.upload("INBOX", last)
+        for folder in (*folders, "INBOX"):
+            self.thunderbird.until("fetchHeaders", f"lin/{folder}")
+        self.wait_until(last, OWN_FOLDER, JUNK, "lin")
+
+    def wait_until(self, mail, folder, flag, user=None):
+        self.thunderbird.until("mail", user, is_right=lambda seen: seen.get(mail.id) == [folder, flag])
 
     def open_popup(self, folder, mail, button_says, once_it_says):
         self.thunderbird.select(folder, [mail.id])
@@ -76,6 +110,24 @@ class Sitting:
         self.thunderbird.do("closeOptions")
         return {"options": options, "default": self.state_of(self.moved), "chosen": self.state_of(held)}
 
+    def not_junk(self):
+        mails = {name: self.more_spam() for name in ("filter", "$NotJunk", "NonJunk", r"\Flagged")}
+        self.filed, self.rescued = self.more_spam(), self.more_spam()
+        tags = self.thunderbird.do("tags")
+        self.phone.create("Junk")
+        self.thunderbird.add_imap_account("lin", self.port, ["Junk"])
+        self.thunderbird.do("addNotJunkFilter", "lin/INBOX", mails["filter"].id)
+        for name, mail in mails.items():
+            self.upload("INBOX", mail, None if name == "filter" else f"({name})")
+        self.upload("INBOX", self.filed)
+        self.upload("Junk", self.rescued)
+        self.fetch_and_filter("Junk")
+        return {
+            "states": {name: self.state_of(mail, "lin") for name, mail in mails.items()},
+            "filed": self.state_of(self.filed, "lin"),
+            "tags": [tags, self.thunderbird.do("tags")],
+        }
+
     def popup(self):
         button, text = self.open_popup(OWN_FOLDER, self.moved, "%", "Not spam")
         clues = self.thunderbird.do("inPage", "popup", "return document.querySelectorAll('#spam-clues .name').length")
@@ -107,17 +159,48 @@ class Sitting:
         _, popup = self.open_popup("Inbox", mails[0], "No score", "cannot reach")
         self.close_popup()
         options = self.open_options("cannot reach")
+        self.thunderbird.do("closeOptions")
+        states = [self.state_of(mail) for mail in mails]
 
         nbmail("connect", "thunderbird")
         later = self.take("spam")
         self.deliver("Inbox", later)
-        self.wait_until(later, OWN_FOLDER, JUNK)  # deliveries are filtered in turn, so the others are done
+        for mail in (later, *mails[1:]):
+            self.wait_until(mail, OWN_FOLDER, JUNK)
         return {
-            "states": [self.state_of(mail) for mail in mails],
+            "states": states,
+            "afterwards": [self.state_of(mail) for mail in mails],
             "notifications": self.thunderbird.do("notifications")[earlier:],
             "pages": [popup, options],
             "mended": self.state_of(later),
         }
+
+    def leave_a_backlog(self):
+        self.backlog = {name: self.more_spam() for name in ("moved", "moved back", "not junk", "untouched")}
+        moved, moved_back, not_junk, _ = self.backlog.values()
+        earlier = len(self.thunderbird.do("notifications"))
+        nbmail("connect", "thunderbird", "--undo")
+        self.thunderbird.do("unloadBackground")
+        for mail in self.backlog.values():
+            self.upload("INBOX", mail)
+        self.thunderbird.until("fetchHeaders", "lin/INBOX")
+        self.thunderbird.until("notifications", is_right=lambda seen: len(seen) > earlier)
+        self.thunderbird.do("move", "lin/INBOX", [moved.id, moved_back.id], "Lists")
+        self.thunderbird.do("move", "Lists", [moved_back.id], "lin/INBOX")
+        self.phone.select("INBOX")
+        self.phone.store(self.number_on_server(not_junk), "+FLAGS", "($NotJunk)")
+        self.thunderbird.until("fetchHeaders", "lin/INBOX")
+        self.wait_until(not_junk, "INBOX", NOT_JUNK, "lin")
+        self.thunderbird.quit()
+        nbmail("connect", "thunderbird")
+
+    def restarted(self):
+        self.wait_until(self.backlog["untouched"], OWN_FOLDER, JUNK, "lin")
+        self.move_on_phone(self.filed, OWN_FOLDER)
+        self.move_on_phone(self.rescued, "Junk")
+        self.fetch_and_filter("Junk", OWN_FOLDER)
+        mails = {**self.backlog, "filed": self.filed, "rescued": self.rescued}
+        return {name: self.state_of(mail) or self.state_of(mail, "lin") for name, mail in mails.items()}
 
 
 def main(folder):
@@ -125,13 +208,21 @@ def main(folder):
     mail = teach_and_sort(folder / "mail")
     nbmail("connect", "thunderbird", "--xpi", folder / "nbmail.xpi")
     seen = {}
-    with running(folder / "profile") as thunderbird:
-        thunderbird.install(folder / "nbmail.xpi")
-        sitting = Sitting(thunderbird, mail)
-        # Training changes the scores, so what depends on them most comes first.
-        for part in (sitting.new_mail, sitting.moving, sitting.popup, sitting.menu, sitting.no_host):
+
+    def play(*parts):
+        for part in parts:
             seen[part.__name__] = part()
             (folder / "seen.json").write_text(json.dumps(seen), "utf-8")
+
+    with dovecot("maildir:~/store") as (phone, port):
+        with running(folder / "profile") as thunderbird:
+            thunderbird.install(folder / "nbmail.xpi")
+            sitting = Sitting(thunderbird, mail, phone, port)
+            # Training changes the scores, so what depends on them most comes first.
+            play(sitting.new_mail, sitting.moving, sitting.not_junk, sitting.popup, sitting.menu, sitting.no_host)
+            sitting.leave_a_backlog()
+        with running(folder / "profile") as sitting.thunderbird:
+            play(sitting.restarted)
 
 
 if __name__ == "__main__":

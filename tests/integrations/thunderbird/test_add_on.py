@@ -70,3 +70,35 @@ def test_without_the_host_one_notification_and_both_pages_say_what_to_do(seen):
 
 def test_following_the_advice_mends_it_without_a_restart(seen):
     assert seen("no_host")["mended"] == ["nbmail spam", "100"]
+
+
+def test_mail_that_came_without_the_host_is_filtered_afterwards_unless_it_was_read(seen):
+    assert seen("no_host")["afterwards"] == [["Inbox", ""], ["nbmail spam", "100"], ["nbmail spam", "100"]]
+
+
+def test_imap_mail_that_is_starred_or_called_not_junk_stays(seen):
+    assert seen("not_junk")["filed"] == ["nbmail spam", "100"]  # the same text, with nobody's word against it
+    assert seen("not_junk")["states"] == {
+        "filter": ["INBOX", "0"],
+        "$NotJunk": ["INBOX", "0"],
+        "NonJunk": ["INBOX", "0"],
+        r"\Flagged": ["INBOX", ""],
+    }
+
+
+def test_looking_for_keywords_leaves_no_tags_behind(seen):
+    before, after = seen("not_junk")["tags"]
+    assert after == before
+
+
+def test_the_backlog_is_filtered_after_a_restart(seen):
+    assert seen("restarted")["untouched"] == ["nbmail spam", "100"]
+
+
+def test_the_backlog_spares_mail_that_the_user_has_moved_or_called_not_junk(seen):
+    mail = seen("restarted")
+    assert (mail["moved"], mail["moved back"], mail["not junk"]) == (["Lists", ""], ["INBOX", ""], ["INBOX", "0"])
+
+
+def test_mail_that_another_device_takes_out_of_a_spam_folder_is_never_filed_again(seen):
+    assert (seen("restarted")["filed"], seen("restarted")["rescued"]) == (["INBOX", ""], ["INBOX", ""])
