@@ -22,10 +22,10 @@ _SEPARATORS_AFTER_A_MESSAGE = 3
 def identify(name: str, read: Callable[[int], bytes]) -> tuple[FileKind, bytes]:
     """Return the kind of the file that `read` reads from its start, and the bytes that were read to tell."""
     data = read(PEEK)
-    kind = kind_by_content(name, data[:PEEK])
+    kind = kind_by_content(name, data)
     if kind.may_be_damaged_mbox and may_be_mail(name) and not kind_by_suffix(name) and not has_other_signature(data):
-        data += read(LONGEST_DAMAGE)
-        if _is_damaged_mbox(data):
+        data += read(LONGEST_DAMAGE) if len(data) == PEEK else b""
+        if _SEPARATOR.search(data) and _is_damaged_mbox(data):
             kind = KINDS[_MBOX]
     return kind, data
 

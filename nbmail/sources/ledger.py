@@ -72,11 +72,14 @@ class Omission(NbmailError):
 
 
 class LeftOut(enum.StrEnum):
-    """Why a part of a file that was read is not listed."""
+    """Why something that a file holds or names is not listed."""
 
     DELETED = enum.auto()
     BANNER = enum.auto()
     BOOKKEEPING = enum.auto()
+    REPEATED = enum.auto()
+    """Thunderbird has stored it twice in one folder, and shows it once."""
+    NOT_DOWNLOADED = enum.auto()
 
 
 @dataclass

@@ -1,7 +1,9 @@
 """An mbox file's messages, with what its writer says about each."""
 
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import OWN_SEPARATOR, head_of
@@ -9,16 +11,64 @@ from nbmail.sources import client_flags, takeout
 from nbmail.sources.found import Found, ReadAt, locate, reader_of
 from nbmail.sources.ledger import Findings, LeftOut, reading
 from nbmail.sources.mbox_splitter import Splitter
+from nbmail.sources.thunderbird_index import ThunderbirdIndex, read_index
+from nbmail.wording import tr
 
 _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
 _TAKEOUT_SEPARATOR = re.compile(rb"From \d+@xxx ")
 
 
 def read_mbox(
-    shown: str, path: str, folder: str, findings: Findings, has_msf: bool = False, after: int = 0
+    shown: str, path: str, folder: str, findings: Findings, msf: Path | None = None, after: int = 0
 ) -> Iterator[Found]:
+    """Yield the messages of the mbox that is stored at `path`. `msf` is Thunderbird's index of it, if there is one."""
     with reading(shown), open(path, "rb", buffering=0) as file:
-        yield from mbox_messages(reader_of(file.fileno()), path, folder, findings, has_msf, after)
+        read_at = reader_of(file.fileno())
+        if msf and (index := read_index(msf.read_bytes() if os.access(msf, os.R_OK) else b"")):
+            yield from _as_thunderbird_shows(read_at, path, folder, findings, index)
+        else:
+            yield from mbox_messages(read_at, path, folder, findings, bool(msf), after)
+
+
+def _as_thunderbird_shows(
+    read_at: ReadAt, path: str, folder: str, findings: Findings, index: ThunderbirdIndex
+) -> Iterator[Found]:
+    """Yield what the index lists as it comes, and at the end whatever else cannot be proved deleted."""
+    splitter, stored, waiting = Splitter(read_at), {}, {}
+    findings.left_out[LeftOut.BANNER] += splitter.has_banner
+    for entry in splitter.entries(trust_length=False):
+        offset = entry.start - len(entry.separator)
+        location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.form)
+        message = stored[offset] = index.summary(raw)
+        if Flag.DELETED in message.header_flags:
+            findings.left_out[LeftOut.DELETED] += 1
+        elif (flags := index.flags_if_shown(offset, message)) is None:
+            waiting[offset] = entry
+        else:
+            yield _with_gmail_labels(Found(location, raw, (folder,), flags | message.header_flags & Flag.JUNK))
+    view = index.view_of_mbox(stored)
+    for offset, entry in waiting.items():
+        if Flag.DELETED in (flags := view.flags.get(offset, Flag.DELETED)):
+            findings.left_out[LeftOut.REPEATED if offset in view.repeated else LeftOut.DELETED] += 1
+        else:
+            found = Found(*locate(path, splitter.read_stored, entry.start, entry.end, entry.form), (folder,), flags)
+            yield _with_gmail_labels(found)
+    findings.left_out[LeftOut.NOT_DOWNLOADED] += view.not_downloaded if index.is_imap else 0
+    if view.in_doubt and index.is_imap:
+        findings.note(
+            tr(
+                "Thunderbird's index of {folder} lacks some of its stored mail, which may have been deleted. "
+                "It is listed; to settle it, compact that folder and close Thunderbird.",
+                folder=folder,
+            )
+        )
+
+
+def _with_gmail_labels(found: Found) -> Found:
+    """Give a message of a Takeout that was copied into Thunderbird its labels as folders."""
+    if found.raw.startswith(b"X-GM-THRID:") and (labels := takeout.labels(b"\n" + head_of(found.raw))):
+        return Found(found.location, found.raw, *takeout.folders_and_flags(labels, found.folders[0]))
+    return found
 
 
 def mbox_messages(

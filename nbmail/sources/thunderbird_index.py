@@ -6,18 +6,17 @@ File times play no part, since copying changes them.
 """
 
 import functools
+import os
 import re
 import statistics
 from collections import Counter
 from collections.abc import Iterable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import head_of
 from nbmail.sources import client_flags
 from nbmail.sources.mork import BadMork, MorkCells, read_mork
-
-_Place = TypeVar("_Place", int, str)
 
 _MESSAGES, _FOLDER = "ns:msg:db:table:kind:msgs", "ns:msg:db:table:kind:dbfolderinfo"
 _MESSAGE_COLUMNS = ("flags", "junkscore", "message-id", "msgOffset", "offlineMsgSize", "size", "storeToken")
@@ -30,14 +29,14 @@ _BARE_ID = re.compile(rb"[\s<]*+([^\s<>]*+)")
 _NUMBER = {10: re.compile(rb"[0-9]{1,20}"), 16: re.compile(rb"[0-9a-fA-F]{1,16}")}
 
 
-class ThunderbirdView(NamedTuple, Generic[_Place]):
+class ThunderbirdView(NamedTuple):
     """What Thunderbird makes of a folder's messages. Each is in exactly one of `flags`, `deleted` and `repeated`."""
 
-    flags: dict[_Place, Flag]
+    flags: dict[int, Flag]
     """The messages to keep. Flag.DELETED is on those that Thunderbird still lists, struck through."""
-    deleted: set[_Place]
+    deleted: set[int]
     """Deleted, or moved to another folder."""
-    repeated: set[_Place]
+    repeated: set[int]
     """Not shown, and the same byte for byte as a message that is."""
     in_doubt: int
     """How many are kept although the index does not list them. Compacting the folder settles that."""
@@ -54,7 +53,7 @@ class _IndexRow(NamedTuple):
     is_partial: bool
 
 
-class _StoredMessage(NamedTuple):
+class StoredMessage(NamedTuple):
     message_id: bytes
     size: int
     checksum: int
@@ -75,10 +74,22 @@ class ThunderbirdIndex:
         # Thunderbird zeroes the version, or sets forceReparse, when it no longer believes an index itself.
         self._is_sound = is_complete and _number(folder.get("version")) > 0 and not _number(folder.get("forceReparse"))
 
-    def view_of_mbox(self, messages: Iterable[tuple[int, bytes]]) -> ThunderbirdView[int]:
-        """Judge a whole mbox, given each separator's offset and the message after it, with `>From` unquoted."""
-        stored = {offset: self._summary(raw) for offset, raw in messages}
-        placed = [(_number(row.token, 10, default=-1), row) for row in self._rows if row.token is not None]
+    @functools.cached_property
+    def _placed(self) -> list[tuple[int, _IndexRow]]:
+        return [(_number(row.token, 10, default=-1), row) for row in self._rows if row.token is not None]
+
+    @functools.cached_property
+    def _by_offset(self) -> dict[int, _IndexRow]:
+        return dict(self._placed)
+
+    def flags_if_shown(self, offset: int, message: StoredMessage) -> Flag | None:
+        """Give the flags of an mbox's message if it is surely shown. Of any other, only `view_of_mbox` can tell."""
+        row = self._by_offset.get(offset)
+        return row.flags if row and row.message_id == message.message_id and Flag.DELETED not in row.flags else None
+
+    def view_of_mbox(self, stored: dict[int, StoredMessage]) -> ThunderbirdView:
+        """Judge a whole mbox, given the summary of each message by the offset of its separator."""
+        placed = self._placed
         listed = {at: row for at, row in placed if at in stored and stored[at].message_id == row.message_id}
         if not self._is_sound or len(listed) < len(placed):
             return self._view(stored, listed, set(), set(), fits=False)
@@ -103,24 +114,22 @@ class ThunderbirdIndex:
             deleted = set()
         return self._view(stored, listed, deleted, repeated, fits=True)
 
-    def view_of_maildir(self, messages: Iterable[tuple[str, bytes]]) -> ThunderbirdView[str]:
-        """Judge a whole Maildir, given each file's name and at least its headers.
+    def flags_in_maildir(self) -> dict[str, Flag]:
+        """Give the flags of each file of a Maildir by its name. Thunderbird removes a deleted message's file."""
+        return {os.fsdecode(row.token): row.flags & ~Flag.DELETED for row in self._rows if row.token is not None}
 
-        The index deletes nothing here, since Thunderbird removes a deleted message's file.
-        """
-        stored = {name: self._summary(raw) for name, raw in messages}
-        placed = [(row.token.decode("utf-8", "replace"), row) for row in self._rows if row.token is not None]
-        listed = {name: row for name, row in placed if name in stored and stored[name].message_id == row.message_id}
-        return self._view(stored, listed, set(), set(), fits=self._is_sound and len(listed) == len(placed))
+    def count_not_stored(self, has_store: bool) -> int:
+        """Count the listed messages that have no body in the folder's store, by the index's own word."""
+        return sum(not has_store or row.token is None or row.is_partial for row in self._rows)
 
     def _view(
         self,
-        stored: dict[_Place, _StoredMessage],
-        listed: dict[_Place, _IndexRow],
-        deleted: set[_Place],
-        repeated: set[_Place],
+        stored: dict[int, StoredMessage],
+        listed: dict[int, _IndexRow],
+        deleted: set[int],
+        repeated: set[int],
         fits: bool,
-    ) -> ThunderbirdView[_Place]:
+    ) -> ThunderbirdView:
         """Give flags to all that is kept. A row that is not where it should be is found by its Message-ID."""
         flags = {place: row.flags if fits else row.flags & ~Flag.DELETED for place, row in listed.items()}
         found_rows = set(map(id, listed.values()))
@@ -154,12 +163,13 @@ class ThunderbirdIndex:
             bool(bits & _PARTIAL),
         )
 
-    def _summary(self, raw: bytes) -> _StoredMessage:
+    def summary(self, raw: bytes) -> StoredMessage:
+        """Take from a message, with `>From` unquoted, what is needed to judge it."""
         head = b"\n" + head_of(raw)
         header = _MESSAGE_ID.search(head)
         # In the IMAP store, X-Mozilla-Status always says "read".
         flags = Flag.NONE if self.is_imap else client_flags.of_thunderbird(head)
-        return _StoredMessage(_bare_id(header[1] if header else b""), len(raw), hash(raw), flags)
+        return StoredMessage(_bare_id(header[1] if header else b""), len(raw), hash(raw), flags)
 
 
 def _outside(listed: dict[int, _IndexRow], offsets: Iterable[int]) -> set[int]:
@@ -186,3 +196,11 @@ def _bare_id(text: bytes) -> bytes:
 
 def _number(text: bytes | None, base: int = 16, default: int = 0) -> int:
     return int(text, base) if text and _NUMBER[base].fullmatch(text) else default
+
+
+def read_index(data: bytes) -> ThunderbirdIndex | None:
+    """Read an .msf file, or return None if it is empty or damaged, so that only the messages themselves count."""
+    try:
+        return ThunderbirdIndex(data)
+    except BadMork:
+        return None

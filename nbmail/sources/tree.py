@@ -117,9 +117,9 @@ class SourceFolder:
     def has_sibling(self, name: str) -> bool:
         return name in self.parent.entries if self.parent else self.tree.exists(self.path.parent / name)
 
-    def side_file(self, name: str) -> bytes:
-        """Read a file that a layout lists in its `side_files`. One that is absent reads as empty."""
-        path = self.tree.stored(self.path / name)
+    def side_file(self, name: str, beside: bool = False) -> bytes:
+        """Read a file that a layout lists in its `side_files`, in the folder or beside it. An absent one is empty."""
+        path = self.tree.stored((self.path.parent if beside else self.path) / name)
         return path.read_bytes() if path.is_file() else b""
 
 

@@ -144,7 +144,7 @@ def test_a_banner_or_zeros_above_the_first_separator(tmp_path, name, above):
 def test_an_mbox_with_a_zeroed_start_keeps_the_rest_and_one_that_is_no_mail_is_named(tmp_path):
     write(tmp_path / "a.mbox", b"\0" * 20_000 + ONE[20:] + b"\n" + mbox_bytes([TWO]))
     assert "b.mbox is named like mail" in nbmail("add", write(tmp_path / "b.mbox", b"Notes").parent, code=1).err
-    assert column("subject") == ["", "two"]
+    assert column("subject") == ["one", "two"]
 
 
 def test_classic_mac_line_ends_there_and_back(tmp_path):

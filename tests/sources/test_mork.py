@@ -123,7 +123,10 @@ class Folder:
         return f"[{offset:X}{cells}{place.format(offset)}{more}]"
 
     def view(self, *rows, **options):
-        return ThunderbirdIndex(msf(*rows, **options)).view_of_mbox(self.messages.items())
+        return self.judged_by(ThunderbirdIndex(msf(*rows, **options)))
+
+    def judged_by(self, index):
+        return index.view_of_mbox({offset: index.summary(raw) for offset, raw in self.messages.items()})
 
     def deleted(self, *rows, **options):
         return sorted(map(self.offsets.index, self.view(*rows, **options).deleted))
@@ -211,10 +214,9 @@ def test_local_mail_that_the_index_lacks_is_judged_by_its_headers():
     assert (view.deleted, view.not_downloaded) == ({box.offsets[1]}, 1)
 
 
-def test_a_maildir_file_is_found_by_name_and_an_unlisted_one_stays():
+def test_a_maildir_file_is_found_by_name():
     index = ThunderbirdIndex(msf(BOX.row(0, "a", 0x81, place="(storeToken=1.eml)"), expunged=BOX.size(1)))
-    view = index.view_of_maildir([("1.eml", mail("a")), ("2.eml", mail("bb"))])
-    assert view.flags == {"1.eml": Flag.SEEN, "2.eml": Flag.NONE}
+    assert index.flags_in_maildir() == {"1.eml": Flag.SEEN}
 
 
 SOUND = msf(A, C, expunged=GONE)
@@ -231,5 +233,5 @@ def test_a_damaged_index_is_refused_or_loses_no_listed_message(start, length, no
     kept = BOX.offsets
     with contextlib.suppress(BadMork):
         index = ThunderbirdIndex(SOUND[:start] + noise.encode() + SOUND[start + length :])
-        kept = index.view_of_mbox(BOX.messages.items()).flags
+        kept = BOX.judged_by(index).flags
     assert {BOX.offsets[0], BOX.offsets[2]} <= set(kept)

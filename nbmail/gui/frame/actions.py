@@ -62,6 +62,7 @@ class Actions:
         self.spam.setToolTip(tr("Mark as spam (S)"))
         self.ham.setToolTip(tr("Mark as ham, which is good mail (H)"))
         self.undo.setIconText(tr("Undo"))
+        self.export.setIconText(tr("Export"))
 
         self.search_box = QLineEdit(clearButtonEnabled=True, placeholderText=tr("Search  ( / )"))
         self.search_box.setAccessibleName(tr("Search"))

@@ -95,7 +95,7 @@ def summary(states: Iterable[SourceState]) -> str:
 
 def left_out_sentences(counts: Mapping[str, int]) -> str:
     """Say what was left out of the files that were read."""
-    return sentences(*(_left_out_sentence(LeftOut(code), count) for code, count in counts.items()))
+    return sentences(*(_left_out_sentence(LeftOut(code), count) for code, count in counts.items() if count))
 
 
 def _left_out_sentence(reason: LeftOut, count: int) -> str:
@@ -103,6 +103,16 @@ def _left_out_sentence(reason: LeftOut, count: int) -> str:
         LeftOut.DELETED: tr_count(
             "{count} is left out as deleted by the mail client.",
             "{count} are left out as deleted by the mail client.",
+            count,
+        ),
+        LeftOut.REPEATED: tr_count(
+            "{count} that Thunderbird stored twice is listed once.",
+            "{count} that Thunderbird stored twice are listed once.",
+            count,
+        ),
+        LeftOut.NOT_DOWNLOADED: tr_count(
+            "Thunderbird lists {count} more that it has not downloaded.",
+            "Thunderbird lists {count} more that it has not downloaded.",
             count,
         ),
         LeftOut.BANNER: tr_count(

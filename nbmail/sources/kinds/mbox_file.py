@@ -1,11 +1,12 @@
 """Recognise an mbox file, name its mail folder, and make its reader."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from nbmail.sources.folder_names import folder_name
-from nbmail.sources.found import Found, MailFile, ReadAt
+from nbmail.sources.found import MailFile, ReadAt
 from nbmail.sources.mbox import mbox_messages, read_mbox
 from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
 from nbmail.sources.sniff import DATED_SEPARATOR, has_mail_headers, mbox_start
@@ -33,30 +34,32 @@ class MboxKind(FileKind):
         return Fit.LIKELY if fits else Fit.NO
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterator[MailFile]:
-        if not file.tree.depth:
+        tree, folder, msf = file.tree, _folder_of(file), _index_of(file)
+        if not tree.depth:
             walk.watch.add(file.path)
-        mail_file = _mail_file(file, walk, partial(read_mbox, str(file.path)), file.tree.state(file.path).size)
-        yield mail_file._replace(messages_after=mail_file.messages)  # type: ignore[arg-type]
+        (size, stamp), stored = tree.state(file.path), str(tree.stored(file.path))
+        context = ascii((folder, msf and tree.state(msf).stamp))
+        reader = partial(read_mbox, str(file.path), stored, folder, walk.findings, msf and tree.stored(msf))
+        # Thunderbird's index is checked against the whole file, so such a one is never read from where it ended.
+        yield MailFile(str(file.path), stored, size, f"{stamp} {context}", reader, None if msf else reader, context)
 
     def while_unpacking(
         self, file: SourceFile, walk: Walk, read_at: ReadAt, size: int, knows_neighbours: bool
     ) -> MailFile | None:
         # Gmail's messages carry their own folders and flags, so they need no neighbours.
-        if not knows_neighbours and not _GMAIL_SEPARATOR.match(read_at(0, 100)):
+        if _index_of(file) or not (knows_neighbours or _GMAIL_SEPARATOR.match(read_at(0, 100))):
             return None
-        return _mail_file(file, walk, partial(mbox_messages, read_at), size)
+        stored, folder = str(file.tree.stored(file.path)), _folder_of(file)
+        stamp = f"{file.tree.state(file.path).stamp} {(folder, None)!a}"
+        return MailFile(
+            str(file.path), stored, size, stamp, partial(mbox_messages, read_at, stored, folder, walk.findings)
+        )
 
 
-def _mail_file(file: SourceFile, walk: Walk, read: Callable[..., Iterator[Found]], size: int) -> MailFile:
-    stored, folder, has_msf = str(file.tree.stored(file.path)), _folder_of(file), _has_msf(file)
-    context, reader = ascii((folder, has_msf)), partial(read, stored, folder, walk.findings, has_msf)
-    return MailFile(
-        str(file.path), stored, size, f"{file.tree.state(file.path).stamp} {context}", reader, None, context
-    )
-
-
-def _has_msf(file: SourceFile) -> bool:
-    return file.tree.exists(file.path.with_name(f"{file.path.name}.msf"))
+def _index_of(file: SourceFile) -> Path | None:
+    """Find Thunderbird's index beside a file."""
+    index = file.path.with_name(f"{file.path.name}.msf")
+    return index if file.tree.exists(index) else None
 
 
 def _folder_of(file: SourceFile) -> str:

@@ -21,6 +21,7 @@ from nbmail.sources.registry import (
     kind_by_suffix,
     register_layout,
 )
+from nbmail.sources.thunderbird_index import read_index
 from nbmail.sources.tree import SourceFolder
 
 # U+F03A and U+F022 are what ":" becomes on Windows and on SMB shares.
@@ -77,7 +78,14 @@ class MaildirPartLayout(Layout):
         if folder.name not in _MAIL_FOLDERS:
             return dict.fromkeys(names, Cause.UNFINISHED_DELIVERY)
         keywords, is_thunderbirds = _keywords(maildir), _is_thunderbirds(maildir)
-        return {name: Claim(_kind_of(name), _flags_of(name, keywords), is_thunderbirds) for name in names}
+        index = read_index(maildir.side_file(f"{maildir.name}.msf", beside=True)) if is_thunderbirds and names else None
+        indexed = index.flags_in_maildir() if index else {}
+        # In its IMAP store, Thunderbird writes "read" into each message, and never changes that.
+        has_status = is_thunderbirds and not (index and index.is_imap)
+        return {
+            name: Claim(_kind_of(name), _flags_of(name, keywords) | indexed.get(name, Flag.NONE), has_status)
+            for name in names
+        }
 
 
 def _kind_of(name: str) -> FileKind:

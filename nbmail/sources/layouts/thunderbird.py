@@ -1,12 +1,15 @@
 """Thunderbird's profiles: mbox files or Maildirs, each with an .msf index beside it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from nbmail.sources.found import Found, MailFile
 from nbmail.sources.kinds.mbox_file import MboxKind
 from nbmail.sources.kinds.not_mail import NotMailKind
-from nbmail.sources.ledger import Cause
-from nbmail.sources.registry import KINDS, Claim, Fit, Layout, Naming, register_kind, register_layout
+from nbmail.sources.ledger import Cause, LeftOut, reading
+from nbmail.sources.registry import KINDS, Claim, Fit, Layout, Naming, SourceFile, register_kind, register_layout
+from nbmail.sources.thunderbird_index import read_index
 from nbmail.sources.tree import SourceFolder
+from nbmail.sources.walk import Walk
 from nbmail.wording import tr
 
 
@@ -21,10 +24,29 @@ class MsfKind(NotMailKind):
     def fit(self, name: str, opening: bytes) -> Fit:
         return Fit.CERTAIN if name.endswith(".msf") else Fit.NO
 
+    def mail_files(self, file: SourceFile, walk: Walk) -> Iterable[MailFile]:
+        """Count the mail that an IMAP folder lists and has not stored, unless the reader of its mbox does."""
+        tree, store = file.tree, file.path.with_suffix("")
+        if "ImapMail" not in store.parts or (tree.exists(store) and not tree.is_dir(store)):
+            return super().mail_files(file, walk)
+
+        def count() -> Iterator[Found]:
+            with reading(file.path):
+                index = read_index(stored.read_bytes())
+            walk.findings.left_out[LeftOut.NOT_DOWNLOADED] += (
+                index.count_not_stored(tree.exists(store)) if index and index.is_imap else 0
+            )
+            yield from ()
+
+        stored = tree.stored(file.path)
+        return [MailFile(str(file.path), str(stored), *tree.state(file.path), count)] if stored.exists() else []
+
 
 @register_layout
 class ThunderbirdLayout(Layout):
     """Takes each file that has an index for an mbox, and leaves a profile's own folders out of the names."""
+
+    side_files = (".msf",)
 
     def naming(self, folder: SourceFolder) -> Naming | None:
         if folder.name.endswith(".mozmsgs"):  # previews for the system's search

@@ -7,6 +7,7 @@ from nbmail.gui.frame import sidebar as sidebar_module
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
+from nbmail.library.ingest.ledger import SourceState
 
 SOURCE = Path("mail")
 
@@ -22,7 +23,7 @@ def sidebar(qtbot):
 
 def show(sidebar, folders, count=1):
     counts = {Place(SOURCE, folder): count for folder in (None, *folders)}
-    sidebar._show_places(SimpleNamespace(folder_counts=counts, sources={SOURCE: SimpleNamespace(problems=[])}))
+    sidebar._show_places(SimpleNamespace(folder_counts=counts, sources={SOURCE: SourceState()}))
 
 
 def names_under(sidebar, folder=None):

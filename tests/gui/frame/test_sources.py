@@ -2,7 +2,8 @@ import contextlib
 import multiprocessing
 import sqlite3
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6 import __version_info__
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
@@ -32,7 +33,8 @@ def test_a_drop_adds_mail_and_never_moves_it(start, box):
         Qt.MouseButton.LeftButton,
         Qt.KeyboardModifier.ShiftModifier,
     )
-    for event in (QDragEnterEvent(QPointF(400, 300), *held), QDropEvent(QPointF(400, 300), *held)):
+    at = QPointF(400, 300) if __version_info__ >= (6, 12) else QPoint(400, 300)  # each refuses the other's
+    for event in (QDragEnterEvent(at, *held), QDropEvent(QPointF(400, 300), *held)):
         QApplication.sendEvent(user.window, event)
         assert (event.isAccepted(), event.dropAction()) == (True, Qt.DropAction.CopyAction)
     user.settle()

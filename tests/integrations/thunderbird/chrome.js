@@ -144,6 +144,20 @@ const steps = {
     filters.insertFilterAt(0, filter);
   },
 
+  /** The path of each of the Local Folders but the `known` ones → its subjects. */
+  async readNewFolders(known) {
+    const pathOf = (folder) => (folder.parent.isServer ? folder.name : `${pathOf(folder.parent)}/${folder.name}`);
+    const below = (folder) => folder.subFolders.flatMap((child) => [child, ...below(child)]);
+    const { Trash, Queue } = Ci.nsMsgFolderFlags;
+    const found = {};
+    for (const folder of below(root())) {
+      if (known.includes(folder.name) || folder.isSpecialFolder(Trash | Queue)) continue;
+      await finished((listener) => folder.QueryInterface(Ci.nsIMsgLocalMailFolder).parseFolder(null, listener));
+      found[pathOf(folder)] = [...folder.messages].map(({ subject }) => subject);
+    }
+    return found;
+  },
+
   deliver(name, texts) {
     folderNamed(name).addMessageBatch(texts);
   },

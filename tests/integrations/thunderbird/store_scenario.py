@@ -9,13 +9,10 @@ import sys
 from pathlib import Path
 
 from tests.sources.test_imap import dovecot
-from tests.support import message
+from tests.support import message, nbmail, write_mbox
 
 from .driver import raise_loopback, running, wait_for
-
-FOLDERS = ["Archive", "Emptied", "Renumbered", "Tidied", "Trash"]
-MARKS = ["seen", "junk", "starred", "answered", "forwarded"]
-INBOX = ["plain", "deleted", "no id", *MARKS, "moved", "deleted last"]
+from .store_mail import EXPORTED, FOLDERS, INBOX, MARKS
 
 
 def mail(subject):
@@ -112,6 +109,17 @@ class Stages:
         self.thunderbird.do("remove", "Inbox", ["deleted"])
         self.keep("local", "Inbox")
 
+    def open_an_export(self):
+        """Follow the guide: with Thunderbird closed, copy the export into its Local Folders."""
+        labelled = [message("exported", headers=f"X-GM-THRID: 1\nX-Gmail-Labels: {name}\n") for name in EXPORTED]
+        nbmail("add", write_mbox(self.folder / "takeout", labelled))
+        nbmail("export", self.folder / "export", "--format", "mbox-folders")
+        profile = shutil.copytree(self.folder / "profile", self.folder / "second profile", symlinks=True)
+        known = [path.stem for path in (profile / "Mail/Local Folders").iterdir()]
+        shutil.copytree(self.folder / "export", profile / "Mail/Local Folders", dirs_exist_ok=True)
+        with running(profile) as thunderbird:
+            self.seen["export"] = thunderbird.do("readNewFolders", known)
+
     def quit(self):
         """Note an account's folders where they lie, with the files as Thunderbird leaves them."""
         folders = {}
@@ -139,6 +147,7 @@ def main(folder):
             stages.use_local_folders()
             stages.compact_and_repair()
             stages.quit()
+            stages.open_an_export()
         finally:
             (folder / "seen.json").write_text(json.dumps(stages.seen), "utf-8")
 

@@ -2,17 +2,20 @@
 
 import email
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
+from nbmail.library.browse import listing
+from nbmail.library.task import Task
 from nbmail.sources.thunderbird_index import ThunderbirdIndex
+from tests.integrations.thunderbird.store_mail import EXPORTED, INBOX
+from tests.support import column, nbmail, write
 
 
 def messages_in(store):
-    """Offset or file name → message. Thunderbird quotes every other line that begins with "From "."""
-    if store.is_dir():
-        return {path.name: path.read_bytes() for path in (store / "cur").iterdir()}
+    """Offset → message. Thunderbird quotes every other line that begins with "From "."""
     entries = re.finditer(rb"(?ms)^From [^\n]*\n(.*?)\r?\n(?=^From |\Z)", store.read_bytes())
     return {entry.start(): entry[1].replace(b"\n>From ", b"\nFrom ") for entry in entries}
 
@@ -22,7 +25,7 @@ def read(stage, index_of=None):
     store = Path(stage["store"])
     index = ThunderbirdIndex(Path(f"{(index_of or stage)['store']}.msf").read_bytes())
     messages = messages_in(store)
-    view = (index.view_of_maildir if store.is_dir() else index.view_of_mbox)(messages.items())
+    view = index.view_of_mbox({offset: index.summary(raw) for offset, raw in messages.items()})
     subjects = {place: email.message_from_bytes(raw)["Subject"] for place, raw in messages.items()}
     return {subjects[place]: sorted(flag.name for flag in flags) for place, flags in view.flags.items()}, view
 
@@ -34,7 +37,6 @@ def read(stage, index_of=None):
         ("grown", 3),
         ("emptied", 2),
         ("local", 1),
-        ("maildir", 0),
         ("struck through", 0),
         ("compacted", 0),
     ],
@@ -83,3 +85,34 @@ def test_no_index_from_another_time_or_folder_loses_a_listed_message(stored):
             # A later index of the very same file rightly knows of later deletions.
             if name != "unsaved" or other not in inbox[1:]:
                 assert set(read(stored(name), stored(other))[0]) >= everything & set(stored(name)["listing"]), other
+
+
+@pytest.mark.parametrize("pack", [None, "zip", "gztar"])
+@pytest.mark.parametrize("name", ["triaged", "grown", "local", "maildir", "compacted", "headers only"])
+def test_nbmail_lists_what_thunderbird_lists_with_its_flags(stored, library, tmp_path, name, pack):
+    folder, shown = Path(stored(name)["store"]).parent, dict(stored(name)["listing"])
+    told = nbmail("add", shutil.make_archive(tmp_path / "packed", pack, folder) if pack else folder).out
+    if name == "headers only":
+        del shown["newer"]
+        assert "lists 1 more that it has not downloaded" in told
+    copies = listing.listed_copies(library, *listing.choose(library, listing.Filter(), Task()))
+    assert sorted((copy.summary.subject, sorted(flag.name for flag in copy.flags)) for copy in copies) == sorted(
+        shown.items()
+    )
+
+
+def test_a_change_to_the_index_alone_is_picked_up(stored, tmp_path):
+    shutil.copytree(Path(stored("triaged")["store"]).parent, tmp_path / "mail")
+    for stage, count in (("unsaved", len(INBOX)), ("triaged", len(INBOX) - 3)):
+        shutil.copy(f"{stored(stage)['store']}.msf", tmp_path / "mail")
+        nbmail("add", tmp_path / "mail")
+        assert len(column("id")) == count
+
+
+def test_an_imap_folder_that_was_never_downloaded_is_counted(stored, tmp_path):
+    write(tmp_path / "ImapMail/host/INBOX.msf", Path(f"{stored('headers only')['store']}.msf").read_bytes())
+    assert "Thunderbird lists 8 more" in nbmail("add", tmp_path).out
+
+
+def test_thunderbird_shows_every_folder_of_an_export(stored):
+    assert stored("export") == {name: ["exported"] for name in EXPORTED.values()} | {"Only above": []}
