@@ -26,7 +26,9 @@ from nbmail.library.ingest import ledger
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
 from nbmail.library.task import Task
+from nbmail.mail.attachments import attachments
 from nbmail.mail.dates import iso_date
+from nbmail.mail.message import Message
 from nbmail.mail.text import printable
 from nbmail.wording import sentences, tr, tr_count
 
@@ -57,7 +59,7 @@ def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, b
     fetcher = MessageFetcher(library, Task())
     line_for = _json_for if as_json else _row_for
     lines = (
-        line_for(copy, fetcher.raw(copy.number).message().plain_text() if body else None)
+        line_for(copy, fetcher.raw(copy.number).message() if body else None)
         for copy in listing.listed_copies(library, now, copies)
     )
     # A terminal writes at each print, which takes longer than making the line.
@@ -65,7 +67,7 @@ def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, b
         print("\n".join(some))
 
 
-def _json_for(copy: listing.ListedCopy, body: str | None) -> str:
+def _json_for(copy: listing.ListedCopy, message: Message | None) -> str:
     summary = copy.summary
     row = {
         "id": summary.id.hex(),
@@ -80,10 +82,13 @@ def _json_for(copy: listing.ListedCopy, body: str | None) -> str:
         "reason": copy.reason.code,
         "problem": summary.problem and summary.problem.sentence,
     }
-    return json_line(row if body is None else row | {"body": body})
+    if not message:
+        return json_line(row)
+    files = [{"name": file.name, "size": len(file.data)} for file in attachments(message)]
+    return json_line(row | {"body": message.plain_text(), "attachments": files})
 
 
-def _row_for(copy: listing.ListedCopy, body: str | None) -> str:
+def _row_for(copy: listing.ListedCopy, message: Message | None) -> str:
     summary = copy.summary
     verdict = copy.verdict + "*" * bool(copy.label)
     score = "-" if copy.score is None else f"{copy.score:.3f}"
@@ -91,8 +96,8 @@ def _row_for(copy: listing.ListedCopy, body: str | None) -> str:
     problem = f" [{summary.problem.sentence}]" if summary.problem else ""
     short_id, sender = summary.id.hex()[:10], summary.sender[:30]
     row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {summary.subject}{problem}"
-    if body is not None:
-        row += "\n" + "".join(f"    {line}\n" for line in body.strip().split("\n"))
+    if message:
+        row += "\n" + "".join(f"    {line}\n" for line in message.plain_text().strip().split("\n"))
     return printable(row)
 
 

@@ -28,6 +28,9 @@ _STANDARD = re.compile(r"(?:[A-Z]{3}, )?(\d\d? [A-Z]{3} \d{4} \d\d:\d\d:\d\d [+-
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
 _DAY_FIRST = re.compile(rf"^\D*(\d\d?)[ -]?({'|'.join(_MONTHS)})[A-Z]*\.?[ -]*")
 _OFFSET = re.compile(r"(:\d\d?)(?:\.\d+)? ?(?:GMT|UTC?)? ?([+-])(\d\d?)[:-]?(\d\d)?\b")
+_SEPARATOR_DATE = re.compile(
+    rb" ([A-Z][a-z]{2}) +(\d\d?) +(\d\d?:\d\d(?::\d\d)?)(?: +(\S+))?? +(\d{4})(?: +([+-]\d{4}))?\s"
+)
 _NOISE = re.compile(r"\(.*?\)|\bAT\b|(?<![A-Z])[AP]M\b|(?<=:\d\d:\d\d)\.\d+")
 
 
@@ -52,6 +55,15 @@ def parse_date(value: bytes) -> int | None:
         return None
     offset = fields[9] or 0
     return int(moment.timestamp()) - (offset if abs(offset) <= _LARGEST_OFFSET else 0) if 1900 <= year < 3000 else None
+
+
+def separator_date(line: bytes) -> int | None:
+    """Return the time on an mbox's "From " line, or None. Writers that know none put the start of 1970 there."""
+    found = _SEPARATOR_DATE.search(line)
+    date = found and parse_date(
+        b"%s %s %s %s %s" % (found[2], found[1], found[5], found[3], found[4] or found[6] or b"")
+    )
+    return date if date and date > 86400 else None
 
 
 def _in_standard_form(text: str) -> str:

@@ -18,12 +18,7 @@ OWN_SEPARATOR = b"From nbmail "
 """Starts each message in nbmail's exports, where length and status headers are only the message's own text."""
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
-_HEADER = re.compile(rb"^(" + NAME + rb")[ \t]?:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)", re.M)
-_STARTS_HEADER = re.compile(NAME + rb"[ \t]?:")
-_STRAY_LINES = re.compile(
-    rb"(?:[^\n]{0,1000}+\n){0,%d}?(?=(?:%s:[^\n]*+(?:\n[ \t][^\n]*+)*+\n){2})" % (MOST_STRAY_LINES, NAME)
-)
-_WELL_FORMED = re.compile(rb"(?:%s[ \t]?:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % NAME)
+_WIDE_GAP = re.compile(rb"^%s[ \t]{2,}+:" % NAME, re.M)
 _LATER_HEADER = re.compile(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
 _QUEUE_HEADERS = re.compile(
     rb"(?:AF|S):[^\n]*+\n(?:(?:[A-Z]{1,5}:|X-(?:Claws|Sylpheed)-|[ \t])[^\n]*+\n)*?"
@@ -31,6 +26,25 @@ _QUEUE_HEADERS = re.compile(
 )
 _ESCAPE = re.compile(rb'\\(["\\])|\n')
 _PARAMETER = re.compile(rb""";\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))""")
+
+
+class HeaderSyntax:
+    """The patterns that find headers, given what may stand between a name and its colon."""
+
+    def __init__(self, gap: bytes, gap_after_stray_lines: bytes) -> None:
+        self.header = re.compile(rb"^(%s)%s:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)" % (NAME, gap), re.M)
+        self.starts_header = re.compile(rb"%s%s:" % (NAME, gap))
+        self.well_formed = re.compile(rb"(?:%s%s:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % (NAME, gap))
+        self.stray_lines = re.compile(
+            rb"(?:[^\n]{0,1000}+\n){0,%d}?(?=(?:%s%s:[^\n]*+(?:\n[ \t][^\n]*+)*+\n){2})"
+            % (MOST_STRAY_LINES, NAME, gap_after_stray_lines)
+        )
+
+
+STRICT = HeaderSyntax(rb"[ \t]?", b"")
+"""Ids and the splitting of mboxes rest on this, so it must not change."""
+LENIENT = HeaderSyntax(rb"[ \t]*+", rb"[ \t]*+")
+"""For reading. It allows the obsolete white space of RFC 5322, section 4.5."""
 
 
 class Head(NamedTuple):
@@ -43,45 +57,45 @@ class Head(NamedTuple):
     """Whether the block is past `MOST_HEAD_BYTES`, so that `headers` has only the first."""
 
 
-def header_start(raw: bytes) -> int:
+def header_start(raw: bytes, syntax: HeaderSyntax = STRICT) -> int:
     """Return where the headers begin, past a BOM, an envelope line or the banner of an export tool."""
     start = len(BOM) if raw.startswith(BOM) else 0
-    if _STARTS_HEADER.match(raw, start):
+    if syntax.starts_header.match(raw, start):
         return start
     if raw.startswith(b"From ", start):
         start = raw.find(b"\n", start) + 1
-        if _STARTS_HEADER.match(raw, start):
+        if syntax.starts_header.match(raw, start):
             return start
-    stray = _STRAY_LINES.match(raw, start)
+    stray = syntax.stray_lines.match(raw, start)
     return stray.end() if stray else start
 
 
-def block_end(raw: bytes, start: int, end: int) -> tuple[int, int]:
+def block_end(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT) -> tuple[int, int]:
     """Return where the headers in `raw[start:end]` end and where the body starts. Without headers, all is body."""
     for blank in (b"\n", b"\r\n"):
         if raw.startswith(blank, start, end):
             return start, start + len(blank)
-    if not _STARTS_HEADER.match(raw, start, end):
+    if not syntax.starts_header.match(raw, start, end):
         return start, start
     gap = _BLANK_LINE.search(raw, start, end)
     return (gap.start() + 1, gap.end()) if gap else (end, end)
 
 
-def read_headers(raw: bytes, start: int, end: int) -> Head:
+def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT) -> Head:
     """Parse the headers of the message or part in `raw[start:end]`, which has Unix line ends."""
-    head_end, body_start = block_end(raw, start, end)
+    head_end, body_start = block_end(raw, start, end, syntax)
     if head_end - start > MOST_HEAD_BYTES:
-        return Head(split_headers(raw, start, start + MOST_HEAD_BYTES), body_start, False, is_cut=True)
-    headers = split_headers(raw, start, head_end)
+        return Head(split_headers(raw, start, start + MOST_HEAD_BYTES, syntax), body_start, False, is_cut=True)
+    headers = split_headers(raw, start, head_end, syntax)
     lines, folds = raw.count(b"\n", start, head_end), b"".join([value for _, value in headers]).count(b"\n")
     has_strays = head_end > start and lines + (not raw.endswith(b"\n", start, head_end)) > len(headers) + folds
     if has_strays:
         # A line that is no header is a fold without its space, or else a body without its blank line.
-        clean = _WELL_FORMED.match(raw, start, head_end)
+        clean = syntax.well_formed.match(raw, start, head_end)
         stray = clean.end() if clean else start
         is_fold = raw.endswith((b";\n", b",\n"), start, stray) or _LATER_HEADER.search(raw, stray, head_end)
         if stray < head_end and not is_fold:
-            return Head(split_headers(raw, start, stray), stray, has_strays)
+            return Head(split_headers(raw, start, stray, syntax), stray, has_strays)
     return Head(headers, body_start, has_strays)
 
 
@@ -89,7 +103,7 @@ def without_headers(raw: bytes, is_unwanted: Callable[[bytes], bool]) -> bytes:
     """Remove the headers whose lower-case names `is_unwanted` picks."""
     end = block_end(raw, 0, len(raw))[0]
     head = re.sub(
-        rb"(?m)%s\n?" % _HEADER.pattern, lambda line: b"" if is_unwanted(line[1].lower()) else line[0], raw[:end]
+        rb"(?m)%s\n?" % STRICT.header.pattern, lambda line: b"" if is_unwanted(line[1].lower()) else line[0], raw[:end]
     )
     return head + raw[end:]
 
@@ -101,14 +115,20 @@ def without_queue_headers(blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield block[queue_headers.end() :] if queue_headers else block
 
 
-def split_headers(raw: bytes, start: int, end: int) -> Headers:
+def split_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT) -> Headers:
     """Split `raw[start:end]` into headers, ignoring any other lines."""
-    return [(name.lower(), value) for name, value in _HEADER.findall(raw, start, end)]
+    return [(name.lower(), value) for name, value in syntax.header.findall(raw, start, end)]
+
+
+def has_wide_gap(raw: bytes) -> bool:
+    """Tell whether a line before the first blank one is a header only to the `LENIENT` syntax."""
+    blank_line = _BLANK_LINE.search(raw, 0, MOST_HEAD_BYTES)
+    return _WIDE_GAP.search(raw, 0, blank_line.start() if blank_line else MOST_HEAD_BYTES) is not None
 
 
 def each_header(raw: bytes, end: int) -> Iterator[tuple[bytes, bytes]]:
     """Yield the headers in `raw[:end]` one at a time."""
-    return ((found[1].lower(), found[2]) for found in _HEADER.finditer(raw, 0, end))
+    return ((found[1].lower(), found[2]) for found in STRICT.header.finditer(raw, 0, end))
 
 
 def unfolded(value: bytes) -> bytes:

@@ -1,24 +1,33 @@
 """Decode a message into what the list, the reader and the tokenizer share."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
-from nbmail.mail import identity
+from nbmail.mail import identity, restoring
 from nbmail.mail.addresses import parse_sender
+from nbmail.mail.attachments import attached_parts
 from nbmail.mail.dates import parse_date
+from nbmail.mail.envelope import Envelope, read_envelope
 from nbmail.mail.headers import (
+    LENIENT,
     MOST_HEAD_BYTES,
+    STRICT,
+    Head,
+    HeaderSyntax,
     each_header,
     first_values,
+    has_wide_gap,
     header_start,
     read_headers,
     unfolded,
     without_headers,
 )
 from nbmail.mail.html import VisibleText, read_visible_text
-from nbmail.mail.mime import Part, Tree
+from nbmail.mail.mime import OPENED, Tree
+from nbmail.mail.parts import Part, Use
+from nbmail.mail.plain_text import invitation_text, unflowed
 from nbmail.mail.problems import Fault, Problem
 from nbmail.mail.text import decode_header, decode_text
 
@@ -30,6 +39,20 @@ MOST_HEADER_BYTES = 4000
 """Bounds what is decoded of one header, well above any subject that a person writes."""
 
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
+_FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
+_RENDERINGS = (b"text/html", b"text/plain")
+_PGP_ARMOUR = b"-----BEGIN PGP MESSAGE-----"
+
+
+class Passage(NamedTuple):
+    """A decoded part of the body. That of a forwarded message is its headers, and its own text follows."""
+
+    part: Part
+    text: str
+
+    @property
+    def is_html(self) -> bool:
+        return self.part.media_type == b"text/html"
 
 
 class Message:
@@ -37,32 +60,35 @@ class Message:
 
     def __init__(self, raw: bytes, body_digest: bytes | None = None) -> None:
         """Parse `raw`. For a `skeleton`, whose body is no longer whole, give the original's `body_digest`."""
-        raw = identity.unix_line_ends(raw)
-        raw = raw[header_start(raw) :]
-        headers, body_start, has_stray_lines, is_cut = read_headers(raw, 0, len(raw))
-        if has_stray_lines:  # a client's header among them must not sway where the body starts
-            raw = without_headers(raw, identity.is_added_by_client)
-            raw = raw[header_start(raw) :]
-            headers, body_start, _, is_cut = read_headers(raw, 0, len(raw))
-        self.raw = raw
-        self.headers = list(_own(headers))
-        self.body_digest = body_digest or identity.body_digest(raw[body_start:])
-        self.id = identity.message_id(_own(each_header(raw, body_start)) if is_cut else self.headers, self.body_digest)
+        self.original, whole = raw, identity.unix_line_ends(raw)
+        self.raw, head = identified, strict = _read_head(whole, STRICT)
+        self.headers = own = list(_own(head.headers))
+        if (self.raw is not whole or head.has_stray_lines or not head.headers) and has_wide_gap(whole):
+            self.raw, head = _read_head(whole, LENIENT)
+            self.headers = list(_own(head.headers))
         self._first = first_values(self.headers)
 
-        tree = Tree(raw)
-        if is_cut:
+        tree = Tree()
+        if head.is_cut:
             tree.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
-        tree.walk(self._first, body_start, len(raw))
+        tree.walk(self.raw, self._first, head.body_start, len(self.raw))
         self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
-        self.problem = tree.problem or (None if headers else Problem(Fault.NO_HEADERS))
-        self.charset = next((part.charset for part in self.parts if part.charset), b"")
+        self.problem = tree.problem or (None if head.headers else Problem(Fault.NO_HEADERS))
+        if (first := self.parts[0]).raw.startswith(_PGP_ARMOUR, first.start):
+            self.problem = Problem(Fault.ENCRYPTED)
+
+        if len(self.parts) > 1 and any(part.is_restored for part in self.parts):
+            identified = restoring.as_stored(identified, self.parts)
+        self.body_digest = body_digest or identity.body_digest(identified[strict.body_start :])
+        all_own = _own(each_header(identified, strict.body_start)) if strict.is_cut else own
+        self.id = identity.message_id(all_own, self.body_digest)
+        self.charset = tree.charset
         self.subject = self.header(b"subject")
         self.sender_name, self.sender = parse_sender(unfolded(self._first.get(b"from", b"")), self.charset)
 
     def header(self, name: bytes) -> str:
         """Return the first header of this lower-case name as text, or an empty text."""
-        return decode_header(unfolded(self._first.get(name, b""))[:MOST_HEADER_BYTES], self.charset)
+        return _header_text(self._first, name, self.charset)
 
     @property
     def date(self) -> int | None:
@@ -78,52 +104,68 @@ class Message:
         return not self._first.keys().isdisjoint((b"received", b"delivered-to", b"authentication-results"))
 
     @property
+    def envelope(self) -> Envelope:
+        return read_envelope(self._first, self.headers)
+
+    @property
     def has_attachment(self) -> bool:
-        """Whether a file is attached. Pictures that the text itself shows do not count."""
-        return any(
-            part.filename and not part.is_text and not (part.content_id and part.media_type.startswith(b"image/"))
-            for part in self.parts
-        )
+        return bool(attached_parts(self))
 
-    def shown_parts(self, prefer: bytes = b"text/html") -> list[Part]:
-        """Return the text parts, with one rendering of each set of alternatives."""
-        texts = [part for part in self.parts if part.is_text]
-        if len(texts) < 2:
-            return texts
-        preferred: defaultdict[int, bool] = defaultdict(bool)
-        for part in texts:
-            if part.alternative and part.media_type == prefer and self.raw[part.start : part.end].strip():
-                preferred[part.alternative] = True
-        return [part for part in texts if part.media_type == prefer or not preferred[part.alternative]]
-
-    def decoded(self, parts: list[Part], most: int = MOST_TEXT_BYTES) -> list[tuple[Part, str]]:
-        """Decode the parts to text, up to `most` bytes of them in all."""
-        texts = []
-        for part in parts:
-            if most > 0:
-                texts.append((part, decode_text(part.payload(self.raw, most), part.charset)))
+    def passages(self, prefer: bytes = b"text/html", most: int = MOST_TEXT_BYTES) -> list[Passage]:
+        """Decode the body, with one rendering of each set of alternatives, up to `most` bytes in all."""
+        passages = []
+        for part in self._shown_parts(prefer):
+            if most <= 0:
+                break
+            if part.use is Use.FORWARDED:
+                passages.append(Passage(part, self._heading_of(part)))
+                most -= len(passages[-1].text)
+            else:
+                passages.append(Passage(part, _text_of(part, most)))
                 most -= part.end - part.start
-        return texts
+        return passages
+
+    def _shown_parts(self, prefer: bytes) -> list[Part]:
+        shown = [part for part in self.parts if part.use is Use.TEXT or part.use is Use.FORWARDED]
+        if len(shown) < 2:
+            return shown
+        chosen: dict[int, bytes] = {}
+        for part in shown:
+            is_better = part.media_type == prefer or (part.media_type in _RENDERINGS and part.alternative not in chosen)
+            if part.alternative and is_better and part.raw[part.start : part.end].strip():
+                chosen[part.alternative] = part.media_type
+        return [
+            part
+            for part in shown
+            if chosen.get(part.alternative, part.media_type) == part.media_type
+            or part.use is Use.FORWARDED
+            or part.media_type == b"text/calendar"
+        ]
+
+    def _heading_of(self, forwarded: Part) -> str:
+        headers = forwarded.inner_headers or {}
+        values = ((name, _header_text(headers, name.lower().encode(), self.charset)) for name in _FORWARDED_HEADERS)
+        return "".join(f"{name}: {value}\n" for name, value in values if value)
 
     @cached_property
     def content(self) -> tuple[str, VisibleText]:
         """The source text of the shown parts, and what a reader sees of them."""
-        texts = self.decoded(self.shown_parts())
-        pages = [_page(part, text) for part, text in texts]
+        passages = self.passages()
+        pages = [read_visible_text(one.text) if one.is_html else VisibleText(one.text, [], False) for one in passages]
         if len(pages) == 1:
-            return texts[0][1], pages[0]
+            return passages[0].text, pages[0]
         seen = VisibleText(
             "\n".join(page.text for page in pages),
             [tag for page in pages for tag in page.tags],
             any(page.hides_text for page in pages),
         )
-        return "\n".join(text for _, text in texts), seen
+        return "\n".join(passage.text for passage in passages), seen
 
     def plain_text(self, most: int = MOST_BYTES) -> str:
         """Return the body as plain text, using the sender's own plain version where there is one."""
         return "\n".join(
-            _BLANK_LINES.sub("\n\n", read_visible_text(text).text).strip() if part.media_type == b"text/html" else text
-            for part, text in self.decoded(self.shown_parts(b"text/plain"), most)
+            _BLANK_LINES.sub("\n\n", read_visible_text(one.text).text).strip() if one.is_html else one.text
+            for one in self.passages(b"text/plain", most)
         )
 
     def give_up_on_body(self) -> None:
@@ -133,17 +175,42 @@ class Message:
 
     def skeleton(self) -> bytes:
         """Return the message without its attachments' payloads. It tokenizes as the whole message does."""
+        return self._without_payloads(self.raw)
+
+    def _without_payloads(self, raw: bytes) -> bytes:
         kept, position = [], 0
         for part in self.parts:
-            if not part.is_text:
-                kept.append(self.raw[position : part.start])
+            if part.raw is raw and (part.use is Use.FILE or part.inner is not None):
+                kept.append(raw[position : part.start])
+                if part.inner is not None:
+                    kept.append(part.encode(OPENED + self._without_payloads(part.inner)))
                 position = part.end
-        return b"".join([*kept, self.raw[position:]])
+        return b"".join([*kept, raw[position:]])
+
+
+def _read_head(raw: bytes, syntax: HeaderSyntax) -> tuple[bytes, Head]:
+    """Return a message from its first header on, and its headers."""
+    raw = raw[header_start(raw, syntax) :]
+    head = read_headers(raw, 0, len(raw), syntax)
+    if head.has_stray_lines:  # a client's header among them must not sway where the body starts
+        raw = without_headers(raw, identity.is_added_by_client)
+        raw = raw[header_start(raw, syntax) :]
+        head = read_headers(raw, 0, len(raw), syntax)._replace(has_stray_lines=True)
+    return raw, head
 
 
 def _own(headers: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, bytes]]:
     return (header for header in headers if not identity.is_added_by_client(header[0]))
 
 
-def _page(part: Part, text: str) -> VisibleText:
-    return read_visible_text(text) if part.media_type == b"text/html" else VisibleText(text, [], False)
+def _header_text(headers: dict[bytes, bytes], name: bytes, charset: bytes) -> str:
+    return decode_header(unfolded(headers.get(name, b""))[:MOST_HEADER_BYTES], charset)
+
+
+def _text_of(part: Part, most: int) -> str:
+    text = decode_text(part.payload(most), part.charset)
+    if part.media_type == b"text/calendar":
+        return invitation_text(text)
+    if part.media_type == b"text/plain" and part.options.get(b"format", b"").lower() == b"flowed":
+        return unflowed(text.replace("\r\n", "\n"), part.options.get(b"delsp", b"").lower() == b"yes")
+    return text

@@ -1,138 +1,165 @@
 """Walk a message's MIME tree in place, noting damage and never raising."""
 
-import binascii
 import re
-from dataclasses import dataclass, field
 
-from nbmail.mail.headers import MOST_HEAD_BYTES, first_values, parameters, read_headers
+from nbmail.mail import smime
+from nbmail.mail.headers import LENIENT, MOST_HEAD_BYTES, first_values, parameters, read_headers
+from nbmail.mail.identity import unix_line_ends
+from nbmail.mail.parts import Part, Use, describe_part
 from nbmail.mail.problems import Fault, Problem
-from nbmail.mail.text import decode_base64, decode_header
 
 MOST_DEPTH = 100  # the walk recurses, and must stay within Python's limit
 MOST_PARTS = 10_000  # far more than a list's digest has; it bounds the time for one message
+MOST_WRAPPINGS = 4  # each holds one more copy of what is inside it
+OPENED = b"nbmail has opened this\n"
+"""In a skeleton, it begins the payload of a wrapping, and what was inside follows."""
 
-_MEDIA_TYPE = re.compile(rb"[\w.+-]{1,80}/[\w.+-]{1,120}")
+_MEDIA_TYPE = re.compile(rb"[\w.+-]{1,80}/[\w.+*-]{1,120}")
 _DELIMITER_BEFORE_HEADERS = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\ncontent-", re.I)
+_FORWARDED = (b"message/rfc822", b"message/global", b"message/news")
+_TNEF = (b"application/ms-tnef", b"application/vnd.ms-tnef")
+_SMIME = (b"application/pkcs7-mime", b"application/x-pkcs7-mime")
+_ENCRYPTED = (b"multipart/encrypted", b"application/x-microsoft-rpmsg-message")
 
 
-@dataclass(slots=True)
-class Part:
-    """A part of a message that holds no other parts. Its encoded payload is `raw[start:end]`."""
-
-    media_type: bytes
-    charset: bytes
-    encoding: bytes
-    filename: str
-    content_id: bytes
-    is_text: bool
-    """Whether it is shown as the message's text, as opposed to attached to it."""
-    alternative: int
-    """Parts with the same number other than 0 are renderings of the same content."""
-    start: int
-    end: int
-
-    def payload(self, raw: bytes, most: int | None = None) -> bytes:
-        """Undo the transfer encoding of the payload, or of its first `most` bytes."""
-        data = raw[self.start : self.end if most is None else min(self.end, self.start + most)]
-        if self.encoding == b"base64":
-            return decode_base64(data)
-        return binascii.a2b_qp(data) if self.encoding == b"quoted-printable" else data
-
-
-@dataclass(slots=True)
 class Tree:
-    """Collects a message's parts, the types of their containers, and any problem with them."""
+    """Collects a message's parts in order, the types of their containers, and any problem with them."""
 
-    raw: bytes
-    parts: list[Part] = field(default_factory=list)
-    containers: list[bytes] = field(default_factory=list)
-    problem: Problem | None = None
-    is_past_limits: bool = False
+    def __init__(self) -> None:
+        self.parts: list[Part] = []
+        self.containers: list[bytes] = []
+        self.problem: Problem | None = None
+        self.is_past_limits = False
+        self.charset = b""
+        """That of the first text that declares one. Raw 8-bit headers and file names share it."""
+        self._wrappings = 0
 
-    def walk(self, headers: dict[bytes, bytes], start: int, end: int, depth: int = 0, alternative: int = 0) -> None:
+    def walk(self, raw: bytes, headers: dict[bytes, bytes], start: int, end: int, above: Part | None = None) -> None:
         """Add the part that has these headers and the body `raw[start:end]`, and all parts inside it."""
         content_type = headers.get(b"content-type", b"")
         declared = _MEDIA_TYPE.search(content_type.partition(b";")[0])
         media_type = declared[0].lower() if declared else b"text/plain"
         options = parameters(content_type) if b"=" in content_type else {}
-        encoding = headers.get(b"content-transfer-encoding", b"").strip(b' \t\n";').lower()
-
-        children = []
-        if media_type.startswith(b"multipart/"):
-            children = self._sections(options.get(b"boundary", b""), start, end)
-            if not children:
-                self.problem = Problem(Fault.NO_BOUNDARY)
-                media_type = b"text/plain"
-        elif media_type == b"message/rfc822" and encoding not in (b"base64", b"quoted-printable"):
-            children = [(start, end)]
-        if not children:
-            self.parts.append(_leaf(headers, media_type, options, encoding, alternative, start, end))
+        sections = None
+        if media_type.startswith(b"multipart/") and not (sections := _sections(raw, options, start, end)):
+            self.problem, media_type = Problem(Fault.NO_BOUNDARY), b"text/plain"
+        part = describe_part(raw, headers, media_type, options, start, end, above, self.charset)
+        if media_type in _ENCRYPTED and not part.is_forwarded:
+            self.problem = Problem(Fault.ENCRYPTED)
+        if sections:
+            self._walk_sections(part, sections)
             return
-
-        self.containers.append(media_type)
-        if media_type == b"multipart/alternative":
-            alternative = alternative or len(self.containers)
-        for child_start, child_end in children:
-            if depth >= MOST_DEPTH or len(self.parts) + len(self.containers) >= MOST_PARTS:
-                is_deep = depth >= MOST_DEPTH
-                self.pass_limit(*((Fault.TOO_DEEP, MOST_DEPTH) if is_deep else (Fault.TOO_MANY_PARTS, MOST_PARTS)))
-                self.parts.append(Part(b"application/octet-stream", b"", b"", "", b"", False, 0, child_start, end))
-                return
-            own, body_start, _, is_cut = read_headers(self.raw, child_start, child_end)
-            if is_cut:
-                self.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
-            child = first_values(own)
-            if media_type == b"multipart/digest":
-                child.setdefault(b"content-type", b"message/rfc822")
-            self.walk(child, body_start, child_end, depth + 1, alternative)
+        self.parts.append(part)
+        if part.use is Use.TEXT:
+            self.charset = self.charset or (b"" if part.is_forwarded else part.header_charset)
+        elif media_type in _FORWARDED and end - start > 1:
+            self._walk_forwarded(part)
+        elif media_type in _SMIME or media_type in _TNEF or part.filename.lower() in ("smime.p7m", "winmail.dat"):
+            self._walk_wrapped(part)
 
     def pass_limit(self, fault: Fault, limit: int) -> None:
         """Note that the message is past a limit, so that some of it is not read."""
         self.problem, self.is_past_limits = Problem(fault, limit), True
 
-    def _sections(self, boundary: bytes, start: int, end: int) -> list[tuple[int, int]]:
-        """Split a multipart body at its boundary, or at the one that it really uses if that is wrong."""
-        if boundary and (sections := self._split(boundary, start, end)):
-            return sections
-        seen = _DELIMITER_BEFORE_HEADERS.search(self.raw, max(start - 1, 0), end)
-        return self._split(seen[1], start, end) if seen else []
+    def _walk_sections(self, container: Part, sections: list[tuple[int, int]]) -> None:
+        self.containers.append(container.media_type)
+        if container.media_type == b"multipart/alternative":
+            container.alternative = container.alternative or len(self.containers)
+        for start, end in sections:
+            if not self._has_room(container):
+                rest = describe_part(
+                    container.raw, {}, b"application/octet-stream", {}, start, container.end, container
+                )
+                self.parts.append(rest)
+                return
+            headers, body_start = self._read_headers(container.raw, start, end)
+            if container.media_type == b"multipart/digest":
+                headers.setdefault(b"content-type", b"message/rfc822")
+            self.walk(container.raw, headers, body_start, end, container)
 
-    def _split(self, boundary: bytes, start: int, end: int) -> list[tuple[int, int]]:
-        raw, delimiter = self.raw, b"\n--" + boundary.rstrip()
-        sections: list[tuple[int, int]] = []
-        opened = None
-        position = max(start - 1, 0)
-        while len(sections) <= MOST_PARTS and (found := raw.find(delimiter, position, end)) >= 0:
-            position = raw.find(b"\n", found + len(delimiter), end)
-            position = end if position < 0 else position
-            rest = raw[found + len(delimiter) : position].strip()
-            if rest not in (b"", b"--"):
-                continue
-            if opened is not None:
-                sections.append((opened, max(opened, found)))
-            if rest:
-                return sections
-            opened = min(position + 1, end)
-        if opened is not None:
-            sections.append((opened, end))
+    def _walk_forwarded(self, part: Part) -> None:
+        if part.is_encoded:
+            if self._may_unwrap(part):
+                self._walk_inside(part, Use.FORWARDED, part.payload().removeprefix(OPENED))
+        elif self._has_room(part):
+            part.use = Use.FORWARDED
+            self.containers.append(part.media_type)
+            start = part.start
+            if part.raw.startswith((b"From ", b">From "), start):  # readpst leaves a separator there
+                start = part.raw.find(b"\n", start, part.end) + 1 or start
+            part.inner_headers, body_start = self._read_headers(part.raw, start, part.end)
+            self.walk(part.raw, part.inner_headers, body_start, part.end, part)
+
+    def _walk_wrapped(self, part: Part) -> None:
+        """Open signed S/MIME or Outlook's winmail.dat. What cannot be opened stays an attachment."""
+        if not self._may_unwrap(part):
+            return
+        data, inner = part.payload(), None
+        if data.startswith(OPENED):
+            inner = data[len(OPENED) :]
+        elif part.media_type in _TNEF or part.filename.lower() == "winmail.dat":
+            from nbmail.mail.tnef import unpack_tnef  # few messages need it, and start-up time counts
+
+            inner = unpack_tnef(data)
+        elif part.filename.lower() in ("", "smime.p7m"):  # others are signed documents
+            inner = smime.signed_content(data)
+            if smime.is_encrypted(data) and not part.is_forwarded:
+                self.problem = Problem(Fault.ENCRYPTED)
+        if inner is not None:
+            self._walk_inside(part, Use.WRAPPING, inner)
+
+    def _walk_inside(self, part: Part, use: Use, inner: bytes) -> None:
+        """Walk what a part holds in encoded form."""
+        part.use, part.inner = use, unix_line_ends(inner)
+        self.containers.append(part.media_type)
+        part.inner_headers, body_start = self._read_headers(part.inner, 0, len(part.inner))
+        self._wrappings += 1
+        self.walk(part.inner, part.inner_headers, body_start, len(part.inner), part)
+        self._wrappings -= 1
+
+    def _may_unwrap(self, part: Part) -> bool:
+        return self._wrappings < MOST_WRAPPINGS and self._has_room(part)
+
+    def _has_room(self, container: Part) -> bool:
+        if container.depth >= MOST_DEPTH:
+            self.pass_limit(Fault.TOO_DEEP, MOST_DEPTH)
+        elif len(self.parts) + len(self.containers) >= MOST_PARTS:
+            self.pass_limit(Fault.TOO_MANY_PARTS, MOST_PARTS)
+        else:
+            return True
+        return False
+
+    def _read_headers(self, raw: bytes, start: int, end: int) -> tuple[dict[bytes, bytes], int]:
+        headers, body_start, _, is_cut = read_headers(raw, start, end, LENIENT)
+        if is_cut:
+            self.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
+        return first_values(headers), body_start
+
+
+def _sections(raw: bytes, options: dict[bytes, bytes], start: int, end: int) -> list[tuple[int, int]]:
+    """Split a multipart body at its boundary, or at the one that it really uses if that is wrong."""
+    if (boundary := options.get(b"boundary")) and (sections := _split(raw, boundary, start, end)):
         return sections
+    seen = _DELIMITER_BEFORE_HEADERS.search(raw, max(start - 1, 0), end)
+    return _split(raw, seen[1], start, end) if seen else []
 
 
-def _leaf(
-    headers: dict[bytes, bytes],
-    media_type: bytes,
-    options: dict[bytes, bytes],
-    encoding: bytes,
-    alternative: int,
-    start: int,
-    end: int,
-) -> Part:
-    disposition = headers.get(b"content-disposition", b"")
-    if b"=" in disposition:
-        options = options | parameters(disposition)
-    key = b"filename" if b"filename" in options else b"name"
-    filename = decode_header(options[key][:2000], options.get(key + b"*", b"").lower()) if key in options else ""
-    is_text = media_type in (b"text/plain", b"text/html") and not disposition.lower().startswith(b"attachment")
-    charset = options.get(b"charset", b"")[:60].strip(b"'").lower()
-    content_id = headers.get(b"content-id", b"").strip(b"<> \t\n")
-    return Part(media_type, charset, encoding[:30], filename, content_id, is_text, alternative, start, end)
+def _split(raw: bytes, boundary: bytes, start: int, end: int) -> list[tuple[int, int]]:
+    delimiter = b"\n--" + boundary.rstrip()
+    sections: list[tuple[int, int]] = []
+    opened = None
+    position = max(start - 1, 0)
+    while len(sections) <= MOST_PARTS and (found := raw.find(delimiter, position, end)) >= 0:
+        position = raw.find(b"\n", found + len(delimiter), end)
+        position = end if position < 0 else position
+        rest = raw[found + len(delimiter) : position].strip()
+        if rest not in (b"", b"--"):
+            continue
+        if opened is not None:
+            sections.append((opened, max(opened, found)))
+        if rest:
+            return sections
+        opened = min(position + 1, end)
+    if opened is not None:
+        sections.append((opened, end))
+    return sections

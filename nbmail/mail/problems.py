@@ -14,6 +14,7 @@ class Fault(enum.StrEnum):
     TOO_DEEP = "too-deep"
     TOO_MANY_PARTS = "too-many-parts"
     TOO_MANY_HEADERS = "too-many-headers"
+    ENCRYPTED = "encrypted"
     TOO_LARGE = "too-large"
     UNREADABLE_BODY = "unreadable-body"
 
@@ -41,6 +42,7 @@ class Problem(NamedTuple):
             Fault.TOO_MANY_HEADERS: tr(
                 "It has more than {limit} MB of headers; the rest of them are not read, but are exported.", limit=limit
             ),
+            Fault.ENCRYPTED: tr("It is encrypted, so only its headers are read. Your mail client can open it."),
             Fault.TOO_LARGE: tr(
                 "It is larger than {limit} MB, so only its headers are read. Exports hold all of it.", limit=limit
             ),

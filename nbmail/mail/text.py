@@ -5,7 +5,22 @@ import re
 
 from w3lib.encoding import html_to_unicode
 
-_ENCODED_WORD = re.compile(rb"=\?([^?\s*]{1,60}+)(?:\*[\w-]*+)?\?([bBqQ])\?([^?]*+)\?=")
+# A word that was cut short ends where the next begins, or with the header.
+_ENCODED_WORD = re.compile(
+    rb"(?s)=\?([^?\s*]{1,60}+)(?:\*[\w-]*+)?\?([bBqQ])\?((?:[^?\s]++|\?(?!=|\Z)|\s(?!=\?))*+)(\?=)?(?:\?\Z)?"
+)
+_PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
+# Browsers refuse these on purpose, or never knew them. Mail uses them.
+_MAILS_OWN_CHARSETS = {
+    **dict.fromkeys((b"utf-7", b"utf7", b"unicode-1-1-utf-7", b"unicode-2-0-utf-7", b"csunicode11utf7"), "utf_7"),
+    **dict.fromkeys((b"hz-gb-2312", b"hz"), "hz"),
+    **dict.fromkeys((b"iso-2022-kr", b"csiso2022kr"), "iso2022_kr"),
+    **dict.fromkeys((b"iso-2022-jp-1", b"iso-2022-jp-2"), "iso2022_jp_2"),
+    **{prefix + page: f"cp{page.decode()}" for prefix in (b"cp", b"ibm") for page in (b"437", b"850", b"852")},
+    b"iso-2022-jp-3": "iso2022_jp_3",
+    b"utf-32": "utf_32",
+}
+_SURROGATE = re.compile("[\ud800-\udfff]")  # UTF-7 can name half a character
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 # Control characters could drive a terminal, and bidi overrides disguise names.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -13,6 +28,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 def decode_text(data: bytes, charset: bytes = b"") -> str:
     """Decode bytes by their declared charset, or by a guess if that is missing or unknown."""
+    if codec := _MAILS_OWN_CHARSETS.get(charset):
+        return _SURROGATE.sub("\ufffd", data.decode(codec, "replace"))
     # In mail, "us-ascii" only means that no charset was declared.
     label = "" if charset == b"us-ascii" else charset.decode("latin-1")
     return html_to_unicode(f"text/plain; charset={label}", data)[1]
@@ -24,12 +41,23 @@ def decode_base64(data: bytes) -> bytes:
     return b"".join(binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs if run)
 
 
-def decode_header(value: bytes, charset: bytes = b"") -> str:
-    """Decode a header to one printable line. `charset` is the body's, which raw 8-bit headers share."""
+def decode_quoted_printable(data: bytes) -> bytes:
+    """Decode quoted-printable. Space after a soft line break is padding that a relay added (RFC 2045, section 6.7)."""
+    return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=", data) if b"= " in data or b"=\t" in data else data)
+
+
+def decode_header(value: bytes, charset: bytes = b"", is_declared: bool = False) -> str:
+    """Decode a header to one printable line.
+
+    Raw bytes in it are UTF-8 where they can be (RFC 6532). Else they share `charset`, which is the body's unless the
+    header `is_declared` to have it.
+    """
+    if not is_declared:
+        charset = _raw_header_charset(value, charset)
     if b"=?" not in value:
-        return one_line(decode_text(value, charset))
+        return one_line(decode_text(value + b" ", charset))  # a last byte alone would pass for cut UTF-8
     runs: list[tuple[bytes, list[bytes]]] = []
-    position = 0
+    position, is_cut = 0, False
     for word in _ENCODED_WORD.finditer(value):
         between = value[position : word.start()]
         if between.strip() or (between and not position):
@@ -41,10 +69,18 @@ def decode_header(value: bytes, charset: bytes = b"") -> str:
             runs[-1][1].append(data)
         else:
             runs.append((label, [data]))
-        position = word.end()
+        position, is_cut = word.end(), not word[4]
     if position < len(value):
         runs.append((charset, [value[position:]]))
-    return one_line("".join(decode_text(b"".join(pieces), label) for label, pieces in runs))
+    text = "".join(decode_text(b"".join(pieces), label) for label, pieces in runs)
+    return one_line(text.rstrip("\ufffd") if is_cut else text)
+
+
+def _raw_header_charset(value: bytes, of_body: bytes) -> bytes:
+    if value.isascii():
+        return of_body  # which matters only for the charsets that shift with escapes
+    is_utf8 = value.decode(errors="ignore").encode() == value
+    return b"utf-8" if is_utf8 else b"" if of_body == b"utf-8" else of_body
 
 
 def printable(text: str) -> str:

@@ -47,15 +47,17 @@ class ArchiveWalk:
         if tree.damage is not None:
             walk.omit(LedgerEntry(str(tree.root), Cause.DAMAGED, tree.damage))
         self._fetch([path for path in tree.paths() if self._unpacker.is_side_file(path) and self._is_awaited(path)])
-        waiting = []
+        waiting, wanted = [], dict[Path, None]()
         for file in walk.files(SourceFolder(tree, tree.root), self._names):
             if not self._is_usable(file) or file.path in self._already_read:
                 continue
-            if file.kind.is_unpacked and not tree.is_unpacked(file.path):
+            needed = [file.path, *filter(self._is_awaited, file.kind.companions(file))] if file.kind.is_unpacked else []
+            if missing := [path for path in needed if not tree.is_unpacked(path)]:
                 waiting.append(file)
+                wanted.update(dict.fromkeys(missing))
             else:
                 yield from self._read(file)
-        self._fetch([file.path for file in waiting])
+        self._fetch(list(wanted))
         for file in waiting:
             if tree.is_unpacked(file.path) and self._is_usable(file):
                 yield from self._read(file)

@@ -5,6 +5,7 @@ import enum
 import functools
 import re
 import unicodedata
+from collections.abc import Collection
 
 
 class Role(enum.Enum):
@@ -18,7 +19,13 @@ class Role(enum.Enum):
 
 
 _NAMES = {
-    Role.JUNK: """spam|junk|junk e-mail|junk email|junk mail|junk-e-mail|bulk mail|spamverdacht
+    Role.JUNK: """spam|junk|junk e-mail|junk email|junk mail|junk-e-mail|bulk mail|bulk|spamverdacht|junkmail|junk-mail
+        |spam mail|spambox|e-mail de lixo|e-mail indesejado|lixo electrónico|correio não solicitado|mala direta
+        |éléments indésirables|courriers indésirables|unerwünscht|unerwünschte e-mail|correu brossa|spamová pošta
+        |nevyžiadaná pošta|neželjena pošta|bezvrijedna e-pošta|neželena e-pošta|rämpspost|nevēlamais e-pasts
+        |nepageidaujamas el. paštas|e-mail nedorit|нежелана поща|нежелательная|небажані|önemsiz e-posta|önemsiz
+        |email sampah|mel sampah|ruslpóstur|垃圾箱|垃圾邮件箱|垃圾電郵|迷惑メールフォルダ|迷惑|스팸 메일|อีเมลขยะ
+        |email rác|بريد غير هام|البريد الإلكتروني غير الهام|जंक ईमेल
         |courrier indésirable|indésirables|pourriel|pourriels|correo no deseado|no deseado|correo basura
         |posta indesiderata|indesiderata|lixo eletrônico|lixo eletrónico|ongewenste e-mail|ongewenst
         |ongewenste berichten|skräppost|uønsket mail|uønsket e-post|søppelpost|roskaposti|wiadomości-śmieci
@@ -92,3 +99,19 @@ def from_imap_utf7(name: str) -> str:
     except ValueError:
         return name
     return decoded
+
+
+def levels_of(name: str, siblings: Collection[str] = ()) -> list[str]:
+    """Split a folder's name into levels. Dots part them in Maildir++ and flat layouts, but not in "Acme Ltd. v2.0"."""
+    parts = name.removeprefix(".").split(".")
+    is_split = name.startswith(".") or (
+        len(parts) > 1
+        and all(part and part == part.strip() for part in parts)
+        and (
+            parts[0].upper() == "INBOX"
+            or parts[0].startswith("[")
+            or role_of_name(from_imap_utf7(parts[-1])) is not None
+            or any(other != name and other.partition(".")[0] == parts[0] for other in siblings)
+        )
+    )
+    return [from_imap_utf7(part) for part in (parts if is_split else [name]) if part]

@@ -10,6 +10,7 @@ from typing import IO, NamedTuple
 from nbmail.errors import NbmailError
 from nbmail.mail.flags import Flag
 from nbmail.mail.message import MOST_BYTES
+from nbmail.sources.apple_attachments import with_attachments
 from nbmail.sources.compression import decompressed, naming_damage
 from nbmail.sources.ledger import Cause, Omission, reading
 from nbmail.wording import tr
@@ -42,6 +43,8 @@ class Location(NamedTuple):
     length: int
     form: Storage
     checksum: bytes
+    recipe: str = ""
+    """Where its attachments are, if they are stored apart. The checksum covers them, and the length does not."""
 
 
 class Found(NamedTuple):
@@ -53,6 +56,8 @@ class Found(NamedTuple):
     folders: tuple[str, ...]
     """The main folder first."""
     flags: Flag
+    separator: bytes = b""
+    """Its line in an mbox, which may hold the only date."""
 
 
 class MailFile(NamedTuple):
@@ -82,6 +87,10 @@ def reader_of_bytes(data: bytes) -> ReadAt:
     return lambda offset, size: data[offset : offset + size]
 
 
+def checksum_of(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
+
+
 def locate(path: str, read_at: ReadAt, start: int, end: int, form: Storage = Storage.PLAIN) -> tuple[Location, bytes]:
     if end - start > MOST_BYTES:
         digest = hashlib.sha256()
@@ -89,7 +98,7 @@ def locate(path: str, read_at: ReadAt, start: int, end: int, form: Storage = Sto
             digest.update(read_at(offset, min(BLOCK, end - offset)))
         return Location(path, start, end - start, form, digest.digest()[:16]), read_at(start, BLOCK)
     stored = read_at(start, end - start)
-    location = Location(path, start, end - start, form, hashlib.sha256(stored).digest()[:16])
+    location = Location(path, start, end - start, form, checksum_of(stored))
     return location, unquote(stored) if form == Storage.QUOTED else stored
 
 
@@ -98,15 +107,25 @@ def read_blocks(location: Location) -> Iterator[bytes]:
     path = location.path
     try:
         with reading(path), open(path, "rb") as file:
-            if location.form != Storage.COMPRESSED:
+            if location.recipe:
+                yield _assembled(file, location)
+            elif location.form == Storage.COMPRESSED:
+                with naming_damage(path), decompressed(file) as content:
+                    yield from _checked_blocks(content, location)
+            else:
                 yield from _checked_blocks(file, location)
-                return
-            with naming_damage(path), decompressed(file) as content:
-                yield from _checked_blocks(content, location)
     except Omission as omission:
         if isinstance(omission.__cause__, FileNotFoundError):
             raise SourceChanged(tr("{path} is no longer there.", path=path)) from None
         raise _changed(path) if omission.entry.cause is Cause.DAMAGED else omission from None
+
+
+def _assembled(file: IO[bytes], location: Location) -> bytes:
+    file.seek(location.offset)
+    raw = with_attachments(file.read(location.length), location.recipe)
+    if checksum_of(raw) != location.checksum:
+        raise _changed(location.path)
+    return raw
 
 
 def _checked_blocks(file: IO[bytes], location: Location) -> Iterator[bytes]:

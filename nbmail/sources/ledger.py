@@ -80,6 +80,8 @@ class LeftOut(enum.StrEnum):
     REPEATED = enum.auto()
     """Thunderbird has stored it twice in one folder, and shows it once."""
     NOT_DOWNLOADED = enum.auto()
+    ATTACHMENTS = enum.auto()
+    """Apple Mail has stored the message without them."""
 
 
 @dataclass

@@ -45,13 +45,20 @@ def _as_thunderbird_shows(
         elif (flags := index.flags_if_shown(offset, message)) is None:
             waiting[offset] = entry
         else:
-            yield _with_gmail_labels(Found(location, raw, (folder,), flags | message.header_flags & Flag.JUNK))
+            yield _with_gmail_labels(
+                Found(location, raw, (folder,), flags | message.header_flags & Flag.JUNK, entry.separator)
+            )
     view = index.view_of_mbox(stored)
     for offset, entry in waiting.items():
         if Flag.DELETED in (flags := view.flags.get(offset, Flag.DELETED)):
             findings.left_out[LeftOut.REPEATED if offset in view.repeated else LeftOut.DELETED] += 1
         else:
-            found = Found(*locate(path, splitter.read_stored, entry.start, entry.end, entry.form), (folder,), flags)
+            found = Found(
+                *locate(path, splitter.read_stored, entry.start, entry.end, entry.form),
+                (folder,),
+                flags,
+                entry.separator,
+            )
             yield _with_gmail_labels(found)
     findings.left_out[LeftOut.NOT_DOWNLOADED] += view.not_downloaded if index.is_imap else 0
     if view.in_doubt and index.is_imap:
@@ -67,7 +74,7 @@ def _as_thunderbird_shows(
 def _with_gmail_labels(found: Found) -> Found:
     """Give a message of a Takeout that was copied into Thunderbird its labels as folders."""
     if found.raw.startswith(b"X-GM-THRID:") and (labels := takeout.labels(b"\n" + head_of(found.raw))):
-        return Found(found.location, found.raw, *takeout.folders_and_flags(labels, found.folders[0]))
+        return Found(found.location, found.raw, *takeout.folders_and_flags(labels, found.folders[0]), found.separator)
     return found
 
 
@@ -96,15 +103,15 @@ def mbox_messages(
 
         folders = (folder,)
         if (gmail or head.startswith(b"\nX-GM-THRID:")) and (labels := takeout.labels(head)):
-            yield Found(location, raw, *takeout.folders_and_flags(labels, folder))
+            yield Found(location, raw, *takeout.folders_and_flags(labels, folder), entry.separator)
             continue
         if thunderbird:
             flags = client_flags.of_thunderbird(head)
         else:
             flags = Flag.NONE if gmail else client_flags.of_status_headers(head)
         if flags is Flag.NONE or Flag.DELETED not in flags:
-            yield Found(location, raw, folders, flags)
+            yield Found(location, raw, folders, flags, entry.separator)
         elif thunderbird or (imap_server and not is_own):
             findings.left_out[LeftOut.DELETED] += 1
         else:
-            yield Found(location, raw, folders, flags & ~Flag.DELETED)
+            yield Found(location, raw, folders, flags & ~Flag.DELETED, entry.separator)

@@ -81,6 +81,10 @@ class FileKind:
         """Yield the files to read for this one, or tell `walk` why there are none."""
         raise NotImplementedError
 
+    def companions(self, file: SourceFile) -> list[Path]:
+        """List the other files that are read with this one, so that an archive unpacks them too."""
+        return []
+
     def while_unpacking(
         self, file: SourceFile, walk: "Walk", read_at: ReadAt, size: int, knows_neighbours: bool
     ) -> MailFile | None:

@@ -16,6 +16,7 @@ import numpy as np
 
 from nbmail.engine.arrays import Ints
 from nbmail.engine.tokens.documents import Documents
+from nbmail.mail.envelope import NO_ENVELOPE, Envelope
 from nbmail.mail.flags import Flag
 from nbmail.mail.identity import ID_BYTES
 from nbmail.mail.problems import Fault, Problem
@@ -34,6 +35,17 @@ class Summary(NamedTuple):
     size: int
     has_attachment: bool
     problem: Problem | None
+    envelope: Envelope = NO_ENVELOPE
+
+    def as_row(self) -> tuple[object, ...]:
+        """Flatten it to the columns of the table, after the number."""
+        envelope = self.envelope
+        return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, envelope[-1]
+
+    @classmethod
+    def from_row(cls, row: tuple[Any, ...]) -> "Summary":
+        envelope = Envelope(row[9], row[10], row[11], row[12:15], bool(row[15]))
+        return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope))
 
 
 class Placement(NamedTuple):
@@ -94,13 +106,15 @@ class Index(Database):
         CREATE TABLE copies (
             file INTEGER NOT NULL, ordinal INTEGER NOT NULL, message INTEGER NOT NULL, placement INTEGER NOT NULL,
             offset INTEGER NOT NULL, length INTEGER NOT NULL, form INTEGER NOT NULL, checksum BLOB NOT NULL,
-            PRIMARY KEY (file, ordinal)
+            recipe TEXT NOT NULL, PRIMARY KEY (file, ordinal)
         ) WITHOUT ROWID;
         CREATE INDEX copies_by_message ON copies (message);
         CREATE TABLE messages (
             number INTEGER PRIMARY KEY AUTOINCREMENT, id BLOB NOT NULL UNIQUE, subject TEXT NOT NULL,
             sender TEXT NOT NULL, sender_name TEXT NOT NULL, date INTEGER, size INTEGER NOT NULL,
-            has_attachment INTEGER NOT NULL, fault TEXT, fault_limit INTEGER
+            has_attachment INTEGER NOT NULL, fault TEXT, fault_limit INTEGER, recipients TEXT NOT NULL,
+            list_id TEXT NOT NULL, header_id TEXT NOT NULL, own_key INTEGER NOT NULL, parent_key INTEGER NOT NULL,
+            root_key INTEGER NOT NULL, failed_authentication INTEGER NOT NULL
         );
         CREATE TABLE chunks (
             number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, messages BLOB NOT NULL,
@@ -195,20 +209,24 @@ class Index(Database):
 
     def summaries(self, numbers: Sequence[int]) -> dict[int, Summary]:
         rows = self.rows_among("SELECT * FROM messages WHERE number IN ({})", numbers)
-        return {
-            number: Summary._make([*facts, fault and Problem(Fault(fault), limit)])
-            for number, *facts, fault, limit in rows
-        }
+        return {row[0]: Summary.from_row(row[1:]) for row in rows}
+
+    def thread_keys(self) -> tuple[Ints, Ints]:
+        """Get every message's number, and its three `Envelope.thread_keys`."""
+        columns = ", ".join(f"group_concat({name})" for name in ("number", "own_key", "parent_key", "root_key"))
+        numbers, *keys = map(_integers, self.rows(f"SELECT {columns} FROM messages")[0])
+        return numbers, np.column_stack(keys)
 
     def locations(self, message: int) -> list[tuple[Any, ...]]:
-        """Get the (path, offset, length, form, checksum) of each copy of a message."""
-        query = """SELECT ifnull(stored, path), offset, length, form, checksum FROM copies
+        """Get the (path, offset, length, form, checksum, recipe) of each copy of a message."""
+        query = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe FROM copies
             JOIN files ON number = file WHERE message = ?"""
         return [(os.fsdecode(path), *rest) for path, *rest in self.rows(query, message)]
 
     def copy_locations(self, copies: Ints) -> list[tuple[Any, ...] | None]:
-        """Get the (path, offset, length, form, checksum) of rows from `copies_in_order`; None if one has moved."""
-        query = """SELECT ifnull(stored, path), offset, length, form, checksum FROM copies JOIN files ON number = file
+        """Get the place, as `locations` does, of rows from `copies_in_order`; None if one has moved."""
+        query = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe
+            FROM copies JOIN files ON number = file
             WHERE file = ? AND ordinal = ? AND message = ?"""
         with self.reading() as connection:
             rows = (connection.execute(query, key.tolist()).fetchone() for key in copies[:, :3])

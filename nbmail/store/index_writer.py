@@ -24,6 +24,7 @@ class CopyRow(NamedTuple):
     length: int
     form: int
     checksum: bytes
+    recipe: str
     folders: tuple[str, ...]
     flags: Flag
 
@@ -129,14 +130,14 @@ class SourceWriter:
             connection.execute("UPDATE sources SET complete = 0 WHERE number = ? AND complete", (self._source,))
             numbers = dict(zip(batch.parsed_checksums, self._add_messages(parsed), strict=True)) if parsed else {}
             connection.executemany(
-                "INSERT OR REPLACE INTO copies VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR REPLACE INTO copies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 [
                     (
                         self._file(copy.path),
                         copy.ordinal,
                         numbers.get(copy.checksum) or self._known.numbers[copy.checksum],
                         self._placement(copy.folders, copy.flags),
-                        *copy[2:6],
+                        *copy[2:7],
                     )
                     for copy in batch.copies
                 ],
@@ -215,8 +216,7 @@ class SourceWriter:
         rows = sorted({key: row for row, key in reversed(list(enumerate(ids))) if key not in numbers}.values())
         if rows:
             self._index.connection().executemany(
-                "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [(*one[:-1], *(one.problem or (None, None))) for one in map(parsed.summaries.__getitem__, rows)],
+                f"INSERT INTO messages VALUES (NULL{', ?' * 16})", [parsed.summaries[row].as_row() for row in rows]
             )
             numbers = dict(self._index.rows_among(lookup, ids))
             added = {row: numbers[ids[row]] for row in rows}

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from nbmail.library.browse import open_message
-from nbmail.mail.details import Attachment
+from nbmail.mail.attachments import Attachment
 from nbmail.store import automatic_backups, forgetting, labels
 from tests.support import column, many, message, nbmail, posix_only, read_mbox, write, write_mbox
 

@@ -5,9 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nbmail.mail.addresses import parse_sender
+from nbmail.mail.attachments import attachments
 from nbmail.mail.dates import iso_date, parse_date
 from nbmail.mail.details import read_details
 from nbmail.mail.message import Message
+from nbmail.mail.parts import Use
 from nbmail.mail.text import decode_base64, decode_header
 from tests.support import message
 
@@ -129,7 +131,10 @@ def test_a_multipart_with_no_parts_is_shown_as_text_and_says_so():
 
 def test_a_forwarded_message_is_part_of_the_text():
     inner = b"Content-Type: message/rfc822\n\n" + message(body="The original.")
-    assert Message(multipart(b"\nSee below.", inner)).plain_text() == "See below.\nThe original."
+    assert Message(multipart(b"\nSee below.", inner)).plain_text() == (
+        "See below.\nFrom: ada@example.org\nDate: Mon, 4 Mar 2024 08:00:00 +0000\nSubject: Hello\nTo: lin@example.org\n"
+        "\nThe original."
+    )
 
 
 def test_one_rendering_of_alternatives_is_read():
@@ -144,7 +149,7 @@ def test_attachments_keep_their_names_and_bytes():
         b'Content-Type: application/pdf; name="=?gb2312?B?%s?="\nContent-Transfer-Encoding: base64\n\nAAEC' % name,
         b"Content-Disposition: attachment; filename*0*=utf-8''caf%C3%A9; filename*1=.txt\n\nnotes",
     )
-    assert [(one.name, one.data) for one in read_details(raw).attachments] == [
+    assert [(one.name, one.data) for one in attachments(Message(raw))] == [
         ("图纸.pdf", b"\0\1\2"),
         ("café.txt", b"notes"),
     ]
@@ -167,7 +172,7 @@ def test_hops_run_from_the_sender_on():
 )
 def test_mime_past_a_limit_says_so(raw, limit):
     assert limit in Message(raw).problem.sentence
-    assert read_details(raw).attachments == []
+    assert read_details(raw) == ([], [])
 
 
 WHOLE_MESSAGES = [
@@ -191,7 +196,7 @@ def test_a_mutated_message_is_still_read_and_its_skeleton_reads_the_same(raw, mu
         at = int(place * len(raw))
         raw = raw[:at] + splice + raw[at + cut :]
     parsed = Message(raw)
-    bounds = [bound for part in parsed.parts for bound in (part.start, part.end)]
+    bounds = [bound for part in parsed.parts if part.use is not Use.FORWARDED for bound in (part.start, part.end)]
     assert bounds == sorted(bounds)
     assert bounds[-1] <= len(parsed.raw)
     kept = Message(parsed.skeleton(), parsed.body_digest)

@@ -7,6 +7,7 @@ from nbmail.library.resources import resource
 from nbmail.library.task import Task
 from nbmail.mail import headers
 from nbmail.mail.message import Message
+from nbmail.mail.parts import Use
 from nbmail.store.labels import KeptMessage
 from tests.support import invented, message
 
@@ -49,7 +50,7 @@ def test_a_labels_copy_has_the_id_and_tokens_of_the_whole_but_no_payloads(librar
     for parsed in messages:
         kept = KeptMessage.of(parsed).message()
         assert kept.id == parsed.id
-        assert not any(part.payload(kept.raw) for part in kept.parts if not part.is_text)
+        assert not any(part.payload() for part in kept.parts if part.use is Use.FILE)
         for model in MODELS.values():
             assert tokens(model, kept) == tokens(model, parsed)
 

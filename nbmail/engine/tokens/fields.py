@@ -10,6 +10,7 @@ from nbmail.engine.tokens.kinds import kind_of
 from nbmail.engine.tokens.words import spaced_words, undisguise
 from nbmail.mail.headers import unfolded
 from nbmail.mail.message import Message
+from nbmail.mail.parts import Use
 
 LIST, ROUTE, SENDER, RECIPIENTS, HEADER_SHAPE, SUBJECT, SUBJECT_SHAPE, STRUCTURE, LAYOUT, BODY = range(10)
 PASSAGES = 6
@@ -90,7 +91,7 @@ def tokenize(message: Message) -> Tokenized:
 
 
 def message_kind(message: Message, text: str) -> int:
-    is_html = any(part.is_text and part.media_type == b"text/html" for part in message.parts)
+    is_html = any(part.use is Use.TEXT and part.media_type == b"text/html" for part in message.parts)
     return kind_of(text if text.isascii() else _unquoted(text), is_html, message.was_delivered)
 
 
@@ -157,6 +158,8 @@ def _structure_runs(message: Message, source: str) -> list[Run]:
     page = message.content[1]
     parts = message.containers[:10] + [b"hidden-text"] * page.hides_text
     for part in message.parts[:20]:
+        if part.inner_headers is not None:  # it is among the containers
+            continue
         parts += (
             part.media_type,
             b"%s;%s" % (part.media_type, part.charset),

@@ -22,7 +22,8 @@ from nbmail.library.ingest.message_bytes import SourceChanged
 from nbmail.library.library import is_rebuildable_damage
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
-from nbmail.mail.details import Attachment, Details
+from nbmail.mail.attachments import Attachment
+from nbmail.mail.details import Details
 from nbmail.wording import file_size, tr, tr_count
 
 
@@ -143,31 +144,34 @@ class Reader(Sheet):
             self.attachments.showMenu()
 
     def _take(self, result: tuple[Opened, dict[str, QImage]]) -> None:
-        """Show a message that has been read, and start on its attachments and route."""
+        """Show a message that has been read, and start on its route."""
         opened, self._pictures = result
         self.opened = opened
         self.notice.setText(" ".join(opened.notices))
+        self._list_attachments(opened.attachments)
         self.show_body()
         self.opened_changed.emit()
         self._details_lookup.run_latest(lambda task: open_message.details_of(opened, task), self._take_details)
 
     def _take_details(self, details: Details) -> None:
         self.details = details
+        if self.form is Form.ROUTE:
+            self.show_body()
+
+    def _list_attachments(self, attachments: list[Attachment]) -> None:
         menu = self.attachments.menu()
         menu.clear()
-        for attachment in details.attachments:
+        for attachment in attachments:
             name = open_message.attachment_name(attachment).replace("&", "&&")
             title = tr("Save {name} ({size})…", name=name, size=file_size(len(attachment.data)))
             menu.addAction(title, partial(self._save, attachment))
-        if details.attachments:
-            only = open_message.attachment_name(details.attachments[0])[-30:].replace("&", "&&")
-            count = tr_count("{count} attachment", "{count} attachments", len(details.attachments))
-            self.attachments.setText(only if len(details.attachments) == 1 else count)
+        if attachments:
+            only = open_message.attachment_name(attachments[0])[-30:].replace("&", "&&")
+            count = tr_count("{count} attachment", "{count} attachments", len(attachments))
+            self.attachments.setText(only if len(attachments) == 1 else count)
             self.attachments.setAccessibleName(count)
             self.attachments.setIcon(theme.icon("attachment"))
             self.attachments.show()
-        if self.form is Form.ROUTE:
-            self.show_body()
 
     def show_body(self) -> None:
         """Draw the open message in the chosen form."""

@@ -10,7 +10,8 @@ from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.library.write_guard import writing_file
-from nbmail.mail.details import Attachment, Details, read_details
+from nbmail.mail.attachments import Attachment, attachments, is_picture
+from nbmail.mail.details import Details, read_details
 from nbmail.mail.message import Message
 from nbmail.mail.safe_html import SafePage
 from nbmail.mail.text import decode_text, printable, wrap_long
@@ -34,30 +35,29 @@ class Opened(NamedTuple):
     text: str
     source: str
     notices: list[str]
+    attachments: list[Attachment]
 
 
 def open_message(library: Library, number: int) -> Opened:
     raw = MessageFetcher(library).raw(number)
     message = raw.message()
     pictures = {
-        part.content_id.decode("latin-1"): part
-        for part in message.parts
-        if part.content_id and part.media_type.startswith(b"image/")
+        part.content_id.decode("latin-1"): part for part in message.parts if part.content_id and is_picture(part)
     }
     page = SafePage(list(pictures)[:MOST_IMAGES])
-    for part, text in message.decoded(message.shown_parts()):
-        (page.add_html if part.media_type == b"text/html" else page.add_text)(text)
+    for passage in message.passages():
+        (page.add_html if passage.is_html else page.add_text)(passage.text)
     notices = [message.problem.sentence] if message.problem else []
     if page.is_cut:
         notices.append(tr("This long message is shown in part. Exports hold all of it."))
     if page.blocked_images:
         notices.append(tr("Remote images are not loaded."))
-    images = {name.encode().hex(): pictures[name].payload(message.raw) for name in page.shown_images}
+    images = {name.encode().hex(): pictures[name].payload() for name in page.shown_images}
     text = _showable(message.plain_text(5 * MOST_TEXT))
     source = _showable(
         decode_text(raw.data[: MOST_TEXT + 1], b"" if message.charset.startswith(b"utf-16") else message.charset)
     )
-    return Opened(number, raw.data, message, page.html(), images, text, source, notices)
+    return Opened(number, raw.data, message, page.html(), images, text, source, notices, attachments(message))
 
 
 def details_of(opened: Opened, task: Task) -> Details:

@@ -14,6 +14,9 @@ from nbmail.library.browse.triage import review_batch
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 
+_LONGEST_CHAIN = 200
+"""Of replies that name only their parent. It bounds the time to find a conversation."""
+
 
 class View(enum.Enum):
     ALL = enum.auto()
@@ -31,6 +34,8 @@ class Query(NamedTuple):
     place: Place = Place()
     text: str = ""
     sender: str | None = None
+    conversation: int | None = None
+    """The number of a message, for all that it answers and all that answer those."""
     sort: str = ""
     """verdict, score, sender, subject, date or marked; empty for the view's own order."""
     descending: bool = False
@@ -68,6 +73,9 @@ def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None
         chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
     if query.sender is not None:
         chosen &= catalog.senders == catalog.addresses.get(query.sender, -1)
+    if query.conversation is not None:
+        chosen &= np.isin(catalog.numbers, conversation_of(library, query.conversation))
+        query = query._replace(sort="date", descending=False)
     rows = catalog.source_order[chosen[catalog.source_order]]
     if query.view is View.REVIEW:
         rows = review_batch(library, snapshot, chosen, query.skipped)
@@ -81,6 +89,19 @@ def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None
         rows = rows[np.argsort(_sort_keys(library, snapshot, query.sort)[rows], kind="stable")]
         rows = rows[::-1] if query.descending else rows
     return catalog.numbers[rows]
+
+
+def conversation_of(library: Library, number: int) -> Ints:
+    """Find the messages that are linked to this one by In-Reply-To and References, through any others."""
+    numbers, keys = library.index.thread_keys()
+    linked = numbers == number
+    for _ in range(_LONGEST_CHAIN):
+        known = keys[linked]
+        wider = linked | np.isin(keys, known[known != 0]).any(axis=1)
+        if (wider == linked).all():
+            break
+        linked = wider
+    return np.extract(linked, numbers)
 
 
 def _sort_keys(library: Library, snapshot: Snapshot, column: str) -> Floats | Ints:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from nbmail.engine.models import MODELS, Model
 from nbmail.engine.tokens.documents import Documents, Tokenized
 from nbmail.library.ingest.worker_pool import Item, one_by_one
+from nbmail.mail.dates import separator_date
 from nbmail.mail.headers import head_of
 from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.mail.problems import Fault, Problem
@@ -26,6 +27,7 @@ class Raw(NamedTuple):
     data: bytes
     size: int
     checksum: bytes
+    separator: bytes = b""
 
     @classmethod
     def at(cls, location: Location, data: bytes) -> "Raw":
@@ -65,11 +67,14 @@ def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = T
     texts = [
         (f"{one.sender_name} {one.sender}", one.subject, one.content[1].text[:SEARCHED_CHARACTERS]) for one in messages
     ]
-    summaries = [
-        Summary(one.id, one.subject, one.sender, one.sender_name, one.date, raw.size, one.has_attachment, one.problem)
-        for one, raw in zip(messages, batch, strict=True)
-    ]
+    summaries = list(map(_summary, messages, batch))
     return Parsed(summaries, write_texts(text_folder, texts), model.documents(tokenized))
+
+
+def _summary(message: Message, raw: Raw) -> Summary:
+    date = separator_date(raw.separator) if (own := message.date) is None else own
+    facts = message.id, message.subject, message.sender, message.sender_name, date, max(raw.size, len(raw.data))
+    return Summary(*facts, message.has_attachment, message.problem, message.envelope)
 
 
 def parse_one_by_one(

@@ -115,6 +115,11 @@ def _left_out_sentence(reason: LeftOut, count: int) -> str:
             "Thunderbird lists {count} more that it has not downloaded.",
             count,
         ),
+        LeftOut.ATTACHMENTS: tr_count(
+            "{count} lacks attachments that Apple Mail has not downloaded.",
+            "{count} lack attachments that Apple Mail has not downloaded.",
+            count,
+        ),
         LeftOut.BANNER: tr_count(
             "{count} banner above a first message is left out.",
             "{count} banners above first messages are left out.",

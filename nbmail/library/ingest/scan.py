@@ -75,7 +75,7 @@ class Scan:
                 is_known = not start and location.checksum in self._known
                 yield (
                     CopyRow(file.path, count, *location[1:], found.folders, found.flags),
-                    (None if is_known else Raw.at(location, found.raw)),
+                    (None if is_known else Raw(found.raw, location.length, location.checksum, found.separator)),
                 )
                 count, heads = count + 1, add_head(heads, found.raw)
                 previous, latest = latest, (count, location.offset + location.length, heads, dict(left_out))

@@ -1,15 +1,14 @@
 """Read Apple Mail's .emlx files: a byte count, the message, and a property list with its flags."""
 
 import re
-from collections.abc import Iterator
+from pathlib import Path
 
 from nbmail.mail.flags import Flag
-from nbmail.sources import client_flags
-from nbmail.sources.found import MailFile, ReadAt
+from nbmail.sources import apple_attachments, client_flags
+from nbmail.sources.found import Found, ReadAt, checksum_of
 from nbmail.sources.kinds.message import MessageKind
+from nbmail.sources.ledger import Findings, LeftOut, reading
 from nbmail.sources.registry import Fit, SourceFile, register_kind
-from nbmail.sources.walk import Walk
-from nbmail.wording import tr
 
 _BYTE_COUNT = re.compile(rb"(\d{1,12}) *\r?\n")
 _FLAGS = re.compile(rb"<key>flags</key>\s*+<integer>(\d{1,20})</integer>")
@@ -36,15 +35,16 @@ class EmlxKind(MessageKind):
         # Only by name: a renamed one is read whole, since cutting it would change its id and so lose its label.
         return Fit.STRONG if name.endswith(".emlx") and _BYTE_COUNT.match(opening) else Fit.NO
 
-    def mail_files(self, file: SourceFile, walk: Walk) -> Iterator[MailFile]:
-        if file.path.name.endswith(".partial.emlx"):
-            walk.findings.note(
-                tr(
-                    "Apple Mail keeps the attachments of .partial.emlx files apart, so exports of those lack "
-                    "them; its Mailbox > Export Mailbox writes whole messages."
-                )
-            )
-        return super().mail_files(file, walk)
+    def companions(self, file: SourceFile) -> list[Path]:
+        return apple_attachments.attachment_files(file.tree, file.path)
+
+    def placed(self, file: SourceFile, found: Found, findings: Findings) -> Found:
+        if recipe := apple_attachments.recipe(file.tree, self.companions(file)):
+            with reading(file.path):
+                raw = apple_attachments.with_attachments(found.raw, recipe)
+            found = found._replace(location=found.location._replace(recipe=recipe, checksum=checksum_of(raw)), raw=raw)
+        findings.left_out[LeftOut.ATTACHMENTS] += apple_attachments.lacks_attachments(found.raw)
+        return found
 
     def span(self, read_at: ReadAt, size: int) -> tuple[int, int, Flag]:
         count = _BYTE_COUNT.match(read_at(0, 100))

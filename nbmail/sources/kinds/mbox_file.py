@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from nbmail.sources.folder_names import folder_name
+from nbmail.sources.folder_names import folder_name, levels_of, without_suffix
 from nbmail.sources.found import MailFile, ReadAt
 from nbmail.sources.mbox import mbox_messages, read_mbox
 from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
@@ -67,4 +67,6 @@ def _folder_of(file: SourceFile) -> str:
     # Apple Mail and readpst write a folder that holds a file called "mbox".
     if path.name == "mbox" and (file.parents or path.parent.suffix == ".mbox"):
         return folder_name(file.parents or [path.parent.name])
-    return folder_name([*file.parents, path.name])
+    if _index_of(file) or path.name.startswith(".") or path.parent.suffix == ".sbd":  # there, a dot is only a dot
+        return folder_name([*file.parents, path.name])
+    return folder_name([*file.parents, *levels_of(without_suffix(path.name))])

@@ -7,7 +7,7 @@ from functools import partial
 from typing import IO, ClassVar
 
 from nbmail.mail.flags import Flag
-from nbmail.mail.headers import BOM, head_of
+from nbmail.mail.headers import BOM, has_wide_gap, head_of
 from nbmail.mail.message import MOST_BYTES
 from nbmail.sources import client_flags, compression
 from nbmail.sources.file_types import has_other_signature
@@ -38,13 +38,23 @@ class MessageKind(FileKind):
             return Fit.NO
         text = opening[mbox_start(opening) :]
         head = head_of(text)
-        fits = (head and name.endswith(".eml")) or head[:8].lower() == b"subject:" or has_mail_headers(text)
+        fits = (
+            ((head or has_wide_gap(text)) and name.endswith(".eml"))
+            or head[:8].lower() == b"subject:"
+            or has_mail_headers(text)
+        )
         return Fit.POSSIBLE if fits else Fit.NO
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterator[MailFile]:
         (size, stamp), stored = file.tree.state(file.path), str(file.tree.stored(file.path))
-        reader = partial(self._read, file, stored, walk.findings)
-        yield MailFile(str(file.path), stored, size, f"{stamp} {(file.folder, file.flags.value)!a}", reader)
+        context = file.folder, file.flags.value, *(file.tree.state(path).stamp for path in self.companions(file))
+        yield MailFile(
+            str(file.path), stored, size, f"{stamp} {context!a}", partial(self._read, file, stored, walk.findings)
+        )
+
+    def placed(self, file: SourceFile, found: Found, findings: Findings) -> Found:
+        """Add to a message what its `companions` hold."""
+        return found
 
     def span(self, read_at: ReadAt, size: int) -> tuple[int, int, Flag]:
         """Return where the message starts and ends in its file, and the flags that the rest of the file holds."""
@@ -62,7 +72,7 @@ class MessageKind(FileKind):
         if Flag.DELETED in flags:
             findings.left_out[LeftOut.DELETED] += 1
         else:
-            yield Found(location, raw, (file.folder,), flags)
+            yield self.placed(file, Found(location, raw, (file.folder,), flags), findings)
 
 
 def _content_of(opened: IO[bytes], file: SourceFile) -> tuple[ReadAt, int, Storage]:

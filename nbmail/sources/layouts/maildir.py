@@ -1,11 +1,10 @@
 """Maildir, be it nested, flat or Maildir++: what a folder is called, and what a file's name says."""
 
 import re
-from collections.abc import Collection
 
 from nbmail.mail.flags import MAILDIR_LETTERS, Flag, combined
 from nbmail.sources import client_flags
-from nbmail.sources.folder_names import folder_name, from_imap_utf7, role_of_name
+from nbmail.sources.folder_names import folder_name, levels_of
 from nbmail.sources.kinds.mbox_file import MBOX_SUFFIXES
 from nbmail.sources.kinds.message import MessageKind
 from nbmail.sources.layouts import mh
@@ -46,7 +45,7 @@ class MaildirLayout(Layout):
         if not _is_maildir(folder) or _is_thunderbirds(folder):  # in Thunderbird's names, a dot is only a dot
             return None
         siblings = parent.entries if parent else ()
-        return Naming(Fit.STRONG, ["INBOX"] if name.lower() in _ROOT_NAMES else _name_parts(name, siblings))
+        return Naming(Fit.STRONG, ["INBOX"] if name.lower() in _ROOT_NAMES else levels_of(name, siblings))
 
     def fit(self, folder: SourceFolder) -> Fit:
         return Fit.STRONG if _is_maildir(folder) else Fit.NO
@@ -55,7 +54,7 @@ class MaildirLayout(Layout):
         has_subfolders = any(name.startswith(".") and _is_maildir(folder.child(name)) for name in folder.entries)
         if has_subfolders or "subscriptions" in folder.entries or folder.name.lower() in _ROOT_NAMES:
             return ["INBOX"]
-        return _name_parts(folder.name, ())
+        return levels_of(folder.name, ())
 
     def place_alone(self, file: SourceFile) -> SourceFile:
         path = file.path
@@ -134,19 +133,3 @@ def _flags_of(file_name: str, keywords: dict[str, bytes]) -> Flag:
     given = info[1] if info else ""
     standard = combined(flag for letter, flag in MAILDIR_LETTERS.items() if letter in given)
     return standard | client_flags.of_keywords(keywords[letter] for letter in given if letter in keywords)
-
-
-def _name_parts(name: str, siblings: Collection[str]) -> list[str]:
-    """Split a folder's name into levels. Dots part them in Maildir++ and flat layouts, but not in "Acme Ltd. v2.0"."""
-    parts = name.removeprefix(".").split(".")
-    is_split = name.startswith(".") or (
-        len(parts) > 1
-        and all(part and part == part.strip() for part in parts)
-        and (
-            parts[0].upper() == "INBOX"
-            or parts[0].startswith("[")
-            or role_of_name(from_imap_utf7(parts[-1])) is not None
-            or any(other != name and other.partition(".")[0] == parts[0] for other in siblings)
-        )
-    )
-    return [from_imap_utf7(part) for part in (parts if is_split else [name]) if part]

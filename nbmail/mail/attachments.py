@@ -1,0 +1,94 @@
+"""List a message's attached files. The reader, the paperclip, the search and the commands all use this one list."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import unquote
+
+from nbmail.mail.parts import Part, Use
+from nbmail.mail.text import decode_header
+
+if TYPE_CHECKING:
+    from nbmail.mail.message import Message
+
+MOST_ATTACHMENTS = 500
+"""Real mail stays far below this, and the reader must lay out every one."""
+
+_NOT_FOR_PEOPLE = re.compile(rb"application/(?:(?:x-)?pkcs7-signature|pgp-signature|pgp-encrypted|applefile)")
+_CONTENT_ID = re.compile(r"""(?i)cid:([^\s"'<>)]++)""")
+
+
+class Attachment(NamedTuple):
+    """A file that is attached to a message, decoded."""
+
+    name: str
+    media_type: str
+    data: bytes
+
+
+def attached_parts(message: "Message") -> list[Part]:
+    """Pick the parts that are files to the reader. A picture that the text itself shows is not one."""
+    if len(message.parts) == 1 and message.parts[0].media_type in (b"text/plain", b"text/html"):
+        return message.parts * (message.parts[0].use is Use.FILE)
+    body = next((part for part in message.parts if part.use is Use.TEXT), None)
+    found = [part for part in message.parts if _is_file(part, part is body)]
+    if any(part.content_id for part in found):
+        used = {unquote(name) for name in _CONTENT_ID.findall(message.content[0])}
+        found = [part for part in found if not (is_picture(part) and part.content_id.decode("latin-1") in used)]
+    if any(part.filename.lower().endswith(".ics") for part in found):  # an invitation often comes twice
+        found = [part for part in found if part.filename or part.media_type != b"text/calendar"]
+    return found[:MOST_ATTACHMENTS]
+
+
+def attachments(message: "Message") -> list[Attachment]:
+    """Decode a message's files, each with the bytes that were sent."""
+    return [Attachment(_name(part), part.media_type.decode(), data) for part, data in _as_sent(message)]
+
+
+def is_picture(part: Part) -> bool:
+    """Tell whether a part is a picture. Some mailers give all files one type."""
+    named_so = part.filename.lower().endswith((".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp"))
+    return part.media_type.startswith(b"image/") or (named_so and part.media_type == b"application/octet-stream")
+
+
+def _is_file(part: Part, is_body: bool) -> bool:
+    if part.use is Use.TEXT:
+        return part.media_type == b"text/calendar" or bool(part.filename and not is_body and not part.alternative)
+    if part.use is Use.WRAPPING or _NOT_FOR_PEOPLE.fullmatch(part.media_type):
+        return False
+    is_rendering = part.alternative and part.media_type.startswith(b"text/") and not part.is_sent_as_attachment
+    return bool(part.filename) or not (is_rendering or part.end - part.start < 2)
+
+
+def _name(part: Part) -> str:
+    """Give a part the name that it has, or else one from its subject or its type."""
+    import mimetypes  # slow to import, and most runs name no file
+
+    suffix = ".eml" if part.use is Use.FORWARDED else ""
+    if part.filename:
+        return part.filename if part.filename.lower().endswith(suffix) else part.filename + suffix
+    if suffix:
+        return (decode_header((part.inner_headers or {}).get(b"subject", b"")[:1000])[:100] or "message") + suffix
+    media_type = part.media_type.decode().replace("image/jpg", "image/jpeg")
+    # A new table ignores the system's files, so that a name is the same everywhere.
+    known = {"text/calendar": ".ics", "image/webp": ".webp"}.get(media_type) or mimetypes.MimeTypes().guess_extension(
+        media_type
+    )
+    return f"part {part.number or 1}{known or '.bin'}"
+
+
+def _as_sent(message: "Message") -> Iterator[tuple[Part, bytes]]:
+    """Yield each file's bytes. Where they are not in base64, the message's own line ends are part of them."""
+    original, line_ends = message.original, None
+    for part in attached_parts(message):
+        if part.raw is not message.raw or part.encoding == b"base64" or b"\r\n" not in original:
+            yield part, part.payload()
+            continue
+        line_ends = line_ends or [found.start() for found in re.finditer(b"\n", original)]
+        # Lines are counted from the end, since some may have been taken off the start.
+        after_start, after_end = (part.raw.count(b"\n", position) for position in (part.start, part.end))
+        start = line_ends[-after_start - 1] + 1 if after_start < len(line_ends) else 0
+        end = line_ends[-after_end] if after_end else len(original)
+        data = original[start:end]
+        is_crlf = after_end and original.endswith(b"\r\n", 0, start)
+        yield part, part.decode(data.removesuffix(b"\r") if is_crlf else data)

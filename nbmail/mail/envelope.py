@@ -1,0 +1,75 @@
+"""Read what a message's headers say of its recipients, its list, its conversation and its sender's proof."""
+
+import re
+import zlib
+from typing import NamedTuple
+
+from nbmail.mail.headers import Headers
+
+MOST_RECIPIENTS = 100
+
+_LONGEST_HEADER = 8000
+_ADDRESS = re.compile(rb"(?<![\w.+=%'&/-])[\w+%'&/-][\w.+=%'&/-]{0,99}+@[\w-][\w.-]{0,252}+")
+_IN_BRACKETS = re.compile(rb"<([^<>\s]{1,300}+)>")
+_COMMENT = re.compile(rb"\([^()]*+\)")
+_RESULT = re.compile(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]+)")
+
+
+class Envelope(NamedTuple):
+    recipients: str
+    """The addresses in To, Cc and Bcc, in lower case, with spaces between."""
+    list_id: str
+    header_id: str
+    """The Message-ID, without its brackets."""
+    thread_keys: tuple[int, int, int]
+    """Digests of its own Message-ID, its parent's and that of its thread's first message; 0 for none."""
+    failed_authentication: bool
+
+
+NO_ENVELOPE = Envelope("", "", "", (0, 0, 0), False)
+
+
+def read_envelope(first: dict[bytes, bytes], headers: Headers) -> Envelope:
+    """Read a message's envelope from its headers. `first` has the first value of each."""
+    get = first.get
+    recipients = b" ".join([get(b"to", b""), get(b"cc", b""), get(b"bcc", b"")])[:_LONGEST_HEADER].lower()
+    own, references = _identifier(get(b"message-id", b"")), get(b"references", b"")
+    parent = _identifier(get(b"in-reply-to", b"")) or _identifier(references[references.rfind(b"<") :])
+    return Envelope(
+        b" ".join(dict.fromkeys(_ADDRESS.findall(recipients)[:MOST_RECIPIENTS])).decode("ascii"),
+        _identifier(get(b"list-id", b"")).lower().decode("ascii", "ignore"),
+        own.decode("ascii", "ignore"),
+        (_key(own), _key(parent), _key(_identifier(references))),
+        (b"authentication-results" in first or b"received-spf" in first) and failed_authentication(headers),
+    )
+
+
+def failed_authentication(headers: Headers) -> bool:
+    """Tell whether the receiving server found that the sender is not who From says.
+
+    Its results stand above any that the sender has forged, so the first for each method counts.
+    """
+    results: dict[bytes, bytes] = {}
+    for name, value in headers:
+        if name == b"authentication-results":
+            found = _RESULT.findall(_COMMENT.sub(b" ", value[:_LONGEST_HEADER].lower()))
+            # Of several signatures, one that holds is enough.
+            results = dict(found) | {method: result for method, result in found if result == b"pass"} | results
+        elif name == b"received-spf":
+            results.setdefault(b"spf", b"".join(value[:20].lower().split()[:1]))
+    for method in (b"dmarc", b"compauth"):
+        if results.get(method) in (b"pass", b"fail"):
+            return results[method] == b"fail"
+    checks = results.get(b"spf"), results.get(b"dkim")
+    return b"pass" not in checks and (b"fail" in checks or b"softfail" in checks)
+
+
+def _identifier(value: bytes) -> bytes:
+    if found := _IN_BRACKETS.search(value):
+        return found[1]
+    return bare if len(bare := value.strip()) <= 300 and bare.count(b".") and len(bare.split()) == 1 else b""
+
+
+def _key(identifier: bytes) -> int:
+    """Digest an identifier to 63 bits, quickly."""
+    return zlib.crc32(identifier) << 31 ^ zlib.crc32(identifier[::-1]) if identifier else 0

@@ -1,0 +1,159 @@
+"""One part of a message: what it is for, what it is called, and its bytes."""
+
+import binascii
+import enum
+import re
+from dataclasses import dataclass, field
+
+from nbmail.mail.headers import parameters
+from nbmail.mail.text import decode_base64, decode_header, decode_quoted_printable
+
+RESTORED = b"X-Nbmail-Restored: "
+"""The last header of a part whose payload nbmail has put back. Its value is how many line ends stood there."""
+
+_RESTORED_NAME = RESTORED.lower().rstrip(b": ")
+_UUENCODINGS = (b"x-uuencode", b"uuencode", b"x-uue", b"uue")
+_ENCODINGS = (b"base64", b"quoted-printable", *_UUENCODINGS)
+_UUENCODED_LINE = re.compile(rb"(?m)^([!-M])([ -`]*+)\r?$")
+_REPORTS = (b"message/delivery-status", b"message/disposition-notification", b"message/feedback-report")
+_DATA_AS_TEXT = re.compile(rb"vcard|directory|rtf|csv|css|xml|amp|watch|script")
+_UNFIT_FOR_HEADERS = re.compile(rb"utf-?(?:7|16|32)|unicode|ucs")  # in these, plain ASCII means something else
+
+
+class Use(enum.Enum):
+    """What a reader does with a part."""
+
+    TEXT = enum.auto()
+    FILE = enum.auto()
+    FORWARDED = enum.auto()
+    """A whole message. Its own parts follow it."""
+    WRAPPING = enum.auto()
+    """Signed S/MIME or a winmail.dat. What is inside follows it, and stands in its place."""
+
+
+@dataclass(slots=True, eq=False)
+class Part:
+    """A node of the MIME tree. Its encoded payload is `raw[start:end]`."""
+
+    raw: bytes = field(repr=False)
+    """The message, or the content of the wrapping that the part lies in."""
+    start: int
+    end: int
+    headers: dict[bytes, bytes]
+    media_type: bytes
+    options: dict[bytes, bytes]
+    charset: bytes
+    encoding: bytes
+    filename: str
+    use: Use
+    above: "Part | None"
+    depth: int
+    position: int
+    """Among its siblings, from 1."""
+    alternative: int
+    """Parts with the same number other than 0 are renderings of the same content."""
+    is_forwarded: bool
+    """Whether it lies in a forwarded message."""
+    children: int = 0
+    inner: bytes | None = None
+    """Its content, if that is MIME which had to be decoded."""
+    inner_headers: dict[bytes, bytes] | None = None
+
+    @property
+    def content_id(self) -> bytes:
+        return self.headers.get(b"content-id", b"").strip(b"<> \t\n")
+
+    @property
+    def is_encoded(self) -> bool:
+        return self.encoding in _ENCODINGS
+
+    @property
+    def is_sent_as_attachment(self) -> bool:
+        return self.headers.get(b"content-disposition", b"")[:10].lower() == b"attachment"
+
+    @property
+    def header_charset(self) -> bytes:
+        """Its charset, if headers could be written in that."""
+        return b"" if _UNFIT_FOR_HEADERS.search(self.charset) else self.charset
+
+    @property
+    def is_restored(self) -> bool:
+        return _RESTORED_NAME in self.headers
+
+    @property
+    def number(self) -> str:
+        """Its number as IMAP and Apple Mail count parts, such as "2.1"."""
+        above, is_multipart = self.above, self.media_type.startswith(b"multipart/")
+        outer = above.number if above else ""
+        if is_multipart and not (above and above.media_type.startswith(b"multipart/")):
+            return outer
+        return f"{outer}.{self.position}".lstrip(".")
+
+    def payload(self, most: int | None = None) -> bytes:
+        """Undo the transfer encoding of the payload, or of its first `most` bytes."""
+        return self.decode(self.raw[self.start : self.end if most is None else min(self.end, self.start + most)])
+
+    def decode(self, data: bytes) -> bytes:
+        if self.encoding == b"base64":
+            return decode_base64(data)
+        if self.encoding == b"quoted-printable":
+            return decode_quoted_printable(data)
+        if self.encoding in _UUENCODINGS:
+            return b"".join(map(_uudecoded, _UUENCODED_LINE.findall(data)))
+        return data
+
+    def encode(self, data: bytes) -> bytes:
+        """Write a payload in the part's transfer encoding."""
+        if self.encoding == b"base64":
+            return b"".join(binascii.b2a_base64(data[at : at + 57]) for at in range(0, len(data), 57))
+        if self.encoding == b"quoted-printable":
+            return binascii.b2a_qp(data, istext=False).replace(b"=\r\n", b"=\n")
+        if self.encoding in _UUENCODINGS:
+            lines = (binascii.b2a_uu(data[at : at + 45], backtick=True) for at in range(0, len(data), 45))
+            return b"begin 600 file\n%s`\nend\n" % b"".join(lines)
+        return data
+
+
+def describe_part(
+    raw: bytes,
+    headers: dict[bytes, bytes],
+    media_type: bytes,
+    options: dict[bytes, bytes],
+    start: int,
+    end: int,
+    above: Part | None,
+    name_charset: bytes = b"",
+) -> Part:
+    """Make the part that has these headers, as the next child of `above`."""
+    disposition = headers.get(b"content-disposition", b"")
+    if b"=" in disposition:
+        options = options | parameters(disposition)
+    charset = options.get(b"charset", b"")[:60].strip(b"'").lower()
+    key, filename = b"filename" if options.get(b"filename") else b"name", ""
+    if key in options:
+        declared = options.get(key + b"*", b"").lower()
+        filename = decode_header(options[key][:2000], declared or name_charset, is_declared=bool(declared))
+    encoding = headers.get(b"content-transfer-encoding", b"").strip(b' \t\n";').lower()[:30]
+    # An invitation is shown however it is sent, and the only part of a message is its text whatever it is called.
+    is_inline = disposition[:10].lower() != b"attachment" or not (above or filename)
+    use = Use.TEXT if media_type == b"text/calendar" or (is_inline and _is_readable(media_type)) else Use.FILE
+    if not above:
+        return Part(
+            raw, start, end, headers, media_type, options, charset, encoding, filename, use, None, 0, 1, 0, False
+        )
+    above.children += 1
+    is_forwarded = above.is_forwarded or above.use is Use.FORWARDED
+    place = above, above.depth + 1, above.children, above.alternative, is_forwarded
+    return Part(raw, start, end, headers, media_type, options, charset, encoding, filename, use, *place)
+
+
+def _is_readable(media_type: bytes) -> bool:
+    """Tell whether a type is text for people. RFC 2046 has unknown text shown as plain text."""
+    if media_type in (b"text/plain", b"text/html") or media_type in _REPORTS:
+        return True
+    return media_type.startswith(b"text/") and not _DATA_AS_TEXT.search(media_type)
+
+
+def _uudecoded(line: tuple[bytes, bytes]) -> bytes:
+    length, characters = line
+    return binascii.a2b_uu(length + characters[: ((length[0] - 32) * 4 + 2) // 3])

@@ -1,0 +1,52 @@
+"""Turn the special forms of plain text into what a reader should see: flowed text and invitations."""
+
+import re
+
+_QUOTED_LINE = re.compile(r"(>*) ?(.*)")
+_FOLD = re.compile(r"\r?\n[ \t]")
+_EVENT = re.compile(r"(?ims)^BEGIN:V(?:EVENT|TODO)\s.*?(?=^BEGIN:|^END:|\Z)")
+_PROPERTY = re.compile(r'(?m)^([A-Za-z-]++)((?:;(?:"[^"\n]*+"|[^":\n])*+)?):([^\r\n]*+)')
+_MOMENT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?")
+_ZONE = re.compile(r'(?i)TZID="?([^";]++)')
+_ESCAPE = re.compile(r"\\(.)")
+
+
+def unflowed(text: str, delete_space: bool) -> str:
+    """Join the lines that format=flowed has broken (RFC 3676). A line that ends in a space goes on in the next."""
+    pieces, open_depth = [], None
+    for line in text.split("\n"):
+        found = _QUOTED_LINE.match(line)
+        assert found
+        quotes, content = found.groups()
+        if quotes != open_depth or content == "-- ":
+            pieces.append(f"\n{quotes} " if quotes and content else f"\n{quotes}")
+        goes_on = content.endswith(" ") and content != "-- "
+        pieces.append(content[:-1] if goes_on and delete_space else content)
+        open_depth = quotes if goes_on else None
+    return "".join(pieces)[1:]
+
+
+def invitation_text(calendar: str) -> str:
+    """Write out what, when, where and who of each event (RFC 5545). It adds no words, so tokens suit any language."""
+    return "\n\n".join(_event_text(event) for event in _EVENT.findall(_FOLD.sub("", calendar))) or calendar
+
+
+def _event_text(event: str) -> str:
+    properties = {name.upper(): (options, value) for name, options, value in reversed(_PROPERTY.findall(event))}
+
+    def text(name: str) -> str:
+        value = properties.get(name, ("", ""))[1]
+        return _ESCAPE.sub(lambda escape: "\n" if escape[1] in "nN" else escape[1], value).strip()
+
+    times = " – ".join(_time_text(*properties[name]) for name in ("DTSTART", "DTEND", "DUE") if name in properties)
+    organizer = re.sub("(?i)^mailto:", "", text("ORGANIZER"))
+    heading = "\n".join(filter(None, (text("SUMMARY"), times, text("LOCATION"), organizer)))
+    return f"{heading}\n\n{text('DESCRIPTION')}".strip()
+
+
+def _time_text(options: str, value: str) -> str:
+    if not (moment := _MOMENT.match(value)):
+        return value
+    year, month, day, hour, minute, is_utc = moment.groups()
+    zone = "UTC" if is_utc else named[1] if (named := _ZONE.search(options)) else ""
+    return f"{year}-{month}-{day}" + (f" {hour}:{minute} {zone}".rstrip() if hour else "")

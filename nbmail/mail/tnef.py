@@ -1,0 +1,5 @@
+"""Open winmail.dat."""
+
+
+def unpack_tnef(data: bytes) -> bytes | None:
+    return None

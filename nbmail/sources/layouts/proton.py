@@ -1,0 +1,77 @@
+"""What Proton's export tool writes: all mail in one folder, and beside each message a file that says where it was."""
+
+import functools
+import json
+from pathlib import Path
+from typing import Any
+
+from nbmail.mail.flags import Flag, combined
+from nbmail.sources import takeout
+from nbmail.sources.found import Found
+from nbmail.sources.kinds.message import MessageKind
+from nbmail.sources.ledger import Cause, Findings
+from nbmail.sources.registry import KINDS, Claim, Fit, Layout, SourceFile, register_kind, register_layout
+from nbmail.sources.tree import SourceFolder
+
+_LABELS, _METADATA = "labels.json", ".metadata.json"
+# The others, such as All Mail, say nothing of a message's place.
+_OWN_LABELS = {"0": "Inbox", "3": "Trash", "4": "Spam", "6": "Archive", "7": "Sent", "8": "Drafts", "10": "Starred"}
+_LONGEST_OWN_ID = 3
+_FLAGS = {"IsReplied": Flag.ANSWERED, "IsRepliedAll": Flag.ANSWERED, "IsForwarded": Flag.FORWARDED}
+
+
+@register_kind
+class ProtonMessageKind(MessageKind):
+    """A message whose labels and flags are in the file beside it."""
+
+    code, suffixes = "proton", ()
+
+    def fit(self, name: str, opening: bytes) -> Fit:
+        return Fit.NO
+
+    def companions(self, file: SourceFile) -> list[Path]:
+        beside = file.path.with_suffix(_METADATA), file.path.with_name(_LABELS)
+        return [path for path in beside if file.tree.exists(path)]
+
+    def placed(self, file: SourceFile, found: Found, findings: Findings) -> Found:
+        tree, labels = file.tree, file.path.with_name(_LABELS)
+        metadata = _payload(tree.stored(file.path.with_suffix(_METADATA)))
+        if not isinstance(metadata, dict) or not isinstance(metadata.get("LabelIDs"), list):
+            return found
+        names = _label_names(tree.stored(labels), tree.state(labels).stamp) if tree.exists(labels) else _OWN_LABELS
+        own = [names[key] for key in map(str, metadata["LabelIDs"]) if key in names]
+        folders, flags = takeout.folders_and_flags((*own, *["Unread"] * bool(metadata.get("Unread"))), "All Mail")
+        return found._replace(
+            folders=folders, flags=flags | combined(_FLAGS[key] for key in _FLAGS if metadata.get(key))
+        )
+
+
+@register_layout
+class ProtonLayout(Layout):
+    """Claims each message that has Proton's file beside it."""
+
+    side_files = (_LABELS, _METADATA)
+
+    def fit(self, folder: SourceFolder) -> Fit:
+        return Fit.LIKELY if any(name.endswith(_METADATA) for name in folder.entries) else Fit.NO
+
+    def claims(self, folder: SourceFolder) -> dict[str, Claim | Cause]:
+        claim = Claim(KINDS[ProtonMessageKind.code])
+        return {f"{name.removesuffix(_METADATA)}.eml": claim for name in folder.entries if name.endswith(_METADATA)}
+
+
+@functools.lru_cache(maxsize=4)
+def _label_names(path: Path, stamp: str) -> dict[str, str]:
+    """Map the ids of labels and folders to their names. `stamp` keeps a changed file from being remembered."""
+    labels = _payload(path)
+    described = [label for label in labels if isinstance(label, dict)] if isinstance(labels, list) else []
+    names = {str(label.get("ID")): str(label.get("Path") or label.get("Name")) for label in described}
+    return {key: name for key, name in names.items() if len(key) > _LONGEST_OWN_ID} | _OWN_LABELS
+
+
+def _payload(path: Path) -> Any:
+    """Read one of Proton's files. Without it, a message is still read, in the folder that it lies in."""
+    try:
+        return json.loads(path.read_bytes())["Payload"]
+    except (OSError, ValueError, TypeError, KeyError, RecursionError):
+        return None
