@@ -10,7 +10,7 @@ from nbmail.sources.ledger import Cause, LedgerEntry
 from nbmail.sources.registry import KINDS
 from nbmail.sources.tree import FileState, TreeEntry
 
-NOT_UNPACKED = -1
+NO_SIZE = -1
 
 _LISTING = "listing"
 """Written last, so a cache that has this file is complete."""
@@ -40,7 +40,7 @@ class ListedFile(NamedTuple):
     """Which member it is, and its name in the cache. None until the unpacking reaches it."""
     content: int | None = None
     """Which member holds its bytes."""
-    size: int = NOT_UNPACKED
+    size: int = NO_SIZE
     """Its size in the cache, once it is there."""
     written: int = 0
     """The cache file's time of change, in nanoseconds."""
@@ -138,7 +138,7 @@ class ArchiveTree:
         """Read a saved listing. Return False if it is damaged, or the archive or the known kinds have changed."""
         try:
             key, damage, folders = json.loads((self.cache / _LISTING).read_bytes())
-        except (OSError, ValueError):
+        except (OSError, ValueError, TypeError):
             return False
         if key != self._key():
             return False

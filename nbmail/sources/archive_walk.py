@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nbmail.errors import cause_of
-from nbmail.sources.archive import NOT_UNPACKED, ArchiveTree
+from nbmail.sources.archive import NO_SIZE, ArchiveTree
 from nbmail.sources.cache import cache_for, start_cache
 from nbmail.sources.file_types import may_be_mail
 from nbmail.sources.found import MailFile
@@ -125,7 +125,7 @@ class ArchiveWalk:
             del findings.not_mail[not_mail:]
             self._walk.pass_over(file.path, Cause.NO_MAIL_INSIDE)
             listed = self._tree.file(file.path)
-            self._tree.set_file(file.path, listed._replace(kind=ArchiveWithoutMailKind.code, size=NOT_UNPACKED))
+            self._tree.set_file(file.path, listed._replace(kind=ArchiveWithoutMailKind.code, size=NO_SIZE))
             self._tree.stored(file.path).unlink()
             self._is_saved = False
 

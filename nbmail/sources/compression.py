@@ -13,14 +13,14 @@ from typing import IO, cast
 from nbmail.errors import NbmailError, cause_of
 from nbmail.sources.ledger import Cause, Omission
 
-SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4", ".lzma")
 
 _DOVECOT_LZ4 = b"Dovecot-LZ4\x0d\x2a\x9b\xc5"
 _LARGEST_DOVECOT_CHUNK = 1 << 20  # Dovecot's own limit
 _MODULES = {
     rb"\x1f\x8b\x08": "gzip",
     rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)": "bz2",
-    rb"\xfd7zXZ\x00": "lzma",
+    rb"\xfd7zXZ\x00|\]\x00\x00[\x00-\xff]{2}\xff{8}": "lzma",
     rb"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
     rb"\x04\x22\x4d\x18": "lz4.frame",
 }

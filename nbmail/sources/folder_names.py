@@ -56,7 +56,7 @@ _NAMES = {
 }
 _ROLES = {name.strip().casefold(): role for role, names in _NAMES.items() for name in names.split("|")}
 _SUFFIX = re.compile(
-    r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.(?:tar|tgz|tbz2?|txz|zip))?(?:\.(?:gz|bz2|xz|zst|lz4))?\Z"
+    r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.(?:tar|tgz|tbz2?|txz|zip))?(?:\.(?:gz|bz2|xz|zst|lz4|lzma))?\Z"
 )
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 

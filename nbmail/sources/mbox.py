@@ -15,7 +15,6 @@ from nbmail.sources.thunderbird_index import ThunderbirdIndex, read_index
 from nbmail.wording import tr
 
 _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
-_TAKEOUT_SEPARATOR = re.compile(rb"From \d+@xxx ")
 
 
 def read_mbox(
@@ -87,7 +86,7 @@ def mbox_messages(
     """
     splitter = Splitter(read_at)
     thunderbird = has_msf or bool(_THUNDERBIRD_SEPARATOR.match(splitter.first_separator))
-    gmail = bool(_TAKEOUT_SEPARATOR.match(splitter.first_separator))
+    gmail = bool(takeout.SEPARATOR.match(splitter.first_separator))
     imap_server = False
     if splitter.has_banner and not after:
         findings.left_out[LeftOut.BANNER] += 1

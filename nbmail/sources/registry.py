@@ -34,6 +34,8 @@ class Claim(NamedTuple):
     flags: Flag = Flag.NONE
     has_mozilla_status: bool = False
     """Whether Thunderbird wrote the file, so that its X-Mozilla headers can be trusted."""
+    yields_to_signature: bool = False
+    """Whether a kind that `has_signature` overrules the claim."""
 
 
 class Naming(NamedTuple):
@@ -68,6 +70,8 @@ class FileKind:
     """Whether the file's own bytes are mail."""
     is_unpacked: ClassVar[bool] = False
     """Whether `mail_files` needs the file's bytes, so that an archive must unpack it."""
+    has_signature: ClassVar[bool] = False
+    """Whether its first bytes leave no doubt that it is not plain mail."""
     is_useful_in_part: ClassVar[bool] = False
     """Whether what comes out of an archive before some damage is worth reading."""
     may_be_damaged_mbox: ClassVar[bool] = False

@@ -9,6 +9,8 @@ from nbmail.mail.flags import Flag
 from nbmail.mail.text import decode_header
 from nbmail.sources.folder_names import Role, role_of_name
 
+SEPARATOR = re.compile(rb"From \d+@xxx ")
+
 _LABELS = re.compile(rb"\nX-Gmail-Labels:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
 _LONGEST_LABELS = 20_000  # bytes; room for hundreds of labels, and within the csv module's limit for a field
 _PART = re.compile(r"(takeout-.+)-(\d{3})(\.zip|\.tgz|\.tar\.gz)", re.I)

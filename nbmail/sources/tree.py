@@ -1,5 +1,6 @@
 """The view of files and folders that the walk has, which is the same for a disk and for an archive."""
 
+import contextlib
 import os
 import re
 from collections.abc import Hashable, Iterable
@@ -118,9 +119,14 @@ class SourceFolder:
         return name in self.parent.entries if self.parent else self.tree.exists(self.path.parent / name)
 
     def side_file(self, name: str, beside: bool = False) -> bytes:
-        """Read a file that a layout lists in its `side_files`, in the folder or beside it. An absent one is empty."""
+        """Read a file that a layout lists in its `side_files`, in the folder or beside it.
+
+        One that is absent or closed reads as empty. The walk names a closed one when it comes to it.
+        """
         path = self.tree.stored((self.path.parent if beside else self.path) / name)
-        return path.read_bytes() if path.is_file() else b""
+        with contextlib.suppress(OSError):
+            return path.read_bytes() if path.is_file() else b""
+        return b""
 
 
 def _natural_order(entry: TreeEntry) -> str:

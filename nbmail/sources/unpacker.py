@@ -10,7 +10,7 @@ from typing import IO
 
 from nbmail.errors import cause_of
 from nbmail.sources import registry
-from nbmail.sources.archive import NOT_UNPACKED, ArchiveMember, ArchiveTree, ListedFile
+from nbmail.sources.archive import NO_SIZE, ArchiveMember, ArchiveTree, ListedFile
 from nbmail.sources.compression import naming_damage
 from nbmail.sources.growing_file import GrowingFile
 from nbmail.sources.identify import identify
@@ -139,8 +139,8 @@ class Unpacker:
             tree.set_file(path, own._replace(failure=(Cause.BROKEN_LINK, name)))
             return
         shared = tree.file(target)
-        tree.set_file(path, shared._replace(number=own.number, size=NOT_UNPACKED))
-        if shared.size != NOT_UNPACKED:
+        tree.set_file(path, shared._replace(number=own.number, size=NO_SIZE))
+        if shared.size != NO_SIZE:
             with tree.stored(target).open("rb") as stream:
                 yield from self._add_file(path, shared.size, stream)
 

@@ -60,6 +60,8 @@ class FolderPlan:
         claim = self._claims.get(name) or Claim(registry.kind_by_suffix(name) or kind_of(tree, path))
         if isinstance(claim, Cause):
             return claim
+        if claim.yields_to_signature and (own := kind_of(tree, path)).has_signature:
+            claim = Claim(own)
         return SourceFile(tree, path, claim.kind, self.names, self._mail_folder, claim.flags, claim.has_mozilla_status)
 
 

@@ -47,6 +47,8 @@ def expire(labels: LabelStore) -> None:
     """Forget the messages of removed labels, wherever their time is up: in the history, the backups and old files."""
     assert labels.backup_folder
     labels.expire_history()
+    if not labels.trusts_clock():
+        return
     with failing_as("write in", labels.backup_folder), labels.translating_errors():
         automatic_backups.forget_in_old(labels.backup_folder, labels.forgotten())
         for path in named(labels.path.parent, SET_ASIDE_NAME):
@@ -97,6 +99,7 @@ def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, i
 
         with labels.writing():
             step = labels.apply(marks(), Action(Verb.RESTORE, name=one_line(source.name)), history)
+            labels.keep_forgetting(key for key, label in backup.since(-1) if not label)
             labels.confirm(backup.labels_of(list(backup.confirmed())).items())
             ChoiceStore(labels).fill_from(ChoiceStore(backup))
     return step, count

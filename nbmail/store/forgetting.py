@@ -17,6 +17,11 @@ _SEARCH_COLUMNS = ("sender", "subject", "body")
 _STEPS_PER_CHECK = 1_000_000
 
 
+def has_orphans(index: Index) -> bool:
+    """Tell whether some message has no copy left."""
+    return bool(index.rows("SELECT 1 FROM messages WHERE number NOT IN (SELECT message FROM copies) LIMIT 1"))
+
+
 def drop_orphans(index: Index) -> None:
     """Remove the messages that have no copy left. Their words and tokens stay until `erase`."""
     if not index.meta("may_have_orphans"):

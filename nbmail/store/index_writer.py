@@ -100,6 +100,8 @@ class SourceWriter:
         self._positions: dict[str, int] = {}
         self._stored: dict[str, str] = {}
         self._lost: set[str] = set()
+        self._missing: list[tuple[int]] = []
+        self._tally = Tally()
         self.drives: dict[str, bool] = json.loads(drives)
         """The links and mounted drives that the last pass followed."""
         self._opened: set[str] = set()
@@ -147,11 +149,13 @@ class SourceWriter:
                 connection.execute("DELETE FROM copies WHERE file = ? AND ordinal >= ?", (number, end.copies))
                 connection.execute("UPDATE files SET record = ? WHERE number = ?", (json.dumps(end.record), number))
 
-    def finish(self, spared: Sequence[str], is_settled: bool) -> None:
+    def finish(self, spared: Sequence[str], has_changed: bool) -> None:
         """End the pass. Files that were not seen are gone, unless they are in a `spared` place; "" spares all.
 
-        Where the source changed under the pass, a file that holds a message's last copy may only have moved.
+        One that holds a message's last copy may only have moved, so it stays until `drop_missing`.
         """
+        if has_changed:  # a file that was read and then moved may have been read again
+            self._lost.update(path for path in self._positions if not os.path.lexists(self._stored.get(path, path)))
         prefixes = tuple(os.path.join(path, "") for path in spared)
         gone = [
             (number,)
@@ -167,12 +171,33 @@ class SourceWriter:
             AND NOT EXISTS (SELECT 1 FROM copies WHERE message = own.message AND file != ?1)"""
         with self._index.writing() as connection:
             for number in gone:
-                if is_settled or not connection.execute(has_last_copy, number).fetchone():
-                    connection.execute("DELETE FROM copies WHERE file = ?", number)
-                    connection.execute("DELETE FROM files WHERE number = ?", number)
+                if connection.execute(has_last_copy, number).fetchone():
+                    self._missing.append(number)
+                else:
+                    self._drop_file(number)
             connection.executemany("UPDATE files SET position = ? WHERE number = ?", moved)
-            if gone:
-                self._index.set_meta(may_have_orphans=True)
+
+    def drop_missing(self, is_sure: bool) -> None:
+        """Drop the files that `finish` held back: all if their mail `is_sure` to be gone, else those that turned up."""
+        is_elsewhere = """SELECT min(EXISTS (SELECT 1 FROM copies WHERE message = own.message AND file != ?1))
+            FROM copies own WHERE file = ?1"""
+        if self._missing:
+            with self._index.writing():
+                for number in self._missing:
+                    if is_sure or self._index.rows(is_elsewhere, *number)[0][0]:
+                        self._drop_file(number)
+                self._write_tally()
+
+    def _drop_file(self, number: tuple[int]) -> None:
+        connection = self._index.connection()
+        connection.execute("DELETE FROM copies WHERE file = ?", number)
+        connection.execute("DELETE FROM files WHERE number = ?", number)
+        self._index.set_meta(may_have_orphans=True)
+
+    def _write_tally(self) -> None:
+        ((files,),) = self._index.rows("SELECT count(*) FROM files WHERE source = ?", self._source)
+        tally = json.dumps(self._tally._replace(files=files, copies=self.copy_count()))
+        self._index.connection().execute("UPDATE sources SET tally = ? WHERE number = ?", (tally, self._source))
 
     def write_ledger(
         self, entries: Mapping[Fate, Sequence[tuple[str, str, str]]], left_out: dict[str, int], drives: dict[str, bool]
@@ -188,12 +213,10 @@ class SourceWriter:
                     for path, cause, detail in named
                 ),
             )
-            ((files,),) = self._index.rows("SELECT count(*) FROM files WHERE source = ?", self._source)
-            tally = Tally(files, len(entries[Fate.NOT_MAIL]), self.copy_count(), left_out)
-            connection.execute(
-                "UPDATE sources SET complete = 1, tally = ?, drives = ? WHERE number = ?",
-                (json.dumps(tally), json.dumps(drives), self._source),
-            )
+            update = "UPDATE sources SET complete = 1, drives = ? WHERE number = ?"
+            connection.execute(update, (json.dumps(drives), self._source))
+            self._tally = Tally(not_mail=len(entries[Fate.NOT_MAIL]), left_out=left_out)
+            self._write_tally()
 
     def skipped_paths(self) -> set[str]:
         """Get what the last pass went on without."""

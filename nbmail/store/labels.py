@@ -16,6 +16,7 @@ from nbmail.wording import tr
 
 UNDO_STEPS, UNDO_DAYS = 200, 30
 """The history holds on to the text of messages whose labels were removed, so it must end."""
+_CLOCK_LEAP = 365 * 86400  # a wrong clock is mostly out by years, and a pause in use by less
 
 
 class KeptMessage(NamedTuple):
@@ -176,9 +177,29 @@ class LabelStore(UserFile):
     def expire_history(self) -> None:
         query = """SELECT number FROM steps
             WHERE time < ? OR number <= (SELECT number FROM steps ORDER BY number DESC LIMIT 1 OFFSET ?)"""
-        if expired := self.rows(query, time.time() - UNDO_DAYS * 86400, UNDO_STEPS):
+        oldest = time.time() - UNDO_DAYS * 86400 if self.trusts_clock() else 0
+        if expired := self.rows(query, oldest, UNDO_STEPS):
             with self.writing() as connection:
                 self._forget_steps(connection, [number for (number,) in expired])
+
+    def trusts_clock(self) -> bool:
+        """Tell whether things may expire by the clock. After a leap, a run on a later day must bear the date out."""
+        now = time.time()
+        known, leap = self.meta("clock"), self.meta("clock_after_leap")
+        if known and abs(now - known) > _CLOCK_LEAP and not (leap and 86400 <= now - leap <= _CLOCK_LEAP):
+            if not leap or abs(now - leap) > _CLOCK_LEAP:
+                self.set_meta(clock_after_leap=now)
+            return False
+        if not known or leap or abs(now - known) > 86400:
+            with self.writing() as connection:
+                self.set_meta(clock=now, clock_after_leap=None)
+                connection.execute("UPDATE steps SET time = ?1 WHERE time > ?1 + ?2", (now, _CLOCK_LEAP))
+        return True
+
+    def keep_forgetting(self, ids: Iterable[bytes]) -> None:
+        """Note that these labels were once removed, so that older backups still lose their messages."""
+        with self.writing() as connection:
+            connection.executemany("INSERT OR IGNORE INTO labels (id, label, revision) VALUES (?, NULL, 0)", zip(ids))
 
     def forgotten(self) -> list[bytes]:
         """List the messages whose labels were removed, and can no longer come back by an undo."""

@@ -193,3 +193,30 @@ def test_a_backup_may_have_a_name_that_is_not_utf8(tmp_path):
     target.parent.mkdir()
     nbmail("backup", target)
     assert "Restored 1 label" in nbmail("restore", target).out
+
+
+def test_one_run_with_the_clock_years_ahead_costs_no_undo_and_no_backup(tmp_path, clock, library):
+    label(tmp_path, "a")
+    with clock(1):
+        label(tmp_path, "a", ["untrain"])
+    with clock(3650):
+        nbmail("settings")
+    with clock(2):
+        assert [kept_in(path) for path in library.labels.backups()] == [1, 1]
+        assert "Undone" in nbmail("undo").out
+        label(tmp_path, "a", ["untrain"])
+    for day in (800, 802):  # a long pause is believed on the second day
+        with clock(day):
+            nbmail("settings")
+        assert kept_in(library.labels.path) == (day == 800)
+
+
+def test_what_was_removed_before_a_restore_from_damage_still_expires(tmp_path, clock, home, library):
+    label(tmp_path, "secret")
+    with clock(1):
+        label(tmp_path, "secret", ["untrain"])
+        write(home / "labels.sqlite", b"damaged" * 999)
+        nbmail("restore")
+    with clock(70):
+        nbmail("settings")
+    assert {kept_in(path) for path in library.labels.backups()} == {0}

@@ -77,6 +77,8 @@ def test_each_cause_has_a_sentence_that_names_the_file():
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
+        ("news.zip", locked({"comp.lang.c": box("a")}), "encrypted"),
+        ("a.lz4", b"\x02\x21\x4c\x18" + message(), "other_archive"),
         ("a.rar", b"Rar!\x1a\x07\x01\0", "other_archive"),
         ("m.1", b"2 M1e C65e57b00\n\x01\x02N 0000\n" + message(), "other_store"),
         ("Inbox.dbx", b"\xcf\xad\x12\xfe\xc5\xfd", "other_store"),
@@ -106,8 +108,9 @@ def test_what_may_be_mail_holds_up_an_export(tmp_path, pack, name, content, caus
 def test_what_cannot_be_mail_does_not(tmp_path, pack):
     files = {
         "tax.zip": locked({"2024.pdf": b"%PDF-1.4"}),
+        "from a Mac.zip": locked({".DS_Store": b"Bud1"}),
         "report.docx": zipped({"a.xml": b"<a/>"})[:-30],
-        "server.log.gz": gzip.compress(b"started\n" * 99)[:-9],
+        "server.log.2.gz": gzip.compress(b"started\n" * 99)[:-9],
         "photos.zip": zipped({"a.jpg": b"\xff\xd8\xff"}),
         "desktop.ini": "[.ShellClassInfo]".encode("utf-16"),
         "pubring.gpg": b"\x99\x02\x0d",
@@ -342,3 +345,22 @@ def test_a_takeouts_missing_part_is_named(tmp_path):
     parts = [write(tmp_path / f"takeout-1-00{n}.zip", zipped({"a.mbox": box(str(n))})) for n in (1, 3)]
     assert "takeout-1-002.zip is missing" in nbmail("add", parts[0], code=1).err
     assert column("subject") == ["1", "3"]
+
+
+def test_no_name_of_a_folder_or_a_file_hides_its_mail(tmp_path):
+    files = {
+        "0A1B2C3D-0000-4000-8000-00000000000A/Mail/Attachments/a.eml": "on a drive without a label",
+        "Maildir/cur/1": "inbox",
+        "Maildir/new/2": "new",
+        "Maildir/tmp/saved.eml": "saved in tmp",
+        **{f"Maildir/{name}/cur/1": name for name in (".git", ".svn", ".Work.mozmsgs")},
+        "plain/cur/1": "current",
+        "plain/tmp/1": "temporary",
+        "comp.lang.c.gz": gzip.compress(box("newsgroup")),
+        "list.log.xz": lzma.compress(box("named like a log")),
+        "old.lzma": lzma.compress(box("lzma"), lzma.FORMAT_ALONE),
+        "Old": gzip.compress(box("compressed by hand")),
+        "Old.msf": b"",
+    }
+    assert len(found(tree(tmp_path, files))) == len(files) - 1
+    assert "" not in column("subject")

@@ -18,7 +18,7 @@ from nbmail.store import forgetting, index_writer, search_writer
 from nbmail.store.index_writer import KnownMessages
 from nbmail.wording import tr
 
-__all__ = ["Report"]
+__all__ = ["Report", "add", "as_source", "read_unindexed", "real_path", "rebuild", "refresh", "remove", "skip"]
 
 MOST_PASSES = 5
 """A source that changes while it is read is read again, but one that never rests must not hold up everything."""
@@ -44,7 +44,8 @@ def add(library: Library, paths: Sequence[Path], task: Task, thorough: bool = Fa
         for path in dict.fromkeys(path if path in run.sources else as_source(path) for path in paths):
             run.add(path)
         report = run.finish()
-        _tidy(library, task)
+        if report.is_settled:
+            _tidy(library, task)
     return report
 
 
@@ -114,20 +115,27 @@ class _Import:
             self._absorb_sources_in(path)
 
     def finish(self) -> Report:
-        """Read again the sources that changed meanwhile, since mail may have moved behind the walk's back."""
-        for _ in range(MOST_PASSES - 1):
-            changed = [
-                source for source, last in self._passes.items() if source in self.sources and last.needs_another()
-            ]
+        """Read again the sources that changed meanwhile, since mail may have moved behind the walk's back.
+
+        A message counts as gone only once all of the sources have stood still.
+        """
+        changed, passes_left = self._changed(), MOST_PASSES - 1
+        while changed and passes_left:
             self._known = KnownMessages(self._library.index)
             for source in changed:
                 self._read(source, thorough=False)
-            if not changed:
-                break
-        report = Report()
+            changed, passes_left = self._changed(), passes_left - 1
+        report = Report(is_settled=not changed)
         for last in self._passes.values():
-            report.add(last.copies_before, last.copies, last.new_messages, last.findings, last.omissions)
+            last.writer.drop_missing(is_sure=not changed)
+            report.add(last.copies_before, last.writer.copy_count(), last.new_messages, last.findings, last.omissions)
+        if changed and forgetting.has_orphans(self._library.index):
+            text = tr("{source} keeps changing, and some mail is missing; try again when it rests.", source=changed[0])
+            report.problems.append(text)
         return report
+
+    def _changed(self) -> list[Path]:
+        return [source for source, last in self._passes.items() if source in self.sources and last.needs_another()]
 
     def _absorb_sources_in(self, path: Path) -> None:
         """Take off the list the sources that this one holds, since their mail would be listed twice."""
@@ -147,7 +155,7 @@ class _Import:
             return
         was_listed = source in self.sources
         last = self._read(source, self._thorough)
-        if was_listed or last.copies or not last.omissions:
+        if was_listed or last.writer.copy_count() or not last.omissions:
             self._list(source)
         else:
             _forget(self._library, source)

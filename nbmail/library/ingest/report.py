@@ -16,6 +16,8 @@ class Report:
     left_out: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    is_settled: bool = True
+    """False if a source was still changing at the end."""
 
     def add(
         self, copies_before: int, copies: int, new_messages: int, findings: Findings, omissions: list[LedgerEntry]

@@ -32,7 +32,7 @@ class SourcePass(NamedTuple):
     """What the passes of one import over one source have found."""
 
     copies_before: int
-    copies: int
+    writer: SourceWriter
     new_messages: int
     findings: Findings
     omissions: list[LedgerEntry]
@@ -77,15 +77,13 @@ def read_source(
     unknown = [entry.path for entry in fates[Fate.OMITTED]]
     writer.finish(
         spared=[""] if str(source) in unknown and not os.path.exists(source) else unknown,
-        is_settled=is_repeat or not walk.watch.has_changed(),
+        has_changed=walk.watch.has_changed(),
     )
     writer.write_ledger(fates, {code.value: count for code, count in findings.left_out.items()}, drives)
     if mended := was_skipped - findings.omissions.keys():  # should it fail again, the user is asked again
         library.change_entries(settings.SKIPPED, dict.fromkeys(mended))
     new = writer.new_messages + (earlier.new_messages if earlier else 0)
-    return SourcePass(
-        before, writer.copy_count(), new, findings, fates[Fate.OMITTED], walk.watch, scan.digest, is_repeat
-    )
+    return SourcePass(before, writer, new, findings, fates[Fate.OMITTED], walk.watch, scan.digest, is_repeat)
 
 
 def _name_unplugged(library: Library, earlier: dict[str, bool], walk: Walk) -> dict[str, bool]:

@@ -16,7 +16,7 @@ from nbmail.sources.walk import Walk
 class ArchiveKind(FileKind):
     """A file that holds other files. The code that unpacks is imported late, since most runs meet no archive."""
 
-    is_unpacked = True
+    is_unpacked = has_signature = True
     outlasts_damage: ClassVar[bool] = False
     """Whether the members after a damaged one can still be read."""
 
@@ -65,8 +65,7 @@ class StreamKind(ArchiveKind):
     code = "stream"
 
     def fit(self, name: str, opening: bytes) -> Fit:
-        is_stream = is_tar(opening) or compression.is_compressed(opening)
-        return Fit.CERTAIN if is_stream and may_be_mail(_content_name(name)) else Fit.NO
+        return Fit.CERTAIN if is_tar(opening) or compression.is_compressed(opening) else Fit.NO
 
     def names(self, path: Path, name: str) -> list[str] | None:
         with path.open("rb") as file, compression.decompressed(file) as data:

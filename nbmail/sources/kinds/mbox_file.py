@@ -1,10 +1,10 @@
 """Recognise an mbox file, name its mail folder, and make its reader."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from nbmail.sources import takeout
 from nbmail.sources.folder_names import folder_name, levels_of, without_suffix
 from nbmail.sources.found import MailFile, ReadAt
 from nbmail.sources.mbox import mbox_messages, read_mbox
@@ -13,8 +13,6 @@ from nbmail.sources.sniff import DATED_SEPARATOR, has_mail_headers, mbox_start
 from nbmail.sources.walk import Walk
 
 MBOX_SUFFIXES = (".mbox", ".mbx")
-
-_GMAIL_SEPARATOR = re.compile(rb"From \d+@xxx ")
 
 
 @register_kind
@@ -38,7 +36,7 @@ class MboxKind(FileKind):
         if not tree.depth:
             walk.watch.add(file.path)
         (size, stamp), stored = tree.state(file.path), str(tree.stored(file.path))
-        context = ascii((folder, msf and tree.state(msf).stamp))
+        context = _context(file)
         reader = partial(read_mbox, str(file.path), stored, folder, walk.findings, msf and tree.stored(msf))
         # Thunderbird's index is checked against the whole file, so such a one is never read from where it ended.
         yield MailFile(str(file.path), stored, size, f"{stamp} {context}", reader, None if msf else reader, context)
@@ -47,13 +45,19 @@ class MboxKind(FileKind):
         self, file: SourceFile, walk: Walk, read_at: ReadAt, size: int, knows_neighbours: bool
     ) -> MailFile | None:
         # Gmail's messages carry their own folders and flags, so they need no neighbours.
-        if _index_of(file) or not (knows_neighbours or _GMAIL_SEPARATOR.match(read_at(0, 100))):
+        if _index_of(file) or not (knows_neighbours or takeout.SEPARATOR.match(read_at(0, 100))):
             return None
         stored, folder = str(file.tree.stored(file.path)), _folder_of(file)
-        stamp = f"{file.tree.state(file.path).stamp} {(folder, None)!a}"
+        stamp = f"{file.tree.state(file.path).stamp} {_context(file)}"
         return MailFile(
             str(file.path), stored, size, stamp, partial(mbox_messages, read_at, stored, folder, walk.findings)
         )
+
+
+def _context(file: SourceFile) -> str:
+    """Write down what else than its bytes decides what a file yields."""
+    index = _index_of(file)
+    return ascii((_folder_of(file), index and file.tree.state(index).stamp))
 
 
 def _index_of(file: SourceFile) -> Path | None:

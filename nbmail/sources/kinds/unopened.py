@@ -11,12 +11,16 @@ from nbmail.sources.registry import KINDS, FileKind, Fit, SourceFile, register_k
 from nbmail.sources.sniff import has_mail_headers
 from nbmail.sources.walk import Walk
 
-_NAMED_LIKE_MAIL = re.compile(r"\.(?:mbox|mbx|zip|z\d\d|tar|tgz|tbz2?|txz|gz|bz2|xz|zst)(?:\.\d{3}|\.?[a-z]{2})?\Z")
+_NAMED_LIKE_MAIL = re.compile(
+    r"\.(?:mbox|mbx|zip|z\d\d|tar|tgz|tbz2?|txz|gz|bz2|xz|zst|lz4?|lzma)(?:\.\d{3}|\.?[a-z]{2})?\Z"
+)
 _ENCRYPTED = re.compile(rb"CRYPTED\x03\x07|age-encryption\.org/|Salted__")  # Dovecot's, age's and OpenSSL's
 _OTHER_FORMATS = (
     ("7z", Cause.OTHER_ARCHIVE, rb"7z\xbc\xaf\x27\x1c"),
     ("RAR", Cause.OTHER_ARCHIVE, rb"Rar!\x1a\x07"),
     ("compress", Cause.OTHER_ARCHIVE, rb"\x1f\x9d[\x89-\x90]"),
+    ("lzip", Cause.OTHER_ARCHIVE, rb"LZIP\x01"),
+    ("old LZ4", Cause.OTHER_ARCHIVE, rb"\x02\x21\x4c\x18"),
     ("cpio", Cause.OTHER_ARCHIVE, rb"07070[127][0-9A-Fa-f]{70}"),
     ("split zip", Cause.OTHER_ARCHIVE, rb"PK\x07\x08"),
     ("Dovecot dbox", Cause.OTHER_STORE, rb"[12] M[0-9a-f]+ C[0-9a-f]+\n"),
@@ -81,6 +85,8 @@ class MisnamedKind(_UnopenedKind):
 
 class OtherFormatKind(_UnopenedKind):
     """Another program's archive or mail store, known by its first bytes."""
+
+    has_signature = True
 
     def __init__(self, title: str, cause: Cause, signature: bytes) -> None:
         self.code, self.detail, self.cause, self._signature = title, title, cause, re.compile(signature)

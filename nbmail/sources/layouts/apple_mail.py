@@ -1,5 +1,6 @@
 """Apple Mail's own store, in ~/Library/Mail."""
 
+import itertools
 import re
 
 from nbmail.sources.ledger import Cause
@@ -19,6 +20,7 @@ class AppleMailLayout(Layout):
         if _UUID.fullmatch(name):
             return Naming(Fit.LIKELY, [])
         is_inner = name in ("Attachments", "Data", "Messages") or name.isdigit()
-        if not is_inner or not any(map(_UUID.fullmatch, folder.path.parent.parts[-_MOST_LEVELS:])):
+        above = itertools.pairwise(folder.path.parent.parts[-_MOST_LEVELS - 1 :])
+        if not is_inner or not any(outer.endswith(".mbox") and _UUID.fullmatch(inner) for outer, inner in above):
             return None
         return Naming(Fit.CERTAIN, Cause.CLIENTS_OWN) if name == "Attachments" else Naming(Fit.LIKELY, [])

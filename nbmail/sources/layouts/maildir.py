@@ -26,6 +26,7 @@ from nbmail.sources.tree import SourceFolder
 # U+F03A and U+F022 are what ":" becomes on Windows and on SMB shares.
 _INFO = re.compile("[:;!\uf03a\uf022]2,([A-Za-z]*)")
 _DELIVERED_NAME = re.compile(r"\d{9,10}(?:_\d+)?\.[^.]+\.")  # the time, something unique, the host
+_NUMBERED_NAME = re.compile(r"\d[\w.,=-]*+\Z")
 _KEYWORDS = "dovecot-keywords"
 _ROOT_NAMES = ("maildir", ".maildir")
 _MAIL_FOLDERS = ("cur", "new")
@@ -75,7 +76,9 @@ class MaildirPartLayout(Layout):
         assert maildir
         names = [name for name in folder.entries if not name.startswith(".") and not name.endswith(MBOX_SUFFIXES)]
         if folder.name not in _MAIL_FOLDERS:
-            return dict.fromkeys(names, Cause.UNFINISHED_DELIVERY)
+            is_whole = maildir.has_folder("new") or _is_thunderbirds(maildir)
+            unfinished = _NUMBERED_NAME if is_whole else _DELIVERED_NAME
+            return dict.fromkeys(filter(unfinished.match, names), Cause.UNFINISHED_DELIVERY)
         keywords, is_thunderbirds = _keywords(maildir), _is_thunderbirds(maildir)
         index = read_index(maildir.side_file(f"{maildir.name}.msf", beside=True)) if is_thunderbirds and names else None
         indexed = index.flags_in_maildir() if index else {}

@@ -15,7 +15,7 @@ class PlainLayout(Layout):
 
     def naming(self, folder: SourceFolder) -> Naming:
         if folder.name in _KEPT_BY_SYSTEMS:
-            return Naming(Fit.CERTAIN, Cause.SYSTEMS_OWN)
+            return Naming(Fit.LIKELY, Cause.SYSTEMS_OWN)  # a Maildir's folder may be called so
         return Naming(Fit.FALLBACK, [folder.name])
 
     def fit(self, folder: SourceFolder) -> Fit:

@@ -50,9 +50,9 @@ class ThunderbirdLayout(Layout):
 
     def naming(self, folder: SourceFolder) -> Naming | None:
         if folder.name.endswith(".mozmsgs"):  # previews for the system's search
-            return Naming(Fit.CERTAIN, Cause.CLIENTS_OWN)
+            return Naming(Fit.LIKELY, Cause.CLIENTS_OWN)
         if folder.name == "cache2" and folder.has_folder("entries"):  # pieces of mail and of web pages
-            return Naming(Fit.CERTAIN, Cause.CLIENTS_OWN)
+            return Naming(Fit.LIKELY, Cause.CLIENTS_OWN)
         is_store = folder.name in ("Mail", "ImapMail") and folder.has_sibling("prefs.js")
         return Naming(Fit.LIKELY, []) if is_store else None
 
@@ -67,7 +67,7 @@ class ThunderbirdLayout(Layout):
             )
 
     def claims(self, folder: SourceFolder) -> dict[str, Claim | Cause]:
-        mbox = Claim(KINDS[MboxKind.code])
+        mbox = Claim(KINDS[MboxKind.code], yields_to_signature=True)  # the user may have compressed it
         return {name.removesuffix(".msf"): mbox for name in folder.entries if _is_index(name)}
 
 

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from nbmail.library.browse import listing, rescoring
 from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.ingest.message_bytes import MessageFetcher, SourceChanged
 from nbmail.library.task import Task
-from nbmail.sources import found
+from nbmail.sources import discover, found
 from nbmail.store.database import Database
 from nbmail.store.index_writer import SourceWriter
 from tests.support import column, listed, many, mbox_bytes, message, nbmail, read_mbox, write, write_mbox
@@ -179,3 +180,39 @@ def test_a_client_may_keep_moving_mail_during_an_export(library, tmp_path, monke
     monkeypatch.setattr(exporting, "read_blocks", moving)
     exporting.export(library, now, copies, tmp_path / "out", "mbox", False, Task())
     assert (sorted(read_mbox(tmp_path / "out")), waiting) == (sorted(MAIL), set())
+
+
+@pytest.mark.parametrize("as_mbox", [False, True])
+def test_mail_that_keeps_moving_between_sources_is_never_dropped_in_silence(library, tmp_path, monkeypatch, as_mbox):
+    held = {"first": MAIL[:5], "second": MAIL[5:30]}
+
+    def store():
+        for name, mail in held.items():
+            if as_mbox:
+                write_mbox(tmp_path / name, mail)
+                continue
+            for number, raw in enumerate(MAIL[:30]):
+                path = tmp_path / name / f"cur/{number}"
+                if raw not in mail:
+                    path.unlink(missing_ok=True)
+                elif not path.exists():
+                    write(path, raw)
+
+    def move_before_the_second_is_read(source, walk):
+        if source.name == "second":
+            held["first"].append(held["second"].pop())
+            store()
+        yield from find(source, walk)
+        if source.name == "second":  # so that it is read again too
+            os.utime(source, (len(held["first"]),) * 2)
+
+    store()
+    nbmail("add", tmp_path / "first", tmp_path / "second")
+    find = discover.mail_files
+    with monkeypatch.context() as patch:
+        patch.setattr(discover, "mail_files", move_before_the_second_is_read)
+        report = importer.refresh(library, Task())
+    assert not report.is_settled
+    assert "keeps changing" in report.problems[0] if as_mbox else (report.copies, report.problems) == (30, [])
+    nbmail("export", tmp_path / "out")
+    assert sorted(read_mbox(tmp_path / "out")) == sorted(MAIL[:30])
