@@ -1,11 +1,10 @@
 """Commands that change labels."""
 
-import sys
 from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, opened_library, progress, say, tell
+from nbmail.cli.terminal import PATH, confirm, opened_library, progress, say, tell
 from nbmail.engine.advice import next_labels
 from nbmail.library import settings
 from nbmail.library.browse import rescoring
@@ -14,6 +13,7 @@ from nbmail.library.labels import backups, history, marks, suggestions
 from nbmail.library.labels.history import Step, command_history, describe
 from nbmail.library.library import Library
 from nbmail.library.model import training
+from nbmail.library.sorting import categories, label_import
 from nbmail.wording import sentences, tr, tr_count
 
 
@@ -65,7 +65,7 @@ def learn(yes: bool) -> None:
         if not offer.targets:
             say(tr("The added sources have no unlabelled Junk, sent or answered mail to learn from."))
             return
-        _confirm(offer.question, yes)
+        confirm(offer.question, yes)
         with progress() as task:
             suggestions.accept(library, offer, command_history(), task)
         _report_and_train(
@@ -81,7 +81,7 @@ def learn(yes: bool) -> None:
 @click.command()
 @click.option("--redo", is_flag=True, help="Do again what was last undone.")
 def undo(redo: bool) -> None:
-    """Take back the last command that changed labels."""
+    """Take back the last command that changed labels, categories or rules."""
     with opened_library() as library:
         step = history.undo(library, command_history(), redo)
         if not step:
@@ -96,7 +96,7 @@ def undo(redo: bool) -> None:
 @click.argument("file", type=PATH)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def backup(file: Path, force: bool) -> None:
-    """Copy the labels, sources and settings to FILE. It holds the labelled messages' text."""
+    """Copy the labels, categories, rules, sources and settings to FILE. It holds the labelled messages' text."""
     with opened_library() as library:
         count = backups.back_up(library, file, force)
         say(tr_count("Backed up {count} label to {path}.", "Backed up {count} labels to {path}.", count, path=file))
@@ -121,11 +121,32 @@ def restore(file: Path | None) -> None:
 @click.command()
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def reset(yes: bool) -> None:
-    """Remove all labels, their undo history and their automatic backups."""
-    _confirm(tr("Remove all labels and their automatic backups, for good?"), yes)
+    """Remove all labels, categories and rules, with their undo history and automatic backups."""
+    confirm(tr("Remove all labels, categories and rules, and their automatic backups, for good?"), yes)
     with opened_library() as library, progress() as task:
         backups.reset(library, task)
     say(tr("All labels are removed."))
+
+
+@click.command("import")
+@click.argument("file", type=PATH)
+def import_command(file: Path) -> None:
+    """Take labels and categories from a CSV that `export` wrote, or from a TREC index. It is one step to undo."""
+    with opened_library() as library:
+        with progress() as task:
+            step, rows, unmatched = label_import.import_labels(library, file, command_history(), task)
+        for sentence in unmatched:
+            tell(sentence)
+        if unmatched and not rows:
+            raise click.ClickException(tr("No row of {path} could be used.", path=file))
+        result = sentences(
+            tr_count("Read {count} row.", "Read {count} rows.", rows),
+            tr_count("{count} label changed.", "{count} labels changed.", len(step.changes)),
+            tr_count("{count} category changed.", "{count} categories changed.", categories.count_changed(step)),
+            tr_count("{count} row was passed over.", "{count} rows were passed over.", len(unmatched))
+            * bool(unmatched),
+        )
+        _report_and_train(library, result, advise=False)
 
 
 def _labelled(count: int, label: str | None, step: Step) -> str:
@@ -154,14 +175,6 @@ def _labelled(count: int, label: str | None, step: Step) -> str:
     )
 
 
-def _confirm(question: str, yes: bool) -> None:
-    """Ask a question unless --yes was given. Without a terminal to ask on, refuse."""
-    if not yes and not sys.stdin.isatty():
-        raise click.ClickException(sentences(question, tr("Run it again with --yes to go ahead.")))
-    if not yes:
-        click.confirm(question, abort=True, err=True)
-
-
 def _report_and_train(library: Library, result: str, advise: bool = True) -> None:
     """Print the result, learn the labels, and with `advise` say which to add next."""
     say(result)
@@ -171,4 +184,4 @@ def _report_and_train(library: Library, result: str, advise: bool = True) -> Non
         say(advice)
 
 
-COMMANDS = (train, mark, untrain, learn, undo, backup, restore, reset)
+COMMANDS = (train, mark, untrain, learn, import_command, undo, backup, restore, reset)

@@ -20,7 +20,7 @@ from nbmail.cli.terminal import (
 )
 from nbmail.engine.arrays import Ints
 from nbmail.library import exporting
-from nbmail.library.browse import listing, triage
+from nbmail.library.browse import listing, searching, triage
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.ingest import ledger
 from nbmail.library.ingest.message_bytes import MessageFetcher
@@ -45,6 +45,7 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
         with progress() as task:
             now, copies = listing.choose(library, listing.Filter(**narrowing), task)
         print_copies(library, now, copies, as_json, body)
+    tell_problems(searching.remarks_on(now, narrowing["search"]))
     if problems := [problem for state in now.catalog.sources.values() for problem in state.problems]:
         tell(tr("The list may be incomplete."))
         tell_problems(problems)
@@ -81,6 +82,12 @@ def _json_for(copy: listing.ListedCopy, message: Message | None) -> str:
         "verdict": copy.verdict,
         "reason": copy.reason.code,
         "problem": summary.problem and summary.problem.sentence,
+        "rule": copy.rule,
+        "category": copy.category,
+        "category_guess": copy.category_guess,
+        "message_id": f"<{summary.envelope.header_id}>" if summary.envelope.header_id else None,
+        "recipients": summary.envelope.recipients.split(),
+        "source_file": copy.file,
     }
     if not message:
         return json_line(row)
@@ -95,7 +102,8 @@ def _row_for(copy: listing.ListedCopy, message: Message | None) -> str:
     day = (iso_date(summary.date) or "")[:10]
     problem = f" [{summary.problem.sentence}]" if summary.problem else ""
     short_id, sender = summary.id.hex()[:10], summary.sender[:30]
-    row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {summary.subject}{problem}"
+    category = f"({copy.category}) " if copy.category else ""
+    row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {category}{summary.subject}{problem}"
     if message:
         row += "\n" + "".join(f"    {line}\n" for line in message.plain_text().strip().split("\n"))
     return printable(row)
@@ -111,14 +119,21 @@ def _row_for(copy: listing.ListedCopy, message: Message | None) -> str:
 )
 @click.option("--force", is_flag=True, help="Replace OUT if it exists. A source is never replaced.")
 @click.option("--left-out", type=PATH, help="Also write all the mail that is not exported, to this place.")
+@click.option("--by-category", is_flag=True, help="Write a folder for each category, in place of the mail's own.")
 @filter_options
 @model_option
 def export(
-    out: Path, format_name: str | None, force: bool, left_out: Path | None, model: str | None, **narrowing: Any
+    out: Path,
+    format_name: str | None,
+    force: bool,
+    left_out: Path | None,
+    by_category: bool,
+    model: str | None,
+    **narrowing: Any,
 ) -> None:
     """Write messages to OUT: all of them, unless narrowed. Clean mail is --verdict ham --verdict unsure."""
     wanted = listing.Filter(**narrowing)
-    format_name = format_name or ("csv" if out.suffix.lower() == ".csv" else "mbox")
+    format_name = format_name or ("csv" if out.suffix.lower() == ".csv" else "mbox-folders" if by_category else "mbox")
     with opened_library(model) as library, progress() as task:
         exporting.check_target(library, out, format_name, force)
         if not library.sources():
@@ -131,9 +146,10 @@ def export(
             advice = tr("`nbmail sources` names all that was not read, and `nbmail skip` goes on without it.")
             raise click.ClickException(sentences(str(error), advice)) from error
         now, copies = listing.choose(library, wanted, task)
-        exporting.export(library, now, copies, out, format_name, force, task, left_out)
+        exporting.export(library, now, copies, out, format_name, force, task, left_out, by_category)
         if remark := exporting.remark_on(library, out):
             tell(remark)
+    tell_problems(searching.remarks_on(now, wanted.search))
     if set(wanted.verdicts) == {"ham", "unsure"}:
         tell(triage.progress_text(now))
     if report.new or report.gone:

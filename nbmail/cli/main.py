@@ -10,7 +10,15 @@ from pathlib import Path
 import click
 
 from nbmail import __version__
-from nbmail.cli import label_commands, mail_commands, model_commands, setup_commands, source_commands, triage_commands
+from nbmail.cli import (
+    category_commands,
+    label_commands,
+    mail_commands,
+    model_commands,
+    setup_commands,
+    source_commands,
+    triage_commands,
+)
 from nbmail.cli.terminal import PATH, model_option, tell
 from nbmail.errors import NbmailError
 from nbmail.library.error_log import sentence_for
@@ -41,20 +49,19 @@ def nbmail() -> None:
 def open_command(open_window: OpenWindow, paths: tuple[Path, ...], demo: bool, model: str | None) -> None:
     """Open the window. The word "open" may be left out."""
     if paths and not any(os.path.lexists(path.expanduser()) for path in paths):
-        meant = difflib.get_close_matches(str(paths[0]), nbmail.commands, 1)
-        if meant:
-            raise NbmailError(
-                tr(
-                    "Cannot read {path}: no such file or directory; did you mean `nbmail {command}`?",
-                    path=paths[0],
-                    command=meant[0],
-                )
-            )
         raise NbmailError(tr("Cannot read {path}: no such file or directory.", path=paths[0]))
     open_window(paths, demo, model)
 
 
-for _module in (source_commands, mail_commands, triage_commands, label_commands, model_commands, setup_commands):
+for _module in (
+    source_commands,
+    mail_commands,
+    triage_commands,
+    label_commands,
+    category_commands,
+    model_commands,
+    setup_commands,
+):
     for _command in _module.COMMANDS:
         nbmail.add_command(_command)
 
@@ -64,10 +71,8 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", write_through=False)
-    if not arguments or arguments[0] not in (*nbmail.commands, *_OWN_OPTIONS):
-        arguments = ["open", *arguments]
     try:
-        _invoke(arguments, open_window)
+        _invoke(_with_command(arguments), open_window)
         sys.stdout.flush()
     except click.exceptions.Exit as done:
         return done.exit_code
@@ -84,6 +89,27 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
         tell(f"nbmail: {sentence_for(error)}")
         return 1
     return 0
+
+
+def _with_command(arguments: Sequence[str]) -> Sequence[str]:
+    """Put "open" before paths and options. Raise for a word that is no path, and is close to a command's name."""
+    first = arguments[0] if arguments else "--"
+    if first in (*nbmail.commands, *_OWN_OPTIONS):
+        return arguments
+    if not first.startswith("-") and not os.path.lexists(os.path.expanduser(first)):
+        if meant := difflib.get_close_matches(first.lower(), nbmail.commands, 1):
+            raise click.UsageError(
+                tr(
+                    "{word} is no command, file or directory; did you mean `nbmail {command}`?",
+                    word=first,
+                    command=meant[0],
+                )
+            )
+        if first.isalpha():
+            raise click.UsageError(
+                tr("{word} is no command, file or directory; `nbmail --help` lists the commands.", word=first)
+            )
+    return ["open", *arguments]
 
 
 def _invoke(arguments: Sequence[str], open_window: OpenWindow) -> None:

@@ -12,6 +12,9 @@ from nbmail.engine.explanation import Explanation
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
 from nbmail.library import settings
 from nbmail.library.model import evaluation, explanation, training
+from nbmail.library.sorting import guessing
+from nbmail.library.sorting.definitions import load_sorting
+from nbmail.library.sorting.placing import category_of
 from nbmail.wording import tr, tr_count
 
 _LEAST_SHOWN = 0.0005
@@ -83,13 +86,18 @@ def explain(message: str, top: int, as_json: bool, model: str | None) -> None:
     with opened_library(model) as library, progress() as task:
         found = explanation.find_message(library, message, task)
         explained = explanation.explain_message(
-            training.trained(library, task), found, library.setting(settings.THRESHOLDS)
+            library, training.trained(library, task), found, library.setting(settings.THRESHOLDS)
         )
+        sorting = load_sorting(library)
+        placing = category_of(library, sorting, guessing.train(library, sorting, task), found, explained.verdict)
     if as_json:
-        say_json({"id": found.id.hex(), "subject": found.subject, **asdict(explained)})
+        category = {"category": placing.category and placing.category.name, "category_reason": placing.reason}
+        say_json({"id": found.id.hex(), "subject": found.subject, **asdict(explained), **category})
     else:
         say(tr("Subject: {subject}", subject=found.subject))
         say(tr("From:    {sender}", sender=found.sender))
+        if placing.reason:
+            say(placing.reason)
         _print_explanation(explained, top)
 
 
@@ -101,6 +109,8 @@ def _print_explanation(explained: Explanation, top: int) -> None:
         say(
             {"spam": tr("Verdict: spam"), "unsure": tr("Verdict: unsure"), "ham": tr("Verdict: ham")}[explained.verdict]
         )
+    if explained.overruled:
+        say(explained.overruled)
     if explained.score is None:
         say(tr("There is no score until some spam and some ham are labelled."))
         return

@@ -16,6 +16,7 @@ from nbmail.library.labels.backups import keep_safe
 from nbmail.library.library import Library
 from nbmail.library.task import Progress, Task
 from nbmail.mail.text import printable
+from nbmail.wording import sentences, tr
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -32,6 +33,10 @@ _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\u
 def filter_options(command: Command) -> Command:
     """Add the options that narrow the mail down, named as `listing.Filter`'s fields."""
     for option in (
+        click.option(
+            "--without-category", "without_categories", multiple=True, metavar="NAME", help="Not this category."
+        ),
+        click.option("--category", "categories", multiple=True, metavar="NAME", help='Only this category, or "none".'),
         click.option("--search", default="", metavar="TEXT", help="Only mail that this search finds."),
         click.option("--folder", "folders", multiple=True, metavar="NAME", help="Only this folder and its subfolders."),
         click.option("--source", "sources", multiple=True, type=PATH, help="Only this added source."),
@@ -55,6 +60,14 @@ def say(text: str = "") -> None:
 def tell(text: str) -> None:
     """Print a remark or a problem on standard error, apart from the command's result."""
     print(printable(text), file=sys.stderr)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Ask a question unless --yes was given. Without a terminal to ask on, refuse."""
+    if not yes and not sys.stdin.isatty():
+        raise click.ClickException(sentences(question, tr("Run it again with --yes to go ahead.")))
+    if not yes:
+        click.confirm(question, abort=True, err=True)
 
 
 def say_json(value: object) -> None:

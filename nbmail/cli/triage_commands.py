@@ -20,13 +20,14 @@ _ANSWERS = {"yes": True, "no": False, "none": None}
 
 @click.command()
 @row_options
-def review(as_json: bool, body: bool) -> None:
+@click.option("--categories", is_flag=True, help="Ask about categories. `nbmail categories put` answers.")
+def review(as_json: bool, body: bool, categories: bool) -> None:
     """Print the ten messages whose labels would settle most. `nbmail mark` labels them."""
     with opened_library() as library:
         now = _current(library)
-        rows = triage.review_batch(library, now)
+        rows = now.catalog.rows_of(views.select(library, now, views.Query(View.TO_SORT if categories else View.REVIEW)))
         print_copies(library, now, now.catalog.first_copies[rows], as_json, body)
-    if not as_json:
+    if not (as_json or categories):
         tell(triage.progress_text(now))
 
 
@@ -110,7 +111,7 @@ def _current(library: Library) -> Snapshot:
         raise click.ClickException(tr("No mail is added yet; `nbmail add PATH` adds some."))
     with progress() as task:
         tell_problems(importer.refresh(library, task).problems)
-        return rescoring.current(library, task)
+        return rescoring.current(library, task, guesses=True)
 
 
 COMMANDS = (review, status, doubted, answer)

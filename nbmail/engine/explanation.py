@@ -1,6 +1,7 @@
 """Why a message got its score: each token's share of the log-odds."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,7 +16,7 @@ from nbmail.engine.tokens.documents import Documents, Tokenized
 from nbmail.engine.tokens.hashing import Token, token_names
 from nbmail.engine.tokens.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS
 from nbmail.engine.tokens.words import UNSPACED
-from nbmail.engine.verdicts import Reason, Thresholds
+from nbmail.engine.verdicts import Overrides, Reason, Thresholds
 from nbmail.wording import tr
 
 _SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
@@ -61,6 +62,8 @@ class Explanation:
     """Why it is unsure although its clues would decide it, if it is."""
     caution: float = 0.0
     """What was taken off the log-odds because the labels say little about the message."""
+    overruled: str = ""
+    """The sentence for the rule or the correspondence that decides it, if one does."""
 
     def strongest(self, towards_spam: bool, most: int) -> list[Clue]:
         return [clue for clue in self.clues if (clue.share > 0) == towards_spam][:most]
@@ -81,12 +84,14 @@ class Explanation:
         return {area: sum(clue.share for clue in self.clues if clue.area == area) for area in (WORDS, ORIGIN, FORM)}
 
 
-def explain(scorer: Scorer, message: Tokenized, label: int, thresholds: Thresholds) -> Explanation:
+def explain(
+    scorer: Scorer, message: Tokenized, label: int, thresholds: Thresholds, overrides: Overrides | None = None
+) -> Explanation:
     """Split a message's score into its clues. `label` is the one that the scorer's counts include for it."""
     model, extractor, calibration = scorer.model, scorer.extractor, scorer.calibration
     document, labels = model.documents([message]), np.array([label])
     scores = scorer.score(document, labels)
-    verdict, reason = (int(column[0]) for column in scores.decide(thresholds, labels))
+    verdict, reason = (int(column[0]) for column in scores.decide(thresholds, labels, overrides))
     decision = NAMES[verdict], Reason(reason).code
     label_name = None if label == UNLABELLED else NAMES[label]
     if not scorer.can_score:
@@ -131,6 +136,17 @@ def _why_held_back(scorer: Scorer, scores: Scores, document: Documents, features
         script = SCRIPT_NAMES[SCRIPTS[kind & SCRIPT_MASK]]
         return tr("It looks like spam, but you have marked no good message in {script} yet.", script=script)
     return tr("It looks like spam, but you have marked little like it, good or bad.")
+
+
+def most_telling(clues: list[Clue], most: int) -> list[Clue]:
+    """Pick the first clues that mean something to a reader, with at most two from each header."""
+    readable = [clue for clue in clues if clue.area != FORM and _says_something(clue.text)]
+    seen: Counter[str] = Counter()
+    chosen = []
+    for clue in _distinct(readable, most):
+        seen[clue.where] += 1
+        chosen += [clue] * (not clue.where or seen[clue.where] <= 2)
+    return chosen[:most]
 
 
 def _by_strength(clues: Iterable[Clue]) -> list[Clue]:

@@ -12,7 +12,7 @@ from nbmail.engine.counts import MESSAGES, Counts
 from nbmail.engine.features import ColumnSums, FeatureExtractor, Features
 from nbmail.engine.models import Model
 from nbmail.engine.tokens.documents import Documents
-from nbmail.engine.verdicts import Decisions, Thresholds, decide
+from nbmail.engine.verdicts import Decisions, Overrides, Thresholds, decide
 
 CLEAR_DISAGREEMENT = 3.0
 """In log-odds. Review's labels are hard cases, and many right ones lean a little the other way."""
@@ -43,8 +43,10 @@ class Scores(NamedTuple):
     def probabilities(self) -> Floats:
         return probability(self.log_odds)
 
-    def decide(self, thresholds: Thresholds, labels: Ints | None = None) -> Decisions:
-        return decide(self.log_odds, self.leanings, thresholds, labels)
+    def decide(
+        self, thresholds: Thresholds, labels: Ints | None = None, overrides: Overrides | None = None
+    ) -> Decisions:
+        return decide(self.log_odds, self.leanings, thresholds, labels, overrides)
 
     def verdicts(self, thresholds: Thresholds, labels: Ints | None = None) -> Ints:
         return self.decide(thresholds, labels).verdicts

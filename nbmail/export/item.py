@@ -25,6 +25,12 @@ class Item(NamedTuple):
     verdict: str
     score: float | None
     label: str | None
+    reason: str
+    header_id: str
+    recipients: str
+    file: str
+    category: str | None
+    is_category_own: bool
 
 
 def safe_name(text: str, fallback: str, most_bytes: int = 120) -> str:

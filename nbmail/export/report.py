@@ -8,24 +8,43 @@ from pathlib import Path
 from nbmail.export.item import Item
 from nbmail.mail.dates import iso_date
 
-COLUMNS = ("date", "from", "subject", "folder", "verdict", "score", "label", "id")
+COLUMNS = (
+    *("date", "from", "subject", "folder", "verdict", "score", "label", "id"),
+    *("message_id", "recipients", "source_file", "reason", "category", "guessed_category"),
+)
 
 # Where the list separator is a semicolon, Excel starts a cell after each one, quoted or not.
 _BEFORE_FORMULA = re.compile(r'(?:^|;)(?=[\s"]*+[=+@＝＋－＠-])')
+_AFTER_APOSTROPHE = re.compile(r"""(^|;)'(?=[\s"]*+[=+@＝＋－＠-])""")
 
 
 def write_csv(path: Path, items: Iterable[Item], folders: Collection[str]) -> None:
     """Write a row for each message."""
     # Excel takes a file for UTF-8 only if it starts with a BOM.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(COLUMNS)
         for item in items:
             score = "" if item.score is None else f"{item.score:.6f}"
             texts = map(_as_text, (item.sender, item.subject, item.folder))
-            writer.writerow((iso_date(item.date) or "", *texts, item.verdict, score, item.label or "", item.id))
+            category, header_id = item.category or "", f"<{item.header_id}>" if item.header_id else ""
+            more = (
+                header_id,
+                item.recipients,
+                item.file,
+                item.reason,
+                category,
+                "" if item.is_category_own else category,
+            )
+            first = iso_date(item.date) or "", *texts, item.verdict, score, item.label or "", item.id
+            writer.writerow((*first, *map(_as_text, more)))
 
 
 def _as_text(cell: str) -> str:
     """Put an apostrophe before whatever a spreadsheet would run as a formula."""
     return _BEFORE_FORMULA.sub(r"\g<0>'", cell)
+
+
+def from_text(cell: str) -> str:
+    """Take off the apostrophes that a report has put in."""
+    return _AFTER_APOSTROPHE.sub(r"\1", cell)

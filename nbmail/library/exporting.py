@@ -137,8 +137,14 @@ def export(
     overwrite: bool,
     task: Task,
     left_out_to: Path | None = None,
+    by_category: bool = False,
 ) -> None:
-    """Write `copies` to `target`, and all other copies to `left_out_to`. Both are checked before either is named."""
+    """Write `copies` to `target`, and all other copies to `left_out_to`. Both are checked before either is named.
+
+    With `by_category`, the target has a folder for each category in place of the mail's own.
+    """
+    if by_category and not FORMATS[format_name].is_folder:
+        raise NbmailError(tr("A folder for each category needs a format with folders, such as mbox-folders."))
     output, parts = FORMATS[format_name], {check_target(library, target, format_name, overwrite): copies}
     if left_out_to:
         beside = check_target(library, left_out_to, format_name, overwrite)
@@ -151,7 +157,10 @@ def export(
         for place, part in parts.items():
             path = stages.enter_context(staged(place, output, overwrite, _earlier_fingerprint(library, place)))
             written = Manifest()
-            output.write(path, _items(library, snapshot, part, written, task), _folders_of(snapshot.catalog, part))
+            items, folders = _items(library, snapshot, part, written, task), _folders_of(snapshot.catalog, part)
+            if by_category and part is copies:
+                items, folders = _by_category(snapshot, part, items)
+            output.write(path, items, folders)
             task.report(tr("Checking the export"))
             verify(path, format_name, place, len(part), written, task)
         task.check()
@@ -165,6 +174,15 @@ def _earlier_fingerprint(library: Library, target: Path) -> str | None:
 
 def _folders_of(catalog: Catalog, copies: Ints) -> set[str]:
     return {catalog.placements[number].folders[0] for number in np.unique(catalog.copies[copies, PLACEMENT]).tolist()}
+
+
+def _by_category(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
+    """Put each item in the folder of its category, and name those folders."""
+    sorting, rest = snapshot.sorted.sorting, tr("No category")
+    numbers = np.unique(snapshot.categories[snapshot.catalog.copy_rows[copies]]).tolist()
+    return (item._replace(folder=item.category or rest) for item in items), {
+        sorting.name_of(one) or rest for one in numbers
+    }
 
 
 def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest, task: Task) -> Iterator[Item]:
@@ -189,6 +207,12 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest
             entry.verdict,
             entry.score,
             entry.label,
+            entry.rule or entry.reason.code,
+            summary.envelope.header_id,
+            summary.envelope.recipients,
+            entry.file,
+            entry.category,
+            entry.is_category_own,
         )
 
 

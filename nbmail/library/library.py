@@ -14,6 +14,7 @@ from nbmail.engine.models import DEFAULT_MODEL, MODELS, Model
 from nbmail.library.error_log import log_to
 from nbmail.library.settings import MODEL, Setting, Value
 from nbmail.library.task import Task
+from nbmail.store.category_examples import ExampleStore
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import PATIENCE, Damaged, Database, exclusive
 from nbmail.store.home import SCRATCH_NAME, default_home, is_own, named, prepare_home
@@ -70,6 +71,7 @@ class Library:
         self.choices = ChoiceStore(self.labels)
         self.index = Index(self.home / "index.sqlite", patience)
         self.model_stores = {name: ModelStore(self.home / f"model-{name}.sqlite", patience) for name in MODELS}
+        self.examples = ExampleStore(self.home / "model-categories.sqlite", patience)
         self.unpacked = self.home / "unpacked"
         self._model_override = model
 
@@ -81,7 +83,7 @@ class Library:
 
     @property
     def databases(self) -> tuple[Database, ...]:
-        return self.labels, self.index, *self.model_stores.values()
+        return self.labels, self.index, self.examples, *self.model_stores.values()
 
     def close(self) -> None:
         for database in self.databases:

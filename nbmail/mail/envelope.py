@@ -4,13 +4,15 @@ import re
 import zlib
 from typing import NamedTuple
 
-from nbmail.mail.headers import Headers
+from nbmail.mail.headers import Headers, unfolded
+from nbmail.mail.text import decode_header
 
 MOST_RECIPIENTS = 100
 
 _LONGEST_HEADER = 8000
 _ADDRESS = re.compile(rb"(?<![\w.+=%'&/-])[\w+%'&/-][\w.+=%'&/-]{0,99}+@[\w-][\w.-]{0,252}+")
 _IN_BRACKETS = re.compile(rb"<([^<>\s]{1,300}+)>")
+_CONTROL = bytes([*range(33), 127])
 _COMMENT = re.compile(rb"\([^()]*+\)")
 _RESULT = re.compile(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]+)")
 
@@ -37,7 +39,7 @@ def read_envelope(first: dict[bytes, bytes], headers: Headers) -> Envelope:
     parent = _identifier(get(b"in-reply-to", b"")) or _identifier(references[references.rfind(b"<") :])
     return Envelope(
         b" ".join(dict.fromkeys(_ADDRESS.findall(recipients)[:MOST_RECIPIENTS])).decode("ascii"),
-        _identifier(get(b"list-id", b"")).lower().decode("ascii", "ignore"),
+        _identifier(get(b"list-id", b"")).lower().translate(None, _CONTROL).decode("ascii", "ignore"),
         own.decode("ascii", "ignore"),
         (_key(own), _key(parent), _key(_identifier(references))),
         (b"authentication-results" in first or b"received-spf" in first) and failed_authentication(headers),
@@ -73,3 +75,11 @@ def _identifier(value: bytes) -> bytes:
 def _key(identifier: bytes) -> int:
     """Digest an identifier to 63 bits, quickly."""
     return zlib.crc32(identifier) << 31 ^ zlib.crc32(identifier[::-1]) if identifier else 0
+
+
+def unsubscribe_targets(headers: Headers) -> list[str]:
+    """List the web and mail addresses in List-Unsubscribe (RFC 2369), the web ones first."""
+    value = next((value for name, value in headers if name == b"list-unsubscribe"), b"")
+    text = "".join(decode_header(unfolded(value[:_LONGEST_HEADER])).split())  # some senders encode or fold it
+    targets = re.findall(r"(?i)(?:^|<)((?:https?://|mailto:)[^<>]+)", text)
+    return sorted(targets, key=lambda target: target.lower().startswith("mailto:"))

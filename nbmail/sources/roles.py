@@ -1,9 +1,15 @@
 """Tell from a copy's folders and flags what its source already says about it."""
 
 import functools
+import re
 
 from nbmail.mail.flags import Flag
 from nbmail.sources.folder_names import Role, role_of, role_of_name
+from nbmail.sources.takeout import is_gmails_own
+
+_CATCH_ALL = re.compile(
+    r"(?i)all mail\b|(?:archives?|archiv|outbox|unsent messages|templates|mail|mbox|chat|存档|归档)\Z"
+)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -19,3 +25,14 @@ def source_label(role: Role | None, flags: Flag) -> str | None:
     if role is Role.JUNK:
         return "spam"
     return "ham" if role is Role.SENT or Flag.ANSWERED in flags else None
+
+
+def own_folder(folders: tuple[str, ...], flags: Flag) -> str | None:
+    """Return the first of a copy's folders that the user made to sort mail in, unless it is junk, sent or such."""
+    if role_of_copy(folders, flags) not in (None, Role.INBOX):
+        return None
+    for folder in folders:
+        name = folder.rpartition("/")[2]
+        if not (role_of_name(name) or is_gmails_own(name) or _CATCH_ALL.match(name)):
+            return folder
+    return None

@@ -52,11 +52,16 @@ def folders_and_flags(all_labels: tuple[str, ...], fallback: str) -> tuple[tuple
     return tuple(folders) or (fallback,), flags | Flag.FOLDERS_ARE_LABELS
 
 
+def is_gmails_own(label: str) -> bool:
+    """Tell whether Gmail gives this label by itself, or keeps it for starred mail."""
+    return label.casefold() in _STARRED or _GMAILS_OWN.fullmatch(label) is not None
+
+
 def _prominence(label: str) -> int:
     """Rank a label as a main folder: those with a role, then the user's own, then Gmail's."""
     if role := role_of_name(label):
         return role.value
-    if label.casefold() in _STARRED or _GMAILS_OWN.fullmatch(label):
+    if is_gmails_own(label):
         return len(Role) + (2 if label.casefold().startswith("archiv") else 3)
     return len(Role) + 1
 

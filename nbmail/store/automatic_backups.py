@@ -15,6 +15,8 @@ KEPT_DAYS = 30
 """For this long, a backup still holds the message of a label that has since been removed."""
 QUIET_SECONDS = 600
 
+_TABLES_BY_MESSAGE = {"labels", "changes", "copies", "kept_messages", "entries", "entry_changes"}  # of every format
+
 
 def newest_first(folder: Path) -> list[Path]:
     """List the backups. Each has a serial number, apart from those of 0.1.0, which have only a day."""
@@ -61,8 +63,8 @@ def _forget(backup: Path, ids: Sequence[bytes]) -> None:
     try:
         with contextlib.closing(sqlite3.connect(backup)) as file, file:
             file.execute("PRAGMA secure_delete = ON")
-            query = "SELECT name FROM sqlite_schema WHERE name IN ('labels', 'changes', 'copies', 'kept_messages')"
-            for (table,) in file.execute(query).fetchall():
+            present = {name for (name,) in file.execute("SELECT name FROM sqlite_schema")}
+            for table in present & _TABLES_BY_MESSAGE:
                 file.executemany(f"DELETE FROM {table} WHERE id = ?", zip(ids))
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):

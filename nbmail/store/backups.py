@@ -10,12 +10,13 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.mail.text import one_line
-from nbmail.store import automatic_backups
+from nbmail.store import automatic_backups, entries
 from nbmail.store.automatic_backups import KEPT_DAYS, QUIET_SECONDS, age_of
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
 from nbmail.store.home import PARTIAL_BACKUP_NAME, SET_ASIDE_NAME, named
-from nbmail.store.labels import Action, History, LabelStore, Mark, Step, Verb
+from nbmail.store.labels import LabelStore, Mark
+from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.store.user_file import LabelsDamaged
 
 
@@ -78,7 +79,7 @@ class _Backup(LabelStore):
 
 
 def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, int]:
-    """Make the labels those of the backup, in one step that can be undone. Also returns how many there are.
+    """Make the labels, categories and rules those of the backup, as one step. Also returns how many labels it has.
 
     Its sources and settings come back where none are set, so that restoring never overturns a later choice.
     """
@@ -98,8 +99,11 @@ def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, i
             yield from backup.marks()
 
         with labels.writing():
-            step = labels.apply(marks(), Action(Verb.RESTORE, name=one_line(source.name)), history)
-            labels.keep_forgetting(key for key, label in backup.since(-1) if not label)
+            restored = entries.everything(backup)
+            labels.keep(backup.kept_messages(entries.assigned_ids(key for key, value in restored.items() if value)))
+            edits = dict.fromkeys(entries.everything(labels)) | restored
+            step = labels.apply(marks(), Action(Verb.RESTORE, name=one_line(source.name)), history, edits)
+            labels.keep_forgetting(backup.forgotten())
             labels.confirm(backup.labels_of(list(backup.confirmed())).items())
             ChoiceStore(labels).fill_from(ChoiceStore(backup))
     return step, count

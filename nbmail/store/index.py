@@ -62,6 +62,8 @@ class Facts(NamedTuple):
     numbers: Ints
     dates: Ints
     sizes: Ints
+    list_ids: list[str]
+    may_be_forged: Ints
 
 
 class Fate(enum.StrEnum):
@@ -116,6 +118,7 @@ class Index(Database):
             list_id TEXT NOT NULL, header_id TEXT NOT NULL, own_key INTEGER NOT NULL, parent_key INTEGER NOT NULL,
             root_key INTEGER NOT NULL, failed_authentication INTEGER NOT NULL
         );
+        CREATE TABLE correspondents (address TEXT NOT NULL, is_own INTEGER NOT NULL, PRIMARY KEY (address, is_own));
         CREATE TABLE chunks (
             number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, messages BLOB NOT NULL,
             documents BLOB NOT NULL
@@ -217,6 +220,27 @@ class Index(Database):
         numbers, *keys = map(_integers, self.rows(f"SELECT {columns} FROM messages")[0])
         return numbers, np.column_stack(keys)
 
+    def recipients(self) -> dict[int, str]:
+        return dict(self.rows("SELECT number, recipients FROM messages"))
+
+    def correspondents(self, among: Sequence[str] | None = None) -> list[tuple[str, int]]:
+        """Get the addresses in the user's sent mail, or those `among` them, each with whether it is the sender's."""
+        query = "SELECT address, is_own FROM correspondents"
+        return self.rows(query) if among is None else list(self.rows_among(query + " WHERE address IN ({})", among))
+
+    def ids_and_header_ids(self) -> tuple[dict[bytes, int], dict[str, list[bytes]]]:
+        """Get each message's number by its id, and the ids by Message-ID."""
+        numbers, by_header = {}, dict[str, list[bytes]]()
+        for number, key, header_id in self.rows("SELECT number, id, header_id FROM messages"):
+            numbers[key] = number
+            by_header.setdefault(header_id, []).append(key)
+        by_header.pop("", None)
+        return numbers, by_header
+
+    def file_paths(self, numbers: Sequence[int]) -> dict[int, str]:
+        rows = self.rows_among("SELECT number, path FROM files WHERE number IN ({})", numbers)
+        return {number: os.fsdecode(path) for number, path in rows}
+
     def locations(self, message: int) -> list[tuple[Any, ...]]:
         """Get the (path, offset, length, form, checksum, recipe) of each copy of a message."""
         query = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe FROM copies
@@ -269,18 +293,22 @@ class Index(Database):
 
     def message_facts(self, after: int) -> Facts:
         """Get the columns of the messages after this number. SQLite joins each, which is quicker than row by row."""
-        ((ids, senders, *numeric),) = self.rows(
-            """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(number),
-                group_concat(ifnull(date, ?)), group_concat(size) FROM messages WHERE number > ?""",
+        ((ids, senders, list_ids, forged, *numeric),) = self.rows(
+            """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(' ' || list_id, ''),
+                group_concat(failed_authentication OR instr(' ' || recipients || ' ', ' ' || sender || ' ')),
+                group_concat(number), group_concat(ifnull(date, ?)), group_concat(size)
+                FROM messages WHERE number > ?""",
             NO_DATE,
             after,
         )
         try:
             keys = np.frombuffer(bytes.fromhex(ids or ""), f"V{ID_BYTES}").tolist()
-            facts = Facts(keys, senders.split("\n") if keys else [], *map(_integers, numeric))
+            numbers, dates, sizes = map(_integers, numeric)
+            lists = (list_ids or "").split(" ")[1:]
+            facts = Facts(keys, senders.split("\n") if keys else [], numbers, dates, sizes, lists, _integers(forged))
         except ValueError as error:
             raise self.damage() from error
-        if not len(facts.ids) == len(facts.senders) == len(facts.numbers) == len(facts.sizes):
+        if not len(facts.ids) == len(facts.senders) == len(facts.numbers) == len(facts.sizes) == len(lists):
             raise self.damage()
         return facts
 

@@ -1,6 +1,5 @@
 """The user's labels and their undo history. Each label keeps enough of its message to rebuild the model."""
 
-import enum
 import json
 import os
 import sqlite3
@@ -11,6 +10,9 @@ from typing import NamedTuple
 
 from nbmail.errors import NbmailError
 from nbmail.mail.message import Message
+from nbmail.store import entries
+from nbmail.store.entries import Entries
+from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.store.user_file import UserFile
 from nbmail.wording import tr
 
@@ -43,48 +45,6 @@ class Mark(NamedTuple):
     """Spam or ham by name, or None to remove the label."""
     kept: KeptMessage | None = None
     """Needed unless the store holds one."""
-
-
-class Verb(enum.StrEnum):
-    MARK = "mark"
-    TRAIN = "train"
-    LEARN = "learn"
-    RESTORE = "restore"
-
-
-class Action(NamedTuple):
-    """What the user did, as a code and its arguments."""
-
-    verb: Verb
-    label: str | None = None
-    messages: int = 0
-    name: str = ""
-    """Of the files that were trained on, or of the backup."""
-
-
-class Step(NamedTuple):
-    """What one action, undo or redo changed."""
-
-    action: Action
-    changes: dict[bytes, str | None]
-    revision: int
-    """A model that has reached this revision reflects it."""
-    flipped: int = 0
-    """How many of the changes replaced the opposite label."""
-
-
-class History:
-    """The steps that one undo command walks through: those of its origin up to a number, and those made through it."""
-
-    def __init__(self, origin: str, inherits_up_to: float = float("inf")) -> None:
-        self.origin, self._inherits_up_to = origin, inherits_up_to
-        self._own: set[int | None] = set()
-
-    def add(self, number: int | None) -> None:
-        self._own.add(number)
-
-    def __contains__(self, number: int) -> bool:
-        return number <= self._inherits_up_to or number in self._own
 
 
 class Stamp(NamedTuple):
@@ -128,8 +88,15 @@ class LabelStore(UserFile):
         query = "SELECT id, body_digest, packed FROM kept_messages WHERE id IN ({})"
         return map(KeptMessage._make, self.rows_among(query, ids))
 
-    def apply(self, marks: Iterable[Mark], action: Action, history: History | None) -> Step:
-        """Set all of the marks or none, as one step of `history`. Without one, they cannot be undone."""
+    def keep(self, messages: Iterable[KeptMessage]) -> list[bytes]:
+        """Store messages for labels or assignments that the same transaction makes. Returns their ids."""
+        insert = "INSERT OR IGNORE INTO kept_messages VALUES (?, ?, ?)"
+        return [kept.id for kept in messages if self.connection().execute(insert, kept).rowcount]
+
+    def apply(
+        self, marks: Iterable[Mark], action: Action, history: History | None, edits: Entries | None = None
+    ) -> Step:
+        """Set all of the marks and `edits` or none, as one step of `history`. Without one, they cannot be undone."""
         with self.writing() as connection:
             before: dict[bytes, str | None] = {}
             after: dict[bytes, str | None] = {}
@@ -138,20 +105,29 @@ class LabelStore(UserFile):
                     before[mark.id] = self._label(connection, mark.id)
                 after[mark.id] = mark.label
                 if mark.label and mark.kept:
-                    connection.execute("INSERT OR IGNORE INTO kept_messages VALUES (?, ?, ?)", mark.kept)
-                elif mark.label and not self.with_kept_messages([mark.id]):
-                    raise NbmailError(tr("Another program removed this label just now; try again."))
+                    self.keep([mark.kept])
+                elif mark.label:
+                    self._require_kept([mark.id])
             changes = {key: label for key, label in after.items() if label != before[key]}
-            if changes and history:
-                self._record(connection, history, action, ((key, before[key], label) for key, label in changes.items()))
+            earlier = {key: entries.value_of(connection, key) for key in edits or ()}
+            edited = {key: value for key, value in (edits or {}).items() if value != earlier[key]}
+            self._require_kept(entries.assigned_ids(key for key, value in edited.items() if value))
+            if (changes or edited) and history:
+                rows = ((key, before[key], label) for key, label in changes.items())
+                entries.record(connection, self._record(connection, history, action, rows), earlier, edited)
             self._set(changes)
-            self._drop_unused_messages(connection, (key for key, label in changes.items() if not label))
-            if changes:
+            entries.write(self, edited)
+            self.drop_unused(key for key, label in changes.items() if not label)
+            if changes or edited:
                 # Only now, when the new labels hold on to their messages.
                 self._forget_steps(connection, self._step_numbers(history, undone=True) if history else [])
                 self.expire_history()
             flipped = sum(bool(label and before[key]) for key, label in changes.items())
-            return Step(action, changes, self.meta("revision"), flipped)
+            return Step(action, changes, self.meta("revision"), flipped, edited)
+
+    def _require_kept(self, ids: Sequence[bytes]) -> None:
+        if len(self.with_kept_messages(ids)) < len(ids):
+            raise NbmailError(tr("Another program removed this label just now; try again."))
 
     def undo(self, history: History, redo: bool = False) -> Step | None:
         """Take back the last step, or do it again. A label that something else has changed since is left alone."""
@@ -163,8 +139,9 @@ class LabelStore(UserFile):
             moves = ((key, before, after) if redo else (key, after, before) for key, before, after in rows)
             changes = {key: new for key, old, new in moves if self._label(connection, key) == old}
             self._set(changes)
+            entries.write(self, edited := entries.reversal(connection, number, redo))
             connection.execute("UPDATE steps SET undone = ? WHERE number = ?", (not redo, number))
-            return Step(action, changes, self.meta("revision"))
+            return Step(action, changes, self.meta("revision"), entries=edited)
 
     def next_undo(self, history: History, redo: bool = False) -> Action | None:
         with self.reading():
@@ -202,16 +179,17 @@ class LabelStore(UserFile):
             connection.executemany("INSERT OR IGNORE INTO labels (id, label, revision) VALUES (?, NULL, 0)", zip(ids))
 
     def forgotten(self) -> list[bytes]:
-        """List the messages whose labels were removed, and can no longer come back by an undo."""
-        query = "SELECT id FROM labels WHERE label IS NULL AND id NOT IN (SELECT id FROM kept_messages)"
+        """List the messages whose labels or assignments were removed, and can no longer come back by an undo."""
+        query = """SELECT id FROM labels WHERE label IS NULL UNION SELECT id FROM entries WHERE value IS NULL
+            EXCEPT SELECT id FROM kept_messages"""
         return [key for (key,) in self.rows(query)]
 
     def clear(self) -> None:
-        """Remove every label and its history, leaving no trace in the file. Sources and settings stay."""
+        """Remove every label, category and rule and their history without a trace. Sources and settings stay."""
         with self.writing() as connection:
-            for table in ("labels", "kept_messages", "steps", "changes"):
+            for table in ("labels", "entries", "kept_messages", "steps", "changes", "entry_changes"):
                 connection.execute(f"DELETE FROM {table}")
-            self.set_meta(epoch=os.urandom(8).hex())
+            self.set_meta(epoch=os.urandom(8).hex(), entries_revision=entries.revision(self) + 1)
         with self.borrowed() as connection:
             connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -226,7 +204,9 @@ class LabelStore(UserFile):
             except zlib.error:
                 return False
             return not self.rows(
-                "SELECT 1 FROM labels WHERE label NOT NULL AND id NOT IN (SELECT id FROM kept_messages)"
+                """SELECT id FROM labels WHERE label NOT NULL
+                UNION SELECT id FROM entries WHERE kind = 'assignment' AND value NOT NULL
+                EXCEPT SELECT id FROM kept_messages"""
             )
 
     @staticmethod
@@ -235,7 +215,7 @@ class LabelStore(UserFile):
         history: History,
         action: Action,
         changes: Iterable[tuple[bytes, str | None, str | None]],
-    ) -> None:
+    ) -> int | None:
         arguments = json.dumps({name: value for name, value in action._asdict().items() if value and name != "verb"})
         number = connection.execute(
             "INSERT INTO steps (origin, time, action, arguments) VALUES (?, ?, ?, ?)",
@@ -243,6 +223,7 @@ class LabelStore(UserFile):
         ).lastrowid
         connection.executemany("INSERT INTO changes VALUES (?, ?, ?, ?)", ((number, *change) for change in changes))
         history.add(number)
+        return number
 
     def _step_numbers(self, history: History, undone: bool) -> list[int]:
         rows = self.rows(
@@ -271,15 +252,20 @@ class LabelStore(UserFile):
 
     def _forget_steps(self, connection: sqlite3.Connection, numbers: list[int]) -> None:
         for step in zip(numbers):
-            ids = [key for (key,) in connection.execute("SELECT id FROM changes WHERE step = ?", step)]
-            connection.execute("DELETE FROM changes WHERE step = ?", step)
+            ids = []
+            for table in ("changes", "entry_changes"):
+                ids += [key for (key,) in connection.execute(f"SELECT id FROM {table} WHERE step = ?", step)]
+                connection.execute(f"DELETE FROM {table} WHERE step = ?", step)
             connection.execute("DELETE FROM steps WHERE number = ?", step)
-            self._drop_unused_messages(connection, ids)
+            self.drop_unused(ids)
 
-    @staticmethod
-    def _drop_unused_messages(connection: sqlite3.Connection, ids: Iterable[bytes]) -> None:
-        connection.executemany(
-            """DELETE FROM kept_messages WHERE id = :id AND NOT EXISTS (SELECT 1 FROM changes WHERE id = :id)
-            AND NOT EXISTS (SELECT 1 FROM labels WHERE id = :id AND label NOT NULL)""",
+    def drop_unused(self, ids: Iterable[bytes]) -> None:
+        """Remove those of these kept messages that no label, assignment or step holds on to."""
+        self.connection().executemany(
+            """DELETE FROM kept_messages WHERE id = :id
+            AND NOT EXISTS (SELECT 1 FROM labels WHERE id = :id AND label NOT NULL)
+            AND NOT EXISTS (SELECT 1 FROM entries WHERE id = :id AND value NOT NULL)
+            AND NOT EXISTS (SELECT 1 FROM changes WHERE id = :id)
+            AND NOT EXISTS (SELECT 1 FROM entry_changes WHERE id = :id)""",
             ({"id": key} for key in ids),
         )

@@ -7,6 +7,8 @@ and uses no code that may: it must still run on files that are years old. Togeth
     kept_messages  id, body_digest, packed
     steps          number, origin, time, undone, action, arguments
     changes        step, id, before, after
+    entries        kind (category, assignment or rule), id, value
+    entry_changes  step, kind, id, before, after
     sources        number, path
     settings       key, value (JSON)
     guesses        id
@@ -104,11 +106,26 @@ def _store_actions_as_codes(file: sqlite3.Connection, home: Path | None) -> None
         )
 
 
+def _add_categories_and_rules(file: sqlite3.Connection, home: Path | None) -> None:
+    _run(
+        file,
+        """CREATE TABLE entries (kind TEXT NOT NULL, id BLOB NOT NULL, value TEXT, PRIMARY KEY (kind, id))
+            WITHOUT ROWID;
+        CREATE INDEX entries_by_id ON entries (id);
+        CREATE TABLE entry_changes (
+            step INTEGER NOT NULL, kind TEXT NOT NULL, id BLOB NOT NULL, before TEXT, after TEXT,
+            PRIMARY KEY (step, kind, id)
+        ) WITHOUT ROWID;
+        CREATE INDEX entry_changes_by_id ON entry_changes (id)""",
+    )
+
+
 STEPS: tuple[Migration, ...] = (
     _start_with_labels,
     _keep_confirmations_with_labels,
     _take_in_sources_and_settings,
     _store_actions_as_codes,
+    _add_categories_and_rules,
 )
 """A file's format is the number of these that it has been through."""
 

@@ -43,10 +43,7 @@ def test_paths_and_demo_open_the_window(tmp_path):
 
 
 def test_mistakes_are_one_sentence():
-    assert (
-        nbmail("lsit", code=1).err
-        == "nbmail: Cannot read lsit: no such file or directory; did you mean `nbmail list`?\n"
-    )
+    assert "lsit is no command, file or directory; did you mean `nbmail list`?" in nbmail("lsit", code=2).err
     for arguments in (["list", "--verdict", "maybe"], ["train"], ["--nonsense"]):
         assert nbmail(*arguments, code=2).err.count("\n") == 1
     assert "not an added source" in nbmail("list", "--source", "x", code=1).err

@@ -50,7 +50,9 @@ class WhyPanel(QScrollArea):
             return
         self._shown = wanted
         if message and trained:
-            self._lookup.run_latest(lambda _: explain_message(trained, message, thresholds), self._show)
+            self._lookup.run_latest(
+                lambda _: explain_message(self._session.library, trained, message, thresholds), self._show
+            )
         else:
             self._lookup.cancel()
             self._show(None)

@@ -12,9 +12,9 @@ from nbmail.gui.mail.message_model import ROOT, Index
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row, set_up_table
-from nbmail.library.browse import views
-from nbmail.library.browse.views import Sender
-from nbmail.wording import file_size, tr
+from nbmail.library.browse import senders as grouping
+from nbmail.library.browse.senders import Sender
+from nbmail.wording import file_size, percent, tr
 
 
 class _SenderColumn(NamedTuple):
@@ -26,13 +26,13 @@ class _SenderColumn(NamedTuple):
 
 
 _COLUMNS = (
-    _SenderColumn(tr("Sender"), lambda sender: sender.address, lambda sender: sender.address),
+    _SenderColumn(tr("Sender"), lambda sender: sender.origin.name, lambda sender: sender.origin.name),
     _SenderColumn(tr("Messages"), lambda sender: sender.messages, lambda sender: f"{sender.messages:,}"),
     _SenderColumn(tr("Size"), lambda sender: sender.size, lambda sender: file_size(sender.size)),
     _SenderColumn(
         tr("Share of spam"),
-        lambda sender: (sender.spam / sender.messages, sender.spam),
-        lambda sender: f"{sender.spam / sender.messages:.0%}",
+        lambda sender: sender.spam_share or 0,
+        lambda sender: "" if sender.spam_share is None else percent(sender.spam_share),
     ),
     _SenderColumn(tr("Unsure"), lambda sender: sender.unsure, lambda sender: f"{sender.unsure:,}"),
     _SenderColumn(tr("Labelled"), lambda sender: sender.labelled, lambda sender: f"{sender.labelled:,}"),
@@ -126,20 +126,22 @@ class SendersPage(Sheet):
             self._name_buttons()
 
         self._is_ranking = True
-        self._lookup.run_latest(lambda _: sorted(views.senders(snapshot, text), key=key, reverse=descending), done)
+        self._lookup.run_latest(
+            lambda _: sorted(grouping.senders(snapshot, containing=text), key=key, reverse=descending), done
+        )
 
     def move_by(self, step: int) -> None:
         self.table.selectRow(min(max(self.table.currentIndex().row() + step, 0), self.model.rowCount() - 1))
 
     def show_mail(self) -> None:
         if self.current:
-            self.wants_mail_of.emit(self.current.address)
+            self.wants_mail_of.emit(self.current.origin.name)
 
     def mark(self, name: str | None) -> None:
         """Ask whether to set or remove the label of all of the current sender's mail."""
         if self.current:
-            numbers = views.mail_of(self._session.snapshot.catalog, self.current.address)
-            detail = tr("That is all the mail from {address}.", address=self.current.address[:200])
+            numbers = grouping.mail_of(self._session.snapshot.catalog, self.current.origin)
+            detail = tr("That is all the mail from {address}.", address=self.current.origin.name[:200])
             ask_to_mark(self, self._marker, self._session.snapshot, numbers, name, detail)
 
     def _recount(self) -> None:
@@ -152,8 +154,8 @@ class SendersPage(Sheet):
             return
 
         def work(_: object) -> list[Sender]:
-            now = {sender.address: sender for sender in views.senders(snapshot)}
-            return [now.get(sender.address, sender) for sender in shown]
+            now = {sender.origin.name: sender for sender in grouping.senders(snapshot)}
+            return [now.get(sender.origin.name, sender) for sender in shown]
 
         self._lookup.run_latest(work, partial(self.model.show, in_place=True))
 

@@ -11,6 +11,10 @@ from nbmail.errors import NbmailError
 from nbmail.library.error_log import sentence_for
 from nbmail.library.library import Library
 from nbmail.library.model import classify
+from nbmail.library.sorting import guessing
+from nbmail.library.sorting.definitions import load_sorting
+from nbmail.library.sorting.placing import category_of
+from nbmail.library.task import Task
 from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.wording import tr
 
@@ -19,6 +23,7 @@ MOST_FRAME_BYTES = MOST_BYTES * 3 // 2
 CLUES_EACH_WAY = 5
 """As many as the add-on's popup shows without scrolling."""
 
+_GUESSERS: list[guessing.Guesser] = []
 _LENGTH = struct.Struct("=I")
 
 
@@ -70,6 +75,8 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
             return {"version": __version__, "labels": library.labels.count()}
         if command == "score":
             return classify.judge(library, [_message(request.get("message"))])[0]._asdict()
+        if command == "categorize":
+            return {"category": _category(library, _message(request.get("message")))}
         if command == "explain":
             return _explanation(library, _message(request.get("message")))
         label, messages = request.get("label"), request.get("messages")
@@ -91,9 +98,20 @@ def _explanation(library: Library, message: Message) -> dict[str, Any]:
         "reason": found.reason,
         "score": found.score,
         "label": found.label,
-        "note": found.held_back,
+        "note": found.overruled or found.held_back,
         "clues": [{"name": clue.name[:100], "share": clue.share, "spam": clue.spam, "ham": clue.ham} for clue in clues],
     }
+
+
+def _category(library: Library, message: Message) -> dict[str, str] | None:
+    """Find the name and the colour of a message's category. The model lasts for as long as this process does."""
+    sorting = load_sorting(library)
+    if not _GUESSERS or _GUESSERS[0].assigned != sorting.assigned:
+        _GUESSERS[:] = [guessing.train(library, sorting, Task())]
+    category = category_of(
+        library, sorting, _GUESSERS[0], message, classify.judge(library, [message])[0].verdict
+    ).category
+    return category and {"name": category.name, "colour": category.colour}
 
 
 def _message(encoded: Any) -> Message:

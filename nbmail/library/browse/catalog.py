@@ -13,6 +13,7 @@ from nbmail.engine.arrays import Bools, Ints, run_starts
 from nbmail.errors import NbmailError
 from nbmail.library.ingest.ledger import SourceState, source_states
 from nbmail.library.library import Library, rebuilds_if_damaged
+from nbmail.library.sorting.rules import Correspondents, correspondents
 from nbmail.sources.folder_names import Role
 from nbmail.sources.roles import role_of_copy, source_label
 from nbmail.store.index import NO_DATE, Placement, Summary
@@ -20,7 +21,7 @@ from nbmail.wording import tr
 
 __all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
 
-MESSAGE, PLACEMENT = 2, 3
+FILE, MESSAGE, PLACEMENT = 0, 2, 3
 
 
 class Place(NamedTuple):
@@ -55,9 +56,14 @@ class Catalog:
     dates: Ints = field(default_factory=_no_numbers())
     sizes: Ints = field(default_factory=_no_numbers())
     copies: Ints = field(default_factory=_no_numbers(0, 4))
-    """[copy, (file, ordinal, MESSAGE, PLACEMENT)] in source order."""
+    """[copy, (FILE, ordinal, MESSAGE, PLACEMENT)] in source order."""
     placements: dict[int, Placement] = field(default_factory=dict)
     sources: dict[Path, SourceState] = field(default_factory=dict)
+    lists: Ints = field(default_factory=_no_numbers())
+    list_ids: dict[str, int] = field(default_factory=dict)
+    """What `lists` stand for. That of mail from no list is empty."""
+    may_be_forged: Bools = field(default_factory=lambda: np.zeros(0, np.bool_))
+    correspondents: Correspondents = field(default_factory=Correspondents)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -114,6 +120,16 @@ class Catalog:
         passes[[number for number, placement in self.placements.items() if test(placement)]] = True
         return passes[self.copies[:, PLACEMENT]]
 
+    def copies_in_folder(self, name: str) -> Bools:
+        """Find the copies in and below each folder so named. "Junk" finds "Local Folders/Junk"; "/Junk" does not."""
+        wanted, is_anchored = f"/{name.strip('/')}/".casefold(), name.startswith("/")
+
+        def matches(folder: str) -> bool:
+            whole = f"/{folder}/".casefold()
+            return whole.startswith(wanted) if is_anchored else wanted in whole
+
+        return self.copies_where(lambda placement: any(map(matches, placement.folders)))
+
     def with_copy_among(self, copies: Bools) -> Bools:
         rows = np.zeros(len(self), np.bool_)
         rows[self.copy_rows[copies]] = True
@@ -150,7 +166,12 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
         new = index.message_facts(after=int(known.numbers[-1]) if known else 0)
         copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
-    addresses = dict(known.addresses)
+        people = correspondents(library)
+    addresses, list_ids = dict(known.addresses), dict(known.list_ids)
+    lists = np.append(
+        known.lists, np.array([list_ids.setdefault(one, len(list_ids)) for one in new.list_ids], np.int64)
+    )
+    may_be_forged = np.append(known.may_be_forged, new.may_be_forged > 0)
     codes = np.array([addresses.setdefault(sender, len(addresses)) for sender in new.senders], np.int64)
     numbers, senders, dates, sizes = map(
         np.concatenate,
@@ -158,7 +179,21 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     )
     if not np.isin(copies[:, MESSAGE], numbers).all() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
         raise index.damage()
-    return Catalog(numbers, known.ids + new.ids, senders, addresses, dates, sizes, copies, placements, states)
+    return Catalog(
+        numbers,
+        known.ids + new.ids,
+        senders,
+        addresses,
+        dates,
+        sizes,
+        copies,
+        placements,
+        states,
+        lists,
+        list_ids,
+        may_be_forged,
+        people,
+    )
 
 
 def is_id(name: str) -> bool:

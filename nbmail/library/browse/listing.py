@@ -10,12 +10,13 @@ import numpy as np
 from nbmail.engine.arrays import NAMES, Bools, Ints
 from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
-from nbmail.library.browse.catalog import MESSAGE, PLACEMENT, Catalog, Summary, source_label_at
+from nbmail.library.browse.catalog import FILE, MESSAGE, PLACEMENT, Catalog, Summary, source_label_at
 from nbmail.library.browse.rescoring import current
 from nbmail.library.browse.searching import matching
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.ingest.importer import as_source
 from nbmail.library.library import Library, rebuilds_if_damaged
+from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
 from nbmail.wording import tr
@@ -28,6 +29,9 @@ class Filter(NamedTuple):
     sources: Sequence[Path] = ()
     folders: Sequence[str] = ()
     search: str = ""
+    categories: Sequence[str] = ()
+    """Here and in the next, "none" stands for mail in no category."""
+    without_categories: Sequence[str] = ()
 
 
 class ListedCopy(NamedTuple):
@@ -41,6 +45,11 @@ class ListedCopy(NamedTuple):
     score: float | None
     verdict: str
     reason: Reason
+    rule: str | None
+    file: str
+    category: str | None
+    is_category_own: bool
+    category_guess: str | None
 
 
 def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
@@ -58,27 +67,29 @@ def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
 @rebuilds_if_damaged
 def choose(library: Library, wanted: Filter, task: Task) -> tuple[Snapshot, Ints]:
     """Get the current snapshot, and the copies in it that the filter lets through."""
-    snapshot = current(library, task)
+    snapshot = current(library, task, guesses=True)
     catalog = snapshot.catalog
     sources = set(named_sources(library, wanted.sources))
     chosen = catalog.copies_where(lambda placement: placement.source in sources)
     if wanted.folders:
         chosen &= np.any([_in_folder(catalog, name) for name in wanted.folders], axis=0)
-    rows = matching(library, catalog, wanted.search, task)
+    rows = matching(library, snapshot, wanted.search, task)
     if wanted.verdicts:
         rows &= np.isin(snapshot.verdicts, [NAMES.index(name) for name in wanted.verdicts])
+    if wanted.categories:
+        rows &= _in_categories(snapshot, wanted.categories)
+    rows &= ~_in_categories(snapshot, wanted.without_categories)
     return snapshot, np.flatnonzero(chosen & rows[catalog.copy_rows])
 
 
+def _in_categories(snapshot: Snapshot, names: Sequence[str]) -> Bools:
+    sorting = snapshot.sorted.sorting
+    numbers = [NO_CATEGORY if name.lower() == "none" else sorting.named(name).number for name in names]
+    return np.isin(snapshot.categories, numbers)
+
+
 def _in_folder(catalog: Catalog, name: str) -> Bools:
-    """Find the copies in each folder whose name ends so: "Junk" finds "Local Folders/Junk", and "/Junk" does not."""
-    wanted, is_anchored = f"/{name.strip('/')}/".casefold(), name.startswith("/")
-
-    def matches(folder: str) -> bool:
-        whole = f"/{folder}/".casefold()
-        return whole.startswith(wanted) if is_anchored else wanted in whole
-
-    found = catalog.copies_where(lambda placement: any(map(matches, placement.folders)))
+    found = catalog.copies_in_folder(name)
     if not found.any():
         raise NbmailError(
             tr("No added mail is in a folder called {name}; `nbmail sources` lists the folders.", name=name)
@@ -89,12 +100,26 @@ def _in_folder(catalog: Catalog, name: str) -> Bools:
 def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterator[ListedCopy]:
     catalog, reasons = snapshot.catalog, {reason.value: reason for reason in Reason}
     source_label = functools.cache(lambda number: source_label_at(catalog.placements[number]))
+    names = {number: category.name for number, category in snapshot.sorted.sorting.categories.items()}
+    by_row = (
+        snapshot.verdicts,
+        snapshot.decisions.reasons,
+        snapshot.categories,
+        snapshot.sorted.own,
+        snapshot.guessed.categories,
+    )
     for start in range(0, len(copies), 500):
         some = copies[start : start + 500]
-        rows, numbers = catalog.copy_rows[some], catalog.copies[some, MESSAGE].tolist()
-        summaries = library.index.summaries(numbers)
-        columns = catalog.copies[some, PLACEMENT], rows, snapshot.verdicts[rows], snapshot.decisions.reasons[rows]
-        for number, place, row, verdict, reason in zip(numbers, *(one.tolist() for one in columns), strict=True):
+        rows, numbers, files = (
+            catalog.copy_rows[some],
+            catalog.copies[some, MESSAGE].tolist(),
+            catalog.copies[some, FILE],
+        )
+        summaries, paths = library.index.summaries(numbers), library.index.file_paths(np.unique(files).tolist())
+        columns = (
+            one.tolist() for one in (catalog.copies[some, PLACEMENT], files, rows, *(column[rows] for column in by_row))
+        )
+        for number, place, file, row, verdict, reason, category, own, guess in zip(numbers, *columns, strict=True):
             placement = catalog.placements[place]
             if number not in summaries:
                 raise NbmailError(
@@ -111,4 +136,9 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
                 snapshot.score_of(row),
                 NAMES[verdict],
                 reasons[reason],
+                snapshot.rule_of(row) if reasons[reason] is Reason.RULE else None,
+                paths.get(file, ""),
+                names.get(category),
+                own != NO_CATEGORY,
+                names.get(guess),
             )

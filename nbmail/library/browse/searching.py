@@ -2,28 +2,39 @@
 
 import numpy as np
 
-from nbmail.engine.arrays import Bools
+from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
 from nbmail.library.browse.catalog import Catalog
+from nbmail.library.browse.search_syntax import IN_TEXT, Term, parse_search
+from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
+from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
-from nbmail.store import search_writer
-from nbmail.store.search import parse_search, search
+from nbmail.mail.flags import Flag
+from nbmail.store import search, search_writer
 from nbmail.wording import tr
 
 _BATCHES_AT_ONCE = 4
 """Enough for few commits, and few enough that an import never waits long for the index."""
 
 
-def matching(library: Library, catalog: Catalog, text: str, task: Task) -> Bools:
+def matching(library: Library, snapshot: Snapshot, text: str, task: Task) -> Bools:
     """Find the rows that match. A search for words first indexes whatever is still queued, so it misses nothing."""
-    terms = parse_search(text)
-    if terms.phrases:
+    clauses = parse_search(text).clauses
+    if any(term.operator in IN_TEXT and search.has_words(str(term.value)) for terms in clauses for term in terms):
         index_words(library, task)
-    numbers = search(library.index, terms)
-    found = np.full(len(catalog) + 1, numbers is None)
-    if numbers is not None:
-        found[catalog.rows_of(numbers)] = True
-    return found[:-1]
+    found = np.ones(len(snapshot.catalog), np.bool_)
+    for terms in clauses:
+        found &= np.any([_rows_of(library, snapshot, term) ^ term.is_negated for term in terms], axis=0)
+        task.check()
+    return found
+
+
+def remarks_on(snapshot: Snapshot, text: str) -> list[str]:
+    """Say what in a search is not understood, or names a category that is not there."""
+    clauses, remarks = parse_search(text)
+    names = [str(term.value) for terms in clauses for term in terms if term.operator == "category"]
+    unknown = [name for name in names if _category_named(snapshot, name) is None]
+    return remarks + [tr("There is no category called {name}.", name=name) for name in unknown]
 
 
 def index_words(library: Library, task: Task) -> None:
@@ -32,3 +43,36 @@ def index_words(library: Library, task: Task) -> None:
     for done in range(0, total, _BATCHES_AT_ONCE):
         task.report(tr("Preparing the search"), done, total)
         search_writer.index_queued(library.index, _BATCHES_AT_ONCE)
+
+
+def _rows_of(library: Library, snapshot: Snapshot, term: Term) -> Bools:
+    catalog, (operator, value, _, is_prefix) = snapshot.catalog, term
+    found: Bools
+    if operator in IN_TEXT:
+        found = _as_rows(catalog, search.with_text(library.index, str(value), operator, is_prefix))
+    elif operator == "folder":
+        found = catalog.with_copy_among(catalog.copies_in_folder(str(value)))
+    elif operator == "category":
+        found = np.isin(
+            snapshot.categories, [number] if (number := _category_named(snapshot, str(value))) is not None else []
+        )
+    elif operator != "is":
+        found = _as_rows(catalog, search.with_fact(library.index, operator, value))
+    elif value == "unread":
+        found = ~catalog.with_copy_among(catalog.copies_where(lambda placement: Flag.SEEN in placement.flags))
+    elif value == "labelled":
+        found = snapshot.labels != UNLABELLED
+    else:
+        found = snapshot.verdicts == NAMES.index(str(value))
+    return found
+
+
+def _category_named(snapshot: Snapshot, name: str) -> int | None:
+    category = snapshot.sorted.sorting.find(name)
+    return category.number if category else NO_CATEGORY if name == "none" else None
+
+
+def _as_rows(catalog: Catalog, numbers: Ints) -> Bools:
+    found = np.zeros(len(catalog) + 1, np.bool_)
+    found[catalog.rows_of(numbers)] = True
+    return found[:-1]

@@ -7,12 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from nbmail.engine.advice import ScriptQuestion, next_labels, script_question
-from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Floats, Ints
+from nbmail.engine.arrays import NAMES, SPAM, UNLABELLED, Bools, Floats, Ints
 from nbmail.engine.estimate import Estimate, estimate
 from nbmail.engine.scoring import Scores
-from nbmail.engine.verdicts import Decisions, Thresholds
+from nbmail.engine.verdicts import Decisions, Reason, Thresholds
 from nbmail.library.browse.catalog import Catalog
+from nbmail.library.browse.sorted_mail import GuessedMail, SortedMail
 from nbmail.library.model.training import Trained
+from nbmail.library.sorting.definitions import NO_CATEGORY, Sorting
+
+_CERTAIN = 60.0  # in log-odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,8 @@ class Snapshot:
     scores: Scores
     scored: Bools
     """False where the score is not yet that of `trained`."""
+    sorted: SortedMail
+    guessed: GuessedMail
     thresholds: Thresholds = field(default_factory=Thresholds)
     trained: Trained | None = None
     confirmed: frozenset[bytes] = frozenset()
@@ -37,30 +43,59 @@ class Snapshot:
     """The state of the index and the sources that the catalog was read from."""
 
     @classmethod
-    def unscored(cls, catalog: Catalog) -> "Snapshot":
+    def unscored(cls, catalog: Catalog, sorting: Sorting | None = None) -> "Snapshot":
         size = len(catalog)
-        return cls(catalog, np.full(size, UNLABELLED, np.int8), Scores.unknown(size), np.zeros(size, np.bool_))
+        labels, scored = np.full(size, UNLABELLED, np.int8), np.zeros(size, np.bool_)
+        return cls(
+            catalog,
+            labels,
+            Scores.unknown(size),
+            scored,
+            SortedMail.of(catalog, sorting or Sorting()),
+            GuessedMail.blank(size),
+        )
 
     def with_catalog(self, catalog: Catalog, index_version: object) -> "Snapshot":
         """Move to a newer catalog. Labels and scores are carried over, so that a list does not go blank."""
-        blank, rows = Snapshot.unscored(catalog), catalog.rows_of(self.catalog.numbers)
+        blank, rows = Snapshot.unscored(catalog, self.sorted.sorting), catalog.rows_of(self.catalog.numbers)
         for new, old in zip(blank._columns(), self._columns(), strict=True):
             new[rows[rows >= 0]] = old[rows >= 0]
-        columns = {"learnt_labels": blank.learnt_labels, "scores": blank.scores, "scored": blank.scored}
-        return replace(self, catalog=catalog, is_whole=False, index_version=index_version, **columns)  # type: ignore[arg-type]
+        return replace(
+            self,
+            catalog=catalog,
+            learnt_labels=blank.learnt_labels,
+            scores=blank.scores,
+            scored=blank.scored,
+            sorted=blank.sorted,
+            guessed=blank.guessed._replace(guesser=self.guessed.guesser),
+            is_whole=False,
+            index_version=index_version,
+        )
 
     def _columns(self) -> tuple[Ints | Floats | Bools, ...]:
-        return self.learnt_labels, self.scored, *self.scores
+        return self.learnt_labels, self.scored, *self.scores, *self.guessed.columns
+
+    def with_sorted(self, sorted_mail: SortedMail) -> "Snapshot":
+        """Show these categories and rules, unless the snapshot has later ones."""
+        if sorted_mail.sorting.revision <= self.sorted.sorting.revision:
+            return self
+        is_fitting = sorted_mail.catalog is self.catalog
+        snapshot = replace(self, sorted=sorted_mail if is_fitting else SortedMail.of(self.catalog, sorted_mail.sorting))
+        if sorted_mail.sorting.rules == self.sorted.sorting.rules:
+            self._share_unchanged(snapshot)
+        return snapshot
+
+    def _share_unchanged(self, later: "Snapshot") -> None:
+        """Hand on what neither pending marks nor categories change, since a key press must not wait for it."""
+        names = vars(self).keys() & {"probabilities", "estimate", "question", "shuffled"}
+        vars(later).update({name: vars(self)[name] for name in names})
 
     def with_pending(self, labels: Mapping[bytes, str | None]) -> "Snapshot":
         """Show these marks in place of any earlier pending ones."""
         if labels == self.pending_labels:
             return self
         snapshot = replace(self, pending_labels=labels)
-        # These do not depend on pending marks, and a key press must not wait for them.
-        vars(snapshot).update(
-            {name: vars(self)[name] for name in vars(self).keys() & {"probabilities", "estimate", "question"}}
-        )
+        self._share_unchanged(snapshot)
         return snapshot
 
     @cached_property
@@ -74,7 +109,7 @@ class Snapshot:
 
     @cached_property
     def decisions(self) -> Decisions:
-        return self.scores.decide(self.thresholds, self.labels)
+        return self.scores.decide(self.thresholds, self.labels, self.sorted.ruling.overrides)
 
     @property
     def verdicts(self) -> Ints:
@@ -96,7 +131,35 @@ class Snapshot:
     def estimate(self) -> Estimate:
         labels, taught = self.learnt_labels, self.trained.scorer.calibration.labels if self.trained else (0, 0)
         doubted = self.doubted & (labels == self.labels)
-        return estimate(self.scores, labels, doubted, self.thresholds, self.catalog.shuffled, taught)
+        return estimate(self._scores_as_overruled(), labels, doubted, self.thresholds, self.shuffled, taught)
+
+    def _scores_as_overruled(self) -> Scores:
+        """Make what a rule decides certain. A correspondent's mail stays clean, and may well be spam that is left."""
+        ruling = self.sorted.ruling
+        if not self.sorted.sorting.rules and not ruling.is_correspondent.any():
+            return self.scores
+        scores, ruled = self.scores.copy(), np.flatnonzero(ruling.verdicts != UNLABELLED)
+        scores.log_odds[ruling.is_correspondent] = np.minimum(scores.log_odds[ruling.is_correspondent], 0)
+        scores.log_odds[ruled] = scores.leanings[ruled] = np.where(ruling.verdicts[ruled] == SPAM, _CERTAIN, -_CERTAIN)
+        return scores
+
+    @cached_property
+    def shuffled(self) -> Ints:
+        """The rows that Review may ask about, in the order of its random draws. No rule has decided them."""
+        return self.catalog.shuffled.compress(self.sorted.ruling.verdicts[self.catalog.shuffled] == UNLABELLED)
+
+    @cached_property
+    def categories(self) -> Ints:
+        """Each row's category: the user's, else a rule's, else a sure guess. Only the user puts spam in one."""
+        own, ruled, guessed = self.sorted.own, self.sorted.ruling.categories, self.guessed
+        is_shown = guessed.is_sure & np.isin(guessed.categories, list(self.sorted.sorting.categories))
+        automatic = np.where(ruled != NO_CATEGORY, ruled, np.where(is_shown, guessed.categories, NO_CATEGORY))
+        return np.where(own != NO_CATEGORY, own, np.where(self.verdicts == SPAM, NO_CATEGORY, automatic))
+
+    def rule_of(self, row: int) -> str | None:
+        """Name the rule that gives a row its verdict, if one does."""
+        sorting, is_ruled = self.sorted.sorting, self.decisions.reasons[row] == Reason.RULE
+        return sorting.describe(sorting.rules[self.sorted.ruling.verdict_rules[row]]) if is_ruled else None
 
     @property
     def is_ready(self) -> bool:

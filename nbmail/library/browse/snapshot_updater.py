@@ -3,12 +3,16 @@
 from dataclasses import replace
 
 from nbmail.library import settings
+from nbmail.library.browse import category_guesses
 from nbmail.library.browse.catalog import load_catalog
 from nbmail.library.browse.rescoring import Priority, rescore
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.sorted_mail import SortedMail
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
+from nbmail.library.sorting.definitions import load_sorting
 from nbmail.library.task import Task
+from nbmail.store import entries
 
 
 @rebuilds_if_damaged
@@ -29,12 +33,25 @@ def updated(library: Library, snapshot: Snapshot, priority: Priority, awaits_mai
     if awaits_mail and not snapshot.catalog:
         return None
 
+    start = snapshot
+    if entries.revision(library.labels) != snapshot.sorted.sorting.revision:
+        snapshot = replace(snapshot, sorted=SortedMail.of(snapshot.catalog, load_sorting(library)))
     trained, wanted = snapshot.trained, (library.model, library.labels.stamp(), library.setting(settings.GOOD_MAIL_IN))
     thresholds, confirmed = library.setting(settings.THRESHOLDS), library.labels.confirmed()
     if not trained or (trained.scorer.model, trained.stamp, trained.scorer.answers) != wanted:
         trained = training.trained(library, task, wanted[0])
-    elif snapshot.is_whole and (snapshot.thresholds, snapshot.confirmed) == (thresholds, confirmed):
-        return None
-    snapshot = rescore(library, replace(snapshot, thresholds=thresholds, confirmed=confirmed), trained, task, priority)
-    _ = snapshot.estimate, snapshot.question
+    is_scored = snapshot.is_whole and trained is snapshot.trained
+    if not is_scored or (snapshot.thresholds, snapshot.confirmed) != (thresholds, confirmed):
+        snapshot = replace(snapshot, thresholds=thresholds, confirmed=confirmed)
+        snapshot = rescore(library, snapshot, trained, task, priority)
+    if category_guesses.are_due(snapshot):
+        if snapshot is not start and snapshot.sorted.sorting.assigned:  # the scores need not wait for the guesses
+            priority.on_scored(_made_ready(snapshot))
+        snapshot = category_guesses.with_guesses(library, snapshot, task)
+    return None if snapshot is start else _made_ready(snapshot)
+
+
+def _made_ready(snapshot: Snapshot) -> Snapshot:
+    """Work out here what the UI thread would else have to."""
+    _ = snapshot.estimate, snapshot.question, snapshot.categories
     return snapshot

@@ -9,9 +9,10 @@ import numpy as np
 from nbmail.engine import review
 from nbmail.engine.arrays import UNLABELLED, Bools, Ints
 from nbmail.engine.estimate import SKIPS_ALLOWED, Estimate, Range
-from nbmail.library.browse.rescoring import documents_of
+from nbmail.library.browse.chunks import documents_of
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
+from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.wording import sentences, tr, tr_count
 
 
@@ -21,7 +22,7 @@ def review_batch(
     """Choose the rows that Review asks about next. The `skipped` numbers wait until no others are left."""
     catalog = snapshot.catalog
     is_free = snapshot.labels == UNLABELLED if among is None else among & (snapshot.labels == UNLABELLED)
-    rows = catalog.shuffled[is_free[catalog.shuffled]]
+    rows = snapshot.shuffled[is_free[snapshot.shuffled]]
     is_fresh = ~np.isin(catalog.numbers[rows], list(skipped))
     if snapshot.estimate.awaits_draws and is_fresh.any():
         is_fresh[SKIPS_ALLOWED : is_fresh.argmax()] = True  # the triage cannot end without these skipped draws
@@ -33,6 +34,25 @@ def review_batch(
         snapshot.estimate.next_draws,
         partial(documents_of, library, catalog, library.model),
     )
+
+
+def sorting_batch(snapshot: Snapshot, among: Bools, skipped: Collection[int] = ()) -> Ints:
+    """Choose the rows whose categories would teach most: one each from the senders and lists with most mail to sort."""
+    catalog = snapshot.catalog
+    rows = catalog.shuffled[among[catalog.shuffled]]
+    origins = np.where(
+        catalog.lists == catalog.list_ids.get(""), catalog.senders, len(catalog.addresses) + catalog.lists
+    )
+    # A skip says that a sender's mail belongs in no category, and each answer makes the next from there worth less.
+    passed = catalog.rows_of(np.array(list(skipped), np.int64))
+    is_fresh = ~np.isin(origins[rows], origins[passed[passed >= 0]])
+    rows = rows[is_fresh] if is_fresh.any() else rows
+    size = len(catalog.addresses) + len(catalog.list_ids)
+    answered = np.bincount(origins[snapshot.sorted.own != NO_CATEGORY], minlength=size)
+    worths = np.bincount(origins[rows], minlength=size) / (1 + answered) ** 2
+    _, firsts = np.unique(origins[rows], return_index=True)
+    best = firsts[np.argsort(-worths[origins[rows[firsts]]], kind="stable")][: review.BATCH]
+    return np.append(rows[best], np.delete(rows, best)[: review.BATCH - len(best)])
 
 
 def progress_text(snapshot: Snapshot) -> str:

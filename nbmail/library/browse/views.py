@@ -7,11 +7,13 @@ import numpy as np
 
 from nbmail.engine import review
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
-from nbmail.library.browse.catalog import Catalog, Place
+from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.searching import matching
+from nbmail.library.browse.senders import Origin, rows_from
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.triage import review_batch
+from nbmail.library.browse.triage import review_batch, sorting_batch
 from nbmail.library.library import Library
+from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
 
 _LONGEST_CHAIN = 200
@@ -27,6 +29,8 @@ class View(enum.Enum):
     REVIEW = enum.auto()
     DOUBTED = enum.auto()
     BORDERLINE = enum.auto()
+    TO_SORT = enum.auto()
+    """Review, for categories."""
 
 
 class Query(NamedTuple):
@@ -34,10 +38,12 @@ class Query(NamedTuple):
     place: Place = Place()
     text: str = ""
     sender: str | None = None
+    origin: Origin | None = None
+    category: int | None = None
     conversation: int | None = None
     """The number of a message, for all that it answers and all that answer those."""
     sort: str = ""
-    """verdict, score, sender, subject, date or marked; empty for the view's own order."""
+    """verdict, score, category, sender, subject, date or marked; empty for the view's own order."""
     descending: bool = False
     skipped: frozenset[int] = frozenset()
     """Messages that Review offers again only when it has no others."""
@@ -53,6 +59,8 @@ def members(snapshot: Snapshot, view: View) -> Bools:
         found = ~labelled & (snapshot.verdicts == SPAM)
     elif view in (View.LABELLED, View.REVIEW):
         found = labelled == (view is View.LABELLED)
+    elif view is View.TO_SORT:
+        found = (snapshot.categories == NO_CATEGORY) & (snapshot.verdicts != SPAM)
     elif view is View.ALL:
         found = np.ones(len(labelled), np.bool_)
     else:
@@ -62,23 +70,29 @@ def members(snapshot: Snapshot, view: View) -> Bools:
 
 def view_counts(snapshot: Snapshot) -> dict[View, int]:
     counts = {view: int(np.count_nonzero(members(snapshot, view))) for view in View}
-    return counts | {View.REVIEW: min(counts[View.REVIEW], review.BATCH)}
+    return counts | {view: min(counts[view], review.BATCH) for view in (View.REVIEW, View.TO_SORT)}
 
 
 def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None = None) -> Ints:
     """Get the numbers of the messages to show, each once and in order."""
     catalog = snapshot.catalog
-    chosen = members(snapshot, query.view) & matching(library, catalog, query.text, task or Task())
+    chosen = members(snapshot, query.view) & matching(library, snapshot, query.text, task or Task())
     if query.place != Place():
         chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
     if query.sender is not None:
         chosen &= catalog.senders == catalog.addresses.get(query.sender, -1)
+    if query.origin:
+        chosen &= np.isin(np.arange(len(catalog)), rows_from(catalog, query.origin))
+    if query.category is not None:
+        chosen &= snapshot.categories == query.category
     if query.conversation is not None:
         chosen &= np.isin(catalog.numbers, conversation_of(library, query.conversation))
         query = query._replace(sort="date", descending=False)
     rows = catalog.source_order[chosen[catalog.source_order]]
     if query.view is View.REVIEW:
         rows = review_batch(library, snapshot, chosen, query.skipped)
+    elif query.view is View.TO_SORT:
+        rows = sorting_batch(snapshot, chosen, query.skipped)
     elif query.view is View.LABELLED and not query.sort:
         query = query._replace(sort="marked", descending=True)
     elif query.view is View.BORDERLINE:
@@ -108,6 +122,10 @@ def _sort_keys(library: Library, snapshot: Snapshot, column: str) -> Floats | In
     catalog = snapshot.catalog
     if column == "date":
         return catalog.dates
+    if column == "category":
+        numbers = np.array([*snapshot.sorted.sorting.categories, NO_CATEGORY], np.int64)
+        order = np.argsort(numbers)
+        return order[np.searchsorted(numbers, snapshot.categories, sorter=order)]
     if column == "score":
         return np.nan_to_num(snapshot.scores.log_odds)
     if column == "verdict":
@@ -120,30 +138,3 @@ def _sort_keys(library: Library, snapshot: Snapshot, column: str) -> Floats | In
         rows = catalog.rows_of(library.index.numbers_by(column))
     ranks[rows] = 1 + np.arange(len(rows))
     return ranks[:-1]
-
-
-class Sender(NamedTuple):
-    address: str
-    messages: int
-    size: int
-    spam: int
-    unsure: int
-    labelled: int
-
-
-def mail_of(catalog: Catalog, address: str) -> Ints:
-    return np.extract(catalog.senders == catalog.addresses.get(address, -1), catalog.numbers)
-
-
-def senders(snapshot: Snapshot, containing: str = "") -> list[Sender]:
-    catalog = snapshot.catalog
-    columns = (
-        np.bincount(catalog.senders, weights, len(catalog.addresses)).astype(np.int64).tolist()
-        for weights in (
-            None,
-            catalog.sizes,
-            *(members(snapshot, view) for view in (View.SPAM, View.UNSURE, View.LABELLED)),
-        )
-    )
-    rows = map(Sender, catalog.addresses, *columns)
-    return [sender for sender in rows if sender.address and containing.strip().lower() in sender.address]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from nbmail.engine.models import MODELS, Model
+from nbmail.engine.models import DEFAULT_MODEL, MODELS, Model
 from nbmail.engine.tokens.documents import Documents, Tokenized
 from nbmail.library.ingest.worker_pool import Item, one_by_one
 from nbmail.mail.dates import separator_date
@@ -14,6 +14,7 @@ from nbmail.mail.headers import head_of
 from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.mail.problems import Fault, Problem
 from nbmail.sources.found import Location, locate, reader_of_bytes
+from nbmail.store.category_examples import Example
 from nbmail.store.index import Summary
 from nbmail.store.index_writer import Parsed
 from nbmail.store.labels import KeptMessage
@@ -112,3 +113,22 @@ def tokenize_one_by_one(model_name: str, batch: list[Item], in_worker: Callable[
 
 def make_kept_messages(batch: list[Raw]) -> list[KeptMessage]:
     return [KeptMessage.of(raw.message()) for raw in batch]
+
+
+def make_examples(batch: list[KeptMessage], bodies: bool = True) -> list[Example]:
+    """Tokenize messages that are in categories."""
+    messages = [kept.message() for kept in batch]
+    for message in messages if not bodies else ():
+        message.give_up_on_body()
+    singles = DEFAULT_MODEL.documents([tokenize(DEFAULT_MODEL, message) for message in messages]).singles()
+    return [
+        Example(kept.id, message.date or 0, message.envelope.recipients, message.envelope.list_id, tokens)
+        for kept, message, tokens in zip(batch, messages, singles, strict=True)
+    ]
+
+
+def make_examples_one_by_one(
+    batch: list[KeptMessage], in_worker: Callable[[list[KeptMessage]], list[Example]]
+) -> list[Example]:
+    """Tokenize a batch that killed its worker. Of the message that does so again, only the headers count."""
+    return [made for (made,) in one_by_one(batch, in_worker, lambda kept: make_examples([kept], bodies=False))]

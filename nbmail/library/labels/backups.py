@@ -7,7 +7,7 @@ from nbmail.library.library import LabelsDamaged, Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_file
 from nbmail.store import backups
-from nbmail.store.labels import History, Step
+from nbmail.store.steps import History, Step
 from nbmail.wording import sentences, tr
 
 
@@ -51,10 +51,10 @@ def restore(library: Library, source: Path | None, history: History) -> tuple[St
 
 
 def reset(library: Library, task: Task) -> None:
-    """Remove all labels. The models go too, since they were made from the labels' words."""
+    """Remove all labels, categories and rules. The models go too."""
     backups.reset(library.labels)
     _list_indexed_sources(library)
-    for name, store in library.model_stores.items():
+    for name, store in {**library.model_stores, "categories": library.examples}.items():
         with library.lock(f"model-{name}", task):
             store.discard()
 

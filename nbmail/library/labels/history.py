@@ -4,7 +4,7 @@ import contextlib
 
 from nbmail.errors import NbmailError
 from nbmail.library.library import Library
-from nbmail.store.labels import Action, History, Step, Verb
+from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.wording import tr, tr_count
 
 __all__ = ["Action", "History", "Step"]
@@ -45,4 +45,17 @@ def describe(action: Action) -> str:
         (Verb.TRAIN, None): tr("Remove the labels of {name}", name=name),
         (Verb.LEARN, None): tr("Learn from Junk, sent and answered mail"),
         (Verb.RESTORE, None): tr("Restore {name}", name=name),
+        (Verb.IMPORT, None): tr("Import {name}", name=name),
+        (Verb.ASSIGN, None): tr_count(
+            "Put {count} message in {name}", "Put {count} messages in {name}", count, name=name
+        )
+        if name
+        else tr_count("Take {count} message out of its category", "Take {count} messages out of their category", count),
+        (Verb.LEARN_FOLDERS, None): tr("Learn categories from folders"),
+        (Verb.MAKE_CATEGORY, None): tr("Make the category {name}", name=name),
+        (Verb.CHANGE_CATEGORY, None): tr("Change the category {name}", name=name),
+        (Verb.MERGE_CATEGORY, None): tr("Merge the category {name}", name=name),
+        (Verb.DELETE_CATEGORY, None): tr("Delete the category {name}", name=name),
+        (Verb.SET_RULE, None): tr("Make a rule for {name}", name=name),
+        (Verb.REMOVE_RULE, None): tr("Remove the rule for {name}", name=name),
     }[action.verb, action.label]

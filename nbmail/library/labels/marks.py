@@ -17,7 +17,8 @@ from nbmail.library.labels.history import command_history
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.text import one_line
-from nbmail.store.labels import Action, History, KeptMessage, Mark, Step, Verb
+from nbmail.store.labels import KeptMessage, Mark
+from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.wording import tr
 
 
@@ -54,19 +55,12 @@ def mark(
 
     `overruled` may grow meanwhile, with messages whose later marks must stand.
     """
-    already_kept = library.labels.with_kept_messages([target.id for target in targets])
-    labels = {target.id: target.label for target in targets if target.label and target.id not in already_kept}
-    fetcher = MessageFetcher(library, task)
-
-    def raws() -> Iterator[batch_jobs.Raw]:
-        for done, target in enumerate(target for target in targets if target.id in labels):
-            if done % 50 == 49:
-                task.report(tr("Marking"), done, len(labels))
-            yield fetcher.raw(target.number)
+    to_keep = [target for target in targets if target.label]
+    labels = {target.id: target.label for target in to_keep}
 
     def marks() -> Iterator[Mark]:
-        yield from (Mark(target.id, target.label) for target in targets if target.id not in labels)
-        yield from (Mark(kept.id, labels[kept.id], kept) for kept in _kept_messages_of(raws(), task))
+        yield from (Mark(kept.id, labels[kept.id], kept) for kept in missing_kept_messages(library, to_keep, task))
+        yield from (Mark(target.id, target.label) for target in targets)
 
     action = action or Action(Verb.MARK, targets[0].label if targets else None, len(targets))
     return _apply(library, marks(), action, history, task, overruled)[0]
@@ -76,7 +70,7 @@ def train(library: Library, paths: Sequence[Path], label: str | None, task: Task
     """Label every message at these paths, or none of them. Also returns how many there were."""
     names = one_line(", ".join(path.name for path in paths[:3]) + "…" * (len(paths) > 3))
     with contextlib.closing(read_unlisted(library, paths, task)) as found:
-        marks = (Mark(kept.id, label, kept) for kept in _kept_messages_of((raw for _, raw in found), task))
+        marks = (Mark(kept.id, label, kept) for kept in kept_messages_of((raw for _, raw in found), task))
         return _apply(library, marks, Action(Verb.TRAIN, label, name=names), command_history(), task)
 
 
@@ -89,9 +83,40 @@ def confirm(library: Library, targets: Sequence[Target]) -> None:
     library.labels.confirm((target.id, target.label) for target in targets)
 
 
-def _kept_messages_of(raws: Iterable[batch_jobs.Raw], task: Task) -> Iterator[KeptMessage]:
+def missing_kept_messages(library: Library, targets: Sequence[Target], task: Task) -> Iterator[KeptMessage]:
+    """Read those of these listed messages that the store does not keep yet."""
+    already_kept = library.labels.with_kept_messages([target.id for target in targets])
+    missing, fetcher = [target for target in targets if target.id not in already_kept], MessageFetcher(library, task)
+
+    def raws() -> Iterator[batch_jobs.Raw]:
+        for done, target in enumerate(missing):
+            if done % 50 == 49:
+                task.report(tr("Marking"), done, len(missing))
+            yield fetcher.raw(target.number)
+
+    return kept_messages_of(raws(), task)
+
+
+def kept_messages_of(raws: Iterable[batch_jobs.Raw], task: Task) -> Iterator[KeptMessage]:
     for _, kept_messages in map_batches(batch_jobs.make_kept_messages, raws, lambda raw: len(raw.data) // 4, task):
         yield from kept_messages
+
+
+@contextlib.contextmanager
+def spooled(library: Library, marks: Iterable[Mark], task: Task) -> Iterator[tuple[Iterator[Mark], int]]:
+    """Let marks wait in a file until all are ready, so that the store is locked only briefly. Also counts them."""
+    with contextlib.ExitStack() as stack, failing_as("write in", library.home):
+        spool = stack.enter_context(tempfile.SpooledTemporaryFile(8 << 20, dir=str(library.home)))
+        sizes = [spool.write(marshal.dumps((key, label, kept and tuple(kept)))) for key, label, kept in marks]
+        spool.seek(0)
+
+        def read_back() -> Iterator[Mark]:
+            for size in sizes:
+                task.check()
+                key, label, kept = marshal.loads(spool.read(size))
+                yield Mark(key, label, kept and KeptMessage(*kept))
+
+        yield read_back(), len(sizes)
 
 
 def _apply(
@@ -102,17 +127,5 @@ def _apply(
     task: Task,
     overruled: Container[bytes] = (),
 ) -> tuple[Step, int]:
-    """Store the marks. They wait in a file until all are ready, so that the store is locked only briefly."""
-    with contextlib.ExitStack() as stack, failing_as("write in", library.home):
-        spool = stack.enter_context(tempfile.SpooledTemporaryFile(8 << 20, dir=str(library.home)))
-        sizes = [spool.write(marshal.dumps((key, label, kept and tuple(kept)))) for key, label, kept in marks]
-        spool.seek(0)
-
-        def spooled() -> Iterator[Mark]:
-            for size in sizes:
-                task.check()
-                key, label, kept = marshal.loads(spool.read(size))
-                if key not in overruled:
-                    yield Mark(key, label, kept and KeptMessage(*kept))
-
-        return library.labels.apply(spooled(), action, history), len(sizes)
+    with spooled(library, marks, task) as (ready, count):
+        return library.labels.apply((mark for mark in ready if mark.id not in overruled), action, history), count

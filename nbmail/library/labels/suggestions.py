@@ -12,7 +12,7 @@ from nbmail.library.labels import marks
 from nbmail.library.labels.marks import Target
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
-from nbmail.store.labels import Action, History, Step, Verb
+from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.wording import sentences, tr, tr_count
 
 SLACK = 180 * 86400

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -11,18 +12,22 @@ import numpy as np
 
 from nbmail.engine.arrays import NAMES, SPAM, UNLABELLED
 from nbmail.engine.explanation import Explanation, explain
-from nbmail.engine.scoring import Scores
-from nbmail.engine.verdicts import Reason
+from nbmail.engine.scoring import Scorer, Scores
+from nbmail.engine.tokens.documents import Tokenized
+from nbmail.engine.verdicts import BY_THE_USER, Reason, Thresholds
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library import settings
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.library import Library
 from nbmail.library.model import training
+from nbmail.library.sorting.definitions import load_sorting
+from nbmail.library.sorting.rules import overruling_sentence, ruling_on
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
 from nbmail.sources.found import BLOCK, ReadAt, locate, reader_of, reader_of_bytes
 from nbmail.sources.mbox_splitter import Splitter
-from nbmail.store.labels import Action, KeptMessage, Mark, Verb
+from nbmail.store.labels import KeptMessage, Mark
+from nbmail.store.steps import Action, Verb
 from nbmail.wording import tr
 
 PATIENCE = 20.0
@@ -32,7 +37,7 @@ PATIENCE = 20.0
 class Judgement(NamedTuple):
     verdict: str
     score: float
-    """1 or 0 for a labelled message, and 0.5 where there is no score."""
+    """1 or 0 where a label or a rule decides, and 0.5 where there is no score."""
     reason: str
 
 
@@ -50,12 +55,13 @@ def judge(library: Library, messages: Sequence[Message]) -> list[Judgement]:
     scorer = training.scorer_for(library, model, documents.ids)
     scores = scorer.score(documents) if scorer else Scores.unknown(len(messages))
     own = np.array([NAMES.index(labels[one.id]) if one.id in labels else UNLABELLED for one in messages])
-    verdicts, reasons = scores.decide(library.setting(settings.THRESHOLDS), own)
+    ruling = ruling_on(library, load_sorting(library, with_assignments=False), messages)
+    verdicts, reasons = scores.decide(library.setting(settings.THRESHOLDS), own, ruling.overrides)
     # The client may now file these under Junk, which must not come back as something to learn from.
     if len(guessed := np.flatnonzero((verdicts == SPAM) & (reasons != Reason.LABEL))):
         with contextlib.suppress(NbmailError):
             library.choices.add_guesses([messages[row].id for row in guessed.tolist()])
-    shown = np.where(own == UNLABELLED, np.nan_to_num(scores.probabilities, nan=0.5), own == SPAM)
+    shown = np.where(np.isin(reasons, BY_THE_USER), verdicts == SPAM, np.nan_to_num(scores.probabilities, nan=0.5))
     return [
         Judgement(NAMES[verdict], float(score), Reason(reason).code)
         for verdict, score, reason in zip(verdicts, shown, reasons, strict=True)
@@ -69,7 +75,17 @@ def explain_message(library: Library, message: Message) -> Explanation:
     if not scorer:
         raise NbmailError(tr("The model is being rebuilt; try again in a moment."))
     label = library.model_stores[model.name].labels_of([message.id]).get(message.id, UNLABELLED)
-    return explain(scorer, tokenized, label, library.setting(settings.THRESHOLDS))
+    return explained(library, scorer, message, tokenized, label, library.setting(settings.THRESHOLDS))
+
+
+def explained(
+    library: Library, scorer: Scorer, message: Message, tokenized: Tokenized, label: int, thresholds: Thresholds
+) -> Explanation:
+    """Explain a message's score, and name any rule that overrules it."""
+    sorting = load_sorting(library, with_assignments=False)
+    ruling = ruling_on(library, sorting, [message])
+    found = explain(scorer, tokenized, label, thresholds, ruling.overrides)
+    return replace(found, overruled=overruling_sentence(sorting, ruling, 0, found.reason))
 
 
 def teach(library: Library, messages: Iterable[Message], label: str | None, remove: Sequence[str] = ()) -> int:

@@ -6,22 +6,25 @@ import os
 from pathlib import Path
 
 from nbmail.engine.arrays import UNLABELLED
-from nbmail.engine.explanation import Explanation, explain
+from nbmail.engine.explanation import Explanation
 from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError
 from nbmail.library.browse.catalog import is_id, number_named
 from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.ingest.message_bytes import MessageFetcher, read_unlisted
 from nbmail.library.library import Library
+from nbmail.library.model.classify import explained
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
 from nbmail.wording import tr
 
 
-def explain_message(trained: Trained, message: Message, thresholds: Thresholds) -> Explanation:
+def explain_message(library: Library, trained: Trained, message: Message, thresholds: Thresholds) -> Explanation:
     tokenized = batch_jobs.tokenize(trained.scorer.model, message)
-    return explain(trained.scorer, tokenized, trained.labels.get(message.id, UNLABELLED), thresholds)
+    return explained(
+        library, trained.scorer, message, tokenized, trained.labels.get(message.id, UNLABELLED), thresholds
+    )
 
 
 def find_message(library: Library, name: str, task: Task) -> Message:

@@ -14,6 +14,7 @@ from nbmail.library.browse.catalog import Catalog
 from nbmail.library.browse.rescoring import Priority
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.snapshot_updater import updated
+from nbmail.library.browse.sorted_mail import SortedMail
 from nbmail.library.library import Library
 from nbmail.library.scheduling.job_queue import JobQueue, Result
 from nbmail.library.task import Progress, Task
@@ -99,6 +100,7 @@ class Scheduler:
         self._urgent: Ints = np.zeros(0, np.int64)
         self._last_failure = ""
         self._rested_at = 0.0
+        self._saved_sorting: SortedMail | None = None
         self._waiting: list[Callable[[], object]] = []
 
     def start(self) -> None:
@@ -154,6 +156,12 @@ class Scheduler:
         """Call it after changing `pending_marks` or one of them."""
         self._publish(self.snapshot, is_rescored=False)
 
+    def show_sorted(self, sorted_mail: SortedMail) -> None:
+        """Show categories and rules that have just been saved, without waiting for a pass that is under way."""
+        self._saved_sorting = sorted_mail
+        self._request_scoring()
+        self._publish(self.snapshot, is_rescored=False)
+
     def cancel(self, *kinds: Work) -> None:
         for kind in kinds:
             self._queues[kind].cancel()
@@ -207,6 +215,8 @@ class Scheduler:
             self._rested_at, self._last_failure = time.monotonic() + rest, ""
             if snapshot:
                 self._publish(snapshot)
+            if self.scoring is Scoring.RUNNING:  # it began after the last change, so it has read that
+                self._saved_sorting = None
             self._end_pass()
 
         def failed(error: Exception) -> None:
@@ -225,6 +235,8 @@ class Scheduler:
     def _publish(self, snapshot: Snapshot, is_rescored: bool = True) -> None:
         learnt = snapshot.trained.stamp.revision if snapshot.trained else -1
         self.pending_marks = [mark for mark in self.pending_marks if mark.revision is None or mark.revision > learnt]
+        if self._saved_sorting:
+            snapshot = snapshot.with_sorted(self._saved_sorting)
         self.snapshot = snapshot.with_pending(
             {key: label for mark in self.pending_marks for key, label in mark.labels.items()}
         )

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from nbmail.errors import NbmailError
-from nbmail.library.browse.rescoring import tokenize_missing
+from nbmail.library.browse.chunks import tokenize_missing
 from nbmail.library.browse.searching import index_words
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.importer import Report
@@ -76,7 +76,13 @@ class Upkeep:
         scheduler, snapshot = self._scheduler, self._scheduler.snapshot
         if not snapshot.is_whole or scheduler.scoring is not Scoring.RESTING:
             return
-        state = (snapshot.index_version, snapshot.trained, snapshot.confirmed, snapshot.thresholds)
+        state = (
+            snapshot.index_version,
+            snapshot.trained,
+            snapshot.confirmed,
+            snapshot.thresholds,
+            snapshot.sorted.sorting,
+        )
         if state != self._tended and not scheduler.is_busy(Work.CHORE):
             self._tended = state
             scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library), self._tell_of_backup)

@@ -20,7 +20,8 @@ from nbmail.library.task import Cancelled, Task
 from nbmail.mail.message import Message
 from nbmail.store import labels as label_store
 from nbmail.store import migrations
-from nbmail.store.labels import Action, History, KeptMessage, Mark, Verb
+from nbmail.store.labels import KeptMessage, Mark
+from nbmail.store.steps import Action, History, Verb
 from nbmail.store.user_file import LabelsDamaged
 from tests.support import column, invented, listed, many, message, nbmail, teach, write, write_mbox
 

@@ -1,0 +1,229 @@
+"""Commands for categories, rules and senders."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from nbmail.cli.terminal import PATH, Command, confirm, opened_library, progress, say, say_json, tell
+from nbmail.library.browse import rescoring, senders
+from nbmail.library.browse.catalog import load_catalog
+from nbmail.library.browse.senders import Origin
+from nbmail.library.ingest import importer
+from nbmail.library.labels import marks
+from nbmail.library.labels.history import Step, command_history, describe
+from nbmail.library.sorting import categories, folders, guessing, rule_changes
+from nbmail.library.sorting.definitions import Scope, load_sorting
+from nbmail.library.sorting.rules import checked_pattern
+from nbmail.mail.dates import iso_date
+from nbmail.wording import file_size, percent, tr, tr_count
+
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
+
+
+@click.command()
+@click.argument("name")
+@click.argument("paths", nargs=-1, required=True, type=PATH)
+def categorize(name: str, paths: tuple[Path, ...]) -> None:
+    """Put every message at PATHS in the category NAME, which is made if need be. The mail is not added."""
+    with opened_library() as library, progress() as task:
+        _, count = categories.categorize(library, paths, name, task)
+    say(tr_count("Put {count} message in {name}.", "Put {count} messages in {name}.", count, name=name))
+
+
+@click.group("categories", invoke_without_command=True)
+@_json_option
+@click.pass_context
+def categories_command(context: click.Context, as_json: bool) -> None:
+    """List the categories, or change them. `nbmail undo` takes any change back."""
+    if context.invoked_subcommand:
+        return
+    with opened_library() as library, progress() as task:
+        now = rescoring.current(library, task, guesses=True)
+    sorting = now.sorted.sorting
+    for category in sorting.categories.values():
+        shown = int(np.count_nonzero(now.categories == category.number))
+        assigned = sum(number == category.number for number in sorting.assigned.values())
+        if as_json:
+            say_json({"name": category.name, "colour": category.colour, "messages": shown, "assigned": assigned})
+        else:
+            say(f"{shown:>9,}  " + tr("{name} ({count:,} by you)", name=category.name, count=assigned))
+    if not sorting.categories:
+        tell(tr("There are no categories yet; `nbmail categories learn` makes them from your folders."))
+
+
+@categories_command.command()
+@click.argument("name")
+def add(name: str) -> None:
+    """Make an empty category."""
+    with opened_library() as library:
+        _say_done(categories.create(library, name, command_history()))
+
+
+@categories_command.command()
+@click.argument("name")
+@click.option("--name", "new_name", help="Its new name.")
+@click.option("--colour", "--color", metavar="#RRGGBB", help="Its new colour.")
+@click.option("--key", type=click.IntRange(1, 9), help="The key that puts mail in it, in the window.")
+def change(name: str, new_name: str | None, colour: str | None, key: int | None) -> None:
+    """Rename a category, or give it another colour or key."""
+    with opened_library() as library, library.labels.writing():
+        if key:
+            _say_done(categories.move(library, name, key, command_history()))
+        if not key or new_name or colour:
+            _say_done(categories.change(library, name, command_history(), new_name, colour))
+
+
+@categories_command.command()
+@click.argument("name")
+@click.argument("into")
+def merge(name: str, into: str) -> None:
+    """Hand the messages and rules of NAME to the category INTO, and delete NAME."""
+    with opened_library() as library:
+        _say_done(categories.delete(library, name, command_history(), into))
+
+
+@categories_command.command()
+@click.argument("name")
+def delete(name: str) -> None:
+    """Delete a category and its rules. No mail is touched."""
+    with opened_library() as library:
+        _say_done(categories.delete(library, name, command_history()))
+
+
+@categories_command.command()
+@click.argument("name", metavar="NAME|none")
+@click.argument("ids", nargs=-1, required=True, metavar="ID...")
+def put(name: str, ids: tuple[str, ...]) -> None:
+    """Put listed messages in a category, by their ids or the start of them."""
+    with opened_library() as library, progress() as task:
+        importer.read_unindexed(library, task)
+        numbers = np.array([target.number for target in marks.targets_named(library, ids, None)])
+        wanted = None if name.lower() == "none" else name
+        _say_done(categories.assign(library, load_catalog(library), numbers, wanted, command_history(), task))
+
+
+@categories_command.command()
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def learn(yes: bool) -> None:
+    """Make a category of each of your own folders and Gmail labels, and put its mail in it."""
+    with opened_library() as library:
+        with progress() as task:
+            offer = folders.offer(rescoring.current(library, task))
+        if not offer:
+            say(tr("The added sources have no folders of your own whose mail is in no category yet."))
+            return
+        for name, targets in offer.items():
+            tell(f"{len(targets):>9,}  {name}")
+        confirm(tr_count("Learn this {count} category?", "Learn these {count} categories?", len(offer)), yes)
+        with progress() as task:
+            _say_done(folders.accept(library, offer, command_history(), task))
+
+
+@categories_command.command()
+def evaluate() -> None:
+    """Measure the guesses by cross-validation on the mail that you have put in categories."""
+    with opened_library() as library, progress() as task:
+        sorting = load_sorting(library)
+        accuracy = guessing.cross_validate(library, sorting, task)
+    say(guessing.accuracy_text(accuracy))
+    if accuracy:
+        for number, tested in accuracy.tested.most_common():
+            say(f"{accuracy.right[number] / tested:>5.0%} {tested:>7,}  {sorting.name_of(number)}")
+        say("\n".join(guessing.confusions(accuracy, sorting)))
+
+
+def _say_done(step: Step) -> None:
+    say(tr("Done: {action}.", action=describe(step.action)) if step.entries else tr("Nothing has changed."))
+
+
+def _origin_options(command: Command) -> Command:
+    for scope, text in ((Scope.DOMAIN, "A sender's domain."), (Scope.LIST, "A List-Id."), (Scope.ADDRESS, "A sender.")):
+        command = click.option(f"--{scope}", f"by_{scope}", metavar="NAME", help=text)(command)
+    return command
+
+
+def _origin(options: dict[str, Any]) -> Origin:
+    given = [(scope, options[f"by_{scope}"]) for scope in Scope if options[f"by_{scope}"] is not None]
+    if len(given) != 1:
+        raise click.UsageError(tr("Give one of --address, --list and --domain."))
+    return Origin(given[0][0], checked_pattern(*given[0]))
+
+
+@click.group("rules", invoke_without_command=True)
+@_json_option
+@click.pass_context
+def rules_command(context: click.Context, as_json: bool) -> None:
+    """List the rules, or change them. They overrule the model, and teach it nothing."""
+    if context.invoked_subcommand:
+        return
+    with opened_library() as library:
+        sorting = load_sorting(library, with_assignments=False)
+    for rule in sorting.rules:
+        row = {
+            "scope": rule.scope,
+            "pattern": rule.pattern,
+            "verdict": rule.verdict,
+            "category": sorting.name_of(rule.category),
+        }
+        if as_json:
+            say_json(row)
+        else:
+            say(sorting.describe(rule))
+
+
+@rules_command.command("add")
+@_origin_options
+@click.option("--verdict", type=click.Choice(["spam", "ham"]), help="Such mail is always this.")
+@click.option("--category", metavar="NAME", help="Such mail always has this category.")
+def add_rule(verdict: str | None, category: str | None, **origin: Any) -> None:
+    """Make a rule for an address, a list or a domain."""
+    if (verdict is None) == (category is None):
+        raise click.UsageError(tr("Give either --verdict or --category."))
+    with opened_library() as library:
+        _, rule = rule_changes.set_rule(library, *_origin(origin), command_history(), verdict, category or "")
+        say(load_sorting(library, with_assignments=False).describe(rule))
+
+
+@rules_command.command("remove")
+@_origin_options
+def remove_rule(**origin: Any) -> None:
+    """Remove the rules for an address, a list or a domain."""
+    wanted = _origin(origin)
+    with opened_library() as library:
+        if not (rules := [rule for rule in load_sorting(library, with_assignments=False).rules if rule[:2] == wanted]):
+            raise click.ClickException(tr("There is no rule for {name}; `nbmail rules` lists them.", name=wanted.name))
+        _say_done(rule_changes.remove_rules(library, rules, command_history()))
+
+
+@click.command("senders")
+@click.option(
+    "--by", "scope", type=click.Choice([scope.value for scope in Scope]), default="address", show_default=True
+)
+@_json_option
+def senders_command(scope: str, as_json: bool) -> None:
+    """Rank the senders, mailing lists or domains by how much mail they have sent."""
+    with opened_library() as library, progress() as task:
+        found = senders.senders(rescoring.current(library, task), Scope(scope))
+    for one in sorted(found, key=lambda one: -one.messages):
+        if as_json:
+            say_json({"name": one.origin.name, **one._asdict(), "origin": scope, "last_date": iso_date(one.last_date)})
+            continue
+        spam, day = "-" if one.spam_share is None else percent(one.spam_share), (iso_date(one.last_date) or "")[:10]
+        shares = tr("{read:>4.0%} read {spam:>4} spam", read=one.read / one.messages, spam=spam)
+        say(f"{one.messages:>7,} {file_size(one.size):>9}  {day:10}  {shares}  {one.origin.name}")
+
+
+@click.command()
+@_origin_options
+def unsubscribe(**origin: Any) -> None:
+    """Print where a list or a sender says that you can unsubscribe. Nothing is opened or sent."""
+    wanted = _origin(origin)
+    with opened_library() as library, progress() as task:
+        now = rescoring.current(library, task)
+        targets = senders.ways_to_unsubscribe(library, now, senders.rows_from(now.catalog, wanted))
+    say("\n".join(targets))
+
+
+COMMANDS = (categorize, categories_command, rules_command, senders_command, unsubscribe)

@@ -1,0 +1,110 @@
+"""Naive Bayes over a message's fields: each gives a probability for every category, and their powers multiply."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import Bools, Floats, Ids, Ints
+from nbmail.engine.categories.fields import ABOUT, FIELDS, FROM, TEXT, TO, Sortable
+from nbmail.engine.categories.votes import Tallies, TokenVotes
+
+SURE = 0.85
+"""A guess is shown from this probability on, if the message is also like the category's examples."""
+_LEAST_LIKENESS, _LIKENESS_BY_CHANCE = 0.2, 0.5
+"""Likeness is the share of a message's tokens that speak for a category. The fewer there are, the more it takes."""
+
+# The votes of sender, subject, text, form and recipients; their likelihoods; the category's size.
+_USUAL_WEIGHTS = np.array([0.3, 0.3, 0.9, 0.15, 0.4, 0.2, 0.3, 0.5, 0.0, 0.1, -0.6])
+_PULL = 5.0
+"""Towards the usual weights. A few dozen examples begin to outweigh it."""
+_MOST_HELD_OUT, _MOST_BEFORE = 300, 4000
+"""The weights are fitted on the newest examples, as guessed from those before them. These bound the time."""
+_LEAST_TO_FIT = 40
+
+
+class Guesses(NamedTuple):
+    classes: Ints
+    probabilities: Floats
+    is_sure: Bools
+
+
+class CategoryModel:
+    """Guesses one of `class_count` classes. It is a pure function of its examples, which come in order of date."""
+
+    def __init__(self, examples: Sortable, classes: Ints, class_count: int) -> None:
+        self.votes = TokenVotes(examples, classes, class_count)
+        self.weights = _fitted_weights(examples, classes, class_count)
+        self._least_likeness = _LEAST_LIKENESS + _LIKENESS_BY_CHANCE / class_count
+        self._whole_lists = _whole_lists(examples.addressing.lists, classes)
+
+    def guess(self, messages: Sortable) -> Guesses:
+        """Guess each message's class. Mail may belong to none, so a guess is sure only for mail like the examples."""
+        tallies = self.votes.tally(messages)
+        probabilities = _posterior(tallies, self.weights, self.votes.sizes > 0)
+        classes = probabilities.argmax(axis=1)
+        rows = np.arange(messages.size)
+        best = probabilities[rows, classes]
+        likeness = (tallies.votes[rows, :, classes] * tallies.known)[:, [FROM, ABOUT, TEXT, TO]].mean(axis=1)
+        is_sure = (best >= SURE) & (likeness >= self._least_likeness)
+        if len(self._whole_lists):
+            is_sure |= np.isin(_pairs(messages.addressing.lists, classes), self._whole_lists)
+        return Guesses(classes, best, is_sure)
+
+    def support(self, message: Sortable, guessed: int) -> list[tuple[int, float]]:
+        """List one message's tokens by how much more they speak for a class than for any other, the most first."""
+        tokens, places, cells = message.occurrences()
+        rows = self.votes.rows_of(tokens[places])
+        ids, rows, fields = tokens[places][rows >= 0], rows[rows >= 0], cells[rows >= 0]
+        votes, is_for = self.votes.values[rows].real, self.votes.classes[rows] == guessed
+        leads = (votes * is_for).max(axis=1, initial=0) - (votes * ~is_for).max(axis=1, initial=0)
+        # Within a field the votes are averaged, so a token of a short field counts for more.
+        leads *= np.maximum(self.weights[fields], 0.05) / np.sqrt(np.bincount(fields, minlength=FIELDS))[fields]
+        return [(int(ids[at]), float(leads[at])) for at in np.argsort(-leads, kind="stable") if leads[at] > 0]
+
+
+def _pairs(lists: Ids, classes: Ints) -> Ints:
+    return lists.astype(np.int64) << 16 | classes
+
+
+def _whole_lists(lists: Ids, classes: Ints) -> Ints:
+    """Pair each mailing list that has two or more examples, all of one class, with that class."""
+    pairs, counts = np.unique(_pairs(lists, classes)[lists > 0], return_counts=True)
+    _, owners, spread = np.unique(pairs >> 16, return_inverse=True, return_counts=True)
+    return pairs.compress((counts >= 2) & (spread[owners] == 1))
+
+
+def _posterior(tallies: Tallies, weights: Floats, has_examples: Bools) -> Floats:
+    scores = np.where(has_examples, tallies.features @ weights.astype(np.float32), -np.inf)
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    probabilities: Floats = odds / odds.sum(axis=1, keepdims=True)
+    return probabilities
+
+
+def _fitted_weights(examples: Sortable, classes: Ints, class_count: int) -> Floats:
+    """Fit how much each field counts for this person, by Newton's method."""
+    if examples.size < _LEAST_TO_FIT:
+        return _USUAL_WEIGHTS
+    split = examples.size - min(_MOST_HELD_OUT, examples.size // 4)
+    before, held_out = np.arange(max(split - _MOST_BEFORE, 0), split), np.arange(split, examples.size)
+    votes = TokenVotes(examples.take(before), classes[before], class_count)
+    held_out = held_out[votes.sizes[classes[held_out]] > 0]
+    tallies, truth = votes.tally(examples.take(held_out)), (np.arange(len(held_out)), classes[held_out])
+    features = tallies.features.astype(np.float64)
+
+    def loss(weights: Floats) -> float:
+        likelihoods = _posterior(tallies, weights, votes.sizes > 0)[truth]
+        return float(_PULL / 2 * ((weights - _USUAL_WEIGHTS) ** 2).sum() - np.log(likelihoods + 1e-30).sum())
+
+    weights: Floats = _USUAL_WEIGHTS
+    for _ in range(20):
+        probabilities = _posterior(tallies, weights, votes.sizes > 0)[:, :, None]
+        expected = (probabilities * features).sum(axis=1)
+        gradient = (expected - features[truth]).sum(axis=0) + _PULL * (weights - _USUAL_WEIGHTS)
+        spread = ((features - expected[:, None]) * np.sqrt(probabilities)).reshape(-1, len(weights))
+        step = np.linalg.solve(spread.T @ spread + _PULL * np.eye(len(weights)), gradient)
+        while loss(weights - step) > loss(weights) and np.abs(step).max() > 1e-4:
+            step /= 2
+        weights = weights - step
+        if np.abs(step).max() < 1e-3:
+            break
+    return weights

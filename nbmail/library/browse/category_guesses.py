@@ -1,0 +1,80 @@
+"""Guess the category of the listed messages from their stored tokens."""
+
+import contextlib
+import weakref
+from dataclasses import replace
+
+import numpy as np
+
+from nbmail.engine.arrays import Ints
+from nbmail.engine.categories.fields import Addressing, Sortable
+from nbmail.engine.models import DEFAULT_MODEL
+from nbmail.library.browse.catalog import Catalog
+from nbmail.library.browse.chunks import chunk_rows, in_threads, tokenize_missing
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.sorted_mail import GuessedMail
+from nbmail.library.library import Library
+from nbmail.library.sorting import guessing
+from nbmail.library.task import Task
+from nbmail.wording import tr
+
+_ADDRESSING = weakref.WeakKeyDictionary[Catalog, tuple[Addressing, Ints]]()
+"""Each row's recipients and where they start. Few users need them, so they are not part of the catalog."""
+
+
+def are_due(snapshot: Snapshot) -> bool:
+    return not _has_current_guesser(snapshot) or not snapshot.guessed.is_done.all()
+
+
+def _has_current_guesser(snapshot: Snapshot) -> bool:
+    guesser, assigned = snapshot.guessed.guesser, snapshot.sorted.sorting.assigned
+    return guesser is not None and (guesser.assigned is assigned or guesser.assigned == assigned)
+
+
+def with_guesses(library: Library, snapshot: Snapshot, task: Task) -> Snapshot:
+    """Learn the snapshot's assignments if they are new, and guess wherever that has not been done."""
+    catalog, sorting, guesser = snapshot.catalog, snapshot.sorted.sorting, snapshot.guessed.guesser
+    if guesser and _has_current_guesser(snapshot):
+        guessed = GuessedMail._make([*(column.copy() for column in snapshot.guessed.columns), guesser])
+    else:
+        guesser = guessing.train(library, sorting, task)
+        guessed = GuessedMail.blank(len(catalog))._replace(guesser=guesser)
+    if guesser.model:
+        if library.model is not DEFAULT_MODEL:  # categories rest on its tokens, whichever model scores spam
+            tokenize_missing(library, catalog, task, DEFAULT_MODEL)
+        _guess_where_due(library, catalog, guessed, guesser, task)
+    guessed.is_done[:] = True
+    return replace(snapshot, guessed=guessed)
+
+
+def _guess_where_due(
+    library: Library, catalog: Catalog, guessed: GuessedMail, guesser: guessing.Guesser, task: Task
+) -> None:
+    members, (addressing, starts) = chunk_rows(library, catalog, DEFAULT_MODEL), _addressing_of(library, catalog)
+    due = [[number] for number, rows in members.items() if not guessed.is_done[rows[rows >= 0]].all()]
+
+    def guess(numbers: list[int]) -> None:
+        task.check()
+        if documents := library.index.chunk(numbers[0]):
+            rows = members[numbers[0]]
+            if documents.sizes.shape != (len(rows), DEFAULT_MODEL.columns):
+                raise library.index.damage()
+            guesses = guesser.guess(Sortable(documents, addressing.take(np.maximum(rows, 0), starts)))
+            for column, values in zip(guessed.columns, guesses, strict=False):
+                column[rows[rows >= 0]] = values[rows >= 0]
+
+    with contextlib.closing(in_threads(guess, due)) as finished:
+        for done, _ in enumerate(finished):
+            if done % 16 == 0:
+                task.report(tr("Guessing categories"), done, len(due))
+
+
+def _addressing_of(library: Library, catalog: Catalog) -> tuple[Addressing, Ints]:
+    if catalog not in _ADDRESSING:
+        recipients, list_ids = library.index.recipients(), list(catalog.list_ids)
+        addressing = Addressing.of(
+            [recipients.get(number, "") for number in catalog.numbers.tolist()],
+            [list_ids[code] for code in catalog.lists.tolist()],
+        )
+        _ADDRESSING[catalog] = addressing, addressing.starts()
+    return _ADDRESSING[catalog]

@@ -1,0 +1,174 @@
+"""Take labels and categories in from nbmail's own CSV or from a TREC index, as one step to undo."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from nbmail.errors import NbmailError, failing_as
+from nbmail.export.report import from_text
+from nbmail.library.browse.catalog import is_id
+from nbmail.library.ingest import batch_jobs, importer
+from nbmail.library.labels import marks
+from nbmail.library.labels.marks import Target
+from nbmail.library.library import Library
+from nbmail.library.sorting import categories
+from nbmail.library.sorting.definitions import folded
+from nbmail.library.task import Task
+from nbmail.mail.message import MOST_BYTES
+from nbmail.mail.text import decode_text, one_line
+from nbmail.store.labels import KeptMessage, Mark
+from nbmail.store.steps import Action, History, Step, Verb
+from nbmail.wording import tr
+
+MOST_FILE_BYTES = 1 << 30
+NONE = "none"
+"""In a cell, it removes the label or the category. An empty cell changes nothing."""
+
+_KEY_COLUMNS, _VALUE_COLUMNS = {"id", "message_id"}, {"label", "category"}
+_MOST_LINES_ABOVE = 10  # a spreadsheet may put "sep=;" or a title above the names of the columns
+_TREC_LINE = re.compile(r"(\S+)[ \t]+(\S.*)")
+
+
+class Imported(NamedTuple):
+    step: Step
+    rows: int
+    """How many rows named a message."""
+    unmatched: list[str]
+    """A sentence for each row that was passed over."""
+
+
+class _Wishes:
+    """What the rows ask for, by message. Where two rows disagree, neither counts."""
+
+    def __init__(self) -> None:
+        self.labels: dict[bytes, str | None] = {}
+        self.categories: dict[bytes, str | None] = {}
+        self.rows, self.unmatched = 0, list[str]()
+        self._asked: dict[tuple[bool, bytes], tuple[int, str]] = {}
+
+    def add(self, line: int, key: bytes, label: str, category: str) -> None:
+        if label and label.lower() not in ("spam", "ham", NONE):
+            self.unmatched.append(
+                tr("Row {row}: the label {text} is not spam, ham or none.", row=line, text=label[:40])
+            )
+            return
+        if len(category) > categories.LONGEST_NAME:
+            self.unmatched.append(tr("Row {row}: the category's name is too long.", row=line))
+            return
+        self.rows += 1
+        for wishes, value in ((self.labels, label.lower()), (self.categories, category)):
+            if not value:
+                continue
+            first_line, first = self._asked.setdefault((wishes is self.labels, key), (line, folded(value)))
+            if first != folded(value):
+                wishes.pop(key, None)
+                text = tr("Row {row} contradicts row {first} about the same message.", row=line, first=first_line)
+                self.unmatched.append(text)
+            elif first_line == line:
+                wishes[key] = None if value.lower() == NONE else value
+
+
+def import_labels(library: Library, path: Path, history: History, task: Task) -> Imported:
+    """Read a CSV report or a TREC index. Rows that name no message, or say nothing usable, are passed over."""
+    with failing_as("read", path), path.open("rb") as file:
+        if len(data := file.read(MOST_FILE_BYTES + 1)) > MOST_FILE_BYTES:
+            raise NbmailError(tr("{path} is larger than 1 GB.", path=path))
+    if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        raise NbmailError(tr("{path} is a spreadsheet's own file; save it as CSV first.", path=path))
+    text, wishes = decode_text(data), _Wishes()
+    if rows := _csv_rows(text, path):
+        importer.read_unindexed(library, task)
+        kept = _from_csv(library, rows, wishes, task)
+    else:
+        kept = _from_trec(path, text, wishes, task)
+
+    def labels() -> Iterator[Mark]:
+        yield from itertools.starmap(Mark, wishes.labels.items())
+
+    action = Action(Verb.IMPORT, name=one_line(path.name))
+    step = categories.save(library, labels(), wishes.categories, kept, action, history, task)
+    return Imported(step, wishes.rows, wishes.unmatched)
+
+
+def _csv_rows(text: str, path: Path) -> list[tuple[int, dict[str, str]]] | None:
+    """Read a table by the names of its columns, with each row's number. Return None if it has no such names."""
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+        try:
+            for number, cells in enumerate(itertools.islice(reader, _MOST_LINES_ABOVE), 1):
+                names = [re.sub(r"[\s-]+", "_", cell.strip(" \ufeff\xa0").lower()) for cell in cells]
+                if _KEY_COLUMNS & set(names) and _VALUE_COLUMNS & set(names):
+                    table = (dict(zip(names, map(one_line, row), strict=False)) for row in reader)
+                    return [(line, row) for line, row in enumerate(table, number + 1) if any(row.values())] or [(0, {})]
+        except csv.Error as error:
+            if reader.line_num > _MOST_LINES_ABOVE:
+                raise NbmailError(
+                    tr("{path} has a quote that is not closed, before line {line}.", path=path, line=reader.line_num)
+                ) from error
+    return None
+
+
+def _from_csv(
+    library: Library, rows: list[tuple[int, dict[str, str]]], wishes: _Wishes, task: Task
+) -> Iterator[KeptMessage]:
+    listed, by_header = library.index.ids_and_header_ids()
+    for line, row in rows:
+        label, category = row.get("label", ""), from_text(row.get("category", ""))
+        if category == from_text(row.get("guessed_category", "")):  # a guess becomes the user's only by their say
+            category = ""
+        if not (label or category):
+            continue
+        # A spreadsheet turns an id that looks like a number into one, and the Message-ID then stands in.
+        own, header_id = row.get("id", "").lstrip("'"), from_text(row.get("message_id", "")).strip("<>")
+        is_whole = is_id(own) and len(own) == 32
+        keys = [bytes.fromhex(own)] if is_whole else by_header.get(header_id, [])
+        if len(keys) == 1 and (keys[0] in listed or library.labels.with_kept_messages(keys)):
+            wishes.add(line, keys[0], label, category)
+        elif len(keys) > 1:
+            wishes.unmatched.append(tr("Row {row}: several messages have that Message-ID.", row=line))
+        else:
+            wishes.unmatched.append(tr("Row {row}: no added message has the id {id}.", row=line, id=own or header_id))
+    wanted = {key for wished in (wishes.labels, wishes.categories) for key, value in wished.items() if value}
+    return marks.missing_kept_messages(library, [Target(listed[key], key, None) for key in wanted & set(listed)], task)
+
+
+def _from_trec(index: Path, text: str, wishes: _Wishes, task: Task) -> Iterator[KeptMessage]:
+    """Read lines of a label or a category, and a message's path from the index's folder."""
+    lines = [(line, _TREC_LINE.fullmatch(row.strip())) for line, row in enumerate(text.splitlines(), 1) if row.strip()]
+    if not any(found and _is_file(index.parent / found[2]) for _, found in lines):
+        raise NbmailError(
+            tr(
+                "{path} is neither a CSV with the columns id and label or category, nor a TREC index of messages.",
+                path=index,
+            )
+        )
+    asked: list[tuple[int, str]] = []
+
+    def raws() -> Iterator[batch_jobs.Raw]:
+        for done, (line, found) in enumerate(lines):
+            if done % 100 == 0:
+                task.report(tr("Reading {name}", name=index.name), done, len(lines))
+            if not found or not _is_file(path := index.parent / found[2]):
+                wishes.unmatched.append(tr("Row {row} names no file that is there.", row=line))
+                continue
+            with failing_as("read", path), path.open("rb") as file:
+                data = file.read(MOST_BYTES + 1)
+            asked.append((line, found[1]))
+            yield batch_jobs.Raw.whole(data)
+
+    for number, kept in enumerate(marks.kept_messages_of(raws(), task)):
+        line, word = asked[number]
+        is_label = word.lower() in ("spam", "ham")
+        wishes.add(line, kept.id, word * is_label, "" if is_label else word)
+        yield kept
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except (OSError, ValueError):  # the line is no path at all
+        return False

@@ -1,0 +1,70 @@
+"""The user's categories, the messages put in them, and rules: entries of one table, with one kind of undo."""
+
+import enum
+import sqlite3
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from nbmail.store.user_file import UserFile
+
+
+class EntryKind(enum.StrEnum):
+    CATEGORY = enum.auto()
+    ASSIGNMENT = enum.auto()
+    """Its id is a message's, and it holds on to that message's kept copy."""
+    RULE = enum.auto()
+
+
+class EntryKey(NamedTuple):
+    kind: EntryKind
+    id: bytes
+
+
+Entries = dict[EntryKey, str | None]
+"""Values by key. None removes an entry."""
+
+
+def revision(file: UserFile) -> int:
+    """Get a number that rises with each change to the entries."""
+    return int(file.meta("entries_revision", 0))
+
+
+def of_kind(file: UserFile, kind: EntryKind) -> dict[bytes, str]:
+    return dict(file.rows("SELECT id, value FROM entries WHERE kind = ? AND value NOT NULL", kind))
+
+
+def everything(file: UserFile) -> Entries:
+    return {EntryKey(EntryKind(kind), key): value for kind, key, value in file.rows("SELECT * FROM entries")}
+
+
+def value_of(connection: sqlite3.Connection, key: EntryKey) -> str | None:
+    found = connection.execute("SELECT value FROM entries WHERE kind = ? AND id = ?", key).fetchone()
+    return found[0] if found else None
+
+
+def write(file: UserFile, changes: Entries) -> None:
+    """Store values. A removed assignment leaves its id, so that old backups can be rid of the message."""
+    if changes:
+        file.edit("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", ((*key, value) for key, value in changes.items()))
+        file.connection().execute("DELETE FROM entries WHERE kind IN ('category', 'rule') AND value IS NULL")
+        file.set_meta(entries_revision=revision(file) + 1)
+
+
+def record(connection: sqlite3.Connection, step: int | None, before: Entries, after: Entries) -> None:
+    rows = ((step, *key, before[key], value) for key, value in after.items())
+    connection.executemany("INSERT INTO entry_changes VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def reversal(connection: sqlite3.Connection, step: int, redo: bool) -> Entries:
+    """Work out the changes that undo a step, or redo it. An entry that has been changed since is left alone."""
+    changes: Entries = {}
+    rows = connection.execute("SELECT kind, id, before, after FROM entry_changes WHERE step = ?", (step,)).fetchall()
+    for kind, key, before, after in rows:
+        entry, (old, new) = EntryKey(EntryKind(kind), key), (before, after) if redo else (after, before)
+        if value_of(connection, entry) == old:
+            changes[entry] = new
+    return changes
+
+
+def assigned_ids(entries: Iterable[EntryKey]) -> list[bytes]:
+    return [key.id for key in entries if key.kind is EntryKind.ASSIGNMENT]

@@ -1,0 +1,61 @@
+"""The steps of the undo history, as codes and their arguments."""
+
+import enum
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import NamedTuple
+
+from nbmail.store.entries import EntryKey
+
+
+class Verb(enum.StrEnum):
+    MARK = "mark"
+    TRAIN = "train"
+    LEARN = "learn"
+    RESTORE = "restore"
+    IMPORT = "import"
+    ASSIGN = "assign"
+    LEARN_FOLDERS = "learn-folders"
+    MAKE_CATEGORY = "make-category"
+    CHANGE_CATEGORY = "change-category"
+    MERGE_CATEGORY = "merge-category"
+    DELETE_CATEGORY = "delete-category"
+    SET_RULE = "set-rule"
+    REMOVE_RULE = "remove-rule"
+
+
+class Action(NamedTuple):
+    """What the user did, as a code and its arguments."""
+
+    verb: Verb
+    label: str | None = None
+    messages: int = 0
+    name: str = ""
+    """Of the files, the backup, the category or the sender that it was about."""
+
+
+class Step(NamedTuple):
+    """What one action, undo or redo changed."""
+
+    action: Action
+    changes: dict[bytes, str | None]
+    revision: int
+    """A model that has reached this revision reflects it."""
+    flipped: int = 0
+    """How many of the changes replaced the opposite label."""
+    entries: Mapping[EntryKey, str | None] = MappingProxyType({})
+    """What it changed of the categories, assignments and rules."""
+
+
+class History:
+    """The steps that one undo command walks through: those of its origin up to a number, and those made through it."""
+
+    def __init__(self, origin: str, inherits_up_to: float = float("inf")) -> None:
+        self.origin, self._inherits_up_to = origin, inherits_up_to
+        self._own: set[int | None] = set()
+
+    def add(self, number: int | None) -> None:
+        self._own.add(number)
+
+    def __contains__(self, number: int) -> bool:
+        return number <= self._inherits_up_to or number in self._own
