@@ -1,4 +1,4 @@
-"""The folders in the data directory that hold what nbmail has unpacked, one for each archive."""
+"""The folders in the data directory that hold what nbmail has unpacked or converted, one for each origin."""
 
 import contextlib
 import hashlib

@@ -8,6 +8,7 @@ from nbmail.sources import kinds, layouts, takeout  # noqa: F401 (importing kind
 from nbmail.sources.folder_names import folder_name
 from nbmail.sources.found import MailFile
 from nbmail.sources.ledger import Cause, LedgerEntry, Omission, reading
+from nbmail.sources.outlook.single_files import SingleFiles
 from nbmail.sources.registry import LAYOUTS, SourceFile
 from nbmail.sources.tree import DiskTree, SourceFolder
 from nbmail.sources.walk import Walk, kind_of
@@ -15,6 +16,10 @@ from nbmail.sources.walk import Walk, kind_of
 
 def mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
     """Make one pass over a source. One that is missing, unreadable or without mail is itself an omission."""
+    return SingleFiles(source, walk).converted(_mail_files(source, walk))
+
+
+def _mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
     findings, has_mail = walk.findings, False
     try:
         with reading(source):

@@ -44,6 +44,10 @@ class Cause(enum.StrEnum):
     TOO_MANY_ARCHIVES = enum.auto()
     NO_ROOM = enum.auto()
     NOT_UNPACKED = enum.auto()
+    LOST_MAIL = enum.auto()
+    LOST_MESSAGE = enum.auto()
+    LOST_TEXT = enum.auto()
+    LOST_ATTACHMENT = enum.auto()
 
 
 class LedgerEntry(NamedTuple):
@@ -82,6 +86,8 @@ class LeftOut(enum.StrEnum):
     NOT_DOWNLOADED = enum.auto()
     ATTACHMENTS = enum.auto()
     """Apple Mail has stored the message without them."""
+    NOT_MAIL = enum.auto()
+    """A calendar entry, a contact or the like, which Outlook keeps among its mail."""
 
 
 @dataclass
@@ -145,4 +151,8 @@ _SENTENCES = {
     Cause.TOO_MANY_ARCHIVES: tr("{path} lies inside {detail} other archives; unpack those first.", **_GAPS),
     Cause.NO_ROOM: tr("Unpacking {path} needs {detail} MB more free space in the data directory.", **_GAPS),
     Cause.NOT_UNPACKED: tr("Cannot unpack {path} into the data directory: {detail}.", **_GAPS),
+    Cause.LOST_MAIL: tr("{path} is damaged or incomplete, so some of its mail may be missing or misplaced.", **_GAPS),
+    Cause.LOST_MESSAGE: tr("The Outlook item {path} is too damaged to be read.", **_GAPS),
+    Cause.LOST_TEXT: tr("The message {path} is damaged, and is listed with as much as could be read.", **_GAPS),
+    Cause.LOST_ATTACHMENT: tr("The attachment {path} cannot be read in full; its message is listed.", **_GAPS),
 }

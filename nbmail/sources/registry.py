@@ -25,6 +25,8 @@ class Fit(enum.IntEnum):
     LIKELY = 4
     STRONG = 5
     CERTAIN = 6
+    MORE_EXACT = 7
+    """It is one use of a format that also fits for certain, as an .olm is a zip file."""
 
 
 class Claim(NamedTuple):

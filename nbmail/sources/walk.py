@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nbmail.private_files import STAGE_PREFIX
 from nbmail.sources import registry
+from nbmail.sources.batch_runner import BatchRunner, run_here
 from nbmail.sources.file_types import is_system_folder, may_be_mail
 from nbmail.sources.folder_names import folder_name
 from nbmail.sources.found import MailFile
@@ -72,6 +73,8 @@ class Walk:
         """`is_own` picks out nbmail's own data, which may lie inside a source."""
         self.cache_root, self.check_cancelled, self._is_own = cache_root, check_cancelled, is_own
         self.findings, self.watch = Findings(), Watch()
+        self.run_batches: BatchRunner = run_here
+        """Runs the conversion of Outlook's files."""
         self.met_mailbox = False
         self.allowance = 0
         """How many more bytes the archive on disk that is being read may expand to, with those inside it."""

@@ -216,7 +216,7 @@ def test_a_broken_eml_gets_a_row_and_is_exported_whole(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "advice"),
     [
-        ("a.pst", b"!BDN\0", "outlook"),
+        ("a.pst", b"!BDN\0", "damaged"),
         ("Inbox.msf", b"// <!-- <mdb", "without .msf"),
         ("a.pdf", b"%PDF-1.4\n", "is not mail"),
         ("notes.txt", b"From Monday on\nwe meet at ten.\n", "is not mail"),

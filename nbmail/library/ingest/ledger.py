@@ -120,6 +120,11 @@ def _left_out_sentence(reason: LeftOut, count: int) -> str:
             "{count} lack attachments that Apple Mail has not downloaded.",
             count,
         ),
+        LeftOut.NOT_MAIL: tr_count(
+            "{count} Outlook item is not mail, but a calendar entry, a contact or the like.",
+            "{count} Outlook items are not mail, but calendar entries, contacts and the like.",
+            count,
+        ),
         LeftOut.BANNER: tr_count(
             "{count} banner above a first message is left out.",
             "{count} banners above first messages are left out.",

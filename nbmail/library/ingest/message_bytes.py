@@ -8,6 +8,7 @@ from typing import TypeVar
 from nbmail.errors import NbmailError
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.batch_jobs import Raw
+from nbmail.library.ingest.converters import Converters
 from nbmail.library.ingest.report import reading_sentence
 from nbmail.library.library import Library
 from nbmail.library.task import Task
@@ -68,9 +69,10 @@ def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Genera
     Raises for a file that cannot be read, but not for another program's, unless there is no mail beside it.
     """
     count = 0
-    with library.scratch_folder() as cache:
+    with library.scratch_folder() as cache, Converters(task) as converters:
         for path in dict.fromkeys(map(importer.as_source, paths)):
             walk, before = Walk(cache, task.check, library.owns), count
+            walk.run_batches = converters.run
             for file in discover.mail_files(path, walk):
                 for found in file.messages():
                     count += 1
@@ -82,6 +84,8 @@ def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Genera
                 if count == before or entry.cause in (
                     Cause.UNREADABLE,
                     Cause.DAMAGED,
+                    Cause.LOST_MAIL,
+                    Cause.LOST_MESSAGE,
                     Cause.NO_ROOM,
                     Cause.NOT_UNPACKED,
                 ):

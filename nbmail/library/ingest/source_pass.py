@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from nbmail.library import settings
 from nbmail.library.ingest import batch_jobs, ledger
+from nbmail.library.ingest.converters import Converters
 from nbmail.library.ingest.scan import Scan
 from nbmail.library.ingest.worker_pool import in_workers
 from nbmail.library.library import Library
@@ -62,7 +63,9 @@ def read_source(
     scan = Scan(source, writer, known, walk.findings, task, thorough)
     given = model.name, search_writer.queue_folder(library.index)
     parse, rescue = partial(batch_jobs.parse, *given), partial(batch_jobs.parse_one_by_one, *given)
-    with contextlib.closing(in_workers(parse, scan.jobs(discover.mail_files(source, walk)), task, rescue)) as results:
+    results = in_workers(parse, scan.jobs(discover.mail_files(source, walk)), task, rescue)
+    with Converters(task) as converters, contextlib.closing(results):
+        walk.run_batches = converters.run
         for group in _in_growing_groups(results):
             on_mail()
             with library.index.writing():

@@ -68,8 +68,8 @@ def in_workers(
 ) -> Generator[tuple[Tag, Result | None], None, None]:
     """Run `function` on each (tag, items, size) in workers, and yield (tag, result or None for no items) in order."""
     count = min(os.cpu_count() or 1, MOST_WORKERS)
-    workers = [_Worker() for _ in range(count)]
-    idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+    workers = [Worker() for _ in range(count)]
+    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
     for worker in workers:
         idle.put(worker)
 
@@ -118,8 +118,10 @@ def in_workers(
                 worker.reap()
 
 
-class _Worker:
-    def __init__(self) -> None:
+class Worker:
+    def __init__(self, patience: float | None = None) -> None:
+        """A call that takes more than `patience` seconds ends the process."""
+        self._patience = patience
         self._running: tuple[BaseProcess, Connection] | None = None
         self._stopped = False
 
@@ -127,6 +129,8 @@ class _Worker:
         try:
             pipe = self._pipe()
             pipe.send((function, argument))
+            if self._patience and not pipe.poll(self._patience):
+                raise TimeoutError
             result, error = pipe.recv()
         except (EOFError, OSError):
             self.reap()

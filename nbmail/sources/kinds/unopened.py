@@ -30,7 +30,6 @@ _OTHER_FORMATS = (
     ("Outlook Express", Cause.OTHER_STORE, rb"\xcf\xad\x12\xfe\xc5"),
     ("The Bat!", Cause.OTHER_STORE, rb"\x20\x06\x79\x19"),
     ("Lotus Notes", Cause.OTHER_STORE, rb"\x1a\x00\x00\x04\x00\x00"),
-    ("Outlook", Cause.OTHER_STORE, rb"!BDN"),
 )
 
 

@@ -1,0 +1,1 @@
+"""Read Outlook's files, and keep their mail in the cache as MIME."""

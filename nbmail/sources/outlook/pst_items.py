@@ -1,0 +1,135 @@
+"""Have libpff decode the nodes of a .pst or .ost file."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pypff
+
+from nbmail.mail.outlook.items import (
+    EMBEDDED_MESSAGE,
+    WANTED_TAGS,
+    MapiAttachment,
+    MapiItem,
+    MapiProperties,
+    MapiTag,
+    MapiType,
+    raise_unless_damage,
+)
+from nbmail.sources.found import BLOCK
+from nbmail.sources.outlook.pst_index import ATTACHMENT_NODE, MESSAGE_NODE, ROOT_FOLDER, Patch, PstIndex, PstNode
+
+_RECIPIENT_TABLE = 0x692
+_ONLY_NODE = 0x200024
+_LOADED_TAGS = WANTED_TAGS - {MapiTag.ATTACHMENT_DATA}
+
+
+class _OneNodeStore:
+    """A store as libpff is shown it: with one node in its root folder, and no other.
+
+    So libpff opens any node, however deep it lies, without first reading the whole index or failing on its damage.
+    """
+
+    def __init__(self, index: PstIndex, node: PstNode, patches: tuple[Patch, ...]) -> None:
+        nodes = [node._replace(number=number, parent=ROOT_FOLDER) for number in (ROOT_FOLDER, _ONLY_NODE)]
+        self._index, self._patches, self._position = index, (index.root_of(nodes), *patches), 0
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> None:
+        self._position = offset + (0, self._position, self._index.size)[whence]
+
+    def tell(self) -> int:
+        return self._position
+
+    def read(self, size: int) -> bytes:
+        for offset, patch in self._patches:
+            if 0 <= (within := self._position - offset) < len(patch):
+                data = patch[within : within + size]
+                break
+        else:
+            data = self._index.read(self._position, size)
+        self._position += len(data)
+        return data
+
+
+@contextlib.contextmanager
+def _noting_damage(properties: MapiProperties) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise_unless_damage(error)
+        properties.is_damaged = True
+
+
+def node_properties(index: PstIndex, node: PstNode) -> MapiProperties:
+    """Read what can be read of a node's own properties."""
+    properties = MapiProperties(is_damaged=not index.is_intact(node))
+    with _noting_damage(properties):
+        _load(_opened(index, node).get_record_set(0), properties)
+    return properties
+
+
+def pst_item(index: PstIndex, node: PstNode) -> MapiItem:
+    """Read a message. It raises if not even its properties can be read."""
+    item = MapiItem(MapiProperties(is_damaged=not index.is_intact(node)))
+    _load(_opened(index, node).get_record_set(0), item.properties)
+    inner: list[PstNode] = []
+    with _noting_damage(item.properties):
+        inner = index.inner_nodes(node)
+        for table in (_opened(index, one) for one in inner if one.number == _RECIPIENT_TABLE):
+            for row in range(table.number_of_record_sets):
+                item.recipients.append(MapiProperties())
+                _load(table.get_record_set(row), item.recipients[-1])
+    item.attachments = [_attachment(index, one, node) for one in sorted(inner) if one.kind == ATTACHMENT_NODE]
+    return item
+
+
+def _opened(index: PstIndex, node: PstNode, *patches: Patch) -> Any:
+    store = pypff.file()
+    store.open_file_object(_OneNodeStore(index, node, patches))
+    return store.root_folder.get_sub_item(0)
+
+
+def _load(record_set: Any, properties: MapiProperties) -> None:
+    for number in range(record_set.number_of_entries):
+        try:
+            entry = record_set.get_entry(number)
+            if entry.entry_type in _LOADED_TAGS:
+                properties.values[entry.entry_type] = entry.value_type, entry.data or b""
+        except (OSError, MemoryError):
+            properties.is_damaged = True
+
+
+def _attachment(index: PstIndex, node: PstNode, message: PstNode) -> MapiAttachment:
+    attachment = MapiAttachment(MapiProperties(is_damaged=not index.is_intact(node)))
+    with _noting_damage(attachment.properties):
+        pieces = index.pieces_of(node)
+        record_set = _opened(index, node, *pieces[:1]).get_record_set(0)
+        _load(record_set, attachment.properties)
+        entry = record_set.get_entry_by_type(MapiTag.ATTACHMENT_DATA)
+        if attachment.properties.number(MapiTag.ATTACHMENT_METHOD) == EMBEDDED_MESSAGE:
+            number = int.from_bytes(entry.data[:4], "little")
+            inner = next(one for one in index.inner_nodes(node) if one.number == number or one.kind == MESSAGE_NODE)
+            attachment.open_item = partial(pst_item, index, inner)
+        elif entry is not None and entry.value_type == MapiType.OBJECT:
+            attachment.blocks = partial(_object_blocks, index, node, message)
+        elif entry is not None:
+            attachment.blocks = partial(_file_blocks, index, node, pieces)
+    return attachment
+
+
+def _file_blocks(index: PstIndex, node: PstNode, pieces: list[Patch]) -> Iterator[bytes]:
+    for patches in [[piece] for piece in pieces] or [[]]:
+        yield _opened(index, node, *patches).get_record_set(0).get_entry_by_type(MapiTag.ATTACHMENT_DATA).data or b""
+
+
+def _object_blocks(index: PstIndex, node: PstNode, message: PstNode) -> Iterator[bytes]:
+    """Yield an OLE object, such as a picture in RTF. libpff reaches one only through its message."""
+    attachment = next(one for one in _opened(index, message).attachments if one.identifier == node.number)
+    left = attachment.size or 0
+    while left > 0:
+        if not (block := attachment.read_buffer(min(left, BLOCK))):
+            raise EOFError
+        left -= len(block)
+        yield block

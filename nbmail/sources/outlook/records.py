@@ -1,0 +1,61 @@
+"""What passes between the walk and the workers that convert Outlook's files."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from nbmail.mail.flags import Flag
+from nbmail.sources.ledger import Cause
+
+Loss = tuple[tuple[str, ...], Cause, str]
+"""What could not be read: its names below the file, the cause, and the detail."""
+
+
+class StoredItem(NamedTuple):
+    """Something in a file that may be a message."""
+
+    name: str = ""
+    """What the store calls it. It is empty in a file that is one message."""
+    folder: tuple[str, ...] = ()
+    flags: Flag = Flag.NONE
+    place: tuple[int, ...] = ()
+    """Where its reader finds it."""
+
+
+class StoreListing(NamedTuple):
+    items: list[StoredItem]
+    damaged_folders: list[tuple[str, ...]]
+    """Those that may lack some of their mail. The one without names is the store itself."""
+    not_mail: int = 0
+    """How many more items it has, which need no opening to know that."""
+
+
+class OutlookFile(NamedTuple):
+    kind: str
+    path: Path
+    """As the user knows it."""
+    stored: Path
+
+
+class ConversionJob(NamedTuple):
+    """One item to convert. Jobs that follow one another with the same output share that file."""
+
+    file: OutlookFile
+    item: StoredItem
+    output: Path
+
+
+class ConvertedItem(NamedTuple):
+    """What became of one job."""
+
+    size: int = 0
+    """Of the message that was written. It is 0 if there is none."""
+    flags: Flag = Flag.NONE
+    losses: tuple[Loss, ...] = ()
+    is_mail: bool = True
+    failure: tuple[Cause, str] | None = None
+    """A cause that is not the item's own and may pass, such as a full disk, with its detail."""
+
+
+def lost_item(item: StoredItem) -> ConvertedItem:
+    """Record that nothing of an item can be read."""
+    return ConvertedItem(losses=(((*item.folder, item.name), Cause.LOST_MESSAGE, ""),))

@@ -1,0 +1,119 @@
+"""Convert the files that are one message, many at a time, into one cache for their whole source."""
+
+import contextlib
+import itertools
+import os
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from nbmail.sources.cache import cache_for, start_cache
+from nbmail.sources.found import Found, MailFile
+from nbmail.sources.ledger import Omission
+from nbmail.sources.outlook.converted_file import ConvertedFile, converted_name
+from nbmail.sources.outlook.records import ConversionJob, ConvertedItem, OutlookFile, StoredItem, lost_item
+from nbmail.sources.registry import SourceFile
+from nbmail.sources.walk import Walk
+from nbmail.wording import tr
+
+_FOLDER = "messages"
+_FILES_PER_BATCH = 20
+
+
+def conversion_note(walk: Walk) -> str:
+    return tr(
+        "Outlook's mail is converted into {folder}, so its exports are not byte for byte; "
+        "removing the source frees that space.",
+        folder=walk.cache_root,
+    )
+
+
+class AwaitedMessage:
+    """Stands for the `messages` of a file that the walk has met, until `SingleFiles` has found or made them."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.file, self.name = file, converted_name(file)
+
+    def __call__(self) -> Iterator[Found]:
+        raise NotImplementedError
+
+
+class SingleFiles:
+    """Stands between the walk and its reader, since the workers can only be kept busy by looking ahead."""
+
+    def __init__(self, source: Path, walk: Walk) -> None:
+        self._source, self._walk = source, walk
+        self._folder = cache_for(source, walk.cache_root) / _FOLDER
+        self._needed: set[str] = set()
+
+    def converted(self, files: Iterator[MailFile]) -> Iterator[MailFile]:
+        """Pass the files on in their order, those that await conversion once they have had it."""
+        for is_waiting, run in itertools.groupby(map(self._looked_up, files), lambda one: type(one) is ConvertedFile):
+            if is_waiting:
+                yield from self._convert(cast(Iterator[ConvertedFile], run))
+            else:
+                yield from cast(Iterator[MailFile], run)
+        if str(self._source) not in self._walk.findings.omissions:  # else it may only be unplugged
+            with contextlib.suppress(OSError):
+                for name in set(os.listdir(self._folder)) - self._needed:
+                    (self._folder / name).unlink()
+
+    def _looked_up(self, mail_file: MailFile) -> MailFile | ConvertedFile:
+        if not isinstance(awaited := mail_file.messages, AwaitedMessage):
+            return mail_file
+        file = awaited.file
+        self._needed.add(awaited.name)
+        # What comes from an archive lies in the archive's cache, and goes with it.
+        folder = file.tree.stored(file.path).parent if file.tree.depth else self._folder
+        converted = ConvertedFile(file, folder / awaited.name, file.folder)
+        return self._mail_file(converted) if converted.load() else converted
+
+    def _mail_file(self, converted: ConvertedFile) -> MailFile:
+        converted.name_losses(self._walk.findings)
+        messages = partial(converted.messages, self._walk.findings)
+        return MailFile(str(converted.origin.path), str(converted.path), 0, converted.stamp, messages)
+
+    def _convert(self, files: Iterator[ConvertedFile]) -> Iterator[MailFile]:
+        from nbmail.sources.outlook.jobs import convert
+
+        waiting: deque[ConvertedFile] = deque()
+
+        def batches() -> Iterator[list[ConversionJob]]:
+            while batch := list(itertools.islice(files, _FILES_PER_BATCH)):
+                waiting.extend(batch)
+                yield [self._job(converted) for converted in batch]
+
+        self._walk.findings.note(conversion_note(self._walk))
+        with contextlib.closing(self._walk.run_batches(convert, batches())) as results:
+            for batch, outcomes in results:
+                for job, outcome in zip(batch, outcomes or [lost_item(StoredItem())], strict=True):
+                    if self._complete(converted := waiting.popleft(), job, outcome):
+                        yield self._mail_file(converted)
+
+    def _job(self, converted: ConvertedFile) -> ConversionJob:
+        file = converted.origin
+        if not file.tree.depth and not self._folder.is_dir():
+            with contextlib.suppress(OSError):  # the worker meets it again, and names the file
+                start_cache(self._source, self._walk.cache_root)
+                self._folder.mkdir()
+        original = OutlookFile(file.kind.code, file.path, file.tree.stored(file.path))
+        return ConversionJob(original, StoredItem(), converted.path)
+
+    def _complete(self, converted: ConvertedFile, job: ConversionJob, outcome: ConvertedItem) -> bool:
+        from nbmail.sources.outlook.space import writing_cache
+
+        try:
+            if outcome.failure:
+                raise Omission(job.file.path, *outcome.failure)
+            converted.add(job.item, outcome)
+            with writing_cache(job.file):
+                converted.complete()
+        except Omission as omission:
+            if os.path.lexists(job.file.stored):  # else it has moved, and this pass or the next meets it there
+                self._walk.findings.omit(omission.entry)
+            with contextlib.suppress(OSError):
+                converted.path.unlink()
+            return False
+        return True
