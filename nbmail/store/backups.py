@@ -103,7 +103,7 @@ def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, i
             labels.keep(backup.kept_messages(entries.assigned_ids(key for key, value in restored.items() if value)))
             edits = dict.fromkeys(entries.everything(labels)) | restored
             step = labels.apply(marks(), Action(Verb.RESTORE, name=one_line(source.name)), history, edits)
-            labels.keep_forgetting(backup.forgotten())
+            labels.keep_forgetting(backup.removed())
             labels.confirm(backup.labels_of(list(backup.confirmed())).items())
             ChoiceStore(labels).fill_from(ChoiceStore(backup))
     return step, count

@@ -19,6 +19,7 @@ from nbmail.wording import tr
 UNDO_STEPS, UNDO_DAYS = 200, 30
 """The history holds on to the text of messages whose labels were removed, so it must end."""
 _CLOCK_LEAP = 365 * 86400  # a wrong clock is mostly out by years, and a pause in use by less
+_REMOVED = "SELECT id FROM labels WHERE label IS NULL UNION SELECT id FROM entries WHERE value IS NULL"
 
 
 class KeptMessage(NamedTuple):
@@ -178,11 +179,13 @@ class LabelStore(UserFile):
         with self.writing() as connection:
             connection.executemany("INSERT OR IGNORE INTO labels (id, label, revision) VALUES (?, NULL, 0)", zip(ids))
 
+    def removed(self) -> list[bytes]:
+        """List the messages whose labels or assignments were removed."""
+        return [key for (key,) in self.rows(_REMOVED)]
+
     def forgotten(self) -> list[bytes]:
-        """List the messages whose labels or assignments were removed, and can no longer come back by an undo."""
-        query = """SELECT id FROM labels WHERE label IS NULL UNION SELECT id FROM entries WHERE value IS NULL
-            EXCEPT SELECT id FROM kept_messages"""
-        return [key for (key,) in self.rows(query)]
+        """List those of the removed that can no longer come back by an undo."""
+        return [key for (key,) in self.rows(f"{_REMOVED} EXCEPT SELECT id FROM kept_messages")]
 
     def clear(self) -> None:
         """Remove every label, category and rule and their history without a trace. Sources and settings stay."""

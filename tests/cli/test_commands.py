@@ -67,6 +67,13 @@ def test_a_row(tmp_path):
         "verdict": "unsure",
         "reason": "no_score",
         "problem": None,
+        "rule": None,
+        "category": None,
+        "category_guess": None,
+        "message_id": row["message_id"],
+        "recipients": row["recipients"],
+        "source_file": str(tmp_path / "Saved/a.eml"),
+        "attachments": [],
         "body": "Some text.\n",
     }
 

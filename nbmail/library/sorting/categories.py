@@ -25,6 +25,8 @@ from nbmail.wording import tr
 MOST_CATEGORIES = 1000
 """More than anyone has folders. It bounds the memory that guessing takes."""
 LONGEST_NAME = 100
+KEYED = 9
+"""The first so many have the keys from 1 on."""
 COLOURS = (
     *("#2f6fde", "#1f9d6b", "#d9822b", "#8e5bd9", "#0e9aa7", "#d6457f"),
     *("#7a8b1f", "#b5533c", "#5566aa", "#a0781c", "#3f8f3f", "#777f8a"),

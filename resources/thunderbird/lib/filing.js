@@ -1,4 +1,4 @@
-// All that the add-on ever does to mail: set the junk flag, and move it within its account.
+// Filing spam and good mail: set the junk flag, and move it within its account.
 
 import { OWN_FOLDER, inboxOf, spamFolder } from "./folders.js";
 import { loadSettings } from "./settings.js";

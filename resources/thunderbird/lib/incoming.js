@@ -7,7 +7,9 @@ import { HostDown, ask } from "./host.js";
 import { everyMessage, obstacleTo, score } from "./messages.js";
 import { allClear, warnOnce } from "./notices.js";
 import { notOverruled } from "./overruling.js";
+import { loadSettings } from "./settings.js";
 import { isSettled, settle } from "./settled.js";
+import { tagWithCategory } from "./tagging.js";
 
 const { messenger } = globalThis;
 
@@ -48,12 +50,16 @@ async function catchUp() {
 
 /** Returns the last failure, or null. What failed stays in the backlog. */
 async function filter(messages) {
+  const { tagCategories } = await loadSettings();
   let failure = null;
   for (let start = 0; start < messages.length && !(failure instanceof HostDown); start += BATCH_MESSAGES) {
     const [done, spam] = [[], []];
     for (const message of messages.slice(start, start + BATCH_MESSAGES)) {
       try {
-        if (!(await isSettled(message)) && (await score(message)).verdict === "spam") spam.push(message);
+        if (!(await isSettled(message))) {
+          if ((await score(message)).verdict === "spam") spam.push(message);
+          else if (tagCategories) await tagWithCategory(message);
+        }
         done.push(message);
       } catch (error) {
         // It is no failure if the user or a filter took the message away meanwhile.

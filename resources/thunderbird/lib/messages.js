@@ -39,6 +39,10 @@ export async function score(message) {
   return ask({ command: "score", message: await encode(message) });
 }
 
+export async function categorize(message) {
+  return ask({ command: "categorize", message: await encode(message) });
+}
+
 export async function explain(message) {
   return ask({ command: "explain", message: await encode(message) });
 }

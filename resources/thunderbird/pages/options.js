@@ -5,8 +5,8 @@ import { byId, element, request } from "./page.js";
 
 const { Option, messenger } = globalThis;
 
-const { moveSpam, spamFolders } = await loadSettings();
-const [move, folders] = [byId("move"), byId("folders")];
+const { moveSpam, spamFolders, tagCategories } = await loadSettings();
+const [move, folders, tag] = [byId("move"), byId("folders"), byId("tag")];
 
 move.checked = moveSpam;
 folders.disabled = !moveSpam;
@@ -14,6 +14,8 @@ move.addEventListener("change", () => {
   folders.disabled = !move.checked;
   saveSettings({ moveSpam: move.checked });
 });
+tag.checked = tagCategories;
+tag.addEventListener("change", () => saveSettings({ tagCategories: tag.checked }));
 byId("check").addEventListener("click", checkHost);
 checkHost();
 for (const account of (await messenger.accounts.list()).filter(isMailAccount)) {
