@@ -9,6 +9,8 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 from nbmail.library.resources import resource
+from nbmail.mail.page.paper import Paper
+from nbmail.mail.styles.colours import Rgb
 from nbmail.wording import tr
 
 CHOICES = {"system": tr("Follow the system"), "light": tr("Light"), "dark": tr("Dark")}
@@ -27,9 +29,16 @@ class Colours(NamedTuple):
     spam: str
     ham: str
     unsure: str
+    found: str
+    """Behind the words that a search has found."""
 
     def of_verdict(self, name: str) -> QColor:
         return QColor(getattr(self, name))
+
+    def paper(self) -> Paper:
+        """Return the colours that mail is fitted to."""
+        chosen = map(QColor, (self.base, self.text, self.accent, self.faint, self.selected))
+        return Paper(*(Rgb(colour.red(), colour.green(), colour.blue()) for colour in chosen))
 
     def tint(self, colour: QColor | str, share: float = 0.14) -> QColor:
         """Blend `share` of a colour into the background."""
@@ -39,10 +48,12 @@ class Colours(NamedTuple):
 
 
 LIGHT = Colours(
-    "#f4f5f7", "#ffffff", "#d9dce1", "#1c2026", "#5d6572", "#2563c9", "#dce8fb", "#b9302a", "#14714b", "#85600a"
+    *("#f4f5f7", "#ffffff", "#d9dce1", "#1c2026", "#5d6572", "#2563c9", "#dce8fb"),
+    *("#b9302a", "#14714b", "#85600a", "#ffe566"),
 )
 DARK = Colours(
-    "#1d2025", "#25292f", "#3b414a", "#e6e8eb", "#a0a8b4", "#82b1ff", "#31456a", "#ff958c", "#66d3a1", "#e5bd63"
+    *("#1d2025", "#25292f", "#3b414a", "#e6e8eb", "#a0a8b4", "#82b1ff", "#31456a"),
+    *("#ff958c", "#66d3a1", "#e5bd63", "#75600a"),
 )
 
 _current = LIGHT
@@ -101,6 +112,7 @@ QLabel[faint="true"] {{ color: {faint}; }}
 QLabel[alarm="true"] {{ color: {spam}; }}
 #sidebar {{ background: {window}; border: 0; outline: 0; padding: 4px 6px; }}
 #sheet {{ background: {base}; }}
+#line {{ background: {line}; }}
 #banner {{ background: {selected}; }}
 #banner[alarm="true"] {{ background: {alarm}; }}
 #dropzone {{ border: 2px dashed {line}; border-radius: 12px; }}

@@ -1,181 +1,133 @@
-"""Rewrite mail's HTML so that it is safe, quick to lay out and legible in any theme."""
+"""Rebuild a message as a page that is safe, quick to lay out and legible in any theme."""
 
-import html
+import itertools
 import re
-from collections.abc import Collection
-from urllib.parse import unquote
+from collections.abc import Callable, Iterator, Mapping
 
 import nh3
-from selectolax.lexbor import LexborNode
 
-from nbmail.mail.html import visible_tree
-from nbmail.mail.html_limits import RENAMED, within_limits
-from nbmail.mail.text import printable, wrap_long
-
-# Qt lays a page out on the window's thread, so these four limits bound how long opening a message can take.
-MOST_CHARACTERS = 40_000
-MOST_ELEMENTS = 2000
-_MOST_DEPTH = 10
-_MOST_CELLS = 400
+from nbmail.mail.html_limits import within_limits
+from nbmail.mail.page.blocks import Block, BlockSetting, Look, Run, paragraphs_in
+from nbmail.mail.page.direction import runs_right_to_left
+from nbmail.mail.page.flow import MOST_CHARACTERS, MOST_ELEMENTS, Allowance, Flow, is_blank
+from nbmail.mail.page.html_walk import HtmlWalk
+from nbmail.mail.page.paper import Paper
+from nbmail.mail.page.pictures import PagePictures
+from nbmail.mail.page.writer import write_page
+from nbmail.mail.styles.colours import Rgb
 
 LINK_SCHEMES = {"http", "https", "mailto"}
 
-_INLINE = {"a", "b", "strong", "i", "em", "u", "s", "code", "sub", "sup"}
-_BLOCKS = {"p", "blockquote", "pre", "ul", "ol", "li", "h2", "h3", "h4"}
-_HEADINGS = {"h1": "h2", "h2": "h3", "h3": "h4", "h5": "h4", "h6": "h4"}
-_TABLE = {"table", "tr", "td", "th"}
-_BREAKING = {"div", "center", "section", "article", "header", "footer", "address", "dd", "dt", "form", *_TABLE}
-_URL = re.compile(r"https?://[^\s<>\"']{1,2000}(?<![.,;:!?)\]])")
+_URL = re.compile(r"(https?://[^\s<>\"']{1,2000}(?<![.,;:!?)\]]))")
+_FORWARDED_INDENT, _GAP_BETWEEN_PARTS = 16, 16
+_LONGEST_PREVIEW = 200
+_FORWARDED_HEADING = Rgb(236, 239, 243)
 _CLEANER = nh3.Cleaner(
-    tags=_INLINE | _BLOCKS | _TABLE | {"br", "hr", "img", "div"},
-    attributes={"a": {"href"}, "img": {"src"}},
+    tags={"p", "span", "a", "br", "hr", "img", "table", "tr", "td"},
+    attributes={
+        "p": {"style", "dir", "align"},
+        "span": {"style"},
+        "a": {"style", "href"},
+        "img": {"src"},
+        "table": {"style", "width", "align", "border", "cellspacing", "cellpadding"},
+        "td": {"style", "width", "valign", "bgcolor", "colspan", "rowspan"},
+    },
+    filter_style_properties={
+        *"color background-color font-size font-family font-weight font-style text-decoration vertical-align".split(),
+        *"margin-top margin-bottom margin-left margin-right padding border-collapse border-style border-color".split(),
+    },
     url_schemes=LINK_SCHEMES | {"cid"},
     url_relative="deny",
     link_rel=None,
-    set_tag_attribute_values={"table": {"cellpadding": "4", "cellspacing": "0"}},
 )
 
 
 class SafePage:
-    """Builds one page to show from a message's text and HTML parts.
+    """Builds one page to show from a message's parts. Of the sender's markup, only the targets of links are copied.
 
-    Colours and fonts are dropped. Only tables of data stay tables: Qt's layout of nested ones is exponential.
+    `pictures` reads the message's pictures by Content-ID. With `reveals`, hidden text is shown and marked.
     """
 
-    def __init__(self, content_ids: Collection[str]) -> None:
-        self._content_ids = content_ids
-        self._pieces: list[str] = []
-        self._characters, self._elements = MOST_CHARACTERS, MOST_ELEMENTS
-        self._break_due = self._line_has_text = False
-        self._breaks = 2
-        self.shown_images: set[str] = set()
-        self.blocked_images = 0
-        self.is_cut = False
+    def __init__(self, pictures: Mapping[str, Callable[[], bytes]] | None = None, reveals: bool = False) -> None:
+        self.pictures, self.reveals = PagePictures(pictures or {}), reveals
+        self.hidden_letters = 0
+        self._allowance = Allowance()
+        self._flow = Flow(self._allowance)
+        self._written: dict[Paper, str] = {}
 
-    def html(self) -> str:
-        """Return the page, sanitised."""
-        return _CLEANER.clean("".join(self._pieces))
+    @property
+    def blocks(self) -> list[Block]:
+        return self._flow.blocks
 
-    def add_text(self, text: str) -> None:
+    @property
+    def is_cut(self) -> bool:
+        return self._allowance.is_cut or self.pictures.has_too_many
+
+    @property
+    def hides_text(self) -> bool:
+        return self.hidden_letters > 0
+
+    @property
+    def hides_most_text(self) -> bool:
+        """Whether it leaves out more than it shows, and more than a newsletter's line of preview."""
+        shown = MOST_CHARACTERS - self._allowance.characters
+        return not self.reveals and self.hidden_letters > max(shown, _LONGEST_PREVIEW)
+
+    @property
+    def has_text(self) -> bool:
+        """Whether it shows any words, other than the names of missing pictures."""
+        return any(
+            not (run.look.is_remark or is_blank(run.text)) for one in paragraphs_in(self.blocks) for run in one.runs
+        )
+
+    def html(self, paper: Paper) -> str:
+        """Return the finished page in a theme's colours, sanitised."""
+        if paper not in self._written:
+            self._written[paper] = _CLEANER.clean(write_page(self.blocks, paper))
+        return self._written[paper]
+
+    def add_text(self, text: str, is_forwarded: bool = False) -> None:
         """Add plain text, keeping its lines and turning its addresses into links."""
-        lines = text.strip("\n").split("\n", MOST_ELEMENTS)
-        self.is_cut |= len(lines) > MOST_ELEMENTS
-        shown = self._take("\n".join(lines[:MOST_ELEMENTS]))
-        self._pieces.append("<div>")
-        position = 0
-        for url in _URL.finditer(shown):
-            link = html.escape(url[0])
-            self._pieces += (
-                _keeping_lines(shown[position : url.start()]),
-                f'<a href="{link}">{_keeping_lines(url[0])}</a>',
-            )
-            position = url.end()
-        self._pieces += (_keeping_lines(shown[position:]), "</div>")
+        setting = self._start_part(is_forwarded)
+        lines = text.strip("\r\n")[: 2 * MOST_CHARACTERS].split("\n", MOST_ELEMENTS)
+        self._allowance.is_cut |= len(lines) > MOST_ELEMENTS or len(text) > 2 * MOST_CHARACTERS
+        for is_right_to_left, group in itertools.groupby(_with_directions(lines[:MOST_ELEMENTS]), lambda one: one[0]):
+            own = setting._replace(is_right_to_left=is_right_to_left)
+            for number, piece in enumerate(_URL.split("".join(f"{line}\n" for _, line in group))):
+                self._flow.write_lines(piece, Look(link=piece, line="underline") if number % 2 else Look(), own)
+            self._flow.end_paragraph()
 
-    def add_html(self, source: str) -> None:
-        """Add the visible content of an HTML part."""
+    def add_html(self, source: str, is_forwarded: bool = False) -> None:
         limited = within_limits(source)
-        self.is_cut |= len(limited) < len(source)
-        body = visible_tree(limited)[0].body
-        # (a node or the markup that closes one, its depth, whether its table is kept)
-        stack: list[tuple[LexborNode | str, int, bool]] = [(body, 0, False)] if body else []
-        while stack:
-            node, depth, in_table = stack.pop()
-            if isinstance(node, str):
-                self._close(node)
-            elif self._characters <= 0 or self._elements <= 0:
-                self.is_cut = True
-            elif node.is_text_node:
-                self._write(_escaped(self._take(node.text_content or "")))
-            elif node.is_element_node:
-                in_table = _holds_data(node) if node.tag == "table" else in_table
-                closing = self._open(node, depth, in_table)
-                stack.append((closing, depth, in_table))
-                children = list(node.iter(include_text=True))
-                stack += ((child, depth + closing.startswith("<"), in_table) for child in reversed(children))
+        self._allowance.is_cut |= len(limited) < len(source)
+        walk = HtmlWalk(limited, self._allowance, self.pictures, self.reveals)
+        walk.write_to(self._flow, self._start_part(is_forwarded))
+        self.hidden_letters += walk.hidden_letters
 
-    def _open(self, node: LexborNode, depth: int, in_table: bool) -> str:
-        """Write an element's start, and return what closes it: a tag, a line break or nothing."""
-        tag = (node.tag or "").removeprefix(RENAMED)
-        tag = _HEADINGS.get(tag, tag)
-        if tag == "img":
-            self._image(node)
-        elif tag in ("br", "hr"):
-            # Where pictures are left out, the breaks between them would pile up.
-            self._breaks += 1
-            if self._breaks <= 2:
-                self._tag(f"<{tag}>")
-            self._break_due = self._line_has_text = False
-        elif (tag in _TABLE and in_table) or (tag in _BLOCKS and depth < _MOST_DEPTH):
-            self._tag(f"<{tag}>")
-            self._break_due = self._line_has_text = False
-            return f"</{tag}>"
-        elif tag in _INLINE and depth < 2 * _MOST_DEPTH:
-            link = f' href="{html.escape((node.attributes.get("href") or "")[:2000])}"' if tag == "a" else ""
-            self._tag(f"<{tag}{link}>")
-            return f"</{tag}>"
-        elif tag in _BREAKING or tag in _BLOCKS:
-            self._break_due = self._line_has_text
-            return "\n"
-        return ""
+    def add_forwarded_heading(self, title: str, headers: str) -> None:
+        """Set a forwarded message's headers apart, above its text."""
+        self._start_part(False)
+        setting, look = BlockSetting(_FORWARDED_HEADING), Look(background=_FORWARDED_HEADING)
+        self._flow.write_lines(f"{title}\n", look._replace(is_bold=True), setting)
+        self._flow.write_lines(headers, look, setting)
 
-    def _close(self, closing: str) -> None:
-        if closing == "\n":
-            self._break_due = self._line_has_text
-        elif closing:
-            self._pieces.append(closing)
-            if closing[2:-1] not in _INLINE:
-                self._break_due = self._line_has_text = False
+    def add_picture(self, title: str, read: Callable[[], bytes]) -> None:
+        """Add an attached picture under its name."""
+        if name := self.pictures.add(read):
+            setting = self._start_part(False)
+            self._flow.add(Run(title, Look(is_remark=True)), setting)
+            self._flow.end_paragraph(2)
+            self._flow.add(Run("", Look(), name), setting)
 
-    def _image(self, node: LexborNode) -> None:
-        source = node.attributes.get("src") or ""
-        name = unquote(source[4:])
-        if source[:4].lower() == "cid:" and name in self._content_ids:
-            self.shown_images.add(name)
-            self._elements -= 10
-            self._write(f'<img src="cid:{name.encode().hex()}">')
-        else:
-            self.blocked_images += 1
-            if description := self._take((node.attributes.get("alt") or "").strip()[:100]):
-                self._write(f" [{html.escape(description)}] ")
-
-    def _tag(self, markup: str) -> None:
-        self._elements -= 1
-        self._pieces.append(markup)
-
-    def _write(self, markup: str) -> None:
-        if markup.strip():
-            if self._break_due:
-                self._tag("<br>")
-            self._break_due, self._line_has_text, self._breaks = False, True, 0
-        if self._line_has_text:
-            self._pieces.append(markup)
-
-    def _take(self, text: str) -> str:
-        """Return as much of the text as the page still has room for."""
-        shown = printable(text[: max(self._characters, 0)])
-        self.is_cut |= len(text) > self._characters
-        self._characters -= len(shown.strip())
-        return shown
+    def _start_part(self, is_forwarded: bool) -> BlockSetting:
+        self._flow.end_paragraph(_GAP_BETWEEN_PARTS)
+        return BlockSetting(indent=_FORWARDED_INDENT * is_forwarded)
 
 
-def _holds_data(table: LexborNode) -> bool:
-    """Tell a table of data from one for layout: it nests no table, and has several rows of a few short cells."""
-    cells = rows = 0
-    for count, node in enumerate(table.traverse()):
-        if (count and node.tag == "table") or cells > _MOST_CELLS:
-            return False
-        cells += node.tag in ("td", "th")
-        rows += node.tag == "tr"
-    return rows > 1 and rows < cells <= 8 * rows and cells <= len("".join(table.text().split())) < 70 * cells
-
-
-def _escaped(text: str) -> str:
-    return html.escape(wrap_long(text, 200, " ", "\u200b"))
-
-
-def _keeping_lines(text: str) -> str:
-    lines = _escaped(text.expandtabs(4)).replace("  ", " &nbsp;").split("\n")
-    return "<br>".join(
-        f"&nbsp;{line[1:]}" if line.startswith(" ") and number else line for number, line in enumerate(lines)
-    )
+def _with_directions(lines: list[str]) -> Iterator[tuple[bool, str]]:
+    """Tell of each line whether it runs right to left. One without words follows the line before."""
+    is_right_to_left = bool(runs_right_to_left("\n".join(lines[:20])))
+    for line in lines:
+        if (own := runs_right_to_left(line)) is not None:
+            is_right_to_left = own
+        yield is_right_to_left, line

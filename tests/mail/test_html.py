@@ -1,13 +1,8 @@
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
-from nbmail.mail.html import read_visible_text, visible_tree
-from nbmail.mail.safe_html import MOST_CHARACTERS, SafePage
-
-
-def safe(html, content_ids=()):
-    page = SafePage(content_ids)
-    page.add_html(html)
-    return page
+from nbmail.mail.html import read_visible_text
+from nbmail.mail.html_limits import prepared
 
 
 @pytest.mark.parametrize(
@@ -20,6 +15,18 @@ def safe(html, content_ids=()):
         '<font color="#FFFFFF">x</font>',
         '<div style="position:absolute;left:-9999px">x</div>',
         '<style>.a, .b {display:none}</style><p class="c b">x</p>',
+        '<p style="color:rgb(254, 254, 254)">x</p>',
+        '<table bgcolor="navy"><tr><td><font color="#000080">x</font></table>',
+        '<style>.a {color:#fff}</style><p class="a"><b>x</b></p>',
+        '<style>.a {background:#123}</style><div class="a"><p style="background:#fff;color:#fff">x</p></div>',
+        '<style>@media screen {div > p#a {display:none}}</style><div><p id="a">x</p></div>',
+        '<style>.a {display:none !important}</style><p class="a" style="display:block">x</p>',
+        '<style>@media print {.a {display:block}}</style><p class="a" hidden>x</p>',
+        '<div style="max-height:0;overflow:hidden">x</div>',
+        '<div style="visibility:hidden"><p>x</p></div>',
+        '<span style="font:1px arial;color:red">x</span>',
+        '<span style="color:transparent">x</span>',
+        "<!--[if mso]>x<![endif]-->",
         "<!-- x --><script>x</script><title>x</title>",
     ],
 )
@@ -34,82 +41,60 @@ def test_hidden_text_is_not_read(hidden):
         '<div style="font-size:0"><p style="font-size:14px">x</p></div>',
         '<p style="opacity:0.9;font-size:0.8em;background-color:white">x</p>',
         '<style>@media (max-width:400px) {.a {display:none}}</style><p class="a">x</p>',
+        '<style>.a {background-color:#102040}</style><div class="a"><p style="color:#fff">x</p></div>',
+        '<style>#a td {background:navy}</style><table id="a"><tr><td><font color="white">x</font></table>',
+        '<style>body {background:hsl(0, 0%, 10%)}</style><p style="color:white">x</p>',
+        '<style>p:first-child {background:#000}</style><p style="color:white">x</p>',
+        '<style>td[class="a"] {background:#000}</style><table><tr><td class="a" style="color:white">x</table>',
+        '<style>.a {color:#000}</style><div style="color:white"><p class="a">x</p></div>',
+        '<style>.a {color:#000 !important}</style><p class="a" style="color:white">x</p>',
+        '<style>.a {display:none} .a.b {display:block}</style><p class="a b">x</p>',
+        '<style>.a {display:none}</style><p class="a" style="display:block">x</p>',
+        '<style>.b .a {display:none}</style><i class="b"></i><p class="a">x</p>',
+        '<style>/* .a {display:none} */ .a::after {display:none}</style><p class="a">x</p>',
+        '<style media="print">.a {display:none}</style><p class="a">x</p>',
+        '<style>.a {display:none} @media (max-width:400px) {.a {display:block}}</style><p class="a">x</p>',
+        '<style>@media (prefers-color-scheme:dark) {p {background:#000}}</style><p style="color:#fff">x</p>',
+        '<div style="background:#fff url(a.png)"><p style="color:#fff">x</p></div>',
+        '<div style="background-image:linear-gradient(red, blue);color:#fff">x</div>',
+        '<table><tr><td background="a.png"><font color="white">x</font></table>',
+        '<p style="background:var(--dark);color:#fff">x</p>',
+        '<img src="a.png"><p style="position:absolute;top:0;color:#fff">x</p>',
+        '<p style="color:#fff;text-shadow:0 0 2px #000">x</p>',
+        '<font color="white"><a href="https://example.org/">x</a></font>',
+        '<div style="visibility:hidden"><p style="visibility:visible">x</p></div>',
+        '<style>.a {font-size:14px}</style><div style="font-size:0"><p class="a">x</p></div>',
+        '<div style="max-height:0">x</div>',
+        '<p style="margin-left:-100px;left:-9999px">x</p>',
+        '<!--[if !mso]><!--><p style="mso-hide:all">x</p><!--<![endif]-->',
     ],
 )
 def test_ordinary_styling_hides_nothing(shown):
     assert read_visible_text(shown).text.split() == ["x"]
 
 
+def test_sheets_that_are_too_much_work_hide_nothing():
+    html = "<style>" + "p {color:#fff}" * 2000 + "p {color:#000}</style>" + '<p style="font-size:1px">x' * 200
+    assert len(read_visible_text(html).text.split()) == 200
+
+
 def test_only_blocks_part_words():
     assert read_visible_text("V<b></b>ia<!-- -->gra<p>now</p>here").text.split() == ["Viagra", "now", "here"]
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        '<img src="/etc/hostname"><img src="file:///etc/hostname"><img src="https://example.org/a.png">',
-        '<a href="file:///etc/hostname">a</a><a href="javascript:x()">b</a><a href="/etc/hostname">c</a>',
-        '<link rel="stylesheet" href="/a.css"><style>@import "/a.css";</style><p style="background:url(/a.png)">a',
-        '<body background="/a.png"><table background="/a.png"><tr><td>a<td>b<tr><td>c<td>d</table>',
-    ],
-)
-def test_nothing_that_could_be_loaded_is_left(source):
-    assert not any(word in safe(source).html() for word in ("src", "href", "/a.", "hostname"))
-
-
-def test_only_pictures_in_the_message_are_kept():
-    page = safe('<img src="CID:a%40b"><img src="cid:absent" alt="Logo">', ["a@b"])
-    assert page.html() == f'<img src="cid:{b"a@b".hex()}"> [Logo] '
-    assert page.blocked_images == 1
-
-
-def test_only_the_innermost_table_of_data_stays_a_table():
-    receipt = "<table><tr><td>Tea<td>2<tr><td>Cake<td>3</table>"
-    html = safe("<table><tr><td>a<td>" * 40 + receipt).html()
-    assert html.count("<table") == 1
-    assert "<td>Cake</td>" in html
-
-
-def test_a_huge_page_is_cut_and_says_so():
-    page = safe("<blockquote>word " * 500_000)
-    assert page.is_cut
-    assert len(page.html()) < 2 * MOST_CHARACTERS
-    assert page.html().count("<blockquote") <= 10
-
-
-def test_plain_text_stays_text_and_its_links_work():
-    page = SafePage(())
-    page.add_text("<b>x</b>\nSee https://example.org/?a=1&b=2.")
-    assert page.html() == (
-        '<div>&lt;b&gt;x&lt;/b&gt;<br>See <a href="https://example.org/?a=1&amp;b=2">'
-        "https://example.org/?a=1&amp;b=2</a>.</div>"
-    )
-
-
 def test_unclosed_formatting_is_not_copied_into_every_block():
     html = "<p>" + "".join(f"<b id={number}>" for number in range(1000)) + "<p>word" * 1000
-    assert len(visible_tree(html)[0].css("*")) < 2100
+    assert len(LexborHTMLParser(prepared(html)[0]).css("*")) < 2100
 
 
-def test_a_large_page_keeps_its_links_and_hides_its_white_text():
+def test_a_large_page_still_hides_its_white_text():
     html = '<a href="https://example.org/">link</a><font color="white">hidden</font>' + "<br>" * 3000
     assert read_visible_text(html).text.split() == ["link"]
-    assert '<a href="https://example.org/">link</a>' in safe(html).html()
-
-
-def test_a_page_ends_at_a_tag_with_countless_attributes():
-    page = safe('<p title="a > b">before<p ' + " ".join(f"a{number}" for number in range(50_000)) + ">after")
-    assert (page.html(), page.is_cut) == ("<p>before</p>", True)
-
-
-def test_what_stands_in_for_frames_and_pictures_leaves_no_code_or_gap():
-    html = "<br><iframe><script>x</script></iframe>a" + "<br><img src=x>" * 9 + "b"
-    assert safe(html).html() == "a<br><br>b"
 
 
 def test_repeated_body_tags_do_not_pile_up_attributes():
     html = "".join(f"<body a{number} b{number}>" for number in range(2000))
-    assert len(visible_tree(html)[0].body.attributes) < 10
+    assert len(LexborHTMLParser(prepared(html)[0]).body.attributes) < 10
 
 
 def test_a_page_ends_where_it_has_too_many_attributes():

@@ -1,27 +1,28 @@
 """Shows a message's safe HTML. It loads nothing but the pictures that it is handed."""
 
-import re
 from collections.abc import Sequence
 
-from PySide6.QtCore import QBuffer, QByteArray, QRegularExpression, QSize, Qt, QUrl, QUrlQuery, Signal
+from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt, QUrl, QUrlQuery, Signal
 from PySide6.QtGui import (
-    QColor,
     QDesktopServices,
     QFont,
     QFontDatabase,
     QImage,
     QImageReader,
+    QShowEvent,
+    QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
     QTextOption,
 )
-from PySide6.QtWidgets import QTextBrowser, QTextEdit, QToolTip
+from PySide6.QtWidgets import QTextBrowser, QToolTip
 
 from nbmail.engine.explanation import Clue
-from nbmail.engine.tokens.words import UNSPACED
-from nbmail.gui import theme
 from nbmail.gui.dialogs.confirmation import confirm
+from nbmail.gui.mail.tints import clue_tints, search_tints
 from nbmail.gui.widgets import as_tooltip
+from nbmail.library.browse.searching import SearchedWords
+from nbmail.mail.page.direction import runs_right_to_left
 from nbmail.mail.safe_html import LINK_SCHEMES
 from nbmail.wording import tr
 
@@ -29,11 +30,8 @@ _LARGEST_SHOWN = QSize(560, 800)
 """Larger pictures are scaled down, to fit the reader's usual width."""
 _MOST_PIXELS = 40_000_000
 """Admits a camera's photograph, and keeps a small hostile file from decoding to over 160 MB."""
-_MOST_TINTS = 200
-"""Keeps painting quick when a long message repeats a clue without end."""
 # Not SVG, which can name other files.
 _PICTURE_FORMATS = {b"\x89PNG": b"png", b"\xff\xd8\xff": b"jpeg", b"GIF8": b"gif", b"RIFF": b"webp", b"BM": b"bmp"}
-_SHEET = "p, ul, ol, pre, h2, h3, h4 { margin-top: 6px; margin-bottom: 6px; } pre { white-space: pre-wrap; }"
 
 
 def decode_picture(data: bytes) -> QImage:
@@ -67,50 +65,51 @@ class MailView(QTextBrowser):
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.setUndoRedoEnabled(False)
         self.document().setDocumentMargin(12)
-        self.document().setDefaultStyleSheet(_SHEET)
         self.anchorClicked.connect(self._ask_to_open)
         self.highlighted.connect(self._show_target)
 
     def show_html(self, html: str, pictures: dict[str, QImage]) -> None:
-        """Show HTML that is already safe, with its pictures by Content-ID."""
+        """Show HTML that is already safe, with its pictures by name."""
         self._start(self.font())
         self._pictures = pictures
         self.setHtml(html)
+        self._go_to_top()
 
     def show_text(self, text: str, monospace: bool = False) -> None:
         self._start(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont) if monospace else self.font())
         self.setPlainText(text)
+        if not monospace and runs_right_to_left(text):
+            cursor, direction = QTextCursor(self.document()), QTextBlockFormat()
+            direction.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+            cursor.select(QTextCursor.SelectionType.Document)
+            cursor.mergeBlockFormat(direction)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Keep the place, which Qt would move to the cursor."""
+        place = self.verticalScrollBar().value()
+        super().showEvent(event)
+        self.verticalScrollBar().setValue(place)
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
-        """Give Qt one of the message's pictures, or else a blank one.
+        """Give Qt one of the message's pictures, no wider than its address asks, or else a blank one.
 
         Given None or a null image, Qt would read the named file itself.
         """
         url = QUrl(name)
         picture = self._pictures.get(url.path()) if url.scheme() == "cid" else None
-        return self._blank if picture is None or picture.isNull() else picture
+        if picture is None or picture.isNull():
+            return self._blank
+        if 0 < (width := int(url.query()) if url.query().isdecimal() else 0) < picture.width():
+            return picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        return picture
 
-    def tint(self, clues: Sequence[Clue]) -> None:
-        """Colour the clues' words in the text.
+    def tint(self, clues: Sequence[Clue], searched: Sequence[SearchedWords]) -> None:
+        """Colour the clues and the searched words in the text. A word that is both shows as searched."""
+        self.setExtraSelections(clue_tints(self.document(), clues) + search_tints(self.document(), searched))
 
-        Those of spam are underlined too, so that colour is not the only sign.
-        """
-        colours, text = theme.colours(), self.toPlainText()
-        selections: list[QTextEdit.ExtraSelection] = []
-        for clue in clues:
-            colour = colours.spam if clue.share > 0 else colours.ham
-            matches = _pattern(clue.text).globalMatch(text)
-            while matches.hasNext() and len(selections) < _MOST_TINTS:
-                match = matches.next()
-                cursor = QTextCursor(self.document())
-                cursor.setPosition(match.capturedStart())
-                cursor.setPosition(match.capturedEnd(), QTextCursor.MoveMode.KeepAnchor)
-                selection, look = QTextEdit.ExtraSelection(), QTextCharFormat()
-                look.setBackground(colours.tint(QColor(colour), 0.22))
-                look.setFontUnderline(clue.share > 0)
-                selection.cursor, selection.format = cursor, look
-                selections.append(selection)
-        self.setExtraSelections(selections)
+    def _go_to_top(self) -> None:
+        """Undo Qt's scrolling to the cursor, which stands at the foot of a picture in the first line."""
+        self.verticalScrollBar().setValue(0)
 
     def _start(self, font: QFont) -> None:
         """Clear all that the last message left, and set the font for the next."""
@@ -145,14 +144,3 @@ class MailView(QTextBrowser):
 def _real_target(url: QUrl) -> str:
     """Write a link's target in ASCII, so that a look-alike letter in the host shows."""
     return bytes(url.toEncoded().data()).decode("ascii", "replace")[:400]
-
-
-def _pattern(words: str) -> QRegularExpression:
-    """Make a pattern that finds a clue's words in the text, whatever their case and the signs between them."""
-    parts = re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", words)
-    edges = ["" if re.match(rf"[\W{UNSPACED}]", end) else r"\b" for end in (parts[0][0], parts[-1][-1])]
-    options = QRegularExpression.PatternOption
-    return QRegularExpression(
-        edges[0] + r"[\W_]{0,4}?".join(map(QRegularExpression.escape, parts)) + edges[1],
-        options.CaseInsensitiveOption | options.UseUnicodePropertiesOption,
-    )

@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QButtonGroup, QFileDialog, QMenu, QToolButton
 from nbmail.engine.explanation import Clue
 from nbmail.gui import theme
 from nbmail.gui.mail.mail_view import MailView, decode_picture
-from nbmail.gui.mail.message_model import local_time
+from nbmail.gui.mail.reader_heading import ReaderHeading
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import ElidedLabel, Sheet, column, row, styled
+from nbmail.gui.widgets import Sheet, column, label, row
 from nbmail.library.browse import open_message
 from nbmail.library.browse.catalog import Summary
 from nbmail.library.browse.open_message import Opened
+from nbmail.library.browse.searching import SearchedWords
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest.message_bytes import SourceChanged
 from nbmail.library.library import is_rebuildable_damage
@@ -56,16 +57,21 @@ class Reader(Sheet):
         self._session = session
         self._lookup, self._details_lookup = session.new_lookup(), session.new_lookup()
         self.number: int | None = None
+        self.summary: Summary | None = None
         self.opened: Opened | None = None
         self.details: Details | None = None
         self._pictures: dict[str, QImage] = {}
         self._clues: list[Clue] = []
-        self._unread: Summary | None = None
+        self._searched: list[SearchedWords] = []
+        self._is_unread = False
         self._clearing = QTimer(self, singleShot=True, interval=_FLICKER_MS)
         self._clearing.timeout.connect(self.show_body)
 
-        self.subject = styled(ElidedLabel(), scale=1.2, bold=True)
-        self.origin, self.notice = (styled(ElidedLabel(), faint=True) for _ in range(2))
+        self.heading, self.remark = ReaderHeading(), label(faint=True)
+        self.subject = self.heading.subject
+        self.reveal_button = QToolButton()
+        self.reveal_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.reveal_button.clicked.connect(self.toggle_hidden_text)
         self.view = MailView()
         self.attachments = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self.attachments.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -78,10 +84,12 @@ class Reader(Sheet):
             form.setChecked(number is Form.MESSAGE)
             self.forms.addButton(form, number)
         self.forms.idClicked.connect(self.show_body)
-        heading = column(self.subject, self.origin, margins=(12, 0), spacing=2)
-        footer = row(self.attachments, self.notice, *self.forms.buttons(), margins=(8, 4), spacing=2)
-        layout = column(heading, self.view, footer, spacing=0)
-        layout.setContentsMargins(0, 10, 0, 0)
+        footer = row(
+            self.attachments, self.reveal_button, self.remark, *self.forms.buttons(), margins=(8, 4), spacing=2
+        )
+        footer.setStretchFactor(self.remark, 1)
+        layout = column(self.heading, self.view, footer, spacing=0)
+        layout.setStretchFactor(self.view, 1)
         self.setLayout(layout)
         self.open(None, None)
 
@@ -96,26 +104,32 @@ class Reader(Sheet):
         source that has changed is read again.
         """
         self.number, self.opened, self.details, self._clues = number, None, None, []
-        self._unread = None
+        self.summary, self._is_unread = summary, False
         self._details_lookup.cancel()
-        self.subject.setText((summary.subject or tr("(no subject)")) if summary else "")
-        self.origin.setText(_origin(summary) if summary else "")
-        self.notice.setText("")
+        folders = [] if number is None else open_message.folders_of(self._session.snapshot.catalog, number)
+        self.heading.show_summary(summary, folders)
+        self.remark.setText("")
         self.attachments.hide()
+        self.reveal_button.hide()
         self._clearing.start()
         for form in self.forms.buttons():
             form.setEnabled(number is not None)
         self.opened_changed.emit()
         if number is None:
             self._lookup.cancel()
-            return
+        else:
+            self._read(number, may_refresh, reveals=False)
+
+    def _read(self, number: int, may_refresh: bool, reveals: bool) -> None:
+        paper = theme.colours().paper()
 
         def work(_: Task) -> tuple[Opened, dict[str, QImage]]:
-            opened = open_message.open_message(self._session.library, number)
-            return opened, {name: decode_picture(data) for name, data in opened.images.items()}
+            opened = open_message.open_message(self._session.library, number, reveals)
+            opened.page.html(paper)  # which the page keeps, so that the window does not wait for it
+            return opened, {name: decode_picture(data) for name, data in opened.page.pictures.shown.items()}
 
         def failed(error: Exception) -> None:
-            self._unread = summary
+            self._is_unread = True
             self._clearing.stop()
             self.view.show_text(sentence_for(error))
             if is_rebuildable_damage(error):
@@ -128,13 +142,25 @@ class Reader(Sheet):
 
     def try_again(self) -> None:
         """Open the current message again, if it could not be read."""
-        if self._unread:
-            self.open(self.number, self._unread, may_refresh=False)
+        if self._is_unread:
+            self.open(self.number, self.summary, may_refresh=False)
+
+    def toggle_hidden_text(self) -> None:
+        """Show the text that the open message hides, or hide it again."""
+        if self.opened and self.opened.page.hides_text:
+            self.forms.button(Form.MESSAGE).setChecked(True)
+            self._read(self.opened.number, may_refresh=True, reveals=not self.opened.page.reveals)
 
     def tint(self, clues: list[Clue]) -> None:
         """Colour these clues, in the forms that show the message's words."""
         self._clues = clues
-        self.view.tint(clues if self.form in (Form.MESSAGE, Form.PLAIN_TEXT) else [])
+        self.view.tint(clues if self.form in (Form.MESSAGE, Form.PLAIN_TEXT) else [], self._searched)
+
+    def tint_search(self, searched: list[SearchedWords]) -> None:
+        """Colour these words too, in this message and the next ones."""
+        if searched != self._searched:
+            self._searched = searched
+            self.tint(self._clues)
 
     def next_form(self) -> None:
         self.forms.button((self.form + 1) % len(Form)).click()
@@ -147,7 +173,10 @@ class Reader(Sheet):
         """Show a message that has been read, and start on its route."""
         opened, self._pictures = result
         self.opened = opened
-        self.notice.setText(" ".join(opened.notices))
+        self.heading.show_opened(opened)
+        self.remark.setText(tr("Remote pictures are not loaded.") if opened.page.pictures.remote else "")
+        self.reveal_button.setText(tr("Hide it again") if opened.page.reveals else tr("Show hidden text"))
+        self.reveal_button.setVisible(opened.page.hides_text)
         self._list_attachments(opened.attachments)
         self.show_body()
         self.opened_changed.emit()
@@ -180,7 +209,7 @@ class Reader(Sheet):
         if not self.opened:
             self.view.show_text("")
         elif form is Form.MESSAGE:
-            self.view.show_html(self.opened.html, self._pictures)
+            self.view.show_html(self.opened.page.html(theme.colours().paper()), self._pictures)
         elif form is Form.ROUTE:
             self.view.show_text(_route(self.opened, self.details) if self.details else "")
         elif form is Form.SOURCE:
@@ -197,13 +226,6 @@ class Reader(Sheet):
                 lambda _: open_message.save_attachment(self._session.library, attachment, Path(chosen)),
                 lambda _: self._session.say(tr("Saved {path}.", path=chosen)),
             )
-
-
-def _origin(summary: Summary) -> str:
-    """Write the line with the sender and the date."""
-    name, address = summary.sender_name, summary.sender
-    sender = f"{name[:60]} <{address}>" if name and address and name != address else address or name
-    return "  ·  ".join(filter(None, (sender, local_time(summary.date))))
 
 
 def _route(opened: Opened, details: Details) -> str:

@@ -5,22 +5,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nbmail.export.item import safe_name
+from nbmail.library.browse.catalog import MESSAGE, PLACEMENT, Catalog
+from nbmail.library.browse.message_page import page_of, warnings_of
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.library.write_guard import writing_file
-from nbmail.mail.attachments import Attachment, attachments, is_picture
+from nbmail.mail.attachments import Attachment, attachments
 from nbmail.mail.details import Details, read_details
 from nbmail.mail.message import Message
 from nbmail.mail.safe_html import SafePage
-from nbmail.mail.text import decode_text, printable, wrap_long
+from nbmail.mail.text import decode_text, one_line, printable, wrap_long
 from nbmail.wording import tr
 
 MOST_TEXT = 200_000
 """Characters. Qt lays out more than this too slowly to keep the reader quick."""
-MOST_IMAGES = 20
-"""Each is decoded in memory when the message opens."""
 _LONGEST_LINE = 2000
 """Qt's time to wrap an unbroken line grows faster than its length."""
 
@@ -29,35 +29,33 @@ class Opened(NamedTuple):
     number: int
     raw: bytes
     message: Message
-    html: str
-    """Its only resources are `images`, as cid: and their name in hexadecimal."""
-    images: dict[str, bytes]
+    page: SafePage
     text: str
     source: str
     notices: list[str]
+    """Why some or all of it is not shown."""
+    warnings: list[str]
     attachments: list[Attachment]
 
 
-def open_message(library: Library, number: int) -> Opened:
+def open_message(library: Library, number: int, reveals: bool = False) -> Opened:
+    """Read a message. With `reveals`, its page includes the text that it hides."""
     raw = MessageFetcher(library).raw(number)
     message = raw.message()
-    pictures = {
-        part.content_id.decode("latin-1"): part for part in message.parts if part.content_id and is_picture(part)
-    }
-    page = SafePage(list(pictures)[:MOST_IMAGES])
-    for passage in message.passages():
-        (page.add_html if passage.is_html else page.add_text)(passage.text)
-    notices = [message.problem.sentence] if message.problem else []
-    if page.is_cut:
-        notices.append(tr("This long message is shown in part. Exports hold all of it."))
-    if page.blocked_images:
-        notices.append(tr("Remote images are not loaded."))
-    images = {name.encode().hex(): pictures[name].payload() for name in page.shown_images}
+    page, notices = page_of(message, reveals)
     text = _showable(message.plain_text(5 * MOST_TEXT))
     source = _showable(
         decode_text(raw.data[: MOST_TEXT + 1], b"" if message.charset.startswith(b"utf-16") else message.charset)
     )
-    return Opened(number, raw.data, message, page.html(), images, text, source, notices, attachments(message))
+    warnings = warnings_of(message, page)
+    return Opened(number, raw.data, message, page, text, source, notices, warnings, attachments(message))
+
+
+def folders_of(catalog: Catalog, number: int) -> list[str]:
+    """Name the folders that hold a copy of a message. A source stands in where it has none."""
+    placements = map(catalog.placements.__getitem__, catalog.copies[catalog.copies[:, MESSAGE] == number, PLACEMENT])
+    names = (folder or one.source.name for one in placements for folder in one.folders or [""])
+    return [one_line(name) for name in dict.fromkeys(names)]
 
 
 def details_of(opened: Opened, task: Task) -> Details:

@@ -1,5 +1,8 @@
 """Find the listed messages that a search matches."""
 
+import re
+from typing import NamedTuple
+
 import numpy as np
 
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
@@ -15,6 +18,20 @@ from nbmail.wording import tr
 
 _BATCHES_AT_ONCE = 4
 """Enough for few commits, and few enough that an import never waits long for the index."""
+
+
+class SearchedWords(NamedTuple):
+    """A word or phrase that a search looks for in a message's text."""
+
+    text: str
+    is_prefix: bool
+
+
+def searched_words(text: str) -> list[SearchedWords]:
+    """List what the reader tints for a search. Terms for one header are not among them."""
+    terms = (term for terms in parse_search(text).clauses for term in terms if not (term.operator or term.is_negated))
+    found = (SearchedWords(" ".join(re.findall(r"[^\W_]+", str(term.value))), term.is_prefix) for term in terms)
+    return [words for words in found if words.text]
 
 
 def matching(library: Library, snapshot: Snapshot, text: str, task: Task) -> Bools:

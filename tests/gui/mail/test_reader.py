@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QUrl
 from PySide6.QtGui import QColor, QDesktopServices, QHelpEvent, QImage
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QToolTip
 
+from nbmail.mail.page.grids import MOST_LEVELS
 from tests.support import WORDS, message, write_mbox
 
 HTML = "Content-Type: text/html\n"
@@ -100,7 +101,7 @@ def test_qt_is_given_only_what_it_can_lay_out(start, tmp_path, headers, body):
     user = start(write_mbox(tmp_path / "box", [message(headers=headers, body=body + "\n")]))
     view = user.mail.reader.view
     assert "deep" in view.toPlainText()
-    assert view.toHtml().count("<table") <= 1
+    assert view.toHtml().count("<table") <= MOST_LEVELS
     for _ in range(3):
         assert len(view.toPlainText()) < 250_000
         user.press("V")

@@ -1,0 +1,76 @@
+"""The lines above the open message: nbmail's warnings, then the subject, the sender and the recipients."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QWidget
+
+from nbmail.gui.mail.message_model import local_time
+from nbmail.gui.widgets import ElidedLabel, column, label, row, styled
+from nbmail.library.browse.catalog import Summary
+from nbmail.library.browse.open_message import Opened
+from nbmail.mail.page.direction import runs_right_to_left
+from nbmail.wording import tr
+
+
+class ReaderNotice(QFrame):
+    """Sentences about the open message, shown whole. It is hidden while there are none."""
+
+    def __init__(self, alarm: bool) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setProperty("alarm", alarm)
+        self.message = label()
+        self.message.setMinimumWidth(1)  # or a long host name would widen the reader
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setLayout(row(self.message, margins=(12, 4)))
+        self.hide()
+
+    def tell(self, sentences: list[str]) -> None:
+        self.message.setText("\n".join(sentences))
+        self.setVisible(bool(sentences))
+
+
+class ReaderHeading(QWidget):
+    """Says what the open message is. The warnings stand above the subject, where no mail can draw a copy of them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.warnings, self.notices = ReaderNotice(alarm=True), ReaderNotice(alarm=False)
+        self.subject = styled(ElidedLabel(), scale=1.2, bold=True)
+        self.origin, self.to, self.cc = (styled(ElidedLabel(), faint=True) for _ in range(3))
+        self._line = QFrame()
+        self._line.setObjectName("line")
+        self._line.setFixedHeight(1)
+        names = column(self.subject, self.origin, row(self.to, self.cc), margins=(12, 6), spacing=1)
+        self.setLayout(column(self.warnings, self.notices, names, self._line, spacing=0))
+
+    def show_summary(self, summary: Summary | None, folders: list[str]) -> None:
+        """Show what the list knows of a message, and nothing of the last one."""
+        subject = (summary.subject or tr("(no subject)")) if summary else ""
+        self.subject.setText(_in_its_direction(subject))
+        self.origin.setText(_origin(summary, folders) if summary else "")
+        self._line.setVisible(summary is not None)
+        self.show_opened(None)
+
+    def show_opened(self, opened: Opened | None) -> None:
+        """Add what only the message itself says."""
+        to, cc = (opened.message.header(b"to"), opened.message.header(b"cc")) if opened else ("", "")
+        self.to.setText(tr("To: {recipients}", recipients=to) if to else "")
+        self.cc.setText(tr("Cc: {recipients}", recipients=cc) if cc else "")
+        self.to.setVisible(bool(to) or not cc)
+        self.cc.setVisible(bool(cc))
+        self.warnings.tell([f"⚠ {warning}" for warning in opened.warnings] if opened else [])
+        self.notices.tell(opened.notices if opened else [])
+
+
+def _in_its_direction(text: str) -> str:
+    """Isolate a right-to-left text, so that it reads correctly and the rest of the line keeps its order."""
+    return f"\u2067{text}\u2069" if runs_right_to_left(text) else text
+
+
+def _origin(summary: Summary, folders: list[str]) -> str:
+    """Write the line with the sender, the date and the folders."""
+    name, address = summary.sender_name, summary.sender
+    name = _in_its_direction(name[:60])
+    sender = f"{name} <{address}>" if name and address and name != address else address or name
+    place = tr("in {folders}", folders=", ".join(folders)) if folders else ""
+    return "  ·  ".join(filter(None, (sender, local_time(summary.date), place)))

@@ -1,0 +1,76 @@
+"""Put a message's parts on one page, and say what the reader should know of it."""
+
+from nbmail.mail.attachments import attached_parts, is_picture
+from nbmail.mail.message import Message, Passage
+from nbmail.mail.page.links import misleading_links
+from nbmail.mail.parts import Use
+from nbmail.mail.problems import Fault
+from nbmail.mail.safe_html import SafePage
+from nbmail.wording import tr, tr_count
+
+_WITHOUT_BODY = (Fault.ENCRYPTED, Fault.TOO_LARGE, Fault.UNREADABLE_BODY)
+_NOT_DRAWN = (b"svg", b"tif", b"hei", b"avif")
+_LONGEST_HOST = 60
+
+
+def page_of(message: Message, reveals: bool = False) -> tuple[SafePage, list[str]]:
+    """Build the page, with its unused pictures below the text. Also return why any of the message is not on it."""
+    pictures = {
+        part.content_id.decode("latin-1"): part.payload
+        for part in message.parts
+        if part.content_id and is_picture(part)
+    }
+    page, passages, files = SafePage(pictures, reveals), message.passages(), attached_parts(message)
+    _add_passages(page, passages)
+    if not (page.has_text or page.pictures.shown):
+        shown = {passage.part for passage in passages}
+        _add_passages(page, [passage for passage in message.passages(b"text/plain") if passage.part not in shown])
+    has_text = page.has_text
+    for part in files:
+        if is_picture(part) and not any(kind in part.media_type for kind in _NOT_DRAWN):
+            page.add_picture(part.filename[:100] or tr("Attached picture"), part.payload)
+    notices = [message.problem.sentence] if message.problem else []
+    if not has_text and not (message.problem and message.problem.fault in _WITHOUT_BODY):
+        notices.append(_reason_for_no_text(page, bool(files)))
+    elif page.hides_most_text:
+        notices.append(tr("Most of the text of this message is hidden."))
+    if page.is_cut:
+        notices.append(tr("This long message is shown in part. Exports hold all of it."))
+    return page, notices
+
+
+def warnings_of(message: Message, page: SafePage) -> list[str]:
+    """Say what suggests that a message is not what it claims to be."""
+    warnings = []
+    envelope = message.envelope
+    if envelope.failed_authentication and envelope.list_id:
+        warnings.append(tr("The sender failed your mail server's checks, as forged mail and list mail often do."))
+    elif envelope.failed_authentication:
+        warnings.append(tr("The sender failed your mail server's checks, so the address may be forged."))
+    if links := misleading_links(page.blocks):
+        named, target = (host if len(host) <= _LONGEST_HOST else f"…{host[-_LONGEST_HOST:]}" for host in links[0])
+        sentences = [tr("A link that reads {named} leads to {target}.", named=named, target=target)]
+        if more := len(links) - 1:
+            sentences.append(tr_count("{count} more leads elsewhere too.", "{count} more lead elsewhere too.", more))
+        warnings.append(" ".join(sentences))
+    return warnings
+
+
+def _add_passages(page: SafePage, passages: list[Passage]) -> None:
+    for passage in passages:
+        if passage.part.use is Use.FORWARDED:
+            page.add_forwarded_heading(tr("Forwarded message"), passage.text)
+        else:
+            (page.add_html if passage.is_html else page.add_text)(passage.text, passage.part.is_forwarded)
+
+
+def _reason_for_no_text(page: SafePage, has_files: bool) -> str:
+    if page.hides_text and not page.reveals:
+        return tr("All the text of this message is hidden.")
+    if page.pictures.shown:
+        return tr("This message has no text, only pictures.")
+    if has_files:
+        return tr("This message has no text, only attached files.")
+    if page.pictures.remote:
+        return tr("This message has no text, only remote pictures, which are not loaded.")
+    return tr("This message has no text.")

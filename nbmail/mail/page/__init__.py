@@ -1,0 +1,1 @@
+"""Rebuild a message as paragraphs and grids, and write those as the HTML that the reader shows."""

@@ -1,0 +1,163 @@
+"""Combine an element's attributes, the style sheets and its own style, as a browser does."""
+
+import functools
+import re
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from nbmail.mail.html_limits import RENAMED
+from nbmail.mail.styles.declarations import Declared, Style, read_declarations
+from nbmail.mail.styles.query import elements
+from nbmail.mail.styles.selectors import Compound, Selector, names_in, parse_selector
+from nbmail.mail.styles.sheets import Reach, rules_in
+
+UNKNOWN = "?"
+"""The value of a property that differs from one screen to another."""
+
+_MOST_CHARACTERS, _MOST_STEPS = 500_000, 100_000
+"""Of the sheets, and of matching them. Both are far above real mail, and keep hostile mail from taking long."""
+_CHARACTERS_FOR_A_RULE = 30
+_PROPERTY_OF_ATTRIBUTE = {"bgcolor": "background-color", "background": "background-image"}
+_SIZE_OF_FONT_TAG = dict(enumerate(("10px", "13px", "16px", "18px", "24px", "32px", "48px"), 1))
+_FONT_TAG_SIZE = re.compile(r"\s*+([+-]?)(\d{1,3})", re.ASCII)
+_NOTHING = Declared({}, {})
+
+
+class StyleRule(NamedTuple):
+    specificity: int
+    order: int
+    selector: Selector
+    body: str
+    is_certain: bool
+
+
+class Cascade:
+    """Gives the properties that are set on each element of a page, without those that it inherits.
+
+    With `for_window`, they are those in the reader's window. Otherwise they hold on every screen, or are UNKNOWN.
+    Only rules in which `wanted` finds something are read.
+    """
+
+    def __init__(self, tree: LexborHTMLParser, for_window: bool, wanted: re.Pattern[str] | None = None) -> None:
+        self.rules: dict[str, list[StyleRule]] = {}
+        """By the key of their selector."""
+        self._styles: dict[int, Style] = {}
+        self._elements: dict[int, tuple[str, dict[str, str | None]]] = {}
+        self._lies_within: dict[tuple[Compound, ...], dict[int, bool]] = {}
+        """Whether an element or any of its ancestors matches the outer part of a selector."""
+        self._steps = _MOST_STEPS
+        sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in tree.tags("style")]
+        if sum(len(text) + _CHARACTERS_FOR_A_RULE * text.count("{") for text, _ in sheets) > _MOST_CHARACTERS:
+            self._steps = 0
+        elif rules := [rule for text, media in sheets for rule in _rules_of(text, media, for_window, wanted)]:
+            # Most rules of a template are for parts that the message does not have.
+            names = _names_on(tree) if any(selector.names for selector, _, _ in rules) else set()
+            for order, (selector, body, is_certain) in enumerate(rules):
+                if selector.names <= names:
+                    rule = StyleRule(selector.specificity, order, selector, body, is_certain)
+                    self.rules.setdefault(selector.key, []).append(rule)
+
+    @property
+    def is_incomplete(self) -> bool:
+        """Whether the sheets were too much work, so that some of their rules are left out."""
+        return self._steps <= 0
+
+    def element(self, node: LexborNode) -> tuple[str, dict[str, str | None]]:
+        """Return an element's tag and attributes."""
+        if (known := self._elements.get(node.mem_id)) is None:
+            known = self._elements[node.mem_id] = (node.tag or "").removeprefix(RENAMED), node.attributes
+        return known
+
+    def style(self, node: LexborNode) -> Style:
+        """Return an element's properties. They are shared, and must not be changed."""
+        if (known := self._styles.get(node.mem_id)) is None:
+            known = self._styles[node.mem_id] = self._combine(node)
+        return known
+
+    def _combine(self, node: LexborNode) -> Style:
+        tag, attributes = self.element(node)
+        if not attributes and not self.rules:
+            return _NOTHING.normal
+        own = read_declarations(inline) if (inline := attributes.get("style")) else _NOTHING
+        style = _from_attributes(tag, attributes) if attributes else {}
+        if not (self.rules and (rules := self._matching(node, tag, attributes))):
+            return style | own.normal | own.important if style or own.important else own.normal
+        layers = [*((read_declarations(rule.body), rule.is_certain) for rule in rules), (own, True)]
+        for importance in range(len(own)):
+            for declared, is_certain in layers:
+                if is_certain:
+                    style.update(declared[importance])
+                else:
+                    style.update(
+                        {name: UNKNOWN for name, value in declared[importance].items() if style.get(name) != value}
+                    )
+        return style
+
+    def _matching(self, node: LexborNode, tag: str, attributes: dict[str, str | None]) -> list[StyleRule]:
+        found = []
+        for key in {"", tag, *names_in(attributes)}:
+            for rule in self.rules.get(key, ()):
+                if self._steps <= 0:
+                    return []
+                if self._matches(node, rule.selector.compounds):
+                    self._steps -= len(rule.body) // 100
+                    found.append(rule)
+        return sorted(found)
+
+    def _matches(self, node: LexborNode, compounds: tuple[Compound, ...]) -> bool:
+        tag, attributes = self.element(node)
+        self._steps -= 1 + len(attributes.get("class") or "") // 100
+        if not compounds[0].fits(tag, attributes):
+            return False
+        if len(compounds) == 1:
+            return True
+        above, outer = node.parent, compounds[1:]
+        if compounds[0].is_child:
+            return above is not None and above.is_element_node and self._matches(above, outer)
+        known, passed, found = self._lies_within.setdefault(outer, {}), [], False
+        while above is not None and above.is_element_node and self._steps > 0:
+            passed.append(key := above.mem_id)
+            if key in known or self._matches(above, outer):
+                found = known.get(key, True)
+                break
+            above = above.parent
+        known.update(dict.fromkeys(passed, found))
+        return found
+
+
+@functools.lru_cache(maxsize=32)  # a sender uses the same sheets in each message
+def _rules_of(
+    sheet: str, media: str, for_window: bool, wanted: re.Pattern[str] | None
+) -> list[tuple[Selector, str, bool]]:
+    """List a sheet's rules, each with one selector, its body and whether it is certain to apply."""
+    return [
+        (selector, body, for_window or (selector.is_certain and reach is Reach.ALL))
+        for selectors, body, reach in rules_in(sheet, media)
+        if (reach >= Reach.WINDOW or not for_window) and (not wanted or wanted.search(body.lower()))
+        for name in selectors.split(",")
+        if (selector := parse_selector(name.strip())) and (selector.is_certain or not for_window)
+    ]
+
+
+def _names_on(tree: LexborHTMLParser) -> set[str]:
+    classes = " ".join({node.attrs.get("class") or "" for node in elements(tree, "[class]")})
+    return {f".{name}" for name in classes.split()} | {f"#{node.id}" for node in elements(tree, "[id]")}
+
+
+def _from_attributes(tag: str, attributes: dict[str, str | None]) -> Style:
+    """Translate the attributes that HTML had before CSS."""
+    style = {}
+    for attribute, name in _PROPERTY_OF_ATTRIBUTE.items():
+        if value := attributes.get(attribute):
+            style[name] = value.strip().lower()
+    if "hidden" in attributes:
+        style["display"] = "none"
+    if tag == "font":
+        if colour := attributes.get("color"):
+            style["color"] = colour.strip().lower()
+        if size := _FONT_TAG_SIZE.match(attributes.get("size") or ""):
+            style["font-size"] = _SIZE_OF_FONT_TAG[min(max(int(size[1] + size[2]) + 3 * bool(size[1]), 1), 7)]
+    elif tag == "body" and (colour := attributes.get("text")):
+        style["color"] = colour.strip().lower()
+    return style

@@ -1,0 +1,90 @@
+"""Read CSS colours, and measure how well one shows on another."""
+
+import colorsys
+import functools
+import re
+from typing import NamedTuple
+
+_HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})|#([0-9a-f]{8}|[0-9a-f]{4})")
+_FUNCTION = re.compile(r"(rgb|hsl)a?\(([^()]{5,60})\)")
+_NUMBER = re.compile(r"(\d*\.?\d+)(%?)")
+
+
+class Rgb(NamedTuple):
+    """A colour with channels from 0 to 255, and an opacity from 0 to 1."""
+
+    red: int
+    green: int
+    blue: int
+    opacity: float = 1
+
+    @property
+    def code(self) -> str:
+        return f"#{self.red:02x}{self.green:02x}{self.blue:02x}"
+
+    def over(self, under: "Rgb") -> "Rgb":
+        """Return what shows when this colour is painted on an opaque one."""
+        if self.opacity == 1:
+            return self
+        return Rgb(*(round(self[at] * self.opacity + under[at] * (1 - self.opacity)) for at in range(3)))
+
+    def distance(self, other: "Rgb") -> int:
+        """Return the largest difference in any channel."""
+        return max(abs(self.red - other.red), abs(self.green - other.green), abs(self.blue - other.blue))
+
+
+WHITE, BLACK, CLEAR = Rgb(255, 255, 255), Rgb(0, 0, 0), Rgb(0, 0, 0, 0)
+_COMMON_NAMES = {"white": WHITE, "black": BLACK, "transparent": CLEAR, "none": CLEAR, "inherit": None}
+
+
+def parse_colour(value: str) -> Rgb | None:
+    """Read a colour that is written in lower case, or return None if it is not one."""
+    return _parse(value) if 2 < len(value) < 70 else None
+
+
+@functools.lru_cache(maxsize=1024)
+def _parse(value: str) -> Rgb | None:
+    if value in _COMMON_NAMES:
+        return _COMMON_NAMES[value]
+    if found := _HEX.fullmatch(value):
+        digits = found[1] or found[2]
+        channels = bytes.fromhex(digits if len(digits) > 4 else "".join(digit * 2 for digit in digits))
+        return Rgb(channels[0], channels[1], channels[2], channels[3] / 255 if found[2] else 1)
+    if found := _FUNCTION.fullmatch(value):
+        return _from_function(found[1], _NUMBER.findall(found[2]))
+    if not value.isalpha():
+        return None
+    import webcolors  # most mail names no other colour, and the filter must start quickly
+
+    try:
+        return Rgb(*webcolors.name_to_rgb(value))
+    except ValueError:
+        return None
+
+
+def _from_function(name: str, numbers: list[tuple[str, str]]) -> Rgb | None:
+    if len(numbers) not in (3, 4):
+        return None
+    wholes = (255, 255, 255, 1) if name == "rgb" else (360, 100, 100, 1)
+    first, second, third, *opacity = (
+        min(float(number) / (100 if percent else whole), 1)
+        for (number, percent), whole in zip(numbers, wholes, strict=False)
+    )
+    red, green, blue = (first, second, third) if name == "rgb" else colorsys.hls_to_rgb(first, third, second)
+    return Rgb(round(255 * red), round(255 * green), round(255 * blue), *opacity)
+
+
+@functools.lru_cache(maxsize=1024)
+def luminance(colour: Rgb) -> float:
+    """Return how bright a colour looks, from 0 to 1, as WCAG defines it."""
+    red, green, blue = (
+        share / 12.92 if share <= 0.04045 else ((share + 0.055) / 1.055) ** 2.4
+        for share in (channel / 255 for channel in colour[:3])
+    )
+    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)
+
+
+def contrast(one: Rgb, other: Rgb) -> float:
+    """Return the ratio of two colours' brightness, from 1 for equal ones to 21 for black and white."""
+    darker, lighter = sorted((luminance(one), luminance(other)))
+    return (lighter + 0.05) / (darker + 0.05)

@@ -1,0 +1,97 @@
+"""Read the properties in a style attribute or in the body of a rule."""
+
+import functools
+import re
+from typing import NamedTuple
+
+from nbmail.mail.styles.colours import parse_colour
+
+Style = dict[str, str]
+"""Values by property, both in lower case."""
+
+COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+
+_LONGEST_CACHED = 2000
+_LENGTH = re.compile(r"(-?(?:\d{1,6}(?:\.\d*+)?|\.\d++))\s*+([a-z%]*+)")
+_PIXELS_IN = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16, "ex": 8}
+_WORD = re.compile(r"[^\s(]++(?:\([^()]*+\))?")
+_SIZE_IN_FONT = re.compile(r"(?<![\w./-])(?:0(?![\w.])|[\d.]++(?:px|pt|r?em|%)|(?:x+-)?(?:small|large)|medium)")
+
+
+class Declared(NamedTuple):
+    """The properties of one block. They are shared, and must not be changed."""
+
+    normal: Style
+    important: Style
+
+
+def read_declarations(block: str) -> Declared:
+    """Read a block of properties, writing out the shorthands for backgrounds and fonts."""
+    return _read(block) if len(block) > _LONGEST_CACHED else _read_cached(block)
+
+
+def pixels(value: str, em: float = 16) -> float | None:
+    """Convert a length to pixels, or return None for a percentage or anything else."""
+    if not (found := _LENGTH.fullmatch(value)):
+        return None
+    unit = em if found[2] == "em" else _PIXELS_IN.get(found[2])
+    return None if unit is None else float(found[1]) * unit
+
+
+def percentage(value: str) -> float | None:
+    found = _LENGTH.fullmatch(value)
+    return float(found[1]) if found and found[2] == "%" else None
+
+
+def side(style: Style, box: str, name: str) -> float | None:
+    """Return one side of the "margin" or the "padding" in pixels, if it is given."""
+    if own := style.get(f"{box}-{name}"):
+        return pixels(own)
+    if not (values := style.get(box, "").split()[:4]):
+        return None
+    top, right, bottom, left = [*values, values[1]] if len(values) == 3 else (values * 4)[:4]
+    return pixels({"top": top, "right": right, "bottom": bottom, "left": left}[name])
+
+
+def _read(block: str) -> Declared:
+    declared = Declared({}, {})
+    for declaration in (COMMENT.sub("", block) if "/*" in block else block).lower().split(";"):
+        name, _, value = declaration.partition(":")
+        style = declared.normal
+        if "!" in value:
+            value, style = value.partition("!")[0], declared.important
+        name, value = name.strip(), value.strip()
+        if not value:
+            continue
+        if name == "background":
+            style.update(_background(value))
+        elif name == "font":
+            style.update(_font(value))
+        else:
+            style[name] = value
+    return declared
+
+
+_read_cached = functools.lru_cache(maxsize=2048)(_read)  # a page repeats a few styles many times
+
+
+def _background(value: str) -> Style:
+    words = _WORD.findall(value[:500])
+    colour = next((word for word in words if word != "none" and parse_colour(word)), None)
+    has_picture = "url(" in value or "gradient(" in value
+    return {
+        "background-color": colour or ("none" if has_picture else value),
+        "background-image": "picture" if has_picture else "none",
+    }
+
+
+def _font(value: str) -> Style:
+    if not (size := _SIZE_IN_FONT.search(value[:200])):
+        return {"font-size": value}
+    before = value[: size.start()].split()
+    return {
+        "font-size": size[0],
+        "font-weight": next((word for word in before if word == "bold" or word.isdigit()), "normal"),
+        "font-style": "italic" if "italic" in before else "normal",
+        "font-family": value[size.end() :],
+    }
