@@ -35,6 +35,11 @@ class Actions:
         self.page_up = keyed(tr("Scroll the message &up"), tr("Scroll the message up"), "Shift+Space")
         self.next_form = keyed(tr("Plain &text, source or route"), tr("Plain text, source or route"), "V")
         self.attachments = keyed(tr("Save an &attachment…"), tr("Save an attachment"), "A")
+        self.hidden_text = keyed(tr("Show or hide h&idden text"), tr("Show or hide hidden text"), "I")
+        self.same_sender = keyed(tr("&More from this sender"), tr("More from this sender"), "M")
+        self.conversation = keyed(tr("&This conversation"), tr("This conversation"), "T")
+        self.for_a_row = [self.spam, self.ham, self.unlabel, self.same_sender, self.conversation]
+        """The menu of a row in the list."""
         self.search = keyed(tr("&Search"), tr("Search"), "/", "Ctrl+F")
         self.back = keyed(tr("&Back to the list"), tr("Back to the list"), "Esc")
         self.select_all = keyed(tr("Select &all"), tr("Select all"), "Ctrl+A")
@@ -79,7 +84,8 @@ class Actions:
         """Enable the actions that apply to the page in front."""
         for action in (self.spam, self.ham, self.unlabel):
             action.setEnabled(can_mark)
-        for action in (self.page_down, self.page_up, self.next_form, self.attachments, self.select_all):
+        reading = self.page_down, self.page_up, self.next_form, self.attachments, self.hidden_text
+        for action in (*reading, self.same_sender, self.conversation, self.select_all):
             action.setEnabled(shows_mail)
 
     def show_history(self, to_undo: Action | None, to_redo: Action | None, scheduler: Scheduler) -> None:
@@ -126,10 +132,10 @@ class Actions:
                 *(SEPARATOR, self.export, SEPARATOR, self.connect, self.settings, SEPARATOR, self.quit),
             ),
             tr("&Edit"): (self.undo, self.redo, SEPARATOR, self.select_all, self.search),
-            tr("&View"): (*self.go.values(), SEPARATOR, sorting.menuAction(), self.next_form),
+            tr("&View"): (*self.go.values(), SEPARATOR, sorting.menuAction(), self.next_form, self.hidden_text),
             tr("&Message"): (
                 *(self.spam, self.ham, self.unlabel, self.learn, SEPARATOR, self.next, self.previous),
-                *(self.page_down, self.page_up, SEPARATOR, self.attachments),
+                *(self.page_down, self.page_up, SEPARATOR, self.same_sender, self.conversation, self.attachments),
             ),
             tr("&Help"): (self.shortcuts, self.demo, self.about),
         }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QProcess, Qt, QTimer
+from PySide6.QtCore import QProcess, Qt
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSplitter, QStackedWidget, QWidget
 
@@ -22,6 +22,7 @@ from nbmail.gui.frame.actions import Actions
 from nbmail.gui.frame.appearance import Appearance
 from nbmail.gui.frame.coaching import Coaching
 from nbmail.gui.frame.layout_memory import LayoutMemory
+from nbmail.gui.frame.navigation import Navigation
 from nbmail.gui.frame.notices import Notices
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.frame.status_line import StatusLine
@@ -32,18 +33,14 @@ from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.titles import Destination, Page
+from nbmail.gui.titles import Page
 from nbmail.gui.widgets import column
 from nbmail.library import settings
-from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
 from nbmail.library.labels import backups
 from nbmail.library.library import Library
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import tr
-
-_TYPING_MS = 120
-"""A search waits for this long a pause in typing, so that not every letter starts one."""
 
 
 class Window(QMainWindow):
@@ -66,7 +63,7 @@ class Window(QMainWindow):
         self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
         self.model_page = ModelPage(session, care)
         self.status = StatusLine(session, self.commands.undo.trigger)
-        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
+        self.navigation = Navigation(self.sidebar, self.commands.search_box, self.mail, self.senders)
         self._has_mail = True
         with contextlib.suppress(NbmailError):  # scoring meets it again, and says so
             self._has_mail = bool(paths or library.sources())
@@ -86,12 +83,7 @@ class Window(QMainWindow):
 
     @property
     def is_typing(self) -> bool:
-        """Whether a search is waiting for a pause in typing."""
-        return self._typing.isActive()
-
-    def go_to(self, destination: Destination) -> None:
-        self.sidebar.go_to(destination)
-        self._focus_page()
+        return self.navigation.is_typing
 
     def quit(self) -> None:
         """Close the dialogs, then the window."""
@@ -163,27 +155,27 @@ class Window(QMainWindow):
             self, {"sidebar": splitter, "list": self.mail.down, "reader": self.mail.across, "columns": columns}
         )
         for widget, actions in (
-            (self.mail.list, [self.commands.spam, self.commands.ham, self.commands.unlabel]),
+            (self.mail.list, self.commands.for_a_row),
             (self.sidebar, [self.commands.refresh, self.commands.ledger, self.commands.remove_source]),
         ):
             widget.addActions(actions)
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def _connect_parts(self) -> None:
-        self.sidebar.chosen.connect(self._navigate)
+        self.navigation.arrived.connect(self.coaching.set_view)
+        self.navigation.arrived.connect(self._show_page)
+        self.navigation.wants_focus.connect(self._focus_page)
+        self.navigation.refused.connect(self.status.say)
         self.sidebar.clicked.connect(self._focus_page)
         self.session.changed.connect(self._snapshot_changed)
         self.marker.marked.connect(partial(self.status.say, can_undo=True))
         self.marker.refused.connect(self._stay_open)
         self.session.failed.connect(self._stay_open)
         self.session.activity_changed.connect(self._activity_changed)
-        self.senders.wants_mail_of.connect(self._show_sender)
         self.mail.reader.view.link_hovered.connect(self.status.say)
         self.marker.history_changed.connect(self._enable_commands)
         self.mail.selection_changed.connect(self._enable_commands)
-        self.commands.search_box.textChanged.connect(lambda: self._typing.start())
         self.commands.search_box.returnPressed.connect(self._focus_page)
-        self._typing.timeout.connect(self._search)
         self._appearance.changed.connect(self.commands.colour_icons)
         self._appearance.changed.connect(self.mail.reader.show_body)
 
@@ -203,7 +195,10 @@ class Window(QMainWindow):
             commands.next_form: mail.reader.next_form,
             commands.attachments: mail.reader.show_attachments,
             commands.search: lambda: commands.search_box.setFocus(Qt.FocusReason.ShortcutFocusReason),
-            commands.back: self._back,
+            commands.hidden_text: mail.reader.toggle_hidden_text,
+            commands.same_sender: self.navigation.show_sender,
+            commands.conversation: self.navigation.show_conversation,
+            commands.back: self.navigation.back,
             commands.select_all: mail.list.selectAll,
             commands.refresh: self._refresh,
             commands.stop: session.scheduler.cancel_most_visible,
@@ -220,7 +215,7 @@ class Window(QMainWindow):
             commands.demo: lambda: QProcess.startDetached(sys.executable, ["-m", "nbmail", "--demo"]),
             commands.about: lambda: AboutDialog(session.library, self).open(),
             commands.quit: self.close,
-            **{action: partial(self.go_to, destination) for destination, action in commands.go.items()},
+            **{action: partial(self.navigation.go_to, destination) for destination, action in commands.go.items()},
             **{action: partial(mail.toggle_sort, name) for name, action in commands.sort.items()},
         }
         for action in commands.all:
@@ -230,7 +225,7 @@ class Window(QMainWindow):
         if paths := [Path(name) for name in names if name]:
             self.session.sources.add(paths)
             self._has_mail = True
-            self.go_to(View.ALL)
+            self.navigation.go_to(View.ALL)
 
     def _add_folder(self) -> None:
         self._add([QFileDialog.getExistingDirectory(self, tr("Add a folder of mail"))])
@@ -241,52 +236,10 @@ class Window(QMainWindow):
             detail = tr("Its files and your labels stay as they are.")
             confirm(self, question, detail, tr("Remove"), lambda: self.session.sources.remove(source))
 
-    def _navigate(self, destination: Destination, sender: str | None = None) -> None:
-        """Load and show the page for a destination, narrowed by the search and by `sender`."""
-        if destination is Page.SENDERS:
-            self.senders.text = self.commands.search_box.text()
-            self.senders.rank()
-        elif destination is not Page.MODEL:
-            view, place = (View.ALL, destination) if isinstance(destination, Place) else (destination, Place())
-            self.mail.show_query(
-                self.mail.query._replace(view=view, place=place, sender=sender, text=self.commands.search_box.text())
-            )
-        self.coaching.set_view(destination)
-        self._show_page()
-
-    def _show_sender(self, address: str) -> None:
-        self.commands.search_box.clear()
-        self._typing.stop()
-        self.sidebar.point_at(View.ALL)
-        self._navigate(View.ALL, address)
-        self._focus_page()
-
-    def _search(self) -> None:
-        destination = self.sidebar.destination
-        if destination is None or destination is Page.MODEL:
-            self.sidebar.go_to(View.ALL)
-        else:
-            self._navigate(destination, self.mail.query.sender)
-
-    def _back(self) -> None:
-        """Clear the search, or else go from one sender's mail back to Senders."""
-        if self.commands.search_box.text():
-            self.commands.search_box.clear()
-        elif self.mail.query.sender is not None and self.mail.isVisible():
-            self.go_to(Page.SENDERS)
-        self._focus_page()
-
     def _refresh(self) -> None:
         (self.senders.rank if self.senders.isVisible() else self.mail.refresh)()
         self.session.sources.refresh(quietly=True)
         self.session.scheduler.when_settled(self.mail.reader.try_again)
-
-    def _show_borderline(self) -> None:
-        self.commands.search_box.clear()
-        self._typing.stop()
-        self.sidebar.point_at(View.SPAM)
-        self._navigate(View.BORDERLINE)
-        self._focus_page()
 
     def _mark(self, label: str | None) -> None:
         (self.senders if self.senders.isVisible() else self.mail).mark(label)
@@ -301,7 +254,7 @@ class Window(QMainWindow):
         mail = self.mail
         shown = ShownList(mail.query.place, lambda: mail.messages.numbers, mail.selected_numbers())
         dialog = ExportDialog(self.session, shown if mail.isVisible() else None, self)
-        dialog.wants_borderline.connect(self._show_borderline)
+        dialog.wants_borderline.connect(self.navigation.show_borderline)
         dialog.wants_review.connect(self.commands.go[View.REVIEW].trigger)
         dialog.open()
 

@@ -1,6 +1,5 @@
 """The message list above the reader. Its rows change only when the user asks, or as an import adds to its end."""
 
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -10,29 +9,26 @@ from PySide6.QtWidgets import QSplitter
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
 from nbmail.gui.dialogs.mark_question import ask_to_mark, marked_otherwise
+from nbmail.gui.mail import list_wording
+from nbmail.gui.mail.list_state import ListState
 from nbmail.gui.mail.message_list import MessageList
 from nbmail.gui.mail.message_model import COLUMNS, MessageModel
 from nbmail.gui.mail.reader import Reader
 from nbmail.gui.mail.why import WhyPanel
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.titles import TITLES
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
+from nbmail.library.browse.searching import searched_words
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
 from nbmail.library.labels.history import Step
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
-from nbmail.wording import tr, tr_count
+from nbmail.wording import tr
 
 CONFIRM_ABOVE = 20
 """Marking more messages asks first: that is over a screenful, so the user cannot see them all."""
-_PURPOSES = {
-    View.REVIEW: tr("marking these settles the most"),
-    View.DOUBTED: tr("your other labels disagree with these; mark each again to settle it"),
-    View.UNSURE: tr("these count as clean mail in an export"),
-}
 
 
 class MailPage(Sheet):
@@ -43,7 +39,7 @@ class MailPage(Sheet):
     def __init__(self, session: Session, marker: Marker) -> None:
         super().__init__()
         self._session, self._marker, self._lookup = session, marker, session.new_lookup(self._update_rows)
-        self.query = Query()
+        self.query, self.conversation_subject = Query(), ""
         self._listed = session.snapshot
         """The snapshot that the rows were chosen from."""
         self._considered = session.snapshot.catalog
@@ -103,6 +99,7 @@ class MailPage(Sheet):
         With `keep_place`, the current message stays current.
         """
         self.query = query
+        self.reader.tint_search(searched_words(query.text))
         snapshot, library = self._session.snapshot, self._session.library
         needs_scores = not self._session.snapshot.is_whole and self._depends_on_scores()
 
@@ -121,6 +118,26 @@ class MailPage(Sheet):
 
         self._lookup.run_latest(partial(views.select, library, snapshot, query), done)
 
+    def list_state(self) -> ListState:
+        rows = self.messages.numbers, self.list.current_number, self.list.verticalScrollBar().value()
+        return ListState(self.query, self.conversation_subject, *rows, self._listed, self._considered)
+
+    def return_to(self, state: ListState) -> None:
+        """Show an earlier list again, with the same rows and the same message open."""
+        self._lookup.cancel()
+        self.query, self.conversation_subject, numbers, current, scrolled, self._listed, self._considered = state
+        self.reader.tint_search(searched_words(self.query.text))
+        self._show_order(self.query.sort, self.query.descending)
+        self.messages.show(numbers)
+        self.list.go_to_number(current)
+        self.list.updateGeometries()
+        self.list.verticalScrollBar().setValue(scrolled)
+        self._open_current()
+        self._is_touched = True
+        self._update_rows()
+        self._describe()
+        self.selection_changed.emit()
+
     def refresh(self) -> None:
         """Select the rows again. Review moves on to a new batch, once the last marks have been learnt."""
         if self.query.view is View.REVIEW:
@@ -138,11 +155,7 @@ class MailPage(Sheet):
 
     def sort_by(self, name: str, descending: bool) -> None:
         """Sort by one of `Query.sort`'s keys, and show that in the header."""
-        order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-        header = self.list.horizontalHeader()
-        with QSignalBlocker(header):
-            header.setSortIndicator(COLUMNS.index(name) if name in COLUMNS else -1, order)
-        header.viewport().update()
+        self._show_order(name, descending)
         view = View.SPAM if self.query.view is View.BORDERLINE else self.query.view
         self.show_query(self.query._replace(view=view, sort=name, descending=descending))
 
@@ -167,6 +180,13 @@ class MailPage(Sheet):
         self._marker.mark(numbers, name)
         if name:
             self.list.go_to(int(positions[-1]) + 1)
+
+    def _show_order(self, name: str, descending: bool) -> None:
+        order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
+        header = self.list.horizontalHeader()
+        with QSignalBlocker(header):
+            header.setSortIndicator(COLUMNS.index(name) if name in COLUMNS else -1, order)
+        header.viewport().update()
 
     def _sort(self, section: int, order: Qt.SortOrder) -> None:
         self.sort_by(COLUMNS[section] if 0 <= section < len(COLUMNS) else "", order == Qt.SortOrder.DescendingOrder)
@@ -253,40 +273,15 @@ class MailPage(Sheet):
 
     def _describe(self) -> None:
         """Update the title, the caption, the refresh button and the text of an empty list."""
-        query, snapshot = self.query, self._session.snapshot
-        place = query.place.folder or (query.place.source.name if query.place.source else "")
-        self.title.setText((query.sender or place or TITLES[query.view])[:80])
-        self.caption.setText("  ·  ".join(self._caption_parts()))
+        query, snapshot, is_reading = self.query, self._session.snapshot, self._session.scheduler.is_busy(Work.IMPORT)
+        counts = len(self.messages.numbers), len(self.list.selected_positions())
+        self.title.setText(list_wording.title_of(query, self.conversation_subject))
+        self.caption.setText("  ·  ".join(list_wording.caption_parts(query, snapshot, *counts, is_reading)))
         has_batches = query.view is View.REVIEW and bool(len(self.messages.numbers))
         self.refresh_button.setText(
             tr("Next {count} (Enter)", count=review.BATCH) if has_batches else tr("Update the list (F5)")
         )
         self.refresh_button.setVisible(has_batches or self._is_outdated())
-        waiting = self._session.scheduler.is_busy(Work.IMPORT) and not snapshot.catalog
-        is_narrowed = query.view is not View.ALL or query.place.source or query.sender
-        no_match = (
-            tr("No message here matches. Choose All to search all the mail.")
-            if is_narrowed
-            else tr("No message matches.")
-        )
-        self.list.empty_text = tr("Reading…") if waiting else no_match if query.text.strip() else tr("Nothing here.")
+        self.list.empty_text = list_wording.empty_text(query, is_reading and not snapshot.catalog)
         if not self.messages.rowCount():
             self.list.viewport().update()
-
-    def _caption_parts(self) -> Iterator[str]:
-        """Give the caption's separate remarks: the count, the selection, and a warning or the view's purpose."""
-        query, snapshot, count = self.query, self._session.snapshot, len(self.messages.numbers)
-        if query.text.strip():
-            yield tr_count("{count} match", "{count} matches", count)
-        else:
-            yield tr_count("{count} message", "{count} messages", count)
-        if (selected := len(self.list.selected_positions())) > 1:
-            yield tr_count("{count} selected", "{count} selected", selected)
-        if self._session.scheduler.is_busy(Work.IMPORT):
-            yield tr("still reading")
-        elif snapshot.catalog.unfinished_sources:
-            yield tr("partial: reading was stopped")
-        elif snapshot.is_whole and (unscored := int(np.count_nonzero(~snapshot.scored))):
-            yield tr_count("{count} not scored yet", "{count} not scored yet", unscored)
-        elif query.view in _PURPOSES and count:
-            yield _PURPOSES[query.view]

@@ -1,0 +1,20 @@
+"""A list of messages as the user left it."""
+
+from typing import NamedTuple
+
+from nbmail.engine.arrays import Ints
+from nbmail.library.browse.catalog import Catalog
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.views import Query
+
+
+class ListState(NamedTuple):
+    """All that it takes to show a list again as it was. Review would not choose the same rows twice."""
+
+    query: Query
+    conversation_subject: str
+    numbers: Ints
+    current: int | None
+    scrolled: int
+    listed: Snapshot
+    considered: Catalog

@@ -1,0 +1,61 @@
+"""What the mail page says about its list: the title, the caption, and the text where there are no rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nbmail.gui.titles import TITLES
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.views import Query, View
+from nbmail.wording import tr, tr_count
+
+_LONGEST_TITLE = 70
+_PURPOSES = {
+    View.REVIEW: tr("marking these settles the most"),
+    View.DOUBTED: tr("your other labels disagree with these; mark each again to settle it"),
+    View.UNSURE: tr("these count as clean mail in an export"),
+}
+
+
+def title_of(query: Query, conversation_subject: str) -> str:
+    if query.conversation is not None:
+        title = tr("Conversation: {subject}", subject=conversation_subject or tr("(no subject)"))
+    elif query.sender:
+        title = tr("Mail from {sender}", sender=query.sender)
+    else:
+        title = query.place.folder or (query.place.source.name if query.place.source else TITLES[query.view])
+    return title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
+
+
+def caption_parts(query: Query, snapshot: Snapshot, count: int, selected: int, is_reading: bool) -> Iterator[str]:
+    """Give the caption's separate remarks: the count, the selection, and a warning or the view's purpose."""
+    if query.text.strip():
+        yield tr_count("{count} match", "{count} matches", count)
+    else:
+        yield tr_count("{count} message", "{count} messages", count)
+    if selected > 1:
+        yield tr_count("{count} selected", "{count} selected", selected)
+    if is_reading:
+        yield tr("still reading")
+    elif snapshot.catalog.unfinished_sources:
+        yield tr("partial: reading was stopped")
+    elif snapshot.is_whole and (unscored := int(np.count_nonzero(~snapshot.scored))):
+        yield tr_count("{count} not scored yet", "{count} not scored yet", unscored)
+    elif query.view in _PURPOSES and count:
+        yield _PURPOSES[query.view]
+    if _is_detour(query) and not query.text:
+        yield tr("Esc goes back")
+
+
+def empty_text(query: Query, is_waiting: bool) -> str:
+    if is_waiting:
+        return tr("Reading…")
+    if not query.text.strip():
+        return tr("Nothing here.")
+    if query.view is not View.ALL or query.place.source or _is_detour(query):
+        return tr("No message here matches. Choose All to search all the mail.")
+    return tr("No message matches.")
+
+
+def _is_detour(query: Query) -> bool:
+    return query.sender is not None or query.conversation is not None
