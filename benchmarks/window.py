@@ -22,5 +22,13 @@ def measure(index, count):
         train(folder, messages[:3000])
         open_window(f"importing {count:,} messages, with 3,000 labels", inbox)
         open_window("opened again")
+        for number in range(30):
+            some = write_mbox(folder / "sorted.mbox", (raw for _, raw in messages[number:6000:30]))
+            subprocess.run(
+                [sys.executable, "-m", "nbmail", "categorize", f"Category {number}", some],
+                check=True,
+                stdout=subprocess.DEVNULL,
+            )
+        open_window("opened again, with 6,000 messages in 30 categories")
         train(folder, list(repeated(messages, 50_000)))
         open_window("opened again, with 50,000 labels")

@@ -50,6 +50,17 @@ class Driver:
         self.until(lambda: session.scheduler.is_settled)
         return shown, rescored
 
+    def assign(self):
+        position, session = self.mail.list.position, self.window.session
+        began, guesser = time.time(), session.snapshot.guessed.guesser
+        before = self.mail.messages.row_at(position).category
+        action = self.window.commands.category_keys[bool(before and before.category.position == 1)]
+        shown = self.timed(action.trigger, lambda: self.mail.messages.row_at(position).category != before)
+        self.until(lambda: session.snapshot.guessed.guesser is not guesser and session.snapshot.guessed.is_done.all())
+        guessed = time.time() - began
+        self.until(lambda: session.scheduler.is_settled)
+        return shown, guessed
+
     def open_last(self):
         return self.timed(lambda: self.mail.list.go_to(self.mail.messages.rowCount()), lambda: self.mail.reader.opened)
 
@@ -76,6 +87,10 @@ def drive(window, started):
     shown, rescored = zip(*(driver.mark() for _ in range(7)), strict=True)
     report("mark shown", shown)
     report("whole list rescored", rescored)
+    if window.session.snapshot.sorted.sorting.categories:
+        shown, guessed = zip(*(driver.assign() for _ in range(7)), strict=True)
+        report("category shown", shown)
+        report("whole list guessed again", guessed)
     report("last message opened", [driver.open_last()])
     report("search", [driver.query(text=text) for text in SEARCHES])
     report("sort", [driver.query(sort=column) for column in COLUMNS])

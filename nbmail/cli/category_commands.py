@@ -211,7 +211,8 @@ def senders_command(scope: str, as_json: bool) -> None:
             say_json({"name": one.origin.name, **one._asdict(), "origin": scope, "last_date": iso_date(one.last_date)})
             continue
         spam, day = "-" if one.spam_share is None else percent(one.spam_share), (iso_date(one.last_date) or "")[:10]
-        shares = tr("{read:>4.0%} read {spam:>4} spam", read=one.read / one.messages, spam=spam)
+        read = "-" if one.read is None else f"{one.read / one.messages:.0%}"
+        shares = tr("{read:>4} read {spam:>4} spam", read=read, spam=spam)
         say(f"{one.messages:>7,} {file_size(one.size):>9}  {day:10}  {shares}  {one.origin.name}")
 
 

@@ -13,7 +13,7 @@ from nbmail.library.labels import backups, history, marks, suggestions
 from nbmail.library.labels.history import Step, command_history, describe
 from nbmail.library.library import Library
 from nbmail.library.model import training
-from nbmail.library.sorting import categories, label_import
+from nbmail.library.sorting import label_import
 from nbmail.wording import sentences, tr, tr_count
 
 
@@ -134,19 +134,12 @@ def import_command(file: Path) -> None:
     """Take labels and categories from a CSV that `export` wrote, or from a TREC index. It is one step to undo."""
     with opened_library() as library:
         with progress() as task:
-            step, rows, unmatched = label_import.import_labels(library, file, command_history(), task)
-        for sentence in unmatched:
+            imported = label_import.import_labels(library, file, command_history(), task)
+        for sentence in imported.unmatched:
             tell(sentence)
-        if unmatched and not rows:
+        if imported.unmatched and not imported.rows:
             raise click.ClickException(tr("No row of {path} could be used.", path=file))
-        result = sentences(
-            tr_count("Read {count} row.", "Read {count} rows.", rows),
-            tr_count("{count} label changed.", "{count} labels changed.", len(step.changes)),
-            tr_count("{count} category changed.", "{count} categories changed.", categories.count_changed(step)),
-            tr_count("{count} row was passed over.", "{count} rows were passed over.", len(unmatched))
-            * bool(unmatched),
-        )
-        _report_and_train(library, result, advise=False)
+        _report_and_train(library, imported.summary, advise=False)
 
 
 def _labelled(count: int, label: str | None, step: Step) -> str:

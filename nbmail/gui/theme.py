@@ -96,6 +96,11 @@ QTableView, QTextBrowser, QScrollArea {{ border: 0; }}
 QTableView {{ outline: 0; }}
 QTableView::item {{ padding: 0 5px; }}
 QTableView::item:selected {{ background: {selected}; color: {text}; }}
+QListWidget, QDialog QTreeWidget {{ border: 1px solid {line}; border-radius: 5px; outline: 0; padding: 2px; }}
+QListWidget::item, QDialog QTreeWidget::item {{ padding: 3px 5px; }}
+QListWidget::item:selected, QDialog QTreeWidget::item:selected {{ background: {selected}; color: {text}; }}
+QListWidget::indicator {{ width: 13px; height: 13px; border: 1px solid {faint}; border-radius: 3px; }}
+QListWidget::indicator:checked {{ background: #2f6fd8; border-color: #2f6fd8; image: url("{icons}/tick.svg"); }}
 QSplitter::handle {{ background: {line}; }}
 QStatusBar {{ border-top: 1px solid {line}; }}
 QStatusBar::item {{ border: 0; }}

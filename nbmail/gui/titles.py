@@ -1,6 +1,7 @@
 """Where the sidebar can lead, and the titles of the codes that several widgets show."""
 
 import enum
+from dataclasses import dataclass
 
 from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
@@ -12,9 +13,21 @@ class Page(enum.Enum):
 
     SENDERS = enum.auto()
     MODEL = enum.auto()
+    RULES = enum.auto()
 
 
-Destination = View | Page | Place
+@dataclass(frozen=True)
+class InCategory:
+    number: int
+
+
+@dataclass(frozen=True)
+class SavedSearch:
+    name: str
+    text: str
+
+
+Destination = View | Page | Place | InCategory | SavedSearch
 
 TITLES: dict[View | Page, str] = {
     View.ALL: tr("All"),
@@ -25,7 +38,13 @@ TITLES: dict[View | Page, str] = {
     View.REVIEW: tr("Review"),
     View.DOUBTED: tr("Check my labels"),
     View.BORDERLINE: tr("Spam, least certain first"),
+    View.TO_SORT: tr("To sort"),
+    Page.RULES: tr("Rules"),
     Page.SENDERS: tr("Senders"),
     Page.MODEL: tr("Model"),
 }
 VERDICT_TITLES = {"ham": tr("Ham"), "unsure": tr("Unsure"), "spam": tr("Spam")}
+SEARCH_HELP = tr(
+    'Search takes words, "a phrase", -without, one OR other, from:, to:, subject:, list:, folder:, category:, '
+    "before:2024-06, after:2023, larger:5M, has:attachment, and is: with spam, ham, unsure, labelled or unread."
+)

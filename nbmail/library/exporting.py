@@ -87,9 +87,10 @@ def check_complete(catalog: Catalog, place: Place) -> None:
             raise NbmailError(tr("{source} has not been read to its end.", source=source))
 
 
-def copies_by_verdict(snapshot: Snapshot, verdicts: Sequence[int]) -> Ints:
-    check_complete(snapshot.catalog, Place())
-    return np.flatnonzero(np.isin(snapshot.verdicts[snapshot.catalog.copy_rows], verdicts))
+def copies_by_verdict(snapshot: Snapshot, verdicts: Sequence[int], place: Place) -> Ints:
+    catalog = snapshot.catalog
+    check_complete(catalog, place)
+    return np.flatnonzero(np.isin(snapshot.verdicts[catalog.copy_rows], verdicts) & catalog.copies_where(place.holds))
 
 
 def catch_up(library: Library, sources: list[Path], task: Task) -> importer.Report:
@@ -138,10 +139,12 @@ def export(
     task: Task,
     left_out_to: Path | None = None,
     by_category: bool = False,
+    among: Ints | None = None,
 ) -> None:
     """Write `copies` to `target`, and all other copies to `left_out_to`. Both are checked before either is named.
 
-    With `by_category`, the target has a folder for each category in place of the mail's own.
+    With `by_category`, the target has a folder for each category in place of the mail's own. With `among`, only
+    the others of those copies are left out.
     """
     if by_category and not FORMATS[format_name].is_folder:
         raise NbmailError(tr("A folder for each category needs a format with folders, such as mbox-folders."))
@@ -152,7 +155,7 @@ def export(
             raise NbmailError(
                 tr("The mail that is left out needs a place of its own, apart from {target}.", target=target)
             )
-        parts[beside] = np.setdiff1d(np.arange(len(snapshot.catalog.copies)), copies)
+        parts[beside] = np.setdiff1d(np.arange(len(snapshot.catalog.copies)) if among is None else among, copies)
     with contextlib.ExitStack() as stages:
         for place, part in parts.items():
             path = stages.enter_context(staged(place, output, overwrite, _earlier_fingerprint(library, place)))

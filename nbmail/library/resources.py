@@ -10,6 +10,7 @@ from pathlib import Path
 from nbmail.library.ingest import message_bytes
 from nbmail.library.library import Library
 from nbmail.library.model import classify
+from nbmail.library.sorting import categories
 from nbmail.library.task import Task
 
 
@@ -19,14 +20,20 @@ def resource(*names: str) -> Path:
 
 @contextlib.contextmanager
 def demo_library() -> Iterator[tuple[Library, Path]]:
-    """Make a throwaway library with some labels in it, and name the mailbox to add."""
+    """Make a throwaway library with some labels and categories in it, and name the mailbox to add."""
     mailbox = resource("demo")
     labelled = json.loads((mailbox / "labels.json").read_text("utf-8"))
     with (
         tempfile.TemporaryDirectory(prefix="nbmail-demo-", ignore_cleanup_errors=True) as home,
         Library(Path(home)) as library,
     ):
-        messages = [raw.message() for _, raw in message_bytes.read_unlisted(library, [mailbox], Task())]
+        raws = [raw for _, raw in message_bytes.read_unlisted(library, [mailbox], Task())]
+        messages = [raw.message() for raw in raws]
         for label, names in labelled.items():
             classify.teach(library, (message for message in messages if message.header(b"message-id") in names), label)
+        for name, names in json.loads((mailbox / "categories.json").read_text("utf-8")).items():
+            chosen = [
+                raw for raw, message in zip(raws, messages, strict=True) if message.header(b"message-id") in names
+            ]
+            categories.categorize_messages(library, chosen, name, Task())
         yield library, mailbox

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from nbmail.store.entries import EntryKey
+from nbmail.store.entries import EntryKey, assigned_ids
 
 
 class Verb(enum.StrEnum):
@@ -45,6 +45,11 @@ class Step(NamedTuple):
     """How many of the changes replaced the opposite label."""
     entries: Mapping[EntryKey, str | None] = MappingProxyType({})
     """What it changed of the categories, assignments and rules."""
+
+    @property
+    def message_ids(self) -> set[bytes]:
+        """The messages whose label or category it changed."""
+        return {*self.changes, *assigned_ids(self.entries)}
 
 
 class History:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import Bools, Floats, Ids, Ints
-from nbmail.engine.categories.fields import ABOUT, FIELDS, FROM, TEXT, TO, Sortable
+from nbmail.engine.categories.fields import ABOUT, FIELDS, FROM, TEXT, Sortable
 from nbmail.engine.categories.votes import Tallies, TokenVotes
 
 SURE = 0.85
 """A guess is shown from this probability on, if the message is also like the category's examples."""
-_LEAST_LIKENESS, _LIKENESS_BY_CHANCE = 0.2, 0.5
+_LEAST_LIKENESS, _LIKENESS_BY_CHANCE = 0.2, 0.3
 """Likeness is the share of a message's tokens that speak for a category. The fewer there are, the more it takes."""
 
 # The votes of sender, subject, text, form and recipients; their likelihoods; the category's size.
@@ -24,7 +24,6 @@ _LEAST_TO_FIT = 40
 
 class Guesses(NamedTuple):
     classes: Ints
-    probabilities: Floats
     is_sure: Bools
 
 
@@ -44,11 +43,12 @@ class CategoryModel:
         classes = probabilities.argmax(axis=1)
         rows = np.arange(messages.size)
         best = probabilities[rows, classes]
-        likeness = (tallies.votes[rows, :, classes] * tallies.known)[:, [FROM, ABOUT, TEXT, TO]].mean(axis=1)
+        likeness = (tallies.votes[rows, :, classes] * tallies.known)[:, [FROM, ABOUT, TEXT]].mean(axis=1)
         is_sure = (best >= SURE) & (likeness >= self._least_likeness)
-        if len(self._whole_lists):
-            is_sure |= np.isin(_pairs(messages.addressing.lists, classes), self._whole_lists)
-        return Guesses(classes, best, is_sure)
+        whole_lists, their_classes = self._whole_lists
+        is_settled = np.isin(messages.addressing.lists, whole_lists)
+        classes[is_settled] = their_classes[np.searchsorted(whole_lists, messages.addressing.lists[is_settled])]
+        return Guesses(classes, is_sure | is_settled)
 
     def support(self, message: Sortable, guessed: int) -> list[tuple[int, float]]:
         """List one message's tokens by how much more they speak for a class than for any other, the most first."""
@@ -62,15 +62,12 @@ class CategoryModel:
         return [(int(ids[at]), float(leads[at])) for at in np.argsort(-leads, kind="stable") if leads[at] > 0]
 
 
-def _pairs(lists: Ids, classes: Ints) -> Ints:
-    return lists.astype(np.int64) << 16 | classes
-
-
-def _whole_lists(lists: Ids, classes: Ints) -> Ints:
-    """Pair each mailing list that has two or more examples, all of one class, with that class."""
-    pairs, counts = np.unique(_pairs(lists, classes)[lists > 0], return_counts=True)
+def _whole_lists(lists: Ids, classes: Ints) -> tuple[Ints, Ints]:
+    """Find the mailing lists that have two or more examples, all of one class, and give those classes too."""
+    pairs, counts = np.unique((lists.astype(np.int64) << 16 | classes)[lists > 0], return_counts=True)
     _, owners, spread = np.unique(pairs >> 16, return_inverse=True, return_counts=True)
-    return pairs.compress((counts >= 2) & (spread[owners] == 1))
+    whole = pairs.compress((counts >= 2) & (spread[owners] == 1))
+    return whole >> 16, whole & 0xFFFF
 
 
 def _posterior(tallies: Tallies, weights: Floats, has_examples: Bools) -> Floats:

@@ -1,21 +1,21 @@
 """Choose what to export, and see what goes out and what stays behind before anything is written."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineEdit, QWidget
 
-from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
+from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError
 from nbmail.gui.dialogs.confirmation import confirm
+from nbmail.gui.dialogs.export_choices import ExportChoices, ShownList
 from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library import exporting, settings
-from nbmail.library.browse.catalog import Place, Role
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import progress_text
 from nbmail.library.error_log import sentence_for
@@ -23,27 +23,6 @@ from nbmail.library.exporting import FORMATS
 from nbmail.library.ingest import ledger
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import sentences, tr, tr_count
-
-_SCOPES = {
-    "clean": (tr("Clean mail: all that is not spam, unsure included"), "clean-mail"),
-    "ham": (tr("Ham only, without the unsure"), "ham"),
-    "spam": (tr("Spam"), "spam"),
-    "view": (tr("The current view"), "mail"),
-    "selection": (tr("The selection"), "selected-mail"),
-}
-"""What can be exported: each choice's title, and the file name to suggest."""
-_ROLES = {Role.TRASH: tr("Mail in Trash"), Role.DRAFTS: tr("Drafts"), Role.JUNK: tr("Mail in the source's own Junk")}
-
-
-_VERDICTS = {"clean": (HAM, UNSURE), "ham": (HAM,), "spam": (SPAM,)}
-
-
-class ShownList(NamedTuple):
-    """The message list behind the dialog: its place, and the numbers of its rows and of its selection."""
-
-    place: Place
-    view: Callable[[], Ints]
-    selection: Ints
 
 
 class ExportDialog(QDialog):
@@ -56,21 +35,18 @@ class ExportDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Export"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._session, self._shown, self._lookup = session, shown, session.new_lookup()
+        self._session, self._lookup = session, session.new_lookup()
         self._snapshot: Snapshot | None = None
         self._copies: Ints | None = None
-        self._listed: dict[str, Ints] = {}
+        self._among: Ints = np.zeros(0, np.int64)
+        """The copies that either go out or stay behind."""
         self._is_open = True
         self._folder = Path(session.setting(settings.EXPORT_FOLDER) or Path.home())
 
-        self.scopes = {name: QRadioButton(title) for name, (title, _) in _SCOPES.items()}
-        self.scopes["view"].setEnabled(bool(shown))
-        self.scopes["selection"].setEnabled(bool(shown and len(shown.selection)))
-        self.includes = {role: QCheckBox(title) for role, title in _ROLES.items()}
-        self.duplicates = QCheckBox(tr("Duplicate copies"))
+        self.choices = ExportChoices(session.snapshot, shown)
         self.left_out = QCheckBox(tr("Also write what stays behind, beside it, so that a mistake can be put right"))
-        for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates, self.left_out):
-            choice.setChecked(True)
+        self.left_out.setChecked(True)
+        self.by_category = QCheckBox(tr("One folder for each category, in place of the mail's own folders"))
         self.format = QComboBox()
         self.format.setAccessibleName(tr("Format"))
         for name, output in FORMATS.items():
@@ -88,9 +64,8 @@ class ExportDialog(QDialog):
         where = row(self.target, button(tr("Browse…"), self._browse))
         self.setLayout(
             column(
-                column(label(tr("What"), faint=True), *self.scopes.values(), spacing=4),
-                column(label(tr("Include"), faint=True), *self.includes.values(), self.duplicates, spacing=4),
-                column(label(tr("As"), faint=True), self.format, where, self.left_out, spacing=6),
+                self.choices,
+                column(label(tr("As"), faint=True), self.format, where, self.by_category, self.left_out, spacing=6),
                 column(
                     *(self.summary, self.ledger, self.cleanness, self.problem),
                     row(self.ledger_button, self.review_button, STRETCH),
@@ -104,8 +79,9 @@ class ExportDialog(QDialog):
         self.setMinimumWidth(620)
         self.problem.hide()
         self.target.textEdited.connect(self._recount)
-        for choice in (*self.scopes.values(), *self.includes.values(), self.duplicates):
-            choice.toggled.connect(self._recount)
+        self.by_category.setVisible(bool(session.snapshot.sorted.sorting.categories))
+        self.by_category.toggled.connect(self._choose_format_with_folders)
+        self.choices.changed.connect(self._recount)
         self.format.currentIndexChanged.connect(self._recount)
         self._recount()
         session.sources.refresh(quietly=True, thorough=True)
@@ -123,9 +99,9 @@ class ExportDialog(QDialog):
             self._session.release_lookup(self._lookup)
         super().done(result)
 
-    @property
-    def _scope(self) -> str:
-        return next(name for name, choice in self.scopes.items() if choice.isChecked())
+    def _choose_format_with_folders(self, by_category: bool) -> None:
+        if by_category and not FORMATS[self.format.currentData()].is_folder:
+            self.format.setCurrentIndex(self.format.findData("mbox-folders"))
 
     def _take_snapshot(self) -> None:
         """Fix the verdicts and rows to export, now that reading and scoring have settled."""
@@ -133,8 +109,7 @@ class ExportDialog(QDialog):
             return
         if self._session.scheduler.is_current:
             self._snapshot = self._session.snapshot
-            if self._shown:
-                self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
+            self.choices.fix_shown_rows()
             self._recount()
         else:
             self.summary.setText(tr("Nothing can be exported yet."))
@@ -146,34 +121,22 @@ class ExportDialog(QDialog):
         self._lookup.cancel()
         self._copies = None
         self._describe_cleanness()
-        self.left_out.setEnabled(self._scope in ("clean", "ham") and self.format.currentData() != "csv")
+        self.by_category.setChecked(self.by_category.isChecked() and FORMATS[self.format.currentData()].is_folder)
+        self.left_out.setEnabled(self.choices.scope in ("clean", "ham") and self.format.currentData() != "csv")
         if not (snapshot := self._snapshot):
             return
         catalog = snapshot.catalog
         self.ledger.setText(ledger.summary(catalog.sources.values()))
         self._complain("")
         try:
-            if self._shown and self._scope in self._listed:
-                if self._scope == "view":
-                    exporting.check_complete(catalog, self._shown.place)
-                copies = exporting.copies_of(catalog, self._listed[self._scope], self._shown.place)
-            else:
-                copies = exporting.copies_by_verdict(snapshot, _VERDICTS[self._scope])
+            self._copies = self.choices.chosen_copies(snapshot)
         except NbmailError as error:
             self.summary.setText(tr("This export would be incomplete."))
             self._complain(str(error))
             self.export_button.setEnabled(False)
             return
-        extras = exporting.extras(catalog, copies)
-        without = [role for role, choice in self.includes.items() if not choice.isChecked()]
-        repeats = int(extras.kept(without, duplicates=True).sum() - extras.kept(without, duplicates=False).sum())
-        counts: dict[Role | None, int] = {role: int(extras.by_role[role].sum()) for role in _ROLES}
-        for role, count in (counts | {None: repeats}).items():
-            choice = self.duplicates if role is None else self.includes[role]
-            choice.setText(_title_with_count(role, count))
-            choice.setEnabled(bool(count))
-        self._copies = copies[extras.kept(without, self.duplicates.isChecked())]
-        out, behind = len(self._copies), len(catalog.copies) - len(self._copies)
+        self._among = np.flatnonzero(catalog.copies_where(self.choices.place.holds))
+        out, behind = len(self._copies), len(self._among) - len(self._copies)
         self.summary.setText(
             sentences(
                 tr_count("{count} message goes out.", "{count} messages go out.", out),
@@ -185,7 +148,7 @@ class ExportDialog(QDialog):
 
     def _describe_cleanness(self) -> None:
         """For clean mail, say how far the triage is, and offer Review if it is not done."""
-        snapshot = self._snapshot if self._scope == "clean" else None
+        snapshot = self._snapshot if self.choices.scope == "clean" else None
         self.cleanness.setText(progress_text(snapshot) if snapshot else "")
         self.cleanness.setVisible(bool(snapshot))
         self.review_button.setVisible(bool(snapshot and not snapshot.estimate.is_ready))
@@ -194,7 +157,7 @@ class ExportDialog(QDialog):
         """Name the target after the scope and format, unless the user has chosen a name."""
         if not self.target.isModified():
             self.target.setText(
-                str(self._folder / (_SCOPES[self._scope][1] + FORMATS[self.format.currentData()].suffix))
+                str(self._folder / (self.choices.file_stem + FORMATS[self.format.currentData()].suffix))
             )
 
     def _browse(self) -> None:
@@ -261,7 +224,7 @@ class ExportDialog(QDialog):
             session.say(tr("Nothing was exported."))
             session.fail(error)
 
-        count, behind = len(copies), len(snapshot.catalog.copies) - len(copies)
+        count, behind = len(copies), len(self._among) - len(copies)
         skipped = sum(len(state.skipped) for state in snapshot.catalog.sources.values())
         report = sentences(
             tr_count(
@@ -281,25 +244,20 @@ class ExportDialog(QDialog):
             * bool(skipped),
             exporting.remark_on(session.library, target),
         )
+        options: dict[str, Any] = {
+            "left_out_to": beside,
+            "by_category": self.by_category.isChecked(),
+            "among": self._among,
+        }
         session.remember(settings.EXPORT_FOLDER, str(target.parent))
         session.scheduler.run(
             Work.EXPORT,
-            lambda task: exporting.export(session.library, snapshot, copies, target, name, overwrite, task, beside),
+            partial(exporting.export, session.library, snapshot, copies, target, name, overwrite, **options),
             lambda _: session.exported.emit(report, target),
             failed,
             lambda: session.say(tr("Nothing was exported.")),
         )
         self.accept()
-
-
-def _title_with_count(role: Role | None, count: int) -> str:
-    """Title the check box for the mail with this role, or for the duplicate copies if it is None."""
-    return {
-        Role.TRASH: tr("Mail in Trash ({count:,})", count=count),
-        Role.DRAFTS: tr("Drafts ({count:,})", count=count),
-        Role.JUNK: tr("Mail in the source's own Junk ({count:,})", count=count),
-        None: tr("Duplicate copies ({count:,})", count=count),
-    }[role]
 
 
 def _replacing(existing: list[Path]) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from nbmail.gui.dialogs.simple_dialog import SimpleDialog
+from nbmail.gui.titles import SEARCH_HELP
 from nbmail.gui.widgets import label, row
 from nbmail.wording import tr
 
@@ -19,11 +20,14 @@ class ShortcutSheet(SimpleDialog):
             (action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), title)
             for action, title in titles.items()
         ]
-        self.entries += [(tr("Shift+↑ ↓"), tr("Select several")), (tr("Enter"), tr("Next batch in Review"))]
+        self.entries += [
+            (tr("1 to 9"), tr("Put in that category")),
+            (tr("Shift+↑ ↓"), tr("Select several")),
+            (tr("Enter"), tr("Next batch in Review")),
+        ]
         half, forms = (len(self.entries) + 1) // 2, (QFormLayout(), QFormLayout())
         for number, (keys, title) in enumerate(self.entries):
             forms[number >= half].addRow(label(keys, bold=True, wrap=False), label(title, wrap=False))
-        syntax = tr('Search takes words, "a phrase", from:, subject:, before:2024-06, after:2023 and has:attachment.')
-        self.fill(row(*forms, spacing=24), label(syntax, faint=True))
+        self.fill(row(*forms, spacing=24), label(SEARCH_HELP, faint=True))
         for form in forms:
             form.setVerticalSpacing(5)

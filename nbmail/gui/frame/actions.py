@@ -7,9 +7,11 @@ from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSizePolicy, QToolB
 from nbmail.gui import theme
 from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.mail.message_model import COLUMN_TITLES
-from nbmail.gui.titles import TITLES
+from nbmail.gui.titles import SEARCH_HELP, TITLES
+from nbmail.gui.widgets import as_tooltip
 from nbmail.library.labels.history import Action, describe
 from nbmail.library.scheduling.scheduler import Scheduler, Work
+from nbmail.library.sorting.categories import KEYED
 from nbmail.wording import tr
 
 SEPARATOR = None
@@ -38,9 +40,21 @@ class Actions:
         self.hidden_text = keyed(tr("Show or hide h&idden text"), tr("Show or hide hidden text"), "I")
         self.same_sender = keyed(tr("&More from this sender"), tr("More from this sender"), "M")
         self.conversation = keyed(tr("&This conversation"), tr("This conversation"), "T")
-        self.for_a_row = [self.spam, self.ham, self.unlabel, self.same_sender, self.conversation]
+        self.pick_category = keyed(tr("Put in a &category…"), tr("Put in a category"), "C")
+        self.no_category = keyed(tr("&Take out of its category"), tr("Take out of its category"), "0")
+        self.category_keys = [new(tr("Put in category {number}", number=number)) for number in range(1, KEYED + 1)]
+        for number, action in enumerate(self.category_keys, 1):
+            action.setShortcut(QKeySequence(str(number)))
+        self.rule = keyed(tr("Make a &rule…"), tr("Make a rule"), "R")
+        self.unsubscribe = new(tr("&Unsubscribe…"))
+        self.edit_categories = keyed(tr("&Edit the categories…"), tr("Edit the categories"), "Shift+C")
+        self.learn_folders = new(tr("&Learn from my folders…"))
+        self.for_a_sender = [self.spam, self.ham, self.unlabel, self.pick_category, self.rule, self.unsubscribe]
+        self.for_a_row = [*self.for_a_sender, self.no_category, self.same_sender, self.conversation]
         """The menu of a row in the list."""
         self.search = keyed(tr("&Search"), tr("Search"), "/", "Ctrl+F")
+        self.save_search = keyed(tr("Sa&ve this search…"), tr("Save this search"), "Ctrl+S")
+        self.remove_search = new(tr("Re&move this saved search"))
         self.back = keyed(tr("&Back to the list"), tr("Back to the list"), "Esc")
         self.select_all = keyed(tr("Select &all"), tr("Select all"), "Ctrl+A")
         self.refresh = keyed(tr("&Refresh"), tr("Refresh"), "F5", "Ctrl+R")
@@ -49,13 +63,18 @@ class Actions:
         self.add_files = keyed(tr("Add &files…"), tr("Add files"), "Ctrl+O")
         self.add_folder = keyed(tr("Add a f&older…"), tr("Add a folder"), "Ctrl+Shift+O")
         self.export = keyed(tr("&Export…"), tr("Export"), "Ctrl+E")
-        self.go = {
-            place: keyed(TITLES[place], TITLES[place], f"Ctrl+{number}") for number, place in enumerate(FIXED, 1)
-        }
+        self.import_labels = new(tr("Import &labels…"))
+        keys = [*(f"Ctrl+{digit}" for digit in "1234567890"), "Shift+R"]
+        self.go = {place: keyed(TITLES[place], TITLES[place], key) for place, key in zip(FIXED, keys, strict=True)}
         self.sort = {name: new(title) for name, title in COLUMN_TITLES.items()}
-        self.sort |= {"marked": new(tr("When marked")), "": new(tr("The view's own order"))}
+        self.sort |= {
+            "category": new(tr("Category")),
+            "marked": new(tr("When marked")),
+            "": new(tr("The view's own order")),
+        }
         self.remove_source = new(tr("Re&move this source…"))
         self.ledger = new(tr("&What was read…"))
+        self.for_the_sidebar = [self.refresh, self.ledger, self.remove_source, self.edit_categories, self.remove_search]
         self.rebuild = new(tr("Rebuild the &index"))
         self.connect = new(tr("&Connect a mail client…"))
         self.settings = keyed(tr("Se&ttings…"), tr("Settings"), "Ctrl+,")
@@ -71,9 +90,7 @@ class Actions:
 
         self.search_box = QLineEdit(clearButtonEnabled=True, placeholderText=tr("Search  ( / )"))
         self.search_box.setAccessibleName(tr("Search"))
-        self.search_box.setToolTip(
-            tr('Search for words, "a phrase", from:, subject:, before:2024-06, after:2023 and has:attachment.')
-        )
+        self.search_box.setToolTip(as_tooltip(SEARCH_HELP))
         self._magnifier = self.search_box.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self._add_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._add_button.setText(tr("Add mail"))
@@ -82,7 +99,7 @@ class Actions:
 
     def enable_for_page(self, can_mark: bool, shows_mail: bool) -> None:
         """Enable the actions that apply to the page in front."""
-        for action in (self.spam, self.ham, self.unlabel):
+        for action in (*self.for_a_sender, self.no_category, *self.category_keys):
             action.setEnabled(can_mark)
         reading = self.page_down, self.page_up, self.next_form, self.attachments, self.hidden_text
         for action in (*reading, self.same_sender, self.conversation, self.select_all):
@@ -90,8 +107,8 @@ class Actions:
 
     def show_history(self, to_undo: Action | None, to_redo: Action | None, scheduler: Scheduler) -> None:
         """Name Undo and Redo after what they would do, and enable them if they can run."""
-        self.undo.setText(tr("&Undo: {action}", action=describe(to_undo)) if to_undo else tr("&Undo"))
-        self.redo.setText(tr("&Redo: {action}", action=describe(to_redo)) if to_redo else tr("&Redo"))
+        self.undo.setText(tr("&Undo: {action}", action=_in_menu(to_undo)) if to_undo else tr("&Undo"))
+        self.redo.setText(tr("&Redo: {action}", action=_in_menu(to_redo)) if to_redo else tr("&Redo"))
         # A mark on its way to the store can be undone already: the undo queues behind it.
         is_saving, is_blocked = scheduler.is_busy(Work.QUICK_CHANGE), scheduler.is_busy(Work.BULK_CHANGE)
         for action, step in ((self.undo, to_undo), (self.redo, to_redo)):
@@ -129,13 +146,34 @@ class Actions:
             tr("&File"): (
                 *(self.add_files, self.add_folder, self.remove_source, self.ledger, SEPARATOR),
                 *(self.refresh, self.stop, self.rebuild),
-                *(SEPARATOR, self.export, SEPARATOR, self.connect, self.settings, SEPARATOR, self.quit),
+                *(
+                    SEPARATOR,
+                    self.import_labels,
+                    self.export,
+                    SEPARATOR,
+                    self.connect,
+                    self.settings,
+                    SEPARATOR,
+                    self.quit,
+                ),
             ),
-            tr("&Edit"): (self.undo, self.redo, SEPARATOR, self.select_all, self.search),
+            tr("&Edit"): (
+                self.undo,
+                self.redo,
+                SEPARATOR,
+                self.select_all,
+                self.search,
+                self.save_search,
+                self.remove_search,
+            ),
             tr("&View"): (*self.go.values(), SEPARATOR, sorting.menuAction(), self.next_form, self.hidden_text),
             tr("&Message"): (
                 *(self.spam, self.ham, self.unlabel, self.learn, SEPARATOR, self.next, self.previous),
                 *(self.page_down, self.page_up, SEPARATOR, self.same_sender, self.conversation, self.attachments),
+            ),
+            tr("&Categories"): (
+                *(self.pick_category, self.no_category, self.edit_categories, self.learn_folders),
+                *(SEPARATOR, self.rule, self.unsubscribe),
             ),
             tr("&Help"): (self.shortcuts, self.demo, self.about),
         }
@@ -160,6 +198,11 @@ class Actions:
         bar.addSeparator()
         bar.addAction(self.export)
         self._window.addToolBar(bar)
+
+
+def _in_menu(action: Action) -> str:
+    """Name a step so that an ampersand in the user's own text stays one."""
+    return describe(action).replace("&", "&&")
 
 
 def _filled(menu: QMenu, *actions: QAction | None) -> QMenu:

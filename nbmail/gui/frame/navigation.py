@@ -9,9 +9,12 @@ from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.mail.list_state import ListState
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.pages.senders import SendersPage
-from nbmail.gui.titles import Destination, Page
+from nbmail.gui.sorting.rules_page import RulesPage
+from nbmail.gui.titles import Destination, InCategory, Page, SavedSearch
 from nbmail.library.browse.catalog import Place
-from nbmail.library.browse.views import View
+from nbmail.library.browse.senders import Origin
+from nbmail.library.browse.views import Query, View
+from nbmail.library.sorting.definitions import Scope
 from nbmail.wording import tr
 
 _TYPING_MS = 120
@@ -34,15 +37,20 @@ class Navigation(QObject):
     wants_focus = Signal()
     refused = Signal(str)
 
-    def __init__(self, sidebar: Sidebar, search_box: QLineEdit, mail: MailPage, senders: SendersPage) -> None:
+    def __init__(
+        self, sidebar: Sidebar, search_box: QLineEdit, mail: MailPage, senders: SendersPage, rules: RulesPage
+    ) -> None:
         super().__init__(sidebar)
         self._sidebar, self._search_box, self._mail, self._senders = sidebar, search_box, mail, senders
         self._departures: list[_Departure] = []
+        self._saved_text: str | None = None
+        """Of the saved search that has filled the search box."""
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._typing.timeout.connect(self._search)
         search_box.textChanged.connect(lambda: self._typing.start())
         sidebar.chosen.connect(self._choose)
-        senders.wants_mail_of.connect(lambda address: self._make_detour(sender=address))
+        senders.wants_mail_of.connect(lambda origin: self._make_detour(Query(origin=origin)))
+        rules.wants_mail_of.connect(lambda rule: self._make_detour(Query(rule=rule)))
 
     @property
     def is_typing(self) -> bool:
@@ -63,14 +71,16 @@ class Navigation(QObject):
         summary = self._mail.reader.summary
         if summary and not summary.sender:
             self.refused.emit(tr("This message has no sender's address."))
-        elif summary and (summary.sender != self._mail.query.sender or self._search_box.text()):
-            self._make_detour(sender=summary.sender)
+        elif summary:
+            origin = Origin(Scope.ADDRESS, summary.sender)
+            if origin != self._mail.query.origin or self._search_box.text():
+                self._make_detour(Query(origin=origin))
 
     def show_conversation(self) -> None:
         """List the open message with all that it answers and all that answer those."""
         reader = self._mail.reader
         if reader.summary and (self._mail.query.conversation is None or self._search_box.text()):
-            self._make_detour(conversation=reader.number, subject=reader.summary.subject)
+            self._make_detour(Query(conversation=reader.number), reader.summary.subject)
 
     def back(self) -> None:
         """Clear the search, or else return from a detour."""
@@ -88,28 +98,34 @@ class Navigation(QObject):
 
     def _choose(self, destination: Destination) -> None:
         self._departures.clear()
+        if isinstance(destination, SavedSearch):
+            self._point_at(destination, destination.text)
+        elif self._search_box.text() == self._saved_text:
+            self._search_box.clear()
+            self._typing.stop()
+        self._saved_text = destination.text if isinstance(destination, SavedSearch) else None
         self._load(destination)
 
-    def _load(self, destination: Destination, sender: str | None = None, conversation: int | None = None) -> None:
-        text = self._search_box.text()
+    def _load(self, destination: Destination) -> None:
         if destination is Page.SENDERS:
-            self._senders.text = text
+            self._senders.text = self._search_box.text()
             self._senders.rank()
-        elif destination is not Page.MODEL:
-            view, place = (View.ALL, destination) if isinstance(destination, Place) else (destination, Place())
-            self._mail.show_query(
-                self._mail.query._replace(view=view, place=place, sender=sender, conversation=conversation, text=text)
-            )
+        elif not isinstance(destination, Page):
+            self._mail.show_query(self._as_now(_query_of(destination)))
         self.arrived.emit(destination)
 
-    def _make_detour(self, sender: str | None = None, conversation: int | None = None, subject: str = "") -> None:
-        """Show one sender's mail or a conversation from all the mail, and remember the way back."""
-        mail, origin = self._mail, self._sidebar.destination or View.ALL
-        self._departures.append(_Departure(origin, self._search_box.text(), mail.list_state()))
+    def _as_now(self, query: Query) -> Query:
+        """Give a query the text in the search box, and the order of the list."""
+        shown = self._mail.query
+        return query._replace(text=self._search_box.text(), sort=shown.sort, descending=shown.descending)
+
+    def _make_detour(self, query: Query, subject: str = "") -> None:
+        """Show a part of all the mail, such as a sender's or a conversation, and remember the way back."""
+        mail, start = self._mail, self._sidebar.destination or View.ALL
+        self._departures.append(_Departure(start, self._search_box.text(), mail.list_state()))
         self._point_at(View.ALL, "")
         mail.conversation_subject = subject
-        query = mail.query._replace(view=View.ALL, place=Place(), sender=sender, conversation=conversation, text="")
-        mail.show_query(query, keep_place=origin is not Page.SENDERS)
+        mail.show_query(self._as_now(query), keep_place=not isinstance(start, Page))
         self.arrived.emit(View.ALL)
         self.wants_focus.emit()
 
@@ -120,8 +136,19 @@ class Navigation(QObject):
         self._sidebar.point_at(destination)
 
     def _search(self) -> None:
-        destination, query = self._sidebar.destination, self._mail.query
-        if destination is None or destination is Page.MODEL:
+        destination = self._sidebar.destination
+        if destination in (None, Page.MODEL, Page.RULES) or isinstance(destination, SavedSearch):
+            self._saved_text = None
             self._sidebar.go_to(View.ALL)
-        else:
-            self._load(destination, query.sender, query.conversation)
+        elif destination is View.ALL and self._mail.query.is_detour:
+            self._mail.show_query(self._as_now(self._mail.query))
+        elif destination:
+            self._load(destination)
+
+
+def _query_of(destination: View | Place | InCategory | SavedSearch) -> Query:
+    if isinstance(destination, InCategory):
+        return Query(category=destination.number)
+    if isinstance(destination, Place):
+        return Query(place=destination)
+    return Query(destination if isinstance(destination, View) else View.ALL)

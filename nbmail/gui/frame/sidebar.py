@@ -1,26 +1,31 @@
-"""Views, pages, sources and folders, with live counts."""
+"""Views, pages, categories, saved searches, sources and folders, with live counts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
 
 from nbmail.gui import theme
 from nbmail.gui.mail.message_model import Index
-from nbmail.gui.titles import TITLES, Destination, Page
+from nbmail.gui.sorting.swatches import draw_key
+from nbmail.gui.titles import TITLES, Destination, InCategory, Page, SavedSearch
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.catalog import Catalog, Place
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import View, view_counts
+from nbmail.library.sorting.categories import KEYED
+from nbmail.library.sorting.definitions import Category
 from nbmail.mail.text import one_line
 from nbmail.wording import tr, tr_count
 
-_COUNT = Qt.ItemDataRole.UserRole
+_COUNT, _COLOUR, _KEY = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
 _SECTIONS: list[tuple[str, tuple[View | Page, ...]]] = [
     (tr("Mail"), (View.ALL, View.UNSURE, View.SPAM, View.HAM, View.LABELLED)),
     (tr("Teach"), (View.REVIEW, View.DOUBTED, Page.SENDERS, Page.MODEL)),
+    (tr("Categories and rules"), (View.TO_SORT, Page.RULES)),
 ]
 FIXED = [destination for _, section in _SECTIONS for destination in section]
 """The destinations that are always there, in their order on screen."""
@@ -47,7 +52,10 @@ class Sidebar(QTreeWidget):
             self._add_heading(title)
             for destination in destinations:
                 self.items[destination] = QTreeWidgetItem(self, [TITLES[destination]])
-        self._add_heading(tr("Sources"))
+        self._searches_heading = self._add_heading(tr("Saved searches"))
+        self._searches_heading.setHidden(True)
+        self._sources_heading = self._add_heading(tr("Sources"))
+        self._categories: list[Category] = []
         self._destinations = {id(item): destination for destination, item in self.items.items()}
         self.setCurrentItem(self.items[View.ALL])
         self.currentItemChanged.connect(lambda *_: self.chosen.emit(self.destination or View.ALL))
@@ -82,15 +90,58 @@ class Sidebar(QTreeWidget):
         for view, count in view_counts(snapshot).items():
             if view in self.items:
                 self._set_count(view, count)
+        self._show_categories(snapshot)
         if snapshot.catalog is not self._catalog:
             self._catalog = snapshot.catalog
             self._show_places(snapshot.catalog)
 
+    def show_searches(self, searches: Mapping[str, str]) -> None:
+        """List these saved searches: each one's text, by its name."""
+        items = {SavedSearch(name, text): QTreeWidgetItem([name]) for name, text in searches.items()}
+        for search, item in items.items():
+            item.setToolTip(0, as_tooltip(search.text))
+        self._searches_heading.setHidden(not items)
+        self._replace_items(SavedSearch, items.items(), self._sources_heading)
+
     def keyboardSearch(self, search: str) -> None:
         """Turn off Qt's search by typing, since letters are shortcuts."""
 
-    def _add_heading(self, title: str) -> None:
-        QTreeWidgetItem(self, [title]).setFlags(Qt.ItemFlag.NoItemFlags)
+    def _add_heading(self, title: str) -> QTreeWidgetItem:
+        heading = QTreeWidgetItem(self, [title])
+        heading.setFlags(Qt.ItemFlag.NoItemFlags)
+        return heading
+
+    def _show_categories(self, snapshot: Snapshot) -> None:
+        if (categories := list(snapshot.sorted.sorting.categories.values())) != self._categories:
+            self._categories = categories
+            items = {InCategory(category.number): QTreeWidgetItem([category.name]) for category in categories}
+            for at, (category, item) in enumerate(zip(categories, items.values(), strict=True)):
+                item.setData(0, _COLOUR, category.colour)
+                item.setData(0, _KEY, str(at + 1) if at < KEYED else "")
+            self._replace_items(InCategory, items.items(), self._searches_heading)
+        if categories:
+            numbers, counts = np.unique(snapshot.categories, return_counts=True)
+            by_number = dict(zip(numbers.tolist(), counts.tolist(), strict=True))
+            for category in categories:
+                self._set_count(InCategory(category.number), by_number.get(category.number, 0))
+
+    def _replace_items(
+        self, kind: type, new: Collection[tuple[Destination, QTreeWidgetItem]], above: QTreeWidgetItem
+    ) -> None:
+        """Replace the items of one kind of destination. If the current one is gone, go to All."""
+        current, scrolled = self.destination, self.verticalScrollBar().value()
+        with QSignalBlocker(self):
+            self.setCurrentItem(self.items[View.ALL])
+            for old in [destination for destination in self.items if isinstance(destination, kind)]:
+                self.takeTopLevelItem(self.indexOfTopLevelItem(self.items.pop(old)))
+            self.insertTopLevelItems(self.indexOfTopLevelItem(above), [item for _, item in new])
+            self.items.update(new)
+            self._destinations = {id(item): destination for destination, item in self.items.items()}
+            self.setCurrentItem(self.items.get(current or View.ALL, self.items[View.ALL]))
+        self.executeDelayedItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
+        if current not in self.items:
+            self.go_to(View.ALL)
 
     def _set_count(self, destination: Destination, count: int) -> None:
         item = self.items[destination]
@@ -173,7 +224,7 @@ class _SidebarDelegate(QStyledItemDelegate):
     """Draws a heading, or an indented name with its count on the right."""
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, option.fontMetrics.height() + (10 if index.flags() else 16))
+        return QSize(100, option.fontMetrics.height() + (8 if index.flags() else 14))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours, depth, above = theme.colours(), 0, index.parent()
@@ -188,6 +239,8 @@ class _SidebarDelegate(QStyledItemDelegate):
             painter.setBrush(QColor(colours.selected))
             painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
         area, count = option.rect.adjusted(8 + 12 * depth, 0 if index.flags() else 8, -8, 0), index.data(_COUNT) or ""
+        if colour := index.data(_COLOUR):
+            area.setLeft(area.left() + draw_key(painter, area, colour, index.data(_KEY)) + 6)
         painter.setPen(QColor(colours.faint))
         painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, count)
         if index.flags():

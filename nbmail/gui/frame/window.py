@@ -14,7 +14,8 @@ from nbmail.errors import NbmailError
 from nbmail.gui.dialogs.about_dialog import AboutDialog
 from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.dialogs.connect_dialog import ConnectDialog
-from nbmail.gui.dialogs.export_dialog import ExportDialog, ShownList
+from nbmail.gui.dialogs.export_choices import ShownList
+from nbmail.gui.dialogs.export_dialog import ExportDialog
 from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.dialogs.settings_dialog import SettingsDialog
 from nbmail.gui.dialogs.shortcut_sheet import ShortcutSheet
@@ -24,6 +25,7 @@ from nbmail.gui.frame.coaching import Coaching
 from nbmail.gui.frame.layout_memory import LayoutMemory
 from nbmail.gui.frame.navigation import Navigation
 from nbmail.gui.frame.notices import Notices
+from nbmail.gui.frame.saved_searches import SavedSearches
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.frame.status_line import StatusLine
 from nbmail.gui.mail.mail_page import MailPage
@@ -31,9 +33,13 @@ from nbmail.gui.model.label_care import LabelCare
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
+from nbmail.gui.sorting.commands import SortingCommands
+from nbmail.gui.sorting.import_labels import LabelImport
+from nbmail.gui.sorting.rules_page import RulesPage
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.titles import Page
+from nbmail.gui.state.sorter import Sorter
+from nbmail.gui.titles import Page, SavedSearch
 from nbmail.gui.widgets import column
 from nbmail.library import settings
 from nbmail.library.browse.views import View
@@ -61,9 +67,13 @@ class Window(QMainWindow):
         self.coaching = Coaching(session, self.marker, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
         self.welcome = Welcome(session, self.commands.add_files, self.commands.add_folder, self.commands.demo)
         self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
-        self.model_page = ModelPage(session, care)
+        sorter = Sorter(session, self.marker)
+        self.model_page, self.rules = ModelPage(session, care), RulesPage(session, sorter)
+        self._sorting = SortingCommands(session, sorter, self.mail, self.senders, self)
+        self._searches = SavedSearches(session, self.sidebar, self.commands.search_box)
+        self._label_import = LabelImport(sorter, self)
         self.status = StatusLine(session, self.commands.undo.trigger)
-        self.navigation = Navigation(self.sidebar, self.commands.search_box, self.mail, self.senders)
+        self.navigation = Navigation(self.sidebar, self.commands.search_box, self.mail, self.senders, self.rules)
         self._has_mail = True
         with contextlib.suppress(NbmailError):  # scoring meets it again, and says so
             self._has_mail = bool(paths or library.sources())
@@ -136,7 +146,7 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self.pages = QStackedWidget()
-        for page in (self.mail, self.welcome, self.senders, self.model_page):
+        for page in (self.mail, self.welcome, self.senders, self.rules, self.model_page):
             self.pages.addWidget(page)
         right = QWidget()
         layout = column(self.notices, self.coaching, self.pages, spacing=1)
@@ -156,7 +166,8 @@ class Window(QMainWindow):
         )
         for widget, actions in (
             (self.mail.list, self.commands.for_a_row),
-            (self.sidebar, [self.commands.refresh, self.commands.ledger, self.commands.remove_source]),
+            (self.senders.table, self.commands.for_a_sender),
+            (self.sidebar, self.commands.for_the_sidebar),
         ):
             widget.addActions(actions)
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -175,6 +186,10 @@ class Window(QMainWindow):
         self.mail.reader.view.link_hovered.connect(self.status.say)
         self.marker.history_changed.connect(self._enable_commands)
         self.mail.selection_changed.connect(self._enable_commands)
+        self.senders.table.selectionModel().currentRowChanged.connect(self._enable_commands)
+        self.mail.reader.opened_changed.connect(self._enable_commands)
+        self.senders.wants_rule.connect(self.commands.rule.trigger)
+        self.senders.wants_to_unsubscribe.connect(self.commands.unsubscribe.trigger)
         self.commands.search_box.returnPressed.connect(self._focus_page)
         self._appearance.changed.connect(self.commands.colour_icons)
         self._appearance.changed.connect(self.mail.reader.show_body)
@@ -215,6 +230,10 @@ class Window(QMainWindow):
             commands.demo: lambda: QProcess.startDetached(sys.executable, ["-m", "nbmail", "--demo"]),
             commands.about: lambda: AboutDialog(session.library, self).open(),
             commands.quit: self.close,
+            commands.save_search: self._searches.save,
+            commands.remove_search: self._searches.remove,
+            commands.import_labels: self._label_import.choose_file,
+            **self._sorting.handlers(commands),
             **{action: partial(self.navigation.go_to, destination) for destination, action in commands.go.items()},
             **{action: partial(mail.toggle_sort, name) for name, action in commands.sort.items()},
         }
@@ -265,7 +284,7 @@ class Window(QMainWindow):
 
     def _show_page(self) -> None:
         """Bring the current destination's page to the front, or the welcome if there is no mail."""
-        pages: dict[object, QWidget] = {Page.SENDERS: self.senders, Page.MODEL: self.model_page}
+        pages: dict[object, QWidget] = {Page.SENDERS: self.senders, Page.MODEL: self.model_page, Page.RULES: self.rules}
         has_mail = self._has_mail or (self.session.scheduler.progress_of(Work.IMPORT) is not None)
         page = pages.get(self.sidebar.destination, self.mail if has_mail else self.welcome)
         if page is not self.pages.currentWidget():
@@ -283,6 +302,7 @@ class Window(QMainWindow):
         inner: dict[QWidget, QWidget] = {
             self.mail: self.mail.list,
             self.senders: self.senders.table,
+            self.rules: self.rules.table,
             self.welcome: self.welcome.choices[0],
         }
         inner.get(page or self, self.model_page).setFocus()
@@ -291,6 +311,8 @@ class Window(QMainWindow):
         commands, page = self.commands, self.pages.currentWidget()
         can_mark = page is self.senders or (page is self.mail and self.mail.list.selectionModel().hasSelection())
         commands.enable_for_page(can_mark, shows_mail=page is self.mail)
+        commands.unsubscribe.setEnabled(can_mark and self._sorting.offers_to_unsubscribe)
         commands.show_history(*self.marker.next_actions, self.session.scheduler)
         commands.export.setEnabled(bool(self.session.snapshot.catalog))
         commands.remove_source.setEnabled(self.sidebar.source is not None)
+        commands.remove_search.setEnabled(isinstance(self.sidebar.destination, SavedSearch))

@@ -5,23 +5,32 @@ from collections.abc import Iterator
 import numpy as np
 
 from nbmail.gui.titles import TITLES
+from nbmail.library.browse.searching import remarks_on
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
+from nbmail.library.sorting.definitions import Scope, Sorting
 from nbmail.wording import tr, tr_count
 
 _LONGEST_TITLE = 70
 _PURPOSES = {
     View.REVIEW: tr("marking these settles the most"),
     View.DOUBTED: tr("your other labels disagree with these; mark each again to settle it"),
+    View.TO_SORT: tr("press 1 to 9 or C to put each in a category, or leave it"),
     View.UNSURE: tr("these count as clean mail in an export"),
 }
 
 
-def title_of(query: Query, conversation_subject: str) -> str:
+def title_of(query: Query, sorting: Sorting, conversation_subject: str) -> str:
     if query.conversation is not None:
         title = tr("Conversation: {subject}", subject=conversation_subject or tr("(no subject)"))
-    elif query.sender:
-        title = tr("Mail from {sender}", sender=query.sender)
+    elif query.origin and query.origin.scope is Scope.LIST:
+        title = tr("Mail on {name}", name=query.origin.name)
+    elif query.origin:
+        title = tr("Mail from {sender}", sender=query.origin.name)
+    elif query.rule:
+        title = sorting.describe(query.rule)
+    elif query.category is not None:
+        title = sorting.name_of(query.category) or ""
     else:
         title = query.place.folder or (query.place.source.name if query.place.source else TITLES[query.view])
     return title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
@@ -35,6 +44,7 @@ def caption_parts(query: Query, snapshot: Snapshot, count: int, selected: int, i
         yield tr_count("{count} message", "{count} messages", count)
     if selected > 1:
         yield tr_count("{count} selected", "{count} selected", selected)
+    yield from remarks_on(snapshot, query.text)
     if is_reading:
         yield tr("still reading")
     elif snapshot.catalog.unfinished_sources:
@@ -43,7 +53,7 @@ def caption_parts(query: Query, snapshot: Snapshot, count: int, selected: int, i
         yield tr_count("{count} not scored yet", "{count} not scored yet", unscored)
     elif query.view in _PURPOSES and count:
         yield _PURPOSES[query.view]
-    if _is_detour(query) and not query.text:
+    if query.is_detour and not query.text:
         yield tr("Esc goes back")
 
 
@@ -52,10 +62,6 @@ def empty_text(query: Query, is_waiting: bool) -> str:
         return tr("Reading…")
     if not query.text.strip():
         return tr("Nothing here.")
-    if query.view is not View.ALL or query.place.source or _is_detour(query):
+    if query.view is not View.ALL or query.place.source or query.is_detour or query.category is not None:
         return tr("No message here matches. Choose All to search all the mail.")
     return tr("No message matches.")
-
-
-def _is_detour(query: Query) -> bool:
-    return query.sender is not None or query.conversation is not None

@@ -19,11 +19,12 @@ from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
-from nbmail.library.browse.searching import searched_words
+from nbmail.library.browse.searching import depends_on_state, searched_words
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
 from nbmail.library.labels.history import Step
 from nbmail.library.scheduling.scheduler import Work
+from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
 from nbmail.wording import tr
 
@@ -40,6 +41,8 @@ class MailPage(Sheet):
         super().__init__()
         self._session, self._marker, self._lookup = session, marker, session.new_lookup(self._update_rows)
         self.query, self.conversation_subject = Query(), ""
+        self._skipped: dict[View, frozenset[int]] = {}
+        """The messages that each view with batches has moved on from."""
         self._listed = session.snapshot
         """The snapshot that the rows were chosen from."""
         self._considered = session.snapshot.catalog
@@ -98,19 +101,20 @@ class MailPage(Sheet):
 
         With `keep_place`, the current message stays current.
         """
-        self.query = query
+        self.query = query = query._replace(skipped=self._skipped.get(query.view, frozenset()))
         self.reader.tint_search(searched_words(query.text))
         snapshot, library = self._session.snapshot, self._session.library
-        needs_scores = not self._session.snapshot.is_whole and self._depends_on_scores()
+        needs_scores = not self._is_ready()
 
         def done(numbers: Ints) -> None:
             current, position = self.list.current_number, self.list.position
             stays_touched = keep_place and self._is_touched
             self._listed, self._considered = snapshot, snapshot.catalog
             self._needs_scores = needs_scores
+            self.messages.shows_first_guesses = query.view is View.TO_SORT
             self.messages.show(numbers)
             if not (keep_place and self.list.go_to_number(current)):
-                self.list.go_to(position if keep_place and query.view is not View.REVIEW else 0)
+                self.list.go_to(position if keep_place and not query.view.has_batches else 0)
             self._open_current()
             self._is_touched = stays_touched
             self._describe()
@@ -128,6 +132,7 @@ class MailPage(Sheet):
         self.query, self.conversation_subject, numbers, current, scrolled, self._listed, self._considered = state
         self.reader.tint_search(searched_words(self.query.text))
         self._show_order(self.query.sort, self.query.descending)
+        self.messages.shows_first_guesses = self.query.view is View.TO_SORT
         self.messages.show(numbers)
         self.list.go_to_number(current)
         self.list.updateGeometries()
@@ -140,17 +145,17 @@ class MailPage(Sheet):
 
     def refresh(self) -> None:
         """Select the rows again. Review moves on to a new batch, once the last marks have been learnt."""
-        if self.query.view is View.REVIEW:
-            self.query = self.query._replace(skipped=self.query.skipped.union(self.messages.numbers.tolist()))
-        if self.query.view is View.REVIEW and not self._session.scheduler.is_busy(Work.IMPORT):
-            self._session.scheduler.when_settled(
-                lambda: self.show_query(self.query, self.query.view is not View.REVIEW)
-            )
+        view, rows = self.query.view, self.messages.rows
+        if view.has_batches:
+            is_passed = (rows >= 0) & (view is View.REVIEW or self._session.snapshot.categories[rows] == NO_CATEGORY)
+            self._skipped[view] = self.query.skipped.union(self.messages.numbers[is_passed].tolist())
+        if view.has_batches and not self._session.scheduler.is_busy(Work.IMPORT):
+            self._session.scheduler.when_settled(lambda: self.show_query(self.query, not self.query.view.has_batches))
         else:
             self.show_query(self.query, keep_place=True)
 
     def next_batch(self) -> None:
-        if self.query.view is View.REVIEW:
+        if self.query.view.has_batches:
             self.refresh()
 
     def sort_by(self, name: str, descending: bool) -> None:
@@ -179,6 +184,12 @@ class MailPage(Sheet):
             return
         self._marker.mark(numbers, name)
         if name:
+            self.move_on()
+
+    def move_on(self) -> None:
+        """Go to the row after the selection, which the user has dealt with."""
+        self._is_touched = True
+        if len(positions := self.list.selected_positions()):
             self.list.go_to(int(positions[-1]) + 1)
 
     def _show_order(self, name: str, descending: bool) -> None:
@@ -215,8 +226,8 @@ class MailPage(Sheet):
     def _go_to_undone(self, step: Step) -> None:
         """Show the message that changed, or the first of them. One that Review has moved on from joins its batch."""
         catalog = self._session.snapshot.catalog
-        numbers = catalog.numbers[catalog.rows_with(step.changes)]
-        if self.query.view is View.REVIEW and len(numbers) == 1 and numbers[0] not in self.messages.numbers:
+        numbers = catalog.numbers[catalog.rows_with(step.message_ids)]
+        if self.query.view.has_batches and len(numbers) == 1 and numbers[0] not in self.messages.numbers:
             self.messages.append(numbers)
         if len(places := np.flatnonzero(np.isin(self.messages.numbers, numbers))):
             self._is_touched = True
@@ -229,12 +240,24 @@ class MailPage(Sheet):
         self._explain()
 
     def _depends_on_scores(self) -> bool:
-        return self.query.view is not View.ALL or self.query.sort in ("verdict", "score")
+        return self.query.view is not View.ALL or self.query.sort in ("verdict", "score") or self._depends_on_guesses()
+
+    def _depends_on_guesses(self) -> bool:
+        query = self.query
+        asks_for_state = depends_on_state(query.text)
+        return query.view is View.TO_SORT or query.category is not None or query.sort == "category" or asks_for_state
+
+    def _is_ready(self) -> bool:
+        """Tell whether all the scores and guesses are in that the rows depend on."""
+        snapshot = self._session.snapshot
+        if self._depends_on_guesses() and not snapshot.guessed.is_done.all():
+            return False
+        return snapshot.is_whole or not self._depends_on_scores()
 
     def _update_rows(self) -> None:
         """Make the changes that need no refresh: fill an empty or untouched list, and add new mail at the end."""
-        snapshot, session = self._session.snapshot, self._session
-        if self._lookup.is_busy or (self._depends_on_scores() and not session.snapshot.is_whole):
+        snapshot = self._session.snapshot
+        if self._lookup.is_busy or not self._is_ready():
             return
         is_new = snapshot.catalog is not self._considered
         nothing_left = not (self.messages.rows >= 0).any()
@@ -246,7 +269,7 @@ class MailPage(Sheet):
         )
         if (is_new and nothing_left) or lost_source or ((self._needs_scores or may_sort) and not self._is_touched):
             self.show_query(self.query, keep_place=self._is_touched)
-        elif is_new and self.query.view is not View.REVIEW:
+        elif is_new and not self.query.view.has_batches:
             self._append_new_mail(snapshot)
 
     def _append_new_mail(self, snapshot: Snapshot) -> None:
@@ -266,18 +289,20 @@ class MailPage(Sheet):
             return True
         if query.sort in ("verdict", "score"):
             return before.trained is not now.trained
-        if query.view in (View.ALL, View.REVIEW):
-            return False
         size = len(before.catalog)
+        if query.category is not None:
+            return not np.array_equal(before.categories == query.category, now.categories[:size] == query.category)
+        if query.view is View.ALL or query.view.has_batches:
+            return False
         return not np.array_equal(views.members(before, query.view), views.members(now, query.view)[:size])
 
     def _describe(self) -> None:
         """Update the title, the caption, the refresh button and the text of an empty list."""
         query, snapshot, is_reading = self.query, self._session.snapshot, self._session.scheduler.is_busy(Work.IMPORT)
         counts = len(self.messages.numbers), len(self.list.selected_positions())
-        self.title.setText(list_wording.title_of(query, self.conversation_subject))
+        self.title.setText(list_wording.title_of(query, snapshot.sorted.sorting, self.conversation_subject))
         self.caption.setText("  ·  ".join(list_wording.caption_parts(query, snapshot, *counts, is_reading)))
-        has_batches = query.view is View.REVIEW and bool(len(self.messages.numbers))
+        has_batches = query.view.has_batches and bool(len(self.messages.numbers))
         self.refresh_button.setText(
             tr("Next {count} (Enter)", count=review.BATCH) if has_batches else tr("Update the list (F5)")
         )

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt, QUrl, QUrlQuery, Signal
+from PySide6.QtCore import QBuffer, QByteArray, QSize, Qt, QUrl, Signal
 from PySide6.QtGui import (
-    QDesktopServices,
     QFont,
     QFontDatabase,
     QImage,
@@ -18,12 +17,11 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QTextBrowser, QToolTip
 
 from nbmail.engine.explanation import Clue
-from nbmail.gui.dialogs.confirmation import confirm
+from nbmail.gui.dialogs.link_question import ask_to_open, real_target
 from nbmail.gui.mail.tints import clue_tints, search_tints
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.searching import SearchedWords
 from nbmail.mail.page.direction import runs_right_to_left
-from nbmail.mail.safe_html import LINK_SCHEMES
 from nbmail.wording import tr
 
 _LARGEST_SHOWN = QSize(560, 800)
@@ -65,7 +63,7 @@ class MailView(QTextBrowser):
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.setUndoRedoEnabled(False)
         self.document().setDocumentMargin(12)
-        self.anchorClicked.connect(self._ask_to_open)
+        self.anchorClicked.connect(lambda url: ask_to_open(self, url))
         self.highlighted.connect(self._show_target)
 
     def show_html(self, html: str, pictures: dict[str, QImage]) -> None:
@@ -120,27 +118,6 @@ class MailView(QTextBrowser):
         self._pictures = {}
 
     def _show_target(self, url: QUrl) -> None:
-        target = _real_target(url)
+        target = real_target(url)
         self.link_hovered.emit(target)
         QToolTip.showText(self.cursor().pos(), as_tooltip(target), self)
-
-    def _ask_to_open(self, url: QUrl) -> None:
-        if url.scheme() not in LINK_SCHEMES or not url.isValid():
-            return
-        if url.scheme() == "mailto":
-            # Some mail programs attach any local file that the link names.
-            url = QUrl(url)
-            query = QUrlQuery(url)
-            query.setQueryItems([item for item in query.queryItems() if item[0].lower() in ("subject", "body", "cc")])
-            url.setQuery(query)
-            question = tr("Write to this address?")
-        else:
-            question = tr(
-                "Open a page at {host} in your browser?", host=url.host(QUrl.ComponentFormattingOption.FullyEncoded)
-            )
-        confirm(self, question, _real_target(url), tr("Open"), lambda: QDesktopServices.openUrl(url), is_final=True)
-
-
-def _real_target(url: QUrl) -> str:
-    """Write a link's target in ASCII, so that a look-alike letter in the host shows."""
-    return bytes(url.toEncoded().data()).decode("ascii", "replace")[:400]

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from nbmail.engine.arrays import Ints
 from nbmail.gui import theme
 from nbmail.gui.mail.message_model import DATE, SCORE, SENDER, SUBJECT, VERDICT, Index, MessageModel, Row
+from nbmail.gui.sorting.swatches import draw_pill
 from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import set_up_table
 from nbmail.wording import tr
@@ -142,6 +143,8 @@ class _MessageDelegate(QStyledItemDelegate):
                 clip = QRect(area.right() - 14, area.center().y() - 7, 15, 15)
                 theme.icon("attachment", colours.faint).paint(painter, clip)
                 area.setRight(clip.left() - 4)
+            if column == SUBJECT and row.category:
+                area.setLeft(area.left() + draw_pill(painter, area, *row.category) + 6)
             painter.setPen(QColor(colours.faint if column == DATE or row.verdict == "spam" else colours.text))
             shown = option.fontMetrics.elidedText(text[:300], Qt.TextElideMode.ElideRight, area.width())
             painter.drawText(area, _LEFT, shown)

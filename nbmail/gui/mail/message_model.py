@@ -12,6 +12,7 @@ from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.catalog import Summary, summaries
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
+from nbmail.library.sorting.definitions import NO_CATEGORY, Category
 from nbmail.mail.dates import utc_moment
 from nbmail.wording import percent, tr
 
@@ -34,6 +35,19 @@ _MOST_CACHED = 5000
 _NOTHING = Summary(b"", "", "", "", None, 0, False, None)
 
 
+class ShownCategory(NamedTuple):
+    category: Category
+    is_own: bool
+    is_sure: bool
+
+    @property
+    def description(self) -> str:
+        name = self.category.name
+        if self.is_own:
+            return tr("You put it in {name}.", name=name)
+        return tr("It is sorted into {name}.", name=name) if self.is_sure else tr("It may be {name}.", name=name)
+
+
 class Row(NamedTuple):
     """What the list shows of one message."""
 
@@ -44,6 +58,9 @@ class Row(NamedTuple):
     score: float | None
     problem: str
     """What is wrong with the message, or with reading its row."""
+    category: ShownCategory | None = None
+    rule: str | None = None
+    """The rule that gives it its verdict."""
 
     def text(self, column: int) -> str:
         """Return the text of one cell."""
@@ -77,6 +94,8 @@ class MessageModel(QAbstractTableModel):
         self.numbers: Ints = np.zeros(0, np.int64)
         self.rows: Ints = np.zeros(0, np.int64)
         """Each position's row in the catalog, or -1."""
+        self.shows_first_guesses = False
+        """Whether a message without a category shows the guess that is not sure."""
         self._summaries: dict[int, Summary] = {}
 
     def show(self, numbers: Ints) -> None:
@@ -111,9 +130,18 @@ class MessageModel(QAbstractTableModel):
             return Row(_NOTHING, "", False, None, tr("This message is no longer in its source."))
         is_labelled = snapshot.labels[row] != UNLABELLED
         score = snapshot.score_of(row)
-        is_judged = is_labelled or snapshot.scored[row] or score is not None
+        rule = snapshot.rule_of(row)
+        is_judged = is_labelled or rule or snapshot.scored[row] or score is not None
         verdict = NAMES[snapshot.verdicts[row]] if is_judged else ""
-        return Row(summary, verdict, is_labelled, score, summary.problem.sentence if summary.problem else "")
+        problem = summary.problem.sentence if summary.problem else ""
+        return Row(summary, verdict, is_labelled, score, problem, self._category_of(row), rule)
+
+    def _category_of(self, row: int) -> ShownCategory | None:
+        snapshot, categories = self._snapshot, self._snapshot.sorted.sorting.categories
+        if categories and (category := categories.get(int(snapshot.categories[row]))):
+            return ShownCategory(category, bool(snapshot.sorted.own[row] != NO_CATEGORY), True)
+        guess = categories.get(int(snapshot.guessed.categories[row])) if self.shows_first_guesses else None
+        return guess and ShownCategory(guess, False, False)
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.numbers)
@@ -131,15 +159,19 @@ class MessageModel(QAbstractTableModel):
             return None
         if role == Qt.ItemDataRole.DisplayRole:
             return self.row_at(index.row()).text(index.column())
+        if role == Qt.ItemDataRole.AccessibleDescriptionRole and index.column() == SUBJECT:
+            return (shown := self.row_at(index.row()).category) and shown.description
         if role == Qt.ItemDataRole.ToolTipRole:
             row = self.row_at(index.row())
             tips = {
-                VERDICT: tr("Your label") if row.is_labelled else tr("The model's guess"),
+                VERDICT: tr("Your label") if row.is_labelled else row.rule or tr("The model's guess"),
                 SCORE: tr("The chance that it is spam, going by your other labels")
                 if row.is_labelled
                 else tr("The chance that it is spam"),
                 SENDER: row.summary.sender,
-                SUBJECT: f"{row.summary.subject}\n{row.problem}".strip(),
+                SUBJECT: "\n".join(
+                    filter(None, (row.summary.subject, row.problem, row.category and row.category.description))
+                ),
             }
             return as_tooltip(tips.get(index.column(), ""))
         return None

@@ -1,4 +1,4 @@
-"""Why the open message got its score: the strongest evidence each way, as bars."""
+"""Why the open message got its score: the strongest evidence each way, as bars. And why it has its category."""
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -9,6 +9,7 @@ from nbmail.gui import theme
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, column, label
 from nbmail.library.model.explanation import explain_message
+from nbmail.library.sorting.placing import category_of
 from nbmail.mail.message import Message
 from nbmail.wording import percent, tr
 
@@ -31,10 +32,20 @@ class WhyPanel(QScrollArea):
         self._shown: object = None
         self.explanation: Explanation | None = None
         self.headline, self.remark, self.balance = label(bold=True), label(faint=True), label(faint=True)
+        self.placing = label()
         self.bars = {True: Bars(tr("Points to spam")), False: Bars(tr("Points to ham"))}
         sheet = Sheet()
         sheet.setLayout(
-            column(self.headline, self.remark, *self.bars.values(), self.balance, STRETCH, margins=(12, 10), spacing=6)
+            column(
+                self.placing,
+                self.headline,
+                self.remark,
+                *self.bars.values(),
+                self.balance,
+                STRETCH,
+                margins=(12, 10),
+                spacing=6,
+            )
         )
         self.setWidget(sheet)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -45,26 +56,33 @@ class WhyPanel(QScrollArea):
         """Work out a message's explanation in the background, unless the one shown is still right."""
         snapshot = self._session.snapshot
         trained, thresholds = snapshot.trained, snapshot.thresholds
-        wanted = (message, trained and trained.stamp, trained and trained.scorer.model, thresholds)
+        sorting, guesser, library = snapshot.sorted.sorting, snapshot.guessed.guesser, self._session.library
+        model = trained and (trained.stamp, trained.scorer.model)
+        wanted = (message, model, thresholds, sorting.revision, guesser and guesser.model)
         if wanted == self._shown:
             return
         self._shown = wanted
         if message and trained:
-            self._lookup.run_latest(
-                lambda _: explain_message(self._session.library, trained, message, thresholds), self._show
-            )
+
+            def work(_: object) -> tuple[Explanation, str]:
+                explanation = explain_message(library, trained, message, thresholds)
+                return explanation, category_of(library, sorting, guesser, message, explanation.verdict).reason
+
+            self._lookup.run_latest(work, lambda found: self._show(*found))
         else:
             self._lookup.cancel()
             self._show(None)
 
-    def _show(self, explanation: Explanation | None) -> None:
+    def _show(self, explanation: Explanation | None, placing: str = "") -> None:
         self.explanation = explanation
         clues = {side: explanation.plainest(side, EACH_WAY) if explanation else [] for side in self.bars}
         everything = clues[True] + clues[False]
         for side, bars in self.bars.items():
             bars.show_clues(clues[side], max((abs(clue.share) for clue in everything), default=1))
         texts = _wording(explanation) if explanation else ("", "", "")
-        for widget, text in zip((self.headline, self.remark, self.balance), texts, strict=True):
+        for widget, text in zip(
+            (self.placing, self.headline, self.remark, self.balance), (placing, *texts), strict=True
+        ):
             widget.setText(text)
             widget.setVisible(bool(text))
         self.explained.emit([clue for clue in everything if not clue.where])
@@ -73,15 +91,21 @@ class WhyPanel(QScrollArea):
 def _wording(explanation: Explanation) -> tuple[str, str, str]:
     """Word the headline, the remark below it, and the lines on how each area leans."""
     if explanation.score is None:
-        return tr("No score yet"), tr("Scores appear once you have marked some spam and some ham."), ""
+        return (
+            tr("No score yet"),
+            explanation.overruled or tr("Scores appear once you have marked some spam and some ham."),
+            "",
+        )
     remark = {
         "spam": tr("You marked it spam. This is what your other labels say."),
         "ham": tr("You marked it ham. This is what your other labels say."),
-    }.get(explanation.label or "", explanation.held_back)
+    }.get(explanation.label or "", explanation.overruled or explanation.held_back)
     shares = explanation.by_area().items()
     leanings = [_leaning(_AREA_TITLES[area], share) for area, share in shares if abs(share) >= _SLIGHT]
     score = percent(explanation.score)
-    if explanation.verdict == "unsure":
+    if explanation.overruled:
+        headline = tr("The model alone says {score} spam", score=score)
+    elif explanation.verdict == "unsure":
         headline = tr("Why it is unsure ({score})", score=score)
     elif explanation.score > 0.5:
         headline = tr("Why it looks like spam ({score})", score=score)

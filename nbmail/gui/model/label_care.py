@@ -37,7 +37,7 @@ class LabelCare:
     def restore(self) -> None:
         start = next((path.parent for path in backups.automatic_backups(self._library)), Path.home())
         if chosen := QFileDialog.getOpenFileName(self._parent, tr("Restore labels"), str(start), _FILTER)[0]:
-            question = tr("Replace your labels with those in {name}?", name=Path(chosen).name)
+            question = tr("Replace your labels, categories and rules with those in {name}?", name=Path(chosen).name)
             confirm(
                 self._parent,
                 question,
@@ -58,11 +58,16 @@ class LabelCare:
     def reset(self) -> None:
         def work(task: Task) -> str:
             backups.reset(self._library, task)
-            return tr("All labels are removed.")
+            return tr("All labels, categories and rules are removed.")
 
         detail = tr("Their undo history and automatic backups go too, so this cannot be undone. No mail is touched.")
         confirm(
-            self._parent, tr("Remove all labels?"), detail, tr("Remove all"), lambda: self._run(work), is_final=True
+            self._parent,
+            tr("Remove all labels, categories and rules?"),
+            detail,
+            tr("Remove all"),
+            lambda: self._run(work),
+            is_final=True,
         )
 
     def _run(self, work: Callable[[Task], str]) -> None:

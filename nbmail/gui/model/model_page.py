@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QLabel, QScrollArea
 from nbmail.engine.arrays import HAM, SPAM
 from nbmail.engine.evaluation import Outcome
 from nbmail.engine.explanation import Clue
+from nbmail.gui.model.category_accuracy import CategoryAccuracyPanel
 from nbmail.gui.model.label_care import LabelCare
 from nbmail.gui.model.threshold_editor import ThresholdEditor
 from nbmail.gui.state.session import Session
@@ -63,6 +64,7 @@ class ModelPage(QScrollArea):
             label(),
         )
         self.editor, self.choice = ThresholdEditor(session), ModelChoice(session)
+        self.categories = CategoryAccuracyPanel(session)
         self.care_buttons = [
             button(tr("Back up…"), care.back_up),
             button(tr("Restore…"), care.restore),
@@ -82,6 +84,8 @@ class ModelPage(QScrollArea):
             column(
                 row(self.counts, STRETCH, *self.care_buttons),
                 self.accuracy,
+                _heading(tr("Categories")),
+                self.categories,
                 _heading(tr("Scores and thresholds")),
                 self.editor,
                 _heading(tr("Most telling words")),

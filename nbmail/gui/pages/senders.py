@@ -1,19 +1,20 @@
-"""Senders ranked by count, size or share of spam, to mark all of one's mail at once."""
+"""Senders, mailing lists or domains, ranked, to deal with all of one's mail at once."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QTableView
 
 from nbmail.gui.dialogs.mark_question import ask_to_mark
-from nbmail.gui.mail.message_model import ROOT, Index
+from nbmail.gui.mail.message_model import ROOT, Index, local_time
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row, set_up_table
+from nbmail.gui.widgets import STRETCH, Sheet, button, column, row, set_up_table
 from nbmail.library.browse import senders as grouping
 from nbmail.library.browse.senders import Sender
+from nbmail.library.sorting.definitions import Scope
 from nbmail.wording import file_size, percent, tr
 
 
@@ -29,6 +30,12 @@ _COLUMNS = (
     _SenderColumn(tr("Sender"), lambda sender: sender.origin.name, lambda sender: sender.origin.name),
     _SenderColumn(tr("Messages"), lambda sender: sender.messages, lambda sender: f"{sender.messages:,}"),
     _SenderColumn(tr("Size"), lambda sender: sender.size, lambda sender: file_size(sender.size)),
+    _SenderColumn(tr("Last"), lambda sender: sender.last_date or 0, lambda sender: local_time(sender.last_date)[:10]),
+    _SenderColumn(
+        tr("Read"),
+        lambda sender: (sender.read or 0) / sender.messages,
+        lambda sender: "" if sender.read is None else f"{sender.read / sender.messages:.0%}",
+    ),
     _SenderColumn(
         tr("Share of spam"),
         lambda sender: sender.spam_share or 0,
@@ -37,6 +44,7 @@ _COLUMNS = (
     _SenderColumn(tr("Unsure"), lambda sender: sender.unsure, lambda sender: f"{sender.unsure:,}"),
     _SenderColumn(tr("Labelled"), lambda sender: sender.labelled, lambda sender: f"{sender.labelled:,}"),
 )
+_GROUPINGS = {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
 
 
 class SenderModel(QAbstractTableModel):
@@ -78,29 +86,39 @@ class SenderModel(QAbstractTableModel):
 class SendersPage(Sheet):
     """Lists the senders, with buttons to show or to mark the current one's mail."""
 
-    wants_mail_of = Signal(str)
+    wants_mail_of = Signal(object)
+    wants_rule = Signal()
+    wants_to_unsubscribe = Signal()
 
     def __init__(self, session: Session, marker: Marker) -> None:
         super().__init__()
         self._session, self._marker, self._lookup = session, marker, session.new_lookup()
         self._is_ranking = False
         self.text = ""
-        """Only addresses that hold this are shown."""
+        """Only names that hold this are shown."""
         self.model = SenderModel(self)
         self.table = QTableView()
         self.table.setModel(self.model)
         set_up_table(self.table, tr("Senders"))
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         header = self.table.horizontalHeader()
-        header.setDefaultSectionSize(max(self.fontMetrics().horizontalAdvance(one.title) for one in _COLUMNS) + 36)
+        for at, one in enumerate(_COLUMNS):
+            header.resizeSection(at, max(map(self.fontMetrics().horizontalAdvance, (one.title, "000000000"))) + 28)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.setSortIndicator(1, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self.rank)
         self.show_button = button(tr("Show this mail"), self.show_mail)
         self.mark_buttons = {name: button("", partial(self.mark, name)) for name in ("spam", "ham")}
-        top = row(
-            label(tr("Senders"), bold=True), STRETCH, self.show_button, *self.mark_buttons.values(), margins=(8, 6)
-        )
+        self.rule_button = button(tr("Make a rule…"), self.wants_rule.emit)
+        self.unsubscribe_button = button(tr("Unsubscribe…"), self.wants_to_unsubscribe.emit)
+        self.grouping = QComboBox()
+        self.grouping.setAccessibleName(tr("Group by"))
+        for scope, title in _GROUPINGS.items():
+            self.grouping.addItem(title, scope.value)
+        self.grouping.currentIndexChanged.connect(self.rank)
+        self.grouping.activated.connect(lambda: self.table.setFocus())
+        buttons = self.show_button, *self.mark_buttons.values(), self.rule_button, self.unsubscribe_button
+        top = row(self.grouping, STRETCH, *buttons, margins=(8, 6), spacing=6)
         self.setLayout(column(top, self.table, spacing=0))
         self.table.selectionModel().currentRowChanged.connect(self._name_buttons)
         self.model.dataChanged.connect(self._name_buttons)
@@ -116,7 +134,7 @@ class SendersPage(Sheet):
     def rank(self) -> None:
         """List the senders again in the background, in the order that the header shows."""
         header, snapshot, text = self.table.horizontalHeader(), self._session.snapshot, self.text
-        key = _COLUMNS[header.sortIndicatorSection()].key
+        key, scope = _COLUMNS[header.sortIndicatorSection()].key, Scope(self.grouping.currentData())
         descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
 
         def done(senders: list[Sender]) -> None:
@@ -127,7 +145,7 @@ class SendersPage(Sheet):
 
         self._is_ranking = True
         self._lookup.run_latest(
-            lambda _: sorted(grouping.senders(snapshot, containing=text), key=key, reverse=descending), done
+            lambda _: sorted(grouping.senders(snapshot, scope, text), key=key, reverse=descending), done
         )
 
     def move_by(self, step: int) -> None:
@@ -135,7 +153,7 @@ class SendersPage(Sheet):
 
     def show_mail(self) -> None:
         if self.current:
-            self.wants_mail_of.emit(self.current.origin.name)
+            self.wants_mail_of.emit(self.current.origin)
 
     def mark(self, name: str | None) -> None:
         """Ask whether to set or remove the label of all of the current sender's mail."""
@@ -154,7 +172,7 @@ class SendersPage(Sheet):
             return
 
         def work(_: object) -> list[Sender]:
-            now = {sender.origin.name: sender for sender in grouping.senders(snapshot)}
+            now = {sender.origin.name: sender for sender in grouping.senders(snapshot, shown[0].origin.scope)}
             return [now.get(sender.origin.name, sender) for sender in shown]
 
         self._lookup.run_latest(work, partial(self.model.show, in_place=True))
@@ -162,6 +180,8 @@ class SendersPage(Sheet):
     def _name_buttons(self) -> None:
         sender = self.current
         self.show_button.setEnabled(bool(sender))
+        self.rule_button.setEnabled(bool(sender))
+        self.unsubscribe_button.setEnabled(bool(sender and (sender.spam_share or 0) <= grouping.MOSTLY_SPAM))
         if sender:
             titles = {
                 "spam": tr("Mark {count:,} as spam…", count=sender.messages),

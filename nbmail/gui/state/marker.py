@@ -13,9 +13,11 @@ from nbmail.engine.arrays import HAM, SPAM, Ints
 from nbmail.gui.state.session import Session
 from nbmail.library.browse.catalog import summaries
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.sorted_mail import SortedMail
 from nbmail.library.labels import marks, suggestions
 from nbmail.library.labels.history import Action, Step, describe, next_actions, undo, window_history
 from nbmail.library.scheduling.scheduler import PendingMark, Work
+from nbmail.library.sorting.definitions import load_sorting
 from nbmail.library.task import Task
 from nbmail.wording import sentences, tr, tr_count
 
@@ -85,14 +87,18 @@ class Marker(QObject):
         """Take back the last step, or with `redo` do the last undone one again."""
         # Meant for a mark that is still on its way, it must not take back an earlier one instead.
         meant = [] if redo else [mark for mark in self._unsaved() if mark is self._scheduler.pending_marks[-1]]
+        catalog = self._session.snapshot.catalog
 
-        def work(_: Task) -> tuple[Step | None, str]:
+        def work(_: Task) -> tuple[Step | None, str, SortedMail | None]:
             step = undo(self._library, self.history, redo) if all(mark.is_step for mark in meant) else None
-            return step, self._tell_of_undo(step, redo) if step else ""
+            sorted_mail = SortedMail.of(catalog, load_sorting(self._library)) if step and step.entries else None
+            return step, self._tell_of_undo(step, redo) if step else "", sorted_mail
 
-        def done(result: tuple[Step | None, str]) -> None:
-            step, sentence = result
+        def done(result: tuple[Step | None, str, SortedMail | None]) -> None:
+            step, sentence, sorted_mail = result
             self._before = None
+            if sorted_mail:
+                self._scheduler.show_sorted(sorted_mail)
             if step:
                 self._scheduler.pending_marks.append(PendingMark(step.changes, step.revision))
                 self._scheduler.show_pending_marks()
@@ -120,7 +126,7 @@ class Marker(QObject):
     def _tell_of_undo(self, step: Step, redo: bool) -> str:
         """Word what was undone or redone, with the subject if it was one message."""
         catalog, action = self._session.snapshot.catalog, describe(step.action)
-        numbers = catalog.numbers[catalog.rows_with(step.changes)].tolist() if len(step.changes) == 1 else []
+        numbers = catalog.numbers[catalog.rows_with(ids)].tolist() if len(ids := step.message_ids) == 1 else []
         for summary in summaries(self._library, numbers).values():
             action = tr("{action} (“{subject}”)", action=action, subject=summary.subject[:80])
         return tr("Redone: {action}.", action=action) if redo else tr("Undone: {action}.", action=action)

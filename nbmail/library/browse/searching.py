@@ -31,7 +31,7 @@ def searched_words(text: str) -> list[SearchedWords]:
     """List what the reader tints for a search. Terms for one header are not among them."""
     terms = (term for terms in parse_search(text).clauses for term in terms if not (term.operator or term.is_negated))
     found = (SearchedWords(" ".join(re.findall(r"[^\W_]+", str(term.value))), term.is_prefix) for term in terms)
-    return [words for words in found if words.text]
+    return [SearchedWords(words, is_prefix and len(words) > 1) for words, is_prefix in found if words]
 
 
 def matching(library: Library, snapshot: Snapshot, text: str, task: Task) -> Bools:
@@ -44,6 +44,11 @@ def matching(library: Library, snapshot: Snapshot, text: str, task: Task) -> Boo
         found &= np.any([_rows_of(library, snapshot, term) ^ term.is_negated for term in terms], axis=0)
         task.check()
     return found
+
+
+def depends_on_state(text: str) -> bool:
+    """Tell whether a search asks for verdicts, labels or categories, which change while the mail does not."""
+    return any(term.operator in ("is", "category") for terms in parse_search(text).clauses for term in terms)
 
 
 def remarks_on(snapshot: Snapshot, text: str) -> list[str]:

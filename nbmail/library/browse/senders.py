@@ -16,6 +16,7 @@ from nbmail.mail.envelope import unsubscribe_targets
 from nbmail.mail.flags import Flag
 from nbmail.wording import tr
 
+MOSTLY_SPAM = 0.5
 _MOST_TRIED = 5
 """So many of a group's newest messages are opened to find out how to unsubscribe."""
 
@@ -34,7 +35,8 @@ class Sender(NamedTuple):
     messages: int
     size: int
     last_date: int | None
-    read: int
+    read: int | None
+    """None if no message at all is read, since some exports do not keep that."""
     spam_share: float | None
     """The mean score, with what the user has decided counting as 0 or 1. None while there are no scores."""
     unsure: int
@@ -47,6 +49,7 @@ def senders(snapshot: Snapshot, scope: Scope = Scope.ADDRESS, containing: str = 
     names, codes = _grouped(catalog, scope)
     chances = _chances_of_spam(snapshot)
     is_read = catalog.with_copy_among(catalog.copies_where(lambda placement: Flag.SEEN in placement.flags))
+    has_read_mail = bool(is_read.any())
     last_dates = np.full(len(names), NO_DATE)
     np.maximum.at(last_dates, codes, catalog.dates)
     weights = (
@@ -65,7 +68,7 @@ def senders(snapshot: Snapshot, scope: Scope = Scope.ADDRESS, containing: str = 
             count,
             size,
             None if last == NO_DATE else last,
-            read,
+            read if has_read_mail else None,
             spam / scored if scored else None,
             unsure,
             labelled,
@@ -93,7 +96,7 @@ def ways_to_unsubscribe(library: Library, snapshot: Snapshot, rows: Ints) -> lis
     Answering spam only shows that the address is read, so spam and forged mail are never asked.
     """
     catalog, fetcher = snapshot.catalog, MessageFetcher(library)
-    if len(rows) and np.nan_to_num(_chances_of_spam(snapshot)[rows]).mean() > 0.5:
+    if len(rows) and np.nan_to_num(_chances_of_spam(snapshot)[rows]).mean() > MOSTLY_SPAM:
         raise NbmailError(tr("This looks like spam, and unsubscribing would only show that you read it."))
     rows = rows[snapshot.verdicts[rows] != SPAM]
     for row in rows[np.argsort(-catalog.dates[rows], kind="stable")][:_MOST_TRIED].tolist():

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import Bools, Floats, Ints
+from nbmail.engine.arrays import Bools, Ints
 from nbmail.library.browse.catalog import Catalog
-from nbmail.library.sorting.definitions import NO_CATEGORY, Sorting
+from nbmail.library.sorting.definitions import NO_CATEGORY, Rule, Sorting
 from nbmail.library.sorting.guessing import Guesser
 from nbmail.library.sorting.rules import Origins, Ruling, apply_rules
 
@@ -32,12 +32,16 @@ class SortedMail(NamedTuple):
         )
         return cls(catalog, sorting, own, apply_rules(sorting, origins, catalog.correspondents))
 
+    def decided_by(self, rule: Rule) -> Bools:
+        """Find the rows for which this is the narrowest rule that fits."""
+        places = self.ruling.verdict_rules if rule.verdict else self.ruling.category_rules
+        return np.isin(places, [at for at, other in enumerate(self.sorting.rules) if other == rule])
+
 
 class GuessedMail(NamedTuple):
     """The model's first guess for each row."""
 
     categories: Ints
-    probabilities: Floats
     is_sure: Bools
     is_done: Bools
     """False where `guesser` has not been asked yet."""
@@ -46,8 +50,8 @@ class GuessedMail(NamedTuple):
     @classmethod
     def blank(cls, count: int) -> "GuessedMail":
         flags = np.zeros((2, count), np.bool_)
-        return cls(np.full(count, NO_CATEGORY, np.int64), np.zeros(count, np.float32), *flags)
+        return cls(np.full(count, NO_CATEGORY, np.int64), *flags)
 
     @property
-    def columns(self) -> tuple[Ints, Floats, Bools, Bools]:
-        return self[:4]
+    def columns(self) -> tuple[Ints, Bools, Bools]:
+        return self[:3]

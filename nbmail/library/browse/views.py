@@ -13,7 +13,7 @@ from nbmail.library.browse.senders import Origin, rows_from
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import review_batch, sorting_batch
 from nbmail.library.library import Library
-from nbmail.library.sorting.definitions import NO_CATEGORY
+from nbmail.library.sorting.definitions import NO_CATEGORY, Rule
 from nbmail.library.task import Task
 
 _LONGEST_CHAIN = 200
@@ -32,14 +32,18 @@ class View(enum.Enum):
     TO_SORT = enum.auto()
     """Review, for categories."""
 
+    @property
+    def has_batches(self) -> bool:
+        return self in (View.REVIEW, View.TO_SORT)
+
 
 class Query(NamedTuple):
     view: View = View.ALL
     place: Place = Place()
     text: str = ""
-    sender: str | None = None
     origin: Origin | None = None
     category: int | None = None
+    rule: Rule | None = None
     conversation: int | None = None
     """The number of a message, for all that it answers and all that answer those."""
     sort: str = ""
@@ -47,6 +51,11 @@ class Query(NamedTuple):
     descending: bool = False
     skipped: frozenset[int] = frozenset()
     """Messages that Review offers again only when it has no others."""
+
+    @property
+    def is_detour(self) -> bool:
+        """Whether it narrows the mail in a way that the sidebar does not offer."""
+        return bool(self.origin or self.rule) or self.conversation is not None
 
 
 def members(snapshot: Snapshot, view: View) -> Bools:
@@ -79,8 +88,8 @@ def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None
     chosen = members(snapshot, query.view) & matching(library, snapshot, query.text, task or Task())
     if query.place != Place():
         chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
-    if query.sender is not None:
-        chosen &= catalog.senders == catalog.addresses.get(query.sender, -1)
+    if query.rule:
+        chosen &= snapshot.sorted.decided_by(query.rule)
     if query.origin:
         chosen &= np.isin(np.arange(len(catalog)), rows_from(catalog, query.origin))
     if query.category is not None:

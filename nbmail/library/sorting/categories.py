@@ -9,6 +9,7 @@ from pathlib import Path
 from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError
 from nbmail.library.browse.catalog import Catalog
+from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.ingest.message_bytes import read_unlisted
 from nbmail.library.labels import marks
 from nbmail.library.labels.history import command_history
@@ -135,6 +136,11 @@ def assign_each(
 
 def categorize(library: Library, paths: Sequence[Path], name: str | None, task: Task) -> tuple[Step, int]:
     """Put every message at these paths in a category, without adding it. Also returns how many there were."""
+    with contextlib.closing(read_unlisted(library, paths, task)) as found:
+        return categorize_messages(library, (raw for _, raw in found), name, task)
+
+
+def categorize_messages(library: Library, raws: Iterable[Raw], name: str | None, task: Task) -> tuple[Step, int]:
     wanted: dict[bytes, str | None] = {}
     name = name if name is None else checked_name(name)
 
@@ -144,9 +150,8 @@ def categorize(library: Library, paths: Sequence[Path], name: str | None, task: 
             if name:
                 yield kept
 
-    with contextlib.closing(read_unlisted(library, paths, task)) as found:
-        kept = noting(marks.kept_messages_of((raw for _, raw in found), task))
-        step = save(library, [], wanted, kept, Action(Verb.ASSIGN, name=name or ""), command_history(), task)
+    kept = noting(marks.kept_messages_of(raws, task))
+    step = save(library, [], wanted, kept, Action(Verb.ASSIGN, name=name or ""), command_history(), task)
     return step, len(wanted)
 
 

@@ -46,7 +46,6 @@ class Guesser(NamedTuple):
 
 class GuessReason(NamedTuple):
     category: int
-    probability: float
     is_sure: bool
     clues: list[str]
     """What in the message speaks most for the category."""
@@ -80,11 +79,11 @@ def explain_guess(guesser: Guesser, message: Message, most_clues: int = 6) -> Gu
         return None
     tokenized, envelope = batch_jobs.tokenize(DEFAULT_MODEL, message), message.envelope
     sortable = Sortable(DEFAULT_MODEL.documents([tokenized]), Addressing.of([envelope.recipients], [envelope.list_id]))
-    guessed, probability, is_sure = (column[0] for column in guesser.model.guess(sortable))
+    guessed, is_sure = (column[0] for column in guesser.model.guess(sortable))
     tokens = token_names(tokenized.runs) | {address_id(one): Token("to", (one,)) for one in envelope.recipients.split()}
     clues = [clue_for(tokens[key], 0, 0, lead) for key, lead in guesser.model.support(sortable, int(guessed))]
     names = [clue.name for clue in most_telling(clues, most_clues)]
-    return GuessReason(int(guesser.numbers[guessed]), float(probability), bool(is_sure), names)
+    return GuessReason(int(guesser.numbers[guessed]), bool(is_sure), names)
 
 
 def cross_validate(library: Library, sorting: Sorting, task: Task) -> CategoryAccuracy | None:

@@ -22,7 +22,7 @@ from nbmail.mail.message import MOST_BYTES
 from nbmail.mail.text import decode_text, one_line
 from nbmail.store.labels import KeptMessage, Mark
 from nbmail.store.steps import Action, History, Step, Verb
-from nbmail.wording import tr
+from nbmail.wording import sentences, tr, tr_count
 
 MOST_FILE_BYTES = 1 << 30
 NONE = "none"
@@ -39,6 +39,16 @@ class Imported(NamedTuple):
     """How many rows named a message."""
     unmatched: list[str]
     """A sentence for each row that was passed over."""
+
+    @property
+    def summary(self) -> str:
+        passed_over = len(self.unmatched)
+        return sentences(
+            tr_count("Read {count} row.", "Read {count} rows.", self.rows),
+            tr_count("{count} label changed.", "{count} labels changed.", len(self.step.changes)),
+            tr_count("{count} category changed.", "{count} categories changed.", categories.count_changed(self.step)),
+            tr_count("{count} row was passed over.", "{count} rows were passed over.", passed_over) * bool(passed_over),
+        )
 
 
 class _Wishes:

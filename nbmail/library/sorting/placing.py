@@ -7,7 +7,7 @@ from nbmail.library.sorting.definitions import Category, Sorting
 from nbmail.library.sorting.guessing import Guesser, explain_guess
 from nbmail.library.sorting.rules import NO_RULE, ruling_on
 from nbmail.mail.message import Message
-from nbmail.wording import percent, sentences, tr
+from nbmail.wording import sentences, tr
 
 
 class Placing(NamedTuple):
@@ -33,6 +33,5 @@ def category_of(library: Library, sorting: Sorting, guesser: Guesser | None, mes
         return Placing()
     clues = tr("Going by: {clues}.", clues=", ".join(guess.clues)) if guess.clues else ""
     if guess.is_sure:
-        text = tr("It looks like {name} ({chance}).", name=guessed.name, chance=percent(guess.probability))
-        return Placing(guessed, sentences(text, clues))
+        return Placing(guessed, sentences(tr("It looks like {name}.", name=guessed.name), clues))
     return Placing(None, sentences(tr("It is most like {name}, but that is not sure.", name=guessed.name), clues))

@@ -37,7 +37,7 @@ def test_what_stays_behind_is_counted_first(start, tmp_path):
     user.press("Ctrl+E")
     (dialog,) = user.dialogs
     assert dialog.summary.text() == "7 messages go out. 0 stay behind."
-    assert not dialog.includes[Role.JUNK].isEnabled()
+    assert not dialog.choices.includes[Role.JUNK].isEnabled()
     for choice in ("Mail in Trash (3)", "Drafts (1)", "Duplicate copies (1)"):
         user.click_button(choice)
     assert dialog.summary.text() == "2 messages go out. 5 stay behind."

@@ -88,7 +88,7 @@ def test_one_action_marks_a_senders_mail(start, tmp_path):
     assert user.question.startswith("Mark 5 messages as spam?")
     user.click_button("Mark")
     assert column("label") == [None] * 2 + ["spam"] * 5
-    assert [user.window.senders.model.index(0, at).data() for at in (0, 1, 3)] == ["shop@example.org", "5", "100%"]
+    assert [user.window.senders.model.index(0, at).data() for at in (0, 1, 5)] == ["shop@example.org", "5", ">99%"]
     user.press("Return")
     assert user.verdicts == ["✓ Spam"] * 5
     user.press("Esc")

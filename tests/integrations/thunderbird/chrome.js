@@ -171,6 +171,13 @@ const steps = {
     ),
 
   tags: () => MailServices.tags.getAllTags().map(({ key }) => key),
+  tagNames: (path) =>
+    Object.fromEntries(
+      [...folderNamed(path).messages].map((header) => {
+        const keys = header.getStringProperty("keywords").split(" ");
+        return [header.messageId, MailServices.tags.getAllTags().flatMap(({ key, tag }) => (keys.includes(key) ? tag : []))];
+      }),
+    ),
   notifications: () => main.notificationsSeen,
   backgroundState: () => extension().backgroundState,
   unloadBackground: () => extension().terminateBackground({ disableResetIdleForTest: true }),

@@ -128,6 +128,19 @@ class Sitting:
             "tags": [tags, self.thunderbird.do("tags")],
         }
 
+    def tagging(self):
+        plain, sorted_mail = self.take("ham"), self.take("ham")
+        nbmail("categorize", "园艺 & more", sorted_mail.path)
+        self.open_options("Connected")
+        self.change_option("document.getElementById('tag').click()", '"tagCategories":true')
+        self.upload("INBOX", plain, "(NonJunk)")
+        self.upload("INBOX", sorted_mail, "($label1)")
+        self.fetch_and_filter()
+        self.change_option("document.getElementById('tag').click()", '"tagCategories":false')
+        self.thunderbird.do("closeOptions")
+        names = self.thunderbird.do("tagNames", "lin/INBOX")
+        return {"plain": names[plain.id], "sorted": sorted(names[sorted_mail.id])}
+
     def popup(self):
         button, text = self.open_popup(OWN_FOLDER, self.moved, "%", "Not spam")
         clues = self.thunderbird.do("inPage", "popup", "return document.querySelectorAll('#spam-clues .name').length")
@@ -219,7 +232,8 @@ def main(folder):
             thunderbird.install(folder / "nbmail.xpi")
             sitting = Sitting(thunderbird, mail, phone, port)
             # Training changes the scores, so what depends on them most comes first.
-            play(sitting.new_mail, sitting.moving, sitting.not_junk, sitting.popup, sitting.menu, sitting.no_host)
+            play(sitting.new_mail, sitting.moving, sitting.not_junk, sitting.tagging)
+            play(sitting.popup, sitting.menu, sitting.no_host)
             sitting.leave_a_backlog()
         with running(folder / "profile") as sitting.thunderbird:
             play(sitting.restarted)

@@ -102,3 +102,7 @@ def test_the_backlog_spares_mail_that_the_user_has_moved_or_called_not_junk(seen
 
 def test_mail_that_another_device_takes_out_of_a_spam_folder_is_never_filed_again(seen):
     assert (seen("restarted")["filed"], seen("restarted")["rescued"]) == (["INBOX", ""], ["INBOX", ""])
+
+
+def test_new_mail_is_tagged_with_its_category_and_keeps_its_other_tags(seen):
+    assert seen("tagging") == {"plain": [], "sorted": ["Important", "园艺 & more"]}

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nbmail.library.browse.searching import index_words
+from nbmail.library.browse.rescoring import current
+from nbmail.library.browse.searching import matching
 from nbmail.library.task import Task
 from nbmail.store import search_writer
-from nbmail.store.search import parse_search, search
 from tests.support import column, message, nbmail, read_mbox, write_mbox
 
 ATTACHED = 'Content-Type: application/pdf; name="a.pdf"\n'
@@ -44,7 +44,7 @@ def mailbox(tmp_path):
         ("has:attachment", ["Scan"]),
         ("hidden", []),
         ("?", ["Lunch?"]),
-        ("roof OR NOT", []),
+        ("roof AND NOT", []),
         ("from:", ["Roof quote", "Lunch?", "图纸", "Scan"]),
     ],
 )
@@ -61,15 +61,17 @@ def test_export_by_search(mailbox, tmp_path):
     st.lists(
         st.one_of(
             st.text(max_size=5),
-            st.sampled_from(['"', "*", "(", "NEAR", " OR ", "roof", "from:", "after:", "\0", "\udc80", " ", "^", "_"]),
+            st.sampled_from(
+                ['"', "*", "(", "NEAR", " AND ", " -", "is:", "roof", "from:", "after:", "\0", "\udc80", " ", "^", "_"]
+            ),
         )
     )
 )
-def test_no_text_widens_a_search_or_acts_as_an_operator(mailbox, library, pieces):
+def test_no_text_widens_a_search_without_or(mailbox, library, pieces):
     def found(text):
-        return set(search(library.index, parse_search(text)).tolist())
+        return set(matching(library, snapshot, text, Task()).nonzero()[0].tolist())
 
-    index_words(library, Task())
+    snapshot = current(library, Task())
     assert len(found("roof")) == 2
     assert found(f"roof {''.join(pieces)}") <= found("roof")
     assert not found(f"nosuchword {''.join(pieces)}")
@@ -93,3 +95,42 @@ def test_a_damaged_queue_is_rebuilt_and_the_search_misses_nothing(mailbox, libra
     (file,) = search_writer.queue_folder(library.index).iterdir()
     file.write_bytes(file.read_bytes()[:40])
     assert column("subject", "--search", "leaks") == ["Roof quote"]
+
+
+@pytest.mark.parametrize(
+    ("text", "subjects"),
+    [
+        ("-viagra", "BC"),
+        ('-"cheap viagra" -from:cleo', "B"),
+        ("viagra OR minutes", "AB"),
+        ("viagra OR minutes -is:spam", "B"),
+        ("viagra or minutes", ""),
+        ("to:team@", "B"),
+        ("list:board", "B"),
+        ("folder:archive", "C"),
+        ('category:"big files"', "C"),
+        ("category:none", "AB"),
+        ("larger:5k", "C"),
+        ("is:spam", "A"),
+        ("is:labelled", "A"),
+        ("is:unsure", "BC"),
+        ("is:unread", "AC"),
+        ("e-mail", "B"),
+    ],
+)
+def test_operators(tmp_path, text, subjects):
+    on_list = "List-Id: <board.example.org>\nCc: team@example.org\nStatus: RO\n"
+    write_mbox(
+        tmp_path / "m/Inbox.mbox", [message("A", "cheap viagra\n"), message("B", "e-mail minutes\n", headers=on_list)]
+    )
+    write_mbox(tmp_path / "m/Archive.mbox", [message("C", "long\n" * 2000, "cleo@example.org")])
+    nbmail("add", tmp_path / "m")
+    ids = dict(zip(column("subject"), column("id"), strict=True))
+    nbmail("mark", "spam", ids["A"])
+    nbmail("categories", "put", "Big files", ids["C"])
+    assert "".join(sorted(column("subject", "--search", text))) == subjects
+
+
+def test_an_unknown_operator_is_named(mailbox):
+    assert "size: is no operator" in nbmail("list", "--search", "size:5").err
+    assert "operator" not in nbmail("list", "--search", "https://example.org Re: roof").err

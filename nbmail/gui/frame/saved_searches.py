@@ -1,0 +1,44 @@
+"""Save searches in the sidebar, and take them off it."""
+
+from PySide6.QtWidgets import QLineEdit
+
+from nbmail.gui.dialogs.name_question import ask_for_name
+from nbmail.gui.frame.sidebar import Sidebar
+from nbmail.gui.state.session import Session
+from nbmail.gui.titles import SavedSearch
+from nbmail.library.scheduling.scheduler import Work
+from nbmail.library.settings import SAVED_SEARCHES
+from nbmail.wording import tr
+
+
+class SavedSearches:
+    """Keeps the sidebar's saved searches as the setting has them."""
+
+    def __init__(self, session: Session, sidebar: Sidebar, search_box: QLineEdit) -> None:
+        self._session, self._sidebar, self._search_box = session, sidebar, search_box
+        sidebar.show_searches(session.setting(SAVED_SEARCHES))
+
+    def save(self) -> None:
+        if text := self._search_box.text().strip():
+            question = tr("Name this search, to keep it in the sidebar")
+            ask_for_name(self._sidebar.window(), question, text, tr("Save"), lambda name: self._change(name, text))
+        else:
+            self._session.say(tr("Type a search first."))
+
+    def remove(self) -> None:
+        if isinstance(search := self._sidebar.destination, SavedSearch):
+            self._change(search.name, None)
+
+    def _change(self, name: str, text: str | None) -> None:
+        library = self._session.library
+
+        def work(_: object) -> dict[str, str]:
+            library.change_entries(SAVED_SEARCHES, {name: text})
+            return dict(library.setting(SAVED_SEARCHES))
+
+        def done(searches: dict[str, str]) -> None:
+            self._sidebar.show_searches(searches)
+            if text:
+                self._sidebar.go_to(SavedSearch(name, text))
+
+        self._session.scheduler.run(Work.CHORE, work, done)

@@ -1,0 +1,58 @@
+"""How well the categories are guessed, and which are confused."""
+
+from collections.abc import Mapping
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import column, label
+from nbmail.library.error_log import sentence_for
+from nbmail.library.sorting import guessing
+from nbmail.library.sorting.definitions import Sorting
+from nbmail.wording import tr
+
+_MOST_NAMED = 30
+
+
+class CategoryAccuracyPanel(QWidget):
+    """Cross-validates the categories in the background, while it is on screen."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._lookup = session, session.new_lookup()
+        self._measured: tuple[Mapping[bytes, int], object] | None = None
+        self.overall, self.each, self.confusions = label(), label(faint=True), label()
+        self.setLayout(column(self.overall, self.each, self.confusions, spacing=6))
+        session.scored.connect(self._measure)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._measure()
+
+    def _measure(self) -> None:
+        library, sorting = self._session.library, self._session.snapshot.sorted.sorting
+        if not self.isVisible() or (sorting.assigned, sorting.categories) == self._measured:
+            return
+        self._measured = sorting.assigned, sorting.categories
+        self._show_texts(tr("Measuring the guesses…"))
+        self._lookup.run_latest(
+            lambda task: guessing.cross_validate(library, sorting, task),
+            lambda accuracy: self._show(accuracy, sorting),
+            lambda error: self._show_texts(sentence_for(error)),
+        )
+
+    def _show(self, accuracy: guessing.CategoryAccuracy | None, sorting: Sorting) -> None:
+        if not accuracy:
+            self._show_texts(guessing.accuracy_text(None))
+            return
+        each = (
+            f"{sorting.name_of(number)}\u00a0{accuracy.right[number] / tested:.0%}"
+            for number, tested in accuracy.tested.most_common(_MOST_NAMED)
+        )
+        confusions = "\n".join(guessing.confusions(accuracy, sorting))
+        self._show_texts(guessing.accuracy_text(accuracy), "  ·  ".join(each), confusions)
+
+    def _show_texts(self, overall: str, each: str = "", confusions: str = "") -> None:
+        for widget, text in ((self.overall, overall), (self.each, each), (self.confusions, confusions)):
+            widget.setText(text)
+            widget.setVisible(bool(text))

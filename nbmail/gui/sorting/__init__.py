@@ -1,0 +1,1 @@
+"""The dialogs, the page and the commands for categories and rules."""

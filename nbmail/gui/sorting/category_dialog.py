@@ -1,0 +1,138 @@
+"""Make, rename, colour, order, merge and delete categories."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from nbmail.gui.dialogs.confirmation import confirm
+from nbmail.gui.dialogs.name_question import ask_for_name
+from nbmail.gui.dialogs.simple_dialog import SimpleDialog
+from nbmail.gui.sorting.picker import CategoryPicker
+from nbmail.gui.sorting.swatches import dot
+from nbmail.gui.state.session import Session
+from nbmail.gui.state.sorter import Sorter
+from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.library.error_log import sentence_for
+from nbmail.library.labels.history import Step
+from nbmail.library.sorting import categories
+from nbmail.library.sorting.definitions import Category
+from nbmail.wording import sentences, tr
+
+_NUMBER = Qt.ItemDataRole.UserRole
+
+
+class CategoryDialog(SimpleDialog):
+    """Lists the categories with their keys and counts. Each change is saved at once, as a step to undo."""
+
+    def __init__(self, session: Session, sorter: Sorter, learn_folders: Callable[[], object], parent: QWidget) -> None:
+        super().__init__(tr("Categories"), parent)
+        self._session, self._sorter = session, sorter
+        self._is_open = True
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
+        self.table.setAccessibleName(tr("Categories"))
+        self.table.setHeaderLabels([tr("Name"), tr("Key"), tr("Messages"), tr("Put there by you")])
+        header = self.table.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.problem = label()
+        self.problem.setProperty("alarm", True)
+        acts: dict[str, Callable[[Category], object]] = {
+            tr("Rename…"): self._rename,
+            tr("Colour…"): self._colour,
+            tr("Move up"): partial(self._move, -1),
+            tr("Move down"): partial(self._move, 1),
+            tr("Merge into…"): self._merge,
+            tr("Delete…"): self._delete,
+        }
+        self._buttons = [button(title, partial(self._with_current, act)) for title, act in acts.items()]
+        self.fill(
+            row(self.table, column(button(tr("New…"), self._make), *self._buttons, STRETCH, spacing=6)),
+            self.problem,
+            buttons=[button(tr("Learn from my folders…"), learn_folders)],
+        )
+        self.resize(640, 440)
+        self.table.itemActivated.connect(lambda: self._with_current(self._rename))
+        session.changed.connect(self._show_categories)
+        self._show_categories()
+
+    def done(self, result: int) -> None:
+        self._is_open = False
+        super().done(result)
+
+    def _show_categories(self) -> None:
+        sorting, current = self._sorter.sorting, self._current()
+        numbers, counts = np.unique(self._session.snapshot.categories, return_counts=True)
+        shown, own = dict(zip(numbers.tolist(), counts.tolist(), strict=True)), Counter(sorting.assigned.values())
+        place, scrolled = self.table.currentIndex().row(), self.table.verticalScrollBar().value()
+        self.table.clear()
+        for at, (number, category) in enumerate(sorting.categories.items()):
+            key = str(at + 1) if at < categories.KEYED else ""
+            item = QTreeWidgetItem(self.table, [category.name, key, f"{shown.get(number, 0):,}", f"{own[number]:,}"])
+            item.setIcon(0, dot(category.colour))
+            item.setData(0, _NUMBER, number)
+            place = at if current and current.number == number else place
+        self.table.doItemsLayout()
+        self.table.verticalScrollBar().setValue(scrolled)
+        self.table.setCurrentIndex(self.table.model().index(min(max(place, 0), len(sorting.categories) - 1), 0))
+        for one in self._buttons:
+            one.setEnabled(bool(sorting.categories))
+
+    def _current(self) -> Category | None:
+        item = self.table.currentItem()
+        return self._sorter.sorting.categories.get(item.data(0, _NUMBER)) if item else None
+
+    def _with_current(self, act: Callable[[Category], object]) -> None:
+        if category := self._current():
+            act(category)
+
+    def _save(self, change: Callable[..., Step], name: str, **details: object) -> None:
+        sorter = self._sorter
+
+        def failed(error: Exception) -> None:
+            if self._is_open:
+                self.problem.setText(sentence_for(error))
+            else:
+                self._session.fail(error)
+
+        self.problem.clear()
+        sorter.change(lambda _: change(sorter.library, name, history=sorter.history, **details), failed=failed)
+
+    def _make(self) -> None:
+        ask_for_name(self, tr("Name the new category"), "", tr("Make"), partial(self._save, categories.create))
+
+    def _rename(self, category: Category) -> None:
+        def rename(name: str) -> None:
+            self._save(categories.change, category.name, new_name=name)
+
+        ask_for_name(self, tr("Rename {name}", name=category.name), category.name, tr("Rename"), rename)
+
+    def _colour(self, category: Category) -> None:
+        for place, colour in enumerate(categories.COLOURS):
+            QColorDialog.setCustomColor(place, QColor(colour))
+        dialog = QColorDialog(QColor(category.colour), self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.colorSelected.connect(lambda colour: self._save(categories.change, category.name, colour=colour.name()))
+        dialog.open()
+
+    def _move(self, step: int, category: Category) -> None:
+        self._save(categories.move, category.name, position=self.table.currentIndex().row() + 1 + step)
+
+    def _merge(self, category: Category) -> None:
+        def merge(into: str) -> None:
+            self._save(categories.delete, category.name, into=into)
+
+        others = [other for other in self._sorter.sorting.categories.values() if other != category]
+        question = tr("Hand the mail and the rules of {name} to…", name=category.name)
+        CategoryPicker(self, question, others, merge, offers_new=False).open()
+
+    def _delete(self, category: Category) -> None:
+        question = tr("Delete the category {name} and its rules?", name=category.name)
+        detail = sentences(tr("No mail is touched."), tr("Undo takes it back."))
+        confirm(self, question, detail, tr("Delete"), partial(self._save, categories.delete, category.name))

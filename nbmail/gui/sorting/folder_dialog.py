@@ -1,0 +1,40 @@
+"""Choose which of the user's folders and Gmail labels become categories."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from nbmail.gui.sorting.check_list import CheckList
+from nbmail.gui.state.sorter import Sorter
+from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.library.sorting import folders
+from nbmail.wording import sentences, tr
+
+
+class FolderDialog(QDialog):
+    """Lists what each folder would give, and learns those that stay ticked."""
+
+    def __init__(self, sorter: Sorter, offer: folders.FolderOffer, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(tr("Learn from my folders"))
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._sorter, self._offer = sorter, offer
+        self.folders = CheckList(tr("Folders"))
+        for name, targets in offer.items():
+            self.folders.add(f"{name}  ({len(targets):,})", name)
+        learn = button(tr("Learn"), self._learn, primary=True)
+        learn.setDefault(True)
+        self.folders.changed.connect(lambda: learn.setEnabled(bool(self.folders.ticked)))
+        detail = sentences(
+            tr("Each becomes a category with its mail in it, and nbmail guesses the rest from those."),
+            tr("No mail is moved."),
+            tr("One Undo takes it all back."),
+        )
+        heading = label(tr("Learn these folders as categories?"), scale=1.1, bold=True)
+        buttons = row(STRETCH, button(tr("Cancel"), self.reject), learn)
+        self.setLayout(column(heading, label(detail), self.folders, buttons, margins=(20, 16), spacing=12))
+        self.resize(480, 460)
+
+    def _learn(self) -> None:
+        sorter, chosen = self._sorter, {name: self._offer[name] for name in self.folders.ticked}
+        sorter.change(lambda task: folders.accept(sorter.library, chosen, sorter.history, task), is_bulk=True)
+        self.accept()

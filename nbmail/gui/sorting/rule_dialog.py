@@ -1,0 +1,116 @@
+"""Make a rule for an address, a list or a domain, and see what it would do first."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QRadioButton, QWidget
+
+from nbmail.engine.arrays import NAMES, UNLABELLED
+from nbmail.errors import NbmailError
+from nbmail.gui.sorting.swatches import dot
+from nbmail.gui.state.session import Session
+from nbmail.gui.state.sorter import Sorter
+from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.sorted_mail import SortedMail
+from nbmail.library.sorting import rule_changes
+from nbmail.library.sorting.categories import LONGEST_NAME
+from nbmail.library.sorting.definitions import Rule, Scope, Sorting
+from nbmail.library.sorting.rules import checked_pattern
+from nbmail.wording import sentences, tr, tr_count
+
+SCOPE_TITLES = {Scope.ADDRESS: tr("Address"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
+
+
+class RuleDialog(QDialog):
+    """Asks which mail a rule is about and what it says. `patterns` has a suggestion for some scopes, the best first."""
+
+    def __init__(self, session: Session, sorter: Sorter, patterns: Mapping[Scope, str], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(tr("Make a rule"))
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._session, self._sorter, self._patterns = session, sorter, patterns
+        self.scope, self.pattern, self.category = QComboBox(), QLineEdit(), QComboBox(editable=True)
+        for widget, name in ((self.scope, tr("Kind")), (self.pattern, tr("Name")), (self.category, tr("Category"))):
+            widget.setAccessibleName(name)
+        for scope in dict.fromkeys([*patterns, *Scope]):
+            self.scope.addItem(SCOPE_TITLES[scope], scope.value)
+        for category in sorter.sorting.categories.values():
+            self.category.addItem(dot(category.colour), category.name)
+        self.category.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.category.setMinimumWidth(240)
+        self.outcomes = {
+            "ham": QRadioButton(tr("Always &good")),
+            "spam": QRadioButton(tr("Always &spam")),
+            None: QRadioButton(tr("Always in the &category")),
+        }
+        self.outcomes["ham"].setChecked(True)
+        self.effect, self.make_button = label(), button(tr("Make the rule"), self._make, primary=True)
+        self.effect.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.make_button.setDefault(True)
+        self.setLayout(
+            column(
+                row(self.scope, self.pattern),
+                column(*list(self.outcomes.values())[:2], row(self.outcomes[None], self.category, STRETCH), spacing=4),
+                self.effect,
+                label(tr("A rule overrules the model, and teaches it nothing. Your own marks come first."), faint=True),
+                row(STRETCH, button(tr("Cancel"), self.reject), self.make_button),
+                margins=(20, 16),
+                spacing=12,
+            )
+        )
+        self.setMinimumWidth(560)
+        self.scope.currentIndexChanged.connect(self._suggest)
+        self.pattern.textChanged.connect(self._preview)
+        self.category.editTextChanged.connect(self._category_changed)
+        for outcome in self.outcomes.values():
+            outcome.toggled.connect(self._preview)
+        self._suggest()
+        (self.outcomes["ham"] if patterns else self.pattern).setFocus()
+
+    @property
+    def _scope(self) -> Scope:
+        return Scope(self.scope.currentData())
+
+    @property
+    def _verdict(self) -> str | None:
+        return next(verdict for verdict, outcome in self.outcomes.items() if outcome.isChecked())
+
+    def _suggest(self) -> None:
+        self.pattern.setText(self._patterns.get(self._scope, "" if self._patterns else self.pattern.text()))
+        self._preview()
+
+    def _category_changed(self) -> None:
+        self.outcomes[None].setChecked(True)
+        self._preview()
+
+    def _preview(self) -> None:
+        try:
+            rule = Rule(self._scope, checked_pattern(self._scope, self.pattern.text()), self._verdict)
+        except NbmailError as error:
+            self.effect.setText(str(error) if self.pattern.text() else "")
+            self.make_button.setEnabled(False)
+        else:
+            self.effect.setText(_effect_of(self._session.snapshot, rule))
+            has_name = 0 < len(self.category.currentText().strip()) <= LONGEST_NAME
+            self.make_button.setEnabled(bool(rule.verdict) or has_name)
+
+    def _make(self) -> None:
+        sorter, origin = self._sorter, (self._scope, self.pattern.text())
+        outcome = self._verdict, self.category.currentText()
+        sorter.change(lambda _: rule_changes.set_rule(sorter.library, *origin, sorter.history, *outcome)[0])
+        self.accept()
+
+
+def _effect_of(snapshot: Snapshot, rule: Rule) -> str:
+    """Say how much of the listed mail a rule fits, and how much of that now has the opposite verdict."""
+    fits = SortedMail.of(snapshot.catalog, Sorting(rules=(rule,))).decided_by(rule)
+    first = tr_count("It fits {count} message here.", "It fits {count} messages here.", int(np.count_nonzero(fits)))
+    opposite = NAMES.index("ham" if rule.verdict == "spam" else "spam")
+    turned = int(np.count_nonzero(fits & (snapshot.verdicts == opposite) & (snapshot.labels == UNLABELLED)))
+    if not (rule.verdict and turned):
+        return first
+    if rule.verdict == "spam":
+        return sentences(first, tr_count("{count} of them looks good.", "{count} of them look good.", turned))
+    return sentences(first, tr_count("{count} of them looks like spam.", "{count} of them look like spam.", turned))

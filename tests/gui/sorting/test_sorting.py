@@ -1,0 +1,181 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
+
+from nbmail.gui.titles import InCategory, Page, SavedSearch
+from nbmail.library.browse.views import View
+from tests.library.sorting.topics import on
+from tests.support import column, many, nbmail, read_mbox, teach, write, write_mbox
+
+ON_A_LIST = "List-Id: <choir.example.org>\nList-Unsubscribe: <https://example.org/leave?x=1>\n"
+
+
+def pills(user):
+    rows = map(user.mail.messages.row_at, range(user.mail.messages.rowCount()))
+    return [row.category and "✓" * row.category.is_own + row.category.category.name for row in rows]
+
+
+def place_of(user, name):
+    return InCategory(user.session.snapshot.sorted.sorting.named(name).number)
+
+
+@pytest.fixture
+def mail():
+    return on("Garden", 8) + on("Choir", 8, headers=ON_A_LIST)
+
+
+@pytest.fixture
+def user(start, tmp_path, mail):
+    return start(write_mbox(tmp_path / "Inbox.mbox", mail))
+
+
+@pytest.fixture
+def sorted_user(start, tmp_path, mail):
+    for name, some in (("Garden", mail[:6]), ("Choir", mail[8:14])):
+        nbmail("categorize", name, write_mbox(tmp_path / "taught", some))
+    return start(write_mbox(tmp_path / "Inbox.mbox", mail))
+
+
+def pick(user, text):
+    user.press("C")
+    user.dialogs[-1].activateWindow()
+    user.until(user.dialogs[-1].isActiveWindow)
+    user.type(text)
+    user.press("Return")
+    user.activate()
+
+
+def test_keys_sort_mail_the_rest_is_guessed_and_undo_takes_it_back(user):
+    pick(user, "Garden")
+    user.press(*"11111", "J", "J")
+    pick(user, "Choir")
+    user.press(*"22222")
+    assert pills(user) == ["✓Garden"] * 6 + ["Garden"] * 2 + ["✓Choir"] * 6 + ["Choir"] * 2
+    assert "It looks like Choir" in user.mail.why.placing.text()
+    assert user.window.sidebar.count_of(place_of(user, "Choir")) == "8"
+    user.press("Ctrl+Z")
+    assert (user.mail.list.position, pills(user)[13]) == (13, "Choir")
+    user.press("K", "0")
+    assert pills(user)[12] == "Choir"
+
+
+def test_the_picker_finds_one_of_a_hundred(user):
+    for number in range(100):
+        nbmail("categories", "add", f"Client {number} <b>")
+    user.press("F5")
+    pick(user, "73 cli")
+    assert pills(user)[0] == "✓Client 73 <b>"
+
+
+def test_a_category_lists_its_mail_and_merging_it_leaves_the_view(sorted_user):
+    user = sorted_user
+    user.go_to(place_of(user, "Garden"))
+    assert len(user.subjects) == 8
+    user.window.commands.edit_categories.trigger()
+    user.click_button("Merge into")
+    user.press("Return")
+    user.click_button("Close")
+    assert user.window.sidebar.destination is View.ALL
+    assert set(pills(user)) == {"✓Choir", None}
+
+
+def test_to_sort_asks_about_mail_without_a_category_and_shows_the_first_guess(sorted_user, tmp_path):
+    user = sorted_user
+    user.session.sources.add([write_mbox(tmp_path / "More.mbox", on("Sailing", 3))])
+    user.settle()
+    user.go_to(View.TO_SORT)
+    assert all("sailing" in sender for sender in user.senders)
+    assert [row.category.is_sure for row in map(user.mail.messages.row_at, range(3))] == [False] * 3
+
+
+def test_a_rule_is_made_from_a_message_listed_and_removed(user):
+    user.press("End", "R")
+    assert user.dialogs[-1].effect.text() == "It fits 8 messages here."
+    user.click_button("Always spam")
+    user.click_button("Make the rule")
+    assert user.verdicts[8:] == ["Spam"] * 8
+    assert "Always spam: mail on the list choir.example.org" in user.mail.why.remark.text()
+    user.go_to(Page.RULES)
+    user.click_button("Show this mail")
+    assert len(user.subjects) == 8
+    user.press("Esc")
+    user.click_button("Remove")
+    assert (user.window.rules.rules, "spam" in column("verdict")) == ([], False)
+
+
+def test_unsubscribing_opens_nothing_until_it_is_confirmed(user, monkeypatch):
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toString()))
+    user.go_to(Page.SENDERS)
+    user.window.senders.grouping.setCurrentIndex(1)
+    user.settle()
+    user.click_button("Unsubscribe")
+    assert ("https://example.org/leave?x=1" in user.question, opened) == (True, [])
+    user.click_button("Open")
+    assert opened == ["https://example.org/leave?x=1"]
+
+
+def test_unsubscribing_is_not_offered_for_spam(start, tmp_path):
+    teach(tmp_path)
+    user = start(write_mbox(tmp_path / "Inbox.mbox", many("spam", 3, 100, headers=ON_A_LIST)))
+    assert not user.window.commands.unsubscribe.isEnabled()
+    user.go_to(Page.SENDERS)
+    assert not user.window.senders.unsubscribe_button.isEnabled()
+
+
+def test_a_saved_search_stays_in_the_sidebar(user, start):
+    user.press("/")
+    user.type("list:choir")
+    user.press("Ctrl+S", "Return")
+    user.close()
+    user = start()
+    user.go_to(SavedSearch("list:choir", "list:choir"))
+    assert len(user.subjects) == 8
+    user.go_to(View.ALL)
+    assert len(user.subjects) == 16
+
+
+def test_an_unknown_operator_is_named(user):
+    user.press("/")
+    user.type("colour:red")
+    assert "colour: is no operator" in user.mail.caption.text()
+
+
+def test_the_window_learns_the_ticked_folders(start, tmp_path):
+    for topic in ("Garden", "Choir", "Sailing"):
+        write_mbox(tmp_path / f"mail/{topic}.mbox", on(topic, 3))
+    user = start(tmp_path / "mail")
+    user.window.commands.learn_folders.trigger()
+    user.settle()
+    user.dialogs[-1].folders.list.findItems("Choir", Qt.MatchFlag.MatchStartsWith)[0].setCheckState(Qt.Unchecked)
+    user.click_button("Learn")
+    assert sorted(pill for pill in pills(user) if pill and "✓" in pill) == ["✓Garden"] * 3 + ["✓Sailing"] * 3
+
+
+def test_the_export_leaves_a_category_out_of_one_folder(sorted_user, tmp_path, mail):
+    user = sorted_user
+    user.session.sources.add([write_mbox(tmp_path / "Other.mbox", on("Garden", 3, 50))])
+    user.settle()
+    user.press("Ctrl+E")
+    dialog = user.dialogs[-1]
+    dialog.choices.folder.setCurrentText("From Inbox.mbox")
+    dialog.choices.categories.list.item(1).setCheckState(Qt.Unchecked)
+    dialog.target.setText(str(tmp_path / "out.mbox"))
+    assert dialog.summary.text() == "8 messages go out. 8 stay behind."
+    user.click_button("Export")
+    assert (read_mbox(tmp_path / "out.mbox"), read_mbox(tmp_path / "out-left-out.mbox")) == (mail[:8], mail[8:])
+
+
+def test_an_import_names_the_rows_that_it_passed_over(user, tmp_path, monkeypatch):
+    table = write(tmp_path / "in.csv", f"id,category\n{column('id')[0]},Plants\n{'f' * 32},Plants\n".encode())
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(table), ""))
+    user.window.commands.import_labels.trigger()
+    user.settle()
+    assert user.dialogs[-1].findChild(QPlainTextEdit).toPlainText().startswith("Row 3:")
+    assert pills(user)[0] == "✓Plants"
+
+
+def test_the_model_page_measures_the_categories(sorted_user):
+    sorted_user.go_to(Page.MODEL)
+    assert "Of 12 that you sorted, 100% would be" in sorted_user.window.model_page.categories.overall.text()

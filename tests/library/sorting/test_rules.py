@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from tests.support import call, column, invented, listed, message, nbmail, teach, write_mbox
+
+FAILED = "Authentication-Results: mx.example.org; spf=fail; dmarc=fail\n"
+
+
+def spam_from(sender, headers="", number=100):
+    return invented("spam", number, sender=sender, headers=headers)
+
+
+def verdicts():
+    return [(row["verdict"], row["reason"]) for row in listed("--folder", "Inbox")]
+
+
+@pytest.fixture
+def add(tmp_path):
+    teach(tmp_path)
+
+    def added(*mail, sent=()):
+        write_mbox(tmp_path / "mail/Inbox.mbox", mail)
+        write_mbox(tmp_path / "mail/Sent.mbox", sent)
+        nbmail("add", tmp_path / "mail")
+
+    return added
+
+
+def test_a_rule_decides_is_named_and_teaches_nothing(add):
+    add(spam_from("shop@example.net"), spam_from("other@example.net", number=101))
+    scores = column("score")
+    nbmail("rules", "add", "--address", "Shop <SHOP@example.net>", "--verdict", "ham")
+    assert column("verdict") == ["ham", "spam"]
+    assert column("rule") == ["Always good: mail from shop@example.net", None]
+    assert column("score") == scores
+    nbmail("undo")
+    assert column("verdict") == ["spam", "spam"]
+
+
+def test_the_narrowest_rule_wins_and_a_label_wins_over_all(add):
+    on_list = "List-Id: News <news.example.net>\n"
+    senders = [
+        ("a@example.net", on_list),
+        ("b@example.net", on_list),
+        ("c@mail.example.net", ""),
+        ("d@example.net", ""),
+    ]
+    add(*(message(sender=sender, headers=headers) for sender, headers in senders), message(sender="e@notexample.net"))
+    nbmail("rules", "add", "--domain", "example.net", "--verdict", "spam")
+    nbmail("rules", "add", "--list", "news.example.net", "--verdict", "ham")
+    nbmail("rules", "add", "--address", "a@example.net", "--verdict", "spam")
+    nbmail("mark", "ham", column("id")[3])
+    assert column("verdict")[:4] == ["spam", "ham", "spam", "ham"]
+    assert column("rule")[3:] == [None, None]
+
+
+def test_a_forged_sender_gains_nothing(add):
+    letter = message(sender="lin@example.org").replace(
+        b"To: lin@example.org", b"To: friend@example.net, lin@example.org"
+    )
+    add(
+        spam_from("friend@example.net"),
+        spam_from("friend@example.net", FAILED, 101),
+        spam_from("bank@example.com", FAILED, 102),
+        spam_from("lin@example.org", number=103),
+        sent=[letter],
+    )
+    for address in ("bank@example.com", "lin@example.org"):
+        nbmail("rules", "add", "--address", address, "--verdict", "ham")
+    (spared, reason), *others = verdicts()
+    assert (spared != "spam", reason) == (True, "correspondent")
+    assert [verdict for verdict, _ in others] == ["spam"] * 3
+
+
+def test_the_filter_and_explain_obey_a_rule(add):
+    raw = spam_from("shop@example.net")
+    add(raw)
+    assert b"X-Bogosity: Spam" in call("nbmail-filter", "-p", data=raw).stdout
+    nbmail("rules", "add", "--domain", "example.net", "--verdict", "ham")
+    assert b"X-Bogosity: Ham" in call("nbmail-filter", "-p", data=raw).stdout
+    assert "Always good: mail from the domain example.net" in nbmail("explain", *column("id")).out
+
+
+def test_a_category_rule_follows_a_merge_and_goes_with_a_deletion(add):
+    add(invented("ham", 100, sender="shop@example.net"))
+    nbmail("rules", "add", "--address", "shop@example.net", "--category", "Shops")
+    nbmail("categories", "add", "Receipts")
+    nbmail("categories", "merge", "Shops", "Receipts")
+    assert column("category") == ["Receipts"]
+    nbmail("categories", "delete", "Receipts")
+    assert (column("category"), nbmail("rules").out) == ([None], "")
+
+
+def test_a_list_is_one_row_and_its_share_of_spam_follows_the_scores(add):
+    header = "List-Id: <talk.example.org>\nList-Unsubscribe: <mailto:a@example.org>, <https://example.org/leave>\n"
+    phish = spam_from("desk@example.net", "List-Unsubscribe: <https://example.net/x>\n")
+    add(*(invented("ham", 100 + n, sender=f"p{n}@example.org", headers=header) for n in range(3)), phish)
+
+    def ranked(scope):
+        rows = map(json.loads, nbmail("senders", "--by", scope, "--json").out.splitlines())
+        return [(row["name"], row["messages"], round(row["spam_share"])) for row in rows]
+
+    assert ranked("list") == [("talk.example.org", 3, 0)]
+    assert ranked("domain") == [("example.org", 3, 0), ("example.net", 1, 1)]
+    assert nbmail("unsubscribe", "--list", "talk.example.org").out.split()[0] == "https://example.org/leave"
+    assert "looks like spam" in nbmail("unsubscribe", "--address", "desk@example.net", code=1).err
