@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import Ids, Ints, ranges
+from nbmail.engine.arrays import Bools, Ids, Ints, ranges
 from nbmail.engine.tokens import fields as columns
 from nbmail.engine.tokens.documents import Documents
 
@@ -56,9 +56,8 @@ class Addressing(NamedTuple):
 class Occurrences(NamedTuple):
     """Each token of some messages. A cell is a field of a message, numbered `message * FIELDS + field`."""
 
-    tokens: Ids
     places: Ints
-    """In `tokens`."""
+    """In `Sortable.tokens`."""
     cells: Ints
 
 
@@ -75,14 +74,28 @@ class Sortable(NamedTuple):
     def size(self) -> int:
         return len(self.documents)
 
-    def occurrences(self) -> Occurrences:
-        (tokens, places), (recipients, counts, _) = self.documents.lexicon, self.addressing
+    @property
+    def tokens(self) -> Ids:
+        """What the places of `occurrences` refer to."""
+        return np.concatenate([self.documents.lexicon.tokens, self.addressing.recipients])
+
+    @property
+    def lengths(self) -> Ints:
+        """[message, field]: how many tokens it has."""
+        lengths: Ints = self.documents.sizes @ (_FIELD_OF_COLUMN[:, None] == np.arange(FIELDS)).astype(np.int64)
+        lengths[:, TO] = self.addressing.counts
+        return lengths
+
+    def occurrences(self, among: Bools | None = None) -> Occurrences:
+        """List where each of `tokens` occurs, or only each of those that `among` picks."""
+        (tokens, places), sizes = self.documents.lexicon, self.documents.sizes.ravel()
+        among = np.ones(len(self.tokens), np.bool_) if among is None else among
         firsts = np.arange(self.size, dtype=np.int32) * FIELDS
-        cells = np.where(_FIELD_OF_COLUMN == _UNUSED, _UNUSED, firsts[:, None] + _FIELD_OF_COLUMN)
-        cells = np.repeat(cells.ravel(), self.documents.sizes.ravel())
-        is_used = cells != _UNUSED
+        is_wanted = np.repeat(np.tile(_FIELD_OF_COLUMN != _UNUSED, self.size), sizes) & among.take(places)
+        wanted, recipients = np.flatnonzero(is_wanted), np.flatnonzero(among[len(tokens) :])
+        ends = np.searchsorted(wanted, np.cumsum(sizes, dtype=np.intp))
+        cells = np.repeat((firsts[:, None] + _FIELD_OF_COLUMN).ravel(), np.diff(ends, prepend=0))
         return Occurrences(
-            np.concatenate([tokens, recipients]),
-            np.concatenate([places.compress(is_used), np.arange(len(tokens), len(tokens) + len(recipients))]),
-            np.concatenate([cells.compress(is_used), np.repeat(firsts + TO, counts)]),
+            np.concatenate([places.take(wanted), len(tokens) + recipients], dtype=np.intp),
+            np.concatenate([cells, np.repeat(firsts + TO, self.addressing.counts).take(recipients)], dtype=np.intp),
         )

@@ -1,5 +1,6 @@
 """Naive Bayes over a message's fields: each gives a probability for every category, and their powers multiply."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,10 @@ class CategoryModel:
     """Guesses one of `class_count` classes. It is a pure function of its examples, which come in order of date."""
 
     def __init__(self, examples: Sortable, classes: Ints, class_count: int) -> None:
-        self.votes = TokenVotes(examples, classes, class_count)
-        self.weights = _fitted_weights(examples, classes, class_count)
+        with ThreadPoolExecutor(1) as beside:  # the two take about as long, and NumPy lets go of the interpreter
+            weights = beside.submit(_fitted_weights, examples, classes, class_count)
+            self.votes = TokenVotes(examples, classes, class_count)
+        self.weights = weights.result()
         self._least_likeness = _LEAST_LIKENESS + _LIKENESS_BY_CHANCE / class_count
         self._whole_lists = _whole_lists(examples.addressing.lists, classes)
 
@@ -52,7 +55,7 @@ class CategoryModel:
 
     def support(self, message: Sortable, guessed: int) -> list[tuple[int, float]]:
         """List one message's tokens by how much more they speak for a class than for any other, the most first."""
-        tokens, places, cells = message.occurrences()
+        tokens, (places, cells) = message.tokens, message.occurrences()
         rows = self.votes.rows_of(tokens[places])
         ids, rows, fields = tokens[places][rows >= 0], rows[rows >= 0], cells[rows >= 0]
         votes, is_for = self.votes.values[rows].real, self.votes.classes[rows] == guessed

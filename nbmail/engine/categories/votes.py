@@ -1,16 +1,18 @@
 """Count which categories each token has been seen in, and add up what a message's tokens say."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nbmail.engine.arrays import Floats, Ids, Ints, run_starts
-from nbmail.engine.categories.fields import FIELDS, Sortable
+from nbmail.engine.categories.fields import FIELDS, TEXT, Sortable
 
 KEPT = 3
 """A token speaks only for its likeliest categories. More add nothing, and the time would grow with their number."""
 
+_MANY_EXAMPLES = 2000
+"""With more, a word that only one of their texts has is left out. Such words fill most of the tables."""
 _HALF_LIFE, _OLDEST_WEIGHT = 0.3, 0.15
 """People's filing drifts. An example's weight halves over this share of the examples, down to a floor."""
 _SIZE_POWER = 0.35
@@ -45,60 +47,87 @@ class TokenVotes:
         recency = _OLDEST_WEIGHT + (1 - _OLDEST_WEIGHT) * 0.5 ** (ages / _HALF_LIFE)
         self.sizes = np.bincount(classes, recency, class_count)
 
-        tokens, places, cells = examples.occurrences()
-        lengths = np.maximum(np.bincount(cells, minlength=count * FIELDS).reshape(count, FIELDS), 1)
+        tokens, (places, cells), lengths = examples.tokens, examples.occurrences(), np.maximum(examples.lengths, 1)
         cell_weights = (recency[:, None] * np.sqrt(lengths.mean(axis=0) / lengths)).ravel()
         # Numbered by category, the cells sort each token's occurrences by category too.
         order = (np.argsort(classes, kind="stable")[:, None] * FIELDS + np.arange(FIELDS)).ravel()
         ranks = np.argsort(order).astype(np.uint64)
-        keys = np.sort(tokens[places].astype(np.uint64) << 32 | ranks[cells])
+        keys = np.sort(tokens.take(places).astype(np.uint64) << 32 | ranks.take(cells))
         ids, ranked = (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
-        owners = classes[order // FIELDS].astype(np.int32)[ranked]
+        if count > _MANY_EXAMPLES:
+            is_first = run_starts(ids)
+            is_kept = ~(is_first & np.append(is_first[1:], True) & (order % FIELDS == TEXT).take(ranked))
+            ids, ranked = ids.compress(is_kept), ranked.compress(is_kept)
+        owners = classes[order // FIELDS].astype(np.int32).take(ranked)
         starts = np.flatnonzero(run_starts(ids) | run_starts(owners))
-        weights = np.add.reduceat(cell_weights[order].astype(np.float32)[ranked], starts) if len(ids) else np.zeros(0)
+        weights = _sums(cell_weights[order].astype(np.float32).take(ranked), starts)
         self._keep_likeliest(ids[starts], owners[starts], weights, np.diff(starts, append=len(ids)), count)
 
     def _keep_likeliest(self, ids: Ids, owners: Ints, weights: Floats, holders: Ints, count: int) -> None:
         """Fill the tables from the weight and the number of examples of each pair of a token and a category."""
         is_first = run_starts(ids)
         self.ids, rows = ids[is_first], np.cumsum(is_first) - 1
-        shares = weights / self.sizes[owners] ** _SIZE_POWER
-        shares /= np.bincount(rows, shares)[rows]
-        holders = np.bincount(rows, holders).astype(np.int64)
-        rarity = np.log((count + 1) / (holders + 0.5))
-        trust = np.sqrt(np.bincount(rows, shares**2)) * rarity * holders / (holders + _RARE)
-        values = shares * trust[rows] + 1j * weights / (self.sizes[owners] + _SMOOTHING) * rarity[rows] ** 2
+        firsts = np.flatnonzero(is_first)
+        shares = weights * (np.maximum(self.sizes, 1e-9) ** -_SIZE_POWER).astype(np.float32).take(owners)
+        shares /= _sums(shares, firsts).take(rows)
+        holders = _sums(holders, firsts)
+        rarity = np.log(np.float32(count + 1) / (holders.astype(np.float32) + 0.5))
+        trust = np.sqrt(_sums(shares**2, firsts)) * rarity * (holders / (holders + _RARE)).astype(np.float32)
+        values = _paired(
+            shares * trust.take(rows),
+            weights / (self.sizes + _SMOOTHING).astype(np.float32).take(owners) * (rarity**2).take(rows),
+        )
 
-        by_share = np.argsort(rows - shares / 2, kind="stable")
-        ranks = np.arange(len(rows)) - np.flatnonzero(is_first)[rows]
-        kept = ranks < KEPT
+        ranks = np.arange(len(rows)) - firsts.take(rows)
+        kept = np.argsort(rows - shares / 2, kind="stable").compress(ranks < KEPT)
+        slots = (rows * KEPT + ranks).compress(ranks < KEPT)
         self.classes = np.zeros((len(self.ids), KEPT), np.int32)
         self.values: Pairs = np.zeros((len(self.ids), KEPT), np.complex64)
-        self.classes[rows[kept], ranks[kept]] = owners[by_share[kept]]
-        self.values[rows[kept], ranks[kept]] = values[by_share[kept]]
-        self._totals: Pairs = (trust + 1j * rarity**2).astype(np.complex64)
+        self.classes.put(slots, owners.take(kept))
+        self.values.put(slots, values.take(kept))
+        self._totals = _paired(trust, rarity**2)
+        self._bucket_shift = 32 - min(len(self.ids).bit_length() + 1, 22)
+        in_bucket = np.bincount(self.ids >> self._bucket_shift, minlength=1 << 32 - self._bucket_shift)
+        self._bucket_starts = np.minimum(np.cumsum(in_bucket) - in_bucket, len(self.ids) - 1).astype(np.int32)
 
     def rows_of(self, tokens: Ids) -> Ints:
-        """Find each token's row in the tables, or -1."""
+        """Find each token's row in the tables, or -1. Ids are hashes, so their first bits lead close to it."""
         if not len(self.ids):
             return np.full(len(tokens), -1)
-        rows = np.minimum(np.searchsorted(self.ids, tokens), len(self.ids) - 1)
-        return np.where(self.ids[rows] == tokens, rows, -1)
+        rows = self._bucket_starts.take(tokens >> self._bucket_shift)
+        found = self.ids.take(rows)
+        further = np.flatnonzero(found < tokens)
+        rows[further] += 1
+        found[further] = self.ids.take(rows[further], mode="clip")
+        further = further.compress(found[further] < tokens[further])
+        rows[further] = np.searchsorted(self.ids, tokens[further])
+        found[further] = self.ids.take(rows[further], mode="clip")
+        return np.where(found == tokens, rows, -1)
 
     def tally(self, messages: Sortable) -> Tallies:
-        tokens, places, all_cells = messages.occurrences()
-        count, class_count = messages.size, self._class_count
-        rows = self.rows_of(tokens).take(places)
-        is_known = rows >= 0
-        rows, cells = rows.compress(is_known), all_cells.compress(is_known).astype(np.int64)
+        count, class_count, rows = messages.size, self._class_count, self.rows_of(messages.tokens)
+        places, cells = messages.occurrences(rows >= 0)
+        # Each token is looked up once in the large tables, and its occurrences in these small ones.
+        rows, places = rows.compress(rows >= 0), (np.cumsum(rows >= 0) - 1).take(places)
+        classes, values = self.classes.take(rows, axis=0), self.values.take(rows, axis=0)
         sums, totals = np.zeros(count * FIELDS * class_count, np.complex64), np.zeros(count * FIELDS, np.complex64)
-        targets = self.classes.take(rows, axis=0) + (cells * class_count)[:, None]
-        np.add.at(sums, targets.ravel(), self.values.take(rows, axis=0).ravel())
-        np.add.at(totals, cells, self._totals.take(rows))
+        offsets = cells * class_count
+        for rank in range(KEPT):
+            np.add.at(sums, offsets + classes[:, rank].take(places), values[:, rank].take(places))
+        runs = np.flatnonzero(run_starts(cells))
+        np.add.at(totals, cells.take(runs), _sums(self._totals.take(rows).take(places), runs))
 
         by_field, wholes = sums.reshape(count, FIELDS, class_count), totals.reshape(count, FIELDS, 1)
         votes, likelihoods = by_field.real / (wholes.real + 1), by_field.imag / (wholes.imag + 1)
         sizes = np.broadcast_to((self.sizes + 0.5).astype(np.float32), (count, 1, class_count))
         features = np.log(np.concatenate([votes + _LEAST_SHARE, likelihoods + _LEAST_SHARE, sizes], axis=1))
-        lengths, known = (np.bincount(some, minlength=count * FIELDS) for some in (all_cells, cells))
-        return Tallies(features.transpose(0, 2, 1), votes, (known / np.maximum(lengths, 1)).reshape(count, FIELDS))
+        known = np.bincount(cells.take(runs), np.diff(runs, append=len(cells)), count * FIELDS).reshape(count, FIELDS)
+        return Tallies(features.transpose(0, 2, 1), votes, known / np.maximum(messages.lengths, 1))
+
+
+def _sums(values: NDArray[Any], starts: Ints) -> NDArray[Any]:
+    return np.add.reduceat(values, starts) if len(starts) else values
+
+
+def _paired(real: Floats, imaginary: Floats) -> Pairs:
+    return np.stack([real, imaginary], axis=1, dtype=np.float32).view(np.complex64).ravel()

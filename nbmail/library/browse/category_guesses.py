@@ -2,7 +2,6 @@
 
 import contextlib
 import weakref
-from dataclasses import replace
 
 import numpy as np
 
@@ -44,7 +43,7 @@ def with_guesses(library: Library, snapshot: Snapshot, task: Task) -> Snapshot:
             tokenize_missing(library, catalog, task, DEFAULT_MODEL)
         _guess_where_due(library, catalog, guessed, guesser, task)
     guessed.is_done[:] = True
-    return replace(snapshot, guessed=guessed)
+    return snapshot.with_guessed(guessed)
 
 
 def _guess_where_due(

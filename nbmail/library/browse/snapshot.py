@@ -17,6 +17,8 @@ from nbmail.library.model.training import Trained
 from nbmail.library.sorting.definitions import NO_CATEGORY, Sorting
 
 _CERTAIN = 60.0  # in log-odds
+_APART_FROM_PENDING_MARKS = {"probabilities", "estimate", "question", "shuffled"}
+_APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"labels", "decisions", "doubted"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,20 +84,24 @@ class Snapshot:
         is_fitting = sorted_mail.catalog is self.catalog
         snapshot = replace(self, sorted=sorted_mail if is_fitting else SortedMail.of(self.catalog, sorted_mail.sorting))
         if sorted_mail.sorting.rules == self.sorted.sorting.rules:
-            self._share_unchanged(snapshot)
+            self._share(_APART_FROM_CATEGORIES, snapshot)
         return snapshot
 
-    def _share_unchanged(self, later: "Snapshot") -> None:
-        """Hand on what neither pending marks nor categories change, since a key press must not wait for it."""
-        names = vars(self).keys() & {"probabilities", "estimate", "question", "shuffled"}
-        vars(later).update({name: vars(self)[name] for name in names})
+    def with_guessed(self, guessed: GuessedMail) -> "Snapshot":
+        snapshot = replace(self, guessed=guessed)
+        self._share(_APART_FROM_CATEGORIES, snapshot)
+        return snapshot
+
+    def _share(self, names: set[str], later: "Snapshot") -> None:
+        """Hand on what has been worked out and has not changed, since a key press must not wait for it."""
+        vars(later).update({name: vars(self)[name] for name in vars(self).keys() & names})
 
     def with_pending(self, labels: Mapping[bytes, str | None]) -> "Snapshot":
         """Show these marks in place of any earlier pending ones."""
         if labels == self.pending_labels:
             return self
         snapshot = replace(self, pending_labels=labels)
-        self._share_unchanged(snapshot)
+        self._share(_APART_FROM_PENDING_MARKS, snapshot)
         return snapshot
 
     @cached_property
