@@ -11,6 +11,7 @@ import click
 
 from nbmail import __version__
 from nbmail.cli import (
+    account_commands,
     category_commands,
     label_commands,
     mail_commands,
@@ -55,6 +56,7 @@ def open_command(open_window: OpenWindow, paths: tuple[Path, ...], demo: bool, m
 
 for _module in (
     source_commands,
+    account_commands,
     mail_commands,
     triage_commands,
     label_commands,

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from nbmail.cli.terminal import PATH, opened_library, progress, say, say_json, tell
+from nbmail.library.accounts import accounts
 from nbmail.library.browse import listing
 from nbmail.library.browse.catalog import Place, load_catalog
 from nbmail.library.ingest import importer, ledger
@@ -60,7 +61,12 @@ def tell_problems(problems: Sequence[str], lead: str = "") -> None:
 def remove(paths: tuple[Path, ...]) -> None:
     """Take sources off the list. Their files and labels stay."""
     with opened_library() as library, progress() as task:
-        importer.remove(library, listing.named_sources(library, paths), task)
+        named = listing.named_sources(library, paths)
+        if account := next(filter(None, (accounts.at_source(library, source) for source in named)), None):
+            raise click.ClickException(
+                tr("{name} is an account; `nbmail account remove` removes it.", name=account.name)
+            )
+        importer.remove(library, named, task)
 
 
 @click.command()

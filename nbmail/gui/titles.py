@@ -31,6 +31,7 @@ Destination = View | Page | Place | InCategory | SavedSearch
 
 TITLES: dict[View | Page, str] = {
     View.ALL: tr("All"),
+    View.NEW: tr("New"),
     View.UNSURE: tr("Unsure"),
     View.SPAM: tr("Spam"),
     View.HAM: tr("Ham"),

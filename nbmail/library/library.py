@@ -17,10 +17,11 @@ from nbmail.library.task import Task
 from nbmail.store.category_examples import ExampleStore
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import PATIENCE, Damaged, Database, exclusive
-from nbmail.store.home import SCRATCH_NAME, default_home, is_own, named, prepare_home
+from nbmail.store.home import RANDOM_NAME, SCRATCH_NAME, default_home, is_own, named, prepare_home
 from nbmail.store.index import Index
 from nbmail.store.labels import LabelStore
 from nbmail.store.model import ModelStore
+from nbmail.store.moves import MoveLog
 from nbmail.store.user_file import LabelsDamaged
 from nbmail.wording import tr
 
@@ -73,6 +74,7 @@ class Library:
         self.model_stores = {name: ModelStore(self.home / f"model-{name}.sqlite", patience) for name in MODELS}
         self.examples = ExampleStore(self.home / "model-categories.sqlite", patience)
         self.unpacked = self.home / "unpacked"
+        self.mirrors, self.moves = self.home / "mirrors", MoveLog(self.labels)
         self._model_override = model
 
     def __enter__(self) -> Self:
@@ -106,6 +108,9 @@ class Library:
     def owns(self, path: Path) -> bool:
         """Tell whether a file or folder that lies in a source is nbmail's own data."""
         return is_own(self.home, path)
+
+    def is_mirror(self, source: Path) -> bool:
+        return source.parent.parent == self.mirrors and RANDOM_NAME.fullmatch(source.parent.name) is not None
 
     def sources(self) -> list[Path]:
         return self.choices.sources()

@@ -44,6 +44,9 @@ DECLINED_OFFER = Setting("declined_offer", 0, int)
 SKIPPED = Setting("skipped", _NO_TEXTS, dict)
 """The omissions that the user goes on without: the code of each one's cause, by its path."""
 
+ACCOUNTS: Setting[Mapping[str, Any]] = Setting("accounts", _NO_TEXTS, dict)
+"""Each `Account` as JSON, by its name."""
+
 SAVED_SEARCHES = Setting("saved_searches", _NO_TEXTS, dict)
 """The text of each search in the sidebar, by its name."""
 

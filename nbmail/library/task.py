@@ -1,7 +1,8 @@
 """Progress and cancelling, for work that a front end waits on."""
 
+import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 
@@ -20,9 +21,22 @@ class Task:
     def __init__(self, on_progress: Callable[[Progress], None] = lambda _: None) -> None:
         self._on_progress = on_progress
         self._cancelled = threading.Event()
+        self._interruptions: list[Callable[[], object]] = []
 
     def cancel(self) -> None:
         self._cancelled.set()
+        for interrupt in list(self._interruptions):
+            interrupt()
+
+    @contextlib.contextmanager
+    def interrupting(self, interrupt: Callable[[], object]) -> Iterator[None]:
+        """During the block, have cancelling call `interrupt`, which must end a wait that cannot check."""
+        self._interruptions.append(interrupt)
+        try:
+            self.check()
+            yield
+        finally:
+            self._interruptions.remove(interrupt)
 
     @property
     def is_cancelled(self) -> bool:

@@ -19,6 +19,9 @@ class Flag(enum.Flag):
     JUNK = 64
     FOLDERS_ARE_LABELS = 128
     """Its folders are Gmail's labels, in which "Recipes/Spam" is the user's own name and no junk folder."""
+    IN_SENT = 256
+    """The server says that its folder is for sent mail, whatever it is called. The next is alike."""
+    IN_TRASH = 512
 
 
 MAILDIR_LETTERS = {

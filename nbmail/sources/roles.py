@@ -7,6 +7,7 @@ from nbmail.mail.flags import Flag
 from nbmail.sources.folder_names import Role, role_of, role_of_name
 from nbmail.sources.takeout import is_gmails_own
 
+_ROLES_OF_FLAGS = {Flag.JUNK: Role.JUNK, Flag.DRAFT: Role.DRAFTS, Flag.IN_SENT: Role.SENT, Flag.IN_TRASH: Role.TRASH}
 _CATCH_ALL = re.compile(
     r"(?i)all mail\b|(?:archives?|archiv|outbox|unsent messages|templates|mail|mbox|chat|存档|归档)\Z"
 )
@@ -16,7 +17,7 @@ _CATCH_ALL = re.compile(
 def role_of_copy(folders: tuple[str, ...], flags: Flag) -> Role | None:
     """Return the foremost role among a copy's folders and flags."""
     roles = {(role_of_name if Flag.FOLDERS_ARE_LABELS in flags else role_of)(folder) for folder in folders}
-    roles |= {role for flag, role in ((Flag.JUNK, Role.JUNK), (Flag.DRAFT, Role.DRAFTS)) if flag in flags}
+    roles |= {role for flag, role in _ROLES_OF_FLAGS.items() if flag in flags}
     return next((role for role in Role if role in roles), None)
 
 

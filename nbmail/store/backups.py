@@ -16,6 +16,7 @@ from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
 from nbmail.store.home import PARTIAL_BACKUP_NAME, SET_ASIDE_NAME, named
 from nbmail.store.labels import LabelStore, Mark
+from nbmail.store.moves import MoveLog
 from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.store.user_file import LabelsDamaged
 
@@ -106,6 +107,7 @@ def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, i
             labels.keep_forgetting(backup.removed())
             labels.confirm(backup.labels_of(list(backup.confirmed())).items())
             ChoiceStore(labels).fill_from(ChoiceStore(backup))
+            MoveLog(labels).fill_from(MoveLog(backup))
     return step, count
 
 

@@ -17,14 +17,17 @@ SCRATCH_NAME = re.compile(r"scratch-[0-9a-f]{16}")
 RANDOM_NAME = re.compile(r"[0-9a-f]{16}")
 
 _OWN_PATH = re.compile(
-    rf"""(?x) (?:labels|index|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)? | (?:import|model-[\w-]+)\.lock
+    rf"""(?x) (?:labels|index|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)?
+    | (?:import|model-[\w-]+|account-{RANDOM_NAME.pattern})\.lock
     | nbmail(?:\.log|\.xpi|-filter|-host)(?:\.bat)? | thunderbird-host\.json | {SET_ASIDE_NAME.pattern}
-    | (?:{SCRATCH_NAME.pattern} | (?:unpacked|search-queue)/{RANDOM_NAME.pattern}) (?:/.*)?
+    | (?:{SCRATCH_NAME.pattern} | (?:unpacked|search-queue|mirrors)/{RANDOM_NAME.pattern}) (?:/.*)?
     | backups/(?:{BACKUP_NAME.pattern} | {PARTIAL_BACKUP_NAME.pattern} | settings\.sqlite)"""
 )
-_OWN_FOLDERS = ("backups", "unpacked", "search-queue")
+_OWN_FOLDERS = ("backups", "unpacked", "search-queue", "mirrors")
 # Most names end the question here, which keeps a walk over many files quick.
-_OWN_NAME = re.compile(r"\.?labels|index\.|settings\.|model-|import\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z")
+_OWN_NAME = re.compile(
+    r"\.?labels|index\.|settings\.|model-|account-|import\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z"
+)
 
 
 def default_home() -> Path:

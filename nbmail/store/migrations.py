@@ -12,6 +12,7 @@ and uses no code that may: it must still run on files that are years old. Togeth
     sources        number, path
     settings       key, value (JSON)
     guesses        id
+    moves          what was moved on a server: the fields of `moves.Move`
     meta           key, value
 """
 
@@ -120,12 +121,24 @@ def _add_categories_and_rules(file: sqlite3.Connection, home: Path | None) -> No
     )
 
 
+def _add_the_log_of_moves(file: sqlite3.Connection, home: Path | None) -> None:
+    file.execute(
+        """CREATE TABLE moves (
+            account TEXT NOT NULL, id BLOB NOT NULL, purpose TEXT NOT NULL, reason TEXT NOT NULL, score REAL,
+            source TEXT NOT NULL, validity INTEGER NOT NULL, uid INTEGER NOT NULL,
+            target TEXT NOT NULL, target_next_uid INTEGER NOT NULL,
+            is_done INTEGER NOT NULL, time INTEGER NOT NULL, number INTEGER PRIMARY KEY AUTOINCREMENT
+        )"""
+    )
+
+
 STEPS: tuple[Migration, ...] = (
     _start_with_labels,
     _keep_confirmations_with_labels,
     _take_in_sources_and_settings,
     _store_actions_as_codes,
     _add_categories_and_rules,
+    _add_the_log_of_moves,
 )
 """A file's format is the number of these that it has been through."""
 

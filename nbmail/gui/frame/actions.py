@@ -9,6 +9,7 @@ from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.mail.message_model import COLUMN_TITLES
 from nbmail.gui.titles import SEARCH_HELP, TITLES
 from nbmail.gui.widgets import as_tooltip
+from nbmail.library.browse.views import View
 from nbmail.library.labels.history import Action, describe
 from nbmail.library.scheduling.scheduler import Scheduler, Work
 from nbmail.library.sorting.categories import KEYED
@@ -62,9 +63,15 @@ class Actions:
         self.learn = keyed(tr("&Learn from Junk and Sent…"), tr("Learn from Junk and Sent"), "Ctrl+L")
         self.add_files = keyed(tr("Add &files…"), tr("Add files"), "Ctrl+O")
         self.add_folder = keyed(tr("Add a f&older…"), tr("Add a folder"), "Ctrl+Shift+O")
+        self.add_account = new(tr("Add an &account…"))
+        self.edit_account = new(tr("Account &settings…"))
+        self.filing_log = new(tr("&What was filed…"))
+        self.file_older = new(tr("File &older mail…"))
+        self.for_accounts = [self.edit_account, self.filing_log, self.file_older]
         self.export = keyed(tr("&Export…"), tr("Export"), "Ctrl+E")
         self.import_labels = new(tr("Import &labels…"))
         keys = [*(f"Ctrl+{digit}" for digit in "1234567890"), "Shift+R"]
+        keys.insert(FIXED.index(View.NEW), "N")
         self.go = {place: keyed(TITLES[place], TITLES[place], key) for place, key in zip(FIXED, keys, strict=True)}
         self.sort = {name: new(title) for name, title in COLUMN_TITLES.items()}
         self.sort |= {
@@ -75,6 +82,7 @@ class Actions:
         self.remove_source = new(tr("Re&move this source…"))
         self.ledger = new(tr("&What was read…"))
         self.for_the_sidebar = [self.refresh, self.ledger, self.remove_source, self.edit_categories, self.remove_search]
+        self.for_the_sidebar += self.for_accounts
         self.rebuild = new(tr("Rebuild the &index"))
         self.connect = new(tr("&Connect a mail client…"))
         self.settings = keyed(tr("Se&ttings…"), tr("Settings"), "Ctrl+,")
@@ -175,6 +183,7 @@ class Actions:
                 *(self.pick_category, self.no_category, self.edit_categories, self.learn_folders),
                 *(SEPARATOR, self.rule, self.unsubscribe),
             ),
+            tr("&Accounts"): (self.add_account, *self.for_accounts),
             tr("&Help"): (self.shortcuts, self.demo, self.about),
         }
         for title, actions in menus.items():
@@ -186,7 +195,7 @@ class Actions:
         bar.toggleViewAction().setVisible(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._add_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._add_button.setMenu(_filled(QMenu(self._add_button), self.add_files, self.add_folder))
+        self._add_button.setMenu(_filled(QMenu(self._add_button), self.add_files, self.add_folder, self.add_account))
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.search_box.setMaximumWidth(340)

@@ -23,7 +23,7 @@ from nbmail.wording import tr, tr_count
 
 _COUNT, _COLOUR, _KEY = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
 _SECTIONS: list[tuple[str, tuple[View | Page, ...]]] = [
-    (tr("Mail"), (View.ALL, View.UNSURE, View.SPAM, View.HAM, View.LABELLED)),
+    (tr("Mail"), (View.ALL, View.NEW, View.UNSURE, View.SPAM, View.HAM, View.LABELLED)),
     (tr("Teach"), (View.REVIEW, View.DOUBTED, Page.SENDERS, Page.MODEL)),
     (tr("Categories and rules"), (View.TO_SORT, Page.RULES)),
 ]

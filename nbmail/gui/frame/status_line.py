@@ -28,7 +28,7 @@ class StatusLine(QStatusBar):
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName(tr("Progress"))
         self.bar.setFixedWidth(140)
-        self.cancel_button = button(tr("Cancel"), session.scheduler.cancel_most_visible, flat=True)
+        self.cancel_button = button(tr("Cancel"), session.cancel_most_visible, flat=True)
         self._work = QWidget()
         self._work.setLayout(row(self.activity, self.bar, self.cancel_button))
         line = QWidget()
@@ -41,6 +41,7 @@ class StatusLine(QStatusBar):
         self._timer = QTimer(self, singleShot=True, interval=_QUIET_MS)
         self._timer.timeout.connect(self._show_work)
         session.activity_changed.connect(self._activity_changed)
+        session.accounts.changed.connect(self._activity_changed)
         session.said.connect(self.say)
         self.say("")
 
@@ -56,7 +57,7 @@ class StatusLine(QStatusBar):
             self._timer.start()
 
     def _show_work(self) -> None:
-        progress = self._session.scheduler.progress
+        progress = self._session.scheduler.progress or self._session.accounts.progress
         self._work.setVisible(bool(progress))
         if progress:
             self.activity.setText(one_line(progress.activity)[:70])

@@ -11,6 +11,8 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSplitter, QStackedWidget, QWidget
 
 from nbmail.errors import NbmailError
+from nbmail.gui.accounts.account_notice import AccountNotice
+from nbmail.gui.accounts.commands import AccountCommands
 from nbmail.gui.dialogs.about_dialog import AboutDialog
 from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.dialogs.connect_dialog import ConnectDialog
@@ -29,6 +31,7 @@ from nbmail.gui.frame.saved_searches import SavedSearches
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.frame.status_line import StatusLine
 from nbmail.gui.mail.mail_page import MailPage
+from nbmail.gui.mail.new_mail import NewMail
 from nbmail.gui.model.label_care import LabelCare
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
@@ -65,12 +68,17 @@ class Window(QMainWindow):
         self.notices = Notices(session, self.marker, care, self.commands.ledger.trigger)
         go = self.commands.go
         self.coaching = Coaching(session, self.marker, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
-        self.welcome = Welcome(session, self.commands.add_files, self.commands.add_folder, self.commands.demo)
+        self.welcome = Welcome(
+            session, self.commands.add_files, self.commands.add_folder, self.commands.add_account, self.commands.demo
+        )
         self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
         sorter = Sorter(session, self.marker)
         self.model_page, self.rules = ModelPage(session, care), RulesPage(session, sorter)
         self._sorting = SortingCommands(session, sorter, self.mail, self.senders, self)
         self._searches = SavedSearches(session, self.sidebar, self.commands.search_box)
+        self._accounts = AccountCommands(session, self.sidebar, self)
+        self.account_notice = AccountNotice(session, self.commands.edit_account)
+        self._new_mail = NewMail(session, self.mail)
         self._label_import = LabelImport(sorter, self)
         self.status = StatusLine(session, self.commands.undo.trigger)
         self.navigation = Navigation(self.sidebar, self.commands.search_box, self.mail, self.senders, self.rules)
@@ -81,7 +89,8 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect_parts()
         self._connect_commands()
-        self.commands.connect.setEnabled(not is_demo)  # its data directory is thrown away
+        for lasting in (self.commands.connect, self.commands.add_account):
+            lasting.setEnabled(not is_demo)  # its data directory is thrown away
         self.commands.demo.setVisible(not is_demo)
         self._memory.restore(session.setting(settings.LAYOUT))
         self.mail.sort_by(*session.setting(settings.SORT))
@@ -125,6 +134,7 @@ class Window(QMainWindow):
             return
         self._is_closed = True
         self.hide()
+        self._new_mail.leave()
         self.session.remember(settings.LAYOUT, self._memory.state())
         self.session.remember(settings.SORT, (self.mail.query.sort, self.mail.query.descending))
         self.session.close()
@@ -149,8 +159,8 @@ class Window(QMainWindow):
         for page in (self.mail, self.welcome, self.senders, self.rules, self.model_page):
             self.pages.addWidget(page)
         right = QWidget()
-        layout = column(self.notices, self.coaching, self.pages, spacing=1)
-        layout.setStretch(2, 1)
+        layout = column(self.notices, self.account_notice, self.coaching, self.pages, spacing=1)
+        layout.setStretch(3, 1)
         right.setLayout(layout)
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         splitter.addWidget(self.sidebar)
@@ -175,6 +185,8 @@ class Window(QMainWindow):
     def _connect_parts(self) -> None:
         self.navigation.arrived.connect(self.coaching.set_view)
         self.navigation.arrived.connect(self._show_page)
+        self.navigation.arrived.connect(self._new_mail.arrive_at)
+        self.session.accounts.changed.connect(self._enable_commands)
         self.navigation.wants_focus.connect(self._focus_page)
         self.navigation.refused.connect(self.status.say)
         self.sidebar.clicked.connect(self._focus_page)
@@ -216,7 +228,7 @@ class Window(QMainWindow):
             commands.back: self.navigation.back,
             commands.select_all: mail.list.selectAll,
             commands.refresh: self._refresh,
-            commands.stop: session.scheduler.cancel_most_visible,
+            commands.stop: session.cancel_most_visible,
             commands.learn: self.coaching.offer_to_learn,
             commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, tr("Add mail"))[0]),
             commands.add_folder: self._add_folder,
@@ -234,6 +246,7 @@ class Window(QMainWindow):
             commands.remove_search: self._searches.remove,
             commands.import_labels: self._label_import.choose_file,
             **self._sorting.handlers(commands),
+            **self._accounts.handlers(commands),
             **{action: partial(self.navigation.go_to, destination) for destination, action in commands.go.items()},
             **{action: partial(mail.toggle_sort, name) for name, action in commands.sort.items()},
         }
@@ -250,7 +263,9 @@ class Window(QMainWindow):
         self._add([QFileDialog.getExistingDirectory(self, tr("Add a folder of mail"))])
 
     def _remove_source(self) -> None:
-        if source := self.sidebar.source:
+        if account := self._accounts.current:
+            self._accounts.remove(account)
+        elif source := self.sidebar.source:
             question = tr("Take {name} off the list?", name=source.name)
             detail = tr("Its files and your labels stay as they are.")
             confirm(self, question, detail, tr("Remove"), lambda: self.session.sources.remove(source))
@@ -258,6 +273,7 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         (self.senders.rank if self.senders.isVisible() else self.mail.refresh)()
         self.session.sources.refresh(quietly=True)
+        self.session.accounts.sync_now()
         self.session.scheduler.when_settled(self.mail.reader.try_again)
 
     def _mark(self, label: str | None) -> None:
@@ -315,4 +331,6 @@ class Window(QMainWindow):
         commands.show_history(*self.marker.next_actions, self.session.scheduler)
         commands.export.setEnabled(bool(self.session.snapshot.catalog))
         commands.remove_source.setEnabled(self.sidebar.source is not None)
+        for action in commands.for_accounts:
+            action.setEnabled(bool(self.session.accounts.accounts))
         commands.remove_search.setEnabled(isinstance(self.sidebar.destination, SavedSearch))

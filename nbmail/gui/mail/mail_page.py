@@ -43,6 +43,8 @@ class MailPage(Sheet):
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
         """The messages that each view with batches has moved on from."""
+        self.shown_view = View.ALL
+        """That of the rows, while `query` may be waiting for its own."""
         self._listed = session.snapshot
         """The snapshot that the rows were chosen from."""
         self._considered = session.snapshot.catalog
@@ -110,7 +112,7 @@ class MailPage(Sheet):
             current, position = self.list.current_number, self.list.position
             stays_touched = keep_place and self._is_touched
             self._listed, self._considered = snapshot, snapshot.catalog
-            self._needs_scores = needs_scores
+            self._needs_scores, self.shown_view = needs_scores, query.view
             self.messages.shows_first_guesses = query.view is View.TO_SORT
             self.messages.show(numbers)
             if not (keep_place and self.list.go_to_number(current)):
@@ -132,6 +134,7 @@ class MailPage(Sheet):
         self.query, self.conversation_subject, numbers, current, scrolled, self._listed, self._considered = state
         self.reader.tint_search(searched_words(self.query.text))
         self._show_order(self.query.sort, self.query.descending)
+        self.shown_view = self.query.view
         self.messages.shows_first_guesses = self.query.view is View.TO_SORT
         self.messages.show(numbers)
         self.list.go_to_number(current)

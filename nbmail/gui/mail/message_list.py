@@ -143,12 +143,23 @@ class _MessageDelegate(QStyledItemDelegate):
                 clip = QRect(area.right() - 14, area.center().y() - 7, 15, 15)
                 theme.icon("attachment", colours.faint).paint(painter, clip)
                 area.setRight(clip.left() - 4)
+            if column == SUBJECT and (folder := self._messages.filed.get(row.summary.id)):
+                area.setRight(area.right() - _draw_filed(painter, area, folder) - 8)
             if column == SUBJECT and row.category:
                 area.setLeft(area.left() + draw_pill(painter, area, *row.category) + 6)
             painter.setPen(QColor(colours.faint if column == DATE or row.verdict == "spam" else colours.text))
             shown = option.fontMetrics.elidedText(text[:300], Qt.TextElideMode.ElideRight, area.width())
             painter.drawText(area, _LEFT, shown)
         painter.restore()
+
+
+def _draw_filed(painter: QPainter, area: QRect, folder: str) -> int:
+    """Say at the right of `area` where a message was filed, and return the width of that."""
+    metrics = painter.fontMetrics()
+    text = metrics.elidedText(tr("filed in {folder}", folder=folder), Qt.TextElideMode.ElideRight, area.width() // 2)
+    painter.setPen(QColor(theme.colours().accent))
+    painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+    return metrics.horizontalAdvance(text)
 
 
 def _draw_verdict(painter: QPainter, area: QRect, row: Row) -> None:

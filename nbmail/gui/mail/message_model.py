@@ -96,6 +96,7 @@ class MessageModel(QAbstractTableModel):
         """Each position's row in the catalog, or -1."""
         self.shows_first_guesses = False
         """Whether a message without a category shows the guess that is not sure."""
+        self.filed: dict[bytes, str] = {}
         self._summaries: dict[int, Summary] = {}
 
     def show(self, numbers: Ints) -> None:
@@ -118,6 +119,12 @@ class MessageModel(QAbstractTableModel):
         self._snapshot = snapshot
         if len(self.numbers):
             self.dataChanged.emit(self.index(0, 0), self.index(len(self.numbers) - 1, DATE))
+
+    def show_filed(self, folders: dict[bytes, str]) -> None:
+        """Say beside their subjects where these messages were filed, by their ids."""
+        if folders != self.filed:
+            self.filed = folders
+            self.rescore(self._snapshot)
 
     def row_at(self, position: int) -> Row:
         """Gather what a position shows. A message that cannot be read gets a row that says why."""

@@ -22,7 +22,9 @@ _MOST_OFFERED = 4
 class Welcome(Sheet):
     """The page that shows until some mail is added."""
 
-    def __init__(self, session: Session, add_files: QAction, add_folder: QAction, demo: QAction) -> None:
+    def __init__(
+        self, session: Session, add_files: QAction, add_folder: QAction, add_account: QAction, demo: QAction
+    ) -> None:
         super().__init__()
         self._add: Callable[[list[Path]], None] = session.sources.add
         self._lookup = session.new_lookup()
@@ -32,9 +34,7 @@ class Welcome(Sheet):
         texts = (
             logo,
             label(tr("Drop your mail here"), scale=1.7, bold=True),
-            label(
-                tr("An mbox, a Maildir, .eml files, a Thunderbird profile, a Gmail Takeout or an Apple Mail export.")
-            ),
+            label(tr("An mbox, a Maildir, a Thunderbird profile, a Gmail Takeout, or Outlook's or Apple's files.")),
             label(tr("nbmail only reads it, and nothing leaves this computer."), faint=True),
         )
         for text in texts:
@@ -42,6 +42,7 @@ class Welcome(Sheet):
         self.choices = [
             button(tr("Choose files…"), add_files.trigger, primary=True),
             button(tr("Choose a folder…"), add_folder.trigger),
+            button(tr("Add an account…"), add_account.trigger),
             button(tr("Try the demo"), demo.trigger),
         ]
         self._found = column(spacing=4)

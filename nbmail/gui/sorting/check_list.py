@@ -29,11 +29,15 @@ class CheckList(QWidget):
         self.setLayout(column(row(label(title, faint=True), STRETCH, every, none, spacing=0), self.list, spacing=2))
         self.list.itemChanged.connect(self.changed)
 
-    def add(self, text: str, value: Any, icon: QIcon | None = None) -> None:
+    def add(self, text: str, value: Any, icon: QIcon | None = None, is_ticked: bool = True) -> None:
         item = QListWidgetItem(icon or QIcon(), text)
-        item.setCheckState(Qt.CheckState.Checked)
+        item.setCheckState(Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked)
         self.list.addItem(item)
         self._entries.append((item, value))
+
+    def clear(self) -> None:
+        self._entries.clear()
+        self.list.clear()
 
     @property
     def ticked(self) -> list[Any]:

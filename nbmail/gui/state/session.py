@@ -2,17 +2,25 @@
 
 import contextlib
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from nbmail.errors import NbmailError
 from nbmail.gui.state.event_loop import QtEventLoop
+from nbmail.gui.state.live_accounts import LiveAccounts
+from nbmail.library import settings
+from nbmail.library.accounts.accounts import Account
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
 from nbmail.library.scheduling.job_queue import JobQueue
 from nbmail.library.scheduling.scheduler import Scheduler, Work
 from nbmail.library.scheduling.upkeep import Upkeep
 from nbmail.library.settings import Setting, Value
+from nbmail.wording import tr
+
+if TYPE_CHECKING:
+    from nbmail.library.accounts.syncing import Synced
 
 
 class Session(QObject):
@@ -36,6 +44,8 @@ class Session(QObject):
         self._lookups: list[JobQueue] = []
         self.scheduler = Scheduler(library, self._loop, self)
         self.sources = Upkeep(library, self.scheduler, self, self.imported.emit)
+        self.accounts = LiveAccounts(library, self)
+        self.accounts.synced.connect(self._note_sync)
         self.scheduler.start()  # the index is read while the window is built
 
     @property
@@ -85,6 +95,7 @@ class Session(QObject):
 
     def close(self) -> None:
         """Cancel the background work, and wait for its threads."""
+        self.accounts.close()
         for lookup in self._lookups:
             lookup.cancel()
         self.scheduler.close()
@@ -110,3 +121,19 @@ class Session(QObject):
 
     def on_pass(self) -> None:
         self.sources.after_pass()
+        self.follow_accounts()
+
+    def follow_accounts(self) -> None:
+        """Watch the accounts as they are stored now, by this window or another program."""
+        self.accounts.follow([Account(**stored) for stored in self.setting(settings.ACCOUNTS).values()])
+
+    def cancel_most_visible(self) -> None:
+        if self.accounts.progress and not self.scheduler.progress:
+            self.accounts.pause()
+            self.say(tr("The accounts are paused. Refresh (F5) goes on."))
+        else:
+            self.scheduler.cancel_most_visible()
+
+    def _note_sync(self, synced: "Synced") -> None:
+        if synced.is_news:
+            self.say(synced.summary())

@@ -16,6 +16,7 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.sorting.rules import Correspondents, correspondents
 from nbmail.sources.folder_names import Role
 from nbmail.sources.roles import role_of_copy, source_label
+from nbmail.store import arrivals
 from nbmail.store.index import NO_DATE, Placement, Summary
 from nbmail.wording import tr
 
@@ -64,6 +65,7 @@ class Catalog:
     """What `lists` stand for. That of mail from no list is empty."""
     may_be_forged: Bools = field(default_factory=lambda: np.zeros(0, np.bool_))
     correspondents: Correspondents = field(default_factory=Correspondents)
+    new_spans: Sequence[arrivals.Span] = ()
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -100,6 +102,14 @@ class Catalog:
         """The rows in a random order that is the same in every run, since ids are hashes."""
         keys = np.frombuffer(b"".join(self.ids), "<i8")[::2]
         return self.source_order[np.argsort(keys[self.source_order])]
+
+    @cached_property
+    def is_new(self) -> Bools:
+        """Where a message has come since the user last looked. Their own sent mail and drafts are no news."""
+        is_new = np.searchsorted(np.ravel(self.new_spans), self.numbers) % 2 == 1
+        is_own = self.copies_where(lambda placement: role_at(placement) in (Role.SENT, Role.DRAFTS))
+        found: Bools = is_new & self.with_copy_among(~is_own)
+        return found
 
     @cached_property
     def row_of_id(self) -> dict[bytes, int]:
@@ -166,7 +176,7 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
         new = index.message_facts(after=int(known.numbers[-1]) if known else 0)
         copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
-        people = correspondents(library)
+        people, spans = correspondents(library), arrivals.spans(index)
     addresses, list_ids = dict(known.addresses), dict(known.list_ids)
     lists = np.append(
         known.lists, np.array([list_ids.setdefault(one, len(list_ids)) for one in new.list_ids], np.int64)
@@ -193,6 +203,7 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         list_ids,
         may_be_forged,
         people,
+        spans,
     )
 
 

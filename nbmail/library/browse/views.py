@@ -22,6 +22,7 @@ _LONGEST_CHAIN = 200
 
 class View(enum.Enum):
     ALL = enum.auto()
+    NEW = enum.auto()
     UNSURE = enum.auto()
     SPAM = enum.auto()
     HAM = enum.auto()
@@ -70,6 +71,8 @@ def members(snapshot: Snapshot, view: View) -> Bools:
         found = labelled == (view is View.LABELLED)
     elif view is View.TO_SORT:
         found = (snapshot.categories == NO_CATEGORY) & (snapshot.verdicts != SPAM)
+    elif view is View.NEW:
+        found = snapshot.catalog.is_new
     elif view is View.ALL:
         found = np.ones(len(labelled), np.bool_)
     else:

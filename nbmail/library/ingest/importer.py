@@ -16,7 +16,7 @@ from nbmail.sources.cache import remove_caches
 from nbmail.sources.folder_names import Role
 from nbmail.sources.ledger import LedgerEntry
 from nbmail.sources.roles import role_of_copy
-from nbmail.store import forgetting, index_writer, search_writer
+from nbmail.store import arrivals, forgetting, index_writer, search_writer
 from nbmail.store.index_writer import KnownMessages
 from nbmail.wording import tr
 
@@ -81,6 +81,11 @@ def skip(library: Library, entries: Sequence[LedgerEntry], task: Task, undo: boo
     return refresh(library, task)
 
 
+def note_look(library: Library, seen_up_to: int) -> None:
+    """Take the messages up to this number off the new mail."""
+    arrivals.note_look(library.index, seen_up_to)
+
+
 def read_unindexed(library: Library, task: Task) -> None:
     """Read the sources of which the index knows nothing, as after an upgrade."""
     indexed = library.index.source_passes()
@@ -127,7 +132,7 @@ class _Import:
             for source in changed:
                 self._read(source, thorough=False)
             changed, passes_left = self._changed(), passes_left - 1
-        report = Report(is_settled=not changed)
+        report = Report(is_settled=not changed, watches={source: last.watch for source, last in self._passes.items()})
         for last in self._passes.values():
             last.writer.drop_missing(is_sure=not changed)
             report.add(last.copies_before, last.writer.copy_count(), last.new_messages, last.findings, last.omissions)
@@ -165,8 +170,16 @@ class _Import:
 
     def _read(self, source: Path, thorough: bool) -> SourcePass:
         earlier, on_mail = self._passes.get(source), partial(self._list, source)
-        self._passes[source] = read_source(self._library, source, earlier, self._known, self._task, thorough, on_mail)
-        return self._passes[source]
+        index, is_whole = self._library.index, False
+        last_number = arrivals.last_number(index)
+        try:
+            self._passes[source] = last = read_source(
+                self._library, source, earlier, self._known, self._task, thorough, on_mail
+            )
+            is_whole = not last.omissions
+        finally:
+            arrivals.note_pass(index, source, last_number, is_whole)
+        return last
 
     def _list(self, source: Path) -> None:
         if source not in self.sources:
@@ -176,6 +189,7 @@ class _Import:
 
 def _forget(library: Library, source: Path) -> None:
     index_writer.remove_source(library.index, source)
+    arrivals.forget_source(library.index, source)
     library.choices.remove_source(source)
 
 

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from nbmail.library.ingest.ledger import left_out_sentences
 from nbmail.sources.ledger import Findings, LedgerEntry
+from nbmail.sources.watch import Watch
 from nbmail.wording import sentences, tr_count
 
 
@@ -18,6 +20,8 @@ class Report:
     problems: list[str] = field(default_factory=list)
     is_settled: bool = True
     """False if a source was still changing at the end."""
+    watches: dict[Path, Watch] = field(default_factory=dict)
+    """Each source as it was read, to tell cheaply whether it has changed since."""
 
     def add(
         self, copies_before: int, copies: int, new_messages: int, findings: Findings, omissions: list[LedgerEntry]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from nbmail.library import settings
-from nbmail.library.ingest import batch_jobs, ledger
+from nbmail.library.ingest import batch_jobs, ledger, mirror_files
 from nbmail.library.ingest.converters import Converters
 from nbmail.library.ingest.scan import Scan
 from nbmail.library.ingest.worker_pool import in_workers
@@ -63,7 +63,10 @@ def read_source(
     scan = Scan(source, writer, known, walk.findings, task, thorough)
     given = model.name, search_writer.queue_folder(library.index)
     parse, rescue = partial(batch_jobs.parse, *given), partial(batch_jobs.parse_one_by_one, *given)
-    results = in_workers(parse, scan.jobs(discover.mail_files(source, walk)), task, rescue)
+    if not os.path.isdir(source):  # so that an archive that is replaced, or a source that comes back, is noticed
+        walk.watch.add(source)
+    files = (mirror_files if library.is_mirror(source) else discover).mail_files(source, walk)
+    results = in_workers(parse, scan.jobs(files), task, rescue)
     with Converters(task) as converters, contextlib.closing(results):
         walk.run_batches = converters.run
         for group in _in_growing_groups(results):

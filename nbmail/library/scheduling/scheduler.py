@@ -33,6 +33,8 @@ class Work(enum.Enum):
     EXPORT = enum.auto()
     BULK_CHANGE = enum.auto()
     """A long change to the labels or the sources."""
+    ACCOUNT = enum.auto()
+    """What the user has asked of a server."""
     IMPORT = enum.auto()
     SCORING = enum.auto()
     SEARCH_INDEX = enum.auto()
@@ -43,6 +45,7 @@ class Work(enum.Enum):
 
 
 _CHANGING_SCORES = (Work.BULK_CHANGE, Work.IMPORT, Work.QUICK_CHANGE)
+_LONG = (Work.EXPORT, Work.BULK_CHANGE, Work.ACCOUNT, Work.IMPORT)
 _WRITING = (Work.EXPORT, Work.BULK_CHANGE, Work.QUICK_CHANGE)
 
 
@@ -169,7 +172,7 @@ class Scheduler:
     def cancel_most_visible(self) -> None:
         """Stop the work whose progress shows. Scoring goes on for the rows that a stopped import leaves."""
         kind = next((kind for kind in Work if self.progress_of(kind)), None) or next(
-            (kind for kind in (Work.EXPORT, Work.BULK_CHANGE, Work.IMPORT) if self.is_busy(kind)), Work.SCORING
+            (kind for kind in _LONG if self.is_busy(kind)), Work.SCORING
         )
         if kind is Work.SCORING:
             self.scoring = Scoring.STOPPED

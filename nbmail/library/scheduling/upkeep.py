@@ -1,5 +1,6 @@
 """Schedule the reading of sources, and mend what a lost file or a change of model leaves undone."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from nbmail.library.ingest.importer import Report
 from nbmail.library.ingest.ledger import LedgerEntry
 from nbmail.library.labels import backups
 from nbmail.library.library import Library, drop_damaged, is_rebuildable_damage
+from nbmail.library.scheduling.lookout import Lookout
 from nbmail.library.scheduling.scheduler import Listener, Scheduler, Scoring, Work
 from nbmail.library.task import Task
 from nbmail.wording import sentences, tr
@@ -28,6 +30,7 @@ class Upkeep:
         self._tended: object = None
         self._searchable: object = None
         self._backup_failure = ""
+        self._lookout = Lookout(library)
 
     def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
         """Read these sources. With `quietly`, it is reported only if something changed or failed."""
@@ -88,9 +91,18 @@ class Upkeep:
             scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library), self._tell_of_backup)
         if not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE):
             self._mend_gaps()
+        if self._lookout.is_due and not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE, Work.EXPORT, Work.CHORE):
+            scheduler.run(Work.CHORE, lambda _: self._lookout.changed(snapshot.catalog), self._read_changed)
         if snapshot.catalog is not self._searchable and not scheduler.is_busy(Work.IMPORT, Work.SEARCH_INDEX):
             self._searchable = snapshot.catalog
             scheduler.run(Work.SEARCH_INDEX, partial(index_words, self._library), cancelled=self._note_stopped_search)
+
+    def _read_changed(self, sources: list[Path]) -> None:
+        def work(task: Task) -> Report:
+            return importer.add(self._library, [one for one in sources if self._library.choices.has_source(one)], task)
+
+        if sources and not self._scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE, Work.EXPORT):
+            self._import(work, quietly=True, is_unasked=True)
 
     def _tell_of_backup(self, failure: str) -> None:
         if failure and failure != self._backup_failure:  # each mark would repeat it
@@ -100,18 +112,23 @@ class Upkeep:
     def _note_stopped_search(self) -> None:
         self._listener.say(tr("The next search will finish preparing."))
 
-    def _import(self, work: Callable[[Task], Report], quietly: bool) -> None:
+    def _import(self, work: Callable[[Task], Report], quietly: bool, is_unasked: bool = False) -> None:
+        began = time.monotonic()
+
         def done(report: Report) -> None:
+            self._lookout.note(report, time.monotonic() - began)
             if not self._scheduler.is_busy(Work.IMPORT):
                 self._adding = []
-            if report.problems or report.new or report.gone or not quietly:
+            if (report.problems and not is_unasked) or report.new or report.gone or not quietly:
                 self._on_report(report)
 
         def failed(error: Exception) -> None:
+            self._lookout.pause()
             self._tried_mending = self._cause_of_gaps()
             self._listener.fail(error)
 
         def cancelled() -> None:
+            self._lookout.pause()
             self._tried_mending = self._cause_of_gaps()
             self._listener.say(tr("Reading was stopped, so the list is partial. Refresh (F5) reads the rest."))
 

@@ -1,0 +1,36 @@
+"""Print what `nbmail watch` does, a line at a time."""
+
+import sys
+
+from nbmail.cli.terminal import say, tell
+from nbmail.library.accounts.syncing import Synced
+from nbmail.library.error_log import sentence_for
+from nbmail.library.labels.backups import keep_safe
+from nbmail.library.library import Library
+from nbmail.library.task import Progress
+
+
+class WatchPrinter:
+    """Tells of news, and of each problem once, until it is mended."""
+
+    def __init__(self, library: Library) -> None:
+        self._library, self._told = library, dict[str, list[str]]()
+
+    def on_progress(self, account: str, progress: Progress | None) -> None:
+        """A log has no use for it."""
+
+    def on_synced(self, synced: Synced) -> None:
+        if synced.is_news or (self._told.get(synced.account) != [] and not synced.problems):
+            say(synced.summary())
+        self._tell(synced.account, [*synced.problems, *filter(None, [keep_safe(self._library)])])
+
+    def on_failure(self, account: str, error: Exception) -> None:
+        self._tell(account, [sentence_for(error)])
+
+    def _tell(self, account: str, problems: list[str]) -> None:
+        for problem in problems:
+            if problem not in self._told.get(account, ()):
+                tell(f"nbmail: {account}: {problem}")
+        self._told[account] = problems
+        sys.stdout.flush()
+        sys.stderr.flush()

@@ -1,0 +1,1 @@
+"""The dialogs and commands for IMAP accounts."""

@@ -1,0 +1,128 @@
+"""Add an account or change one: first the login, then the folders and the filing."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QDialog, QStackedWidget, QWidget
+
+from nbmail.errors import NbmailError
+from nbmail.gui.accounts.login_form import LoginForm
+from nbmail.gui.sorting.check_list import CheckList
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.library.accounts import accounts
+from nbmail.library.accounts.accounts import Account, FolderChoice
+from nbmail.library.error_log import sentence_for
+from nbmail.library.task import Task
+from nbmail.wording import sentences, tr
+
+Result = TypeVar("Result")
+
+
+class AccountDialog(QDialog):
+    """Tries the login before anything is stored. `saved` hears of the account once it is."""
+
+    def __init__(
+        self, session: Session, earlier: Account | None, saved: Callable[[Account], object], parent: QWidget
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(earlier.name if earlier else tr("Add an account"))
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._session, self._earlier, self._saved, self._lookup = session, earlier, saved, session.new_lookup()
+        self._offered: list[FolderChoice] = []
+        self._is_open = True
+        self.login, self.folders = LoginForm(earlier), CheckList(tr("Folders to keep a copy of"))
+        self.files_spam = QCheckBox(tr("Move new spam from the inbox to the folder “nbmail spam”"))
+        self.files_categories = QCheckBox(tr("Move new good mail to the folder of its category"))
+        self.files_spam.setChecked(bool(earlier and earlier.files_spam))
+        self.files_categories.setChecked(bool(earlier and earlier.files_categories))
+        promise = sentences(
+            tr("Without these, nothing on the server changes. nbmail never deletes, and unsure mail stays."),
+            tr("To correct it, move mail into or out of “nbmail spam” with any mail program."),
+        )
+        self._pages, first, second = QStackedWidget(), QWidget(), QWidget()
+        first.setLayout(column(self.login, STRETCH))
+        second.setLayout(column(self.folders, self.files_spam, self.files_categories, label(promise, faint=True)))
+        self._pages.addWidget(first)
+        self._pages.addWidget(second)
+        self.problem, self.activity = label(), label(faint=True, wrap=False)
+        self.problem.setProperty("alarm", True)
+        self.back_button = button(tr("Back"), lambda: self._turn_to(0))
+        self.next_button = button("", self._go_on, primary=True)
+        self.next_button.setDefault(True)
+        buttons = row(self.activity, STRETCH, button(tr("Cancel"), self.reject), self.back_button, self.next_button)
+        self.setLayout(column(self._pages, self.problem, buttons, margins=(20, 16), spacing=12))
+        self.resize(600, 420)
+        self._turn_to(0)
+        self.login.address.setFocus()
+        if earlier and accounts.source_of(session.library, earlier.name).exists():
+            self._go_on()
+
+    def done(self, result: int) -> None:
+        if self._is_open:
+            self._is_open = False
+            self._session.release_lookup(self._lookup)
+        super().done(result)
+
+    def _turn_to(self, page: int) -> None:
+        self._pages.setCurrentIndex(page)
+        self.back_button.setVisible(bool(page))
+        self.next_button.setText(tr("Save") if page else tr("Log in"))
+        self.problem.hide()
+
+    def _go_on(self) -> None:
+        try:
+            account, password = self.login.account(), self.login.given_password
+            if not self._earlier:
+                account = account._replace(name=accounts.free_name(self._session.library, account.name))
+        except NbmailError as error:
+            self._complain(error)
+            return
+        if self._pages.currentIndex():
+            self._save(account, password)
+        else:
+            self._run(lambda task: accounts.folder_choices(account, task, password), self._offer)
+
+    def _offer(self, offered: list[FolderChoice]) -> None:
+        self._offered = offered
+        self.folders.clear()
+        for folder in offered:
+            self.folders.add(f"{folder.shown}  ({folder.messages:,})", folder.name, is_ticked=folder.is_mirrored)
+        self._turn_to(1)
+
+    def _save(self, account: Account, password: str | None) -> None:
+        ticked, library, is_new = set(self.folders.ticked), self._session.library, not self._earlier
+        changed = {one.name: one.name in ticked for one in self._offered if one.is_mirrored != (one.name in ticked)}
+        account = account._replace(
+            folders={**account.folders, **changed},
+            files_spam=self.files_spam.isChecked(),
+            files_categories=self.files_categories.isChecked(),
+        )
+
+        def done(_: None) -> None:
+            self.accept()
+            self._saved(account)
+
+        self._session.accounts.pause()  # a download that is under way would hold up the saving
+        self.finished.connect(self._session.accounts.sync_now)
+        self._run(lambda task: accounts.save(library, account, task, password, is_new), done)
+
+    def _run(self, work: Callable[[Task], Result], done: Callable[[Result], object]) -> None:
+        def finish(result: Result) -> None:
+            self._show_waiting(False)
+            done(result)
+
+        self._show_waiting(True)
+        self.problem.hide()
+        self._lookup.run_latest(work, finish, self._complain)
+
+    def _show_waiting(self, is_waiting: bool) -> None:
+        self.activity.setText(tr("Asking the server…") if is_waiting else "")
+        for widget in (self._pages, self.back_button, self.next_button):
+            widget.setEnabled(not is_waiting)
+
+    def _complain(self, error: Exception) -> None:
+        self._show_waiting(False)
+        self.problem.setText(sentence_for(error))
+        self.problem.show()

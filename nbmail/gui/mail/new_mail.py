@@ -1,0 +1,44 @@
+"""The New view: it says where its mail was filed, and empties once the user has looked and moved on."""
+
+from nbmail.gui.mail.mail_page import MailPage
+from nbmail.gui.state.session import Session
+from nbmail.library.accounts import log
+from nbmail.library.browse.views import View
+from nbmail.library.ingest import importer
+from nbmail.library.scheduling.scheduler import Work
+
+
+class NewMail:
+    def __init__(self, session: Session, mail: MailPage) -> None:
+        self._session, self._mail, self._lookup = session, mail, session.new_lookup()
+        self._is_shown = False
+        self._seen_up_to = 0
+        self._filed_for: object = None
+        for signal in (mail.messages.modelReset, mail.messages.rowsInserted, session.scored):
+            signal.connect(self._update)
+
+    def arrive_at(self, destination: object) -> None:
+        if destination is not View.NEW and not self._mail.query.is_detour:
+            self.leave()
+        self._is_shown = destination is View.NEW
+        self._update()
+
+    def leave(self) -> None:
+        library, seen, self._seen_up_to = self._session.library, self._seen_up_to, 0
+        if seen:
+            self._session.scheduler.run(Work.CHORE, lambda _: importer.note_look(library, seen))
+
+    def _update(self) -> None:
+        mail, catalog = self._mail, self._session.snapshot.catalog
+        if not self._is_shown:
+            self._filed_for = None
+            mail.messages.show_filed({})
+            return
+        if not mail.query.text and mail.shown_view is View.NEW:
+            self._seen_up_to = max(self._seen_up_to, int(mail.messages.numbers.max(initial=0)))
+        if catalog is not self._filed_for:
+            self._filed_for = catalog
+            self._lookup.run_latest(lambda _: log.filed_folders(self._session.library), self._show_filed)
+
+    def _show_filed(self, folders: dict[bytes, str]) -> None:
+        self._mail.messages.show_filed(folders if self._is_shown else {})

@@ -1,0 +1,91 @@
+"""Keep the accounts in sync while the window is open, and pass their news on as signals."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from nbmail.library.accounts import accounts
+from nbmail.library.accounts.accounts import Account
+from nbmail.library.error_log import sentence_for
+from nbmail.library.library import Library
+from nbmail.library.task import Progress
+
+if TYPE_CHECKING:
+    from nbmail.library.accounts.syncing import Synced
+    from nbmail.library.accounts.watching import Watchers
+
+
+class LiveAccounts(QObject):
+    """Runs a watcher for each account. Its `on_` methods are called on their threads, and the rest on the window's."""
+
+    synced = Signal(object)
+    changed = Signal()
+    """Emitted when `progress` or `problems` may be new."""
+    _heard = Signal(object)
+
+    def __init__(self, library: Library, parent: QObject) -> None:
+        super().__init__(parent)
+        self._library = library
+        self._watchers: Watchers | None = None
+        self._progress: dict[str, Progress | None] = {}
+        self._is_paused = self._is_closed = False
+        self.accounts: list[Account] = []
+        self.problems: dict[str, list[str]] = {}
+        """What went wrong in each account's last try."""
+        self._heard.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def progress(self) -> Progress | None:
+        return next(filter(None, self._progress.values()), None)
+
+    def follow(self, stored: list[Account]) -> None:
+        """Watch these accounts. One without a mirror, as from a restored backup, waits until the user saves it."""
+        self.accounts = stored
+        wanted = [one for one in stored if accounts.source_of(self._library, one.name).exists() and not self._is_paused]
+        if wanted and not self._watchers and not self._is_closed:
+            from nbmail.library.accounts.watching import Watchers  # slow to load, and many users have no account
+
+            self._watchers = Watchers(self._library, self)
+        if self._watchers:
+            self._watchers.follow(wanted)
+        if gone := self.problems.keys() - {one.name for one in stored}:
+            self.problems = {name: texts for name, texts in self.problems.items() if name not in gone}
+            self.changed.emit()
+
+    def sync_now(self) -> None:
+        self._is_paused = False
+        if self._watchers:
+            self._watchers.wake()
+        self.follow(self.accounts)
+
+    def pause(self) -> None:
+        """Stop, until `sync_now`."""
+        self._is_paused = True
+        self.follow(self.accounts)
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._watchers:
+            self._watchers.stop()
+            self._watchers = None
+
+    def on_progress(self, account: str, progress: Progress | None) -> None:
+        self._post(lambda: self._progress.update({account: progress}))
+
+    def on_synced(self, synced: "Synced") -> None:
+        self._post(lambda: self.problems.update({synced.account: synced.problems}))
+        self._post(lambda: self.synced.emit(synced))
+
+    def on_failure(self, account: str, error: Exception) -> None:
+        sentence = sentence_for(error)
+        self._post(lambda: self.problems.update({account: [sentence]}))
+
+    def _post(self, call: Callable[[], object]) -> None:
+        if not self._is_closed:
+            self._heard.emit(call)
+
+    def _call(self, call: Callable[[], object]) -> None:
+        if not self._is_closed:
+            call()
+            self.changed.emit()

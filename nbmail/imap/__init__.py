@@ -1,0 +1,1 @@
+"""Talk to IMAP servers. Nothing here knows of the data directory."""

@@ -1,0 +1,112 @@
+"""Open a verified connection to an account, and turn its failures into sentences."""
+
+import contextlib
+import imaplib
+import socket
+import ssl
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+
+from imapclient import IMAPClient, SocketTimeout
+from imapclient.exceptions import LoginError
+
+from nbmail import __version__
+from nbmail.errors import NbmailError, cause_of, failing_as
+from nbmail.imap.account import Account
+from nbmail.imap.passwords import LoginProblem, password_of
+from nbmail.imap.providers import provider_at
+from nbmail.mail.text import one_line
+from nbmail.wording import sentences, tr
+
+_TIMEOUT = SocketTimeout(connect=20, read=120)
+
+vars(imaplib)["_MAXLINE"] = 1 << 26  # a folder's UIDs come on one line, and the usual limit holds only 140,000
+
+
+class Unreachable(NbmailError):
+    """The server cannot be reached, or the connection was cut. It may work later."""
+
+
+class Refused(NbmailError):
+    """The server has said no to one command. The connection is still good."""
+
+
+@contextlib.contextmanager
+def translating_errors(account: Account) -> Iterator[None]:
+    host = account.host
+    try:
+        yield
+    except ssl.SSLCertVerificationError as error:
+        cause = error.verify_message.rstrip(".")
+        text = tr(
+            "The certificate of {host} is not trusted ({cause}), so no password was sent.", host=host, cause=cause
+        )
+        raise LoginProblem(text) from None
+    except (ssl.SSLEOFError, ConnectionResetError, BrokenPipeError, imaplib.IMAP4.abort):
+        raise Unreachable(tr("The connection to {host} was cut.", host=host)) from None
+    except ssl.SSLError:
+        raise Unreachable(
+            tr("TLS failed with {host}; check the port, {port}.", host=host, port=str(account.port))
+        ) from None
+    except (socket.gaierror, UnicodeError):
+        raise Unreachable(tr("Cannot find {host}; check its name and the network.", host=host)) from None
+    except OSError as error:
+        raise Unreachable(tr("Cannot reach {host}: {cause}.", host=host, cause=cause_of(error))) from None
+    except imaplib.IMAP4.error as error:
+        said = one_line(str(error))[:200]
+        if "OVERQUOTA" in said.upper():
+            raise Refused(tr("The mailbox at {host} is over its quota.", host=host)) from None
+        raise Refused(tr("{host} has refused: {answer}", host=host, answer=said)) from None
+
+
+@contextlib.contextmanager
+def logged_in(
+    account: Account, password: str | None, interrupting: Callable[[Callable[[], object]], AbstractContextManager[None]]
+) -> Iterator[IMAPClient]:
+    """Connect and log in, with the stored password unless one is given. `interrupting` gets a way to cut it off."""
+    with failing_as("read", account.ca_file):
+        context = ssl.create_default_context(cafile=account.ca_file or None)
+    with translating_errors(account):
+        client = IMAPClient(account.host, account.port, ssl=not account.starttls, ssl_context=context, timeout=_TIMEOUT)
+    try:
+        with interrupting(lambda: _cut_off(client)):
+            with translating_errors(account):
+                if account.starttls:
+                    client.starttls(context)
+            password = password_of(account) if password is None else password
+            with translating_errors(account):
+                _log_in(client, account, password)
+            yield client
+            with contextlib.suppress(OSError, imaplib.IMAP4.error):
+                client.logout()
+    finally:
+        with contextlib.suppress(OSError):
+            client.shutdown()
+
+
+def _cut_off(client: IMAPClient) -> None:
+    with contextlib.suppress(OSError):
+        socket.socket.shutdown(client.socket(), socket.SHUT_RDWR)  # below TLS, which another thread is using
+
+
+def _log_in(client: IMAPClient, account: Account, password: str) -> None:
+    given = account.user + password
+    try:
+        if account.uses_token:
+            client.oauth2_login(account.user, password)
+        elif given.isascii() and given.isprintable() and " " not in account.user:
+            client.login(account.user, password)
+        else:
+            client.plain_login(account.user, password)
+    except (LoginError, imaplib.IMAP4.error) as error:
+        if isinstance(error, imaplib.IMAP4.abort) or isinstance(error.__context__, imaplib.IMAP4.abort):
+            raise imaplib.IMAP4.abort from None
+        if "[UNAVAILABLE]" in str(error):
+            raise Unreachable(tr("{host} is out of service for now.", host=account.host)) from None
+        provider = provider_at(account.host)
+        text = tr("{host} does not accept the name {user} with this password.", host=account.host, user=account.user)
+        raise LoginProblem(sentences(text, provider.advice if provider else "")) from None
+    if client.has_capability("ID"):  # 163 and 126 open no folder without it
+        client.id_({"name": "nbmail", "version": __version__})
+    if client.has_capability("ENABLE") and client.has_capability("CONDSTORE"):
+        client.enable("CONDSTORE")

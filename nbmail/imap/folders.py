@@ -1,0 +1,69 @@
+"""A server's folders: their names, and what each is for."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from imapclient import imap_utf7
+
+from nbmail.mail.flags import Flag, combined
+
+INBOX, SPAM_FOLDER = "INBOX", "nbmail spam"
+
+_SPECIAL_USES = {b"\\junk": Flag.JUNK, b"\\trash": Flag.IN_TRASH, b"\\sent": Flag.IN_SENT, b"\\drafts": Flag.DRAFT}
+_GMAILS_ROOTS = ("[Gmail]", "[Google Mail]")
+
+
+class Folder(NamedTuple):
+    name: str
+    """As the server writes it."""
+    shown: str
+    """Decoded, with "/" between its levels."""
+    flags: Flag = Flag.NONE
+    """What its special use says of the mail in it."""
+    holds_all: bool = False
+    is_view: bool = False
+    """It only shows mail that lies in other folders, such as the starred."""
+
+    @property
+    def is_for_filed_spam(self) -> bool:
+        return self.shown == SPAM_FOLDER
+
+
+class Naming(NamedTuple):
+    """How a server names the user's own folders."""
+
+    prefix: str
+    delimiter: str
+
+    def name_for(self, title: str) -> str:
+        """Give the server's name for a new folder at the top, leaving out what could make it anything else."""
+        safe = "".join("_" if letter in f'{self.delimiter}/\\%*"' else letter for letter in title).lstrip("#~.")
+        return self.prefix + str(imap_utf7.encode(safe or "_").decode("ascii"))
+
+
+def folders_from(listing: Iterable[tuple[Iterable[bytes], bytes | None, bytes | str]], prefix: str) -> list[Folder]:
+    """Read the answer to LIST, with the inbox first. Folders that can hold no mail are left out."""
+    folders = []
+    for attributes, delimiter, written in listing:
+        uses = {attribute.lower() for attribute in attributes}
+        if uses & {b"\\noselect", b"\\nonexistent"}:
+            continue
+        name = INBOX if as_text(written).upper() == INBOX else as_text(written)
+        own = name.removeprefix(prefix)
+        levels = [_decoded(level) for level in (own.split(delimiter.decode()) if delimiter else [own])]
+        shown = "/".join(level.replace("/", "∕") for level in levels[len(levels) > 1 and levels[0] in _GMAILS_ROOTS :])
+        flags = combined(flag for use, flag in _SPECIAL_USES.items() if use in uses)
+        flags |= Flag.JUNK if shown == SPAM_FOLDER else Flag.NONE
+        folders.append(Folder(name, shown, flags, b"\\all" in uses, bool(uses & {b"\\flagged", b"\\important"})))
+    return sorted(folders, key=lambda folder: (folder.name != INBOX, folder.shown.casefold()))
+
+
+def as_text(written: bytes | str) -> str:
+    return written.decode("utf-8", "replace") if isinstance(written, bytes) else written
+
+
+def _decoded(level: str) -> str:
+    try:
+        return str(imap_utf7.decode(level.encode("ascii")))
+    except ValueError:  # not every server keeps to IMAP's UTF-7
+        return level

@@ -1,0 +1,73 @@
+"""Keep passwords in the system's keyring, or get them from the user's command."""
+
+import contextlib
+import os
+import subprocess
+from collections.abc import Iterator
+from typing import Any
+
+from nbmail.errors import NbmailError
+from nbmail.imap.account import Account
+from nbmail.wording import tr
+
+_SERVICE = "nbmail"
+_COMMAND_SECONDS = 120
+"""Time enough to unlock a password manager."""
+
+
+class LoginProblem(NbmailError):
+    """Only the user can mend it, and trying again at once might lock the account."""
+
+
+def password_of(account: Account) -> str:
+    """Get an account's password or token."""
+    if account.command:
+        return _output_of(account)
+    with _keyring() as keyring:
+        password: str | None = keyring.get_password(_SERVICE, _entry(account))
+    if password is None:
+        raise LoginProblem(tr("The keyring has no password for {name}; enter it again.", name=account.name))
+    return password
+
+
+def store_password(account: Account, password: str) -> None:
+    with _keyring() as keyring:
+        keyring.set_password(_SERVICE, _entry(account), password)
+
+
+def forget_password(account: Account) -> None:
+    if not account.command:
+        with contextlib.suppress(LoginProblem), _keyring() as keyring:
+            keyring.delete_password(_SERVICE, _entry(account))
+
+
+def _entry(account: Account) -> str:
+    return f"{account.name} ({account.user} at {account.host})"
+
+
+@contextlib.contextmanager
+def _keyring() -> Iterator[Any]:
+    from keyring import backend, errors  # slow to load
+
+    # Those below 1 keep passwords in a file, and a chain might fall back on one.
+    safe = [one for one in backend.get_all_keyring() if one.priority >= 1 and not hasattr(one, "backends")]
+    if not safe:
+        raise LoginProblem(tr("This system has no keyring for the password; give a command that prints it instead."))
+    try:
+        yield max(safe, key=lambda one: one.priority)
+    except errors.KeyringError as error:
+        raise LoginProblem(tr("The keyring is locked or refuses: {cause}", cause=error)) from error
+
+
+def _output_of(account: Account) -> str:
+    """Run the user's command, and take its first line. What it prints goes into no message."""
+    try:
+        result = subprocess.run(account.command, shell=True, capture_output=True, timeout=_COMMAND_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise LoginProblem(tr("The password command of {name} did not finish.", name=account.name)) from None
+    if result.returncode or not result.stdout.strip():
+        text = tr(
+            "The password command of {name} gave nothing (exit code {code}).", name=account.name, code=result.returncode
+        )
+        raise LoginProblem(text)
+    return os.fsdecode(result.stdout.splitlines()[0])

@@ -1,0 +1,184 @@
+"""All that nbmail ever asks of an IMAP server. Only `create`, `move` and `remove_copied` change anything there."""
+
+import contextlib
+import datetime
+import functools
+import select
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+
+from imapclient import DELETED, IMAPClient
+
+from nbmail.imap.account import Account
+from nbmail.imap.connection import Refused, translating_errors
+from nbmail.imap.folders import Folder, Naming, as_text, folders_from
+from nbmail.wording import tr
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+FILED = "nbmail_filed"
+"""The keyword on mail that nbmail has moved. By it, nbmail on another computer knows that the user did not."""
+
+_UIDS_AT_ONCE = 700
+"""RFC 7162 asks that a command stay under 8,192 bytes."""
+
+
+class FolderState(NamedTuple):
+    validity: int
+    next_uid: int
+    messages: int
+    modseq: int
+    """0 if the server does not count changes."""
+
+
+class Listed(NamedTuple):
+    """What a server says of a message before it is downloaded."""
+
+    uid: int
+    flags: str
+    """In lower case, with spaces between."""
+    size: int
+    date: int
+    key: str | None
+    """Gmail's name for it, which is the same under every label."""
+
+
+def _translated(
+    method: Callable[Concatenate["Server", Arguments], Result],
+) -> Callable[Concatenate["Server", Arguments], Result]:
+    @functools.wraps(method)
+    def call(server: "Server", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        with translating_errors(server.account):
+            return method(server, *args, **kwargs)
+
+    return call
+
+
+class Server:
+    """A logged-in connection. Calls about messages apply to the folder that was opened last."""
+
+    def __init__(self, account: Account, client: IMAPClient) -> None:
+        self.account, self._client = account, client
+        client.folder_encode = client.normalise_times = False
+        with translating_errors(account):
+            self._abilities = {name.decode().upper() for name in client.capabilities()}
+            personal = client.namespace().personal if "NAMESPACE" in self._abilities else None
+        prefix, delimiter = personal[0] if personal else ("", "/.")
+        self.naming = Naming(as_text(prefix), as_text(delimiter or ""))
+
+    @property
+    def has_labels(self) -> bool:
+        return "X-GM-EXT-1" in self._abilities
+
+    def check_can_move(self) -> None:
+        """Raise if a move would take a plain EXPUNGE, which also removes what other clients have flagged."""
+        if not self._abilities & {"MOVE", "UIDPLUS"}:
+            text = tr("{host} has neither MOVE nor UIDPLUS, so nbmail cannot move mail safely.", host=self.account.host)
+            raise Refused(text)
+
+    @_translated
+    def folders(self) -> list[Folder]:
+        return folders_from(self._client.list_folders(), self.naming.prefix)
+
+    @_translated
+    def count(self, folder: str) -> int:
+        return int(self._client.folder_status(folder, ["MESSAGES"])[b"MESSAGES"])
+
+    @_translated
+    def open(self, folder: str, validity: int | None = None, to_change: bool = False) -> FolderState:
+        """Open a folder. Raises if its UIDs are no longer those of `validity`."""
+        said = self._client.select_folder(folder, readonly=not to_change)
+        if validity not in (None, said[b"UIDVALIDITY"]):
+            raise Refused(tr("The folder {name} was made again meanwhile; sync once more.", name=folder))
+        count = said[b"EXISTS"]
+        next_uid = said.get(b"UIDNEXT") or 1 + max(self._client.search("*") if count else (), default=0)
+        return FolderState(said[b"UIDVALIDITY"], next_uid, count, said.get(b"HIGHESTMODSEQ", 0))
+
+    @_translated
+    def uids(self, changed_after: int = 0) -> list[int]:
+        return list(self._client.search(["MODSEQ", changed_after + 1] if changed_after else "ALL"))
+
+    @_translated
+    def flags(self, uids: Sequence[int]) -> dict[int, str]:
+        return {uid: _flags_of(items) for uid, items in self._fetch(uids, ["FLAGS"]) if b"FLAGS" in items}
+
+    @_translated
+    def describe(self, uids: Sequence[int]) -> list[Listed]:
+        wanted = ["FLAGS", "RFC822.SIZE", "INTERNALDATE", *["X-GM-MSGID"] * self.has_labels]
+        return [
+            Listed(uid, _flags_of(items), items.get(b"RFC822.SIZE") or 0, _date_of(items), _key_of(items))
+            for uid, items in self._fetch(uids, wanted)
+        ]
+
+    @_translated
+    def bodies(self, uids: Sequence[int]) -> dict[int, bytes]:
+        """Download messages without marking them read. One that the server does not give is left out."""
+        fetched = ((uid, items.get(b"BODY[]")) for uid, items in self._fetch(uids, ["BODY.PEEK[]"]))
+        return {uid: body for uid, body in fetched if isinstance(body, bytes)}
+
+    @_translated
+    def piece(self, uid: int, start: int, size: int) -> bytes | None:
+        items = dict(self._fetch([uid], [f"BODY.PEEK[]<{start}.{size}>"])).get(uid, {})
+        piece: bytes | None = items.get(b"BODY[]<%d>" % start)
+        return piece
+
+    @_translated
+    def create(self, folder: str) -> None:
+        self._client.create_folder(folder)
+        with contextlib.suppress(Refused), translating_errors(self.account):
+            self._client.subscribe_folder(folder)  # many clients show no others
+
+    @_translated
+    def move(self, uids: Sequence[int], target: str) -> None:
+        self.check_can_move()
+        with contextlib.suppress(Refused), translating_errors(self.account):  # not every server keeps keywords
+            self._client.add_flags(uids, [FILED], silent=True)
+        if "MOVE" in self._abilities:
+            self._client.move(uids, target)
+        else:
+            self._client.copy(uids, target)
+            self.remove_copied(uids)
+
+    @_translated
+    def remove_copied(self, uids: Sequence[int]) -> None:
+        """End a move: remove these messages, which have been copied, and no others."""
+        if "UIDPLUS" in self._abilities:
+            self._client.add_flags(uids, [DELETED], silent=True)
+            self._client.uid_expunge(uids)
+
+    @_translated
+    def wait(self, seconds: float, is_woken: Callable[[], bool]) -> None:
+        """Wait until the server has news of the open folder, at most this long. Without IDLE, it has none."""
+        can_idle, end = "IDLE" in self._abilities, time.monotonic() + seconds
+        if can_idle:
+            self._client.idle()
+        while time.monotonic() < end and not is_woken():
+            if select.select([self._client.socket()], [], [], 0.2)[0]:
+                break
+        if can_idle:
+            self._client.idle_done()
+
+    def _fetch(self, uids: Sequence[int], items: list[str]) -> Iterator[tuple[int, dict[bytes, Any]]]:
+        for start in range(0, len(uids), _UIDS_AT_ONCE):
+            yield from self._client.fetch(uids[start : start + _UIDS_AT_ONCE], items).items()
+
+
+def _flags_of(items: dict[bytes, Any]) -> str:
+    return _joined(items.get(b"FLAGS", ()))
+
+
+@functools.lru_cache(maxsize=1024)
+def _joined(flags: tuple[bytes | int, ...]) -> str:
+    names = {flag.decode("ascii", "replace").lower() for flag in flags if isinstance(flag, bytes)}
+    return " ".join(sorted(names - {"\\recent"}))
+
+
+def _date_of(items: dict[bytes, Any]) -> int:
+    date: datetime.datetime | None = items.get(b"INTERNALDATE")
+    return int(date.timestamp()) if date else 0
+
+
+def _key_of(items: dict[bytes, Any]) -> str | None:
+    return str(items[b"X-GM-MSGID"]) if b"X-GM-MSGID" in items else None

@@ -1,0 +1,201 @@
+"""Add, change and remove accounts, and connect to them."""
+
+import contextlib
+import hashlib
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from nbmail.errors import NbmailError, failing_as
+from nbmail.imap import passwords
+from nbmail.imap.account import STARTTLS_PORT, TLS_PORT, Account
+from nbmail.imap.providers import PROVIDERS, Provider, provider_of
+from nbmail.library import settings
+from nbmail.library.ingest import importer
+from nbmail.library.library import Library
+from nbmail.library.task import Task
+from nbmail.store.mirror import Mirror
+from nbmail.wording import sentences, tr
+
+if TYPE_CHECKING:
+    from nbmail.imap.server import Server
+
+__all__ = ["PROVIDERS", "STARTTLS_PORT", "TLS_PORT", "Account", "Provider", "provider_of"]
+
+_NAME = re.compile(r"\w(?:[\w@+. -]{0,58}\w)?")
+
+
+class FolderChoice(NamedTuple):
+    name: str
+    shown: str
+    messages: int
+    is_mirrored: bool
+
+
+def all_accounts(library: Library) -> list[Account]:
+    return [Account(**stored) for stored in library.setting(settings.ACCOUNTS).values()]
+
+
+def named(library: Library, name: str) -> Account:
+    if stored := library.setting(settings.ACCOUNTS).get(name):
+        return Account(**stored)
+    raise NbmailError(tr("There is no account called {name}; `nbmail account` lists them.", name=name))
+
+
+def chosen(library: Library, name: str | None) -> list[Account]:
+    """Get the account of this name, or else all. Raises if there is none."""
+    if found := [named(library, name)] if name else all_accounts(library):
+        return found
+    raise NbmailError(tr("There is no account yet; `nbmail account add` adds one."))
+
+
+def describe(account: Account) -> str:
+    filing = {
+        (False, False): tr("It is only read."),
+        (True, False): tr("New spam is filed."),
+        (False, True): tr("New mail is filed by category."),
+        (True, True): tr("New spam is filed, and other new mail by category."),
+    }[account.files_spam, account.files_categories]
+    return sentences(tr("{name}: {user} at {host}.", name=account.name, user=account.user, host=account.host), filing)
+
+
+def source_of(library: Library, name: str) -> Path:
+    """Name the folder of an account's mirror. Its last part is the account's name, which the lists show."""
+    return library.mirrors / _digest(name) / name
+
+
+def at_source(library: Library, source: Path | None) -> Account | None:
+    return next((one for one in all_accounts(library) if source_of(library, one.name) == source), None)
+
+
+def name_for(address: str) -> str:
+    """Make an account's name from its address."""
+    return re.sub(r"[^\w@+. -]", "_", address)[:55].strip("@+. -") or "mail"
+
+
+def free_name(library: Library, name: str) -> str:
+    taken = library.setting(settings.ACCOUNTS)
+    return next(one for one in (name, *(f"{name} {number}" for number in range(2, len(taken) + 3))) if one not in taken)
+
+
+def check_new_name(library: Library, name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise NbmailError(tr("An account's name has up to 60 letters, digits, spaces and @+.- in it."))
+    if name in library.setting(settings.ACCOUNTS):
+        raise NbmailError(tr("There is an account called {name} already.", name=name))
+
+
+@contextlib.contextmanager
+def connected(account: Account, task: Task, password: str | None = None) -> Iterator["Server"]:
+    from nbmail.imap.connection import logged_in  # slow to load, and most commands never need it
+    from nbmail.imap.server import Server
+
+    task.report(tr("Connecting to {host}", host=account.host))
+    try:
+        with logged_in(account, password, task.interrupting) as client:
+            yield Server(account, client)
+    except NbmailError:
+        task.check()  # cancelling cuts the connection
+        raise
+
+
+@contextlib.contextmanager
+def locked_mirror(library: Library, name: str, task: Task) -> Iterator[Mirror]:
+    """Open an account's mirror, for which one process works at a time. It is made, and listed, if need be."""
+    with library.lock(f"account-{_digest(name)}", task):
+        named(library, name)  # it may have been removed meanwhile
+        with contextlib.closing(Mirror(source_of(library, name))) as mirror:
+            with failing_as("write in", library.mirrors):
+                for folder in (library.mirrors, mirror.root.parent, mirror.root, mirror.packs):
+                    folder.mkdir(mode=0o700, exist_ok=True)
+            if not library.choices.has_source(mirror.root):
+                library.choices.add_sources(mirror.root)
+                _unlist_other_mirrors(library, mirror.root, task)
+            yield mirror
+
+
+def save(library: Library, account: Account, task: Task, password: str | None = None, is_new: bool = False) -> None:
+    """Try the login, and store the account if it works. Filing that is switched on starts with the next new mail."""
+    from nbmail.library.accounts import filing
+
+    if is_new:
+        check_new_name(library, account.name)
+    earlier = None if is_new else named(library, account.name)
+    if earlier and password is None and _only_files_less(account, earlier):  # it must work without the server
+        _store(library, account)
+        return
+    with connected(account, task, password) as server:
+        if account.is_filing:
+            server.check_can_move()
+        if password is not None and not account.command:
+            passwords.store_password(account, password)
+        elif earlier and account.command:
+            passwords.forget_password(earlier)
+        # Filing stays off until its starting point is stored, so that a crash in between moves no older mail.
+        was_filing = bool(earlier and earlier.is_filing)
+        _store(library, account if was_filing else account._replace(files_spam=False, files_categories=False))
+        with locked_mirror(library, account.name, task) as mirror:
+            if account.is_filing and not was_filing:
+                filing.start_from_now(mirror, server)
+            _store(library, account)
+
+
+def folder_choices(account: Account, task: Task, password: str | None = None) -> list[FolderChoice]:
+    """Ask the server for its folders."""
+    from nbmail.imap.connection import Refused
+    from nbmail.library.accounts.mirroring import is_mirrored
+
+    choices = []
+    with connected(account, task, password) as server:
+        for folder in server.folders():
+            count = 0
+            with contextlib.suppress(Refused):
+                count = server.count(folder.name)
+            choices.append(FolderChoice(*folder[:2], count, is_mirrored(account, folder, server.has_labels)))
+    return choices
+
+
+def with_folders(account: Account, folders: list[FolderChoice], wishes: Mapping[str, bool]) -> Account:
+    """Note whether to mirror some folders, which are given by the names that are shown."""
+    names = {folder.shown.casefold(): folder.name for folder in folders} | {one.shown: one.name for one in folders}
+    chosen = dict(account.folders)
+    for shown, is_wanted in wishes.items():
+        if not (name := names.get(shown) or names.get(shown.casefold())):
+            raise NbmailError(tr("{account} has no folder called {name}.", account=account.name, name=shown))
+        chosen[name] = is_wanted
+    return account._replace(folders=chosen)
+
+
+def remove(library: Library, name: str, task: Task) -> None:
+    """Forget an account, its password, its log and its mirror. The server and the labels are not touched."""
+    account, source = named(library, name), source_of(library, name)
+    with library.lock(f"account-{_digest(name)}", task):
+        if library.choices.has_source(source):
+            importer.remove(library, [source], task)
+        _unlist_other_mirrors(library, source, task)
+        with failing_as("remove", source), contextlib.suppress(FileNotFoundError):
+            shutil.rmtree(source.parent)
+        passwords.forget_password(account)
+        library.moves.remove_account(name)
+        library.change_entries(settings.ACCOUNTS, {name: None})
+
+
+def _only_files_less(account: Account, earlier: Account) -> bool:
+    spam, categories = account.files_spam and earlier.files_spam, account.files_categories and earlier.files_categories
+    return account != earlier and account == earlier._replace(files_spam=spam, files_categories=categories)
+
+
+def _store(library: Library, account: Account) -> None:
+    library.change_entries(settings.ACCOUNTS, {account.name: account.as_json()})
+
+
+def _unlist_other_mirrors(library: Library, source: Path, task: Task) -> None:
+    """Drop the path that a mirror had in another data directory, which a restored backup still lists."""
+    if stale := [other for other in library.sources() if other != source and other.parts[-3:] == source.parts[-3:]]:
+        importer.remove(library, stale, task)
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]

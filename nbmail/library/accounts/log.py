@@ -1,0 +1,50 @@
+"""The log of moves, in the user's words."""
+
+from typing import NamedTuple
+
+from nbmail.engine.verdicts import Reason
+from nbmail.library.library import Library
+from nbmail.sources.folder_names import from_imap_utf7
+from nbmail.store.moves import Move, Purpose
+from nbmail.wording import percent, tr
+
+__all__ = ["LogEntry", "Move", "entries", "filed_folders"]
+
+
+class LogEntry(NamedTuple):
+    move: Move
+    sender: str
+    subject: str
+    """Empty, as is the sender, once the message is in no source."""
+
+    @property
+    def folder(self) -> str:
+        return from_imap_utf7(self.move.target)
+
+    @property
+    def can_be_taken_back(self) -> bool:
+        return self.move.purpose is not Purpose.TAKING_BACK
+
+    @property
+    def why(self) -> str:
+        move = self.move
+        if move.purpose is Purpose.TAKING_BACK:
+            return tr("You took it back")
+        if move.purpose is Purpose.CATEGORY:
+            return tr("Its category is {name}", name=move.reason)
+        by_the_user = {Reason.LABEL.code: tr("You marked it spam"), Reason.RULE.code: tr("Your rule says spam")}
+        return by_the_user.get(move.reason) or tr("Spam, with a score of {score}", score=percent(move.score or 0))
+
+
+def entries(library: Library, most: int) -> list[LogEntry]:
+    """List the latest moves, the newest first."""
+    moves = library.moves.newest_first(most)
+    numbers = [number for move in moves for number in library.index.numbers_starting(move.id.hex())]
+    named = {one.id: (one.sender, one.subject) for one in library.index.summaries(numbers).values()}
+    return [LogEntry(move, *named.get(move.id, ("", ""))) for move in moves]
+
+
+def filed_folders(library: Library, most: int = 10_000) -> dict[bytes, str]:
+    """Name the folder that each lately filed message was moved to, by its id."""
+    last = {move.id: move for move in reversed(library.moves.newest_first(most))}
+    return {key: from_imap_utf7(move.target) for key, move in last.items() if move.purpose is not Purpose.TAKING_BACK}

@@ -1,0 +1,182 @@
+"""One round of work on an account: mirror it, learn from corrections, file new mail, and index the result."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from nbmail.errors import NbmailError
+from nbmail.imap.connection import Refused
+from nbmail.imap.folders import INBOX
+from nbmail.imap.server import Server
+from nbmail.library.accounts import accounts, corrections, filing, mirroring, moving
+from nbmail.library.accounts.corrections import Learnt
+from nbmail.library.accounts.moving import Wish
+from nbmail.library.ingest import importer
+from nbmail.library.library import Library, rebuilds_if_damaged
+from nbmail.library.task import Task
+from nbmail.store import packs
+from nbmail.store.mirror import Mirror
+from nbmail.store.moves import Move, Purpose
+from nbmail.wording import sentences, tr, tr_count
+
+_DOWNLOADING_PER_INDEXING = 2
+"""While a first sync shows its mail as it comes, it downloads this many times as long as it last indexed."""
+
+
+@dataclass
+class Synced:
+    account: str
+    new: int = 0
+    moved: list[Wish] = field(default_factory=list)
+    learnt: Learnt = field(default_factory=Learnt)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def is_news(self) -> bool:
+        return bool(self.new or self.moved or any(self.learnt))
+
+    def summary(self) -> str:
+        spam, filed, back = (sum(wish.purpose is purpose for wish in self.moved) for purpose in Purpose)
+        counted = (
+            (self.new, tr_count("{count} new message.", "{count} new messages.", self.new)),
+            (spam, tr_count("{count} filed as spam.", "{count} filed as spam.", spam)),
+            (filed, tr_count("{count} filed by category.", "{count} filed by category.", filed)),
+            (back, tr_count("{count} taken back.", "{count} taken back.", back)),
+            (self.learnt.spam, tr("Learnt {count:,} as spam from your moves.", count=self.learnt.spam)),
+            (self.learnt.ham, tr("Learnt {count:,} as ham from your moves.", count=self.learnt.ham)),
+        )
+        news = sentences(*(text for count, text in counted if count)) or tr("No new mail.")
+        return tr("{account}: {news}", account=self.account, news=news)
+
+
+class _Round:
+    """The steps of a sync, under the account's lock."""
+
+    def __init__(self, library: Library, mirror: Mirror, server: Server, task: Task, shows_early: bool) -> None:
+        self.library, self.mirror, self.server, self.task = library, mirror, server, task
+        self.result = Synced(server.account.name)
+        self._index_at = 0.0 if shows_early else float("inf")
+
+    def catch_up(self) -> None:
+        library, mirror, server, task = self.library, self.mirror, self.server, self.task
+        self.result.problems = mirroring.update(mirror, server, task, self._index_early)
+        if moving.finish_interrupted(library, mirror, server, task):
+            mirroring.update(mirror, server, task)
+        if server.account.files_spam or mirror.filed_spam():
+            learnt = corrections.learn(library, mirror, server.account.name, task)
+            self.result.learnt = Learnt(*map(sum, zip(self.result.learnt, learnt, strict=True)))
+        else:
+            mirror.settle_arrivals()
+
+    def note(self, moved: list[Wish]) -> None:
+        self.result.moved += moved
+        if moved:
+            self.catch_up()
+
+    def index(self) -> None:
+        if not self.mirror.meta("is_indexed") or self.mirror.root not in self.library.index.source_passes():
+            self.result.new += importer.add(self.library, [self.mirror.root], self.task).new
+            self.mirror.set_meta(is_indexed=True)
+
+    def _index_early(self) -> None:
+        if (began := time.monotonic()) >= self._index_at and self.mirror.counts_not_downloaded():
+            self.index()
+            self._index_at = time.monotonic() + _DOWNLOADING_PER_INDEXING * (time.monotonic() - began)
+
+
+@contextlib.contextmanager
+def _round(library: Library, server: Server, task: Task, shows_early: bool = False) -> Iterator[_Round]:
+    with accounts.locked_mirror(library, server.account.name, task) as mirror:
+        server.account = accounts.named(library, server.account.name)  # its switches may have changed
+        current = _Round(library, mirror, server, task, shows_early)
+        try:
+            current.catch_up()
+            yield current
+            packs.tidy(mirror)
+        finally:
+            if not task.is_cancelled:  # after a cut, what has come is listed, and the ledger names the rest
+                current.index()
+
+
+@rebuilds_if_damaged
+def sync(library: Library, server: Server, task: Task, shows_early: bool = False) -> Synced:
+    """Bring an account up to date. With `shows_early`, its mail is indexed while more is downloaded."""
+    with _round(library, server, task, shows_early) as current:
+        mirror = current.mirror
+        try:
+            if server.account.is_filing:
+                current.note(moving.move(library, mirror, server, _called_ham(library, mirror, server, task), task))
+                if filing.has_new_mail(mirror):
+                    importer.read_unindexed(library, task)
+                    current.index()  # whom the user has written to must be known first
+                while moved := filing.file_new_mail(library, mirror, server, task):  # more may have come meanwhile
+                    current.note(moved)
+        except Refused as error:
+            current.result.problems.append(sentences(tr("Some mail could not be moved."), str(error)))
+    return current.result
+
+
+def _called_ham(library: Library, mirror: Mirror, server: Server, task: Task) -> list[Wish]:
+    """Find the filed spam that the user has since marked as ham in nbmail itself."""
+    inside = {key for key, (_, left_at, _) in mirror.filed_spam().items() if left_at is None}
+    filed = {
+        key: move
+        for key, move in library.moves.latest(server.account.name).items()
+        if key in inside and move.purpose is Purpose.SPAM
+    }
+    labels = library.labels.labels_of(list(filed))
+    return moving.wishes_to_take_back(mirror, [filed[key] for key, label in labels.items() if label == "ham"], task)
+
+
+@rebuilds_if_damaged
+def older_mail(library: Library, server: Server, task: Task) -> list[Wish]:
+    """Say what filing the whole inbox would move. Nothing moves yet."""
+    if not server.account.is_filing:
+        raise NbmailError(tr("Switch filing on for {name} first.", name=server.account.name))
+    with _round(library, server, task) as current:
+        current.index()
+        return filing.wishes_for(library, current.mirror, server, current.mirror.copies_in(INBOX), task)
+
+
+def file_older_mail(library: Library, server: Server, wishes: Sequence[Wish], task: Task) -> Synced:
+    """Move what `older_mail` has found, as far as it is still there."""
+    with _round(library, server, task) as current:
+        there = {(copy.uid, copy.stored and copy.stored.checksum) for copy in current.mirror.copies_in(INBOX)}
+        still = [wish for wish in wishes if wish.copy.stored and (wish.copy.uid, wish.copy.stored.checksum) in there]
+        current.note(moving.move(library, current.mirror, server, still, task))
+    return current.result
+
+
+def take_back_all(library: Library, moves: Sequence[Move], task: Task) -> list[Synced]:
+    """Connect to each of these moves' accounts, and take them back."""
+    results = []
+    for name in dict.fromkeys(move.account for move in moves):
+        with accounts.connected(accounts.named(library, name), task) as server:
+            results.append(_take_back(library, server, [move for move in moves if move.account == name], task))
+    return results
+
+
+def _take_back(library: Library, server: Server, moves: Sequence[Move], task: Task) -> Synced:
+    """Return mail to where it was. It is never filed again, and nothing is learnt from it."""
+    with _round(library, server, task) as current:
+        filed = [move for move in moves if move.purpose is not Purpose.TAKING_BACK]
+        wishes = moving.wishes_to_take_back(current.mirror, filed, task)
+        current.note(moving.move(library, current.mirror, server, wishes, task))
+        if missing := len({move.id for move in moves} - {wish.id for wish in current.result.moved}):
+            text = tr_count(
+                "{count} is no longer where it was filed.", "{count} are no longer where they were filed.", missing
+            )
+            current.result.problems.append(text)
+    return current.result
+
+
+def older_mail_question(wishes: Sequence[Wish]) -> str:
+    spam = sum(wish.purpose is Purpose.SPAM for wish in wishes)
+    return tr_count(
+        "Move {count} message out of the inbox: {spam:,} as spam and {others:,} by category?",
+        "Move {count} messages out of the inbox: {spam:,} as spam and {others:,} by category?",
+        len(wishes),
+        spam=spam,
+        others=len(wishes) - spam,
+    )

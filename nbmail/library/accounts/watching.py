@@ -1,0 +1,117 @@
+"""Keep accounts in sync as mail arrives, each on a thread of its own."""
+
+import contextlib
+import threading
+import time
+from typing import Protocol
+
+from nbmail.errors import NbmailError
+from nbmail.imap.account import Account
+from nbmail.imap.folders import INBOX
+from nbmail.imap.passwords import LoginProblem
+from nbmail.imap.server import Server
+from nbmail.library.accounts import accounts, syncing
+from nbmail.library.accounts.syncing import Synced
+from nbmail.library.library import Library
+from nbmail.library.task import Cancelled, Progress, Task
+from nbmail.store.mirror import Mirror
+
+_LOOK_SECONDS, _ROUND_SECONDS = 60, 300
+"""Without news from the server, the inbox is looked at this often, and then all folders."""
+_FIRST_PAUSE, _LONGEST_PAUSE, _PAUSE_AFTER_LOGIN = 1, 300, 3600
+
+
+class WatchListener(Protocol):
+    """Hears of an account, on its watcher's thread."""
+
+    def on_progress(self, account: str, progress: Progress | None) -> None:
+        """None says that the account rests."""
+
+    def on_synced(self, synced: Synced) -> None: ...
+
+    def on_failure(self, account: str, error: Exception) -> None: ...
+
+
+class Watcher:
+    """Syncs one account whenever its inbox changes. After a failure it tries again, ever less often."""
+
+    def __init__(self, library: Library, account: Account, listener: WatchListener) -> None:
+        self._library, self.account, self._listener = library, account, listener
+        self._task = Task(lambda progress: listener.on_progress(account.name, progress))
+        self._woken = threading.Event()
+        self._pause: float = _FIRST_PAUSE
+        self._thread = threading.Thread(target=self._run, daemon=True)  # a slow name lookup must not hold up an exit
+        self._thread.start()
+
+    def wake(self) -> None:
+        """Sync now."""
+        self._woken.set()
+
+    def stop(self, patience: float = 0) -> None:
+        self._task.cancel()
+        self._woken.set()
+        self._thread.join(patience)
+
+    def _run(self) -> None:
+        name = self.account.name
+        with contextlib.suppress(Cancelled):
+            while True:
+                try:
+                    with accounts.connected(self.account, self._task) as server:
+                        self._follow(server)
+                except Exception as error:
+                    self._task.check()
+                    self._listener.on_failure(name, error)
+                    self._pause = _PAUSE_AFTER_LOGIN if isinstance(error, LoginProblem) else self._pause
+                finally:
+                    self._listener.on_progress(name, None)
+                self._woken.wait(self._pause)
+                self._woken.clear()
+                self._pause = min(2 * self._pause, _LONGEST_PAUSE)
+
+    def _follow(self, server: Server) -> None:
+        while True:
+            self._woken.clear()
+            self._listener.on_synced(syncing.sync(self._library, server, self._task, shows_early=True))
+            self._listener.on_progress(self.account.name, None)
+            seen, next_round = self._mirrored_inbox(), time.monotonic() + _ROUND_SECONDS
+            while not self._woken.is_set() and time.monotonic() < next_round:
+                state = tuple(server.open(INBOX))
+                if state != (seen := seen or state):
+                    break
+                server.wait(_LOOK_SECONDS, self._woken.is_set)
+                self._pause = _FIRST_PAUSE
+
+    def _mirrored_inbox(self) -> tuple[int, ...] | None:
+        """Get the inbox's state as it was synced, so that mail that came since is not waited for."""
+        with (
+            contextlib.suppress(NbmailError),
+            contextlib.closing(Mirror(accounts.source_of(self._library, self.account.name))) as mirror,
+        ):
+            if (inbox := mirror.folders().get(INBOX)) and not inbox.problem:
+                return inbox.validity, inbox.next_uid, inbox.messages, inbox.modseq
+        return None
+
+
+class Watchers:
+    """Has a watcher for each account, as the settings now are."""
+
+    def __init__(self, library: Library, listener: WatchListener) -> None:
+        self._library, self._listener = library, listener
+        self._watchers: dict[str, Watcher] = {}
+
+    def follow(self, wanted: list[Account]) -> None:
+        for name, watcher in list(self._watchers.items()):
+            if watcher.account not in wanted:
+                self._watchers.pop(name).stop()
+        for account in wanted:
+            if account.name not in self._watchers:
+                self._watchers[account.name] = Watcher(self._library, account, self._listener)
+
+    def wake(self) -> None:
+        for watcher in self._watchers.values():
+            watcher.wake()
+
+    def stop(self, patience: float = 3) -> None:
+        while self._watchers:
+            self._watchers.popitem()[1].stop(patience)

@@ -1,0 +1,198 @@
+"""What a server was last seen to hold, and where its messages lie on disk. It can be downloaded again."""
+
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from nbmail.store.database import Database
+
+_DEPARTURE_SECONDS = 30 * 86400
+_COPY = """SELECT folder, uid, flags, size, date, copies.key, is_arrival, message, pack, offset, length, checksum, id
+    FROM copies LEFT JOIN messages ON number = message"""
+
+
+class MirroredFolder(NamedTuple):
+    name: str
+    shown: str
+    flags: int
+    holds_all: bool
+    validity: int = 0
+    next_uid: int = 0
+    messages: int = 0
+    modseq: int = 0
+    problem: str = ""
+    """Why it could not be read."""
+
+
+class Stored(NamedTuple):
+    """Where a downloaded message lies. A pack is a file of messages, one after another, that never changes."""
+
+    pack: str
+    offset: int
+    length: int
+    checksum: bytes
+
+
+class MirroredCopy(NamedTuple):
+    folder: str
+    uid: int
+    flags: str
+    size: int
+    date: int
+    key: str | None
+    is_arrival: bool
+    """It came after its folder was first read, and has not been looked at for a correction."""
+    message: int | None
+    """None until it is downloaded, as are the next."""
+    stored: Stored | None
+    id: bytes | None
+    """Only worked out when it is needed."""
+
+    @property
+    def is_deleted(self) -> bool:
+        return "\\deleted" in self.flags.split()
+
+
+class Mirror(Database):
+    schema = """
+        CREATE TABLE folders (
+            name TEXT PRIMARY KEY, shown, flags, holds_all, validity, next_uid, messages, modseq, problem
+        );
+        CREATE TABLE copies (
+            folder TEXT, uid INTEGER, flags, size, date, key TEXT, is_arrival, message INTEGER,
+            PRIMARY KEY (folder, uid)
+        ) WITHOUT ROWID;
+        CREATE INDEX copies_by_message ON copies (message);
+        CREATE TABLE messages (number INTEGER PRIMARY KEY, pack TEXT, offset, length, checksum BLOB, key TEXT, id BLOB);
+        CREATE INDEX messages_by_pack ON messages (pack);
+        CREATE INDEX messages_by_checksum ON messages (checksum);
+        CREATE INDEX messages_by_key ON messages (key) WHERE key NOT NULL;
+        CREATE TABLE departures (checksum BLOB PRIMARY KEY, time) WITHOUT ROWID;
+        CREATE TABLE filed_spam (id BLOB PRIMARY KEY, date, left_at, has_turned_up) WITHOUT ROWID"""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root / "mirror.sqlite")
+        self.root, self.packs = root, root / "packs"
+
+    def folders(self) -> dict[str, MirroredFolder]:
+        return {row[0]: MirroredFolder(*row) for row in self.rows("SELECT * FROM folders")}
+
+    def flags_in(self, folder: str) -> dict[int, str]:
+        return dict(self.rows("SELECT uid, flags FROM copies WHERE folder = ?", folder))
+
+    def put_folder(
+        self,
+        folder: MirroredFolder,
+        gone: Iterable[int] = (),
+        flags: Mapping[int, str] | None = None,
+        new: Iterable[Sequence[Any]] = (),
+    ) -> None:
+        """Record a look at a folder. Each of `new` is a uid, flags, size, date, key and whether it is an arrival."""
+        name, removed = folder.name, [(folder.name, uid) for uid in gone]
+        with self.writing() as connection:
+            connection.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", folder)
+            if name != "INBOX" and not folder.holds_all:
+                connection.executemany(
+                    """INSERT OR REPLACE INTO departures SELECT checksum, ?3
+                    FROM copies JOIN messages ON number = message WHERE folder = ?1 AND uid = ?2""",
+                    ((*copy, time.time()) for copy in removed),
+                )
+            connection.executemany("DELETE FROM copies WHERE folder = ? AND uid = ?", removed)
+            changes = ((text, name, uid) for uid, text in (flags or {}).items())
+            connection.executemany("UPDATE copies SET flags = ? WHERE folder = ? AND uid = ?", changes)
+            connection.executemany(
+                "INSERT INTO copies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, (SELECT number FROM messages WHERE key = ?6))",
+                ((name, *copy) for copy in new),
+            )
+            self.set_meta(is_indexed=False)
+
+    def drop_folder(self, name: str) -> None:
+        with self.writing() as connection:
+            connection.execute("DELETE FROM copies WHERE folder = ?", (name,))
+            connection.execute("DELETE FROM folders WHERE name = ?", (name,))
+            self.set_meta(is_indexed=False)
+
+    def copies_in(self, folder: str, from_uid: int = 0) -> list[MirroredCopy]:
+        return self._copies("folder = ? AND uid >= ? ORDER BY uid", folder, from_uid)
+
+    def copies_in_pack(self, pack: str) -> list[MirroredCopy]:
+        return self._copies("pack = ? ORDER BY date DESC, number, folder", pack)
+
+    def copies_of(self, key: bytes) -> list[MirroredCopy]:
+        return self._copies("id = ?", key)
+
+    def not_downloaded(self) -> list[MirroredCopy]:
+        return self._copies("message IS NULL ORDER BY date DESC, uid DESC")
+
+    def counts_not_downloaded(self) -> dict[str, int]:
+        return dict(self.rows("SELECT folder, count(*) FROM copies WHERE message IS NULL GROUP BY folder"))
+
+    def arrivals(self) -> list[MirroredCopy]:
+        return self._copies("is_arrival AND message NOT NULL")
+
+    def settle_arrivals(self) -> None:
+        with self.writing() as connection:
+            connection.execute("UPDATE copies SET is_arrival = 0 WHERE is_arrival AND message NOT NULL")
+
+    def was_elsewhere(self, copy: MirroredCopy) -> bool:
+        """Tell whether a message lies in another folder too, or has lately left one."""
+        query = """SELECT 1 FROM departures WHERE checksum = ?1 UNION ALL SELECT 1 FROM messages
+            JOIN copies ON message = number JOIN folders ON name = folder
+            WHERE checksum = ?1 AND folder != ?2 AND NOT holds_all"""
+        return bool(copy.stored and self.rows(query, copy.stored.checksum, copy.folder))
+
+    def add_messages(self, downloaded: Iterable[tuple[Sequence[MirroredCopy], Stored]]) -> None:
+        """Record where messages lie, each with the copies that it stands for."""
+        with self.writing() as connection:
+            for copies, stored in downloaded:
+                statement = "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, NULL)"
+                number = connection.execute(statement, (*stored, copies[0].key)).lastrowid
+                rows = [(number, copy.folder, copy.uid) for copy in copies]
+                connection.executemany("UPDATE copies SET message = ? WHERE folder = ? AND uid = ?", rows)
+            self.set_meta(is_indexed=False)
+
+    def set_ids(self, ids: Mapping[int, bytes]) -> None:
+        with self.writing() as connection:
+            connection.executemany("UPDATE messages SET id = ?2 WHERE number = ?1", ids.items())
+
+    def pack_states(self) -> list[tuple[str, int, str]]:
+        """List the packs, those with the newest mail first: each one's name, its size, and all that is said of it."""
+        return self.rows(
+            """SELECT pack, max(offset + length), group_concat(shown || folders.flags || ' ' || number || copies.flags)
+            FROM messages JOIN copies ON message = number JOIN folders ON name = folder
+            GROUP BY pack ORDER BY max(date) DESC, min(number)"""
+        )
+
+    def pack_sizes(self) -> dict[str, int]:
+        return dict(self.rows("SELECT pack, max(offset + length) FROM messages GROUP BY pack"))
+
+    def packs_with_removed_mail(self) -> list[str]:
+        query = "SELECT DISTINCT pack FROM messages WHERE NOT EXISTS (SELECT 1 FROM copies WHERE message = number)"
+        return [pack for (pack,) in self.rows(query)]
+
+    def replace_pack(self, pack: str, kept: Mapping[int, Stored]) -> None:
+        """Give a pack's messages their new places. Those without one are dropped, to be downloaded if still wanted."""
+        with self.writing() as connection:
+            rows = ((stored.pack, stored.offset, number) for number, stored in kept.items())
+            connection.executemany("UPDATE messages SET pack = ?, offset = ? WHERE number = ?", rows)
+            lost = "SELECT number FROM messages WHERE pack = ?"
+            connection.execute(f"UPDATE copies SET message = NULL WHERE message IN ({lost})", (pack,))
+            connection.execute("DELETE FROM messages WHERE pack = ?", (pack,))
+            for table, column in (("departures", "time"), ("filed_spam", "left_at")):
+                connection.execute(f"DELETE FROM {table} WHERE {column} < ?", (time.time() - _DEPARTURE_SECONDS,))
+            self.set_meta(is_indexed=False)
+
+    def filed_spam(self) -> dict[bytes, tuple[int, float | None, bool]]:
+        """List what is or was in the spam folder: its date, when it left, and whether it has turned up elsewhere."""
+        return {row[0]: row[1:] for row in self.rows("SELECT * FROM filed_spam")}
+
+    def set_filed_spam(self, states: Mapping[bytes, tuple[int, float | None, bool] | None]) -> None:
+        with self.writing() as connection:
+            connection.executemany("DELETE FROM filed_spam WHERE id = ?", zip(states))
+            rows = ((key, *state) for key, state in states.items() if state)
+            connection.executemany("INSERT INTO filed_spam VALUES (?, ?, ?, ?)", rows)
+
+    def _copies(self, condition: str, *values: object) -> list[MirroredCopy]:
+        rows = self.rows(f"{_COPY} WHERE {condition}", *values)
+        return [MirroredCopy._make((*row[:8], row[8] and Stored._make(row[8:12]), row[12])) for row in rows]

@@ -1,0 +1,78 @@
+"""The log of what nbmail has moved on servers. It lies in the user's file, and holds no text of any message."""
+
+import enum
+import time
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from nbmail.store.user_file import UserFile
+
+
+class Purpose(enum.StrEnum):
+    SPAM = enum.auto()
+    CATEGORY = enum.auto()
+    TAKING_BACK = enum.auto()
+
+
+class Move(NamedTuple):
+    account: str
+    id: bytes
+    purpose: Purpose
+    reason: str
+    """The code of the verdict's reason."""
+    score: float | None
+    source: str
+    """A folder, by the server's name, as is `target`."""
+    validity: int
+    uid: int
+    target: str
+    target_next_uid: int
+    """The message gets no lower UID in the target."""
+    is_done: bool = False
+    """It is written down before it is tried, so that a move that was cut off can be finished."""
+    time: int = 0
+    number: int = 0
+
+
+class MoveLog:
+    def __init__(self, file: UserFile) -> None:
+        self._file = file
+
+    def begin(self, moves: Iterable[Move]) -> list[int]:
+        statement = "INSERT INTO moves VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, NULL) RETURNING number"
+        with self._file.writing() as connection:
+            return [connection.execute(statement, (*move[:10], int(time.time()))).fetchone()[0] for move in moves]
+
+    def finish(self, numbers: Iterable[int]) -> None:
+        self._file.edit("UPDATE moves SET is_done = 1 WHERE number = ?", zip(numbers))
+
+    def cancel(self, numbers: Iterable[int]) -> None:
+        self._file.edit("DELETE FROM moves WHERE number = ?", zip(numbers))
+
+    def remove_account(self, account: str) -> None:
+        self._file.edit("DELETE FROM moves WHERE account = ?", [(account,)])
+
+    def unfinished(self, account: str) -> list[Move]:
+        return self._where("account = ? AND NOT is_done", account)
+
+    def latest(self, account: str) -> dict[bytes, Move]:
+        """Give each message's last move."""
+        return {move.id: move for move in self._where("account = ? AND is_done ORDER BY number", account)}
+
+    def newest_first(self, most: int) -> list[Move]:
+        return self._where("is_done ORDER BY number DESC LIMIT ?", most)
+
+    def numbered(self, numbers: Sequence[int]) -> list[Move]:
+        return [move for number in numbers for move in self._where("number = ? AND is_done", number)]
+
+    def fill_from(self, other: "MoveLog") -> None:
+        """Take another file's log, if there is none here."""
+        with self._file.writing() as connection:
+            if not self._where("1 LIMIT 1"):
+                connection.executemany(
+                    f"INSERT INTO moves VALUES ({', '.join('?' * len(Move._fields))})", other._where("1")
+                )
+
+    def _where(self, condition: str, *values: object) -> list[Move]:
+        rows = self._file.rows(f"SELECT * FROM moves WHERE {condition}", *values)
+        return [Move._make((*row[:2], Purpose(row[2]), *row[3:])) for row in rows]

@@ -1,0 +1,66 @@
+"""Write and read a mirror's packs."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from nbmail.errors import failing_as
+from nbmail.private_files import private_opener
+from nbmail.store.home import RANDOM_NAME, named
+from nbmail.store.mirror import Mirror, Stored
+
+_BLOCK = 1 << 22
+
+
+class PackWriter:
+    def __init__(self, name: str, file: BinaryIO) -> None:
+        self._name, self._file, self._end = name, file, 0
+
+    def add(self, pieces: Iterable[bytes]) -> Stored:
+        start, digest = self._end, hashlib.sha256()
+        for piece in pieces:
+            self._end += self._file.write(piece)
+            digest.update(piece)
+        return Stored(self._name, start, self._end - start, digest.digest()[:16])
+
+
+@contextlib.contextmanager
+def new_pack(mirror: Mirror) -> Iterator[PackWriter]:
+    """Write a pack, which is safely on disk when the block ends. If it is never recorded, `tidy` removes it."""
+    name = os.urandom(8).hex()
+    with failing_as("write in", mirror.packs), open(mirror.packs / name, "xb", _BLOCK, opener=private_opener) as file:
+        yield PackWriter(name, file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
+    with failing_as("read", mirror.packs), open(mirror.packs / stored.pack, "rb") as file:
+        file.seek(stored.offset)
+        for start in range(0, stored.length, _BLOCK):
+            yield file.read(min(_BLOCK, stored.length - start))
+
+
+def drop_lost(mirror: Mirror) -> None:
+    """Have the messages downloaded again whose packs are missing or cut short."""
+    with failing_as("read", mirror.packs):
+        sizes = {entry.name: entry.stat().st_size for entry in os.scandir(mirror.packs)}
+    for pack, size in mirror.pack_sizes().items():
+        if sizes.get(pack, -1) < size:
+            mirror.replace_pack(pack, {})
+
+
+def tidy(mirror: Mirror) -> None:
+    """Erase the mail that has left the server, by writing the rest of its packs again."""
+    for pack in mirror.packs_with_removed_mail():
+        wanted = {copy.message: copy.stored for copy in mirror.copies_in_pack(pack) if copy.message and copy.stored}
+        with new_pack(mirror) as writer:
+            kept = {number: writer.add(blocks_of(mirror, stored)) for number, stored in wanted.items()}
+        mirror.replace_pack(pack, {number: new for number, new in kept.items() if new[2:] == wanted[number][2:]})
+    used = mirror.pack_sizes()
+    for path in named(mirror.packs, RANDOM_NAME):
+        if path.name not in used:
+            with contextlib.suppress(OSError):  # Windows refuses while a reader has it open
+                path.unlink()
