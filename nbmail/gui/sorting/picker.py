@@ -2,22 +2,23 @@
 
 from collections.abc import Callable, Collection
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from nbmail.gui.sorting.overlay import Overlay
 from nbmail.gui.sorting.swatches import DOT_SIZE, dot
 from nbmail.gui.widgets import column, label
 from nbmail.library.sorting.categories import LONGEST_NAME
 from nbmail.library.sorting.definitions import Category, folded
-from nbmail.mail.text import one_line
+from nbmail.mail.text import one_line, wrap_long
 from nbmail.wording import tr
 
 _NAME = Qt.ItemDataRole.UserRole
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_PageUp: -10, Qt.Key.Key_PageDown: 10}
 
 
-class CategoryPicker(QDialog):
+class CategoryPicker(Overlay):
     """Lists the categories that match what is typed, and calls `picked` with the name of the one that is chosen."""
 
     def __init__(
@@ -30,9 +31,8 @@ class CategoryPicker(QDialog):
         offers_new: bool = True,
     ) -> None:
         """The category with the number `likeliest` comes first."""
-        super().__init__(parent)
-        self.setWindowTitle(tr("Choose a category"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, QSize(400, 400))
+        self.setAccessibleName(question)
         self._categories = sorted(categories, key=lambda category: category.number != likeliest)
         self._picked, self._offers_new = picked, offers_new
         hint = tr("Type to find one, or to name a new one") if offers_new else tr("Type to find one")
@@ -41,15 +41,18 @@ class CategoryPicker(QDialog):
         self.choices.setAccessibleName(tr("Categories"))
         self.choices.setIconSize(DOT_SIZE)
         self.choices.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setLayout(column(label(question, bold=True), self.text, self.choices, margins=(16, 14)))
-        self.resize(380, 400)
+        self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        heading = label(wrap_long(question, 24, " ", "\u200b"), bold=True)
+        self.card.setLayout(column(heading, self.text, self.choices, margins=(16, 14)))
+        self.card.setFocusProxy(self.text)
         self.text.textChanged.connect(self._filter)
-        self.text.returnPressed.connect(self._pick)
         self.choices.itemClicked.connect(self._pick)
         self._filter()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in _STEPS and self.choices.count():
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._pick()
+        elif event.key() in _STEPS and self.choices.count():
             row = self.choices.currentRow() + _STEPS[event.key()]
             self.choices.setCurrentRow(min(max(row, 0), self.choices.count() - 1))
         else:

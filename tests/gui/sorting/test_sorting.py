@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
+from PySide6.QtWidgets import QApplication, QFileDialog, QPlainTextEdit
 
 from nbmail.gui.titles import InCategory, Page, SavedSearch
 from nbmail.library.browse.views import View
@@ -39,11 +39,8 @@ def sorted_user(start, tmp_path, mail):
 
 def pick(user, text):
     user.press("C")
-    user.dialogs[-1].activateWindow()
-    user.until(user.dialogs[-1].isActiveWindow)
     user.type(text)
     user.press("Return")
-    user.activate()
 
 
 def test_keys_sort_mail_the_rest_is_guessed_and_undo_takes_it_back(user):
@@ -66,6 +63,20 @@ def test_the_picker_finds_one_of_a_hundred(user):
     user.press("F5")
     pick(user, "73 cli")
     assert pills(user)[0] == "✓Client 73 <b>"
+
+
+def test_no_key_is_lost_on_the_way_to_the_picker_and_back(user):
+    for letter in "cshop\rchouse\r":
+        user.qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return if letter == "\r" else letter)
+    user.settle()
+    assert pills(user)[:2] == ["✓shop", "✓house"]
+    assert user.window.sidebar.count_of(View.LABELLED) == "0"
+
+
+def test_the_picker_keeps_the_windows_keys_from_acting_and_closes_with_escape(user):
+    user.press("S", "C", "Ctrl+8", "Tab", "H", "Esc")
+    assert (user.dialogs, user.window.sidebar.count_of(View.LABELLED)) == ([], "1")
+    assert user.mail.list.hasFocus()
 
 
 def test_a_category_lists_its_mail_and_merging_it_leaves_the_view(sorted_user):
