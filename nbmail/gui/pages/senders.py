@@ -5,16 +5,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QTableView
 
 from nbmail.gui.dialogs.mark_question import ask_to_mark
 from nbmail.gui.mail.message_model import ROOT, Index, local_time
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, Sheet, button, column, row, set_up_table
+from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, button, column, label, row, set_up_table
 from nbmail.library.browse import senders as grouping
 from nbmail.library.browse.senders import Sender
-from nbmail.library.sorting.definitions import Scope
+from nbmail.library.sorting.definitions import Rule, Scope
 from nbmail.wording import file_size, percent, tr
 
 
@@ -44,6 +45,8 @@ _COLUMNS = (
     _SenderColumn(tr("Unsure"), lambda sender: sender.unsure, lambda sender: f"{sender.unsure:,}"),
     _SenderColumn(tr("Labelled"), lambda sender: sender.labelled, lambda sender: f"{sender.labelled:,}"),
 )
+_NAME, _MESSAGES, _SIZE, _LAST, _READ, _SPAM, _UNSURE, _LABELLED = range(len(_COLUMNS))
+_NAME_TITLES = {Scope.ADDRESS: tr("Sender"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
 _GROUPINGS = {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
 
 
@@ -53,6 +56,7 @@ class SenderModel(QAbstractTableModel):
     def __init__(self, parent: "SendersPage") -> None:
         super().__init__(parent)
         self.senders: list[Sender] = []
+        self.scope = Scope.ADDRESS
 
     def show(self, senders: list[Sender], in_place: bool) -> None:
         """Replace the senders. With `in_place`, they are the same ones in the same order, and the selection stays."""
@@ -71,15 +75,15 @@ class SenderModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(_COLUMNS)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return (
-            _COLUMNS[section].title
-            if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
-            else None
-        )
+        if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
+            return _NAME_TITLES[self.scope] if section == _NAME else _COLUMNS[section].title
+        return None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if index.isValid() and role == Qt.ItemDataRole.DisplayRole:
             return _COLUMNS[index.column()].text(self.senders[index.row()])
+        if index.isValid() and role == Qt.ItemDataRole.ToolTipRole and index.column() == _NAME:
+            return as_tooltip(self.senders[index.row()].origin.name)
         return None
 
 
@@ -94,6 +98,8 @@ class SendersPage(Sheet):
         super().__init__()
         self._session, self._marker, self._lookup = session, marker, session.new_lookup()
         self._is_ranking = False
+        self._counted_rules: tuple[Rule, ...] = ()
+        """The rules that the shown numbers go by."""
         self.text = ""
         """Only names that hold this are shown."""
         self.model = SenderModel(self)
@@ -103,9 +109,10 @@ class SendersPage(Sheet):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         header = self.table.horizontalHeader()
         for at, one in enumerate(_COLUMNS):
-            header.resizeSection(at, max(map(self.fontMetrics().horizontalAdvance, (one.title, "000000000"))) + 28)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        header.setSortIndicator(1, Qt.SortOrder.DescendingOrder)
+            widest = {_SIZE: "000 MB", _LAST: "0000-00-00"}.get(at, "100%")
+            header.resizeSection(at, max(map(self.fontMetrics().horizontalAdvance, (one.title, widest))) + 30)
+        header.setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
+        header.setSortIndicator(_MESSAGES, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self.rank)
         self.show_button = button(tr("Show this mail"), self.show_mail)
         self.mark_buttons = {name: button("", partial(self.mark, name)) for name in ("spam", "ham")}
@@ -119,17 +126,27 @@ class SendersPage(Sheet):
         self.grouping.activated.connect(lambda: self.table.setFocus())
         buttons = self.show_button, *self.mark_buttons.values(), self.rule_button, self.unsubscribe_button
         top = row(self.grouping, STRETCH, *buttons, margins=(8, 6), spacing=6)
-        self.setLayout(column(top, self.table, spacing=0))
+        self.remark = label(faint=True)
+        self.remark.setMargin(12)
+        self.remark.hide()
+        self.setLayout(column(top, self.remark, self.table, spacing=0))
         self.table.selectionModel().currentRowChanged.connect(self._name_buttons)
         self.model.dataChanged.connect(self._name_buttons)
         self.table.activated.connect(self.show_mail)
         session.scored.connect(self._recount)
+        session.changed.connect(self._follow_rules)
         self._name_buttons()
 
     @property
     def current(self) -> Sender | None:
         position = self.table.currentIndex().row()
         return self.model.senders[position] if position >= 0 else None
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Hide the last two counts in a narrow window, to make room for the names."""
+        is_narrow = self.width() < self.fontMetrics().horizontalAdvance("m" * 72)
+        for at in (_UNSURE, _LABELLED):
+            self.table.setColumnHidden(at, is_narrow)
 
     def rank(self) -> None:
         """List the senders again in the background, in the order that the header shows."""
@@ -139,11 +156,14 @@ class SendersPage(Sheet):
 
         def done(senders: list[Sender]) -> None:
             self._is_ranking = False
+            self.model.scope = scope
             self.model.show(senders, in_place=False)
+            self.remark.setText(_why_empty(scope, text))
+            self.remark.setVisible(not senders)
             self.move_by(0)
             self._name_buttons()
 
-        self._is_ranking = True
+        self._is_ranking, self._counted_rules = True, snapshot.sorted.sorting.rules
         self._lookup.run_latest(
             lambda _: sorted(grouping.senders(snapshot, scope, text), key=key, reverse=descending), done
         )
@@ -162,6 +182,11 @@ class SendersPage(Sheet):
             detail = tr("That is all the mail from {address}.", address=self.current.origin.name[:200])
             ask_to_mark(self, self._marker, self._session.snapshot, numbers, name, detail)
 
+    def _follow_rules(self) -> None:
+        """Count again when the rules change, which moves verdicts without any scoring."""
+        if self._session.snapshot.sorted.sorting.rules != self._counted_rules:
+            self._recount()
+
     def _recount(self) -> None:
         """Update the counts without moving any row, so that the current sender stays where it is."""
         shown, snapshot = self.model.senders, self._session.snapshot
@@ -170,6 +195,7 @@ class SendersPage(Sheet):
         if self._is_ranking or not shown:
             self.rank()
             return
+        self._counted_rules = snapshot.sorted.sorting.rules
 
         def work(_: object) -> list[Sender]:
             now = {sender.origin.name: sender for sender in grouping.senders(snapshot, shown[0].origin.scope)}
@@ -192,3 +218,9 @@ class SendersPage(Sheet):
         for name, mark in self.mark_buttons.items():
             mark.setText(titles[name])
             mark.setEnabled(bool(sender))
+
+
+def _why_empty(scope: Scope, text: str) -> str:
+    if text.strip():
+        return tr("No name here holds what you searched for. On this page, the search looks only at the names.")
+    return tr("None of the mail came through a mailing list.") if scope is Scope.LIST else tr("Nothing here.")

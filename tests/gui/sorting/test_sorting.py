@@ -190,3 +190,30 @@ def test_an_import_names_the_rows_that_it_passed_over(user, tmp_path, monkeypatc
 def test_the_model_page_measures_the_categories(sorted_user):
     sorted_user.go_to(Page.MODEL)
     assert "Of 12 that you sorted, 100% would be" in sorted_user.window.model_page.categories.overall.text()
+
+
+def test_the_senders_page_names_its_grouping_and_follows_a_rule(user):
+    page = user.window.senders
+    user.go_to(Page.SENDERS)
+    page.grouping.setCurrentIndex(1)
+    user.settle()
+    assert page.model.headerData(0, Qt.Orientation.Horizontal) == "Mailing list"
+    user.click_button("Make a rule")
+    user.click_button("Always spam")
+    user.click_button("Make the rule")
+    assert (page.current.spam_share, page.unsubscribe_button.isEnabled()) == (1, False)
+
+
+def test_the_senders_names_can_be_read_in_a_small_window(user):
+    user.window.resize(1024, 640)
+    user.go_to(Page.SENDERS)
+    table = user.window.senders.table
+    assert table.columnWidth(0) > table.fontMetrics().horizontalAdvance("seedling@garden.example.org")
+
+
+def test_an_empty_senders_page_says_why(user):
+    user.go_to(Page.SENDERS)
+    user.press("/")
+    user.type("is:spam")
+    assert user.window.senders.remark.isVisible()
+    assert "only at the names" in user.window.senders.remark.text()
