@@ -122,7 +122,12 @@ class SortingCommands:
         elif self._mail.isVisible() and (summary := self._mail.reader.summary):
             patterns = {Scope.LIST: summary.envelope.list_id, Scope.ADDRESS: summary.sender}
         patterns.setdefault(Scope.DOMAIN, patterns.get(Scope.ADDRESS, "").partition("@")[2])
-        RuleDialog(self._session, self._sorter, {key: one for key, one in patterns.items() if one}, self._window).open()
+        patterns = {scope: pattern for scope, pattern in patterns.items() if pattern}
+        dialog, snapshot = RuleDialog(self._session, self._sorter, patterns, self._window), self._session.snapshot
+        numbers, counts = np.unique(snapshot.categories[snapshot.catalog.rows_of(self._chosen())], return_counts=True)
+        if len(numbers) and (usual := self._sorter.sorting.name_of(int(numbers[counts.argmax()]))):
+            dialog.suggest_category(usual)
+        dialog.open()
 
     def _unsubscribe(self) -> None:
         session, snapshot, numbers = self._session, self._session.snapshot, self._chosen()

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QRadioButton, QWidget
 
-from nbmail.engine.arrays import NAMES, UNLABELLED
+from nbmail.engine.arrays import NAMES, UNLABELLED, Bools
 from nbmail.errors import NbmailError
 from nbmail.gui.sorting.swatches import dot
 from nbmail.gui.state.session import Session
@@ -39,7 +39,8 @@ class RuleDialog(QDialog):
         for category in sorter.sorting.categories.values():
             self.category.addItem(dot(category.colour), category.name)
         self.category.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        self.category.setMinimumWidth(240)
+        self.category.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.category.setMinimumContentsLength(24)
         self.outcomes = {
             "ham": QRadioButton(tr("Always &good")),
             "spam": QRadioButton(tr("Always &spam")),
@@ -47,7 +48,8 @@ class RuleDialog(QDialog):
         }
         self.outcomes["ham"].setChecked(True)
         self.effect, self.make_button = label(), button(tr("Make the rule"), self._make, primary=True)
-        self.effect.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
+        self.effect.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.effect.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         self.make_button.setDefault(True)
         self.setLayout(
             column(
@@ -64,10 +66,16 @@ class RuleDialog(QDialog):
         self.scope.currentIndexChanged.connect(self._suggest)
         self.pattern.textChanged.connect(self._preview)
         self.category.editTextChanged.connect(self._category_changed)
+        self.category.activated.connect(self._category_changed)
         for outcome in self.outcomes.values():
             outcome.toggled.connect(self._preview)
         self._suggest()
         (self.outcomes["ham"] if patterns else self.pattern).setFocus()
+
+    def suggest_category(self, name: str) -> None:
+        """Fill in the category, without choosing it as the outcome."""
+        with QSignalBlocker(self.category):
+            self.category.setCurrentIndex(self.category.findText(name))
 
     @property
     def _scope(self) -> Scope:
@@ -104,13 +112,34 @@ class RuleDialog(QDialog):
 
 
 def _effect_of(snapshot: Snapshot, rule: Rule) -> str:
-    """Say how much of the listed mail a rule fits, and how much of that now has the opposite verdict."""
-    fits = SortedMail.of(snapshot.catalog, Sorting(rules=(rule,))).decided_by(rule)
-    first = tr_count("It fits {count} message here.", "It fits {count} messages here.", int(np.count_nonzero(fits)))
+    """Say how much of the listed mail a rule fits, what it would change there, and which rule it replaces."""
+    fits, sorting = _fitting(snapshot, rule), snapshot.sorted.sorting
+    count = int(np.count_nonzero(fits))
+    doubted = int(np.count_nonzero(_fitting(snapshot, rule._replace(verdict="spam")))) - count
+    earlier = next((other for other in sorting.rules if other.key == rule.key), None)
+    return sentences(
+        tr_count("It fits {count} message here.", "It fits {count} messages here.", count),
+        _overruled(snapshot, rule, fits),
+        tr_count(
+            "It passes over {count} message whose sender may be forged.",
+            "It passes over {count} messages whose sender may be forged.",
+            doubted,
+        )
+        * bool(doubted),
+        tr("It replaces your rule “{rule}”.", rule=sorting.describe(earlier)) if earlier else "",
+    )
+
+
+def _fitting(snapshot: Snapshot, rule: Rule) -> Bools:
+    return SortedMail.of(snapshot.catalog, Sorting(rules=(rule,))).decided_by(rule)
+
+
+def _overruled(snapshot: Snapshot, rule: Rule, fits: Bools) -> str:
+    """Say how much of the mail that a rule fits now has the opposite verdict, if any has."""
     opposite = NAMES.index("ham" if rule.verdict == "spam" else "spam")
     turned = int(np.count_nonzero(fits & (snapshot.verdicts == opposite) & (snapshot.labels == UNLABELLED)))
     if not (rule.verdict and turned):
-        return first
+        return ""
     if rule.verdict == "spam":
-        return sentences(first, tr_count("{count} of them looks good.", "{count} of them look good.", turned))
-    return sentences(first, tr_count("{count} of them looks like spam.", "{count} of them look like spam.", turned))
+        return tr_count("{count} of them looks good.", "{count} of them look good.", turned)
+    return tr_count("{count} of them looks like spam.", "{count} of them look like spam.", turned)

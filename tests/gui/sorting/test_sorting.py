@@ -217,3 +217,19 @@ def test_an_empty_senders_page_says_why(user):
     user.type("is:spam")
     assert user.window.senders.remark.isVisible()
     assert "only at the names" in user.window.senders.remark.text()
+
+
+def test_the_rule_dialog_suggests_the_messages_category_and_names_the_rule_that_it_replaces(sorted_user):
+    user = sorted_user
+    user.press("End", "R")
+    assert (user.dialogs[-1].category.currentText(), user.dialogs[-1].outcomes["ham"].isChecked()) == ("Choir", True)
+    user.click_button("Always spam")
+    user.click_button("Make the rule")
+    user.press("R")
+    assert "It replaces your rule “Always spam: mail on the list" in user.dialogs[-1].effect.text()
+
+
+def test_the_rule_dialog_says_which_mail_always_good_passes_over(start, tmp_path):
+    user = start(write_mbox(tmp_path / "Inbox.mbox", many("ham", 3, sender="lin@example.org")))
+    user.press("R")
+    assert "It passes over 3 messages whose sender may be forged." in user.dialogs[-1].effect.text()
