@@ -15,8 +15,8 @@ _LONGEST_TITLE = 70
 _PURPOSES = {
     View.REVIEW: tr("marking these settles the most"),
     View.DOUBTED: tr("your other labels disagree with these; mark each again to settle it"),
-    View.TO_SORT: tr("press 1 to 9 or C to put each in a category, or leave it"),
     View.NEW: tr("these have come since you last looked here"),
+    View.TO_SORT: tr("press 1 to 9 or C to sort each, or leave it; C then Enter takes the guess"),
     View.UNSURE: tr("these count as clean mail in an export"),
 }
 

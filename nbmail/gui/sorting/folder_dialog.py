@@ -7,7 +7,7 @@ from nbmail.gui.sorting.check_list import CheckList
 from nbmail.gui.state.sorter import Sorter
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library.sorting import folders
-from nbmail.wording import sentences, tr
+from nbmail.wording import sentences, tr, tr_count
 
 
 class FolderDialog(QDialog):
@@ -36,5 +36,13 @@ class FolderDialog(QDialog):
 
     def _learn(self) -> None:
         sorter, chosen = self._sorter, {name: self._offer[name] for name in self.folders.ticked}
-        sorter.change(lambda task: folders.accept(sorter.library, chosen, sorter.history, task), is_bulk=True)
+        sentence = sentences(
+            tr_count("Learnt {count} folder.", "Learnt {count} folders.", len(chosen)),
+            tr_count(
+                "Put {count} message in a category.",
+                "Put {count} messages in categories.",
+                sum(map(len, chosen.values())),
+            ),
+        )
+        sorter.change(lambda task: folders.accept(sorter.library, chosen, sorter.history, task), sentence, is_bulk=True)
         self.accept()

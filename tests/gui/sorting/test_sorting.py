@@ -55,6 +55,9 @@ def test_keys_sort_mail_the_rest_is_guessed_and_undo_takes_it_back(user):
     assert (user.mail.list.position, pills(user)[13]) == (13, "Choir")
     user.press("K", "0")
     assert pills(user)[12] == "Choir"
+    assert "A rule or a guess may still show one" in user.status
+    user.press("0")
+    assert user.status.startswith("That category is only a guess.")
 
 
 def test_the_picker_finds_one_of_a_hundred(user):
@@ -162,6 +165,7 @@ def test_the_window_learns_the_ticked_folders(start, tmp_path):
     user.dialogs[-1].folders.list.findItems("Choir", Qt.MatchFlag.MatchStartsWith)[0].setCheckState(Qt.Unchecked)
     user.click_button("Learn")
     assert sorted(pill for pill in pills(user) if pill and "✓" in pill) == ["✓Garden"] * 3 + ["✓Sailing"] * 3
+    assert user.status == "Learnt 2 folders. Put 6 messages in categories."
 
 
 def test_the_export_leaves_a_category_out_of_one_folder(sorted_user, tmp_path, mail):
