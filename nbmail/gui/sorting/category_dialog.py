@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from nbmail.gui.dialogs.confirmation import confirm
@@ -18,9 +18,10 @@ from nbmail.gui.state.session import Session
 from nbmail.gui.state.sorter import Sorter
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library.error_log import sentence_for
-from nbmail.library.labels.history import Step
+from nbmail.library.labels.history import History, Step
+from nbmail.library.library import Library
 from nbmail.library.sorting import categories
-from nbmail.library.sorting.definitions import Category
+from nbmail.library.sorting.definitions import Category, load_sorting
 from nbmail.wording import sentences, tr
 
 _NUMBER = Qt.ItemDataRole.UserRole
@@ -33,6 +34,8 @@ class CategoryDialog(SimpleDialog):
         super().__init__(tr("Categories"), parent)
         self._session, self._sorter = session, sorter
         self._is_open = True
+        self._named = ""
+        """A category that is being made, to select once it is there."""
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
         self.table.setAccessibleName(tr("Categories"))
@@ -54,10 +57,21 @@ class CategoryDialog(SimpleDialog):
         self._buttons = [button(title, partial(self._with_current, act)) for title, act in acts.items()]
         self.fill(
             row(self.table, column(button(tr("New…"), self._make), *self._buttons, STRETCH, spacing=6)),
+            label(tr("Press 1 to 9 to give the selected category that key."), faint=True),
             self.problem,
             buttons=[button(tr("Learn from my folders…"), learn_folders)],
         )
-        self.resize(640, 440)
+        self.resize(640, 460)
+        keys: dict[str, Callable[[], object]] = {
+            **{
+                str(key): partial(self._with_current, partial(self._give_key, key))
+                for key in range(1, categories.KEYED + 1)
+            },
+            "Ctrl+Z": sorter.undo,
+            "Ctrl+Shift+Z": partial(sorter.undo, redo=True),
+        }
+        for key, act in keys.items():
+            QShortcut(QKeySequence(key), self).activated.connect(act)
         self.table.itemActivated.connect(lambda: self._with_current(self._rename))
         session.changed.connect(self._show_categories)
         self._show_categories()
@@ -68,6 +82,8 @@ class CategoryDialog(SimpleDialog):
 
     def _show_categories(self) -> None:
         sorting, current = self._sorter.sorting, self._current()
+        if made := sorting.find(self._named):
+            current, self._named = made, ""
         numbers, counts = np.unique(self._session.snapshot.categories, return_counts=True)
         shown, own = dict(zip(numbers.tolist(), counts.tolist(), strict=True)), Counter(sorting.assigned.values())
         place, scrolled = self.table.currentIndex().row(), self.table.verticalScrollBar().value()
@@ -105,13 +121,17 @@ class CategoryDialog(SimpleDialog):
         sorter.change(lambda _: change(sorter.library, name, history=sorter.history, **details), failed=failed)
 
     def _make(self) -> None:
-        ask_for_name(self, tr("Name the new category"), "", tr("Make"), partial(self._save, categories.create))
+        def make(name: str) -> None:
+            self._named = name
+            self._save(categories.create, name)
+
+        ask_for_name(self, tr("Name the new category"), "", tr("Make"), make)
 
     def _rename(self, category: Category) -> None:
         def rename(name: str) -> None:
             self._save(categories.change, category.name, new_name=name)
 
-        ask_for_name(self, tr("Rename {name}", name=category.name), category.name, tr("Rename"), rename)
+        ask_for_name(self, tr("Rename the category"), category.name, tr("Rename"), rename)
 
     def _colour(self, category: Category) -> None:
         for place, colour in enumerate(categories.COLOURS):
@@ -122,7 +142,10 @@ class CategoryDialog(SimpleDialog):
         dialog.open()
 
     def _move(self, step: int, category: Category) -> None:
-        self._save(categories.move, category.name, position=self.table.currentIndex().row() + 1 + step)
+        self._save(_move_by, category.name, step=step)
+
+    def _give_key(self, key: int, category: Category) -> None:
+        self._save(categories.move, category.name, position=key)
 
     def _merge(self, category: Category) -> None:
         def merge(into: str) -> None:
@@ -136,3 +159,10 @@ class CategoryDialog(SimpleDialog):
         question = tr("Delete the category {name} and its rules?", name=category.name)
         detail = sentences(tr("No mail is touched."), tr("Undo takes it back."))
         confirm(self, question, detail, tr("Delete"), partial(self._save, categories.delete, category.name))
+
+
+def _move_by(library: Library, name: str, history: History, step: int) -> Step:
+    """Move a category from its saved place. After quick clicks, the table may not show that yet."""
+    sorting = load_sorting(library, with_assignments=False)
+    place = list(sorting.categories.values()).index(sorting.named(name))
+    return categories.move(library, name, place + 1 + step, history)

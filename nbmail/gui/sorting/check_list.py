@@ -21,6 +21,8 @@ class CheckList(QWidget):
         self.list = QListWidget()
         self.list.setAccessibleName(title)
         self.list.setIconSize(DOT_SIZE)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._entries: list[tuple[QListWidgetItem, Any]] = []
         every, none = (
             button(tr("All"), lambda: self._tick_all(Qt.CheckState.Checked), flat=True),

@@ -43,6 +43,9 @@ class Sorter:
         work = partial(categories.assign, self.library, snapshot.catalog, numbers, name, self.history)
         self.change(work, sentence, is_bulk=count > BULK, unchanged=unchanged)
 
+    def undo(self, redo: bool = False) -> None:
+        self._marker.undo(redo)
+
     def change(
         self,
         work: Callable[[Task], Step],

@@ -237,3 +237,21 @@ def test_the_rule_dialog_says_which_mail_always_good_passes_over(start, tmp_path
     user = start(write_mbox(tmp_path / "Inbox.mbox", many("ham", 3, sender="lin@example.org")))
     user.press("R")
     assert "It passes over 3 messages whose sender may be forged." in user.dialogs[-1].effect.text()
+
+
+def test_categories_are_ordered_by_quick_clicks_and_by_keys_with_undo(user):
+    def order():
+        return "".join(one.name for one in user.session.snapshot.sorted.sorting.categories.values())
+
+    user.press("Shift+C")
+    for name in "ABCD":
+        user.click_button("New")
+        user.press(name, "Return")
+    for _ in range(2):
+        user.click_button("Move up", wait=False)
+    user.settle()
+    assert order() == "adbc"
+    user.press("4")
+    assert order() == "abcd"
+    user.press("Ctrl+Z")
+    assert order() == "adbc"
