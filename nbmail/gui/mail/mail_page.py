@@ -19,7 +19,7 @@ from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
-from nbmail.library.browse.searching import depends_on_state, searched_words
+from nbmail.library.browse.searching import depends_on_state
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
 from nbmail.library.labels.history import Step
@@ -104,7 +104,7 @@ class MailPage(Sheet):
         With `keep_place`, the current message stays current.
         """
         self.query = query = query._replace(skipped=self._skipped.get(query.view, frozenset()))
-        self.reader.tint_search(searched_words(query.text))
+        self.reader.tint_search(query.text)
         snapshot, library = self._session.snapshot, self._session.library
         needs_scores = not self._is_ready()
 
@@ -132,7 +132,7 @@ class MailPage(Sheet):
         """Show an earlier list again, with the same rows and the same message open."""
         self._lookup.cancel()
         self.query, self.conversation_subject, numbers, current, scrolled, self._listed, self._considered = state
-        self.reader.tint_search(searched_words(self.query.text))
+        self.reader.tint_search(self.query.text)
         self._show_order(self.query.sort, self.query.descending)
         self.shown_view = self.query.view
         self.messages.shows_first_guesses = self.query.view is View.TO_SORT

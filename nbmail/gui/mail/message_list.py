@@ -7,7 +7,17 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 
 from nbmail.engine.arrays import Ints
 from nbmail.gui import theme
-from nbmail.gui.mail.message_model import DATE, SCORE, SENDER, SUBJECT, VERDICT, Index, MessageModel, Row
+from nbmail.gui.mail.message_model import (
+    DATE,
+    SCORE,
+    SENDER,
+    SUBJECT,
+    VERDICT,
+    Index,
+    MessageModel,
+    Row,
+    in_its_direction,
+)
 from nbmail.gui.sorting.swatches import draw_pill
 from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import set_up_table
@@ -148,7 +158,9 @@ class _MessageDelegate(QStyledItemDelegate):
             if column == SUBJECT and row.category:
                 area.setLeft(area.left() + draw_pill(painter, area, *row.category) + 6)
             painter.setPen(QColor(colours.faint if column == DATE or row.verdict == "spam" else colours.text))
-            shown = option.fontMetrics.elidedText(text[:300], Qt.TextElideMode.ElideRight, area.width())
+            shown = option.fontMetrics.elidedText(
+                in_its_direction(text[:300]), Qt.TextElideMode.ElideRight, area.width()
+            )
             painter.drawText(area, _LEFT, shown)
         painter.restore()
 

@@ -14,6 +14,7 @@ from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
 from nbmail.library.sorting.definitions import NO_CATEGORY, Category
 from nbmail.mail.dates import utc_moment
+from nbmail.mail.page.direction import runs_right_to_left
 from nbmail.wording import percent, tr
 
 Index = QModelIndex | QPersistentModelIndex
@@ -74,6 +75,11 @@ class Row(NamedTuple):
         if column == SUBJECT:
             return f"⚠ {summary.subject or self.problem}" if self.problem else summary.subject or tr("(no subject)")
         return local_time(summary.date)
+
+
+def in_its_direction(text: str) -> str:
+    """Isolate a right-to-left text, so that it reads correctly and the rest of the line keeps its order."""
+    return f"\u2067{text}\u2069" if runs_right_to_left(text) else text
 
 
 def local_time(date: int | None) -> str:

@@ -17,7 +17,7 @@ from nbmail.gui.widgets import Sheet, column, label, row
 from nbmail.library.browse import open_message
 from nbmail.library.browse.catalog import Summary
 from nbmail.library.browse.open_message import Opened
-from nbmail.library.browse.searching import SearchedWords
+from nbmail.library.browse.searching import SearchedWords, searched_words
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest.message_bytes import SourceChanged
 from nbmail.library.library import is_rebuildable_damage
@@ -156,9 +156,10 @@ class Reader(Sheet):
         self._clues = clues
         self.view.tint(clues if self.form in (Form.MESSAGE, Form.PLAIN_TEXT) else [], self._searched)
 
-    def tint_search(self, searched: list[SearchedWords]) -> None:
-        """Colour these words too, in this message and the next ones."""
-        if searched != self._searched:
+    def tint_search(self, search: str) -> None:
+        """Colour the words of this search too, in this message and the next ones."""
+        self.subject.tint(searched_words(search, "subject"))
+        if (searched := searched_words(search)) != self._searched:
             self._searched = searched
             self.tint(self._clues)
 

@@ -1,13 +1,18 @@
 """The lines above the open message: nbmail's warnings, then the subject, the sender and the recipients."""
 
-from PySide6.QtCore import Qt
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextCharFormat, QTextLayout
 from PySide6.QtWidgets import QFrame, QWidget
 
-from nbmail.gui.mail.message_model import local_time
+from nbmail.gui import theme
+from nbmail.gui.mail.message_model import in_its_direction, local_time
+from nbmail.gui.mail.tints import searched_spans
 from nbmail.gui.widgets import ElidedLabel, column, label, row, styled
 from nbmail.library.browse.catalog import Summary
 from nbmail.library.browse.open_message import Opened
-from nbmail.mail.page.direction import runs_right_to_left
+from nbmail.library.browse.searching import SearchedWords
 from nbmail.wording import tr
 
 
@@ -29,13 +34,42 @@ class ReaderNotice(QFrame):
         self.setVisible(bool(sentences))
 
 
+class SubjectLine(ElidedLabel):
+    """The subject, with the searched words tinted."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        styled(self, scale=1.2, bold=True)
+        self._searched: Sequence[SearchedWords] = ()
+
+    def tint(self, searched: Sequence[SearchedWords]) -> None:
+        self._searched = searched
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area, look = self.contentsRect(), QTextCharFormat()
+        shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+        look.setBackground(QColor(theme.colours().found))
+        tints = []
+        for start, end in searched_spans(shown, self._searched):
+            tints.append(tint := QTextLayout.FormatRange())
+            tint.start, tint.length, tint.format = start, end - start, look
+        layout = QTextLayout(shown, self.font())
+        layout.setFormats(tints)
+        layout.beginLayout()
+        line = layout.createLine()
+        layout.endLayout()
+        with QPainter(self) as painter:
+            layout.draw(painter, QPointF(area.left(), area.top() + (area.height() - line.height()) / 2))
+
+
 class ReaderHeading(QWidget):
     """Says what the open message is. The warnings stand above the subject, where no mail can draw a copy of them."""
 
     def __init__(self) -> None:
         super().__init__()
         self.warnings, self.notices = ReaderNotice(alarm=True), ReaderNotice(alarm=False)
-        self.subject = styled(ElidedLabel(), scale=1.2, bold=True)
+        self.subject = SubjectLine()
         self.origin, self.to, self.cc = (styled(ElidedLabel(), faint=True) for _ in range(3))
         self._line = QFrame()
         self._line.setObjectName("line")
@@ -46,7 +80,7 @@ class ReaderHeading(QWidget):
     def show_summary(self, summary: Summary | None, folders: list[str]) -> None:
         """Show what the list knows of a message, and nothing of the last one."""
         subject = (summary.subject or tr("(no subject)")) if summary else ""
-        self.subject.setText(_in_its_direction(subject))
+        self.subject.setText(in_its_direction(subject))
         self.origin.setText(_origin(summary, folders) if summary else "")
         self._line.setVisible(summary is not None)
         self.show_opened(None)
@@ -62,15 +96,10 @@ class ReaderHeading(QWidget):
         self.notices.tell(opened.notices if opened else [])
 
 
-def _in_its_direction(text: str) -> str:
-    """Isolate a right-to-left text, so that it reads correctly and the rest of the line keeps its order."""
-    return f"\u2067{text}\u2069" if runs_right_to_left(text) else text
-
-
 def _origin(summary: Summary, folders: list[str]) -> str:
     """Write the line with the sender, the date and the folders."""
     name, address = summary.sender_name, summary.sender
-    name = _in_its_direction(name[:60])
+    name = in_its_direction(name[:60])
     sender = f"{name} <{address}>" if name and address and name != address else address or name
     place = tr("in {folders}", folders=", ".join(folders)) if folders else ""
     return "  ·  ".join(filter(None, (sender, local_time(summary.date), place)))

@@ -32,14 +32,16 @@ def clue_tints(document: QTextDocument, clues: Sequence[Clue]) -> list[QTextEdit
 
 
 def search_tints(document: QTextDocument, searched: Sequence[SearchedWords]) -> list[QTextEdit.ExtraSelection]:
-    """Tint the searched words, with or without their accents, as the search finds them."""
-    text, colour = _without_accents(document.toPlainText()) if searched else "", QColor(theme.colours().found)
-    tints = (
-        _tint(document, span, colour, False)
-        for words in searched
-        for span in _spans(text, _without_accents(words.text), words.is_prefix)
-    )
-    return list(itertools.islice(tints, _MOST_TINTS))
+    """Tint the searched words."""
+    text, colour = document.toPlainText() if searched else "", QColor(theme.colours().found)
+    return [_tint(document, span, colour, False) for span in searched_spans(text, searched)]
+
+
+def searched_spans(text: str, searched: Sequence[SearchedWords]) -> list[tuple[int, int]]:
+    """Find where each searched word starts and ends, with or without its accents, as the search finds it."""
+    text = _without_accents(text)
+    spans = (span for words in searched for span in _spans(text, _without_accents(words.text), words.is_prefix))
+    return list(itertools.islice(spans, _MOST_TINTS))
 
 
 def _tint(

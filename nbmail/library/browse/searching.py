@@ -27,9 +27,10 @@ class SearchedWords(NamedTuple):
     is_prefix: bool
 
 
-def searched_words(text: str) -> list[SearchedWords]:
-    """List what the reader tints for a search. Terms for one header are not among them."""
-    terms = (term for terms in parse_search(text).clauses for term in terms if not (term.operator or term.is_negated))
+def searched_words(text: str, header: str = "") -> list[SearchedWords]:
+    """List what the reader tints for a search: in the body, or in the header that this operator names."""
+    wanted = (term for terms in parse_search(text).clauses for term in terms if not term.is_negated)
+    terms = (term for term in wanted if term.operator in ("", header))
     found = (SearchedWords(" ".join(re.findall(r"[^\W_]+", str(term.value))), term.is_prefix) for term in terms)
     return [SearchedWords(words, is_prefix and len(words) > 1) for words, is_prefix in found if words]
 

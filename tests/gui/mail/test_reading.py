@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import QBuffer, Qt
-from PySide6.QtGui import QColor, QImage
+from PySide6.QtGui import QColor, QImage, QPainter
 
 from nbmail.gui import theme
 from tests.gui.mail.test_reader import HTML, TELLTALE, attached, shows_picture, with_parts
@@ -106,6 +106,25 @@ def test_searched_words_are_tinted(reading):
     assert all(tint.format.background().color() == QColor(theme.colours().found) for tint in tints)
     user.press("Esc")
     assert user.mail.reader.view.extraSelections() == []
+
+
+def test_searched_words_are_tinted_in_the_subject(reading):
+    def is_tinted():
+        picture, found = user.mail.reader.subject.grab().toImage(), QColor(theme.colours().found)
+        return any(picture.pixelColor(x, picture.height() // 2) == found for x in range(picture.width()))
+
+    user = reading(message("The roof quote"))
+    for search, expected in (("roof", True), ("from:ada", False), ("subject:quote", True), ("text", False)):
+        user.window.commands.search_box.setText(search)
+        user.settle()
+        assert is_tinted() == expected
+
+
+def test_a_right_to_left_subject_runs_that_way_in_the_list(reading, monkeypatch):
+    user, drawn = reading(message(f"Re: {HEBREW}!", headers=UTF8.format("plain"))), []
+    monkeypatch.setattr(QPainter, "drawText", lambda *arguments: drawn.append(arguments[-1]))
+    user.mail.list.grab()
+    assert f"\u2067Re: {HEBREW}!\u2069" in drawn
 
 
 @pytest.mark.parametrize("kind", ["plain", "html"])
