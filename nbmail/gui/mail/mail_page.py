@@ -19,7 +19,7 @@ from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
-from nbmail.library.browse.searching import depends_on_state
+from nbmail.library.browse.searching import depends_on_state, has_other_matches
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
 from nbmail.library.labels.history import Step
@@ -290,9 +290,13 @@ class MailPage(Sheet):
         before, now, query = self._listed, self._session.snapshot, self.query
         if (self.messages.rows < 0).any() or (query.sort and len(before.catalog) != len(now.catalog)):
             return True
-        if query.sort in ("verdict", "score"):
-            return before.trained is not now.trained
+        if query.sort in ("verdict", "score") and before.trained is not now.trained:
+            return True
         size = len(before.catalog)
+        if query.sort == "category" and not np.array_equal(before.categories, now.categories[:size]):
+            return True
+        if not query.view.has_batches and has_other_matches(self._session.library, before, now, query.text):
+            return True
         if query.category is not None:
             return not np.array_equal(before.categories == query.category, now.categories[:size] == query.category)
         if query.view is View.ALL or query.view.has_batches:

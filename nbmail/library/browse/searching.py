@@ -10,7 +10,7 @@ from nbmail.library.browse.catalog import Catalog
 from nbmail.library.browse.search_syntax import IN_TEXT, Term, parse_search
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
-from nbmail.library.sorting.definitions import NO_CATEGORY
+from nbmail.library.sorting.definitions import NO_CATEGORY, folded
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
 from nbmail.store import search, search_writer
@@ -49,15 +49,28 @@ def matching(library: Library, snapshot: Snapshot, text: str, task: Task) -> Boo
 
 def depends_on_state(text: str) -> bool:
     """Tell whether a search asks for verdicts, labels or categories, which change while the mail does not."""
-    return any(term.operator in ("is", "category") for terms in parse_search(text).clauses for term in terms)
+    return bool(_state_terms(text))
+
+
+def has_other_matches(library: Library, before: Snapshot, now: Snapshot, text: str) -> bool:
+    """Tell whether the verdicts, labels or categories that a search asks for have changed between two snapshots."""
+    size = len(before.catalog)
+    return any(
+        not np.array_equal(_rows_of(library, before, term), _rows_of(library, now, term)[:size])
+        for term in _state_terms(text)
+        if term[:2] != ("is", "unread")  # only reading the sources changes that
+    )
 
 
 def remarks_on(snapshot: Snapshot, text: str) -> list[str]:
-    """Say what in a search is not understood, or names a category that is not there."""
+    """Say what in a search is not understood, or names a category or a folder that is not there."""
     clauses, remarks = parse_search(text)
-    names = [str(term.value) for terms in clauses for term in terms if term.operator == "category"]
-    unknown = [name for name in names if _category_named(snapshot, name) is None]
-    return remarks + [tr("There is no category called {name}.", name=name) for name in unknown]
+    for operator, name in ((term.operator, str(term.value)) for terms in clauses for term in terms):
+        if operator == "category" and _category_named(snapshot, name) is None:
+            remarks += [tr("There is no category called {name}.", name=name), *_nearest_category(snapshot, name)]
+        elif operator == "folder" and not snapshot.catalog.copies_in_folder(name).any():
+            remarks.append(tr("No mail is in a folder called {name}.", name=name))
+    return remarks
 
 
 def index_words(library: Library, task: Task) -> None:
@@ -66,6 +79,17 @@ def index_words(library: Library, task: Task) -> None:
     for done in range(0, total, _BATCHES_AT_ONCE):
         task.report(tr("Preparing the search"), done, total)
         search_writer.index_queued(library.index, _BATCHES_AT_ONCE)
+
+
+def _state_terms(text: str) -> list[Term]:
+    return [term for terms in parse_search(text).clauses for term in terms if term.operator in ("is", "category")]
+
+
+def _nearest_category(snapshot: Snapshot, name: str) -> list[str]:
+    """Suggest the first category whose name starts so, since one with a space needs quotes."""
+    names = (category.name for category in snapshot.sorted.sorting.categories.values())
+    nearest = [one for one in names if folded(one).startswith(folded(name))][:1]
+    return [tr("Try {term}", term=f'category:"{one}"' if " " in one else f"category:{one}") for one in nearest]
 
 
 def _rows_of(library: Library, snapshot: Snapshot, term: Term) -> Bools:

@@ -255,3 +255,22 @@ def test_categories_are_ordered_by_quick_clicks_and_by_keys_with_undo(user):
     assert order() == "abcd"
     user.press("Ctrl+Z")
     assert order() == "adbc"
+
+
+@pytest.mark.parametrize(("search", "key"), [("-category:Choir", "2"), ("-is:labelled", "H")])
+def test_a_search_by_state_offers_to_update_its_list(sorted_user, search, key):
+    user = sorted_user
+    user.press("/")
+    user.type(search)
+    user.press("Return")
+    assert not user.mail.refresh_button.isVisible()
+    user.press(key)
+    assert user.mail.refresh_button.isVisible()
+
+
+def test_a_search_names_a_missing_folder_and_suggests_a_category(user):
+    pick(user, "Big files")
+    user.press("/")
+    user.type("category:Big files folder:Nowhere")
+    assert 'Try category:"Big files"' in user.mail.caption.text()
+    assert "No mail is in a folder called nowhere." in user.mail.caption.text()
