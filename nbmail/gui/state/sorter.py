@@ -41,7 +41,7 @@ class Sorter:
         else:
             sentence, unchanged = _taken_out(snapshot, snapshot.catalog.rows_of(numbers))
         work = partial(categories.assign, self.library, snapshot.catalog, numbers, name, self.history)
-        self.change(work, sentence, is_bulk=count > BULK, unchanged=unchanged)
+        self.change(work, sentence, is_bulk=count > BULK, failed=self._marker.refused.emit, unchanged=unchanged)
 
     def undo(self, redo: bool = False) -> None:
         self._marker.undo(redo)
@@ -76,7 +76,7 @@ class Sorter:
             done()
 
         kind = Work.BULK_CHANGE if is_bulk else Work.QUICK_CHANGE
-        session.scheduler.run(kind, save, show, failed or self._marker.refused.emit)
+        session.scheduler.run(kind, save, show, failed or session.fail)
 
 
 def _taken_out(snapshot: Snapshot, rows: Ints) -> tuple[str, str]:

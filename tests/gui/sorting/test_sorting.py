@@ -274,3 +274,11 @@ def test_a_search_names_a_missing_folder_and_suggests_a_category(user):
     user.type("category:Big files folder:Nowhere")
     assert 'Try category:"Big files"' in user.mail.caption.text()
     assert "No mail is in a folder called nowhere." in user.mail.caption.text()
+
+
+def test_a_file_that_cannot_be_imported_is_not_called_a_mark(user, tmp_path, monkeypatch):
+    notes = write(tmp_path / "notes.txt", b"Buy milk today, and some bread.\n")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(notes), ""))
+    user.window.commands.import_labels.trigger()
+    user.settle()
+    assert user.problem.startswith(f"{notes} is neither a CSV")
