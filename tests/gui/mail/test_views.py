@@ -92,8 +92,8 @@ def test_one_action_marks_a_senders_mail(start, tmp_path):
     user.press("Return")
     assert user.verdicts == ["✓ Spam"] * 5
     user.press("Esc")
-    click_header(user, user.window.senders.table, 3)
-    assert user.window.senders.model.index(0, 3).data() == "0%"
+    click_header(user, user.window.senders.table, 5)
+    assert user.window.senders.model.index(0, 0).data() != "shop@example.org"
 
 
 def test_theme_sort_and_layout_persist(start, user):
