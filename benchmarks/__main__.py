@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import nbmail.launch  # noqa: F401  (the same numeric set-up as the commands)
-from benchmarks import accuracy, speed, triage, window
+from benchmarks import accuracy, speed, sync, triage, window
 
 PER_CORPUS = {"online": accuracy.online, "starts": accuracy.starts, "padding": accuracy.padding}
 PER_MAILBOX = {
@@ -12,7 +12,12 @@ PER_MAILBOX = {
     "slips": triage.slips,
     "calibration": triage.calibration,
 }
-AT_SCALE = {"speed": speed.beside_bogofilter, "training": speed.training, "window": window.measure}
+AT_SCALE = {
+    "speed": speed.beside_bogofilter,
+    "training": speed.training,
+    "window": window.measure,
+    "sync": sync.beside_mbsync,
+}
 PARTS = [*PER_CORPUS, "unmet", *PER_MAILBOX, *AT_SCALE]
 
 if __name__ == "__main__":

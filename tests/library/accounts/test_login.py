@@ -1,0 +1,94 @@
+import os
+import subprocess
+
+import pytest
+
+from nbmail.imap.providers import provider_of
+from tests.imap_server import PASSWORD, Proxy, make_certificate
+from tests.support import call, message, nbmail, require_program, write
+
+
+def test_a_wrong_password_saves_nothing(server):
+    error = server.add_account(command="echo wrong-horse", code=1).err
+    assert ("does not accept" in error, "horse" in error, nbmail("account").out) == (True, False, "")
+
+
+def test_no_password_goes_to_a_server_with_the_wrong_certificate(server, tmp_path):
+    (folder := tmp_path / "other").mkdir()
+    certificate = make_certificate(folder, "DNS:other.example.org")
+    server.proxy.close()
+    server.proxy, server.certificate = Proxy(server.proxy.upstream, certificate), certificate[0]
+    assert "certificate of 127.0.0.1 is not trusted" in server.add_account(code=1).err
+    assert server.proxy.commands == []
+    server.proxy.close()
+
+
+def test_starttls_is_verified_and_never_skipped(serve, tmp_path):
+    def add(port, *options, code):
+        where = "--host", "127.0.0.1", "--port", port, "--starttls", "--password-command", f"echo {PASSWORD}"
+        return nbmail("account", "add", "home", "--user", "lin", *where, *options, code=code).err
+
+    assert "STARTTLS" in add(serve().proxy.upstream, code=1)
+    server = serve(f"ssl = yes\nssl_cert = <{tmp_path}/cert.pem\nssl_key = <{tmp_path}/key.pem")
+    assert "not trusted" in add(server.proxy.upstream, code=1)
+    add(server.proxy.upstream, "--ca-file", server.certificate, code=0)
+
+
+def test_without_a_network_it_says_so(server):
+    server.add_account()
+    server.proxy.close()
+    assert "Cannot reach 127.0.0.1: connection refused." in nbmail("sync", code=1).err
+
+
+def test_a_password_need_not_be_ascii(serve, tmp_path):
+    server = serve("passdb {\ndriver = static\nargs = password=pä密\n}")
+    server.add_account(command=f"cat {write(tmp_path / 'password', 'pä密'.encode())}")
+
+
+def test_a_token_is_sent_as_xoauth2(serve):
+    server = serve("auth_mechanisms = plain xoauth2")
+    where = "--host", "127.0.0.1", "--port", server.proxy.port, "--ca-file", server.certificate
+    nbmail("account", "add", "home", "--user", "lin", *where, "--token-command", f"echo {PASSWORD}")
+    assert "AUTHENTICATE XOAUTH2" in server.proxy.commands
+
+
+def test_the_password_lives_in_a_real_keyring_and_in_no_file(server, home):
+    def run(*arguments, data=b""):
+        return call("nbmail", *arguments, data=data, env=environment)
+
+    server.deliver(message())
+    add = "account", "add", "home", "--user", "lin", "--host", "127.0.0.1", "--port", server.proxy.port
+    add += "--ca-file", server.certificate
+    environment = {key: value for key, value in os.environ.items() if not key.startswith(("DBUS", "XDG", "DISPLAY"))}
+    assert b"no keyring" in run(*add, data=b"secret\n").stderr
+    bus = [require_program("dbus-daemon"), "--session", "--nofork", "--print-address"]
+    keyring = [require_program("gnome-keyring-daemon"), "--foreground", "--unlock", "--components=secrets"]
+    with subprocess.Popen(bus, stdout=subprocess.PIPE, text=True, env=environment) as daemon:
+        try:
+            environment["DBUS_SESSION_BUS_ADDRESS"] = daemon.stdout.readline().strip()
+            subprocess.run(
+                [keyring[0], *keyring[2:]], input=b"unlock", env=environment, stdout=subprocess.DEVNULL, check=True
+            )
+            assert run(*add, data=b"secret\n").returncode == 0
+            assert run("sync").stdout == b"home: 1 new message.\n"
+        finally:
+            daemon.terminate()
+    assert not [path for path in home.rglob("*") if path.is_file() and PASSWORD.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("address", "title"),
+    [
+        ("a@GMail.com", "Gmail"),
+        ("a@yahoo.co.uk", "Yahoo"),
+        ("a@163.com", "163"),
+        ("a@gmail.com.example.org", None),
+        ("qq.com", None),
+    ],
+)
+def test_presets_go_by_the_whole_domain(address, title):
+    assert getattr(provider_of(address), "title", None) == title
+
+
+def test_microsoft_is_explained_before_anything_is_sent():
+    assert "only an OAuth token" in nbmail("account", "add", "work", "--user", "a@outlook.com", code=2).err
