@@ -9,6 +9,8 @@ _LONGEST_HEADER = 1000  # a line's limit in RFC 5322; it also bounds the cache
 # `email.utils` ends the sender at an unquoted comma or "@" in the name, as in `Lund, Ada <ada@example.org>`, so this
 # form is split here. It skips quoted text, where an address is decoration or a disguise.
 _NAME_AND_ADDRESS = re.compile(rb'((?:"(?:[^"\\]|\\.)*+"|[^<]|<(?![^<>@]*+@))*+)<\s*+(?:mailto:)?([^<>]*+)')
+_QUOTED_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*+")|\((?:[^()]|\([^()]*+\))*+\)')
+_ROUTE = re.compile(r"^@[^:]*+:")  # obsolete, in RFC 5322, section 4.4
 _COMMENT_OR_SPACE = re.compile(r'("[^"]*+")|\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+|\s++(?=[@.])|(?<=[@.])\s++')
 _SPELLED_OUT = re.compile(r"(?<=\S) at (?=[\w-]+\.\w)")  # as in Mailman's archives
 _SECOND_HOST = re.compile(r'(@[\w.-]++)"?@[\w.-]++')  # a relay adds its own to an address that it cannot parse
@@ -22,6 +24,8 @@ def parse_sender(value: bytes, charset: bytes = b"") -> tuple[str, str]:
 
 @functools.lru_cache(maxsize=1024)  # most mail comes from a few senders
 def _parse(value: bytes, charset: bytes) -> tuple[str, str]:
+    if b"(" in value and b"@" in _QUOTED_OR_COMMENT.sub(b"", value):  # then an address in a comment is not the sender
+        value = _QUOTED_OR_COMMENT.sub(lambda piece: piece[1] or piece[0].translate(None, b"<>"), value)
     if found := _NAME_AND_ADDRESS.match(value):
         return _split(found, charset)
     text = decode_header(value, charset)
@@ -37,7 +41,7 @@ def _parse(value: bytes, charset: bytes) -> tuple[str, str]:
 
 
 def _split(found: re.Match[bytes], charset: bytes) -> tuple[str, str]:
-    address = decode_header(found[2]).strip().lower()
+    address = _ROUTE.sub("", decode_header(found[2]).strip().lower())
     if "(" in address or " " in address:
         address = _COMMENT_OR_SPACE.sub(lambda piece: piece[1] or "", address)
     return _tidy(decode_header(found[1], charset)), address[1:-1] if address[:1] == address[-1:] == '"' else address

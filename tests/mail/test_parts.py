@@ -165,6 +165,14 @@ def test_space_before_a_colon_is_read_and_changes_no_id(tmp_path, head, released
     assert_skeleton_reads_the_same(head + b"\nText.\n")
 
 
+@pytest.mark.parametrize(
+    "sender",
+    ["Bank (<bank@example.com>) <a@example.org>", "a@example.org (Bo <bo@example.com>)", "<@mx:a@example.org>"],
+)
+def test_an_address_in_a_comment_or_a_route_is_not_the_sender(sender):
+    assert Message(message(sender=sender)).sender == "a@example.org"
+
+
 def test_comments_are_no_part_of_an_address():
     assert Message(message(sender="Ada <ada(at (my) home) @ example.org(main)>")).sender == "ada@example.org"
 
@@ -212,6 +220,12 @@ def test_encrypted_mail_says_so(smime):
         (["mx; dkim=none (dmarc=pass)", "mx; spf=fail"], True),
         (["spf=none; dkim=none; dmarc=none; compauth=fail reason=001"], True),
         (["mx; spf=none"], False),
+        (["mx.example.org; spf=fail", "forged.example.net; dmarc=pass; dkim=pass"], True),
+        (["spf=fail", "dmarc=pass"], True),
+        (["spf.example.org; spf=fail", "dmarc.example.org; dmarc=pass"], False),
+        (["localhost; dkim=none", "mx.example.org; dmarc=fail"], True),
+        (['mx; dmarc=fail; spf=none smtp.mailfrom="a dmarc=pass "@example.net'], True),
+        (["mx; spf=fail; arc=pass (i=1 (ok) dmarc=pass)"], True),
         ([], False),
     ],
 )
