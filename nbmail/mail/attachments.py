@@ -68,7 +68,8 @@ def _name(part: Part) -> str:
     if part.filename:
         return part.filename if part.filename.lower().endswith(suffix) else part.filename + suffix
     if suffix:
-        return (decode_header((part.inner_headers or {}).get(b"subject", b"")[:1000])[:100] or "message") + suffix
+        subject = decode_header((part.inner_headers or {}).get(b"subject", b"")[:1000], part.inner_charset)
+        return (subject[:100] or "message") + suffix
     media_type = part.media_type.decode().replace("image/jpg", "image/jpeg")
     # A new table ignores the system's files, so that a name is the same everywhere.
     known = {"text/calendar": ".ics", "image/webp": ".webp"}.get(media_type) or mimetypes.MimeTypes().guess_extension(

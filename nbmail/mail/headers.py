@@ -25,7 +25,10 @@ _QUEUE_HEADERS = re.compile(
     rb"X-(?:Claws|Sylpheed)-End-Special-Headers: 1\r?\n"
 )
 _ESCAPE = re.compile(rb'\\(["\\])|\n')
-_PARAMETER = re.compile(rb""";\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))""")
+# Some mailers leave out the semicolon.
+_PARAMETER = re.compile(
+    rb"""(?:;\s*+|(?<!\s)\s++)([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))"""
+)
 
 
 class HeaderSyntax:
@@ -154,6 +157,8 @@ def parameters(value: bytes) -> dict[bytes, bytes]:
     for name, position, extended, quoted, bare in _PARAMETER.findall(value):
         name, number = name.lower(), int(position or 0)
         text = _ESCAPE.sub(lambda found: found[1] or b"", quoted) if quoted else bare.strip()
+        if not (position or extended) and name + b"*" in found:
+            continue  # a plain form beside the encoded one is for old programs
         if extended:
             if number == 0 and text.count(b"'") >= 2:
                 found[name + b"*"], _language, text = text.split(b"'", 2)

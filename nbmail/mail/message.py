@@ -42,6 +42,9 @@ _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 _FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
 _RENDERINGS = (b"text/html", b"text/plain")
 _PGP_ARMOUR = b"-----BEGIN PGP MESSAGE-----"
+_OPENING = 100
+_LONGEST_BLANK = 2000
+_BLANK_HTML = re.compile(rb"(?i)(?:\s|&nbsp;|</?(?:!doctype|html|head|meta|body|div|p|br|span|font)\b[^<>]*+>)*+")
 
 
 class Passage(NamedTuple):
@@ -74,7 +77,7 @@ class Message:
         tree.walk(self.raw, self._first, head.body_start, len(self.raw))
         self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
         self.problem = tree.problem or (None if head.headers else Problem(Fault.NO_HEADERS))
-        if (first := self.parts[0]).raw.startswith(_PGP_ARMOUR, first.start):
+        if self.parts[0].use is Use.TEXT and self.parts[0].payload(_OPENING).lstrip().startswith(_PGP_ARMOUR):
             self.problem = Problem(Fault.ENCRYPTED)
 
         if len(self.parts) > 1 and any(part.is_restored for part in self.parts):
@@ -132,7 +135,7 @@ class Message:
         chosen: dict[int, bytes] = {}
         for part in shown:
             is_better = part.media_type == prefer or (part.media_type in _RENDERINGS and part.alternative not in chosen)
-            if part.alternative and is_better and part.raw[part.start : part.end].strip():
+            if part.alternative and is_better and not _is_blank(part):
                 chosen[part.alternative] = part.media_type
         return [
             part
@@ -144,7 +147,8 @@ class Message:
 
     def _heading_of(self, forwarded: Part) -> str:
         headers = forwarded.inner_headers or {}
-        values = ((name, _header_text(headers, name.lower().encode(), self.charset)) for name in _FORWARDED_HEADERS)
+        charset = forwarded.inner_charset or self.charset
+        values = ((name, _header_text(headers, name.lower().encode(), charset)) for name in _FORWARDED_HEADERS)
         return "".join(f"{name}: {value}\n" for name, value in values if value)
 
     @cached_property
@@ -207,10 +211,17 @@ def _header_text(headers: dict[bytes, bytes], name: bytes, charset: bytes) -> st
     return decode_header(unfolded(headers.get(name, b""))[:MOST_HEADER_BYTES], charset)
 
 
+def _is_blank(part: Part) -> bool:
+    """Tell whether a rendering has nothing to show, so that another should stand in."""
+    if part.media_type == b"text/html" and part.end - part.start < _LONGEST_BLANK:
+        return _BLANK_HTML.fullmatch(part.payload()) is not None
+    return not part.raw[part.start : part.end].strip()
+
+
 def _text_of(part: Part, most: int) -> str:
-    text = decode_text(part.payload(most), part.charset)
     if part.media_type == b"text/calendar":
-        return invitation_text(text)
+        return invitation_text(part.payload(most), part.charset)
+    text = decode_text(part.payload(most), part.charset)
     if part.media_type == b"text/plain" and part.options.get(b"format", b"").lower() == b"flowed":
         return unflowed(text.replace("\r\n", "\n"), part.options.get(b"delsp", b"").lower() == b"yes")
     return text

@@ -18,8 +18,12 @@ _MEDIA_TYPE = re.compile(rb"[\w.+-]{1,80}/[\w.+*-]{1,120}")
 _DELIMITER_BEFORE_HEADERS = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\ncontent-", re.I)
 _FORWARDED = (b"message/rfc822", b"message/global", b"message/news")
 _TNEF = (b"application/ms-tnef", b"application/vnd.ms-tnef")
+_SMIME_NAMES = ("", "smime.p7m")
 _SMIME = (b"application/pkcs7-mime", b"application/x-pkcs7-mime")
-_ENCRYPTED = (b"multipart/encrypted", b"application/x-microsoft-rpmsg-message")
+# Exchange turns multipart/encrypted into multipart/mixed, and PGP's own first part then tells.
+_ENCRYPTED = (b"multipart/encrypted", b"application/pgp-encrypted", b"application/x-microsoft-rpmsg-message")
+_OTHER_CALENDARS = (b"application/ics", b"text/x-vcalendar")
+_MIME_ENTITY = re.compile(rb"(?i)(?:content-[\w-]++|mime-version):")
 
 
 class Tree:
@@ -32,7 +36,7 @@ class Tree:
         self.is_past_limits = False
         self.charset = b""
         """That of the first text that declares one. Raw 8-bit headers and file names share it."""
-        self._wrappings = 0
+        self._wrappings, self._has_calendar = 0, False
 
     def walk(self, raw: bytes, headers: dict[bytes, bytes], start: int, end: int, above: Part | None = None) -> None:
         """Add the part that has these headers and the body `raw[start:end]`, and all parts inside it."""
@@ -43,8 +47,11 @@ class Tree:
         sections = None
         if media_type.startswith(b"multipart/") and not (sections := _sections(raw, options, start, end)):
             self.problem, media_type = Problem(Fault.NO_BOUNDARY), b"text/plain"
+        elif media_type in _OTHER_CALENDARS and not self._has_calendar:  # else it is the same one again
+            media_type = b"text/calendar"
+        self._has_calendar |= media_type == b"text/calendar"
         part = describe_part(raw, headers, media_type, options, start, end, above, self.charset)
-        if media_type in _ENCRYPTED and not part.is_forwarded:
+        if _is_encrypted(part):
             self.problem = Problem(Fault.ENCRYPTED)
         if sections:
             self._walk_sections(part, sections)
@@ -52,8 +59,11 @@ class Tree:
         self.parts.append(part)
         if part.use is Use.TEXT:
             self.charset = self.charset or (b"" if part.is_forwarded else part.header_charset)
-        elif media_type in _FORWARDED and end - start > 1:
+        elif _is_message(part) and end - start > 1:
+            first_inside = len(self.parts)
             self._walk_forwarded(part)
+            texts = (inside for inside in self.parts[first_inside:] if inside.use is Use.TEXT)
+            part.inner_charset = next(filter(None, (text.header_charset for text in texts)), b"")
         elif media_type in _SMIME or media_type in _TNEF or part.filename.lower() in ("smime.p7m", "winmail.dat"):
             self._walk_wrapped(part)
 
@@ -101,8 +111,10 @@ class Tree:
             from nbmail.mail.tnef import unpack_tnef  # few messages need it, and start-up time counts
 
             inner = unpack_tnef(data)
-        elif part.filename.lower() in ("", "smime.p7m"):  # others are signed documents
+        elif _may_be_smime_body(part):
             inner = smime.signed_content(data)
+            if inner and part.filename.lower() not in _SMIME_NAMES and not _MIME_ENTITY.match(inner):
+                inner = None  # a signed document, sent with no text
             if smime.is_encrypted(data) and not part.is_forwarded:
                 self.problem = Problem(Fault.ENCRYPTED)
         if inner is not None:
@@ -134,6 +146,26 @@ class Tree:
         if is_cut:
             self.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
         return first_values(headers), body_start
+
+
+def _is_message(part: Part) -> bool:
+    """Tell whether a part is a whole message. Webmail often gives a saved one no type of its own."""
+    is_untyped = part.media_type == b"application/octet-stream"
+    return part.media_type in _FORWARDED or (is_untyped and part.filename.lower().endswith(".eml"))
+
+
+def _may_be_smime_body(part: Part) -> bool:
+    """Tell whether an S/MIME part may be the message itself, and not a document that is attached to it."""
+    return part.filename.lower() in _SMIME_NAMES or not part.above
+
+
+def _is_encrypted(part: Part) -> bool:
+    """Tell whether a part's headers say that the message's own body is encrypted."""
+    if part.is_forwarded:
+        return False
+    if part.media_type in _SMIME:
+        return b"enveloped" in part.options.get(b"smime-type", b"").lower() and _may_be_smime_body(part)
+    return part.media_type in _ENCRYPTED and not part.filename.lower().endswith((".pgp", ".gpg", ".asc"))
 
 
 def _sections(raw: bytes, options: dict[bytes, bytes], start: int, end: int) -> list[tuple[int, int]]:

@@ -58,6 +58,8 @@ class Part:
     inner: bytes | None = None
     """Its content, if that is MIME which had to be decoded."""
     inner_headers: dict[bytes, bytes] | None = None
+    inner_charset: bytes = b""
+    """Of a forwarded message: that of its first text, which its raw 8-bit headers share."""
 
     @property
     def content_id(self) -> bytes:
@@ -133,7 +135,7 @@ def describe_part(
     if key in options:
         declared = options.get(key + b"*", b"").lower()
         filename = decode_header(options[key][:2000], declared or name_charset, is_declared=bool(declared))
-    encoding = headers.get(b"content-transfer-encoding", b"").strip(b' \t\n";').lower()[:30]
+    encoding = headers.get(b"content-transfer-encoding", b"").partition(b"(")[0].strip(b' \t\n";').lower()[:30]
     # An invitation is shown however it is sent, and the only part of a message is its text whatever it is called.
     is_inline = disposition[:10].lower() != b"attachment" or not (above or filename)
     use = Use.TEXT if media_type == b"text/calendar" or (is_inline and _is_readable(media_type)) else Use.FILE
@@ -143,7 +145,11 @@ def describe_part(
         )
     above.children += 1
     is_forwarded = above.is_forwarded or above.use is Use.FORWARDED
-    place = above, above.depth + 1, above.children, above.alternative, is_forwarded
+    # Apple Mail puts files and forwarded mail inside the HTML rendering, and they are no rendering themselves.
+    is_enclosure = above.use is Use.FORWARDED or (
+        filename and above.children > 1 and above.media_type == b"multipart/mixed"
+    )
+    place = above, above.depth + 1, above.children, 0 if is_enclosure else above.alternative, is_forwarded
     return Part(raw, start, end, headers, media_type, options, charset, encoding, filename, use, *place)
 
 

@@ -2,8 +2,11 @@
 
 import re
 
+from nbmail.mail.text import decode_text
+
 _QUOTED_LINE = re.compile(r"(>*) ?(.*)")
-_FOLD = re.compile(r"\r?\n[ \t]")
+_FOLD = re.compile(rb"\r?\n[ \t]")
+_ALARM = re.compile(r"(?ims)^BEGIN:VALARM\s.*?(?:^END:VALARM\s*+|\Z)")
 _EVENT = re.compile(r"(?ims)^BEGIN:V(?:EVENT|TODO)\s.*?(?=^BEGIN:|^END:|\Z)")
 _PROPERTY = re.compile(r'(?m)^([A-Za-z-]++)((?:;(?:"[^"\n]*+"|[^":\n])*+)?):([^\r\n]*+)')
 _MOMENT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?")
@@ -26,9 +29,10 @@ def unflowed(text: str, delete_space: bool) -> str:
     return "".join(pieces)[1:]
 
 
-def invitation_text(calendar: str) -> str:
+def invitation_text(data: bytes, charset: bytes) -> str:
     """Write out what, when, where and who of each event (RFC 5545). It adds no words, so tokens suit any language."""
-    return "\n\n".join(_event_text(event) for event in _EVENT.findall(_FOLD.sub("", calendar))) or calendar
+    calendar = decode_text(_FOLD.sub(b"", data), charset)  # a fold may cut a character
+    return "\n\n".join(_event_text(event) for event in _EVENT.findall(_ALARM.sub("", calendar))) or calendar
 
 
 def _event_text(event: str) -> str:

@@ -64,8 +64,9 @@ def decode_header(value: bytes, charset: bytes = b"", is_declared: bool = False)
             runs.append((charset, [between]))
         label, encoding, payload = word[1].lower(), word[2].lower(), word[3]
         data = decode_base64(payload) if encoding == b"b" else binascii.a2b_qp(payload, header=True)
-        # Senders cut characters across words, but a word that starts with an escape stands alone.
-        if runs and runs[-1][0] == label and not data.startswith(b"\x1b"):
+        # Senders cut characters across words, but one in UTF-7, or that starts with an escape or a BOM, stands alone.
+        stands_alone = label.endswith(b"utf-7") or data.startswith((b"\x1b", b"\xff\xfe", b"\xfe\xff"))
+        if runs and runs[-1][0] == label and not stands_alone:
             runs[-1][1].append(data)
         else:
             runs.append((label, [data]))

@@ -39,6 +39,8 @@ def test_hidden_text_is_not_read(hidden):
     [
         '<table bgcolor="#003"><tr><td><font color="white">x</font></table>',
         '<div style="font-size:0"><p style="font-size:14px">x</p></div>',
+        '<style>@import url(a.css);</style><p class="a" style="color:#fff">x</p>',
+        '<p style="box-shadow:inset 0 0 0 999px #000;color:#fff">x</p>',
         '<p style="opacity:0.9;font-size:0.8em;background-color:white">x</p>',
         '<style>@media (max-width:400px) {.a {display:none}}</style><p class="a">x</p>',
         '<style>.a {background-color:#102040}</style><div class="a"><p style="color:#fff">x</p></div>',

@@ -21,6 +21,7 @@ _CHARACTERS_FOR_A_RULE = 30
 _PROPERTY_OF_ATTRIBUTE = {"bgcolor": "background-color", "background": "background-image"}
 _SIZE_OF_FONT_TAG = dict(enumerate(("10px", "13px", "16px", "18px", "24px", "32px", "48px"), 1))
 _FONT_TAG_SIZE = re.compile(r"\s*+([+-]?)(\d{1,3})", re.ASCII)
+_IMPORT = re.compile(r"@import(?![^;]{0,200}font)")
 _NOTHING = Declared({}, {})
 
 
@@ -48,6 +49,8 @@ class Cascade:
         """Whether an element or any of its ancestors matches the outer part of a selector."""
         self._steps = _MOST_STEPS
         sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in tree.tags("style")]
+        self.has_imports = any(_IMPORT.search(text) for text, _ in sheets)
+        """Whether a sheet takes rules from elsewhere, other than for a font."""
         if sum(len(text) + _CHARACTERS_FOR_A_RULE * text.count("{") for text, _ in sheets) > _MOST_CHARACTERS:
             self._steps = 0
         elif rules := [rule for text, media in sheets for rule in _rules_of(text, media, for_window, wanted)]:

@@ -14,6 +14,7 @@ from nbmail.mail.styles.query import elements
 
 AFFECTS_VISIBILITY = re.compile(
     r"display|color|background|font(?:-size)?\s*:|visib|opacity|overflow|position|text-(?:indent|s)|animat|max-height"
+    r"|inset"
 )
 """Finds the rules that `hidden_nodes` needs."""
 
@@ -194,7 +195,7 @@ class _HiddenSearch:
     @functools.cached_property
     def _canvas(self) -> Rgb | None:
         """The colour behind everything. A sheet from elsewhere could have set any."""
-        return None if elements(self._tree, 'link[rel="stylesheet" i]') else WHITE
+        return None if self._cascade.has_imports or elements(self._tree, 'link[rel="stylesheet" i]') else WHITE
 
 
 def _is_out_of_sight(tag: str, style: Style) -> bool:
@@ -229,7 +230,8 @@ def _is_tiny(size: str) -> bool:
 
 
 def _may_show_on_any_colour(style: Style) -> bool:
-    return style.get("background-image", "none") != "none" or any(style.get(n, "none") != "none" for n in _OUTLINES)
+    is_painted = style.get("background-image", "none") != "none" or "inset" in style.get("box-shadow", "")
+    return is_painted or any(style.get(name, "none") != "none" for name in _OUTLINES)
 
 
 def _may_be_moved(style: Style) -> bool:
