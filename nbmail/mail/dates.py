@@ -29,8 +29,10 @@ _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
 _DAY_FIRST = re.compile(rf"^\D*(\d\d?)[ -]?({'|'.join(_MONTHS)})[A-Z]*\.?[ -]*")
 _OFFSET = re.compile(r"(:\d\d?)(?:\.\d+)? ?(?:GMT|UTC?)? ?([+-])(\d\d?)[:-]?(\d\d)?\b")
 _SEPARATOR_DATE = re.compile(
-    rb" ([A-Z][a-z]{2}) +(\d\d?) +(\d\d?:\d\d(?::\d\d)?)(?: +(\S+))?? +(\d{4})(?: +([+-]\d{4}))?\s"
+    rb" ([A-Z][a-z]{2}) +(\d\d?) +(\d\d?:\d\d(?::\d\d)?)(?: +(\S+))?? +(\d{4})"
+    rb"(?: +([+-]\d{4}|[A-Z]{3,4}))?(?!\S)"
 )
+_SEPARATOR_DATE_AS_IN_HEADERS = re.compile(rb" \d\d? [A-Z][a-z]{2} \d{4} \d\d?:.*")
 _NOISE = re.compile(r"\(.*?\)|\bAT\b|(?<![A-Z])[AP]M\b|(?<=:\d\d:\d\d)\.\d+")
 
 
@@ -59,10 +61,10 @@ def parse_date(value: bytes) -> int | None:
 
 def separator_date(line: bytes) -> int | None:
     """Return the time on an mbox's "From " line, or None. Writers that know none put the start of 1970 there."""
-    found = _SEPARATOR_DATE.search(line)
-    date = found and parse_date(
-        b"%s %s %s %s %s" % (found[2], found[1], found[5], found[3], found[4] or found[6] or b"")
-    )
+    if found := _SEPARATOR_DATE.search(line):
+        date = parse_date(b"%s %s %s %s %s" % (found[2], found[1], found[5], found[3], found[4] or found[6] or b""))
+    else:
+        date = parse_date(found[0]) if (found := _SEPARATOR_DATE_AS_IN_HEADERS.search(line)) else None
     return date if date and date > 86400 else None
 
 

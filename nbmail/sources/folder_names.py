@@ -25,6 +25,8 @@ _NAMES = {
         |nevyžiadaná pošta|neželjena pošta|bezvrijedna e-pošta|neželena e-pošta|rämpspost|nevēlamais e-pasts
         |nepageidaujamas el. paštas|e-mail nedorit|нежелана поща|нежелательная|небажані|önemsiz e-posta|önemsiz
         |email sampah|mel sampah|ruslpóstur|垃圾箱|垃圾邮件箱|垃圾電郵|迷惑メールフォルダ|迷惑|스팸 메일|อีเมลขยะ
+        |spam e-mail|spam email|spam folder|junk folder|junk items|spam-verdacht|unerwünschte mails|ongewenste mail
+        |correio indesejado|correo electrónico no deseado|roskapostit|uønsket post|uønsket e-mail|skräp|nevyžádaná
         |email rác|بريد غير هام|البريد الإلكتروني غير الهام|जंक ईमेल
         |courrier indésirable|indésirables|pourriel|pourriels|correo no deseado|no deseado|correo basura
         |posta indesiderata|indesiderata|lixo eletrônico|lixo eletrónico|ongewenste e-mail|ongewenst
@@ -54,16 +56,25 @@ _NAMES = {
         |caixa de entrada|postvak in|inkorgen|indbakke|innboks|odebrane|doručená pošta|gelen kutusu|входящие
         |вхідні|收件箱|收件匣|受信トレイ|받은편지함|البريد الوارد|hộp thư đến|kotak masuk""",
 }
-_ROLES = {name.strip().casefold(): role for role, names in _NAMES.items() for name in names.split("|")}
 _SUFFIX = re.compile(
     r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.(?:tar|tgz|tbz2?|txz|zip))?(?:\.(?:gz|bz2|xz|zst|lz4|lzma))?\Z"
 )
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
 
+def _spelling(name: str) -> str:
+    """Reduce a name to what its spellings share. Case varies, and so does what stands between its words."""
+    plain = unicodedata.normalize("NFC", name).replace("İ", "i").casefold()
+    return re.sub(r"(?<=[^\W_])[-_](?=[^\W_])", " ", plain.strip())
+
+
+_ROLES = {_spelling(name): role for role, names in _NAMES.items() for name in names.split("|")}
+
+
+@functools.lru_cache(maxsize=4096)
 def role_of_name(name: str) -> Role | None:
     """Return the role that one level of a folder's name has, if any."""
-    return _ROLES.get(unicodedata.normalize("NFC", name).strip().casefold())
+    return _ROLES.get(_spelling(name))
 
 
 @functools.lru_cache(maxsize=4096)

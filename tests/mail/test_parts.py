@@ -11,6 +11,7 @@ from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.mail.attachments import attachments
 from nbmail.mail.dates import iso_date, separator_date
 from nbmail.mail.message import Message
+from nbmail.sources.folder_names import Role, role_of
 from tests.sources.test_containers import found, tarred, tree, zipped
 from tests.support import column, listed, mbox_bytes, message, nbmail, read_mbox, require_program, write, write_mbox
 
@@ -246,6 +247,16 @@ def test_failed_authentication(results, failed):
 )
 def test_the_date_on_a_separator(line, date):
     assert iso_date(separator_date(line)) == date
+
+
+@pytest.mark.parametrize("date", [b"Mon, 2 Jan 2006 11:00:00 +0100\n", b"Mon Jan  2 02:00:00 2006 PST\n"])
+def test_other_forms_of_a_separators_date(date):
+    assert iso_date(separator_date(b"From ada " + date)) == "2006-01-02T10:00:00Z"
+
+
+@pytest.mark.parametrize("name", ["Junk_Mail", "Spam-Verdacht", "İstenmeyen", "Correo electrónico no deseado"])
+def test_junk_is_known_however_it_is_spelled(name):
+    assert role_of(name) is Role.JUNK
 
 
 def test_only_mail_without_a_date_takes_its_separators(tmp_path):
