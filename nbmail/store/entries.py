@@ -29,6 +29,10 @@ def revision(file: UserFile) -> int:
     return int(file.meta("entries_revision", 0))
 
 
+def count(file: UserFile) -> int:
+    return int(file.rows("SELECT count(value) FROM entries")[0][0])
+
+
 def of_kind(file: UserFile, kind: EntryKind) -> dict[bytes, str]:
     return dict(file.rows("SELECT id, value FROM entries WHERE kind = ? AND value NOT NULL", kind))
 
@@ -63,7 +67,25 @@ def reversal(connection: sqlite3.Connection, step: int, redo: bool) -> Entries:
         entry, (old, new) = EntryKey(EntryKind(kind), key), (before, after) if redo else (after, before)
         if value_of(connection, entry) == old:
             changes[entry] = new
-    return changes
+    return _keeping_categories_whole(connection, changes) if changes else changes
+
+
+def _keeping_categories_whole(connection: sqlite3.Connection, changes: Entries) -> Entries:
+    """Fit an undo to what another history has done since, so that no entry names a category that is gone.
+
+    A category that has come into other use stays, and what would return to a deleted one is removed.
+    """
+    categories = {key for (key,) in connection.execute("SELECT id FROM entries WHERE kind = 'category'")}
+    for key in [key for key in changes if key.kind is EntryKind.CATEGORY]:
+        users = "SELECT kind, id FROM entries WHERE value = ? AND kind != 'category'"
+        if changes[key] is not None:
+            categories.add(key.id)
+        elif any(user not in changes for user in connection.execute(users, (key.id.decode(),)).fetchall()):
+            del changes[key]
+        else:
+            categories.discard(key.id)
+    orphans = {key for key, value in changes.items() if value and value.isdigit() and value.encode() not in categories}
+    return changes | dict.fromkeys(orphans)
 
 
 def assigned_ids(entries: Iterable[EntryKey]) -> list[bytes]:

@@ -3,7 +3,7 @@
 import enum
 import json
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -114,7 +114,7 @@ def load_sorting(library: Library, with_assignments: bool = True) -> Sorting:
         stored, rules = (entries.of_kind(file, kind) for kind in (EntryKind.CATEGORY, EntryKind.RULE))
         assigned = entries.of_kind(file, EntryKind.ASSIGNMENT) if with_assignments else {}
     ordered = sorted((Category(int(key), *json.loads(value)) for key, value in stored.items()), key=_place)
-    categories = {category.number: category for category in ordered}
+    categories = {category.number: category for category in _with_distinct_names(ordered)}
     numbers = {str(number): number for number in categories}
     return Sorting(
         revision,
@@ -122,6 +122,19 @@ def load_sorting(library: Library, with_assignments: bool = True) -> Sorting:
         tuple(rule for item in rules.items() if (rule := _rule(*item)).verdict or rule.category in categories),
         {key: numbers[value] for key, value in assigned.items() if value in numbers},
     )
+
+
+def _with_distinct_names(categories: list[Category]) -> Iterator[Category]:
+    """Add a number to a name that is taken. An undo can bring back a category whose name another now has."""
+    taken, seen = {folded(category.name) for category in categories}, set()
+    for category in categories:
+        name = category.name
+        if folded(name) in seen:
+            numbered = (f"{category.name} ({number})" for number in range(2, len(categories) + 2))
+            name = next(one for one in numbered if folded(one) not in taken)
+            taken.add(folded(name))
+        seen.add(folded(name))
+        yield category._replace(name=name)
 
 
 def _place(category: Category) -> tuple[int, int]:

@@ -2,6 +2,11 @@ import json
 
 import pytest
 
+from nbmail.library.labels.history import History
+from nbmail.library.library import Library
+from nbmail.library.sorting import categories, rule_changes
+from nbmail.library.sorting.definitions import Scope
+from nbmail.store import entries
 from tests.library.sorting.topics import on
 from tests.support import column, listed, many, message, nbmail, read_mbox, teach, write, write_mbox
 
@@ -125,3 +130,38 @@ def test_a_message_can_be_taken_out_of_its_category(tmp_path):
     assert column("category") == ["Home"]
     nbmail("categories", "put", "none", *column("id"))
     assert column("category") == [None]
+
+
+def test_an_undo_spares_a_category_that_the_window_has_used_since(tmp_path):
+    categorize(tmp_path, "Garden", on("Garden", 2))
+    with Library() as library:
+        rule_changes.set_rule(library, Scope.DOMAIN, "example.org", History("window"), category="Garden")
+    nbmail("undo")
+    assert (assigned(), nbmail("rules").out) == ({"Garden": 0}, "Always Garden: mail from the domain example.org\n")
+
+
+def test_an_undo_puts_nothing_in_a_category_that_the_window_has_deleted(tmp_path):
+    categorize(tmp_path, "Garden", on("Garden", 2))
+    categorize(tmp_path, "Plants", on("Garden", 2))
+    with Library() as library:
+        categories.delete(library, "Garden", History("window"))
+        nbmail("undo")
+        assert entries.count(library.labels) == 0
+
+
+def test_a_category_that_an_undo_brings_back_can_be_told_from_its_namesake(tmp_path):
+    categorize(tmp_path, "Garden", on("Garden", 2))
+    nbmail("categories", "delete", "Garden")
+    with Library() as library:
+        categories.create(library, "Garden", History("window"))
+    nbmail("undo")
+    nbmail("categories", "merge", "Garden (2)", "Garden")
+    assert assigned() == {"Garden": 2}
+
+
+def test_much_sorting_is_backed_up_at_once(taught):
+    with Library() as library:
+        path = library.labels.path
+    path.write_bytes(b"damaged" * 1000)
+    nbmail("restore")
+    assert assigned() == {"Garden": 8, "Receipts": 8, "Choir": 8}
