@@ -14,7 +14,7 @@ from nbmail.library.ingest import importer
 from nbmail.library.labels import marks
 from nbmail.library.labels.history import Step, command_history, describe
 from nbmail.library.sorting import categories, folders, guessing, rule_changes
-from nbmail.library.sorting.definitions import Scope, load_sorting
+from nbmail.library.sorting.definitions import NONE, Scope, folded, load_sorting
 from nbmail.library.sorting.rules import checked_pattern
 from nbmail.mail.dates import iso_date
 from nbmail.wording import file_size, percent, tr, tr_count
@@ -100,7 +100,7 @@ def put(name: str, ids: tuple[str, ...]) -> None:
     with opened_library() as library, progress() as task:
         importer.read_unindexed(library, task)
         numbers = np.array([target.number for target in marks.targets_named(library, ids, None)])
-        wanted = None if name.lower() == "none" else name
+        wanted = None if folded(name) == NONE else name
         _say_done(categories.assign(library, load_catalog(library), numbers, wanted, command_history(), task))
 
 

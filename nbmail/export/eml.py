@@ -31,5 +31,9 @@ def write_message(path: Path, item: Item) -> None:
 
 
 def _plain_folder(name: str, is_top: bool) -> str:
-    """Change a folder's name if it would make its parent look like a Maildir, or clash with a message's file."""
-    return f"{name}_" if name.lower() in ("cur", "new") or name.lower().endswith((".eml", ".mozmsgs")) else name
+    """Change a folder's name if it would pass for part of a client's store, or clash with a message's file."""
+    return (
+        f"{name}_"
+        if name.lower() in ("cur", "new") or name.lower().endswith((".eml", ".mozmsgs", ".sbd", ".mbox"))
+        else name
+    )

@@ -182,6 +182,8 @@ def _folders_of(catalog: Catalog, copies: Ints) -> set[str]:
 def _by_category(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
     """Put each item in the folder of its category, and name those folders."""
     sorting, rest = snapshot.sorted.sorting, tr("No category")
+    while sorting.find(rest):
+        rest += "_"
     numbers = np.unique(snapshot.categories[snapshot.catalog.copy_rows[copies]]).tolist()
     return (item._replace(folder=item.category or rest) for item in items), {
         sorting.name_of(one) or rest for one in numbers

@@ -14,7 +14,7 @@ from nbmail.library.ingest.message_bytes import read_unlisted
 from nbmail.library.labels import marks
 from nbmail.library.labels.history import command_history
 from nbmail.library.library import Library
-from nbmail.library.sorting.definitions import Category, Sorting, load_sorting
+from nbmail.library.sorting.definitions import NONE, Category, Sorting, folded, load_sorting
 from nbmail.library.task import Task
 from nbmail.mail.text import one_line
 from nbmail.store import entries
@@ -68,6 +68,8 @@ def checked_name(name: str) -> str:
     """Return a name on one line, or raise if it cannot be a category's."""
     if not 0 < len(name := one_line(name)) <= LONGEST_NAME:
         raise NbmailError(tr("A category's name needs 1 to {most} characters.", most=LONGEST_NAME))
+    if folded(name) == NONE:
+        raise NbmailError(tr("A category cannot be called {name}, which stands for no category.", name=name))
     return name
 
 

@@ -14,6 +14,8 @@ from nbmail.store.entries import EntryKey, EntryKind
 from nbmail.wording import tr
 
 NO_CATEGORY = 0
+NONE = "none"
+"""Stands for no category in commands and imported files, so none can be called so."""
 
 
 class Category(NamedTuple):

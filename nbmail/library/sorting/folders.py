@@ -11,10 +11,12 @@ from nbmail.library.labels.marks import Target
 from nbmail.library.library import Library
 from nbmail.library.sorting import categories
 from nbmail.library.sorting.categories import LONGEST_NAME
-from nbmail.library.sorting.definitions import NO_CATEGORY
+from nbmail.library.sorting.definitions import NO_CATEGORY, NONE, folded
 from nbmail.library.task import Task
+from nbmail.mail.text import one_line
 from nbmail.sources.roles import own_folder
 from nbmail.store.steps import Action, History, Step, Verb
+from nbmail.wording import tr
 
 FolderOffer = dict[str, list[Target]]
 """The messages that each category would get, by its name."""
@@ -54,4 +56,10 @@ def _short_names(folders: set[str]) -> dict[str, str]:
         # A year alone says too little.
         return next((name for name in names if endings[name.casefold()] == 1 and not name.isdigit()), "/".join(parts))
 
-    return {folder: shortest(parts)[-LONGEST_NAME:] for folder, parts in levels.items()}
+    return {folder: _usable(shortest(parts)) for folder, parts in levels.items()}
+
+
+def _usable(name: str) -> str:
+    """Make a folder's name one that a category can have."""
+    name = one_line(name)[-LONGEST_NAME:].strip()
+    return name if folded(name) not in ("", NONE) else tr("Folder {name}", name=name).strip()

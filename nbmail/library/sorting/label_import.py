@@ -16,7 +16,7 @@ from nbmail.library.labels import marks
 from nbmail.library.labels.marks import Target
 from nbmail.library.library import Library
 from nbmail.library.sorting import categories
-from nbmail.library.sorting.definitions import folded
+from nbmail.library.sorting.definitions import NONE, folded, load_sorting
 from nbmail.library.task import Task
 from nbmail.mail.message import MOST_BYTES
 from nbmail.mail.text import decode_text, one_line
@@ -25,11 +25,11 @@ from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.wording import sentences, tr, tr_count
 
 MOST_FILE_BYTES = 1 << 30
-NONE = "none"
-"""In a cell, it removes the label or the category. An empty cell changes nothing."""
 
 _KEY_COLUMNS, _VALUE_COLUMNS = {"id", "message_id"}, {"label", "category"}
 _MOST_LINES_ABOVE = 10  # a spreadsheet may put "sep=;" or a title above the names of the columns
+_SWALLOWED_ROW = re.compile(r"[\r\n].*\b[0-9a-f]{32}\b")
+_UNSURE_CHARACTERS = re.compile(r"[?\x80-\U0010ffff]+")
 _TREC_LINE = re.compile(r"(\S+)[ \t]+(\S.*)")
 
 
@@ -79,7 +79,7 @@ class _Wishes:
                 text = tr("Row {row} contradicts row {first} about the same message.", row=line, first=first_line)
                 self.unmatched.append(text)
             elif first_line == line:
-                wishes[key] = None if value.lower() == NONE else value
+                wishes[key] = None if folded(value) == NONE else value
 
 
 def import_labels(library: Library, path: Path, history: History, task: Task) -> Imported:
@@ -92,6 +92,8 @@ def import_labels(library: Library, path: Path, history: History, task: Task) ->
     text, wishes = decode_text(data), _Wishes()
     if rows := _csv_rows(text, path):
         importer.read_unindexed(library, task)
+        is_unicode = data.startswith((b"\xff\xfe", b"\xfe\xff")) or data.endswith(text.encode())
+        _pass_over_garbled_names(library, rows, is_unicode, wishes)
         kept = _from_csv(library, rows, wishes, task)
     else:
         kept = _from_trec(path, text, wishes, task)
@@ -112,8 +114,8 @@ def _csv_rows(text: str, path: Path) -> list[tuple[int, dict[str, str]]] | None:
             for number, cells in enumerate(itertools.islice(reader, _MOST_LINES_ABOVE), 1):
                 names = [re.sub(r"[\s-]+", "_", cell.strip(" \ufeff\xa0").lower()) for cell in cells]
                 if _KEY_COLUMNS & set(names) and _VALUE_COLUMNS & set(names):
-                    table = (dict(zip(names, map(one_line, row), strict=False)) for row in reader)
-                    return [(line, row) for line, row in enumerate(table, number + 1) if any(row.values())] or [(0, {})]
+                    table = ((line, _by_column(names, row, line, path)) for line, row in enumerate(reader, number + 1))
+                    return [(line, row) for line, row in table if any(row.values())] or [(0, {})]
         except csv.Error as error:
             if reader.line_num > _MOST_LINES_ABOVE:
                 raise NbmailError(
@@ -122,14 +124,42 @@ def _csv_rows(text: str, path: Path) -> list[tuple[int, dict[str, str]]] | None:
     return None
 
 
+def _by_column(names: list[str], cells: list[str], line: int, path: Path) -> dict[str, str]:
+    """Name a row's cells, and empty a category that is only nbmail's guess: that becomes the user's by their say."""
+    if any(map(_SWALLOWED_ROW.search, cells)):
+        raise NbmailError(tr("{path} has a quote that is not closed, in row {row}.", path=path, row=line))
+    row = dict(zip(names, map(one_line, cells), strict=False))
+    category, guess = (from_text(row.get(name, "")) for name in ("category", "guessed_category"))
+    return row | {"category": "" if folded(category) == folded(guess) else category}
+
+
+def _pass_over_garbled_names(
+    library: Library, rows: list[tuple[int, dict[str, str]]], is_unicode: bool, wishes: _Wishes
+) -> None:
+    """Empty the cells whose category a spreadsheet's legacy encoding seems to have spoilt, and name their rows.
+
+    It writes "?" for a character that it lacks, and the encoding of the rest can only be guessed. So a new name is
+    doubted if it differs only in such characters from that of a category which the file does not name.
+    """
+    known = {folded(category.name) for category in load_sorting(library, with_assignments=False).categories.values()}
+    named = {folded(row.get("category", "")) for _, row in rows}
+    outlines = {_UNSURE_CHARACTERS.sub("?", name) for name in known - named if not name.isascii()}
+    for line, row in rows:
+        name = row.get("category", "")
+        is_legacy = not (is_unicode or name.isascii())
+        is_like_known = ("?" in name or is_legacy) and _UNSURE_CHARACTERS.sub("?", name.lower()) in outlines
+        if ("??" in name or is_like_known) and folded(name) not in known:
+            text = tr("Row {row}: the category {name} seems garbled; save as CSV UTF-8.", row=line, name=name[:40])
+            wishes.unmatched.append(text)
+            row["category"] = ""
+
+
 def _from_csv(
     library: Library, rows: list[tuple[int, dict[str, str]]], wishes: _Wishes, task: Task
 ) -> Iterator[KeptMessage]:
     listed, by_header = library.index.ids_and_header_ids()
     for line, row in rows:
-        label, category = row.get("label", ""), from_text(row.get("category", ""))
-        if category == from_text(row.get("guessed_category", "")):  # a guess becomes the user's only by their say
-            category = ""
+        label, category = row.get("label", ""), row.get("category", "")
         if not (label or category):
             continue
         # A spreadsheet turns an id that looks like a number into one, and the Message-ID then stands in.

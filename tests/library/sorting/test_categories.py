@@ -165,3 +165,23 @@ def test_much_sorting_is_backed_up_at_once(taught):
     path.write_bytes(b"damaged" * 1000)
     nbmail("restore")
     assert assigned() == {"Garden": 8, "Receipts": 8, "Choir": 8}
+
+
+def test_no_category_is_called_none_even_after_a_folder(tmp_path):
+    assert "stands for no category" in nbmail("categories", "add", "None", code=1).err
+    write_mbox(tmp_path / "mail/none.mbox", on("Garden", 2))
+    nbmail("add", tmp_path / "mail")
+    nbmail("categories", "learn", "--yes")
+    assert assigned() == {"Folder none": 2}
+
+
+@pytest.mark.parametrize("form", ["mbox-folders", "maildir", "maildir-utf8", "eml"])
+def test_categories_with_awkward_names_are_exported_apart(tmp_path, form):
+    names = ["No category", "Inbox", "Inbox/a", "a.b", "a_b", "a/b", "/", "..", "cur", "CON", "x.sbd", "x", "园" * 100]
+    nbmail("add", write_mbox(tmp_path / "new", [*on("Garden", len(names)), *many("ham", 1)]))
+    for name, key in zip(names, column("id"), strict=False):
+        nbmail("categories", "put", name, key)
+    nbmail("export", tmp_path / "out", "--by-category", "--format", form)
+    nbmail("remove", tmp_path / "new")
+    nbmail("add", tmp_path / "out")
+    assert len(set(column("folder"))) == len(names) + 1

@@ -77,3 +77,32 @@ def test_a_trec_index_labels_its_files(tmp_path):
     assert "Row 3 names no file" in nbmail("import", index).err
     nbmail("add", tmp_path / "data")
     assert column("label") == ["spam", "ham"]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Счета", "cp1251"), ("园艺", "gbk"), ("园艺", "cp1252"), ("Účty", "cp1250"), ("Käse", "mac_roman")],
+)
+def test_a_name_that_a_legacy_encoding_spoils_moves_no_message(table, tmp_path, name, encoding):
+    nbmail("categories", "put", name, table[1]["id"])
+    table[1]["category"] = name
+    path = save(tmp_path / "in.csv", table)
+    write(path, path.read_text("utf-8").encode(encoding, "replace"))
+    nbmail("import", path)
+    assert states() == [WANTED[0], ("ham", name), WANTED[2]]
+
+
+def test_a_garbled_name_is_named(table, tmp_path):
+    table[1]["category"] = "??"
+    assert "Row 3: the category ?? seems garbled" in nbmail("import", save(tmp_path / "in.csv", table)).err
+
+
+def test_a_new_western_name_needs_no_unicode(table, tmp_path):
+    table[1]["category"], table[2]["category"] = "Größe", "Keep?"
+    nbmail("import", save(tmp_path / "in.csv", table, "cp1252"))
+    assert column("category") == [None, "Größe", "Keep?"]
+
+
+def test_a_quote_that_is_not_closed_swallows_no_rows(table, tmp_path):
+    text = "id,category\n" + "".join(f"{row['id']},A\n" for row in table).replace(",A", ',"A', 1)
+    assert "not closed, in row 2" in nbmail("import", write(tmp_path / "in.csv", text.encode()), code=1).err
