@@ -295,7 +295,9 @@ class Index(Database):
         """Get the columns of the messages after this number. SQLite joins each, which is quicker than row by row."""
         ((ids, senders, list_ids, forged, *numeric),) = self.rows(
             """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(' ' || list_id, ''),
-                group_concat(failed_authentication OR instr(' ' || recipients || ' ', ' ' || sender || ' ')),
+                group_concat(
+                    failed_authentication OR list_id = '' AND instr(' ' || recipients || ' ', ' ' || sender || ' ')
+                ),
                 group_concat(number), group_concat(ifnull(date, ?)), group_concat(size)
                 FROM messages WHERE number > ?""",
             NO_DATE,

@@ -32,7 +32,10 @@ class Origins(NamedTuple):
     list_ids: Sequence[str]
     lists: Ints
     may_be_forged: Bools
-    """Authentication failed, or the sender is among its own recipients, as in spam that poses as the user."""
+    """Authentication failed, or the sender is among its own recipients, as in spam that poses as the user.
+
+    A list's announcements often go from its address to its address, so on a list that alone does not count.
+    """
 
 
 class Correspondents(NamedTuple):
@@ -136,7 +139,7 @@ def ruling_on(library: Library, sorting: Sorting, messages: Sequence[Message]) -
         np.arange(len(messages)),
     )
     forged = [
-        envelope.failed_authentication or address in envelope.recipients.split()
+        envelope.failed_authentication or (not envelope.list_id and address in envelope.recipients.split())
         for address, envelope in zip(addresses, envelopes, strict=True)
     ]
     origins = Origins(addresses, places, [one.list_id for one in envelopes], places, np.array(forged, np.bool_))

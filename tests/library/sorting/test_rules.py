@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from nbmail.library.library import Library
 from tests.support import call, column, invented, listed, message, nbmail, teach, write_mbox
 
 FAILED = "Authentication-Results: mx.example.org; spf=fail; dmarc=fail\n"
@@ -105,3 +106,23 @@ def test_a_list_is_one_row_and_its_share_of_spam_follows_the_scores(add):
     assert ranked("domain") == [("example.org", 3, 0), ("example.net", 1, 1)]
     assert nbmail("unsubscribe", "--list", "talk.example.org").out.split()[0] == "https://example.org/leave"
     assert "looks like spam" in nbmail("unsubscribe", "--address", "desk@example.net", code=1).err
+
+
+def test_a_list_that_writes_to_itself_can_be_always_good(add):
+    raw = spam_from("news@example.net", "List-Id: <news.example.net>\n").replace(
+        b"To: lin@example.org", b"To: news@example.net"
+    )
+    add(raw)
+    nbmail("rules", "add", "--list", "news.example.net", "--verdict", "ham")
+    assert verdicts() == [("ham", "rule")]
+    assert b"X-Bogosity: Ham" in call("nbmail-filter", "-p", data=raw).stdout
+
+
+@pytest.mark.parametrize("harm", [lambda path: path.unlink(), lambda path: path.write_bytes(b"damaged" * 1000)])
+def test_the_filter_obeys_a_rule_without_the_index(add, harm):
+    add(raw := spam_from("shop@example.net"))
+    nbmail("rules", "add", "--domain", "example.net", "--verdict", "ham")
+    with Library() as library:
+        path = library.index.path
+    harm(path)
+    assert b"X-Bogosity: Ham" in call("nbmail-filter", "-p", data=raw).stdout
