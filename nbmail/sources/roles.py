@@ -11,6 +11,8 @@ _ROLES_OF_FLAGS = {Flag.JUNK: Role.JUNK, Flag.DRAFT: Role.DRAFTS, Flag.IN_SENT: 
 _CATCH_ALL = re.compile(
     r"(?i)all mail\b|(?:archives?|archiv|outbox|unsent messages|templates|mail|mbox|chat|存档|归档)\Z"
 )
+_OUTLOOKS_OWN = {"sync issues", "conversation history", "rss feeds", "rss subscriptions"}
+_PERIOD = re.compile(r"(?:/(?:19|20)\d\d(?:[-/]\d\d){0,2})+\Z")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -33,7 +35,13 @@ def own_folder(folders: tuple[str, ...], flags: Flag) -> str | None:
     if role_of_copy(folders, flags) not in (None, Role.INBOX):
         return None
     for folder in folders:
-        name = folder.rpartition("/")[2]
-        if not (role_of_name(name) or is_gmails_own(name) or _CATCH_ALL.match(name)):
+        if _is_made_for_sorting(folder):
             return folder
     return None
+
+
+def _is_made_for_sorting(folder: str) -> bool:
+    levels = _PERIOD.sub("", folder).split("/")  # clients archive by year or month, as in Archives/2020
+    if any(role_of_name(level) is Role.JUNK or level.casefold() in _OUTLOOKS_OWN for level in levels):
+        return False
+    return not (role_of_name(levels[-1]) or is_gmails_own(levels[-1]) or _CATCH_ALL.match(levels[-1]))

@@ -185,3 +185,13 @@ def test_categories_with_awkward_names_are_exported_apart(tmp_path, form):
     nbmail("remove", tmp_path / "new")
     nbmail("add", tmp_path / "out")
     assert len(set(column("folder"))) == len(names) + 1
+
+
+def test_folders_that_a_client_has_made_are_not_learnt(tmp_path):
+    made = ["Archives.2020", "Archives.2021.2021-03", "Sent.2019", "Junk.Old", "Sync Issues.Conflicts", "RSS Feeds"]
+    for folder, raw in zip([*made, "Archives.Roof", "Tax.2020"], on("Garden", 8), strict=True):
+        write(tmp_path / f"Maildir/.{folder}/cur/1", raw)
+        (tmp_path / f"Maildir/.{folder}/new").mkdir()
+    nbmail("add", tmp_path / "Maildir")
+    nbmail("categories", "learn", "--yes")
+    assert assigned() == {"Roof": 1, "Tax/2020": 1}
