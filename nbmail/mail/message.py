@@ -126,7 +126,7 @@ class Message:
             else:
                 passages.append(Passage(part, _text_of(part, most)))
                 most -= part.end - part.start
-        return passages
+        return passages[1:] if _says_it_twice(passages) else passages
 
     def _shown_parts(self, prefer: bytes) -> list[Part]:
         shown = [part for part in self.parts if part.use is Use.TEXT or part.use is Use.FORWARDED]
@@ -209,6 +209,14 @@ def _own(headers: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, bytes]
 
 def _header_text(headers: dict[bytes, bytes], name: bytes, charset: bytes) -> str:
     return decode_header(unfolded(headers.get(name, b""))[:MOST_HEADER_BYTES], charset)
+
+
+def _says_it_twice(passages: list[Passage]) -> bool:
+    """Tell whether a winmail.dat repeats the plain text before it, as Outlook's mostly do."""
+    if len(passages) < 2 or passages[0].part.raw is passages[1].part.raw:
+        return False
+    plain, rich = passages[:2]
+    return plain.text.split() == (read_visible_text(rich.text).text if rich.is_html else rich.text).split()
 
 
 def _is_blank(part: Part) -> bool:

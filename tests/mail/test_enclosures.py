@@ -97,3 +97,8 @@ def test_sloppy_headers_still_give_a_files_name_and_bytes(parameters):
 )
 def test_encoded_words_that_stand_alone_are_not_joined(subject):
     assert Message(b"Subject: %s\n\n" % subject).subject == "éab"
+
+
+def test_the_text_that_a_winmail_repeats_is_shown_once():
+    entity = multipart(TEXT, encoded(b"application/ms-tnef", tnef(item(body="Plain\r\nwords."))))
+    assert text_of(entity).split() == ["Plain", "words."]
