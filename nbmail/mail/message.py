@@ -80,7 +80,7 @@ class Message:
         if self.parts[0].use is Use.TEXT and self.parts[0].payload(_OPENING).lstrip().startswith(_PGP_ARMOUR):
             self.problem = Problem(Fault.ENCRYPTED)
 
-        if len(self.parts) > 1 and any(part.is_restored for part in self.parts):
+        if self.containers and any(part.is_restored for part in self.parts):
             identified = restoring.as_stored(identified, self.parts)
         self.body_digest = body_digest or identity.body_digest(identified[strict.body_start :])
         all_own = _own(each_header(identified, strict.body_start)) if strict.is_cut else own

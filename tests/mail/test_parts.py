@@ -11,6 +11,7 @@ from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.mail.attachments import attachments
 from nbmail.mail.dates import iso_date, separator_date
 from nbmail.mail.message import Message
+from nbmail.mail.restoring import restored
 from nbmail.sources.folder_names import Role, role_of
 from tests.sources.test_containers import found, tarred, tree, zipped
 from tests.support import column, listed, mbox_bytes, message, nbmail, read_mbox, require_program, write, write_mbox
@@ -283,6 +284,12 @@ def test_a_partial_emlx_gets_its_files_back_and_keeps_its_id(tmp_path, pack):
         write(source / f"{data}Attachments/7/3/x.pdf", b"came later")
         nbmail("refresh")
         assert column("attachments", "--body", "--source", source)[0][3] == {"name": "absent", "size": 10}
+
+
+def test_a_message_that_is_only_a_file_keeps_its_id_when_that_is_put_back():
+    partial = Message(mail(multipart(b"Content-Type: a/b\nX-Apple-Content-Length: 9\n\n")))
+    whole = Message(restored(partial.raw, partial.parts, {"1": b"data"}))
+    assert (whole.id, attachments(whole)[0].data) == (partial.id, b"data")
 
 
 @pytest.mark.parametrize("pack", [None, tarred])
