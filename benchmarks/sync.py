@@ -20,7 +20,17 @@ with Library() as library, accounts.connected(accounts.named(library, "home"), T
     with accounts.locked_mirror(library, "home", Task()) as mirror:
         mirroring.update(mirror, server, Task())
 """
-_TLS = "ssl = yes\nssl_cert = <{}\nssl_key = <{}\nservice imap-login {{\ninet_listener imaps {{\naddress = 127.0.0.1\nport = {}\n}}\n}}\n"
+_TLS = """
+ssl = yes
+ssl_cert = <{}
+ssl_key = <{}
+service imap-login {{
+  inet_listener imaps {{
+    address = 127.0.0.1
+    port = {}
+  }}
+}}
+"""
 
 
 def seconds_of(*command):
