@@ -31,7 +31,7 @@ class LogDialog(SimpleDialog):
         header = self.table.header()
         header.setStretchLastSection(False)
         for at in (0, 3, 4):
-            self.table.resizeColumnToContents(at)
+            header.resizeSection(at, max(self.table.sizeHintForColumn(at), header.sectionSizeHint(at)) + 20)
         header.resizeSection(1, self.fontMetrics().horizontalAdvance("m" * 16))
         header.setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
         self.back_button = button(tr("Take back to the inbox"), self._take_chosen_back)

@@ -5,10 +5,14 @@ from PySide6.QtWidgets import QLineEdit
 from nbmail.gui.dialogs.name_question import ask_for_name
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.state.session import Session
-from nbmail.gui.titles import SavedSearch
+from nbmail.gui.titles import InCategory, SavedSearch
+from nbmail.library.browse.catalog import Place
+from nbmail.library.browse.views import View
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.settings import SAVED_SEARCHES
 from nbmail.wording import tr
+
+_SEARCHABLE_VIEWS = (View.SPAM, View.HAM, View.UNSURE, View.LABELLED)
 
 
 class SavedSearches:
@@ -20,10 +24,20 @@ class SavedSearches:
 
     def save(self) -> None:
         if text := self._search_box.text().strip():
+            whole = f"{self._term_for_view()} {text}".strip()
             question = tr("Name this search, to keep it in the sidebar")
-            ask_for_name(self._sidebar.window(), question, text, tr("Save"), lambda name: self._change(name, text))
+            ask_for_name(self._sidebar.window(), question, text, tr("Save"), lambda name: self._change(name, whole))
         else:
             self._session.say(tr("Type a search first."))
+
+    def _term_for_view(self) -> str:
+        """Give the term that narrows all the mail as the sidebar now does."""
+        place = self._sidebar.destination
+        if isinstance(place, InCategory):
+            return f'category:"{self._session.snapshot.sorted.sorting.name_of(place.number)}"'
+        if isinstance(place, Place) and place.folder:
+            return f'folder:"/{place.folder}"'
+        return f"is:{place.name.lower()}" if isinstance(place, View) and place in _SEARCHABLE_VIEWS else ""
 
     def remove(self) -> None:
         if isinstance(search := self._sidebar.destination, SavedSearch):

@@ -4,13 +4,11 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from nbmail.gui import theme
-from nbmail.gui.mail.message_model import Index
-from nbmail.gui.sorting.swatches import draw_key
+from nbmail.gui.frame.sidebar_delegate import COLOUR, COUNT, KEY, SidebarDelegate
 from nbmail.gui.titles import TITLES, Destination, InCategory, Page, SavedSearch
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.catalog import Catalog, Place
@@ -21,7 +19,7 @@ from nbmail.library.sorting.definitions import Category
 from nbmail.mail.text import one_line
 from nbmail.wording import tr, tr_count
 
-_COUNT, _COLOUR, _KEY = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
+_MOST_CATEGORIES = 12
 _SECTIONS: list[tuple[str, tuple[View | Page, ...]]] = [
     (tr("Mail"), (View.ALL, View.NEW, View.UNSURE, View.SPAM, View.HAM, View.LABELLED)),
     (tr("Teach"), (View.REVIEW, View.DOUBTED, Page.SENDERS, Page.MODEL)),
@@ -42,7 +40,7 @@ class Sidebar(QTreeWidget):
         self.setAccessibleName(tr("Views and folders"))
         self.setHeaderHidden(True)
         self.setIndentation(0)
-        self.setItemDelegate(_SidebarDelegate(self))
+        self.setItemDelegate(SidebarDelegate(self))
         self.setMinimumWidth(150)
         self.items: dict[Destination, QTreeWidgetItem] = {}
         self._catalog: Catalog | None = None
@@ -52,6 +50,9 @@ class Sidebar(QTreeWidget):
             self._add_heading(title)
             for destination in destinations:
                 self.items[destination] = QTreeWidgetItem(self, [TITLES[destination]])
+        self._more = self._add_heading("")
+        self._more.setHidden(True)
+        self._shows_all_categories = False
         self._searches_heading = self._add_heading(tr("Saved searches"))
         self._searches_heading.setHidden(True)
         self._sources_heading = self._add_heading(tr("Sources"))
@@ -83,7 +84,7 @@ class Sidebar(QTreeWidget):
 
     def count_of(self, destination: Destination) -> str:
         """Return the count beside a destination, as it is shown."""
-        return str(self.items[destination].data(0, _COUNT) or "")
+        return str(self.items[destination].data(0, COUNT) or "")
 
     def show_counts(self, snapshot: Snapshot) -> None:
         """Update the views' counts, and the sources and folders if the catalog is new."""
@@ -103,6 +104,13 @@ class Sidebar(QTreeWidget):
         self._searches_heading.setHidden(not items)
         self._replace_items(SavedSearch, items.items(), self._sources_heading)
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.itemAt(event.position().toPoint()) is self._more:
+            self._shows_all_categories = not self._shows_all_categories
+            self._fold_categories()
+        else:
+            super().mousePressEvent(event)
+
     def keyboardSearch(self, search: str) -> None:
         """Turn off Qt's search by typing, since letters are shortcuts."""
 
@@ -116,14 +124,25 @@ class Sidebar(QTreeWidget):
             self._categories = categories
             items = {InCategory(category.number): QTreeWidgetItem([category.name]) for category in categories}
             for at, (category, item) in enumerate(zip(categories, items.values(), strict=True)):
-                item.setData(0, _COLOUR, category.colour)
-                item.setData(0, _KEY, str(at + 1) if at < KEYED else "")
-            self._replace_items(InCategory, items.items(), self._searches_heading)
+                item.setData(0, COLOUR, category.colour)
+                item.setData(0, KEY, str(at + 1) if at < KEYED else "")
+            self._replace_items(InCategory, items.items(), self._more)
+            self._fold_categories()
         if categories:
             numbers, counts = np.unique(snapshot.categories, return_counts=True)
             by_number = dict(zip(numbers.tolist(), counts.tolist(), strict=True))
             for category in categories:
                 self._set_count(InCategory(category.number), by_number.get(category.number, 0))
+
+    def _fold_categories(self) -> None:
+        """Keep a long list of categories from pushing the sources out of sight."""
+        rest = self._categories[_MOST_CATEGORIES:]
+        for category in rest:
+            self.items[InCategory(category.number)].setHidden(not self._shows_all_categories)
+        self._more.setHidden(not rest)
+        self._more.setText(
+            0, tr("Show fewer") if self._shows_all_categories else tr("Show {count:,} more", count=len(rest))
+        )
 
     def _replace_items(
         self, kind: type, new: Collection[tuple[Destination, QTreeWidgetItem]], above: QTreeWidgetItem
@@ -145,7 +164,7 @@ class Sidebar(QTreeWidget):
 
     def _set_count(self, destination: Destination, count: int) -> None:
         item = self.items[destination]
-        item.setData(0, _COUNT, f"{count:,}")
+        item.setData(0, COUNT, f"{count:,}")
         item.setData(
             0, Qt.ItemDataRole.AccessibleDescriptionRole, tr_count("{count} message", "{count} messages", count)
         )
@@ -218,39 +237,3 @@ def _folder_tree(places: Collection[Place]) -> dict[Place, QTreeWidgetItem]:
 def _name_order(name: str) -> tuple[bool, str]:
     """Give the sort key of a folder: the inbox first, then by name."""
     return name.casefold() != "inbox", name.casefold()
-
-
-class _SidebarDelegate(QStyledItemDelegate):
-    """Draws a heading, or an indented name with its count on the right."""
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return QSize(100, option.fontMetrics.height() + (8 if index.flags() else 14))
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        colours, depth, above = theme.colours(), 0, index.parent()
-        while above.isValid():
-            depth, above = depth + 1, above.parent()
-        painter.save()
-        painter.fillRect(option.rect, QColor(colours.window))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if option.state & QStyle.StateFlag.State_Selected:
-            has_focus = option.state & QStyle.StateFlag.State_HasFocus
-            painter.setPen(QColor(colours.accent if has_focus else colours.selected))
-            painter.setBrush(QColor(colours.selected))
-            painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
-        area, count = option.rect.adjusted(8 + 12 * depth, 0 if index.flags() else 8, -8, 0), index.data(_COUNT) or ""
-        if colour := index.data(_COLOUR):
-            area.setLeft(area.left() + draw_key(painter, area, colour, index.data(_KEY)) + 6)
-        painter.setPen(QColor(colours.faint))
-        painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, count)
-        if index.flags():
-            painter.setPen(QColor(colours.text))
-        else:
-            font = painter.font()
-            font.setBold(True)
-            font.setPointSizeF(font.pointSizeF() * 0.88)
-            painter.setFont(font)
-        room = area.width() - option.fontMetrics.horizontalAdvance(count) - 8
-        text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, room)
-        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
-        painter.restore()

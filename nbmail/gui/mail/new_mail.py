@@ -3,6 +3,7 @@
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.state.session import Session
 from nbmail.library.accounts import log
+from nbmail.library.browse.catalog import Catalog, Role, role_at
 from nbmail.library.browse.views import View
 from nbmail.library.ingest import importer
 from nbmail.library.scheduling.scheduler import Work
@@ -38,7 +39,12 @@ class NewMail:
             self._seen_up_to = max(self._seen_up_to, int(mail.messages.numbers.max(initial=0)))
         if catalog is not self._filed_for:
             self._filed_for = catalog
-            self._lookup.run_latest(lambda _: log.filed_folders(self._session.library), self._show_filed)
+            self._lookup.run_latest(lambda _: self._still_filed(catalog), self._show_filed)
+
+    def _still_filed(self, catalog: Catalog) -> dict[bytes, str]:
+        is_back = catalog.with_copy_among(catalog.copies_where(lambda placement: role_at(placement) is Role.INBOX))
+        rows, filed = catalog.row_of_id, log.filed_folders(self._session.library)
+        return {key: folder for key, folder in filed.items() if key in rows and not is_back[rows[key]]}
 
     def _show_filed(self, folders: dict[bytes, str]) -> None:
         self._mail.messages.show_filed(folders if self._is_shown else {})

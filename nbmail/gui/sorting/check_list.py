@@ -28,7 +28,9 @@ class CheckList(QWidget):
             button(tr("All"), lambda: self._tick_all(Qt.CheckState.Checked), flat=True),
             button(tr("None"), lambda: self._tick_all(Qt.CheckState.Unchecked), flat=True),
         )
-        self.setLayout(column(row(label(title, faint=True), STRETCH, every, none, spacing=0), self.list, spacing=2))
+        self.setLayout(
+            column(row(label(title, faint=True, wrap=False), STRETCH, every, none, spacing=0), self.list, spacing=2)
+        )
         self.list.itemChanged.connect(self.changed)
 
     def add(self, text: str, value: Any, icon: QIcon | None = None, is_ticked: bool = True) -> None:

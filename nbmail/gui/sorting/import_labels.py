@@ -32,7 +32,9 @@ class LabelImport:
             results.append(import_labels(self._sorter.library, path, self._sorter.history, task))
             return results[0].step
 
-        self._sorter.change(work, is_bulk=True, done=lambda: self._report(results[0]))
+        self._sorter.change(
+            work, tr("Imported {name}.", name=path.name), is_bulk=True, done=lambda: self._report(results[0])
+        )
 
     def _report(self, imported: Imported) -> None:
         dialog = SimpleDialog(tr("Import labels"), self._parent)

@@ -29,6 +29,7 @@ class LiveAccounts(QObject):
         self._library = library
         self._watchers: Watchers | None = None
         self._progress: dict[str, Progress | None] = {}
+        self._failing: set[str] = set()
         self._is_paused = self._is_closed = False
         self.accounts: list[Account] = []
         self.problems: dict[str, list[str]] = {}
@@ -74,12 +75,15 @@ class LiveAccounts(QObject):
         self._post(lambda: self._progress.update({account: progress}))
 
     def on_synced(self, synced: "Synced") -> None:
+        self._failing.discard(synced.account)
         self._post(lambda: self.problems.update({synced.account: synced.problems}))
         self._post(lambda: self.synced.emit(synced))
 
     def on_failure(self, account: str, error: Exception) -> None:
-        sentence = sentence_for(error)
-        self._post(lambda: self.problems.update({account: [sentence]}))
+        sentence, is_first = sentence_for(error), account not in self._failing
+        self._failing.add(account)
+        if not is_first or isinstance(error, accounts.LoginProblem):  # servers drop idle connections all the time
+            self._post(lambda: self.problems.update({account: [sentence]}))
 
     def _post(self, call: Callable[[], object]) -> None:
         if not self._is_closed:

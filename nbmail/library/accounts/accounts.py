@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from nbmail.errors import NbmailError, failing_as
 from nbmail.imap import passwords
 from nbmail.imap.account import STARTTLS_PORT, TLS_PORT, Account
+from nbmail.imap.passwords import LoginProblem
 from nbmail.imap.providers import PROVIDERS, Provider, provider_of
 from nbmail.library import settings
 from nbmail.library.ingest import importer
@@ -22,7 +23,7 @@ from nbmail.wording import sentences, tr
 if TYPE_CHECKING:
     from nbmail.imap.server import Server
 
-__all__ = ["PROVIDERS", "STARTTLS_PORT", "TLS_PORT", "Account", "Provider", "provider_of"]
+__all__ = ["PROVIDERS", "STARTTLS_PORT", "TLS_PORT", "Account", "LoginProblem", "Provider", "provider_of"]
 
 _NAME = re.compile(r"\w(?:[\w@+. -]{0,58}\w)?")
 

@@ -44,7 +44,7 @@ class Imported(NamedTuple):
     def summary(self) -> str:
         passed_over = len(self.unmatched)
         return sentences(
-            tr_count("Read {count} row.", "Read {count} rows.", self.rows),
+            tr_count("Used {count} row.", "Used {count} rows.", self.rows),
             tr_count("{count} label changed.", "{count} labels changed.", len(self.step.changes)),
             tr_count("{count} category changed.", "{count} categories changed.", categories.count_changed(self.step)),
             tr_count("{count} row was passed over.", "{count} rows were passed over.", passed_over) * bool(passed_over),

@@ -41,11 +41,12 @@ def test_an_account_is_added_filed_and_corrected_from_another_client(start, serv
 
     server.deliver(HAM[1], *SPAM[1:])
     user.until(lambda: len(server.mail(FILED)) == 2 and user.window.sidebar.count_of(View.NEW) == "3")
+    user.activate()
     user.press("N")
     user.until(lambda: list(user.mail.messages.filed.values()) == [FILED] * 2)
     assert sorted(user.verdicts) == ["Ham", "Spam", "Spam"]
     server.move(SPAM[1], FILED, "INBOX")
-    user.until(lambda: "✓ Ham" in user.verdicts)
+    user.until(lambda: "✓ Ham" in user.verdicts and len(user.mail.messages.filed) == 1)
 
     user.window.commands.filing_log.trigger()
     user.settle()

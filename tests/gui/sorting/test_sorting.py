@@ -282,3 +282,24 @@ def test_a_file_that_cannot_be_imported_is_not_called_a_mark(user, tmp_path, mon
     user.window.commands.import_labels.trigger()
     user.settle()
     assert user.problem.startswith(f"{notes} is neither a CSV")
+
+
+def test_a_search_that_is_saved_from_a_view_keeps_to_it(sorted_user):
+    user = sorted_user
+    user.go_to(place_of(user, "Garden"))
+    user.press("/")
+    user.type("example")
+    user.press("Ctrl+S", "Return")
+    assert (user.window.sidebar.destination.text, len(user.subjects)) == ('category:"Garden" example', 8)
+
+
+def test_many_categories_fold_away_in_the_sidebar(start, tmp_path):
+    for number in range(15):
+        nbmail("categories", "add", f"Client {number}")
+    user = start(write_mbox(tmp_path / "Inbox.mbox", on("Garden", 1)))
+    sidebar = user.window.sidebar
+    (more,), last = sidebar.findItems("Show 3 more", Qt.MatchExactly), sidebar.items[place_of(user, "Client 14")]
+    assert last.isHidden()
+    sidebar.scrollToItem(more)
+    user.click_in(sidebar, sidebar.visualItemRect(more).center())
+    assert not last.isHidden()

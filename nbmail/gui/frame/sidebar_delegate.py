@@ -1,0 +1,47 @@
+"""Draw the sidebar's rows."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from nbmail.gui import theme
+from nbmail.gui.mail.message_model import Index
+from nbmail.gui.sorting.swatches import draw_key
+
+COUNT, COLOUR, KEY = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
+
+
+class SidebarDelegate(QStyledItemDelegate):
+    """Draws a heading, or an indented name with its count on the right."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(100, option.fontMetrics.height() + (8 if index.flags() else 14))
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        colours, depth, above = theme.colours(), 0, index.parent()
+        while above.isValid():
+            depth, above = depth + 1, above.parent()
+        painter.save()
+        painter.fillRect(option.rect, QColor(colours.window))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if option.state & QStyle.StateFlag.State_Selected:
+            has_focus = option.state & QStyle.StateFlag.State_HasFocus
+            painter.setPen(QColor(colours.accent if has_focus else colours.selected))
+            painter.setBrush(QColor(colours.selected))
+            painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+        area, count = option.rect.adjusted(8 + 12 * depth, 0 if index.flags() else 8, -8, 0), index.data(COUNT) or ""
+        if colour := index.data(COLOUR):
+            area.setLeft(area.left() + draw_key(painter, area, colour, index.data(KEY)) + 6)
+        painter.setPen(QColor(colours.faint))
+        painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, count)
+        if index.flags():
+            painter.setPen(QColor(colours.text))
+        else:
+            font = painter.font()
+            font.setBold(True)
+            font.setPointSizeF(font.pointSizeF() * 0.88)
+            painter.setFont(font)
+        room = area.width() - option.fontMetrics.horizontalAdvance(count) - 8
+        text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, room)
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+        painter.restore()
