@@ -31,7 +31,7 @@ def category_of(library: Library, sorting: Sorting, guesser: Guesser | None, mes
         guesser and (guess := explain_guess(guesser, message)) and (guessed := sorting.categories.get(guess.category))
     ):
         return Placing()
-    clues = tr("Going by: {clues}.", clues=", ".join(guess.clues)) if guess.clues else ""
+    clues = tr("Going by: {clues}.", clues=" · ".join(guess.clues)) if guess.clues else ""
     if guess.is_sure:
         return Placing(guessed, sentences(tr("It looks like {name}.", name=guessed.name), clues))
     return Placing(None, sentences(tr("It is most like {name}, but that is not sure.", name=guessed.name), clues))
