@@ -13,6 +13,8 @@ SURE = 0.85
 """A guess is shown from this probability on, if the message is also like the category's examples."""
 _LEAST_LIKENESS, _LIKENESS_BY_CHANCE = 0.2, 0.3
 """Likeness is the share of a message's tokens that speak for a category. The fewer there are, the more it takes."""
+_FOR_A_STRANGE_LIST = 1.5
+"""It takes this much more on a list without examples, since lists share their software's headers and footers."""
 
 # The votes of sender, subject, text, form and recipients; their likelihoods; the category's size.
 _USUAL_WEIGHTS = np.array([0.3, 0.3, 0.9, 0.15, 0.4, 0.2, 0.3, 0.5, 0.0, 0.1, -0.6])
@@ -37,6 +39,7 @@ class CategoryModel:
             self.votes = TokenVotes(examples, classes, class_count)
         self.weights = weights.result()
         self._least_likeness = _LEAST_LIKENESS + _LIKENESS_BY_CHANCE / class_count
+        self._lists = np.unique(examples.addressing.lists)
         self._whole_lists = _whole_lists(examples.addressing.lists, classes)
 
     def guess(self, messages: Sortable) -> Guesses:
@@ -47,7 +50,10 @@ class CategoryModel:
         rows = np.arange(messages.size)
         best = probabilities[rows, classes]
         likeness = (tallies.votes[rows, :, classes] * tallies.known)[:, [FROM, ABOUT, TEXT]].mean(axis=1)
-        is_sure = (best >= SURE) & (likeness >= self._least_likeness)
+        is_strange_list = (messages.addressing.lists > 0) & ~np.isin(messages.addressing.lists, self._lists)
+        is_sure = (best >= SURE) & (
+            likeness >= self._least_likeness * np.where(is_strange_list, _FOR_A_STRANGE_LIST, 1)
+        )
         whole_lists, their_classes = self._whole_lists
         is_settled = np.isin(messages.addressing.lists, whole_lists)
         classes[is_settled] = their_classes[np.searchsorted(whole_lists, messages.addressing.lists[is_settled])]
