@@ -2,6 +2,7 @@
 
 import contextlib
 import imaplib
+import re
 import socket
 import ssl
 from collections.abc import Callable, Iterator
@@ -19,6 +20,8 @@ from nbmail.mail.text import one_line
 from nbmail.wording import sentences, tr
 
 _TIMEOUT = SocketTimeout(connect=20, read=120)
+_ATOM = re.compile(r'[^ (){%*"\\]+')
+"""A name that LOGIN can carry, since imaplib does not quote it."""
 
 vars(imaplib)["_MAXLINE"] = 1 << 26  # a folder's UIDs come on one line, and the usual limit holds only 140,000
 
@@ -42,6 +45,8 @@ def translating_errors(account: Account) -> Iterator[None]:
             "The certificate of {host} is not trusted ({cause}), so no password was sent.", host=host, cause=cause
         )
         raise LoginProblem(text) from None
+    except imaplib.IMAP4.readonly:  # a kind of abort, though the connection is good
+        raise Refused(tr("{host} lets this folder only be read.", host=host)) from None
     except (ssl.SSLEOFError, ConnectionResetError, BrokenPipeError, imaplib.IMAP4.abort):
         raise Unreachable(tr("The connection to {host} was cut.", host=host)) from None
     except ssl.SSLError:
@@ -68,6 +73,8 @@ def logged_in(
         context = ssl.create_default_context(cafile=account.ca_file or None)
     with translating_errors(account):
         client = IMAPClient(account.host, account.port, ssl=not account.starttls, ssl_context=context, timeout=_TIMEOUT)
+    client._imap.debug = 0  # else every line, mail and login too, is handed to `logging`
+    client._imap._encoding = "utf-8"  # some servers name folders so, and must get the same name back
     try:
         with interrupting(lambda: _cut_off(client)):
             with translating_errors(account):
@@ -94,7 +101,7 @@ def _log_in(client: IMAPClient, account: Account, password: str) -> None:
     try:
         if account.uses_token:
             client.oauth2_login(account.user, password)
-        elif given.isascii() and given.isprintable() and " " not in account.user:
+        elif given.isascii() and given.isprintable() and _ATOM.fullmatch(account.user):
             client.login(account.user, password)
         else:
             client.plain_login(account.user, password)
@@ -106,7 +113,9 @@ def _log_in(client: IMAPClient, account: Account, password: str) -> None:
         provider = provider_at(account.host)
         text = tr("{host} does not accept the name {user} with this password.", host=account.host, user=account.user)
         raise LoginProblem(sentences(text, provider.advice if provider else "")) from None
-    if client.has_capability("ID"):  # 163 and 126 open no folder without it
-        client.id_({"name": "nbmail", "version": __version__})
-    if client.has_capability("ENABLE") and client.has_capability("CONDSTORE"):
-        client.enable("CONDSTORE")
+    with contextlib.suppress(Refused), translating_errors(account):
+        if client.has_capability("ID"):  # 163 and 126 open no folder without it
+            client.id_({"name": "nbmail", "version": __version__})
+    with contextlib.suppress(Refused), translating_errors(account):
+        if client.has_capability("ENABLE") and client.has_capability("CONDSTORE"):
+            client.enable("CONDSTORE")

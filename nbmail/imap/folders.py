@@ -41,14 +41,17 @@ class Naming(NamedTuple):
         return self.prefix + str(imap_utf7.encode(safe or "_").decode("ascii"))
 
 
-def folders_from(listing: Iterable[tuple[Iterable[bytes], bytes | None, bytes | str]], prefix: str) -> list[Folder]:
+def folders_from(
+    listing: Iterable[tuple[Iterable[bytes], bytes | None, bytes | str | None]], prefix: str
+) -> list[Folder]:
     """Read the answer to LIST, with the inbox first. Folders that can hold no mail are left out."""
     folders = []
     for attributes, delimiter, written in listing:
         uses = {attribute.lower() for attribute in attributes}
         if uses & {b"\\noselect", b"\\nonexistent"}:
             continue
-        name = INBOX if as_text(written).upper() == INBOX else as_text(written)
+        name = "NIL" if written is None else as_text(written)  # the parser takes that name for nothing
+        name = INBOX if name.upper() == INBOX else name
         own = name.removeprefix(prefix)
         levels = [_decoded(level) for level in (own.split(delimiter.decode()) if delimiter else [own])]
         shown = "/".join(level.replace("/", "∕") for level in levels[len(levels) > 1 and levels[0] in _GMAILS_ROOTS :])

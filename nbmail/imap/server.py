@@ -64,13 +64,18 @@ class Server:
         client.folder_encode = client.normalise_times = False
         with translating_errors(account):
             self._abilities = {name.decode().upper() for name in client.capabilities()}
-            personal = client.namespace().personal if "NAMESPACE" in self._abilities else None
+            personal, others, shared = client.namespace() if "NAMESPACE" in self._abilities else (None, None, None)
+        self._shared_prefixes = tuple(as_text(start) for start, _ in (*(others or ()), *(shared or ())) if start)
         prefix, delimiter = personal[0] if personal else ("", "/.")
         self.naming = Naming(as_text(prefix), as_text(delimiter or ""))
 
     @property
     def has_labels(self) -> bool:
         return "X-GM-EXT-1" in self._abilities
+
+    def is_shared(self, folder: str) -> bool:
+        """Tell whether a folder is another user's, or public."""
+        return folder.startswith(self._shared_prefixes)
 
     def check_can_move(self) -> None:
         """Raise if a move would take a plain EXPUNGE, which also removes what other clients have flagged."""
@@ -90,6 +95,8 @@ class Server:
     def open(self, folder: str, validity: int | None = None, to_change: bool = False) -> FolderState:
         """Open a folder. Raises if its UIDs are no longer those of `validity`."""
         said = self._client.select_folder(folder, readonly=not to_change)
+        if not {b"UIDVALIDITY", b"EXISTS"} <= said.keys():
+            raise Refused(tr("{host} does not number the mail in {name}.", host=self.account.host, name=folder))
         if validity not in (None, said[b"UIDVALIDITY"]):
             raise Refused(tr("The folder {name} was made again meanwhile; sync once more.", name=folder))
         count = said[b"EXISTS"]
@@ -151,14 +158,24 @@ class Server:
     @_translated
     def wait(self, seconds: float, is_woken: Callable[[], bool]) -> None:
         """Wait until the server has news of the open folder, at most this long. Without IDLE, it has none."""
-        can_idle, end = "IDLE" in self._abilities, time.monotonic() + seconds
-        if can_idle:
-            self._client.idle()
-        while time.monotonic() < end and not is_woken():
+        end = time.monotonic() + seconds
+        has_news = "IDLE" in self._abilities and self._begin_idle()
+        while not has_news and time.monotonic() < end and not is_woken():
             if select.select([self._client.socket()], [], [], 0.2)[0]:
                 break
-        if can_idle:
+        if "IDLE" in self._abilities:
             self._client.idle_done()
+
+    def _begin_idle(self) -> bool:
+        """Start IDLE, and tell whether news came first. If the server refuses, it counts as having no IDLE."""
+        imap, has_news = self._client._imap, False
+        self._client._idle_tag = tag = imap._command("IDLE")  # IMAPClient's `idle` raises in both cases
+        while imap._get_response() is not None:
+            if imap.tagged_commands[tag]:
+                self._abilities.remove("IDLE")
+                return False
+            has_news = True
+        return has_news
 
     def _fetch(self, uids: Sequence[int], items: list[str]) -> Iterator[tuple[int, dict[bytes, Any]]]:
         for start in range(0, len(uids), _UIDS_AT_ONCE):
@@ -177,7 +194,9 @@ def _joined(flags: tuple[bytes | int, ...]) -> str:
 
 def _date_of(items: dict[bytes, Any]) -> int:
     date: datetime.datetime | None = items.get(b"INTERNALDATE")
-    return int(date.timestamp()) if date else 0
+    with contextlib.suppress(ValueError, OverflowError):  # as for a time zone that cannot be
+        return int(date.timestamp()) if date else 0
+    return 0
 
 
 def _key_of(items: dict[bytes, Any]) -> str | None:

@@ -18,6 +18,8 @@ from nbmail.store.mirror import Mirror
 
 _LOOK_SECONDS, _ROUND_SECONDS = 60, 300
 """Without news from the server, the inbox is looked at this often, and then all folders."""
+_SHORTEST_LOOK_SECONDS = 1
+"""Some servers answer every IDLE at once."""
 _FIRST_PAUSE, _LONGEST_PAUSE, _PAUSE_AFTER_LOGIN = 1, 300, 3600
 
 
@@ -79,7 +81,9 @@ class Watcher:
                 state = tuple(server.open(INBOX))
                 if state != (seen := seen or state):
                     break
+                earliest = time.monotonic() + _SHORTEST_LOOK_SECONDS
                 server.wait(_LOOK_SECONDS, self._woken.is_set)
+                self._woken.wait(max(0, earliest - time.monotonic()))
                 self._pause = _FIRST_PAUSE
 
     def _mirrored_inbox(self) -> tuple[int, ...] | None:
