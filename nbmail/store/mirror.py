@@ -10,6 +10,8 @@ from nbmail.store.database import Database
 _DEPARTURE_SECONDS = 30 * 86400
 _COPY = """SELECT folder, uid, flags, size, date, copies.key, is_arrival, message, pack, offset, length, checksum, id
     FROM copies LEFT JOIN messages ON number = message"""
+_DEPART = """INSERT OR REPLACE INTO departures SELECT checksum, ?
+    FROM copies JOIN messages ON number = message JOIN folders ON name = folder WHERE NOT holds_all AND folder = ?"""
 
 
 class MirroredFolder(NamedTuple):
@@ -42,7 +44,7 @@ class MirroredCopy(NamedTuple):
     date: int
     key: str | None
     is_arrival: bool
-    """It came after its folder was first read, and has not been looked at for a correction."""
+    """It may have been moved here, and has not been looked at for a correction."""
     message: int | None
     """None until it is downloaded, as are the next."""
     stored: Stored | None
@@ -92,12 +94,7 @@ class Mirror(Database):
         name, removed = folder.name, [(folder.name, uid) for uid in gone]
         with self.writing() as connection:
             connection.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", folder)
-            if name != "INBOX" and not folder.holds_all:
-                connection.executemany(
-                    """INSERT OR REPLACE INTO departures SELECT checksum, ?3
-                    FROM copies JOIN messages ON number = message WHERE folder = ?1 AND uid = ?2""",
-                    ((*copy, time.time()) for copy in removed),
-                )
+            connection.executemany(f"{_DEPART} AND uid = ?", ((time.time(), *copy) for copy in removed))
             connection.executemany("DELETE FROM copies WHERE folder = ? AND uid = ?", removed)
             changes = ((text, name, uid) for uid, text in (flags or {}).items())
             connection.executemany("UPDATE copies SET flags = ? WHERE folder = ? AND uid = ?", changes)
@@ -109,6 +106,7 @@ class Mirror(Database):
 
     def drop_folder(self, name: str) -> None:
         with self.writing() as connection:
+            connection.execute(_DEPART, (time.time(), name))
             connection.execute("DELETE FROM copies WHERE folder = ?", (name,))
             connection.execute("DELETE FROM folders WHERE name = ?", (name,))
             self.set_meta(is_indexed=False)
@@ -136,7 +134,7 @@ class Mirror(Database):
             connection.execute("UPDATE copies SET is_arrival = 0 WHERE is_arrival AND message NOT NULL")
 
     def was_elsewhere(self, copy: MirroredCopy) -> bool:
-        """Tell whether a message lies in another folder too, or has lately left one."""
+        """Tell whether a message lies in another folder too, or has lately left any."""
         query = """SELECT 1 FROM departures WHERE checksum = ?1 UNION ALL SELECT 1 FROM messages
             JOIN copies ON message = number JOIN folders ON name = folder
             WHERE checksum = ?1 AND folder != ?2 AND NOT holds_all"""

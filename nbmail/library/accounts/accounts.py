@@ -117,6 +117,14 @@ def locked_mirror(library: Library, name: str, task: Task) -> Iterator[Mirror]:
             yield mirror
 
 
+def as_it_is_now(library: Library, account: Account) -> Account:
+    """Read an account's choices again. Raises if its name has come to stand for another mailbox."""
+    now = named(library, account.name)
+    if (now.host, now.port, now.user) != (account.host, account.port, account.user):
+        raise NbmailError(tr("The account {name} was changed meanwhile; sync once more.", name=account.name))
+    return now
+
+
 def save(library: Library, account: Account, task: Task, password: str | None = None, is_new: bool = False) -> None:
     """Try the login, and store the account if it works. Filing that is switched on starts with the next new mail."""
     from nbmail.library.accounts import filing
@@ -134,12 +142,14 @@ def save(library: Library, account: Account, task: Task, password: str | None = 
             passwords.store_password(account, password)
         elif earlier and account.command:
             passwords.forget_password(earlier)
-        # Filing stays off until its starting point is stored, so that a crash in between moves no older mail.
-        was_filing = bool(earlier and earlier.is_filing)
-        _store(library, account if was_filing else account._replace(files_spam=False, files_categories=False))
+        # A switch stays off until its starting point is stored, so that a crash in between moves no older mail.
+        until_then = _with_switches_of_both(account, earlier)
+        _store(library, until_then)
+        if earlier and until_then == account:
+            return  # without waiting for a sync to end
         with locked_mirror(library, account.name, task) as mirror:
-            if account.is_filing and not was_filing:
-                filing.start_from_now(mirror, server)
+            if until_then != account:
+                filing.start_from_now(mirror, server, until_then)
             _store(library, account)
 
 
@@ -183,9 +193,16 @@ def remove(library: Library, name: str, task: Task) -> None:
         library.change_entries(settings.ACCOUNTS, {name: None})
 
 
+def _with_switches_of_both(account: Account, other: Account | None) -> Account:
+    """Switch off whatever filing `other` has off."""
+    return account._replace(
+        files_spam=bool(account.files_spam and other and other.files_spam),
+        files_categories=bool(account.files_categories and other and other.files_categories),
+    )
+
+
 def _only_files_less(account: Account, earlier: Account) -> bool:
-    spam, categories = account.files_spam and earlier.files_spam, account.files_categories and earlier.files_categories
-    return account != earlier and account == earlier._replace(files_spam=spam, files_categories=categories)
+    return account != earlier and account == _with_switches_of_both(earlier, account)
 
 
 def _store(library: Library, account: Account) -> None:

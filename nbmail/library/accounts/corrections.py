@@ -16,7 +16,9 @@ from nbmail.store.mirror import Mirror, MirroredCopy, MirroredFolder
 from nbmail.store.moves import Purpose
 
 _TAUGHT_AT_ONCE = 50
+_UNKNOWN_DATE = -1
 _State = tuple[int, float | None, bool]
+"""As `Mirror.filed_spam` gives it."""
 
 
 class Learnt(NamedTuple):
@@ -26,14 +28,18 @@ class Learnt(NamedTuple):
 
 def learn(library: Library, mirror: Mirror, account: str, task: Task) -> Learnt:
     """Compare the spam folder with its last state. The labels are stored first, so a crash only repeats the work."""
-    folders, last_moves, earlier = mirror.folders(), library.moves.latest(account), mirror.filed_spam()
+    folders = mirror.folders()
     own = next((folder for folder in folders.values() if folder.shown == SPAM_FOLDER), None)
-    if own and (own.problem or own.name in mirror.counts_not_downloaded()):
+    if own and own.problem:
         return Learnt()
-    inside = (
-        dict(with_ids(mirror, [one for one in mirror.copies_in(own.name) if not one.is_deleted], task)) if own else {}
-    )
-    is_first_look = not mirror.meta("knows_spam_folder")
+    is_whole = not own or own.name not in mirror.counts_not_downloaded()
+    copies = [copy for copy in mirror.copies_in(own.name) if not copy.is_deleted] if own else []
+    inside, earlier = dict(with_ids(mirror, copies, task)), mirror.filed_spam()
+    unfinished = library.moves.unfinished(account)
+    last_moves = library.moves.latest(account) | {move.id: move for move in unfinished}
+    seen_up_to, is_first_look = mirror.meta("last_seen_move", 0), not mirror.meta("knows_spam_folder")
+    unseen = {key: move for key, move in last_moves.items() if move.number > seen_up_to}
+
     states: dict[bytes, _State | None] = {}
     spam, guesses = [], set(library.choices.guesses()) if inside.keys() - earlier.keys() else set()
     for key, copy in inside.items():
@@ -45,38 +51,53 @@ def learn(library: Library, mirror: Mirror, account: str, task: Task) -> Learnt:
         is_nbmails = key in last_moves or key in guesses or FILED in copy.flags.split()
         if not is_first_look and (was_out or not is_nbmails):
             spam.append(copy)
+    entered = set(states)
+    for key in unseen.keys() - inside.keys() - earlier.keys():
+        if unseen[key].purpose is Purpose.SPAM and unseen[key].is_done and not is_first_look:
+            states[key] = earlier[key] = _UNKNOWN_DATE, None, False  # it may have left before it was seen there
 
     arrivals = [copy for copy in mirror.arrivals() if _is_kept(copy, folders[copy.folder])] if earlier else []
-    rescued, ham = dict(with_ids(mirror, arrivals, task)), []
+    rescued = {
+        key: copy for key, copy in with_ids(mirror, arrivals, task) if key in earlier and _is_same(copy, earlier[key])
+    }
+    ham = []
     for key, (date, left_at, has_turned_up) in earlier.items():
-        if key in states:
+        if key in entered:
             continue
-        # Long after a deletion, the same text with a new date is a new delivery.
-        turns_up = key in rescued and (left_at is None or rescued[key].date == date)
         if key in inside:
-            if turns_up:  # some clients copy now, and remove later
+            if key in rescued:  # some clients copy now, and remove later
                 states[key] = date, None, True
-        elif key in last_moves and last_moves[key].purpose is Purpose.TAKING_BACK:
+        elif key in unseen and unseen[key].purpose is Purpose.TAKING_BACK:
             states[key] = None
-        elif (turns_up or has_turned_up) and (found := rescued.get(key) or _kept_copy(mirror, key, folders)):
+        elif found := rescued.get(key) or (_kept_copy(mirror, key, folders) if has_turned_up and is_whole else None):
             ham.append(found)
             states[key] = date, time.time(), False
-        elif left_at is None:
-            states[key] = date, time.time(), False
+        elif left_at is None and is_whole:
+            # A folder that was renamed or unticked may come back with its mail, which nobody has moved.
+            states[key] = (date, time.time(), False) if own else None
 
-    for label, copies in (("spam", spam), ("ham", ham)):
-        for start in range(0, len(copies), _TAUGHT_AT_ONCE):
-            task.check()
-            classify.teach(
-                library, (message_of(mirror, copy) for copy in copies[start : start + _TAUGHT_AT_ONCE]), label
-            )
+    _teach(library, mirror, spam, "spam", task)
+    _teach(library, mirror, ham, "ham", task)
     with mirror.writing():
         mirror.set_filed_spam(states)
         mirror.settle_arrivals()
-        mirror.set_meta(knows_spam_folder=True)
+        mirror.set_meta(knows_spam_folder=is_whole or not is_first_look)
+        if unseen and not unfinished and is_whole:
+            mirror.set_meta(last_seen_move=max(move.number for move in unseen.values()))
     if spam or ham:
         classify.settle(library)
     return Learnt(len(spam), len(ham))
+
+
+def _teach(library: Library, mirror: Mirror, copies: list[MirroredCopy], label: str, task: Task) -> None:
+    for start in range(0, len(copies), _TAUGHT_AT_ONCE):
+        task.check()
+        classify.teach(library, (message_of(mirror, copy) for copy in copies[start : start + _TAUGHT_AT_ONCE]), label)
+
+
+def _is_same(copy: MirroredCopy, filed: _State) -> bool:
+    """Tell a message that was moved, which keeps its date and keywords, from a new delivery of the same text."""
+    return copy.date == filed[0] or FILED in copy.flags.split()
 
 
 def _is_kept(copy: MirroredCopy, folder: MirroredFolder) -> bool:

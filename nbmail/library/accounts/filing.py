@@ -2,14 +2,16 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
 
 from nbmail.imap.account import Account
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
-from nbmail.imap.server import Server
+from nbmail.imap.server import FILED, Server
 from nbmail.library.accounts import moving
 from nbmail.library.accounts.mirroring import is_mirrored, message_of
-from nbmail.library.accounts.moving import Wish
+from nbmail.library.accounts.moving import Outcome, Wish
 from nbmail.library.ingest.worker_pool import batched
 from nbmail.library.library import Library
 from nbmail.library.model import classify
@@ -18,7 +20,8 @@ from nbmail.library.sorting.definitions import folded, load_sorting
 from nbmail.library.sorting.placing import category_of
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
-from nbmail.sources.roles import own_folder
+from nbmail.sources.folder_names import Role
+from nbmail.sources.roles import own_folder, role_of_copy
 from nbmail.store.mirror import Mirror, MirroredCopy
 from nbmail.store.moves import Purpose
 from nbmail.wording import tr
@@ -27,33 +30,82 @@ _CLOCK_SLACK = 86400
 """The server's clock and this computer's may differ."""
 
 
-def start_from_now(mirror: Mirror, server: Server) -> None:
-    """Note where the inbox ends now, so that only later mail counts as new."""
-    state = server.open(INBOX)
-    mirror.set_meta(filing_from=json.dumps([state.validity, state.next_uid, int(time.time())]))
+class _Place(NamedTuple):
+    """How far filing has come in the inbox."""
+
+    validity: int = 0
+    next_uid: int = 0
+    since: int = 0
+    """No later delivery has an earlier date."""
+    waiting: Sequence[int] = ()
+    """New mail below `next_uid` that is still to be downloaded, judged or moved."""
+    first_uids: Mapping[str, int] = MappingProxyType({})
+    """Where the inbox ended when a second switch was put on, by its purpose."""
+
+
+def _place_in(mirror: Mirror) -> _Place:
+    return _Place(*json.loads(mirror.meta("filing_from", "[]")))
+
+
+def _store(mirror: Mirror, place: _Place) -> None:
+    mirror.set_meta(filing_from=json.dumps(place._replace(first_uids=dict(place.first_uids))))
+
+
+def start_from_now(mirror: Mirror, server: Server, earlier: Account | None = None) -> None:
+    """Note where the inbox ends now, so that only later mail is new to the switches that `earlier` had off."""
+    state, place = server.open(INBOX), _place_in(mirror)
+    if earlier and earlier.is_filing and place.validity == state.validity:
+        added = Purpose.CATEGORY if earlier.files_spam else Purpose.SPAM
+        _store(mirror, place._replace(first_uids={**place.first_uids, added: state.next_uid}))
+    else:
+        _store(mirror, _Place(state.validity, state.next_uid, int(time.time())))
+
+
+def forget_place(mirror: Mirror) -> None:
+    """Make all mail so far older mail, however filing comes to be on again."""
+    if _place_in(mirror).validity:
+        _store(mirror, _Place())
 
 
 def has_new_mail(mirror: Mirror) -> bool:
-    return bool(mirror.copies_in(INBOX, json.loads(mirror.meta("filing_from", "[0, 0, 0]"))[1]))
+    place = _place_in(mirror)
+    return bool(place.waiting or mirror.copies_in(INBOX, place.next_uid))
 
 
-def file_new_mail(library: Library, mirror: Mirror, server: Server, task: Task) -> list[Wish]:
-    """File what has been delivered to the inbox since the last time, and return what moved."""
+def file_new_mail(library: Library, mirror: Mirror, server: Server, task: Task) -> Outcome:
+    """File what has been delivered to the inbox since the last time."""
     inbox = mirror.folders().get(INBOX)
-    validity, first_uid, since = json.loads(mirror.meta("filing_from", "[0, 0, 0]"))
     if not inbox or inbox.problem:
-        return []
-    if validity != inbox.validity:  # after a renumbering, nothing tells new mail from old
+        return Outcome([], [], [])
+    if _place_in(mirror).validity != inbox.validity:  # after a renumbering, nothing tells new mail from old
         start_from_now(mirror, server)
-        return []
-    if not (copies := mirror.copies_in(INBOX, first_uid)):
-        return []
-    # What the user has moved into the inbox is new there too, but has an old date or has been seen elsewhere.
-    delivered = [copy for copy in copies if copy.date >= since - _CLOCK_SLACK and not mirror.was_elsewhere(copy)]
-    moved = moving.move(library, mirror, server, wishes_for(library, mirror, server, delivered, task), task)
-    next_uid = min((copy.uid for copy in copies if not copy.stored), default=copies[-1].uid + 1)
-    mirror.set_meta(filing_from=json.dumps([validity, next_uid, since]))
-    return moved
+    place = _take_in_new_mail(mirror)
+    if not (waiting := set(place.waiting)):
+        return Outcome([], [], [])
+    copies = [copy for copy in mirror.copies_in(INBOX, min(waiting)) if copy.uid in waiting]
+    wishes = wishes_for(library, mirror, server, [copy for copy in copies if not mirror.was_elsewhere(copy)], task)
+    wishes = [wish for wish in wishes if wish.copy.uid >= place.first_uids.get(wish.purpose, 0)]
+    outcome = moving.move(library, mirror, server, wishes, task)
+    left = [copy.uid for copy in copies if not copy.stored] + [wish.copy.uid for wish in outcome.refused]
+    _store(mirror, place._replace(waiting=left))
+    return outcome
+
+
+def _take_in_new_mail(mirror: Mirror) -> _Place:
+    """Add the new deliveries to the waiting mail.
+
+    What the user has moved into the inbox is new there too, but may have an old date or nbmail's keyword.
+    """
+    place = _place_in(mirror)
+    if copies := mirror.copies_in(INBOX, place.next_uid):
+        new = [one for one in copies if one.date >= place.since - _CLOCK_SLACK and FILED not in one.flags.split()]
+        place = place._replace(
+            next_uid=copies[-1].uid + 1,
+            since=max(place.since, min(int(time.time()), max(copy.date for copy in copies))),
+            waiting=[*place.waiting, *(copy.uid for copy in new)],
+        )
+        _store(mirror, place)
+    return place
 
 
 def wishes_for(
@@ -106,9 +158,9 @@ class _Targets:
         """
         server, wanted = self._server, f"/{folded(title)}"
         namesakes = [folder for folder in self._folders if f"/{folded(folder.shown)}".endswith(wanted)]
-        usable = sorted(filter(_is_the_users_own, namesakes), key=lambda folder: len(folder.shown))
+        usable = [folder for folder in namesakes if _is_the_users_own(folder) and not server.is_shared(folder.name)]
         if usable:
-            folder = usable[0]
+            folder = min(usable, key=lambda folder: len(folder.shown))
         else:
             is_plain = not namesakes and own_folder((title,), Flag.NONE) and folded(title) != SPAM_FOLDER
             name = server.naming.name_for(title if is_plain else f"nbmail - {title}")
@@ -117,9 +169,12 @@ class _Targets:
 
 
 def _is_the_users_own(folder: Folder) -> bool:
-    return (
-        not (folder.holds_all or folder.is_view or folder.flags) and own_folder((folder.shown,), Flag.NONE) is not None
-    )
+    """Tell whether a folder is safe to file in. One inside Trash or Junk is not, since it is emptied with them."""
+    levels = folder.shown.split("/")
+    if SPAM_FOLDER in levels or any(role_of_copy((level,), Flag.NONE) in (Role.JUNK, Role.TRASH) for level in levels):
+        return False
+    is_special = folder.holds_all or folder.is_view or folder.flags
+    return not is_special and own_folder((folder.shown,), Flag.NONE) is not None
 
 
 def _is_wanted(account: Account, folder: Folder, has_labels: bool) -> bool:

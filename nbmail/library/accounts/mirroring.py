@@ -1,12 +1,12 @@
 """Bring a mirror up to date. Nothing here changes the server."""
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from nbmail.errors import NbmailError
 from nbmail.imap.account import Account
 from nbmail.imap.connection import Refused
-from nbmail.imap.folders import INBOX, Folder
+from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
 from nbmail.imap.server import Server
 from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.task import Task
@@ -35,11 +35,13 @@ def update(mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], obj
     known, problems = mirror.folders(), []
     for name in known.keys() - {folder.name for folder in wanted}:
         mirror.drop_folder(name)
-    for folder in wanted:
+    for folder in sorted(wanted, key=lambda folder: folder.name not in known):
         task.report(tr("Looking at {name}", name=folder.shown))
         described = MirroredFolder(folder.name, folder.shown, folder.flags.value, folder.holds_all)
+        is_new = folder.name not in known and folder.name not in server.account.folders
+        is_just_made = is_new and _has_same_spam_folder(mirror, known)
         try:
-            _look_at(mirror, server, described, known.get(folder.name), task)
+            _look_at(mirror, server, described, known.get(folder.name), is_just_made, task)
         except Refused as error:
             problems.append(sentences(tr("The folder {name} cannot be read.", name=folder.shown), str(error)))
             mirror.put_folder(known.get(folder.name, described)._replace(problem=str(error)))
@@ -68,7 +70,17 @@ def with_ids(mirror: Mirror, copies: Sequence[MirroredCopy], task: Task) -> list
     return [(copy.id or found[copy.message], copy) for copy in copies if copy.message]
 
 
-def _look_at(mirror: Mirror, server: Server, folder: MirroredFolder, last: MirroredFolder | None, task: Task) -> None:
+def _has_same_spam_folder(mirror: Mirror, known: Mapping[str, MirroredFolder]) -> bool:
+    """Tell whether the spam folder is still the one in `known`. If not, a new folder may be it, renamed."""
+    return any(
+        folder.shown == SPAM_FOLDER and not folder.problem and name in known and folder.validity == known[name].validity
+        for name, folder in mirror.folders().items()
+    )
+
+
+def _look_at(
+    mirror: Mirror, server: Server, folder: MirroredFolder, last: MirroredFolder | None, is_just_made: bool, task: Task
+) -> None:
     state = server.open(folder.name)
     folder = folder._replace(**state._asdict())
     if folder == last and state.modseq:
@@ -83,7 +95,8 @@ def _look_at(mirror: Mirror, server: Server, folder: MirroredFolder, last: Mirro
         uid: text for uid, text in server.flags([uid for uid in changed if uid in held]).items() if text != held[uid]
     }
     task.check()
-    new = [(*listed, last is not None) for listed in server.describe([uid for uid in uids if uid not in held])]
+    are_arrivals = last is not None or is_just_made
+    new = [(*listed, are_arrivals) for listed in server.describe([uid for uid in uids if uid not in held])]
     gone = held.keys() - set(uids)
     if folder != last or gone or flags or new:
         mirror.put_folder(folder, gone, flags, new)
@@ -119,7 +132,7 @@ def _download(mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], 
 def _fetch_into(pack: packs.PackWriter, server: Server, copies: list[MirroredCopy]) -> Iterator[tuple[int, Stored]]:
     """Download messages of the open folder. One that the server refuses does not hold up the others."""
     if len(copies) == 1 and copies[0].size > _PACK_BYTES:
-        yield copies[0].uid, pack.add(_pieces(server, copies[0].uid))
+        yield copies[0].uid, pack.add(_pieces(server, copies[0]))
         return
     try:
         bodies = server.bodies([copy.uid for copy in copies])
@@ -132,21 +145,24 @@ def _fetch_into(pack: packs.PackWriter, server: Server, copies: list[MirroredCop
             yield from _fetch_into(pack, server, copies[len(copies) // 2 :])
     else:
         # Some servers answer with nothing for a message that they cannot read.
-        yield from (
-            (one.uid, pack.add([bodies[one.uid]]))
-            for one in copies
-            if one.uid in bodies and (bodies[one.uid] or not one.size)
-        )
+        given = {one.uid for one in copies if one.uid in bodies and (bodies[one.uid] or not one.size)}
+        yield from ((one.uid, pack.add([bodies[one.uid]])) for one in copies if one.uid in given)
+        if server.flags([one.uid for one in copies if one.uid not in given]):  # else they were removed meanwhile
+            raise _not_given()
 
 
-def _pieces(server: Server, uid: int) -> Iterator[bytes]:
+def _pieces(server: Server, copy: MirroredCopy) -> Iterator[bytes]:
     """Download a large message in pieces. Its stated size is not trusted, since some servers only estimate it."""
     start = 0
-    while piece := server.piece(uid, start, _PACK_BYTES):
+    while piece := server.piece(copy.uid, start, _PACK_BYTES):
         yield piece
         start += len(piece)
-    if piece is None and (not start or not server.flags([uid])):
-        raise Refused(tr("It was removed meanwhile."))
+    if start < copy.size and (start % _PACK_BYTES == 0 or not server.flags([copy.uid])):  # no piece showed its end
+        raise _not_given()
+
+
+def _not_given() -> Refused:
+    return Refused(tr("The server lists it, but does not give it."))
 
 
 def _batches(messages: list[list[MirroredCopy]]) -> Iterator[list[list[MirroredCopy]]]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from nbmail.imap.connection import Refused
 from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
 from nbmail.library.accounts.mirroring import with_ids
@@ -10,7 +11,7 @@ from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.store.mirror import Mirror, MirroredCopy
 from nbmail.store.moves import Move, Purpose
-from nbmail.wording import tr
+from nbmail.wording import sentences, tr
 
 _MOVED_AT_ONCE = 200
 _PROTECTING_FLAGS = {"$notjunk", "notjunk", "nonjunk", "\\flagged", "\\answered", "\\draft", "\\deleted"}
@@ -27,27 +28,45 @@ class Wish(NamedTuple):
     score: float | None = None
 
 
+class Outcome(NamedTuple):
+    moved: list[Wish]
+    refused: list[Wish]
+    """Those that were bound for a folder where the server said no. Some may have moved first."""
+    problems: list[str]
+
+
 def is_protected(flags: str) -> bool:
     """Tell whether the user has called a message not junk, or starred, answered or deleted it."""
     return not _PROTECTING_FLAGS.isdisjoint(flags.split())
 
 
-def move(library: Library, mirror: Mirror, server: Server, wishes: Sequence[Wish], task: Task) -> list[Wish]:
-    """Carry out the wishes, and return those that were. Mail that has gone or been protected meanwhile stays."""
+def move(library: Library, mirror: Mirror, server: Server, wishes: Sequence[Wish], task: Task) -> Outcome:
+    """Carry out the wishes. Mail that has gone or been protected meanwhile stays.
+
+    A folder that takes no mail holds up no other.
+    """
     groups: dict[tuple[str, str], list[Wish]] = {}
     for wish in wishes:
         groups.setdefault((wish.copy.folder, wish.target), []).append(wish)
-    existing, moved = {folder.name for folder in server.folders()} if wishes else set(), list[Wish]()
+    existing, outcome = {folder.name for folder in server.folders()} if wishes else set(), Outcome([], [], [])
     for (source, target), group in groups.items():
-        server.check_can_move()
-        if target not in existing:
-            server.create(target)
-            existing.add(target)
-        validity = mirror.folders()[source].validity
-        for start in range(0, len(group), _MOVED_AT_ONCE):
-            task.report(tr("Moving mail"), len(moved), len(wishes))
-            moved += _move_some(library, server, group[start : start + _MOVED_AT_ONCE], validity)
-    return moved
+        try:
+            server.check_can_move()
+            if target not in existing:
+                server.create(target)
+                existing.add(target)
+            validity = mirror.folders()[source].validity
+            for start in range(0, len(group), _MOVED_AT_ONCE):
+                task.report(tr("Moving mail"), len(outcome.moved), len(wishes))
+                outcome.moved.extend(_move_some(library, server, group[start : start + _MOVED_AT_ONCE], validity))
+        except Refused as error:
+            outcome.refused.extend(group)
+            outcome.problems.append(problem_of(error))
+    return outcome
+
+
+def problem_of(error: Refused) -> str:
+    return sentences(tr("Some mail could not be moved."), str(error))
 
 
 def _move_some(library: Library, server: Server, wishes: list[Wish], validity: int) -> list[Wish]:

@@ -11,7 +11,7 @@ from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
 from nbmail.library.accounts import accounts, corrections, filing, mirroring, moving
 from nbmail.library.accounts.corrections import Learnt
-from nbmail.library.accounts.moving import Wish
+from nbmail.library.accounts.moving import Outcome, Wish
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
@@ -60,19 +60,34 @@ class _Round:
 
     def catch_up(self) -> None:
         library, mirror, server, task = self.library, self.mirror, self.server, self.task
-        self.result.problems = mirroring.update(mirror, server, task, self._index_early)
-        if moving.finish_interrupted(library, mirror, server, task):
-            mirroring.update(mirror, server, task)
+        self._tell(mirroring.update(mirror, server, task, self._index_early))
+        try:
+            if moving.finish_interrupted(library, mirror, server, task):
+                self._tell(mirroring.update(mirror, server, task))
+        except Refused as error:
+            self._tell([moving.problem_of(error)])
         if server.account.files_spam or mirror.filed_spam():
             learnt = corrections.learn(library, mirror, server.account.name, task)
             self.result.learnt = Learnt(*map(sum, zip(self.result.learnt, learnt, strict=True)))
         else:
             mirror.settle_arrivals()
 
-    def note(self, moved: list[Wish]) -> None:
-        self.result.moved += moved
-        if moved:
+    def note(self, outcome: Outcome) -> bool:
+        """Take in the outcome of some moves, and tell whether anything moved."""
+        self.result.moved += outcome.moved
+        self._tell(outcome.problems)
+        if outcome.moved:
             self.catch_up()
+        return bool(outcome.moved)
+
+    def is_filing(self) -> bool:
+        """Look at the switches again, since they may have been put off during a long download."""
+        now, account = accounts.as_it_is_now(self.library, self.server.account), self.server.account
+        self.server.account = account._replace(files_spam=now.files_spam, files_categories=now.files_categories)
+        return now.is_filing
+
+    def _tell(self, problems: list[str]) -> None:
+        self.result.problems = list(dict.fromkeys(self.result.problems + problems))
 
     def index(self) -> None:
         if not self.mirror.meta("is_indexed") or self.mirror.root not in self.library.index.source_passes():
@@ -88,7 +103,7 @@ class _Round:
 @contextlib.contextmanager
 def _round(library: Library, server: Server, task: Task, shows_early: bool = False) -> Iterator[_Round]:
     with accounts.locked_mirror(library, server.account.name, task) as mirror:
-        server.account = accounts.named(library, server.account.name)  # its switches may have changed
+        server.account = accounts.as_it_is_now(library, server.account)
         current = _Round(library, mirror, server, task, shows_early)
         try:
             current.catch_up()
@@ -105,15 +120,17 @@ def sync(library: Library, server: Server, task: Task, shows_early: bool = False
     with _round(library, server, task, shows_early) as current:
         mirror = current.mirror
         try:
-            if server.account.is_filing:
+            if current.is_filing():
                 current.note(moving.move(library, mirror, server, _called_ham(library, mirror, server, task), task))
                 if filing.has_new_mail(mirror):
                     importer.read_unindexed(library, task)
                     current.index()  # whom the user has written to must be known first
-                while moved := filing.file_new_mail(library, mirror, server, task):  # more may have come meanwhile
-                    current.note(moved)
+                while current.is_filing() and current.note(filing.file_new_mail(library, mirror, server, task)):
+                    pass  # more may have come meanwhile
+            else:
+                filing.forget_place(mirror)
         except Refused as error:
-            current.result.problems.append(sentences(tr("Some mail could not be moved."), str(error)))
+            current.result.problems.append(moving.problem_of(error))
     return current.result
 
 
@@ -162,8 +179,9 @@ def _take_back(library: Library, server: Server, moves: Sequence[Move], task: Ta
     with _round(library, server, task) as current:
         filed = [move for move in moves if move.purpose is not Purpose.TAKING_BACK]
         wishes = moving.wishes_to_take_back(current.mirror, filed, task)
-        current.note(moving.move(library, current.mirror, server, wishes, task))
-        if missing := len({move.id for move in moves} - {wish.id for wish in current.result.moved}):
+        outcome = moving.move(library, current.mirror, server, wishes, task)
+        current.note(outcome)
+        if missing := len({move.id for move in moves} - {wish.id for wish in outcome.moved + outcome.refused}):
             text = tr_count(
                 "{count} is no longer where it was filed.", "{count} are no longer where they were filed.", missing
             )
