@@ -10,6 +10,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from imapclient import DELETED, IMAPClient
 
+from nbmail.imap import fetch_answers
 from nbmail.imap.account import Account
 from nbmail.imap.connection import Refused, translating_errors
 from nbmail.imap.folders import Folder, Naming, as_text, folders_from
@@ -179,7 +180,11 @@ class Server:
 
     def _fetch(self, uids: Sequence[int], items: list[str]) -> Iterator[tuple[int, dict[bytes, Any]]]:
         for start in range(0, len(uids), _UIDS_AT_ONCE):
-            yield from self._client.fetch(uids[start : start + _UIDS_AT_ONCE], items).items()
+            some = uids[start : start + _UIDS_AT_ONCE]
+            status, answer = self._client._imap.uid("FETCH", ",".join(map(str, some)), f"({' '.join(items)})")
+            self._client._checkok("fetch", status, answer)
+            found = fetch_answers.by_uid(answer)
+            yield from ((uid, found[uid]) for uid in some if uid in found)
 
 
 def _flags_of(items: dict[bytes, Any]) -> str:

@@ -1,5 +1,6 @@
 import pytest
 
+from nbmail.imap.fetch_answers import by_uid
 from nbmail.imap.folders import folders_from
 from nbmail.library.accounts import accounts, mirroring
 from nbmail.library.library import Library
@@ -46,3 +47,22 @@ def test_an_odd_answer_to_idle_keeps_the_connection(server, oddity):
             server.proxy.renamed = {b"* 1 EXISTS\r\n+ idling": b"+ idling"}
         connection.wait(0, lambda: False)
         assert connection.open("INBOX").messages == 0
+
+
+def test_fetch_answers_are_read_in_any_order_and_news_of_other_mail_is_left_out():
+    answer = [
+        (b"1 (UID 2 BODY[] {2}", b"hi"),
+        b")",
+        b"2 (FLAGS (\\Deleted))",
+        (b"2 (BODY[] {2}", b"ho"),
+        b" UID 5)",
+        b'3 (FLAGS (\\Seen) INTERNALDATE "never" UID 6)',
+        b"4 (MODSEQ (3) FLAGS (UID 9) UID 7)",
+    ]
+    wanted = b"BODY[]", b"FLAGS", b"INTERNALDATE"
+    assert {uid: tuple(map(items.get, wanted)) for uid, items in by_uid(answer).items()} == {
+        2: (b"hi", None, None),
+        5: (b"ho", None, None),
+        6: (None, (b"\\Seen",), None),
+        7: (None, (b"UID", b"9"), None),
+    }

@@ -1,0 +1,62 @@
+"""Read the answer to a FETCH. IMAPClient's parser would take most of a download's time, so it gets only odd ones."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from imapclient.datetime_util import parse_to_datetime
+from imapclient.response_parser import parse_fetch_response
+
+Items = dict[bytes, Any]
+"""What is said of one message, by the names and in the types that IMAPClient uses."""
+
+_ITEM = re.compile(
+    rb"(UID|RFC822\.SIZE|X-GM-MSGID) ([1-9]\d*)"
+    rb'|FLAGS \(([^()"]*)\)'
+    rb'|INTERNALDATE "([^"\\]*)"'
+    rb"|(BODY\[\]) \{\d+\}$"
+    rb"|MODSEQ \(\d+\)"
+)
+_LINE = re.compile(rb"\d+ \((?:(?:%b) ?)+\)?" % _ITEM.pattern)
+
+
+def by_uid(answer: list[Any]) -> dict[int, Items]:
+    """Parse an answer as imaplib gives it. What has no UID is news of some other message, and is left out."""
+    found: dict[int, Items] = {}
+    for parts in _responses(answer):
+        try:
+            items = _usual(parts)
+        except ValueError:
+            (items,) = parse_fetch_response(parts, normalise_times=False, uid_is_key=False).values()
+        if b"UID" in items:
+            found.setdefault(items[b"UID"], {}).update(items)
+    return found
+
+
+def _responses(answer: list[Any]) -> Iterator[list[Any]]:
+    """Split an answer by message. Each response is any number of lines with their literals, and then a last line."""
+    parts = []
+    for part in filter(None, answer):
+        parts.append(part)
+        if not isinstance(part, tuple):
+            yield parts
+            parts = []
+
+
+def _usual(parts: list[Any]) -> Items:
+    """Parse one response of the usual form, or raise ValueError."""
+    line, literal = parts[0] if len(parts) > 1 else (parts[0], None)
+    if parts[1:] not in ([], [b")"]) or not _LINE.fullmatch(line):
+        raise ValueError
+    items: Items = {}
+    for item in _ITEM.finditer(line):
+        name, number, flags, date, body = item.groups()
+        if name:
+            items[name] = int(number)
+        elif flags is not None:
+            items[b"FLAGS"] = tuple(flags.split())
+        elif date:
+            items[b"INTERNALDATE"] = parse_to_datetime(date, normalise=False)
+        elif body:
+            items[body] = literal
+    return items
