@@ -44,7 +44,7 @@ def translating_errors(account: Account) -> Iterator[None]:
         text = tr(
             "The certificate of {host} is not trusted ({cause}), so no password was sent.", host=host, cause=cause
         )
-        raise LoginProblem(text) from None
+        raise Unreachable(text) from None  # as behind a hotel's login page, which passes
     except imaplib.IMAP4.readonly:  # a kind of abort, though the connection is good
         raise Refused(tr("{host} lets this folder only be read.", host=host)) from None
     except (ssl.SSLEOFError, ConnectionResetError, BrokenPipeError, imaplib.IMAP4.abort):
