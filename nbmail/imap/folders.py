@@ -29,7 +29,7 @@ class Folder(NamedTuple):
         return self.shown == SPAM_FOLDER
 
 
-class Naming(NamedTuple):
+class FolderNaming(NamedTuple):
     """How a server names the user's own folders."""
 
     prefix: str

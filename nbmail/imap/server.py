@@ -13,7 +13,7 @@ from imapclient import DELETED, IMAPClient
 from nbmail.imap import fetch_answers
 from nbmail.imap.account import Account
 from nbmail.imap.connection import Refused, translating_errors
-from nbmail.imap.folders import Folder, Naming, as_text, folders_from
+from nbmail.imap.folders import Folder, FolderNaming, as_text, folders_from
 from nbmail.wording import tr
 
 Arguments = ParamSpec("Arguments")
@@ -68,7 +68,7 @@ class Server:
             personal, others, shared = client.namespace() if "NAMESPACE" in self._abilities else (None, None, None)
         self._shared_prefixes = tuple(as_text(start) for start, _ in (*(others or ()), *(shared or ())) if start)
         prefix, delimiter = personal[0] if personal else ("", "/.")
-        self.naming = Naming(as_text(prefix), as_text(delimiter or ""))
+        self.naming = FolderNaming(as_text(prefix), as_text(delimiter or ""))
 
     @property
     def has_labels(self) -> bool:

@@ -155,6 +155,6 @@ _SENTENCES = {
     Cause.LOST_MAIL: tr("{path} is damaged or incomplete, so some of its mail may be missing or misplaced.", **_GAPS),
     Cause.LOST_MESSAGE: tr("The Outlook item {path} is too damaged to be read.", **_GAPS),
     Cause.LOST_TEXT: tr("The message {path} is damaged, and is listed with as much as could be read.", **_GAPS),
-    Cause.NOT_SYNCED: tr("Some mail of {detail} has not been downloaded yet.", **_GAPS),
+    Cause.NOT_SYNCED: tr("Some mail of {detail} has not been downloaded yet, into {path}.", **_GAPS),
     Cause.LOST_ATTACHMENT: tr("The attachment {path} cannot be read in full; its message is listed.", **_GAPS),
 }

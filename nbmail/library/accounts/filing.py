@@ -11,7 +11,7 @@ from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
 from nbmail.imap.server import FILED, Server
 from nbmail.library.accounts import moving
 from nbmail.library.accounts.mirroring import is_mirrored, message_of
-from nbmail.library.accounts.moving import Outcome, Wish
+from nbmail.library.accounts.moving import MoveOutcome, Wish
 from nbmail.library.ingest.worker_pool import batched
 from nbmail.library.library import Library
 from nbmail.library.model import classify
@@ -72,16 +72,16 @@ def has_new_mail(mirror: Mirror) -> bool:
     return bool(place.waiting or mirror.copies_in(INBOX, place.next_uid))
 
 
-def file_new_mail(library: Library, mirror: Mirror, server: Server, task: Task) -> Outcome:
+def file_new_mail(library: Library, mirror: Mirror, server: Server, task: Task) -> MoveOutcome:
     """File what has been delivered to the inbox since the last time."""
     inbox = mirror.folders().get(INBOX)
     if not inbox or inbox.problem:
-        return Outcome([], [], [])
+        return MoveOutcome([], [], [])
     if _place_in(mirror).validity != inbox.validity:  # after a renumbering, nothing tells new mail from old
         start_from_now(mirror, server)
     place = _take_in_new_mail(mirror)
     if not (waiting := set(place.waiting)):
-        return Outcome([], [], [])
+        return MoveOutcome([], [], [])
     copies = [copy for copy in mirror.copies_in(INBOX, min(waiting)) if copy.uid in waiting]
     wishes = wishes_for(library, mirror, server, [copy for copy in copies if not mirror.was_elsewhere(copy)], task)
     wishes = [wish for wish in wishes if wish.copy.uid >= place.first_uids.get(wish.purpose, 0)]

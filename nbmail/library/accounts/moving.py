@@ -28,7 +28,7 @@ class Wish(NamedTuple):
     score: float | None = None
 
 
-class Outcome(NamedTuple):
+class MoveOutcome(NamedTuple):
     moved: list[Wish]
     refused: list[Wish]
     """Those that were bound for a folder where the server said no. Some may have moved first."""
@@ -40,7 +40,7 @@ def is_protected(flags: str) -> bool:
     return not _PROTECTING_FLAGS.isdisjoint(flags.split())
 
 
-def move(library: Library, mirror: Mirror, server: Server, wishes: Sequence[Wish], task: Task) -> Outcome:
+def move(library: Library, mirror: Mirror, server: Server, wishes: Sequence[Wish], task: Task) -> MoveOutcome:
     """Carry out the wishes. Mail that has gone or been protected meanwhile stays.
 
     A folder that takes no mail holds up no other.
@@ -48,7 +48,7 @@ def move(library: Library, mirror: Mirror, server: Server, wishes: Sequence[Wish
     groups: dict[tuple[str, str], list[Wish]] = {}
     for wish in wishes:
         groups.setdefault((wish.copy.folder, wish.target), []).append(wish)
-    existing, outcome = {folder.name for folder in server.folders()} if wishes else set(), Outcome([], [], [])
+    existing, outcome = {folder.name for folder in server.folders()} if wishes else set(), MoveOutcome([], [], [])
     for (source, target), group in groups.items():
         try:
             server.check_can_move()

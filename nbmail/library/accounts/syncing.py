@@ -11,7 +11,7 @@ from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
 from nbmail.library.accounts import accounts, corrections, filing, mirroring, moving
 from nbmail.library.accounts.corrections import Learnt
-from nbmail.library.accounts.moving import Outcome, Wish
+from nbmail.library.accounts.moving import MoveOutcome, Wish
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
@@ -72,7 +72,7 @@ class _Round:
         else:
             mirror.settle_arrivals()
 
-    def note(self, outcome: Outcome) -> bool:
+    def note(self, outcome: MoveOutcome) -> bool:
         """Take in the outcome of some moves, and tell whether anything moved."""
         self.result.moved += outcome.moved
         self._tell(outcome.problems)
