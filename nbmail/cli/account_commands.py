@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, confirm, opened_library, progress, say, say_json, tell
+from nbmail.cli.terminal import PATH, confirm, json_option, opened_library, progress, say, say_json, tell
 from nbmail.errors import NbmailError
 from nbmail.library.accounts import accounts, log
 from nbmail.library.accounts.accounts import STARTTLS_PORT, TLS_PORT, Account, provider_of
@@ -16,14 +16,13 @@ from nbmail.mail.dates import iso_date
 from nbmail.wording import tr
 
 _SETTINGS_SECONDS = 5
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
 _password_command = click.option("--password-command", metavar="CMD", help="A command that prints the password.")
 _token_command = click.option("--token-command", metavar="CMD", help="A command that prints an OAuth token.")
 _ca_file = click.option("--ca-file", type=PATH, help="Trust the certificates in this file, and no others.")
 
 
 @click.group("account", invoke_without_command=True)
-@_json_option
+@json_option
 @click.pass_context
 def account_command(context: click.Context, as_json: bool) -> None:
     """List the IMAP accounts, or change them."""
@@ -163,7 +162,7 @@ def file_older(name: str, yes: bool) -> None:
 
 @account_command.command("log")
 @click.option("--last", type=click.IntRange(1), default=100, show_default=True, help="How many moves to show.")
-@_json_option
+@json_option
 def log_command(last: int, as_json: bool) -> None:
     """Show what was moved and why, the newest first."""
     with opened_library() as library:

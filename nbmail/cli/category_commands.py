@@ -1,12 +1,13 @@
 """Commands for categories, rules and senders."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from nbmail.cli.terminal import PATH, Command, confirm, opened_library, progress, say, say_json, tell
+from nbmail.cli.terminal import PATH, Command, confirm, json_option, opened_library, progress, say, say_json, tell
 from nbmail.library.browse import rescoring, senders
 from nbmail.library.browse.catalog import load_catalog
 from nbmail.library.browse.senders import Origin
@@ -18,8 +19,6 @@ from nbmail.library.sorting.definitions import NONE, Scope, folded, load_sorting
 from nbmail.library.sorting.rules import checked_pattern
 from nbmail.mail.dates import iso_date
 from nbmail.wording import file_size, percent, tr, tr_count
-
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
 
 
 @click.command()
@@ -33,7 +32,7 @@ def categorize(name: str, paths: tuple[Path, ...]) -> None:
 
 
 @click.group("categories", invoke_without_command=True)
-@_json_option
+@json_option
 @click.pass_context
 def categories_command(context: click.Context, as_json: bool) -> None:
     """List the categories, or change them. `nbmail undo` takes any change back."""
@@ -42,9 +41,9 @@ def categories_command(context: click.Context, as_json: bool) -> None:
     with opened_library() as library, progress() as task:
         now = rescoring.current(library, task, guesses=True)
     sorting = now.sorted.sorting
+    own = Counter(sorting.assigned.values())
     for category in sorting.categories.values():
-        shown = int(np.count_nonzero(now.categories == category.number))
-        assigned = sum(number == category.number for number in sorting.assigned.values())
+        shown, assigned = now.category_counts[category.number], own[category.number]
         if as_json:
             say_json({"name": category.name, "colour": category.colour, "messages": shown, "assigned": assigned})
         else:
@@ -152,7 +151,7 @@ def _origin(options: dict[str, Any]) -> Origin:
 
 
 @click.group("rules", invoke_without_command=True)
-@_json_option
+@json_option
 @click.pass_context
 def rules_command(context: click.Context, as_json: bool) -> None:
     """List the rules, or change them. They overrule the model, and teach it nothing."""
@@ -201,7 +200,7 @@ def remove_rule(**origin: Any) -> None:
 @click.option(
     "--by", "scope", type=click.Choice([scope.value for scope in Scope]), default="address", show_default=True
 )
-@_json_option
+@json_option
 def senders_command(scope: str, as_json: bool) -> None:
     """Rank the senders, mailing lists or domains by how much mail they have sent."""
     with opened_library() as library, progress() as task:

@@ -25,6 +25,8 @@ model_option = click.option(
     "--model", type=click.Choice(list(MODELS)), help="Use this model instead of the chosen one."
 )
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
+
 _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 # JSON allows these bare, but they end lines or drive terminals.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -49,7 +51,7 @@ def filter_options(command: Command) -> Command:
 def row_options(command: Command) -> Command:
     """Add --json and --body."""
     command = click.option("--body", is_flag=True, help="Include each message's text.")(command)
-    return click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")(command)
+    return json_option(command)
 
 
 def say(text: str = "") -> None:

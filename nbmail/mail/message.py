@@ -106,7 +106,7 @@ class Message:
         """Whether a receiving server has stamped it. Some exports keep such stamps but drop the route."""
         return not self._first.keys().isdisjoint((b"received", b"delivered-to", b"authentication-results"))
 
-    @property
+    @cached_property
     def envelope(self) -> Envelope:
         return read_envelope(self._first, self.headers)
 

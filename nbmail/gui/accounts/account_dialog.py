@@ -56,7 +56,7 @@ class AccountDialog(QDialog):
         self.resize(600, 420)
         self._turn_to(0)
         self.login.address.setFocus()
-        if earlier and accounts.source_of(session.library, earlier.name).exists():
+        if earlier and accounts.has_mirror(session.library, earlier):
             self._go_on()
 
     def done(self, result: int) -> None:

@@ -73,7 +73,7 @@ class AccountCommands:
 
     def _with_account(self, act: Callable[[Account], object]) -> None:
         known = self._session.accounts.accounts
-        waiting = [one for one in known if not accounts.source_of(self._library, one.name).exists()]
+        waiting = [one for one in known if not accounts.has_mirror(self._library, one)]
         if account := self.current or (known[0] if len(known) == 1 else next(iter(waiting), None)):
             act(account)
         else:

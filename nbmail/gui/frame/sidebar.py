@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
@@ -128,11 +127,8 @@ class Sidebar(QTreeWidget):
                 item.setData(0, KEY, str(at + 1) if at < KEYED else "")
             self._replace_items(InCategory, items.items(), self._more)
             self._fold_categories()
-        if categories:
-            numbers, counts = np.unique(snapshot.categories, return_counts=True)
-            by_number = dict(zip(numbers.tolist(), counts.tolist(), strict=True))
-            for category in categories:
-                self._set_count(InCategory(category.number), by_number.get(category.number, 0))
+        for category in categories:
+            self._set_count(InCategory(category.number), snapshot.category_counts[category.number])
 
     def _fold_categories(self) -> None:
         """Keep a long list of categories from pushing the sources out of sight."""

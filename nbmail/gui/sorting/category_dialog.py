@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
@@ -84,13 +83,12 @@ class CategoryDialog(SimpleDialog):
         sorting, current = self._sorter.sorting, self._current()
         if made := sorting.find(self._named):
             current, self._named = made, ""
-        numbers, counts = np.unique(self._session.snapshot.categories, return_counts=True)
-        shown, own = dict(zip(numbers.tolist(), counts.tolist(), strict=True)), Counter(sorting.assigned.values())
+        shown, own = self._session.snapshot.category_counts, Counter(sorting.assigned.values())
         place, scrolled = self.table.currentIndex().row(), self.table.verticalScrollBar().value()
         self.table.clear()
         for at, (number, category) in enumerate(sorting.categories.items()):
             key = str(at + 1) if at < categories.KEYED else ""
-            item = QTreeWidgetItem(self.table, [category.name, key, f"{shown.get(number, 0):,}", f"{own[number]:,}"])
+            item = QTreeWidgetItem(self.table, [category.name, key, f"{shown[number]:,}", f"{own[number]:,}"])
             item.setIcon(0, dot(category.colour))
             item.setData(0, _NUMBER, number)
             place = at if current and current.number == number else place

@@ -43,7 +43,7 @@ class LiveAccounts(QObject):
     def follow(self, stored: list[Account]) -> None:
         """Watch these accounts. One without a mirror, as from a restored backup, waits until the user saves it."""
         self.accounts = stored
-        wanted = [one for one in stored if accounts.source_of(self._library, one.name).exists() and not self._is_paused]
+        wanted = [one for one in stored if accounts.has_mirror(self._library, one) and not self._is_paused]
         if wanted and not self._watchers and not self._is_closed:
             from nbmail.library.accounts.watching import Watchers  # slow to load, and many users have no account
 

@@ -67,6 +67,11 @@ def source_of(library: Library, name: str) -> Path:
     return library.mirrors / _digest(name) / name
 
 
+def has_mirror(library: Library, account: Account) -> bool:
+    """Tell whether an account has been set up in this data directory, which one from a restored backup has not."""
+    return source_of(library, account.name).exists()
+
+
 def at_source(library: Library, source: Path | None) -> Account | None:
     return next((one for one in all_accounts(library) if source_of(library, one.name) == source), None)
 

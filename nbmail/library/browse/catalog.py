@@ -14,6 +14,7 @@ from nbmail.errors import NbmailError
 from nbmail.library.ingest.ledger import SourceState, source_states
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.sorting.rules import Correspondents, correspondents
+from nbmail.mail.flags import Flag
 from nbmail.sources.folder_names import Role
 from nbmail.sources.roles import role_of_copy, source_label
 from nbmail.store import arrivals
@@ -110,6 +111,10 @@ class Catalog:
         is_own = self.copies_where(lambda placement: role_at(placement) in (Role.SENT, Role.DRAFTS))
         found: Bools = is_new & self.with_copy_among(~is_own)
         return found
+
+    @cached_property
+    def is_read(self) -> Bools:
+        return self.with_copy_among(self.copies_where(lambda placement: Flag.SEEN in placement.flags))
 
     @cached_property
     def row_of_id(self) -> dict[bytes, int]:

@@ -12,7 +12,6 @@ from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
 from nbmail.library.sorting.definitions import NO_CATEGORY, folded
 from nbmail.library.task import Task
-from nbmail.mail.flags import Flag
 from nbmail.store import search, search_writer
 from nbmail.wording import tr
 
@@ -106,7 +105,7 @@ def _rows_of(library: Library, snapshot: Snapshot, term: Term) -> Bools:
     elif operator != "is":
         found = _as_rows(catalog, search.with_fact(library.index, operator, value))
     elif value == "unread":
-        found = ~catalog.with_copy_among(catalog.copies_where(lambda placement: Flag.SEEN in placement.flags))
+        found = ~catalog.is_read
     elif value == "labelled":
         found = snapshot.labels != UNLABELLED
     else:

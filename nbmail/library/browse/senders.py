@@ -13,7 +13,6 @@ from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
 from nbmail.library.sorting.definitions import Scope
 from nbmail.mail.envelope import unsubscribe_targets
-from nbmail.mail.flags import Flag
 from nbmail.wording import tr
 
 MOSTLY_SPAM = 0.5
@@ -48,14 +47,13 @@ def senders(snapshot: Snapshot, scope: Scope = Scope.ADDRESS, containing: str = 
     catalog, containing = snapshot.catalog, containing.strip().lower()
     names, codes = _grouped(catalog, scope)
     chances = _chances_of_spam(snapshot)
-    is_read = catalog.with_copy_among(catalog.copies_where(lambda placement: Flag.SEEN in placement.flags))
-    has_read_mail = bool(is_read.any())
+    has_read_mail = bool(catalog.is_read.any())
     last_dates = np.full(len(names), NO_DATE)
     np.maximum.at(last_dates, codes, catalog.dates)
     weights = (
         None,
         catalog.sizes,
-        is_read,
+        catalog.is_read,
         ~np.isnan(chances),
         snapshot.verdicts == UNSURE,
         snapshot.labels != UNLABELLED,

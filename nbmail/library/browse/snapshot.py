@@ -1,5 +1,6 @@
 """Every listed message's label, score and verdict at one moment."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -161,6 +162,12 @@ class Snapshot:
         is_shown = guessed.is_sure & np.isin(guessed.categories, list(self.sorted.sorting.categories))
         automatic = np.where(ruled != NO_CATEGORY, ruled, np.where(is_shown, guessed.categories, NO_CATEGORY))
         return np.where(own != NO_CATEGORY, own, np.where(self.verdicts == SPAM, NO_CATEGORY, automatic))
+
+    @cached_property
+    def category_counts(self) -> Counter[int]:
+        """How many rows each category has."""
+        numbers, counts = np.unique(self.categories, return_counts=True)
+        return Counter(dict(zip(numbers.tolist(), counts.tolist(), strict=True)))
 
     def rule_of(self, row: int) -> str | None:
         """Name the rule that gives a row its verdict, if one does."""

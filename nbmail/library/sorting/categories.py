@@ -136,24 +136,23 @@ def assign_each(
     return save(library, [], {target.id: name for target, name in wanted.items()}, kept, action, history, task)
 
 
-def categorize(library: Library, paths: Sequence[Path], name: str | None, task: Task) -> tuple[Step, int]:
+def categorize(library: Library, paths: Sequence[Path], name: str, task: Task) -> tuple[Step, int]:
     """Put every message at these paths in a category, without adding it. Also returns how many there were."""
     with contextlib.closing(read_unlisted(library, paths, task)) as found:
         return categorize_messages(library, (raw for _, raw in found), name, task)
 
 
-def categorize_messages(library: Library, raws: Iterable[Raw], name: str | None, task: Task) -> tuple[Step, int]:
+def categorize_messages(library: Library, raws: Iterable[Raw], name: str, task: Task) -> tuple[Step, int]:
     wanted: dict[bytes, str | None] = {}
-    name = name if name is None else checked_name(name)
+    name = checked_name(name)
 
     def noting(kept_messages: Iterable[KeptMessage]) -> Iterator[KeptMessage]:
         for kept in kept_messages:
             wanted[kept.id] = name
-            if name:
-                yield kept
+            yield kept
 
     kept = noting(marks.kept_messages_of(raws, task))
-    step = save(library, [], wanted, kept, Action(Verb.ASSIGN, name=name or ""), command_history(), task)
+    step = save(library, [], wanted, kept, Action(Verb.ASSIGN, name=name), command_history(), task)
     return step, len(wanted)
 
 
