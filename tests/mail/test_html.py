@@ -102,3 +102,17 @@ def test_repeated_body_tags_do_not_pile_up_attributes():
 def test_a_page_ends_where_it_has_too_many_attributes():
     html = "".join(f"<p {' '.join(f'a{tag}-{number}' for number in range(500))}>word" for tag in range(200))
     assert len(read_visible_text(html).text.split()) == 100
+
+
+@pytest.mark.parametrize(
+    ("page", "is_seen"),
+    [
+        ('<p style="color:white"><mark>word</mark></p>', True),
+        ('<mark style="color:white">word</mark>', True),
+        ('<mark style="color:white;background-color:white">word</mark>', False),
+        ('<style>.Band{background:navy}</style><p class="band" style="color:white">word</p>', True),
+        ('<style>.other{background:navy}</style><p class="band" style="color:white">word</p>', False),
+    ],
+)
+def test_white_text_stays_where_a_client_may_paint_behind_it(page, is_seen):
+    assert ("word" in read_visible_text(page).text) == is_seen

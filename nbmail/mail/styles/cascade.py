@@ -49,17 +49,20 @@ class Cascade:
         """Whether an element or any of its ancestors matches the outer part of a selector."""
         self._steps = _MOST_STEPS
         sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in tree.tags("style")]
-        self.has_imports = any(_IMPORT.search(text) for text, _ in sheets)
-        """Whether a sheet takes rules from elsewhere, other than for a font."""
+        self.may_lack_rules = any(_IMPORT.search(text) for text, _ in sheets)
+        """Whether a sheet takes rules from elsewhere, other than for a font, or paints a class in another case."""
         if sum(len(text) + _CHARACTERS_FOR_A_RULE * text.count("{") for text, _ in sheets) > _MOST_CHARACTERS:
             self._steps = 0
         elif rules := [rule for text, media in sheets for rule in _rules_of(text, media, for_window, wanted)]:
             # Most rules of a template are for parts that the message does not have.
             names = _names_on(tree) if any(selector.names for selector, _, _ in rules) else set()
+            in_lower_case = {name.lower() for name in names}
             for order, (selector, body, is_certain) in enumerate(rules):
                 if selector.names <= names:
                     rule = StyleRule(selector.specificity, order, selector, body, is_certain)
                     self.rules.setdefault(selector.key, []).append(rule)
+                elif "background" in body and not self.may_lack_rules:  # without a doctype, case does not count
+                    self.may_lack_rules = {name.lower() for name in selector.names} <= in_lower_case
 
     @property
     def is_incomplete(self) -> bool:

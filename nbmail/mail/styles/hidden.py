@@ -145,7 +145,7 @@ class _HiddenSearch:
         if (size := style.get("font-size")) and _is_tiny(size):
             yield from self._texts_inheriting(node, "font-size", lambda tag: tag in _OWN_LOOK)
         if colour := parse_colour(style.get("color", "")):
-            for text in self._texts_inheriting(node, "color", lambda tag: tag in _OWN_LOOK or tag == "a"):
+            for text in self._texts_inheriting(node, "color", lambda tag: tag in _OWN_LOOK or tag in ("a", "mark")):
                 background = self._background(text.parent)
                 if background and colour.over(background).distance(background) <= _SAME_COLOUR:
                     yield text
@@ -175,6 +175,8 @@ class _HiddenSearch:
                 found = self._backgrounds[node.mem_id]
                 break
             passed.append(node.mem_id)
+            if node.tag == "mark" and "background-color" not in self._cascade.style(node):
+                break  # it is yellow unless told otherwise
             if not (style := self._cascade.style(node)):
                 node = node.parent
                 continue
@@ -195,7 +197,7 @@ class _HiddenSearch:
     @functools.cached_property
     def _canvas(self) -> Rgb | None:
         """The colour behind everything. A sheet from elsewhere could have set any."""
-        return None if self._cascade.has_imports or elements(self._tree, 'link[rel="stylesheet" i]') else WHITE
+        return None if self._cascade.may_lack_rules or elements(self._tree, 'link[rel="stylesheet" i]') else WHITE
 
 
 def _is_out_of_sight(tag: str, style: Style) -> bool:
