@@ -5,6 +5,8 @@ python3 run.py [ARGUMENT...]        as `nbmail [ARGUMENT...]`
 python3 run.py --test [ARGUMENT...] as `pytest [ARGUMENT...]`
 python3 run.py --lint               lint, types and layers
 python3 run.py --check              both of these
+python3 run.py --translations       update and compile the catalogs of other languages
+python3 run.py --package            build, in dist, a copy for this system that needs no Python
 
 The environment is .venv, or the folder that NBMAIL_VENV names.
 """
@@ -25,6 +27,8 @@ CHECKS = {
     "Layers": ["-c", "from importlinter.cli import lint_imports_command; lint_imports_command()"],
     "JavaScript lint": ["-m", "deno", "lint"],
 }
+TOOLS = {"--translations": ("test", "tools.translations"), "--package": ("installer", "installers.build")}
+"""The extra that each needs, and its module."""
 
 
 def install(extra):
@@ -67,6 +71,10 @@ def main(arguments):
         if failed := lint():
             sys.exit(f"Failed: {', '.join(failed)}.")
         return test([]) if arguments == ["--check"] else 0
+    if arguments and arguments[0] in TOOLS:
+        extra, module = TOOLS[arguments[0]]
+        install(extra)
+        return subprocess.call([PYTHON, "-m", module, *arguments[1:]], cwd=ROOT)
     install("")
     command = [PYTHON, "-m", "nbmail", *arguments]
     return subprocess.call(command) if os.name == "nt" else os.execv(PYTHON, command)

@@ -18,7 +18,7 @@ def check(checkout_resources, home):
     from PySide6.QtWidgets import QApplication
 
     from nbmail.gui import app
-    from nbmail.integrations.setup import program
+    from nbmail.integrations.programs import program
     from nbmail.library.resources import resource
 
     assert resource().is_relative_to(sys.prefix), resource()

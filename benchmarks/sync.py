@@ -8,8 +8,9 @@ import sys
 import time
 
 from benchmarks.support import read_messages, repeated, run, workspace
+from tests.dovecot import dovecot
 from tests.imap_server import make_certificate
-from tests.sources.test_imap import MBSYNC, dovecot
+from tests.sources.test_imap import MBSYNC
 
 _DOWNLOAD = """
 from nbmail.library.accounts import accounts, mirroring

@@ -1,11 +1,13 @@
 """Failures that are the user's to read, as opposed to bugs."""
 
 import contextlib
+import errno
 import os
+import sys
 from collections.abc import Iterator
 from typing import Literal
 
-from nbmail.wording import tr
+from nbmail.wording import Worded, tr
 
 FileAction = Literal["read", "write", "write in", "remove", "set aside", "create the data directory", "use"]
 
@@ -14,14 +16,62 @@ class NbmailError(Exception):
     """A failure whose text is one plain sentence that names the thing and the cause."""
 
 
+_NEEDS_FULL_DISK_ACCESS = "nbmail needs Full Disk Access, under System Settings > Privacy & Security"
+
+_CAUSE_CODES = {
+    errno.ENOENT: "no such file or directory",
+    errno.EACCES: "permission denied",
+    errno.EPERM: "operation not permitted",
+    errno.ENOSPC: "no space left on device",
+    errno.EROFS: "read-only file system",
+    errno.ENOTDIR: "not a directory",
+    errno.EISDIR: "is a directory",
+    errno.ENAMETOOLONG: "file name too long",
+    errno.EIO: "input/output error",
+    errno.ECONNREFUSED: "connection refused",
+    errno.ENETUNREACH: "network is unreachable",
+}
+_IN_USE = "another program is using it"
+_SHARING_VIOLATIONS = (32, 33)
+"""Windows's own numbers for that. Python reports them as "permission denied"."""
+_CAUSES = Worded(
+    lambda: {
+        "no such file or directory": tr("no such file or directory"),
+        "permission denied": tr("permission denied"),
+        "operation not permitted": tr("operation not permitted"),
+        "no space left on device": tr("no space left on device"),
+        "read-only file system": tr("read-only file system"),
+        "not a directory": tr("not a directory"),
+        "is a directory": tr("is a directory"),
+        "file name too long": tr("file name too long"),
+        "input/output error": tr("input/output error"),
+        "connection refused": tr("connection refused"),
+        "network is unreachable": tr("network is unreachable"),
+        "timed out": tr("timed out"),
+        _IN_USE: tr("another program is using it"),
+        _NEEDS_FULL_DISK_ACCESS: tr("nbmail needs Full Disk Access, under System Settings > Privacy & Security"),
+    }
+)
+
+
 def cause_of(error: OSError) -> str:
-    """Return what the operating system said, to end a sentence with."""
-    return (error.strerror or str(error)).lower()
+    """Name what the operating system refused, in a form that can be stored. It is the same on every system."""
+    if getattr(error, "winerror", None) in _SHARING_VIOLATIONS:
+        return _IN_USE
+    # That is how macOS guards ~/Library/Mail, whatever its permissions are.
+    if sys.platform == "darwin" and error.errno == errno.EPERM and "/Library/" in str(error.filename):
+        return _NEEDS_FULL_DISK_ACCESS
+    return _CAUSE_CODES.get(error.errno or 0) or (error.strerror or str(error)).lower().rstrip(".")
+
+
+def worded_cause(cause: str) -> str:
+    """Put a cause into the user's words, to end a sentence with. A rare one stays as the system gave it."""
+    return _CAUSES.get(cause, cause)
 
 
 def cannot(action: FileAction, path: str | os.PathLike[str], error: OSError) -> str:
     """Say in one sentence what the operating system refused, and why."""
-    gaps = {"path": os.fspath(path), "cause": cause_of(error)}
+    gaps = {"path": os.fspath(path), "cause": worded_cause(cause_of(error))}
     return {
         "read": tr("Cannot read {path}: {cause}.", **gaps),
         "write": tr("Cannot write {path}: {cause}.", **gaps),

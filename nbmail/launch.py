@@ -1,6 +1,8 @@
 """The installed commands. Each imports only its own front end, because start-up time counts."""
 
+import contextlib
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -17,6 +19,20 @@ def nbmail() -> None:
 
     code = run(sys.argv[1:], _open_window)
     gc.freeze()  # so that exiting walks nothing
+    sys.exit(code)
+
+
+def window() -> None:
+    """Be `nbmail open` for a menu entry, which has no terminal: a failure shows in a dialog."""
+    from nbmail.cli.main import run
+
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as failure:
+        code = run(["open", *sys.argv[1:]], _open_window)
+    if code:
+        if sys.stderr:
+            sys.stderr.write(failure.getvalue())
+        _show_failure(failure.getvalue().rpartition("nbmail: ")[2].strip())
+    gc.freeze()
     sys.exit(code)
 
 
@@ -41,3 +57,14 @@ def _open_window(paths: Sequence[Path], demo: bool, model: str | None) -> None:
     from nbmail.gui.app import run
 
     run(paths, demo, model)
+
+
+def _show_failure(text: str) -> None:
+    from nbmail.errors import NbmailError
+    from nbmail.gui.system_check import check_qt_can_start
+
+    with contextlib.suppress(NbmailError):
+        check_qt_can_start()
+        from nbmail.gui.app import show_failure
+
+        show_failure(text)

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from nbmail.library.library import Library
+from nbmail.wording import ENGLISH, use_language
 
-os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ.update(QT_QPA_PLATFORM="offscreen", LANGUAGE="en", LC_ALL="C.UTF-8")
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
@@ -18,6 +19,7 @@ def home(tmp_path_factory, monkeypatch):
     user = tmp_path_factory.mktemp("user")
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(user))
+    use_language(ENGLISH)
     monkeypatch.delenv("XDG_DATA_HOME", raising=False)
     monkeypatch.setenv("NBMAIL_HOME", str(user / "data"))
     return user / "data"

@@ -8,7 +8,7 @@ import ssl
 import subprocess
 import threading
 
-from tests.sources.test_imap import dovecot
+from tests.dovecot import dovecot
 from tests.support import nbmail, require_program
 
 PASSWORD = "secret"

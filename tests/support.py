@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from nbmail.cli.main import run
-from nbmail.integrations.setup import program
+from nbmail.integrations.programs import program
 
 SEPARATOR = b"From someone@example.org Mon Mar  4 08:00:00 2024\n"
 COMMON = """the a to and of you for is it on with this that your we our please today now""".split()

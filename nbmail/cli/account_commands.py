@@ -57,13 +57,13 @@ def add(
     if not (host := host or (provider and provider.host)):
         raise click.UsageError(tr("Give the server's name with --host."))
     if provider and provider.needs_token and not token_command:
-        raise click.UsageError(provider.advice)
+        raise click.UsageError(provider.advice())
     account = Account(name, host, user, port, starttls or port == STARTTLS_PORT)
     account = _with_login(account, password_command, token_command, ca_file)
     with opened_library() as library:
         accounts.check_new_name(library, name)
         if provider and not account.command:
-            tell(provider.advice)
+            tell(provider.advice())
         password = None if account.command else _ask_for_password()
         with progress() as task:
             accounts.save(library, account, task, password, is_new=True)

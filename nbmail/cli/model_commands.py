@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, model_option, opened_library, progress, say, say_json
+from nbmail.cli.terminal import PATH, model_option, opened_library, padded, progress, say, say_json
 from nbmail.engine.arrays import HAM, SPAM, UNSURE
 from nbmail.engine.evaluation import FOLDS, Outcome
 from nbmail.engine.explanation import Explanation
@@ -73,7 +73,7 @@ def _print_outcomes(title: str, outcomes: dict[str, Outcome]) -> None:
     rows.append(("1-ROCA%", [f"{outcome.ranking_error:.4f}" for outcome in columns]))
     say(title)
     for name, cells in rows:
-        say(f"{name:20}" + "".join(f"{cell:>14}" for cell in cells))
+        say(padded(name, "<20") + "".join(f"{cell:>14}" for cell in cells))
 
 
 @click.command()
@@ -122,7 +122,7 @@ def _print_explanation(explained: Explanation, top: int) -> None:
         say(explained.held_back)
     shown = explained.strongest(True, top) + explained.strongest(False, top)
     total = sum(clue.share for clue in explained.clues)
-    say("\n{:>8} {:>7} {:>7}  {}".format(tr("share"), tr("spam"), tr("ham"), tr("token")))
+    say(f"\n{padded(tr('share'), '>8')} {padded(tr('spam'), '>7')} {padded(tr('ham'), '>7')}  {tr('token')}")
     for clue in shown:
         say(f"{clue.share:+8.3f} {clue.spam:7,} {clue.ham:7,}  {clue.name}")
     for share, name in (

@@ -11,17 +11,24 @@ from nbmail.engine.verdicts import Thresholds
 from nbmail.integrations import setup
 from nbmail.library import settings
 from nbmail.library.labels import marks
+from nbmail.library.languages import available_languages, chosen_language, terminal_languages
 from nbmail.library.model import training
-from nbmail.wording import tr
+from nbmail.wording import tr, use_language
 
 
 @click.command("settings")
 @click.option("--model", type=click.Choice(list(MODELS)), help="The model that scores mail from now on.")
 @click.option("--ham-below", type=float, metavar="SCORE", help="A lower score is ham.")
 @click.option("--spam-above", type=float, metavar="SCORE", help="A higher score can be spam.")
-def settings_command(model: str | None, ham_below: float | None, spam_above: float | None) -> None:
-    """Show or change the model and the thresholds."""
+@click.option("--language", type=click.Choice(["system", *available_languages()]), help="The language of the text.")
+def settings_command(
+    model: str | None, ham_below: float | None, spam_above: float | None, language: str | None
+) -> None:
+    """Show or change the model, the thresholds and the language."""
     with opened_library() as library:
+        if language:
+            library.change_setting(settings.LANGUAGE, "" if language == "system" else language)
+            use_language(chosen_language(library, terminal_languages()))
         if ham_below is not None or spam_above is not None:
             ham, spam = library.setting(settings.THRESHOLDS)
             library.change_setting(
@@ -38,6 +45,7 @@ def settings_command(model: str | None, ham_below: float | None, spam_above: flo
         say(tr("model           {name}", name=library.model.name))
         say(tr("ham below       {score:g}", score=thresholds.ham))
         say(tr("spam above      {score:g}", score=thresholds.spam))
+        say(tr("language        {code}", code=library.setting(settings.LANGUAGE) or "system"))
         for script, answer in sorted(library.setting(settings.GOOD_MAIL_IN).items()):
             say(_answer_line(script, answer))
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import sys
+import unicodedata
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,10 +14,11 @@ import click
 from nbmail.engine.arrays import NAMES
 from nbmail.engine.models import MODELS
 from nbmail.library.labels.backups import keep_safe
+from nbmail.library.languages import chosen_language, terminal_languages
 from nbmail.library.library import Library
 from nbmail.library.task import Progress, Task
 from nbmail.mail.text import printable
-from nbmail.wording import sentences, tr
+from nbmail.wording import ENGLISH, sentences, tr, use_language
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -64,6 +66,12 @@ def tell(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
+def padded(text: str, form: str) -> str:
+    """Align text as a format such as "<20" does, counting a Chinese character as the two columns that it takes."""
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return format(text, f"{form[0]}{max(int(form[1:]) - wide, 1)}")
+
+
 def confirm(question: str, yes: bool) -> None:
     """Ask a question unless --yes was given. Without a terminal to ask on, refuse."""
     if not yes and not sys.stdin.isatty():
@@ -107,6 +115,8 @@ def progress() -> Iterator[Task]:
 def opened_library(model: str | None = None) -> Iterator[Library]:
     """Open the data directory for a command. Afterwards, back up what it changed and forget what has expired."""
     with Library(model=model) as library:
+        is_for_programs = click.get_current_context().params.get("as_json")
+        use_language(ENGLISH if is_for_programs else chosen_language(library, terminal_languages()))
         yield library
         if failure := keep_safe(library):
             tell(failure)

@@ -17,10 +17,19 @@ from nbmail.engine.tokens.hashing import Token, token_names
 from nbmail.engine.tokens.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS
 from nbmail.engine.tokens.words import UNSPACED
 from nbmail.engine.verdicts import Overrides, Reason, Thresholds
-from nbmail.wording import tr
+from nbmail.wording import Worded, tr
 
 _SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
 WORDS, ORIGIN, FORM = "words", "origin", "form"
+_TITLES = Worded(
+    lambda: {
+        "subject": tr("subject: {text}", text="{}"),
+        "from": tr("from: {text}", text="{}"),
+        "to": tr("to: {text}", text="{}"),
+        "received": tr("received: {text}", text="{}"),
+        "link": tr("link: {text}", text="{}"),
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,11 @@ class Clue:
     @property
     def name(self) -> str:
         return f"{self.where}: {self.text}" if self.where else self.text
+
+    @property
+    def title(self) -> str:
+        """The name in the user's words. The rarer headers keep their own names."""
+        return _TITLES[self.where].format(self.text) if self.where in _TITLES else self.name
 
     @property
     def is_wording(self) -> bool:

@@ -16,7 +16,7 @@ from nbmail.wording import tr
 class Format(NamedTuple):
     """An output format: its title, its file suffix (none for a folder), and the function that writes it."""
 
-    title: str
+    title: Callable[[], str]
     suffix: str
     write: Callable[[Path, Iterable[Item], Collection[str]], None]
     """Takes the path, the messages, and all of their folders."""
@@ -27,10 +27,12 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "mbox": Format(tr("One mbox file"), ".mbox", write_mbox),
-    "mbox-folders": Format(tr("An mbox file for each folder"), "", write_mbox_per_folder),
-    "maildir": Format(tr("Maildir, with folders and flags"), "", write_maildir),
-    "maildir-utf8": Format(tr("Maildir, with folder names in UTF-8"), "", partial(write_maildir, in_utf7=False)),
-    "eml": Format(tr("A folder of .eml files"), "", write_eml_folder),
-    "csv": Format(tr("A CSV report, without the messages"), ".csv", write_csv),
+    "mbox": Format(lambda: tr("One mbox file"), ".mbox", write_mbox),
+    "mbox-folders": Format(lambda: tr("An mbox file for each folder"), "", write_mbox_per_folder),
+    "maildir": Format(lambda: tr("Maildir, with folders and flags"), "", write_maildir),
+    "maildir-utf8": Format(
+        lambda: tr("Maildir, with folder names in UTF-8"), "", partial(write_maildir, in_utf7=False)
+    ),
+    "eml": Format(lambda: tr("A folder of .eml files"), "", write_eml_folder),
+    "csv": Format(lambda: tr("A CSV report, without the messages"), ".csv", write_csv),
 }

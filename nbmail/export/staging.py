@@ -20,6 +20,7 @@ _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 def fingerprint(folder: Path) -> str:
     """Return a digest that changes when a file in the folder is added, removed, renamed or changes size."""
+    folder = _of_any_length(folder)
     files = [path for path in folder.rglob("*") if not path.is_dir() and path.name not in _LEFT_BY_FILE_MANAGERS]
     listing = sorted((path.relative_to(folder).as_posix(), path.lstat().st_size) for path in files)
     return hashlib.sha256(ascii(listing).encode()).hexdigest()
@@ -47,7 +48,7 @@ def staged(target: Path, output: Format, overwrite: bool, earlier: str | None) -
     """Give a temporary path to write to, and move it to `target` if the block ends without an error."""
     with failing_as("write", target):
         _remove_abandoned_stages(target.parent)
-        stage = Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=target.parent))
+        stage = _of_any_length(Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=target.parent)))
         try:
             written = stage / "export"
             yield written
@@ -65,12 +66,20 @@ def staged(target: Path, output: Format, overwrite: bool, earlier: str | None) -
             shutil.rmtree(stage, ignore_errors=True)
 
 
+def _of_any_length(folder: Path) -> Path:
+    """Name a folder so that Windows allows paths of over 260 characters in it, which deep mail folders need."""
+    name = os.path.abspath(folder)
+    if os.name != "nt" or name.startswith("\\\\?\\"):
+        return folder
+    return Path(rf"\\?\UNC{name[1:]}" if name.startswith("\\\\") else rf"\\?\{name}")
+
+
 def _remove_abandoned_stages(folder: Path) -> None:
     """Remove the temporary folders that killed exports have left."""
     for stage in folder.glob(f"{STAGE_PREFIX}*"):
         with contextlib.suppress(OSError):
             if time.time() - stage.stat().st_mtime > _ABANDONED_AFTER:
-                shutil.rmtree(stage)
+                shutil.rmtree(_of_any_length(stage))
 
 
 def _flush(written: Path) -> None:

@@ -11,15 +11,22 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from nbmail.gui.dialogs.simple_dialog import SimpleDialog
 from nbmail.gui.frame.window import Window
+from nbmail.gui.language import apply_language
+from nbmail.gui.widgets import label
 from nbmail.library.library import Library
 from nbmail.library.resources import demo_library, resource
 
 
 def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
-    """Open the window, and return once it is closed."""
-    with opened(paths, demo, model):
+    """Open the window, and return once it is closed. It is made again when the user chooses another language."""
+    with opened(paths, demo, model) as window:
         QApplication.exec()
+        while window.wants_reopening:
+            window.deleteLater()
+            window = _shown(window.session.library, [], demo)
+            QApplication.exec()
 
 
 @contextlib.contextmanager
@@ -27,9 +34,7 @@ def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Win
     """Set up Qt and the library, and show the window. The caller runs the event loop."""
     # Painting calls into Python often, and each call may wait this long for a background thread.
     sys.setswitchinterval(0.0005)
-    application = QApplication(["nbmail"])
-    application.setDesktopFileName("nbmail")
-    application.setWindowIcon(QIcon(str(resource("icons", "nbmail.svg"))))
+    _start_qt()
     with contextlib.ExitStack() as stack:
         if demo:
             library, mailbox = stack.enter_context(demo_library())
@@ -38,10 +43,33 @@ def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Win
             library = stack.enter_context(Library())
         if model:
             library.override_model(model)
-        window = Window(library, paths, is_demo=demo)
-        sys.excepthook = lambda _kind, error, _traceback: window.session.fail(error)
-        for name in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(name, lambda *_: QTimer.singleShot(0, window.quit))
-        window.show()
+        window = _shown(library, paths, demo)
         gc.freeze()  # collections need not walk Qt's thousands of objects
         yield window
+
+
+def show_failure(text: str) -> None:
+    """Say why the window cannot open, where there is no terminal to say it in."""
+    _start_qt()
+    dialog = SimpleDialog("nbmail", None)
+    dialog.fill(label(text))
+    dialog.setMinimumWidth(440)
+    dialog.exec()
+
+
+def _start_qt() -> None:
+    if not QApplication.instance():
+        application = QApplication(["nbmail"])
+        application.setDesktopFileName("nbmail")
+        application.setWindowIcon(QIcon(str(resource("icons", "nbmail.svg"))))
+        apply_language(None)
+
+
+def _shown(library: Library, paths: Sequence[Path], demo: bool) -> Window:
+    apply_language(library)
+    window = Window(library, paths, is_demo=demo)
+    sys.excepthook = lambda _kind, error, _traceback: window.session.fail(error)
+    for name in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(name, lambda *_: QTimer.singleShot(0, window.quit))
+    window.show()
+    return window

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
-from nbmail.wording import tr
+from nbmail.wording import Worded, tr
 
 
 class Page(enum.Enum):
@@ -29,23 +29,28 @@ class SavedSearch:
 
 Destination = View | Page | Place | InCategory | SavedSearch
 
-TITLES: dict[View | Page, str] = {
-    View.ALL: tr("All"),
-    View.NEW: tr("New"),
-    View.UNSURE: tr("Unsure"),
-    View.SPAM: tr("Spam"),
-    View.HAM: tr("Ham"),
-    View.LABELLED: tr("Labelled"),
-    View.REVIEW: tr("Review"),
-    View.DOUBTED: tr("Check my labels"),
-    View.BORDERLINE: tr("Spam, least certain first"),
-    View.TO_SORT: tr("To sort"),
-    Page.RULES: tr("Rules"),
-    Page.SENDERS: tr("Senders"),
-    Page.MODEL: tr("Model"),
-}
-VERDICT_TITLES = {"ham": tr("Ham"), "unsure": tr("Unsure"), "spam": tr("Spam")}
-SEARCH_HELP = tr(
-    'Search takes words, "a phrase", -without, one OR other, from:, to:, subject:, list:, folder:, category:, '
-    "before:2024-06, after:2023, larger:5M, has:attachment, and is: with spam, ham, unsure, labelled or unread."
+TITLES: Worded[View | Page, str] = Worded(
+    lambda: {
+        View.ALL: tr("All"),
+        View.NEW: tr("New"),
+        View.UNSURE: tr("Unsure"),
+        View.SPAM: tr("Spam"),
+        View.HAM: tr("Ham"),
+        View.LABELLED: tr("Labelled"),
+        View.REVIEW: tr("Review"),
+        View.DOUBTED: tr("Check my labels"),
+        View.BORDERLINE: tr("Spam, least certain first"),
+        View.TO_SORT: tr("To sort"),
+        Page.RULES: tr("Rules"),
+        Page.SENDERS: tr("Senders"),
+        Page.MODEL: tr("Model"),
+    }
 )
+VERDICT_TITLES = Worded(lambda: {"ham": tr("Ham"), "unsure": tr("Unsure"), "spam": tr("Spam")})
+
+
+def search_help() -> str:
+    return tr(
+        'Search takes words, "a phrase", -without, one OR other, from:, to:, subject:, list:, folder:, category:, '
+        "before:2024-06, after:2023, larger:5M, has:attachment, and is: with spam, ham, unsure, labelled or unread."
+    )

@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QItemSelectionModel, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
@@ -62,6 +62,12 @@ class ElidedLabel(QLabel):
 def as_tooltip(text: str) -> str:
     """Escape and shorten a text, so that a tooltip shows it as plain text."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text[:1000])}</p>" if text else ""
+
+
+def announce(widget: QWidget, text: str) -> None:
+    """Have a screen reader say a text that has appeared away from the focus."""
+    if text and QAccessible.isActive():
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))
 
 
 def button(text: str, on_click: Callable[[], object], primary: bool = False, flat: bool = False) -> QPushButton:

@@ -12,7 +12,7 @@ from imapclient import IMAPClient, SocketTimeout
 from imapclient.exceptions import LoginError
 
 from nbmail import __version__
-from nbmail.errors import NbmailError, cause_of, failing_as
+from nbmail.errors import NbmailError, cause_of, failing_as, worded_cause
 from nbmail.imap.account import Account
 from nbmail.imap.passwords import LoginProblem, password_of
 from nbmail.imap.providers import provider_at
@@ -56,7 +56,7 @@ def translating_errors(account: Account) -> Iterator[None]:
     except (socket.gaierror, UnicodeError):
         raise Unreachable(tr("Cannot find {host}; check its name and the network.", host=host)) from None
     except OSError as error:
-        raise Unreachable(tr("Cannot reach {host}: {cause}.", host=host, cause=cause_of(error))) from None
+        raise Unreachable(tr("Cannot reach {host}: {cause}.", host=host, cause=worded_cause(cause_of(error)))) from None
     except imaplib.IMAP4.error as error:
         said = one_line(str(error))[:200]
         if "OVERQUOTA" in said.upper():
@@ -112,7 +112,7 @@ def _log_in(client: IMAPClient, account: Account, password: str) -> None:
             raise Unreachable(tr("{host} is out of service for now.", host=account.host)) from None
         provider = provider_at(account.host)
         text = tr("{host} does not accept the name {user} with this password.", host=account.host, user=account.user)
-        raise LoginProblem(sentences(text, provider.advice if provider else "")) from None
+        raise LoginProblem(sentences(text, provider.advice() if provider else "")) from None
     with contextlib.suppress(Refused), translating_errors(account):
         if client.has_capability("ID"):  # 163 and 126 open no folder without it
             client.id_({"name": "nbmail", "version": __version__})

@@ -1,6 +1,7 @@
 """The servers of the large providers, and how to get a password for each."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from nbmail.wording import tr
@@ -11,51 +12,56 @@ class Provider(NamedTuple):
     host: str
     domains: str
     """A regular expression for those of its addresses."""
-    advice: str
+    advice: Callable[[], str]
     needs_token: bool = False
 
 
-_NETEASE = tr(
-    "In the web mail, open Settings > POP3/SMTP/IMAP and switch IMAP on. Use the authorization code that it gives."
-)
+def _netease_advice() -> str:
+    return tr(
+        "In the web mail, open Settings > POP3/SMTP/IMAP and switch IMAP on. Use the authorization code that it gives."
+    )
+
+
 PROVIDERS = (
     Provider(
         "Gmail",
         "imap.gmail.com",
         r"gmail\.com|googlemail\.com",
-        tr("Switch on 2-Step Verification, and make an app password at myaccount.google.com/apppasswords."),
+        lambda: tr("Switch on 2-Step Verification, and make an app password at myaccount.google.com/apppasswords."),
     ),
     Provider(
         "Yahoo",
         "imap.mail.yahoo.com",
         r"yahoo\.(?!co\.jp)(?:com?\.)?[a-z]{2,3}|ymail\.com|rocketmail\.com",
-        tr("Make an app password under Account Security, at login.yahoo.com."),
+        lambda: tr("Make an app password under Account Security, at login.yahoo.com."),
     ),
     Provider(
         "iCloud",
         "imap.mail.me.com",
         r"icloud\.com|me\.com|mac\.com",
-        tr("Make an app-specific password under Sign-In and Security, at account.apple.com."),
+        lambda: tr("Make an app-specific password under Sign-In and Security, at account.apple.com."),
     ),
     Provider(
         "Fastmail",
         "imap.fastmail.com",
         r"fastmail\.(?:com|fm)",
-        tr("Make an app password with IMAP access, under Settings > Privacy & Security."),
+        lambda: tr("Make an app password with IMAP access, under Settings > Privacy & Security."),
     ),
     Provider(
         "QQ",
         "imap.qq.com",
         r"(?:vip\.)?qq\.com|foxmail\.com",
-        tr("In the web mail, open Settings > Account and switch IMAP on. Use the authorization code that it gives."),
+        lambda: tr(
+            "In the web mail, open Settings > Account and switch IMAP on. Use the authorization code that it gives."
+        ),
     ),
-    Provider("163", "imap.163.com", r"163\.com", _NETEASE),
-    Provider("126", "imap.126.com", r"126\.com", _NETEASE),
+    Provider("163", "imap.163.com", r"163\.com", _netease_advice),
+    Provider("126", "imap.126.com", r"126\.com", _netease_advice),
     Provider(
         "Microsoft",
         "outlook.office365.com",
         r"(?:outlook|hotmail|live)\.(?:com?\.)?[a-z]{2,3}|msn\.com",
-        tr(
+        lambda: tr(
             "Microsoft takes no password, only an OAuth token from a registered client, which nbmail is not. "
             "Give a command that prints such a token."
         ),

@@ -5,15 +5,15 @@ import json
 import os
 import re
 import shlex
-import shutil
+import subprocess
 import sys
-import sysconfig
 import zipfile
 from pathlib import Path
 
 import appdirs
 
-from nbmail.errors import NbmailError, failing_as
+from nbmail.errors import failing_as
+from nbmail.integrations.programs import WINDOW, program
 from nbmail.library.library import Library, default_home
 from nbmail.library.resources import resource
 from nbmail.library.write_guard import writing_file
@@ -35,19 +35,11 @@ TITLES = {
 }
 
 
-def program(name: str) -> Path:
-    """Find where one of nbmail's commands is installed."""
-    places = [sysconfig.get_path("scripts"), os.path.dirname(os.path.abspath(sys.argv[0])), *os.get_exec_path()]
-    found = shutil.which(name, path=os.pathsep.join(places))
-    if not found:
-        raise NbmailError(tr("{name} is not installed beside nbmail; install nbmail again.", name=name))
-    return Path(found)
-
-
 def instructions(library: Library, client: str) -> str:
     """Say exactly what to set in a client that calls bogofilter."""
     path = str(_launcher(library, "nbmail-filter"))
-    command, as_json = shlex.quote(path), json.dumps(path, ensure_ascii=False)
+    command = subprocess.list2cmdline([path]) if sys.platform == "win32" else shlex.quote(path)
+    as_json = json.dumps(path, ensure_ascii=False)
     # What the client itself reads stays outside the translated text.
     paragraphs = {
         "claws": (
@@ -161,6 +153,12 @@ def disconnect_thunderbird(library: Library) -> str:
 
 
 def is_thunderbird_connected(library: Library) -> bool:
+    if sys.platform == "win32":  # the uninstaller removes the key, and leaves the data directory alone
+        import winreg
+
+        with contextlib.suppress(FileNotFoundError):
+            return os.path.exists(winreg.QueryValue(winreg.HKEY_CURRENT_USER, _REGISTRY_KEY))
+        return False
     return _host_manifest(library).exists()
 
 
@@ -171,7 +169,7 @@ def install_desktop_entry(remove: bool = False) -> Path:
         if remove:
             entry.unlink(missing_ok=True)
             return entry
-        command = re.sub(r'["`$\\]', r"\\\g<0>", str(program("nbmail"))).replace("\\", "\\\\").replace("%", "%%")
+        command = re.sub(r'["`$\\]', r"\\\g<0>", str(program(WINDOW))).replace("\\", "\\\\").replace("%", "%%")
         text = resource("nbmail.desktop").read_text("utf-8").replace("Exec=nbmail", f'Exec="{command}"')
         entry.parent.mkdir(parents=True, exist_ok=True)
         entry.write_text(text.replace("Icon=nbmail", f"Icon={resource('icons', 'nbmail.svg')}"), "utf-8")
@@ -208,7 +206,8 @@ def _launcher(library: Library, name: str) -> Path:
     if sys.platform == "win32":
         script = library.home / f"{name}.bat"
         home, command = (str(path).replace("%", "%%") for path in (library.home, program(name)))
-        text = f'@chcp 65001 >nul\n@set "NBMAIL_HOME={home}"\n@"{command}" %*\n'
+        # The file is in UTF-8. Without <nul, chcp would eat the message on the standard input.
+        text = f'@chcp 65001 <nul >nul\n@set "NBMAIL_HOME={home}"\n@"{command}" %*\n'
     else:
         script = library.home / name
         text = f'#!/bin/sh\nNBMAIL_HOME={shlex.quote(str(library.home))} exec {shlex.quote(str(program(name)))} "$@"\n'

@@ -55,6 +55,8 @@ EXPORT_FOLDER = Setting("export_folder", "", str)
 EXPORTED_FOLDERS = Setting("exported_folders", _NO_TEXTS, dict)
 """The fingerprint of each folder that an export wrote, by its path. Only such a folder may be replaced."""
 
+LANGUAGE = Setting("language", "", str)
+"""The code of the language. Empty follows the system."""
 THEME = Setting("theme", "system", str)
 SORT: Setting[tuple[str, bool]] = Setting("sort", ("", False), lambda stored: (str(stored[0]), bool(stored[1])))
 """The list's column, and whether it descends."""

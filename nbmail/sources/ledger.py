@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nbmail.errors import NbmailError, cause_of
-from nbmail.wording import tr
+from nbmail.errors import NbmailError, cause_of, worded_cause
+from nbmail.wording import Worded, tr
 
 
 class Cause(enum.StrEnum):
@@ -62,7 +62,7 @@ class LedgerEntry(NamedTuple):
     @property
     def sentence(self) -> str:
         """The entry in the user's words."""
-        return _SENTENCES[self.cause].format(path=self.path, detail=self.detail)
+        return _SENTENCES[self.cause].format(path=self.path, detail=worded_cause(self.detail))
 
 
 class Omission(NbmailError):
@@ -119,42 +119,48 @@ def reading(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 _GAPS = {"path": "{path}", "detail": "{detail}"}
-_SENTENCES = {
-    Cause.OTHER_CONTENT: tr("{path} is not mail (an mbox, a message, or an archive of them).", **_GAPS),
-    Cause.OTHER_NAME: tr("{path} cannot be read, but its name says that it is not mail.", **_GAPS),
-    Cause.EMPTY: tr("{path} is empty.", **_GAPS),
-    Cause.NO_MAIL_INSIDE: tr("{path} holds no mail in a form that nbmail reads.", **_GAPS),
-    Cause.THUNDERBIRD_INDEX: tr(
-        "{path} is Thunderbird's index, not mail: the mail is in the file of the same name without .msf.", **_GAPS
-    ),
-    Cause.CLIENTS_OWN: tr("{path} holds a mail client's previews, cache or attachments.", **_GAPS),
-    Cause.SYSTEMS_OWN: tr("{path} is kept by the system or by version control.", **_GAPS),
-    Cause.NBMAILS_OWN: tr("{path} is part of nbmail's own data.", **_GAPS),
-    Cause.UNFINISHED_DELIVERY: tr("{path} is a delivery that has not finished.", **_GAPS),
-    Cause.SPECIAL_FILE: tr("{path} is not a regular file, but a pipe, a socket or a device.", **_GAPS),
-    Cause.LINK_WITHIN: tr("{path} is a link to another place in the same source.", **_GAPS),
-    Cause.UNREADABLE: tr("Cannot read {path}: {detail}.", **_GAPS),
-    Cause.BROKEN_LINK: tr("{path} is a link to {detail}, which is not there.", **_GAPS),
-    Cause.UNPLUGGED: tr("{path} held mail and is empty now; its drive may be unplugged.", **_GAPS),
-    Cause.MISSING_PART: tr("{path} is missing from this Takeout; put all of its parts in one folder.", **_GAPS),
-    Cause.DAMAGED: tr("{path} is damaged or incomplete ({detail}).", **_GAPS),
-    Cause.MISNAMED: tr("{path} is named like mail or an archive, but its content is not mail.", **_GAPS),
-    Cause.ENCRYPTED: tr("{path} is protected by a password or a key; unlock or unpack it first.", **_GAPS),
-    Cause.UTF_16: tr("{path} is saved as UTF-16, which mail programs do not write; save it as UTF-8.", **_GAPS),
-    Cause.OTHER_STORE: tr("{path} is in the format of {detail}; export its mail as mbox and add that.", **_GAPS),
-    Cause.OTHER_ARCHIVE: tr("{path} is packed in a way that nbmail cannot open ({detail}); unpack it first.", **_GAPS),
-    Cause.EXPANDS_TOO_FAR: tr(
-        "{path} expands to more than {detail} times its size; unpack it yourself if you trust it.", **_GAPS
-    ),
-    Cause.TOO_LARGE_A_MESSAGE: tr("{path} expands to more than {detail} MB; unpack it first.", **_GAPS),
-    Cause.TOO_MANY_FILES: tr("{path} holds more than {detail} files.", **_GAPS),
-    Cause.TOO_MANY_FOLDERS: tr("{path} has more than {detail} levels of folders.", **_GAPS),
-    Cause.TOO_MANY_ARCHIVES: tr("{path} lies inside {detail} other archives; unpack those first.", **_GAPS),
-    Cause.NO_ROOM: tr("Unpacking {path} needs {detail} MB more free space in the data directory.", **_GAPS),
-    Cause.NOT_UNPACKED: tr("Cannot unpack {path} into the data directory: {detail}.", **_GAPS),
-    Cause.LOST_MAIL: tr("{path} is damaged or incomplete, so some of its mail may be missing or misplaced.", **_GAPS),
-    Cause.LOST_MESSAGE: tr("The Outlook item {path} is too damaged to be read.", **_GAPS),
-    Cause.LOST_TEXT: tr("The message {path} is damaged, and is listed with as much as could be read.", **_GAPS),
-    Cause.NOT_SYNCED: tr("Some mail of {detail} has not been downloaded yet, into {path}.", **_GAPS),
-    Cause.LOST_ATTACHMENT: tr("The attachment {path} cannot be read in full; its message is listed.", **_GAPS),
-}
+_SENTENCES = Worded(
+    lambda: {
+        Cause.OTHER_CONTENT: tr("{path} is not mail (an mbox, a message, or an archive of them).", **_GAPS),
+        Cause.OTHER_NAME: tr("{path} cannot be read, but its name says that it is not mail.", **_GAPS),
+        Cause.EMPTY: tr("{path} is empty.", **_GAPS),
+        Cause.NO_MAIL_INSIDE: tr("{path} holds no mail in a form that nbmail reads.", **_GAPS),
+        Cause.THUNDERBIRD_INDEX: tr(
+            "{path} is Thunderbird's index, not mail: the mail is in the file of the same name without .msf.", **_GAPS
+        ),
+        Cause.CLIENTS_OWN: tr("{path} holds a mail client's previews, cache or attachments.", **_GAPS),
+        Cause.SYSTEMS_OWN: tr("{path} is kept by the system or by version control.", **_GAPS),
+        Cause.NBMAILS_OWN: tr("{path} is part of nbmail's own data.", **_GAPS),
+        Cause.UNFINISHED_DELIVERY: tr("{path} is a delivery that has not finished.", **_GAPS),
+        Cause.SPECIAL_FILE: tr("{path} is not a regular file, but a pipe, a socket or a device.", **_GAPS),
+        Cause.LINK_WITHIN: tr("{path} is a link to another place in the same source.", **_GAPS),
+        Cause.UNREADABLE: tr("Cannot read {path}: {detail}.", **_GAPS),
+        Cause.BROKEN_LINK: tr("{path} is a link to {detail}, which is not there.", **_GAPS),
+        Cause.UNPLUGGED: tr("{path} held mail and is empty now; its drive may be unplugged.", **_GAPS),
+        Cause.MISSING_PART: tr("{path} is missing from this Takeout; put all of its parts in one folder.", **_GAPS),
+        Cause.DAMAGED: tr("{path} is damaged or incomplete ({detail}).", **_GAPS),
+        Cause.MISNAMED: tr("{path} is named like mail or an archive, but its content is not mail.", **_GAPS),
+        Cause.ENCRYPTED: tr("{path} is protected by a password or a key; unlock or unpack it first.", **_GAPS),
+        Cause.UTF_16: tr("{path} is saved as UTF-16, which mail programs do not write; save it as UTF-8.", **_GAPS),
+        Cause.OTHER_STORE: tr("{path} is in the format of {detail}; export its mail as mbox and add that.", **_GAPS),
+        Cause.OTHER_ARCHIVE: tr(
+            "{path} is packed in a way that nbmail cannot open ({detail}); unpack it first.", **_GAPS
+        ),
+        Cause.EXPANDS_TOO_FAR: tr(
+            "{path} expands to more than {detail} times its size; unpack it yourself if you trust it.", **_GAPS
+        ),
+        Cause.TOO_LARGE_A_MESSAGE: tr("{path} expands to more than {detail} MB; unpack it first.", **_GAPS),
+        Cause.TOO_MANY_FILES: tr("{path} holds more than {detail} files.", **_GAPS),
+        Cause.TOO_MANY_FOLDERS: tr("{path} has more than {detail} levels of folders.", **_GAPS),
+        Cause.TOO_MANY_ARCHIVES: tr("{path} lies inside {detail} other archives; unpack those first.", **_GAPS),
+        Cause.NO_ROOM: tr("Unpacking {path} needs {detail} MB more free space in the data directory.", **_GAPS),
+        Cause.NOT_UNPACKED: tr("Cannot unpack {path} into the data directory: {detail}.", **_GAPS),
+        Cause.LOST_MAIL: tr(
+            "{path} is damaged or incomplete, so some of its mail may be missing or misplaced.", **_GAPS
+        ),
+        Cause.LOST_MESSAGE: tr("The Outlook item {path} is too damaged to be read.", **_GAPS),
+        Cause.LOST_TEXT: tr("The message {path} is damaged, and is listed with as much as could be read.", **_GAPS),
+        Cause.NOT_SYNCED: tr("Some mail of {detail} has not been downloaded yet, into {path}.", **_GAPS),
+        Cause.LOST_ATTACHMENT: tr("The attachment {path} cannot be read in full; its message is listed.", **_GAPS),
+    }
+)

@@ -4,12 +4,13 @@ import contextlib
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.private_files import create_private, replacing
+from nbmail.store import generations
 from nbmail.wording import tr
 
 PATIENCE = 60.0
@@ -43,7 +44,8 @@ class Database:
     page_size = 4096
 
     def __init__(self, path: Path, patience: float = PATIENCE) -> None:
-        self.path, self.patience = path, patience
+        self._first_path, self.patience = path, patience
+        self.path = self._current_path()
         self._connections: dict[int, sqlite3.Connection] = {}
         """The idle ones, by thread."""
         self._borrowed: dict[int, sqlite3.Connection] = {}
@@ -96,11 +98,10 @@ class Database:
     def _remove_files(self) -> None:
         self.discards += 1
         with failing_as("remove", self.path):
-            for path in self.files():
-                path.unlink(missing_ok=True)
+            self.path = generations.start_again(self._first_path)
 
-    def files(self) -> Iterable[Path]:
-        return (self.path.with_name(self.path.name + suffix) for suffix in ("-wal", "-shm", ""))
+    def _current_path(self) -> Path:
+        return generations.newest(self._first_path)
 
     def damage(self) -> Damaged:
         return Damaged(self)
@@ -137,6 +138,7 @@ class Database:
 
     def notice_replacement(self) -> None:
         """Reopen the file if another process has rebuilt it, since the open connections still read the old one."""
+        self.path = self._current_path()
         inode = self.path.stat().st_ino if self.path.exists() else None
         if self._inode and inode != self._inode:
             self.close()
@@ -181,6 +183,7 @@ class Database:
         return connection
 
     def _open(self) -> sqlite3.Connection:
+        self.path = self._current_path()
         with contextlib.suppress(OSError):  # SQLite meets it again, and its error is worded
             create_private(self.path)
         return sqlite3.connect(self.path, timeout=self.patience, isolation_level=None, check_same_thread=False)

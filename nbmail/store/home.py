@@ -7,6 +7,7 @@ from pathlib import Path
 import appdirs
 
 from nbmail.errors import failing_as
+from nbmail.store.generations import GENERATION
 
 BACKUP_NAME = re.compile(
     r"labels-(?:(?P<serial>\d{4,})-)?(?P<day>\d{4}-\d\d-\d\d)(?:-format-\d+)?(?:-before-damage)*\.sqlite"
@@ -17,7 +18,7 @@ SCRATCH_NAME = re.compile(r"scratch-[0-9a-f]{16}")
 RANDOM_NAME = re.compile(r"[0-9a-f]{16}")
 
 _OWN_PATH = re.compile(
-    rf"""(?x) (?:labels|index|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)?
+    rf"""(?x) (?:labels|index(?:{GENERATION})?|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)?
     | (?:import|model-[\w-]+|account-{RANDOM_NAME.pattern})\.lock
     | nbmail(?:\.log|\.xpi|-filter|-host)(?:\.bat)? | thunderbird-host\.json | {SET_ASIDE_NAME.pattern}
     | (?:{SCRATCH_NAME.pattern} | (?:unpacked|search-queue|mirrors)/{RANDOM_NAME.pattern}) (?:/.*)?
@@ -26,7 +27,7 @@ _OWN_PATH = re.compile(
 _OWN_FOLDERS = ("backups", "unpacked", "search-queue", "mirrors")
 # Most names end the question here, which keeps a walk over many files quick.
 _OWN_NAME = re.compile(
-    r"\.?labels|index\.|settings\.|model-|account-|import\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z"
+    r"\.?labels|index[.-]|settings\.|model-|account-|import\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z"
 )
 
 

@@ -92,6 +92,9 @@ class UserFile(Database):
         for step in migrations.STEPS[found:]:
             step(connection, self.backup_folder and self.path.parent)
 
+    def _current_path(self) -> Path:
+        return self._first_path
+
     def _prepare(self, connection: sqlite3.Connection) -> None:
         connection.execute("PRAGMA secure_delete = ON")
         super()._prepare(connection)

@@ -16,6 +16,7 @@ from nbmail.errors import NbmailError
 from nbmail.integrations.setup import program
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest import batch_jobs, importer, worker_pool
+from nbmail.library.ingest.worker import WorkerBug
 from nbmail.library.labels import marks
 from nbmail.library.library import Library
 from nbmail.library.task import Task
@@ -237,7 +238,7 @@ def divide_by_zero(batch):
 
 
 def test_a_bug_in_a_worker_reaches_the_log_with_its_traceback(library, home):
-    with pytest.raises(worker_pool.WorkerBug) as caught:
+    with pytest.raises(WorkerBug) as caught:
         list(worker_pool.in_workers(divide_by_zero, [(None, [1], 1 << 30)], Task()))
     assert "(ZeroDivisionError: division by zero)" in sentence_for(caught.value)
     log = (home / "nbmail.log").read_text()

@@ -185,7 +185,7 @@ def misbehave(batch):
 @pytest.mark.parametrize("fault", ["crash", "hang"])
 def test_an_item_that_ends_its_worker_costs_no_other(monkeypatch, fault):
     if fault == "hang":
-        monkeypatch.setattr(converters, "PATIENCE", 4)
+        monkeypatch.setattr(converters, "PATIENCE", 20 if os.name == "nt" else 4)  # it includes loading this file
     with Converters(Task()) as workers:
         results = list(workers.run(misbehave, [["a", fault], ["b", "c"]]))
     assert results == [(["a"], 1), ([fault], None), (["b", "c"], 2)]

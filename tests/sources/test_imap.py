@@ -1,51 +1,17 @@
 """Real Dovecot and real mbsync, on loopback."""
 
-import contextlib
 import imaplib
-import os
 import re
 import shutil
-import socket
 import subprocess
-import tempfile
 import time
 from pathlib import Path
 
 import pytest
 
+from tests.dovecot import dovecot
 from tests.support import listed, message, nbmail, read_mbox, require_program, write, write_mbox
 
-DOVECOT = """
-base_dir = {root}/run
-state_dir = {root}/state
-log_path = {root}/log
-protocols = imap
-ssl = no
-disable_plaintext_auth = no
-default_login_user = {user}
-default_internal_user = {user}
-default_internal_group = {group}
-first_valid_uid = 1
-mail_location = {location}
-passdb {{
-  driver = static
-  args = password=secret
-}}
-userdb {{
-  driver = static
-  args = uid={user} gid={group} home={root}/mail
-}}
-service anvil {{
-  chroot =
-}}
-service imap-login {{
-  chroot =
-  inet_listener imap {{
-    address = 127.0.0.1
-    port = {port}
-  }}
-}}
-"""
 MBSYNC = """
 IMAPStore far
 Host 127.0.0.1
@@ -67,48 +33,6 @@ Patterns *
 Create Near
 SyncState *
 """
-
-
-@contextlib.contextmanager
-def dovecot(location, content=None, more_settings=""):
-    """A logged-in client and its port. `content` is copied to ~/store first."""
-    program = require_program("dovecot")
-    import grp
-    import pwd
-
-    account = pwd.getpwuid(os.geteuid() or pwd.getpwnam("nobody").pw_uid)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    # Not under pytest's folder, which is closed to other users and too deep for a socket's name.
-    with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder)
-        (root / "mail").mkdir()
-        if content:
-            (shutil.copytree if content.is_dir() else shutil.copy)(content, root / "mail/store")
-        for path in (root, *root.rglob("*")):
-            os.chown(path, account.pw_uid, account.pw_gid)
-        group = grp.getgrgid(account.pw_gid).gr_name
-        settings = DOVECOT.format(root=root, port=port, user=account.pw_name, group=group, location=location)
-        with subprocess.Popen(
-            [program, "-F", "-c", write(root / "dovecot.conf", (settings + more_settings).encode())]
-        ) as server:
-            try:
-                with connect(server, port) as client:
-                    client.login("lin", "secret")
-                    client.store_path = root / "mail/store"
-                    yield client, port
-            finally:
-                server.terminate()
-
-
-def connect(server, port):
-    for _ in range(600):
-        assert server.poll() is None, "Dovecot did not start"
-        with contextlib.suppress(ConnectionRefusedError):
-            return imaplib.IMAP4("127.0.0.1", port, timeout=60)
-        time.sleep(0.05)
-    return pytest.fail("Dovecot did not listen")
 
 
 def test_mail_synced_from_imap_is_followed(tmp_path):

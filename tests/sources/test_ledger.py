@@ -97,9 +97,9 @@ def test_each_cause_has_a_sentence_that_names_the_file():
 def test_what_may_be_mail_holds_up_an_export(tmp_path, pack, name, content, cause):
     files = {name: content, "fine.eml": message()}
     source = write(tmp_path / "all", pack(files)) if pack else tree(tmp_path / "all", files)
-    assert name in nbmail("add", source, code=1).err
+    assert os.path.normpath(name) in nbmail("add", source, code=1).err
     assert fates(source)[name] == ("omitted", cause)
-    assert name in nbmail("export", tmp_path / "out", code=1).err
+    assert os.path.normpath(name) in nbmail("export", tmp_path / "out", code=1).err
     nbmail("skip", "--all")
     assert exported(tmp_path) >= 1
 

@@ -15,7 +15,7 @@ from nbmail.library.accounts import accounts
 from nbmail.library.accounts.accounts import Account, FolderChoice
 from nbmail.library.error_log import sentence_for
 from nbmail.library.task import Task
-from nbmail.wording import sentences, tr
+from nbmail.wording import numeral, sentences, tr
 
 Result = TypeVar("Result")
 
@@ -88,7 +88,7 @@ class AccountDialog(QDialog):
         self._offered = offered
         self.folders.clear()
         for folder in offered:
-            self.folders.add(f"{folder.shown}  ({folder.messages:,})", folder.name, is_ticked=folder.is_mirrored)
+            self.folders.add(f"{folder.shown}  ({numeral(folder.messages)})", folder.name, is_ticked=folder.is_mirrored)
         self._turn_to(1)
 
     def _save(self, account: Account, password: str | None) -> None:

@@ -18,7 +18,7 @@ from nbmail.library.accounts import accounts, log
 from nbmail.library.accounts.accounts import Account
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
-from nbmail.wording import tr
+from nbmail.wording import sentences, tr
 
 if TYPE_CHECKING:
     from nbmail.library.accounts.moving import Wish
@@ -112,8 +112,8 @@ class AccountCommands:
 
     def _run(self, work: Callable[[Task], list["Synced"]]) -> None:
         def done(results: list["Synced"]) -> None:
-            self._session.say(" ".join(result.summary() for result in results))
+            self._session.say(sentences(*(result.summary() for result in results)))
             if problems := [problem for result in results for problem in result.problems]:
-                self._session.fail(NbmailError(" ".join(problems)))
+                self._session.fail(NbmailError(sentences(*problems)))
 
         self._session.scheduler.run(Work.ACCOUNT, work, done)

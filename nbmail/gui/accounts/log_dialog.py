@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from nbmail.gui.dialogs.simple_dialog import SimpleDialog
-from nbmail.gui.mail.message_model import local_time
+from nbmail.gui.language import local_time
 from nbmail.gui.widgets import button, label
 from nbmail.library.accounts.log import LogEntry, Move
 from nbmail.mail.text import one_line

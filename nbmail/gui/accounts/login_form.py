@@ -64,7 +64,12 @@ class LoginForm(QWidget):
         self._form.addRow(tr("Server"), self._server_rows[0])
         self._form.addRow(tr("Certificate"), self._server_rows[1])
         self._form.addRow(tr("Log in with"), self.secret)
-        for widget, name in ((self.host, tr("Server")), (self.ca_file, tr("Certificate"))):
+        for widget, name in (
+            (self.host, tr("Server")),
+            (self.ca_file, tr("Certificate")),
+            (self.provider, tr("Provider")),
+            (self.secret, tr("Log in with")),
+        ):
             widget.setAccessibleName(name)
         for fixed in (self.address, self.provider, self.host):  # else the mirror would be another mailbox's
             fixed.setEnabled(not earlier)
@@ -122,7 +127,7 @@ class LoginForm(QWidget):
 
     def _show_rows(self) -> None:
         provider, has_password = self._provider, self.secret.currentIndex() == _PASSWORD
-        self.advice.setText(provider.advice if provider else "")
+        self.advice.setText(provider.advice() if provider else "")
         for widget, is_shown in (
             (self.password, has_password),
             (self.command, not has_password),

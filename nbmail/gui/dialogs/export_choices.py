@@ -16,15 +16,17 @@ from nbmail.library.browse.catalog import Place, Role
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.mail.text import one_line
-from nbmail.wording import tr
+from nbmail.wording import Worded, tr
 
-_SCOPES = {
-    "clean": (tr("Clean mail: all that is not spam, unsure included"), "clean-mail"),
-    "ham": (tr("Ham only, without the unsure"), "ham"),
-    "spam": (tr("Spam"), "spam"),
-    "view": (tr("The current view"), "mail"),
-    "selection": (tr("The selection"), "selected-mail"),
-}
+_SCOPES = Worded(
+    lambda: {
+        "clean": (tr("Clean mail: all that is not spam, unsure included"), "clean-mail"),
+        "ham": (tr("Ham only, without the unsure"), "ham"),
+        "spam": (tr("Spam"), "spam"),
+        "view": (tr("The current view"), "mail"),
+        "selection": (tr("The selection"), "selected-mail"),
+    }
+)
 """What can be exported: each choice's title, and the file name to suggest."""
 _ROLES = (Role.TRASH, Role.DRAFTS, Role.JUNK)
 _VERDICTS = {"clean": (HAM, UNSURE), "ham": (HAM,), "spam": (SPAM,)}

@@ -50,7 +50,7 @@ class ExportDialog(QDialog):
         self.format = QComboBox()
         self.format.setAccessibleName(tr("Format"))
         for name, output in FORMATS.items():
-            self.format.addItem(output.title, name)
+            self.format.addItem(output.title(), name)
         self.target = QLineEdit()
         self.target.setAccessibleName(tr("Where to write"))
         self.summary, self.problem = label(tr("Waiting for reading and scoring to finish…"), bold=True), label()

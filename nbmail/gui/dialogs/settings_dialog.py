@@ -1,4 +1,6 @@
-"""Choose the appearance and the model, and change the answers about scripts."""
+"""Choose the language, the appearance and the model, and change the answers about scripts."""
+
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
@@ -6,18 +8,22 @@ from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui import theme
 from nbmail.gui.dialogs.simple_dialog import SimpleDialog
 from nbmail.gui.frame.appearance import Appearance
+from nbmail.gui.language import name_of_language
 from nbmail.gui.model.model_page import ModelChoice
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import label
 from nbmail.library import settings
+from nbmail.library.languages import available_languages
+from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import tr
 
 
 class SettingsDialog(SimpleDialog):
     """Offers the settings. Each choice takes effect at once."""
 
-    def __init__(self, session: Session, appearance: Appearance, parent: QWidget) -> None:
+    def __init__(self, session: Session, appearance: Appearance, reopen: Callable[[], object], parent: QWidget) -> None:
         super().__init__(tr("Settings"), parent)
+        self.language = _LanguageChoice(session, reopen)
         self.theme = QComboBox()
         self.theme.setAccessibleName(tr("Appearance"))
         for name, title in theme.CHOICES.items():
@@ -26,6 +32,7 @@ class SettingsDialog(SimpleDialog):
         self.theme.activated.connect(lambda: appearance.choose(self.theme.currentData()))
         self.model = ModelChoice(session)
         form = QFormLayout()
+        form.addRow(tr("&Language"), self.language)
         form.addRow(tr("&Appearance"), self.theme)
         form.addRow(tr("&Model"), self.model)
         self.answers = {
@@ -34,6 +41,26 @@ class SettingsDialog(SimpleDialog):
         for choice in self.answers.values():
             form.addRow(choice.accessibleName(), choice)
         self.fill(form, label(tr("The thresholds are on the Model page."), faint=True))
+
+
+class _LanguageChoice(QComboBox):
+    """Stores the language, and then has the window made again in it."""
+
+    def __init__(self, session: Session, reopen: Callable[[], object]) -> None:
+        super().__init__()
+        self.setAccessibleName(tr("Language"))
+        self._session, self._reopen = session, reopen
+        self.addItem(tr("Follow the system"), "")
+        for code in available_languages():
+            self.addItem(name_of_language(code), code)
+        self.setCurrentIndex(max(self.findData(session.setting(settings.LANGUAGE)), 0))
+        self.currentIndexChanged.connect(self._choose)
+
+    def _choose(self) -> None:
+        library, code, reopen = self._session.library, self.currentData(), self._reopen
+        self._session.scheduler.run(
+            Work.CHORE, lambda _: library.change_setting(settings.LANGUAGE, code), lambda _: reopen()
+        )
 
 
 class _AnswerChoice(QComboBox):

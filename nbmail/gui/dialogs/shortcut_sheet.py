@@ -6,7 +6,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from nbmail.gui.dialogs.simple_dialog import SimpleDialog
-from nbmail.gui.titles import SEARCH_HELP
+from nbmail.gui.titles import search_help
 from nbmail.gui.widgets import label, row
 from nbmail.wording import tr
 
@@ -28,6 +28,6 @@ class ShortcutSheet(SimpleDialog):
         half, forms = (len(self.entries) + 1) // 2, (QFormLayout(), QFormLayout())
         for number, (keys, title) in enumerate(self.entries):
             forms[number >= half].addRow(label(keys, bold=True, wrap=False), label(title, wrap=False))
-        self.fill(row(*forms, spacing=24), label(SEARCH_HELP, faint=True))
+        self.fill(row(*forms, spacing=24), label(search_help(), faint=True))
         for form in forms:
             form.setVerticalSpacing(5)

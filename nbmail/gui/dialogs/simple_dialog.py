@@ -12,7 +12,7 @@ from nbmail.wording import tr
 class SimpleDialog(QDialog):
     """A dialog with a Close button, which is deleted once it closes."""
 
-    def __init__(self, title: str, parent: QWidget) -> None:
+    def __init__(self, title: str, parent: QWidget | None) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

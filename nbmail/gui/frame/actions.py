@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSizePolicy, QToolB
 from nbmail.gui import theme
 from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.mail.message_model import COLUMN_TITLES
-from nbmail.gui.titles import SEARCH_HELP, TITLES
+from nbmail.gui.pages.senders import column_titles
+from nbmail.gui.titles import TITLES, search_help
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.views import View
 from nbmail.library.labels.history import Action, describe
@@ -79,6 +80,7 @@ class Actions:
             "marked": new(tr("When marked")),
             "": new(tr("The view's own order")),
         }
+        self.sort_senders = [new(title) for title in column_titles()]
         self.remove_source = new(tr("Re&move this source…"))
         self.ledger = new(tr("&What was read…"))
         self.for_the_sidebar = [self.refresh, self.ledger, self.remove_source, self.edit_categories, self.remove_search]
@@ -98,20 +100,22 @@ class Actions:
 
         self.search_box = QLineEdit(clearButtonEnabled=True, placeholderText=tr("Search  ( / )"))
         self.search_box.setAccessibleName(tr("Search"))
-        self.search_box.setToolTip(as_tooltip(SEARCH_HELP))
+        self.search_box.setToolTip(as_tooltip(search_help()))
         self._magnifier = self.search_box.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self._add_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._add_button.setText(tr("Add mail"))
         self._build_menus()
         self._build_toolbar()
 
-    def enable_for_page(self, can_mark: bool, shows_mail: bool) -> None:
+    def enable_for_page(self, can_mark: bool, shows_mail: bool, shows_senders: bool) -> None:
         """Enable the actions that apply to the page in front."""
         for action in (*self.for_a_sender, self.no_category, *self.category_keys):
             action.setEnabled(can_mark)
         reading = self.page_down, self.page_up, self.next_form, self.attachments, self.hidden_text
         for action in (*reading, self.same_sender, self.conversation, self.select_all):
             action.setEnabled(shows_mail)
+        for action in (*self.sort.values(), *self.sort_senders):
+            action.setVisible(shows_senders == (action in self.sort_senders))
 
     def show_history(self, to_undo: Action | None, to_redo: Action | None, scheduler: Scheduler) -> None:
         """Name Undo and Redo after what they would do, and enable them if they can run."""
@@ -149,7 +153,7 @@ class Actions:
         return action
 
     def _build_menus(self) -> None:
-        sorting = _filled(QMenu(tr("&Sort by"), self._window), *self.sort.values())
+        sorting = _filled(QMenu(tr("&Sort by"), self._window), *self.sort.values(), *self.sort_senders)
         menus = {
             tr("&File"): (
                 *(self.add_files, self.add_folder, self.remove_source, self.ledger, SEPARATOR),

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from nbmail.gui.widgets import button, label, row
+from nbmail.gui.widgets import announce, button, label, row
 from nbmail.wording import tr
 
 _MOST_CHOICES = 2
@@ -45,6 +45,8 @@ class Banner(QFrame):
     ) -> None:
         """Show `text` with a button for each choice, or hide if it is empty."""
         titles, self._acts = list(choices or {}), list((choices or {}).values())
+        if text != self.message.text() and progress is None:  # progress changes with every mark
+            announce(self.message, text)
         self.message.setText(text)
         for number, choice in enumerate(self.buttons):
             choice.setText(titles[number] if number < len(titles) else "")

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
 from nbmail.gui.frame.sidebar_delegate import COLOUR, COUNT, KEY, SidebarDelegate
@@ -16,15 +16,15 @@ from nbmail.library.browse.views import View, view_counts
 from nbmail.library.sorting.categories import KEYED
 from nbmail.library.sorting.definitions import Category
 from nbmail.mail.text import one_line
-from nbmail.wording import tr, tr_count
+from nbmail.wording import numeral, tr, tr_count
 
 _MOST_CATEGORIES = 12
-_SECTIONS: list[tuple[str, tuple[View | Page, ...]]] = [
-    (tr("Mail"), (View.ALL, View.NEW, View.UNSURE, View.SPAM, View.HAM, View.LABELLED)),
-    (tr("Teach"), (View.REVIEW, View.DOUBTED, Page.SENDERS, Page.MODEL)),
-    (tr("Categories and rules"), (View.TO_SORT, Page.RULES)),
-]
-FIXED = [destination for _, section in _SECTIONS for destination in section]
+_SECTIONS: tuple[tuple[View | Page, ...], ...] = (
+    (View.ALL, View.NEW, View.UNSURE, View.SPAM, View.HAM, View.LABELLED),
+    (View.REVIEW, View.DOUBTED, Page.SENDERS, Page.MODEL),
+    (View.TO_SORT, Page.RULES),
+)
+FIXED = [destination for section in _SECTIONS for destination in section]
 """The destinations that are always there, in their order on screen."""
 
 
@@ -45,7 +45,7 @@ class Sidebar(QTreeWidget):
         self._catalog: Catalog | None = None
         self._place_counts: dict[Place, int] = {}
         """The count that each source and folder shows."""
-        for title, destinations in _SECTIONS:
+        for title, destinations in zip((tr("Mail"), tr("Teach"), tr("Categories and rules")), _SECTIONS, strict=True):
             self._add_heading(title)
             for destination in destinations:
                 self.items[destination] = QTreeWidgetItem(self, [TITLES[destination]])
@@ -110,6 +110,14 @@ class Sidebar(QTreeWidget):
         else:
             super().mousePressEvent(event)
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Unfold the categories when the arrow keys reach the last that shows, so that all can be reached."""
+        last_shown = [InCategory(category.number) for category in self._categories[_MOST_CATEGORIES - 1 :][:1]]
+        if event.key() == Qt.Key.Key_Down and self.destination in last_shown:
+            self._shows_all_categories = True
+            self._fold_categories()
+        super().keyPressEvent(event)
+
     def keyboardSearch(self, search: str) -> None:
         """Turn off Qt's search by typing, since letters are shortcuts."""
 
@@ -160,7 +168,7 @@ class Sidebar(QTreeWidget):
 
     def _set_count(self, destination: Destination, count: int) -> None:
         item = self.items[destination]
-        item.setData(0, COUNT, f"{count:,}")
+        item.setData(0, COUNT, numeral(count))
         item.setData(
             0, Qt.ItemDataRole.AccessibleDescriptionRole, tr_count("{count} message", "{count} messages", count)
         )

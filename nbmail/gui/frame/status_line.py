@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, ElidedLabel, button, label, row
+from nbmail.gui.widgets import STRETCH, ElidedLabel, announce, button, label, row
 from nbmail.mail.text import one_line
 from nbmail.wording import tr
 
@@ -51,6 +51,7 @@ class StatusLine(QStatusBar):
         # No wider than its text, so that Undo stands right after it.
         self.sentence.setMaximumWidth(self.sentence.fontMetrics().horizontalAdvance(text) + 6)
         self.undo_button.setVisible(can_undo)
+        announce(self.sentence, text)
 
     def _activity_changed(self) -> None:
         if not self._timer.isActive():

@@ -1,7 +1,6 @@
 """The main window: it puts the parts together and routes commands to the page in front."""
 
 import contextlib
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -44,6 +43,7 @@ from nbmail.gui.state.session import Session
 from nbmail.gui.state.sorter import Sorter
 from nbmail.gui.titles import Page, SavedSearch
 from nbmail.gui.widgets import column
+from nbmail.integrations.programs import window_command
 from nbmail.library import settings
 from nbmail.library.browse.views import View
 from nbmail.library.labels import backups
@@ -85,7 +85,7 @@ class Window(QMainWindow):
         self._has_mail = True
         with contextlib.suppress(NbmailError):  # scoring meets it again, and says so
             self._has_mail = bool(paths or library.sources())
-        self._is_closed = self._closes_when_saved = False
+        self._is_closed = self._closes_when_saved = self.wants_reopening = False
         self._lay_out()
         self._connect_parts()
         self._connect_commands()
@@ -109,6 +109,11 @@ class Window(QMainWindow):
         for dialog in self.findChildren(QDialog):
             dialog.reject()
         self.close()
+
+    def reopen(self) -> None:
+        """Close, and ask to be made again."""
+        self.wants_reopening = True
+        self.quit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -152,7 +157,7 @@ class Window(QMainWindow):
 
     def _stay_open(self) -> None:
         """Call off a pending close, so that the user learns what was not saved."""
-        self._closes_when_saved = False
+        self._closes_when_saved = self.wants_reopening = False
 
     def _lay_out(self) -> None:
         self.pages = QStackedWidget()
@@ -170,9 +175,9 @@ class Window(QMainWindow):
         self.setCentralWidget(splitter)
         self.setStatusBar(self.status)
         self.commands.colour_icons()
-        columns = self.mail.list.horizontalHeader()
+        panes, columns = self.mail.panes, self.mail.list.horizontalHeader()
         self._memory = LayoutMemory(
-            self, {"sidebar": splitter, "list": self.mail.down, "reader": self.mail.across, "columns": columns}
+            self, {"sidebar": splitter, "list": panes, "reader": panes.with_reader, "columns": columns}
         )
         for widget, actions in (
             (self.mail.list, self.commands.for_a_row),
@@ -237,9 +242,9 @@ class Window(QMainWindow):
             commands.ledger: lambda: LedgerDialog(session, self).open(),
             commands.rebuild: session.sources.rebuild,
             commands.connect: lambda: ConnectDialog(session.library, self).open(),
-            commands.settings: lambda: SettingsDialog(session, self._appearance, self).open(),
+            commands.settings: lambda: SettingsDialog(session, self._appearance, self.reopen, self).open(),
             commands.shortcuts: lambda: ShortcutSheet(commands.sheet_titles, self).open(),
-            commands.demo: lambda: QProcess.startDetached(sys.executable, ["-m", "nbmail", "--demo"]),
+            commands.demo: _start_demo,
             commands.about: lambda: AboutDialog(session.library, self).open(),
             commands.quit: self.close,
             commands.save_search: self._searches.save,
@@ -248,6 +253,7 @@ class Window(QMainWindow):
             **self._sorting.handlers(commands),
             **self._accounts.handlers(commands),
             **{action: partial(self.navigation.go_to, destination) for destination, action in commands.go.items()},
+            **{action: partial(self.senders.toggle_sort, at) for at, action in enumerate(commands.sort_senders)},
             **{action: partial(mail.toggle_sort, name) for name, action in commands.sort.items()},
         }
         for action in commands.all:
@@ -326,7 +332,7 @@ class Window(QMainWindow):
     def _enable_commands(self) -> None:
         commands, page = self.commands, self.pages.currentWidget()
         can_mark = page is self.senders or (page is self.mail and self.mail.list.selectionModel().hasSelection())
-        commands.enable_for_page(can_mark, shows_mail=page is self.mail)
+        commands.enable_for_page(can_mark, shows_mail=page is self.mail, shows_senders=page is self.senders)
         commands.unsubscribe.setEnabled(can_mark and self._sorting.offers_to_unsubscribe)
         commands.show_history(*self.marker.next_actions, self.session.scheduler)
         commands.export.setEnabled(bool(self.session.snapshot.catalog))
@@ -334,3 +340,8 @@ class Window(QMainWindow):
         for action in commands.for_accounts:
             action.setEnabled(bool(self.session.accounts.accounts))
         commands.remove_search.setEnabled(isinstance(self.sidebar.destination, SavedSearch))
+
+
+def _start_demo() -> None:
+    program, *arguments = window_command()
+    QProcess.startDetached(program, [*arguments, "--demo"])

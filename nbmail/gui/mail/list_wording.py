@@ -9,16 +9,18 @@ from nbmail.library.browse.searching import remarks_on
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
 from nbmail.library.sorting.definitions import Scope, Sorting
-from nbmail.wording import tr, tr_count
+from nbmail.wording import Worded, tr, tr_count
 
 _LONGEST_TITLE = 70
-_PURPOSES = {
-    View.REVIEW: tr("marking these settles the most"),
-    View.DOUBTED: tr("your other labels disagree with these; mark each again to settle it"),
-    View.NEW: tr("these have come since you last looked here"),
-    View.TO_SORT: tr("press 1 to 9 or C to sort each, or leave it; C then Enter takes the guess"),
-    View.UNSURE: tr("these count as clean mail in an export"),
-}
+_PURPOSES = Worded(
+    lambda: {
+        View.REVIEW: tr("marking these settles the most"),
+        View.DOUBTED: tr("your other labels disagree with these; mark each again to settle it"),
+        View.NEW: tr("these have come since you last looked here"),
+        View.TO_SORT: tr("press 1 to 9 or C to sort each, or leave it; C then Enter takes the guess"),
+        View.UNSURE: tr("these count as clean mail in an export"),
+    }
+)
 
 
 def title_of(query: Query, sorting: Sorting, conversation_subject: str) -> str:

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QSplitter
 
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
@@ -13,6 +12,7 @@ from nbmail.gui.mail import list_wording
 from nbmail.gui.mail.list_state import ListState
 from nbmail.gui.mail.message_list import MessageList
 from nbmail.gui.mail.message_model import COLUMNS, MessageModel
+from nbmail.gui.mail.panes import Panes
 from nbmail.gui.mail.reader import Reader
 from nbmail.gui.mail.why import WhyPanel
 from nbmail.gui.state.marker import Marker
@@ -62,17 +62,8 @@ class MailPage(Sheet):
         policy = self.refresh_button.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self.refresh_button.setSizePolicy(policy)
-        self.across, self.down = QSplitter(handleWidth=1), QSplitter(Qt.Orientation.Vertical, handleWidth=1)
-        for splitter, parts, sizes in (
-            (self.across, (self.reader, self.why), (730, 300)),
-            (self.down, (self.list, self.across), (310, 280)),
-        ):
-            for part in parts:
-                splitter.addWidget(part)
-            splitter.setSizes(sizes)
-            splitter.setChildrenCollapsible(False)
-        self.across.setStretchFactor(0, 1)
-        layout = column(row(self.title, self.caption, self.refresh_button, margins=(8, 4)), self.down, spacing=0)
+        self.panes = Panes(self.list, self.reader, self.why)
+        layout = column(row(self.title, self.caption, self.refresh_button, margins=(8, 4)), self.panes, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
@@ -310,6 +301,7 @@ class MailPage(Sheet):
         self.title.setText(list_wording.title_of(query, snapshot.sorted.sorting, self.conversation_subject))
         self.caption.setText("  ·  ".join(list_wording.caption_parts(query, snapshot, *counts, is_reading)))
         has_batches = query.view.has_batches and bool(len(self.messages.numbers))
+        self.panes.keep_room_for_a_batch(query.view.has_batches)
         self.refresh_button.setText(
             tr("Next {count} (Enter)", count=review.BATCH) if has_batches else tr("Update the list (F5)")
         )

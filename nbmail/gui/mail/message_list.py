@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 
 from nbmail.engine.arrays import Ints
 from nbmail.gui import theme
+from nbmail.gui.language import WIDEST_DATE, local_time
 from nbmail.gui.mail.message_model import (
     DATE,
     SCORE,
@@ -46,7 +47,7 @@ class MessageList(QTableView):
             VERDICT: f"✓ {max(VERDICT_TITLES.values(), key=len)} mm",
             SCORE: ">99% mmmm",
             SENDER: "m" * 13,
-            DATE: "2000-00-00 00:00 ",
+            DATE: f"{local_time(WIDEST_DATE)} 0",
         }
         for column, sample in samples.items():
             header.resizeSection(column, self.fontMetrics().horizontalAdvance(sample) + 18)
@@ -60,6 +61,13 @@ class MessageList(QTableView):
     def current_number(self) -> int | None:
         return int(self.messages.numbers[self.position]) if self.position >= 0 else None
 
+    @property
+    def row_height(self) -> int:
+        return self.verticalHeader().defaultSectionSize()
+
+    def height_for(self, rows: int) -> int:
+        return self.horizontalHeader().sizeHint().height() + rows * self.row_height + 2 * self.frameWidth()
+
     def selected_positions(self) -> Ints:
         """Return the selected positions in order. It reads ranges, since asking for each index is slow with many."""
         selection = self.selectionModel().selection()
@@ -68,7 +76,7 @@ class MessageList(QTableView):
 
     def visible_numbers(self) -> Ints:
         top = max(self.rowAt(0), 0)
-        return self.messages.numbers[top : top + self.height() // self.verticalHeader().defaultSectionSize() + 1]
+        return self.messages.numbers[top : top + self.height() // self.row_height + 1]
 
     def go_to(self, position: int) -> None:
         """Select the row at this position, or the nearest, and scroll to it."""
@@ -118,9 +126,13 @@ class MessageList(QTableView):
             self.selectionModel().setCurrentIndex(nearest, self.selectionModel().SelectionFlag.NoUpdate)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Hide the date in a narrow window, to make room for the subject."""
+        """Hide the date in a narrow list, and then the score, to make room for the subject."""
         super().resizeEvent(event)
-        self.setColumnHidden(DATE, self.width() < self.fontMetrics().horizontalAdvance("m" * 62))
+        letters = self.width() / self.fontMetrics().horizontalAdvance("m")
+        self.setColumnHidden(DATE, letters < 62)
+        self.setColumnHidden(SCORE, letters < 48)
+        modes = QHeaderView.ResizeMode
+        self.horizontalHeader().setSectionResizeMode(SENDER, modes.Stretch if letters < 40 else modes.Interactive)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -7,26 +7,28 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 
 from nbmail.engine.arrays import NAMES, UNLABELLED, Ints
 from nbmail.errors import NbmailError
+from nbmail.gui.language import local_time
 from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.catalog import Summary, summaries
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
 from nbmail.library.sorting.definitions import NO_CATEGORY, Category
-from nbmail.mail.dates import utc_moment
 from nbmail.mail.page.direction import runs_right_to_left
-from nbmail.wording import percent, tr
+from nbmail.wording import Worded, percent, tr
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
-COLUMN_TITLES = {
-    "verdict": tr("Verdict"),
-    "score": tr("Score"),
-    "sender": tr("Sender"),
-    "subject": tr("Subject"),
-    "date": tr("Date"),
-}
-COLUMNS = tuple(COLUMN_TITLES)
+COLUMN_TITLES = Worded(
+    lambda: {
+        "verdict": tr("Verdict"),
+        "score": tr("Score"),
+        "sender": tr("Sender"),
+        "subject": tr("Subject"),
+        "date": tr("Date"),
+    }
+)
+COLUMNS = ("verdict", "score", "sender", "subject", "date")
 VERDICT, SCORE, SENDER, SUBJECT, DATE = range(5)
 
 _FETCHED_AT_ONCE = 64
@@ -80,15 +82,6 @@ class Row(NamedTuple):
 def in_its_direction(text: str) -> str:
     """Isolate a right-to-left text, so that it reads correctly and the rest of the line keeps its order."""
     return f"\u2067{text}\u2069" if runs_right_to_left(text) else text
-
-
-def local_time(date: int | None) -> str:
-    """Write a Unix time in the local time zone, to the minute."""
-    if date is None:
-        return ""
-    moment = utc_moment(date)
-    # Not every system can convert a time from before 1970.
-    return f"{moment.astimezone() if moment.year > 1970 else moment:%Y-%m-%d %H:%M}"
 
 
 class MessageModel(QAbstractTableModel):

@@ -25,7 +25,7 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from nbmail.mail.attachments import Attachment
 from nbmail.mail.details import Details
-from nbmail.wording import file_size, tr, tr_count
+from nbmail.wording import Worded, file_size, tr, tr_count
 
 
 class Form(enum.IntEnum):
@@ -37,12 +37,14 @@ class Form(enum.IntEnum):
     ROUTE = 3
 
 
-_FORM_TITLES = {
-    Form.MESSAGE: tr("Message"),
-    Form.PLAIN_TEXT: tr("Plain text"),
-    Form.SOURCE: tr("Source"),
-    Form.ROUTE: tr("Route"),
-}
+_FORM_TITLES = Worded(
+    lambda: {
+        Form.MESSAGE: tr("Message"),
+        Form.PLAIN_TEXT: tr("Plain text"),
+        Form.SOURCE: tr("Source"),
+        Form.ROUTE: tr("Route"),
+    }
+)
 _FLICKER_MS = 60
 """The last message's text stays this long while the next is read, so that a quick change does not flash blank."""
 

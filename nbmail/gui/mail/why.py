@@ -11,11 +11,11 @@ from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, column, label
 from nbmail.library.model.explanation import explain_message
 from nbmail.library.sorting.placing import category_of
 from nbmail.mail.message import Message
-from nbmail.wording import percent, tr
+from nbmail.wording import Worded, numeral, percent, tr
 
 EACH_WAY = 4
 """Both sides' clues then fit beside the reader in a window of the usual size."""
-_AREA_TITLES = {WORDS: tr("Words"), ORIGIN: tr("Sender and links"), FORM: tr("Layout")}
+_AREA_TITLES = Worded(lambda: {WORDS: tr("Words"), ORIGIN: tr("Sender and links"), FORM: tr("Layout")})
 _SLIGHT, _FAIR, _CLEAR = 0.2, 0.7, 2.0
 """Shares in log-odds. From even odds, they lead to about 55%, 67% and 88%."""
 
@@ -139,7 +139,7 @@ class Bars(QWidget):
         """Show these clues. A share of `longest` fills the width."""
         self.clues, self._longest = clues, longest
         counts = "\n".join(
-            tr("{clue}: {spam:,} in spam, {ham:,} in ham", clue=clue.name, spam=clue.spam, ham=clue.ham)
+            tr("{clue}: {spam:,} in spam, {ham:,} in ham", clue=clue.title, spam=clue.spam, ham=clue.ham)
             for clue in clues
         )
         self.setAccessibleDescription(counts)
@@ -160,7 +160,7 @@ class Bars(QWidget):
             painter.drawText(QRectF(0, 0, width, step), left, self._title)
             painter.drawText(QRectF(0, 0, width, step), right, tr("spam / ham"))
             for number, clue in enumerate(self.clues, 1):
-                line, counts = QRectF(0, number * step, width, step - 2), f"{clue.spam:,} / {clue.ham:,}"
+                line, counts = QRectF(0, number * step, width, step - 2), f"{numeral(clue.spam)} / {numeral(clue.ham)}"
                 room = width - metrics.horizontalAdvance("000 / 000")
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(colours.tint(colours.spam if clue.share > 0 else colours.ham, 0.22))
@@ -171,7 +171,7 @@ class Bars(QWidget):
                 painter.drawText(
                     line.adjusted(5, 0, 0, 0),
                     left,
-                    metrics.elidedText(clue.name, Qt.TextElideMode.ElideMiddle, room - 10),
+                    metrics.elidedText(clue.title, Qt.TextElideMode.ElideMiddle, room - 10),
                 )
                 painter.setPen(QColor(colours.faint))
                 painter.drawText(line, right, counts)

@@ -9,7 +9,7 @@ from nbmail.engine.arrays import Floats, Ints, probability
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.gui import theme
 from nbmail.gui.titles import VERDICT_TITLES
-from nbmail.wording import tr
+from nbmail.wording import numeral, tr
 
 REACH = 10.0
 """The axis runs this far each way in log-odds, which spreads out the many scores near 0 and 1."""
@@ -78,7 +78,9 @@ class Histogram(QWidget):
             painter.setPen(QColor(colours.faint))
             for tick in _TICKS:
                 painter.drawText(
-                    QRectF(self.x_of(tick) - 40, bottom + 3, 80, line), Qt.AlignmentFlag.AlignCenter, f"{100 * tick:g}%"
+                    QRectF(self.x_of(tick) - 40, bottom + 3, 80, line),
+                    Qt.AlignmentFlag.AlignCenter,
+                    f"{numeral(100 * tick, 'g')}%",
                 )
             for name, start, end in (("ham", 0, ham), ("unsure", ham, spam), ("spam", spam, self.width())):
                 painter.drawText(

@@ -14,8 +14,6 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from nbmail.wording import tr, tr_count
 
-_FILTER = tr("nbmail labels ({pattern})", pattern="*.sqlite")
-
 
 class LabelCare:
     """Asks for a file or a confirmation, then backs up, restores or resets the labels in the background."""
@@ -31,12 +29,12 @@ class LabelCare:
             )
 
         suggested = Path.home() / f"nbmail-labels-{datetime.date.today()}.sqlite"
-        if chosen := QFileDialog.getSaveFileName(self._parent, tr("Back up labels"), str(suggested), _FILTER)[0]:
+        if chosen := QFileDialog.getSaveFileName(self._parent, tr("Back up labels"), str(suggested), _file_filter())[0]:
             self._run(work)
 
     def restore(self) -> None:
         start = next((path.parent for path in backups.automatic_backups(self._library)), Path.home())
-        if chosen := QFileDialog.getOpenFileName(self._parent, tr("Restore labels"), str(start), _FILTER)[0]:
+        if chosen := QFileDialog.getOpenFileName(self._parent, tr("Restore labels"), str(start), _file_filter())[0]:
             question = tr("Replace your labels, categories and rules with those in {name}?", name=Path(chosen).name)
             confirm(
                 self._parent,
@@ -79,3 +77,7 @@ class LabelCare:
             self._session.scheduler.resume()
 
         self._session.scheduler.run(Work.BULK_CHANGE, work, done)
+
+
+def _file_filter() -> str:
+    return tr("nbmail labels ({pattern})", pattern="*.sqlite")

@@ -16,13 +16,15 @@ from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
 from nbmail.library.error_log import sentence_for
 from nbmail.library.model import evaluation
 from nbmail.library.model.training import Trained
-from nbmail.wording import sentences, tr, tr_count
+from nbmail.wording import Worded, sentences, tr, tr_count
 
-_MODEL_TITLES = {
-    "default": tr("Naive Bayes by field (most accurate)"),
-    "set-of-words": tr("Textbook set of words"),
-    "bag-of-words": tr("Textbook bag of words"),
-}
+_MODEL_TITLES = Worded(
+    lambda: {
+        "default": tr("Naive Bayes by field (most accurate)"),
+        "set-of-words": tr("Textbook set of words"),
+        "bag-of-words": tr("Textbook bag of words"),
+    }
+)
 _TELLING_WORDS = 14
 """About three lines for each side."""
 

@@ -11,7 +11,7 @@ from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library import settings
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.wording import sentences, tr, tr_count
+from nbmail.wording import numeral, sentences, tr, tr_count
 
 
 class ThresholdEditor(QWidget):
@@ -73,7 +73,7 @@ def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
     gaps = {}
     for verdict in (HAM, UNSURE, SPAM):
         name, change = NAMES[verdict], then[verdict] - now[verdict]
-        gaps[name], gaps[f"{name}_change"] = then[verdict], f" ({change:+,})" if change else ""
+        gaps[name], gaps[f"{name}_change"] = then[verdict], f" ({numeral(change, '+,')})" if change else ""
     is_new = thresholds != snapshot.thresholds
     parts = [
         tr(

@@ -9,45 +9,52 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QTableView
 
 from nbmail.gui.dialogs.mark_question import ask_to_mark
-from nbmail.gui.mail.message_model import ROOT, Index, local_time
+from nbmail.gui.language import WIDEST_DATE, local_day
+from nbmail.gui.mail.message_model import ROOT, Index
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, button, column, label, row, set_up_table
 from nbmail.library.browse import senders as grouping
 from nbmail.library.browse.senders import Sender
 from nbmail.library.sorting.definitions import Rule, Scope
-from nbmail.wording import file_size, percent, tr
+from nbmail.wording import Worded, file_size, numeral, percent, tr
 
 
 class _SenderColumn(NamedTuple):
     """A column of the table: its title, what it sorts by and what it shows."""
 
-    title: str
+    title: Callable[[], str]
     key: Callable[[Sender], Any]
     text: Callable[[Sender], str]
 
 
 _COLUMNS = (
-    _SenderColumn(tr("Sender"), lambda sender: sender.origin.name, lambda sender: sender.origin.name),
-    _SenderColumn(tr("Messages"), lambda sender: sender.messages, lambda sender: f"{sender.messages:,}"),
-    _SenderColumn(tr("Size"), lambda sender: sender.size, lambda sender: file_size(sender.size)),
-    _SenderColumn(tr("Last"), lambda sender: sender.last_date or 0, lambda sender: local_time(sender.last_date)[:10]),
+    _SenderColumn(lambda: tr("Sender"), lambda sender: sender.origin.name, lambda sender: sender.origin.name),
+    _SenderColumn(lambda: tr("Messages"), lambda sender: sender.messages, lambda sender: numeral(sender.messages)),
+    _SenderColumn(lambda: tr("Size"), lambda sender: sender.size, lambda sender: file_size(sender.size)),
+    _SenderColumn(lambda: tr("Last"), lambda sender: sender.last_date or 0, lambda sender: local_day(sender.last_date)),
     _SenderColumn(
-        tr("Read"),
+        lambda: tr("Read"),
         lambda sender: (sender.read or 0) / sender.messages,
         lambda sender: "" if sender.read is None else f"{sender.read / sender.messages:.0%}",
     ),
     _SenderColumn(
-        tr("Share of spam"),
+        lambda: tr("Share of spam"),
         lambda sender: sender.spam_share or 0,
         lambda sender: "" if sender.spam_share is None else percent(sender.spam_share),
     ),
-    _SenderColumn(tr("Unsure"), lambda sender: sender.unsure, lambda sender: f"{sender.unsure:,}"),
-    _SenderColumn(tr("Labelled"), lambda sender: sender.labelled, lambda sender: f"{sender.labelled:,}"),
+    _SenderColumn(lambda: tr("Unsure"), lambda sender: sender.unsure, lambda sender: numeral(sender.unsure)),
+    _SenderColumn(lambda: tr("Labelled"), lambda sender: sender.labelled, lambda sender: numeral(sender.labelled)),
 )
 _NAME, _MESSAGES, _SIZE, _LAST, _READ, _SPAM, _UNSURE, _LABELLED = range(len(_COLUMNS))
-_NAME_TITLES = {Scope.ADDRESS: tr("Sender"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
-_GROUPINGS = {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
+_NAME_TITLES = Worded(lambda: {Scope.ADDRESS: tr("Sender"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")})
+_GROUPINGS = Worded(
+    lambda: {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
+)
+
+
+def column_titles() -> list[str]:
+    return [one.title() for one in _COLUMNS]
 
 
 class SenderModel(QAbstractTableModel):
@@ -76,7 +83,7 @@ class SenderModel(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
-            return _NAME_TITLES[self.scope] if section == _NAME else _COLUMNS[section].title
+            return _NAME_TITLES[self.scope] if section == _NAME else _COLUMNS[section].title()
         return None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -109,8 +116,8 @@ class SendersPage(Sheet):
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         header = self.table.horizontalHeader()
         for at, one in enumerate(_COLUMNS):
-            widest = {_SIZE: "000 MB", _LAST: "0000-00-00"}.get(at, "100%")
-            header.resizeSection(at, max(map(self.fontMetrics().horizontalAdvance, (one.title, widest))) + 30)
+            widest = {_SIZE: "000 MB", _LAST: local_day(WIDEST_DATE)}.get(at, "100%")
+            header.resizeSection(at, max(map(self.fontMetrics().horizontalAdvance, (one.title(), widest))) + 30)
         header.setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
         header.setSortIndicator(_MESSAGES, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self.rank)
@@ -167,6 +174,13 @@ class SendersPage(Sheet):
         self._lookup.run_latest(
             lambda _: sorted(grouping.senders(snapshot, scope, text), key=key, reverse=descending), done
         )
+
+    def toggle_sort(self, column: int) -> None:
+        """Sort by this column, or reverse the order if the table is sorted by it already."""
+        header, orders = self.table.horizontalHeader(), Qt.SortOrder
+        was_descending = header.sortIndicatorOrder() == orders.DescendingOrder
+        descending = not was_descending if column == header.sortIndicatorSection() else column != _NAME
+        header.setSortIndicator(column, orders.DescendingOrder if descending else orders.AscendingOrder)
 
     def move_by(self, step: int) -> None:
         self.table.selectRow(min(max(self.table.currentIndex().row() + step, 0), self.model.rowCount() - 1))

@@ -21,7 +21,7 @@ from nbmail.library.labels.history import History, Step
 from nbmail.library.library import Library
 from nbmail.library.sorting import categories
 from nbmail.library.sorting.definitions import Category, load_sorting
-from nbmail.wording import sentences, tr
+from nbmail.wording import numeral, sentences, tr
 
 _NUMBER = Qt.ItemDataRole.UserRole
 
@@ -88,7 +88,7 @@ class CategoryDialog(SimpleDialog):
         self.table.clear()
         for at, (number, category) in enumerate(sorting.categories.items()):
             key = str(at + 1) if at < categories.KEYED else ""
-            item = QTreeWidgetItem(self.table, [category.name, key, f"{shown[number]:,}", f"{own[number]:,}"])
+            item = QTreeWidgetItem(self.table, [category.name, key, numeral(shown[number]), numeral(own[number])])
             item.setIcon(0, dot(category.colour))
             item.setData(0, _NUMBER, number)
             place = at if current and current.number == number else place

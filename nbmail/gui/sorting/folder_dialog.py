@@ -7,7 +7,7 @@ from nbmail.gui.sorting.check_list import CheckList
 from nbmail.gui.state.sorter import Sorter
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library.sorting import folders
-from nbmail.wording import sentences, tr, tr_count
+from nbmail.wording import numeral, sentences, tr, tr_count
 
 
 class FolderDialog(QDialog):
@@ -20,7 +20,7 @@ class FolderDialog(QDialog):
         self._sorter, self._offer = sorter, offer
         self.folders = CheckList(tr("Folders"))
         for name, targets in offer.items():
-            self.folders.add(f"{name}  ({len(targets):,})", name)
+            self.folders.add(f"{name}  ({numeral(len(targets))})", name)
         learn = button(tr("Learn"), self._learn, primary=True)
         learn.setDefault(True)
         self.folders.changed.connect(lambda: learn.setEnabled(bool(self.folders.ticked)))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from nbmail.gui.sorting.overlay import Overlay
 from nbmail.gui.sorting.swatches import DOT_SIZE, dot
-from nbmail.gui.widgets import column, label
+from nbmail.gui.widgets import announce, column, label
 from nbmail.library.sorting.categories import LONGEST_NAME
 from nbmail.library.sorting.definitions import Category, folded
 from nbmail.mail.text import one_line, wrap_long
@@ -47,6 +47,7 @@ class CategoryPicker(Overlay):
         self.card.setFocusProxy(self.text)
         self.text.textChanged.connect(self._filter)
         self.choices.itemClicked.connect(self._pick)
+        self.choices.currentTextChanged.connect(lambda name: announce(self.text, name))
         self._filter()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -18,9 +18,11 @@ from nbmail.library.sorting import rule_changes
 from nbmail.library.sorting.categories import LONGEST_NAME
 from nbmail.library.sorting.definitions import Rule, Scope, Sorting
 from nbmail.library.sorting.rules import checked_pattern
-from nbmail.wording import sentences, tr, tr_count
+from nbmail.wording import Worded, sentences, tr, tr_count
 
-SCOPE_TITLES = {Scope.ADDRESS: tr("Address"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
+SCOPE_TITLES = Worded(
+    lambda: {Scope.ADDRESS: tr("Address"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
+)
 
 
 class RuleDialog(QDialog):

@@ -13,9 +13,9 @@ from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row, set_u
 from nbmail.library.browse.sorted_mail import SortedMail
 from nbmail.library.sorting import rule_changes
 from nbmail.library.sorting.definitions import Rule
-from nbmail.wording import sentences, tr
+from nbmail.wording import Worded, numeral, sentences, tr
 
-_VERDICT_TITLES = {"ham": tr("Good"), "spam": tr("Spam")}
+_VERDICT_TITLES = Worded(lambda: {"ham": tr("Good"), "spam": tr("Spam")})
 
 
 class RulesPage(Sheet):
@@ -72,7 +72,7 @@ class RulesPage(Sheet):
             else:
                 category = sorting.categories[rule.category]
                 outcome = QTableWidgetItem(dot(category.colour), category.name)
-            name, kind, count = map(QTableWidgetItem, (rule.pattern, SCOPE_TITLES[rule.scope], f"{counts[rule]:,}"))
+            name, kind, count = map(QTableWidgetItem, (rule.pattern, SCOPE_TITLES[rule.scope], numeral(counts[rule])))
             for at, item in enumerate((name, kind, outcome, count)):
                 self.table.setItem(place, at, item)
         if not self._selected():

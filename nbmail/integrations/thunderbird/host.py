@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 from nbmail import __version__
 from nbmail.errors import NbmailError
 from nbmail.library.error_log import sentence_for
+from nbmail.library.languages import best_language
 from nbmail.library.library import Library
 from nbmail.library.model import classify
 from nbmail.library.sorting import guessing
@@ -16,7 +17,7 @@ from nbmail.library.sorting.definitions import load_sorting
 from nbmail.library.sorting.placing import category_of
 from nbmail.library.task import Task
 from nbmail.mail.message import MOST_BYTES, Message
-from nbmail.wording import tr
+from nbmail.wording import tr, use_language
 
 MOST_FRAME_BYTES = MOST_BYTES * 3 // 2
 """Room for the largest message in base64, which is a third longer, and the JSON around it."""
@@ -70,6 +71,7 @@ def _parse(frame: bytes) -> dict[str, Any]:
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
     """Carry out one request, and return the fields of its reply."""
     command = request.get("command")
+    use_language(best_language([str(request.get("language"))]))
     with Library(patience=classify.PATIENCE) as library:
         if command == "ping":
             return {"version": __version__, "labels": library.labels.count()}
@@ -85,7 +87,7 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
             classify.settle(library)
             return {"count": count}
     raise NbmailError(
-        tr("The add-on sent a request that this nbmail does not know; run `nbmail connect thunderbird` again.")
+        tr("The add-on sent a request that this nbmail does not know; connect Thunderbird again, under File in nbmail.")
     )
 
 
@@ -99,7 +101,9 @@ def _explanation(library: Library, message: Message) -> dict[str, Any]:
         "score": found.score,
         "label": found.label,
         "note": found.overruled or found.held_back,
-        "clues": [{"name": clue.name[:100], "share": clue.share, "spam": clue.spam, "ham": clue.ham} for clue in clues],
+        "clues": [
+            {"name": clue.title[:100], "share": clue.share, "spam": clue.spam, "ham": clue.ham} for clue in clues
+        ],
     }
 
 

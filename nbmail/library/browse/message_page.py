@@ -6,7 +6,7 @@ from nbmail.mail.page.links import misleading_links
 from nbmail.mail.parts import Use
 from nbmail.mail.problems import Fault
 from nbmail.mail.safe_html import SafePage
-from nbmail.wording import tr, tr_count
+from nbmail.wording import sentences, tr, tr_count
 
 _WITHOUT_BODY = (Fault.ENCRYPTED, Fault.TOO_LARGE, Fault.UNREADABLE_BODY)
 _NOT_DRAWN = (b"svg", b"tif", b"hei", b"avif")
@@ -49,10 +49,9 @@ def warnings_of(message: Message, page: SafePage) -> list[str]:
         warnings.append(tr("The sender failed your mail server's checks, so the address may be forged."))
     if links := misleading_links(page.blocks):
         named, target = (host if len(host) <= _LONGEST_HOST else f"…{host[-_LONGEST_HOST:]}" for host in links[0])
-        sentences = [tr("A link that reads {named} leads to {target}.", named=named, target=target)]
-        if more := len(links) - 1:
-            sentences.append(tr_count("{count} more leads elsewhere too.", "{count} more lead elsewhere too.", more))
-        warnings.append(" ".join(sentences))
+        first, more = tr("A link that reads {named} leads to {target}.", named=named, target=target), len(links) - 1
+        others = tr_count("{count} more leads elsewhere too.", "{count} more lead elsewhere too.", more)
+        warnings.append(sentences(first, others if more else ""))
     return warnings
 
 

@@ -16,9 +16,10 @@ _PLACES = {
         "AppData/Roaming/Thunderbird/Profiles/*/prefs.js",
     ],
     "Apple Mail": ["Library/Mail/V*"],
+    "Outlook": ["Documents/*/*.pst", "AppData/Local/Microsoft/Outlook/*.[po]st"],
     "Evolution": [".local/share/evolution/mail/local"],
     "KMail": [".local/share/local-mail"],
-    tr("Mail folder"): ["Maildir", ".maildir", "Mail", ".mail", "mbox"],
+    "": ["Maildir", ".maildir", "Mail", ".mail", "mbox"],
     "Gmail Takeout": ["Downloads/takeout-*-001.zip", "Downloads/takeout-*-001.tgz", "Downloads/Takeout/Mail"],
 }
 
@@ -31,9 +32,16 @@ class InstalledMail(NamedTuple):
 def find_installed_mail() -> list[InstalledMail]:
     """Look for mail in the clients' usual places, by name alone. Nothing is read until the user asks."""
     found = [
-        InstalledMail(kind, path.parent if path.name == "prefs.js" else path)
+        InstalledMail(kind or tr("Mail folder"), path.parent if path.name == "prefs.js" else path)
         for kind, patterns in _PLACES.items()
         for pattern in patterns
         for path in sorted(Path.home().glob(pattern))
     ]
+    apple_mail = Path.home() / "Library/Mail"
+    try:
+        os.listdir(apple_mail)
+    except PermissionError:  # it is offered all the same, since adding it says what macOS needs
+        return [InstalledMail("Apple Mail", apple_mail), *found]
+    except OSError:
+        pass
     return [place for place in found if os.access(place.path, os.R_OK)]

@@ -1,7 +1,8 @@
 // The score on the message view's button.
 
 import { displayedMessage, explain } from "./messages.js";
-import { LABELS, describeFailure, headline, percent } from "./wording.js";
+import { text } from "./text.js";
+import { describeFailure, headline, percent } from "./wording.js";
 
 const { messenger } = globalThis;
 
@@ -29,16 +30,16 @@ async function faceFor(tabId) {
     const message = await displayedMessage(tabId);
     if (!message) return null;
     const explanation = await explain(message);
-    return { label: labelFor(explanation), title: `nbmail: ${headline(explanation)}` };
+    return { label: labelFor(explanation), title: text("buttonTitle", headline(explanation)) };
   } catch (error) {
-    return { label: "No score", title: describeFailure(error).problem };
+    return { label: text("noScore"), title: describeFailure(error).problem };
   }
 }
 
 function labelFor({ verdict, score, label }) {
-  if (label) return `Marked ${LABELS[label]}`;
-  if (score === null) return "No score yet";
-  return `${verdict === "unsure" ? "Unsure, " : ""}${percent(score)} spam`;
+  if (label) return text(`buttonMarked_${label}`);
+  if (score === null) return text("noScoreYet");
+  return verdict === "unsure" ? text("buttonUnsure", percent(score)) : text("buttonScore", percent(score));
 }
 
 function show(tabId, { label, title }) {

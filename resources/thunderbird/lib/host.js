@@ -1,5 +1,7 @@
 // The line to nbmail: one process, one request at a time.
 
+import { LANGUAGE } from "./text.js";
+
 const { messenger } = globalThis;
 
 const HOST = "nbmail";
@@ -25,7 +27,7 @@ async function exchange(request) {
   waiting = Promise.withResolvers();
   hangUpAfter(PATIENCE_MS);
   try {
-    port.postMessage(request);
+    port.postMessage({ ...request, language: LANGUAGE });
     const reply = await waiting.promise;
     if (!reply.ok) throw new Error(reply.error);
     return reply;

@@ -10,6 +10,7 @@ import { notOverruled } from "./overruling.js";
 import { loadSettings } from "./settings.js";
 import { isSettled, settle } from "./settled.js";
 import { tagWithCategory } from "./tagging.js";
+import { text } from "./text.js";
 
 const { messenger } = globalThis;
 
@@ -36,7 +37,7 @@ async function receive(folder, page) {
   const readable = messages.filter((message) => !obstacleTo(message));
   await addToBacklog(readable);
   const failure = await filter(readable);
-  if (failure) return warnOnce("nbmail could not filter new mail", failure);
+  if (failure) return warnOnce(text("filteringFailed"), failure);
   await allClear();
   await catchUp();
 }

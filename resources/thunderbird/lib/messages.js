@@ -1,6 +1,7 @@
 // Reading mail out of Thunderbird for the host.
 
 import { ask } from "./host.js";
+import { text } from "./text.js";
 
 const { messenger } = globalThis;
 
@@ -24,8 +25,8 @@ export async function displayedMessage(tabId) {
 
 /** Why a message cannot be sent to the host, or null. */
 export function obstacleTo({ headersOnly, size }) {
-  if (headersOnly) return "Only the headers of this message have been downloaded.";
-  return size > MOST_BYTES ? `This message is larger than ${MOST_BYTES / 2 ** 20} MB.` : null;
+  if (headersOnly) return text("headersOnly");
+  return size > MOST_BYTES ? text("tooLarge", MOST_BYTES / 2 ** 20) : null;
 }
 
 /** The whole message as base64. It is not decrypted, so nbmail never keeps a secret's plain text. */

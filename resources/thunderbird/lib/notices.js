@@ -1,5 +1,6 @@
 // Desktop notifications.
 
+import { text } from "./text.js";
 import { describeFailure } from "./wording.js";
 
 const { messenger } = globalThis;
@@ -10,8 +11,7 @@ export function notify(title, message) {
 
 export function warn(title, error) {
   const { problem, isHostDown } = describeFailure(error);
-  const advice = "Run “nbmail connect thunderbird” in a terminal. Snap and Flatpak builds may not find nbmail.";
-  return notify(title, isHostDown ? `Mail was left alone. ${advice}` : problem);
+  return notify(title, isHostDown ? text("hostAdvice") : problem);
 }
 
 /** Once until `allClear`. That is kept in session storage, because this page is unloaded when idle. */

@@ -2,13 +2,13 @@
 
 import { everyMessage } from "./messages.js";
 import { notify, warn } from "./notices.js";
+import { countedText, text } from "./text.js";
 import { train } from "./training.js";
-import { LABELS, counted } from "./wording.js";
 
 const { messenger } = globalThis;
 
 export function addMenu() {
-  for (const [id, title] of Object.entries({ spam: "Learn as &Spam", ham: "Learn as &Not Spam" })) {
+  for (const [id, title] of Object.entries({ spam: text("menuSpam"), ham: text("menuHam") })) {
     // The items may have outlived this page; reading lastError accepts that.
     messenger.menus.create({ id, title, contexts: ["message_list"] }, () => void messenger.runtime.lastError);
   }
@@ -27,10 +27,10 @@ async function learn(page, label) {
     // Every page is read first, because moving messages would change the list.
     const { learned, skipped } = await train(await Array.fromAsync(everyMessage(page)), label);
     if (learned + skipped > 1) {
-      const rest = skipped ? ` ${counted(skipped, "message")} could not be read.` : "";
-      await notify("nbmail", `Learned ${counted(learned, "message")} as ${LABELS[label]}.${rest}`);
+      const rest = skipped ? `\n${countedText("unread", skipped)}` : "";
+      await notify("nbmail", countedText(`learned_${label}`, learned) + rest);
     }
   } catch (error) {
-    await warn("nbmail could not finish learning", error);
+    await warn(text("learningFailed"), error);
   }
 }

@@ -1,6 +1,6 @@
 import { OWN_FOLDER, isMailAccount, spamFolderChoices } from "../lib/folders.js";
 import { loadSettings, saveSettings } from "../lib/settings.js";
-import { counted } from "../lib/wording.js";
+import { countedText, text } from "../lib/text.js";
 import { byId, element, request } from "./page.js";
 
 const { Option, messenger } = globalThis;
@@ -8,6 +8,7 @@ const { Option, messenger } = globalThis;
 const { moveSpam, spamFolders, tagCategories } = await loadSettings();
 const [move, folders, tag] = [byId("move"), byId("folders"), byId("tag")];
 
+folders.ariaLabel = text("spamFolders");
 move.checked = moveSpam;
 folders.disabled = !moveSpam;
 move.addEventListener("change", () => {
@@ -22,23 +23,22 @@ for (const account of (await messenger.accounts.list()).filter(isMailAccount)) {
   folders.append(await chooserFor(account));
 }
 for (const { shortcut, description } of await messenger.commands.getAll()) {
-  byId("keys").append(element("dt", {}, shortcut || "No key"), element("dd", {}, description));
+  byId("keys").append(element("dt", {}, shortcut || text("noKey")), element("dd", {}, description));
 }
 
 async function checkHost() {
-  byId("status").textContent = "Checking…";
+  byId("status").textContent = text("checking");
   const reply = await request("ping");
-  byId("status").textContent = reply
-    ? `Connected to nbmail ${reply.version}, which has learned from ${counted(reply.labels, "message")}.`
-    : "";
+  byId("status").textContent = reply ? countedText("connected", reply.labels, reply.version) : "";
 }
 
 async function chooserFor({ id, name }) {
-  const select = element("select", {}, new Option(`${OWN_FOLDER} (default)`, ""));
+  const select = element("select", {}, new Option(text("defaultFolder", OWN_FOLDER), ""));
   for (const folder of await spamFolderChoices(id)) {
     if (folder.name === OWN_FOLDER) continue;
-    const warning = folder.specialUse.includes("junk") ? " (may be emptied)" : "";
-    select.add(new Option((await pathOf(folder)) + warning, folder.id, false, folder.id === spamFolders[id]));
+    const path = await pathOf(folder);
+    const title = folder.specialUse.includes("junk") ? text("emptiedFolder", path) : path;
+    select.add(new Option(title, folder.id, false, folder.id === spamFolders[id]));
   }
   select.addEventListener("change", () => {
     spamFolders[id] = select.value;

@@ -1,6 +1,11 @@
 // What the popup and the options page share.
 
+import { LANGUAGE, text } from "../lib/text.js";
+
 const { document, messenger } = globalThis;
+
+document.documentElement.lang = LANGUAGE;
+for (const holder of document.querySelectorAll("[data-text]")) holder.append(text(holder.dataset.text));
 
 export const byId = (id) => document.getElementById(id);
 
@@ -21,8 +26,9 @@ export async function request(command, details) {
 function advice({ problem, isHostDown }) {
   if (!isHostDown) return [element("p", {}, problem)];
   return [
-    element("p", {}, element("strong", {}, problem), " Your mail is left alone. To mend it, run this in a terminal:"),
+    element("p", {}, element("strong", {}, problem), " ", text("hostAdvice")),
+    element("p", {}, text("hostCommand")),
     element("code", {}, "nbmail connect thunderbird"),
-    element("p", { className: "quiet" }, "Snap and Flatpak builds of Thunderbird may not find nbmail even then."),
+    element("p", { className: "quiet" }, text("hostSandboxes")),
   ];
 }

@@ -1,4 +1,5 @@
 import { displayedMessage } from "../lib/messages.js";
+import { numeral, text } from "../lib/text.js";
 import { headline, percent } from "../lib/wording.js";
 import { byId, element, request } from "./page.js";
 
@@ -19,7 +20,7 @@ for (const { name, shortcut } of await messenger.commands.getAll()) {
   if (shortcut) byId(name)?.setAttribute("title", shortcut);
 }
 if (message) show(await request("explain", { message }));
-else byId("headline").textContent = "Select one message";
+else byId("headline").textContent = text("selectOne");
 
 async function teach(label) {
   if (isTeaching) return;
@@ -31,7 +32,7 @@ async function teach(label) {
 }
 
 function show(explanation) {
-  byId("headline").textContent = explanation ? headline(explanation) : "No score";
+  byId("headline").textContent = explanation ? headline(explanation) : text("noScore");
   byId("buttons").hidden = !explanation;
   if (!explanation) return;
 
@@ -46,16 +47,16 @@ function show(explanation) {
 }
 
 function scoreLine({ score, label }) {
-  if (score === null) return "nbmail needs to learn from some spam and some good mail first.";
-  return `${percent(score)} chance of spam${label ? ", judged by your other marks" : ""}`;
+  if (score === null) return text("untaught");
+  return label ? text("chanceByOthers", percent(score)) : text("chance", percent(score));
 }
 
 function listClues(id, clues, strongest) {
   const rows = clues.map(({ name, share, spam, ham }) => {
     const bar = element("span", { className: "bar" });
     bar.style.width = `${(100 * Math.abs(share)) / strongest}%`;
-    const title = `${name}\nSeen in ${spam.toLocaleString()} spam and ${ham.toLocaleString()} good`;
+    const title = `${name}\n${text("seenIn", numeral(spam), numeral(ham))}`;
     return element("li", { title }, element("span", { className: "name", textContent: name }), bar);
   });
-  byId(id).replaceChildren(...(rows.length ? rows : [element("li", { className: "quiet" }, "Nothing")]));
+  byId(id).replaceChildren(...(rows.length ? rows : [element("li", { className: "quiet" }, text("nothing"))]));
 }

@@ -84,7 +84,7 @@ def test_a_lost_connection_is_told_until_it_is_back(start, server):
 
 
 def test_a_restored_account_runs_no_command_unasked(start, server, tmp_path, monkeypatch):
-    server.add_account(command=f"touch {tmp_path}/ran; echo {PASSWORD}")
+    server.add_account(command=f"echo > {tmp_path / 'ran'} && echo {PASSWORD}")
     nbmail("backup", tmp_path / "backup.sqlite")
     (tmp_path / "ran").unlink()
     monkeypatch.setenv("NBMAIL_HOME", str(tmp_path / "other"))

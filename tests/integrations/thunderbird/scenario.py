@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from tests.sources.test_imap import dovecot
+from tests.dovecot import dovecot
 
 from .demo_mail import Mail, nbmail, teach_and_sort
 from .driver import raise_loopback, running

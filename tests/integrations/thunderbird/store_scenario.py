@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from tests.sources.test_imap import dovecot
+from tests.dovecot import dovecot
 from tests.support import message, nbmail, write_mbox
 
 from .driver import raise_loopback, running, wait_for

@@ -42,7 +42,9 @@ def test_without_a_network_it_says_so(server):
 
 def test_a_password_need_not_be_ascii(serve, tmp_path):
     server = serve("passdb {\ndriver = static\nargs = password=pä密\n}")
-    server.add_account(command=f"cat {write(tmp_path / 'password', 'pä密'.encode())}")
+    server.add_account(
+        command=f"{'type' if os.name == 'nt' else 'cat'} {write(tmp_path / 'password', 'pä密'.encode())}"
+    )
 
 
 def test_a_token_is_sent_as_xoauth2(serve):

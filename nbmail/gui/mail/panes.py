@@ -1,0 +1,45 @@
+"""Arrange the list, the open message and its evidence to suit the window's height."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from nbmail.engine import review
+from nbmail.gui.mail.message_list import MessageList
+
+_LEAST_ROWS_TO_STACK = 29
+"""A window with the height of fewer rows has no room for a message under a batch of Review."""
+
+
+class Panes(QSplitter):
+    """Puts the list above the message and its evidence. In a low window, the message takes the right side instead."""
+
+    def __init__(self, messages: MessageList, reader: QWidget, evidence: QWidget) -> None:
+        super().__init__(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        self._messages, self._evidence = messages, evidence
+        self._with_list = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        self.with_reader = QSplitter(handleWidth=1, childrenCollapsible=False)
+        for side, first in ((self._with_list, messages), (self.with_reader, reader)):
+            side.addWidget(first)
+            side.setStretchFactor(0, 1)
+            self.addWidget(side)
+        self._place_evidence(is_stacked=True)
+        self.setSizes([310, 280])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # Not the height of the panes, which changes with each banner.
+        is_stacked = self.window().height() >= _LEAST_ROWS_TO_STACK * self._messages.row_height
+        if is_stacked != (self.orientation() == Qt.Orientation.Vertical):
+            self.setOrientation(Qt.Orientation.Vertical if is_stacked else Qt.Orientation.Horizontal)
+            self.setSizes([1000, 1000])
+        self._place_evidence(is_stacked)
+        super().resizeEvent(event)
+
+    def keep_room_for_a_batch(self, is_needed: bool) -> None:
+        self._messages.setMinimumHeight(self._messages.height_for(review.BATCH if is_needed else 2))
+
+    def _place_evidence(self, is_stacked: bool) -> None:
+        side = self.with_reader if is_stacked else self._with_list
+        if self._evidence.parent() is not side:
+            side.addWidget(self._evidence)
+            side.setSizes([730, 300] if is_stacked else [self._messages.height_for(review.BATCH), 130])

@@ -1,0 +1,108 @@
+"""One spawned process that runs functions. It ends when its pipe does, so it never outlives its parent."""
+
+import contextlib
+import gc
+import os
+import signal
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from nbmail.errors import NbmailError
+from nbmail.library import error_log
+from nbmail.wording import language, tr, use_language
+
+if TYPE_CHECKING:
+    from multiprocessing.process import BaseProcess
+
+Argument = TypeVar("Argument")
+Result = TypeVar("Result")
+
+
+class WorkerDied(NbmailError):
+    def __init__(self) -> None:
+        super().__init__(tr("A worker process keeps dying; the computer may be short of memory."))
+
+
+class WorkerBug(Exception):
+    """A bug in a worker. Its text is the worker's traceback."""
+
+
+class Worker:
+    """Starts its process at the first call, and again after a death. Only `stop` may come from another thread."""
+
+    def __init__(self, patience: float | None = None) -> None:
+        """A call that takes more than `patience` seconds ends the process."""
+        self._patience = patience
+        self._running: tuple[BaseProcess, Any] | None = None
+        self._stopped = False
+
+    def call(self, function: Callable[[Argument], Result], argument: Argument) -> Result:
+        try:
+            pipe = self._pipe()
+            pipe.send((function, argument))
+            if self._patience and not pipe.poll(self._patience):
+                raise TimeoutError
+            result, error = pipe.recv()
+        except (EOFError, OSError):
+            self.reap()
+            raise WorkerDied from None
+        if error:
+            raise error
+        return result  # type: ignore[no-any-return]
+
+    def stop(self) -> None:
+        self._stopped = True
+        if running := self._running:
+            running[0].kill()
+
+    def reap(self) -> None:
+        if running := self._running:
+            self._running = None
+            running[0].kill()
+            running[0].join()
+            running[1].close()
+
+    def _pipe(self) -> Any:
+        if not self._running and not self._stopped:
+            self._start()
+        if self._stopped or not self._running:
+            raise EOFError
+        return self._running[1]
+
+    def _start(self) -> None:
+        from multiprocessing import connection, get_context  # small jobs need none, and start-up time counts
+
+        context = get_context("spawn")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(theirs, error_log.log_file(), language()), daemon=True)
+        with theirs:
+            process.start()
+        self._running = process, ours
+        # On Windows, the pipe stays open if the process dies before it takes its end, and a send would never return.
+        if ours not in connection.wait([ours, process.sentinel]):
+            raise EOFError
+        ours.recv()
+
+
+def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:
+    """Be a worker: say so, then answer each (function, argument) with (result, error) until the pipe closes."""
+    error_log.log_to(log_file)
+    use_language(language_code)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(10)  # a key press comes first
+    gc.set_threshold(100_000)  # a batch makes many small objects and no cycles
+    with contextlib.suppress(EOFError, OSError):
+        pipe.send(None)
+        while True:
+            function, argument = pipe.recv()
+            reply: tuple[Any, Exception | None]
+            try:
+                reply = function(argument), None
+            except (NbmailError, MemoryError) as error:
+                reply = None, error
+            except Exception:  # pickling drops a traceback, and some errors do not survive it at all
+                reply = None, WorkerBug(traceback.format_exc())
+            pipe.send(reply)

@@ -1,0 +1,50 @@
+"""Choose the language: the user's, or else the first of the system's that nbmail has."""
+
+import contextlib
+import locale
+import os
+import re
+import sys
+from collections.abc import Iterable
+
+from nbmail.errors import NbmailError
+from nbmail.library import settings
+from nbmail.library.library import Library
+from nbmail.wording import CATALOGS, ENGLISH
+
+_SAME_WRITING = {"zh_Hans": "zh_CN", "zh_SG": "zh_CN", "C": ENGLISH, "POSIX": ENGLISH}
+"""Other names for the languages of catalogs."""
+
+
+def available_languages() -> list[str]:
+    return [ENGLISH, *sorted(name for name in os.listdir(CATALOGS) if os.path.isdir(os.path.join(CATALOGS, name)))]
+
+
+def best_language(wanted: Iterable[str]) -> str:
+    """Find the first language that nbmail has, among names such as "zh-Hans-CN" and "de_AT.UTF-8"."""
+    available = available_languages()
+    for name in wanted:
+        parts = re.split("[-_]", re.split("[.@]", name)[0])
+        for code in ("_".join(parts[:2]), parts[0]):
+            if (code := _SAME_WRITING.get(code, code)) in available:
+                return code
+    return ENGLISH
+
+
+def chosen_language(library: Library, of_the_system: Iterable[str]) -> str:
+    chosen = ""
+    with contextlib.suppress(NbmailError):  # a damaged store must still be told of
+        chosen = library.setting(settings.LANGUAGE)
+    return best_language([chosen, *of_the_system])
+
+
+def terminal_languages() -> list[str]:
+    """List the languages that the system wants a command to speak."""
+    for variable in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
+        if names := os.environ.get(variable):
+            return names.split(":")
+    if sys.platform == "win32":
+        import ctypes
+
+        return [locale.windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "")]
+    return []

@@ -1,0 +1,1 @@
+"""Scripts for working on nbmail. None is installed with it."""
