@@ -5,6 +5,8 @@ translated, since other languages order and inflect them differently. The langua
 nothing is translated while a module loads.
 """
 
+import contextlib
+import contextvars
 import gettext
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -17,34 +19,50 @@ ENGLISH = "en"
 CATALOGS = os.path.join(os.path.dirname(__file__), "locale")
 """The folder with a gettext catalog for each other language."""
 
-_language, _translations = ENGLISH, gettext.NullTranslations()
+_UNTRANSLATED = gettext.NullTranslations()
+_language, _translations = ENGLISH, _UNTRANSLATED
 _signs: dict[int, str] = {}
+_is_for_programs = contextvars.ContextVar("is_for_programs", default=False)
 
 
 def use_language(code: str, group_sign: str = ",", decimal_sign: str = ".") -> None:
     """From now on, word everything in this language, and write numbers with these signs."""
     global _language, _translations, _signs
-    _translations = gettext.NullTranslations() if code == ENGLISH else gettext.translation("nbmail", CATALOGS, [code])
+    _translations = _UNTRANSLATED if code == ENGLISH else gettext.translation("nbmail", CATALOGS, [code])
     _language, _signs = code, {ord(","): group_sign, ord("."): decimal_sign}
 
 
+@contextlib.contextmanager
+def for_programs() -> Iterator[None]:
+    """In this block and this thread, word in plain English, whatever the language: a program will read it."""
+    token = _is_for_programs.set(True)
+    try:
+        yield
+    finally:
+        _is_for_programs.reset(token)
+
+
 def language() -> str:
-    return _language
+    return ENGLISH if _is_for_programs.get() else _language
+
+
+def _catalog() -> gettext.NullTranslations:
+    return _UNTRANSLATED if _is_for_programs.get() else _translations
 
 
 def tr(text: str, /, **values: object) -> str:
     """Translate `text`, which must be a literal, and fill its `{gaps}`."""
-    return _filled(_translations.gettext(text), values)
+    return _filled(_catalog().gettext(text), values)
 
 
 def tr_count(one: str, many: str, count: int, /, **values: object) -> str:
     """Like `tr`, in the form that suits `count`. The gap `{count}` gets that number, with its digits grouped."""
-    return _filled(_translations.ngettext(one, many, count), {"count": numeral(count), **values})
+    return _filled(_catalog().ngettext(one, many, count), {"count": numeral(count), **values})
 
 
 def numeral(number: Any, form: str = ",") -> str:
     """Write a number as `format` does, with the signs in use."""
-    return format(number, form).translate(_signs)
+    return format(number, form).translate({} if _is_for_programs.get() else _signs)
 
 
 class _Gap:
@@ -69,9 +87,9 @@ class Worded(Mapping[Key, Value]):
         self._tables: dict[str, Mapping[Key, Value]] = {}
 
     def _table(self) -> Mapping[Key, Value]:
-        if _language not in self._tables:
-            self._tables[_language] = self._make()
-        return self._tables[_language]
+        if (code := language()) not in self._tables:
+            self._tables[code] = self._make()
+        return self._tables[code]
 
     def __getitem__(self, key: Key) -> Value:
         return self._table()[key]

@@ -34,3 +34,18 @@ def test_each_translated_sentence_is_a_literal_whose_gaps_are_all_filled():
 def test_no_two_classes_share_a_name():
     names = Counter(node.name for _, node in NODES if isinstance(node, ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def run_on_import(node):
+    """The nodes that are not inside a function's body."""
+    is_function = isinstance(node, ast.FunctionDef | ast.Lambda)
+    for child in node.args.defaults if is_function else ast.iter_child_nodes(node):
+        yield child
+        yield from run_on_import(child)
+
+
+def test_nothing_is_translated_before_the_language_is_known():
+    loaded = [
+        (file, node) for file, module in NODES if isinstance(module, ast.Module) for node in run_on_import(module)
+    ]
+    assert [f"{file}:{node.lineno}" for file, node in loaded if getattr(node, "id", "") in ("tr", "tr_count")] == []

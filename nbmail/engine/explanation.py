@@ -179,9 +179,9 @@ def _distinct(clues: list[Clue], most: int) -> list[Clue]:
 
 
 def _says_something(text: str) -> bool:
-    return any(
-        word not in STOP_WORDS and len(word.encode()) > 2 and not word.isdigit() for word in re.findall(r"\w+", text)
-    )
+    """Tell whether a clue holds a real word: three letters, or two Chinese characters."""
+    words = (word for word in re.findall(r"\w{2,}", text) if len(word.encode()) > 2)
+    return any(word not in STOP_WORDS and not word.isdigit() for word in words)
 
 
 def clue_for(token: Token, spam: int, ham: int, share: float) -> Clue:

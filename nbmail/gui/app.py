@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -59,10 +60,18 @@ def show_failure(text: str) -> None:
 
 def _start_qt() -> None:
     if not QApplication.instance():
+        _reach_fcitx()
         application = QApplication(["nbmail"])
         application.setDesktopFileName("nbmail")
         application.setWindowIcon(QIcon(str(resource("icons", "nbmail.svg"))))
         apply_language(None)
+
+
+def _reach_fcitx() -> None:
+    """Let Fcitx, a usual way to type Chinese on Linux, work. This Qt has no module for it, but it also speaks IBus."""
+    if os.environ.get("QT_IM_MODULE", "").startswith("fcitx"):
+        os.environ.setdefault("QT_IM_MODULES", "fcitx;ibus")
+        os.environ.setdefault("IBUS_USE_PORTAL", "1")
 
 
 def _shown(library: Library, paths: Sequence[Path], demo: bool) -> Window:

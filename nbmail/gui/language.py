@@ -1,5 +1,6 @@
 """Put the window into a language, with its dates and numbers."""
 
+import os
 import time
 
 from PySide6.QtCore import QDateTime, QLibraryInfo, QLocale, QTranslator
@@ -20,10 +21,10 @@ def apply_language(library: Library | None) -> None:
     """Use the chosen language, or else the system's, for all windows that are made from now on."""
     application, system = QApplication.instance(), QLocale.system()
     assert isinstance(application, QApplication)
-    of_the_system = system.uiLanguages()
-    code = chosen_language(library, of_the_system) if library else best_language(of_the_system)
+    wanted = [*os.environ.get("LANGUAGE", "").split(":"), *system.uiLanguages()]  # Qt reads it only on Linux
+    code = chosen_language(library, wanted) if library else best_language(wanted)
     # English stands in for every language that nbmail lacks, so it has no dates of its own.
-    locale = system if code in (wording.ENGLISH, best_language(of_the_system)) else QLocale(code)
+    locale = system if code in (wording.ENGLISH, best_language(system.uiLanguages())) else QLocale(code)
     QLocale.setDefault(locale)
     wording.use_language(code, locale.groupSeparator(), locale.decimalPoint())
 

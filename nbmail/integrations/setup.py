@@ -170,7 +170,7 @@ def install_desktop_entry(remove: bool = False) -> Path:
             entry.unlink(missing_ok=True)
             return entry
         command = re.sub(r'["`$\\]', r"\\\g<0>", str(program(WINDOW))).replace("\\", "\\\\").replace("%", "%%")
-        text = resource("nbmail.desktop").read_text("utf-8").replace("Exec=nbmail", f'Exec="{command}"')
+        text = resource("nbmail.desktop").read_text("utf-8").replace(f"Exec={WINDOW}", f'Exec="{command}"')
         entry.parent.mkdir(parents=True, exist_ok=True)
         entry.write_text(text.replace("Icon=nbmail", f"Icon={resource('icons', 'nbmail.svg')}"), "utf-8")
     return entry

@@ -12,6 +12,17 @@ from nbmail.library.library import Library
 from nbmail.library.model import classify
 from nbmail.library.sorting import categories
 from nbmail.library.task import Task
+from nbmail.wording import Worded, tr
+
+_DEMO_CATEGORIES = Worded(
+    lambda: {
+        "Work": tr("Work"),
+        "Family": tr("Family"),
+        "Newsletters": tr("Newsletters"),
+        "Receipts": tr("Receipts"),
+        "Timber list": tr("Timber list"),
+    }
+)
 
 
 def resource(*names: str) -> Path:
@@ -35,5 +46,5 @@ def demo_library() -> Iterator[tuple[Library, Path]]:
             chosen = [
                 raw for raw, message in zip(raws, messages, strict=True) if message.header(b"message-id") in names
             ]
-            categories.categorize_messages(library, chosen, name, Task())
+            categories.categorize_messages(library, chosen, _DEMO_CATEGORIES[name], Task())
         yield library, mailbox

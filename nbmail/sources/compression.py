@@ -17,14 +17,14 @@ SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4", ".lzma")
 
 _DOVECOT_LZ4 = b"Dovecot-LZ4\x0d\x2a\x9b\xc5"
 _LARGEST_DOVECOT_CHUNK = 1 << 20  # Dovecot's own limit
-_MODULES = {
+MODULES = {
     rb"\x1f\x8b\x08": "gzip",
     rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)": "bz2",
     rb"\xfd7zXZ\x00|\]\x00\x00[\x00-\xff]{2}\xff{8}": "lzma",
     rb"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
     rb"\x04\x22\x4d\x18": "lz4.frame",
 }
-_SIGNATURE = re.compile(b"|".join([*_MODULES, re.escape(_DOVECOT_LZ4)]))
+_SIGNATURE = re.compile(b"|".join([*MODULES, re.escape(_DOVECOT_LZ4)]))
 
 
 def is_compressed(opening: bytes) -> bool:
@@ -39,7 +39,7 @@ def decompressed(file: IO[bytes]) -> IO[bytes]:
     if opening == _DOVECOT_LZ4:
         return io.BytesIO(b"".join(_dovecot_chunks(file)))
     file.seek(0)
-    module = next((module for signature, module in _MODULES.items() if re.match(signature, opening)), None)
+    module = next((module for signature, module in MODULES.items() if re.match(signature, opening)), None)
     return cast(IO[bytes], importlib.import_module(module).open(file, "rb")) if module else file
 
 

@@ -1,6 +1,8 @@
 import json
 import math
 import os
+import re
+import shutil
 import subprocess
 
 import pytest
@@ -9,7 +11,7 @@ from nbmail import __version__
 from nbmail.cli.main import nbmail as group
 from nbmail.cli.main import run
 from nbmail.gui import system_check
-from nbmail.integrations.setup import TITLES, program
+from nbmail.integrations.setup import TITLES, is_thunderbird_connected, program
 from nbmail.library.model import classify
 from tests.support import (
     call,
@@ -185,20 +187,34 @@ def test_connect_shows_the_real_path(client, home):
     assert str(program("nbmail-filter")) in launcher.read_text("utf-8")
 
 
-@posix_only
-def test_connecting_thunderbird_can_be_undone(home):
+def test_the_launcher_passes_the_message_on_and_names_the_data_directory(tmp_path, monkeypatch):
+    monkeypatch.setenv("NBMAIL_HOME", str(tmp_path / "邮件 100% & more"))
+    teach(tmp_path)
+    nbmail("connect", "claws")
+    (launcher,) = tmp_path.glob("*/nbmail-filter*")
+    launcher = shutil.copy(launcher, tmp_path)  # Windows would read the name above as part of a command
+    monkeypatch.delenv("NBMAIL_HOME")
+    spam = many("spam", 1)[0]
+    passed = subprocess.run([launcher, "-p"], input=spam, capture_output=True, timeout=120)
+    assert (passed.returncode, re.sub(rb"X-Bogosity: Spam.*\n", b"", passed.stdout)) == (0, spam)
+
+
+def test_connecting_thunderbird_can_be_undone(home, library, monkeypatch):
+    monkeypatch.setattr("nbmail.integrations.setup._REGISTRY_KEY", r"Software\nbmail-test")
     assert str(home / "nbmail.xpi") in nbmail("connect", "thunderbird").out
-    (manifest,) = home.parent.rglob("nbmail.json")
+    (manifest,) = home.parent.rglob("*.json")
+    assert is_thunderbird_connected(library)
     assert os.access(json.loads(manifest.read_text())["path"], os.X_OK)
     nbmail("connect", "thunderbird", "--undo")
     assert not manifest.exists()
+    assert not is_thunderbird_connected(library)
 
 
 @posix_only
 def test_the_desktop_entry_names_the_real_program(home):
     nbmail("connect", "desktop")
     (entry,) = home.parent.rglob("nbmail.desktop")
-    assert f'Exec="{program("nbmail")}" open %F' in entry.read_text()
+    assert f'Exec="{program("nbmail-window")}" %F' in entry.read_text("utf-8")
 
 
 def test_a_missing_system_library_is_named_by_its_package(monkeypatch):

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QMenu,
     QPlainTextEdit,
     QProgressBar,
-    QRadioButton,
     QTextEdit,
     QToolBar,
     QWidget,
@@ -52,9 +51,10 @@ def reached_by_tab(user):
 
 
 def has_another_way(widget, place):
-    """The toolbar repeats the menus, arrows move among radio buttons, and the picker's arrows move in its list."""
+    """The toolbar repeats the menus, arrows move among exclusive buttons, and the picker's arrows move in its list."""
     is_in_picker = place == "pick_category" and isinstance(widget, QAbstractItemView)
-    return isinstance(widget.parent(), QToolBar) or isinstance(widget, QRadioButton) or is_in_picker
+    is_one_of_several = isinstance(widget, QAbstractButton) and (widget.autoExclusive() or widget.group())
+    return isinstance(widget.parent(), QToolBar) or is_one_of_several or is_in_picker
 
 
 def check_controls(user, place, top):

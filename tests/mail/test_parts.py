@@ -183,8 +183,8 @@ def test_comments_are_no_part_of_an_address():
 def smime(tmp_path_factory):
     """Runs OpenSSL's cms command on an entity, with a key made for the test."""
     openssl, key = require_program("openssl"), tmp_path_factory.mktemp("key") / "key.pem"
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=ada -out /dev/stdout -keyout /dev/stdout"
-    key.write_bytes(subprocess.run([openssl, *request.split()], capture_output=True, check=True).stdout)
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=ada -keyout"
+    subprocess.run([openssl, *request.split(), key, "-out", key], capture_output=True, check=True)
 
     def run(options, entity):
         return subprocess.run(

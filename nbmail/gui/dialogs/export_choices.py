@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QRadioButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QRadioButton, QSizePolicy, QWidget
 
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
 from nbmail.gui.sorting.check_list import CheckList
 from nbmail.gui.sorting.swatches import dot
-from nbmail.gui.widgets import column, label, row
+from nbmail.gui.widgets import STRETCH, column, label, row
 from nbmail.library import exporting
 from nbmail.library.browse.catalog import Place, Role
 from nbmail.library.browse.snapshot import Snapshot
@@ -62,12 +62,11 @@ class ExportChoices(QWidget):
         for category in snapshot.sorted.sorting.categories.values():
             self.categories.add(category.name, category.number, dot(category.colour))
         self.categories.add(tr("No category"), NO_CATEGORY)
-        left = column(
-            column(label(tr("What"), faint=True), *self.scopes.values(), self.folder, spacing=4),
-            column(label(tr("Include"), faint=True), *self.includes.values(), self.duplicates, spacing=4),
-            spacing=14,
-        )
-        self.setLayout(row(left, self.categories, spacing=20))
+        what = column(label(tr("What"), faint=True), *self.scopes.values(), self.folder, STRETCH, spacing=4)
+        extras = column(label(tr("Include"), faint=True), *self.includes.values(), self.duplicates, STRETCH, spacing=4)
+        self.categories.list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.categories.setFixedWidth(200)
+        self.setLayout(row(what, extras, self.categories, spacing=20))
         self.categories.setVisible(bool(snapshot.sorted.sorting.categories))
         for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates):
             choice.setChecked(True)

@@ -15,7 +15,7 @@ from nbmail.gui.widgets import label
 from nbmail.library import settings
 from nbmail.library.languages import available_languages
 from nbmail.library.scheduling.scheduler import Work
-from nbmail.wording import tr
+from nbmail.wording import sentences, tr
 
 
 class SettingsDialog(SimpleDialog):
@@ -40,7 +40,10 @@ class SettingsDialog(SimpleDialog):
         }
         for choice in self.answers.values():
             form.addRow(choice.accessibleName(), choice)
-        self.fill(form, label(tr("The thresholds are on the Model page."), faint=True))
+        remark = sentences(
+            tr("The translations were made by a language model."), tr("The thresholds are on the Model page.")
+        )
+        self.fill(form, label(remark, faint=True))
 
 
 class _LanguageChoice(QComboBox):

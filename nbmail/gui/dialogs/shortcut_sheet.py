@@ -10,9 +10,12 @@ from nbmail.gui.titles import search_help
 from nbmail.gui.widgets import label, row
 from nbmail.wording import tr
 
+_COLUMNS = 3
+"""Fewer would be too tall for a small screen."""
+
 
 class ShortcutSheet(SimpleDialog):
-    """Lists the actions' keys in two columns, above the syntax of a search."""
+    """Lists the actions' keys in columns, above the syntax of a search."""
 
     def __init__(self, titles: Mapping[QAction, str], parent: QWidget) -> None:
         super().__init__(tr("Keyboard shortcuts"), parent)
@@ -25,9 +28,11 @@ class ShortcutSheet(SimpleDialog):
             (tr("Shift+↑ ↓"), tr("Select several")),
             (tr("Enter"), tr("Next batch in Review")),
         ]
-        half, forms = (len(self.entries) + 1) // 2, (QFormLayout(), QFormLayout())
+        forms = [QFormLayout() for _ in range(_COLUMNS)]
         for number, (keys, title) in enumerate(self.entries):
-            forms[number >= half].addRow(label(keys, bold=True, wrap=False), label(title, wrap=False))
+            forms[number * _COLUMNS // len(self.entries)].addRow(
+                label(keys, bold=True, wrap=False), label(title, wrap=False)
+            )
         self.fill(row(*forms, spacing=24), label(search_help(), faint=True))
         for form in forms:
             form.setVerticalSpacing(5)

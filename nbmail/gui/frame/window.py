@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QProcess, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSplitter, QStackedWidget, QWidget
 
@@ -23,6 +23,7 @@ from nbmail.gui.dialogs.shortcut_sheet import ShortcutSheet
 from nbmail.gui.frame.actions import Actions
 from nbmail.gui.frame.appearance import Appearance
 from nbmail.gui.frame.coaching import Coaching
+from nbmail.gui.frame.demo import start_demo
 from nbmail.gui.frame.layout_memory import LayoutMemory
 from nbmail.gui.frame.navigation import Navigation
 from nbmail.gui.frame.notices import Notices
@@ -43,7 +44,6 @@ from nbmail.gui.state.session import Session
 from nbmail.gui.state.sorter import Sorter
 from nbmail.gui.titles import Page, SavedSearch
 from nbmail.gui.widgets import column
-from nbmail.integrations.programs import window_command
 from nbmail.library import settings
 from nbmail.library.browse.views import View
 from nbmail.library.labels import backups
@@ -244,7 +244,7 @@ class Window(QMainWindow):
             commands.connect: lambda: ConnectDialog(session.library, self).open(),
             commands.settings: lambda: SettingsDialog(session, self._appearance, self.reopen, self).open(),
             commands.shortcuts: lambda: ShortcutSheet(commands.sheet_titles, self).open(),
-            commands.demo: _start_demo,
+            commands.demo: start_demo,
             commands.about: lambda: AboutDialog(session.library, self).open(),
             commands.quit: self.close,
             commands.save_search: self._searches.save,
@@ -340,8 +340,3 @@ class Window(QMainWindow):
         for action in commands.for_accounts:
             action.setEnabled(bool(self.session.accounts.accounts))
         commands.remove_search.setEnabled(isinstance(self.sidebar.destination, SavedSearch))
-
-
-def _start_demo() -> None:
-    program, *arguments = window_command()
-    QProcess.startDetached(program, [*arguments, "--demo"])

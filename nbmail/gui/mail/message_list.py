@@ -25,6 +25,7 @@ from nbmail.gui.widgets import set_up_table
 from nbmail.wording import tr
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_SENDER_LETTERS, _PADDING = 13, 18
 _MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp PageDown Home End".split()}
 
 
@@ -46,11 +47,11 @@ class MessageList(QTableView):
         samples = {
             VERDICT: f"✓ {max(VERDICT_TITLES.values(), key=len)} mm",
             SCORE: ">99% mmmm",
-            SENDER: "m" * 13,
+            SENDER: "m" * _SENDER_LETTERS,
             DATE: f"{local_time(WIDEST_DATE)} 0",
         }
         for column, sample in samples.items():
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance(sample) + 18)
+            header.resizeSection(column, self.fontMetrics().horizontalAdvance(sample) + _PADDING)
         header.setSectionResizeMode(SUBJECT, QHeaderView.ResizeMode.Stretch)
 
     @property
@@ -128,11 +129,11 @@ class MessageList(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Hide the date in a narrow list, and then the score, to make room for the subject."""
         super().resizeEvent(event)
-        letters = self.width() / self.fontMetrics().horizontalAdvance("m")
-        self.setColumnHidden(DATE, letters < 62)
-        self.setColumnHidden(SCORE, letters < 48)
-        modes = QHeaderView.ResizeMode
-        self.horizontalHeader().setSectionResizeMode(SENDER, modes.Stretch if letters < 40 else modes.Interactive)
+        letter = self.fontMetrics().horizontalAdvance("m")
+        self.setColumnHidden(DATE, self.width() < 62 * letter)
+        if (is_narrow := self.width() < 48 * letter) != self.isColumnHidden(SCORE):
+            self.setColumnHidden(SCORE, is_narrow)
+            self.setColumnWidth(SENDER, letter * (_SENDER_LETTERS // 2 if is_narrow else _SENDER_LETTERS) + _PADDING)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

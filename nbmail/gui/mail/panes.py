@@ -17,6 +17,8 @@ class Panes(QSplitter):
     def __init__(self, messages: MessageList, reader: QWidget, evidence: QWidget) -> None:
         super().__init__(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         self._messages, self._evidence = messages, evidence
+        self._shows_batch = False
+        evidence.setMinimumHeight(1)
         self._with_list = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         self.with_reader = QSplitter(handleWidth=1, childrenCollapsible=False)
         for side, first in ((self._with_list, messages), (self.with_reader, reader)):
@@ -34,9 +36,19 @@ class Panes(QSplitter):
             self.setSizes([1000, 1000])
         self._place_evidence(is_stacked)
         super().resizeEvent(event)
+        self._make_room()
 
-    def keep_room_for_a_batch(self, is_needed: bool) -> None:
-        self._messages.setMinimumHeight(self._messages.height_for(review.BATCH if is_needed else 2))
+    def keep_room_for_a_batch(self, shows_batch: bool) -> None:
+        if shows_batch != self._shows_batch:
+            self._shows_batch = shows_batch
+            self._make_room()
+
+    def _make_room(self) -> None:
+        """Move the divider under the list until all of a batch shows, as far as the window allows."""
+        above = self if self.orientation() == Qt.Orientation.Vertical else self._with_list
+        (height, rest), wanted = above.sizes(), self._messages.height_for(review.BATCH)
+        if self._shows_batch and height < wanted:
+            above.setSizes([wanted, max(height + rest - wanted, 1)])
 
     def _place_evidence(self, is_stacked: bool) -> None:
         side = self.with_reader if is_stacked else self._with_list

@@ -19,7 +19,7 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
-from nbmail.wording import tr
+from nbmail.wording import for_programs, tr
 
 
 class Filter(NamedTuple):
@@ -136,9 +136,14 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
                 snapshot.score_of(row),
                 NAMES[verdict],
                 reasons[reason],
-                snapshot.rule_of(row) if reasons[reason] is Reason.RULE else None,
+                _rule_of(snapshot, row) if reasons[reason] is Reason.RULE else None,
                 paths.get(file, ""),
                 names.get(category),
                 own != NO_CATEGORY,
                 names.get(guess),
             )
+
+
+def _rule_of(snapshot: Snapshot, row: int) -> str | None:
+    with for_programs():  # it goes into JSON and CSV
+        return snapshot.rule_of(row)

@@ -82,7 +82,7 @@ def explain_guess(guesser: Guesser, message: Message, most_clues: int = 6) -> Gu
     guessed, is_sure = (column[0] for column in guesser.model.guess(sortable))
     tokens = token_names(tokenized.runs) | {address_id(one): Token("to", (one,)) for one in envelope.recipients.split()}
     clues = [clue_for(tokens[key], 0, 0, lead) for key, lead in guesser.model.support(sortable, int(guessed))]
-    names = [clue.name for clue in most_telling(clues, most_clues)]
+    names = [clue.title for clue in most_telling(clues, most_clues)]
     return GuessReason(int(guesser.numbers[guessed]), bool(is_sure), names)
 
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
+from nbmail.library.scheduling.scheduler import Work
 from tests.support import column, many, mbox_bytes, message, read_mbox, write, write_mbox
 
 
@@ -82,7 +83,7 @@ def test_a_problem_goes_once_it_is_mended(user, box):
 
 def test_rows_come_during_an_import_which_can_be_stopped_and_finished(start, tmp_path):
     user = start(big(tmp_path), wait=False)
-    user.until(user.mail.messages.rowCount)
+    user.until(lambda: user.mail.messages.rowCount() and user.session.scheduler.progress_of(Work.IMPORT))
     user.press("H", "Ctrl+.", wait=False)
     user.settle()
     assert 0 < user.mail.messages.rowCount() < 12_000

@@ -107,11 +107,12 @@ class Thunderbird:
 
 
 @contextlib.contextmanager
-def running(profile, headless=True):
+def running(profile, headless=True, language="en-US"):
     """Thunderbird on a new or a used profile. It is killed at the end, unless it has quit."""
     is_new = not profile.exists()
     profile.mkdir(exist_ok=True)
-    lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFERENCES.items())
+    preferences = {**PREFERENCES, "intl.locale.requested": language}
+    lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in preferences.items())
     (profile / "user.js").write_text("".join(lines), "utf-8")
     command = ["thunderbird", "--profile", profile, "--no-remote", "--marionette", "-remote-allow-system-access"]
     with subprocess.Popen(command + ["--headless"] * headless) as process:

@@ -215,6 +215,14 @@ class Sitting:
         mails = {**self.backlog, "filed": self.filed, "rescued": self.rescued}
         return {name: self.state_of(mail) or self.state_of(mail, "lin") for name, mail in mails.items()}
 
+    def in_chinese(self):
+        spam = self.more_spam()
+        self.deliver("Sent", spam)
+        button, popup = self.open_popup("Sent", spam, "%", "指向垃圾邮件")
+        self.close_popup()
+        self.thunderbird.do("openOptions")
+        return {"button": button, "popup": popup, "options": self.thunderbird.read_page("options", "显示评分和依据")}
+
 
 def main(folder):
     raise_loopback()
@@ -237,6 +245,9 @@ def main(folder):
             sitting.leave_a_backlog()
         with running(folder / "profile") as sitting.thunderbird:
             play(sitting.restarted)
+        with running(folder / "chinese", language="zh-CN") as sitting.thunderbird:
+            sitting.thunderbird.install(folder / "nbmail.xpi")
+            play(sitting.in_chinese)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import subprocess
 import time
 
@@ -198,4 +199,5 @@ def test_watch_files_as_mail_arrives_and_reconnects(filing):
             assert any("1 filed as spam" in line for line in watch.stdout)
         finally:
             watch.terminate()
-    assert (watch.returncode, server.mail(FILED)) == (0, SPAM[:2])
+    assert server.mail(FILED) == SPAM[:2]
+    assert watch.returncode == 0 or os.name == "nt"  # where `terminate` kills

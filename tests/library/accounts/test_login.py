@@ -5,7 +5,7 @@ import pytest
 
 from nbmail.imap.providers import provider_of
 from tests.imap_server import PASSWORD, Proxy, make_certificate
-from tests.support import call, message, nbmail, require_program, write
+from tests.support import call, message, nbmail, posix_only, require_program, write
 
 
 def test_a_wrong_password_saves_nothing(server):
@@ -23,6 +23,7 @@ def test_no_password_goes_to_a_server_with_the_wrong_certificate(server, tmp_pat
     server.proxy.close()
 
 
+@posix_only  # Dovecot is given the paths of the certificate
 def test_starttls_is_verified_and_never_skipped(serve, tmp_path):
     def add(port, *options, code):
         where = "--host", "127.0.0.1", "--port", port, "--starttls", "--password-command", f"echo {PASSWORD}"
@@ -54,6 +55,7 @@ def test_a_token_is_sent_as_xoauth2(serve):
     assert "AUTHENTICATE XOAUTH2" in server.proxy.commands
 
 
+@posix_only
 def test_the_password_lives_in_a_real_keyring_and_in_no_file(server, home):
     def run(*arguments, data=b""):
         return call("nbmail", *arguments, data=data, env=environment)
@@ -94,3 +96,15 @@ def test_presets_go_by_the_whole_domain(address, title):
 
 def test_microsoft_is_explained_before_anything_is_sent():
     assert "only an OAuth token" in nbmail("account", "add", "work", "--user", "a@outlook.com", code=2).err
+
+
+@pytest.mark.skipif(os.name != "nt", reason="needs the Credential Manager of Windows")
+def test_on_windows_the_password_lives_in_the_credential_manager(server, home):
+    server.deliver(message())
+    where = "--host", "127.0.0.1", "--port", server.proxy.port, "--ca-file", server.certificate
+    assert call("nbmail", "account", "add", "home", "--user", "lin", *where, data=b"secret\r\n").returncode == 0
+    try:
+        assert nbmail("sync").out == "home: 1 new message.\n"
+        assert not [path for path in home.rglob("*") if path.is_file() and PASSWORD.encode() in path.read_bytes()]
+    finally:
+        nbmail("account", "remove", "home", "--yes")

@@ -1,0 +1,1 @@
+"""Build copies of nbmail that need no Python."""

@@ -1,0 +1,59 @@
+# What PyInstaller puts into the folder. installers/build.py runs it.
+import os
+import re
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+from installers import notices
+from installers.frozen_main import PROGRAMS
+from nbmail.library.languages import available_languages
+from nbmail.sources import compression
+
+root = Path(SPECPATH).parent
+analysis = Analysis(
+    [root / "installers/frozen_main.py"],
+    pathex=[root],
+    datas=[
+        *((path, "nbmail" / path.parent.relative_to(root)) for path in root.glob("resources/**/*.*") if path.suffix != ".pyc"),
+        *((path, path.parent.relative_to(root)) for path in root.glob("nbmail/locale/*/*/*.mo")),
+        *collect_data_files("chardet"),
+        *collect_data_files("publicsuffixlist"),
+    ],
+    # These are loaded by name, or by compiled modules.
+    hiddenimports=[*compression.MODULES.values(), *collect_submodules("chardet"), *collect_submodules("selectolax")],
+    # Libraries only try these. readline is under the GPL.
+    excludes="readline tkinter setuptools pkg_resources pytest scipy pygments psutil yaml PySide6.QtNetwork".split(),
+)
+
+UNUSED_QT = re.compile(
+    r"opengl32sw|egl|vnc|linuxfb|evdev|tuio|vkkhr|qgtk3|qpdf|direct2d|Qt6(Network|Pdf|Qml|Quick|Virtual)"
+    r"|plugins.(tls|networkinformation|generic)|(qt|ivi|fullscreen|wl).?shell",
+    re.IGNORECASE,
+)
+QT_CATALOGS = {f"qtbase_{code}.qm" for code in available_languages()}
+
+
+def is_needed(entry):
+    name = entry[0]
+    return os.path.basename(name) in QT_CATALOGS if name.endswith(".qm") else not UNUSED_QT.search(name)
+
+
+if sys.platform == "linux":
+    # Graphics drivers and fonts need the system's own libraries. These others are Python's, or often missing.
+    analysis.exclude_system_libraries(
+        [f"lib{name}*" for name in "python ssl crypto sqlite3 ffi bz2 lzma z. uuid xkbcommon".split()]
+        + [f"libxcb-{name}*" for name in "cursor icccm image keysyms render-util shape util xkb".split()]
+    )
+binaries, datas = ([entry for entry in entries if is_needed(entry)] for entries in (analysis.binaries, analysis.datas))
+
+archive = PYZ(analysis.pure)
+icon = os.environ.get("NBMAIL_ICON")
+programs = [
+    EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=name != "nbmail-window", icon=icon, upx=False)
+    for name in PROGRAMS
+]
+COLLECT(*programs, binaries, datas, name="nbmail", upx=False)
+bundled = [Path(source) for _, source, kind in (*analysis.pure, *binaries, *datas) if kind != "SYMLINK" and source != "-"]
+notices.write(Path(DISTPATH, "nbmail", notices.NAME), bundled)

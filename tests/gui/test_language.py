@@ -1,0 +1,94 @@
+import re
+
+import pytest
+from PySide6.QtCore import QLocale
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QTreeView,
+    QWidget,
+)
+
+from nbmail import wording
+from nbmail.gui.language import local_day, local_time
+from nbmail.gui.mail.message_model import DATE
+from tests.gui.tour import tour
+from tests.support import nbmail
+
+NAMES = {"nbmail", "STARTTLS", "English", "Thunderbird"}
+"""Texts that no language changes."""
+
+
+def texts_in(top):
+    """What the widgets say, on screen and to a screen reader, but not the rows of mail."""
+    for widget in (top, *top.findChildren(QWidget)):
+        yield from (widget.windowTitle(), widget.accessibleName())
+        if isinstance(widget, QLabel | QAbstractButton) and widget.isVisible():
+            yield widget.text()
+        if isinstance(widget, QLineEdit):
+            yield widget.placeholderText()
+        if isinstance(widget, QComboBox) and not widget.isEditable():
+            yield widget.currentText()
+        if isinstance(widget, QAbstractItemView) and hasattr(
+            widget, "header" if isinstance(widget, QTreeView) else "columnAt"
+        ):
+            header = widget.header() if isinstance(widget, QTreeView) else widget.horizontalHeader()
+            yield from (str(widget.model().headerData(at, header.orientation())) for at in range(header.count()))
+    yield from (action.text() for action in top.findChildren(QAction))
+
+
+def test_no_page_or_dialog_keeps_any_english(start, sorted_box):
+    nbmail("settings", "--language", "zh_CN")
+    user = start(sorted_box)
+    reader, model = user.mail.reader, user.window.model_page
+    of_mail = reader.subject, model.spam_words, model.ham_words, model.categories.each
+    for place, top in tour(user):
+        texts = set(texts_in(top)) - {label.text() for label in of_mail} - NAMES
+        english = {text for text in texts if re.search("[a-z]{3}", text) and not re.search("[\u4e00-\u9fff]", text)}
+        assert {
+            text for text in english if not re.match(r"nbmail \d|Ctrl|Shift|Enter|\S+example\.org", text)
+        } == set(), place
+
+
+def test_qts_own_menus_are_in_the_language(start, box):
+    nbmail("settings", "--language", "zh_CN")
+    menu = start(box).window.commands.search_box.createStandardContextMenu()
+    assert any("粘贴" in action.text() for action in menu.actions())
+    menu.deleteLater()
+
+
+@pytest.mark.parametrize("language", ["en", "zh_CN"])
+def test_no_two_entries_of_a_menu_share_a_key(start, box, language):
+    nbmail("settings", "--language", language)
+    window = start(box).window
+    for menu in (window.menuBar(), *window.findChildren(QMenu)):
+        keys = [key.lower() for action in menu.actions() for key in re.findall(r"&(\w)", action.text())]
+        assert sorted(keys) == sorted(set(keys)), [action.text() for action in menu.actions()]
+
+
+def test_choosing_a_language_makes_the_window_again_in_it(start, box):
+    user = start(box)
+    user.press("S", "Ctrl+,")
+    choice = user.dialogs[-1].language
+    choice.setCurrentIndex(choice.findText("简体中文"))
+    user.until(lambda: not user.window.isVisible())
+    assert user.window.wants_reopening
+    again = start()
+    assert (wording.language(), again.verdicts[0]) == ("zh_CN", "✓ 垃圾邮件")
+    assert re.fullmatch(r"2024/3/\d \d\d?:00", again.column(DATE)[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "day"), [("en_US", "7/14/2002"), ("en_GB", "14/07/2002"), ("de_DE", "14.07.2002"), ("C", "2002-07-14")]
+)
+def test_a_date_follows_the_locale_with_its_whole_year(qtbot, name, day):
+    QLocale.setDefault(QLocale(name))
+    noon = 1026648000
+    assert local_day(noon) == day
+    assert local_time(noon).startswith(f"{day} ")
+    assert "1950" in local_day(-615000000)
