@@ -19,9 +19,11 @@ def check(checkout_resources, home):
 
     from nbmail.gui import app
     from nbmail.integrations.programs import program
+    from nbmail.library.languages import available_languages
     from nbmail.library.resources import resource
 
     assert resource().is_relative_to(sys.prefix), resource()
+    assert "zh_CN" in available_languages()
     assert files_in(resource()) == files_in(checkout_resources)
 
     with app.opened([], demo=True, model=None) as window:

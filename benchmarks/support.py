@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from nbmail.integrations.setup import program
+from nbmail.integrations.programs import program
 from nbmail.library.model.evaluation import corpus_entries
 
 BOGOFILTER = shutil.which("bogofilter")

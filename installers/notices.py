@@ -79,4 +79,8 @@ def _of_debian_packages(left: set[Path]) -> Iterator[Notice]:
 
 
 def _joined(files: Iterable[Path]) -> str:
-    return "\n\n".join(file.read_text("utf-8", "replace") for file in sorted(files) if file.is_file())
+    return "\n\n".join(file.read_text("utf-8", "replace") for file in sorted(filter(_is_text, files)))
+
+
+def _is_text(file: Path) -> bool:
+    return file.is_file() and file.suffix.lower() not in (".docx", ".rtf", ".pdf")

@@ -1,6 +1,5 @@
 """Write Maildir++, with folders and flags, as Dovecot reads it."""
 
-import base64
 import os
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -10,6 +9,7 @@ from nbmail.export.eml import write_message
 from nbmail.export.folder_names import disk_names
 from nbmail.export.item import Item
 from nbmail.mail.flags import MAILDIR_LETTERS, Flag
+from nbmail.mail.imap_utf7 import to_imap_utf7
 
 _INFO = ";2," if os.name == "nt" else ":2,"  # Windows allows no ":" in a name
 _LONGEST_NAME = 240  # file systems allow 255 bytes
@@ -17,7 +17,7 @@ _LONGEST_NAME = 240  # file systems allow 255 bytes
 
 def write_maildir(root: Path, items: Iterable[Item], folders: Collection[str], in_utf7: bool = True) -> None:
     """Write the messages to a new Maildir, whose top folder is the inbox. Names are in IMAP's UTF-7, or else UTF-8."""
-    names = _directory_names(folders, _imap_utf7 if in_utf7 else str)
+    names = _directory_names(folders, to_imap_utf7 if in_utf7 else str)
     for name in ("", *names.values()):
         _create(root / name)
     for number, item in enumerate(items):
@@ -48,12 +48,3 @@ def _without_separators(name: str, is_top: bool) -> str:
     if is_top and name.upper() == "INBOX":  # Dovecot and mbsync each refuse the other's way to name its subfolders
         return "Inbox folders"
     return re.sub(r"\.|^~", "_", name)
-
-
-def _imap_utf7(name: str) -> str:
-    """Encode a name in IMAP's modified UTF-7 (RFC 3501, section 5.1.3)."""
-
-    def shift(run: re.Match[str]) -> str:
-        return "&" + base64.b64encode(run[0].encode("utf-16-be"), b"+,").decode().rstrip("=") + "-"
-
-    return re.sub(r"[^ -~]+", shift, name.replace("&", "&-"))

@@ -12,7 +12,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from nbmail.gui.dialogs.simple_dialog import SimpleDialog
+from nbmail.gui.dialogs.dialog import SimpleDialog
 from nbmail.gui.frame.window import Window
 from nbmail.gui.language import apply_language
 from nbmail.gui.widgets import label

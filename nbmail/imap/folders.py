@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from imapclient import imap_utf7
-
 from nbmail.mail.flags import Flag, combined
+from nbmail.mail.imap_utf7 import from_imap_utf7, to_imap_utf7
 
 INBOX, SPAM_FOLDER = "INBOX", "nbmail spam"
 
@@ -38,7 +37,7 @@ class FolderNaming(NamedTuple):
     def name_for(self, title: str) -> str:
         """Give the server's name for a new folder at the top, leaving out what could make it anything else."""
         safe = "".join("_" if letter in f'{self.delimiter}/\\%*"' else letter for letter in title).lstrip("#~.")
-        return self.prefix + str(imap_utf7.encode(safe or "_").decode("ascii"))
+        return self.prefix + to_imap_utf7(safe or "_")
 
 
 def folders_from(
@@ -53,7 +52,7 @@ def folders_from(
         name = "NIL" if written is None else as_text(written)  # the parser takes that name for nothing
         name = INBOX if name.upper() == INBOX else name
         own = name.removeprefix(prefix)
-        levels = [_decoded(level) for level in (own.split(delimiter.decode()) if delimiter else [own])]
+        levels = [from_imap_utf7(level) for level in (own.split(delimiter.decode()) if delimiter else [own])]
         shown = "/".join(level.replace("/", "∕") for level in levels[len(levels) > 1 and levels[0] in _GMAILS_ROOTS :])
         flags = combined(flag for use, flag in _SPECIAL_USES.items() if use in uses)
         flags |= Flag.JUNK if shown == SPAM_FOLDER else Flag.NONE
@@ -63,10 +62,3 @@ def folders_from(
 
 def as_text(written: bytes | str) -> str:
     return written.decode("utf-8", "replace") if isinstance(written, bytes) else written
-
-
-def _decoded(level: str) -> str:
-    try:
-        return str(imap_utf7.decode(level.encode("ascii")))
-    except ValueError:  # not every server keeps to IMAP's UTF-7
-        return level

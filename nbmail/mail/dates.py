@@ -3,8 +3,7 @@
 import datetime
 import re
 
-_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
-_NAIVE_EPOCH = _EPOCH.replace(tzinfo=None)
+_EPOCH = datetime.datetime(1970, 1, 1)
 _LONGEST_DATE = 200  # a real one is far shorter, even with a comment
 _LARGEST_OFFSET = 86400 - 1  # a day or more is garbage, and could leave the calendar
 _MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()
@@ -77,11 +76,6 @@ def _in_standard_form(text: str) -> str:
     return text.removesuffix("Z") if ":" in text else f"{text} 00:00"
 
 
-def utc_moment(seconds: int) -> datetime.datetime:
-    """Turn seconds since 1970 into a time. Unlike `fromtimestamp` on Windows, this takes negative ones."""
-    return _EPOCH + datetime.timedelta(seconds=seconds)
-
-
 def iso_date(seconds: int | None) -> str | None:
     """Write seconds since 1970 in ISO 8601, in UTC."""
-    return None if seconds is None else f"{(_NAIVE_EPOCH + datetime.timedelta(0, seconds)).isoformat()}Z"
+    return None if seconds is None else f"{(_EPOCH + datetime.timedelta(0, seconds)).isoformat()}Z"

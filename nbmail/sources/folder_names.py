@@ -1,11 +1,12 @@
 """Name mail folders, and tell their roles from their names in the major languages."""
 
-import base64
 import enum
 import functools
 import re
 import unicodedata
 from collections.abc import Collection
+
+from nbmail.mail.imap_utf7 import from_imap_utf7
 
 
 class Role(enum.Enum):
@@ -59,7 +60,6 @@ _NAMES = {
 _SUFFIX = re.compile(
     r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.(?:tar|tgz|tbz2?|txz|zip))?(?:\.(?:gz|bz2|xz|zst|lz4|lzma))?\Z"
 )
-_SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
 
 def _spelling(name: str) -> str:
@@ -97,19 +97,6 @@ def without_suffix(name: str) -> str:
 def _shown_name(file_name: str) -> str:
     """Make a file's name fit to show: macOS decomposes accents, and elsewhere a name may be no text at all."""
     return unicodedata.normalize("NFC", file_name.encode(errors="replace").decode())
-
-
-def from_imap_utf7(name: str) -> str:
-    """Decode IMAP's modified UTF-7 (RFC 3501, section 5.1.3). A name that is not in that form is left alone."""
-
-    def unshift(run: re.Match[str]) -> str:
-        return base64.b64decode(run[1].replace(",", "/") + "==").decode("utf-16-be") if run[1] else "&"
-
-    try:
-        decoded = _SHIFTED.sub(unshift, name)
-    except ValueError:
-        return name
-    return decoded
 
 
 def levels_of(name: str, siblings: Collection[str] = ()) -> list[str]:

@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
 from nbmail.gui.dialogs.confirmation import Confirmation
+from nbmail.gui.frame.sidebar_delegate import COUNT
 from nbmail.gui.mail.message_model import SENDER, SUBJECT, VERDICT
 
 PATIENCE_MS = 120_000
@@ -70,6 +71,9 @@ class User:
     def question(self):
         (box,) = (dialog for dialog in self.dialogs if isinstance(dialog, Confirmation))
         return box.text
+
+    def count_of(self, destination):
+        return self.window.sidebar.items[destination].data(0, COUNT)
 
     def column(self, number):
         model = self.mail.messages

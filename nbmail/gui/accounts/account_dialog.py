@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
 
 from nbmail.errors import NbmailError
 from nbmail.gui.accounts.login_form import LoginForm
+from nbmail.gui.dialogs.dialog import Dialog
 from nbmail.gui.sorting.check_list import CheckList
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
@@ -20,18 +20,16 @@ from nbmail.wording import numeral, sentences, tr
 Result = TypeVar("Result")
 
 
-class AccountDialog(QDialog):
+class AccountDialog(Dialog):
     """Tries the login before anything is stored. `saved` hears of the account once it is."""
 
     def __init__(
         self, session: Session, earlier: Account | None, saved: Callable[[Account], object], parent: QWidget
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(earlier.name if earlier else tr("Add an account"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(earlier.name if earlier else tr("Add an account"), parent)
         self._session, self._earlier, self._saved, self._lookup = session, earlier, saved, session.new_lookup()
         self._offered: list[FolderChoice] = []
-        self._is_open = True
+        self.closed.connect(lambda: session.release_lookup(self._lookup))
         self.login, self.folders = LoginForm(earlier), CheckList(tr("Folders to keep a copy of"))
         self.files_spam = QCheckBox(tr("Move new spam from the inbox to the folder “nbmail spam”"))
         self.files_categories = QCheckBox(tr("Move new good mail to the folder of its category"))
@@ -58,12 +56,6 @@ class AccountDialog(QDialog):
         self.login.address.setFocus()
         if earlier and accounts.has_mirror(session.library, earlier):
             self._go_on()
-
-    def done(self, result: int) -> None:
-        if self._is_open:
-            self._is_open = False
-            self._session.release_lookup(self._lookup)
-        super().done(result)
 
     def _turn_to(self, page: int) -> None:
         self._pages.setCurrentIndex(page)

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
+from nbmail.gui.dialogs.dialog import Dialog
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.mail.text import wrap_long
 from nbmail.wording import tr
 
 
-class Confirmation(QDialog):
+class Confirmation(Dialog):
     """Asks whether to go ahead, with a check box if `option` has a text.
 
     Enter presses the highlighted button, which is Cancel if going ahead cannot be undone (`is_final`).
@@ -19,9 +19,7 @@ class Confirmation(QDialog):
     def __init__(
         self, parent: QWidget, question: str, detail: str, verb: str, is_final: bool = False, option: str = ""
     ) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("nbmail")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__("nbmail", parent)
         self.text = f"{question}\n{detail}"
         cancel, go_ahead = (
             button(tr("Cancel"), self.reject, primary=is_final),

@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFileDialog, QLineEdit, QWidget
+from PySide6.QtCore import QEvent, Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWidget
 
 from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError
 from nbmail.gui.dialogs.confirmation import confirm
+from nbmail.gui.dialogs.dialog import Dialog
 from nbmail.gui.dialogs.export_choices import ExportChoices, ShownList
 from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.state.session import Session
@@ -25,22 +26,20 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import sentences, tr, tr_count
 
 
-class ExportDialog(QDialog):
+class ExportDialog(Dialog):
     """Counts what an export would hold, checks its target, and hands the writing to the scheduler."""
 
     wants_borderline = Signal()
     wants_review = Signal()
 
     def __init__(self, session: Session, shown: ShownList | None, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(tr("Export"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(tr("Export"), parent)
         self._session, self._lookup = session, session.new_lookup()
         self._snapshot: Snapshot | None = None
         self._copies: Ints | None = None
         self._among: Ints = np.zeros(0, np.int64)
         """The copies that either go out or stay behind."""
-        self._is_open = True
+        self.closed.connect(lambda: session.release_lookup(self._lookup))
         self._folder = Path(session.setting(settings.EXPORT_FOLDER) or Path.home())
 
         self.choices = ExportChoices(session.snapshot, shown)
@@ -93,19 +92,13 @@ class ExportDialog(QDialog):
             self.resize(self.width(), needed)
         return super().event(event)
 
-    def done(self, result: int) -> None:
-        if self._is_open:
-            self._is_open = False
-            self._session.release_lookup(self._lookup)
-        super().done(result)
-
     def _choose_format_with_folders(self, by_category: bool) -> None:
         if by_category and not FORMATS[self.format.currentData()].is_folder:
             self.format.setCurrentIndex(self.format.findData("mbox-folders"))
 
     def _take_snapshot(self) -> None:
         """Fix the verdicts and rows to export, now that reading and scoring have settled."""
-        if not self._is_open:
+        if not self.is_open:
             return
         if self._session.scheduler.is_current:
             self._snapshot = self._session.snapshot

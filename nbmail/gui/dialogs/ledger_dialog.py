@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QAbstractItemView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from nbmail.gui.dialogs.confirmation import confirm
-from nbmail.gui.dialogs.simple_dialog import SimpleDialog
+from nbmail.gui.dialogs.dialog import SimpleDialog
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import as_tooltip, button, label
 from nbmail.library.ingest import ledger
@@ -41,7 +41,7 @@ class LedgerDialog(SimpleDialog):
         self.resize(820, 460)
         self.tree.itemSelectionChanged.connect(self._name_buttons)
         session.scored.connect(self._load)
-        self.finished.connect(self._leave)
+        self.closed.connect(self._leave)
         self._load()
 
     def _leave(self) -> None:

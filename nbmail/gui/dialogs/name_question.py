@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from nbmail.gui.dialogs.dialog import Dialog
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library.sorting.categories import LONGEST_NAME
 from nbmail.mail.text import one_line
@@ -13,9 +13,7 @@ from nbmail.wording import tr
 
 def ask_for_name(parent: QWidget, question: str, suggested: str, verb: str, then: Callable[[str], object]) -> None:
     """Ask without blocking, and call `then` with the name if the user presses the button called `verb`."""
-    dialog = QDialog(parent)
-    dialog.setWindowTitle("nbmail")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog = Dialog("nbmail", parent)
     name, go_ahead = QLineEdit(suggested, maxLength=LONGEST_NAME), button(verb, dialog.accept, primary=True)
     name.setAccessibleName(question)
     name.selectAll()

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui import theme
-from nbmail.gui.dialogs.simple_dialog import SimpleDialog
+from nbmail.gui.dialogs.dialog import SimpleDialog
 from nbmail.gui.frame.appearance import Appearance
 from nbmail.gui.language import name_of_language
 from nbmail.gui.model.model_page import ModelChoice

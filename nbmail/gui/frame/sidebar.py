@@ -81,10 +81,6 @@ class Sidebar(QTreeWidget):
         self.setCurrentItem(self.items[destination])
         self.blockSignals(False)
 
-    def count_of(self, destination: Destination) -> str:
-        """Return the count beside a destination, as it is shown."""
-        return str(self.items[destination].data(0, COUNT) or "")
-
     def show_counts(self, snapshot: Snapshot) -> None:
         """Update the views' counts, and the sources and folders if the catalog is new."""
         for view, count in view_counts(snapshot).items():

@@ -9,8 +9,8 @@ from PySide6.QtGui import QColor, QKeySequence, QShortcut
 from PySide6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from nbmail.gui.dialogs.confirmation import confirm
+from nbmail.gui.dialogs.dialog import SimpleDialog
 from nbmail.gui.dialogs.name_question import ask_for_name
-from nbmail.gui.dialogs.simple_dialog import SimpleDialog
 from nbmail.gui.sorting.picker import CategoryPicker
 from nbmail.gui.sorting.swatches import dot
 from nbmail.gui.state.session import Session
@@ -32,7 +32,6 @@ class CategoryDialog(SimpleDialog):
     def __init__(self, session: Session, sorter: Sorter, learn_folders: Callable[[], object], parent: QWidget) -> None:
         super().__init__(tr("Categories"), parent)
         self._session, self._sorter = session, sorter
-        self._is_open = True
         self._named = ""
         """A category that is being made, to select once it is there."""
         self.table = QTreeWidget()
@@ -75,10 +74,6 @@ class CategoryDialog(SimpleDialog):
         session.changed.connect(self._show_categories)
         self._show_categories()
 
-    def done(self, result: int) -> None:
-        self._is_open = False
-        super().done(result)
-
     def _show_categories(self) -> None:
         sorting, current = self._sorter.sorting, self._current()
         if made := sorting.find(self._named):
@@ -110,7 +105,7 @@ class CategoryDialog(SimpleDialog):
         sorter = self._sorter
 
         def failed(error: Exception) -> None:
-            if self._is_open:
+            if self.is_open:
                 self.problem.setText(sentence_for(error))
             else:
                 self._session.fail(error)

@@ -1,8 +1,8 @@
 """Choose which of the user's folders and Gmail labels become categories."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
+from nbmail.gui.dialogs.dialog import Dialog
 from nbmail.gui.sorting.check_list import CheckList
 from nbmail.gui.state.sorter import Sorter
 from nbmail.gui.widgets import STRETCH, button, column, label, row
@@ -10,13 +10,11 @@ from nbmail.library.sorting import folders
 from nbmail.wording import numeral, sentences, tr, tr_count
 
 
-class FolderDialog(QDialog):
+class FolderDialog(Dialog):
     """Lists what each folder would give, and learns those that stay ticked."""
 
     def __init__(self, sorter: Sorter, offer: folders.FolderOffer, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(tr("Learn from my folders"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(tr("Learn from my folders"), parent)
         self._sorter, self._offer = sorter, offer
         self.folders = CheckList(tr("Folders"))
         for name, targets in offer.items():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QWidget
 
-from nbmail.gui.dialogs.simple_dialog import SimpleDialog
+from nbmail.gui.dialogs.dialog import SimpleDialog
 from nbmail.gui.state.sorter import Sorter
 from nbmail.gui.widgets import label
 from nbmail.library.labels.history import Step

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QRadioButton, QWidget
 
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools
 from nbmail.errors import NbmailError
+from nbmail.gui.dialogs.dialog import Dialog
 from nbmail.gui.sorting.swatches import dot
 from nbmail.gui.state.session import Session
 from nbmail.gui.state.sorter import Sorter
@@ -25,13 +26,11 @@ SCOPE_TITLES = Worded(
 )
 
 
-class RuleDialog(QDialog):
+class RuleDialog(Dialog):
     """Asks which mail a rule is about and what it says. `patterns` has a suggestion for some scopes, the best first."""
 
     def __init__(self, session: Session, sorter: Sorter, patterns: Mapping[Scope, str], parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(tr("Make a rule"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(tr("Make a rule"), parent)
         self._session, self._sorter, self._patterns = session, sorter, patterns
         self.scope, self.pattern, self.category = QComboBox(), QLineEdit(), QComboBox(editable=True)
         for widget, name in ((self.scope, tr("Kind")), (self.pattern, tr("Name")), (self.category, tr("Category"))):

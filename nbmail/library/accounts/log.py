@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from nbmail.engine.verdicts import Reason
 from nbmail.library.library import Library
-from nbmail.sources.folder_names import from_imap_utf7
+from nbmail.mail.imap_utf7 import from_imap_utf7
 from nbmail.store.moves import Move, Purpose
 from nbmail.wording import percent, tr
 

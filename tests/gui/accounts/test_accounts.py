@@ -37,10 +37,10 @@ def test_an_account_is_added_filed_and_corrected_from_another_client(start, serv
     user.click_button("Move new spam")
     user.click_button("Save")
     user.until(lambda: len(user.subjects) == 2)
-    assert user.window.sidebar.count_of(View.NEW) == "0"
+    assert user.count_of(View.NEW) == "0"
 
     server.deliver(HAM[1], *SPAM[1:])
-    user.until(lambda: len(server.mail(FILED)) == 2 and user.window.sidebar.count_of(View.NEW) == "3")
+    user.until(lambda: len(server.mail(FILED)) == 2 and user.count_of(View.NEW) == "3")
     user.activate()
     user.press("N")
     user.until(lambda: list(user.mail.messages.filed.values()) == [FILED] * 2)
@@ -54,7 +54,7 @@ def test_an_account_is_added_filed_and_corrected_from_another_client(start, serv
     user.click_button("Take back")
     assert (server.mail(FILED), len(server.mail())) == ([], 5)
     user.press("Ctrl+1")
-    user.until(lambda: user.window.sidebar.count_of(View.NEW) == "0")
+    user.until(lambda: user.count_of(View.NEW) == "0")
 
 
 def test_a_wrong_password_is_told_in_the_dialog(start, server):

@@ -38,7 +38,7 @@ def test_a_slip_points_to_check_my_labels_until_it_is_settled(taught):
     assert taught.verdicts == ["✓ Spam"]
     taught.press("S")
     taught.go_to(View.ALL)
-    assert (taught.banner("contradiction"), taught.window.sidebar.count_of(View.DOUBTED)) == ("", "0")
+    assert (taught.banner("contradiction"), taught.count_of(View.DOUBTED)) == ("", "0")
 
 
 def test_one_answer_settles_a_pile_and_the_settings_change_it(start, tmp_path):
@@ -60,7 +60,7 @@ def test_the_demos_first_batch_has_its_unsure_mail_and_not_a_pile_of_ham(qtbot):
         user.window.show()
         user.settle()
         user.go_to(View.REVIEW)
-        verdicts, unsure = user.verdicts, int(user.window.sidebar.count_of(View.UNSURE))
+        verdicts, unsure = user.verdicts, int(user.count_of(View.UNSURE))
         user.leave()
     assert verdicts.count("Unsure") >= min(unsure, 7)
     assert verdicts.count("Ham") <= 5

@@ -5,6 +5,7 @@ import pytest
 
 from nbmail.gui.frame import sidebar as sidebar_module
 from nbmail.gui.frame.sidebar import Sidebar
+from nbmail.gui.frame.sidebar_delegate import COUNT
 from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
 from nbmail.library.ingest.ledger import SourceState
@@ -36,7 +37,7 @@ def test_folders_stand_in_order_with_the_inbox_first(sidebar):
     show(sidebar, ["work/b", "Zoo", "work", "INBOX", "work/A", "archive"], count=2)
     assert names_under(sidebar) == ["INBOX", "archive", "work", "Zoo"]
     assert names_under(sidebar, "work") == ["A", "b"]
-    assert sidebar.count_of(Place(SOURCE, "Zoo")) == "2"
+    assert sidebar.items[Place(SOURCE, "Zoo")].data(0, COUNT) == "2"
 
 
 def test_a_lone_folder_shows_once_it_has_a_sibling(sidebar):

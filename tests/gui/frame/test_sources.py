@@ -62,7 +62,7 @@ def test_folders_narrow_the_list(start, tmp_path):
     user = start(tmp_path)
     assert user.subjects == ["c", "a", "b"]
     user.go_to(Place(tmp_path, "Work"))
-    assert (user.subjects, user.window.sidebar.count_of(Place(tmp_path, "Work"))) == (["a", "b"], "2")
+    assert (user.subjects, user.count_of(Place(tmp_path, "Work"))) == (["a", "b"], "2")
 
 
 def test_bad_input_is_named_and_stops_nothing_else(start, box, tmp_path):
@@ -116,7 +116,7 @@ def test_an_index_found_damaged_by_a_search_is_rebuilt(start, user, home):
     again.press("/")
     again.type("casino")
     again.until(lambda: again.subjects == column("subject", "--search", "casino"))
-    assert (again.problem, again.window.sidebar.count_of(View.ALL)) == ("", "60")
+    assert (again.problem, again.count_of(View.ALL)) == ("", "60")
 
 
 def test_removing_a_source_drops_no_other_that_is_waiting(user, box, tmp_path):
@@ -125,7 +125,7 @@ def test_removing_a_source_drops_no_other_that_is_waiting(user, box, tmp_path):
     user.session.sources.remove(box)
     user.settle()
     assert user.session.library.sources() == [tmp_path / "big", tmp_path / "small"]
-    assert user.window.sidebar.count_of(View.ALL) == "12,001"
+    assert user.count_of(View.ALL) == "12,001"
 
 
 def test_a_failed_backup_is_shown(start, box, home):

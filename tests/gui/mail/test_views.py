@@ -27,7 +27,7 @@ def test_counts_are_live_but_rows_stay_until_asked(taught):
     assert taught.verdicts == ["Spam"] * 30
     taught.press("H")
     assert (taught.verdicts[0], len(taught.verdicts)) == ("✓ Ham", 30)
-    assert sidebar.count_of(View.SPAM) == str(len(column("id", "--verdict", "spam"))) != "30"
+    assert taught.count_of(View.SPAM) == str(len(column("id", "--verdict", "spam"))) != "30"
     taught.click_button("Update the list")
     assert taught.subjects == column("subject", "--verdict", "spam")
     taught.press("Ctrl+5")
@@ -50,9 +50,9 @@ def test_check_my_labels_finds_the_mistake_until_it_is_confirmed(start, taught):
     taught.go_to(View.DOUBTED)
     assert taught.subjects == [mistaken]
     taught.press("S")
-    assert taught.window.sidebar.count_of(View.DOUBTED) == "0"
+    assert taught.count_of(View.DOUBTED) == "0"
     taught.close()
-    assert start().window.sidebar.count_of(View.DOUBTED) == "0"
+    assert start().count_of(View.DOUBTED) == "0"
 
 
 @pytest.mark.parametrize("name", COLUMNS)

@@ -50,7 +50,7 @@ def test_keys_sort_mail_the_rest_is_guessed_and_undo_takes_it_back(user):
     user.press(*"22222")
     assert pills(user) == ["✓Garden"] * 6 + ["Garden"] * 2 + ["✓Choir"] * 6 + ["Choir"] * 2
     assert "It looks like Choir" in user.mail.why.placing.text()
-    assert user.window.sidebar.count_of(place_of(user, "Choir")) == "8"
+    assert user.count_of(place_of(user, "Choir")) == "8"
     user.press("Ctrl+Z")
     assert (user.mail.list.position, pills(user)[13]) == (13, "Choir")
     user.press("K", "0")
@@ -73,12 +73,12 @@ def test_no_key_is_lost_on_the_way_to_the_picker_and_back(user):
         user.qtbot.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return if letter == "\r" else letter)
     user.settle()
     assert pills(user)[:2] == ["✓shop", "✓house"]
-    assert user.window.sidebar.count_of(View.LABELLED) == "0"
+    assert user.count_of(View.LABELLED) == "0"
 
 
 def test_the_picker_keeps_the_windows_keys_from_acting_and_closes_with_escape(user):
     user.press("S", "C", "Ctrl+8", "Tab", "H", "Esc")
-    assert (user.dialogs, user.window.sidebar.count_of(View.LABELLED)) == ([], "1")
+    assert (user.dialogs, user.count_of(View.LABELLED)) == ([], "1")
     assert user.mail.list.hasFocus()
 
 

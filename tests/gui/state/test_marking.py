@@ -182,7 +182,7 @@ def test_a_quick_undo_of_a_refused_mark_leaves_the_mark_before(user, box):
 def test_the_filters_labels_show_without_a_restart(user):
     assert call("nbmail-filter", "-s", data=invented("spam", 1)).returncode == 0
     user.until(lambda: user.verdicts[2] == "✓ Spam")
-    assert user.window.sidebar.count_of(View.LABELLED) == "1"
+    assert user.count_of(View.LABELLED) == "1"
 
 
 def test_learning_from_junk_and_sent_is_offered(start, tmp_path):
@@ -311,7 +311,7 @@ def test_a_bulk_mark_confirms_no_slip_that_it_passes_over(taught):
     taught.press("J", "S")
     taught.go_to(View.SPAM)
     taught.press("Ctrl+A", "S", "Return")
-    assert taught.window.sidebar.count_of(View.DOUBTED) == "1"
+    assert taught.count_of(View.DOUBTED) == "1"
 
 
 def test_undo_adds_no_row_to_a_view_where_it_does_not_belong(taught):
