@@ -45,7 +45,9 @@ def _of_python_packages(left: set[Path]) -> Iterator[Notice]:
         ):  # its loader is in each program
             left -= files
             licences = (file for file in files if _LICENCE_FILE.search(file.name) and not file.suffix.startswith(".py"))
-            declared = package.metadata.get("License-Expression") or package.metadata.get("License") or ""
+            declared = "".join(
+                package.metadata.get_all("License-Expression") or package.metadata.get_all("License", [])
+            )
             yield f"{package.name} {package.version}", _joined(licences) or declared
 
 

@@ -25,7 +25,7 @@ def source_catalog() -> Catalog:
         for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
             if count := _TEXTS_OF_CALL.get(getattr(call.func, "id", "")):
                 texts = tuple(map(ast.literal_eval, call.args[:count]))
-                catalog.add(texts if count > 1 else texts[0], locations=[(name, None)])
+                catalog.add(texts if count > 1 else texts[0], locations=[(name, 0)])
     return catalog
 
 

@@ -22,7 +22,6 @@ def test_the_item_models_keep_qts_rules(taught, qtmodeltester):
 
 
 def test_counts_are_live_but_rows_stay_until_asked(taught):
-    sidebar = taught.window.sidebar
     taught.go_to(View.SPAM)
     assert taught.verdicts == ["Spam"] * 30
     taught.press("H")
