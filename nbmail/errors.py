@@ -18,22 +18,9 @@ class NbmailError(Exception):
 
 _NEEDS_FULL_DISK_ACCESS = "nbmail needs Full Disk Access, under System Settings > Privacy & Security"
 
-_CAUSE_CODES = {
-    errno.ENOENT: "no such file or directory",
-    errno.EACCES: "permission denied",
-    errno.EPERM: "operation not permitted",
-    errno.ENOSPC: "no space left on device",
-    errno.EROFS: "read-only file system",
-    errno.ENOTDIR: "not a directory",
-    errno.EISDIR: "is a directory",
-    errno.ENAMETOOLONG: "file name too long",
-    errno.EIO: "input/output error",
-    errno.ECONNREFUSED: "connection refused",
-    errno.ENETUNREACH: "network is unreachable",
-}
 _IN_USE = "another program is using it"
+_DENIED_OR_IN_USE = "permission denied, or another program is using it"
 _SHARING_VIOLATIONS = (32, 33)
-"""Windows's own numbers for that. Python reports them as "permission denied"."""
 _CAUSES = Worded(
     lambda: {
         "no such file or directory": tr("no such file or directory"),
@@ -49,19 +36,23 @@ _CAUSES = Worded(
         "network is unreachable": tr("network is unreachable"),
         "timed out": tr("timed out"),
         _IN_USE: tr("another program is using it"),
+        _DENIED_OR_IN_USE: tr("permission denied, or another program is using it"),
         _NEEDS_FULL_DISK_ACCESS: tr("nbmail needs Full Disk Access, under System Settings > Privacy & Security"),
     }
 )
 
 
 def cause_of(error: OSError) -> str:
-    """Name what the operating system refused, in a form that can be stored. It is the same on every system."""
-    if getattr(error, "winerror", None) in _SHARING_VIOLATIONS:
-        return _IN_USE
+    """Name what the operating system refused, in a form that can be stored. The usual causes read alike everywhere."""
+    windows_code = getattr(error, "winerror", None)
+    if sys.platform == "win32" and error.errno == errno.EACCES:  # `open` does not say which of the two it is
+        return _IN_USE if windows_code in _SHARING_VIOLATIONS else _DENIED_OR_IN_USE
     # That is how macOS guards ~/Library/Mail, whatever its permissions are.
     if sys.platform == "darwin" and error.errno == errno.EPERM and "/Library/" in str(error.filename):
         return _NEEDS_FULL_DISK_ACCESS
-    return _CAUSE_CODES.get(error.errno or 0) or (error.strerror or str(error)).lower().rstrip(".")
+    if error.errno and (usual := os.strerror(error.errno).lower()) in _CAUSES:
+        return usual
+    return (error.strerror or str(error)).lower().rstrip(".")
 
 
 def worded_cause(cause: str) -> str:

@@ -31,7 +31,7 @@ def window() -> None:
     if code:
         if sys.stderr:
             sys.stderr.write(failure.getvalue())
-        _show_failure(failure.getvalue().rpartition("nbmail: ")[2].strip())
+        _show_failure(failure.getvalue().strip().rpartition("\n")[2].removeprefix("nbmail: "))
     gc.freeze()
     sys.exit(code)
 

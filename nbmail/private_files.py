@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from nbmail.windows_files import move
+
 STAGE_PREFIX = ".nbmail-partial-"
 """Begins the name of the folder in which an export is written, until it is whole."""
 
@@ -29,6 +31,6 @@ def replacing(target: Path) -> Iterator[Path]:
         yield partial
         with partial.open("r+b") as file:
             os.fsync(file.fileno())
-        partial.replace(target)
+        move(partial, target)
     finally:
         partial.unlink(missing_ok=True)

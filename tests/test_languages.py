@@ -139,3 +139,11 @@ def test_a_stored_problem_is_told_in_the_language_of_the_day(tmp_path):
     assert "no such file" in nbmail("refresh", code=1).err
     nbmail("settings", "--language", "zh_CN")
     assert f"无法读取 {Path(box)}：文件或文件夹不存在。" in nbmail("list").err
+
+
+def test_a_script_gets_english_with_lc_all_c_and_a_person_chinese_from_the_start(monkeypatch):
+    monkeypatch.setenv("LANGUAGE", "zh_CN")
+    assert "文件或文件夹不存在" in nbmail("open", "absent.mbox", code=1).err
+    nbmail("settings", "--language", "zh_CN")
+    monkeypatch.setenv("LC_ALL", "C")
+    assert not CHINESE.search(nbmail("settings").out)

@@ -1,6 +1,8 @@
 """The command's entry: which subcommand runs, and how a failure is told."""
 
+import contextlib
 import difflib
+import errno
 import io
 import os
 import sys
@@ -23,8 +25,9 @@ from nbmail.cli import (
 from nbmail.cli.terminal import PATH, model_option, tell
 from nbmail.errors import NbmailError
 from nbmail.library.error_log import sentence_for
+from nbmail.library.languages import command_language
 from nbmail.library.library import drop_damaged, is_rebuildable_damage
-from nbmail.wording import sentences, tr
+from nbmail.wording import for_programs, sentences, tr, use_language
 
 OpenWindow = Callable[[Sequence[Path], bool, str | None], None]
 
@@ -73,6 +76,12 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", write_through=False)
+    use_language(command_language(None))
+    with for_programs() if "--json" in arguments else contextlib.nullcontext():
+        return _run(arguments, open_window)
+
+
+def _run(arguments: Sequence[str], open_window: OpenWindow) -> int:
     try:
         _invoke(_with_command(arguments), open_window)
         sys.stdout.flush()
@@ -84,13 +93,18 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
     except (KeyboardInterrupt, click.Abort):
         tell("nbmail: " + tr("Cancelled."))
         return 130
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except Exception as error:
+        if _is_closed_pipe(error):  # as after `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         tell(f"nbmail: {sentence_for(error)}")
         return 1
     return 0
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    is_as_on_windows = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (os.name == "nt" and is_as_on_windows)
 
 
 def _with_command(arguments: Sequence[str]) -> Sequence[str]:

@@ -11,7 +11,7 @@ from nbmail.engine.verdicts import Thresholds
 from nbmail.integrations import setup
 from nbmail.library import settings
 from nbmail.library.labels import marks
-from nbmail.library.languages import available_languages, chosen_language, terminal_languages
+from nbmail.library.languages import available_languages, command_language
 from nbmail.library.model import training
 from nbmail.wording import tr, use_language
 
@@ -28,7 +28,7 @@ def settings_command(
     with opened_library() as library:
         if language:
             library.change_setting(settings.LANGUAGE, "" if language == "system" else language)
-            use_language(chosen_language(library, terminal_languages()))
+            use_language(command_language(library))
         if ham_below is not None or spam_above is not None:
             ham, spam = library.setting(settings.THRESHOLDS)
             library.change_setting(

@@ -14,11 +14,11 @@ import click
 from nbmail.engine.arrays import NAMES
 from nbmail.engine.models import MODELS
 from nbmail.library.labels.backups import keep_safe
-from nbmail.library.languages import chosen_language, terminal_languages
+from nbmail.library.languages import command_language
 from nbmail.library.library import Library
 from nbmail.library.task import Progress, Task
 from nbmail.mail.text import printable
-from nbmail.wording import ENGLISH, sentences, tr, use_language
+from nbmail.wording import sentences, tr, use_language
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -115,8 +115,7 @@ def progress() -> Iterator[Task]:
 def opened_library(model: str | None = None) -> Iterator[Library]:
     """Open the data directory for a command. Afterwards, back up what it changed and forget what has expired."""
     with Library(model=model) as library:
-        is_for_programs = click.get_current_context().params.get("as_json")
-        use_language(ENGLISH if is_for_programs else chosen_language(library, terminal_languages()))
+        use_language(command_language(library))
         yield library
         if failure := keep_safe(library):
             tell(failure)

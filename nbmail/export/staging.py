@@ -6,12 +6,13 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.export.formats import Format
 from nbmail.private_files import STAGE_PREFIX
+from nbmail.windows_files import move, of_any_length
 from nbmail.wording import tr
 
 _ABANDONED_AFTER = 86400  # seconds; a younger folder may belong to an export that is still running
@@ -20,7 +21,7 @@ _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 def fingerprint(folder: Path) -> str:
     """Return a digest that changes when a file in the folder is added, removed, renamed or changes size."""
-    folder = _of_any_length(folder)
+    folder = of_any_length(folder)
     files = [path for path in folder.rglob("*") if not path.is_dir() and path.name not in _LEFT_BY_FILE_MANAGERS]
     listing = sorted((path.relative_to(folder).as_posix(), path.lstat().st_size) for path in files)
     return hashlib.sha256(ascii(listing).encode()).hexdigest()
@@ -44,34 +45,47 @@ def check_replaceable(target: Path, output: Format, overwrite: bool, earlier: st
 
 
 @contextlib.contextmanager
-def staged(target: Path, output: Format, overwrite: bool, earlier: str | None) -> Iterator[Path]:
-    """Give a temporary path to write to, and move it to `target` if the block ends without an error."""
-    with failing_as("write", target):
-        _remove_abandoned_stages(target.parent)
-        stage = _of_any_length(Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=target.parent)))
-        try:
-            written = stage / "export"
-            yield written
-            _flush(written)
-            check_replaceable(target, output, overwrite, earlier)
-            if output.is_folder and target.exists():
-                target.rename(stage / "replaced")
-            try:
-                written.replace(target)
-            except OSError:
-                if (stage / "replaced").exists():
-                    (stage / "replaced").rename(target)
-                raise
-        finally:
+def staged(
+    targets: Mapping[Path, str | None], output: Format, overwrite: bool, check_cancelled: Callable[[], object]
+) -> Iterator[dict[Path, Path]]:
+    """Give a temporary path for each target. If the block ends without an error, all are moved into place, or none.
+
+    `targets` has the fingerprint of each one's earlier export.
+    """
+    stages: dict[Path, Path] = {}
+    try:
+        for target in targets:
+            with failing_as("write", target):
+                _remove_abandoned_stages(target.parent)
+                stages[target] = of_any_length(Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=target.parent)))
+        yield {target: stage / "export" for target, stage in stages.items()}
+        for target, stage in stages.items():
+            with failing_as("write", target):
+                _flush(stage / "export", check_cancelled)
+                check_replaceable(target, output, overwrite, targets[target])
+        _move_into_place(stages, is_one_step=len(stages) == 1 and not output.is_folder)
+    finally:
+        for stage in stages.values():
             shutil.rmtree(stage, ignore_errors=True)
 
 
-def _of_any_length(folder: Path) -> Path:
-    """Name a folder so that Windows allows paths of over 260 characters in it, which deep mail folders need."""
-    name = os.path.abspath(folder)
-    if os.name != "nt" or name.startswith("\\\\?\\"):
-        return folder
-    return Path(rf"\\?\UNC{name[1:]}" if name.startswith("\\\\") else rf"\\?\{name}")
+def _move_into_place(stages: dict[Path, Path], is_one_step: bool) -> None:
+    """Set what is there aside, and give the exports their names. After a failure, every move is taken back."""
+    moves = [
+        (target, target, stage / "replaced") for target, stage in stages.items() if not is_one_step and target.exists()
+    ]
+    moves += [(target, stage / "export", target) for target, stage in stages.items()]
+    for count, (target, source, destination) in enumerate(moves):
+        with failing_as("write", target):
+            try:
+                move(source, destination)
+            except BaseException:
+                held = dict(stages)
+                stages.clear()  # should a move back fail too, the earlier export must outlast its stage's removal
+                for _, source, destination in reversed(moves[:count]):
+                    move(destination, source)
+                stages.update(held)
+                raise
 
 
 def _remove_abandoned_stages(folder: Path) -> None:
@@ -79,10 +93,10 @@ def _remove_abandoned_stages(folder: Path) -> None:
     for stage in folder.glob(f"{STAGE_PREFIX}*"):
         with contextlib.suppress(OSError):
             if time.time() - stage.stat().st_mtime > _ABANDONED_AFTER:
-                shutil.rmtree(_of_any_length(stage))
+                shutil.rmtree(of_any_length(stage))
 
 
-def _flush(written: Path) -> None:
+def _flush(written: Path, check_cancelled: Callable[[], object]) -> None:
     """Flush the export to disk, so that a power cut leaves no short file, and make a single file private."""
     if written.is_file():
         written.chmod(0o600)
@@ -90,5 +104,6 @@ def _flush(written: Path) -> None:
         os.sync()  # one call for thousands of files
         return
     for path in [written] if written.is_file() else filter(Path.is_file, written.rglob("*")):
+        check_cancelled()
         with path.open("r+b") as file:
             os.fsync(file.fileno())

@@ -13,6 +13,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from nbmail.gui.dialogs.dialog import SimpleDialog
+from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.frame.window import Window
 from nbmail.gui.language import apply_language
 from nbmail.gui.widgets import label
@@ -24,9 +25,12 @@ def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
     """Open the window, and return once it is closed. It is made again when the user chooses another language."""
     with opened(paths, demo, model) as window:
         QApplication.exec()
-        while window.wants_reopening:
+        while reopening := window.reopening:
             window.deleteLater()
-            window = _shown(window.session.library, [], demo)
+            gc.unfreeze()
+            window = _shown(window.session.library, reopening.unread_paths, demo)
+            if reopening.destination in FIXED:
+                window.navigation.go_to(reopening.destination)
             QApplication.exec()
 
 
@@ -44,9 +48,7 @@ def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Win
             library = stack.enter_context(Library())
         if model:
             library.override_model(model)
-        window = _shown(library, paths, demo)
-        gc.freeze()  # collections need not walk Qt's thousands of objects
-        yield window
+        yield _shown(library, paths, demo)
 
 
 def show_failure(text: str) -> None:
@@ -81,4 +83,5 @@ def _shown(library: Library, paths: Sequence[Path], demo: bool) -> Window:
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, lambda *_: QTimer.singleShot(0, window.quit))
     window.show()
+    gc.freeze()  # collections need not walk Qt's thousands of objects
     return window

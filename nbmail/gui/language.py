@@ -22,9 +22,10 @@ def apply_language(library: Library | None) -> None:
     application, system = QApplication.instance(), QLocale.system()
     assert isinstance(application, QApplication)
     wanted = [*os.environ.get("LANGUAGE", "").split(":"), *system.uiLanguages()]  # Qt reads it only on Linux
-    code = chosen_language(library, wanted) if library else best_language(wanted)
+    code = chosen_language(library, wanted)
     # English stands in for every language that nbmail lacks, so it has no dates of its own.
-    locale = system if code in (wording.ENGLISH, best_language(system.uiLanguages())) else QLocale(code)
+    regional = system.name() if best_language([system.name()]) == code else code
+    locale = system if code == wording.ENGLISH else QLocale(regional)
     QLocale.setDefault(locale)
     wording.use_language(code, locale.groupSeparator(), locale.decimalPoint())
 
@@ -66,4 +67,6 @@ def _day_format(locale: QLocale) -> str:
 
 
 def _is_unset(locale: QLocale) -> bool:
-    return locale.language() == QLocale.Language.C
+    """Tell whether the system has chosen no formats. It may have chosen a language all the same."""
+    short = QLocale.FormatType.ShortFormat
+    return locale.dateFormat(short) == QLocale.c().dateFormat(short)

@@ -92,11 +92,13 @@ QMenu::item:selected {{ background: {selected}; }}
 QLineEdit QToolButton {{ padding: 0; border: 0; }}
 QHeaderView::section {{ background: {base}; color: {faint}; padding: 4px 8px; }}
 QHeaderView::section {{ border: 0; border-bottom: 1px solid {line}; }}
-QTableView, QTextBrowser, QScrollArea {{ border: 0; }}
+QTableView, QTextBrowser, QScrollArea {{ border: 1px solid {base}; }}
+QTableView:focus, QTextBrowser:focus, QScrollArea:focus {{ border-color: {accent}; }}
 QTableView {{ outline: 0; }}
 QTableView::item {{ padding: 0 5px; }}
 QTableView::item:selected {{ background: {selected}; color: {text}; }}
 QListWidget, QDialog QTreeWidget {{ border: 1px solid {line}; border-radius: 5px; outline: 0; padding: 2px; }}
+QListWidget:focus, QDialog QTreeWidget:focus, QCheckBox::indicator:focus {{ border-color: {accent}; }}
 QListWidget::item, QDialog QTreeWidget::item {{ padding: 3px 5px; }}
 QListWidget::item:selected, QDialog QTreeWidget::item:selected {{ background: {selected}; color: {text}; }}
 QListWidget::indicator {{ width: 13px; height: 13px; border: 1px solid {faint}; border-radius: 3px; }}

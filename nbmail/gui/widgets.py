@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QItemSelectionModel, QSize, Qt
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
@@ -70,9 +70,20 @@ def announce(widget: QWidget, text: str) -> None:
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, text))
 
 
+class _Button(QPushButton):
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Take Enter, which would else press a dialog's default button while the focus is on Cancel."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(text: str, on_click: Callable[[], object], primary: bool = False, flat: bool = False) -> QPushButton:
     """Make a push button that calls `on_click` without arguments."""
-    made = QPushButton(text, flat=flat, autoDefault=False)
+    made = _Button(text, flat=flat, autoDefault=False)
+    if flat:  # a click leaves the focus in the list, where the next key belongs
+        made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.setProperty("primary", primary)
     made.clicked.connect(lambda: on_click())
     return made

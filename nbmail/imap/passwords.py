@@ -1,7 +1,6 @@
 """Keep passwords in the system's keyring, or get them from the user's command."""
 
 import contextlib
-import os
 import subprocess
 from collections.abc import Iterator
 from typing import Any
@@ -61,13 +60,17 @@ def _keyring() -> Iterator[Any]:
 
 def _output_of(account: Account) -> str:
     """Run the user's command, and take its first line. What it prints goes into no message."""
+    process = subprocess.Popen(account.command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     try:
-        result = subprocess.run(account.command, shell=True, capture_output=True, timeout=_COMMAND_SECONDS)
+        output, _ = process.communicate(timeout=_COMMAND_SECONDS)
     except subprocess.TimeoutExpired:
+        process.kill()  # and no more is read: on Windows that would wait for whatever the shell has started
         raise LoginProblem(tr("The password command of {name} did not finish.", name=account.name)) from None
-    if result.returncode or not result.stdout.strip():
+    if process.returncode or not output.strip():
         text = tr(
-            "The password command of {name} gave nothing (exit code {code}).", name=account.name, code=result.returncode
+            "The password command of {name} gave nothing (exit code {code}).",
+            name=account.name,
+            code=process.returncode,
         )
         raise LoginProblem(text)
-    return os.fsdecode(result.stdout.splitlines()[0])
+    return output.splitlines()[0].decode(errors="replace")

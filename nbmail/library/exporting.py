@@ -1,6 +1,5 @@
 """Write chosen copies out. An export is whole, and checked, or it is absent."""
 
-import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -156,16 +155,17 @@ def export(
                 tr("The mail that is left out needs a place of its own, apart from {target}.", target=target)
             )
         parts[beside] = np.setdiff1d(np.arange(len(snapshot.catalog.copies)) if among is None else among, copies)
-    with contextlib.ExitStack() as stages:
+    earlier = {place: _earlier_fingerprint(library, place) for place in parts}
+    with staged(earlier, output, overwrite, task.check) as paths:
         for place, part in parts.items():
-            path = stages.enter_context(staged(place, output, overwrite, _earlier_fingerprint(library, place)))
             written = Manifest()
             items, folders = _items(library, snapshot, part, written, task), _folders_of(snapshot.catalog, part)
             if by_category and part is copies:
                 items, folders = _by_category(snapshot, part, items)
-            output.write(path, items, folders)
-            task.report(tr("Checking the export"))
-            verify(path, format_name, place, len(part), written, task)
+            with failing_as("write", place):
+                output.write(paths[place], items, folders)
+                task.report(tr("Checking the export"))
+                verify(paths[place], format_name, place, len(part), written, task)
         task.check()
     for place in parts if output.is_folder else ():
         library.change_entries(settings.EXPORTED_FOLDERS, {str(place): fingerprint(place)})

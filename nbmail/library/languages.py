@@ -31,14 +31,19 @@ def best_language(wanted: Iterable[str]) -> str:
     return ENGLISH
 
 
-def chosen_language(library: Library, of_the_system: Iterable[str]) -> str:
+def chosen_language(library: Library | None, of_the_system: Iterable[str]) -> str:
     chosen = ""
     with contextlib.suppress(NbmailError):  # a damaged store must still be told of
-        chosen = library.setting(settings.LANGUAGE)
+        chosen = library.setting(settings.LANGUAGE) if library else ""
     return best_language([chosen, *of_the_system])
 
 
-def terminal_languages() -> list[str]:
+def command_language(library: Library | None) -> str:
+    """Choose a command's language. As with other commands, a script gets English by setting LC_ALL=C."""
+    return ENGLISH if os.environ.get("LC_ALL") in ("C", "POSIX") else chosen_language(library, _terminal_languages())
+
+
+def _terminal_languages() -> list[str]:
     """List the languages that the system wants a command to speak."""
     for variable in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"):
         if names := os.environ.get(variable):

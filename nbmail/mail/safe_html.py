@@ -18,7 +18,10 @@ from nbmail.mail.styles.colours import Rgb
 
 LINK_SCHEMES = {"http", "https", "mailto"}
 
-_URL = re.compile(r"(https?://[^\s<>\"']{1,2000}(?<![.,;:!?)\]]))")
+# Chinese and Japanese leave no space after an address, so it ends at their punctuation, and a host at their letters.
+_ENDS_URL, _HAN_AND_KANA = r"""\s<>"'\u2018-\u201f\u2026\u3000-\u303f\uff00-\uffef""", r"\u3040-\u30ff\u3400-\u9fff"
+_HOST = rf"(?:[^{_ENDS_URL}{_HAN_AND_KANA}/?#]|(?<![a-zA-Z0-9])[{_HAN_AND_KANA}]){{1,300}}"
+_URL = re.compile(rf"(https?://{_HOST}(?:[/?#][^{_ENDS_URL}]{{0,2000}})?(?<![.,;:!?)\]]))")
 _FORWARDED_INDENT, _GAP_BETWEEN_PARTS = 16, 16
 _LONGEST_PREVIEW = 200
 _FORWARDED_HEADING = Rgb(236, 239, 243)

@@ -67,21 +67,22 @@ class ArchiveTree:
 
     def __init__(self, root: Path, stamp: str, cache: Path, depth: int) -> None:
         self.root, self._stamp, self.cache, self.depth = root, stamp, cache, depth
-        self._folders: dict[Path, dict[str, ListedFile | None]] = {root: {}}
+        self._folders: dict[str, dict[str, ListedFile | None]] = {str(root): {}}
+        """By their paths as text, since on Windows two paths that differ in case are equal."""
         self.damage: str | None = None
         """What ended the archive early, if anything did."""
 
     def entries(self, folder: Path) -> Iterable[TreeEntry]:
-        return [_ListedEntry(*item) for item in self._folders[folder].items()]
+        return [_ListedEntry(*item) for item in self._folders[str(folder)].items()]
 
     def exists(self, path: Path) -> bool:
-        return path.name in self._folders.get(path.parent, ())
+        return path.name in self._folders.get(str(path.parent), ())
 
     def is_dir(self, path: Path) -> bool:
-        return path in self._folders
+        return str(path) in self._folders
 
     def identity(self, folder: Path) -> Hashable:
-        return folder
+        return str(folder)
 
     def known_kind(self, path: Path) -> str | None:
         return self.file(path).kind if not self.is_dir(path) else None
@@ -98,10 +99,10 @@ class ArchiveTree:
         return Path(os.path.normpath(path.parent / (self.file(path).link_to or "")))
 
     def file(self, path: Path) -> ListedFile:
-        return self._folders.get(path.parent, {}).get(path.name) or ListedFile()
+        return self._folders.get(str(path.parent), {}).get(path.name) or ListedFile()
 
     def paths(self) -> list[Path]:
-        return [folder / name for folder, names in self._folders.items() for name, file in names.items() if file]
+        return [Path(folder, name) for folder, names in self._folders.items() for name, file in names.items() if file]
 
     def failure_of(self, path: Path) -> LedgerEntry | None:
         failure = self.file(path).failure
@@ -119,19 +120,19 @@ class ArchiveTree:
         """List a folder and those above it, and return its path. One that is named like a file gets a prefix."""
         path = self.root
         for name in parts:
-            siblings = self._folders[path]
+            siblings = self._folders[str(path)]
             while siblings.setdefault(name, None) is not None:
                 name = f"_{name}"
             path /= name
-            self._folders.setdefault(path, {})
+            self._folders.setdefault(str(path), {})
         return path
 
     def set_file(self, path: Path, file: ListedFile) -> None:
-        self._folders[path.parent][path.name] = file
+        self._folders[str(path.parent)][path.name] = file
 
     def save(self) -> None:
         """Write the listing, so that the next walk of this archive need not open it."""
-        folders = {path.relative_to(self.root).as_posix(): names for path, names in self._folders.items()}
+        folders = {Path(path).relative_to(self.root).as_posix(): names for path, names in self._folders.items()}
         (self.cache / _LISTING).write_text(json.dumps([self._key(), self.damage, folders]))
 
     def load(self) -> bool:
@@ -144,7 +145,7 @@ class ArchiveTree:
             return False
         self.damage = damage
         self._folders = {
-            self.root / folder: {name: file and ListedFile(*file) for name, file in names.items()}
+            str(self.root / folder): {name: file and ListedFile(*file) for name, file in names.items()}
             for folder, names in folders.items()
         }
         return True

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from nbmail.windows_files import reachable
+
 
 class TreeEntry(Protocol):
     """A name in a folder. `os.DirEntry` is one."""
@@ -60,31 +62,41 @@ class DiskTree:
     depth = 0
 
     def entries(self, folder: Path) -> Iterable[TreeEntry]:
-        with os.scandir(folder) as entries:
+        with os.scandir(reachable(folder)) as entries:
             return list(entries)
 
     def exists(self, path: Path) -> bool:
-        return path.exists()
+        return reachable(path).exists()
 
     def is_dir(self, path: Path) -> bool:
-        return path.is_dir()
+        return reachable(path).is_dir()
 
     def identity(self, folder: Path) -> Hashable:
-        status = folder.stat()
-        return status.st_dev, status.st_ino
+        status = reachable(folder).stat()
+        # Some network and cloud drives number nothing.
+        return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(folder)
 
     def known_kind(self, path: Path) -> str | None:
         return None
 
     def stored(self, path: Path) -> Path:
-        return path
+        return reachable(path)
 
     def state(self, path: Path) -> FileState:
-        status = path.stat()
+        status = reachable(path).stat()
         return FileState(status.st_size, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
 
     def lost_target(self, path: Path) -> Path | None:
-        return None if os.path.exists(path) else Path(os.path.realpath(path))
+        return None if os.path.exists(reachable(path)) else Path(os.path.realpath(path))
+
+
+def is_gone(path: str | Path) -> bool:
+    """Tell whether nothing is at a path any more. One that cannot be looked at is not gone."""
+    try:
+        os.lstat(reachable(Path(path)))
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 @dataclass

@@ -14,8 +14,9 @@ from nbmail.sources.found import MailFile
 from nbmail.sources.identify import identify
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, Omission, reading
 from nbmail.sources.registry import Claim, FileKind, SourceFile
-from nbmail.sources.tree import FileTree, SourceFolder, TreeEntry
+from nbmail.sources.tree import FileTree, SourceFolder, TreeEntry, is_gone
 from nbmail.sources.watch import Watch
+from nbmail.windows_files import reachable
 
 MOST_LEVELS = 200
 """The walk recurses for each level of folders, and must stay within Python's limit."""
@@ -153,6 +154,6 @@ class Walk:
                 yield
         except Omission as omission:
             # What has moved away since its folder was listed is met where it went, by this pass or the next.
-            if tree.depth or os.path.lexists(path):
-                is_file = tree.known_kind(path) is not None if tree.depth else not os.path.isdir(path)
+            if tree.depth or not is_gone(path):
+                is_file = tree.known_kind(path) is not None if tree.depth else not os.path.isdir(reachable(path))
                 self.omit(omission.entry, is_file)

@@ -20,7 +20,7 @@ class Watch:
         self._stamps[path] = _stamp(path)
 
     def add_if_drive(self, folder: Path) -> None:
-        if ((is_link := folder.is_symlink()) or os.path.ismount(folder)) and not _is_bare(folder):
+        if ((is_link := os.path.islink(folder)) or os.path.ismount(folder)) and not _is_bare(folder):
             self.drives[str(folder)] = is_link
 
     def has_changed(self) -> bool:

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import quote
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.mail.text import one_line
@@ -66,8 +67,9 @@ class _Backup(LabelStore):
         super().__init__(path, patience=1)
 
     def _open(self) -> sqlite3.Connection:
+        address = f"file:{quote(bytes(self.path), safe='')}?mode=ro"
         copy = sqlite3.connect("", isolation_level=None)
-        with contextlib.closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro", uri=True)) as original:
+        with contextlib.closing(sqlite3.connect(address, uri=True)) as original:
             try:
                 original.backup(copy)
             except BaseException:
@@ -130,11 +132,11 @@ def _set_aside_if_damaged(labels: LabelStore) -> None:
     labels.close()
     aside = f"labels-damaged-{datetime.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"
     with failing_as("set aside", labels.path):
-        # Should the restore fail, the next backup would put the empty store in the newest one's place.
-        for newest in labels.backups()[:1]:
-            shutil.copy2(newest, automatic_backups.next_name(newest.parent, "-before-damage"))
         for path in with_companions(labels.path):
             if path.exists():
                 os.utime(path)  # its days are counted from now
                 path.rename(path.with_name(path.name.replace(labels.path.name, aside)))
+        # Should the restore fail, the next backup would put the empty store in the newest one's place.
+        for newest in labels.backups()[:1]:
+            shutil.copy2(newest, automatic_backups.next_name(newest.parent, "-before-damage"))
     labels.create()

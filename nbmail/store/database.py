@@ -96,9 +96,14 @@ class Database:
         self._remove_files()
 
     def _remove_files(self) -> None:
-        self.discards += 1
+        self.discards, self._inode = self.discards + 1, None
         with failing_as("remove", self.path):
             self.path = generations.start_again(self._first_path)
+
+    def _current_inode(self) -> int | None:
+        with contextlib.suppress(OSError):
+            return self.path.stat().st_ino
+        return None
 
     def _current_path(self) -> Path:
         return generations.newest(self._first_path)
@@ -139,7 +144,7 @@ class Database:
     def notice_replacement(self) -> None:
         """Reopen the file if another process has rebuilt it, since the open connections still read the old one."""
         self.path = self._current_path()
-        inode = self.path.stat().st_ino if self.path.exists() else None
+        inode = self._current_inode()
         if self._inode and inode != self._inode:
             self.close()
             self.discards += 1
@@ -180,6 +185,7 @@ class Database:
                 raise
             self._remove_files()
             return self._connect()
+        self._inode = self._inode or self._current_inode()
         return connection
 
     def _open(self) -> sqlite3.Connection:

@@ -80,6 +80,39 @@ def test_every_command_has_a_key_or_is_in_a_menu(user):
     assert [one.text() for one in user.window.commands.all if one not in in_menus and not one.shortcuts()] == []
 
 
+@pytest.mark.parametrize("key", ["Space", "Return"])
+def test_a_focused_button_is_pressed_by_its_keys(taught, key):
+    taught.window.coaching.progress.dismiss_button.setFocus()
+    taught.press(key)
+    assert taught.hint == ""
+
+
+def test_enter_on_cancel_does_not_export(taught, home):
+    taught.press("Ctrl+E")
+    next(one for one in controls(taught.dialogs[-1], QAbstractButton) if one.text() == "Cancel").setFocus()
+    taught.press("Return")
+    assert (taught.dialogs, list(home.parent.glob("*.mbox"))) == ([], [])
+
+
+def test_the_focus_shows_on_each_pane(taught):
+    pictures = []
+    for pane in (taught.mail.list, taught.mail.reader.view, taught.mail.why):
+        pane.setFocus()
+        pictures.append(bytes(taught.window.grab().toImage().constBits()))
+    assert len(set(pictures)) == 3
+
+
+def test_a_saved_low_layout_opens_without_mail(start, box):
+    user = start(box)
+    user.window.resize(*SMALL_WINDOW)
+    user.settle()
+    user.close()
+    nbmail("remove", box)
+    again = start()
+    again.press("Ctrl+6")
+    assert again.problem == ""
+
+
 def test_the_senders_are_sorted_from_the_menu(taught):
     taught.go_to(Page.SENDERS)
     by_name, page = taught.window.commands.sort_senders[0], taught.window.senders
@@ -127,5 +160,10 @@ def test_every_page_and_dialog_fits_a_small_screen(start, sorted_box, language):
     nbmail("settings", "--language", language)
     user = start(sorted_box)
     user.window.resize(*SMALL_WINDOW)
-    sizes = {place: top.size().toTuple() for place, top in tour(user)}
+    sizes = {}
+    for place, top in tour(user):
+        sizes[place] = top.size().toTuple()
+        assert [
+            one.text() for one in controls(top, QAbstractButton) if one.width() < one.minimumSizeHint().width()
+        ] == []
     assert {place: size for place, size in sizes.items() if size[0] > 1016 or size[1] > 530} == {}

@@ -1,4 +1,7 @@
+import gc
 import re
+import signal
+import sys
 
 import pytest
 from PySide6.QtCore import QLocale
@@ -6,6 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
+    QApplication,
     QComboBox,
     QLabel,
     QLineEdit,
@@ -15,9 +19,12 @@ from PySide6.QtWidgets import (
 )
 
 from nbmail import wording
+from nbmail.gui import app
+from nbmail.gui.frame.window import Window
 from nbmail.gui.language import local_day, local_time
 from nbmail.gui.mail.message_model import DATE
 from tests.gui.tour import tour
+from tests.gui.user import User
 from tests.support import nbmail
 
 NAMES = {"nbmail", "STARTTLS", "English", "Thunderbird"}
@@ -71,16 +78,30 @@ def test_no_two_entries_of_a_menu_share_a_key(start, box, language):
         assert sorted(keys) == sorted(set(keys)), [action.text() for action in menu.actions()]
 
 
-def test_choosing_a_language_makes_the_window_again_in_it(start, box):
-    user = start(box)
-    user.press("S", "Ctrl+,")
-    choice = user.dialogs[-1].language
-    choice.setCurrentIndex(choice.findText("简体中文"))
-    user.until(lambda: not user.window.isVisible())
-    assert user.window.wants_reopening
-    again = start()
-    assert (wording.language(), again.verdicts[0]) == ("zh_CN", "✓ 垃圾邮件")
-    assert re.fullmatch(r"2024/3/\d \d\d?:00", again.column(DATE)[0])
+def test_choosing_a_language_makes_the_window_again_in_it(qtbot, box, monkeypatch):
+    seen = []
+
+    def use_the_window():
+        (window,) = (one for one in QApplication.topLevelWidgets() if isinstance(one, Window) and one.isVisible())
+        user = User(window, qtbot)
+        user.activate()
+        user.settle()
+        if wording.language() == "en":
+            user.press("S", "Ctrl+5", "Ctrl+,", "Down", "Down")
+            assert user.dialogs[-1].language.currentText() == "简体中文"
+            user.dialogs[-1].accept()
+            user.until(lambda: not window.isVisible())
+        else:
+            seen.extend([user.mail.title.text(), user.verdicts, user.column(DATE)[0][:7]])
+            user.leave()
+
+    monkeypatch.setattr(QApplication, "exec", use_the_window)
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    app.run([box], demo=False, model=None)
+    gc.unfreeze()
+    assert seen == ["已标记", ["✓ 垃圾邮件"], "2024/3/"]
 
 
 @pytest.mark.parametrize(

@@ -166,3 +166,25 @@ def test_a_right_to_left_table_starts_on_the_right():
 )
 def test_a_link_misleads_if_it_names_another_site(text, target, found):
     assert misleading_links(safe(f'<a href="{target}">{text}</a>').blocks) == ([found] if found else [])
+
+
+@pytest.mark.parametrize(
+    ("text", "link"),
+    [
+        ("会议资料见 https://www.example.org，请大家提前看一下。", "https://www.example.org"),
+        ("请访问http://www.example.org了解详情", "http://www.example.org"),
+        ("见 https://example.org/a?id=1。谢谢", "https://example.org/a?id=1"),
+        ("（https://example.org/wiki/邮件）", "https://example.org/wiki/邮件"),
+        ("https://例子.example/ 是网址", "https://例子.example/"),
+        ("See http://example.org:8080/a_(b)?c=d.", "http://example.org:8080/a_(b)?c=d"),
+    ],
+)
+def test_an_address_in_plain_text_ends_where_the_sentence_goes_on(text, link):
+    page = SafePage()
+    page.add_text(text)
+    assert {run.look.link for paragraph in paragraphs_in(page.blocks) for run in paragraph.runs} - {"", None} == {link}
+    assert misleading_links(page.blocks) == []
+
+
+def test_chinese_after_a_hosts_name_in_a_link_is_no_part_of_it():
+    assert misleading_links(safe('<a href="http://www.example.org/">www.example.org欢迎您</a>').blocks) == []

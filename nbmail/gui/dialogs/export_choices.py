@@ -65,7 +65,7 @@ class ExportChoices(QWidget):
         what = column(label(tr("What"), faint=True), *self.scopes.values(), self.folder, STRETCH, spacing=4)
         extras = column(label(tr("Include"), faint=True), *self.includes.values(), self.duplicates, STRETCH, spacing=4)
         self.categories.list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        self.categories.setFixedWidth(200)
+        self.categories.setMaximumWidth(230)
         self.setLayout(row(what, extras, self.categories, spacing=20))
         self.categories.setVisible(bool(snapshot.sorted.sorting.categories))
         for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates):

@@ -75,7 +75,7 @@ class ExportDialog(Dialog):
                 spacing=14,
             )
         )
-        self.setMinimumWidth(620)
+        self.target.setMinimumWidth(490)
         self.problem.hide()
         self.target.textEdited.connect(self._recount)
         self.by_category.setVisible(bool(session.snapshot.sorted.sorting.categories))

@@ -19,11 +19,14 @@ from nbmail.wording import sentences, tr
 
 
 class SettingsDialog(SimpleDialog):
-    """Offers the settings. Each choice takes effect at once."""
+    """Offers the settings. Each choice takes effect at once, and the language when the dialog closes."""
 
     def __init__(self, session: Session, appearance: Appearance, reopen: Callable[[], object], parent: QWidget) -> None:
         super().__init__(tr("Settings"), parent)
-        self.language = _LanguageChoice(session, reopen)
+        self._session, self._reopen = session, reopen
+        self.language = _language_choice(session.setting(settings.LANGUAGE))
+        self._earlier_language = self.language.currentData()
+        self.closed.connect(self._change_language)
         self.theme = QComboBox()
         self.theme.setAccessibleName(tr("Appearance"))
         for name, title in theme.CHOICES.items():
@@ -41,29 +44,28 @@ class SettingsDialog(SimpleDialog):
         for choice in self.answers.values():
             form.addRow(choice.accessibleName(), choice)
         remark = sentences(
-            tr("The translations were made by a language model."), tr("The thresholds are on the Model page.")
+            tr("A new language shows once you close this."),
+            tr("The translations were made by a language model."),
+            tr("The thresholds are on the Model page."),
         )
         self.fill(form, label(remark, faint=True))
 
+    def _change_language(self) -> None:
+        library, code, reopen = self._session.library, self.language.currentData(), self._reopen
+        if code != self._earlier_language:
+            self._session.scheduler.run(
+                Work.CHORE, lambda _: library.change_setting(settings.LANGUAGE, code), lambda _: reopen()
+            )
 
-class _LanguageChoice(QComboBox):
-    """Stores the language, and then has the window made again in it."""
 
-    def __init__(self, session: Session, reopen: Callable[[], object]) -> None:
-        super().__init__()
-        self.setAccessibleName(tr("Language"))
-        self._session, self._reopen = session, reopen
-        self.addItem(tr("Follow the system"), "")
-        for code in available_languages():
-            self.addItem(name_of_language(code), code)
-        self.setCurrentIndex(max(self.findData(session.setting(settings.LANGUAGE)), 0))
-        self.currentIndexChanged.connect(self._choose)
-
-    def _choose(self) -> None:
-        library, code, reopen = self._session.library, self.currentData(), self._reopen
-        self._session.scheduler.run(
-            Work.CHORE, lambda _: library.change_setting(settings.LANGUAGE, code), lambda _: reopen()
-        )
+def _language_choice(chosen: str) -> QComboBox:
+    choice = QComboBox()
+    choice.setAccessibleName(tr("Language"))
+    choice.addItem(tr("Follow the system"), "")
+    for code in available_languages():
+        choice.addItem(name_of_language(code), code)
+    choice.setCurrentIndex(max(choice.findData(chosen), 0))
+    return choice
 
 
 class _AnswerChoice(QComboBox):

@@ -95,8 +95,8 @@ class Actions:
         self.settings.setMenuRole(QAction.MenuRole.PreferencesRole)
         self.spam.setToolTip(tr("Mark as spam (S)"))
         self.ham.setToolTip(tr("Mark as ham, which is good mail (H)"))
-        self.undo.setIconText(tr("Undo"))
-        self.export.setIconText(tr("Export"))
+        for action in (self.spam, self.ham, self.undo, self.export):
+            action.setIconText(self.sheet_titles[action])
 
         self.search_box = QLineEdit(clearButtonEnabled=True, placeholderText=tr("Search  ( / )"))
         self.search_box.setAccessibleName(tr("Search"))

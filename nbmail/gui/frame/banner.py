@@ -31,9 +31,6 @@ class Banner(QFrame):
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons = [button("", partial(self._run, number), flat=True) for number in range(_MOST_CHOICES)]
         self.dismiss_button = button(tr("Dismiss"), self._dismiss, flat=True)
-        # A click leaves the focus in the list, where the next S, H or Enter belongs.
-        for choice in (*self.buttons, self.dismiss_button):
-            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         layout = row(self.bar, self.message, *self.buttons, self.dismiss_button, margins=(12, 3))
         layout.setStretch(1, 1)
         self.setLayout(layout)

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
@@ -24,6 +25,7 @@ from nbmail.gui.frame.actions import Actions
 from nbmail.gui.frame.appearance import Appearance
 from nbmail.gui.frame.coaching import Coaching
 from nbmail.gui.frame.demo import start_demo
+from nbmail.gui.frame.focus_keys import FocusKeys
 from nbmail.gui.frame.layout_memory import LayoutMemory
 from nbmail.gui.frame.navigation import Navigation
 from nbmail.gui.frame.notices import Notices
@@ -42,7 +44,7 @@ from nbmail.gui.sorting.rules_page import RulesPage
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.state.sorter import Sorter
-from nbmail.gui.titles import Page, SavedSearch
+from nbmail.gui.titles import Destination, Page, SavedSearch
 from nbmail.gui.widgets import column
 from nbmail.library import settings
 from nbmail.library.browse.views import View
@@ -52,6 +54,13 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import tr
 
 
+class Reopening(NamedTuple):
+    """What a window hands on to the one that takes its place."""
+
+    unread_paths: Sequence[Path]
+    destination: Destination | None
+
+
 class Window(QMainWindow):
     """The sidebar, the banners and one page at a time, around a session on `library` with `paths` added."""
 
@@ -59,6 +68,7 @@ class Window(QMainWindow):
         super().__init__()
         self.setWindowTitle(tr("nbmail demo") if is_demo else "nbmail")
         self.setAcceptDrops(True)
+        self.installEventFilter(FocusKeys(self))
         self.session = session = Session(library, self)
         self._appearance = Appearance(session)
         self.marker = Marker(session)
@@ -85,7 +95,8 @@ class Window(QMainWindow):
         self._has_mail = True
         with contextlib.suppress(NbmailError):  # scoring meets it again, and says so
             self._has_mail = bool(paths or library.sources())
-        self._is_closed = self._closes_when_saved = self.wants_reopening = False
+        self._is_closed = self._closes_when_saved = False
+        self.reopening: Reopening | None = None
         self._lay_out()
         self._connect_parts()
         self._connect_commands()
@@ -93,6 +104,7 @@ class Window(QMainWindow):
             lasting.setEnabled(not is_demo)  # its data directory is thrown away
         self.commands.demo.setVisible(not is_demo)
         self._memory.restore(session.setting(settings.LAYOUT))
+        self.mail.list.widen_to_fit()
         self.mail.sort_by(*session.setting(settings.SORT))
         self._show_page()
         self.mail.list.setFocus()
@@ -112,7 +124,7 @@ class Window(QMainWindow):
 
     def reopen(self) -> None:
         """Close, and ask to be made again."""
-        self.wants_reopening = True
+        self.reopening = Reopening(self.session.sources.unread_paths, self.sidebar.destination)
         self.quit()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -157,7 +169,7 @@ class Window(QMainWindow):
 
     def _stay_open(self) -> None:
         """Call off a pending close, so that the user learns what was not saved."""
-        self._closes_when_saved = self.wants_reopening = False
+        self._closes_when_saved, self.reopening = False, None
 
     def _lay_out(self) -> None:
         self.pages = QStackedWidget()

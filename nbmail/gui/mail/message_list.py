@@ -25,7 +25,7 @@ from nbmail.gui.widgets import set_up_table
 from nbmail.wording import tr
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_SENDER_LETTERS, _PADDING = 13, 18
+_SENDER_LETTERS, _FEW_SENDER_LETTERS, _PADDING = 13, 7, 18
 _MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp PageDown Home End".split()}
 
 
@@ -40,19 +40,32 @@ class MessageList(QTableView):
         self.empty_text = ""
         self.setModel(messages)
         self.setItemDelegate(_MessageDelegate(self))
-        set_up_table(self, tr("Messages"))
+        set_up_table(self, tr("Message list"))
         header = self.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorClearable(True)
-        samples = {
-            VERDICT: f"✓ {max(VERDICT_TITLES.values(), key=len)} mm",
-            SCORE: ">99% mmmm",
-            SENDER: "m" * _SENDER_LETTERS,
-            DATE: f"{local_time(WIDEST_DATE)} 0",
-        }
-        for column, sample in samples.items():
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance(sample) + _PADDING)
+        self.setColumnWidth(SENDER, self._width_of("m" * _SENDER_LETTERS))
+        for column, width in self._least_widths().items():
+            self.setColumnWidth(column, width)
         header.setSectionResizeMode(SUBJECT, QHeaderView.ResizeMode.Stretch)
+
+    def widen_to_fit(self) -> None:
+        """Widen the columns that were saved in another language, or with dates in another form."""
+        for column, width in self._least_widths().items():
+            was_hidden = self.isColumnHidden(column)
+            self.setColumnHidden(column, False)
+            self.setColumnWidth(column, max(self.columnWidth(column), width))
+            self.setColumnHidden(column, was_hidden)
+
+    def _least_widths(self) -> dict[int, int]:
+        return {
+            VERDICT: max(self._width_of(f"✓ {title} mm") for title in VERDICT_TITLES.values()),
+            SCORE: self._width_of(">99% mmmm"),
+            DATE: self._width_of(f"{local_time(WIDEST_DATE)} 0"),
+        }
+
+    def _width_of(self, text: str) -> int:
+        return self.fontMetrics().horizontalAdvance(text) + _PADDING
 
     @property
     def position(self) -> int:
@@ -133,7 +146,7 @@ class MessageList(QTableView):
         self.setColumnHidden(DATE, self.width() < 62 * letter)
         if (is_narrow := self.width() < 48 * letter) != self.isColumnHidden(SCORE):
             self.setColumnHidden(SCORE, is_narrow)
-            self.setColumnWidth(SENDER, letter * (_SENDER_LETTERS // 2 if is_narrow else _SENDER_LETTERS) + _PADDING)
+            self.setColumnWidth(SENDER, self._width_of("m" * (_FEW_SENDER_LETTERS if is_narrow else _SENDER_LETTERS)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -45,7 +45,9 @@ class Panes(QSplitter):
 
     def _make_room(self) -> None:
         """Move the divider under the list until all of a batch shows, as far as the window allows."""
-        above = self if self.orientation() == Qt.Orientation.Vertical else self._with_list
+        is_stacked = self.orientation() == Qt.Orientation.Vertical
+        self._place_evidence(is_stacked)  # a saved layout may have turned the panes while they were hidden
+        above = self if is_stacked else self._with_list
         (height, rest), wanted = above.sizes(), self._messages.height_for(review.BATCH)
         if self._shows_batch and height < wanted:
             above.setSizes([wanted, max(height + rest - wanted, 1)])

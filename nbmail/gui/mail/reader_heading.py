@@ -72,10 +72,11 @@ class ReaderHeading(QWidget):
         self.warnings, self.notices = ReaderNotice(alarm=True), ReaderNotice(alarm=False)
         self.subject = SubjectLine()
         self.origin, self.to, self.cc = (styled(ElidedLabel(), faint=True) for _ in range(3))
+        self.date = label(faint=True, wrap=False)
         self._line = QFrame()
         self._line.setObjectName("line")
         self._line.setFixedHeight(1)
-        names = column(self.subject, self.origin, row(self.to, self.cc), margins=(12, 6), spacing=1)
+        names = column(self.subject, self.origin, row(self.to, self.cc, self.date), margins=(12, 6), spacing=1)
         self.setLayout(column(self.warnings, self.notices, names, self._line, spacing=0))
 
     def show_summary(self, summary: Summary | None, folders: list[str]) -> None:
@@ -83,6 +84,7 @@ class ReaderHeading(QWidget):
         subject = (summary.subject or tr("(no subject)")) if summary else ""
         self.subject.setText(in_its_direction(subject))
         self.origin.setText(_origin(summary, folders) if summary else "")
+        self.date.setText(local_time(summary.date) if summary else "")
         self._line.setVisible(summary is not None)
         self.show_opened(None)
 
@@ -98,9 +100,9 @@ class ReaderHeading(QWidget):
 
 
 def _origin(summary: Summary, folders: list[str]) -> str:
-    """Write the line with the sender, the date and the folders."""
+    """Write the line with the sender and the folders."""
     name, address = summary.sender_name, summary.sender
     name = in_its_direction(name[:60])
     sender = f"{name} <{address}>" if name and address and name != address else address or name
     place = tr("in {folders}", folders=", ".join(folders)) if folders else ""
-    return "  ·  ".join(filter(None, (sender, local_time(summary.date), place)))
+    return "  ·  ".join(filter(None, (sender, place)))

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 
 from nbmail.engine.explanation import FORM, ORIGIN, WORDS, Clue, Explanation
 from nbmail.gui import theme
@@ -35,12 +35,13 @@ class WhyPanel(QScrollArea):
         self.placing = label()
         self.bars = {True: Bars(tr("Points to spam")), False: Bars(tr("Points to ham"))}
         sheet = Sheet()
+        self._sides = column(*self.bars.values(), spacing=6)
         sheet.setLayout(
             column(
                 self.placing,
                 self.headline,
                 self.remark,
-                *self.bars.values(),
+                self._sides,
                 self.balance,
                 STRETCH,
                 margins=(12, 10),
@@ -79,6 +80,9 @@ class WhyPanel(QScrollArea):
         everything = clues[True] + clues[False]
         for side, bars in self.bars.items():
             bars.show_clues(clues[side], max((abs(clue.share) for clue in everything), default=1))
+        # A low panel shows only the first side, which must be the one that has won.
+        directions, is_ham = QBoxLayout.Direction, explanation and (explanation.score or 0) <= 0.5
+        self._sides.setDirection(directions.BottomToTop if is_ham else directions.TopToBottom)
         texts = _wording(explanation) if explanation else ("", "", "")
         for widget, text in zip(
             (self.placing, self.headline, self.remark, self.balance), (placing, *texts), strict=True

@@ -25,7 +25,7 @@ class CheckList(QWidget):
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._entries: list[tuple[QListWidgetItem, Any]] = []
         every, none = (
-            button(tr("All"), lambda: self._tick_all(Qt.CheckState.Checked), flat=True),
+            button(tr("Select all"), lambda: self._tick_all(Qt.CheckState.Checked), flat=True),
             button(tr("None"), lambda: self._tick_all(Qt.CheckState.Unchecked), flat=True),
         )
         self.setLayout(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from nbmail.errors import NbmailError, failing_as
+from nbmail.export.item import safe_name
 from nbmail.imap import passwords
 from nbmail.imap.account import STARTTLS_PORT, TLS_PORT, Account
 from nbmail.imap.passwords import LoginProblem
@@ -78,7 +79,7 @@ def at_source(library: Library, source: Path | None) -> Account | None:
 
 def name_for(address: str) -> str:
     """Make an account's name from its address."""
-    return re.sub(r"[^\w@+. -]", "_", address)[:55].strip("@+. -") or "mail"
+    return safe_name(re.sub(r"[^\w@+. -]", "_", address)[:54].strip("@+. -"), "mail", 250)
 
 
 def free_name(library: Library, name: str) -> str:
@@ -89,6 +90,8 @@ def free_name(library: Library, name: str) -> str:
 def check_new_name(library: Library, name: str) -> None:
     if not _NAME.fullmatch(name):
         raise NbmailError(tr("An account's name has up to 60 letters, digits, spaces and @+.- in it."))
+    if safe_name(name, "", 250) != name:
+        raise NbmailError(tr("Windows keeps the name {name} for a device; choose another.", name=name))
     if name in library.setting(settings.ACCOUNTS):
         raise NbmailError(tr("There is an account called {name} already.", name=name))
 

@@ -43,8 +43,9 @@ def add(library: Library, paths: Sequence[Path], task: Task, thorough: bool = Fa
     """
     with library.lock("import", task):
         run = _Import(library, task, thorough)
-        for path in dict.fromkeys(path if path in run.sources else as_source(path) for path in paths):
-            run.add(path)
+        listed = {source: source for source in run.sources}  # on Windows, a path in another case finds this spelling
+        for path in dict.fromkeys(path if path in listed else as_source(path) for path in paths):
+            run.add(listed.get(path, path))
         report = run.finish()
         if report.is_settled:
             _tidy(library, task)
@@ -70,8 +71,9 @@ def remove(library: Library, paths: Sequence[Path], task: Task) -> None:
 
 def _added_source(library: Library, path: Path) -> Path:
     for source in (path, as_source(path)):
-        if library.choices.has_source(source):
-            return source
+        for listed in library.sources():
+            if listed == source:
+                return listed
     raise NbmailError(tr("{path} is not an added source.", path=path))
 
 

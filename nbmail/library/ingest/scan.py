@@ -13,6 +13,7 @@ from nbmail.library.task import Task
 from nbmail.sources.found import Location, MailFile
 from nbmail.sources.ledger import Findings, LeftOut, Omission
 from nbmail.sources.mbox_growth import add_head, has_only_grown
+from nbmail.sources.tree import is_gone
 from nbmail.store.index_writer import Batch, Checkpoint, CopyRow, FileEnd, FileRecord, KnownMessages, SourceWriter
 from nbmail.wording import tr
 
@@ -82,7 +83,7 @@ class Scan:
                 self._report(file, location.offset if count > 1 else None)
         except Omission as omission:
             self._writer.lose(file.path)
-            if os.path.lexists(file.stored):  # else it has moved, and this pass or the next meets it there
+            if not is_gone(file.stored):  # else it has moved, and this pass or the next meets it there
                 self._findings.omit(omission.entry)
             return
         checkpoint = None

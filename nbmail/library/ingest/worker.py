@@ -4,6 +4,7 @@ import contextlib
 import gc
 import os
 import signal
+import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -91,8 +92,7 @@ def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:
     error_log.log_to(log_file)
     use_language(language_code)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(10)  # a key press comes first
+    _give_way()
     gc.set_threshold(100_000)  # a batch makes many small objects and no cycles
     with contextlib.suppress(EOFError, OSError):
         pipe.send(None)
@@ -106,3 +106,14 @@ def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:
             except Exception:  # pickling drops a traceback, and some errors do not survive it at all
                 reply = None, WorkerBug(traceback.format_exc())
             pipe.send(reply)
+
+
+def _give_way() -> None:
+    """Lower this process's priority, so that a key press comes first."""
+    if sys.platform == "win32":
+        import ctypes
+
+        this_process, below_normal = ctypes.c_void_p(-1), 0x4000
+        ctypes.windll.kernel32.SetPriorityClass(this_process, below_normal)
+    else:
+        os.nice(10)

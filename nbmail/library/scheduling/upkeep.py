@@ -32,6 +32,11 @@ class Upkeep:
         self._backup_failure = ""
         self._lookout = Lookout(library)
 
+    @property
+    def unread_paths(self) -> list[Path]:
+        """What has been added, as long as it is being read."""
+        return self._adding if self._scheduler.is_busy(Work.IMPORT) else []
+
     def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
         """Read these sources. With `quietly`, it is reported only if something changed or failed."""
         self._adding = [*self._adding, *paths] if self._scheduler.is_busy(Work.IMPORT) else list(paths)

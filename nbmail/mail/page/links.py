@@ -12,7 +12,8 @@ from publicsuffixlist import PublicSuffixList
 
 from nbmail.mail.page.blocks import Block, paragraphs_in
 
-_HOST = r"((?:[\w-]{1,63}+\.){1,8}[\w-]{2,63}+)"
+_HOST = r"((?:[\w-]{1,63}+\.){1,8}(?:[a-zA-Z]{2,63}+(?=[\u3040-\u30ff\u3400-\u9fff])|[\w-]{2,63}+))"
+"""Chinese or Japanese may follow a host's name with no space."""
 _ADDRESS_IN_TEXT = re.compile(rf"(?i)(?:https?://|(?<![\w.@-])(?=www\.)){_HOST}")
 _BARE_NAME = re.compile(rf"\W{{0,3}}{_HOST}(?::\d++)?(?:[/?#]\S*+|\W{{0,3}})")
 _FILE_SUFFIXES = frozenset("md py sh rs pl pm so zip mov java cc ml mk tf ps am in ac run app".split())

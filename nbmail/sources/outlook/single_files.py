@@ -15,6 +15,7 @@ from nbmail.sources.ledger import Omission
 from nbmail.sources.outlook.converted_file import ConvertedFile, converted_name
 from nbmail.sources.outlook.records import ConversionJob, ConvertedItem, OutlookFile, StoredItem, lost_item
 from nbmail.sources.registry import SourceFile
+from nbmail.sources.tree import is_gone
 from nbmail.sources.walk import Walk
 from nbmail.wording import tr
 
@@ -111,7 +112,7 @@ class SingleFiles:
             with writing_cache(job.file):
                 converted.complete()
         except Omission as omission:
-            if os.path.lexists(job.file.stored):  # else it has moved, and this pass or the next meets it there
+            if not is_gone(job.file.stored):  # else it has moved, and this pass or the next meets it there
                 self._walk.findings.omit(omission.entry)
             with contextlib.suppress(OSError):
                 converted.path.unlink()

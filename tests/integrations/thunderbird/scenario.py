@@ -218,7 +218,7 @@ class Sitting:
     def in_chinese(self):
         spam = self.more_spam()
         self.deliver("Sent", spam)
-        button, popup = self.open_popup("Sent", spam, "%", "指向垃圾邮件")
+        button, popup = self.open_popup("Sent", spam, "%", "垃圾邮件特征")
         self.close_popup()
         self.thunderbird.do("openOptions")
         return {"button": button, "popup": popup, "options": self.thunderbird.read_page("options", "显示评分和依据")}

@@ -71,8 +71,8 @@ def test_without_the_host_one_notification_and_both_pages_say_what_to_do(seen):
 def test_in_a_chinese_thunderbird_the_add_on_and_the_host_speak_chinese(seen):
     chinese = seen("in_chinese")
     assert re.fullmatch(r"垃圾邮件概率 >?\d+%", chinese["button"])
-    assert re.search("像是垃圾邮件.*指向垃圾邮件.*(主题|途经|发件人|链接)：", chinese["popup"], re.DOTALL)
-    assert "将选中的邮件学习为垃圾邮件" in chinese["options"]
+    assert re.search("像是垃圾邮件.*垃圾邮件特征.*(主题|途经|发件人|链接)：", chinese["popup"], re.DOTALL)
+    assert "将选中的邮件标为垃圾邮件并学习" in chinese["options"]
 
 
 def test_following_the_advice_mends_it_without_a_restart(seen):
