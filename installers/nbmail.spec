@@ -27,8 +27,9 @@ analysis = Analysis(
     excludes="readline tkinter setuptools pkg_resources pytest scipy pygments psutil yaml PySide6.QtNetwork".split(),
 )
 
-UNUSED_QT = re.compile(
-    r"opengl32sw|egl|vnc|linuxfb|evdev|tuio|vkkhr|qgtk3|qpdf|direct2d|Qt6(Network|Pdf|Qml|Quick|Virtual)"
+# Parts of Qt that nbmail has no use for, and the C runtime that Windows 10 has.
+UNUSED = re.compile(
+    r"ucrtbase|api-ms-win-|opengl32sw|egl|vnc|linuxfb|evdev|tuio|vkkhr|qgtk3|qpdf|direct2d|Qt6(Network|Pdf|Qml|Quick|Virtual)"
     r"|plugins.(tls|networkinformation|generic)|(qt|ivi|fullscreen|wl).?shell",
     re.IGNORECASE,
 )
@@ -37,7 +38,7 @@ QT_CATALOGS = {f"qtbase_{code}.qm" for code in available_languages()}
 
 def is_needed(entry):
     name = entry[0]
-    return os.path.basename(name) in QT_CATALOGS if name.endswith(".qm") else not UNUSED_QT.search(name)
+    return os.path.basename(name) in QT_CATALOGS if name.endswith(".qm") else not UNUSED.search(name)
 
 
 if sys.platform == "linux":
