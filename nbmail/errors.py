@@ -16,43 +16,37 @@ class NbmailError(Exception):
     """A failure whose text is one plain sentence that names the thing and the cause."""
 
 
-_NEEDS_FULL_DISK_ACCESS = "nbmail needs Full Disk Access, under System Settings > Privacy & Security"
-
-_IN_USE = "another program is using it"
-_DENIED_OR_IN_USE = "permission denied, or another program is using it"
 _SHARING_VIOLATIONS = (32, 33)
 _CAUSES = Worded(
     lambda: {
-        "no such file or directory": tr("no such file or directory"),
-        "permission denied": tr("permission denied"),
-        "operation not permitted": tr("operation not permitted"),
-        "no space left on device": tr("no space left on device"),
-        "read-only file system": tr("read-only file system"),
-        "not a directory": tr("not a directory"),
-        "is a directory": tr("is a directory"),
-        "file name too long": tr("file name too long"),
-        "input/output error": tr("input/output error"),
-        "connection refused": tr("connection refused"),
-        "network is unreachable": tr("network is unreachable"),
+        "ENOENT": tr("no such file or directory"),
+        "EACCES": tr("permission denied"),
+        "EPERM": tr("operation not permitted"),
+        "ENOSPC": tr("no space left on device"),
+        "EROFS": tr("read-only file system"),
+        "ENOTDIR": tr("not a directory"),
+        "EISDIR": tr("is a directory"),
+        "ENAMETOOLONG": tr("file name too long"),
+        "EIO": tr("input/output error"),
+        "ECONNREFUSED": tr("connection refused"),
+        "ENETUNREACH": tr("network is unreachable"),
         "timed out": tr("timed out"),
-        _IN_USE: tr("another program is using it"),
-        _DENIED_OR_IN_USE: tr("permission denied, or another program is using it"),
-        _NEEDS_FULL_DISK_ACCESS: tr("nbmail needs Full Disk Access, under System Settings > Privacy & Security"),
+        "IN_USE": tr("another program is using it"),
+        "DENIED_OR_IN_USE": tr("permission denied, or another program is using it"),
+        "NO_DISK_ACCESS": tr("nbmail needs Full Disk Access, under System Settings > Privacy & Security"),
     }
 )
 
 
 def cause_of(error: OSError) -> str:
-    """Name what the operating system refused, in a form that can be stored. The usual causes read alike everywhere."""
-    windows_code = getattr(error, "winerror", None)
+    """Name what the operating system refused: a usual cause by a code, and any other in the system's words."""
     if sys.platform == "win32" and error.errno == errno.EACCES:  # `open` does not say which of the two it is
-        return _IN_USE if windows_code in _SHARING_VIOLATIONS else _DENIED_OR_IN_USE
+        return "IN_USE" if error.winerror in _SHARING_VIOLATIONS else "DENIED_OR_IN_USE"
     # That is how macOS guards ~/Library/Mail, whatever its permissions are.
     if sys.platform == "darwin" and error.errno == errno.EPERM and "/Library/" in str(error.filename):
-        return _NEEDS_FULL_DISK_ACCESS
-    if error.errno and (usual := os.strerror(error.errno).lower()) in _CAUSES:
-        return usual
-    return (error.strerror or str(error)).lower().rstrip(".")
+        return "NO_DISK_ACCESS"
+    code = errno.errorcode.get(error.errno or 0, "").removeprefix("WSA")
+    return code if code in _CAUSES else (error.strerror or str(error)).lower().rstrip(".")
 
 
 def worded_cause(cause: str) -> str:

@@ -205,9 +205,9 @@ def _launcher(library: Library, name: str) -> Path:
         return program(name)
     if sys.platform == "win32":
         script = library.home / f"{name}.bat"
-        home, command = (str(path).replace("%", "%%") for path in (library.home, program(name)))
-        # The file is in UTF-8. Without <nul, chcp would eat the message on the standard input.
-        text = f'@chcp 65001 <nul >nul\n@set "NBMAIL_HOME={home}"\n@"{command}" %*\n'
+        command = str(program(name)).replace("%", "%%")
+        # It is in UTF-8, and %~dp0 is its own folder. Without <nul, chcp would eat the message on the standard input.
+        text = f'@chcp 65001 <nul >nul\n@set "NBMAIL_HOME=%~dp0"\n@"{command}" %*\n'
     else:
         script = library.home / name
         text = f'#!/bin/sh\nNBMAIL_HOME={shlex.quote(str(library.home))} exec {shlex.quote(str(program(name)))} "$@"\n'

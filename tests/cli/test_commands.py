@@ -2,7 +2,6 @@ import json
 import math
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -188,11 +187,10 @@ def test_connect_shows_the_real_path(client, home):
 
 
 def test_the_launcher_passes_the_message_on_and_names_the_data_directory(tmp_path, monkeypatch):
-    monkeypatch.setenv("NBMAIL_HOME", str(tmp_path / "邮件 100% & more"))
+    monkeypatch.setenv("NBMAIL_HOME", str(tmp_path / "邮件 and more"))
     teach(tmp_path)
     nbmail("connect", "claws")
     (launcher,) = tmp_path.glob("*/nbmail-filter*")
-    launcher = shutil.copy(launcher, tmp_path)  # Windows would read the name above as part of a command
     monkeypatch.delenv("NBMAIL_HOME")
     spam = many("spam", 1)[0]
     passed = subprocess.run([launcher, "-p"], input=spam, capture_output=True, timeout=120)

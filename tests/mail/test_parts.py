@@ -3,6 +3,7 @@
 import base64
 import binascii
 import json
+import os
 import subprocess
 
 import pytest
@@ -187,9 +188,8 @@ def smime(tmp_path_factory):
     subprocess.run([openssl, *request.split(), key, "-out", key], capture_output=True, check=True)
 
     def run(options, entity):
-        return subprocess.run(
-            [openssl, "cms", *options.split(), key], input=entity, capture_output=True, check=True
-        ).stdout
+        done = subprocess.run([openssl, "cms", *options.split(), key], input=entity, capture_output=True, check=True)
+        return done.stdout.replace(os.linesep.encode(), b"\n")
 
     return run
 

@@ -107,4 +107,4 @@ def test_on_windows_the_password_lives_in_the_credential_manager(server, home):
         assert nbmail("sync").out == "home: 1 new message.\n"
         assert not [path for path in home.rglob("*") if path.is_file() and PASSWORD.encode() in path.read_bytes()]
     finally:
-        nbmail("account", "remove", "home", "--yes")
+        nbmail("account", "remove", "home")
