@@ -19,7 +19,7 @@ _FROM_LINE = re.compile(rb"\n(?=>*+From )")
 
 def write_mbox(path: Path, items: Iterable[Item], folders: Collection[str]) -> None:
     """Write all the messages to one file."""
-    with path.open("wb") as file:
+    with path.open("wb", buffering=1 << 20) as file:
         for item in items:
             _append(file, item)
 
@@ -52,6 +52,7 @@ def _append(file: BinaryIO, item: Item) -> None:
     file.write(OWN_SEPARATOR + f"{time.asctime(time.gmtime(max(item.date or 0, 0)))}\n".encode())
     last = b"\n"
     for block in item.blocks():
-        file.write(_FROM_LINE.sub(b"\n>", b"\n" + block)[1:] if b"From " in block else block)
+        needs_quoting = b"From " in block and (b"\nFrom " in block or b">From " in block or block.startswith(b"From "))
+        file.write(_FROM_LINE.sub(b"\n>", b"\n" + block)[1:] if needs_quoting else block)
         last = block[-1:] or last
     file.write(b"\n" if last == b"\n" else b"\n\n")
