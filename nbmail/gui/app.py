@@ -1,6 +1,7 @@
 """Start the window."""
 
 import contextlib
+import ctypes
 import gc
 import os
 import signal
@@ -63,6 +64,8 @@ def show_failure(text: str) -> None:
 def _start_qt() -> None:
     if not QApplication.instance():
         _reach_fcitx()
+        if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
+            QApplication.setDesktopSettingsAware(False)  # Qt crashes when it asks wine 8 for the system's colours
         application = QApplication(["nbmail"])
         application.setDesktopFileName("nbmail")
         application.setWindowIcon(QIcon(str(resource("icons", "nbmail.svg"))))
