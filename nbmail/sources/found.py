@@ -155,9 +155,12 @@ def _changed(path: str) -> SourceChanged:
 
 def read_message(location: Location) -> bytes:
     """Read a message again, giving what `Found.raw` held."""
-    if location.length <= MOST_BYTES:
-        return b"".join(read_blocks(location))
-    return _first_block(read_blocks(location))[:BLOCK]
+    return held_bytes(read_blocks(location), location.length)
+
+
+def held_bytes(blocks: Iterable[bytes], length: int) -> bytes:
+    """Join a message's blocks. Of one that is past the limit, keep only the start."""
+    return b"".join(blocks) if length <= MOST_BYTES else _first_block(blocks)[:BLOCK]
 
 
 def _first_block(blocks: Iterable[bytes]) -> bytes:

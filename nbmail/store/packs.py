@@ -6,10 +6,11 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
-from nbmail.errors import failing_as
+from nbmail.errors import NbmailError, failing_as
 from nbmail.private_files import private_opener
 from nbmail.store.home import RANDOM_NAME, named
 from nbmail.store.mirror import Mirror, Stored
+from nbmail.wording import tr
 
 _BLOCK = 1 << 22
 
@@ -36,11 +37,22 @@ def new_pack(mirror: Mirror) -> Iterator[PackWriter]:
         os.fsync(file.fileno())
 
 
-def blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
+def _blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
     with failing_as("read", mirror.packs), open(mirror.packs / stored.pack, "rb") as file:
         file.seek(stored.offset)
         for start in range(0, stored.length, _BLOCK):
             yield file.read(min(_BLOCK, stored.length - start))
+
+
+def checked_blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
+    """Yield a message's blocks. If they have changed on disk, have their pack downloaded again, and raise."""
+    digest = hashlib.sha256()
+    for block in _blocks_of(mirror, stored):
+        digest.update(block)
+        yield block
+    if not digest.digest().startswith(stored.checksum):
+        mirror.replace_pack(stored.pack, {})
+        raise NbmailError(tr("Some mail of {name} was damaged here; sync again to download it.", name=mirror.root.name))
 
 
 def drop_lost(mirror: Mirror) -> None:
@@ -57,7 +69,7 @@ def tidy(mirror: Mirror) -> None:
     for pack in mirror.packs_with_removed_mail():
         wanted = {copy.message: copy.stored for copy in mirror.copies_in_pack(pack) if copy.message and copy.stored}
         with new_pack(mirror) as writer:
-            kept = {number: writer.add(blocks_of(mirror, stored)) for number, stored in wanted.items()}
+            kept = {number: writer.add(_blocks_of(mirror, stored)) for number, stored in wanted.items()}
         mirror.replace_pack(pack, {number: new for number, new in kept.items() if new[2:] == wanted[number][2:]})
     used = mirror.pack_sizes()
     for path in named(mirror.packs, RANDOM_NAME):

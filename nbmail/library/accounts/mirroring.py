@@ -10,7 +10,8 @@ from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
 from nbmail.imap.server import Server
 from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.task import Task
-from nbmail.mail.message import MOST_BYTES, Message
+from nbmail.mail.message import Message
+from nbmail.sources.found import held_bytes
 from nbmail.store import packs
 from nbmail.store.mirror import Mirror, MirroredCopy, MirroredFolder, Stored
 from nbmail.wording import file_size, sentences, tr
@@ -53,8 +54,7 @@ def update(mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], obj
 def message_of(mirror: Mirror, copy: MirroredCopy) -> Message:
     """Read a downloaded message. One that is past the limit gives only its start, as in any source."""
     assert copy.stored
-    blocks = packs.blocks_of(mirror, copy.stored)
-    data = b"".join(blocks) if copy.stored.length <= MOST_BYTES else next(blocks)[: 1 << 20]
+    data = held_bytes(packs.checked_blocks_of(mirror, copy.stored), copy.stored.length)
     return Raw(data, copy.stored.length, copy.stored.checksum, b"").message()
 
 

@@ -48,6 +48,15 @@ def test_only_new_sure_unprotected_spam_moves(filing, settings):
     assert [(row["folder"], row["why"][:18]) for row in log()] == [(FILED, "Spam, with a score")]
 
 
+def test_mail_that_is_damaged_on_disk_is_not_judged(filing, home):
+    server = filing(older=[HAM[0]])
+    (pack,) = home.glob("mirrors/*/home/packs/*")
+    pack.write_bytes(SPAM[0].ljust(pack.stat().st_size))
+    assert "was damaged here" in nbmail("account", "file-older", "home", "--yes", code=1).err
+    nbmail("account", "file-older", "home", "--yes")
+    assert (server.mail(), [row["verdict"] for row in listed()]) == ([HAM[0]], ["ham"])
+
+
 def test_without_a_safe_way_to_move_filing_is_refused(serve):
     serve("imap_capability = IMAP4rev1").add_account()
     assert "neither MOVE nor UIDPLUS" in nbmail("account", "set", "home", "--file-spam", code=1).err
