@@ -1,5 +1,7 @@
 """The window works without a mouse, without sight of it, without colour, and on a small screen."""
 
+import itertools
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible
@@ -98,8 +100,8 @@ def test_the_focus_shows_on_each_pane(taught):
     pictures = []
     for pane in (taught.mail.list, taught.mail.reader.view, taught.mail.why):
         pane.setFocus()
-        pictures.append(bytes(taught.window.grab().toImage().constBits()))
-    assert len(set(pictures)) == 3
+        pictures.append(taught.window.grab().toImage())
+    assert all(one != other for one, other in itertools.combinations(pictures, 2))
 
 
 def test_a_saved_low_layout_opens_without_mail(start, box):

@@ -33,7 +33,7 @@ class Panes(QSplitter):
         is_stacked = self.window().height() >= _LEAST_ROWS_TO_STACK * self._messages.row_height
         if is_stacked != (self.orientation() == Qt.Orientation.Vertical):
             self.setOrientation(Qt.Orientation.Vertical if is_stacked else Qt.Orientation.Horizontal)
-            self.setSizes([1000, 1000])
+            self.setSizes([1000, 1000 if is_stacked else 1100])
         self._place_evidence(is_stacked)
         super().resizeEvent(event)
         self._make_room()
