@@ -3,9 +3,14 @@ import os
 from pathlib import Path
 
 import nbmail.launch  # noqa: F401  (the same numeric set-up as the commands)
-from benchmarks import accuracy, speed, sync, triage, window
+from benchmarks import accuracy, second_account, speed, sync, triage, window
 
-PER_CORPUS = {"online": accuracy.online, "starts": accuracy.starts, "padding": accuracy.padding}
+PER_CORPUS = {
+    "online": accuracy.online,
+    "starts": accuracy.starts,
+    "padding": accuracy.padding,
+    "second-account": second_account.second_account,
+}
 PER_MAILBOX = {
     "triage": triage.triage,
     "steadiness": triage.steadiness,

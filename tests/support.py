@@ -60,6 +60,11 @@ def many(label, count, start=0, **options):
     return [invented(label, number, **options) for number in range(start, start + count)]
 
 
+def at_second_account(raws, stamp="Delivered-To: me@posthorn.example\n"):
+    hops = "".join(f"Received: from relay{hop} by store{hop}.posthorn.example (Dovecot) with LMTP\n" for hop in "123")
+    return [(stamp + hops).encode() + raw.replace(b"lin@example.org", b"me@posthorn.example") for raw in raws]
+
+
 def mbox_bytes(messages, separator=SEPARATOR):
     return b"".join(separator + re.sub(rb"(?m)^(>*From )", rb">\1", raw) + b"\n" for raw in messages)
 

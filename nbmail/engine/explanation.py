@@ -142,6 +142,8 @@ def _why_held_back(scorer: Scorer, scores: Scores, document: Documents, features
     strongest = max(doubts, key=lambda doubt: doubt[0])
     if strongest is doubts.unmet_list:
         return tr("It looks like spam, but you have marked no good message from this mailing list yet.")
+    if strongest is doubts.one_sided_account:
+        return tr("It looks like spam, but you have marked too few good messages that came to this account.")
     if strongest is doubts.few_good_labels:
         if kind & DELIVERED:
             return tr("It looks like spam, but too few good messages that you received are marked to be sure.")

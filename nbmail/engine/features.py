@@ -21,6 +21,8 @@ class Features(NamedTuple):
     """[document, feature]; NaN where a class has no label to compare with."""
     known: Ints
     """[document, HAM or SPAM, column]: how many of the column's tokens some label of that class holds."""
+    account_weights: Floats
+    """Of the token that names each message's account. It is high if the labels there are nearly all spam."""
 
     def put(self, rows: Ints, features: "Features") -> None:
         for column, values in zip(self, features, strict=True):
@@ -67,7 +69,8 @@ class FeatureExtractor:
     def features_of(self, sums: ColumnSums, sizes: Ints) -> Features:
         values = np.einsum("dfc,dc->df", self.model.mixing(sums.weights, sizes), sums.weights).astype(np.float64)
         values[sums.lacks_a_class] = np.nan
-        return Features(values, np.stack([sums.tallies & 0xFFFF, sums.tallies >> 16], axis=1))
+        account_weights = sums.weights[:, self.model.account_columns].sum(axis=1)
+        return Features(values, np.stack([sums.tallies & 0xFFFF, sums.tallies >> 16], axis=1), account_weights)
 
     def left_out_features(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> Features:
         """Compute features as if neither each message nor the others of its group had a label."""

@@ -14,7 +14,7 @@ from nbmail.engine.tokens.hashing import WORDS
 from nbmail.engine.tokens.words import undisguise
 from nbmail.mail.message import Message
 
-TOKENIZER_VERSION = 3
+TOKENIZER_VERSION = 4
 """Raise it with any change to the tokens or their ids: stored ones are then made again."""
 
 
@@ -35,6 +35,10 @@ class Model(ABC):
     header_columns: tuple[int, ...] = ()
     list_columns: tuple[int, ...] = ()
     """Their tokens name a discussion list. Only the caution reads them."""
+    account_columns: tuple[int, ...] = ()
+    """They hold one token, which names the account that a message came to. Only the caution reads it."""
+    account_features: tuple[int, ...] = ()
+    """The features of the headers that an account's own servers write."""
     header_features = 0
     """How many of the features, from the first on, come from the headers."""
     distinct = True
@@ -70,6 +74,8 @@ class ByField(Model):
     wording_columns = (fields.SUBJECT, *range(fields.BODY, fields.COLUMNS))
     header_columns = (fields.ROUTE, fields.SENDER, fields.RECIPIENTS, fields.HEADER_SHAPE)
     list_columns = (fields.LIST,)
+    account_columns = (fields.ACCOUNT,)
+    account_features = tuple(map(header_columns.index, (fields.ROUTE, fields.RECIPIENTS, fields.HEADER_SHAPE)))
     header_features = len(header_columns)
     priors = (1.2, 0.8, 0.65, 1.0, 0.8, 0.8, 0.65, 0.8, 0.65, 1.85, 1.05)
     penalty = 2.0

@@ -62,10 +62,16 @@ class Scores(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, extractor: FeatureExtractor, calibration: Calibration, answers: Answers = NO_ANSWERS) -> None:
+    def __init__(
+        self,
+        extractor: FeatureExtractor,
+        calibration: Calibration,
+        answers: Answers = NO_ANSWERS,
+        is_unattended: bool = False,
+    ) -> None:
         self.extractor, self.calibration, self.answers = extractor, calibration, answers
         self.model = extractor.model
-        self.caution = Caution(self.model, calibration, answers)
+        self.caution = Caution(self.model, calibration, answers, is_unattended)
 
     @classmethod
     def trained(cls, model: Model, documents: Documents, labels: Ints) -> "Scorer":

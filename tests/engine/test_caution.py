@@ -9,7 +9,7 @@ from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.mail.message import Message
 from tests.engine.support import each_model, log_odds, scores, trained, verdicts
-from tests.support import COMMON, in_japanese, invented, many, many_in_japanese, message
+from tests.support import COMMON, at_second_account, in_japanese, invented, many, many_in_japanese, message
 
 BARE_SPAM = many_in_japanese("spam", 20, 100, delivered=False)
 """With no headers to go by."""
@@ -48,6 +48,25 @@ def test_headers_convict_spam_in_a_script_with_no_ham():
     scorer = trained(many("spam", 30) + many_in_japanese("spam", 20, 100), many("ham", 40))
     assert verdicts(scorer, many_in_japanese("spam", 20, 500)) == {SPAM}
     assert SPAM not in verdicts(scorer, many_in_japanese("ham", 20, 500))
+
+
+@pytest.mark.parametrize("stamp", ["Delivered-To: me@posthorn.example\n", ""])
+@pytest.mark.parametrize("spam", [3, 100])
+def test_an_account_with_only_spam_labels_loses_no_good_mail(stamp, spam):
+    scorer = trained(many("spam", 40) + at_second_account(many("spam", spam, 100), stamp), many("ham", 40))
+    assert SPAM not in verdicts(scorer, at_second_account(many("ham", 20, 500), stamp))
+    assert verdicts(scorer, at_second_account(many("spam", 20, 500), stamp)) == {SPAM}
+
+
+def test_mail_that_only_its_account_accuses_says_so():
+    scorer = trained(many("spam", 40) + at_second_account(many("spam", 100, 100)), many("ham", 40))
+    note = invented("ham", 500, body=" ".join(COMMON), sender="ada@example.org")
+    assert "came to this account" in explained(scorer, *at_second_account([note])).held_back
+
+
+def test_an_account_does_not_convict_the_script_that_it_is_in():
+    scorer = trained(many("spam", 40) + at_second_account(many_in_japanese("spam", 20, 100)), many("ham", 40))
+    assert SPAM not in verdicts(scorer, at_second_account(many_in_japanese("ham", 20, 500)))
 
 
 def test_a_near_copy_of_spam_is_caught_in_a_script_with_no_ham():

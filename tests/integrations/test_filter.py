@@ -1,5 +1,6 @@
 import contextlib
 import os
+import random
 import re
 import sqlite3
 import subprocess
@@ -9,7 +10,19 @@ import pytest
 
 from nbmail.integrations.bogofilter.options import Options
 from nbmail.integrations.setup import program
-from tests.support import call, column, invented, many, mbox_bytes, nbmail, require_program, teach, write, write_mbox
+from tests.support import (
+    at_second_account,
+    call,
+    column,
+    invented,
+    many,
+    mbox_bytes,
+    nbmail,
+    require_program,
+    teach,
+    write,
+    write_mbox,
+)
 
 SPAM, HAM = invented("spam", 1), invented("ham", 1)
 STAMP = re.compile(rb"(?m)^X-Bogosity: (\w+), tests=bogofilter, spamicity=[01]\.\d{6}, version=nbmail-[\d.]+\r?\n")
@@ -27,6 +40,19 @@ def taught(tmp_path):
 def test_untrained_it_is_unsure():
     done = bogofilter("-T", data=SPAM)
     assert (done.returncode, done.stdout) == (2, b"U 0.5\n")
+
+
+def test_an_account_with_only_spam_labels_does_not_convict_its_language(taught):
+    def foreign(label, number):
+        words = (f"wort{word}" for word in random.Random(number).choices(range(9000), k=60))
+        return invented(label, number, body=" ".join(words), sender=f"{number}@post{number}.example")
+
+    def verdicts(raws):
+        return {line[:1] for line in bogofilter("-M", "-T", data=mbox_bytes(raws)).stdout.splitlines()}
+
+    bogofilter("-M", "-s", data=mbox_bytes(at_second_account([foreign("spam", number) for number in range(100, 200)])))
+    assert verdicts(at_second_account([foreign("ham", number) for number in range(500, 520)])) == {b"U"}
+    assert b"S" in verdicts(at_second_account(many("spam", 20, 500)))
 
 
 def test_exit_codes_and_output(taught, tmp_path):

@@ -12,7 +12,7 @@ from nbmail.mail.headers import unfolded
 from nbmail.mail.message import Message
 from nbmail.mail.parts import Use
 
-LIST, ROUTE, SENDER, RECIPIENTS, HEADER_SHAPE, SUBJECT, SUBJECT_SHAPE, STRUCTURE, LAYOUT, BODY = range(10)
+LIST, ACCOUNT, ROUTE, SENDER, RECIPIENTS, HEADER_SHAPE, SUBJECT, SUBJECT_SHAPE, STRUCTURE, LAYOUT, BODY = range(11)
 PASSAGES = 6
 """The body takes this many columns, from BODY on."""
 COLUMNS = BODY + PASSAGES
@@ -42,6 +42,7 @@ _FILTERS_HEADER = re.compile(
 _LINE_START = re.compile(rb"\n[^\n]{1,10}")
 _URL_HOST = re.compile(r"://([\w.-]{3,100})")
 _AUTHENTICATION = re.compile(rb"\b(?:spf|dkim|dmarc)=[a-z]+")
+_RECEIVER = re.compile(rb"by(?<!\Sby)\s++([A-Za-z][\w.-]{0,100})")
 _QUOTED_FROM = re.compile(r">(?<!>>)>*+From ")
 
 
@@ -102,23 +103,35 @@ def _unquoted(text: str) -> str:
 
 def _delivery_runs(message: Message) -> list[Run]:
     runs: list[Run] = []
-    names, hops = [], []
+    names, hops, mailbox = [], [], b""
     for name, value in message.headers[:_MOST_HEADERS]:
         if name == b"received":
             hops.append(value)
         elif name in _READ_HEADERS:
             runs += _header_runs(name, value if len(value) <= 2000 else unfolded(value)[:2000])
+            if name == b"delivered-to" and not mailbox:
+                mailbox = value[:_MOST_HEADER_BYTES]
         elif _is_filters(name):
             continue
         names.append(name)
     route = b"\n".join([unfolded(hop.rpartition(b";")[0] or hop)[:_MOST_HEADER_BYTES] for hop in hops[-_MOST_HOPS:]])
+    receiver = _RECEIVER.search(hops[0], 0, 2000) if hops else None
     return [
         *runs,
+        _account_run(mailbox, receiver[1] if receiver else b""),
         # Names and addresses part at their dots, so the pairs are parent domains and networks.
         (ROUTE, b"received", route.translate(_ROUTE_WORDS), WORDS | PAIRS | DELIVERY),
         (HEADER_SHAPE, b"shape of received", route.translate(_LINE_SHAPES), _DELIVERY_WORDS),
         (HEADER_SHAPE, b"header order", b" ".join(names), PAIRS | DELIVERY),
     ]
+
+
+@functools.lru_cache(maxsize=4096)
+def _account_run(mailbox: bytes, last_server: bytes) -> Run:
+    """Name the account that a message came to: by its address, or else by the domain of its provider's servers."""
+    domain = last_server.partition(b".")[2] if last_server.count(b".") > 1 else last_server
+    name = mailbox or domain.translate(None, string.digits.encode())
+    return ACCOUNT, b"account", b".".join(name.translate(_HEADER_WORDS).split()), _DELIVERY_WORDS
 
 
 @functools.lru_cache(maxsize=4096)  # most of these headers recur

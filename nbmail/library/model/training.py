@@ -70,7 +70,10 @@ def examples(library: Library, model: Model, most: int, task: Task) -> tuple[Int
 
 @rebuilds_if_damaged
 def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
-    """Load only these tokens' counts, with the last calibration. Gives None while a first model is being built."""
+    """Make a scorer for arriving mail, from only these tokens' counts and the last calibration.
+
+    Gives None while a first model is being built.
+    """
     store, task = library.model_stores[model.name], Task()
     if store.stamp(model.key) != library.labels.stamp() or not _usable_calibration(store):
         # Whoever holds the lock is bringing the model up to date; mail must not wait for that.
@@ -82,9 +85,8 @@ def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
         stamp, calibration = store.stamp(model.key), store.calibration()[0]
         if not calibration or not stamp or stamp.epoch != library.labels.stamp().epoch:
             return None
-        return Scorer(
-            FeatureExtractor(model, store.counts(tokens)), calibration, library.setting(settings.GOOD_MAIL_IN)
-        )
+        extractor = FeatureExtractor(model, store.counts(tokens))
+        return Scorer(extractor, calibration, library.setting(settings.GOOD_MAIL_IN), is_unattended=True)
 
 
 def _usable_calibration(store: ModelStore) -> bool:
