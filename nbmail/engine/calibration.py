@@ -28,6 +28,8 @@ FEW_LABELS = 100
 """With far fewer in a class, close calls come from ignorance and not from Review's choosing."""
 SHARPENING = 3.0
 """It brings the slope of true on stated log-odds near 1, in `python -m benchmarks --only calibration`."""
+_MESSAGES_AT_ONCE = 100
+"""So that the arrays stay in the processor's cache."""
 _ORIGIN = SCRIPT_MASK | DELIVERED
 _OFFSET_PENALTY = 0.5
 """It keeps a script's offset near 0 until several labels call for one."""
@@ -99,7 +101,8 @@ def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) ->
     importance = np.where(crowds, worth, 1.0)[rows]
     crowds &= group_sizes < class_sizes
     labels = census.labels[rows]
-    features = extractor.features(sample, labels)
+    pieces = np.array_split(np.arange(len(rows)), 1 + len(rows) // _MESSAGES_AT_ONCE)
+    features = extractor.features_together(((sample.take(some), labels[some]) for some in pieces), sample.sizes)
     if len(crowded := np.flatnonzero(crowds[rows])):
         features.put(crowded, extractor.left_out_features(sample.take(crowded), labels[crowded], groups[rows][crowded]))
 

@@ -1,5 +1,6 @@
 """From a model's counts to each message's features, with its own label left out where it has one."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,11 @@ class FeatureExtractor:
     def features(self, documents: Documents, labels: Ints | None = None) -> Features:
         """Compute each message's features. One whose label is in `labels`, and so in the counts, is weighed without."""
         return self.features_of(self.column_sums(documents, labels), documents.sizes)
+
+    def features_together(self, parts: Iterable[tuple[Documents, Ints]], sizes: Ints) -> Features:
+        """Compute the features of several (messages, labels) as one. `sizes` are those of all the messages."""
+        sums = zip(*(self.column_sums(*part) for part in parts), strict=True)
+        return self.features_of(ColumnSums(*map(np.concatenate, sums)), sizes)
 
     def column_sums(self, documents: Documents, labels: Ints | None = None) -> ColumnSums:
         """Weigh the tokens and add them up. This is the half of `features` whose cost grows with the tokens."""

@@ -9,7 +9,7 @@ from nbmail.engine.arrays import HAM, SPAM, Bools, Floats, Ints, probability
 from nbmail.engine.calibration import Calibration, Census, calibrate
 from nbmail.engine.caution import NO_ANSWERS, Answers, Caution
 from nbmail.engine.counts import MESSAGES, Counts
-from nbmail.engine.features import ColumnSums, FeatureExtractor, Features
+from nbmail.engine.features import FeatureExtractor, Features
 from nbmail.engine.models import Model
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.verdicts import Decisions, Overrides, Thresholds, decide
@@ -96,8 +96,7 @@ class Scorer:
         outline = Documents.outline([documents for documents, _ in parts])
         if not self.can_score:
             return Scores.unknown(len(outline))
-        sums = zip(*(self.extractor.column_sums(*part) for part in parts), strict=True)
-        return self._scores(outline, self.extractor.features_of(ColumnSums(*map(np.concatenate, sums)), outline.sizes))
+        return self._scores(outline, self.extractor.features_together(parts, outline.sizes))
 
     def _scores(self, documents: Documents, features: Features) -> Scores:
         line, offsets = self.calibration.whole, self.calibration.offsets

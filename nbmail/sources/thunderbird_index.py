@@ -8,7 +8,6 @@ File times play no part, since copying changes them.
 import functools
 import os
 import re
-import statistics
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -102,7 +101,8 @@ class ThunderbirdIndex:
         unknown = {offset for offset in unlisted - repeated if stored[offset].message_id not in awaited}
 
         # Some versions count a message's separator, and others do not.
-        overhead = statistics.mode([row.size - stored[offset].size for offset, row in listed.items()] or [0])
+        overheads = Counter([row.size - stored[offset].size for offset, row in listed.items()] or [0])
+        overhead = overheads.most_common(1)[0][0]
         unlisted_bytes, unknown_bytes = (sum(stored[at].size + overhead for at in part) for part in (unlisted, unknown))
         if self._deleted_bytes and self._deleted_bytes in (unlisted_bytes, unknown_bytes):
             deleted = unknown

@@ -1,13 +1,14 @@
 """Copies, as the commands list them and exports write them."""
 
 import functools
+import math
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import NAMES, Bools, Ints
+from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
 from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
 from nbmail.library.browse.catalog import FILE, MESSAGE, PLACEMENT, Catalog, Summary, source_label_at
@@ -107,6 +108,8 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
         snapshot.categories,
         snapshot.sorted.own,
         snapshot.guessed.categories,
+        snapshot.labels,
+        snapshot.probabilities,
     )
     for start in range(0, len(copies), 500):
         some = copies[start : start + 500]
@@ -115,11 +118,13 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
             catalog.copies[some, MESSAGE].tolist(),
             catalog.copies[some, FILE],
         )
-        summaries, paths = library.index.summaries(numbers), library.index.file_paths(np.unique(files).tolist())
+        summaries, paths = library.index.summaries(numbers), library.index.file_paths(list(set(files.tolist())))
         columns = (
             one.tolist() for one in (catalog.copies[some, PLACEMENT], files, rows, *(column[rows] for column in by_row))
         )
-        for number, place, file, row, verdict, reason, category, own, guess in zip(numbers, *columns, strict=True):
+        for number, place, file, row, verdict, reason, category, own, guess, label, score in zip(
+            numbers, *columns, strict=True
+        ):
             placement = catalog.placements[place]
             if number not in summaries:
                 raise NbmailError(
@@ -132,8 +137,8 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
                 placement.folders[0],
                 placement.flags,
                 source_label(place),
-                snapshot.label_of(row),
-                snapshot.score_of(row),
+                None if label == UNLABELLED else NAMES[label],
+                None if math.isnan(score) else score,
                 NAMES[verdict],
                 reasons[reason],
                 _rule_of(snapshot, row) if reasons[reason] is Reason.RULE else None,

@@ -93,6 +93,7 @@ def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:
     use_language(language_code)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _give_way()
+    _keep_freed_memory()
     gc.set_threshold(100_000)  # a batch makes many small objects and no cycles
     with contextlib.suppress(EOFError, OSError):
         pipe.send(None)
@@ -117,3 +118,13 @@ def _give_way() -> None:
         ctypes.windll.kernel32.SetPriorityClass(this_process, below_normal)
     else:
         os.nice(10)
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning each batch's memory to the system, only to fault it in again for the next."""
+    if sys.platform == "linux":
+        import ctypes
+
+        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has none
+            top_pad = -2
+            set_option(top_pad, 32 << 20)
