@@ -149,6 +149,8 @@ class Upkeep:
         """Read what a lost index or a change of model lacks. It is tried once, since a source may be unplugged."""
         snapshot, library = self._scheduler.snapshot, self._library
         unfinished = snapshot.catalog.unfinished_sources
+        if self._tried_mending == (None, library.index.discards):  # a first model is no change of model
+            self._tried_mending = self._cause_of_gaps()
         if self._tried_mending == self._cause_of_gaps() or (snapshot.scored.all() and not unfinished):
             return
 

@@ -1,8 +1,9 @@
 import contextlib
 import multiprocessing
 import sqlite3
-import time
+import threading
 
+import pytest
 from PySide6 import __version_info__
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
+from nbmail.library.model import training
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from tests.support import column, many, mbox_bytes, message, read_mbox, write, write_mbox
@@ -83,21 +85,32 @@ def test_a_problem_goes_once_it_is_mended(user, box):
     assert (user.problem, user.mail.reader.opened.raw) == ("", many("ham", 1)[0])
 
 
-def test_rows_come_during_an_import_which_can_be_stopped_and_finished(start, tmp_path, monkeypatch):
-    def wait_near_the_end(task, activity, done=0, total=0):  # so that the import cannot outrun the keys
-        while activity.startswith("Reading") and done > 0.8 * total and not task.is_cancelled:
-            time.sleep(0.01)
+@pytest.mark.parametrize("model_is_late", [False, True])
+def test_rows_come_during_an_import_which_can_be_stopped_and_finished(start, tmp_path, monkeypatch, model_is_late):
+    report, trained = Task.report, training.trained
+    pressed, stopped = threading.Event(), threading.Event()
+
+    def report_in_step(task, activity, done=0, total=0):  # so that the import cannot outrun the keys
+        if activity.startswith("Reading") and done > 0.8 * total:
+            pressed.wait(120)
         report(task, activity, done, total)
 
-    report = Task.report
-    monkeypatch.setattr(Task, "report", wait_near_the_end)
+    def trained_late(*arguments):
+        if model_is_late:
+            stopped.wait(120)
+        return trained(*arguments)
+
+    monkeypatch.setattr(Task, "report", report_in_step)
+    monkeypatch.setattr(training, "trained", trained_late)
     user = start(big(tmp_path), wait=False)
     user.until(lambda: user.mail.messages.rowCount() and user.session.scheduler.progress_of(Work.IMPORT))
     user.press("H", "Ctrl+.", wait=False)
+    pressed.set()
+    user.until(lambda: not user.session.scheduler.is_busy(Work.IMPORT))
+    stopped.set()
     user.settle()
     assert 0 < user.mail.messages.rowCount() < 12_000
     assert "partial" in user.mail.caption.text()
-    monkeypatch.setattr(Task, "report", report)
     user.press("F5")
     assert (user.mail.messages.rowCount(), user.mail.list.position) == (12_000, 1)
 
