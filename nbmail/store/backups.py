@@ -129,9 +129,8 @@ def _set_aside_if_damaged(labels: LabelStore) -> None:
     with contextlib.suppress(LabelsDamaged):
         if labels.is_whole():
             return
-    labels.close()
     aside = f"labels-damaged-{datetime.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"
-    with failing_as("set aside", labels.path):
+    with labels.alone(), failing_as("set aside", labels.path):
         for path in with_companions(labels.path):
             if path.exists():
                 os.utime(path)  # its days are counted from now
@@ -139,4 +138,4 @@ def _set_aside_if_damaged(labels: LabelStore) -> None:
         # Should the restore fail, the next backup would put the empty store in the newest one's place.
         for newest in labels.backups()[:1]:
             shutil.copy2(newest, automatic_backups.next_name(newest.parent, "-before-damage"))
-    labels.create()
+        labels.create()

@@ -49,7 +49,10 @@ class Database:
         self._connections: dict[int, sqlite3.Connection] = {}
         """The idle ones, by thread."""
         self._borrowed: dict[int, sqlite3.Connection] = {}
-        self._lock = threading.Lock()
+        self._lock = threading.Condition()
+        self._borrowers = 0
+        self._sole_user: int | None = None
+        """The thread that is in `alone`."""
         self._closings = self.discards = 0
         self._inode: int | None = None
 
@@ -89,6 +92,22 @@ class Database:
             while self._connections:
                 self._connections.popitem()[1].close()
             self._closings += 1
+
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[None]:
+        """Wait until no other thread has the file open, and keep them out. Windows renames no file that is open."""
+        with self._lock:
+            self._lock.wait_for(lambda: self._sole_user is None)
+            self._sole_user = threading.get_ident()
+        try:
+            with self._lock:
+                self._lock.wait_for(lambda: not self._borrowers, self.patience)
+            self.close()
+            yield
+        finally:
+            with self._lock:
+                self._sole_user = None
+                self._lock.notify_all()
 
     def discard(self) -> None:
         """Start again from an empty file."""
@@ -159,21 +178,29 @@ class Database:
                 yield self._borrowed[thread]
                 return
             with self._lock:
+                self._lock.wait_for(lambda: self._sole_user in (None, thread))
+                self._borrowers += 1
                 idle, closings = self._connections.pop(thread, None), self._closings
-            self._borrowed[thread] = connection = idle or self._connect()
             try:
-                yield connection
+                self._borrowed[thread] = idle or self._connect()
+                yield self._borrowed[thread]
             finally:
-                del self._borrowed[thread]
-                with self._lock:
-                    if closings == self._closings:
-                        self._connections[thread] = connection
-                    else:
-                        connection.close()
+                self._take_back(thread, closings)
 
     def connection(self) -> sqlite3.Connection:
         """Get the connection of this thread's open transaction."""
         return self._borrowed[threading.get_ident()]
+
+    def _take_back(self, thread: int, closings: int) -> None:
+        """Keep a thread's connection for its next use, unless the file was closed since it was lent."""
+        with self._lock:
+            self._borrowers -= 1
+            self._lock.notify_all()
+            if connection := self._borrowed.pop(thread, None):
+                if closings == self._closings:
+                    self._connections[thread] = connection
+                else:
+                    connection.close()
 
     def _connect(self) -> sqlite3.Connection:
         connection = self._open()

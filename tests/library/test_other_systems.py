@@ -8,6 +8,8 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -18,7 +20,10 @@ from nbmail.library.accounts import accounts
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.installed_mail import find_installed_mail
 from nbmail.library.ingest.worker import Worker, WorkerDied
+from nbmail.library.labels import backups
+from nbmail.library.library import LabelsDamaged, Library
 from nbmail.library.task import Task
+from nbmail.store.steps import History
 from nbmail.windows_files import of_any_length
 from tests.sources.test_containers import zipped
 from tests.support import listed, many, mbox_bytes, message, nbmail, teach, write, write_mbox
@@ -46,6 +51,27 @@ def test_a_damaged_index_is_rebuilt_while_another_process_has_it_open(home, tmp_
         assert listed() == rows
     assert listed() == rows
     assert len(list(home.glob("index*.sqlite"))) == 1
+
+
+def test_a_damaged_label_store_is_set_aside_while_another_thread_keeps_trying_it(home, tmp_path):
+    nbmail("train", "spam", write_mbox(tmp_path / "box", many("spam", 5)))
+    for _ in range(10):
+        (home / "labels.sqlite").write_bytes(b"x" * 9000)
+        restored = threading.Event()
+        with Library() as library, ThreadPoolExecutor() as threads:
+
+            def keep_trying(library=library, restored=restored):
+                while not restored.is_set():
+                    with contextlib.suppress(LabelsDamaged):
+                        library.labels.count()
+                return library.labels.count()
+
+            count = threads.submit(keep_trying)
+            try:
+                backups.restore(library, None, History("window"))
+            finally:
+                restored.set()
+            assert count.result() == 5
 
 
 def test_an_open_library_notices_that_another_has_rebuilt_the_index(library, tmp_path):

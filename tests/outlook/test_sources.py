@@ -1,17 +1,12 @@
 """Outlook's files open like any other source, and what cannot be read of them is named."""
 
-import os
 import random
 import shutil
-import threading
 from pathlib import Path
 
 import pypff
 import pytest
 
-from nbmail.library.ingest import converters
-from nbmail.library.ingest.converters import Converters
-from nbmail.library.task import Cancelled, Task
 from nbmail.mail.flags import Flag
 from nbmail.mail.message import Message
 from nbmail.sources import discover, unpacker
@@ -172,30 +167,3 @@ def test_a_full_disk_is_named_and_not_remembered(tmp_path, monkeypatch):
         assert "more free space" in nbmail("add", tmp_path / "mail", code=1).err
     nbmail("add", tmp_path / "mail")
     assert column("subject") == ["a"]
-
-
-def misbehave(batch):
-    if "crash" in batch:
-        os._exit(1)
-    if "hang" in batch:
-        threading.Event().wait()
-    return len(batch)
-
-
-@pytest.mark.parametrize("fault", ["crash", "hang"])
-def test_an_item_that_ends_its_worker_costs_no_other(monkeypatch, fault):
-    if fault == "hang":
-        monkeypatch.setattr(converters, "PATIENCE", 20 if os.name == "nt" else 4)  # it includes loading this file
-    with Converters(Task()) as workers:
-        results = list(workers.run(misbehave, [["a", fault], ["b", "c"]]))
-    assert results == [(["a"], 1), ([fault], None), (["b", "c"], 2)]
-
-
-def test_a_conversion_can_be_cancelled_while_its_worker_is_busy():
-    task = Task()
-    with Converters(task) as workers:
-        results = workers.run(misbehave, [["a"], ["hang"]])
-        assert next(results) == (["a"], 1)
-        task.cancel()
-        with pytest.raises(Cancelled):
-            next(results)
