@@ -104,6 +104,24 @@ def test_the_focus_shows_on_each_pane(taught):
     assert all(one != other for one, other in itertools.combinations(pictures, 2))
 
 
+@pytest.mark.parametrize("size", [(1280, 720), SMALL_WINDOW])
+def test_each_divider_is_moved_by_keys(taught, size):
+    taught.window.resize(*size)
+    taught.settle()
+    reached = set()
+    for _ in range(3):
+        picture = taught.window.centralWidget().grab().toImage()
+        taught.press("F8")
+        assert taught.window.centralWidget().grab().toImage() != picture
+        divider = QApplication.focusWidget()
+        before = divider.splitter().sizes()[0]
+        taught.press("Left", "Up", "Right")
+        assert (divider.splitter().sizes()[0], accessible_name(divider)[:7]) == (before - 20, "Divider")
+        reached.add(divider)
+    taught.press("Return")
+    assert (len(reached), taught.mail.list.hasFocus()) == (3, True)
+
+
 def test_a_saved_low_layout_opens_without_mail(start, box):
     user = start(box)
     user.window.resize(*SMALL_WINDOW)

@@ -9,6 +9,8 @@ from nbmail.gui.frame.sidebar_delegate import COUNT
 from nbmail.gui.mail.message_model import SENDER, SUBJECT, VERDICT
 
 PATIENCE_MS = 120_000
+_LAYOUT_DEPTH = 8
+"""Qt lays out a changed widget later, and one parent at a time."""
 
 
 class User:
@@ -21,6 +23,8 @@ class User:
 
     def settle(self):
         self.until(lambda: self.session.is_idle and not self.window.is_typing)
+        for _ in range(_LAYOUT_DEPTH):
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
     def activate(self):
         self.window.activateWindow()

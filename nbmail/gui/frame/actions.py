@@ -58,6 +58,7 @@ class Actions:
         self.save_search = keyed(tr("Sa&ve this search…"), tr("Save this search"), "Ctrl+S")
         self.remove_search = new(tr("Re&move this saved search"))
         self.back = keyed(tr("&Back to the list"), tr("Back to the list"), "Esc")
+        self.move_divider = keyed(tr("Mo&ve a divider"), tr("Move a divider"), "F8")
         self.select_all = keyed(tr("Select &all"), tr("Select all"), "Ctrl+A")
         self.refresh = keyed(tr("&Refresh"), tr("Refresh"), "F5", "Ctrl+R")
         self.stop = keyed(tr("Ca&ncel the running work"), tr("Cancel the running work"), "Ctrl+.")
@@ -178,7 +179,10 @@ class Actions:
                 self.save_search,
                 self.remove_search,
             ),
-            tr("&View"): (*self.go.values(), SEPARATOR, sorting.menuAction(), self.next_form, self.hidden_text),
+            tr("&View"): (
+                *(*self.go.values(), SEPARATOR),
+                *(sorting.menuAction(), self.next_form, self.hidden_text, self.move_divider),
+            ),
             tr("&Message"): (
                 *(self.spam, self.ham, self.unlabel, self.learn, SEPARATOR, self.next, self.previous),
                 *(self.page_down, self.page_up, SEPARATOR, self.same_sender, self.conversation, self.attachments),

@@ -25,6 +25,7 @@ from nbmail.gui.frame.actions import Actions
 from nbmail.gui.frame.appearance import Appearance
 from nbmail.gui.frame.coaching import Coaching
 from nbmail.gui.frame.demo import start_demo
+from nbmail.gui.frame.dividers import Dividers
 from nbmail.gui.frame.focus_keys import FocusKeys
 from nbmail.gui.frame.layout_memory import LayoutMemory
 from nbmail.gui.frame.navigation import Navigation
@@ -243,6 +244,7 @@ class Window(QMainWindow):
             commands.same_sender: self.navigation.show_sender,
             commands.conversation: self.navigation.show_conversation,
             commands.back: self.navigation.back,
+            commands.move_divider: Dividers(self, self.status.say, self._focus_page).focus_next,
             commands.select_all: mail.list.selectAll,
             commands.refresh: self._refresh,
             commands.stop: session.cancel_most_visible,

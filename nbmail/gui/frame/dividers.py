@@ -1,0 +1,56 @@
+"""Let the keyboard move the dividers between the panes, which Qt leaves to the mouse."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
+from PySide6.QtWidgets import QSplitterHandle, QWidget
+
+from nbmail.gui import theme
+from nbmail.wording import tr
+
+_STEP = 20
+_PIXELS = {Qt.Key.Key_Left: -_STEP, Qt.Key.Key_Up: -_STEP, Qt.Key.Key_Right: _STEP, Qt.Key.Key_Down: _STEP}
+
+
+class Dividers(QObject):
+    """Gives the focus to each divider in turn. They are no stops of Tab, since they are seldom wanted."""
+
+    def __init__(self, window: QWidget, say: Callable[[str], object], done: Callable[[], object]) -> None:
+        super().__init__(window)
+        self._window, self._say, self._done = window, say, done
+
+    def focus_next(self) -> None:
+        dividers = [one for one in self._window.findChildren(QSplitterHandle) if one.isVisible()]
+        current = next((number for number, one in enumerate(dividers) if one.hasFocus()), -1)
+        divider = dividers[(current + 1) % len(dividers)]
+        divider.setAccessibleName(
+            tr("Divider {number} of {total}", number=dividers.index(divider) + 1, total=len(dividers))
+        )
+        divider.installEventFilter(self)
+        divider.setFocus(Qt.FocusReason.ShortcutFocusReason)
+        self._say(tr("The arrow keys move the coloured divider. F8 goes to the next one, and Enter back to the list."))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(watched, QSplitterHandle):
+            return False
+        if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            watched.update()
+        if event.type() == QEvent.Type.Paint and watched.hasFocus():
+            with QPainter(watched) as painter:
+                painter.fillRect(watched.rect(), QColor(theme.colours().accent))
+            return True
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
+            return False
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._done()
+        elif event.key() in _PIXELS:
+            _move(watched, _PIXELS[Qt.Key(event.key())])
+        else:
+            return False
+        return True
+
+
+def _move(divider: QSplitterHandle, pixels: int) -> None:
+    before, after = divider.splitter().sizes()
+    divider.splitter().setSizes([max(before + pixels, 1), max(after - pixels, 1)])
