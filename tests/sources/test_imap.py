@@ -95,6 +95,7 @@ def test_dovecot_reads_an_exported_maildir_with_its_folders_and_flags(tmp_path):
 
 @pytest.mark.parametrize("method", ["gz", "bz2", "zstd", "lz4"])
 def test_dovecots_compressed_messages_are_read_and_exported_plain(tmp_path, method):
+    require_program("dovecot")  # on this system, since its files are read
     mail = [message("short"), message("long", "".join(f"Line {number}\n" for number in range(30_000)))]
     with dovecot("maildir:~/store", more_settings=f"mail_plugins = zlib\nplugin {{\nzlib_save = {method}\n}}\n") as (
         client,
