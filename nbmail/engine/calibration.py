@@ -124,9 +124,14 @@ def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) ->
         headers=headers,
         sharpness=sharpness,
         support=support.astype(np.float64),
-        usual_familiarity=float(np.median(familiarity)) if len(familiarity) else 0.0,
+        usual_familiarity=_median(familiarity) if len(familiarity) else 0.0,
         labels=(int(totals[HAM]), int(totals[SPAM])),
     )
+
+
+def _median(values: Floats) -> float:
+    """Find the median. NumPy's own imports its masked arrays, which would slow every `nbmail train`."""
+    return float(np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]].mean())
 
 
 def _offsets(log_odds: Floats, kinds: Ints, labels: Ints, importance: Floats) -> Floats:
