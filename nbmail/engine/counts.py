@@ -79,7 +79,7 @@ class _Directory:
     def __init__(self, ids: Ids) -> None:
         bits = min(len(ids).bit_length() + 1, 24)
         self._shift = np.uint32(32 - bits)
-        gaps = np.diff((ids >> self._shift).astype(np.int64), prepend=-1, append=(1 << bits) - 1)
+        gaps: Ints = np.ediff1d(np.concatenate([[-1], ids >> self._shift, [(1 << bits) - 1]], dtype=np.int64))
         self._firsts = np.repeat(np.arange(len(ids) + 1, dtype=np.int32), gaps)
         """For each value of the top bits, the position of the first id that has them or higher ones."""
         self._ids = np.append(ids, np.uint32(0xFFFFFFFF))

@@ -28,6 +28,10 @@ class Envelope(NamedTuple):
     """Digests of its own Message-ID, its parent's and that of its thread's first message; 0 for none."""
     failed_authentication: bool
 
+    def may_be_forged(self, sender: str) -> bool:
+        """Tell whether the message failed authentication, or outside a list claims to come from a recipient."""
+        return self.failed_authentication or (not self.list_id and sender in self.recipients.split())
+
 
 NO_ENVELOPE = Envelope("", "", "", (0, 0, 0), False)
 

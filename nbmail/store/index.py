@@ -40,7 +40,8 @@ class Summary(NamedTuple):
     def as_row(self) -> tuple[object, ...]:
         """Flatten it to the columns of the table, after the number."""
         envelope = self.envelope
-        return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, envelope[-1]
+        doubts = envelope.failed_authentication, envelope.may_be_forged(self.sender)
+        return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *doubts
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> "Summary":
@@ -84,7 +85,7 @@ class Tally(NamedTuple):
 
 
 class Index(Database):
-    version = 3
+    version = 4
     page_size = 16384
     schema = """
         CREATE TABLE sources (
@@ -116,7 +117,7 @@ class Index(Database):
             sender TEXT NOT NULL, sender_name TEXT NOT NULL, date INTEGER, size INTEGER NOT NULL,
             has_attachment INTEGER NOT NULL, fault TEXT, fault_limit INTEGER, recipients TEXT NOT NULL,
             list_id TEXT NOT NULL, header_id TEXT NOT NULL, own_key INTEGER NOT NULL, parent_key INTEGER NOT NULL,
-            root_key INTEGER NOT NULL, failed_authentication INTEGER NOT NULL
+            root_key INTEGER NOT NULL, failed_authentication INTEGER NOT NULL, may_be_forged INTEGER NOT NULL
         );
         CREATE TABLE correspondents (address TEXT NOT NULL, is_own INTEGER NOT NULL, PRIMARY KEY (address, is_own));
         CREATE TABLE chunks (
@@ -295,10 +296,7 @@ class Index(Database):
         """Get the columns of the messages after this number. SQLite joins each, which is quicker than row by row."""
         ((ids, senders, list_ids, forged, *numeric),) = self.rows(
             """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(' ' || list_id, ''),
-                group_concat(
-                    failed_authentication OR list_id = '' AND instr(' ' || recipients || ' ', ' ' || sender || ' ')
-                ),
-                group_concat(number), group_concat(ifnull(date, ?)), group_concat(size)
+                group_concat(may_be_forged), group_concat(number), group_concat(ifnull(date, ?)), group_concat(size)
                 FROM messages WHERE number > ?""",
             NO_DATE,
             after,

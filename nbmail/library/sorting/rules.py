@@ -138,10 +138,7 @@ def ruling_on(library: Library, sorting: Sorting, messages: Sequence[Message]) -
         [one.sender for one in messages],
         np.arange(len(messages)),
     )
-    forged = [
-        envelope.failed_authentication or (not envelope.list_id and address in envelope.recipients.split())
-        for address, envelope in zip(addresses, envelopes, strict=True)
-    ]
+    forged = [one.envelope.may_be_forged(one.sender) for one in messages]
     origins = Origins(addresses, places, [one.list_id for one in envelopes], places, np.array(forged, np.bool_))
     known = Correspondents()
     with contextlib.suppress(NbmailError):  # new mail must not wait for an index that is being made again
