@@ -1,5 +1,6 @@
 """Commands that list and export the added mail."""
 
+import functools
 import itertools
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ from nbmail.library.task import Task
 from nbmail.mail.attachments import attachments
 from nbmail.mail.dates import iso_date
 from nbmail.mail.message import Message
+from nbmail.mail.problems import Problem
 from nbmail.mail.text import printable
 from nbmail.wording import sentences, tr, tr_count
 
@@ -60,7 +62,7 @@ def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, b
     fetcher = MessageFetcher(library, Task())
     line_for = _json_for if as_json else _row_for
     lines = (
-        line_for(copy, fetcher.raw(copy.number).message() if body else None)
+        line_for(copy, fetcher.raw(copy.headline.number).message() if body else None)
         for copy in listing.listed_copies(library, now, copies)
     )
     # A terminal writes at each print, which takes longer than making the line.
@@ -69,41 +71,49 @@ def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, b
 
 
 def _json_for(copy: listing.ListedCopy, message: Message | None) -> str:
-    summary = copy.summary
-    row = {
-        "id": summary.id.hex(),
-        "subject": summary.subject,
-        "from": summary.sender,
-        "date": iso_date(summary.date),
-        "folder": copy.folder,
-        "source_label": copy.source_label,
-        "label": copy.label,
+    headline = copy.headline
+    own: dict[str, object] = {
+        "id": headline.id.hex(),
+        "subject": headline.subject,
+        "from": headline.sender,
+        "date": iso_date(headline.date),
         "score": copy.score,
-        "verdict": copy.verdict,
-        "reason": copy.reason.code,
-        "problem": summary.problem and summary.problem.sentence,
-        "rule": copy.rule,
-        "category": copy.category,
-        "category_guess": copy.category_guess,
-        "message_id": f"<{summary.envelope.header_id}>" if summary.envelope.header_id else None,
-        "recipients": summary.envelope.recipients.split(),
-        "source_file": copy.file,
+        "message_id": f"<{headline.header_id}>" if headline.header_id else None,
+        "recipients": headline.recipients.split(),
     }
-    if not message:
-        return json_line(row)
-    files = [{"name": file.name, "size": len(file.data)} for file in attachments(message)]
-    return json_line(row | {"body": message.plain_text(), "attachments": files})
+    if message:
+        files = [{"name": file.name, "size": len(file.data)} for file in attachments(message)]
+        own |= {"body": message.plain_text(), "attachments": files}
+    return f"{json_line(own)[:-1]}, {_json_for_standing(copy.standing, headline.problem)[1:]}"
+
+
+@functools.lru_cache(maxsize=1024)  # encoding takes most of a listing's time, and these fields recur
+def _json_for_standing(standing: listing.Standing, problem: Problem | None) -> str:
+    return json_line(
+        {
+            "folder": standing.folder,
+            "source_label": standing.source_label,
+            "label": standing.label,
+            "verdict": standing.verdict,
+            "reason": standing.reason.code,
+            "problem": problem and problem.sentence,
+            "rule": standing.rule,
+            "category": standing.category,
+            "category_guess": standing.category_guess,
+            "source_file": standing.file,
+        }
+    )
 
 
 def _row_for(copy: listing.ListedCopy, message: Message | None) -> str:
-    summary = copy.summary
-    verdict = copy.verdict + "*" * bool(copy.label)
+    headline, standing = copy.headline, copy.standing
+    verdict = standing.verdict + "*" * bool(standing.label)
     score = "-" if copy.score is None else f"{copy.score:.3f}"
-    day = (iso_date(summary.date) or "")[:10]
-    problem = f" [{summary.problem.sentence}]" if summary.problem else ""
-    short_id, sender = summary.id.hex()[:10], summary.sender[:30]
-    category = f"({copy.category}) " if copy.category else ""
-    row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {category}{summary.subject}{problem}"
+    day = (iso_date(headline.date) or "")[:10]
+    problem = f" [{headline.problem.sentence}]" if headline.problem else ""
+    short_id, sender = headline.id.hex()[:10], headline.sender[:30]
+    category = f"({standing.category}) " if standing.category else ""
+    row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {category}{headline.subject}{problem}"
     if message:
         row += "\n" + "".join(f"    {line}\n" for line in message.plain_text().strip().split("\n"))
     return printable(row)

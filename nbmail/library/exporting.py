@@ -200,24 +200,24 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest
     for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
         if done % 50 == 0:
             task.report(tr("Exporting"), done, len(copies))
-        summary = entry.summary
+        headline, score, standing = entry
         yield Item(
-            partial(blocks, entry.number, Location(*place) if place else None),
-            summary.id.hex(),
-            summary.subject,
-            summary.sender,
-            summary.date,
-            entry.folder,
-            entry.flags,
-            entry.verdict,
-            entry.score,
-            entry.label,
-            entry.rule or entry.reason.code,
-            summary.envelope.header_id,
-            summary.envelope.recipients,
-            entry.file,
-            entry.category,
-            entry.is_category_own,
+            partial(blocks, headline.number, Location(*place) if place else None),
+            headline.id.hex(),
+            headline.subject,
+            headline.sender,
+            headline.date,
+            standing.folder,
+            standing.flags,
+            standing.verdict,
+            score,
+            standing.label,
+            standing.rule or standing.reason.code,
+            headline.header_id,
+            headline.recipients,
+            standing.file,
+            standing.category,
+            standing.is_category_own,
         )
 
 

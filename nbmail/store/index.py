@@ -49,6 +49,24 @@ class Summary(NamedTuple):
         return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope))
 
 
+class Headline(NamedTuple):
+    """The part of a summary that a listing prints. It loads in half the time."""
+
+    number: int
+    id: bytes
+    subject: str
+    sender: str
+    date: int | None
+    header_id: str
+    recipients: str
+    fault: str | None
+    fault_limit: int
+
+    @property
+    def problem(self) -> Problem | None:
+        return Problem(Fault(self.fault), self.fault_limit) if self.fault else None
+
+
 class Placement(NamedTuple):
     """Where copies sit and how they are flagged. Many copies share one."""
 
@@ -214,6 +232,10 @@ class Index(Database):
     def summaries(self, numbers: Sequence[int]) -> dict[int, Summary]:
         rows = self.rows_among("SELECT * FROM messages WHERE number IN ({})", numbers)
         return {row[0]: Summary.from_row(row[1:]) for row in rows}
+
+    def headlines(self, numbers: Sequence[int]) -> dict[int, Headline]:
+        rows = self.rows_among(f"SELECT {', '.join(Headline._fields)} FROM messages WHERE number IN ({{}})", numbers)
+        return {row[0]: Headline._make(row) for row in rows}
 
     def thread_keys(self) -> tuple[Ints, Ints]:
         """Get every message's number, and its three `Envelope.thread_keys`."""

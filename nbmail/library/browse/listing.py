@@ -11,7 +11,7 @@ import numpy as np
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
 from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
-from nbmail.library.browse.catalog import FILE, MESSAGE, PLACEMENT, Catalog, Summary, source_label_at
+from nbmail.library.browse.catalog import FILE, MESSAGE, PLACEMENT, Catalog, source_label_at
 from nbmail.library.browse.rescoring import current
 from nbmail.library.browse.searching import matching
 from nbmail.library.browse.snapshot import Snapshot
@@ -20,6 +20,7 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
+from nbmail.store.index import Headline
 from nbmail.wording import for_programs, tr
 
 
@@ -35,15 +36,13 @@ class Filter(NamedTuple):
     without_categories: Sequence[str] = ()
 
 
-class ListedCopy(NamedTuple):
-    number: int
-    summary: Summary
-    source: Path
+class Standing(NamedTuple):
+    """Where a copy lies, and how it is judged and sorted. Many copies share one."""
+
     folder: str
     flags: Flag
     source_label: str | None
     label: str | None
-    score: float | None
     verdict: str
     reason: Reason
     rule: str | None
@@ -51,6 +50,12 @@ class ListedCopy(NamedTuple):
     category: str | None
     is_category_own: bool
     category_guess: str | None
+
+
+class ListedCopy(NamedTuple):
+    headline: Headline
+    score: float | None
+    standing: Standing
 
 
 def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
@@ -99,53 +104,51 @@ def _in_folder(catalog: Catalog, name: str) -> Bools:
 
 
 def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterator[ListedCopy]:
-    catalog, reasons = snapshot.catalog, {reason.value: reason for reason in Reason}
-    source_label = functools.cache(lambda number: source_label_at(catalog.placements[number]))
+    catalog = snapshot.catalog
     names = {number: category.name for number, category in snapshot.sorted.sorting.categories.items()}
-    by_row = (
+    codes_by_row = (
+        snapshot.labels,
         snapshot.verdicts,
         snapshot.decisions.reasons,
         snapshot.categories,
         snapshot.sorted.own,
         snapshot.guessed.categories,
-        snapshot.labels,
-        snapshot.probabilities,
     )
+
+    @functools.lru_cache(maxsize=1024)
+    def standing(place: int, file: str, rule: str | None, codes: tuple[int, ...]) -> Standing:
+        placement, (label, verdict, reason, category, own, guess) = catalog.placements[place], codes
+        return Standing(
+            placement.folders[0],
+            placement.flags,
+            source_label_at(placement),
+            None if label == UNLABELLED else NAMES[label],
+            NAMES[verdict],
+            Reason(reason),
+            rule,
+            file,
+            names.get(category),
+            own != NO_CATEGORY,
+            names.get(guess),
+        )
+
     for start in range(0, len(copies), 500):
         some = copies[start : start + 500]
-        rows, numbers, files = (
-            catalog.copy_rows[some],
-            catalog.copies[some, MESSAGE].tolist(),
-            catalog.copies[some, FILE],
-        )
-        summaries, paths = library.index.summaries(numbers), library.index.file_paths(list(set(files.tolist())))
-        columns = (
-            one.tolist() for one in (catalog.copies[some, PLACEMENT], files, rows, *(column[rows] for column in by_row))
-        )
-        for number, place, file, row, verdict, reason, category, own, guess, label, score in zip(
-            numbers, *columns, strict=True
+        rows = catalog.copy_rows[some]
+        numbers, places, files = (catalog.copies[some, column].tolist() for column in (MESSAGE, PLACEMENT, FILE))
+        headlines, paths = library.index.headlines(numbers), library.index.file_paths(list(set(files)))
+        rules = {row: _rule_of(snapshot, row) for row in rows[snapshot.decisions.reasons[rows] == Reason.RULE].tolist()}
+        all_codes = zip(*(column[rows].tolist() for column in codes_by_row), strict=True)
+        for number, place, file, row, score, codes in zip(
+            numbers, places, files, rows.tolist(), snapshot.probabilities[rows].tolist(), all_codes, strict=True
         ):
-            placement = catalog.placements[place]
-            if number not in summaries:
-                raise NbmailError(
-                    tr("{source} changed meanwhile, and a message is no longer in it.", source=placement.source)
-                )
+            if number not in headlines:
+                source = catalog.placements[place].source
+                raise NbmailError(tr("{source} changed meanwhile, and a message is no longer in it.", source=source))
             yield ListedCopy(
-                number,
-                summaries[number],
-                placement.source,
-                placement.folders[0],
-                placement.flags,
-                source_label(place),
-                None if label == UNLABELLED else NAMES[label],
+                headlines[number],
                 None if math.isnan(score) else score,
-                NAMES[verdict],
-                reasons[reason],
-                _rule_of(snapshot, row) if reasons[reason] is Reason.RULE else None,
-                paths.get(file, ""),
-                names.get(category),
-                own != NO_CATEGORY,
-                names.get(guess),
+                standing(place, paths.get(file, ""), rules.get(row), codes),
             )
 
 

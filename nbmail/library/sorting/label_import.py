@@ -29,7 +29,7 @@ MOST_FILE_BYTES = 1 << 30
 _KEY_COLUMNS, _VALUE_COLUMNS = {"id", "message_id"}, {"label", "category"}
 _MOST_LINES_ABOVE = 10  # a spreadsheet may put "sep=;" or a title above the names of the columns
 _SWALLOWED_ROW = re.compile(r"[\r\n].*\b[0-9a-f]{32}\b")
-_UNSURE_CHARACTERS = re.compile(r"[?\x80-\U0010ffff]+")
+_UNSURE_CHARACTERS = re.compile(r"(?:\?|[^\x00-\x7f])+")
 _TREC_LINE = re.compile(r"(\S+)[ \t]+(\S.*)")
 
 
