@@ -62,7 +62,7 @@ def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, b
     fetcher = MessageFetcher(library, Task())
     line_for = _json_for if as_json else _row_for
     lines = (
-        line_for(copy, fetcher.raw(copy.headline.number).message() if body else None)
+        line_for(copy, fetcher.raw(copy.brief.number).message() if body else None)
         for copy in listing.listed_copies(library, now, copies)
     )
     # A terminal writes at each print, which takes longer than making the line.
@@ -71,20 +71,20 @@ def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, b
 
 
 def _json_for(copy: listing.ListedCopy, message: Message | None) -> str:
-    headline = copy.headline
+    brief = copy.brief
     own: dict[str, object] = {
-        "id": headline.id.hex(),
-        "subject": headline.subject,
-        "from": headline.sender,
-        "date": iso_date(headline.date),
+        "id": brief.id.hex(),
+        "subject": brief.subject,
+        "from": brief.sender,
+        "date": iso_date(brief.date),
         "score": copy.score,
-        "message_id": f"<{headline.header_id}>" if headline.header_id else None,
-        "recipients": headline.recipients.split(),
+        "message_id": f"<{brief.header_id}>" if brief.header_id else None,
+        "recipients": brief.recipients.split(),
     }
     if message:
         files = [{"name": file.name, "size": len(file.data)} for file in attachments(message)]
         own |= {"body": message.plain_text(), "attachments": files}
-    return f"{json_line(own)[:-1]}, {_json_for_standing(copy.standing, headline.problem)[1:]}"
+    return f"{json_line(own)[:-1]}, {_json_for_standing(copy.standing, brief.problem)[1:]}"
 
 
 @functools.lru_cache(maxsize=1024)  # encoding takes most of a listing's time, and these fields recur
@@ -106,14 +106,14 @@ def _json_for_standing(standing: listing.Standing, problem: Problem | None) -> s
 
 
 def _row_for(copy: listing.ListedCopy, message: Message | None) -> str:
-    headline, standing = copy.headline, copy.standing
+    brief, standing = copy.brief, copy.standing
     verdict = standing.verdict + "*" * bool(standing.label)
     score = "-" if copy.score is None else f"{copy.score:.3f}"
-    day = (iso_date(headline.date) or "")[:10]
-    problem = f" [{headline.problem.sentence}]" if headline.problem else ""
-    short_id, sender = headline.id.hex()[:10], headline.sender[:30]
+    day = (iso_date(brief.date) or "")[:10]
+    problem = f" [{brief.problem.sentence}]" if brief.problem else ""
+    short_id, sender = brief.id.hex()[:10], brief.sender[:30]
     category = f"({standing.category}) " if standing.category else ""
-    row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {category}{headline.subject}{problem}"
+    row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {category}{brief.subject}{problem}"
     if message:
         row += "\n" + "".join(f"    {line}\n" for line in message.plain_text().strip().split("\n"))
     return printable(row)

@@ -200,21 +200,21 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest
     for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
         if done % 50 == 0:
             task.report(tr("Exporting"), done, len(copies))
-        headline, score, standing = entry
+        brief, score, standing = entry
         yield Item(
-            partial(blocks, headline.number, Location(*place) if place else None),
-            headline.id.hex(),
-            headline.subject,
-            headline.sender,
-            headline.date,
+            partial(blocks, brief.number, Location(*place) if place else None),
+            brief.id.hex(),
+            brief.subject,
+            brief.sender,
+            brief.date,
             standing.folder,
             standing.flags,
             standing.verdict,
             score,
             standing.label,
             standing.rule or standing.reason.code,
-            headline.header_id,
-            headline.recipients,
+            brief.header_id,
+            brief.recipients,
             standing.file,
             standing.category,
             standing.is_category_own,

@@ -49,7 +49,7 @@ class Summary(NamedTuple):
         return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope))
 
 
-class Headline(NamedTuple):
+class Brief(NamedTuple):
     """The part of a summary that a listing prints. It loads in half the time."""
 
     number: int
@@ -233,9 +233,9 @@ class Index(Database):
         rows = self.rows_among("SELECT * FROM messages WHERE number IN ({})", numbers)
         return {row[0]: Summary.from_row(row[1:]) for row in rows}
 
-    def headlines(self, numbers: Sequence[int]) -> dict[int, Headline]:
-        rows = self.rows_among(f"SELECT {', '.join(Headline._fields)} FROM messages WHERE number IN ({{}})", numbers)
-        return {row[0]: Headline._make(row) for row in rows}
+    def briefs(self, numbers: Sequence[int]) -> dict[int, Brief]:
+        rows = self.rows_among(f"SELECT {', '.join(Brief._fields)} FROM messages WHERE number IN ({{}})", numbers)
+        return {row[0]: Brief._make(row) for row in rows}
 
     def thread_keys(self) -> tuple[Ints, Ints]:
         """Get every message's number, and its three `Envelope.thread_keys`."""

@@ -20,7 +20,7 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
-from nbmail.store.index import Headline
+from nbmail.store.index import Brief
 from nbmail.wording import for_programs, tr
 
 
@@ -53,7 +53,7 @@ class Standing(NamedTuple):
 
 
 class ListedCopy(NamedTuple):
-    headline: Headline
+    brief: Brief
     score: float | None
     standing: Standing
 
@@ -136,17 +136,17 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
         some = copies[start : start + 500]
         rows = catalog.copy_rows[some]
         numbers, places, files = (catalog.copies[some, column].tolist() for column in (MESSAGE, PLACEMENT, FILE))
-        headlines, paths = library.index.headlines(numbers), library.index.file_paths(list(set(files)))
+        briefs, paths = library.index.briefs(numbers), library.index.file_paths(list(set(files)))
         rules = {row: _rule_of(snapshot, row) for row in rows[snapshot.decisions.reasons[rows] == Reason.RULE].tolist()}
         all_codes = zip(*(column[rows].tolist() for column in codes_by_row), strict=True)
         for number, place, file, row, score, codes in zip(
             numbers, places, files, rows.tolist(), snapshot.probabilities[rows].tolist(), all_codes, strict=True
         ):
-            if number not in headlines:
+            if number not in briefs:
                 source = catalog.placements[place].source
                 raise NbmailError(tr("{source} changed meanwhile, and a message is no longer in it.", source=source))
             yield ListedCopy(
-                headlines[number],
+                briefs[number],
                 None if math.isnan(score) else score,
                 standing(place, paths.get(file, ""), rules.get(row), codes),
             )
