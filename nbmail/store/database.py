@@ -25,6 +25,8 @@ class Damaged(NbmailError):
     def __init__(self, database: "Database", text: str = "") -> None:
         super().__init__(text or tr("{path} is damaged.", path=database.path))
         self.database = database
+        self.discards = database.discards
+        """How often the file had been replaced when the work began that met the damage."""
 
 
 class _Outdated(Damaged):
@@ -90,7 +92,7 @@ class Database:
         """Close the connections. A thread that is using one finishes on it, and any later use opens the file again."""
         with self._lock:
             while self._connections:
-                self._connections.popitem()[1].close()
+                self._disconnect(self._connections.popitem()[1])
             self._closings += 1
 
     @contextlib.contextmanager
@@ -112,12 +114,10 @@ class Database:
     def discard(self) -> None:
         """Start again from an empty file."""
         self.close()
-        self._remove_files()
-
-    def _remove_files(self) -> None:
-        self.discards, self._inode = self.discards + 1, None
         with failing_as("remove", self.path):
             self.path = generations.start_again(self._first_path)
+        self.close()  # another thread may have opened the old file meanwhile
+        self.discards, self._inode = self.discards + 1, None
 
     def _current_inode(self) -> int | None:
         with contextlib.suppress(OSError):
@@ -148,12 +148,19 @@ class Database:
 
     @contextlib.contextmanager
     def translating_errors(self) -> Iterator[None]:
+        discards = self.discards
         try:
             yield
+        except Damaged as error:
+            if error.database is self:
+                error.discards = discards
+            raise
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in _DAMAGE or str(error).startswith(("no such table", "Could not decode", "vtable constructor")):
-                raise self.damage() from error
+                damage = self.damage()
+                damage.discards = discards
+                raise damage from error
             if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
                 raise Busy(tr("Cannot use {path}: another program keeps it locked.", path=self.path)) from error
             if sentence := _refusal_sentence(code, self.path):
@@ -200,20 +207,23 @@ class Database:
                 if closings == self._closings:
                     self._connections[thread] = connection
                 else:
-                    connection.close()
+                    self._disconnect(connection)
+
+    def _disconnect(self, connection: sqlite3.Connection) -> None:
+        with generations.folder_lock(self.path.parent):  # the last to close removes the log, by its name
+            connection.close()
 
     def _connect(self) -> sqlite3.Connection:
-        connection = self._open()
         try:
-            self._prepare(connection)
-        except BaseException as error:
-            connection.close()
-            if not isinstance(error, _Outdated):
-                raise
-            self._remove_files()
+            with generations.folder_lock(self.path.parent), contextlib.ExitStack() as on_failure:
+                connection = on_failure.enter_context(contextlib.closing(self._open()))
+                self._prepare(connection)
+                self._inode = self._inode or self._current_inode()
+                on_failure.pop_all()
+                return connection
+        except _Outdated:
+            self.discard()
             return self._connect()
-        self._inode = self._inode or self._current_inode()
-        return connection
 
     def _open(self) -> sqlite3.Connection:
         self.path = self._current_path()

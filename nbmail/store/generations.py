@@ -7,6 +7,8 @@ removes the old one.
 import contextlib
 import os
 import re
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from nbmail.private_files import create_private
@@ -18,6 +20,23 @@ GENERATION = r"-rebuilt-(\d+)"
 def with_companions(path: Path) -> list[Path]:
     """List a database's files, in the order in which they can be removed."""
     return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm", "")]
+
+
+@contextlib.contextmanager
+def folder_lock(folder: Path, to_remove: bool = False) -> Iterator[None]:
+    """Keep a database's opening and closing apart from its removal, which would mix old files with new ones.
+
+    Windows needs no lock, since it removes nothing that is open. Some network drives have none.
+    """
+    with contextlib.ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with contextlib.suppress(OSError):
+                descriptor = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX if to_remove else fcntl.LOCK_SH)
+        yield
 
 
 def newest(first: Path) -> Path:
@@ -33,7 +52,8 @@ def start_again(first: Path) -> Path:
     """Put an empty file in the place of the newest one, and name it."""
     number = _numbers(first)[-1]
     try:
-        _remove(_named(first, number))
+        with folder_lock(first.parent, to_remove=True):
+            _remove(_named(first, number))
     except PermissionError:
         number += 1
     create_private(_named(first, number))

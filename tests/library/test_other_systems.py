@@ -26,7 +26,7 @@ from nbmail.library.task import Task
 from nbmail.store.steps import History
 from nbmail.windows_files import of_any_length
 from tests.sources.test_containers import zipped
-from tests.support import listed, many, mbox_bytes, message, nbmail, teach, write, write_mbox
+from tests.support import listed, many, mbox_bytes, message, nbmail, posix_only, teach, write, write_mbox
 
 HOLD = """import sqlite3, sys
 connection = sqlite3.connect(sys.argv[1])
@@ -72,6 +72,21 @@ def test_a_damaged_label_store_is_set_aside_while_another_thread_keeps_trying_it
             finally:
                 restored.set()
             assert count.result() == 5
+
+
+@posix_only
+def test_an_index_is_opened_while_another_program_keeps_rebuilding_it(library):
+    def keep_opening():
+        for _ in range(150):
+            with Library() as other:
+                other.index.set_meta(opened=True)
+
+    with ThreadPoolExecutor() as threads:
+        opening = threads.submit(keep_opening)
+        while not opening.done():
+            library.index.set_meta(rebuilt=True)
+            library.index.discard()
+        assert opening.exception() is None
 
 
 def test_an_open_library_notices_that_another_has_rebuilt_the_index(library, tmp_path):

@@ -26,7 +26,7 @@ class Upkeep:
         self._library, self._scheduler, self._listener, self._on_report = library, scheduler, listener, on_report
         self._adding: list[Path] = []
         self._tried_mending: object = None
-        self._dropped: list[object] = []
+        self._dropped: dict[object, int] = {}
         self._tended: object = None
         self._searchable: object = None
         self._backup_failure = ""
@@ -71,9 +71,11 @@ class Upkeep:
 
     def rebuilds_after(self, error: BaseException) -> bool:
         """Start rebuilding the damaged file that this error names, if any. It gets one try: the disk may be failing."""
-        if not is_rebuildable_damage(error) or error.database in self._dropped:
+        if not is_rebuildable_damage(error):
             return False
-        self._dropped.append(error.database)
+        if error.database in self._dropped:
+            return error.discards <= self._dropped[error.database]  # several jobs may meet the same damage
+        self._dropped[error.database] = error.discards
         self._scheduler.run(Work.IMPORT, lambda _: drop_damaged(error))
         self.refresh(quietly=True)
         self._listener.say(sentences(str(error), tr("It is being rebuilt.")))

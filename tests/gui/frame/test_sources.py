@@ -131,6 +131,16 @@ def test_a_compacted_source_still_shows_the_right_message(user, box):
     assert user.mail.reader.opened.raw == many("ham", 1)[0]
 
 
+def test_damage_is_told_only_if_the_rebuilt_index_has_it_too(user):
+    index = user.session.library.index
+    for damage in (index.damage(), index.damage()):
+        user.session.fail(damage)
+        user.settle()
+    assert (user.problem, user.count_of(View.ALL)) == ("", "60")
+    user.session.fail(index.damage())
+    assert user.problem.endswith("is damaged.")
+
+
 def test_an_index_found_damaged_by_a_search_is_rebuilt(start, user, home):
     user.close()
     with contextlib.closing(sqlite3.connect(home / "index.sqlite")) as index, index:
