@@ -96,7 +96,7 @@ def test_nbmail_lists_what_thunderbird_lists_with_its_flags(stored, library, tmp
         del shown["newer"]
         assert "lists 1 more that it has not downloaded" in told
     copies = listing.listed_copies(library, *listing.choose(library, listing.Filter(), Task()))
-    assert sorted((copy.summary.subject, sorted(flag.name for flag in copy.flags)) for copy in copies) == sorted(
+    assert sorted((copy.brief.subject, sorted(flag.name for flag in copy.standing.flags)) for copy in copies) == sorted(
         shown.items()
     )
 
