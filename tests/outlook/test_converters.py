@@ -1,5 +1,7 @@
 """A converter that crashes or hangs costs only the item that made it."""
 
+import os
+
 import pytest
 
 from nbmail.library.ingest import converters
@@ -8,20 +10,13 @@ from nbmail.library.task import Cancelled, Task
 from tests.outlook.faults import misbehave
 
 
-def run(*batches):
+@pytest.mark.parametrize("fault", ["crash", "hang"])
+def test_an_item_that_ends_its_worker_costs_no_other(monkeypatch, fault):
+    if fault == "hang":
+        monkeypatch.setattr(converters, "PATIENCE", 20 if os.name == "nt" else 4)
     with Converters(Task()) as workers:
-        return list(workers.run(misbehave, batches))
-
-
-def test_a_batch_that_crashes_its_worker_is_run_item_by_item():
-    assert run(["a", "crash"], ["b", "c"]) == [(["a"], 1), (["crash"], None), (["b", "c"], 2)]
-
-
-def test_an_item_that_hangs_its_worker_costs_no_other(monkeypatch):
-    monkeypatch.setattr(converters, "PATIENCE", 5)
-    # A busy machine may split any batch.
-    converted = [(item, result is not None) for batch, result in run(["a", "hang"], ["b", "c"]) for item in batch]
-    assert converted == [("a", True), ("hang", False), ("b", True), ("c", True)]
+        results = list(workers.run(misbehave, [["a", fault], ["b", "c"]]))
+    assert results == [(["a"], 1), ([fault], None), (["b", "c"], 2)]
 
 
 def test_a_conversion_can_be_cancelled_while_its_worker_is_busy():
