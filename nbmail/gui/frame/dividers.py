@@ -23,10 +23,9 @@ class Dividers(QObject):
     def focus_next(self) -> None:
         dividers = [one for one in self._window.findChildren(QSplitterHandle) if one.isVisible()]
         current = next((number for number, one in enumerate(dividers) if one.hasFocus()), -1)
-        divider = dividers[(current + 1) % len(dividers)]
-        divider.setAccessibleName(
-            tr("Divider {number} of {total}", number=dividers.index(divider) + 1, total=len(dividers))
-        )
+        following = (current + 1) % len(dividers)
+        divider = dividers[following]
+        divider.setAccessibleName(tr("Divider {number} of {total}", number=following + 1, total=len(dividers)))
         divider.installEventFilter(self)
         divider.setFocus(Qt.FocusReason.ShortcutFocusReason)
         self._say(tr("The arrow keys move the coloured divider. F8 goes to the next one, and Enter back to the list."))

@@ -133,13 +133,10 @@ def _of_domain(by_domain: dict[str, int], address: str) -> int:
 
 def ruling_on(library: Library, sorting: Sorting, messages: Sequence[Message]) -> Ruling:
     """Apply the rules to messages that need not be listed."""
-    envelopes, addresses, places = (
-        [one.envelope for one in messages],
-        [one.sender for one in messages],
-        np.arange(len(messages)),
-    )
+    addresses, places = [one.sender for one in messages], np.arange(len(messages))
+    list_ids = [one.envelope.list_id for one in messages]
     forged = [one.envelope.may_be_forged(one.sender) for one in messages]
-    origins = Origins(addresses, places, [one.list_id for one in envelopes], places, np.array(forged, np.bool_))
+    origins = Origins(addresses, places, list_ids, places, np.array(forged, np.bool_))
     known = Correspondents()
     with contextlib.suppress(NbmailError):  # new mail must not wait for an index that is being made again
         known = correspondents(library, addresses) if library.index.path.exists() else known
