@@ -31,7 +31,8 @@ def train(label: str, paths: tuple[Path, ...]) -> None:
 @click.command()
 @click.argument("label", type=click.Choice(["spam", "ham", "none"]))
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
-def mark(label: str, ids: tuple[str, ...]) -> None:
+@click.option("--group", "with_groups", is_flag=True, help="Also label the group that Review offered with each.")
+def mark(label: str, ids: tuple[str, ...], with_groups: bool) -> None:
     """Label listed messages, by their ids or the start of them. Setting a label again confirms it."""
     name = None if label == "none" else label
     with opened_library() as library:
@@ -39,6 +40,7 @@ def mark(label: str, ids: tuple[str, ...]) -> None:
             importer.read_unindexed(library, task)
             targets = marks.targets_named(library, ids, name)
             marks.confirm(library, targets)
+            targets = marks.with_offered_groups(library, targets) if with_groups else targets
             step = marks.mark(library, targets, command_history(), task)
         _report_and_train(library, _labelled(len(targets), name, step), advise=False)
 
@@ -56,7 +58,7 @@ def untrain(paths: tuple[Path, ...]) -> None:
 @click.command()
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def learn(yes: bool) -> None:
-    """Learn from the added sources' Junk, sent and answered mail."""
+    """Take the added sources' Junk, sent and answered mail as hints. They teach, and decide no verdict."""
     with opened_library() as library:
         with progress() as task:
             offer = suggestions.suggest(library, rescoring.current(library, task))
@@ -68,14 +70,7 @@ def learn(yes: bool) -> None:
         confirm(offer.question, yes)
         with progress() as task:
             suggestions.accept(library, offer, command_history(), task)
-        _report_and_train(
-            library,
-            tr(
-                "Labelled {spam:,} as spam and {ham:,} as ham; `nbmail undo` takes that back.",
-                spam=offer.spam,
-                ham=offer.ham,
-            ),
-        )
+        _report_and_train(library, sentences(offer.outcome, tr("`nbmail undo` takes that back.")))
 
 
 @click.command()

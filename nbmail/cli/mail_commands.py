@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,10 @@ from nbmail.cli.terminal import (
 )
 from nbmail.engine.arrays import Ints
 from nbmail.library import exporting
-from nbmail.library.browse import listing, searching, triage
+from nbmail.library.browse import listing, searching
+from nbmail.library.browse.progress import progress_text
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.triage import OfferedGroup
 from nbmail.library.ingest import ledger
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
@@ -31,7 +34,7 @@ from nbmail.mail.attachments import attachments
 from nbmail.mail.dates import iso_date
 from nbmail.mail.message import Message
 from nbmail.mail.problems import Problem
-from nbmail.mail.text import printable
+from nbmail.mail.text import one_line, printable
 from nbmail.wording import sentences, tr, tr_count
 
 _LINES_AT_ONCE = 200
@@ -57,20 +60,32 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
         tell(now.advice)
 
 
-def print_copies(library: Library, now: Snapshot, copies: Ints, as_json: bool, body: bool) -> None:
-    """Print a row or a JSON object for each of these copies, with its text if `body`."""
+def print_copies(
+    library: Library,
+    now: Snapshot,
+    copies: Ints,
+    as_json: bool,
+    body: bool,
+    groups: Mapping[int, OfferedGroup] | None = None,
+) -> None:
+    """Print a row or a JSON object for each of these copies, with its text if `body`. Review gives its `groups`."""
     fetcher = MessageFetcher(library, Task())
-    line_for = _json_for if as_json else _row_for
-    lines = (
-        line_for(copy, fetcher.raw(copy.brief.number).message() if body else None)
-        for copy in listing.listed_copies(library, now, copies)
-    )
+
+    def line_for(copy: listing.ListedCopy) -> str:
+        message = fetcher.raw(copy.brief.number).message() if body else None
+        group = groups.get(copy.brief.number) if groups else None
+        if not as_json:
+            return _row_for(copy, message, group)
+        of_review = {} if groups is None else {"group": group and {"name": group.name, "size": group.size}}
+        return _json_for(copy, message, of_review)
+
+    lines = map(line_for, listing.listed_copies(library, now, copies))
     # A terminal writes at each print, which takes longer than making the line.
     while some := list(itertools.islice(lines, 1 if body else _LINES_AT_ONCE)):
         print("\n".join(some))
 
 
-def _json_for(copy: listing.ListedCopy, message: Message | None) -> str:
+def _json_for(copy: listing.ListedCopy, message: Message | None, more: Mapping[str, object]) -> str:
     brief = copy.brief
     own: dict[str, object] = {
         "id": brief.id.hex(),
@@ -80,6 +95,7 @@ def _json_for(copy: listing.ListedCopy, message: Message | None) -> str:
         "score": copy.score,
         "message_id": f"<{brief.header_id}>" if brief.header_id else None,
         "recipients": brief.recipients.split(),
+        **more,
     }
     if message:
         files = [{"name": file.name, "size": len(file.data)} for file in attachments(message)]
@@ -101,11 +117,12 @@ def _json_for_standing(standing: listing.Standing, problem: Problem | None) -> s
             "category": standing.category,
             "category_guess": standing.category_guess,
             "source_file": standing.file,
+            "hint": standing.hint,
         }
     )
 
 
-def _row_for(copy: listing.ListedCopy, message: Message | None) -> str:
+def _row_for(copy: listing.ListedCopy, message: Message | None, group: OfferedGroup | None) -> str:
     brief, standing = copy.brief, copy.standing
     verdict = standing.verdict + "*" * bool(standing.label)
     score = "-" if copy.score is None else f"{copy.score:.3f}"
@@ -114,6 +131,8 @@ def _row_for(copy: listing.ListedCopy, message: Message | None) -> str:
     short_id, sender = brief.id.hex()[:10], brief.sender[:30]
     category = f"({standing.category}) " if standing.category else ""
     row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {category}{brief.subject}{problem}"
+    if group:
+        row += "\n" + " " * len(short_id) + "  " + one_line(tr("It stands for {group}.", group=group.title))
     if message:
         row += "\n" + "".join(f"    {line}\n" for line in message.plain_text().strip().split("\n"))
     return printable(row)
@@ -161,7 +180,7 @@ def export(
             tell(remark)
     tell_problems(searching.remarks_on(now, wanted.search))
     if set(wanted.verdicts) == {"ham", "unsure"}:
-        tell(triage.progress_text(now))
+        tell(progress_text(now))
     if report.new or report.gone:
         tell(sentences(tr("The sources had changed."), report.summary()))
     tell(ledger.summary(now.catalog.sources.values()))

@@ -15,7 +15,7 @@ from nbmail.library.model import evaluation, explanation, training
 from nbmail.library.sorting import guessing
 from nbmail.library.sorting.definitions import load_sorting
 from nbmail.library.sorting.placing import category_of
-from nbmail.wording import tr, tr_count
+from nbmail.wording import sentences, tr, tr_count
 
 _LEAST_SHOWN = 0.0005
 """A smaller share would print as 0.000."""
@@ -118,8 +118,8 @@ def _print_explanation(explained: Explanation, top: int) -> None:
         say(tr("Score:   {score:.6f} (without its own label)", score=explained.score))
     else:
         say(tr("Score:   {score:.6f}", score=explained.score))
-    if explained.held_back:
-        say(explained.held_back)
+    if remarks := sentences(explained.held_back, explained.hint):
+        say(remarks)
     shown = explained.strongest(True, top) + explained.strongest(False, top)
     total = sum(clue.share for clue in explained.clues)
     say(f"\n{padded(tr('share'), '>8')} {padded(tr('spam'), '>7')} {padded(tr('ham'), '>7')}  {tr('token')}")

@@ -5,10 +5,13 @@ import click
 from nbmail.cli.mail_commands import print_copies
 from nbmail.cli.source_commands import tell_problems
 from nbmail.cli.terminal import opened_library, progress, row_options, say, say_json, tell
+from nbmail.engine.advice import ScriptQuestion
+from nbmail.engine.arrays import Ints
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.tokens.kinds import NAMED_SCRIPTS
 from nbmail.library import settings
 from nbmail.library.browse import rescoring, triage, views
+from nbmail.library.browse.progress import progress_text, rescued_text, setback_since_last_command
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import View
 from nbmail.library.ingest import importer
@@ -21,14 +24,47 @@ _ANSWERS = {"yes": True, "no": False, "none": None}
 @click.command()
 @row_options
 @click.option("--categories", is_flag=True, help="Ask about categories. `nbmail categories put` answers.")
-def review(as_json: bool, body: bool, categories: bool) -> None:
+@click.option("--group", "shown", metavar="ID", help="Print the group that Review offered with this message.")
+def review(as_json: bool, body: bool, categories: bool, shown: str | None) -> None:
     """Print the ten messages whose labels would settle most. `nbmail mark` labels them."""
     with opened_library() as library:
         now = _current(library)
-        rows = now.catalog.rows_of(views.select(library, now, views.Query(View.TO_SORT if categories else View.REVIEW)))
-        print_copies(library, now, now.catalog.first_copies[rows], as_json, body)
-    if not (as_json or categories):
-        tell(triage.progress_text(now))
+        if categories or shown:
+            group = triage.group_offered_with(library, shown) if shown else None
+            query = views.Query(group=group) if group else views.Query(View.TO_SORT)
+            print_copies(library, now, _copies(now, views.select(library, now, query)), as_json, body)
+            return
+        numbers, groups = views.selection(library, now, views.Query(View.REVIEW))
+        triage.remember_offer(library, numbers, groups)
+        print_copies(library, now, _copies(now, numbers), as_json, body, groups)
+        if not as_json:
+            _tell_of_batch(now, numbers, bool(groups))
+            tell(sentences(progress_text(now), setback_since_last_command(library, now)))
+
+
+def _tell_of_batch(now: Snapshot, numbers: Ints, has_groups: bool) -> None:
+    """Say how to answer the questions that are not about one unlabelled message."""
+    if has_groups:
+        tell(tr("`nbmail mark --group` answers for a whole group, and `nbmail review --group ID` prints one."))
+    if now.doubted[now.catalog.rows_of(numbers)].any():
+        tell(tr("Your other labels disagree with those marked *. Mark each again to confirm or change it."))
+    if now.question:
+        tell(_question_text(now.question))
+
+
+def _question_text(question: ScriptQuestion) -> str:
+    if_not = tr_count(
+        "If not, `nbmail answer {script} no` settles {count} message.",
+        "If not, `nbmail answer {script} no` settles {count} messages.",
+        question.held_back,
+        script=question.script,
+    )
+    return sentences(question.text, if_not)
+
+
+def _copies(now: Snapshot, numbers: Ints) -> Ints:
+    copies: Ints = now.catalog.first_copies[now.catalog.rows_of(numbers)]
+    return copies
 
 
 @click.command()
@@ -37,6 +73,7 @@ def status(as_json: bool) -> None:
     """Say how far the triage is, and whether a clean export can be trusted."""
     with opened_library() as library:
         now = _current(library)
+        setback = setback_since_last_command(library, now)
     estimate, question, counts = now.estimate, now.question, views.view_counts(now)
     if as_json:
         say_json(
@@ -51,25 +88,21 @@ def status(as_json: bool) -> None:
                 "labelled": counts[View.LABELLED],
                 "doubted": counts[View.DOUBTED],
                 "question": question and question.script,
+                "rescued": counts[View.RESCUED],
+                "setback": setback or None,
             }
         )
         return
-    say(triage.progress_text(now))
+    say(sentences(progress_text(now), setback, rescued_text(now)))
     if not now.is_ready:
         say(sentences(now.advice, tr("`nbmail review` prints the messages to mark next.")))
     if question:
-        if_not = tr_count(
-            "If not, `nbmail answer {script} no` settles {count} message.",
-            "If not, `nbmail answer {script} no` settles {count} messages.",
-            question.held_back,
-            script=question.script,
-        )
-        say(sentences(question.text, if_not))
+        say(_question_text(question))
     if doubted := counts[View.DOUBTED]:
         say(
             tr_count(
-                "Your other labels contradict {count} label; `nbmail doubted` prints them.",
-                "Your other labels contradict {count} labels; `nbmail doubted` prints them.",
+                "Your other labels contradict {count} label; `nbmail review` asks about it again.",
+                "Your other labels contradict {count} labels; `nbmail review` asks about them again.",
                 doubted,
             )
         )
@@ -81,8 +114,7 @@ def doubted(as_json: bool, body: bool) -> None:
     """Print the messages whose labels your other labels contradict. Mark one again to confirm or change it."""
     with opened_library() as library:
         now = _current(library)
-        rows = now.catalog.rows_of(views.select(library, now, views.Query(View.DOUBTED)))
-        print_copies(library, now, now.catalog.first_copies[rows], as_json, body)
+        print_copies(library, now, _copies(now, views.select(library, now, views.Query(View.DOUBTED))), as_json, body)
 
 
 @click.command()

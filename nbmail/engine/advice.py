@@ -1,16 +1,15 @@
 """Say which kind of label, or which answer, would help most."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, Ints
+from nbmail.engine.arrays import HAM, Ints
 from nbmail.engine.calibration import LEAST_LABELS, Calibration
 from nbmail.engine.caution import Answers
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.script_names import SCRIPT_NAMES
-from nbmail.engine.tokens.kinds import DELIVERED, NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS
+from nbmail.engine.tokens.kinds import NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS
 from nbmail.engine.verdicts import Reason, Thresholds
 from nbmail.wording import tr, tr_count
 
@@ -25,7 +24,7 @@ LEAST_PILE = 5
 class ScriptQuestion(NamedTuple):
     script: str
     held_back: int
-    """How many messages a "no" would make spam."""
+    """How many messages in that script are held back."""
 
     @property
     def text(self) -> str:
@@ -38,7 +37,7 @@ def script_question(scorer: Scorer, scores: Scores, labels: Ints, thresholds: Th
     piles = np.bincount(scores.kinds[waiting] & SCRIPT_MASK, minlength=len(SCRIPTS))
     ham, spam = scorer.calibration.support_by(SCRIPT_MASK)
     # With few good labels in any script, those are what is missing.
-    if scorer.calibration.labels[HAM] < WANTED_PER_CLASS:
+    if scorer.calibration.lessons[HAM] < WANTED_PER_CLASS:
         return None
     questions = [
         ScriptQuestion(script, int(piles[kind]))
@@ -51,29 +50,16 @@ def script_question(scorer: Scorer, scores: Scores, labels: Ints, thresholds: Th
 
 def next_labels(calibration: Calibration, answers: Answers) -> str:
     """Ask, in one sentence, for the labels that are lacking. It is empty once they cover both sides."""
-    ham, spam = calibration.labels
+    ham, spam = map(int, calibration.lessons)
     if ham >= _GIVEN_UP_ON_SPAM and spam < WANTED_PER_CLASS:
         return ""
     if min(ham, spam) < WANTED_PER_CLASS:
         return _first_labels(WANTED_PER_CLASS - ham, WANTED_PER_CLASS - spam)
     if calibration.support[HAM].sum() < WANTED_PER_CLASS:
         return tr("Mark good messages from more senders: so far they come from only a few.")
-    received = calibration.support_by(DELIVERED)[:, DELIVERED]
-    if received[HAM] < WANTED_PER_CLASS <= received[SPAM]:
-        lacking = math.ceil(WANTED_PER_CLASS - received[HAM])
-        return tr_count(
-            "Mark {count} more good message that you received.",
-            "Mark {count} more good messages that you received.",
-            lacking,
-        )
     for script, good in zip(SCRIPTS, calibration.support_by(SCRIPT_MASK)[HAM], strict=False):
         if answers.get(script) and good < LEAST_LABELS:
-            return tr_count(
-                "Mark {count} more good message in {script}.",
-                "Mark {count} more good messages in {script}.",
-                math.ceil(LEAST_LABELS - good),
-                script=SCRIPT_NAMES[script],
-            )
+            return tr("Mark a few good messages in {script}, from different senders.", script=SCRIPT_NAMES[script])
     return ""
 
 

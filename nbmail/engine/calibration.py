@@ -8,6 +8,7 @@ import numpy as np
 
 from nbmail.engine.arrays import HAM, SPAM, Floats, Ids, Ints, probability
 from nbmail.engine.features import FeatureExtractor
+from nbmail.engine.lessons import HAM_HINT, LABEL_WEIGHT, SPAM_HINT, are_hints, classes_of, weights_of
 from nbmail.engine.logistic import Line, fit_logistic
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.kinds import DELIVERED, KINDS, SCRIPT_MASK
@@ -20,8 +21,6 @@ CROWD_SHARE = 0.1
 """A sender with more than this share of a class's labels would teach the fit that sender, not the class."""
 LEAST_LABELS = 3
 """Fewer of a class tell nothing about it."""
-HEADERS_ALONE = 2.2
-"""Judged without the rest of the message, each header field starts out counting this much more."""
 CLOSE_CALL = 2.5
 """In log-odds. About half of Review's labels score nearer to even than this, and a tenth of random ones."""
 FEW_LABELS = 100
@@ -36,17 +35,16 @@ _OFFSET_PENALTY = 0.5
 
 
 class Census(NamedTuple):
-    """Every labelled message, in order of identity, so that nothing depends on the order of labelling."""
+    """Every message that teaches the model, in order of identity, so that nothing depends on the order of labelling."""
 
-    labels: Ints
+    lessons: Ints
     kinds: Ints
     senders: Ids
 
     def sample(self) -> Ints:
-        """Choose the rows that calibration looks at."""
-        return np.sort(
-            np.concatenate([np.flatnonzero(self.labels == label)[:SAMPLE_PER_CLASS] for label in (HAM, SPAM)])
-        )
+        """Choose the rows that calibration looks at. The user's labels come before hints."""
+        order, classes = np.argsort(self.lessons, kind="stable"), classes_of(self.lessons)
+        return np.sort(np.concatenate([order[classes[order] == label][:SAMPLE_PER_CLASS] for label in (HAM, SPAM)]))
 
 
 @dataclass(frozen=True)
@@ -55,15 +53,18 @@ class Calibration:
     """From all of a message's features to its log-odds."""
     offsets: Floats
     """By kind, added to those log-odds."""
-    headers: Line | None
-    """From its headers alone to its log-odds, where both classes have delivered mail."""
-    sharpness: float
-    """The factor by which all of these have been made surer than the labels alone suggest."""
     support: Floats
     """[HAM or SPAM, kind]: the labels, with all from one sender counting as two at most."""
     usual_familiarity: float
     """The share of a typical good message's tokens that the other good labels hold."""
     labels: tuple[int, int]
+    hints: tuple[int, int]
+
+    @property
+    def lessons(self) -> tuple[float, float]:
+        """How much each class has been taught, as a number of labels."""
+        ham, spam = np.array(self.labels) + np.array(self.hints) / LABEL_WEIGHT
+        return float(ham), float(spam)
 
     def to_json(self) -> str:
         return json.dumps(vars(self), default=np.ndarray.tolist)
@@ -71,61 +72,59 @@ class Calibration:
     @classmethod
     def from_json(cls, text: str) -> "Calibration":
         stored = json.loads(text)
-        lines = {name: Line(np.array(line[0]), line[1]) for name in ("whole", "headers") if (line := stored[name])}
+        whole = Line(np.array(stored["whole"][0]), stored["whole"][1])
         arrays = {name: np.array(stored[name]) for name in ("offsets", "support")}
-        return cls(**stored | lines | arrays | {"labels": tuple(stored["labels"])})
+        return cls(**stored | arrays | {"whole": whole} | {name: tuple(stored[name]) for name in ("labels", "hints")})
 
     def support_by(self, traits: int) -> Floats:
         """Count, as [class, kind], the labels that agree with each kind in these traits."""
         alike = np.arange(KINDS) & traits
         return np.stack([np.bincount(alike, row, KINDS)[alike] for row in self.support])
 
-    def is_outgrown(self, labels: Ints) -> bool:
-        """Tell whether a class has grown or shrunk by a tenth since the fit."""
-        fitted = np.array(self.labels)
-        return bool((np.maximum(labels, fitted) > REFIT_GROWTH * np.minimum(labels, fitted)).any())
+    def is_outgrown(self, weights: Ints) -> bool:
+        """Tell whether a class, whose lessons now weigh this much, has grown or shrunk by a tenth since the fit."""
+        fitted = np.array(self.lessons) * LABEL_WEIGHT
+        return bool((np.maximum(weights, fitted) > REFIT_GROWTH * np.minimum(weights, fitted)).any())
 
 
 def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) -> Calibration:
-    """Fit the lines from features to log-odds. `sample` holds the rows of `census.sample()`."""
-    model, rows = extractor.model, census.sample()
-    totals = np.bincount(census.labels, minlength=2)
+    """Fit the line from features to log-odds. `sample` holds the rows of `census.sample()`."""
+    model, rows, classes = extractor.model, census.sample(), classes_of(census.lessons)
+    weights = weights_of(census.lessons).sum(axis=0) / LABEL_WEIGHT
     groups = _sender_groups(census)
     group_sizes = np.bincount(groups)[groups]
     worth = (2 - 1 / group_sizes) / group_sizes
-    support = np.bincount(census.labels.astype(np.int64) * KINDS + census.kinds, worth, 2 * KINDS).reshape(2, KINDS)
+    support = np.bincount(classes.astype(np.int64) * KINDS + census.kinds, worth * weights, 2 * KINDS)
 
     # A sender's near-copies vouch for each other, so a sender who crowds a class is left out whole.
-    class_sizes = totals[census.labels]
+    class_sizes = np.bincount(classes, minlength=2)[classes]
     crowds = group_sizes > np.maximum(CROWD_SHARE * class_sizes, 3)
-    importance = np.where(crowds, worth, 1.0)[rows]
+    # Hints are the easy mail, and many, so they would make the fit too sure of the hard mail.
+    importance = (np.where(crowds, worth, 1.0) * weights**2)[rows]
     crowds &= group_sizes < class_sizes
-    labels = census.labels[rows]
+    lessons = census.lessons[rows]
     pieces = np.array_split(np.arange(len(rows)), 1 + len(rows) // _MESSAGES_AT_ONCE)
-    features = extractor.features_together(((sample.take(some), labels[some]) for some in pieces), sample.sizes)
+    features = extractor.features_together(((sample.take(some), lessons[some]) for some in pieces), sample.sizes)
     if len(crowded := np.flatnonzero(crowds[rows])):
-        features.put(crowded, extractor.left_out_features(sample.take(crowded), labels[crowded], groups[rows][crowded]))
+        features.put(
+            crowded, extractor.left_out_features(sample.take(crowded), lessons[crowded], groups[rows][crowded])
+        )
 
-    defined, priors = ~np.isnan(features.values).any(axis=1), np.array(model.priors)
+    defined = ~np.isnan(features.values).any(axis=1)
     values, kinds = features.values[defined], sample.kinds[defined]
-    labels, importance = labels[defined], importance[defined]
-    whole = fit_logistic(values, labels, importance, priors, model.penalty)
+    labels, importance, is_own = classes[rows][defined], importance[defined], ~are_hints(lessons[defined])
+    whole = fit_logistic(values, labels, importance, np.array(model.priors), model.penalty)
     offsets = _offsets(whole.log_odds(values), kinds, labels, importance)
-    sharpness = _sharpness(whole.log_odds(values) + offsets[kinds], labels)
-
-    headers, delivered, count = None, kinds & DELIVERED > 0, model.header_features
-    if count and np.bincount(labels[delivered], minlength=2).all():
-        examples = values[delivered, :count], labels[delivered], importance[delivered]
-        headers = fit_logistic(*examples, HEADERS_ALONE * priors[:count], model.penalty).scaled(sharpness)
+    sharpness = model.boldness * _sharpness((whole.log_odds(values) + offsets[kinds])[is_own], labels[is_own])
     familiarity = (features.known[:, HAM].sum(axis=1) / (sample.lengths + 1))[defined][labels == HAM]
+    counts = np.bincount(census.lessons, minlength=SPAM_HINT + 1).tolist()
     return Calibration(
         whole=whole.scaled(sharpness),
         offsets=sharpness * offsets,
-        headers=headers,
-        sharpness=sharpness,
-        support=support.astype(np.float64),
+        support=support.astype(np.float64).reshape(2, KINDS),
         usual_familiarity=_median(familiarity) if len(familiarity) else 0.0,
-        labels=(int(totals[HAM]), int(totals[SPAM])),
+        labels=(counts[HAM], counts[SPAM]),
+        hints=(counts[HAM_HINT], counts[SPAM_HINT]),
     )
 
 
@@ -161,7 +160,7 @@ def _sharpness(log_odds: Floats, labels: Ints) -> float:
 
 
 def _sender_groups(census: Census) -> Ints:
-    """Number the groups of one sender and one label. A message with no sender stands alone."""
+    """Number the groups of one sender and one lesson. A message with no sender stands alone."""
     senders = census.senders.astype(np.int64)
-    keys = np.where(senders > 0, 2 * senders + census.labels, -1 - np.arange(len(senders)))
+    keys = np.where(senders > 0, 4 * senders + census.lessons, -1 - np.arange(len(senders)))
     return np.unique(keys, return_inverse=True)[1]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nbmail.engine.arrays import Ids, Ints, run_starts
+from nbmail.engine.lessons import weights_of
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.kinds import DELIVERED
 
@@ -14,7 +15,7 @@ MESSAGES, DELIVERED_MESSAGES, TOKENS = range(3)
 @dataclass
 class Totals:
     table: Ints = field(default_factory=lambda: np.zeros((3, 2), np.int64))
-    """[MESSAGES, DELIVERED_MESSAGES or TOKENS; HAM or SPAM]"""
+    """[MESSAGES, DELIVERED_MESSAGES or TOKENS; HAM or SPAM]. Like all counts, they are weighted by their lessons."""
     vocabulary: int = 0
 
 
@@ -60,17 +61,17 @@ class Counts:
             self.table = np.stack([np.insert(row, places, 0) for row in self.table])
             self._lookup = None
 
-    def learn(self, documents: Documents, labels: Ints, sign: int = 1) -> None:
+    def learn(self, documents: Documents, lessons: Ints, sign: int = 1) -> None:
         """Add documents to the counts. With a sign of -1, it takes back exactly what it learnt."""
         self.reserve(documents.ids)
-        token_labels = np.repeat(labels, documents.lengths)
-        for label in (0, 1):
-            ids, repeats = np.unique(documents.ids[token_labels == label], return_counts=True)
+        token_lessons, weights = np.repeat(lessons, documents.lengths), sign * weights_of(lessons)
+        for lesson in set(lessons.tolist()):
+            ids, repeats = np.unique(documents.ids[token_lessons == lesson], return_counts=True)
             places = self.positions(ids)
             known = np.count_nonzero(self.table[0, places] | self.table[1, places])
-            self.table[label, places] += sign * repeats.astype(np.int32)
+            self.table[:, places] += sign * weights_of(np.array([lesson])) * repeats.astype(np.int32)
             self.totals.vocabulary += int(np.count_nonzero(self.table[0, places] | self.table[1, places]) - known)
-            self.totals.table[:, label] += sign * totals_of_each(documents)[:, labels == label].sum(axis=1)
+        self.totals.table += totals_of_each(documents) @ weights.T
 
 
 class _Directory:

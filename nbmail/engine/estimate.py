@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ints, probability
-from nbmail.engine.calibration import LEAST_LABELS
+from nbmail.engine.arrays import HAM, SPAM, Bools, Floats, Ints, probability
+from nbmail.engine.calibration import LEAST_LABELS, Calibration
+from nbmail.engine.mailbox import Mailbox
 from nbmail.engine.review import BATCH, RANDOM
 from nbmail.engine.scoring import Scores
-from nbmail.engine.verdicts import Thresholds
 
 # `python -m benchmarks --only triage` shows how often the ranges that these give hold the truth.
 _TOO_SURE, _TOO_TIMID = 0.8, 1.5
@@ -59,25 +59,23 @@ class Estimate(NamedTuple):
     """The ranges are narrow enough, but too few random draws have checked them."""
     is_checked: bool = True
     """False while the labels have come from elsewhere than Review, and may say nothing about this mail."""
+    surprises: int = 0
+    """How many random draws have contradicted a sure verdict."""
 
     @property
     def is_ready(self) -> bool:
         return self.progress >= 1
 
 
-def estimate(
-    scores: Scores, labels: Ints, doubted: Bools, thresholds: Thresholds, shuffled: Ints, taught: tuple[int, int]
-) -> Estimate:
-    """Estimate a mailbox's errors.
-
-    `doubted` marks the labels that may be slips. `shuffled` has the rows in the order of Review's random draws.
-    `taught` counts the ham and the spam labels of the model, in this mailbox or not.
-    """
-    guesses, is_free = scores.verdicts(thresholds), labels == UNLABELLED
+def estimate(mail: Mailbox, calibration: Calibration | None) -> Estimate:
+    """Estimate a mailbox's errors, given the calibration of the model that scored it."""
+    taught = calibration.labels if calibration else (0, 0)
+    scores, labels, guesses, is_free = mail.scores, mail.labels, mail.guesses, mail.is_free
     is_spam = np.where(is_free, guesses, labels) == SPAM
     clean, spam = int(np.count_nonzero(~is_spam)), int(np.count_nonzero(is_spam))
     kept, removed = scores.take(np.flatnonzero(is_free & ~is_spam)), scores.leanings[is_free & is_spam]
-    draws = _random_draws(is_free, shuffled)
+    doubted = mail.is_doubted
+    draws = _random_draws(is_free, mail.shuffled[~mail.is_grouped[mail.shuffled]])
     drawn, guessed = labels[draws], guesses[draws]
     missed = _surprises(drawn == SPAM, guessed == HAM, guessed != SPAM)
     condemned = _surprises(drawn == HAM, guessed == SPAM, guessed == SPAM)

@@ -1,24 +1,35 @@
 """Why a message got its score: each token's share of the log-odds."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, UNSURE
+from nbmail.engine.calibration import LEAST_LABELS
 from nbmail.engine.features import Features
+from nbmail.engine.lessons import HAM_HINT, SPAM_HINT
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.textbook import STOP_WORDS
 from nbmail.engine.tokens.documents import Documents, Tokenized
 from nbmail.engine.tokens.hashing import Token, token_names
-from nbmail.engine.tokens.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS
+from nbmail.engine.tokens.kinds import SCRIPT_MASK, SCRIPTS, standings_of
 from nbmail.engine.tokens.words import UNSPACED
 from nbmail.engine.verdicts import Overrides, Reason, Thresholds
+from nbmail.mail.standing import Standing
 from nbmail.wording import Worded, tr
 
+_HINTS = Worded(
+    lambda: {
+        SPAM_HINT: tr("Your provider put it in Junk. That is a hint about other mail, and does not decide this one."),
+        HAM_HINT: tr("You sent or answered it. That is a hint about other mail, and does not decide this one."),
+    }
+)
 _SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
 WORDS, ORIGIN, FORM = "words", "origin", "form"
 _TITLES = Worded(
@@ -78,6 +89,8 @@ class Explanation:
     """What was taken off the log-odds because the labels say little about the message."""
     overruled: str = ""
     """The sentence for the rule or the correspondence that decides it, if one does."""
+    hint: str = ""
+    """The sentence for the provider's opinion of it, if the model has learnt that."""
 
     def strongest(self, towards_spam: bool, most: int) -> list[Clue]:
         return [clue for clue in self.clues if (clue.share > 0) == towards_spam][:most]
@@ -98,30 +111,39 @@ class Explanation:
         return {area: sum(clue.share for clue in self.clues if clue.area == area) for area in (WORDS, ORIGIN, FORM)}
 
 
-def explain(
-    scorer: Scorer, message: Tokenized, label: int, thresholds: Thresholds, overrides: Overrides | None = None
-) -> Explanation:
-    """Split a message's score into its clues. `label` is the one that the scorer's counts include for it."""
-    model, extractor, calibration = scorer.model, scorer.extractor, scorer.calibration
-    document, labels = model.documents([message]), np.array([label])
-    scores = scorer.score(document, labels)
-    verdict, reason = (int(column[0]) for column in scores.decide(thresholds, labels, overrides))
-    decision = NAMES[verdict], Reason(reason).code
-    label_name = None if label == UNLABELLED else NAMES[label]
-    if not scorer.can_score:
-        return Explanation(None, *decision, label_name, 0.0, [], "")
-    features = extractor.features(document, labels)
-    if np.isnan(features.values).any():
-        return Explanation(0.5, *decision, label_name, 0.0, [], "")
+class Circumstances(NamedTuple):
+    """What is known about a message beside its tokens."""
 
-    evidence = extractor.evidence(document, labels)[0]
+    label: int = UNLABELLED
+    lesson: int = UNLABELLED
+    """What the scorer's counts include for it."""
+    overrides: Overrides | None = None
+    is_regular: bool = False
+
+
+def explain(scorer: Scorer, message: Tokenized, thresholds: Thresholds, known: Circumstances) -> Explanation:
+    """Split a message's score into its clues."""
+    model, extractor, calibration = scorer.model, scorer.extractor, scorer.calibration
+    document, label, lessons = model.documents([message]), known.label, np.array([known.lesson])
+    unspared = scorer.score(document, lessons)
+    scores = unspared.sparing(np.array([known.is_regular]))
+    verdict, reason = (int(column[0]) for column in scores.decide(thresholds, np.array([label]), known.overrides))
+    decision = NAMES[verdict], Reason(reason).code, None if label == UNLABELLED else NAMES[label]
+    hint = _HINTS.get(known.lesson, "") if label == UNLABELLED else ""
+    if not scorer.can_score:
+        return Explanation(None, *decision, 0.0, [], "", hint=hint)
+    features = extractor.features(document, lessons)
+    if np.isnan(features.values).any():
+        return Explanation(0.5, *decision, 0.0, [], "", hint=hint)
+
+    evidence = extractor.evidence(document, lessons)[0]
     weights = model.weigh(evidence)
     factors = calibration.whole.coefficients @ model.mixing(document.column_sums(weights), document.sizes)[0]
     ids, firsts, places = np.unique(document.ids, return_index=True, return_inverse=True)
     shares = np.bincount(places, weights * np.repeat(factors, document.sizes[0]), len(ids))
     names = token_names(message.runs)
     clues = [
-        clue_for(names[token], int(evidence.counts[SPAM, first]), int(evidence.counts[HAM, first]), share)
+        clue_for(names[token], evidence.counts[SPAM, first], evidence.counts[HAM, first], share)
         for token, first, share in zip(ids.tolist(), firsts, shares.tolist(), strict=True)
         if share
     ]
@@ -129,29 +151,39 @@ def explain(
     held_back = ""
     if verdict == UNSURE and scorer.caution.has_too_few_labels:
         held_back = tr("There are too few labels for a verdict.")
+    elif reason == Reason.HELD_BACK and unspared.verdicts(thresholds)[0] == SPAM:
+        held_back = tr("It looks like spam, but its sender has written to you regularly for months.")
     elif reason == Reason.HELD_BACK:
         held_back = _why_held_back(scorer, scores, document, features)
     caution = float(scores.leanings[0] - scores.log_odds[0])
     baseline = calibration.whole.intercept + float(calibration.offsets[document.kinds[0]]) - caution
     score = float(scores.probabilities[0])
-    return Explanation(score, *decision, label_name, baseline, _by_strength(clues), held_back, caution)
+    return Explanation(score, *decision, baseline, _by_strength(clues), held_back, caution, hint=hint)
 
 
 def _why_held_back(scorer: Scorer, scores: Scores, document: Documents, features: Features) -> str:
     doubts, kind = scorer.caution.doubts(scores.leanings, document, features), int(document.kinds[0])
     strongest = max(doubts, key=lambda doubt: doubt[0])
+    if strongest is doubts.good_standing:
+        return _why_spared(Standing(standings_of(document.kinds)[0]))
     if strongest is doubts.unmet_list:
-        return tr("It looks like spam, but you have marked no good message from this mailing list yet.")
+        return tr("It looks like spam, but you have marked no good message that came the same way.")
     if strongest is doubts.one_sided_account:
         return tr("It looks like spam, but you have marked too few good messages that came to this account.")
     if strongest is doubts.few_good_labels:
-        if kind & DELIVERED:
-            return tr("It looks like spam, but too few good messages that you received are marked to be sure.")
         return tr("It looks like spam, but too few good messages are marked to be sure.")
-    if scorer.calibration.support_by(SCRIPT_MASK)[HAM, kind] < 1:
+    if scorer.calibration.support_by(SCRIPT_MASK)[HAM, kind] < LEAST_LABELS:
         script = SCRIPT_NAMES[SCRIPTS[kind & SCRIPT_MASK]]
-        return tr("It looks like spam, but you have marked no good message in {script} yet.", script=script)
+        return tr("It looks like spam, but you have marked too few good messages in {script}.", script=script)
     return tr("It looks like spam, but you have marked little like it, good or bad.")
+
+
+def _why_spared(standing: Standing) -> str:
+    if standing is Standing.REPLY:
+        return tr("It looks like spam, but it is a reply, and you have marked no spam from its sender.")
+    if standing is Standing.APPARENT_COMPANY:
+        return tr("It looks like spam, but its name and its links belong to its sender's own domain.")
+    return tr("It looks like spam, but it is proven to come from its company, and you have marked no spam from there.")
 
 
 def most_telling(clues: list[Clue], most: int) -> list[Clue]:
@@ -186,6 +218,7 @@ def _says_something(text: str) -> bool:
     return any(word not in STOP_WORDS and not word.isdigit() for word in words)
 
 
-def clue_for(token: Token, spam: int, ham: int, share: float) -> Clue:
+def clue_for(token: Token, spam: float, ham: float, share: float) -> Clue:
+    """Describe a token. Its counts are rounded up, since a hint is only part of a label."""
     text = re.sub(_SPACE_INSIDE_UNSPACED, "", " ".join(" ".join(token.words).replace("\ufffd", "").split()))
-    return Clue(token.prefix, text, spam, ham, share)
+    return Clue(token.prefix, text, math.ceil(spam), math.ceil(ham), share)

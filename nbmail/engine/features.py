@@ -8,13 +8,14 @@ from numpy.typing import NDArray
 
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ids, Ints, run_starts
 from nbmail.engine.counts import DELIVERED_MESSAGES, MESSAGES, TOKENS, Counts, totals_of_each
+from nbmail.engine.lessons import LABEL_WEIGHT, weights_of
 from nbmail.engine.models import Evidence, Model
 from nbmail.engine.tokens.documents import Documents, Number
+from nbmail.engine.tokens.fields import SIGNER
 from nbmail.engine.tokens.hashing import is_delivery_token
 
 _STEP = 1 << 15
 """Tokens at a time, so that the temporary arrays stay in the processor's cache."""
-_CLASSES = np.array([[HAM], [SPAM]])
 
 
 class Features(NamedTuple):
@@ -22,8 +23,13 @@ class Features(NamedTuple):
     """[document, feature]; NaN where a class has no label to compare with."""
     known: Ints
     """[document, HAM or SPAM, column]: how many of the column's tokens some label of that class holds."""
-    account_weights: Floats
-    """Of the token that names each message's account. It is high if the labels there are nearly all spam."""
+    namesakes: Floats
+    """[document, HAM or SPAM, naming column]: how many labels of that class name the same list, account or signer."""
+
+    @property
+    def is_accused(self) -> Bools:
+        """Where a spam label comes from the same signer."""
+        return np.asarray(self.namesakes[:, SPAM, SIGNER:].any(axis=1))
 
     def put(self, rows: Ints, features: "Features") -> None:
         for column, values in zip(self, features, strict=True):
@@ -38,6 +44,7 @@ class ColumnSums(NamedTuple):
     tallies: Ints
     """[document, column] sums of `_tallies`."""
     lacks_a_class: Bools
+    namesakes: Floats
 
 
 class FeatureExtractor:
@@ -49,85 +56,92 @@ class FeatureExtractor:
         if bulk:
             counts.prepare_for_bulk()
 
-    def features(self, documents: Documents, labels: Ints | None = None) -> Features:
-        """Compute each message's features. One whose label is in `labels`, and so in the counts, is weighed without."""
-        return self.features_of(self.column_sums(documents, labels), documents.sizes)
+    def features(self, documents: Documents, lessons: Ints | None = None) -> Features:
+        """Compute each message's features. One with a lesson, which is in the counts, is weighed without it."""
+        return self.features_of(self.column_sums(documents, lessons), documents.sizes)
 
     def features_together(self, parts: Iterable[tuple[Documents, Ints]], sizes: Ints) -> Features:
-        """Compute the features of several (messages, labels) as one. `sizes` are those of all the messages."""
+        """Compute the features of several (messages, lessons) as one. `sizes` are those of all the messages."""
         sums = zip(*(self.column_sums(*part) for part in parts), strict=True)
         return self.features_of(ColumnSums(*map(np.concatenate, sums)), sizes)
 
-    def column_sums(self, documents: Documents, labels: Ints | None = None) -> ColumnSums:
+    def column_sums(self, documents: Documents, lessons: Ints | None = None) -> ColumnSums:
         """Weigh the tokens and add them up. This is the half of `features` whose cost grows with the tokens."""
-        if labels is None:
-            labels = np.full(len(documents), UNLABELLED)
+        if lessons is None:
+            lessons = np.full(len(documents), UNLABELLED)
         if not self._bulk:
-            return self._left_out_sums(documents, labels)
+            return self._left_out_sums(documents, lessons)
         if self.model.distinct:
-            return self._bulk_sums(documents, labels)
+            return self._bulk_sums(documents, lessons)
         sums = self._bulk_sums(documents, np.full(len(documents), UNLABELLED))
-        if len(known := np.flatnonzero(labels != UNLABELLED)):
-            for column, values in zip(sums, self._left_out_sums(documents.take(known), labels[known]), strict=True):
+        if len(known := np.flatnonzero(lessons != UNLABELLED)):
+            for column, values in zip(sums, self._left_out_sums(documents.take(known), lessons[known]), strict=True):
                 column[known] = values
         return sums
 
     def features_of(self, sums: ColumnSums, sizes: Ints) -> Features:
         values = np.einsum("dfc,dc->df", self.model.mixing(sums.weights, sizes), sums.weights).astype(np.float64)
         values[sums.lacks_a_class] = np.nan
-        account_weights = sums.weights[:, self.model.account_columns].sum(axis=1)
-        return Features(values, np.stack([sums.tallies & 0xFFFF, sums.tallies >> 16], axis=1), account_weights)
+        return Features(values, np.stack([sums.tallies & 0xFFFF, sums.tallies >> 16], axis=1), sums.namesakes)
 
-    def left_out_features(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> Features:
+    def left_out_features(self, documents: Documents, lessons: Ints, groups: Ints | None = None) -> Features:
         """Compute features as if neither each message nor the others of its group had a label."""
-        return self.features_of(self._left_out_sums(documents, labels, groups), documents.sizes)
+        return self.features_of(self._left_out_sums(documents, lessons, groups), documents.sizes)
 
-    def _left_out_sums(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> ColumnSums:
-        evidence, messages = self.evidence(documents, labels, groups)
-        return _sums(documents, self.model.weigh(evidence), _tallies(_holders(evidence)), messages)
+    def _left_out_sums(self, documents: Documents, lessons: Ints, groups: Ints | None = None) -> ColumnSums:
+        evidence, messages = self.evidence(documents, lessons, groups)
+        return self._sums(documents, lessons, self.model.weigh(evidence), _tallies(_holders(evidence)), messages)
 
-    def evidence(self, documents: Documents, labels: Ints, groups: Ints | None = None) -> tuple[Evidence, Ints]:
+    def evidence(self, documents: Documents, lessons: Ints, groups: Ints | None = None) -> tuple[Evidence, Ints]:
         """Get the tokens' counts without each message's group, and the labels that remain, as [class, document].
 
-        Groups are numbered from 0, and each has one label.
+        Groups are numbered from 0, and each has one lesson.
         """
-        lengths, own, is_class = documents.lengths, totals_of_each(documents), labels == _CLASSES
+        lengths, own, weights = documents.lengths, totals_of_each(documents), weights_of(lessons)
         repeats: Ints | int = 1
         if groups is not None:
             own = np.stack([np.bincount(groups, row)[groups] for row in own]).astype(np.int64)
-        if is_class.any() and (groups is not None or not self.model.distinct):
-            repeats = _repeats(documents.ids, np.repeat(np.arange(len(labels)) if groups is None else groups, lengths))
+        if weights.any() and (groups is not None or not self.model.distinct):
+            repeats = _repeats(documents.ids, np.repeat(np.arange(len(lessons)) if groups is None else groups, lengths))
         counts = self.counts.table.take(self.counts.positions(documents.ids), axis=1)
-        counts = counts - np.repeat(is_class, lengths, axis=1) * repeats
-        totals = self.counts.totals.table[:, :, None] - own[:, None, :] * is_class
-        return self._evidence(documents.ids, counts, np.repeat(totals.astype(np.float32), lengths, axis=2)), totals[
-            MESSAGES
-        ]
+        counts = counts - np.repeat(weights, lengths, axis=1) * repeats
+        totals = self.counts.totals.table[:, :, None] - own[:, None, :] * weights
+        by_token = np.repeat(totals.astype(np.float32), lengths, axis=2)
+        return self._evidence(documents.ids, counts, by_token), totals[MESSAGES]
 
     def _evidence(self, ids: Ids, counts: Ints, totals: Floats) -> Evidence:
-        undelivered = totals[MESSAGES] - totals[DELIVERED_MESSAGES]
-        messages = totals[MESSAGES] - undelivered * is_delivery_token(ids)
-        return Evidence(
-            np.maximum(counts, 0).astype(np.float32), messages, totals[TOKENS], self.counts.totals.vocabulary
+        """Express weighted counts as numbers of labels."""
+        totals = totals / LABEL_WEIGHT
+        messages = totals[MESSAGES] - (totals[MESSAGES] - totals[DELIVERED_MESSAGES]) * is_delivery_token(ids)
+        labels = np.maximum(counts, 0).astype(np.float32) / LABEL_WEIGHT
+        return Evidence(labels, messages, totals[TOKENS], self.counts.totals.vocabulary)
+
+    def _sums(self, documents: Documents, lessons: Ints, weights: Floats, tallies: Ints, labelled: Ints) -> ColumnSums:
+        names = documents.leading_ids(self.model.naming_columns)
+        counts = self.counts.table[:, self.counts.positions(names.ravel())].reshape(2, *names.shape)
+        namesakes = np.maximum(counts - weights_of(lessons)[:, :, None], 0) * (names > 0) / LABEL_WEIGHT
+        lacks_a_class = np.asarray((labelled < 1).any(axis=0))
+        return ColumnSums(
+            documents.column_sums(weights), documents.column_sums(tallies), lacks_a_class, namesakes.transpose(1, 0, 2)
         )
 
-    def _bulk_sums(self, documents: Documents, labels: Ints) -> ColumnSums:
+    def _bulk_sums(self, documents: Documents, lessons: Ints) -> ColumnSums:
         """Add up the weights by looking each distinct token up once, and taking its weight for each label here."""
         tokens, places = documents.lexicon
         positions = self.counts.positions(tokens)
-        cases = sorted(set(labels.tolist())) or [UNLABELLED]
+        cases = sorted(set(lessons.tolist())) or [UNLABELLED]
         weights = np.concatenate([_gather(self._vocabulary_weights(case), positions) for case in cases])
         places = places.astype(np.intp)
         if len(cases) > 1:
-            places += np.repeat(np.searchsorted(cases, labels) * len(tokens), documents.lengths)
+            places += np.repeat(np.searchsorted(cases, lessons) * len(tokens), documents.lengths)
         tallies = _tallies(weights.view(np.uint32))
-        messages = self.counts.totals.table[MESSAGES, :, None] - (labels == _CLASSES)
-        return _sums(documents, _gather(weights, places), _gather(tallies, places), messages)
+        messages = self.counts.totals.table[MESSAGES, :, None] - weights_of(lessons)
+        return self._sums(documents, lessons, _gather(weights, places), _gather(tallies, places), messages)
 
     def _vocabulary_weights(self, left_out: int) -> Floats:
         """Weigh every token for a message with this label. The lowest bits hold `_holders`, to save a lookup."""
         if left_out not in self._weighed:
-            ids, own = self.counts.ids, np.equal(_CLASSES, left_out).astype(np.int32)
+            ids, own = self.counts.ids, weights_of(np.array([left_out]))
             totals = np.maximum(self.counts.totals.table[:, :, None] - own, 0).astype(np.float32)
             weights = np.zeros(len(ids) + 1, np.float32)
             for start in range(0, len(ids), _STEP):
@@ -137,12 +151,6 @@ class FeatureExtractor:
                 weights.view(np.uint32)[part] = bits & np.uint32(0xFFFFFFFC) | _holders(evidence)
             self._weighed[left_out] = weights
         return self._weighed[left_out]
-
-
-def _sums(documents: Documents, weights: Floats, tallies: Ints, labelled: Ints) -> ColumnSums:
-    return ColumnSums(
-        documents.column_sums(weights), documents.column_sums(tallies), np.asarray((labelled < 1).any(axis=0))
-    )
 
 
 def _gather(values: NDArray[Number], places: Ints) -> NDArray[Number]:

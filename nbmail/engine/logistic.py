@@ -17,8 +17,7 @@ class Line(NamedTuple):
     intercept: float
 
     def log_odds(self, features: Floats) -> Floats:
-        """Apply it to the leading features, as many as it has coefficients."""
-        return features[:, : len(self.coefficients)] @ self.coefficients + self.intercept
+        return features @ self.coefficients + self.intercept
 
     def scaled(self, factor: float) -> "Line":
         return Line(factor * self.coefficients, factor * self.intercept)

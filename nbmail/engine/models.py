@@ -14,7 +14,7 @@ from nbmail.engine.tokens.hashing import WORDS
 from nbmail.engine.tokens.words import undisguise
 from nbmail.mail.message import Message
 
-TOKENIZER_VERSION = 4
+TOKENIZER_VERSION = 5
 """Raise it with any change to the tokens or their ids: stored ones are then made again."""
 
 
@@ -32,16 +32,15 @@ class Model(ABC):
     name: str
     columns: int
     wording_columns: tuple[int, ...]
-    header_columns: tuple[int, ...] = ()
-    list_columns: tuple[int, ...] = ()
-    """Their tokens name a discussion list. Only the caution reads them."""
-    account_columns: tuple[int, ...] = ()
-    """They hold one token, which names the account that a message came to. Only the caution reads it."""
+    naming_columns = 0
+    """How many of the columns, from the first on, name where a message comes from."""
     account_features: tuple[int, ...] = ()
     """The features of the headers that an account's own servers write."""
     header_features = 0
     """How many of the features, from the first on, come from the headers."""
     distinct = True
+    boldness = 1.0
+    """A factor on the log-odds. Labels scored without themselves, and a fit that allows for slips, understate them."""
     priors: tuple[float, ...]
     """Where calibration starts each feature's coefficient."""
     penalty: float
@@ -72,11 +71,10 @@ class ByField(Model):
     name = "default"
     columns = fields.COLUMNS
     wording_columns = (fields.SUBJECT, *range(fields.BODY, fields.COLUMNS))
-    header_columns = (fields.ROUTE, fields.SENDER, fields.RECIPIENTS, fields.HEADER_SHAPE)
-    list_columns = (fields.LIST,)
-    account_columns = (fields.ACCOUNT,)
-    account_features = tuple(map(header_columns.index, (fields.ROUTE, fields.RECIPIENTS, fields.HEADER_SHAPE)))
-    header_features = len(header_columns)
+    naming_columns = fields.NAMING_COLUMNS
+    account_features = tuple(column - fields.ROUTE for column in (fields.ROUTE, fields.RECIPIENTS, fields.HEADER_SHAPE))
+    header_features = fields.SUBJECT - fields.ROUTE
+    boldness = 1.4
     priors = (1.2, 0.8, 0.65, 1.0, 0.8, 0.8, 0.65, 0.8, 0.65, 1.85, 1.05)
     penalty = 2.0
     UNSEEN = 0.015
@@ -85,7 +83,7 @@ class ByField(Model):
     """Puts a clear field's score near 1, where `mixing` starts to flatten it."""
     SHORT_FIELD = 10
     """Added to a field's length, so that a few tokens cannot make a strong score."""
-    CLEAR_PITCH = 1.2
+    CLEAR_PITCH = 0.35
     """The passage score at which harmless text counts half."""
     WITHOUT_HEADERS = 1.5
     """Mail with no delivery headers has about two thirds of the evidence, so what it has counts more."""
@@ -108,17 +106,21 @@ class ByField(Model):
         worst = fields.BODY + np.where(sizes > 0, means, -np.inf)[:, body].argmax(axis=1)
         # Beside a clear pitch, harmless text is likely padding, so it speaks less for the message.
         pitch = np.maximum(means[rows, worst, None], 0) / self.CLEAR_PITCH
-        voice = np.where((sums < 0) & (np.arange(self.columns) >= fields.LAYOUT), 1 / (1 + pitch**2), 1)
-        scales *= voice
+        padding_voice = 1 / (1 + pitch**2)
         mixing = np.zeros((len(sums), len(self.priors), self.columns), np.float32)
         single = np.arange(fields.ROUTE, fields.BODY + 1)
         mixing[:, np.arange(len(single)), single] = scales[:, single]
-        mixing[:, -2, body] = voice[:, body] / (sizes[:, body].sum(axis=1, keepdims=True) + self.SHORT_FIELD)
+        body_size = sizes[:, body].sum(axis=1, keepdims=True) + self.SHORT_FIELD
+        mixing[:, -2, body] = np.where(sums[:, body] < 0, padding_voice, 1) / body_size
         mixing[rows, -1, worst] = scales[rows, worst]
         # Flattened, so that no one field can outvote all the others.
-        strength = np.maximum(np.abs(np.einsum("dfc,dc->df", mixing, sums)), 1e-6)
-        gain = np.where(sizes[:, fields.HEADER_SHAPE, None] > 0, 1, self.WITHOUT_HEADERS)
-        mixing *= (gain * np.arcsinh(strength) / strength)[:, :, None]
+        values = np.einsum("dfc,dc->df", mixing, sums)
+        strength = np.maximum(np.abs(values), 1e-6)
+        gains = np.where(sizes[:, fields.HEADER_SHAPE, None] > 0, 1, self.WITHOUT_HEADERS)
+        gains = gains * np.arcsinh(strength) / strength
+        of_text = slice(fields.LAYOUT - fields.ROUTE, None)
+        gains[:, of_text] *= np.where(values[:, of_text] < 0, padding_voice, 1)
+        mixing *= gains[:, :, None]
         return mixing
 
 

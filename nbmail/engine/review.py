@@ -1,35 +1,44 @@
 """Choose the messages whose labels would settle most."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Floats, Ints
-from nbmail.engine.scoring import Scores
+from nbmail.engine.arrays import HAM, SPAM, UNSURE, Bools, Floats, Ints
+from nbmail.engine.groups import Group, group_around, list_group
+from nbmail.engine.mailbox import Mailbox
 from nbmail.engine.tokens.documents import Documents
-from nbmail.engine.verdicts import Thresholds, to_log_odds
+from nbmail.engine.verdicts import to_log_odds
+from nbmail.mail.standing import Standing
 
 BATCH, RANDOM = 10, 1
-"""How many messages a batch has, and how many of them are usually drawn at random."""
+"""How many questions a batch has, and how many of them are usually drawn at random."""
 
-_CLOSE_CALL, _HELD_BACK, _WEAKEST_SPAM = range(3)
+_CLOSE_CALL, _HELD_BACK, _WEAKEST_SPAM, _DOUBTED_JUNK = range(4)
 _SORTS = (
     _CLOSE_CALL,
-    _HELD_BACK,
+    _DOUBTED_JUNK,
     _WEAKEST_SPAM,
     _CLOSE_CALL,
-    _CLOSE_CALL,
     _HELD_BACK,
+    _CLOSE_CALL,
     _WEAKEST_SPAM,
     *[_CLOSE_CALL] * 2,
 )
 """What the rest of a batch is picked for, in order. Chosen on `python -m benchmarks --only triage`."""
-_POOL = 300
+_MOST_DOUBTED_LABELS = 2
+"""In one batch, so that a heap of them does not stall the triage."""
+_LABELS_BEFORE_GROUPS = 5
+"""Of each class. With fewer, scores cannot tell whether a group's members belong together."""
+_LIKELIER_GOOD = 2.0
+"""Spam is this much more worth checking for each sign of good mail: a sender's standing, and a provider's pass."""
+_POOL = 400
 """How many of each sort are compared with each other. The work grows with its square."""
 _LABELS_COMPARED = 400
 """It bounds the time of a batch. A triage seldom has more labels."""
-_BALANCING = 3.0
-"""Close calls are sought on the side of the class with fewer labels, this many log-odds away for each factor of e."""
+_AIM = -2.0
+"""Close calls are sought around this leaning. A miss on the good side teaches more than a hit on the other."""
 _ENOUGH_GOOD_LABELS = 50
 """From here on, their fewness costs the scores next to nothing."""
 _DIMENSIONS = 4096
@@ -39,50 +48,68 @@ ReadTokens = Callable[[Ints], tuple[Ints, Documents]]
 """From rows to (those of them that have tokens, their tokens)."""
 
 
-def next_batch(
-    scores: Scores, labels: Ints, thresholds: Thresholds, candidates: Ints, draws: int, read_tokens: ReadTokens
-) -> Ints:
-    """Pick among the `candidates`, which are unlabelled rows in a fixed shuffle. The first `draws` are taken blind."""
-    if len(candidates) <= BATCH or draws >= BATCH:
-        return candidates[:BATCH]
-    drawn, candidates = candidates[:draws], candidates[draws:]
-    worths = _worths(scores.take(candidates), labels, thresholds)
-    pool = candidates[np.unique([np.argsort(-worth, kind="stable")[:_POOL] for worth in worths])]
-    labelled = np.flatnonzero(labels != UNLABELLED)
+class Question(NamedTuple):
+    row: int
+    group: Group | None = None
+    """The messages that the answer can settle, this one included."""
+
+
+def next_batch(mail: Mailbox, is_open: Bools, draws: int, read_tokens: ReadTokens) -> list[Question]:
+    """Choose a batch among the open rows: doubted labels, a list, the picks, and then this many random draws."""
+    doubted = np.flatnonzero(is_open & mail.is_doubted)
+    doubted = doubted[np.argsort(-mail.scores.disagreement(mail.labels)[doubted], kind="stable")]
+    free = mail.shuffled[(is_open & mail.is_free)[mail.shuffled]]
+    questions = [Question(row) for row in doubted[: max(_MOST_DOUBTED_LABELS, BATCH - len(free))].tolist()]
+    if len(free) <= BATCH or draws >= BATCH:
+        return [*questions, *map(Question, free.tolist())][:BATCH]
+
+    is_open = np.zeros(len(is_open), np.bool_)
+    is_open[free[draws:]] = True
+    has_groups = all(np.count_nonzero(mail.labels == label) >= _LABELS_BEFORE_GROUPS for label in (HAM, SPAM))
+    if has_groups and (group := list_group(mail, is_open)):
+        questions.append(Question(int(group.members[0]), group))
+        is_open[group.members] = False
+    picks = _picks(mail, is_open, has_groups, read_tokens)
+    questions += [question for _, question in zip(range(BATCH - draws - len(questions)), picks, strict=False)]
+    return questions + [Question(row) for row in free[:draws].tolist()]
+
+
+def _picks(mail: Mailbox, is_open: Bools, has_groups: bool, read_tokens: ReadTokens) -> Iterator[Question]:
+    """Pick, one at a time, the message that best stands for those of its sort that no label stands for yet."""
+    candidates = mail.shuffled[is_open[mail.shuffled]]
+    pool = candidates[np.unique([np.argsort(-worth, kind="stable")[:_POOL] for worth in _worths(mail, candidates)])]
+    labelled = np.flatnonzero(~mail.is_free & ~mail.is_grouped)
     rows, documents = read_tokens(np.append(pool, labelled[:: len(labelled) // _LABELS_COMPARED + 1]))
-    is_free, vectors = labels[rows] == UNLABELLED, _vectors(documents)
-    rows = rows[is_free]
-    picks = rows[_pick(vectors[is_free], vectors[~is_free], _worths(scores.take(rows), labels, thresholds))]
-    return np.append(picks[: BATCH - draws], drawn)
+    vectors, in_pool = _vectors(documents), mail.is_free[rows]
+    likeness = np.maximum(vectors[in_pool] @ vectors[in_pool].T, 0)
+    covered = (vectors[in_pool] @ vectors[~in_pool].T).max(axis=1, initial=0)
+    rows = rows[in_pool]
+    worths = _worths(mail, rows)
+    for sort in _SORTS:
+        if not (is_left := is_open[rows]).any():
+            return
+        worth = next((worths[one] for one in (sort, _HELD_BACK) if worths[one, is_left].any()), worths[_CLOSE_CALL])
+        gains = worth * (np.maximum(likeness - covered, 0) @ worth + 1e-3 * worth)
+        place = int(np.where(is_left, gains, -1).argmax())
+        covered = np.maximum(covered, likeness[place])
+        group = group_around(mail, rows[place], is_open, rows, likeness[place]) if has_groups else None
+        is_open[group.members if group else rows[place]] = False
+        yield Question(int(rows[place]), group)
 
 
-def _worths(scores: Scores, labels: Ints, thresholds: Thresholds) -> Floats:
-    """Rate each message as [close call, held back, weakest spam]."""
-    leanings, verdicts = np.clip(np.nan_to_num(scores.leanings), -30, 30), scores.verdicts(thresholds)
-    ham, spam = (np.count_nonzero(labels == label) + 5 for label in (HAM, SPAM))
-    aim = np.clip(_BALANCING * np.log(ham / spam), -3, 1)
+def _worths(mail: Mailbox, rows: Ints) -> Floats:
+    """Rate each message as [close call, held back, weakest spam, doubted Junk]."""
+    scores, verdicts, in_junk = mail.scores.take(rows), mail.guesses[rows], mail.in_junk[rows]
+    leanings = np.clip(np.nan_to_num(scores.leanings), -30, 30)
+    ham, spam = (np.count_nonzero((mail.labels == label) & ~mail.is_grouped) + 5 for label in (HAM, SPAM))
     # Unsure mail comes first, unless it is a lack of good labels that keeps it unsure.
     is_wanted = leanings < 0 if ham < min(spam / 1.5, _ENOUGH_GOOD_LABELS) else verdicts == UNSURE
-    close = np.where(is_wanted, 1, 0.01) / np.cosh(np.clip(leanings - aim, -12, 12) / 2)
+    close = np.where(is_wanted, 1, 0.01) / np.cosh(np.clip(leanings - _AIM, -12, 12) / 2)
     held_back = (verdicts == UNSURE) & (leanings > 1)
-    weakest = (verdicts == SPAM) * np.exp((to_log_odds(thresholds.spam) - leanings) / 1.5)
-    return np.array([close, held_back, weakest], np.float32)
-
-
-def _pick(vectors: Floats, labelled: Floats, worths: Floats) -> Ints:
-    """Pick, one at a time, the message that best stands for those of its sort that no label stands for yet."""
-    likeness = np.maximum(vectors @ vectors.T, 0)
-    covered = (vectors @ labelled.T).max(axis=1, initial=0)
-    is_left = np.ones(len(vectors), np.bool_)
-    picks: list[int] = []
-    for worth in worths[list(_SORTS[: len(vectors)])]:
-        if not worth[is_left].any():
-            worth = worths[_CLOSE_CALL]
-        gains = worth * (np.maximum(likeness - covered, 0) @ worth + 1e-3 * worth)
-        picks.append(int(np.where(is_left, gains, -1).argmax()))
-        is_left[picks[-1]] = False
-        covered = np.maximum(covered, likeness[picks[-1]])
-    return np.array(picks, np.int64)
+    good_signs = (mail.standings[rows] >= Standing.LETTER).astype(int) + (mail.in_junk.any() & ~in_junk)
+    weakness = np.exp((to_log_odds(mail.thresholds.spam) - np.clip(np.nan_to_num(scores.log_odds), 0, 30)) / 1.5)
+    weakest = (verdicts == SPAM) * weakness * _LIKELIER_GOOD**good_signs
+    return np.array([close, held_back, weakest, in_junk & (verdicts != SPAM)], np.float32)
 
 
 def _vectors(documents: Documents) -> Floats:

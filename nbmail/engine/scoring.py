@@ -7,7 +7,7 @@ import numpy as np
 
 from nbmail.engine.arrays import HAM, SPAM, Bools, Floats, Ints, probability
 from nbmail.engine.calibration import Calibration, Census, calibrate
-from nbmail.engine.caution import NO_ANSWERS, Answers, Caution
+from nbmail.engine.caution import NO_ANSWERS, Answers, Caution, held
 from nbmail.engine.counts import MESSAGES, Counts
 from nbmail.engine.features import FeatureExtractor, Features
 from nbmail.engine.models import Model
@@ -24,10 +24,18 @@ class Scores(NamedTuple):
     leanings: Floats
     """The log-odds before caution: what the evidence says if it is taken at face value."""
     kinds: Ints
+    is_accused: Bools
+    """A spam label comes from the same sender."""
 
     @classmethod
     def unknown(cls, count: int) -> "Scores":
-        return cls(np.full(count, np.nan), np.full(count, np.nan), np.zeros(count, np.uint8))
+        return cls(
+            np.full(count, np.nan), np.full(count, np.nan), np.zeros(count, np.uint16), np.zeros(count, np.bool_)
+        )
+
+    @classmethod
+    def of_kinds_alone(cls, documents: Documents) -> "Scores":
+        return cls.unknown(len(documents))._replace(kinds=documents.kinds)
 
     def put(self, rows: Ints | slice, scores: "Scores") -> None:
         for column, values in zip(self, scores, strict=True):
@@ -38,6 +46,13 @@ class Scores(NamedTuple):
 
     def copy(self) -> "Scores":
         return Scores._make(column.copy() for column in self)
+
+    def sparing(self, is_regular: Bools) -> "Scores":
+        """Hold back the mail of senders who have long written to this mailbox, unless a spam label comes from them."""
+        is_spared = is_regular & ~self.is_accused
+        return self._replace(
+            log_odds=np.where(is_spared, np.minimum(self.log_odds, held(self.leanings)), self.log_odds)
+        )
 
     @property
     def probabilities(self) -> Floats:
@@ -62,43 +77,38 @@ class Scores(NamedTuple):
 
 
 class Scorer:
-    def __init__(
-        self,
-        extractor: FeatureExtractor,
-        calibration: Calibration,
-        answers: Answers = NO_ANSWERS,
-        is_unattended: bool = False,
-    ) -> None:
+    def __init__(self, extractor: FeatureExtractor, calibration: Calibration, answers: Answers = NO_ANSWERS) -> None:
         self.extractor, self.calibration, self.answers = extractor, calibration, answers
         self.model = extractor.model
-        self.caution = Caution(self.model, calibration, answers, is_unattended)
+        self.caution = Caution(self.model, calibration, answers)
 
     @classmethod
-    def trained(cls, model: Model, documents: Documents, labels: Ints) -> "Scorer":
+    def trained(cls, model: Model, documents: Documents, lessons: Ints) -> "Scorer":
         counts = Counts()
-        counts.learn(documents, labels)
+        counts.learn(documents, lessons)
         extractor = FeatureExtractor(model, counts, bulk=True)
-        census = Census(labels, documents.kinds, documents.senders)
+        census = Census(lessons, documents.kinds, documents.senders)
         return cls(extractor, calibrate(extractor, census, documents.take(census.sample())))
 
     @property
     def can_score(self) -> bool:
         return bool(self.extractor.counts.totals.table[MESSAGES].all())
 
-    def score(self, documents: Documents, labels: Ints | None = None) -> Scores:
-        """Score messages. One whose label is in `labels`, and so in the counts, is scored as if it had none."""
+    def score(self, documents: Documents, lessons: Ints | None = None) -> Scores:
+        """Score messages. One that has a lesson, and so is in the counts, is scored as if it had none."""
         if not self.can_score:
-            return Scores.unknown(len(documents))
-        return self._scores(documents, self.extractor.features(documents, labels))
+            return Scores.of_kinds_alone(documents)
+        return self._scores(documents, self.extractor.features(documents, lessons))
 
     def score_together(self, parts: Sequence[tuple[Documents, Ints]]) -> Scores:
-        """Score several (messages, labels) as one. It is quicker than one by one, and copies no tokens."""
+        """Score several (messages, lessons) as one. It is quicker than one by one, and copies no tokens."""
         outline = Documents.outline([documents for documents, _ in parts])
         if not self.can_score:
-            return Scores.unknown(len(outline))
+            return Scores.of_kinds_alone(outline)
         return self._scores(outline, self.extractor.features_together(parts, outline.sizes))
 
     def _scores(self, documents: Documents, features: Features) -> Scores:
         line, offsets = self.calibration.whole, self.calibration.offsets
         leanings = np.nan_to_num(line.log_odds(features.values) + offsets[documents.kinds])
-        return Scores(self.caution.applied(leanings, documents, features), leanings, documents.kinds)
+        log_odds = self.caution.applied(leanings, documents, features)
+        return Scores(log_odds, leanings, documents.kinds, features.is_accused)

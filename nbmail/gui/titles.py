@@ -38,7 +38,7 @@ TITLES: Worded[View | Page, str] = Worded(
         View.HAM: tr("Ham"),
         View.LABELLED: tr("Labelled"),
         View.REVIEW: tr("Review"),
-        View.DOUBTED: tr("Check my labels"),
+        View.RESCUED: tr("Good mail from your Spam folder"),
         View.BORDERLINE: tr("Spam, least certain first"),
         View.TO_SORT: tr("To sort"),
         Page.RULES: tr("Rules"),

@@ -14,9 +14,10 @@ from nbmail.export.item import Item
 from nbmail.export.staging import check_replaceable, fingerprint, staged
 from nbmail.library import settings
 from nbmail.library.browse import listing
-from nbmail.library.browse.catalog import PLACEMENT, Catalog, Place, Role, role_at
+from nbmail.library.browse.catalog import Catalog, Place, Role, role_at
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.export_check import Manifest, verify
+from nbmail.library.export_places import export_places, good_copies_in_junk
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
@@ -51,11 +52,15 @@ class Extras:
         return kept
 
 
-def extras(catalog: Catalog, copies: Ints) -> Extras:
+def extras(snapshot: Snapshot, copies: Ints) -> Extras:
+    catalog = snapshot.catalog
+
     def among(role: Role) -> Bools:
         return catalog.copies_where(lambda placement: role_at(placement) is role)[copies]
 
-    return Extras({role: among(role) for role in (Role.TRASH, Role.DRAFTS, Role.JUNK)}, catalog.copy_rows[copies])
+    by_role = {role: among(role) for role in (Role.TRASH, Role.DRAFTS, Role.JUNK)}
+    by_role[Role.JUNK] &= ~good_copies_in_junk(snapshot)[copies]
+    return Extras(by_role, catalog.copy_rows[copies])
 
 
 def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
@@ -159,7 +164,8 @@ def export(
     with staged(earlier, output, overwrite, task.check) as paths:
         for place, part in parts.items():
             written = Manifest()
-            items, folders = _items(library, snapshot, part, written, task), _folders_of(snapshot.catalog, part)
+            items = _items(library, snapshot, part, written, task)
+            items, folders = (items, set[str]()) if format_name == "csv" else _by_folder(snapshot, part, items)
             if by_category and part is copies:
                 items, folders = _by_category(snapshot, part, items)
             with failing_as("write", place):
@@ -175,8 +181,11 @@ def _earlier_fingerprint(library: Library, target: Path) -> str | None:
     return library.setting(settings.EXPORTED_FOLDERS).get(str(target))
 
 
-def _folders_of(catalog: Catalog, copies: Ints) -> set[str]:
-    return {catalog.placements[number].folders[0] for number in np.unique(catalog.copies[copies, PLACEMENT]).tolist()}
+def _by_folder(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
+    """Put each item in the folder that it is exported to, and name those folders."""
+    places = export_places(snapshot, copies)
+    placed = (item._replace(folder=at.folder, flags=at.flags) for item, at in zip(items, places, strict=True))
+    return placed, {place.folder for place in places}
 
 
 def _by_category(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:

@@ -4,6 +4,7 @@ import re
 import zlib
 from typing import NamedTuple
 
+from nbmail.mail.authentication import failed_authentication
 from nbmail.mail.headers import Headers, unfolded
 from nbmail.mail.text import decode_header
 
@@ -13,9 +14,6 @@ _LONGEST_HEADER = 8000
 _ADDRESS = re.compile(rb"(?<![\w.+=%'&/-])[\w+%'&/-][\w.+=%'&/-]{0,99}+@[\w-][\w.-]{0,252}+")
 _IN_BRACKETS = re.compile(rb"<([^<>\s]{1,300}+)>")
 _CONTROL = bytes([*range(33), 127])
-_COMMENT_OR_QUOTED = re.compile(rb'"[^"]*+"|\((?:[^()]|\([^()]*+\))*+\)')
-_SERVER = re.compile(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
-_RESULT = re.compile(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]+)")
 
 
 class Envelope(NamedTuple):
@@ -49,32 +47,6 @@ def read_envelope(first: dict[bytes, bytes], headers: Headers) -> Envelope:
         (_key(own), _key(parent), _key(_identifier(references))),
         (b"authentication-results" in first or b"received-spf" in first) and failed_authentication(headers),
     )
-
-
-def failed_authentication(headers: Headers) -> bool:
-    """Tell whether the receiving server found that the sender is not who From says.
-
-    Its results stand above any that the sender has forged, so the first for each method counts, and a pass counts
-    only from the domain that wrote the topmost results.
-    """
-    results: dict[bytes, bytes] = {}
-    receiver = None
-    for name, value in headers:
-        if name == b"authentication-results":
-            text = _COMMENT_OR_QUOTED.sub(b" ", value[:_LONGEST_HEADER].lower())
-            domain = server[1].split(b".")[-2:] if (server := _SERVER.match(text)) else []
-            is_receivers = receiver is None or (bool(domain) and domain == receiver)
-            receiver = domain if receiver is None else receiver
-            found = [pair for pair in _RESULT.findall(text) if is_receivers or pair[1] != b"pass"]
-            # Of several signatures, one that holds is enough.
-            results = dict(found) | ({b"dkim": b"pass"} if (b"dkim", b"pass") in found else {}) | results
-        elif name == b"received-spf":
-            results.setdefault(b"spf", b"".join(value[:20].lower().split()[:1]))
-    for method in (b"dmarc", b"compauth"):
-        if results.get(method) in (b"pass", b"fail"):
-            return results[method] == b"fail"
-    checks = results.get(b"spf"), results.get(b"dkim")
-    return b"pass" not in checks and (b"fail" in checks or b"softfail" in checks)
 
 
 def _identifier(value: bytes) -> bytes:

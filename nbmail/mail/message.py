@@ -37,7 +37,10 @@ MOST_TEXT_BYTES = 2 << 20
 """Bounds the time that one message takes to decode and tokenize. Longer texts are logs or data."""
 MOST_HEADER_BYTES = 4000
 """Bounds what is decoded of one header, well above any subject that a person writes."""
+LIST_HEADERS = (b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list")
+"""Lists that anyone can write to add these. Newsletters do not."""
 
+_URL_HOST = re.compile(r"://([\w.-]{3,100})")
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 _FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
 _RENDERINGS = (b"text/html", b"text/plain")
@@ -93,6 +96,10 @@ class Message:
         """Return the first header of this lower-case name as text, or an empty text."""
         return _header_text(self._first, name, self.charset)
 
+    def first_value(self, name: bytes) -> bytes:
+        """Return the first header of this lower-case name as it was written, or no bytes."""
+        return self._first.get(name, b"")
+
     @property
     def date(self) -> int | None:
         """The time of sending in seconds since 1970, or else that of the last delivery hop."""
@@ -109,6 +116,21 @@ class Message:
     @cached_property
     def envelope(self) -> Envelope:
         return read_envelope(self._first, self.headers)
+
+    @property
+    def discussion_list(self) -> bytes:
+        """What names the list that passed it on, if anyone can write to that list. It is empty for a newsletter."""
+        name = next((name for name in LIST_HEADERS if name in self._first), None)
+        return (self.envelope.list_id.encode() or b"".join(self._first[name][:300].split())) if name else b""
+
+    @cached_property
+    def link_hosts(self) -> list[str]:
+        """The hosts that its links and pictures lead to, each once and in lower case."""
+        return list(dict.fromkeys(map(str.lower, dict.fromkeys(_URL_HOST.findall(self.content[0])))))
+
+    @property
+    def is_html(self) -> bool:
+        return any(part.use is Use.TEXT and part.media_type == b"text/html" for part in self.parts)
 
     @property
     def has_attachment(self) -> bool:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.mail.text import one_line
-from nbmail.store import automatic_backups, entries
+from nbmail.store import acquaintances, automatic_backups, entries
 from nbmail.store.automatic_backups import KEPT_DAYS, QUIET_SECONDS, age_of
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
@@ -108,9 +108,10 @@ def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, i
             edits = dict.fromkeys(entries.everything(labels)) | restored
             step = labels.apply(marks(), Action(Verb.RESTORE, name=one_line(source.name)), history, edits)
             labels.keep_forgetting(backup.removed())
-            labels.confirm(backup.labels_of(list(backup.confirmed())).items())
+            labels.confirm(backup.stored_labels(list(backup.confirmed())).items())
             ChoiceStore(labels).fill_from(ChoiceStore(backup))
             MoveLog(labels).fill_from(MoveLog(backup))
+            acquaintances.fill_from(labels, backup)
     return step, count
 
 

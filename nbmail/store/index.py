@@ -103,7 +103,7 @@ class Tally(NamedTuple):
 
 
 class Index(Database):
-    version = 4
+    version = 5
     page_size = 16384
     schema = """
         CREATE TABLE sources (
@@ -137,7 +137,9 @@ class Index(Database):
             list_id TEXT NOT NULL, header_id TEXT NOT NULL, own_key INTEGER NOT NULL, parent_key INTEGER NOT NULL,
             root_key INTEGER NOT NULL, failed_authentication INTEGER NOT NULL, may_be_forged INTEGER NOT NULL
         );
-        CREATE TABLE correspondents (address TEXT NOT NULL, is_own INTEGER NOT NULL, PRIMARY KEY (address, is_own));
+        CREATE TABLE offered_groups (
+            number INTEGER PRIMARY KEY, message INTEGER NOT NULL UNIQUE, tie TEXT NOT NULL, members BLOB NOT NULL
+        );
         CREATE TABLE chunks (
             number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, messages BLOB NOT NULL,
             documents BLOB NOT NULL
@@ -167,8 +169,8 @@ class Index(Database):
                 "INSERT INTO meta VALUES ('revision', 1) ON CONFLICT (key) DO UPDATE SET value = value + 1"
             )
 
-    def writing_search(self) -> AbstractContextManager[sqlite3.Connection]:
-        """Change only the search tables. The revision stays, since no list has to be loaded again."""
+    def writing_aside(self) -> AbstractContextManager[sqlite3.Connection]:
+        """Change only what no list shows, such as the search tables. The revision stays."""
         return super().writing()
 
     def revision(self) -> tuple[int, int]:
@@ -246,10 +248,22 @@ class Index(Database):
     def recipients(self) -> dict[int, str]:
         return dict(self.rows("SELECT number, recipients FROM messages"))
 
-    def correspondents(self, among: Sequence[str] | None = None) -> list[tuple[str, int]]:
-        """Get the addresses in the user's sent mail, or those `among` them, each with whether it is the sender's."""
-        query = "SELECT address, is_own FROM correspondents"
-        return self.rows(query) if among is None else list(self.rows_among(query + " WHERE address IN ({})", among))
+    def copies_checksum(self) -> str:
+        """Get a value that changes when a copy is added, removed, moved or flagged."""
+        return str(self.rows("SELECT count(*), sum(message % 1000003 * placement) FROM copies")[0])
+
+    def addressing_at(self, placements: Sequence[int]) -> Iterator[tuple[str, str]]:
+        """Get the sender and the recipients of the mail at these placements."""
+        query = """SELECT DISTINCT sender, recipients FROM messages
+            WHERE number IN (SELECT message FROM copies WHERE placement IN ({}))"""
+        return self.rows_among(query, placements)
+
+    def regular_senders(self, weeks: int, days: int, not_at: Sequence[int]) -> list[str]:
+        """Find who has written in so many different weeks and over so many days, leaving some placements out."""
+        query = """SELECT sender FROM messages WHERE sender != '' AND NOT may_be_forged
+            AND number NOT IN (SELECT message FROM copies WHERE placement IN (SELECT value FROM json_each(?)))
+            GROUP BY sender HAVING count(DISTINCT date / 604800) >= ? AND max(date) - min(date) >= ? * 86400"""
+        return [sender for (sender,) in self.rows(query, json.dumps(not_at), weeks, days)]
 
     def ids_and_header_ids(self) -> tuple[dict[bytes, int], dict[str, list[bytes]]]:
         """Get each message's number by its id, and the ids by Message-ID."""

@@ -284,16 +284,3 @@ def remove_source(index: Index, source: Path) -> None:
             connection.execute("DELETE FROM placements WHERE source = ?", number)
             connection.execute("DELETE FROM sources WHERE number = ?", number)
             index.set_meta(may_have_orphans=True)
-
-
-def note_correspondents(index: Index, sent_placements: Sequence[int]) -> None:
-    """Record who the mail at these placements is from and to, in place of what was known."""
-    query = """SELECT DISTINCT sender, recipients FROM messages
-        WHERE number IN (SELECT message FROM copies WHERE placement IN ({}))"""
-    found = set()
-    for sender, recipients in index.rows_among(query, sent_placements):
-        found |= {(sender, 1), *((address, 0) for address in recipients.split())}
-    if found != set(index.correspondents()):
-        with index.writing() as connection:
-            connection.execute("DELETE FROM correspondents")
-            connection.executemany("INSERT INTO correspondents VALUES (?, ?)", found)

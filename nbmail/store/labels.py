@@ -12,6 +12,7 @@ from nbmail.errors import NbmailError
 from nbmail.mail.message import Message
 from nbmail.store import entries
 from nbmail.store.entries import Entries
+from nbmail.store.label_forms import Basis, answer_in
 from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.store.user_file import UserFile
 from nbmail.wording import tr
@@ -43,7 +44,7 @@ class Mark(NamedTuple):
 
     id: bytes
     label: str | None
-    """Spam or ham by name, or None to remove the label."""
+    """One of the forms in `label_forms`, or None to remove the label."""
     kept: KeptMessage | None = None
     """Needed unless the store holds one."""
 
@@ -65,8 +66,13 @@ class LabelStore(UserFile):
         """List the labels that were set or removed after a revision."""
         return self.rows("SELECT id, label FROM labels WHERE revision > ?", revision)
 
-    def labels_of(self, ids: Sequence[bytes]) -> dict[bytes, str]:
+    def stored_labels(self, ids: Sequence[bytes]) -> dict[bytes, str]:
+        """Get these messages' labels and hints, in their stored forms."""
         return dict(self.rows_among("SELECT id, label FROM labels WHERE id IN ({}) AND label NOT NULL", ids))
+
+    def labels_of(self, ids: Sequence[bytes]) -> dict[bytes, str]:
+        """Get "spam" or "ham" for those of these messages that the user has labelled."""
+        return {key: name for key, stored in self.stored_labels(ids).items() if (name := answer_in(stored))}
 
     def ids_as_marked(self) -> list[bytes]:
         """List the labelled messages, from the earliest mark to the latest."""
@@ -123,7 +129,9 @@ class LabelStore(UserFile):
                 # Only now, when the new labels hold on to their messages.
                 self._forget_steps(connection, self._step_numbers(history, undone=True) if history else [])
                 self.expire_history()
-            flipped = sum(bool(label and before[key]) for key, label in changes.items())
+            flipped = sum(
+                {answer_in(label), answer_in(before[key])} == {"spam", "ham"} for key, label in changes.items()
+            )
             return Step(action, changes, self.meta("revision"), flipped, edited)
 
     def _require_kept(self, ids: Sequence[bytes]) -> None:
@@ -249,8 +257,11 @@ class LabelStore(UserFile):
     def _set(self, changes: dict[bytes, str | None]) -> None:
         if changes:
             revision = self.meta("revision") + 1
-            rows = ((key, label, revision) for key, label in changes.items())
-            self.edit("INSERT OR REPLACE INTO labels (id, label, revision) VALUES (?, ?, ?)", rows)
+            # A message that gets the same answer as its group did has been labelled twice, which confirms it.
+            statement = f"""INSERT INTO labels (id, label, revision) VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET
+                confirmed = ifnull(label IN (?2 || ' {Basis.GROUP}', ?2 || ' {Basis.SAMPLE}'), 0),
+                label = ?2, revision = ?3"""
+            self.edit(statement, ((key, label, revision) for key, label in changes.items()))
             self.set_meta(revision=revision)
 
     def _forget_steps(self, connection: sqlite3.Connection, numbers: list[int]) -> None:

@@ -3,7 +3,7 @@
 They run in order and in one transaction, so a crash leaves the format that it found. A released step never changes,
 and uses no code that may: it must still run on files that are years old. Together they make these tables:
 
-    labels         id, label (NULL once removed, which tells the model to unlearn it), revision, confirmed
+    labels         id, label (see `label_forms`; NULL once removed, so that the model unlearns it), revision, confirmed
     kept_messages  id, body_digest, packed
     steps          number, origin, time, undone, action, arguments
     changes        step, id, before, after
@@ -13,11 +13,13 @@ and uses no code that may: it must still run on files that are years old. Togeth
     settings       key, value (JSON)
     guesses        id
     moves          what was moved on a server: the fields of `moves.Move`
+    acquaintances  digest, bits
     meta           key, value
 """
 
 import ast
 import contextlib
+import hashlib
 import json
 import re
 import sqlite3
@@ -132,6 +134,42 @@ def _add_the_log_of_moves(file: sqlite3.Connection, home: Path | None) -> None:
     )
 
 
+def _tell_hints_from_labels(file: sqlite3.Connection, home: Path | None) -> None:
+    _run(
+        file,
+        """CREATE TABLE new_labels (
+            id BLOB PRIMARY KEY, label TEXT, revision INTEGER NOT NULL, confirmed INTEGER NOT NULL DEFAULT 0
+        ) WITHOUT ROWID;
+        INSERT INTO new_labels SELECT id, label, revision, confirmed FROM labels;
+        DROP TABLE labels;
+        ALTER TABLE new_labels RENAME TO labels;
+        CREATE INDEX labels_by_revision ON labels (revision);
+        CREATE INDEX confirmed_labels ON labels (id) WHERE confirmed""",
+    )
+    # Only the undo history shows which labels came from Junk. One that the user has confirmed since is their own.
+    learnt = file.execute(
+        """SELECT step, id, after FROM changes JOIN steps ON number = step
+        WHERE action = 'learn' AND after NOT NULL AND id NOT IN (SELECT id FROM labels WHERE confirmed)"""
+    ).fetchall()
+    for statement in (
+        "UPDATE changes SET after = ?3 || ' hint' WHERE step = ?1 AND id = ?2",
+        """UPDATE changes SET before = ?3 || ' hint'
+        WHERE id = ?2 AND before = ?3 AND step = (SELECT min(step) FROM changes WHERE id = ?2 AND step > ?1)""",
+        """UPDATE labels SET label = ?3 || ' hint' WHERE id = ?2 AND label = ?3
+        AND ?1 = (SELECT max(step) FROM changes JOIN steps ON number = step WHERE id = ?2 AND NOT undone)""",
+    ):
+        file.executemany(statement, learnt)
+
+
+def _take_in_correspondents(file: sqlite3.Connection, home: Path | None) -> None:
+    file.execute("CREATE TABLE acquaintances (digest BLOB PRIMARY KEY, bits INTEGER NOT NULL) WITHOUT ROWID")
+    query = "SELECT address, sum(1 + is_own) FROM correspondents GROUP BY address"
+    for index in home.glob("index*.sqlite") if home else ():
+        for address, bits in _old_rows(home, index.name, query):
+            digest = hashlib.blake2b(address.encode(), digest_size=8).digest()
+            file.execute("INSERT OR IGNORE INTO acquaintances VALUES (?, ?)", (digest, bits))
+
+
 STEPS: tuple[Migration, ...] = (
     _start_with_labels,
     _keep_confirmations_with_labels,
@@ -139,6 +177,8 @@ STEPS: tuple[Migration, ...] = (
     _store_actions_as_codes,
     _add_categories_and_rules,
     _add_the_log_of_moves,
+    _tell_hints_from_labels,
+    _take_in_correspondents,
 )
 """A file's format is the number of these that it has been through."""
 
@@ -159,7 +199,7 @@ def _run(file: sqlite3.Connection, statements: str) -> None:
 
 
 def _old_rows(home: Path | None, name: str, query: str) -> list[Any]:
-    """Query a rebuildable file of format 1. As it did then, a damaged one gives nothing."""
+    """Query a rebuildable file of an earlier release. A damaged one gives nothing."""
     if not home or not (home / name).exists():
         return []
     try:

@@ -17,10 +17,10 @@ _PAGE_SHIFT = 18
 
 
 class ModelStore(Database):
-    version = 2
+    version = 3
     schema = """
         CREATE TABLE examples (
-            id BLOB PRIMARY KEY, label INTEGER NOT NULL, kind INTEGER NOT NULL, sender INTEGER NOT NULL
+            id BLOB PRIMARY KEY, lesson INTEGER NOT NULL, kind INTEGER NOT NULL, sender INTEGER NOT NULL
         ) WITHOUT ROWID;
         CREATE TABLE documents (id BLOB NOT NULL UNIQUE, tokens BLOB NOT NULL);
         CREATE TABLE pages (number INTEGER PRIMARY KEY, records BLOB NOT NULL)
@@ -75,13 +75,13 @@ class ModelStore(Database):
             raise self.damage()
         return Counts(ids, records[:, 1:].T, totals)
 
-    def learn(self, ids: Sequence[bytes], documents: Documents, labels: Ints, sign: int) -> None:
+    def learn(self, ids: Sequence[bytes], documents: Documents, lessons: Ints, sign: int) -> None:
         """Add these examples, or with a sign of -1 take them away."""
         if not len(ids):
             return
         with self.writing() as connection:
             counts = self.counts(documents.ids)
-            counts.learn(documents, labels, sign)
+            counts.learn(documents, lessons, sign)
             seen = (counts.table[0] | counts.table[1])[:-1] > 0
             records = np.column_stack([counts.ids, *counts.table[:, :-1].view(np.uint32)])[seen].astype(
                 "<u4", copy=False
@@ -96,7 +96,7 @@ class ModelStore(Database):
                 ((number, records[start:end].tobytes()) for number, start, end in bounds),
             )
             if sign > 0:
-                facts = zip(ids, labels.tolist(), documents.kinds.tolist(), documents.senders.tolist(), strict=True)
+                facts = zip(ids, lessons.tolist(), documents.kinds.tolist(), documents.senders.tolist(), strict=True)
                 connection.executemany("INSERT INTO examples VALUES (?, ?, ?, ?)", facts)
                 connection.executemany(
                     "INSERT INTO documents VALUES (?, ?)", zip(ids, documents.singles(), strict=True)
@@ -106,13 +106,13 @@ class ModelStore(Database):
                     connection.executemany(f"DELETE FROM {table} WHERE id = ?", zip(ids))
             self.set_meta(totals=json.dumps([counts.totals.table.tolist(), counts.totals.vocabulary]), calibrated=False)
 
-    def labels_of(self, ids: Sequence[bytes]) -> dict[bytes, int]:
-        return dict(self.rows_among("SELECT id, label FROM examples WHERE id IN ({})", ids))
+    def lessons_of(self, ids: Sequence[bytes]) -> dict[bytes, int]:
+        return dict(self.rows_among("SELECT id, lesson FROM examples WHERE id IN ({})", ids))
 
     def census(self) -> tuple[list[bytes], Census]:
-        rows = self.rows("SELECT id, label, kind, sender FROM examples ORDER BY id")
-        labels, kinds, senders = (np.array([row[column] for row in rows], np.int64) for column in (1, 2, 3))
-        return [row[0] for row in rows], Census(labels.astype(np.int8), kinds, senders.astype(np.uint32))
+        rows = self.rows("SELECT id, lesson, kind, sender FROM examples ORDER BY id")
+        lessons, kinds, senders = (np.array([row[column] for row in rows], np.int64) for column in (1, 2, 3))
+        return [row[0] for row in rows], Census(lessons.astype(np.int8), kinds, senders.astype(np.uint32))
 
     def documents(self, ids: Sequence[bytes], columns: int) -> Documents:
         stored = dict(self.rows_among("SELECT id, tokens FROM documents WHERE id IN ({})", ids))

@@ -66,7 +66,7 @@ def queued_batches(index: Index) -> int:
 def index_queued(index: Index, most_batches: int) -> None:
     """Move the oldest batches of the queue into the search index, all or none."""
     folder = queue_folder(index)
-    with index.writing_search() as connection:
+    with index.writing_aside() as connection:
         query = "SELECT number, messages, file, checksum FROM search_queue ORDER BY number LIMIT ?"
         batches = index.rows(query, most_batches)
         for batch, messages, *file in batches:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from nbmail.engine.estimate import Estimate, Range
-from nbmail.library.browse.triage import estimate_text
+from nbmail.library.browse.progress import estimate_text
 from tests.support import (
     call,
     column,

@@ -11,10 +11,15 @@ from nbmail.engine.categories.votes import Tallies, TokenVotes
 
 SURE = 0.85
 """A guess is shown from this probability on, if the message is also like the category's examples."""
-_LEAST_LIKENESS, _LIKENESS_BY_CHANCE = 0.2, 0.3
-"""Likeness is the share of a message's tokens that speak for a category. The fewer there are, the more it takes."""
+_LEAST_VOTE, _VOTE_BY_CHANCE = 0.2, 0.3
+"""The share of a message's tokens that must speak for a category. The fewer categories there are, the more it takes."""
 _FOR_A_STRANGE_LIST = 1.5
 """It takes this much more on a list without examples, since lists share their software's headers and footers."""
+_LEAST_LIKENESS = 0.7
+"""Likeness is how common a message's tokens are within the category, whatever the other categories hold.
+
+It must reach this over the square of their number, taken as three at least. With few, most mail belongs to none.
+"""
 
 # The votes of sender, subject, text, form and recipients; their likelihoods; the category's size.
 _USUAL_WEIGHTS = np.array([0.3, 0.3, 0.9, 0.15, 0.4, 0.2, 0.3, 0.5, 0.0, 0.1, -0.6])
@@ -38,7 +43,8 @@ class CategoryModel:
             weights = beside.submit(_fitted_weights, examples, classes, class_count)
             self.votes = TokenVotes(examples, classes, class_count)
         self.weights = weights.result()
-        self._least_likeness = _LEAST_LIKENESS + _LIKENESS_BY_CHANCE / class_count
+        self._least_vote = _LEAST_VOTE + _VOTE_BY_CHANCE / class_count
+        self._least_likeness = _LEAST_LIKENESS / max(class_count, 3) ** 2
         self._lists = np.unique(examples.addressing.lists)
         self._whole_lists = _whole_lists(examples.addressing.lists, classes)
 
@@ -49,11 +55,11 @@ class CategoryModel:
         classes = probabilities.argmax(axis=1)
         rows = np.arange(messages.size)
         best = probabilities[rows, classes]
-        likeness = (tallies.votes[rows, :, classes] * tallies.known)[:, [FROM, ABOUT, TEXT]].mean(axis=1)
+        vote = (tallies.votes[rows, :, classes] * tallies.known)[:, [FROM, ABOUT, TEXT]].mean(axis=1)
+        likeness = (tallies.likelihoods[rows, :, classes] * tallies.known).mean(axis=1)
         is_strange_list = (messages.addressing.lists > 0) & ~np.isin(messages.addressing.lists, self._lists)
-        is_sure = (best >= SURE) & (
-            likeness >= self._least_likeness * np.where(is_strange_list, _FOR_A_STRANGE_LIST, 1)
-        )
+        least_vote = self._least_vote * np.where(is_strange_list, _FOR_A_STRANGE_LIST, 1)
+        is_sure = (best >= SURE) & (vote >= least_vote) & (likeness >= self._least_likeness)
         whole_lists, their_classes = self._whole_lists
         is_settled = np.isin(messages.addressing.lists, whole_lists)
         classes[is_settled] = their_classes[np.searchsorted(whole_lists, messages.addressing.lists[is_settled])]

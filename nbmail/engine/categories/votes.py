@@ -33,6 +33,8 @@ class Tallies(NamedTuple):
     """[message, category, feature]: the log of each field's vote and likelihood, and then of the category's size."""
     votes: Floats
     """[message, field, category]: the shares of the vote of the field's known tokens."""
+    likelihoods: Floats
+    """[message, field, category]: the share of the category's examples that hold a known token, on average."""
     known: Floats
     """[message, field]: the share of its tokens that some example has."""
 
@@ -122,7 +124,7 @@ class TokenVotes:
         sizes = np.broadcast_to((self.sizes + 0.5).astype(np.float32), (count, 1, class_count))
         features = np.log(np.concatenate([votes + _LEAST_SHARE, likelihoods + _LEAST_SHARE, sizes], axis=1))
         known = np.bincount(cells.take(runs), np.diff(runs, append=len(cells)), count * FIELDS).reshape(count, FIELDS)
-        return Tallies(features.transpose(0, 2, 1), votes, known / np.maximum(messages.lengths, 1))
+        return Tallies(features.transpose(0, 2, 1), votes, likelihoods, known / np.maximum(messages.lengths, 1))
 
 
 def _sums(values: NDArray[Any], starts: Ints) -> NDArray[Any]:

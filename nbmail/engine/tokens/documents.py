@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from nbmail.engine.arrays import Ids, Ints, ranges, run_starts
 from nbmail.engine.tokens.hashing import Run, hash_runs
+from nbmail.engine.tokens.kinds import KINDS
 
 Number = TypeVar("Number", bound=np.number[Any])
 
@@ -74,6 +75,15 @@ class Documents:
         ids = self.ids[ranges(self.starts[rows], self.lengths[rows])]
         return Documents(ids, self.sizes[rows], self.kinds[rows], self.senders[rows])
 
+    def leading_ids(self, columns: int) -> Ids:
+        """Get the token in each of the first columns, which hold one at most, as [document, column]. None gives 0."""
+        sizes = self.sizes[:, :columns].astype(np.int64)
+        places = (self.starts[:, None] + np.cumsum(sizes, axis=1) - 1)[sizes > 0]
+        ids = np.zeros(sizes.shape, np.uint32)
+        held = self.held
+        ids[sizes > 0] = held.tokens[held.places[places]] if isinstance(held, Lexicon) else held[places]
+        return ids
+
     def column_sums(self, values: NDArray[Number]) -> NDArray[Number]:
         """Add up one value per token, as [document, column]."""
         sizes = self.sizes.ravel().astype(np.int64)
@@ -117,7 +127,7 @@ class Documents:
     @classmethod
     def _checked(cls, held: Ids | Lexicon, length: int, table: Ids) -> "Documents":
         documents = cls(held, table[:, :-2], table[:, -2], table[:, -1])
-        if documents.lengths.sum() != length or documents.kinds.max(initial=0) > 255:
+        if documents.lengths.sum() != length or documents.kinds.max(initial=0) >= KINDS:
             raise ValueError("the sizes do not fit the tokens")
         return documents
 
@@ -159,7 +169,7 @@ def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) ->
     return Documents(
         Lexicon(tokens, (entries & (1 << place_bits) - 1).astype(_place_type(len(tokens)))),
         np.diff(cells).reshape(len(messages), columns),
-        np.array([message.kind for message in messages], np.uint8),
+        np.array([message.kind for message in messages], np.uint16),
         np.array([zlib.crc32(message.sender.encode()) for message in messages], np.uint32),
     )
 

@@ -9,10 +9,16 @@ from nbmail.engine.tokens.hashing import CAPITAL, DELIVERY, DIGIT, GAP, PAIRS, S
 from nbmail.engine.tokens.kinds import kind_of
 from nbmail.engine.tokens.words import spaced_words, undisguise
 from nbmail.mail.headers import unfolded
-from nbmail.mail.message import Message
-from nbmail.mail.parts import Use
+from nbmail.mail.message import LIST_HEADERS, Message
+from nbmail.mail.standing import Standing, sender_site, standing_of
 
-LIST, ACCOUNT, ROUTE, SENDER, RECIPIENTS, HEADER_SHAPE, SUBJECT, SUBJECT_SHAPE, STRUCTURE, LAYOUT, BODY = range(11)
+LIST, ACCOUNT, SIGNER = range(3)
+NAMING_COLUMNS = 3
+"""The first columns each hold one token at most, which names where a message comes from. Only the caution reads them.
+
+The signer is a company's site, and else the sender's address.
+"""
+ROUTE, SENDER, RECIPIENTS, HEADER_SHAPE, SUBJECT, SUBJECT_SHAPE, STRUCTURE, LAYOUT, BODY = range(NAMING_COLUMNS, 12)
 PASSAGES = 6
 """The body takes this many columns, from BODY on."""
 COLUMNS = BODY + PASSAGES
@@ -31,16 +37,14 @@ _HEADER_COLUMNS = {
     **dict.fromkeys([b"to", b"cc", b"delivered-to"], RECIPIENTS),
     **dict.fromkeys(b"reply-to return-path sender list-id x-mailer user-agent organization precedence".split(), SENDER),
 }
-# Lists that anyone can write to add these. Newsletters do not.
-_LIST_HEADERS = frozenset((b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list"))
+_SIGNER_PREFIXES = {Standing.UNPROVEN: b"unproven signer", Standing.REPLY: b"signer of reply"}
 _SHAPE_NAMES = {name: b"shape of " + name for name in (b"message-id", b"from", b"to", b"content-type")}
-_READ_HEADERS = {*_HEADER_COLUMNS, *_LIST_HEADERS, *_SHAPE_NAMES, b"authentication-results"}
+_READ_HEADERS = {*_HEADER_COLUMNS, *LIST_HEADERS, *_SHAPE_NAMES, b"authentication-results"}
 _FILTERS_HEADER = re.compile(
     rb"spam|virus|junk|scan|score|status|level|check|filter|phish|amavis|barracuda|forefront|policy|greylist"
     rb"|razor|pyzor|dcc|analysis|brightmail|proofpoint|mimecast|ironport|-scl|-asg-"
 )
 _LINE_START = re.compile(rb"\n[^\n]{1,10}")
-_URL_HOST = re.compile(r"://([\w.-]{3,100})")
 _AUTHENTICATION = re.compile(rb"\b(?:spf|dkim|dmarc)=[a-z]+")
 _RECEIVER = re.compile(rb"by(?<!\Sby)\s++([A-Za-z][\w.-]{0,100})")
 _QUOTED_FROM = re.compile(r">(?<!>>)>*+From ")
@@ -75,25 +79,32 @@ _HEADER_WORDS, _ROUTE_WORDS = (
 
 
 def tokenize(message: Message) -> Tokenized:
-    source, page = message.content
-    subject, text = undisguise(message.subject[:200]), _thinned(_unquoted(undisguise(page.text)))
+    subject, text = undisguise(message.subject[:200]), _thinned(_unquoted(undisguise(message.content[1].text)))
+    standing = standing_of(message, text)
     address = message.sender.encode()
     domain = _with_parents(address.rpartition(b"@")[2].translate(_HEADER_WORDS))
     runs = [
+        (LIST, b"list", message.discussion_list or (b"none" if message.was_delivered else b"undelivered"), WORDS),
+        _signer_run(message, standing),
         (SENDER, b"from", b" ".join([address, domain, spaced_words(undisguise(message.sender_name[:100]))]), WORDS),
         (SUBJECT, b"subject", spaced_words(subject), WORDS | PAIRS),
         (SUBJECT_SHAPE, b"shape of subject", subject.encode().translate(_WORD_SHAPES), WORDS),
         *_body_runs(text),
-        *_structure_runs(message, source),
+        *_structure_runs(message),
     ]
     if message.was_delivered:
         runs += _delivery_runs(message)
-    return Tokenized(runs, message_kind(message, subject + text), message.sender)
+    return Tokenized(runs, message_kind(message, subject + text, standing), message.sender)
 
 
-def message_kind(message: Message, text: str) -> int:
-    is_html = any(part.use is Use.TEXT and part.media_type == b"text/html" for part in message.parts)
-    return kind_of(text if text.isascii() else _unquoted(text), is_html, message.was_delivered)
+def message_kind(message: Message, text: str, standing: Standing = Standing.LETTER) -> int:
+    return kind_of(text if text.isascii() else _unquoted(text), message.was_delivered, standing)
+
+
+def _signer_run(message: Message, standing: Standing) -> Run:
+    """Name who answers for a message. Spam in a forged name has another standing, so it accuses another signer."""
+    name = sender_site(message) if standing.is_company else message.sender
+    return SIGNER, _SIGNER_PREFIXES.get(standing, b"signer"), b"".join(name.encode().split()), WORDS
 
 
 def _unquoted(text: str) -> str:
@@ -139,8 +150,6 @@ def _header_runs(name: bytes, value: bytes) -> tuple[Run, ...]:
     value, found = unfolded(value), []
     if name in _HEADER_COLUMNS:
         found.append((_HEADER_COLUMNS[name], name, _with_parents(value[:_MOST_HEADER_BYTES].translate(_HEADER_WORDS))))
-    elif name in _LIST_HEADERS:
-        found.append((LIST, name, value[:_MOST_HEADER_BYTES].translate(None, b" ")))
     elif name == b"authentication-results":
         found.append((SENDER, name, b" ".join(_AUTHENTICATION.findall(value))))
     elif name == b"message-id":
@@ -167,7 +176,7 @@ def _body_runs(text: str) -> list[Run]:
     ]
 
 
-def _structure_runs(message: Message, source: str) -> list[Run]:
+def _structure_runs(message: Message) -> list[Run]:
     page = message.content[1]
     parts = message.containers[:10] + [b"hidden-text"] * page.hides_text
     for part in message.parts[:20]:
@@ -180,7 +189,7 @@ def _structure_runs(message: Message, source: str) -> list[Run]:
         )
         if part.filename:
             parts.append(b"." + part.filename.rpartition(".")[2][:10].lower().encode())
-    hosts = " ".join(list(dict.fromkeys(_URL_HOST.findall(source)))[:20]).encode().translate(_HEADER_WORDS)
+    hosts = " ".join(message.link_hosts[:20]).encode().translate(_HEADER_WORDS)
     return [
         (STRUCTURE, b"part", b" ".join(parts).replace(b"\n", b""), WORDS),
         (STRUCTURE, b"link", _with_parents(hosts), WORDS),

@@ -1,10 +1,14 @@
-"""The broad kind of a message: its script, whether it is HTML and whether it was delivered."""
+"""The broad kind of a message, as one number: its script, whether it was delivered, and its sender's standing."""
 
 import numpy as np
 
-HTML, DELIVERED = 0x40, 0x80
-SCRIPT_MASK = 0x3F
-KINDS = 256
+from nbmail.engine.arrays import Ints
+from nbmail.mail.standing import Standing
+
+SCRIPT_MASK, DELIVERED = 0x1F, 0x20
+_STANDING_SHIFT = 6
+STANDING_MASK = 7 << _STANDING_SHIFT
+KINDS = 8 << _STANDING_SHIFT
 
 # (first code point, script); a range lasts until the next one. None is no letter.
 _RANGES = [
@@ -25,8 +29,12 @@ _SAMPLE = 1000
 """Characters, spread over the text. They tell its main script as well as all of them would."""
 
 
-def kind_of(text: str, is_html: bool, was_delivered: bool) -> int:
-    return _script_of(text) | HTML * is_html | DELIVERED * was_delivered
+def kind_of(text: str, was_delivered: bool, standing: Standing = Standing.LETTER) -> int:
+    return _script_of(text) | DELIVERED * was_delivered | standing << _STANDING_SHIFT
+
+
+def standings_of(kinds: Ints) -> Ints:
+    return kinds >> _STANDING_SHIFT
 
 
 def _script_of(text: str) -> int:

@@ -103,7 +103,7 @@ class ExportChoices(QWidget):
         else:
             copies = exporting.copies_by_verdict(snapshot, _VERDICTS[self.scope], self.place)
         copies = copies[~np.isin(snapshot.categories[catalog.copy_rows[copies]], self.categories.unticked)]
-        extras = exporting.extras(catalog, copies)
+        extras = exporting.extras(snapshot, copies)
         without = [role for role, choice in self.includes.items() if not choice.isChecked()]
         repeats = int(extras.kept(without, duplicates=True).sum() - extras.kept(without, duplicates=False).sum())
         counts: dict[Role | None, int] = {role: int(extras.by_role[role].sum()) for role in _ROLES}

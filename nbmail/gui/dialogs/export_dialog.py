@@ -17,8 +17,8 @@ from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library import exporting, settings
+from nbmail.library.browse.progress import progress_text
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.triage import progress_text
 from nbmail.library.error_log import sentence_for
 from nbmail.library.exporting import FORMATS
 from nbmail.library.ingest import ledger

@@ -8,6 +8,9 @@ from nbmail.gui.state.marker import Marker
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.wording import sentences, tr, tr_count
 
+CONFIRM_ABOVE = 20
+"""Marking more messages asks first: that is over a screenful, so the user cannot see them all."""
+
 
 def marked_otherwise(snapshot: Snapshot, numbers: Ints, label: str | None) -> Bools:
     """Find those of the messages that have the opposite label."""

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
@@ -12,7 +13,7 @@ from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
 from nbmail.library import settings
-from nbmail.library.browse.triage import progress_text
+from nbmail.library.browse.progress import Milestone, progress_text, rescued_text, setback_text
 from nbmail.library.browse.views import View
 from nbmail.library.labels.suggestions import Suggestion, suggest
 from nbmail.wording import sentences, tr, tr_count
@@ -22,25 +23,29 @@ _OFFER_GROWTH = 1.5
 
 
 class Coaching(QWidget):
-    """Shows the offer to learn, the question about a script, contradicted labels and the progress.
+    """Shows the offer to learn, the question about a script, the good mail found in Junk and the progress.
 
     Each has a banner of its own, so that one that the user ignores hides no other.
     """
 
-    def __init__(self, session: Session, marker: Marker, review: QAction, check: QAction, export: QAction) -> None:
+    wants_rescued = Signal()
+
+    def __init__(self, session: Session, marker: Marker, review: QAction, export: QAction) -> None:
         super().__init__()
         self._session, self._marker = session, marker
-        self._review, self._check, self._export = review, check, export
-        self.offer, self.question, self.contradiction, self.progress = (Banner() for _ in range(4))
-        self.setLayout(column(self.offer, self.question, self.contradiction, self.progress, spacing=1))
+        self._review, self._export = review, export
+        self.offer, self.question, self.rescue, self.progress = (Banner() for _ in range(4))
+        self.setLayout(column(self.offer, self.question, self.rescue, self.progress, spacing=1))
         self._view: object = None
         self._declined_offer = session.setting(settings.DECLINED_OFFER)
         self._put_off: set[str] = set()
-        self._known_contradictions = 0
+        self._known_rescued = 0
+        self._milestone: Milestone | None = None
+        self._setback = ""
         self._wants_progress = True
         self.offer.dismissed.connect(self._decline_offer)
         self.question.dismissed.connect(self._put_question_off)
-        self.contradiction.dismissed.connect(self._note_contradictions)
+        self.rescue.dismissed.connect(self._note_rescued)
         self.progress.dismissed.connect(self._hide_progress)
         self.suggestion: Suggestion | None = None
         self._lookup = session.new_lookup()
@@ -53,10 +58,11 @@ class Coaching(QWidget):
         self._update()
 
     def offer_to_learn(self) -> None:
-        """Ask whether to label the sources' Junk, sent and answered mail, or say that there is none."""
+        """Ask whether to learn from the sources' Junk, sent and answered mail, or say that there is none."""
         offer = self.suggestion
         if offer and offer.targets:
-            detail = sentences(tr("They become your labels."), tr("One Undo takes it all back."), offer.remark)
+            as_hints = tr("They count as hints, not as your labels. Review asks about those that look wrong.")
+            detail = sentences(as_hints, tr("One Undo takes it all back."), offer.remark)
             confirm(self, offer.question, detail, tr("Learn"), lambda: self._marker.accept(offer))
         else:
             self._session.say(tr("There is no unlabelled Junk, sent or answered mail to learn from."))
@@ -79,16 +85,17 @@ class Coaching(QWidget):
         is_offered = offer and len(offer.targets) > _OFFER_GROWTH * self._declined_offer
         self.offer.tell(offer.question if offer and is_offered else "", {tr("Learn…"): self.offer_to_learn})
         if not snapshot.catalog or not snapshot.trained:
-            for banner in (self.question, self.contradiction, self.progress):
+            for banner in (self.question, self.rescue, self.progress):
                 banner.tell("")
         elif self._session.snapshot.is_whole:  # partial scores would make them flicker
             self._show_question()
-            self._show_contradictions()
+            self._show_rescued()
+            self._follow_progress()
             self._show_progress()
 
     def _show_question(self) -> None:
         question = self._session.snapshot.question
-        if not question or question.script in self._put_off:
+        if not question or question.script in self._put_off or self._view is not View.REVIEW:
             self.question.tell("")
             return
         waiting = tr_count(
@@ -108,20 +115,21 @@ class Coaching(QWidget):
         )
         self._session.say(sentences(_answered(script, gets_good_mail), tr("Settings can change that.")))
 
-    def _contradictions(self) -> int:
-        return int(self._session.snapshot.doubted.sum())
+    def _show_rescued(self) -> None:
+        """Tell of the good mail in Junk, if there is more than when the user last dismissed that.
 
-    def _show_contradictions(self) -> None:
-        """Warn of contradicted labels, if there are more than when the user last dismissed the warning."""
-        count = self._contradictions()
-        self._known_contradictions = min(self._known_contradictions, count)
-        is_news = count > self._known_contradictions and self._view is not View.DOUBTED
-        text = tr_count(
-            "{count} label disagrees with your others, and may be a slip.",
-            "{count} labels disagree with your others, and may be a slip.",
-            count,
-        )
-        self.contradiction.tell(text if is_news else "", {tr("Check my labels"): self._check.trigger})
+        In Review it waits for the end, since a new banner would move the rows under the user's eyes.
+        """
+        snapshot = self._session.snapshot
+        is_due = snapshot.rescued.sum() > self._known_rescued and (snapshot.is_ready or self._view is not View.REVIEW)
+        self.rescue.tell(rescued_text(snapshot) if is_due else "", {tr("Show them"): self.wants_rescued.emit})
+
+    def _follow_progress(self) -> None:
+        """Keep the reason for the last fall of the progress, until the progress moves again."""
+        before, now = self._milestone, Milestone.of(self._session.snapshot)
+        if before and now.progress != before.progress:
+            self._setback = setback_text(before, now)
+        self._milestone = now
 
     def _show_progress(self) -> None:
         snapshot, in_review = self._session.snapshot, self._view is View.REVIEW
@@ -135,7 +143,8 @@ class Coaching(QWidget):
         elif snapshot.is_ready:
             self.progress.tell(progress_text(snapshot), {tr("Export…"): self._export.trigger}, 1)
         else:
-            self.progress.tell(_with_keys(snapshot.advice) or progress_text(snapshot), review, estimate.progress)
+            text = sentences(_with_keys(snapshot.advice) or progress_text(snapshot), self._setback)
+            self.progress.tell(text, review, estimate.progress)
 
     def _decline_offer(self) -> None:
         if offer := self.suggestion:
@@ -146,8 +155,8 @@ class Coaching(QWidget):
         if question := self._session.snapshot.question:
             self._put_off.add(question.script)
 
-    def _note_contradictions(self) -> None:
-        self._known_contradictions = self._contradictions()
+    def _note_rescued(self) -> None:
+        self._known_rescued = int(self._session.snapshot.rescued.sum())
 
     def _hide_progress(self) -> None:
         self._wants_progress = False

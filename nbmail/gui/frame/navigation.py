@@ -50,6 +50,7 @@ class Navigation(QObject):
         search_box.textChanged.connect(lambda: self._typing.start())
         sidebar.chosen.connect(self._choose)
         senders.wants_mail_of.connect(lambda origin: self._make_detour(Query(origin=origin)))
+        mail.question.wants_group.connect(lambda group: self._make_detour(Query(group=group)))
         rules.wants_mail_of.connect(lambda rule: self._make_detour(Query(rule=rule)))
 
     @property
@@ -65,6 +66,9 @@ class Navigation(QObject):
         self._point_at(View.SPAM, "")
         self._choose(View.BORDERLINE)
         self.wants_focus.emit()
+
+    def show_rescued(self) -> None:
+        self._make_detour(Query(View.RESCUED))
 
     def show_sender(self) -> None:
         """List all the mail from the open message's sender."""

@@ -21,7 +21,7 @@ from nbmail.wording import numeral, tr, tr_count
 _MOST_CATEGORIES = 12
 _SECTIONS: tuple[tuple[View | Page, ...], ...] = (
     (View.ALL, View.NEW, View.UNSURE, View.SPAM, View.HAM, View.LABELLED),
-    (View.REVIEW, View.DOUBTED, Page.SENDERS, Page.MODEL),
+    (View.REVIEW, Page.SENDERS, Page.MODEL),
     (View.TO_SORT, Page.RULES),
 )
 FIXED = [destination for section in _SECTIONS for destination in section]

@@ -77,8 +77,7 @@ class Window(QMainWindow):
         care = LabelCare(session, self.marker, self)
         self.sidebar = Sidebar()
         self.notices = Notices(session, self.marker, care, self.commands.ledger.trigger)
-        go = self.commands.go
-        self.coaching = Coaching(session, self.marker, go[View.REVIEW], go[View.DOUBTED], self.commands.export)
+        self.coaching = Coaching(session, self.marker, self.commands.go[View.REVIEW], self.commands.export)
         self.welcome = Welcome(
             session, self.commands.add_files, self.commands.add_folder, self.commands.add_account, self.commands.demo
         )
@@ -202,6 +201,7 @@ class Window(QMainWindow):
 
     def _connect_parts(self) -> None:
         self.navigation.arrived.connect(self.coaching.set_view)
+        self.coaching.wants_rescued.connect(self.navigation.show_rescued)
         self.navigation.arrived.connect(self._show_page)
         self.navigation.arrived.connect(self._new_mail.arrive_at)
         self.session.accounts.changed.connect(self._enable_commands)

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from nbmail.engine.arrays import Ints
 from nbmail.library.browse.catalog import Catalog
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.views import Query
+from nbmail.library.browse.views import Query, Selection
 
 
 class ListState(NamedTuple):
@@ -13,7 +12,7 @@ class ListState(NamedTuple):
 
     query: Query
     conversation_subject: str
-    numbers: Ints
+    selection: Selection
     current: int | None
     scrolled: int
     listed: Snapshot

@@ -15,7 +15,7 @@ _LONGEST_TITLE = 70
 _PURPOSES = Worded(
     lambda: {
         View.REVIEW: tr("marking these settles the most"),
-        View.DOUBTED: tr("your other labels disagree with these; mark each again to settle it"),
+        View.RESCUED: tr("an export puts these in the inbox"),
         View.NEW: tr("these have come since you last looked here"),
         View.TO_SORT: tr("press 1 to 9 or C to sort each, or leave it; C then Enter takes the guess"),
         View.UNSURE: tr("these count as clean mail in an export"),
@@ -30,6 +30,8 @@ def title_of(query: Query, sorting: Sorting, conversation_subject: str) -> str:
         title = tr("Mail on {name}", name=query.origin.name)
     elif query.origin:
         title = tr("Mail from {sender}", sender=query.origin.name)
+    elif query.group:
+        title = query.group.title
     elif query.rule:
         title = sorting.describe(query.rule)
     elif query.category is not None:

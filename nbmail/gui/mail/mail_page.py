@@ -7,12 +7,13 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
-from nbmail.gui.dialogs.mark_question import ask_to_mark, marked_otherwise
+from nbmail.gui.dialogs.mark_question import CONFIRM_ABOVE, ask_to_mark, marked_otherwise
 from nbmail.gui.mail import list_wording
 from nbmail.gui.mail.list_state import ListState
 from nbmail.gui.mail.message_list import MessageList
 from nbmail.gui.mail.message_model import COLUMNS, MessageModel
 from nbmail.gui.mail.panes import Panes
+from nbmail.gui.mail.question_bar import QuestionBar
 from nbmail.gui.mail.reader import Reader
 from nbmail.gui.mail.why import WhyPanel
 from nbmail.gui.state.marker import Marker
@@ -21,15 +22,12 @@ from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, s
 from nbmail.library.browse import views
 from nbmail.library.browse.searching import depends_on_state, has_other_matches
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.views import Query, View
+from nbmail.library.browse.views import Query, Selection, View
 from nbmail.library.labels.history import Step
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
 from nbmail.wording import tr
-
-CONFIRM_ABOVE = 20
-"""Marking more messages asks first: that is over a screenful, so the user cannot see them all."""
 
 
 class MailPage(Sheet):
@@ -63,8 +61,10 @@ class MailPage(Sheet):
         policy.setRetainSizeWhenHidden(True)
         self.refresh_button.setSizePolicy(policy)
         self.panes = Panes(self.list, self.reader, self.why)
-        layout = column(row(self.title, self.caption, self.refresh_button, margins=(8, 4)), self.panes, spacing=0)
-        layout.setStretch(1, 1)
+        self.question = QuestionBar(session, marker, self.messages)
+        heading = row(self.title, self.caption, self.refresh_button, margins=(8, 4))
+        layout = column(heading, self.question, self.panes, spacing=0)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
 
         for signal in (
@@ -82,6 +82,7 @@ class MailPage(Sheet):
         self.list.selectionModel().selectionChanged.connect(self._note_selection)
         self.list.enter_pressed.connect(self.next_batch)
         self.list.horizontalHeader().sortIndicatorChanged.connect(self._sort)
+        self.question.answered.connect(self.move_on)
         self.reader.opened_changed.connect(self._explain)
         self.why.explained.connect(self.reader.tint)
 
@@ -99,13 +100,13 @@ class MailPage(Sheet):
         snapshot, library = self._session.snapshot, self._session.library
         needs_scores = not self._is_ready()
 
-        def done(numbers: Ints) -> None:
+        def done(selection: Selection) -> None:
             current, position = self.list.current_number, self.list.position
             stays_touched = keep_place and self._is_touched
             self._listed, self._considered = snapshot, snapshot.catalog
             self._needs_scores, self.shown_view = needs_scores, query.view
             self.messages.shows_first_guesses = query.view is View.TO_SORT
-            self.messages.show(numbers)
+            self.messages.show(selection)
             if not (keep_place and self.list.go_to_number(current)):
                 self.list.go_to(position if keep_place and not query.view.has_batches else 0)
             self._open_current()
@@ -113,21 +114,21 @@ class MailPage(Sheet):
             self._describe()
             self.selection_changed.emit()
 
-        self._lookup.run_latest(partial(views.select, library, snapshot, query), done)
+        self._lookup.run_latest(partial(views.selection, library, snapshot, query), done)
 
     def list_state(self) -> ListState:
-        rows = self.messages.numbers, self.list.current_number, self.list.verticalScrollBar().value()
+        rows = self.messages.selection, self.list.current_number, self.list.verticalScrollBar().value()
         return ListState(self.query, self.conversation_subject, *rows, self._listed, self._considered)
 
     def return_to(self, state: ListState) -> None:
         """Show an earlier list again, with the same rows and the same message open."""
         self._lookup.cancel()
-        self.query, self.conversation_subject, numbers, current, scrolled, self._listed, self._considered = state
+        self.query, self.conversation_subject, selection, current, scrolled, self._listed, self._considered = state
         self.reader.tint_search(self.query.text)
         self._show_order(self.query.sort, self.query.descending)
         self.shown_view = self.query.view
         self.messages.shows_first_guesses = self.query.view is View.TO_SORT
-        self.messages.show(numbers)
+        self.messages.show(selection)
         self.list.go_to_number(current)
         self.list.updateGeometries()
         self.list.verticalScrollBar().setValue(scrolled)
@@ -173,12 +174,14 @@ class MailPage(Sheet):
         if not len(numbers):
             return
         self._is_touched, snapshot = True, self._session.snapshot
-        if len(numbers) > CONFIRM_ABOVE or (len(numbers) > 1 and marked_otherwise(snapshot, numbers, name).any()):
+        if len(numbers) == 1 and (group := self.messages.groups.get(int(numbers[0]))):
+            self.question.answer_for(group, name)
+        elif len(numbers) > CONFIRM_ABOVE or (len(numbers) > 1 and marked_otherwise(snapshot, numbers, name).any()):
             ask_to_mark(self, self._marker, snapshot, numbers, name)
-            return
-        self._marker.mark(numbers, name)
-        if name:
-            self.move_on()
+        else:
+            self._marker.mark(numbers, name)
+            if name:
+                self.move_on()
 
     def move_on(self) -> None:
         """Go to the row after the selection, which the user has dealt with."""
@@ -306,6 +309,7 @@ class MailPage(Sheet):
             tr("Next {count} (Enter)", count=review.BATCH) if has_batches else tr("Update the list (F5)")
         )
         self.refresh_button.setVisible(has_batches or self._is_outdated())
+        self.question.ask_about(self.list.current_number if self.shown_view is View.REVIEW else None)
         self.list.empty_text = list_wording.empty_text(query, is_reading and not snapshot.catalog)
         if not self.messages.rowCount():
             self.list.viewport().update()

@@ -179,8 +179,8 @@ class _MessageDelegate(QStyledItemDelegate):
                 clip = QRect(area.right() - 14, area.center().y() - 7, 15, 15)
                 theme.icon("attachment", colours.faint).paint(painter, clip)
                 area.setRight(clip.left() - 4)
-            if column == SUBJECT and (folder := self._messages.filed.get(row.summary.id)):
-                area.setRight(area.right() - _draw_filed(painter, area, folder) - 8)
+            if column == SUBJECT and row.aside:
+                area.setRight(area.right() - _draw_aside(painter, area, row.aside) - 8)
             if column == SUBJECT and row.category:
                 area.setLeft(area.left() + draw_pill(painter, area, *row.category) + 6)
             painter.setPen(QColor(colours.faint if column == DATE or row.verdict == "spam" else colours.text))
@@ -191,10 +191,10 @@ class _MessageDelegate(QStyledItemDelegate):
         painter.restore()
 
 
-def _draw_filed(painter: QPainter, area: QRect, folder: str) -> int:
-    """Say at the right of `area` where a message was filed, and return the width of that."""
+def _draw_aside(painter: QPainter, area: QRect, aside: str) -> int:
+    """Draw a remark at the right of `area`, and return its width."""
     metrics = painter.fontMetrics()
-    text = metrics.elidedText(tr("filed in {folder}", folder=folder), Qt.TextElideMode.ElideRight, area.width() // 2)
+    text = metrics.elidedText(aside, Qt.TextElideMode.ElideRight, area.width() // 2)
     painter.setPen(QColor(theme.colours().accent))
     painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
     return metrics.horizontalAdvance(text)

@@ -1,5 +1,6 @@
 """The rows of the message list. Their text is fetched only as they come into view."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,10 +13,12 @@ from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.catalog import Summary, summaries
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.triage import OfferedGroup
+from nbmail.library.browse.views import Selection
 from nbmail.library.library import Library
 from nbmail.library.sorting.definitions import NO_CATEGORY, Category
 from nbmail.mail.page.direction import runs_right_to_left
-from nbmail.wording import Worded, percent, tr
+from nbmail.wording import Worded, percent, sentences, tr
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -64,6 +67,8 @@ class Row(NamedTuple):
     category: ShownCategory | None = None
     rule: str | None = None
     """The rule that gives it its verdict."""
+    aside: str = ""
+    """What stands beside its subject: the size of its group, or where it was filed."""
 
     def text(self, column: int) -> str:
         """Return the text of one cell."""
@@ -96,13 +101,24 @@ class MessageModel(QAbstractTableModel):
         self.shows_first_guesses = False
         """Whether a message without a category shows the guess that is not sure."""
         self.filed: dict[bytes, str] = {}
+        self.groups: Mapping[int, OfferedGroup] = {}
         self._summaries: dict[int, Summary] = {}
 
-    def show(self, numbers: Ints) -> None:
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.numbers, self.groups)
+
+    def show(self, selection: Selection) -> None:
         """Replace the rows with these messages."""
         self.beginResetModel()
-        self.numbers, self.rows = numbers, self._snapshot.catalog.rows_of(numbers)
+        self.numbers, self.groups = selection
+        self.rows = self._snapshot.catalog.rows_of(self.numbers)
         self.endResetModel()
+
+    def leave_group(self, number: int) -> None:
+        """Let a message stand for itself alone."""
+        self.groups = {other: group for other, group in self.groups.items() if other != number}
+        self.rescore(self._snapshot)
 
     def append(self, numbers: Ints) -> None:
         if len(numbers):
@@ -140,7 +156,13 @@ class MessageModel(QAbstractTableModel):
         is_judged = is_labelled or rule or snapshot.scored[row] or score is not None
         verdict = NAMES[snapshot.verdicts[row]] if is_judged else ""
         problem = summary.problem.sentence if summary.problem else ""
-        return Row(summary, verdict, is_labelled, score, problem, self._category_of(row), rule)
+        aside = self._aside(int(self.numbers[position]), summary)
+        return Row(summary, verdict, is_labelled, score, problem, self._category_of(row), rule, aside)
+
+    def _aside(self, number: int, summary: Summary) -> str:
+        if group := self.groups.get(number):
+            return tr("and {count:,} like it", count=group.size - 1)
+        return tr("filed in {folder}", folder=folder) if (folder := self.filed.get(summary.id)) else ""
 
     def _category_of(self, row: int) -> ShownCategory | None:
         snapshot, categories = self._snapshot, self._snapshot.sorted.sorting.categories
@@ -166,7 +188,8 @@ class MessageModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return self.row_at(index.row()).text(index.column())
         if role == Qt.ItemDataRole.AccessibleDescriptionRole and index.column() == SUBJECT:
-            return (shown := self.row_at(index.row()).category) and shown.description
+            row = self.row_at(index.row())
+            return sentences(row.category.description if row.category else "", row.aside) or None
         if role == Qt.ItemDataRole.ToolTipRole:
             row = self.row_at(index.row())
             tips = {

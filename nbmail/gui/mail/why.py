@@ -11,7 +11,7 @@ from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, column, label
 from nbmail.library.model.explanation import explain_message
 from nbmail.library.sorting.placing import category_of
 from nbmail.mail.message import Message
-from nbmail.wording import Worded, numeral, percent, tr
+from nbmail.wording import Worded, numeral, percent, sentences, tr
 
 EACH_WAY = 4
 """Both sides' clues then fit beside the reader in a window of the usual size."""
@@ -103,7 +103,7 @@ def _wording(explanation: Explanation) -> tuple[str, str, str]:
     remark = {
         "spam": tr("You marked it spam. This is what your other labels say."),
         "ham": tr("You marked it ham. This is what your other labels say."),
-    }.get(explanation.label or "", explanation.overruled or explanation.held_back)
+    }.get(explanation.label or "", explanation.overruled or sentences(explanation.held_back, explanation.hint))
     shares = explanation.by_area().items()
     leanings = [_leaning(_AREA_TITLES[area], share) for area, share in shares if abs(share) >= _SLIGHT]
     score = percent(explanation.score)

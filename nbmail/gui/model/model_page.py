@@ -117,15 +117,16 @@ class ModelPage(QScrollArea):
             return
         self._measured = (trained.stamp, trained.scorer.model, snapshot.thresholds)
         ham, spam = trained.scorer.calibration.labels
-        self.counts.setText(
-            tr_count(
-                "Taught by {count} label: {spam:,} spam and {ham:,} ham",
-                "Taught by {count} labels: {spam:,} spam and {ham:,} ham",
-                spam + ham,
-                spam=spam,
-                ham=ham,
-            )
+        labels = tr_count(
+            "Taught by {count} label: {spam:,} spam and {ham:,} ham",
+            "Taught by {count} labels: {spam:,} spam and {ham:,} ham",
+            spam + ham,
+            spam=spam,
+            ham=ham,
         )
+        hints = sum(trained.scorer.calibration.hints)
+        with_hints = tr_count("{labels}, and {count} hint", "{labels}, and {count} hints", hints, labels=labels)
+        self.counts.setText(with_hints if hints else labels)
         self.accuracy.setText(tr("Measuring its accuracy…"))
         self._lookup.run_latest(
             lambda task: evaluation.telling_words(library, trained, _TELLING_WORDS, task),

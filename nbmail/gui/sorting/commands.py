@@ -12,8 +12,9 @@ from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError
 from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.dialogs.link_question import ask_to_open
+from nbmail.gui.dialogs.mark_question import CONFIRM_ABOVE
 from nbmail.gui.frame.actions import Actions
-from nbmail.gui.mail.mail_page import CONFIRM_ABOVE, MailPage
+from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.sorting.category_dialog import CategoryDialog
 from nbmail.gui.sorting.folder_dialog import FolderDialog

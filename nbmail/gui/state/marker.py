@@ -10,6 +10,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from nbmail.engine.arrays import HAM, SPAM, Ints
+from nbmail.engine.groups import Group
 from nbmail.gui.state.session import Session
 from nbmail.library.browse.catalog import summaries
 from nbmail.library.browse.snapshot import Snapshot
@@ -56,32 +57,32 @@ class Marker(QObject):
         session.scored.connect(self._rescored)
         self.read_history()
 
-    def mark(self, numbers: Ints, label: str | None) -> None:
-        """Set or remove labels. If all of the messages have that label already, it is confirmed."""
+    def mark(self, numbers: Ints, label: str | None, group: Group | None = None) -> None:
+        """Set or remove labels, of single messages or of a group's members. Setting them again confirms them."""
         snapshot, saving = self._session.snapshot, _Saving()
-        catalog, is_bulk = snapshot.catalog, len(numbers) > BULK
+        catalog, is_bulk = snapshot.catalog, len(numbers) > BULK and not group
+
+        def find_targets() -> list[marks.Target]:
+            targets = marks.targets(catalog, numbers, label)
+            return marks.as_members(targets, group) if group else targets
 
         def work(task: Task) -> Step:
-            return marks.mark(
-                self._library, marks.targets(catalog, numbers, label), self.history, task, saving.overruled
-            )
+            return marks.mark(self._library, find_targets(), self.history, task, saving.overruled)
 
         if not is_bulk:
-            targets = marks.targets(catalog, numbers, label)
-            saving.labels = {target.id: label for target in targets}
-            is_same = all(label == snapshot.label_of(catalog.row_of_id[key]) for key in saving.labels)
-            if is_same and not self._scheduler.is_busy(Work.BULK_CHANGE):
+            targets = find_targets()
+            saving.labels = {target.id: target.label for target in targets}
+            if snapshot.has_labels(saving.labels) and not self._scheduler.is_busy(Work.BULK_CHANGE):
                 self._session.change(lambda: marks.confirm(self._library, targets))
                 self._session.say(_confirmed(label))
                 return
         self._save(work, _marked(len(numbers), label), saving, is_bulk)
 
     def accept(self, offer: suggestions.Suggestion) -> None:
-        """Label the mail that a suggestion offers, as one step to undo."""
-        sentence = tr("Marked {spam:,} as spam and {ham:,} as ham.", spam=offer.spam, ham=offer.ham)
+        """Store the hints that a suggestion offers, as one step to undo."""
         saving = _Saving()
         work = partial(suggestions.accept, self._library, offer, self.history, overruled=saving.overruled)
-        self._save(work, sentence, saving, is_bulk=True)
+        self._save(work, offer.outcome, saving, is_bulk=True)
 
     def undo(self, redo: bool = False) -> None:
         """Take back the last step, or with `redo` do the last undone one again."""

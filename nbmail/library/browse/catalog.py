@@ -13,11 +13,10 @@ from nbmail.engine.arrays import Bools, Ints, run_starts
 from nbmail.errors import NbmailError
 from nbmail.library.ingest.ledger import SourceState, source_states
 from nbmail.library.library import Library, rebuilds_if_damaged
-from nbmail.library.sorting.rules import Correspondents, correspondents
 from nbmail.mail.flags import Flag
 from nbmail.sources.folder_names import Role
 from nbmail.sources.roles import role_of_copy, source_label
-from nbmail.store import arrivals
+from nbmail.store import acquaintances, arrivals
 from nbmail.store.index import NO_DATE, Placement, Summary
 from nbmail.wording import tr
 
@@ -65,7 +64,8 @@ class Catalog:
     list_ids: dict[str, int] = field(default_factory=dict)
     """What `lists` stand for. That of mail from no list is empty."""
     may_be_forged: Bools = field(default_factory=lambda: np.zeros(0, np.bool_))
-    correspondents: Correspondents = field(default_factory=Correspondents)
+    acquaintances: Ints = field(default_factory=_no_numbers())
+    """What is known about each of the `addresses`."""
     new_spans: Sequence[arrivals.Span] = ()
 
     def __len__(self) -> int:
@@ -115,6 +115,10 @@ class Catalog:
     @cached_property
     def is_read(self) -> Bools:
         return self.with_copy_among(self.copies_where(lambda placement: Flag.SEEN in placement.flags))
+
+    @cached_property
+    def in_junk(self) -> Bools:
+        return self.with_copy_among(self.copies_where(lambda placement: role_at(placement) is Role.JUNK))
 
     @cached_property
     def row_of_id(self) -> dict[bytes, int]:
@@ -181,7 +185,7 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
         new = index.message_facts(after=int(known.numbers[-1]) if known else 0)
         copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
-        people, spans = correspondents(library), arrivals.spans(index)
+        spans = arrivals.spans(index)
     addresses, list_ids = dict(known.addresses), dict(known.list_ids)
     lists = np.append(
         known.lists, np.array([list_ids.setdefault(one, len(list_ids)) for one in new.list_ids], np.int64)
@@ -207,7 +211,7 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         lists,
         list_ids,
         may_be_forged,
-        people,
+        acquaintances.look_up(library.labels, list(addresses)),
         spans,
     )
 

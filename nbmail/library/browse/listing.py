@@ -43,6 +43,7 @@ class Standing(NamedTuple):
     flags: Flag
     source_label: str | None
     label: str | None
+    hint: str | None
     verdict: str
     reason: Reason
     rule: str | None
@@ -108,6 +109,7 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
     names = {number: category.name for number, category in snapshot.sorted.sorting.categories.items()}
     codes_by_row = (
         snapshot.labels,
+        snapshot.hints,
         snapshot.verdicts,
         snapshot.decisions.reasons,
         snapshot.categories,
@@ -117,12 +119,13 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
 
     @functools.lru_cache(maxsize=1024)
     def standing(place: int, file: str, rule: str | None, codes: tuple[int, ...]) -> Standing:
-        placement, (label, verdict, reason, category, own, guess) = catalog.placements[place], codes
+        placement, (label, hint, verdict, reason, category, own, guess) = catalog.placements[place], codes
         return Standing(
             placement.folders[0],
             placement.flags,
             source_label_at(placement),
             None if label == UNLABELLED else NAMES[label],
+            None if hint == UNLABELLED else NAMES[hint],
             NAMES[verdict],
             Reason(reason),
             rule,

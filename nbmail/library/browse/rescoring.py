@@ -13,7 +13,7 @@ from nbmail.library import settings
 from nbmail.library.browse.catalog import load_catalog
 from nbmail.library.browse.category_guesses import with_guesses
 from nbmail.library.browse.chunks import chunk_rows, in_threads, tokenize_missing
-from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.snapshot import Learnt, Snapshot
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
@@ -55,8 +55,7 @@ def rescore(
 ) -> Snapshot:
     """Score the messages that `start` has not scored with this very model."""
     catalog = start.catalog
-    labels = np.array([trained.labels.get(key, UNLABELLED) for key in catalog.ids], np.int8)
-    scores = start.scores.copy()
+    learnt, scores = Learnt.of(catalog, trained.labels), start.model_scores.copy()
     scored = start.scored.copy() if start.trained is trained else np.zeros(len(catalog), np.bool_)
     members = chunk_rows(library, catalog, trained.scorer.model)
     due = [number for number, rows in members.items() if not scored[rows[rows >= 0]].all()]
@@ -78,7 +77,7 @@ def rescore(
             scores.put(rows[listed], found.take(listed))
             scored[rows[listed]] = True
 
-    done, padded = 0, np.append(labels, np.int8(UNLABELLED))  # row -1 is a message that is not listed
+    done, padded = 0, np.append(learnt.lessons, np.int8(UNLABELLED))  # row -1 is a message that is not listed
     for numbers in (first, sorted(set(due) - set(first))):
         groups = [numbers[at : at + _CHUNKS_TOGETHER] for at in range(1, len(numbers), _CHUNKS_TOGETHER)]
         with contextlib.closing(in_threads(score, [numbers[:1], *groups] if numbers else [])) as finished:
@@ -89,15 +88,15 @@ def rescore(
             priority.on_scored(
                 replace(
                     start,
-                    learnt_labels=labels,
-                    scores=scores.copy(),
+                    learnt=learnt,
+                    model_scores=scores.copy(),
                     scored=scored.copy(),
                     trained=trained,
                     is_whole=False,
                 )
             )
     scores.put(np.flatnonzero(~scored), Scores.unknown(1))
-    return replace(start, learnt_labels=labels, scores=scores, scored=scored, trained=trained, is_whole=True)
+    return replace(start, learnt=learnt, model_scores=scores, scored=scored, trained=trained, is_whole=True)
 
 
 _CHUNKS_TOGETHER = 8

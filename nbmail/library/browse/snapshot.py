@@ -4,22 +4,49 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from nbmail.engine.advice import ScriptQuestion, next_labels, script_question
-from nbmail.engine.arrays import NAMES, SPAM, UNLABELLED, Bools, Floats, Ints
+from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, Bools, Floats, Ints
 from nbmail.engine.estimate import Estimate, estimate
+from nbmail.engine.lessons import classes_of
+from nbmail.engine.mailbox import NOBODY, Mailbox
 from nbmail.engine.scoring import Scores
-from nbmail.engine.verdicts import Decisions, Reason, Thresholds
+from nbmail.engine.verdicts import BY_THE_USER, Decisions, Reason, Thresholds
 from nbmail.library.browse.catalog import Catalog
 from nbmail.library.browse.sorted_mail import GuessedMail, SortedMail
 from nbmail.library.model.training import Trained
 from nbmail.library.sorting.definitions import NO_CATEGORY, Sorting
+from nbmail.store.label_forms import MEANINGS
 
 _CERTAIN = 60.0  # in log-odds
-_APART_FROM_PENDING_MARKS = {"probabilities", "estimate", "question", "shuffled"}
-_APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"labels", "decisions", "doubted"}
+_APART_FROM_PENDING_MARKS = {"scores", "probabilities", "mailbox", "estimate", "question", "shuffled"}
+_APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"shown", "decisions", "doubted"}
+
+
+class Learnt(NamedTuple):
+    """The `Meaning` of each row's stored label, as columns."""
+
+    labels: Ints
+    lessons: Ints
+    is_grouped: Bools
+
+    @classmethod
+    def of(cls, catalog: Catalog, stored: Mapping[bytes, str | None]) -> "Learnt":
+        size = len(catalog)
+        blank = cls(np.full(size, UNLABELLED, np.int8), np.full(size, UNLABELLED, np.int8), np.zeros(size, np.bool_))
+        return blank.changed(catalog, stored)
+
+    def changed(self, catalog: Catalog, stored: Mapping[bytes, str | None]) -> "Learnt":
+        """Return a copy in which these messages have these stored labels."""
+        copy = Learnt._make(column.copy() for column in self)
+        found = {row: label for key, label in stored.items() if (row := catalog.row_of_id.get(key)) is not None}
+        rows, meanings = list(found), np.array([MEANINGS[label] for label in found.values()], np.int8).reshape(-1, 3)
+        for column, values in zip(copy, meanings.T, strict=True):
+            column[rows] = values
+        return copy
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +54,9 @@ class Snapshot:
     """The state of the listed mail. It never changes, and each array has one value for each row of the catalog."""
 
     catalog: Catalog
-    learnt_labels: Ints
+    learnt: Learnt
     """The labels that the scores reflect."""
-    scores: Scores
+    model_scores: Scores
     scored: Bools
     """False where the score is not yet that of `trained`."""
     sorted: SortedMail
@@ -48,12 +75,11 @@ class Snapshot:
     @classmethod
     def unscored(cls, catalog: Catalog, sorting: Sorting | None = None) -> "Snapshot":
         size = len(catalog)
-        labels, scored = np.full(size, UNLABELLED, np.int8), np.zeros(size, np.bool_)
         return cls(
             catalog,
-            labels,
+            Learnt.of(catalog, {}),
             Scores.unknown(size),
-            scored,
+            np.zeros(size, np.bool_),
             SortedMail.of(catalog, sorting or Sorting()),
             GuessedMail.blank(size),
         )
@@ -66,8 +92,8 @@ class Snapshot:
         return replace(
             self,
             catalog=catalog,
-            learnt_labels=blank.learnt_labels,
-            scores=blank.scores,
+            learnt=blank.learnt,
+            model_scores=blank.model_scores,
             scored=blank.scored,
             sorted=blank.sorted,
             guessed=blank.guessed._replace(guesser=self.guessed.guesser),
@@ -76,7 +102,7 @@ class Snapshot:
         )
 
     def _columns(self) -> tuple[Ints | Floats | Bools, ...]:
-        return self.learnt_labels, self.scored, *self.scores, *self.guessed.columns
+        return *self.learnt, self.scored, *self.model_scores, *self.guessed.columns
 
     def with_sorted(self, sorted_mail: SortedMail) -> "Snapshot":
         """Show these categories and rules, unless the snapshot has later ones."""
@@ -106,13 +132,22 @@ class Snapshot:
         return snapshot
 
     @cached_property
+    def shown(self) -> Learnt:
+        """The labels as the user should see them, with the pending marks."""
+        return self.learnt.changed(self.catalog, self.pending_labels)
+
+    @property
     def labels(self) -> Ints:
-        """The labels as the user should see them."""
-        labels = self.learnt_labels.copy()
-        for key, name in self.pending_labels.items():
-            if (row := self.catalog.row_of_id.get(key)) is not None:
-                labels[row] = NAMES.index(name) if name else UNLABELLED
-        return labels
+        return self.shown.labels
+
+    @cached_property
+    def hints(self) -> Ints:
+        """HAM or SPAM where the model has learnt the provider's opinion, and else UNLABELLED."""
+        return np.where(self.labels == UNLABELLED, classes_of(self.shown.lessons), UNLABELLED)
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.model_scores.sparing(self.sorted.ruling.is_regular)
 
     @cached_property
     def decisions(self) -> Decisions:
@@ -134,11 +169,31 @@ class Snapshot:
             doubted[self.catalog.rows_with(self.confirmed)] = False
         return doubted
 
+    @property
+    def rescued(self) -> Bools:
+        """Where the provider put a message in Junk that the user's label, rule or own letters show to be good."""
+        rescued: Bools = self.catalog.in_junk & (self.verdicts == HAM) & np.isin(self.decisions.reasons, BY_THE_USER)
+        return rescued
+
+    @cached_property
+    def mailbox(self) -> Mailbox:
+        """What Review and the estimate work from. It leaves the pending marks out, as the scores do."""
+        catalog, labels = self.catalog, self.learnt.labels
+        return Mailbox(
+            self._scores_as_overruled(),
+            labels,
+            self.learnt.is_grouped,
+            self.doubted & (labels == self.labels),
+            catalog.in_junk,
+            np.where(catalog.senders == catalog.addresses.get(""), NOBODY, catalog.senders),
+            np.where(catalog.lists == catalog.list_ids.get(""), NOBODY, catalog.lists),
+            self.shuffled,
+            self.thresholds,
+        )
+
     @cached_property
     def estimate(self) -> Estimate:
-        labels, taught = self.learnt_labels, self.trained.scorer.calibration.labels if self.trained else (0, 0)
-        doubted = self.doubted & (labels == self.labels)
-        return estimate(self._scores_as_overruled(), labels, doubted, self.thresholds, self.shuffled, taught)
+        return estimate(self.mailbox, self.trained.scorer.calibration if self.trained else None)
 
     def _scores_as_overruled(self) -> Scores:
         """Make what a rule decides certain. A correspondent's mail stays clean, and may well be spam that is left."""
@@ -181,7 +236,7 @@ class Snapshot:
 
     @cached_property
     def question(self) -> ScriptQuestion | None:
-        return self.trained and script_question(self.trained.scorer, self.scores, self.learnt_labels, self.thresholds)
+        return self.trained and script_question(self.trained.scorer, self.scores, self.learnt.labels, self.thresholds)
 
     @property
     def advice(self) -> str:
@@ -190,6 +245,17 @@ class Snapshot:
     def score_of(self, row: int) -> float | None:
         score = float(self.probabilities[row])
         return None if score != score else score
+
+    @property
+    def has_own_label(self) -> Bools:
+        """Where the user has labelled that very message, and not only its group."""
+        has_own: Bools = (self.labels != UNLABELLED) & ~self.shown.is_grouped
+        return has_own
+
+    def has_labels(self, stored: Mapping[bytes, str | None]) -> bool:
+        """Tell whether these listed messages are shown with exactly these stored labels."""
+        rows = {self.catalog.row_of_id[key]: label for key, label in stored.items()}
+        return all(tuple(column[row] for column in self.shown) == MEANINGS[label] for row, label in rows.items())
 
     def label_of(self, row: int) -> str | None:
         return None if self.labels[row] == UNLABELLED else NAMES[self.labels[row]]

@@ -27,10 +27,9 @@ class SortedMail(NamedTuple):
             rows = catalog.row_of_id
             pairs = [(rows[key], number) for key, number in sorting.assigned.items() if key in rows]
             own[[row for row, _ in pairs]] = [number for _, number in pairs]
-        origins = Origins(
-            list(catalog.addresses), catalog.senders, list(catalog.list_ids), catalog.lists, catalog.may_be_forged
-        )
-        return cls(catalog, sorting, own, apply_rules(sorting, origins, catalog.correspondents))
+        addresses, list_ids, known = list(catalog.addresses), list(catalog.list_ids), catalog.acquaintances
+        origins = Origins(addresses, catalog.senders, list_ids, catalog.lists, catalog.may_be_forged, known)
+        return cls(catalog, sorting, own, apply_rules(sorting, origins))
 
     def decided_by(self, rule: Rule) -> Bools:
         """Find the rows for which this is the narrowest rule that fits."""

@@ -1,39 +1,84 @@
-"""Lead a triage to its end: the next messages to ask about, and how far it has come."""
+"""Choose the next messages to ask about, for spam and for categories."""
 
-import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from nbmail.engine import review
 from nbmail.engine.arrays import UNLABELLED, Bools, Ints
-from nbmail.engine.estimate import SKIPS_ALLOWED, Estimate, Range
+from nbmail.engine.estimate import SKIPS_ALLOWED
+from nbmail.engine.groups import Group, Tie
+from nbmail.errors import NbmailError
+from nbmail.library.browse.catalog import number_named
 from nbmail.library.browse.chunks import documents_of
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.library import Library
 from nbmail.library.sorting.definitions import NO_CATEGORY
-from nbmail.wording import sentences, tr, tr_count
+from nbmail.store import review_notes
+from nbmail.wording import tr
+
+
+class OfferedGroup(NamedTuple):
+    """A group as the user is told of it."""
+
+    group: Group
+    """Its members are messages' numbers."""
+    name: str
+    """The list's id, the sender's address or the shown message's subject."""
+
+    @property
+    def size(self) -> int:
+        return len(self.group.members)
+
+    @property
+    def title(self) -> str:
+        return {
+            Tie.LIST: tr("{count:,} posts on the list {name}", count=self.size, name=self.name),
+            Tie.SENDER: tr("{count:,} messages from {name}", count=self.size, name=self.name),
+            Tie.WORDING: tr("{count:,} messages with nearly the same text", count=self.size),
+        }[self.group.tie]
 
 
 def review_batch(
-    library: Library, snapshot: Snapshot, among: Bools | None = None, skipped: Collection[int] = ()
-) -> Ints:
-    """Choose the rows that Review asks about next. The `skipped` numbers wait until no others are left."""
+    library: Library, snapshot: Snapshot, among: Bools, skipped: Collection[int] = ()
+) -> dict[int, OfferedGroup | None]:
+    """Choose the numbers that Review asks about next, each with its group. The `skipped` come last."""
     catalog = snapshot.catalog
-    is_free = snapshot.labels == UNLABELLED if among is None else among & (snapshot.labels == UNLABELLED)
-    rows = snapshot.shuffled[is_free[snapshot.shuffled]]
-    is_fresh = ~np.isin(catalog.numbers[rows], list(skipped))
-    if snapshot.estimate.awaits_draws and is_fresh.any():
-        is_fresh[SKIPS_ALLOWED : is_fresh.argmax()] = True  # the triage cannot end without these skipped draws
-    return review.next_batch(
-        snapshot.scores,
-        snapshot.labels,
-        snapshot.thresholds,
-        rows[is_fresh] if is_fresh.any() else rows,
-        snapshot.estimate.next_draws,
-        partial(documents_of, library, catalog, library.model),
-    )
+    rows = snapshot.shuffled[(among & (snapshot.labels == UNLABELLED))[snapshot.shuffled]]
+    is_fresh = ~np.isin(catalog.numbers, list(skipped))
+    if snapshot.estimate.awaits_draws and is_fresh[rows].any():
+        # The triage cannot end without the random draws that were skipped.
+        is_fresh[rows[SKIPS_ALLOWED : is_fresh[rows].argmax()]] = True
+    is_open = among & is_fresh if is_fresh[rows].any() or (is_fresh & snapshot.doubted).any() else among
+    read_tokens = partial(documents_of, library, catalog, library.model)
+    questions = review.next_batch(snapshot.mailbox, is_open, snapshot.estimate.next_draws, read_tokens)
+    return {
+        int(catalog.numbers[row]): group and _offered(library, group._replace(members=catalog.numbers[group.members]))
+        for row, group in questions
+    }
+
+
+def remember_offer(library: Library, numbers: Ints, groups: Mapping[int, OfferedGroup]) -> None:
+    """Store a batch's groups, so that a later command answers for exactly the messages that were offered."""
+    offered = {number: groups[number].group if number in groups else None for number in numbers.tolist()}
+    review_notes.note_groups(library.index, offered)
+
+
+def group_offered_with(library: Library, name: str) -> OfferedGroup:
+    """Find the stored group of the message whose id starts with `name`. Raises if there is none."""
+    group = review_notes.offered_group(library.index, number_named(library, name))
+    if offered := group and _offered(library, group):
+        return offered
+    raise NbmailError(tr("Review has offered no group with {name}.", name=name))
+
+
+def _offered(library: Library, group: Group) -> OfferedGroup | None:
+    for shown in library.index.summaries([int(group.members[0])]).values():
+        names = {Tie.LIST: shown.envelope.list_id, Tie.SENDER: shown.sender, Tie.WORDING: shown.subject}
+        return OfferedGroup(group, names[group.tie])
+    return None  # the message has just left its source
 
 
 def sorting_batch(snapshot: Snapshot, among: Bools, skipped: Collection[int] = ()) -> Ints:
@@ -53,57 +98,3 @@ def sorting_batch(snapshot: Snapshot, among: Bools, skipped: Collection[int] = (
     _, firsts = np.unique(origins[rows], return_index=True)
     best = firsts[np.argsort(-worths[origins[rows[firsts]]], kind="stable")][: review.BATCH]
     return np.append(rows[best], np.delete(rows, best)[: review.BATCH - len(best)])
-
-
-def progress_text(snapshot: Snapshot) -> str:
-    """Say whether the clean mail can be trusted, and what may still be wrong with it."""
-    if not snapshot.catalog.is_complete:
-        return tr("Not ready: some of the mail has not been read.")
-    return estimate_text(snapshot.estimate)
-
-
-def estimate_text(estimate: Estimate) -> str:
-    if not estimate.is_checked:
-        return sentences(tr("Not ready yet."), tr("Review still has to check how well your labels fit this mail."))
-    return sentences(
-        tr("Ready.") if estimate.is_ready else tr("Not ready yet."),
-        _spam_left_text(_rounded(estimate.spam_left), estimate.clean),
-        _ham_lost_text(_rounded(estimate.ham_lost)) if estimate.spam else "",
-        tr("Review has a few random checks left.") if estimate.awaits_draws else "",
-    )
-
-
-def _spam_left_text(left: Range, clean: int) -> str:
-    if not clean:
-        return tr("There is no clean mail.")
-    if not left.high:
-        return tr_count(
-            "No spam is left in {count} clean message.", "No spam is left in {count} clean messages.", clean
-        )
-    if left.high >= clean:
-        return tr_count("The {count} clean message may be spam.", "Any of {count} clean messages may be spam.", clean)
-    if left.low:
-        return tr(
-            "About {low:,} to {high:,} spam are left in {clean:,} clean messages.",
-            low=left.low,
-            high=left.high,
-            clean=clean,
-        )
-    return tr_count(
-        "At most {count} spam is left in {clean:,} clean messages.",
-        "At most {count} spam are left in {clean:,} clean messages.",
-        left.high,
-        clean=clean,
-    )
-
-
-def _ham_lost_text(lost: Range) -> str:
-    if not lost.high:
-        return tr("No good one is in the spam.")
-    return tr_count("At most {count} good one is in the spam.", "At most {count} good ones are in the spam.", lost.high)
-
-
-def _rounded(exact: Range) -> Range:
-    """Round outwards to two digits, since more would claim too much."""
-    low_step, high_step = (10 ** max(len(str(end)) - 2, 0) for end in exact)
-    return Range(exact.low // low_step * low_step, math.ceil(exact.high / high_step) * high_step)

@@ -1,6 +1,8 @@
 """Which messages a list shows, and in what order."""
 
 import enum
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.searching import matching
 from nbmail.library.browse.senders import Origin, rows_from
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.triage import review_batch, sorting_batch
+from nbmail.library.browse.triage import OfferedGroup, review_batch, sorting_batch
 from nbmail.library.library import Library
 from nbmail.library.sorting.definitions import NO_CATEGORY, Rule
 from nbmail.library.task import Task
@@ -29,6 +31,7 @@ class View(enum.Enum):
     LABELLED = enum.auto()
     REVIEW = enum.auto()
     DOUBTED = enum.auto()
+    RESCUED = enum.auto()
     BORDERLINE = enum.auto()
     TO_SORT = enum.auto()
     """Review, for categories."""
@@ -47,6 +50,7 @@ class Query(NamedTuple):
     rule: Rule | None = None
     conversation: int | None = None
     """The number of a message, for all that it answers and all that answer those."""
+    group: OfferedGroup | None = None
     sort: str = ""
     """verdict, score, category, sender, subject, date or marked; empty for the view's own order."""
     descending: bool = False
@@ -56,7 +60,15 @@ class Query(NamedTuple):
     @property
     def is_detour(self) -> bool:
         """Whether it narrows the mail in a way that the sidebar does not offer."""
-        return bool(self.origin or self.rule) or self.conversation is not None
+        return (
+            bool(self.origin or self.rule or self.group) or self.view is View.RESCUED or self.conversation is not None
+        )
+
+
+class Selection(NamedTuple):
+    numbers: Ints
+    groups: Mapping[int, OfferedGroup] = MappingProxyType({})
+    """In Review: the group that a message stands for, by that message's number."""
 
 
 def members(snapshot: Snapshot, view: View) -> Bools:
@@ -67,8 +79,12 @@ def members(snapshot: Snapshot, view: View) -> Bools:
         found = snapshot.doubted
     elif view is View.BORDERLINE:
         found = ~labelled & (snapshot.verdicts == SPAM)
-    elif view in (View.LABELLED, View.REVIEW):
-        found = labelled == (view is View.LABELLED)
+    elif view is View.RESCUED:
+        found = snapshot.rescued
+    elif view is View.LABELLED:
+        found = labelled
+    elif view is View.REVIEW:
+        found = ~labelled | snapshot.doubted
     elif view is View.TO_SORT:
         found = (snapshot.categories == NO_CATEGORY) & (snapshot.verdicts != SPAM)
     elif view is View.NEW:
@@ -87,7 +103,12 @@ def view_counts(snapshot: Snapshot) -> dict[View, int]:
 
 def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None = None) -> Ints:
     """Get the numbers of the messages to show, each once and in order."""
-    catalog = snapshot.catalog
+    return selection(library, snapshot, query, task).numbers
+
+
+def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | None = None) -> Selection:
+    """Choose the messages to show, together with any groups that they stand for."""
+    catalog, groups = snapshot.catalog, {}
     chosen = members(snapshot, query.view) & matching(library, snapshot, query.text, task or Task())
     if query.place != Place():
         chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
@@ -95,6 +116,8 @@ def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None
         chosen &= snapshot.sorted.decided_by(query.rule)
     if query.origin:
         chosen &= np.isin(np.arange(len(catalog)), rows_from(catalog, query.origin))
+    if query.group:
+        chosen &= np.isin(catalog.numbers, query.group.group.members)
     if query.category is not None:
         chosen &= snapshot.categories == query.category
     if query.conversation is not None:
@@ -102,19 +125,21 @@ def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None
         query = query._replace(sort="date", descending=False)
     rows = catalog.source_order[chosen[catalog.source_order]]
     if query.view is View.REVIEW:
-        rows = review_batch(library, snapshot, chosen, query.skipped)
+        batch = review_batch(library, snapshot, chosen, query.skipped)
+        rows = catalog.rows_of(np.array(list(batch), np.int64))
+        groups = {number: group for number, group in batch.items() if group}
     elif query.view is View.TO_SORT:
         rows = sorting_batch(snapshot, chosen, query.skipped)
     elif query.view is View.LABELLED and not query.sort:
         query = query._replace(sort="marked", descending=True)
     elif query.view is View.BORDERLINE:
-        return catalog.numbers[rows[np.argsort(snapshot.scores.log_odds[rows], kind="stable")]]
+        return Selection(catalog.numbers[rows[np.argsort(snapshot.scores.log_odds[rows], kind="stable")]])
     elif query.view is View.DOUBTED:
         rows = rows[np.argsort(-snapshot.scores.disagreement(snapshot.labels)[rows], kind="stable")]
     if query.sort:
         rows = rows[np.argsort(_sort_keys(library, snapshot, query.sort)[rows], kind="stable")]
         rows = rows[::-1] if query.descending else rows
-    return catalog.numbers[rows]
+    return Selection(catalog.numbers[rows], groups)
 
 
 def conversation_of(library: Library, number: int) -> Ints:

@@ -7,15 +7,14 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError
 from nbmail.library.ingest import ledger
+from nbmail.library.ingest.acquainting import note_acquaintances
 from nbmail.library.ingest.report import Report
 from nbmail.library.ingest.source_pass import SourcePass, read_source
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.sources import takeout
 from nbmail.sources.cache import remove_caches
-from nbmail.sources.folder_names import Role
 from nbmail.sources.ledger import LedgerEntry
-from nbmail.sources.roles import role_of_copy
 from nbmail.store import arrivals, forgetting, index_writer, search_writer
 from nbmail.store.index_writer import KnownMessages
 from nbmail.wording import tr
@@ -199,8 +198,7 @@ def _tidy(library: Library, task: Task) -> None:
     """Drop the messages that have no copy left, and the texts and unpacked archives that nothing uses."""
     index = library.index
     forgetting.drop_orphans(index)
-    sent = [number for number, at in index.placements().items() if role_of_copy(at.folders, at.flags) is Role.SENT]
-    index_writer.note_correspondents(index, sent)
+    note_acquaintances(library)
     search_writer.remove_unqueued_files(index)
     remove_caches(library.unpacked, index.accounts_for)
     if forgetting.is_erasing_due(index):

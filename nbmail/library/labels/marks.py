@@ -7,7 +7,8 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nbmail.engine.arrays import Ints
+from nbmail.engine.arrays import NAMES, Ints
+from nbmail.engine.groups import Group
 from nbmail.errors import failing_as
 from nbmail.library.browse.catalog import Catalog, number_named
 from nbmail.library.ingest import batch_jobs
@@ -17,6 +18,8 @@ from nbmail.library.labels.history import command_history
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.text import one_line
+from nbmail.store import review_notes
+from nbmail.store.label_forms import Basis, answer_in
 from nbmail.store.labels import KeptMessage, Mark
 from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.wording import tr
@@ -26,6 +29,7 @@ class Target(NamedTuple):
     number: int
     id: bytes
     label: str | None
+    """In its stored form."""
 
 
 def targets(catalog: Catalog, numbers: Ints, label: str | None) -> list[Target]:
@@ -41,6 +45,33 @@ def targets_named(library: Library, names: Iterable[str], label: str | None) -> 
     numbers = list(dict.fromkeys(number_named(library, name) for name in names))
     summaries = library.index.summaries(numbers)
     return [Target(number, summaries[number].id, label) for number in numbers]
+
+
+def with_offered_groups(library: Library, shown: Sequence[Target]) -> list[Target]:
+    """Add the other members of the groups that `nbmail review` has offered with these messages."""
+    found = {target.number: target for target in shown}
+    for target in shown:
+        if group := review_notes.offered_group(library.index, target.number):
+            briefs = library.index.briefs(group.members.tolist())
+            stored = library.labels.stored_labels([brief.id for brief in briefs.values()])
+            members = [
+                Target(number, brief.id, target.label)
+                for number, brief in briefs.items()
+                if stored.get(brief.id) not in NAMES
+            ]
+            found = {member.number: member for member in as_members(members, group)} | found
+    return list(found.values())
+
+
+def as_members(targets: Iterable[Target], group: Group) -> list[Target]:
+    """Turn an answer into the labels of a group's members. Only the message that was shown gets a label of its own."""
+    shown, teachers = int(group.members[0]), set(group.teachers.tolist())
+    return [
+        target._replace(label=(Basis.SAMPLE if target.number in teachers else Basis.GROUP).of(target.label))
+        if target.label and target.number != shown
+        else target
+        for target in targets
+    ]
 
 
 def mark(
@@ -62,7 +93,7 @@ def mark(
         yield from (Mark(kept.id, labels[kept.id], kept) for kept in missing_kept_messages(library, to_keep, task))
         yield from (Mark(target.id, target.label) for target in targets)
 
-    action = action or Action(Verb.MARK, targets[0].label if targets else None, len(targets))
+    action = action or Action(Verb.MARK, answer_in(targets[0].label) if targets else None, len(targets))
     return _apply(library, marks(), action, history, task, overruled)[0]
 
 

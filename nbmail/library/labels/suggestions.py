@@ -1,17 +1,19 @@
-"""Offer what the exports already know (Junk, Sent, answered) as labels."""
+"""Offer what the exports already know (Junk, Sent, answered) as hints."""
 
 from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import UNLABELLED, Bools, Ints
+from nbmail.engine.arrays import HAM, UNLABELLED, Bools, Ints
+from nbmail.engine.mailbox import may_teach_as_junk
 from nbmail.library.browse.catalog import NO_DATE, source_label_at
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.labels import marks
 from nbmail.library.labels.marks import Target
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
+from nbmail.store.label_forms import Basis
 from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.wording import sentences, tr, tr_count
 
@@ -34,6 +36,10 @@ class Suggestion(NamedTuple):
         return tr("{spam:,} in Junk, {ham:,} sent or answered: learn from them?", spam=self.spam, ham=self.ham)
 
     @property
+    def outcome(self) -> str:
+        return tr("Took {spam:,} as hints of spam and {ham:,} as hints of ham.", spam=self.spam, ham=self.ham)
+
+    @property
     def remark(self) -> str:
         if not self.out_of_period:
             return ""
@@ -54,12 +60,15 @@ def suggest(library: Library, snapshot: Snapshot) -> Suggestion:
     if not (spam | ham).any():
         return Suggestion([], 0, 0, 0)
     spam[catalog.rows_with(library.choices.guesses())] = False
+    ruling = snapshot.sorted.ruling
+    spam &= may_teach_as_junk(snapshot.scores.kinds) & ~ruling.is_regular & ~ruling.is_correspondent
+    spam &= ruling.verdicts != HAM
     near_spam, near_ham = spam & _in_period_of(ham, catalog.dates), ham & _in_period_of(spam, catalog.dates)
     if not near_ham.any():
         near_spam, near_ham = spam & ~ham.any(), ham  # good mail alone can lose nothing
-    free = snapshot.labels == UNLABELLED
+    free = (snapshot.labels == UNLABELLED) & (snapshot.shown.lessons == UNLABELLED)
     targets = [
-        Target(int(catalog.numbers[row]), catalog.ids[row], name)
+        Target(int(catalog.numbers[row]), catalog.ids[row], Basis.HINT.of(name))
         for name, chosen in (("spam", near_spam), ("ham", near_ham))
         for row in np.flatnonzero(chosen & free)
     ]
@@ -70,7 +79,7 @@ def suggest(library: Library, snapshot: Snapshot) -> Suggestion:
 def accept(
     library: Library, suggestion: Suggestion, history: History, task: Task, overruled: Container[bytes] = ()
 ) -> Step:
-    """Store the suggested labels, as one step. A label that the user has set meanwhile stays."""
+    """Store the suggested hints, as one step. A label that the user has set meanwhile stays."""
     labelled = library.labels.labels_of([target.id for target in suggestion.targets])
     targets = [target for target in suggestion.targets if target.id not in labelled]
     return marks.mark(library, targets, history, task, overruled, Action(Verb.LEARN))

@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import NAMES, SPAM, UNLABELLED
-from nbmail.engine.explanation import Explanation, explain
+from nbmail.engine.explanation import Circumstances, Explanation, explain
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.tokens.documents import Tokenized
 from nbmail.engine.verdicts import BY_THE_USER, Reason, Thresholds
@@ -26,6 +26,7 @@ from nbmail.library.task import Task
 from nbmail.mail.message import Message
 from nbmail.sources.found import BLOCK, ReadAt, locate, reader_of, reader_of_bytes
 from nbmail.sources.mbox_splitter import Splitter
+from nbmail.store.label_forms import MEANINGS, Meaning
 from nbmail.store.labels import KeptMessage, Mark
 from nbmail.store.steps import Action, Verb
 from nbmail.wording import tr
@@ -50,12 +51,16 @@ def message_from(data: bytes) -> Message:
 
 def judge(library: Library, messages: Sequence[Message]) -> list[Judgement]:
     model = library.model
-    labels = library.labels.labels_of([message.id for message in messages])
+    labels = library.labels.stored_labels([message.id for message in messages])
     documents = model.documents([batch_jobs.tokenize(model, message) for message in messages])
     scorer = training.scorer_for(library, model, documents.ids)
-    scores = scorer.score(documents) if scorer else Scores.unknown(len(messages))
-    own = np.array([NAMES.index(labels[one.id]) if one.id in labels else UNLABELLED for one in messages])
+    # Like the list, it scores a message without what that message itself has taught.
+    learnt = library.model_stores[model.name].lessons_of(list(labels))
+    lessons = np.array([learnt.get(message.id, UNLABELLED) for message in messages])
+    scores = scorer.score(documents, lessons) if scorer else Scores.unknown(len(messages))
+    own = np.array([MEANINGS[labels.get(message.id)].label for message in messages])
     ruling = ruling_on(library, load_sorting(library, with_assignments=False), messages)
+    scores = scores.sparing(ruling.is_regular)
     verdicts, reasons = scores.decide(library.setting(settings.THRESHOLDS), own, ruling.overrides)
     # The client may now file these under Junk, which must not come back as something to learn from.
     if len(guessed := np.flatnonzero((verdicts == SPAM) & (reasons != Reason.LABEL))):
@@ -74,17 +79,19 @@ def explain_message(library: Library, message: Message) -> Explanation:
     scorer = training.scorer_for(library, model, model.documents([tokenized]).ids)
     if not scorer:
         raise NbmailError(tr("The model is being rebuilt; try again in a moment."))
-    label = library.model_stores[model.name].labels_of([message.id]).get(message.id, UNLABELLED)
-    return explained(library, scorer, message, tokenized, label, library.setting(settings.THRESHOLDS))
+    lesson = library.model_stores[model.name].lessons_of([message.id]).get(message.id, UNLABELLED)
+    meaning = MEANINGS[library.labels.stored_labels([message.id]).get(message.id)]._replace(lesson=lesson)
+    return explained(library, scorer, message, tokenized, meaning, library.setting(settings.THRESHOLDS))
 
 
 def explained(
-    library: Library, scorer: Scorer, message: Message, tokenized: Tokenized, label: int, thresholds: Thresholds
+    library: Library, scorer: Scorer, message: Message, tokenized: Tokenized, meaning: Meaning, thresholds: Thresholds
 ) -> Explanation:
     """Explain a message's score, and name any rule that overrules it."""
     sorting = load_sorting(library, with_assignments=False)
     ruling = ruling_on(library, sorting, [message])
-    found = explain(scorer, tokenized, label, thresholds, ruling.overrides)
+    known = Circumstances(meaning.label, meaning.lesson, ruling.overrides, bool(ruling.is_regular[0]))
+    found = explain(scorer, tokenized, thresholds, known)
     return replace(found, overruled=overruling_sentence(sorting, ruling, 0, found.reason))
 
 

@@ -15,6 +15,7 @@ from nbmail.engine.arrays import HAM, NAMES, SPAM, Ints
 from nbmail.engine.counts import MESSAGES, TOKENS
 from nbmail.engine.evaluation import FOLDS, LEAST_PER_CLASS, Outcome
 from nbmail.engine.explanation import Clue, clue_for
+from nbmail.engine.lessons import HAM_HINT, LABEL_WEIGHT, SPAM_HINT
 from nbmail.engine.models import Model
 from nbmail.engine.textbook import STOP_WORDS
 from nbmail.engine.tokens.documents import Documents
@@ -151,22 +152,22 @@ def telling_words(library: Library, trained: Trained, most: int, task: Task) -> 
         return [], []
     ids = [
         key
-        for label in (HAM, SPAM)
-        for key in itertools.islice((key for key, own in trained.labels.items() if own == label), _NAMING_SAMPLE)
+        for lessons in ((HAM, HAM_HINT), (SPAM, SPAM_HINT))
+        for key in sorted(key for key in trained.labels if trained.lesson_of(key) in lessons)[:_NAMING_SAMPLE]
     ]
     runs = []
     for kept in library.labels.kept_messages(ids):
         task.check()
         runs += [run for run in batch_jobs.tokenize(model, kept.message()).runs if not run[1]]
     names = token_names(runs)
-    seen = counts.table[:, counts.positions(np.array(list(names), np.uint32))]
-    shares = (seen + 0.5) / (counts.totals.table[MESSAGES if model.distinct else TOKENS, :, None] + 1)
+    seen = counts.table[:, counts.positions(np.array(list(names), np.uint32))] / LABEL_WEIGHT
+    shares = (seen + 0.5) / (counts.totals.table[MESSAGES if model.distinct else TOKENS, :, None] / LABEL_WEIGHT + 1)
     strength = np.log(shares[SPAM] / shares[HAM]) * np.abs(shares[SPAM] - shares[HAM]) ** 0.25
     tokens = list(names.values())
 
     def strongest(sign: int) -> list[Clue]:
         order = np.argsort(-sign * strength)
-        clues = (clue_for(tokens[at], int(seen[SPAM, at]), int(seen[HAM, at]), float(strength[at])) for at in order)
+        clues = (clue_for(tokens[at], seen[SPAM, at], seen[HAM, at], float(strength[at])) for at in order)
         readable = (clue for clue in clues if _is_word(clue.text))
         return [clue for clue in itertools.islice(readable, most) if clue.share * sign > 0]
 

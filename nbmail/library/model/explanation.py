@@ -5,7 +5,6 @@ import itertools
 import os
 from pathlib import Path
 
-from nbmail.engine.arrays import UNLABELLED
 from nbmail.engine.explanation import Explanation
 from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError
@@ -17,14 +16,14 @@ from nbmail.library.model.classify import explained
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
+from nbmail.store.label_forms import MEANINGS
 from nbmail.wording import tr
 
 
 def explain_message(library: Library, trained: Trained, message: Message, thresholds: Thresholds) -> Explanation:
     tokenized = batch_jobs.tokenize(trained.scorer.model, message)
-    return explained(
-        library, trained.scorer, message, tokenized, trained.labels.get(message.id, UNLABELLED), thresholds
-    )
+    meaning = MEANINGS[trained.labels.get(message.id)]
+    return explained(library, trained.scorer, message, tokenized, meaning, thresholds)
 
 
 def find_message(library: Library, name: str, task: Task) -> Message:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import NAMES, Ids, Ints
+from nbmail.engine.arrays import UNLABELLED, Ids, Ints
 from nbmail.engine.calibration import Calibration, calibrate
 from nbmail.engine.counts import MESSAGES
 from nbmail.engine.features import FeatureExtractor
+from nbmail.engine.lessons import are_hints
 from nbmail.engine.models import Model
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.tokens.documents import Documents
@@ -20,6 +21,7 @@ from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.store.database import Busy
+from nbmail.store.label_forms import MEANINGS
 from nbmail.store.labels import Stamp
 from nbmail.store.model import ModelStore
 from nbmail.wording import tr
@@ -30,9 +32,12 @@ _EXAMPLES_PER_COMMIT = 4000
 
 class Trained(NamedTuple):
     scorer: Scorer
-    labels: dict[bytes, int]
-    """Those that the scorer reflects."""
+    labels: dict[bytes, str | None]
+    """The labels and hints that the scorer reflects, in their stored forms."""
     stamp: Stamp
+
+    def lesson_of(self, key: bytes) -> int:
+        return MEANINGS[self.labels.get(key)].lesson
 
 
 @rebuilds_if_damaged
@@ -41,13 +46,12 @@ def trained(library: Library, task: Task, model: Model | None = None) -> Trained
     model = model or library.model
     store = library.model_stores[model.name]
     with library.lock(f"model-{model.name}", task):
-        stamp = _catch_up(library, model, task)
-        with store.reading():
-            counts, (ids, census) = store.counts(), store.census()
-        extractor = FeatureExtractor(model, counts, bulk=True)
+        with library.labels.reading():
+            stamp, labels = _catch_up(library, model, task), dict(library.labels.since(-1))
+        extractor = FeatureExtractor(model, store.counts(), bulk=True)
         calibration = _calibration(store, model, extractor)
     scorer = Scorer(extractor, calibration, library.setting(settings.GOOD_MAIL_IN))
-    return Trained(scorer, dict(zip(ids, census.labels.tolist(), strict=True)), stamp)
+    return Trained(scorer, labels, stamp)
 
 
 @rebuilds_if_damaged
@@ -60,12 +64,13 @@ def update(library: Library, task: Task, wait: bool = True) -> Calibration:
 
 
 def examples(library: Library, model: Model, most: int, task: Task) -> tuple[Ints, Documents]:
-    """Get the labels and tokens of the first labelled messages, in order of id."""
+    """Get the labels and tokens of the first messages that the user has labelled one by one, in order of id."""
     store = library.model_stores[model.name]
     with library.lock(f"model-{model.name}", task):
         _catch_up(library, model, task)
         ids, census = store.census()
-        return census.labels[:most], store.documents(ids[:most], model.columns)
+        rows = np.flatnonzero(~are_hints(census.lessons))[:most]
+        return census.lessons[rows], store.documents([ids[row] for row in rows], model.columns)
 
 
 @rebuilds_if_damaged
@@ -86,7 +91,7 @@ def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
         if not calibration or not stamp or stamp.epoch != library.labels.stamp().epoch:
             return None
         extractor = FeatureExtractor(model, store.counts(tokens))
-        return Scorer(extractor, calibration, library.setting(settings.GOOD_MAIL_IN), is_unattended=True)
+        return Scorer(extractor, calibration, library.setting(settings.GOOD_MAIL_IN))
 
 
 def _usable_calibration(store: ModelStore) -> bool:
@@ -115,31 +120,31 @@ def _catch_up(library: Library, model: Model, task: Task) -> Stamp:
         if not reached or reached.epoch != wanted.epoch or reached.revision > wanted.revision:
             store.start_again(model.key, wanted.epoch)
             reached = Stamp(wanted.epoch, 0)
-        changed = {key: NAMES.index(name) if name else None for key, name in library.labels.since(reached.revision)}
-        learnt = store.labels_of(list(changed))
-        stale = [key for key, label in learnt.items() if changed[key] != label]
+        changed = {key: MEANINGS[label].lesson for key, label in library.labels.since(reached.revision)}
+        learnt = store.lessons_of(list(changed))
+        stale = [key for key, lesson in learnt.items() if changed[key] != lesson]
         for start in range(0, len(stale), _EXAMPLES_PER_COMMIT):
             task.report(tr("Unlearning"), start, len(stale))
             ids = stale[start : start + _EXAMPLES_PER_COMMIT]
             store.learn(ids, store.documents(ids, model.columns), np.array([learnt[key] for key in ids]), -1)
-        fresh = {key: label for key, label in changed.items() if label is not None and learnt.get(key) != label}
+        fresh = {key: lesson for key, lesson in changed.items() if lesson not in (UNLABELLED, learnt.get(key))}
         _learn(library, model, fresh, task)
     store.set_meta(revision=wanted.revision)
     return wanted
 
 
-def _learn(library: Library, model: Model, labels: dict[bytes, int], task: Task) -> None:
+def _learn(library: Library, model: Model, lessons: dict[bytes, int], task: Task) -> None:
     ids: list[bytes] = []
     parts: list[Documents] = []
     done = 0
 
     def commit() -> None:
         documents = Documents.joined(parts)
-        library.model_stores[model.name].learn(ids, documents, np.array([labels[key] for key in ids]), 1)
+        library.model_stores[model.name].learn(ids, documents, np.array([lessons[key] for key in ids]), 1)
         ids.clear()
         parts.clear()
 
-    tokenize, kept_messages = partial(batch_jobs.tokenize_kept, model.name), library.labels.kept_messages(list(labels))
+    tokenize, kept_messages = partial(batch_jobs.tokenize_kept, model.name), library.labels.kept_messages(list(lessons))
     rescue = partial(batch_jobs.tokenize_one_by_one, model.name)
     try:
         for batch, documents in map_batches(tokenize, kept_messages, lambda kept: 3 * len(kept.packed), task, rescue):
@@ -148,10 +153,10 @@ def _learn(library: Library, model: Model, labels: dict[bytes, int], task: Task)
             done += len(batch)
             if len(ids) >= _EXAMPLES_PER_COMMIT:
                 commit()
-            task.report(tr("Learning"), done, len(labels))
+            task.report(tr("Learning"), done, len(lessons))
     except zlib.error as error:
         raise library.labels.damage() from error
-    if done < len(labels):
+    if done < len(lessons):
         raise library.labels.damage()
     if ids:
         commit()

@@ -1,6 +1,5 @@
 """Find which rule decides a message. Rules teach the model nothing."""
 
-import contextlib
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -13,6 +12,8 @@ from nbmail.errors import NbmailError
 from nbmail.library.library import Library
 from nbmail.library.sorting.definitions import Rule, Scope, Sorting
 from nbmail.mail.message import Message
+from nbmail.store import acquaintances
+from nbmail.store.acquaintances import Acquaintance
 from nbmail.wording import tr
 
 NO_RULE = -1
@@ -36,13 +37,8 @@ class Origins(NamedTuple):
 
     A list's announcements often go from its address to its address, so on a list that alone does not count.
     """
-
-
-class Correspondents(NamedTuple):
-    """What the user's sent mail shows."""
-
-    written_to: frozenset[str] = frozenset()
-    own: frozenset[str] = frozenset()
+    acquaintances: Ints
+    """The bits of `Acquaintance` for each address."""
 
 
 class Ruling(NamedTuple):
@@ -54,6 +50,8 @@ class Ruling(NamedTuple):
     category_rules: Ints
     categories: Ints
     is_correspondent: Bools
+    is_regular: Bools
+    """Its sender has long written to this mailbox."""
 
     @property
     def overrides(self) -> Overrides:
@@ -77,16 +75,10 @@ def checked_pattern(scope: Scope, text: str) -> str:
     return text
 
 
-def correspondents(library: Library, among: Sequence[str] | None = None) -> Correspondents:
-    """Look up the addresses of the user's sent mail: all of them, or only these."""
-    found = library.index.correspondents(among)
-    return Correspondents(*(frozenset(key for key, is_own in found if is_own == wanted) for wanted in (False, True)))
-
-
-def apply_rules(sorting: Sorting, origins: Origins, known: Correspondents) -> Ruling:
+def apply_rules(sorting: Sorting, origins: Origins) -> Ruling:
     """Find each message's rules. Nothing that favours a sender applies where From may be forged."""
-    rules, senders = sorting.rules, origins.senders
-    is_trusted = ~origins.may_be_forged & ~_is_in(origins.addresses, known.own)[senders]
+    rules, known = sorting.rules, origins.acquaintances[origins.senders]
+    is_trusted = ~origins.may_be_forged & (known & Acquaintance.OWN == 0)
     verdict_rules = np.where(
         is_trusted,
         _deciding(origins, [(at, rule) for at, rule in enumerate(rules) if rule.verdict]),
@@ -95,12 +87,14 @@ def apply_rules(sorting: Sorting, origins: Origins, known: Correspondents) -> Ru
     category_rules = _deciding(origins, [(at, rule) for at, rule in enumerate(rules) if not rule.verdict])
     verdicts = np.array([*(NAMES.index(rule.verdict or "ham") for rule in rules), UNLABELLED], np.int8)
     categories = np.array([*(rule.category for rule in rules), 0], np.int64)
-    is_correspondent = is_trusted & _is_in(origins.addresses, known.written_to)[senders]
-    return Ruling(verdict_rules, verdicts[verdict_rules], category_rules, categories[category_rules], is_correspondent)
-
-
-def _is_in(addresses: Sequence[str], wanted: frozenset[str]) -> Bools:
-    return np.fromiter(map(wanted.__contains__, addresses), np.bool_, len(addresses))
+    return Ruling(
+        verdict_rules,
+        verdicts[verdict_rules],
+        category_rules,
+        categories[category_rules],
+        is_correspondent=is_trusted & (known & Acquaintance.WRITTEN_TO > 0),
+        is_regular=is_trusted & (known & Acquaintance.REGULAR > 0),
+    )
 
 
 def _deciding(origins: Origins, rules: Iterable[tuple[int, Rule]]) -> Ints:
@@ -136,11 +130,8 @@ def ruling_on(library: Library, sorting: Sorting, messages: Sequence[Message]) -
     addresses, places = [one.sender for one in messages], np.arange(len(messages))
     list_ids = [one.envelope.list_id for one in messages]
     forged = [one.envelope.may_be_forged(one.sender) for one in messages]
-    origins = Origins(addresses, places, list_ids, places, np.array(forged, np.bool_))
-    known = Correspondents()
-    with contextlib.suppress(NbmailError):  # new mail must not wait for an index that is being made again
-        known = correspondents(library, addresses) if library.index.path.exists() else known
-    return apply_rules(sorting, origins, known)
+    known = acquaintances.look_up(library.labels, addresses)
+    return apply_rules(sorting, Origins(addresses, places, list_ids, places, np.array(forged, np.bool_), known))
 
 
 def overruling_sentence(sorting: Sorting, ruling: Ruling, row: int, reason: str) -> str:

@@ -1,0 +1,51 @@
+"""Say into which folder each copy is exported. Good mail is taken out of Junk, which providers empty."""
+
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import HAM, Bools, Ints
+from nbmail.library.browse.catalog import PLACEMENT, Catalog, Role, role_at
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.mail.flags import Flag
+from nbmail.sources.folder_names import role_of_name
+from nbmail.store.index import Placement
+
+
+class ExportPlace(NamedTuple):
+    folder: str
+    flags: Flag
+
+
+def good_copies_in_junk(snapshot: Snapshot) -> Bools:
+    catalog = snapshot.catalog
+    in_junk = catalog.copies_where(lambda placement: role_at(placement) is Role.JUNK)
+    found: Bools = in_junk & (snapshot.verdicts[catalog.copy_rows] == HAM)
+    return found
+
+
+def export_places(snapshot: Snapshot, copies: Ints) -> list[ExportPlace]:
+    """Give each of these copies its folder and its flags in an export."""
+    catalog = snapshot.catalog
+    numbers, is_good = catalog.copies[copies, PLACEMENT], good_copies_in_junk(snapshot)[copies]
+    usual = {number: ExportPlace(at.folders[0], at.flags) for number, at in catalog.placements.items()}
+    safe = {
+        number: _out_of_junk(catalog, catalog.placements[number]) for number in np.unique(numbers[is_good]).tolist()
+    }
+    return [(safe if good else usual)[number] for number, good in zip(numbers.tolist(), is_good.tolist(), strict=True)]
+
+
+def _out_of_junk(catalog: Catalog, junk: Placement) -> ExportPlace:
+    """Choose the nearest inbox of the same source. A copy that was only flagged as junk stays in its folder."""
+    folder, flags = junk.folders[0], junk.flags & ~Flag.JUNK
+    others = [at for at in catalog.placements.values() if at.source == junk.source and role_at(at) is not Role.JUNK]
+    if any(at.folders == junk.folders for at in others):
+        return ExportPlace(folder, flags)
+    inboxes = sorted(at.folders[0] for at in others if role_of_name(at.folders[0].rpartition("/")[2]) is Role.INBOX)
+    return ExportPlace(max(inboxes, key=lambda inbox: _shared_depth(inbox, folder), default="Inbox"), flags)
+
+
+def _shared_depth(folder: str, other: str) -> int:
+    """Count the parent folders that two folders have in common."""
+    return len(set(PurePosixPath(folder).parents) & set(PurePosixPath(other).parents))

@@ -1,0 +1,42 @@
+"""Remember between commands what Review last offered, and what the estimate last was."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nbmail.engine.arrays import Ints
+from nbmail.engine.groups import Group, Tie
+from nbmail.store.index import Index
+
+_MOST_GROUPS = 200
+"""Twenty batches' worth. An answer seldom refers to any but the last."""
+
+
+def note_groups(index: Index, groups: Mapping[int, Group | None]) -> None:
+    """Store the group, if any, that was offered with each of these messages. Its members are messages' numbers."""
+    with index.writing_aside() as connection:
+        connection.executemany("DELETE FROM offered_groups WHERE message = ?", zip(groups))
+        connection.executemany(
+            "INSERT INTO offered_groups (message, tie, members) VALUES (?, ?, ?)",
+            [(number, one.tie.name, one.members.astype("<i8").tobytes()) for number, one in groups.items() if one],
+        )
+        connection.execute(
+            "DELETE FROM offered_groups WHERE number <= (SELECT max(number) FROM offered_groups) - ?", (_MOST_GROUPS,)
+        )
+
+
+def offered_group(index: Index, number: int) -> Group | None:
+    for tie, packed in index.rows("SELECT tie, members FROM offered_groups WHERE message = ?", number):
+        members: Ints = np.frombuffer(packed, "<i8")
+        return Group(Tie[tie], members)
+    return None
+
+
+def last_progress(index: Index) -> str | None:
+    stored: str | None = index.meta("last_progress")
+    return stored
+
+
+def note_progress(index: Index, stored: str) -> None:
+    with index.writing_aside() as connection:
+        connection.execute("REPLACE INTO meta VALUES ('last_progress', ?)", (stored,))
