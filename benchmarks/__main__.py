@@ -13,6 +13,7 @@ PER_CORPUS = {
 }
 PER_MAILBOX = {
     "triage": triage.triage,
+    "junk": triage.with_junk,
     "steadiness": triage.steadiness,
     "slips": triage.slips,
     "calibration": triage.calibration,

@@ -15,7 +15,7 @@ from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.review import next_batch
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.verdicts import Thresholds
-from nbmail.library.browse.snapshot import Learnt
+from nbmail.library.browse.snapshot import StoredLabels
 from nbmail.mail.message import Message
 from nbmail.store.label_forms import MEANINGS, Basis
 
@@ -71,13 +71,13 @@ class Triage:
         )
         self.in_junk = (chance.random(len(rows)) < shares) & learns_from_junk
         lessons = np.where(self.in_junk & may_teach_as_junk(self.documents.kinds), SPAM_HINT, UNLABELLED)
-        self.learnt = Learnt(
+        self.stored = StoredLabels(
             np.full(len(rows), UNLABELLED, np.int8), lessons.astype(np.int8), np.zeros(len(rows), bool)
         )
         self.is_confirmed = np.zeros(len(rows), bool)
 
     def judged(self):
-        labels, lessons, is_grouped = (column.copy() for column in self.learnt)
+        labels, lessons, is_grouped = (column.copy() for column in self.stored)
         taught = np.flatnonzero(lessons != UNLABELLED)
         scorer = Scorer.trained(DEFAULT_MODEL, self.documents.take(taught), lessons[taught])
         scores, (senders, lists, _) = scorer.score(self.documents, lessons), self.origins
@@ -92,14 +92,14 @@ class Triage:
         """Give the true label of the message that is shown, or the wrong one, to it and to its group."""
         row, group = question
         name = NAMES[self.truth[row] ^ is_slip]
-        self.is_confirmed[row] = self.learnt.labels[row] == MEANINGS[name].label
+        self.is_confirmed[row] = self.stored.labels[row] == MEANINGS[name].label
         if group:
             self.store(group.members, Basis.GROUP.of(name))
             self.store(group.teachers, Basis.SAMPLE.of(name))
         self.store(row, name)
 
     def store(self, rows, stored_label):
-        for column, value in zip(self.learnt, MEANINGS[stored_label], strict=True):
+        for column, value in zip(self.stored, MEANINGS[stored_label], strict=True):
             column[rows] = value
 
     def errors(self, verdicts):

@@ -60,15 +60,12 @@ def second_account(index):
         ways = (FIRST_ACCOUNT, {}), (SECOND_ACCOUNT, letters)
         documents = DEFAULT_MODEL.documents([delivered(raw, *ways[row % 2]) for row, (_, raw) in enumerate(messages)])
         for spam, ham in LABELS:
-            outcomes = {"window": [], "arriving": []}
+            outcomes = []
             for seed in range(DRAWS):
                 old, new = (np.random.default_rng(seed).permutation(rows[half::2]) for half in (0, 1))
                 wanted = (old, SPAM, 200), (old, HAM, 200), (new, SPAM, spam), (new, HAM, ham)
                 taught = np.concatenate([first(order, labels, label, count) for order, label, count in wanted])
                 tested = np.setdiff1d(new, taught)
                 scorer = Scorer.trained(DEFAULT_MODEL, documents.take(taught), labels[taught])
-                for where, found in outcomes.items():
-                    judge = Scorer(scorer.extractor, scorer.calibration, is_unattended=where == "arriving")
-                    found.append(Outcome.of(labels[tested], judge.score(documents.take(tested)), Thresholds()))
-            for where, found in outcomes.items():
-                show(index, f"{language}, {spam} + {ham}, {where}".ljust(36), found)
+                outcomes.append(Outcome.of(labels[tested], scorer.score(documents.take(tested)), Thresholds()))
+            show(index, f"{language}, {spam} + {ham}".ljust(28), outcomes)

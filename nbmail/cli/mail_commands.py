@@ -100,36 +100,36 @@ def _json_for(copy: listing.ListedCopy, message: Message | None, more: Mapping[s
     if message:
         files = [{"name": file.name, "size": len(file.data)} for file in attachments(message)]
         own |= {"body": message.plain_text(), "attachments": files}
-    return f"{json_line(own)[:-1]}, {_json_for_standing(copy.standing, brief.problem)[1:]}"
+    return f"{json_line(own)[:-1]}, {_json_for_situation(copy.situation, brief.problem)[1:]}"
 
 
 @functools.lru_cache(maxsize=1024)  # encoding takes most of a listing's time, and these fields recur
-def _json_for_standing(standing: listing.Standing, problem: Problem | None) -> str:
+def _json_for_situation(situation: listing.Situation, problem: Problem | None) -> str:
     return json_line(
         {
-            "folder": standing.folder,
-            "source_label": standing.source_label,
-            "label": standing.label,
-            "verdict": standing.verdict,
-            "reason": standing.reason.code,
+            "folder": situation.folder,
+            "source_label": situation.source_label,
+            "label": situation.label,
+            "verdict": situation.verdict,
+            "reason": situation.reason.code,
             "problem": problem and problem.sentence,
-            "rule": standing.rule,
-            "category": standing.category,
-            "category_guess": standing.category_guess,
-            "source_file": standing.file,
-            "hint": standing.hint,
+            "rule": situation.rule,
+            "category": situation.category,
+            "category_guess": situation.category_guess,
+            "source_file": situation.file,
+            "hint": situation.hint,
         }
     )
 
 
 def _row_for(copy: listing.ListedCopy, message: Message | None, group: OfferedGroup | None) -> str:
-    brief, standing = copy.brief, copy.standing
-    verdict = standing.verdict + "*" * bool(standing.label)
+    brief, situation = copy.brief, copy.situation
+    verdict = situation.verdict + "*" * bool(situation.label)
     score = "-" if copy.score is None else f"{copy.score:.3f}"
     day = (iso_date(brief.date) or "")[:10]
     problem = f" [{brief.problem.sentence}]" if brief.problem else ""
     short_id, sender = brief.id.hex()[:10], brief.sender[:30]
-    category = f"({standing.category}) " if standing.category else ""
+    category = f"({situation.category}) " if situation.category else ""
     row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {category}{brief.subject}{problem}"
     if group:
         row += "\n" + " " * len(short_id) + "  " + one_line(tr("It stands for {group}.", group=group.title))

@@ -76,9 +76,11 @@ class Caution:
         evidence = np.nan_to_num(features.values) * calibration.whole.coefficients
         in_ham, in_spam = _known_shares(model.wording_columns, documents, features)
         foreign, new_wording = self._foreignness(in_ham, documents), _short_of(COPIED_WORDING, in_spam, 0.1)
-        wording = np.maximum(evidence[:, model.header_features :].sum(axis=1), 0) * foreign * new_wording
         if not model.header_features:
+            wording = np.maximum(leanings, 0) * foreign * new_wording
             return Doubts(np.maximum(leanings - wording, 0) * fewness, wording, *np.zeros((3, len(leanings))))
+        of_wording = evidence[:, model.header_features :].sum(axis=1)
+        wording = np.maximum(of_wording, 0) * foreign * new_wording
 
         # A spam label from a sender ends what its standing earns it.
         standings = standings_of(documents.kinds)
@@ -87,7 +89,7 @@ class Caution:
         is_new = new_wording * new_headers
         is_one_sided = self._is_one_sided(features)
         account = np.maximum(np.maximum(evidence[:, model.account_features], 0).sum(axis=1) - ACCOUNT_SUPPORT, 0)
-        account *= is_one_sided * is_new
+        account *= is_one_sided * np.where(of_wording < 0, new_wording, is_new)
 
         # For the remaining causes, neither the wording nor the headers can be trusted.
         rest = np.maximum(leanings - wording - account, 0)

@@ -1,7 +1,7 @@
 """Estimate how much spam is left in the clean mail and how much good mail is in the spam.
 
-Scores are probabilities, so their sums are the expected numbers. The ranges allow for scores that are too sure or too
-timid, and for chance. Scores cannot see a kind of mail that no label has met, so Review's random draws check them.
+Scores are probabilities, so their sums are the expected numbers. The ranges allow for scores that are off, for kinds of
+mail that no label has met, and for chance. Review's random draws check that the scores are not far wrong.
 """
 
 import math
@@ -13,20 +13,25 @@ from nbmail.engine.arrays import HAM, SPAM, Bools, Floats, Ints, probability
 from nbmail.engine.calibration import LEAST_LABELS, Calibration
 from nbmail.engine.mailbox import Mailbox
 from nbmail.engine.review import BATCH, RANDOM
-from nbmail.engine.scoring import Scores
+from nbmail.mail.standing import Standing
 
 # `python -m benchmarks --only triage` shows how often the ranges that these give hold the truth.
-_TOO_SURE, _TOO_TIMID = 0.8, 1.5
-"""Factors on the log-odds, for the high and the low end."""
-_LEFT_SHIFT, _LOST_SHIFT = 6.0, 3.0
+_LEFT_SHIFT, _LOST_SHIFT = 6.0, 5.0
 """How far the log-odds may be off, times the root of the rarer class's labels."""
-_HIDDEN_SPAM, _HIDDEN_HAM = 0.001, 0.0005
-"""The shares of the clean mail and of the spam that are wrong however sure their scores are."""
-_UNMET_SPAM = 11
-"""The square of this over the labels is the share of the clean mail that may be spam of a kind not met yet."""
+_TOO_TIMID = 1.5
+"""A factor on the log-odds, and on how far they may be off, for the low end."""
+_HIDDEN_SPAM, _HIDDEN_HAM = 0.0005, 0.0003
+"""The shares of the clean mail and of the spam that are wrong however sure their scores or their groups are."""
+_UNMET_SPAM = 16
+"""The square of this over the spam lessons is the share of the spam that may be of a kind not met yet."""
+_UNMET_HAM, _MOST_UNMET_HAM = 0.65, 0.2
+"""The first over the good labels is the share that may be good, of the spam whose senders nothing speaks against.
+
+The second is the most that such good mail can be of the clean mail.
+"""
 
 # The triage is ready when each high end is within one of its allowances.
-LEFT_OF_SPAM, LEFT_OF_CLEAN, LEFT_IF_NONE_FOUND = 0.05, 0.005, 0.01
+LEFT_OF_SPAM, LEFT_OF_CLEAN, LEFT_IF_NONE_FOUND = 0.06, 0.005, 0.01
 LOST_OF_CLEAN, LOST_OF_SPAM = 0.004, 0.0025
 MOST_LEFT_OF_CLEAN = 0.08
 """Where nearly all the mail is spam, a small share of it could still swamp the good mail."""
@@ -69,26 +74,26 @@ class Estimate(NamedTuple):
 
 def estimate(mail: Mailbox, calibration: Calibration | None) -> Estimate:
     """Estimate a mailbox's errors, given the calibration of the model that scored it."""
-    taught = calibration.labels if calibration else (0, 0)
-    scores, labels, guesses, is_free = mail.scores, mail.labels, mail.guesses, mail.is_free
-    is_spam = np.where(is_free, guesses, labels) == SPAM
+    taught, lessons = (calibration.labels, calibration.lessons) if calibration else ((0, 0), (0, 0))
+    labels, is_free = mail.labels, mail.is_free
+    is_spam = np.where(is_free, mail.guesses, labels) == SPAM
     clean, spam = int(np.count_nonzero(~is_spam)), int(np.count_nonzero(is_spam))
-    kept, removed = scores.take(np.flatnonzero(is_free & ~is_spam)), scores.leanings[is_free & is_spam]
-    doubted = mail.is_doubted
+    # The user has seen none of these, whether their verdict comes from a score, a hint or a group.
+    is_unseen = is_free | mail.is_grouped
+    kept, removed = int(np.count_nonzero(is_unseen & ~is_spam)), int(np.count_nonzero(is_unseen & is_spam))
     draws = _random_draws(is_free, mail.shuffled[~mail.is_grouped[mail.shuffled]])
-    drawn, guessed = labels[draws], guesses[draws]
-    missed = _surprises(drawn == SPAM, guessed == HAM, guessed != SPAM)
-    condemned = _surprises(drawn == HAM, guessed == SPAM, guessed == SPAM)
-    shift = 1 / math.sqrt(min(taught) + 1)
+    drawn, guessed = labels[draws], mail.guesses[draws]
+    missed, condemned = (int(np.sum((drawn == own) & (guessed == said))) for own, said in ((SPAM, HAM), (HAM, SPAM)))
 
-    if has_scores := min(taught) >= LEAST_LABELS:
-        left = _spam_left(kept, _LEFT_SHIFT * shift, _HIDDEN_SPAM + (_UNMET_SPAM / sum(taught)) ** 2 + missed)
+    if has_scores := min(lessons) >= LEAST_LABELS:
+        hidden = (_HIDDEN_SPAM + _share_wrong(missed, guessed != SPAM)) * kept
+        left = _with_chance(*_spam_left(mail, spam, taught, lessons[SPAM]), hidden, kept)
     else:
-        left = _by_sampling(int(np.count_nonzero(drawn == SPAM)), len(draws), len(kept.leanings))
-    most_lost = _total(_LOST_SHIFT * shift - _TOO_SURE * removed) + (_HIDDEN_HAM + condemned) * len(removed)
-    lost = _with_chance(_total(-_LOST_SHIFT * shift - _TOO_TIMID * removed), most_lost, len(removed))
+        left = _by_sampling(int(np.count_nonzero(drawn == SPAM)), len(draws), kept)
+    hidden = (_HIDDEN_HAM + _share_wrong(condemned, guessed == SPAM)) * removed
+    lost = _with_chance(*_ham_lost(mail, clean, taught), hidden, removed)
 
-    doubted_ham, doubted_spam = np.bincount(labels[doubted], minlength=2).tolist()
+    doubted_ham, doubted_spam = np.bincount(labels[mail.is_doubted], minlength=2).tolist()
     left, lost = left._replace(high=left.high + doubted_ham), lost._replace(high=lost.high + doubted_spam)
 
     of_spam = min(LEFT_OF_SPAM * (spam + left.low), MOST_LEFT_OF_CLEAN * clean)
@@ -100,17 +105,17 @@ def estimate(mail: Mailbox, calibration: Calibration | None) -> Estimate:
     # Review's own labels bring their draws with them. Others, such as another account's, may not fit this mail at all.
     draws_due = min(sum(taught) // _LABELS_PER_DRAW, LEAST_DRAWS) if has_scores and is_free.any() else 0
     unchecked = 1 - len(draws) / draws_due if len(draws) < draws_due else 0
-    left, lost = _widened(left, unchecked, len(kept.leanings)), _widened(lost, unchecked, len(removed))
+    left, lost = _widened(left, unchecked, kept), _widened(lost, unchecked, removed)
 
     if not has_scores:
         # Two batches of unlike messages have not found both classes, so only sampling can go on.
         next_draws = BATCH if sum(taught) >= 2 * BATCH else RANDOM
     else:
-        needs_draws = missed or condemned or unchecked or (progress >= 1 and len(draws) < LEAST_DRAWS)
+        needs_draws = max(missed, condemned) or unchecked or (progress >= 1 and len(draws) < LEAST_DRAWS)
         next_draws = BATCH // 2 if needs_draws else RANDOM
     awaits_draws = bool(is_free.any()) and progress >= 1 and len(draws) < LEAST_DRAWS
     progress = min(progress, 0.9 + 0.1 * (len(draws) / LEAST_DRAWS)) if is_free.any() else 1.0
-    return Estimate(clean, spam, left, lost, progress, next_draws, awaits_draws, not unchecked)
+    return Estimate(clean, spam, left, lost, progress, next_draws, awaits_draws, not unchecked, missed + condemned)
 
 
 def _random_draws(is_free: Bools, shuffled: Ints) -> Ints:
@@ -121,18 +126,28 @@ def _random_draws(is_free: Bools, shuffled: Ints) -> Ints:
     return start[~is_free[start]]
 
 
-def _surprises(has_label: Bools, has_opposite_verdict: Bools, is_in_pile: Bools) -> float:
-    """Estimate the share of a pile that is confidently wrong. One such draw is often a slip, and counts little."""
-    return max(np.count_nonzero(has_label & has_opposite_verdict) - 0.9, 0) / (np.count_nonzero(is_in_pile) + 10)
+def _share_wrong(surprises: int, is_in_pile: Bools) -> float:
+    """Estimate from the draws the share of a pile that is surely judged and wrong. One surprise is often a slip."""
+    return max(surprises - 0.9, 0) / (int(np.count_nonzero(is_in_pile)) + 10)
 
 
-def _spam_left(kept: Scores, shift: float, hidden: float) -> Range:
-    """Estimate the spam in the clean mail. Mail that is held back, or has no score, may be all spam or all good."""
-    is_unscored = np.isnan(kept.leanings)
-    most = _total(_TOO_SURE * kept.leanings[~is_unscored] + shift) + np.count_nonzero(is_unscored)
+def _spam_left(mail: Mailbox, spam: int, taught: tuple[int, int], spam_lessons: float) -> tuple[float, float]:
+    """Expect the least and the most spam in the clean mail. What is held back or unscored may be all spam or none."""
+    kept = mail.scores.take(np.flatnonzero(mail.is_free & (mail.guesses != SPAM)))
+    shift, is_unscored = _LEFT_SHIFT / math.sqrt(min(taught) + 1), np.isnan(kept.leanings)
+    unmet = min(spam, len(is_unscored)) * (_UNMET_SPAM / spam_lessons) ** 2
+    most = _total(kept.leanings[~is_unscored] + shift) + int(np.count_nonzero(is_unscored)) + unmet
     is_trusted = kept.leanings - kept.log_odds < 1
-    least = _total(_TOO_TIMID * kept.log_odds[is_trusted] - shift)
-    return _with_chance(least, most + hidden * len(is_unscored), len(is_unscored))
+    return _total(_TOO_TIMID * (kept.log_odds[is_trusted] - shift)), most
+
+
+def _ham_lost(mail: Mailbox, clean: int, taught: tuple[int, int]) -> tuple[float, float]:
+    """Expect the least and the most good mail among what the scores call spam."""
+    is_removed = mail.is_free & (mail.guesses == SPAM)
+    log_odds, shift = mail.scores.log_odds[is_removed], _LOST_SHIFT / math.sqrt(min(taught) + 1)
+    plausible = min(int(np.count_nonzero(mail.standings[is_removed] >= Standing.LETTER)), _MOST_UNMET_HAM * clean)
+    unmet = plausible * _UNMET_HAM / (taught[HAM] + 10)
+    return _total(-_TOO_TIMID * (log_odds + shift)), _total(shift - log_odds) + unmet
 
 
 def _by_sampling(found: int, draws: int, size: int) -> Range:
@@ -146,8 +161,9 @@ def _total(log_odds: Floats) -> float:
     return float(probability(log_odds).sum())
 
 
-def _with_chance(least: float, most: float, size: int) -> Range:
-    """Widen two expected counts by two standard deviations each."""
+def _with_chance(least: float, most: float, hidden: float, size: int) -> Range:
+    """Add the hidden errors to two expected counts, and widen them by two standard deviations each."""
+    most += hidden
     return Range(int(max(least - 2 * math.sqrt(least), 0)), min(int(most + 2 * math.sqrt(most) + 1), size))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, UNSURE
 from nbmail.engine.calibration import LEAST_LABELS
 from nbmail.engine.features import Features
-from nbmail.engine.lessons import HAM_HINT, SPAM_HINT
+from nbmail.engine.lessons import HAM_HINT, SPAM_HINT, own_support
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.textbook import STOP_WORDS
@@ -26,8 +26,8 @@ from nbmail.wording import Worded, tr
 
 _HINTS = Worded(
     lambda: {
-        SPAM_HINT: tr("Your provider put it in Junk. That is a hint about other mail, and does not decide this one."),
-        HAM_HINT: tr("You sent or answered it. That is a hint about other mail, and does not decide this one."),
+        SPAM_HINT: tr("Your provider put it in Junk. That counts as a hint, and never decides by itself."),
+        HAM_HINT: tr("You sent or answered it, so it serves as a hint of good mail."),
     }
 )
 _SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
@@ -156,7 +156,9 @@ def explain(scorer: Scorer, message: Tokenized, thresholds: Thresholds, known: C
     elif reason == Reason.HELD_BACK:
         held_back = _why_held_back(scorer, scores, document, features)
     caution = float(scores.leanings[0] - scores.log_odds[0])
-    baseline = calibration.whole.intercept + float(calibration.offsets[document.kinds[0]]) - caution
+    baseline = (
+        calibration.whole.intercept + float((calibration.offsets[document.kinds] + own_support(lessons))[0]) - caution
+    )
     score = float(scores.probabilities[0])
     return Explanation(score, *decision, baseline, _by_strength(clues), held_back, caution, hint=hint)
 

@@ -10,6 +10,7 @@ from nbmail.engine.calibration import Calibration, Census, calibrate
 from nbmail.engine.caution import NO_ANSWERS, Answers, Caution, held
 from nbmail.engine.counts import MESSAGES, Counts
 from nbmail.engine.features import FeatureExtractor, Features
+from nbmail.engine.lessons import own_support
 from nbmail.engine.models import Model
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.verdicts import Decisions, Overrides, Thresholds, decide
@@ -95,20 +96,23 @@ class Scorer:
         return bool(self.extractor.counts.totals.table[MESSAGES].all())
 
     def score(self, documents: Documents, lessons: Ints | None = None) -> Scores:
-        """Score messages. One that has a lesson, and so is in the counts, is scored as if it had none."""
+        """Score messages. One that has a lesson, and so is in the counts, is scored by the other lessons."""
         if not self.can_score:
             return Scores.of_kinds_alone(documents)
-        return self._scores(documents, self.extractor.features(documents, lessons))
+        return self._scores(documents, self.extractor.features(documents, lessons), lessons)
 
     def score_together(self, parts: Sequence[tuple[Documents, Ints]]) -> Scores:
         """Score several (messages, lessons) as one. It is quicker than one by one, and copies no tokens."""
         outline = Documents.outline([documents for documents, _ in parts])
         if not self.can_score:
             return Scores.of_kinds_alone(outline)
-        return self._scores(outline, self.extractor.features_together(parts, outline.sizes))
+        lessons = np.concatenate([own for _, own in parts])
+        return self._scores(outline, self.extractor.features_together(parts, outline.sizes), lessons)
 
-    def _scores(self, documents: Documents, features: Features) -> Scores:
+    def _scores(self, documents: Documents, features: Features, lessons: Ints | None) -> Scores:
         line, offsets = self.calibration.whole, self.calibration.offsets
         leanings = np.nan_to_num(line.log_odds(features.values) + offsets[documents.kinds])
+        if lessons is not None:
+            leanings = leanings + own_support(lessons)
         log_odds = self.caution.applied(leanings, documents, features)
         return Scores(log_odds, leanings, documents.kinds, features.is_accused)

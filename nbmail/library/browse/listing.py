@@ -36,7 +36,7 @@ class Filter(NamedTuple):
     without_categories: Sequence[str] = ()
 
 
-class Standing(NamedTuple):
+class Situation(NamedTuple):
     """Where a copy lies, and how it is judged and sorted. Many copies share one."""
 
     folder: str
@@ -56,7 +56,7 @@ class Standing(NamedTuple):
 class ListedCopy(NamedTuple):
     brief: Brief
     score: float | None
-    standing: Standing
+    situation: Situation
 
 
 def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
@@ -118,9 +118,9 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
     )
 
     @functools.lru_cache(maxsize=1024)
-    def standing(place: int, file: str, rule: str | None, codes: tuple[int, ...]) -> Standing:
+    def situation(place: int, file: str, rule: str | None, codes: tuple[int, ...]) -> Situation:
         placement, (label, hint, verdict, reason, category, own, guess) = catalog.placements[place], codes
-        return Standing(
+        return Situation(
             placement.folders[0],
             placement.flags,
             source_label_at(placement),
@@ -151,7 +151,7 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
             yield ListedCopy(
                 briefs[number],
                 None if math.isnan(score) else score,
-                standing(place, paths.get(file, ""), rules.get(row), codes),
+                situation(place, paths.get(file, ""), rules.get(row), codes),
             )
 
 

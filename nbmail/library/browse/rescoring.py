@@ -13,7 +13,7 @@ from nbmail.library import settings
 from nbmail.library.browse.catalog import load_catalog
 from nbmail.library.browse.category_guesses import with_guesses
 from nbmail.library.browse.chunks import chunk_rows, in_threads, tokenize_missing
-from nbmail.library.browse.snapshot import Learnt, Snapshot
+from nbmail.library.browse.snapshot import Snapshot, StoredLabels
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
@@ -55,7 +55,7 @@ def rescore(
 ) -> Snapshot:
     """Score the messages that `start` has not scored with this very model."""
     catalog = start.catalog
-    learnt, scores = Learnt.of(catalog, trained.labels), start.model_scores.copy()
+    learnt, scores = StoredLabels.of(catalog, trained.labels), start.model_scores.copy()
     scored = start.scored.copy() if start.trained is trained else np.zeros(len(catalog), np.bool_)
     members = chunk_rows(library, catalog, trained.scorer.model)
     due = [number for number, rows in members.items() if not scored[rows[rows >= 0]].all()]

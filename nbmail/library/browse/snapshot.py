@@ -26,7 +26,7 @@ _APART_FROM_PENDING_MARKS = {"scores", "probabilities", "mailbox", "estimate", "
 _APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"shown", "decisions", "doubted"}
 
 
-class Learnt(NamedTuple):
+class StoredLabels(NamedTuple):
     """The `Meaning` of each row's stored label, as columns."""
 
     labels: Ints
@@ -34,14 +34,14 @@ class Learnt(NamedTuple):
     is_grouped: Bools
 
     @classmethod
-    def of(cls, catalog: Catalog, stored: Mapping[bytes, str | None]) -> "Learnt":
+    def of(cls, catalog: Catalog, stored: Mapping[bytes, str | None]) -> "StoredLabels":
         size = len(catalog)
         blank = cls(np.full(size, UNLABELLED, np.int8), np.full(size, UNLABELLED, np.int8), np.zeros(size, np.bool_))
         return blank.changed(catalog, stored)
 
-    def changed(self, catalog: Catalog, stored: Mapping[bytes, str | None]) -> "Learnt":
+    def changed(self, catalog: Catalog, stored: Mapping[bytes, str | None]) -> "StoredLabels":
         """Return a copy in which these messages have these stored labels."""
-        copy = Learnt._make(column.copy() for column in self)
+        copy = StoredLabels._make(column.copy() for column in self)
         found = {row: label for key, label in stored.items() if (row := catalog.row_of_id.get(key)) is not None}
         rows, meanings = list(found), np.array([MEANINGS[label] for label in found.values()], np.int8).reshape(-1, 3)
         for column, values in zip(copy, meanings.T, strict=True):
@@ -54,7 +54,7 @@ class Snapshot:
     """The state of the listed mail. It never changes, and each array has one value for each row of the catalog."""
 
     catalog: Catalog
-    learnt: Learnt
+    learnt: StoredLabels
     """The labels that the scores reflect."""
     model_scores: Scores
     scored: Bools
@@ -77,7 +77,7 @@ class Snapshot:
         size = len(catalog)
         return cls(
             catalog,
-            Learnt.of(catalog, {}),
+            StoredLabels.of(catalog, {}),
             Scores.unknown(size),
             np.zeros(size, np.bool_),
             SortedMail.of(catalog, sorting or Sorting()),
@@ -132,7 +132,7 @@ class Snapshot:
         return snapshot
 
     @cached_property
-    def shown(self) -> Learnt:
+    def shown(self) -> StoredLabels:
         """The labels as the user should see them, with the pending marks."""
         return self.learnt.changed(self.catalog, self.pending_labels)
 
