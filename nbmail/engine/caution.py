@@ -73,13 +73,12 @@ class Caution:
         model, calibration = self._model, self._calibration
         fewness = 1 / (1 + (calibration.support[HAM].sum() / FEW_GOOD_LABELS) ** 2)
 
-        evidence = np.nan_to_num(features.values) * calibration.whole.coefficients
         in_ham, in_spam = _known_shares(model.wording_columns, documents, features)
         foreign, new_wording = self._foreignness(in_ham, documents), _short_of(COPIED_WORDING, in_spam, 0.1)
         if not model.header_features:
             wording = np.maximum(leanings, 0) * foreign * new_wording
             return Doubts(np.maximum(leanings - wording, 0) * fewness, wording, *np.zeros((3, len(leanings))))
-        of_wording = evidence[:, model.header_features :].sum(axis=1)
+        of_wording = self.of_wording(features)
         wording = np.maximum(of_wording, 0) * foreign * new_wording
 
         # A spam label from a sender ends what its standing earns it.
@@ -88,7 +87,9 @@ class Caution:
         new_headers = self._newness_of_headers(standings, documents, features)
         is_new = new_wording * new_headers
         is_one_sided = self._is_one_sided(features)
-        account = np.maximum(np.maximum(evidence[:, model.account_features], 0).sum(axis=1) - ACCOUNT_SUPPORT, 0)
+        account = np.maximum(
+            np.maximum(self._evidence(features)[:, model.account_features], 0).sum(axis=1) - ACCOUNT_SUPPORT, 0
+        )
         account *= is_one_sided * np.where(of_wording < 0, new_wording, is_new)
 
         # For the remaining causes, neither the wording nor the headers can be trusted.
@@ -99,6 +100,13 @@ class Caution:
         standing = np.maximum(leanings, 0) * self._protection(standings, new_headers, documents, features)
         few_good_labels = np.maximum(rest - both - unmet_list - standing, 0) * fewness
         return Doubts(few_good_labels, wording + both, account, unmet_list, standing)
+
+    def of_wording(self, features: Features) -> Floats:
+        """Add up what the subject and the body say, in log-odds."""
+        return np.asarray(self._evidence(features)[:, self._model.header_features :].sum(axis=1))
+
+    def _evidence(self, features: Features) -> Floats:
+        return np.asarray(np.nan_to_num(features.values) * self._calibration.whole.coefficients)
 
     def _foreignness(self, in_ham: Floats, documents: Documents) -> Floats:
         """Measure, from 0 to 1, how far each wording is in a language that the good labels lack."""

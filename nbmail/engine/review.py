@@ -15,17 +15,8 @@ from nbmail.mail.standing import Standing
 BATCH, RANDOM = 10, 1
 """How many questions a batch has, and how many of them are usually drawn at random."""
 
-_CLOSE_CALL, _HELD_BACK, _WEAKEST_SPAM, _DOUBTED_JUNK = range(4)
-_SORTS = (
-    _CLOSE_CALL,
-    _DOUBTED_JUNK,
-    _WEAKEST_SPAM,
-    _CLOSE_CALL,
-    _HELD_BACK,
-    _CLOSE_CALL,
-    _WEAKEST_SPAM,
-    *[_CLOSE_CALL] * 2,
-)
+_CLOSE, _HELD_BACK, _WEAKEST_SPAM, _DOUBTED_JUNK, _ODD_HAM = range(5)
+_SORTS = (_CLOSE, _DOUBTED_JUNK, _WEAKEST_SPAM, _CLOSE, _HELD_BACK, _ODD_HAM, _WEAKEST_SPAM, _CLOSE, _CLOSE)
 """What the rest of a batch is picked for, in order. Chosen on `python -m benchmarks --only triage`."""
 _MOST_DOUBTED_LABELS = 2
 """In one batch, so that a heap of them does not stall the triage."""
@@ -88,7 +79,7 @@ def _picks(mail: Mailbox, is_open: Bools, has_groups: bool, read_tokens: ReadTok
     for sort in _SORTS:
         if not (is_left := is_open[rows]).any():
             return
-        worth = next((worths[one] for one in (sort, _HELD_BACK) if worths[one, is_left].any()), worths[_CLOSE_CALL])
+        worth = next((worths[one] for one in (sort, _HELD_BACK) if worths[one, is_left].any()), worths[_CLOSE])
         gains = worth * (np.maximum(likeness - covered, 0) @ worth + 1e-3 * worth)
         place = int(np.where(is_left, gains, -1).argmax())
         covered = np.maximum(covered, likeness[place])
@@ -98,7 +89,7 @@ def _picks(mail: Mailbox, is_open: Bools, has_groups: bool, read_tokens: ReadTok
 
 
 def _worths(mail: Mailbox, rows: Ints) -> Floats:
-    """Rate each message as [close call, held back, weakest spam, doubted Junk]."""
+    """Rate each message as [close call, held back, weakest spam, doubted Junk, odd ham]."""
     scores, verdicts, in_junk = mail.scores.take(rows), mail.guesses[rows], mail.in_junk[rows]
     leanings = np.clip(np.nan_to_num(scores.leanings), -30, 30)
     ham, spam = (np.count_nonzero((mail.labels == label) & ~mail.is_grouped) + 5 for label in (HAM, SPAM))
@@ -109,7 +100,9 @@ def _worths(mail: Mailbox, rows: Ints) -> Floats:
     good_signs = (mail.standings[rows] >= Standing.LETTER).astype(int) + (mail.in_junk.any() & ~in_junk)
     weakness = np.exp((to_log_odds(mail.thresholds.spam) - np.clip(np.nan_to_num(scores.log_odds), 0, 30)) / 1.5)
     weakest = (verdicts == SPAM) * weakness * _LIKELIER_GOOD**good_signs
-    return np.array([close, held_back, weakest, in_junk & (verdicts != SPAM)], np.float32)
+    # Spam that comes through a good list has that list's headers, and only its wording gives it away.
+    odd = ((verdicts == HAM) & (scores.wordings > 0)) * np.exp(np.clip(np.nan_to_num(scores.wordings), 0, 4))
+    return np.array([close, held_back, weakest, in_junk & (verdicts != SPAM), odd], np.float32)
 
 
 def _vectors(documents: Documents) -> Floats:

@@ -24,15 +24,16 @@ class Scores(NamedTuple):
     """Of the score. NaN until both classes have a label."""
     leanings: Floats
     """The log-odds before caution: what the evidence says if it is taken at face value."""
+    wordings: Floats
+    """The part of the leaning that comes from the subject and the body."""
     kinds: Ints
     is_accused: Bools
     """A spam label comes from the same sender."""
 
     @classmethod
     def unknown(cls, count: int) -> "Scores":
-        return cls(
-            np.full(count, np.nan), np.full(count, np.nan), np.zeros(count, np.uint16), np.zeros(count, np.bool_)
-        )
+        log_odds, leanings, wordings = (np.full(count, np.nan) for _ in range(3))
+        return cls(log_odds, leanings, wordings, np.zeros(count, np.uint16), np.zeros(count, np.bool_))
 
     @classmethod
     def of_kinds_alone(cls, documents: Documents) -> "Scores":
@@ -115,4 +116,5 @@ class Scorer:
         if lessons is not None:
             leanings = leanings + own_support(lessons)
         log_odds = self.caution.applied(leanings, documents, features)
-        return Scores(log_odds, leanings, documents.kinds, features.is_accused)
+        wordings = self.caution.of_wording(features)
+        return Scores(log_odds, leanings, wordings, documents.kinds, features.is_accused)
