@@ -60,6 +60,18 @@ def many(label, count, start=0, **options):
     return [invented(label, number, **options) for number in range(start, start + count)]
 
 
+def discussion(count, start=0):
+    """Replies on a good mailing list."""
+    headers = "List-Id: <choir.example.org>\nList-Post: <mailto:choir@example.org>\nIn-Reply-To: <1@example.org>\n"
+    return [raw.replace(b"Subject: ", b"Subject: Re: ") for raw in many("ham", count, start, headers=headers)]
+
+
+def start_groups(spam, ham):
+    """Label five of each class by their ids, after which Review offers groups."""
+    for label, ids in (("spam", spam), ("ham", ham)):
+        nbmail("mark", label, *ids[:5])
+
+
 def at_second_account(raws, stamp="Delivered-To: me@posthorn.example\n"):
     hops = "".join(f"Received: from relay{hop} by store{hop}.posthorn.example (Dovecot) with LMTP\n" for hop in "123")
     return [(stamp + hops).encode() + raw.replace(b"lin@example.org", b"me@posthorn.example") for raw in raws]

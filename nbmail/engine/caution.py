@@ -31,8 +31,8 @@ COPIED_HEADERS, COPIED_MAILSHOT_HEADERS = 0.93, 0.7
 """The same for the shape of the headers, which tells the program that sent the message."""
 ONE_SIDED = 25
 """An account is one-sided if its share of the spam labels is this many times its share of the good ones."""
-ACCOUNT_SUPPORT = 3.5
-"""What the route and the recipients of such an account still count, in log-odds. Part of them is the sender's."""
+ACCOUNT_SUPPORT = 2.7
+"""What the route and the recipients of such an account still count, in log-odds: too little to convict alone."""
 FEW_GOOD_LABELS = 16
 """With this many good labels, the evidence for spam counts half."""
 MOST_WHEN_HELD = 2.4
@@ -74,7 +74,7 @@ class Caution:
         fewness = 1 / (1 + (calibration.support[HAM].sum() / FEW_GOOD_LABELS) ** 2)
 
         in_ham, in_spam = _known_shares(model.wording_columns, documents, features)
-        foreign, new_wording = self._foreignness(in_ham, documents), _short_of(COPIED_WORDING, in_spam, 0.1)
+        foreign, new_wording = self._foreignness(in_ham, documents), _newness_of_wording(in_ham, in_spam)
         if not model.header_features:
             wording = np.maximum(leanings, 0) * foreign * new_wording
             return Doubts(np.maximum(leanings - wording, 0) * fewness, wording, *np.zeros((3, len(leanings))))
@@ -148,6 +148,11 @@ def _known_shares(columns: tuple[int, ...], documents: Documents, features: Feat
     tokens = documents.sizes[:, columns].sum(axis=1, dtype=np.int64)
     shares: Floats = features.known[:, :, columns].sum(axis=2, dtype=np.int64).T / np.maximum(tokens, 1)
     return shares
+
+
+def _newness_of_wording(in_ham: Floats, in_spam: Floats) -> Floats:
+    """Measure, from 0 to 1, how far each wording is from a close copy of spam, and not just common words."""
+    return np.maximum(_short_of(COPIED_WORDING, in_spam, 0.1), in_spam <= in_ham)
 
 
 def _lack(labels: Floats) -> Floats:

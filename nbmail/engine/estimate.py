@@ -29,6 +29,8 @@ _UNMET_HAM, _MOST_UNMET_HAM = 0.65, 0.2
 
 The second is the most that such good mail can be of the clean mail.
 """
+_HARD_MAILBOX = 0.15
+"""Both kinds of unmet mail count in full if this share of the answers was news to the model, and else less."""
 
 # The triage is ready when each high end is within one of its allowances.
 LEFT_OF_SPAM, LEFT_OF_CLEAN, LEFT_IF_NONE_FOUND = 0.06, 0.005, 0.01
@@ -135,7 +137,7 @@ def _spam_left(mail: Mailbox, spam: int, taught: tuple[int, int], spam_lessons: 
     """Expect the least and the most spam in the clean mail. What is held back or unscored may be all spam or none."""
     kept = mail.scores.take(np.flatnonzero(mail.is_free & (mail.guesses != SPAM)))
     shift, is_unscored = _LEFT_SHIFT / math.sqrt(min(taught) + 1), np.isnan(kept.leanings)
-    unmet = min(spam, len(is_unscored)) * (_UNMET_SPAM / spam_lessons) ** 2
+    unmet = _hardness(mail) * min(spam, len(is_unscored)) * (_UNMET_SPAM / spam_lessons) ** 2
     most = _total(kept.leanings[~is_unscored] + shift) + int(np.count_nonzero(is_unscored)) + unmet
     is_trusted = kept.leanings - kept.log_odds < 1
     return _total(_TOO_TIMID * (kept.log_odds[is_trusted] - shift)), most
@@ -146,8 +148,15 @@ def _ham_lost(mail: Mailbox, clean: int, taught: tuple[int, int]) -> tuple[float
     is_removed = mail.is_free & (mail.guesses == SPAM)
     log_odds, shift = mail.scores.log_odds[is_removed], _LOST_SHIFT / math.sqrt(min(taught) + 1)
     plausible = min(int(np.count_nonzero(mail.standings[is_removed] >= Standing.LETTER)), _MOST_UNMET_HAM * clean)
-    unmet = plausible * _UNMET_HAM / (taught[HAM] + 10)
+    unmet = _hardness(mail) * plausible * _UNMET_HAM / (taught[HAM] + 10)
     return _total(-_TOO_TIMID * (log_odds + shift)), _total(shift - log_odds) + unmet
+
+
+def _hardness(mail: Mailbox) -> float:
+    """Measure, from 0 to 1, how often the user's answers have been news to the model."""
+    is_answered = ~mail.is_free & ~mail.is_grouped
+    news = int(np.count_nonzero(is_answered & (mail.guesses != mail.labels)))
+    return min((news + 1) / (int(np.count_nonzero(is_answered)) + 10) / _HARD_MAILBOX, 1.0)
 
 
 def _by_sampling(found: int, draws: int, size: int) -> Range:

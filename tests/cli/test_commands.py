@@ -64,6 +64,7 @@ def test_a_row(tmp_path):
         "folder": "Saved",
         "source_label": None,
         "label": None,
+        "hint": None,
         "score": None,
         "verdict": "unsure",
         "reason": "no_score",

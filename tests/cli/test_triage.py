@@ -129,6 +129,24 @@ def test_progress_in_plain_words(spam, left, lost, progress, text):
     assert estimate_text(Estimate(5100, spam, Range(*left), Range(*lost), progress, 1)).startswith(text)
 
 
+def test_a_fall_of_the_progress_is_explained_once(tmp_path):
+    box = write_mbox(tmp_path / "box", many("ham", 2))
+    nbmail("add", box)
+    nbmail("mark", "ham", *column("id"))
+    assert status()["setback"] is None
+    write_mbox(box, many("ham", 20))
+    assert [status()["setback"] for _ in "12"] == ["Progress went back because the mail has changed.", None]
+
+
+def test_review_asks_about_a_doubted_label_until_it_is_confirmed(tmp_path):
+    teach(tmp_path)
+    nbmail("add", write_mbox(tmp_path / "box", many("ham", 30)))
+    nbmail("mark", "spam", slip := column("id")[0])
+    assert ids("review")[0] == slip
+    nbmail("mark", "spam", slip)
+    assert slip not in ids("review")
+
+
 def test_mail_that_is_new_or_unreadable_is_never_ready(tmp_path):
     box = write_mbox(tmp_path / "box", many("ham", 2))
     nbmail("add", box)

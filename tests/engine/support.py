@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from nbmail.engine.arrays import HAM, SPAM
+from nbmail.engine.explanation import Circumstances, explain
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.verdicts import Thresholds
@@ -21,6 +22,10 @@ def trained(spam, ham, model=DEFAULT_MODEL, **answers):
 
 def scores(scorer, raws):
     return scorer.score(documents(raws, scorer.model))
+
+
+def explained(scorer, raw, **known):
+    return explain(scorer, scorer.model.tokenize(Message(raw)), Thresholds(), Circumstances(**known))
 
 
 def verdicts(scorer, raws):

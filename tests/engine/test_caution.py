@@ -4,19 +4,13 @@ import pytest
 from nbmail.engine.advice import next_labels, script_question
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE
 from nbmail.engine.calibration import Calibration
-from nbmail.engine.explanation import explain
-from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.mail.message import Message
-from tests.engine.support import each_model, log_odds, scores, trained, verdicts
+from tests.engine.support import each_model, explained, log_odds, scores, trained, verdicts
 from tests.support import COMMON, at_second_account, in_japanese, invented, many, many_in_japanese, message
 
 BARE_SPAM = many_in_japanese("spam", 20, 100, delivered=False)
 """With no headers to go by."""
-
-
-def explained(scorer, raw):
-    return explain(scorer, DEFAULT_MODEL.tokenize(Message(raw)), UNLABELLED, Thresholds())
 
 
 def caught(scorer, raws):
@@ -39,7 +33,7 @@ def test_spam_in_a_script_with_no_ham_loses_no_ham_in_it(model):
 def test_held_mail_has_an_unsure_score_and_says_why():
     found = explained(trained(many("spam", 30) + BARE_SPAM, many("ham", 40)), in_japanese("ham", 500, delivered=False))
     assert (found.verdict, 0.5 < found.score < Thresholds().spam) == ("unsure", True)
-    assert found.held_back == "It looks like spam, but you have marked no good message in Japanese yet."
+    assert found.held_back == "It looks like spam, but you have marked too few good messages in Japanese."
     assert found.baseline + sum(clue.share for clue in found.clues) == pytest.approx(to_log_odds(found.score), abs=1e-3)
     assert found.caution > 1
 
@@ -113,7 +107,7 @@ def test_a_held_pile_is_asked_about_once_and_a_no_settles_it():
     assert (asked.text, asked.held_back) == ("Do you get good mail in Japanese?", 12)
     no, yes = trained(spam, ham, Japanese=False), trained(spam, ham, Japanese=True)
     assert (verdicts(no, pile), question(no), verdicts(yes, pile), question(yes)) == ({SPAM}, None, {UNSURE}, None)
-    assert next_labels(yes.calibration, yes.answers) == "Mark 3 more good messages in Japanese."
+    assert next_labels(yes.calibration, yes.answers) == "Mark a few good messages in Japanese, from different senders."
 
 
 def test_after_a_yes_headers_alone_convict_nothing_in_that_script():
@@ -140,11 +134,14 @@ def test_one_spam_through_a_list_does_not_condemn_the_list():
 
     def posted(route, wording, number):
         footer = "Choir list: write to choir-request to leave, or see the archive of the choir list online.\n"
-        return invented(route, number, headers=headers, body=Message(invented(wording, number)).plain_text() + footer)
+        own = "User-Agent: Mutt\nMessage-ID: <1.ada@example.org>\n" * (wording == "ham")
+        return invented(
+            route, number, headers=headers + own, body=Message(invented(wording, number)).plain_text() + footer
+        )
 
     spam = many("spam", 20) + [posted("spam", "spam", number) for number in range(100, 103)]
     found = explained(trained(spam, many("ham", 25)), posted("spam", "ham", 500))
-    assert (found.verdict, "mailing list" in found.held_back) == ("unsure", True)
+    assert (found.verdict, "came the same way" in found.held_back) == ("unsure", True)
     vouched = trained(spam, [*many("ham", 25), invented("ham", 200, headers=headers)])
     assert verdicts(vouched, [posted("spam", "spam", 500)]) == {SPAM}
 
@@ -156,9 +153,13 @@ def test_sent_mail_does_not_teach_that_received_mail_is_spam():
     assert log_odds(scorer, received) < to_log_odds(Thresholds().spam)
     assert verdicts(scorer, many("ham", 20, 500)) == {HAM}
 
-    only_sent = trained(many("spam", 40), many("ham", 40, delivered=False))
-    assert SPAM not in verdicts(only_sent, many("spam", 10, 500))
-    assert next_labels(only_sent.calibration, {}) == "Mark 10 more good messages that you received."
+    only_sent = trained(many("spam", 40), many("ham", 40, delivered=False, sender="lin@example.org"))
+    assert SPAM not in verdicts(only_sent, [received, *many("ham", 10, 500), *many("spam", 10, 500)])
+
+
+def test_the_advice_ends_once_it_is_followed_on_mail_without_received_lines():
+    scorer = trained(many("spam", 20), many("ham", 10, delivered=False))
+    assert next_labels(scorer.calibration, {}) == ""
 
 
 @pytest.mark.parametrize("stamp", ["Received: by mx", "Delivered-To: lin@example.org", "Authentication-Results: mx"])

@@ -7,15 +7,15 @@ from sklearn.metrics import roc_auc_score
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED
 from nbmail.engine.counts import Counts
 from nbmail.engine.evaluation import Outcome, online
-from nbmail.engine.explanation import explain
 from nbmail.engine.features import FeatureExtractor
+from nbmail.engine.lessons import SPAM_HINT
 from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.words import undisguise
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.mail.message import Message
-from tests.engine.support import documents, each_model, log_odds, scores, trained, verdicts
+from tests.engine.support import documents, each_model, explained, log_odds, scores, trained, verdicts
 from tests.support import COMMON, WORDS, invented, many, message
 
 
@@ -96,15 +96,15 @@ def test_a_labelled_message_scores_as_if_it_had_no_label(model):
 
 
 @each_model
-@pytest.mark.parametrize(("number", "label"), [(500, UNLABELLED), (3, SPAM)])
-def test_shares_and_baseline_add_up_to_the_score(model, number, label):
+@pytest.mark.parametrize(("number", "lesson"), [(500, UNLABELLED), (3, SPAM), (3, SPAM_HINT)])
+def test_shares_and_baseline_add_up_to_the_score(model, number, lesson):
     scorer = trained(many("spam", 20), many("ham", 20), model)
-    found = explain(scorer, model.tokenize(Message(invented("spam", number))), label, Thresholds())
+    found = explained(scorer, invented("spam", number), lesson=lesson)
     assert found.baseline + sum(clue.share for clue in found.clues) == pytest.approx(to_log_odds(found.score), abs=1e-3)
 
 
 def test_clues_are_words_with_their_counts(scorer):
-    found = explain(scorer, DEFAULT_MODEL.tokenize(Message(message(body="casino"))), UNLABELLED, Thresholds())
+    found = explained(scorer, message(body="casino"))
     (clue,) = (clue for clue in found.clues if clue.name == "casino")
     holders = [sum("casino" in Message(raw).plain_text() for raw in many(label, 40)) for label in ("spam", "ham")]
     assert [clue.spam, clue.ham] == holders

@@ -107,6 +107,10 @@ class User:
     def note(self):
         return _said(self.window.notices.note)
 
+    @property
+    def asked(self):
+        return _said(self.mail.question)
+
     def banner(self, name):
         return _said(getattr(self.window.coaching, name))
 

@@ -72,7 +72,7 @@ class Actions:
         self.for_accounts = [self.edit_account, self.filing_log, self.file_older]
         self.export = keyed(tr("&Export…"), tr("Export"), "Ctrl+E")
         self.import_labels = new(tr("Import &labels…"))
-        keys = [*(f"Ctrl+{digit}" for digit in "123456789"), "Shift+R"]
+        keys = [*(f"Ctrl+{digit}" for digit in "123456890"), "Shift+R"]
         keys.insert(FIXED.index(View.NEW), "N")
         self.go = {place: keyed(TITLES[place], TITLES[place], key) for place, key in zip(FIXED, keys, strict=True)}
         self.sort = {name: new(title) for name, title in COLUMN_TITLES.items()}

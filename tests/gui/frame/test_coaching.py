@@ -31,20 +31,29 @@ def test_a_note_about_an_import_hides_no_offer_and_no_coaching(start, tmp_path):
     assert user.hint.startswith("Mark 10 good messages")
 
 
-def test_a_slip_points_to_check_my_labels_until_it_is_settled(taught):
-    taught.press("J", "S")
-    assert taught.banner("contradiction").startswith("1 label disagrees")
-    taught.click_button("Check my labels")
-    assert taught.verdicts == ["✓ Spam"]
-    taught.press("S")
-    taught.go_to(View.ALL)
-    assert (taught.banner("contradiction"), taught.count_of(View.DOUBTED)) == ("", "0")
+def test_good_mail_found_in_junk_is_announced_and_shown(start, tmp_path):
+    teach(tmp_path)
+    user = start(write_mbox(tmp_path / "Junk", many("ham", 1) + many("spam", 3)))
+    user.press("H")
+    assert user.banner("rescue") == "1 good message was in your Spam folder."
+    user.click_button("Show them")
+    assert (user.mail.title.text(), user.verdicts) == ("Good mail from your Spam folder", ["✓ Ham"])
+
+
+def test_a_fall_of_the_progress_is_explained(start, tmp_path):
+    user = start(write_mbox(tmp_path / "box", many("spam", 12) + many("ham", 12)))
+    user.press(*"S" * 12, *"H" * 12, wait=False)
+    user.settle()
+    assert user.hint.startswith("Ready")
+    user.press("Ctrl+A", "U", "Return")
+    assert user.hint.endswith("Progress went back because labels were removed.")
 
 
 def test_one_answer_settles_a_pile_and_the_settings_change_it(start, tmp_path):
     teach(tmp_path)
     nbmail("train", "spam", write_mbox(tmp_path / "foreign", many_in_japanese("spam", 20, delivered=False)))
     user = start(write_mbox(tmp_path / "box", many_in_japanese("spam", 8, 500, delivered=False)))
+    user.go_to(View.REVIEW)
     assert user.banner("question").startswith("Do you get good mail in Japanese?")
     user.click_button("No")
     assert (set(user.verdicts), set(column("verdict")), user.banner("question")) == ({"Spam"}, {"spam"}, "")

@@ -43,17 +43,6 @@ def test_review_comes_in_batches(user):
     assert len(set(user.subjects) - set(first)) == 10
 
 
-def test_check_my_labels_finds_the_mistake_until_it_is_confirmed(start, taught):
-    taught.press("S", "S", "S", "H")
-    mistaken = taught.subjects[1]
-    taught.go_to(View.DOUBTED)
-    assert taught.subjects == [mistaken]
-    taught.press("S")
-    assert taught.count_of(View.DOUBTED) == "0"
-    taught.close()
-    assert start().count_of(View.DOUBTED) == "0"
-
-
 @pytest.mark.parametrize("name", COLUMNS)
 def test_a_click_on_a_header_sorts(start, tmp_path, name):
     mail = {

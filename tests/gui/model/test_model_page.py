@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QFileDialog
 from nbmail.engine.verdicts import Thresholds
 from nbmail.gui.titles import Page
 from nbmail.library.labels import marks
-from tests.support import WORDS, column, nbmail
+from tests.support import WORDS, column, nbmail, teach
 
 
 def test_it_says_what_the_model_knows(taught):
@@ -21,7 +21,9 @@ def test_with_few_labels_it_says_how_many_it_needs(user):
     assert "needs 10 labels of each kind. So far: 0 ham and 1 spam." in user.window.model_page.accuracy.text()
 
 
-def test_a_handle_shows_what_it_would_do_before_it_is_applied(taught, qtbot):
+def test_a_handle_shows_what_it_would_do_before_it_is_applied(start, box, tmp_path, qtbot):
+    teach(tmp_path, spam=12, ham=20)  # so few that the scores stay within the handle's reach
+    taught = start(box)
     taught.go_to(Page.MODEL)
     editor = taught.window.model_page.editor
     histogram, before = editor.histogram, column("verdict")

@@ -192,7 +192,7 @@ def test_learning_from_junk_and_sent_is_offered(start, tmp_path):
     assert user.banner("offer") == "4 in Junk, 3 sent or answered: learn from them?"
     user.click_button("Learn…")
     user.click_button("Learn")
-    assert user.verdicts == ["✓ Spam"] * 4 + ["✓ Ham"] * 3
+    assert (set(user.verdicts), column("hint")) == ({"Unsure"}, ["spam"] * 4 + ["ham"] * 3)
     user.press("Ctrl+Z")
     assert marks.count(user.session.library) == 0
 
@@ -311,7 +311,7 @@ def test_a_bulk_mark_confirms_no_slip_that_it_passes_over(taught):
     taught.press("J", "S")
     taught.go_to(View.SPAM)
     taught.press("Ctrl+A", "S", "Return")
-    assert taught.count_of(View.DOUBTED) == "1"
+    assert taught.session.snapshot.doubted.sum() == 1
 
 
 def test_undo_adds_no_row_to_a_view_where_it_does_not_belong(taught):

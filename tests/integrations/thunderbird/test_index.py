@@ -96,9 +96,9 @@ def test_nbmail_lists_what_thunderbird_lists_with_its_flags(stored, library, tmp
         del shown["newer"]
         assert "lists 1 more that it has not downloaded" in told
     copies = listing.listed_copies(library, *listing.choose(library, listing.Filter(), Task()))
-    assert sorted((copy.brief.subject, sorted(flag.name for flag in copy.standing.flags)) for copy in copies) == sorted(
-        shown.items()
-    )
+    assert sorted(
+        (copy.brief.subject, sorted(flag.name for flag in copy.situation.flags)) for copy in copies
+    ) == sorted(shown.items())
 
 
 def test_a_change_to_the_index_alone_is_picked_up(stored, tmp_path):

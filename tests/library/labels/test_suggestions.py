@@ -1,4 +1,6 @@
-from tests.support import call, column, listed, many, nbmail, teach, write_mbox
+import pytest
+
+from tests.support import call, column, discussion, listed, many, message, nbmail, teach, write_mbox
 
 OLD = {"date": "4 Mar 2012 08:00 +0000"}
 MODERN = {"headers": "ARC-Seal: i=1\nAuthentication-Results: mx; dkim=pass spf=pass dmarc=pass\n"}
@@ -10,18 +12,65 @@ def test_learning_from_junk_and_sent_is_one_undoable_step_and_needs_a_yes(tmp_pa
     write_mbox(tmp_path / "Inbox", many("ham", 1, 10, headers="X-Status: A\n") + many("ham", 1, 20))
     nbmail("add", tmp_path)
     assert "4 in Junk, 3 sent or answered: learn from them?" in nbmail("learn", code=1).err
-    assert set(column("label")) == {None}
+    assert set(column("hint")) == {None}
     nbmail("learn", "--yes")
-    assert column("label") == column("source_label") == ["spam"] * 4 + ["ham", None, "ham", "ham"]
-    nbmail("undo")
+    assert column("hint") == column("source_label") == ["spam"] * 4 + ["ham", None, "ham", "ham"]
     assert set(column("label")) == {None}
+    nbmail("undo")
+    assert set(column("hint")) == {None}
+
+
+def test_a_providers_mistake_is_not_hidden_and_review_asks_about_it(tmp_path):
+    teach(tmp_path)
+    write_mbox(tmp_path / "mail/Junk", many("ham", 1) + many("spam", 40))
+    write_mbox(tmp_path / "mail/Inbox", many("ham", 40, 100))
+    nbmail("add", tmp_path / "mail")
+    nbmail("learn", "--yes")
+    mistake, *others = listed("--folder", "Junk")
+    assert (mistake["hint"], mistake["verdict"] != "spam", {row["verdict"] for row in others}) == (
+        "spam",
+        True,
+        {"spam"},
+    )
+    assert mistake["id"] in nbmail("review", "--json").out
+    assert "Your provider put it in Junk" in nbmail("explain", mistake["id"]).out
+    nbmail("mark", "ham", mistake["id"])
+    assert "1 good message was in your Spam folder." in nbmail("status").out
+
+
+def test_hints_alone_call_nothing_spam(tmp_path):
+    nbmail("add", write_mbox(tmp_path / "Junk", many("spam", 40)))
+    nbmail("learn", "--yes")
+    assert set(column("verdict")) == {"unsure"}
+
+
+def test_replies_and_correspondents_in_junk_teach_nothing(tmp_path):
+    friend = message("Hi", sender="lin@example.org").replace(b"To: lin@", b"To: ada@")
+    write_mbox(tmp_path / "mail/Junk", [*discussion(1), message(), *many("spam", 1)])
+    write_mbox(tmp_path / "mail/Sent", [friend])
+    nbmail("add", tmp_path / "mail")
+    nbmail("learn", "--yes")
+    assert column("hint", "--folder", "Junk") == [None, None, "spam"]
+
+
+@pytest.mark.parametrize("has_inbox", [True, False])
+def test_good_mail_is_not_exported_into_the_junk_folder(tmp_path, has_inbox):
+    write_mbox(tmp_path / "mail/Spam", many("ham", 1) + many("spam", 1))
+    write_mbox(tmp_path / "mail" / ("Posteingang" if has_inbox else "Archive"), many("ham", 1, 100))
+    nbmail("add", tmp_path / "mail")
+    nbmail("mark", "ham", column("id", "--folder", "Spam")[0])
+    nbmail("export", tmp_path / "out", "--format", "maildir")
+    nbmail("remove", tmp_path / "mail")
+    nbmail("add", tmp_path / "out")
+    folders = {row["from"][:2]: row["folder"] for row in listed()}
+    assert (folders["s0"], folders["h0"].lower()) == ("Spam", "posteingang" if has_inbox else "inbox")
 
 
 def test_the_users_own_label_is_not_overruled(tmp_path):
     nbmail("add", write_mbox(tmp_path / "Junk", many("spam", 2)))
     nbmail("train", "ham", write_mbox(tmp_path / "one", many("spam", 1)))
     nbmail("learn", "--yes")
-    assert column("label") == ["ham", "spam"]
+    assert (column("label"), column("hint")) == (["ham", None], [None, "spam"])
 
 
 def test_recent_junk_does_not_teach_that_recent_mail_is_spam(tmp_path):
@@ -44,7 +93,7 @@ def test_with_no_good_mail_of_the_junks_period_only_good_mail_is_offered(tmp_pat
     write_mbox(tmp_path / "Sent", many("ham", 3, **OLD))
     nbmail("add", tmp_path)
     nbmail("learn", "--yes")
-    assert column("label") == [None] * 5 + ["ham"] * 3
+    assert column("hint") == [None] * 5 + ["ham"] * 3
 
 
 def test_what_the_filter_sent_to_junk_is_not_offered_back(tmp_path):
@@ -53,4 +102,4 @@ def test_what_the_filter_sent_to_junk_is_not_offered_back(tmp_path):
     assert call("nbmail-filter", data=guessed).returncode == 0
     nbmail("add", write_mbox(tmp_path / "Junk", [guessed, by_hand]))
     nbmail("learn", "--yes")
-    assert column("label") == [None, "spam"]
+    assert column("hint") == [None, "spam"]
