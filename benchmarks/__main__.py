@@ -24,7 +24,7 @@ AT_SCALE = {
     "window": window.measure,
     "sync": sync.beside_mbsync,
 }
-PARTS = [*PER_CORPUS, "unmet", *PER_MAILBOX, *AT_SCALE]
+PARTS = [*PER_CORPUS, "unmet", "commercial", *PER_MAILBOX, *AT_SCALE]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks", description="Measure nbmail on corpora in TREC layout.")
@@ -52,5 +52,7 @@ if __name__ == "__main__":
             for index in (index for index in indexes if accuracy.corpus(index).labels.any()):
                 if name == "unmet":
                     accuracy.unmet(index, [other for other in indexes if other != index])
+                elif name == "commercial":
+                    accuracy.commercial(index, indexes)
                 else:
                     PER_CORPUS[name](index)

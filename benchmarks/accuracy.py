@@ -114,6 +114,20 @@ def unmet(index, others):
             show(index, f"{name_of(other)}, {foreign_spam} spam", outcomes)
 
 
+def commercial(index, others):
+    """Learn this corpus's good mail and each other corpus's spam. Then judge the corpora that hold only good mail."""
+    unmet_mail = [other for other in others if not corpus(other).labels.any()]
+    for spam_from in (other for other in others if unmet_mail and corpus(other).labels.any()):
+        (labels, documents), size = joined(index, spam_from), len(corpus(index).labels)
+        good, outcomes = joined(*unmet_mail), []
+        for seed in range(UNMET_DRAWS):
+            spam = first(size + shuffled(spam_from, seed), labels, SPAM, 300)
+            taught = np.concatenate([first(shuffled(index, seed), labels, HAM, 300), spam])
+            scores = Scorer.trained(DEFAULT_MODEL, documents.take(taught), labels[taught]).score(good[1])
+            outcomes.append(Outcome.of(good[0], scores, Thresholds()).ham_lost)
+        print(f"{name_of(index):14}spam of {name_of(spam_from):14}lost {np.mean(outcomes):.1f}%", flush=True)
+
+
 def first(order, labels, label, count):
     return order[labels[order] == label][:count]
 

@@ -21,6 +21,8 @@ from nbmail.library.task import Task
 MOST_ANSWERS, SHOWN = 300, (100, 150, 300)
 BINS = (0, 0.01, 0.1, 0.5, 0.9, 0.95, 0.99, 1)
 SLIPS, SLIP_EVERY = 2, 50
+FIRST_SEED = 1000
+"""The constants of Review and of the estimate were chosen on lower seeds."""
 
 
 class Moment(NamedTuple):
@@ -52,9 +54,10 @@ def reviewed(indexes, seed, learns_from_junk, slip_every):
 @functools.cache
 def runs(indexes, seeds, learns_from_junk=False, slip_every=0):
     read_once(indexes)
+    chosen = range(FIRST_SEED, FIRST_SEED + seeds)
     with multiprocessing.get_context("fork").Pool() as pool:
-        found = pool.starmap(reviewed, [(indexes, seed, learns_from_junk, slip_every) for seed in range(seeds)], 1)
-    return [(Triage(indexes, seed, learns_from_junk), moments) for seed, moments in enumerate(found)]
+        found = pool.starmap(reviewed, [(indexes, seed, learns_from_junk, slip_every) for seed in chosen], 1)
+    return [(Triage(indexes, seed, learns_from_junk), moments) for seed, moments in zip(chosen, found, strict=True)]
 
 
 def say(indexes, text):

@@ -17,6 +17,7 @@ from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
 from nbmail.store.generations import folder_lock, with_companions
 from nbmail.store.home import PARTIAL_BACKUP_NAME, SET_ASIDE_NAME, named
+from nbmail.store.label_forms import teaches
 from nbmail.store.labels import LabelStore, Mark
 from nbmail.store.moves import MoveLog
 from nbmail.store.steps import Action, History, Step, Verb
@@ -79,7 +80,8 @@ class _Backup(LabelStore):
 
     def marks(self) -> Iterator[Mark]:
         labels = {key: label for key, label in self.since(-1) if label}
-        return (Mark(kept.id, labels[kept.id], kept) for kept in self.kept_messages(list(labels)))
+        yield from (Mark(kept.id, labels[kept.id], kept) for kept in self.kept_messages(list(labels)))
+        yield from (Mark(key, label) for key, label in labels.items() if not teaches(label))
 
 
 def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, int]:

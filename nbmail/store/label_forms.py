@@ -44,6 +44,11 @@ def _meanings(label: int, hint: int) -> dict[str | None, Meaning]:
 MEANINGS = {None: Meaning(UNLABELLED, UNLABELLED, False), **_meanings(HAM, HAM_HINT), **_meanings(SPAM, SPAM_HINT)}
 
 
+def teaches(stored: str | None) -> bool:
+    """Tell whether a stored label teaches the model. Only such a label needs a copy of its message."""
+    return MEANINGS[stored].lesson != UNLABELLED
+
+
 def answer_in(stored: str | None) -> str | None:
     """Return "spam" or "ham" if a stored label is the user's answer, and None for a hint or for no label."""
     label = MEANINGS[stored].label

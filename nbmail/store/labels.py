@@ -12,7 +12,7 @@ from nbmail.errors import NbmailError
 from nbmail.mail.message import Message
 from nbmail.store import entries
 from nbmail.store.entries import Entries
-from nbmail.store.label_forms import Basis, answer_in
+from nbmail.store.label_forms import Basis, answer_in, teaches
 from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.store.user_file import UserFile
 from nbmail.wording import tr
@@ -46,7 +46,7 @@ class Mark(NamedTuple):
     label: str | None
     """One of the forms in `label_forms`, or None to remove the label."""
     kept: KeptMessage | None = None
-    """Needed unless the store holds one."""
+    """Needed for a label that teaches, unless the store holds one."""
 
 
 class Stamp(NamedTuple):
@@ -113,7 +113,7 @@ class LabelStore(UserFile):
                 after[mark.id] = mark.label
                 if mark.label and mark.kept:
                     self.keep([mark.kept])
-                elif mark.label:
+                elif teaches(mark.label):
                     self._require_kept([mark.id])
             changes = {key: label for key, label in after.items() if label != before[key]}
             earlier = {key: entries.value_of(connection, key) for key in edits or ()}
@@ -205,7 +205,7 @@ class LabelStore(UserFile):
             connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def is_whole(self) -> bool:
-        """Check every page, and that each label has a message that unpacks."""
+        """Check every page, and that each label that teaches has a message that unpacks."""
         with self.reading() as connection:
             if self.rows("PRAGMA quick_check(1)") != [("ok",)]:
                 return False
@@ -215,7 +215,7 @@ class LabelStore(UserFile):
             except zlib.error:
                 return False
             return not self.rows(
-                """SELECT id FROM labels WHERE label NOT NULL
+                f"""SELECT id FROM labels WHERE label NOT LIKE '% {Basis.GROUP}'
                 UNION SELECT id FROM entries WHERE kind = 'assignment' AND value NOT NULL
                 EXCEPT SELECT id FROM kept_messages"""
             )

@@ -49,6 +49,15 @@ def test_one_answer_settles_a_list_but_not_a_strangers_post_and_one_undo_takes_i
     assert labelled("ham") == before
 
 
+def test_a_groups_labels_come_back_from_a_backup(shown, tmp_path):
+    nbmail("mark", "ham", shown, "--group")
+    before = listed()
+    nbmail("backup", tmp_path / "backup")
+    nbmail("reset", "--yes")
+    nbmail("restore", tmp_path / "backup")
+    assert listed() == before
+
+
 def test_without_the_option_only_the_message_is_marked(shown):
     nbmail("mark", "ham", shown)
     assert column("label").count("ham") == 6

@@ -99,8 +99,8 @@ class Coaching(QWidget):
             self.question.tell("")
             return
         waiting = tr_count(
-            "All that you marked in it is spam, and {count} message waits in Unsure for your answer.",
-            "All that you marked in it is spam, and {count} messages wait in Unsure for your answer.",
+            "So far nbmail knows only spam in it, and {count} message waits in Unsure for your answer.",
+            "So far nbmail knows only spam in it, and {count} messages wait in Unsure for your answer.",
             question.held_back,
         )
         answer = partial(self._answer, question.script)

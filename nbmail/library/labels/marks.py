@@ -19,7 +19,7 @@ from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.text import one_line
 from nbmail.store import review_notes
-from nbmail.store.label_forms import Basis, answer_in
+from nbmail.store.label_forms import Basis, answer_in, teaches
 from nbmail.store.labels import KeptMessage, Mark
 from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.wording import tr
@@ -86,7 +86,7 @@ def mark(
 
     `overruled` may grow meanwhile, with messages whose later marks must stand.
     """
-    to_keep = [target for target in targets if target.label]
+    to_keep = [target for target in targets if teaches(target.label)]
     labels = {target.id: target.label for target in to_keep}
 
     def marks() -> Iterator[Mark]:
