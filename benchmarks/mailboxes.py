@@ -10,10 +10,10 @@ from benchmarks.support import read_messages
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED
 from nbmail.engine.calibration import Calibration
 from nbmail.engine.lessons import SPAM_HINT
-from nbmail.engine.mailbox import NOBODY, Mailbox, may_teach_as_junk
+from nbmail.engine.mailbox import NOBODY, Mailbox, doubted_labels, junk_worth_hints
 from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.review import next_batch
-from nbmail.engine.scoring import Scorer
+from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.verdicts import Thresholds
 from nbmail.library.browse.snapshot import StoredLabels
 from nbmail.mail.message import Message
@@ -70,7 +70,8 @@ class Triage:
             [self.truth == SPAM, self.origins.is_html], [SPAM_IN_JUNK, COMMERCIAL_IN_JUNK], OTHER_HAM_IN_JUNK
         )
         self.in_junk = (chance.random(len(rows)) < shares) & learns_from_junk
-        lessons = np.where(self.in_junk & may_teach_as_junk(self.documents.kinds), SPAM_HINT, UNLABELLED)
+        is_hint = junk_worth_hints(self.in_junk, Scores.of_kinds_alone(self.documents), self.origins.senders)
+        lessons = np.where(is_hint, SPAM_HINT, UNLABELLED)
         self.stored = StoredLabels(
             np.full(len(rows), UNLABELLED, np.int8), lessons.astype(np.int8), np.zeros(len(rows), bool)
         )
@@ -81,8 +82,12 @@ class Triage:
         taught = np.flatnonzero(lessons != UNLABELLED)
         scorer = Scorer.trained(DEFAULT_MODEL, self.documents.take(taught), lessons[taught])
         scores, (senders, lists, _) = scorer.score(self.documents, lessons), self.origins
-        doubted, order = scores.contradict(labels) & ~self.is_confirmed, np.arange(len(labels))
-        mail = Mailbox(scores, labels, is_grouped, doubted, self.in_junk, senders, lists, order, Thresholds())
+        doubted, strangers = (
+            doubted_labels(scores, labels, is_grouped) & ~self.is_confirmed,
+            np.zeros(len(labels), bool),
+        )
+        flags = is_grouped, doubted, self.in_junk, strangers
+        mail = Mailbox(scores, labels, *flags, senders, lists, np.arange(len(labels)), Thresholds())
         return Judged(mail, scorer.calibration)
 
     def questions(self, mail, draws):

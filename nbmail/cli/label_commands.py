@@ -48,7 +48,7 @@ def mark(label: str, ids: tuple[str, ...], with_groups: bool) -> None:
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=PATH)
 def untrain(paths: tuple[Path, ...]) -> None:
-    """Remove the label of every message at PATHS."""
+    """Remove the label or hint of every message at PATHS."""
     with opened_library() as library:
         with progress() as task:
             step, _ = marks.train(library, paths, None, task)
@@ -58,14 +58,14 @@ def untrain(paths: tuple[Path, ...]) -> None:
 @click.command()
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def learn(yes: bool) -> None:
-    """Take the added sources' Junk, sent and answered mail as hints. They teach, and decide no verdict."""
+    """Take the added sources' Junk, sent and answered mail as hints. They teach less than labels."""
     with opened_library() as library:
         with progress() as task:
             offer = suggestions.suggest(library, rescoring.current(library, task))
         if offer.remark:
             tell(offer.remark)
         if not offer.targets:
-            say(tr("The added sources have no unlabelled Junk, sent or answered mail to learn from."))
+            say(tr("There are no more hints to take from Junk, sent or answered mail."))
             return
         confirm(offer.question, yes)
         with progress() as task:

@@ -19,7 +19,7 @@ from nbmail.mail.standing import Standing
 _LEFT_SHIFT, _LOST_SHIFT = 6.0, 5.0
 """How far the log-odds may be off, times the root of the rarer class's labels."""
 _TOO_TIMID = 1.5
-"""A factor on the log-odds, and on how far they may be off, for the low end."""
+"""A factor on the log-odds, for the low end."""
 _HIDDEN_SPAM, _HIDDEN_HAM = 0.0005, 0.0003
 """The shares of the clean mail and of the spam that are wrong however sure their scores or their groups are."""
 _UNMET_SPAM = 16
@@ -140,7 +140,7 @@ def _spam_left(mail: Mailbox, spam: int, taught: tuple[int, int], spam_lessons: 
     unmet = _hardness(mail) * min(spam, len(is_unscored)) * (_UNMET_SPAM / spam_lessons) ** 2
     most = _total(kept.leanings[~is_unscored] + shift) + int(np.count_nonzero(is_unscored)) + unmet
     is_trusted = kept.leanings - kept.log_odds < 1
-    return _total(_TOO_TIMID * (kept.log_odds[is_trusted] - shift)), most
+    return _total(_TOO_TIMID * (kept.log_odds[is_trusted] - 2 * shift)), most
 
 
 def _ham_lost(mail: Mailbox, clean: int, taught: tuple[int, int]) -> tuple[float, float]:

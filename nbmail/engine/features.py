@@ -28,8 +28,8 @@ class Features(NamedTuple):
 
     @property
     def is_accused(self) -> Bools:
-        """Where a spam label comes from the same signer."""
-        return np.asarray(self.namesakes[:, SPAM, SIGNER:].any(axis=1))
+        """Where a spam label comes from the same signer. One hint is not enough."""
+        return np.asarray((self.namesakes[:, SPAM, SIGNER:] >= 1).any(axis=1))
 
     def put(self, rows: Ints, features: "Features") -> None:
         for column, values in zip(self, features, strict=True):

@@ -66,7 +66,7 @@ def group_around(mail: Mailbox, row: int, is_open: Bools, others: Ints, likeness
     """Find the open rows that an answer about this one also settles. `likeness` is its cosine with the `others`.
 
     They share its verdict and its standing, so that neither a sender's receipts go with its offers, nor real notices
-    with the phishing that copies them.
+    with the phishing that copies them. A company's mail, or an acquaintance's, goes with no other sender's.
     """
     is_alike = is_open & (mail.guesses == mail.guesses[row]) & (mail.standings == mail.standings[row])
     is_senders = (mail.senders == mail.senders[row]) & (mail.senders != NOBODY)
@@ -74,8 +74,8 @@ def group_around(mail: Mailbox, row: int, is_open: Bools, others: Ints, likeness
     # An address that writes replies is a person's or a whole list's, and sends mail of all sorts.
     is_uniform = not is_divided and not (mail.standings[is_senders] == Standing.REPLY).any()
     by_sender = _led_by(row, np.flatnonzero(is_alike & is_senders & is_uniform))
-    if mail.standings[row] >= Standing.APPARENT_COMPANY:
-        is_alike &= is_senders
+    has_good_name = (mail.standings >= Standing.APPARENT_COMPANY) | mail.is_acquainted
+    is_alike &= is_senders if has_good_name[row] else is_senders | ~has_good_name
     copies = _led_by(row, others[(likeness > NEAR_COPY) & is_alike[others]])
     group = Group(Tie.SENDER, by_sender) if len(by_sender) >= len(copies) else Group(Tie.WORDING, copies)
     return group if len(group.members) >= SMALLEST_GROUP else None

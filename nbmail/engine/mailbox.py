@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from nbmail.engine.arrays import UNLABELLED, Bools, Ints
+import numpy as np
+
+from nbmail.engine.arrays import SPAM, UNLABELLED, Bools, Ints
 from nbmail.engine.scoring import Scores
 from nbmail.engine.tokens.kinds import standings_of
 from nbmail.engine.verdicts import Thresholds
@@ -12,9 +14,21 @@ from nbmail.mail.standing import Standing
 NOBODY = -1
 
 
-def may_teach_as_junk(kinds: Ints) -> Bools:
-    """Find the mail whose place in Junk is worth a hint. Providers mostly err on companies and replies."""
-    return standings_of(kinds) < Standing.APPARENT_COMPANY
+def junk_worth_hints(in_junk: Bools, scores: Scores, senders: Ints) -> Bools:
+    """Choose the Junk that may teach. Providers mostly err on companies and replies, and then on all of one sender's.
+
+    With one hint for each sender, no such mistakes can convict each other. Junk that leans to ham is left for Review.
+    """
+    rows = np.flatnonzero(in_junk & (standings_of(scores.kinds) < Standing.APPARENT_COMPANY))
+    is_chosen = np.zeros(len(in_junk), np.bool_)
+    is_chosen[rows[np.unique(senders[rows], return_index=True)[1]]] = True
+    is_chosen[rows[senders[rows] == NOBODY]] = True
+    return is_chosen & ~(scores.leanings < 0)
+
+
+def doubted_labels(scores: Scores, labels: Ints, is_grouped: Bools) -> Bools:
+    """Find the labels that may be slips. Of a group's members, only those are doubted that may be lost good mail."""
+    return np.where(is_grouped, (labels == SPAM) & (scores.leanings < 0), scores.contradict(labels))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +44,8 @@ class Mailbox:
     """Its label may be a slip."""
     in_junk: Bools
     """The provider has put it in a Junk folder."""
+    is_acquainted: Bools
+    """The user has written to its sender, or that sender writes regularly."""
     senders: Ints
     lists: Ints
     """Like `senders`, a number for each one, or NOBODY."""

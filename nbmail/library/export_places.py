@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, Bools, Ints
+from nbmail.engine.arrays import Bools, Ints
 from nbmail.library.browse.catalog import PLACEMENT, Catalog, Role, role_at
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.mail.flags import Flag
@@ -21,7 +21,7 @@ class ExportPlace(NamedTuple):
 def good_copies_in_junk(snapshot: Snapshot) -> Bools:
     catalog = snapshot.catalog
     in_junk = catalog.copies_where(lambda placement: role_at(placement) is Role.JUNK)
-    found: Bools = in_junk & (snapshot.verdicts[catalog.copy_rows] == HAM)
+    found: Bools = in_junk & snapshot.good_in_junk[catalog.copy_rows]
     return found
 
 
@@ -37,15 +37,12 @@ def export_places(snapshot: Snapshot, copies: Ints) -> list[ExportPlace]:
 
 
 def _out_of_junk(catalog: Catalog, junk: Placement) -> ExportPlace:
-    """Choose the nearest inbox of the same source. A copy that was only flagged as junk stays in its folder."""
+    """Choose the nearest inbox beside or above the folder. A copy that was only flagged as junk stays in its folder."""
     folder, flags = junk.folders[0], junk.flags & ~Flag.JUNK
     others = [at for at in catalog.placements.values() if at.source == junk.source and role_at(at) is not Role.JUNK]
     if any(at.folders == junk.folders for at in others):
         return ExportPlace(folder, flags)
-    inboxes = sorted(at.folders[0] for at in others if role_of_name(at.folders[0].rpartition("/")[2]) is Role.INBOX)
-    return ExportPlace(max(inboxes, key=lambda inbox: _shared_depth(inbox, folder), default="Inbox"), flags)
-
-
-def _shared_depth(folder: str, other: str) -> int:
-    """Count the parent folders that two folders have in common."""
-    return len(set(PurePosixPath(folder).parents) & set(PurePosixPath(other).parents))
+    paths = {PurePosixPath(at.folders[0]) for at in others}
+    around = PurePosixPath(folder).parents
+    inboxes = sorted(path for path in paths if path.parent in around and role_of_name(path.name) is Role.INBOX)
+    return ExportPlace(str(max(inboxes, key=lambda inbox: len(inbox.parts), default="Inbox")), flags)

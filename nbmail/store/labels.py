@@ -85,8 +85,9 @@ class LabelStore(UserFile):
         """Note that the user stands by those of these labels that are set already. Any change ends that."""
         self.edit("UPDATE labels SET confirmed = 1 WHERE id = ? AND label = ?", labels)
 
-    def count(self) -> int:
-        return int(self.rows("SELECT count(label) FROM labels")[0][0])
+    def count(self, with_hints: bool = False) -> int:
+        query = f"SELECT count(label) FROM labels WHERE ? OR label NOT LIKE '% {Basis.HINT}'"
+        return int(self.rows(query, with_hints)[0][0])
 
     def with_kept_messages(self, ids: Sequence[bytes]) -> set[bytes]:
         return {found for (found,) in self.rows_among("SELECT id FROM kept_messages WHERE id IN ({})", ids)}

@@ -8,7 +8,20 @@ from nbmail.engine.groups import TEACHING_MEMBERS
 from nbmail.library.library import Library
 from nbmail.library.model import training
 from nbmail.library.task import Task
-from tests.support import column, discussion, invented, listed, many, nbmail, start_groups, teach, write_mbox
+from nbmail.mail.message import Message
+from tests.support import (
+    column,
+    discussion,
+    in_japanese,
+    invented,
+    listed,
+    many,
+    message,
+    nbmail,
+    start_groups,
+    teach,
+    write_mbox,
+)
 
 
 def printed(*arguments):
@@ -56,6 +69,36 @@ def test_a_groups_labels_come_back_from_a_backup(shown, tmp_path):
     nbmail("reset", "--yes")
     nbmail("restore", tmp_path / "backup")
     assert listed() == before
+
+
+def test_importing_an_unedited_report_leaves_a_groups_labels_as_they_are(shown, tmp_path):
+    nbmail("mark", "ham", shown, "--group")
+    before = listed()
+    nbmail("export", tmp_path / "report.csv")
+    nbmail("import", tmp_path / "report.csv")
+    assert listed() == before
+
+
+def test_good_looking_members_of_a_spam_group_are_asked_about(shown):
+    nbmail("mark", "spam", shown, "--group")
+    assert json.loads(nbmail("status", "--json").out)["ham_lost"][1] > len(members(shown)) / 2
+    assert len(members(shown) & {row["id"] for row in printed("review")}) >= 2
+
+
+def test_a_friends_forward_is_not_grouped_with_the_spam_that_it_quotes(tmp_path):
+    teach(tmp_path)
+    text = Message(in_japanese("spam", 1)).plain_text()
+    copies = [message("Look", f"{text}{name}\n", f"{name}@example.net") for name in ("ada", *"bcdefgh")]
+    write_mbox(tmp_path / "mail/Inbox", copies + many("spam", 20) + many("ham", 20))
+    write_mbox(
+        tmp_path / "mail/Sent",
+        [message(sender="lin@example.org").replace(b"To: lin@example.org", b"To: ada@example.net")],
+    )
+    nbmail("add", tmp_path / "mail")
+    ids = column("id", "--folder", "Inbox")
+    start_groups(ids[8:], ids[28:])
+    grouped = set().union(*map(members, groups()))
+    assert (len(grouped & set(ids[1:8])) >= 3, ids[0] in grouped) == (True, False)
 
 
 def test_without_the_option_only_the_message_is_marked(shown):

@@ -34,7 +34,8 @@ def mailbox(scores, first_labels=(), **columns):
     labels[: len(first_labels)] = first_labels
     doubted = scores.contradict(labels)
     return replace(
-        Mailbox(scores, labels, nowhere, doubted, nowhere, nobody, nobody, np.arange(size), Thresholds()), **columns
+        Mailbox(scores, labels, nowhere, doubted, nowhere, nowhere, nobody, nobody, np.arange(size), Thresholds()),
+        **columns,
     )
 
 

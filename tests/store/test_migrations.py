@@ -1,9 +1,10 @@
-"""The fixtures are what the first release wrote. They are never made again."""
+"""The fixtures are what the releases wrote. They are never made again."""
 
 import contextlib
 import sqlite3
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from nbmail.library import settings
 from nbmail.library.labels.history import command_history, describe, next_actions
 from nbmail.library.library import Library
 from nbmail.store import migrations
-from tests.support import column, many, nbmail, posix_only, teach, write, write_mbox
+from tests.support import call, column, many, message, nbmail, posix_only, teach, write, write_mbox
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -29,6 +30,12 @@ def query(path, statement):
         return file.execute(statement).fetchall()
 
 
+def open_lately(home, format_number):
+    """Install a released file as if its steps had just been made, since the undo history expires."""
+    path = write(home / "labels.sqlite", (FIXTURES / f"labels-format-{format_number}.sqlite").read_bytes())
+    query(path, f"UPDATE steps SET time = {time.time()}")
+
+
 def assert_choices_are_whole(library):
     assert library.sources() == [Path("/mail/Inbox"), Path("/mail/Archiv für 2020")]
     assert (library.setting(settings.THRESHOLDS), library.model.name) == ((0.2, 0.987), "bag-of-words")
@@ -37,12 +44,30 @@ def assert_choices_are_whole(library):
 
 
 def test_format_1_opens_whole(home):
-    write(home / "labels.sqlite", (FIXTURES / "labels-format-1.sqlite").read_bytes())
+    open_lately(home, 1)
     nbmail("add", FIXTURES / "labels-format-1.mbox")
     assert column("label") == ["spam"] * 3 + ["ham"] * 3 + [None]
     assert np.round(column("score")[:6]).tolist() == [1, 1, 1, 0, 0, 0]
     nbmail("undo")
     assert column("label")[-1] == "ham"
+
+
+def test_what_format_6_learnt_from_junk_becomes_hints_unless_the_user_marked_it(home, tmp_path):
+    """Of four in Junk, the first was marked before learning. Afterwards the second was confirmed, the third changed."""
+    open_lately(home, 6)
+    nbmail("add", write_mbox(tmp_path / "box", many("spam", 4) + many("ham", 2, delivered=False)))
+    assert column("label") == ["spam", "spam", "ham", None, None, None]
+    assert column("hint") == [None, None, None, "spam", "ham", "ham"]
+    nbmail("undo")
+    assert (column("label")[2], column("hint")[2]) == (None, "spam")
+    nbmail("undo")
+    assert (column("label"), set(column("hint"))) == (["spam"] + [None] * 5, {None})
+
+
+def test_format_6s_correspondents_are_known_before_its_index_is_made_again(home):
+    open_lately(home, 6)
+    query(home / "index.sqlite", "CREATE TABLE correspondents AS SELECT 'ada@example.org' AS address, 0 AS is_own")
+    assert call("nbmail-filter", data=message()).returncode == 1
 
 
 def test_format_1s_choices_move_in_with_the_labels_after_a_backup(released, home):

@@ -15,7 +15,7 @@ _LEAST_VOTE, _VOTE_BY_CHANCE = 0.2, 0.3
 """The share of a message's tokens that must speak for a category. The fewer categories there are, the more it takes."""
 _FOR_A_STRANGE_LIST = 1.5
 """It takes this much more on a list without examples, since lists share their software's headers and footers."""
-_LEAST_LIKENESS = 0.7
+_LEAST_LIKENESS = 0.9
 """Likeness is how common a message's tokens are within the category, whatever the other categories hold.
 
 It must reach this over the square of their number, taken as three at least. With few, most mail belongs to none.

@@ -124,7 +124,8 @@ class TokenVotes:
         sizes = np.broadcast_to((self.sizes + 0.5).astype(np.float32), (count, 1, class_count))
         features = np.log(np.concatenate([votes + _LEAST_SHARE, likelihoods + _LEAST_SHARE, sizes], axis=1))
         known = np.bincount(cells.take(runs), np.diff(runs, append=len(cells)), count * FIELDS).reshape(count, FIELDS)
-        return Tallies(features.transpose(0, 2, 1), votes, likelihoods, known / np.maximum(messages.lengths, 1))
+        unsmoothed = likelihoods * (1 + _SMOOTHING / np.maximum(self.sizes, 1)).astype(np.float32)
+        return Tallies(features.transpose(0, 2, 1), votes, unsmoothed, known / np.maximum(messages.lengths, 1))
 
 
 def _sums(values: NDArray[Any], starts: Ints) -> NDArray[Any]:

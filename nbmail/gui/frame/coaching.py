@@ -65,7 +65,7 @@ class Coaching(QWidget):
             detail = sentences(as_hints, tr("One Undo takes it all back."), offer.remark)
             confirm(self, offer.question, detail, tr("Learn"), lambda: self._marker.accept(offer))
         else:
-            self._session.say(tr("There is no unlabelled Junk, sent or answered mail to learn from."))
+            self._session.say(tr("There are no more hints to take from Junk, sent or answered mail."))
 
     def _look_for_suggestion(self) -> None:
         """Find, in the background, the mail that could be learnt from once every source is read."""

@@ -12,7 +12,7 @@ from nbmail.engine.advice import ScriptQuestion, next_labels, script_question
 from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, Bools, Floats, Ints
 from nbmail.engine.estimate import Estimate, estimate
 from nbmail.engine.lessons import classes_of
-from nbmail.engine.mailbox import NOBODY, Mailbox
+from nbmail.engine.mailbox import NOBODY, Mailbox, doubted_labels
 from nbmail.engine.scoring import Scores
 from nbmail.engine.verdicts import BY_THE_USER, Decisions, Reason, Thresholds
 from nbmail.library.browse.catalog import Catalog
@@ -164,16 +164,22 @@ class Snapshot:
     @cached_property
     def doubted(self) -> Bools:
         """Where the other labels contradict a label that the user has not confirmed."""
-        doubted = self.scores.contradict(self.labels)
+        doubted = doubted_labels(self.scores, self.labels, self.shown.is_grouped)
         if self.confirmed:
             doubted[self.catalog.rows_with(self.confirmed)] = False
         return doubted
 
     @property
+    def good_in_junk(self) -> Bools:
+        """Where the provider put ham in Junk. A friend's address alone does not outweigh both it and the model."""
+        is_hijacked = (self.decisions.reasons == Reason.CORRESPONDENT) & (self.scores.leanings > 0)
+        good: Bools = self.catalog.in_junk & (self.verdicts == HAM) & ~is_hijacked
+        return good
+
+    @property
     def rescued(self) -> Bools:
-        """Where the provider put a message in Junk that the user's label, rule or own letters show to be good."""
-        rescued: Bools = self.catalog.in_junk & (self.verdicts == HAM) & np.isin(self.decisions.reasons, BY_THE_USER)
-        return rescued
+        """Where the user's label, rule or own letters show a message in Junk to be good."""
+        return self.good_in_junk & np.isin(self.decisions.reasons, BY_THE_USER)
 
     @cached_property
     def mailbox(self) -> Mailbox:
@@ -185,6 +191,7 @@ class Snapshot:
             self.learnt.is_grouped,
             self.doubted & (labels == self.labels),
             catalog.in_junk,
+            self.sorted.ruling.is_correspondent | self.sorted.ruling.is_regular,
             np.where(catalog.senders == catalog.addresses.get(""), NOBODY, catalog.senders),
             np.where(catalog.lists == catalog.list_ids.get(""), NOBODY, catalog.lists),
             self.shuffled,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import HAM, UNLABELLED, Bools, Ints
-from nbmail.engine.mailbox import may_teach_as_junk
+from nbmail.engine.mailbox import junk_worth_hints
 from nbmail.library.browse.catalog import NO_DATE, source_label_at
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.labels import marks
@@ -60,9 +60,8 @@ def suggest(library: Library, snapshot: Snapshot) -> Suggestion:
     if not (spam | ham).any():
         return Suggestion([], 0, 0, 0)
     spam[catalog.rows_with(library.choices.guesses())] = False
-    ruling = snapshot.sorted.ruling
-    spam &= may_teach_as_junk(snapshot.scores.kinds) & ~ruling.is_regular & ~ruling.is_correspondent
-    spam &= ruling.verdicts != HAM
+    mail, ruling = snapshot.mailbox, snapshot.sorted.ruling
+    spam = junk_worth_hints(spam & ~mail.is_acquainted & (ruling.verdicts != HAM), mail.scores, mail.senders)
     near_spam, near_ham = spam & _in_period_of(ham, catalog.dates), ham & _in_period_of(spam, catalog.dates)
     if not near_ham.any():
         near_spam, near_ham = spam & ~ham.any(), ham  # good mail alone can lose nothing

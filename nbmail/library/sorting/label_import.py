@@ -99,7 +99,9 @@ def import_labels(library: Library, path: Path, history: History, task: Task) ->
         kept = _from_trec(path, text, wishes, task)
 
     def labels() -> Iterator[Mark]:
-        yield from itertools.starmap(Mark, wishes.labels.items())
+        # A label that stays the same is left alone, or a group's would become each member's own.
+        held = library.labels.labels_of(list(wishes.labels))
+        yield from (Mark(key, label) for key, label in wishes.labels.items() if not label or held.get(key) != label)
 
     action = Action(Verb.IMPORT, name=one_line(path.name))
     step = categories.save(library, labels(), wishes.categories, kept, action, history, task)

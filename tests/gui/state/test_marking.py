@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 
 from nbmail.gui.mail.message_model import SCORE
 from nbmail.library.browse.views import View
-from nbmail.library.labels import marks
 from nbmail.library.scheduling.scheduler import Work
 from tests.support import call, column, invented, many, read_mbox, write_mbox
 
@@ -194,7 +193,7 @@ def test_learning_from_junk_and_sent_is_offered(start, tmp_path):
     user.click_button("Learn")
     assert (set(user.verdicts), column("hint")) == ({"Unsure"}, ["spam"] * 4 + ["ham"] * 3)
     user.press("Ctrl+Z")
-    assert marks.count(user.session.library) == 0
+    assert set(column("hint")) == {None}
 
 
 def test_a_damaged_label_store_offers_its_backup(start, user, home):

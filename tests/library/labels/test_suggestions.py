@@ -2,6 +2,7 @@ import pytest
 
 from tests.support import call, column, discussion, listed, many, message, nbmail, teach, write_mbox
 
+TO_ADA = message("Hi", sender="lin@example.org").replace(b"To: lin@", b"To: ada@")
 OLD = {"date": "4 Mar 2012 08:00 +0000"}
 MODERN = {"headers": "ARC-Seal: i=1\nAuthentication-Results: mx; dkim=pass spf=pass dmarc=pass\n"}
 
@@ -21,11 +22,11 @@ def test_learning_from_junk_and_sent_is_one_undoable_step_and_needs_a_yes(tmp_pa
 
 
 def test_a_providers_mistake_is_not_hidden_and_review_asks_about_it(tmp_path):
-    teach(tmp_path)
     write_mbox(tmp_path / "mail/Junk", many("ham", 1) + many("spam", 40))
     write_mbox(tmp_path / "mail/Inbox", many("ham", 40, 100))
     nbmail("add", tmp_path / "mail")
     nbmail("learn", "--yes")
+    teach(tmp_path)
     mistake, *others = listed("--folder", "Junk")
     assert (mistake["hint"], mistake["verdict"] != "spam", {row["verdict"] for row in others}) == (
         "spam",
@@ -38,6 +39,22 @@ def test_a_providers_mistake_is_not_hidden_and_review_asks_about_it(tmp_path):
     assert "1 good message was in your Spam folder." in nbmail("status").out
 
 
+def test_a_sender_gives_one_hint_and_junk_that_the_labels_call_good_gives_none(tmp_path):
+    teach(tmp_path)
+    nbmail("add", write_mbox(tmp_path / "Junk", many("spam", 3, sender="shop@example.net") + many("ham", 2)))
+    for _ in range(2):
+        nbmail("learn", "--yes")
+    assert column("hint") == ["spam", None, None, None, None]
+
+
+def test_spam_from_a_friends_address_is_not_called_rescued(tmp_path):
+    teach(tmp_path)
+    write_mbox(tmp_path / "mail/Junk", many("spam", 2, sender="ada@example.org"))
+    write_mbox(tmp_path / "mail/Sent", [TO_ADA])
+    nbmail("add", tmp_path / "mail")
+    assert "Spam folder" not in nbmail("status").out
+
+
 def test_hints_alone_call_nothing_spam(tmp_path):
     nbmail("add", write_mbox(tmp_path / "Junk", many("spam", 40)))
     nbmail("learn", "--yes")
@@ -45,9 +62,8 @@ def test_hints_alone_call_nothing_spam(tmp_path):
 
 
 def test_replies_and_correspondents_in_junk_teach_nothing(tmp_path):
-    friend = message("Hi", sender="lin@example.org").replace(b"To: lin@", b"To: ada@")
     write_mbox(tmp_path / "mail/Junk", [*discussion(1), message(), *many("spam", 1)])
-    write_mbox(tmp_path / "mail/Sent", [friend])
+    write_mbox(tmp_path / "mail/Sent", [TO_ADA])
     nbmail("add", tmp_path / "mail")
     nbmail("learn", "--yes")
     assert column("hint", "--folder", "Junk") == [None, None, "spam"]
@@ -56,6 +72,7 @@ def test_replies_and_correspondents_in_junk_teach_nothing(tmp_path):
 @pytest.mark.parametrize("has_inbox", [True, False])
 def test_good_mail_is_not_exported_into_the_junk_folder(tmp_path, has_inbox):
     write_mbox(tmp_path / "mail/Spam", many("ham", 1) + many("spam", 1))
+    write_mbox(tmp_path / "mail/Deleted Items/Inbox", many("ham", 1, 200))
     write_mbox(tmp_path / "mail" / ("Posteingang" if has_inbox else "Archive"), many("ham", 1, 100))
     nbmail("add", tmp_path / "mail")
     nbmail("mark", "ham", column("id", "--folder", "Spam")[0])
