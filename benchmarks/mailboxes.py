@@ -37,7 +37,7 @@ class Judged(NamedTuple):
 
     @property
     def verdicts(self):
-        return self.mail.scores.verdicts(self.mail.thresholds, self.mail.labels)
+        return np.where(self.mail.is_free, self.mail.model_verdicts, self.mail.labels)
 
 
 @functools.cache

@@ -80,14 +80,16 @@ def drive(window, started):
     driver.longest_stall = 0
     driver.until(lambda: window.session.scheduler.is_current)
     report("all read and scored", [time.time() - started])
-    driver.until(lambda: window.session.is_idle)
+    from tests.gui.user import is_idle
+
+    driver.until(lambda: is_idle(window.session))
     report("all words indexed", [time.time() - started])
     report("longest stall until then", [driver.longest_stall])
     driver.longest_stall = 0
     shown, rescored = zip(*(driver.mark() for _ in range(7)), strict=True)
     report("mark shown", shown)
     report("whole list rescored", rescored)
-    if window.session.snapshot.sorted.sorting.categories:
+    if window.session.snapshot.definitions.categories:
         shown, guessed = zip(*(driver.assign() for _ in range(7)), strict=True)
         report("category shown", shown)
         report("whole list guessed again", guessed)

@@ -9,7 +9,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 from installers import notices
 from installers.frozen_main import PROGRAMS
 from nbmail.library.languages import available_languages
-from nbmail.sources import compression
+from nbmail.sources.files import compression
 
 root = Path(SPECPATH).parent
 analysis = Analysis(

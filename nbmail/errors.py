@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Literal
 
-from nbmail.wording import Worded, tr
+from nbmail.wording import Translated, tr
 
 FileAction = Literal["read", "write", "write in", "remove", "set aside", "create the data directory", "use"]
 
@@ -17,7 +17,7 @@ class NbmailError(Exception):
 
 
 _SHARING_VIOLATIONS = (32, 33)
-_CAUSES = Worded(
+_CAUSES = Translated(
     lambda: {
         "ENOENT": tr("no such file or directory"),
         "EACCES": tr("permission denied"),

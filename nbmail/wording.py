@@ -79,7 +79,7 @@ def _filled(text: str, values: Mapping[str, object]) -> str:
     return text.format_map({name: _Gap(value) for name, value in values.items()})
 
 
-class Worded(Mapping[Key, Value]):
+class Translated(Mapping[Key, Value]):
     """A table that `make` words anew for each language, so that it can be a constant."""
 
     def __init__(self, make: Callable[[], Mapping[Key, Value]]) -> None:

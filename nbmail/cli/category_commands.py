@@ -5,18 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
-from nbmail.cli.terminal import PATH, Command, confirm, json_option, opened_library, progress, say, say_json, tell
+from nbmail.cli.terminal import PATH, Command, confirm, json_option, opened_library, progress, save, say, say_json, tell
 from nbmail.library.browse import rescoring, senders
-from nbmail.library.browse.catalog import load_catalog
 from nbmail.library.browse.senders import Origin
+from nbmail.library.changes import categories, folders, marks
+from nbmail.library.changes.commit import Change
+from nbmail.library.changes.history import Step, describe
+from nbmail.library.definitions import NONE, Scope, checked_pattern, folded, load_definitions
 from nbmail.library.ingest import importer
-from nbmail.library.labels import marks
-from nbmail.library.labels.history import Step, command_history, describe
-from nbmail.library.sorting import categories, folders, guessing, rule_changes
-from nbmail.library.sorting.definitions import NONE, Scope, folded, load_sorting
-from nbmail.library.sorting.rules import checked_pattern
+from nbmail.library.model import category_model
 from nbmail.mail.dates import iso_date
 from nbmail.wording import file_size, percent, tr, tr_count
 
@@ -26,8 +24,9 @@ from nbmail.wording import file_size, percent, tr, tr_count
 @click.argument("paths", nargs=-1, required=True, type=PATH)
 def categorize(name: str, paths: tuple[Path, ...]) -> None:
     """Put every message at PATHS in the category NAME, which is made if need be. The mail is not added."""
-    with opened_library() as library, progress() as task:
-        _, count = categories.categorize(library, paths, name, task)
+    mail = marks.UnlistedMail(paths)
+    with opened_library() as library:
+        count = save(library, categories.categorizing(mail, name)).action.messages
     say(tr_count("Put {count} message in {name}.", "Put {count} messages in {name}.", count, name=name))
 
 
@@ -40,15 +39,15 @@ def categories_command(context: click.Context, as_json: bool) -> None:
         return
     with opened_library() as library, progress() as task:
         now = rescoring.current(library, task, guesses=True)
-    sorting = now.sorted.sorting
-    own = Counter(sorting.assigned.values())
-    for category in sorting.categories.values():
+    definitions = now.definitions
+    own = Counter(definitions.assigned.values())
+    for category in definitions.categories.values():
         shown, assigned = now.category_counts[category.number], own[category.number]
         if as_json:
             say_json({"name": category.name, "colour": category.colour, "messages": shown, "assigned": assigned})
         else:
             say(f"{shown:>9,}  " + tr("{name} ({count:,} by you)", name=category.name, count=assigned))
-    if not sorting.categories:
+    if not definitions.categories:
         tell(tr("There are no categories yet; `nbmail categories learn` makes them from your folders."))
 
 
@@ -56,8 +55,7 @@ def categories_command(context: click.Context, as_json: bool) -> None:
 @click.argument("name")
 def add(name: str) -> None:
     """Make an empty category."""
-    with opened_library() as library:
-        _say_done(categories.create(library, name, command_history()))
+    _make(categories.creating(name))
 
 
 @categories_command.command()
@@ -67,11 +65,7 @@ def add(name: str) -> None:
 @click.option("--key", type=click.IntRange(1, 9), help="The key that puts mail in it, in the window.")
 def change(name: str, new_name: str | None, colour: str | None, key: int | None) -> None:
     """Rename a category, or give it another colour or key."""
-    with opened_library() as library, library.labels.writing():
-        if key:
-            _say_done(categories.move(library, name, key, command_history()))
-        if not key or new_name or colour:
-            _say_done(categories.change(library, name, command_history(), new_name, colour))
+    _make(categories.editing(name, new_name, colour, position=key))
 
 
 @categories_command.command()
@@ -79,16 +73,14 @@ def change(name: str, new_name: str | None, colour: str | None, key: int | None)
 @click.argument("into")
 def merge(name: str, into: str) -> None:
     """Hand the messages and rules of NAME to the category INTO, and delete NAME."""
-    with opened_library() as library:
-        _say_done(categories.delete(library, name, command_history(), into))
+    _make(categories.deleting(name, into))
 
 
 @categories_command.command()
 @click.argument("name")
 def delete(name: str) -> None:
     """Delete a category and its rules. No mail is touched."""
-    with opened_library() as library:
-        _say_done(categories.delete(library, name, command_history()))
+    _make(categories.deleting(name))
 
 
 @categories_command.command()
@@ -96,11 +88,11 @@ def delete(name: str) -> None:
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 def put(name: str, ids: tuple[str, ...]) -> None:
     """Put listed messages in a category, by their ids or the start of them."""
-    with opened_library() as library, progress() as task:
-        importer.read_unindexed(library, task)
-        numbers = np.array([target.number for target in marks.targets_named(library, ids, None)])
-        wanted = None if folded(name) == NONE else name
-        _say_done(categories.assign(library, load_catalog(library), numbers, wanted, command_history(), task))
+    with opened_library() as library:
+        with progress() as task:
+            importer.read_unindexed(library, task)
+        targets = marks.targets_named(library, ids, None)
+        _say_done(save(library, categories.assigning(targets, None if folded(name) == NONE else name)))
 
 
 @categories_command.command()
@@ -116,21 +108,25 @@ def learn(yes: bool) -> None:
         for name, targets in offer.items():
             tell(f"{len(targets):>9,}  {name}")
         confirm(tr_count("Learn this {count} category?", "Learn these {count} categories?", len(offer)), yes)
-        with progress() as task:
-            _say_done(folders.accept(library, offer, command_history(), task))
+        _say_done(save(library, folders.accepting(offer)))
 
 
 @categories_command.command()
 def evaluate() -> None:
     """Measure the guesses by cross-validation on the mail that you have put in categories."""
     with opened_library() as library, progress() as task:
-        sorting = load_sorting(library)
-        accuracy = guessing.cross_validate(library, sorting, task)
-    say(guessing.accuracy_text(accuracy))
+        definitions = load_definitions(library)
+        accuracy = category_model.cross_validate(library, definitions, task)
+    say(category_model.accuracy_text(accuracy))
     if accuracy:
         for number, tested in accuracy.tested.most_common():
-            say(f"{accuracy.right[number] / tested:>5.0%} {tested:>7,}  {sorting.name_of(number)}")
-        say("\n".join(guessing.confusions(accuracy, sorting)))
+            say(f"{accuracy.right[number] / tested:>5.0%} {tested:>7,}  {definitions.name_of(number)}")
+        say("\n".join(category_model.confusions(accuracy, definitions)))
+
+
+def _make(change: Change) -> None:
+    with opened_library() as library:
+        _say_done(save(library, change))
 
 
 def _say_done(step: Step) -> None:
@@ -158,18 +154,18 @@ def rules_command(context: click.Context, as_json: bool) -> None:
     if context.invoked_subcommand:
         return
     with opened_library() as library:
-        sorting = load_sorting(library, with_assignments=False)
-    for rule in sorting.rules:
+        definitions = load_definitions(library, only_for=())
+    for rule in definitions.rules:
         row = {
             "scope": rule.scope,
             "pattern": rule.pattern,
             "verdict": rule.verdict,
-            "category": sorting.name_of(rule.category),
+            "category": definitions.name_of(rule.category),
         }
         if as_json:
             say_json(row)
         else:
-            say(sorting.describe(rule))
+            say(definitions.describe(rule))
 
 
 @rules_command.command("add")
@@ -181,8 +177,11 @@ def add_rule(verdict: str | None, category: str | None, **origin: Any) -> None:
     if (verdict is None) == (category is None):
         raise click.UsageError(tr("Give either --verdict or --category."))
     with opened_library() as library:
-        _, rule = rule_changes.set_rule(library, *_origin(origin), command_history(), verdict, category or "")
-        say(load_sorting(library, with_assignments=False).describe(rule))
+        wanted = _origin(origin)
+        save(library, categories.setting_rule(*wanted, verdict, category or ""))
+        definitions = load_definitions(library, only_for=())
+        (rule,) = (one for one in definitions.rules if one[:2] == wanted and bool(one.verdict) == bool(verdict))
+        say(definitions.describe(rule))
 
 
 @rules_command.command("remove")
@@ -191,9 +190,9 @@ def remove_rule(**origin: Any) -> None:
     """Remove the rules for an address, a list or a domain."""
     wanted = _origin(origin)
     with opened_library() as library:
-        if not (rules := [rule for rule in load_sorting(library, with_assignments=False).rules if rule[:2] == wanted]):
+        if not (rules := [rule for rule in load_definitions(library, only_for=()).rules if rule[:2] == wanted]):
             raise click.ClickException(tr("There is no rule for {name}; `nbmail rules` lists them.", name=wanted.name))
-        _say_done(rule_changes.remove_rules(library, rules, command_history()))
+        _say_done(save(library, categories.removing_rules(rules)))
 
 
 @click.command("senders")

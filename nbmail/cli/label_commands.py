@@ -4,16 +4,15 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, confirm, opened_library, progress, say, tell
+from nbmail.cli.terminal import PATH, confirm, opened_library, progress, save, say, tell
 from nbmail.engine.advice import next_labels
-from nbmail.library import settings
+from nbmail.library import backups, settings
 from nbmail.library.browse import rescoring
+from nbmail.library.changes import history, label_import, marks, suggestions
+from nbmail.library.changes.history import Step, command_history, describe
 from nbmail.library.ingest import importer
-from nbmail.library.labels import backups, history, marks, suggestions
-from nbmail.library.labels.history import Step, command_history, describe
 from nbmail.library.library import Library
 from nbmail.library.model import training
-from nbmail.library.sorting import label_import
 from nbmail.wording import sentences, tr, tr_count
 
 
@@ -23,9 +22,9 @@ from nbmail.wording import sentences, tr, tr_count
 def train(label: str, paths: tuple[Path, ...]) -> None:
     """Label every message at PATHS, without adding it to the list."""
     with opened_library() as library:
-        with progress() as task:
-            step, count = marks.train(library, paths, label, task)
-        _report_and_train(library, _labelled(count, label, step))
+        mail = marks.UnlistedMail(paths)
+        step = save(library, marks.training(mail, label))
+        _report_and_train(library, _labelled(len(mail.ids), label, step))
 
 
 @click.command()
@@ -38,10 +37,9 @@ def mark(label: str, ids: tuple[str, ...], with_groups: bool) -> None:
     with opened_library() as library:
         with progress() as task:
             importer.read_unindexed(library, task)
-            targets = marks.targets_named(library, ids, name)
-            marks.confirm(library, targets)
-            targets = marks.with_offered_groups(library, targets) if with_groups else targets
-            step = marks.mark(library, targets, command_history(), task)
+        named = marks.targets_named(library, ids, name)
+        targets = marks.with_offered_groups(library, named) if with_groups else named
+        step = save(library, marks.marking(targets, confirmed=named))
         _report_and_train(library, _labelled(len(targets), name, step), advise=False)
 
 
@@ -50,8 +48,7 @@ def mark(label: str, ids: tuple[str, ...], with_groups: bool) -> None:
 def untrain(paths: tuple[Path, ...]) -> None:
     """Remove the label or hint of every message at PATHS."""
     with opened_library() as library:
-        with progress() as task:
-            step, _ = marks.train(library, paths, None, task)
+        step = save(library, marks.training(marks.UnlistedMail(paths), None))
         _report_and_train(library, _labelled(0, None, step))
 
 
@@ -68,8 +65,7 @@ def learn(yes: bool) -> None:
             say(tr("There are no more hints to take from Junk, sent or answered mail."))
             return
         confirm(offer.question, yes)
-        with progress() as task:
-            suggestions.accept(library, offer, command_history(), task)
+        save(library, suggestions.accepting(offer))
         _report_and_train(library, sentences(offer.outcome, tr("`nbmail undo` takes that back.")))
 
 
@@ -78,10 +74,9 @@ def learn(yes: bool) -> None:
 def undo(redo: bool) -> None:
     """Take back the last command that changed labels, categories or rules."""
     with opened_library() as library:
-        step = history.undo(library, command_history(), redo)
-        if not step:
+        if not (saved := history.undo(library, command_history(), redo)):
             raise click.ClickException(tr("There is nothing to redo.") if redo else tr("There is nothing to undo."))
-        action = describe(step.action)
+        action = describe(saved.step.action)
         _report_and_train(
             library, tr("Redone: {action}.", action=action) if redo else tr("Undone: {action}.", action=action)
         )
@@ -128,13 +123,13 @@ def reset(yes: bool) -> None:
 def import_command(file: Path) -> None:
     """Take labels and categories from a CSV that `export` wrote, or from a TREC index. It is one step to undo."""
     with opened_library() as library:
-        with progress() as task:
-            imported = label_import.import_labels(library, file, command_history(), task)
+        imported = label_import.LabelImport(file)
+        step = save(library, imported.change)
         for sentence in imported.unmatched:
             tell(sentence)
         if imported.unmatched and not imported.rows:
             raise click.ClickException(tr("No row of {path} could be used.", path=file))
-        _report_and_train(library, imported.summary, advise=False)
+        _report_and_train(library, imported.summary(step), advise=False)
 
 
 def _labelled(count: int, label: str | None, step: Step) -> str:

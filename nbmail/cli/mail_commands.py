@@ -21,11 +21,11 @@ from nbmail.cli.terminal import (
     tell,
 )
 from nbmail.engine.arrays import Ints
-from nbmail.library import exporting
 from nbmail.library.browse import listing, searching
 from nbmail.library.browse.progress import progress_text
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import OfferedGroup
+from nbmail.library.exports import exporting
 from nbmail.library.ingest import ledger
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library

@@ -10,11 +10,10 @@ from nbmail.engine.arrays import HAM, SPAM, UNSURE
 from nbmail.engine.evaluation import FOLDS, Outcome
 from nbmail.engine.explanation import Explanation
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
-from nbmail.library import settings
-from nbmail.library.model import evaluation, explanation, training
-from nbmail.library.sorting import guessing
-from nbmail.library.sorting.definitions import load_sorting
-from nbmail.library.sorting.placing import category_of
+from nbmail.library.browse.open_message import find_message
+from nbmail.library.definitions import load_definitions
+from nbmail.library.judging.arriving import judge_messages
+from nbmail.library.model import category_model, evaluation, training
 from nbmail.wording import sentences, tr, tr_count
 
 _LEAST_SHOWN = 0.0005
@@ -84,20 +83,18 @@ def _print_outcomes(title: str, outcomes: dict[str, Outcome]) -> None:
 def explain(message: str, top: int, as_json: bool, model: str | None) -> None:
     """Show why a message got its score. Give a file, or the start of an id from `list`."""
     with opened_library(model) as library, progress() as task:
-        found = explanation.find_message(library, message, task)
-        explained = explanation.explain_message(
-            library, training.trained(library, task), found, library.setting(settings.THRESHOLDS)
-        )
-        sorting = load_sorting(library)
-        placing = category_of(library, sorting, guessing.train(library, sorting, task), found, explained.verdict)
+        found = find_message(library, message, task)
+        guesser = category_model.train(library, load_definitions(library), task)
+        judged = judge_messages(library, [found], training.trained(library, task), guesser)
+    explained, placed, why_placed = judged.explanation(), judged.category(0), judged.category_explanation()
     if as_json:
-        category = {"category": placing.category and placing.category.name, "category_reason": placing.reason}
+        category = {"category": placed and placed.name, "category_reason": why_placed}
         say_json({"id": found.id.hex(), "subject": found.subject, **asdict(explained), **category})
     else:
         say(tr("Subject: {subject}", subject=found.subject))
         say(tr("From:    {sender}", sender=found.sender))
-        if placing.reason:
-            say(placing.reason)
+        if why_placed:
+            say(why_placed)
         _print_explanation(explained, top)
 
 

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, opened_library, progress, say
+from nbmail.cli.terminal import PATH, opened_library, progress, save, say
 from nbmail.engine.models import MODELS
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.verdicts import Thresholds
 from nbmail.integrations import setup
 from nbmail.library import settings
-from nbmail.library.labels import marks
+from nbmail.library.changes import marks
+from nbmail.library.changes.commit import setting_change
 from nbmail.library.languages import available_languages, command_language
 from nbmail.library.model import training
 from nbmail.wording import tr, use_language
@@ -27,16 +28,14 @@ def settings_command(
     """Show or change the model, the thresholds and the language."""
     with opened_library() as library:
         if language:
-            library.change_setting(settings.LANGUAGE, "" if language == "system" else language)
+            save(library, setting_change(settings.LANGUAGE, "" if language == "system" else language))
             use_language(command_language(library))
         if ham_below is not None or spam_above is not None:
             ham, spam = library.setting(settings.THRESHOLDS)
-            library.change_setting(
-                settings.THRESHOLDS,
-                Thresholds(ham if ham_below is None else ham_below, spam if spam_above is None else spam_above),
-            )
+            wanted = Thresholds(ham if ham_below is None else ham_below, spam if spam_above is None else spam_above)
+            save(library, setting_change(settings.THRESHOLDS, wanted))
         if model:
-            library.choose_model(model)
+            save(library, setting_change(settings.MODEL, model))
             with progress() as task:
                 training.update(library, task)
         thresholds = library.setting(settings.THRESHOLDS)

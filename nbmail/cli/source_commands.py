@@ -9,9 +9,9 @@ import click
 from nbmail.cli.terminal import PATH, opened_library, progress, say, say_json, tell
 from nbmail.library.accounts import accounts
 from nbmail.library.browse import listing
-from nbmail.library.browse.catalog import Place, load_catalog
+from nbmail.library.catalog import Place, load_catalog
 from nbmail.library.ingest import importer, ledger
-from nbmail.library.ingest.ledger import Fate, LedgerEntry, SourceState
+from nbmail.library.ingest.ledger import FileStatus, LedgerEntry, SourceState
 from nbmail.library.library import Library
 from nbmail.wording import sentences, tr, tr_count
 
@@ -109,9 +109,9 @@ def _ledger_rows(library: Library, source: Path, state: SourceState) -> Iterator
     for path, count in ledger.files_read(library, source):
         yield {"path": path, "fate": "read", "messages": count, "cause": None, "why": None}
     named = {
-        Fate.NOT_MAIL: ledger.not_mail(library, source),
-        Fate.OMITTED: state.omissions,
-        Fate.SKIPPED: state.skipped,
+        FileStatus.NOT_MAIL: ledger.not_mail(library, source),
+        FileStatus.OMITTED: state.omissions,
+        FileStatus.SKIPPED: state.skipped,
     }
     for fate, entries in named.items():
         for entry in entries:

@@ -4,7 +4,7 @@ import click
 
 from nbmail.cli.mail_commands import print_copies
 from nbmail.cli.source_commands import tell_problems
-from nbmail.cli.terminal import opened_library, progress, row_options, say, say_json, tell
+from nbmail.cli.terminal import opened_library, progress, row_options, save, say, say_json, tell
 from nbmail.engine.advice import ScriptQuestion
 from nbmail.engine.arrays import Ints
 from nbmail.engine.script_names import SCRIPT_NAMES
@@ -14,6 +14,7 @@ from nbmail.library.browse import rescoring, triage, views
 from nbmail.library.browse.progress import progress_text, rescued_text, setback_since_last_command
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import View
+from nbmail.library.changes.commit import entry_change
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library
 from nbmail.wording import sentences, tr, tr_count
@@ -123,7 +124,7 @@ def doubted(as_json: bool, body: bool) -> None:
 def answer(script: str, reply: str) -> None:
     """Say whether you get good mail in a script, such as Japanese or Cyrillic. "none" takes the answer back."""
     with opened_library() as library:
-        library.change_entries(settings.GOOD_MAIL_IN, {script: _ANSWERS[reply]})
+        save(library, entry_change(settings.GOOD_MAIL_IN, script, _ANSWERS[reply]))
     say(_answered(script, _ANSWERS[reply]))
 
 

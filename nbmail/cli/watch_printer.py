@@ -4,8 +4,8 @@ import sys
 
 from nbmail.cli.terminal import say, tell
 from nbmail.library.accounts.syncing import Synced
+from nbmail.library.backups import keep_safe
 from nbmail.library.error_log import sentence_for
-from nbmail.library.labels.backups import keep_safe
 from nbmail.library.library import Library
 from nbmail.library.task import Progress
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, Ints
+from nbmail.engine.arrays import HAM, UNLABELLED, Ints
 from nbmail.engine.calibration import LEAST_LABELS, Calibration
 from nbmail.engine.caution import Answers
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.tokens.kinds import NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS
-from nbmail.engine.verdicts import Reason, Thresholds
+from nbmail.engine.verdicts import Reason, Thresholds, decide
 from nbmail.wording import tr, tr_count
 
 WANTED_PER_CLASS = 10
@@ -33,7 +33,9 @@ class ScriptQuestion(NamedTuple):
 
 def script_question(scorer: Scorer, scores: Scores, labels: Ints, thresholds: Thresholds) -> ScriptQuestion | None:
     """Find the largest pile that is held back because only spam is labelled in its script."""
-    waiting = scores.decide(thresholds, labels).reasons == Reason.HELD_BACK
+    waiting = (decide(scores.log_odds, scores.leanings, thresholds).reasons == Reason.HELD_BACK) & (
+        labels == UNLABELLED
+    )
     piles = np.bincount(scores.kinds[waiting] & SCRIPT_MASK, minlength=len(SCRIPTS))
     ham, spam = scorer.calibration.support_by(SCRIPT_MASK)
     # With few good labels in any script, those are what is missing.

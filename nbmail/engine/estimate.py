@@ -78,13 +78,13 @@ def estimate(mail: Mailbox, calibration: Calibration | None) -> Estimate:
     """Estimate a mailbox's errors, given the calibration of the model that scored it."""
     taught, lessons = (calibration.labels, calibration.lessons) if calibration else ((0, 0), (0, 0))
     labels, is_free = mail.labels, mail.is_free
-    is_spam = np.where(is_free, mail.guesses, labels) == SPAM
+    is_spam = np.where(is_free, mail.model_verdicts, labels) == SPAM
     clean, spam = int(np.count_nonzero(~is_spam)), int(np.count_nonzero(is_spam))
     # The user has seen none of these, whether their verdict comes from a score, a hint or a group.
     is_unseen = is_free | mail.is_grouped
     kept, removed = int(np.count_nonzero(is_unseen & ~is_spam)), int(np.count_nonzero(is_unseen & is_spam))
     draws = _random_draws(is_free, mail.shuffled[~mail.is_grouped[mail.shuffled]])
-    drawn, guessed = labels[draws], mail.guesses[draws]
+    drawn, guessed = labels[draws], mail.model_verdicts[draws]
     missed, condemned = (int(np.sum((drawn == own) & (guessed == said))) for own, said in ((SPAM, HAM), (HAM, SPAM)))
 
     if has_scores := min(lessons) >= LEAST_LABELS:
@@ -135,7 +135,7 @@ def _share_wrong(surprises: int, is_in_pile: Bools) -> float:
 
 def _spam_left(mail: Mailbox, spam: int, taught: tuple[int, int], spam_lessons: float) -> tuple[float, float]:
     """Expect the least and the most spam in the clean mail. What is held back or unscored may be all spam or none."""
-    kept = mail.scores.take(np.flatnonzero(mail.is_free & (mail.guesses != SPAM)))
+    kept = mail.scores.take(np.flatnonzero(mail.is_free & (mail.model_verdicts != SPAM)))
     shift, is_unscored = _LEFT_SHIFT / math.sqrt(min(taught) + 1), np.isnan(kept.leanings)
     unmet = _hardness(mail) * min(spam, len(is_unscored)) * (_UNMET_SPAM / spam_lessons) ** 2
     most = _total(kept.leanings[~is_unscored] + shift) + int(np.count_nonzero(is_unscored)) + unmet
@@ -145,7 +145,7 @@ def _spam_left(mail: Mailbox, spam: int, taught: tuple[int, int], spam_lessons: 
 
 def _ham_lost(mail: Mailbox, clean: int, taught: tuple[int, int]) -> tuple[float, float]:
     """Expect the least and the most good mail among what the scores call spam."""
-    is_removed = mail.is_free & (mail.guesses == SPAM)
+    is_removed = mail.is_free & (mail.model_verdicts == SPAM)
     log_odds, shift = mail.scores.log_odds[is_removed], _LOST_SHIFT / math.sqrt(min(taught) + 1)
     plausible = min(int(np.count_nonzero(mail.standings[is_removed] >= Standing.LETTER)), _MOST_UNMET_HAM * clean)
     unmet = _hardness(mail) * plausible * _UNMET_HAM / (taught[HAM] + 10)
@@ -155,7 +155,7 @@ def _ham_lost(mail: Mailbox, clean: int, taught: tuple[int, int]) -> tuple[float
 def _hardness(mail: Mailbox) -> float:
     """Measure, from 0 to 1, how often the user's answers have been news to the model."""
     is_answered = ~mail.is_free & ~mail.is_grouped
-    news = int(np.count_nonzero(is_answered & (mail.guesses != mail.labels)))
+    news = int(np.count_nonzero(is_answered & (mail.model_verdicts != mail.labels)))
     return min((news + 1) / (int(np.count_nonzero(is_answered)) + 10) / _HARD_MAILBOX, 1.0)
 
 

@@ -5,11 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, UNSURE
+from nbmail.engine.arrays import HAM, SPAM
 from nbmail.engine.calibration import LEAST_LABELS
 from nbmail.engine.features import Features
 from nbmail.engine.lessons import HAM_HINT, SPAM_HINT, own_support
@@ -20,19 +19,20 @@ from nbmail.engine.tokens.documents import Documents, Tokenized
 from nbmail.engine.tokens.hashing import Token, token_names
 from nbmail.engine.tokens.kinds import SCRIPT_MASK, SCRIPTS, standings_of
 from nbmail.engine.tokens.words import UNSPACED
-from nbmail.engine.verdicts import Overrides, Reason, Thresholds
+from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.mail.standing import Standing
-from nbmail.wording import Worded, tr
+from nbmail.wording import Translated, tr
 
-_HINTS = Worded(
+_HINTS = Translated(
     lambda: {
         SPAM_HINT: tr("Your provider put it in Junk. That counts as a hint, and never decides by itself."),
         HAM_HINT: tr("You sent or answered it, so it serves as a hint of good mail."),
     }
 )
+_ROUNDING = 1e-3
 _SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
 WORDS, ORIGIN, FORM = "words", "origin", "form"
-_TITLES = Worded(
+_TITLES = Translated(
     lambda: {
         "subject": tr("subject: {text}", text="{}"),
         "from": tr("from: {text}", text="{}"),
@@ -111,25 +111,12 @@ class Explanation:
         return {area: sum(clue.share for clue in self.clues if clue.area == area) for area in (WORDS, ORIGIN, FORM)}
 
 
-class Circumstances(NamedTuple):
-    """What is known about a message beside its tokens."""
-
-    label: int = UNLABELLED
-    lesson: int = UNLABELLED
-    """What the scorer's counts include for it."""
-    overrides: Overrides | None = None
-    is_regular: bool = False
-
-
-def explain(scorer: Scorer, message: Tokenized, thresholds: Thresholds, known: Circumstances) -> Explanation:
-    """Split a message's score into its clues."""
+def explain(scorer: Scorer, message: Tokenized, lesson: int, judgement: Judgement) -> Explanation:
+    """Split a judged message's score into its clues. `lesson` is what the scorer has learnt from that message."""
     model, extractor, calibration = scorer.model, scorer.extractor, scorer.calibration
-    document, label, lessons = model.documents([message]), known.label, np.array([known.lesson])
-    unspared = scorer.score(document, lessons)
-    scores = unspared.sparing(np.array([known.is_regular]))
-    verdict, reason = (int(column[0]) for column in scores.decide(thresholds, np.array([label]), known.overrides))
-    decision = NAMES[verdict], Reason(reason).code, None if label == UNLABELLED else NAMES[label]
-    hint = _HINTS.get(known.lesson, "") if label == UNLABELLED else ""
+    document, lessons = model.documents([message]), np.array([lesson])
+    decision = judgement.verdict, judgement.reason.code, judgement.label
+    hint = "" if judgement.label else _HINTS.get(lesson, "")
     if not scorer.can_score:
         return Explanation(None, *decision, 0.0, [], "", hint=hint)
     features = extractor.features(document, lessons)
@@ -148,19 +135,18 @@ def explain(scorer: Scorer, message: Tokenized, thresholds: Thresholds, known: C
         if share
     ]
 
-    held_back = ""
-    if verdict == UNSURE and scorer.caution.has_too_few_labels:
+    held_back, scores = "", scorer.score(document, lessons)
+    if judgement.verdict == "unsure" and scorer.caution.has_too_few_labels:
         held_back = tr("There are too few labels for a verdict.")
-    elif reason == Reason.HELD_BACK and unspared.verdicts(thresholds)[0] == SPAM:
+    elif judgement.reason is Reason.HELD_BACK and judgement.log_odds < scores.log_odds[0] - _ROUNDING:
         held_back = tr("It looks like spam, but its sender has written to you regularly for months.")
-    elif reason == Reason.HELD_BACK:
+    elif judgement.reason is Reason.HELD_BACK:
         held_back = _why_held_back(scorer, scores, document, features)
-    caution = float(scores.leanings[0] - scores.log_odds[0])
+    caution = float(scores.leanings[0]) - judgement.log_odds
     baseline = (
         calibration.whole.intercept + float((calibration.offsets[document.kinds] + own_support(lessons))[0]) - caution
     )
-    score = float(scores.probabilities[0])
-    return Explanation(score, *decision, baseline, _by_strength(clues), held_back, caution, hint=hint)
+    return Explanation(judgement.score, *decision, baseline, _by_strength(clues), held_back, caution, hint=hint)
 
 
 def _why_held_back(scorer: Scorer, scores: Scores, document: Documents, features: Features) -> str:

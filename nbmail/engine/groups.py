@@ -46,7 +46,7 @@ def list_group(mail: Mailbox, is_open: Bools) -> Group | None:
     on_list = mail.lists != NOBODY
     is_reply = on_list & (mail.standings == Standing.REPLY)
     is_safe_reply = is_reply & (mail.scores.log_odds < 0)
-    is_by_member = on_list & (mail.guesses == HAM) & np.isin(mail.senders, mail.senders[is_safe_reply])
+    is_by_member = on_list & (mail.model_verdicts == HAM) & np.isin(mail.senders, mail.senders[is_safe_reply])
     is_member = is_open & (is_safe_reply | (is_by_member & (mail.senders != NOBODY) & ~mail.in_junk))
     sizes = np.bincount(mail.lists[is_member])
     asked = np.bincount(mail.lists[on_list & (mail.labels == HAM)], minlength=len(sizes))[: len(sizes)]
@@ -56,7 +56,7 @@ def list_group(mail: Mailbox, is_open: Bools) -> Group | None:
     for number in due[np.argsort(-sizes[due], kind="stable")]:
         posts = backwards[mail.lists[backwards] == number]
         # The same post stands for a list each time, so a list is not offered again once that is answered or skipped.
-        typical = posts[is_reply[posts] & ((mail.guesses[posts] == HAM) | ~mail.is_free[posts])]
+        typical = posts[is_reply[posts] & ((mail.model_verdicts[posts] == HAM) | ~mail.is_free[posts])]
         if len(typical) and is_open[typical[0]]:
             return Group(Tie.LIST, _led_by(typical[0], posts[is_member[posts]]))
     return None
@@ -68,7 +68,7 @@ def group_around(mail: Mailbox, row: int, is_open: Bools, others: Ints, likeness
     They share its verdict and its standing, so that neither a sender's receipts go with its offers, nor real notices
     with the phishing that copies them. A company's mail, or an acquaintance's, goes with no other sender's.
     """
-    is_alike = is_open & (mail.guesses == mail.guesses[row]) & (mail.standings == mail.standings[row])
+    is_alike = is_open & (mail.model_verdicts == mail.model_verdicts[row]) & (mail.standings == mail.standings[row])
     is_senders = (mail.senders == mail.senders[row]) & (mail.senders != NOBODY)
     is_divided = {HAM, SPAM} <= set(mail.labels[is_senders].tolist())
     # An address that writes replies is a person's or a whole list's, and sends mail of all sorts.

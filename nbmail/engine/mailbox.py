@@ -59,7 +59,7 @@ class Mailbox:
         return is_free
 
     @cached_property
-    def guesses(self) -> Ints:
+    def model_verdicts(self) -> Ints:
         """The verdicts of the scores alone."""
         return self.scores.verdicts(self.thresholds)
 

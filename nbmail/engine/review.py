@@ -90,7 +90,7 @@ def _picks(mail: Mailbox, is_open: Bools, has_groups: bool, read_tokens: ReadTok
 
 def _worths(mail: Mailbox, rows: Ints) -> Floats:
     """Rate each message as [close call, held back, weakest spam, doubted Junk, odd ham]."""
-    scores, verdicts, in_junk = mail.scores.take(rows), mail.guesses[rows], mail.in_junk[rows]
+    scores, verdicts, in_junk = mail.scores.take(rows), mail.model_verdicts[rows], mail.in_junk[rows]
     leanings = np.clip(np.nan_to_num(scores.leanings), -30, 30)
     ham, spam = (np.count_nonzero((mail.labels == label) & ~mail.is_grouped) + 5 for label in (HAM, SPAM))
     # Unsure mail comes first, unless it is a lack of good labels that keeps it unsure.

@@ -1,4 +1,4 @@
-"""Scores: the one path by which the window, the commands, the filter and `evaluate` judge mail."""
+"""Score messages with a trained model."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from nbmail.engine.features import FeatureExtractor, Features
 from nbmail.engine.lessons import own_support
 from nbmail.engine.models import Model
 from nbmail.engine.tokens.documents import Documents
-from nbmail.engine.verdicts import Decisions, Overrides, Thresholds, decide
+from nbmail.engine.verdicts import Thresholds, decide
 
 CLEAR_DISAGREEMENT = 3.0
 """In log-odds. Review's labels are hard cases, and many right ones lean a little the other way."""
@@ -60,13 +60,8 @@ class Scores(NamedTuple):
     def probabilities(self) -> Floats:
         return probability(self.log_odds)
 
-    def decide(
-        self, thresholds: Thresholds, labels: Ints | None = None, overrides: Overrides | None = None
-    ) -> Decisions:
-        return decide(self.log_odds, self.leanings, thresholds, labels, overrides)
-
-    def verdicts(self, thresholds: Thresholds, labels: Ints | None = None) -> Ints:
-        return self.decide(thresholds, labels).verdicts
+    def verdicts(self, thresholds: Thresholds) -> Ints:
+        return decide(self.log_odds, self.leanings, thresholds).verdicts
 
     def disagreement(self, labels: Ints) -> Floats:
         """Measure, in log-odds, how far the other labels speak against each message's own. It is 0 without one."""

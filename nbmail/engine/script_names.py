@@ -1,8 +1,8 @@
 """Name scripts for the user. Each name completes a sentence such as "Do you get good mail in …?"."""
 
-from nbmail.wording import Worded, tr
+from nbmail.wording import Translated, tr
 
-SCRIPT_NAMES = Worded(
+SCRIPT_NAMES = Translated(
     lambda: {
         "Latin": tr("the Latin alphabet"),
         "Greek": tr("Greek"),

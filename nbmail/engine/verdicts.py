@@ -1,4 +1,4 @@
-"""Decide whether a message is spam, unsure or ham, and why."""
+"""Turn scores into verdicts, and name the reasons that a verdict can have."""
 
 import enum
 import math
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
+from nbmail.engine.arrays import HAM, SPAM, UNSURE, Floats, Ints, probability
 
 
 class Thresholds(NamedTuple):
@@ -23,6 +23,8 @@ class Reason(enum.IntEnum):
     RULE = 4
     CORRESPONDENT = 5
     """The user has written to the sender."""
+    NOT_READY = 6
+    """The model is being rebuilt, so the message must be judged again later."""
 
     @property
     def code(self) -> str:
@@ -38,36 +40,36 @@ class Decisions(NamedTuple):
     reasons: Ints
 
 
-class Overrides(NamedTuple):
-    """What overrules the model, short of a label."""
+class Judgement(NamedTuple):
+    """The decision about one message."""
 
-    rule_verdicts: Ints
-    """UNLABELLED where no rule gives one."""
-    is_correspondent: Bools
+    verdict: str
+    reason: Reason
+    label: str | None
+    log_odds: float
+    """The log-odds of the score, or NaN if there is none."""
+
+    @property
+    def score(self) -> float | None:
+        return None if math.isnan(self.log_odds) else float(probability(np.array(self.log_odds)))
+
+    @property
+    def score_for_clients(self) -> float:
+        """The score that a mail client is told: 1 or 0 where the user has decided, and 0.5 where there is none."""
+        if self.reason in BY_THE_USER:
+            return float(self.verdict == "spam")
+        return 0.5 if self.score is None else self.score
 
 
 def to_log_odds(probability: float) -> float:
     return math.log(probability / (1 - probability))
 
 
-def decide(
-    log_odds: Floats,
-    leanings: Floats,
-    thresholds: Thresholds,
-    labels: Ints | None = None,
-    overrides: Overrides | None = None,
-) -> Decisions:
-    """Give each message its verdict and the reason for it. The window, commands and integrations all ask here."""
+def decide(log_odds: Floats, leanings: Floats, thresholds: Thresholds) -> Decisions:
+    """Give each message the verdict of its score alone, and the reason for it."""
     verdicts, reasons = np.full(len(log_odds), UNSURE, np.int8), np.full(len(log_odds), Reason.SCORE, np.int8)
     verdicts[log_odds < to_log_odds(thresholds.ham)] = HAM
     verdicts[log_odds > to_log_odds(thresholds.spam)] = SPAM
     reasons[(leanings > to_log_odds(thresholds.spam)) & (verdicts != SPAM)] = Reason.HELD_BACK
     reasons[np.isnan(log_odds)] = Reason.NO_SCORE
-    if overrides:
-        is_spared, is_ruled = overrides.is_correspondent & (verdicts != HAM), overrides.rule_verdicts != UNLABELLED
-        verdicts[is_spared], reasons[is_spared] = HAM, Reason.CORRESPONDENT
-        verdicts[is_ruled], reasons[is_ruled] = overrides.rule_verdicts[is_ruled], Reason.RULE
-    if labels is not None:
-        is_labelled = labels != UNLABELLED
-        verdicts[is_labelled], reasons[is_labelled] = labels[is_labelled], Reason.LABEL
     return Decisions(verdicts, reasons)

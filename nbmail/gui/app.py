@@ -13,10 +13,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from nbmail.gui.dialogs.dialog import SimpleDialog
 from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.frame.window import Window
 from nbmail.gui.language import apply_language
+from nbmail.gui.parts.dialog import SimpleDialog
 from nbmail.gui.widgets import label
 from nbmail.library.library import Library
 from nbmail.library.resources import demo_library, resource

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication
 from nbmail.library.resources import resource
 from nbmail.mail.page.paper import Paper
 from nbmail.mail.styles.colours import Rgb
-from nbmail.wording import Worded, tr
+from nbmail.wording import Translated, tr
 
-CHOICES = Worded(lambda: {"system": tr("Follow the system"), "light": tr("Light"), "dark": tr("Dark")})
+CHOICES = Translated(lambda: {"system": tr("Follow the system"), "light": tr("Light"), "dark": tr("Dark")})
 
 
 class Colours(NamedTuple):

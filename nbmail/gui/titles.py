@@ -3,9 +3,9 @@
 import enum
 from dataclasses import dataclass
 
-from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
-from nbmail.wording import Worded, tr
+from nbmail.library.catalog import Place
+from nbmail.wording import Translated, tr
 
 
 class Page(enum.Enum):
@@ -29,7 +29,7 @@ class SavedSearch:
 
 Destination = View | Page | Place | InCategory | SavedSearch
 
-TITLES: Worded[View | Page, str] = Worded(
+TITLES: Translated[View | Page, str] = Translated(
     lambda: {
         View.ALL: tr("All"),
         View.NEW: tr("New"),
@@ -46,7 +46,7 @@ TITLES: Worded[View | Page, str] = Worded(
         Page.MODEL: tr("Model"),
     }
 )
-VERDICT_TITLES = Worded(lambda: {"ham": tr("Ham"), "unsure": tr("Unsure"), "spam": tr("Spam")})
+VERDICT_TITLES = Translated(lambda: {"ham": tr("Ham"), "unsure": tr("Unsure"), "spam": tr("Spam")})
 
 
 def search_help() -> str:

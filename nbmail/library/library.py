@@ -98,12 +98,18 @@ class Library:
     def change_setting(self, setting: Setting[Value], value: Value) -> None:
         """Store a setting. Raises if the value is not allowed."""
         self.choices.set(setting.key, setting.parse(value))
+        if setting.key == MODEL.key:
+            self._model_override = None
+
+    def with_entries(
+        self, setting: Setting[Mapping[str, Value]], changes: Mapping[str, Value | None]
+    ) -> Mapping[str, Value]:
+        """Read a setting that is a mapping, with these entries set, or removed where they are None."""
+        return {name: entry for name, entry in {**self.setting(setting), **changes}.items() if entry is not None}
 
     def change_entries(self, setting: Setting[Mapping[str, Value]], changes: Mapping[str, Value | None]) -> None:
-        """Set entries of a setting that is a mapping, or remove them with None."""
         with self.labels.writing():
-            entries = {**self.setting(setting), **changes}
-            self.change_setting(setting, {name: entry for name, entry in entries.items() if entry is not None})
+            self.change_setting(setting, self.with_entries(setting, changes))
 
     def owns(self, path: Path) -> bool:
         """Tell whether a file or folder that lies in a source is nbmail's own data."""
@@ -122,10 +128,6 @@ class Library:
     def override_model(self, name: str) -> None:
         """Use this model for now, whatever the setting says."""
         self._model_override = name
-
-    def choose_model(self, name: str) -> None:
-        self._model_override = None
-        self.change_setting(MODEL, name)
 
     @contextlib.contextmanager
     def scratch_folder(self) -> Iterator[Path]:

@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 
+from nbmail.library.changes import categories
+from nbmail.library.changes.commit import Change, Draft, commit
 from nbmail.library.ingest import message_bytes
 from nbmail.library.library import Library
-from nbmail.library.model import classify
-from nbmail.library.sorting import categories
 from nbmail.library.task import Task
-from nbmail.wording import Worded, tr
+from nbmail.store.labels import KeptMessage
+from nbmail.store.steps import Action, Verb
+from nbmail.wording import Translated, tr
 
-_DEMO_CATEGORIES = Worded(
+_DEMO_CATEGORIES = Translated(
     lambda: {
         "Work": tr("Work"),
         "Family": tr("Family"),
@@ -38,13 +40,15 @@ def demo_library() -> Iterator[tuple[Library, Path]]:
         tempfile.TemporaryDirectory(prefix="nbmail-demo-", ignore_cleanup_errors=True) as home,
         Library(Path(home)) as library,
     ):
-        raws = [raw for _, raw in message_bytes.read_unlisted(library, [mailbox], Task())]
-        messages = [raw.message() for raw in raws]
-        for label, names in labelled.items():
-            classify.teach(library, (message for message in messages if message.header(b"message-id") in names), label)
-        for name, names in json.loads((mailbox / "categories.json").read_text("utf-8")).items():
-            chosen = [
-                raw for raw, message in zip(raws, messages, strict=True) if message.header(b"message-id") in names
-            ]
-            categories.categorize_messages(library, chosen, _DEMO_CATEGORIES[name], Task())
+        messages = [raw.message() for _, raw in message_bytes.read_unlisted(library, [mailbox], Task())]
+        kept = {message.header(b"message-id"): KeptMessage.of(message) for message in messages}
+        assigned = json.loads((mailbox / "categories.json").read_text("utf-8"))
+
+        def edit(draft: Draft) -> Action:
+            draft.labels = {kept[name].id: label for label, names in labelled.items() for name in names}
+            titles = {kept[name].id: _DEMO_CATEGORIES[title] for title, names in assigned.items() for name in names}
+            categories.assign(draft, titles)
+            return Action(Verb.IMPORT)
+
+        commit(library, Change(edit, lambda _library, _task: kept.values()))
         yield library, mailbox

@@ -23,6 +23,7 @@ class Setting(Generic[Value]):
     default: Value
     parse: Callable[[Any], Value]
     """Makes the value from its JSON form. It raises NbmailError for one that is not allowed."""
+    changes_verdicts: bool = False
 
 
 def _thresholds(stored: Any) -> Thresholds:
@@ -34,9 +35,9 @@ def _thresholds(stored: Any) -> Thresholds:
     return thresholds
 
 
-MODEL = Setting("model", DEFAULT_MODEL.name, str)
-THRESHOLDS = Setting("thresholds", Thresholds(), _thresholds)
-GOOD_MAIL_IN: Setting[Answers] = Setting("good_mail_in", NO_ANSWERS, dict)
+MODEL = Setting("model", DEFAULT_MODEL.name, str, changes_verdicts=True)
+THRESHOLDS = Setting("thresholds", Thresholds(), _thresholds, changes_verdicts=True)
+GOOD_MAIL_IN: Setting[Answers] = Setting("good_mail_in", NO_ANSWERS, dict, changes_verdicts=True)
 """Whether the user gets good mail in each script that they have answered for."""
 DECLINED_OFFER = Setting("declined_offer", 0, int)
 """How many messages the offer to learn from Junk and Sent had when the user dismissed it."""

@@ -9,7 +9,7 @@ from nbmail.errors import NbmailError, failing_as
 from nbmail.library.ingest.importer import real_path
 from nbmail.library.library import Library
 from nbmail.private_files import replacing
-from nbmail.sources import takeout
+from nbmail.sources.folders import takeout
 from nbmail.store.home import is_reserved
 from nbmail.wording import tr
 

@@ -4,14 +4,18 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from nbmail.sources import kinds, layouts, takeout  # noqa: F401 (importing kinds and layouts registers them)
-from nbmail.sources.folder_names import folder_name
+from nbmail.sources import (
+    kinds,  # noqa: F401 (importing kinds and layouts registers them)
+    layouts,  # noqa: F401 (importing kinds and layouts registers them)
+)
+from nbmail.sources.files.tree import DiskTree, SourceFolder
+from nbmail.sources.folders import takeout
+from nbmail.sources.folders.names import folder_name
 from nbmail.sources.found import MailFile
 from nbmail.sources.ledger import Cause, LedgerEntry, Omission, reading
 from nbmail.sources.outlook.single_files import SingleFiles
-from nbmail.sources.registry import LAYOUTS, SourceFile
-from nbmail.sources.tree import DiskTree, SourceFolder
-from nbmail.sources.walk import Walk, kind_of
+from nbmail.sources.walking.registry import LAYOUTS, SourceFile
+from nbmail.sources.walking.walk import Walk, kind_of
 
 
 def mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:

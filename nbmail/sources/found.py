@@ -10,8 +10,8 @@ from typing import IO, NamedTuple
 from nbmail.errors import NbmailError
 from nbmail.mail.flags import Flag
 from nbmail.mail.message import MOST_BYTES
-from nbmail.sources.apple_attachments import with_attachments
-from nbmail.sources.compression import decompressed, naming_damage
+from nbmail.sources.files.apple_attachments import with_attachments
+from nbmail.sources.files.compression import decompressed, naming_damage
 from nbmail.sources.ledger import Cause, Omission, reading
 from nbmail.wording import tr
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nbmail.errors import NbmailError, cause_of, worded_cause
-from nbmail.wording import Worded, tr
+from nbmail.wording import Translated, tr
 
 
 class Cause(enum.StrEnum):
@@ -119,7 +119,7 @@ def reading(path: str | os.PathLike[str]) -> Iterator[None]:
 
 
 _GAPS = {"path": "{path}", "detail": "{detail}"}
-_SENTENCES = Worded(
+_SENTENCES = Translated(
     lambda: {
         Cause.OTHER_CONTENT: tr("{path} is not mail (an mbox, a message, or an archive of them).", **_GAPS),
         Cause.OTHER_NAME: tr("{path} cannot be read, but its name says that it is not mail.", **_GAPS),

@@ -5,7 +5,6 @@ import datetime
 import os
 import shutil
 import sqlite3
-from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,8 +16,7 @@ from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
 from nbmail.store.generations import folder_lock, with_companions
 from nbmail.store.home import PARTIAL_BACKUP_NAME, SET_ASIDE_NAME, named
-from nbmail.store.label_forms import teaches
-from nbmail.store.labels import LabelStore, Mark
+from nbmail.store.labels import LabelStore
 from nbmail.store.moves import MoveLog
 from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.store.user_file import LabelsDamaged
@@ -79,11 +77,6 @@ class _Backup(LabelStore):
                 raise
         return copy
 
-    def marks(self) -> Iterator[Mark]:
-        labels = {key: label for key, label in self.since(-1) if label}
-        yield from (Mark(kept.id, labels[kept.id], kept) for kept in self.kept_messages(list(labels)))
-        yield from (Mark(key, label) for key, label in labels.items() if not teaches(label))
-
 
 def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, int]:
     """Make the labels, categories and rules those of the backup, as one step. Also returns how many labels it has.
@@ -101,15 +94,14 @@ def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, i
             raise BadBackup(str(error)) from error
         _set_aside_if_damaged(labels)
 
-        def marks() -> Iterator[Mark]:
-            yield from [Mark(key, None) for key, label in labels.since(-1) if label]
-            yield from backup.marks()
-
         with labels.writing():
             restored = entries.everything(backup)
-            labels.keep(backup.kept_messages(entries.assigned_ids(key for key, value in restored.items() if value)))
+            wanted = {key: label for key, label in backup.since(-1) if label}
+            assigned = entries.assigned_ids(key for key, value in restored.items() if value)
+            labels.keep(backup.kept_messages(list({*wanted, *assigned})))
+            removed = dict.fromkeys(key for key, label in labels.since(-1) if label)
             edits = dict.fromkeys(entries.everything(labels)) | restored
-            step = labels.apply(marks(), Action(Verb.RESTORE, name=one_line(source.name)), history, edits)
+            step = labels.apply(removed | wanted, Action(Verb.RESTORE, name=one_line(source.name)), history, edits)
             labels.keep_forgetting(backup.removed())
             labels.confirm(backup.stored_labels(list(backup.confirmed())).items())
             ChoiceStore(labels).fill_from(ChoiceStore(backup))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nbmail.engine.categories.fields import Addressing, Sortable
+from nbmail.engine.categories.fields import Addressing, CategoryInput
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.fields import COLUMNS
 from nbmail.store.database import Database
@@ -47,10 +47,10 @@ class ExampleStore(Database):
             for table in ("dates", "examples"):
                 connection.executemany(f"DELETE FROM {table} WHERE id = ?", zip(ids))
 
-    def load(self, ids: Sequence[bytes]) -> Sortable:
+    def load(self, ids: Sequence[bytes]) -> CategoryInput:
         stored = {key: rest for key, *rest in self.rows_among("SELECT * FROM examples WHERE id IN ({})", ids)}
         try:
             recipients, lists, singles = ([stored[key][column] for key in ids] for column in range(3))
-            return Sortable(Documents.from_singles(singles, COLUMNS), Addressing.of(recipients, lists))
+            return CategoryInput(Documents.from_singles(singles, COLUMNS), Addressing.of(recipients, lists))
         except (KeyError, ValueError, TypeError) as error:
             raise self.damage() from error

@@ -38,12 +38,12 @@ class ChoiceStore:
     def remove_source(self, path: Path) -> None:
         self._file.edit("DELETE FROM sources WHERE path = ?", [(bytes(path),)])
 
-    def add_guesses(self, ids: list[bytes]) -> None:
-        """Note what nbmail has told a mail client is spam. Found in Junk later, it is no news."""
+    def add_flagged(self, ids: list[bytes]) -> None:
+        """Remember messages that nbmail has had filed as spam, so that it never learns from finding them in Junk."""
         with self._file.writing() as connection:
             connection.executemany("INSERT OR IGNORE INTO guesses VALUES (?)", zip(ids))
 
-    def guesses(self) -> list[bytes]:
+    def flagged(self) -> list[bytes]:
         return [key for (key,) in self._file.rows("SELECT id FROM guesses")]
 
     def fill_from(self, other: "ChoiceStore") -> None:
@@ -53,7 +53,7 @@ class ChoiceStore:
                 self.set(key, value)
             if not self.sources():
                 self.add_sources(*other.sources())
-            self.add_guesses(other.guesses())
+            self.add_flagged(other.flagged())
 
 
 def path_from(stored: bytes) -> Path:

@@ -85,7 +85,7 @@ class Facts(NamedTuple):
     may_be_forged: Ints
 
 
-class Fate(enum.StrEnum):
+class FileStatus(enum.StrEnum):
     """What became of a file that the ledger names."""
 
     NOT_MAIL = enum.auto()
@@ -183,7 +183,7 @@ class Index(Database):
         rows = self.rows("SELECT path, complete, tally FROM sources")
         return {path_from(path): (bool(done), Tally(*json.loads(tally))) for path, done, tally in rows}
 
-    def ledger(self, fate: Fate, source: Path | None = None) -> list[tuple[Path, str, str, str]]:
+    def ledger(self, fate: FileStatus, source: Path | None = None) -> list[tuple[Path, str, str, str]]:
         """Get the (source, path, cause, detail) of the files with this fate, in one source or all."""
         query = """SELECT s.path, l.path, cause, detail FROM ledger l JOIN sources s ON s.number = source
             WHERE fate = ? AND s.path = ifnull(?, s.path) ORDER BY l.rowid"""

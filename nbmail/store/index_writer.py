@@ -11,10 +11,10 @@ import numpy as np
 
 from nbmail.engine.tokens.documents import Documents
 from nbmail.mail.flags import Flag
-from nbmail.store.index import Fate, Index, Summary, Tally
+from nbmail.store.index import FileStatus, Index, Summary, Tally
 from nbmail.store.search_writer import NO_MESSAGE, TextFile, queue_texts
 
-_FATES = ", ".join(f"'{fate}'" for fate in Fate)  # naming them lets SQLite use the index
+_FATES = ", ".join(f"'{fate}'" for fate in FileStatus)  # naming them lets SQLite use the index
 
 
 class CopyRow(NamedTuple):
@@ -200,7 +200,10 @@ class SourceWriter:
         self._index.connection().execute("UPDATE sources SET tally = ? WHERE number = ?", (tally, self._source))
 
     def write_ledger(
-        self, entries: Mapping[Fate, Sequence[tuple[str, str, str]]], left_out: dict[str, int], drives: dict[str, bool]
+        self,
+        entries: Mapping[FileStatus, Sequence[tuple[str, str, str]]],
+        left_out: dict[str, int],
+        drives: dict[str, bool],
     ) -> None:
         """Record the (path, cause, detail) of each file that was not read, and that the pass has ended."""
         with self._index.writing() as connection:
@@ -215,12 +218,14 @@ class SourceWriter:
             )
             update = "UPDATE sources SET complete = 1, drives = ? WHERE number = ?"
             connection.execute(update, (json.dumps(drives), self._source))
-            self._tally = Tally(not_mail=len(entries[Fate.NOT_MAIL]), left_out=left_out)
+            self._tally = Tally(not_mail=len(entries[FileStatus.NOT_MAIL]), left_out=left_out)
             self._write_tally()
 
     def skipped_paths(self) -> set[str]:
         """Get what the last pass went on without."""
-        rows = self._index.rows("SELECT path FROM ledger WHERE fate = ? AND source = ?", Fate.SKIPPED, self._source)
+        rows = self._index.rows(
+            "SELECT path FROM ledger WHERE fate = ? AND source = ?", FileStatus.SKIPPED, self._source
+        )
         return {os.fsdecode(path) for (path,) in rows}
 
     def lose(self, path: str) -> None:

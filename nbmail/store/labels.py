@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from nbmail.errors import NbmailError
@@ -37,16 +37,6 @@ class KeptMessage(NamedTuple):
     def message(self) -> Message:
         """Unpack it. Raises zlib.error if it is damaged."""
         return Message(zlib.decompress(self.packed), self.body_digest)
-
-
-class Mark(NamedTuple):
-    """A request to change one label."""
-
-    id: bytes
-    label: str | None
-    """One of the forms in `label_forms`, or None to remove the label."""
-    kept: KeptMessage | None = None
-    """Needed for a label that teaches, unless the store holds one."""
 
 
 class Stamp(NamedTuple):
@@ -102,23 +92,16 @@ class LabelStore(UserFile):
         return [kept.id for kept in messages if self.connection().execute(insert, kept).rowcount]
 
     def apply(
-        self, marks: Iterable[Mark], action: Action, history: History | None, edits: Entries | None = None
+        self, labels: Mapping[bytes, str | None], action: Action, history: History | None, edits: Entries
     ) -> Step:
-        """Set all of the marks and `edits` or none, as one step of `history`. Without one, they cannot be undone."""
+        """Set labels, in their stored forms, and entries as one step. Without a history, it cannot be undone."""
         with self.writing() as connection:
-            before: dict[bytes, str | None] = {}
-            after: dict[bytes, str | None] = {}
-            for mark in marks:
-                if mark.id not in before:
-                    before[mark.id] = self._label(connection, mark.id)
-                after[mark.id] = mark.label
-                if mark.label and mark.kept:
-                    self.keep([mark.kept])
-                elif teaches(mark.label):
-                    self._require_kept([mark.id])
-            changes = {key: label for key, label in after.items() if label != before[key]}
-            earlier = {key: entries.value_of(connection, key) for key in edits or ()}
-            edited = {key: value for key, value in (edits or {}).items() if value != earlier[key]}
+            stored = self.stored_labels(list(labels))
+            before = {key: stored.get(key) for key in labels}
+            changes = {key: label for key, label in labels.items() if label != before[key]}
+            self._require_kept([key for key, label in changes.items() if teaches(label)])
+            earlier = {key: entries.value_of(connection, key) for key in edits}
+            edited = {key: value for key, value in edits.items() if value != earlier[key]}
             self._require_kept(entries.assigned_ids(key for key, value in edited.items() if value))
             if (changes or edited) and history:
                 rows = ((key, before[key], label) for key, label in changes.items())

@@ -22,6 +22,8 @@ class Verb(enum.StrEnum):
     DELETE_CATEGORY = "delete-category"
     SET_RULE = "set-rule"
     REMOVE_RULE = "remove-rule"
+    CHANGE_SETTING = "change-setting"
+    """It is never stored, since settings are no part of the undo history."""
 
 
 class Action(NamedTuple):

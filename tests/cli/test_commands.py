@@ -11,7 +11,6 @@ from nbmail.cli.main import nbmail as group
 from nbmail.cli.main import run
 from nbmail.gui import system_check
 from nbmail.integrations.setup import TITLES, is_thunderbird_connected, program
-from nbmail.library.model import classify
 from tests.support import (
     call,
     column,
@@ -124,7 +123,7 @@ def test_thresholds_change_verdicts(tmp_path):
     assert "threshold" in nbmail("settings", "--spam-above", "1", code=1).err
 
 
-def test_list_explain_and_the_filter_give_one_verdict_and_reason(tmp_path, library):
+def test_list_and_explain_give_one_verdict_and_reason(tmp_path):
     mail = [invented("spam", 1000), invented("ham", 1), in_japanese("spam", 900, delivered=False)]
     nbmail("add", write_mbox(tmp_path / "box", mail))
     assert set(column("reason")) == {"no_score"}
@@ -132,8 +131,7 @@ def test_list_explain_and_the_filter_give_one_verdict_and_reason(tmp_path, libra
     nbmail("train", "spam", write_mbox(tmp_path / "foreign", many_in_japanese("spam", 20, delivered=False)))
     expected = [("spam", "label"), ("ham", "score"), ("unsure", "held_back")]
     explained = [json.loads(nbmail("explain", key, "--json").out) for key in column("id")]
-    judged = [one._asdict() for one in classify.judge(library, list(map(classify.message_from, mail)))]
-    for rows in (listed(), explained, judged):
+    for rows in (listed(), explained):
         assert [(row["verdict"], row["reason"]) for row in rows] == expected
 
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from nbmail.engine.arrays import HAM, SPAM
-from nbmail.engine.explanation import Circumstances, explain
+from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED
+from nbmail.engine.explanation import explain
 from nbmail.engine.models import DEFAULT_MODEL, MODELS
 from nbmail.engine.scoring import Scorer
-from nbmail.engine.verdicts import Thresholds
+from nbmail.engine.verdicts import Judgement, Reason, Thresholds, decide
 from nbmail.mail.message import Message
 
 each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
@@ -24,8 +24,11 @@ def scores(scorer, raws):
     return scorer.score(documents(raws, scorer.model))
 
 
-def explained(scorer, raw, **known):
-    return explain(scorer, scorer.model.tokenize(Message(raw)), Thresholds(), Circumstances(**known))
+def explained(scorer, raw, lesson=UNLABELLED, is_regular=False):
+    found = scorer.score(documents([raw], scorer.model), np.array([lesson])).sparing(np.array([is_regular]))
+    ((verdict,), (reason,)) = decide(found.log_odds, found.leanings, Thresholds())
+    judgement = Judgement(NAMES[verdict], Reason(reason), None, float(found.log_odds[0]))
+    return explain(scorer, scorer.model.tokenize(Message(raw)), lesson, judgement)
 
 
 def verdicts(scorer, raws):

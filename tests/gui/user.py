@@ -4,13 +4,20 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
 
-from nbmail.gui.dialogs.confirmation import Confirmation
 from nbmail.gui.frame.sidebar_delegate import COUNT
 from nbmail.gui.mail.message_model import SENDER, SUBJECT, VERDICT
+from nbmail.gui.parts.confirmation import Confirmation
+from nbmail.library.scheduling.scheduler import Work
 
 PATIENCE_MS = 120_000
 _LAYOUT_DEPTH = 8
 """Qt lays out a changed widget later, and one parent at a time."""
+
+
+def is_idle(session):
+    """Tell whether no work of any kind is running or due."""
+    scheduler = session.scheduler
+    return scheduler.is_settled and not scheduler.is_busy(*Work) and not any(one.is_busy for one in session._lookups)
 
 
 class User:
@@ -22,7 +29,7 @@ class User:
         self.qtbot.waitUntil(lambda: bool(holds()), timeout=PATIENCE_MS)
 
     def settle(self):
-        self.until(lambda: self.session.is_idle and not self.window.is_typing)
+        self.until(lambda: is_idle(self.session) and not self.window.is_typing)
         for _ in range(_LAYOUT_DEPTH):
             QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-from nbmail.sources.compression import MODULES
+from nbmail.sources.files.compression import MODULES
 from tests.imap_server import PASSWORD, served
 from tests.outlook.builders import item, msg
 from tests.outlook.pst_builder import pst

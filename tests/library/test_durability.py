@@ -14,10 +14,10 @@ import pytest
 
 from nbmail.errors import NbmailError
 from nbmail.integrations.setup import program
+from nbmail.library.changes import marks
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest import batch_jobs, importer, worker_pool
 from nbmail.library.ingest.worker import WorkerBug
-from nbmail.library.labels import marks
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.store.labels import LabelStore

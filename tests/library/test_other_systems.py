@@ -16,11 +16,11 @@ from unittest.mock import Mock
 import pytest
 
 from nbmail.errors import NbmailError, cannot
+from nbmail.library import backups
 from nbmail.library.accounts import accounts
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.installed_mail import find_installed_mail
 from nbmail.library.ingest.worker import Worker, WorkerDied
-from nbmail.library.labels import backups
 from nbmail.library.library import LabelsDamaged, Library
 from nbmail.library.task import Task
 from nbmail.store.steps import History

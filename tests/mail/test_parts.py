@@ -13,7 +13,7 @@ from nbmail.mail.attachments import attachments
 from nbmail.mail.dates import iso_date, separator_date
 from nbmail.mail.message import Message
 from nbmail.mail.restoring import restored
-from nbmail.sources.folder_names import Role, role_of
+from nbmail.sources.folders.names import Role, role_of
 from tests.sources.test_containers import found, tarred, tree, zipped
 from tests.support import column, listed, mbox_bytes, message, nbmail, read_mbox, require_program, write, write_mbox
 

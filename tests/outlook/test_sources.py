@@ -9,9 +9,10 @@ import pytest
 
 from nbmail.mail.flags import Flag
 from nbmail.mail.message import Message
-from nbmail.sources import discover, unpacker
+from nbmail.sources import discover
+from nbmail.sources.archives import unpacker
 from nbmail.sources.ledger import Cause, LeftOut
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.walk import Walk
 from tests.outlook.builders import OBJECT, STRING, attached, compound_file, item, msg, olm, olm_message, tnef
 from tests.outlook.pst_builder import ANSI, LARGE_PAGES, WIDE, pst
 from tests.outlook.test_conversion import PDF, converted, files_of, parsed, rich_item

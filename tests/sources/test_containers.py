@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from nbmail.sources import unpacker
+from nbmail.sources.archives import unpacker
 from tests.support import as_ordinary_user, column, listed, mbox_bytes, message, nbmail, posix_only, write
 
 TAKEOUT = b"From 1790000000000000001@xxx Mon Mar 04 08:00:00 +0000 2024\n"

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbmail.mail.message import Message
-from nbmail.sources import mbox_splitter
+from nbmail.sources.files.sniff import mbox_start
 from nbmail.sources.found import reader_of_bytes
 from nbmail.sources.ledger import Findings
-from nbmail.sources.mbox import mbox_messages
-from nbmail.sources.sniff import mbox_start
+from nbmail.sources.mbox import splitter
+from nbmail.sources.mbox.messages import mbox_messages
 from tests.support import SEPARATOR, column, listed, mbox_bytes, message, nbmail, write
 
 ONE, TWO = message("one"), message("two")
@@ -85,16 +85,16 @@ def test_a_forged_content_length_swallows_nothing_in_thunderbirds_store():
 def test_where_the_blocks_end_does_not_matter(block):
     messages = [message(body="From a\n>From b\n" * count) for count in range(6)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(mbox_splitter, "BLOCK", block)
+        patch.setattr(splitter, "BLOCK", block)
         assert split(mbox_bytes(messages)) == messages
 
 
 @given(st.lists(st.sampled_from([SEPARATOR, b"From \n", b"\n", b"\r\n", ONE, b"Content-Length: 1\n", b"x", b">"])))
 def test_every_byte_but_separators_and_blank_lines_is_in_an_entry(pieces):
     data = b"".join(pieces)
-    splitter = mbox_splitter.Splitter(reader_of_bytes(data))
-    banner = data[: mbox_start(data)] if splitter.has_banner else b""
-    kept = b"".join(entry.separator + data[entry.start : entry.end] for entry in splitter.entries())
+    split = splitter.Splitter(reader_of_bytes(data))
+    banner = data[: mbox_start(data)] if split.has_banner else b""
+    kept = b"".join(entry.separator + data[entry.start : entry.end] for entry in split.entries())
     assert (banner + kept).split() == data.split()
     assert b"Subject" not in banner
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nbmail.mail.flags import Flag
-from nbmail.sources.mork import BadMork, read_mork
-from nbmail.sources.thunderbird_index import ThunderbirdIndex
+from nbmail.sources.mbox.mork import BadMork, read_mork
+from nbmail.sources.mbox.thunderbird_index import ThunderbirdIndex
 from tests.support import message
 
 SIGNATURE = '// <!-- <mdb:mork:z v="1.4"/> -->\n'

@@ -17,9 +17,10 @@ import lz4.frame
 import pytest
 
 from nbmail.mail.flags import Flag
-from nbmail.sources import discover, registry
+from nbmail.sources import discover
 from nbmail.sources.kinds.message import MessageKind
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking import registry
+from nbmail.sources.walking.walk import Walk
 from tests.sources.test_containers import TAKEOUT, box, emlx, tarred, tree, zipped
 from tests.support import mbox_bytes, message, write
 

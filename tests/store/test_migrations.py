@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from nbmail.library import settings
-from nbmail.library.labels.history import command_history, describe, next_actions
+from nbmail.library.changes.history import command_history, describe, next_actions
 from nbmail.library.library import Library
 from nbmail.store import migrations
 from tests.support import call, column, many, message, nbmail, posix_only, teach, write, write_mbox
@@ -40,7 +40,7 @@ def assert_choices_are_whole(library):
     assert library.sources() == [Path("/mail/Inbox"), Path("/mail/Archiv für 2020")]
     assert (library.setting(settings.THRESHOLDS), library.model.name) == ((0.2, 0.987), "bag-of-words")
     assert (library.setting(settings.THEME), library.setting(settings.SORT)) == ("dark", ("date", True))
-    assert (library.setting(settings.EXPORTED_FOLDERS), library.choices.guesses()) == ({"/out/für": "abc"}, [b"g" * 16])
+    assert (library.setting(settings.EXPORTED_FOLDERS), library.choices.flagged()) == ({"/out/für": "abc"}, [b"g" * 16])
 
 
 def test_format_1_opens_whole(home):

@@ -57,18 +57,18 @@ class Occurrences(NamedTuple):
     """Each token of some messages. A cell is a field of a message, numbered `message * FIELDS + field`."""
 
     places: Ints
-    """In `Sortable.tokens`."""
+    """In `CategoryInput.tokens`."""
     cells: Ints
 
 
-class Sortable(NamedTuple):
+class CategoryInput(NamedTuple):
     """Messages as the category model sees them."""
 
     documents: Documents
     addressing: Addressing
 
-    def take(self, rows: Ints) -> "Sortable":
-        return Sortable(self.documents.take(rows), self.addressing.take(rows))
+    def take(self, rows: Ints) -> "CategoryInput":
+        return CategoryInput(self.documents.take(rows), self.addressing.take(rows))
 
     @property
     def size(self) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import Bools, Floats, Ids, Ints
-from nbmail.engine.categories.fields import ABOUT, FIELDS, FROM, TEXT, Sortable
+from nbmail.engine.categories.fields import ABOUT, FIELDS, FROM, TEXT, CategoryInput
 from nbmail.engine.categories.votes import Tallies, TokenVotes
 
 SURE = 0.85
@@ -38,7 +38,7 @@ class Guesses(NamedTuple):
 class CategoryModel:
     """Guesses one of `class_count` classes. It is a pure function of its examples, which come in order of date."""
 
-    def __init__(self, examples: Sortable, classes: Ints, class_count: int) -> None:
+    def __init__(self, examples: CategoryInput, classes: Ints, class_count: int) -> None:
         with ThreadPoolExecutor(1) as beside:  # the two take about as long, and NumPy lets go of the interpreter
             weights = beside.submit(_fitted_weights, examples, classes, class_count)
             self.votes = TokenVotes(examples, classes, class_count)
@@ -48,7 +48,7 @@ class CategoryModel:
         self._lists = np.unique(examples.addressing.lists)
         self._whole_lists = _whole_lists(examples.addressing.lists, classes)
 
-    def guess(self, messages: Sortable) -> Guesses:
+    def guess(self, messages: CategoryInput) -> Guesses:
         """Guess each message's class. Mail may belong to none, so a guess is sure only for mail like the examples."""
         tallies = self.votes.tally(messages)
         probabilities = _posterior(tallies, self.weights, self.votes.sizes > 0)
@@ -65,7 +65,7 @@ class CategoryModel:
         classes[is_settled] = their_classes[np.searchsorted(whole_lists, messages.addressing.lists[is_settled])]
         return Guesses(classes, is_sure | is_settled)
 
-    def support(self, message: Sortable, guessed: int) -> list[tuple[int, float]]:
+    def support(self, message: CategoryInput, guessed: int) -> list[tuple[int, float]]:
         """List one message's tokens by how much more they speak for a class than for any other, the most first."""
         tokens, (places, cells) = message.tokens, message.occurrences()
         rows = self.votes.rows_of(tokens[places])
@@ -92,7 +92,7 @@ def _posterior(tallies: Tallies, weights: Floats, has_examples: Bools) -> Floats
     return probabilities
 
 
-def _fitted_weights(examples: Sortable, classes: Ints, class_count: int) -> Floats:
+def _fitted_weights(examples: CategoryInput, classes: Ints, class_count: int) -> Floats:
     """Fit how much each field counts for this person, by Newton's method."""
     if examples.size < _LEAST_TO_FIT:
         return _USUAL_WEIGHTS

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbmail.engine.arrays import Floats, Ids, Ints, run_starts
-from nbmail.engine.categories.fields import FIELDS, TEXT, Sortable
+from nbmail.engine.categories.fields import FIELDS, TEXT, CategoryInput
 
 KEPT = 3
 """A token speaks only for its likeliest categories. More add nothing, and the time would grow with their number."""
@@ -42,7 +42,7 @@ class Tallies(NamedTuple):
 class TokenVotes:
     """For each token of the examples: P(category | token) and P(token | category), weighted by its rarity."""
 
-    def __init__(self, examples: Sortable, classes: Ints, class_count: int) -> None:
+    def __init__(self, examples: CategoryInput, classes: Ints, class_count: int) -> None:
         """Count examples that are in order of date."""
         count, self._class_count = examples.size, class_count
         ages = np.arange(count)[::-1] / max(count, 1)
@@ -106,7 +106,7 @@ class TokenVotes:
         found[further] = self.ids.take(rows[further], mode="clip")
         return np.where(found == tokens, rows, -1)
 
-    def tally(self, messages: Sortable) -> Tallies:
+    def tally(self, messages: CategoryInput) -> Tallies:
         count, class_count, rows = messages.size, self._class_count, self.rows_of(messages.tokens)
         places, cells = messages.occurrences(rows >= 0)
         # Each token is looked up once in the large tables, and its occurrences in these small ones.

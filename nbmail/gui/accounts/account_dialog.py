@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
 
 from nbmail.errors import NbmailError
 from nbmail.gui.accounts.login_form import LoginForm
-from nbmail.gui.dialogs.dialog import Dialog
-from nbmail.gui.sorting.check_list import CheckList
+from nbmail.gui.parts.check_list import CheckList
+from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
 from nbmail.library.accounts import accounts

@@ -2,7 +2,7 @@
 
 from PySide6.QtGui import QAction
 
-from nbmail.gui.frame.banner import Banner
+from nbmail.gui.parts.banner import Banner
 from nbmail.gui.state.session import Session
 from nbmail.mail.text import one_line
 from nbmail.wording import tr

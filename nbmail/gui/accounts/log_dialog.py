@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from nbmail.gui.dialogs.dialog import SimpleDialog
 from nbmail.gui.language import local_time
+from nbmail.gui.parts.dialog import SimpleDialog
 from nbmail.gui.widgets import button, label
 from nbmail.library.accounts.log import LogEntry, Move
 from nbmail.mail.text import one_line

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from nbmail import __version__
-from nbmail.gui.dialogs.dialog import SimpleDialog
+from nbmail.gui.parts.dialog import SimpleDialog
 from nbmail.gui.widgets import label
 from nbmail.library.library import Library
 from nbmail.wording import tr

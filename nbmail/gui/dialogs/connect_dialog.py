@@ -6,7 +6,7 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QWidget
 
 from nbmail.errors import NbmailError
-from nbmail.gui.dialogs.dialog import SimpleDialog
+from nbmail.gui.parts.dialog import SimpleDialog
 from nbmail.gui.widgets import button, label
 from nbmail.integrations import setup
 from nbmail.library.library import Library

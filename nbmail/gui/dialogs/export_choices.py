@@ -8,17 +8,17 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QRadioButton, QSizePolicy, QWidget
 
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
-from nbmail.gui.sorting.check_list import CheckList
-from nbmail.gui.sorting.swatches import dot
+from nbmail.gui.parts.check_list import CheckList
+from nbmail.gui.parts.swatches import dot
 from nbmail.gui.widgets import STRETCH, column, label, row
-from nbmail.library import exporting
-from nbmail.library.browse.catalog import Place, Role
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.sorting.definitions import NO_CATEGORY
+from nbmail.library.catalog import Place, Role
+from nbmail.library.definitions import NO_CATEGORY
+from nbmail.library.exports import exporting
 from nbmail.mail.text import one_line
-from nbmail.wording import Worded, tr
+from nbmail.wording import Translated, tr
 
-_SCOPES = Worded(
+_SCOPES = Translated(
     lambda: {
         "clean": (tr("Clean mail: all that is not spam, unsure included"), "clean-mail"),
         "ham": (tr("Ham only, without the unsure"), "ham"),
@@ -59,7 +59,7 @@ class ExportChoices(QWidget):
         self.folder.setAccessibleName(tr("From which folder"))
         self.folder.addItems([_title_of(place) for place in self._places])
         self.categories = CheckList(tr("Categories"))
-        for category in snapshot.sorted.sorting.categories.values():
+        for category in snapshot.definitions.categories.values():
             self.categories.add(category.name, category.number, dot(category.colour))
         self.categories.add(tr("No category"), NO_CATEGORY)
         what = column(label(tr("What"), faint=True), *self.scopes.values(), self.folder, STRETCH, spacing=4)
@@ -67,7 +67,7 @@ class ExportChoices(QWidget):
         self.categories.list.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         self.categories.setMaximumWidth(230)
         self.setLayout(row(what, extras, self.categories, spacing=20))
-        self.categories.setVisible(bool(snapshot.sorted.sorting.categories))
+        self.categories.setVisible(bool(snapshot.definitions.categories))
         for choice in (self.scopes["clean"], *self.includes.values(), self.duplicates):
             choice.setChecked(True)
         for choice in (*self.scopes.values(), *self.includes.values(), self.duplicates):

@@ -10,17 +10,18 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWid
 
 from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError
-from nbmail.gui.dialogs.confirmation import confirm
-from nbmail.gui.dialogs.dialog import Dialog
 from nbmail.gui.dialogs.export_choices import ExportChoices, ShownList
 from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
+from nbmail.gui.parts.confirmation import confirm
+from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, button, column, label, row
-from nbmail.library import exporting, settings
+from nbmail.library import settings
 from nbmail.library.browse.progress import progress_text
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.error_log import sentence_for
-from nbmail.library.exporting import FORMATS
+from nbmail.library.exports import exporting
+from nbmail.library.exports.exporting import FORMATS
 from nbmail.library.ingest import ledger
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import sentences, tr, tr_count
@@ -78,7 +79,7 @@ class ExportDialog(Dialog):
         self.target.setMinimumWidth(490)
         self.problem.hide()
         self.target.textEdited.connect(self._recount)
-        self.by_category.setVisible(bool(session.snapshot.sorted.sorting.categories))
+        self.by_category.setVisible(bool(session.snapshot.definitions.categories))
         self.by_category.toggled.connect(self._choose_format_with_folders)
         self.choices.changed.connect(self._recount)
         self.format.currentIndexChanged.connect(self._recount)
@@ -242,7 +243,7 @@ class ExportDialog(Dialog):
             "by_category": self.by_category.isChecked(),
             "among": self._among,
         }
-        session.remember(settings.EXPORT_FOLDER, str(target.parent))
+        session.change_setting(settings.EXPORT_FOLDER, str(target.parent))
         session.scheduler.run(
             Work.EXPORT,
             partial(exporting.export, session.library, snapshot, copies, target, name, overwrite, **options),

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QAbstractItemView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from nbmail.gui.dialogs.confirmation import confirm
-from nbmail.gui.dialogs.dialog import SimpleDialog
+from nbmail.gui.parts.confirmation import confirm
+from nbmail.gui.parts.dialog import SimpleDialog
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import as_tooltip, button, label
 from nbmail.library.ingest import ledger

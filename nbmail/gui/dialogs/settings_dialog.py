@@ -6,15 +6,15 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui import theme
-from nbmail.gui.dialogs.dialog import SimpleDialog
-from nbmail.gui.frame.appearance import Appearance
 from nbmail.gui.language import name_of_language
 from nbmail.gui.model.model_page import ModelChoice
+from nbmail.gui.parts.dialog import SimpleDialog
+from nbmail.gui.state.appearance import Appearance
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import label
 from nbmail.library import settings
+from nbmail.library.changes.commit import entry_change
 from nbmail.library.languages import available_languages
-from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import sentences, tr
 
 
@@ -51,11 +51,8 @@ class SettingsDialog(SimpleDialog):
         self.fill(form, label(remark, faint=True))
 
     def _change_language(self) -> None:
-        library, code, reopen = self._session.library, self.language.currentData(), self._reopen
-        if code != self._earlier_language:
-            self._session.scheduler.run(
-                Work.CHORE, lambda _: library.change_setting(settings.LANGUAGE, code), lambda _: reopen()
-            )
+        if (code := self.language.currentData()) != self._earlier_language:
+            self._session.change_setting(settings.LANGUAGE, code, self._reopen)
 
 
 def _language_choice(chosen: str) -> QComboBox:
@@ -78,5 +75,5 @@ class _AnswerChoice(QComboBox):
         self.addItems([tr("I get some"), tr("I get none"), tr("Ask me again")])
         self.setCurrentIndex(answers.index(library.setting(settings.GOOD_MAIL_IN).get(script)))
         self.activated.connect(
-            lambda at: session.change(lambda: library.change_entries(settings.GOOD_MAIL_IN, {script: answers[at]}))
+            lambda at: session.committer.commit(entry_change(settings.GOOD_MAIL_IN, script, answers[at]))
         )

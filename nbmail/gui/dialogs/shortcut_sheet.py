@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFormLayout, QWidget
 
-from nbmail.gui.dialogs.dialog import SimpleDialog
+from nbmail.gui.parts.dialog import SimpleDialog
 from nbmail.gui.titles import search_help
 from nbmail.gui.widgets import label, row
 from nbmail.wording import tr

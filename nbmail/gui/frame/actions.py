@@ -11,9 +11,9 @@ from nbmail.gui.pages.senders import column_titles
 from nbmail.gui.titles import TITLES, search_help
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.views import View
-from nbmail.library.labels.history import Action, describe
+from nbmail.library.changes.categories import KEYED
+from nbmail.library.changes.history import Action, describe
 from nbmail.library.scheduling.scheduler import Scheduler, Work
-from nbmail.library.sorting.categories import KEYED
 from nbmail.wording import tr
 
 SEPARATOR = None
@@ -154,7 +154,7 @@ class Actions:
         return action
 
     def _build_menus(self) -> None:
-        sorting = _filled(QMenu(tr("&Sort by"), self._window), *self.sort.values(), *self.sort_senders)
+        sort_menu = _filled(QMenu(tr("&Sort by"), self._window), *self.sort.values(), *self.sort_senders)
         menus = {
             tr("&File"): (
                 *(self.add_files, self.add_folder, self.remove_source, self.ledger, SEPARATOR),
@@ -181,7 +181,7 @@ class Actions:
             ),
             tr("&View"): (
                 *(*self.go.values(), SEPARATOR),
-                *(sorting.menuAction(), self.next_form, self.hidden_text, self.move_divider),
+                *(sort_menu.menuAction(), self.next_form, self.hidden_text, self.move_divider),
             ),
             tr("&Message"): (
                 *(self.spam, self.ham, self.unlabel, self.learn, SEPARATOR, self.next, self.previous),

@@ -7,15 +7,16 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.script_names import SCRIPT_NAMES
-from nbmail.gui.dialogs.confirmation import confirm
-from nbmail.gui.frame.banner import Banner
+from nbmail.gui.parts.banner import Banner
+from nbmail.gui.parts.confirmation import confirm
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
 from nbmail.library import settings
 from nbmail.library.browse.progress import Milestone, progress_text, rescued_text, setback_text
 from nbmail.library.browse.views import View
-from nbmail.library.labels.suggestions import Suggestion, suggest
+from nbmail.library.changes.commit import entry_change
+from nbmail.library.changes.suggestions import Suggestion, suggest
 from nbmail.wording import sentences, tr, tr_count
 
 _OFFER_GROWTH = 1.5
@@ -75,7 +76,9 @@ class Coaching(QWidget):
             self.suggestion = suggestion
             self._update()
 
-        if snapshot.is_whole:
+        if not snapshot.catalog.has_source_labels:
+            done(None)
+        elif snapshot.is_whole:
             self._lookup.run_latest(
                 lambda _: None if snapshot.catalog.unfinished_sources else suggest(library, snapshot), done
             )
@@ -110,9 +113,7 @@ class Coaching(QWidget):
 
     def _answer(self, script: str, gets_good_mail: bool) -> None:
         self.question.hide()
-        self._session.change(
-            lambda: self._session.library.change_entries(settings.GOOD_MAIL_IN, {script: gets_good_mail})
-        )
+        self._session.committer.commit(entry_change(settings.GOOD_MAIL_IN, script, gets_good_mail))
         self._session.say(sentences(_answered(script, gets_good_mail), tr("Settings can change that.")))
 
     def _show_rescued(self) -> None:
@@ -149,7 +150,7 @@ class Coaching(QWidget):
     def _decline_offer(self) -> None:
         if offer := self.suggestion:
             self._declined_offer = len(offer.targets)
-            self._session.remember(settings.DECLINED_OFFER, self._declined_offer)
+            self._session.change_setting(settings.DECLINED_OFFER, self._declined_offer)
 
     def _put_question_off(self) -> None:
         if question := self._session.snapshot.question:

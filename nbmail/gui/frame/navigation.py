@@ -5,16 +5,16 @@ from typing import NamedTuple
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QLineEdit
 
+from nbmail.gui.categories.rules_page import RulesPage
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.mail.list_state import ListState
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.pages.senders import SendersPage
-from nbmail.gui.sorting.rules_page import RulesPage
 from nbmail.gui.titles import Destination, InCategory, Page, SavedSearch
-from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.senders import Origin
 from nbmail.library.browse.views import Query, View
-from nbmail.library.sorting.definitions import Scope
+from nbmail.library.catalog import Place
+from nbmail.library.definitions import Scope
 from nbmail.wording import tr
 
 _TYPING_MS = 120

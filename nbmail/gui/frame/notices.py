@@ -7,14 +7,14 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from nbmail.gui.frame.banner import Banner
 from nbmail.gui.model.label_care import LabelCare
+from nbmail.gui.parts.banner import Banner
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
+from nbmail.library.backups import automatic_backups
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest.importer import Report
-from nbmail.library.labels.backups import automatic_backups
 from nbmail.library.library import LabelsDamaged
 from nbmail.mail.text import one_line
 from nbmail.wording import sentences, tr, tr_count

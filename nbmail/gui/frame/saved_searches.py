@@ -2,12 +2,13 @@
 
 from PySide6.QtWidgets import QLineEdit
 
-from nbmail.gui.dialogs.name_question import ask_for_name
 from nbmail.gui.frame.sidebar import Sidebar
+from nbmail.gui.parts.name_question import ask_for_name
 from nbmail.gui.state.session import Session
 from nbmail.gui.titles import InCategory, SavedSearch
-from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
+from nbmail.library.catalog import Place
+from nbmail.library.changes.commit import entry_change
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.settings import SAVED_SEARCHES
 from nbmail.wording import tr
@@ -34,7 +35,7 @@ class SavedSearches:
         """Give the term that narrows all the mail as the sidebar now does."""
         place = self._sidebar.destination
         if isinstance(place, InCategory):
-            return f'category:"{self._session.snapshot.sorted.sorting.name_of(place.number)}"'
+            return f'category:"{self._session.snapshot.definitions.name_of(place.number)}"'
         if isinstance(place, Place) and place.folder:
             return f'folder:"/{place.folder}"'
         return f"is:{place.name.lower()}" if isinstance(place, View) and place in _SEARCHABLE_VIEWS else ""
@@ -44,15 +45,9 @@ class SavedSearches:
             self._change(search.name, None)
 
     def _change(self, name: str, text: str | None) -> None:
-        library = self._session.library
-
-        def work(_: object) -> dict[str, str]:
-            library.change_entries(SAVED_SEARCHES, {name: text})
-            return dict(library.setting(SAVED_SEARCHES))
-
-        def done(searches: dict[str, str]) -> None:
-            self._sidebar.show_searches(searches)
+        def done(_: object) -> None:
+            self._sidebar.show_searches(self._session.setting(SAVED_SEARCHES))
             if text:
                 self._sidebar.go_to(SavedSearch(name, text))
 
-        self._session.scheduler.run(Work.CHORE, work, done)
+        self._session.committer.commit(entry_change(SAVED_SEARCHES, name, text), done, kind=Work.CHORE)

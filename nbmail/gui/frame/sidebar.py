@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 from nbmail.gui.frame.sidebar_delegate import COLOUR, COUNT, KEY, SidebarDelegate
 from nbmail.gui.titles import TITLES, Destination, InCategory, Page, SavedSearch
 from nbmail.gui.widgets import as_tooltip
-from nbmail.library.browse.catalog import Catalog, Place
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import View, view_counts
-from nbmail.library.sorting.categories import KEYED
-from nbmail.library.sorting.definitions import Category
+from nbmail.library.catalog import Catalog, Place
+from nbmail.library.changes.categories import KEYED
+from nbmail.library.definitions import Category
 from nbmail.mail.text import one_line
 from nbmail.wording import numeral, tr, tr_count
 
@@ -123,7 +123,7 @@ class Sidebar(QTreeWidget):
         return heading
 
     def _show_categories(self, snapshot: Snapshot) -> None:
-        if (categories := list(snapshot.sorted.sorting.categories.values())) != self._categories:
+        if (categories := list(snapshot.definitions.categories.values())) != self._categories:
             self._categories = categories
             items = {InCategory(category.number): QTreeWidgetItem([category.name]) for category in categories}
             for at, (category, item) in enumerate(zip(categories, items.values(), strict=True)):

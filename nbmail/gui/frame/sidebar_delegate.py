@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from nbmail.gui import theme
 from nbmail.gui.mail.message_model import Index
-from nbmail.gui.sorting.swatches import draw_key
+from nbmail.gui.parts.swatches import draw_key
 
 COUNT, COLOUR, KEY = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
 

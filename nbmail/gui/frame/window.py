@@ -1,6 +1,7 @@
 """The main window: it puts the parts together and routes commands to the page in front."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,17 +13,18 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSp
 
 from nbmail.errors import NbmailError
 from nbmail.gui.accounts.account_notice import AccountNotice
-from nbmail.gui.accounts.commands import AccountCommands
+from nbmail.gui.categories.import_labels import LabelImporter
+from nbmail.gui.categories.rules_page import RulesPage
 from nbmail.gui.dialogs.about_dialog import AboutDialog
-from nbmail.gui.dialogs.confirmation import confirm
 from nbmail.gui.dialogs.connect_dialog import ConnectDialog
 from nbmail.gui.dialogs.export_choices import ShownList
 from nbmail.gui.dialogs.export_dialog import ExportDialog
 from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.dialogs.settings_dialog import SettingsDialog
 from nbmail.gui.dialogs.shortcut_sheet import ShortcutSheet
+from nbmail.gui.frame.account_commands import AccountCommands
 from nbmail.gui.frame.actions import Actions
-from nbmail.gui.frame.appearance import Appearance
+from nbmail.gui.frame.category_commands import CategoryCommands
 from nbmail.gui.frame.coaching import Coaching
 from nbmail.gui.frame.demo import start_demo
 from nbmail.gui.frame.dividers import Dividers
@@ -39,17 +41,14 @@ from nbmail.gui.model.label_care import LabelCare
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
-from nbmail.gui.sorting.commands import SortingCommands
-from nbmail.gui.sorting.import_labels import LabelImport
-from nbmail.gui.sorting.rules_page import RulesPage
+from nbmail.gui.parts.confirmation import confirm
+from nbmail.gui.state.appearance import Appearance
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.state.sorter import Sorter
 from nbmail.gui.titles import Destination, Page, SavedSearch
 from nbmail.gui.widgets import column
-from nbmail.library import settings
+from nbmail.library import backups, settings
 from nbmail.library.browse.views import View
-from nbmail.library.labels import backups
 from nbmail.library.library import Library
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import tr
@@ -74,7 +73,7 @@ class Window(QMainWindow):
         self._appearance = Appearance(session)
         self.marker = Marker(session)
         self.commands = Actions(self)
-        care = LabelCare(session, self.marker, self)
+        care = LabelCare(session, self)
         self.sidebar = Sidebar()
         self.notices = Notices(session, self.marker, care, self.commands.ledger.trigger)
         self.coaching = Coaching(session, self.marker, self.commands.go[View.REVIEW], self.commands.export)
@@ -82,14 +81,13 @@ class Window(QMainWindow):
             session, self.commands.add_files, self.commands.add_folder, self.commands.add_account, self.commands.demo
         )
         self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
-        sorter = Sorter(session, self.marker)
-        self.model_page, self.rules = ModelPage(session, care), RulesPage(session, sorter)
-        self._sorting = SortingCommands(session, sorter, self.mail, self.senders, self)
+        self.model_page, self.rules = ModelPage(session, care), RulesPage(session)
+        self._categories = CategoryCommands(session, self.marker, self.mail, self.senders, self)
         self._searches = SavedSearches(session, self.sidebar, self.commands.search_box)
         self._accounts = AccountCommands(session, self.sidebar, self)
         self.account_notice = AccountNotice(session, self.commands.edit_account)
         self._new_mail = NewMail(session, self.mail)
-        self._label_import = LabelImport(sorter, self)
+        self._label_import = LabelImporter(session, self)
         self.status = StatusLine(session, self.commands.undo.trigger)
         self.navigation = Navigation(self.sidebar, self.commands.search_box, self.mail, self.senders, self.rules)
         self._has_mail = True
@@ -152,11 +150,15 @@ class Window(QMainWindow):
         self._is_closed = True
         self.hide()
         self._new_mail.leave()
-        self.session.remember(settings.LAYOUT, self._memory.state())
-        self.session.remember(settings.SORT, (self.mail.query.sort, self.mail.query.descending))
+        self.session.change_setting(settings.LAYOUT, self._memory.state())
+        self.session.change_setting(settings.SORT, (self.mail.query.sort, self.mail.query.descending))
         self.session.close()
-        with contextlib.suppress(NbmailError):
-            backups.keep_safe(self.session.library, now=True)
+        try:
+            failure = backups.keep_safe(self.session.library, now=True)
+        except NbmailError as error:
+            failure = str(error)
+        if failure:  # the window is gone, and the next start tries again and tells the user
+            logging.getLogger(__name__).warning("No backup was made at closing: %s", failure)
 
     def _activity_changed(self, work: Work) -> None:
         if work is Work.IMPORT:
@@ -209,12 +211,12 @@ class Window(QMainWindow):
         self.navigation.refused.connect(self.status.say)
         self.sidebar.clicked.connect(self._focus_page)
         self.session.changed.connect(self._snapshot_changed)
-        self.marker.marked.connect(partial(self.status.say, can_undo=True))
+        self.session.committer.announced.connect(self.status.say)
         self.marker.refused.connect(self._stay_open)
         self.session.failed.connect(self._stay_open)
         self.session.activity_changed.connect(self._activity_changed)
         self.mail.reader.view.link_hovered.connect(self.status.say)
-        self.marker.history_changed.connect(self._enable_commands)
+        self.session.committer.history_changed.connect(self._enable_commands)
         self.mail.selection_changed.connect(self._enable_commands)
         self.senders.table.selectionModel().currentRowChanged.connect(self._enable_commands)
         self.mail.reader.opened_changed.connect(self._enable_commands)
@@ -264,7 +266,7 @@ class Window(QMainWindow):
             commands.save_search: self._searches.save,
             commands.remove_search: self._searches.remove,
             commands.import_labels: self._label_import.choose_file,
-            **self._sorting.handlers(commands),
+            **self._categories.handlers(commands),
             **self._accounts.handlers(commands),
             **{action: partial(self.navigation.go_to, destination) for destination, action in commands.go.items()},
             **{action: partial(self.senders.toggle_sort, at) for at, action in enumerate(commands.sort_senders)},
@@ -347,8 +349,8 @@ class Window(QMainWindow):
         commands, page = self.commands, self.pages.currentWidget()
         can_mark = page is self.senders or (page is self.mail and self.mail.list.selectionModel().hasSelection())
         commands.enable_for_page(can_mark, shows_mail=page is self.mail, shows_senders=page is self.senders)
-        commands.unsubscribe.setEnabled(can_mark and self._sorting.offers_to_unsubscribe)
-        commands.show_history(*self.marker.next_actions, self.session.scheduler)
+        commands.unsubscribe.setEnabled(can_mark and self._categories.offers_to_unsubscribe)
+        commands.show_history(*self.session.committer.next_actions, self.session.scheduler)
         commands.export.setEnabled(bool(self.session.snapshot.catalog))
         commands.remove_source.setEnabled(self.sidebar.source is not None)
         for action in commands.for_accounts:

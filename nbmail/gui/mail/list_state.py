@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from nbmail.library.browse.catalog import Catalog
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, Selection
+from nbmail.library.catalog import Catalog
 
 
 class ListState(NamedTuple):

@@ -8,11 +8,11 @@ from nbmail.gui.titles import TITLES
 from nbmail.library.browse.searching import remarks_on
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, View
-from nbmail.library.sorting.definitions import Scope, Sorting
-from nbmail.wording import Worded, tr, tr_count
+from nbmail.library.definitions import Definitions, Scope
+from nbmail.wording import Translated, tr, tr_count
 
 _LONGEST_TITLE = 70
-_PURPOSES = Worded(
+_PURPOSES = Translated(
     lambda: {
         View.REVIEW: tr("marking these settles the most"),
         View.RESCUED: tr("an export puts these in the inbox"),
@@ -23,7 +23,7 @@ _PURPOSES = Worded(
 )
 
 
-def title_of(query: Query, sorting: Sorting, conversation_subject: str) -> str:
+def title_of(query: Query, definitions: Definitions, conversation_subject: str) -> str:
     if query.conversation is not None:
         title = tr("Conversation: {subject}", subject=conversation_subject or tr("(no subject)"))
     elif query.origin and query.origin.scope is Scope.LIST:
@@ -33,9 +33,9 @@ def title_of(query: Query, sorting: Sorting, conversation_subject: str) -> str:
     elif query.group:
         title = query.group.title
     elif query.rule:
-        title = sorting.describe(query.rule)
+        title = definitions.describe(query.rule)
     elif query.category is not None:
-        title = sorting.name_of(query.category) or ""
+        title = definitions.name_of(query.category) or ""
     else:
         title = query.place.folder or (query.place.source.name if query.place.source else TITLES[query.view])
     return title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"

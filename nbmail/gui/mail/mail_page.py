@@ -7,9 +7,9 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
-from nbmail.gui.dialogs.mark_question import CONFIRM_ABOVE, ask_to_mark, marked_otherwise
 from nbmail.gui.mail import list_wording
 from nbmail.gui.mail.list_state import ListState
+from nbmail.gui.mail.mark_question import CONFIRM_ABOVE, ask_to_mark, marked_otherwise
 from nbmail.gui.mail.message_list import MessageList
 from nbmail.gui.mail.message_model import COLUMNS, MessageModel
 from nbmail.gui.mail.panes import Panes
@@ -23,9 +23,9 @@ from nbmail.library.browse import views
 from nbmail.library.browse.searching import depends_on_state, has_other_matches
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, Selection, View
-from nbmail.library.labels.history import Step
+from nbmail.library.changes.history import Step
+from nbmail.library.definitions import NO_CATEGORY
 from nbmail.library.scheduling.scheduler import Work
-from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
 from nbmail.wording import tr
 
@@ -301,7 +301,7 @@ class MailPage(Sheet):
         """Update the title, the caption, the refresh button and the text of an empty list."""
         query, snapshot, is_reading = self.query, self._session.snapshot, self._session.scheduler.is_busy(Work.IMPORT)
         counts = len(self.messages.numbers), len(self.list.selected_positions())
-        self.title.setText(list_wording.title_of(query, snapshot.sorted.sorting, self.conversation_subject))
+        self.title.setText(list_wording.title_of(query, snapshot.definitions, self.conversation_subject))
         self.caption.setText("  ·  ".join(list_wording.caption_parts(query, snapshot, *counts, is_reading)))
         has_batches = query.view.has_batches and bool(len(self.messages.numbers))
         self.panes.keep_room_for_a_batch(query.view.has_batches)

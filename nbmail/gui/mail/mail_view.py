@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QTextBrowser, QToolTip
 
 from nbmail.engine.explanation import Clue
-from nbmail.gui.dialogs.link_question import ask_to_open, real_target
+from nbmail.gui.mail.link_question import ask_to_open, real_target
 from nbmail.gui.mail.tints import clue_tints, search_tints
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.searching import SearchedWords

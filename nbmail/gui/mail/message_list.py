@@ -19,7 +19,7 @@ from nbmail.gui.mail.message_model import (
     Row,
     in_its_direction,
 )
-from nbmail.gui.sorting.swatches import draw_pill
+from nbmail.gui.parts.swatches import draw_pill
 from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import set_up_table
 from nbmail.wording import tr

@@ -11,18 +11,18 @@ from nbmail.errors import NbmailError
 from nbmail.gui.language import local_time
 from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import as_tooltip
-from nbmail.library.browse.catalog import Summary, summaries
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import OfferedGroup
 from nbmail.library.browse.views import Selection
+from nbmail.library.catalog import Summary, summaries
+from nbmail.library.definitions import NO_CATEGORY, Category
 from nbmail.library.library import Library
-from nbmail.library.sorting.definitions import NO_CATEGORY, Category
 from nbmail.mail.page.direction import runs_right_to_left
-from nbmail.wording import Worded, percent, sentences, tr
+from nbmail.wording import Translated, percent, sentences, tr
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
-COLUMN_TITLES = Worded(
+COLUMN_TITLES = Translated(
     lambda: {
         "verdict": tr("Verdict"),
         "score": tr("Score"),
@@ -152,7 +152,7 @@ class MessageModel(QAbstractTableModel):
             return Row(_NOTHING, "", False, None, tr("This message is no longer in its source."))
         is_labelled = snapshot.labels[row] != UNLABELLED
         score = snapshot.score_of(row)
-        rule = snapshot.rule_of(row)
+        rule = snapshot.judge.rule(row)
         is_judged = is_labelled or rule or snapshot.scored[row] or score is not None
         verdict = NAMES[snapshot.verdicts[row]] if is_judged else ""
         problem = summary.problem.sentence if summary.problem else ""
@@ -165,9 +165,9 @@ class MessageModel(QAbstractTableModel):
         return tr("filed in {folder}", folder=folder) if (folder := self.filed.get(summary.id)) else ""
 
     def _category_of(self, row: int) -> ShownCategory | None:
-        snapshot, categories = self._snapshot, self._snapshot.sorted.sorting.categories
+        snapshot, categories = self._snapshot, self._snapshot.definitions.categories
         if categories and (category := categories.get(int(snapshot.categories[row]))):
-            return ShownCategory(category, bool(snapshot.sorted.own[row] != NO_CATEGORY), True)
+            return ShownCategory(category, bool(snapshot.applied.assigned[row] != NO_CATEGORY), True)
         guess = categories.get(int(snapshot.guessed.categories[row])) if self.shows_first_guesses else None
         return guess and ShownCategory(guess, False, False)
 

@@ -3,8 +3,8 @@
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.state.session import Session
 from nbmail.library.accounts import log
-from nbmail.library.browse.catalog import Catalog, Role, role_at
 from nbmail.library.browse.views import View
+from nbmail.library.catalog import Catalog, Role, role_at
 from nbmail.library.ingest import importer
 from nbmail.library.scheduling.scheduler import Work
 

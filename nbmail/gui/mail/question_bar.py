@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtCore import Signal
 
 from nbmail.engine.arrays import SPAM
-from nbmail.gui.dialogs.confirmation import confirm
-from nbmail.gui.dialogs.mark_question import CONFIRM_ABOVE
-from nbmail.gui.frame.banner import Banner
+from nbmail.gui.mail.mark_question import CONFIRM_ABOVE
 from nbmail.gui.mail.message_model import MessageModel
+from nbmail.gui.parts.banner import Banner
+from nbmail.gui.parts.confirmation import confirm
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.library.browse.triage import OfferedGroup

@@ -15,9 +15,9 @@ from nbmail.gui.mail.reader_heading import ReaderHeading
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import Sheet, column, label, row
 from nbmail.library.browse import open_message
-from nbmail.library.browse.catalog import Summary
 from nbmail.library.browse.open_message import Opened
 from nbmail.library.browse.searching import SearchedWords, searched_words
+from nbmail.library.catalog import Summary
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest.message_bytes import SourceChanged
 from nbmail.library.library import is_rebuildable_damage
@@ -25,7 +25,7 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from nbmail.mail.attachments import Attachment
 from nbmail.mail.details import Details
-from nbmail.wording import Worded, file_size, tr, tr_count
+from nbmail.wording import Translated, file_size, tr, tr_count
 
 
 class Form(enum.IntEnum):
@@ -37,7 +37,7 @@ class Form(enum.IntEnum):
     ROUTE = 3
 
 
-_FORM_TITLES = Worded(
+_FORM_TITLES = Translated(
     lambda: {
         Form.MESSAGE: tr("Message"),
         Form.PLAIN_TEXT: tr("Plain text"),

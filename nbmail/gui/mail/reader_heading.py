@@ -11,9 +11,9 @@ from nbmail.gui.language import local_time
 from nbmail.gui.mail.message_model import in_its_direction
 from nbmail.gui.mail.tints import searched_spans
 from nbmail.gui.widgets import ElidedLabel, column, label, row, styled
-from nbmail.library.browse.catalog import Summary
 from nbmail.library.browse.open_message import Opened
 from nbmail.library.browse.searching import SearchedWords
+from nbmail.library.catalog import Summary
 from nbmail.wording import tr
 
 

@@ -8,14 +8,13 @@ from nbmail.engine.explanation import FORM, ORIGIN, WORDS, Clue, Explanation
 from nbmail.gui import theme
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, column, label
-from nbmail.library.model.explanation import explain_message
-from nbmail.library.sorting.placing import category_of
+from nbmail.library.judging.arriving import judge_messages
 from nbmail.mail.message import Message
-from nbmail.wording import Worded, numeral, percent, sentences, tr
+from nbmail.wording import Translated, numeral, percent, sentences, tr
 
 EACH_WAY = 4
 """Both sides' clues then fit beside the reader in a window of the usual size."""
-_AREA_TITLES = Worded(lambda: {WORDS: tr("Words"), ORIGIN: tr("Sender and links"), FORM: tr("Layout")})
+_AREA_TITLES = Translated(lambda: {WORDS: tr("Words"), ORIGIN: tr("Sender and links"), FORM: tr("Layout")})
 _SLIGHT, _FAIR, _CLEAR = 0.2, 0.7, 2.0
 """Shares in log-odds. From even odds, they lead to about 55%, 67% and 88%."""
 
@@ -57,17 +56,17 @@ class WhyPanel(QScrollArea):
         """Work out a message's explanation in the background, unless the one shown is still right."""
         snapshot = self._session.snapshot
         trained, thresholds = snapshot.trained, snapshot.thresholds
-        sorting, guesser, library = snapshot.sorted.sorting, snapshot.guessed.guesser, self._session.library
+        definitions, guesser, library = snapshot.definitions, snapshot.guessed.guesser, self._session.library
         model = trained and (trained.stamp, trained.scorer.model)
-        wanted = (message, model, thresholds, sorting.revision, guesser and guesser.model)
+        wanted = (message, model, thresholds, definitions.revision, guesser and guesser.model)
         if wanted == self._shown:
             return
         self._shown = wanted
         if message and trained:
 
             def work(_: object) -> tuple[Explanation, str]:
-                explanation = explain_message(library, trained, message, thresholds)
-                return explanation, category_of(library, sorting, guesser, message, explanation.verdict).reason
+                judged = judge_messages(library, [message], trained, guesser)
+                return judged.explanation(), judged.category_explanation()
 
             self._lookup.run_latest(work, lambda found: self._show(*found))
         else:

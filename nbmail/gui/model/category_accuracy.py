@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QWidget
 
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column, label
+from nbmail.library.definitions import Definitions
 from nbmail.library.error_log import sentence_for
-from nbmail.library.sorting import guessing
-from nbmail.library.sorting.definitions import Sorting
+from nbmail.library.model import category_model
 from nbmail.wording import tr
 
 _MOST_NAMED = 30
@@ -30,27 +30,27 @@ class CategoryAccuracyPanel(QWidget):
         self._measure()
 
     def _measure(self) -> None:
-        library, sorting = self._session.library, self._session.snapshot.sorted.sorting
-        if not self.isVisible() or (sorting.assigned, sorting.categories) == self._measured:
+        library, definitions = self._session.library, self._session.snapshot.definitions
+        if not self.isVisible() or (definitions.assigned, definitions.categories) == self._measured:
             return
-        self._measured = sorting.assigned, sorting.categories
+        self._measured = definitions.assigned, definitions.categories
         self._show_texts(tr("Measuring the guesses…"))
         self._lookup.run_latest(
-            lambda task: guessing.cross_validate(library, sorting, task),
-            lambda accuracy: self._show(accuracy, sorting),
+            lambda task: category_model.cross_validate(library, definitions, task),
+            lambda accuracy: self._show(accuracy, definitions),
             lambda error: self._show_texts(sentence_for(error)),
         )
 
-    def _show(self, accuracy: guessing.CategoryAccuracy | None, sorting: Sorting) -> None:
+    def _show(self, accuracy: category_model.CategoryAccuracy | None, definitions: Definitions) -> None:
         if not accuracy:
-            self._show_texts(guessing.accuracy_text(None))
+            self._show_texts(category_model.accuracy_text(None))
             return
         each = (
-            f"{sorting.name_of(number)}\u00a0{accuracy.right[number] / tested:.0%}"
+            f"{definitions.name_of(number)}\u00a0{accuracy.right[number] / tested:.0%}"
             for number, tested in accuracy.tested.most_common(_MOST_NAMED)
         )
-        confusions = "\n".join(guessing.confusions(accuracy, sorting))
-        self._show_texts(guessing.accuracy_text(accuracy), "  ·  ".join(each), confusions)
+        confusions = "\n".join(category_model.confusions(accuracy, definitions))
+        self._show_texts(category_model.accuracy_text(accuracy), "  ·  ".join(each), confusions)
 
     def _show_texts(self, overall: str, each: str = "", confusions: str = "") -> None:
         for widget, text in ((self.overall, overall), (self.each, each), (self.confusions, confusions)):

@@ -6,10 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from nbmail.gui.dialogs.confirmation import confirm
-from nbmail.gui.state.marker import Marker
+from nbmail.gui.parts.confirmation import confirm
 from nbmail.gui.state.session import Session
-from nbmail.library.labels import backups
+from nbmail.library import backups
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from nbmail.wording import tr, tr_count
@@ -18,8 +17,8 @@ from nbmail.wording import tr, tr_count
 class LabelCare:
     """Asks for a file or a confirmation, then backs up, restores or resets the labels in the background."""
 
-    def __init__(self, session: Session, marker: Marker, parent: QWidget) -> None:
-        self._session, self._library, self._marker, self._parent = session, session.library, marker, parent
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        self._session, self._library, self._parent = session, session.library, parent
 
     def back_up(self) -> None:
         def work(_: Task) -> str:
@@ -48,7 +47,7 @@ class LabelCare:
         """Restore this backup, or the newest automatic one if it is None."""
 
         def work(_: Task) -> str:
-            _step, count = backups.restore(self._library, backup, self._marker.history)
+            _step, count = backups.restore(self._library, backup, self._session.committer.history)
             return tr_count("Restored {count} label.", "Restored {count} labels.", count)
 
         self._run(work)
@@ -73,7 +72,7 @@ class LabelCare:
 
         def done(sentence: str) -> None:
             self._session.say(sentence)
-            self._marker.read_history()
+            self._session.committer.read_history()
             self._session.scheduler.resume()
 
         self._session.scheduler.run(Work.BULK_CHANGE, work, done)

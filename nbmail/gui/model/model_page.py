@@ -13,12 +13,13 @@ from nbmail.gui.model.label_care import LabelCare
 from nbmail.gui.model.threshold_editor import ThresholdEditor
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
+from nbmail.library import settings
 from nbmail.library.error_log import sentence_for
 from nbmail.library.model import evaluation
 from nbmail.library.model.training import Trained
-from nbmail.wording import Worded, sentences, tr, tr_count
+from nbmail.wording import Translated, sentences, tr, tr_count
 
-_MODEL_TITLES = Worded(
+_MODEL_TITLES = Translated(
     lambda: {
         "default": tr("Naive Bayes by field (most accurate)"),
         "set-of-words": tr("Textbook set of words"),
@@ -47,8 +48,7 @@ class ModelChoice(QComboBox):
             self.setCurrentIndex(self.findData(trained.scorer.model.name))
 
     def _choose(self) -> None:
-        library, name = self._session.library, self.currentData()
-        self._session.change(lambda: library.choose_model(name))
+        self._session.change_setting(settings.MODEL, self.currentData())
 
 
 class ModelPage(QScrollArea):

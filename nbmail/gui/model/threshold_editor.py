@@ -1,5 +1,7 @@
 """Move the thresholds, and see what that would do before it is done."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
@@ -62,13 +64,13 @@ class ThresholdEditor(QWidget):
     def _apply(self) -> None:
         thresholds = self.histogram.thresholds
         self.apply_button.setEnabled(False)
-        self._session.change(lambda: self._session.library.change_setting(settings.THRESHOLDS, thresholds))
+        self._session.change_setting(settings.THRESHOLDS, thresholds)
         self._session.say(tr("Ham is now below {ham:.1%}, and spam above {spam:.1%}.", **thresholds._asdict()))
 
 
 def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
     """Say how many messages these thresholds give each verdict, and warn of good mail that they would lose."""
-    verdicts, reasons = snapshot.scores.decide(thresholds, snapshot.labels)
+    verdicts, reasons = replace(snapshot.judge, thresholds=thresholds).decisions
     now, then = (np.bincount(found, minlength=3) for found in (snapshot.verdicts, verdicts))
     gaps = {}
     for verdict in (HAM, UNSURE, SPAM):

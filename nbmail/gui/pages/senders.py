@@ -8,16 +8,16 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QTableView
 
-from nbmail.gui.dialogs.mark_question import ask_to_mark
 from nbmail.gui.language import WIDEST_DATE, local_day
+from nbmail.gui.mail.mark_question import ask_to_mark
 from nbmail.gui.mail.message_model import ROOT, Index
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, button, column, label, row, set_up_table
 from nbmail.library.browse import senders as grouping
 from nbmail.library.browse.senders import Sender
-from nbmail.library.sorting.definitions import Rule, Scope
-from nbmail.wording import Worded, file_size, numeral, percent, tr
+from nbmail.library.definitions import Rule, Scope
+from nbmail.wording import Translated, file_size, numeral, percent, tr
 
 
 class _SenderColumn(NamedTuple):
@@ -47,8 +47,10 @@ _COLUMNS = (
     _SenderColumn(lambda: tr("Labelled"), lambda sender: sender.labelled, lambda sender: numeral(sender.labelled)),
 )
 _NAME, _MESSAGES, _SIZE, _LAST, _READ, _SPAM, _UNSURE, _LABELLED = range(len(_COLUMNS))
-_NAME_TITLES = Worded(lambda: {Scope.ADDRESS: tr("Sender"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")})
-_GROUPINGS = Worded(
+_NAME_TITLES = Translated(
+    lambda: {Scope.ADDRESS: tr("Sender"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
+)
+_GROUPINGS = Translated(
     lambda: {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
 )
 
@@ -170,7 +172,7 @@ class SendersPage(Sheet):
             self.move_by(0)
             self._name_buttons()
 
-        self._is_ranking, self._counted_rules = True, snapshot.sorted.sorting.rules
+        self._is_ranking, self._counted_rules = True, snapshot.definitions.rules
         self._lookup.run_latest(
             lambda _: sorted(grouping.senders(snapshot, scope, text), key=key, reverse=descending), done
         )
@@ -198,7 +200,7 @@ class SendersPage(Sheet):
 
     def _follow_rules(self) -> None:
         """Count again when the rules change, which moves verdicts without any scoring."""
-        if self._session.snapshot.sorted.sorting.rules != self._counted_rules:
+        if self._session.snapshot.definitions.rules != self._counted_rules:
             self._recount()
 
     def _recount(self) -> None:
@@ -209,7 +211,7 @@ class SendersPage(Sheet):
         if self._is_ranking or not shown:
             self.rank()
             return
-        self._counted_rules = snapshot.sorted.sorting.rules
+        self._counted_rules = snapshot.definitions.rules
 
         def work(_: object) -> list[Sender]:
             now = {sender.origin.name: sender for sender in grouping.senders(snapshot, shown[0].origin.scope)}

@@ -1,24 +1,18 @@
-"""Make the user's marks.
+"""Show the user's marks at once and save them in order. A mark that fails is taken back, and the user is told."""
 
-Each shows at once and is saved in order; one that fails is taken back, and the user is told.
-"""
-
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
 from nbmail.engine.arrays import HAM, SPAM, Ints
 from nbmail.engine.groups import Group
 from nbmail.gui.state.session import Session
-from nbmail.library.browse.catalog import summaries
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.sorted_mail import SortedMail
-from nbmail.library.labels import marks, suggestions
-from nbmail.library.labels.history import Action, Step, describe, next_actions, undo, window_history
+from nbmail.library.catalog import summaries
+from nbmail.library.changes import marks, suggestions
+from nbmail.library.changes.commit import Change, Saved, commit
+from nbmail.library.changes.history import Step, describe, undo
 from nbmail.library.scheduling.scheduler import PendingMark, Work
-from nbmail.library.sorting.definitions import load_sorting
 from nbmail.library.task import Task
 from nbmail.wording import sentences, tr, tr_count
 
@@ -39,111 +33,73 @@ class _Saving(PendingMark):
 class Marker(QObject):
     """Marks, undoes and redoes for all of the window's pages, and says what each did."""
 
-    marked = Signal(str)
     undone = Signal(object)
     refused = Signal(object)
-    history_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._session, self._library, self._scheduler = session, session.library, session.scheduler
-        self.history = window_history(session.library)
-        self.next_actions: tuple[Action | None, Action | None] = (None, None)
-        """What undo and redo would take back or do."""
-        self._history_read_at: object = None
+        self._session, self._scheduler, self._committer = session, session.scheduler, session.committer
         self._before: Snapshot | None = None
-        """As things stood before the marks whose effect has not been told yet."""
+        """The snapshot from before the marks whose effect has not been told yet."""
         self._sentence, self._marks_since = "", 0
-        session.scored.connect(self._rescored)
-        self.read_history()
+        session.scored.connect(self._tell_effect)
 
     def mark(self, numbers: Ints, label: str | None, group: Group | None = None) -> None:
         """Set or remove labels, of single messages or of a group's members. Setting them again confirms them."""
         snapshot, saving = self._session.snapshot, _Saving()
-        catalog, is_bulk = snapshot.catalog, len(numbers) > BULK and not group
-
-        def find_targets() -> list[marks.Target]:
-            targets = marks.targets(catalog, numbers, label)
-            return marks.as_members(targets, group) if group else targets
-
-        def work(task: Task) -> Step:
-            return marks.mark(self._library, find_targets(), self.history, task, saving.overruled)
-
+        targets, is_bulk = marks.targets(snapshot.catalog, numbers, label), len(numbers) > BULK and not group
+        targets = marks.as_members(targets, group) if group else targets
         if not is_bulk:
-            targets = find_targets()
             saving.labels = {target.id: target.label for target in targets}
             if snapshot.has_labels(saving.labels) and not self._scheduler.is_busy(Work.BULK_CHANGE):
-                self._session.change(lambda: marks.confirm(self._library, targets))
+                self._committer.commit(marks.marking([], confirmed=targets))
                 self._session.say(_confirmed(label))
                 return
-        self._save(work, _marked(len(numbers), label), saving, is_bulk)
+        self._save(marks.marking(targets, saving.overruled), _marked(len(numbers), label), saving, is_bulk)
 
     def accept(self, offer: suggestions.Suggestion) -> None:
         """Store the hints that a suggestion offers, as one step to undo."""
         saving = _Saving()
-        work = partial(suggestions.accept, self._library, offer, self.history, overruled=saving.overruled)
-        self._save(work, offer.outcome, saving, is_bulk=True)
+        self._save(suggestions.accepting(offer, saving.overruled), offer.outcome, saving, is_bulk=True)
 
     def undo(self, redo: bool = False) -> None:
         """Take back the last step, or with `redo` do the last undone one again."""
-        # Meant for a mark that is still on its way, it must not take back an earlier one instead.
+        # If it is meant for a mark that is still being saved, it must not take back an earlier one instead.
         meant = [] if redo else [mark for mark in self._unsaved() if mark is self._scheduler.pending_marks[-1]]
-        catalog = self._session.snapshot.catalog
+        library, history = self._session.library, self._committer.history
 
-        def work(_: Task) -> tuple[Step | None, str, SortedMail | None]:
-            step = undo(self._library, self.history, redo) if all(mark.is_step for mark in meant) else None
-            sorted_mail = SortedMail.of(catalog, load_sorting(self._library)) if step and step.entries else None
-            return step, self._tell_of_undo(step, redo) if step else "", sorted_mail
-
-        def done(result: tuple[Step | None, str, SortedMail | None]) -> None:
-            step, sentence, sorted_mail = result
+        def done(step: Step) -> None:
             self._before = None
-            if sorted_mail:
-                self._scheduler.show_sorted(sorted_mail)
-            if step:
-                self._scheduler.pending_marks.append(PendingMark(step.changes, step.revision))
-                self._scheduler.show_pending_marks()
-                self.undone.emit(step)
-                self._session.say(sentence)
-            self.read_history()
-            self._scheduler.resume()
+            self._scheduler.pending_marks.append(PendingMark(step.changes, step.revision))
+            self._scheduler.show_pending_marks()
+            self.undone.emit(step)
+            self._session.say(self._undo_sentence(step, redo))
 
-        self._scheduler.run(Work.QUICK_CHANGE, work, done)
-
-    def read_history(self) -> None:
-        """Look up `next_actions` in the background, then emit `history_changed`."""
-
-        def done(actions: tuple[Action | None, Action | None]) -> None:
-            self.next_actions = actions
-            self.history_changed.emit()
-
-        self._scheduler.run(
-            Work.QUICK_CHANGE, lambda _: next_actions(self._library, self.history), done, lambda _: None
-        )
+        self._committer.run(lambda _: undo(library, history, redo) if all(one.is_step for one in meant) else None, done)
 
     def _unsaved(self) -> list[_Saving]:
         return [mark for mark in self._scheduler.pending_marks if isinstance(mark, _Saving) and mark.revision is None]
 
-    def _tell_of_undo(self, step: Step, redo: bool) -> str:
-        """Word what was undone or redone, with the subject if it was one message."""
+    def _undo_sentence(self, step: Step, redo: bool) -> str:
+        """Say what was undone or redone, with the subject if it was one message."""
         catalog, action = self._session.snapshot.catalog, describe(step.action)
         numbers = catalog.numbers[catalog.rows_with(ids)].tolist() if len(ids := step.message_ids) == 1 else []
-        for summary in summaries(self._library, numbers).values():
+        for summary in summaries(self._session.library, numbers).values():
             action = tr("{action} (“{subject}”)", action=action, subject=summary.subject[:80])
         return tr("Redone: {action}.", action=action) if redo else tr("Undone: {action}.", action=action)
 
-    def _save(self, work: Callable[[Task], Step], sentence: str, saving: _Saving, is_bulk: bool) -> None:
+    def _save(self, change: Change, sentence: str, saving: _Saving, is_bulk: bool) -> None:
         """Queue the saving of a mark and announce it: at once, or for a bulk mark when it is saved."""
 
         def announce() -> None:
             self._marks_since = self._marks_since + 1 if self._before else 1
             self._sentence, self._before = sentence, self._before or self._session.snapshot
-            self.marked.emit(sentence)
+            self._committer.announced.emit(sentence, True)
 
-        def save(task: Task) -> Step:
-            step = work(task)
-            saving.is_step = bool(step.changes)
-            return step
+        def save(task: Task) -> Saved:
+            saved = commit(self._session.library, change, self._committer.history, task)
+            saving.is_step = bool(saved.step.changes)
+            return saved
 
         def done(step: Step) -> None:
             saving.labels, saving.revision = saving.labels | step.changes, step.revision
@@ -151,8 +107,6 @@ class Marker(QObject):
                 announce()
             self._scheduler.show_pending_marks()
             self._tell_effect()
-            self.read_history()
-            self._scheduler.resume()
 
         def take_back() -> None:
             self._scheduler.pending_marks.remove(saving)
@@ -171,21 +125,14 @@ class Marker(QObject):
         if not is_bulk:
             announce()
             self._scheduler.show_pending_marks()
-        self._scheduler.run(Work.BULK_CHANGE if is_bulk else Work.QUICK_CHANGE, save, done, failed, take_back)
-
-    def _rescored(self) -> None:
-        trained = self._session.snapshot.trained
-        if trained and trained.stamp != self._history_read_at:  # another window may have undone an inherited step
-            self._history_read_at = trained.stamp
-            self.read_history()
-        self._tell_effect()
+        self._committer.run(save, done, failed, Work.BULK_CHANGE if is_bulk else Work.QUICK_CHANGE, take_back)
 
     def _tell_effect(self) -> None:
         """Say how the verdicts have moved, once the model has learnt every mark."""
         now = self._session.snapshot
         if self._before and now.is_whole and not self._scheduler.pending_marks:
             spam, ham = (now.shift_since(self._before, verdict) for verdict in (SPAM, HAM))
-            self.marked.emit(sentences(self._sentence, _effect(spam, ham, self._marks_since)))
+            self._committer.announced.emit(sentences(self._sentence, _effect(spam, ham, self._marks_since)), True)
             self._before = None
 
 

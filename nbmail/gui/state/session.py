@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from nbmail.errors import NbmailError
+from nbmail.gui.state.committer import Committer
 from nbmail.gui.state.event_loop import QtEventLoop
 from nbmail.gui.state.live_accounts import LiveAccounts
 from nbmail.library import settings
 from nbmail.library.accounts.accounts import Account
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.changes.commit import setting_change
 from nbmail.library.library import Library
 from nbmail.library.scheduling.job_queue import JobQueue
 from nbmail.library.scheduling.scheduler import Scheduler, Work
@@ -44,6 +46,7 @@ class Session(QObject):
         self._lookups: list[JobQueue] = []
         self.scheduler = Scheduler(library, self._loop, self)
         self.sources = Upkeep(library, self.scheduler, self, self.imported.emit)
+        self.committer = Committer(library, self.scheduler, self)
         self.accounts = LiveAccounts(library, self)
         self.accounts.synced.connect(self._note_sync)
         self.scheduler.start()  # the index is read while the window is built
@@ -51,12 +54,6 @@ class Session(QObject):
     @property
     def snapshot(self) -> Snapshot:
         return self.scheduler.snapshot
-
-    @property
-    def is_idle(self) -> bool:
-        """Whether no work of any kind is running or due."""
-        scheduler = self.scheduler
-        return scheduler.is_settled and not scheduler.is_busy(*Work) and not any(one.is_busy for one in self._lookups)
 
     def new_lookup(self, on_change: Callable[[], object] = lambda: None) -> JobQueue:
         """Give a widget a queue of its own, for work that only reads.
@@ -85,13 +82,9 @@ class Session(QObject):
             return self.library.setting(setting)
         return setting.default
 
-    def remember(self, setting: Setting[Value], value: Value) -> None:
-        """Save a setting that changes no score."""
-        self.scheduler.run(Work.CHORE, lambda _: self.library.change_setting(setting, value))
-
-    def change(self, work: Callable[[], object]) -> None:
-        """Make a quick change that scores depend on."""
-        self.scheduler.run(Work.QUICK_CHANGE, lambda _: work(), lambda _: self.scheduler.resume())
+    def change_setting(self, setting: Setting[Value], value: Value, done: Callable[[], object] = lambda: None) -> None:
+        kind = Work.QUICK_CHANGE if setting.changes_verdicts else Work.CHORE
+        self.committer.commit(setting_change(setting, value), lambda _: done(), kind=kind)
 
     def close(self) -> None:
         """Cancel the background work, and wait for its threads."""
@@ -114,6 +107,8 @@ class Session(QObject):
     def on_snapshot(self, is_rescored: bool) -> None:
         self.changed.emit()
         if is_rescored:
+            if trained := self.snapshot.trained:
+                self.committer.notice_revision(trained.stamp.revision)
             self.scored.emit()
 
     def on_activity(self, work: Work) -> None:

@@ -2,18 +2,23 @@
 
 import contextlib
 import itertools
+import math
 import os
 import sys
 from collections.abc import Iterable, Iterator
 
+from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.errors import NbmailError
 from nbmail.integrations.bogofilter.options import Options
 from nbmail.integrations.bogofilter.output import complain, stamp_line, stamped, write
+from nbmail.library.changes import teaching
+from nbmail.library.ingest import client_mail
+from nbmail.library.judging.arriving import judge_messages
 from nbmail.library.library import Library
-from nbmail.library.model import classify
-from nbmail.library.model.classify import UNSURE, Judgement
+from nbmail.library.model import training
 from nbmail.mail.message import Message
 
+UNSURE = Judgement("unsure", Reason.NO_SCORE, None, math.nan)
 _EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
 _BATCH = 500
 """Messages judged together: enough to share the cost of asking the model, without holding a whole mbox in memory."""
@@ -24,7 +29,7 @@ class Invocation:
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._library = Library(options.home, patience=classify.PATIENCE)
+        self._library = Library(options.home, patience=client_mail.PATIENCE)
         self._last = UNSURE
 
     def finish(self, held: list[bytes]) -> tuple[int, bytes]:
@@ -46,13 +51,13 @@ class Invocation:
     def _messages(self, path: str | None) -> Iterator[Message]:
         # As bogofilter does, training takes an mbox for one even without -M.
         as_mbox = "M" in self._options or (self._options.teaches and not self._options.is_bulk)
-        return classify.messages_in(self._library, path, as_mbox, sys.stdin.buffer)
+        return client_mail.messages_in(self._library, path, as_mbox, sys.stdin.buffer)
 
     def _classify(self, path: str | None) -> None:
         """Print an answer for each message at `path`, or on the standard input."""
         try:
             if path and os.path.isdir(path):
-                found = classify.messages_in_folder(self._library, path)
+                found = client_mail.messages_in_folder(self._library, path)
                 while batch := list(itertools.islice(found, _BATCH)):
                     for (file, _), judgement in zip(batch, self._judge(one for _, one in batch), strict=True):
                         self._answer(file, judgement)
@@ -70,13 +75,22 @@ class Invocation:
     def _judge(self, messages: Iterator[Message]) -> Iterator[Judgement]:
         """Judge messages in batches, and remember the last judgement for the exit code."""
         while batch := list(itertools.islice(messages, _BATCH)):
-            judgements = classify.judge(self._library, batch)
-            self._last = judgements[-1]
+            training.catch_up_unless_busy(self._library)
+            judgements = judge_messages(self._library, batch).judgements()
+            self._last, pairs = judgements[-1], zip(batch, judgements, strict=True)
+            self._remember([message.id for message, one in pairs if one.verdict == "spam" and not one.label])
             yield from judgements
+
+    def _remember(self, flagged: list[bytes]) -> None:
+        """Note the spam that the client is about to file. If that fails, the verdicts still stand."""
+        try:
+            teaching.remember_flagged(self._library, flagged)
+        except NbmailError as error:
+            complain(error)
 
     def _answer(self, path: str | None, judgement: Judgement) -> None:
         """Print a judgement in the form that -T, -t or -v asks for, if one does."""
-        letter, score = judgement.verdict[0].upper(), judgement.score
+        letter, score = judgement.verdict[0].upper(), judgement.score_for_clients
         if "T" in self._options:
             line = f"{score:.16f}" if self._options.letters.count("T") > 1 else f"{letter} {score:g}"
         elif "t" in self._options:
@@ -89,8 +103,8 @@ class Invocation:
         write(prefix + line.encode() + b"\n")
 
     def _teach(self, messages: Iterable[Message]) -> None:
-        count = classify.teach(self._library, messages, self._options.label, self._options.removed)
-        if failure := classify.settle(self._library):
+        count = teaching.teach(self._library, messages, self._options.label, self._options.removed)
+        if failure := teaching.train_and_back_up(self._library):
             complain(NbmailError(failure))
         if "v" in self._options:
             with contextlib.suppress(OSError):
@@ -98,10 +112,11 @@ class Invocation:
 
     def _pass_through(self, data: bytes) -> bytes:
         """Return the mail with an X-Bogosity header on each message, after learning it if that is asked."""
-        pieces = classify.pieces_of(data, as_mbox="M" in self._options)
+        pieces = client_mail.pieces_of(data, as_mbox="M" in self._options)
         if self._options.teaches:
             self._teach(message for _, message in pieces)
         judgements = self._judge(message for _, message in pieces)
         return b"".join(
-            stamped(piece, judged.verdict, judged.score) for (piece, _), judged in zip(pieces, judgements, strict=True)
+            stamped(piece, judged.verdict, judged.score_for_clients)
+            for (piece, _), judged in zip(pieces, judgements, strict=True)
         )

@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from nbmail import __version__
+from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
+from nbmail.library.changes import teaching
+from nbmail.library.definitions import load_definitions
 from nbmail.library.error_log import sentence_for
+from nbmail.library.ingest import client_mail
+from nbmail.library.judging.arriving import JudgedMessages, NotReady, judge_messages
 from nbmail.library.languages import best_language
 from nbmail.library.library import Library
-from nbmail.library.model import classify
-from nbmail.library.sorting import guessing
-from nbmail.library.sorting.definitions import load_sorting
-from nbmail.library.sorting.placing import category_of
+from nbmail.library.model import category_model, training
 from nbmail.library.task import Task
 from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.wording import tr, use_language
@@ -24,7 +26,7 @@ MOST_FRAME_BYTES = MOST_BYTES * 3 // 2
 CLUES_EACH_WAY = 5
 """As many as the add-on's popup shows without scrolling."""
 
-_GUESSERS: list[guessing.Guesser] = []
+_GUESSERS: list[category_model.Guesser] = []
 _LENGTH = struct.Struct("=I")
 
 
@@ -72,28 +74,44 @@ def _answer(request: dict[str, Any]) -> dict[str, Any]:
     """Carry out one request, and return the fields of its reply."""
     command = request.get("command")
     use_language(best_language([str(request.get("language"))]))
-    with Library(patience=classify.PATIENCE) as library:
+    with Library(patience=client_mail.PATIENCE) as library:
         if command == "ping":
             return {"version": __version__, "labels": library.labels.count()}
         if command == "score":
-            return classify.judge(library, [_message(request.get("message"))])[0]._asdict()
+            return _score(library, _message(request.get("message")))
         if command == "categorize":
             return {"category": _category(library, _message(request.get("message")))}
         if command == "explain":
             return _explanation(library, _message(request.get("message")))
         label, messages = request.get("label"), request.get("messages")
         if command == "train" and label in ("spam", "ham") and isinstance(messages, list):
-            count = classify.teach(library, map(_message, messages), label)
-            classify.settle(library)
-            return {"count": count}
+            count = teaching.teach(library, map(_message, messages), label)
+            failure = teaching.train_and_back_up(library)
+            return {"count": count} | ({"warning": failure} if failure else {})
     raise NbmailError(
         tr("The add-on sent a request that this nbmail does not know; connect Thunderbird again, under File in nbmail.")
     )
 
 
+def _judged(library: Library, message: Message, guesser: category_model.Guesser | None = None) -> JudgedMessages:
+    """Judge a message. If the model is not ready this raises, and the add-on asks again later."""
+    training.catch_up_unless_busy(library)
+    judged = judge_messages(library, [message], guesser=guesser)
+    if judged.judgement(0).reason is Reason.NOT_READY:
+        raise NotReady
+    return judged
+
+
+def _score(library: Library, message: Message) -> dict[str, Any]:
+    judgement = _judged(library, message).judgement(0)
+    if judgement.verdict == "spam" and not judgement.label:
+        teaching.remember_flagged(library, [message.id])
+    return {"verdict": judgement.verdict, "score": judgement.score_for_clients, "reason": judgement.reason.code}
+
+
 def _explanation(library: Library, message: Message) -> dict[str, Any]:
     """Gather a message's verdict and plainest clues for the add-on's popup."""
-    found = classify.explain_message(library, message)
+    found = _judged(library, message).explanation()
     clues = found.plainest(True, CLUES_EACH_WAY) + found.plainest(False, CLUES_EACH_WAY)
     return {
         "verdict": found.verdict,
@@ -109,18 +127,14 @@ def _explanation(library: Library, message: Message) -> dict[str, Any]:
 
 def _category(library: Library, message: Message) -> dict[str, str] | None:
     """Find the name and the colour of a message's category. The model lasts for as long as this process does."""
-    sorting = load_sorting(library)
-    if not _GUESSERS or _GUESSERS[0].assigned != sorting.assigned:
-        _GUESSERS[:] = [guessing.train(library, sorting, Task())]
-    category = category_of(
-        library, sorting, _GUESSERS[0], message, classify.judge(library, [message])[0].verdict
-    ).category
+    _GUESSERS[:] = [category_model.train(library, load_definitions(library), Task(), *_GUESSERS)]
+    category = _judged(library, message, _GUESSERS[0]).category(0)
     return category and {"name": category.name, "colour": category.colour}
 
 
 def _message(encoded: Any) -> Message:
     """Decode a message that a request holds in base64."""
     try:
-        return classify.message_from(base64.b64decode(encoded, validate=True))
+        return client_mail.message_from(base64.b64decode(encoded, validate=True))
     except (ValueError, TypeError):
         raise NbmailError(tr("The request's message is not base64.")) from None

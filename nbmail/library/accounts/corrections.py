@@ -6,12 +6,12 @@ from typing import NamedTuple
 from nbmail.imap.folders import SPAM_FOLDER
 from nbmail.imap.server import FILED
 from nbmail.library.accounts.mirroring import message_of, with_ids
+from nbmail.library.changes import teaching
 from nbmail.library.library import Library
-from nbmail.library.model import classify
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
-from nbmail.sources.folder_names import Role
-from nbmail.sources.roles import role_of_copy
+from nbmail.sources.folders.names import Role
+from nbmail.sources.folders.roles import role_of_copy
 from nbmail.store.mirror import Mirror, MirroredCopy, MirroredFolder
 from nbmail.store.moves import Purpose
 
@@ -41,14 +41,14 @@ def learn(library: Library, mirror: Mirror, account: str, task: Task) -> Learnt:
     unseen = {key: move for key, move in last_moves.items() if move.number > seen_up_to}
 
     states: dict[bytes, _State | None] = {}
-    spam, guesses = [], set(library.choices.guesses()) if inside.keys() - earlier.keys() else set()
+    spam, flagged = [], set(library.choices.flagged()) if inside.keys() - earlier.keys() else set()
     for key, copy in inside.items():
         if key in earlier and earlier[key][1] is None:
             continue
         states[key] = copy.date, None, False
         # Once it has been out, only the user can have put it back.
         was_out = key in earlier or (key in last_moves and last_moves[key].purpose is not Purpose.SPAM)
-        is_nbmails = key in last_moves or key in guesses or FILED in copy.flags.split()
+        is_nbmails = key in last_moves or key in flagged or FILED in copy.flags.split()
         if not is_first_look and (was_out or not is_nbmails):
             spam.append(copy)
     entered = set(states)
@@ -84,15 +84,13 @@ def learn(library: Library, mirror: Mirror, account: str, task: Task) -> Learnt:
         mirror.set_meta(knows_spam_folder=is_whole or not is_first_look)
         if unseen and not unfinished and is_whole:
             mirror.set_meta(last_seen_move=max(move.number for move in unseen.values()))
-    if spam or ham:
-        classify.settle(library)
     return Learnt(len(spam), len(ham))
 
 
 def _teach(library: Library, mirror: Mirror, copies: list[MirroredCopy], label: str, task: Task) -> None:
     for start in range(0, len(copies), _TAUGHT_AT_ONCE):
         task.check()
-        classify.teach(library, (message_of(mirror, copy) for copy in copies[start : start + _TAUGHT_AT_ONCE]), label)
+        teaching.teach(library, (message_of(mirror, copy) for copy in copies[start : start + _TAUGHT_AT_ONCE]), label)
 
 
 def _is_same(copy: MirroredCopy, filed: _State) -> bool:

@@ -6,22 +6,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from nbmail.engine.verdicts import Reason
 from nbmail.imap.account import Account
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
 from nbmail.imap.server import FILED, Server
 from nbmail.library.accounts import moving
 from nbmail.library.accounts.mirroring import is_mirrored, message_of
-from nbmail.library.accounts.moving import MoveOutcome, Wish
+from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
+from nbmail.library.definitions import folded, load_definitions
 from nbmail.library.ingest.worker_pool import batched
+from nbmail.library.judging.arriving import NotReady, judge_messages
 from nbmail.library.library import Library
-from nbmail.library.model import classify
-from nbmail.library.sorting import guessing
-from nbmail.library.sorting.definitions import folded, load_sorting
-from nbmail.library.sorting.placing import category_of
+from nbmail.library.model import category_model, training
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
-from nbmail.sources.folder_names import Role
-from nbmail.sources.roles import own_folder, role_of_copy
+from nbmail.sources.folders.names import Role
+from nbmail.sources.folders.roles import own_folder, role_of_copy
 from nbmail.store.mirror import Mirror, MirroredCopy
 from nbmail.store.moves import Purpose
 from nbmail.wording import tr
@@ -110,29 +110,31 @@ def _take_in_new_mail(mirror: Mirror) -> _Place:
 
 def wishes_for(
     library: Library, mirror: Mirror, server: Server, copies: Sequence[MirroredCopy], task: Task
-) -> list[Wish]:
+) -> list[PlannedMove]:
     """Judge mail of the inbox, and say what the account's switches would move. Nothing moves a second time."""
     account, wishes = server.account, []
     free = [copy for copy in copies if copy.stored and not moving.is_protected(copy.flags)]
     if not free:
         return []
     settled = library.moves.latest(account.name).keys() | {move.id for move in library.moves.unfinished(account.name)}
-    sorting, targets = load_sorting(library), _Targets(server)
-    guesser = guessing.train(library, sorting, task) if account.files_categories else None
+    guesser = category_model.train(library, load_definitions(library), task) if account.files_categories else None
+    targets = _Targets(server)
     for done, some in _in_batches(free):
         task.report(tr("Judging the mail of {name}", name=account.name), done, len(free))
-        messages = [message_of(mirror, copy) for copy in some]
-        for copy, message, (verdict, score, reason) in zip(
-            some, messages, classify.judge(library, messages), strict=True
-        ):
+        training.update(library, task)  # it waits for a model that another program is rebuilding
+        judged = judge_messages(library, [message_of(mirror, copy) for copy in some], guesser=guesser)
+        for row, (copy, message, judgement) in enumerate(zip(some, judged.messages, judged.judgements(), strict=True)):
+            if judgement.reason is Reason.NOT_READY:
+                raise NotReady  # the mail stays waiting
             if message.id in settled:
                 continue
-            if verdict == "spam" and account.files_spam:
-                wishes.append(Wish(message.id, copy, targets.for_spam, Purpose.SPAM, reason, score))
-            elif verdict == "ham" and account.files_categories:
-                category = category_of(library, sorting, guesser, message, verdict).category
+            if judgement.verdict == "spam" and account.files_spam:
+                why = judgement.reason.code, judgement.score_for_clients
+                wishes.append(PlannedMove(message.id, copy, targets.for_spam, Purpose.SPAM, *why))
+            elif judgement.verdict == "ham" and account.files_categories:
+                category = judged.category(row)
                 if category and (target := targets.for_category(category.name)):
-                    wishes.append(Wish(message.id, copy, target, Purpose.CATEGORY, category.name))
+                    wishes.append(PlannedMove(message.id, copy, target, Purpose.CATEGORY, category.name))
     return wishes
 
 

@@ -17,7 +17,7 @@ _MOVED_AT_ONCE = 200
 _PROTECTING_FLAGS = {"$notjunk", "notjunk", "nonjunk", "\\flagged", "\\answered", "\\draft", "\\deleted"}
 
 
-class Wish(NamedTuple):
+class PlannedMove(NamedTuple):
     """A message that is to move, and why."""
 
     id: bytes
@@ -29,8 +29,8 @@ class Wish(NamedTuple):
 
 
 class MoveOutcome(NamedTuple):
-    moved: list[Wish]
-    refused: list[Wish]
+    moved: list[PlannedMove]
+    refused: list[PlannedMove]
     """Those that were bound for a folder where the server said no. Some may have moved first."""
     problems: list[str]
 
@@ -40,12 +40,12 @@ def is_protected(flags: str) -> bool:
     return not _PROTECTING_FLAGS.isdisjoint(flags.split())
 
 
-def move(library: Library, mirror: Mirror, server: Server, wishes: Sequence[Wish], task: Task) -> MoveOutcome:
+def move(library: Library, mirror: Mirror, server: Server, wishes: Sequence[PlannedMove], task: Task) -> MoveOutcome:
     """Carry out the wishes. Mail that has gone or been protected meanwhile stays.
 
     A folder that takes no mail holds up no other.
     """
-    groups: dict[tuple[str, str], list[Wish]] = {}
+    groups: dict[tuple[str, str], list[PlannedMove]] = {}
     for wish in wishes:
         groups.setdefault((wish.copy.folder, wish.target), []).append(wish)
     existing, outcome = {folder.name for folder in server.folders()} if wishes else set(), MoveOutcome([], [], [])
@@ -69,7 +69,7 @@ def problem_of(error: Refused) -> str:
     return sentences(tr("Some mail could not be moved."), str(error))
 
 
-def _move_some(library: Library, server: Server, wishes: list[Wish], validity: int) -> list[Wish]:
+def _move_some(library: Library, server: Server, wishes: list[PlannedMove], validity: int) -> list[PlannedMove]:
     source, target = wishes[0].copy.folder, wishes[0].target
     next_uid = server.open(target).next_uid
     server.open(source, validity, to_change=True)
@@ -116,11 +116,11 @@ def finish_interrupted(library: Library, mirror: Mirror, server: Server, task: T
     return has_changed
 
 
-def wishes_to_take_back(mirror: Mirror, moves: Sequence[Move], task: Task) -> list[Wish]:
+def wishes_to_take_back(mirror: Mirror, moves: Sequence[Move], task: Task) -> list[PlannedMove]:
     """Find the mail of these moves that still lies where it was put."""
     wishes = []
     for target in {move.target for move in moves}:
         homes = {move.id: move.source for move in moves if move.target == target}
         copies = with_ids(mirror, [copy for copy in mirror.copies_in(target) if not copy.is_deleted], task)
-        wishes += [Wish(key, copy, homes[key], Purpose.TAKING_BACK) for key, copy in copies if key in homes]
+        wishes += [PlannedMove(key, copy, homes[key], Purpose.TAKING_BACK) for key, copy in copies if key in homes]
     return wishes

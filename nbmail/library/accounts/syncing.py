@@ -11,7 +11,8 @@ from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
 from nbmail.library.accounts import accounts, corrections, filing, mirroring, moving
 from nbmail.library.accounts.corrections import Learnt
-from nbmail.library.accounts.moving import MoveOutcome, Wish
+from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
+from nbmail.library.changes import teaching
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
@@ -28,7 +29,7 @@ _DOWNLOADING_PER_INDEXING = 2
 class Synced:
     account: str
     new: int = 0
-    moved: list[Wish] = field(default_factory=list)
+    moved: list[PlannedMove] = field(default_factory=list)
     learnt: Learnt = field(default_factory=Learnt)
     problems: list[str] = field(default_factory=list)
 
@@ -68,6 +69,8 @@ class _Round:
             self._tell([moving.problem_of(error)])
         if server.account.files_spam or mirror.filed_spam():
             learnt = corrections.learn(library, mirror, server.account.name, task)
+            if any(learnt) and (failure := teaching.train_and_back_up(library)):
+                self._tell([failure])
             self.result.learnt = Learnt(*map(sum, zip(self.result.learnt, learnt, strict=True)))
         else:
             mirror.settle_arrivals()
@@ -75,6 +78,7 @@ class _Round:
     def note(self, outcome: MoveOutcome) -> bool:
         """Take in the outcome of some moves, and tell whether anything moved."""
         self.result.moved += outcome.moved
+        teaching.remember_flagged(self.library, [move.id for move in outcome.moved if move.purpose is Purpose.SPAM])
         self._tell(outcome.problems)
         if outcome.moved:
             self.catch_up()
@@ -134,7 +138,7 @@ def sync(library: Library, server: Server, task: Task, shows_early: bool = False
     return current.result
 
 
-def _called_ham(library: Library, mirror: Mirror, server: Server, task: Task) -> list[Wish]:
+def _called_ham(library: Library, mirror: Mirror, server: Server, task: Task) -> list[PlannedMove]:
     """Find the filed spam that the user has since marked as ham in nbmail itself."""
     inside = {key for key, (_, left_at, _) in mirror.filed_spam().items() if left_at is None}
     filed = {
@@ -147,7 +151,7 @@ def _called_ham(library: Library, mirror: Mirror, server: Server, task: Task) ->
 
 
 @rebuilds_if_damaged
-def older_mail(library: Library, server: Server, task: Task) -> list[Wish]:
+def older_mail(library: Library, server: Server, task: Task) -> list[PlannedMove]:
     """Say what filing the whole inbox would move. Nothing moves yet."""
     if not server.account.is_filing:
         raise NbmailError(tr("Switch filing on for {name} first.", name=server.account.name))
@@ -156,7 +160,7 @@ def older_mail(library: Library, server: Server, task: Task) -> list[Wish]:
         return filing.wishes_for(library, current.mirror, server, current.mirror.copies_in(INBOX), task)
 
 
-def file_older_mail(library: Library, server: Server, wishes: Sequence[Wish], task: Task) -> Synced:
+def file_older_mail(library: Library, server: Server, wishes: Sequence[PlannedMove], task: Task) -> Synced:
     """Move what `older_mail` has found, as far as it is still there."""
     with _round(library, server, task) as current:
         there = {(copy.uid, copy.stored and copy.stored.checksum) for copy in current.mirror.copies_in(INBOX)}
@@ -189,7 +193,7 @@ def _take_back(library: Library, server: Server, moves: Sequence[Move], task: Ta
     return current.result
 
 
-def older_mail_question(wishes: Sequence[Wish]) -> str:
+def older_mail_question(wishes: Sequence[PlannedMove]) -> str:
     spam = sum(wish.purpose is Purpose.SPAM for wish in wishes)
     return tr_count(
         "Move {count} message out of the inbox: {spam:,} as spam and {others:,} by category?",

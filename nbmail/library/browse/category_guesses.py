@@ -6,14 +6,14 @@ import weakref
 import numpy as np
 
 from nbmail.engine.arrays import Ints
-from nbmail.engine.categories.fields import Addressing, Sortable
+from nbmail.engine.categories.fields import Addressing, CategoryInput
 from nbmail.engine.models import DEFAULT_MODEL
-from nbmail.library.browse.catalog import Catalog
 from nbmail.library.browse.chunks import chunk_rows, in_threads, tokenize_missing
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.sorted_mail import GuessedMail
+from nbmail.library.catalog import Catalog
 from nbmail.library.library import Library
-from nbmail.library.sorting import guessing
+from nbmail.library.model import category_model
+from nbmail.library.model.category_model import CategoryGuesses
 from nbmail.library.task import Task
 from nbmail.wording import tr
 
@@ -22,32 +22,27 @@ _ADDRESSING = weakref.WeakKeyDictionary[Catalog, tuple[Addressing, Ints]]()
 
 
 def are_due(snapshot: Snapshot) -> bool:
-    return not _has_current_guesser(snapshot) or not snapshot.guessed.is_done.all()
-
-
-def _has_current_guesser(snapshot: Snapshot) -> bool:
-    guesser, assigned = snapshot.guessed.guesser, snapshot.sorted.sorting.assigned
-    return guesser is not None and (guesser.assigned is assigned or guesser.assigned == assigned)
+    guesser, assigned = snapshot.guessed.guesser, snapshot.definitions.assigned
+    is_current = guesser is not None and (guesser.assigned is assigned or guesser.assigned == assigned)
+    return not is_current or not snapshot.guessed.is_done.all()
 
 
 def with_guesses(library: Library, snapshot: Snapshot, task: Task) -> Snapshot:
     """Learn the snapshot's assignments if they are new, and guess wherever that has not been done."""
-    catalog, sorting, guesser = snapshot.catalog, snapshot.sorted.sorting, snapshot.guessed.guesser
-    if guesser and _has_current_guesser(snapshot):
-        guessed = GuessedMail._make([*(column.copy() for column in snapshot.guessed.columns), guesser])
-    else:
-        guesser = guessing.train(library, sorting, task)
-        guessed = GuessedMail.blank(len(catalog))._replace(guesser=guesser)
+    catalog, earlier = snapshot.catalog, snapshot.guessed
+    guesser = category_model.train(library, snapshot.definitions, task, earlier.guesser)
+    start = earlier if guesser is earlier.guesser else CategoryGuesses.blank(len(catalog))
+    guessed = CategoryGuesses._make([*(column.copy() for column in start.columns), guesser])
     if guesser.model:
         if library.model is not DEFAULT_MODEL:  # categories rest on its tokens, whichever model scores spam
             tokenize_missing(library, catalog, task, DEFAULT_MODEL)
         _guess_where_due(library, catalog, guessed, guesser, task)
     guessed.is_done[:] = True
-    return snapshot.with_guessed(guessed)
+    return snapshot.with_category_guesses(guessed)
 
 
 def _guess_where_due(
-    library: Library, catalog: Catalog, guessed: GuessedMail, guesser: guessing.Guesser, task: Task
+    library: Library, catalog: Catalog, guessed: CategoryGuesses, guesser: category_model.Guesser, task: Task
 ) -> None:
     members, (addressing, starts) = chunk_rows(library, catalog, DEFAULT_MODEL), _addressing_of(library, catalog)
     due = [[number] for number, rows in members.items() if not guessed.is_done[rows[rows >= 0]].all()]
@@ -58,7 +53,7 @@ def _guess_where_due(
             rows = members[numbers[0]]
             if documents.sizes.shape != (len(rows), DEFAULT_MODEL.columns):
                 raise library.index.damage()
-            guesses = guesser.guess(Sortable(documents, addressing.take(np.maximum(rows, 0), starts)))
+            guesses = guesser.guess(CategoryInput(documents, addressing.take(np.maximum(rows, 0), starts)))
             for column, values in zip(guessed.columns, guesses, strict=False):
                 column[rows[rows >= 0]] = values[rows >= 0]
 

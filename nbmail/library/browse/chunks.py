@@ -11,7 +11,7 @@ from nbmail.engine.arrays import Ints
 from nbmail.engine.models import MODELS, Model
 from nbmail.engine.tokens.documents import Documents
 from nbmail.errors import NbmailError
-from nbmail.library.browse.catalog import Catalog
+from nbmail.library.catalog import Catalog
 from nbmail.library.ingest import batch_jobs, message_bytes
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged

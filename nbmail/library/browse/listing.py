@@ -11,13 +11,13 @@ import numpy as np
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
 from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
-from nbmail.library.browse.catalog import FILE, MESSAGE, PLACEMENT, Catalog, source_label_at
 from nbmail.library.browse.rescoring import current
 from nbmail.library.browse.searching import matching
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.catalog import FILE, MESSAGE, PLACEMENT, Catalog, source_label_at
+from nbmail.library.definitions import NO_CATEGORY
 from nbmail.library.ingest.importer import as_source
 from nbmail.library.library import Library, rebuilds_if_damaged
-from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
 from nbmail.store.index import Brief
@@ -90,8 +90,8 @@ def choose(library: Library, wanted: Filter, task: Task) -> tuple[Snapshot, Ints
 
 
 def _in_categories(snapshot: Snapshot, names: Sequence[str]) -> Bools:
-    sorting = snapshot.sorted.sorting
-    numbers = [NO_CATEGORY if name.lower() == "none" else sorting.named(name).number for name in names]
+    definitions = snapshot.definitions
+    numbers = [NO_CATEGORY if name.lower() == "none" else definitions.named(name).number for name in names]
     return np.isin(snapshot.categories, numbers)
 
 
@@ -106,14 +106,14 @@ def _in_folder(catalog: Catalog, name: str) -> Bools:
 
 def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterator[ListedCopy]:
     catalog = snapshot.catalog
-    names = {number: category.name for number, category in snapshot.sorted.sorting.categories.items()}
+    names = {number: category.name for number, category in snapshot.definitions.categories.items()}
     codes_by_row = (
         snapshot.labels,
         snapshot.hints,
         snapshot.verdicts,
         snapshot.decisions.reasons,
         snapshot.categories,
-        snapshot.sorted.own,
+        snapshot.applied.assigned,
         snapshot.guessed.categories,
     )
 
@@ -157,4 +157,4 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
 
 def _rule_of(snapshot: Snapshot, row: int) -> str | None:
     with for_programs():  # it goes into JSON and CSV
-        return snapshot.rule_of(row)
+        return snapshot.judge.rule(row)

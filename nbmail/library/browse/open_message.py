@@ -1,13 +1,17 @@
 """One message, made ready to be read and explained."""
 
+import contextlib
+import itertools
 import os
 from pathlib import Path
 from typing import NamedTuple
 
+from nbmail.errors import NbmailError
 from nbmail.export.item import safe_name
-from nbmail.library.browse.catalog import MESSAGE, PLACEMENT, Catalog
 from nbmail.library.browse.message_page import page_of, warnings_of
-from nbmail.library.ingest.message_bytes import MessageFetcher
+from nbmail.library.catalog import MESSAGE, PLACEMENT, Catalog, is_id, number_named
+from nbmail.library.ingest import importer
+from nbmail.library.ingest.message_bytes import MessageFetcher, read_unlisted
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library
 from nbmail.library.task import Task
@@ -82,3 +86,17 @@ def _read_all_details(batch: list[bytes]) -> list[Details]:
 def _showable(text: str) -> str:
     shown = wrap_long(printable(text[:MOST_TEXT]), _LONGEST_LINE, "\n", "\n")
     return shown + ("\n\n" + tr("[The rest is not shown. Exports hold all of it.]") if len(text) > MOST_TEXT else "")
+
+
+def find_message(library: Library, name: str, task: Task) -> Message:
+    """Read the message that `name` stands for: a file that holds one, or the start of a listed one's id."""
+    if is_id(name) and not os.path.exists(name):
+        importer.read_unindexed(library, task)
+        return MessageFetcher(library, task).raw(number_named(library, name)).message()
+    with contextlib.closing(read_unlisted(library, [Path(name)], task)) as found:
+        raws = [raw for _, raw in itertools.islice(found, 2)]
+    if len(raws) != 1:
+        raise NbmailError(
+            tr("{name} does not hold exactly one message; add it, and give an id from `nbmail list`.", name=name)
+        )
+    return raws[0].message()

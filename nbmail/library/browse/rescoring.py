@@ -10,15 +10,15 @@ import numpy as np
 from nbmail.engine.arrays import UNLABELLED, Ints
 from nbmail.engine.scoring import Scores
 from nbmail.library import settings
-from nbmail.library.browse.catalog import load_catalog
 from nbmail.library.browse.category_guesses import with_guesses
 from nbmail.library.browse.chunks import chunk_rows, in_threads, tokenize_missing
 from nbmail.library.browse.snapshot import Snapshot, StoredLabels
+from nbmail.library.catalog import load_catalog
+from nbmail.library.definitions import load_definitions
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
 from nbmail.library.model.training import Trained
-from nbmail.library.sorting.definitions import load_sorting
 from nbmail.library.task import Task
 from nbmail.wording import tr
 
@@ -42,7 +42,7 @@ def current(library: Library, task: Task, guesses: bool = False) -> Snapshot:
         catalog = load_catalog(library)
     tokenize_missing(library, catalog, task)
     start = replace(
-        Snapshot.unscored(catalog, load_sorting(library)),
+        Snapshot.unscored(catalog, load_definitions(library)),
         thresholds=library.setting(settings.THRESHOLDS),
         confirmed=library.labels.confirmed(),
     )

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
-from nbmail.library.browse.catalog import Catalog
 from nbmail.library.browse.search_syntax import IN_TEXT, Term, parse_search
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.catalog import Catalog
+from nbmail.library.definitions import NO_CATEGORY, folded
 from nbmail.library.library import Library
-from nbmail.library.sorting.definitions import NO_CATEGORY, folded
 from nbmail.library.task import Task
 from nbmail.store import search, search_writer
 from nbmail.wording import tr
@@ -86,7 +86,7 @@ def _state_terms(text: str) -> list[Term]:
 
 def _nearest_category(snapshot: Snapshot, name: str) -> list[str]:
     """Suggest the first category whose name starts so, since one with a space needs quotes."""
-    names = (category.name for category in snapshot.sorted.sorting.categories.values())
+    names = (category.name for category in snapshot.definitions.categories.values())
     nearest = [one for one in names if folded(one).startswith(folded(name))][:1]
     return [tr("Try {term}", term=f'category:"{one}"' if " " in one else f"category:{one}") for one in nearest]
 
@@ -114,7 +114,7 @@ def _rows_of(library: Library, snapshot: Snapshot, term: Term) -> Bools:
 
 
 def _category_named(snapshot: Snapshot, name: str) -> int | None:
-    category = snapshot.sorted.sorting.find(name)
+    category = snapshot.definitions.find(name)
     return category.number if category else NO_CATEGORY if name == "none" else None
 
 

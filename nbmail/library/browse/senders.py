@@ -7,11 +7,11 @@ import numpy as np
 from nbmail.engine.arrays import SPAM, UNLABELLED, UNSURE, Floats, Ints
 from nbmail.engine.verdicts import BY_THE_USER
 from nbmail.errors import NbmailError
-from nbmail.library.browse.catalog import NO_DATE, Catalog
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.catalog import NO_DATE, Catalog
+from nbmail.library.definitions import Scope
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
-from nbmail.library.sorting.definitions import Scope
 from nbmail.mail.envelope import unsubscribe_targets
 from nbmail.wording import tr
 

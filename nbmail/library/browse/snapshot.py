@@ -9,21 +9,29 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.advice import ScriptQuestion, next_labels, script_question
-from nbmail.engine.arrays import HAM, NAMES, SPAM, UNLABELLED, Bools, Floats, Ints
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ints
 from nbmail.engine.estimate import Estimate, estimate
 from nbmail.engine.lessons import classes_of
 from nbmail.engine.mailbox import NOBODY, Mailbox, doubted_labels
 from nbmail.engine.scoring import Scores
 from nbmail.engine.verdicts import BY_THE_USER, Decisions, Reason, Thresholds
-from nbmail.library.browse.catalog import Catalog
-from nbmail.library.browse.sorted_mail import GuessedMail, SortedMail
+from nbmail.library.catalog import Catalog
+from nbmail.library.definitions import Definitions
+from nbmail.library.judging.judge import Judge
+from nbmail.library.judging.rules import AppliedDefinitions, Origins, apply_definitions
+from nbmail.library.model.category_model import CategoryGuesses
 from nbmail.library.model.training import Trained
-from nbmail.library.sorting.definitions import NO_CATEGORY, Sorting
 from nbmail.store.label_forms import MEANINGS
 
 _CERTAIN = 60.0  # in log-odds
 _APART_FROM_PENDING_MARKS = {"scores", "probabilities", "mailbox", "estimate", "question", "shuffled"}
-_APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"shown", "decisions", "doubted"}
+_APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"shown", "doubted"}
+
+
+def applied_to(catalog: Catalog, definitions: Definitions) -> AppliedDefinitions:
+    senders, lists = (list(catalog.addresses), catalog.senders), (list(catalog.list_ids), catalog.lists)
+    origins = Origins(catalog.ids, *senders, *lists, catalog.may_be_forged, catalog.acquaintances)
+    return apply_definitions(definitions, origins)
 
 
 class StoredLabels(NamedTuple):
@@ -59,8 +67,8 @@ class Snapshot:
     model_scores: Scores
     scored: Bools
     """False where the score is not yet that of `trained`."""
-    sorted: SortedMail
-    guessed: GuessedMail
+    applied: AppliedDefinitions
+    guessed: CategoryGuesses
     thresholds: Thresholds = field(default_factory=Thresholds)
     trained: Trained | None = None
     confirmed: frozenset[bytes] = frozenset()
@@ -73,20 +81,20 @@ class Snapshot:
     """The state of the index and the sources that the catalog was read from."""
 
     @classmethod
-    def unscored(cls, catalog: Catalog, sorting: Sorting | None = None) -> "Snapshot":
+    def unscored(cls, catalog: Catalog, definitions: Definitions | None = None) -> "Snapshot":
         size = len(catalog)
         return cls(
             catalog,
             StoredLabels.of(catalog, {}),
             Scores.unknown(size),
             np.zeros(size, np.bool_),
-            SortedMail.of(catalog, sorting or Sorting()),
-            GuessedMail.blank(size),
+            applied_to(catalog, definitions or Definitions()),
+            CategoryGuesses.blank(size),
         )
 
     def with_catalog(self, catalog: Catalog, index_version: object) -> "Snapshot":
         """Move to a newer catalog. Labels and scores are carried over, so that a list does not go blank."""
-        blank, rows = Snapshot.unscored(catalog, self.sorted.sorting), catalog.rows_of(self.catalog.numbers)
+        blank, rows = Snapshot.unscored(catalog, self.definitions), catalog.rows_of(self.catalog.numbers)
         for new, old in zip(blank._columns(), self._columns(), strict=True):
             new[rows[rows >= 0]] = old[rows >= 0]
         return replace(
@@ -95,7 +103,7 @@ class Snapshot:
             learnt=blank.learnt,
             model_scores=blank.model_scores,
             scored=blank.scored,
-            sorted=blank.sorted,
+            applied=blank.applied,
             guessed=blank.guessed._replace(guesser=self.guessed.guesser),
             is_whole=False,
             index_version=index_version,
@@ -104,17 +112,17 @@ class Snapshot:
     def _columns(self) -> tuple[Ints | Floats | Bools, ...]:
         return *self.learnt, self.scored, *self.model_scores, *self.guessed.columns
 
-    def with_sorted(self, sorted_mail: SortedMail) -> "Snapshot":
+    def with_definitions(self, applied: AppliedDefinitions) -> "Snapshot":
         """Show these categories and rules, unless the snapshot has later ones."""
-        if sorted_mail.sorting.revision <= self.sorted.sorting.revision:
+        if applied.definitions.revision <= self.definitions.revision:
             return self
-        is_fitting = sorted_mail.catalog is self.catalog
-        snapshot = replace(self, sorted=sorted_mail if is_fitting else SortedMail.of(self.catalog, sorted_mail.sorting))
-        if sorted_mail.sorting.rules == self.sorted.sorting.rules:
+        is_fitting = applied.origins.ids is self.catalog.ids
+        snapshot = replace(self, applied=applied if is_fitting else applied_to(self.catalog, applied.definitions))
+        if applied.definitions.rules == self.definitions.rules:
             self._share(_APART_FROM_CATEGORIES, snapshot)
         return snapshot
 
-    def with_guessed(self, guessed: GuessedMail) -> "Snapshot":
+    def with_category_guesses(self, guessed: CategoryGuesses) -> "Snapshot":
         snapshot = replace(self, guessed=guessed)
         self._share(_APART_FROM_CATEGORIES, snapshot)
         return snapshot
@@ -145,13 +153,21 @@ class Snapshot:
         """HAM or SPAM where the model has learnt the provider's opinion, and else UNLABELLED."""
         return np.where(self.labels == UNLABELLED, classes_of(self.shown.lessons), UNLABELLED)
 
-    @cached_property
-    def scores(self) -> Scores:
-        return self.model_scores.sparing(self.sorted.ruling.is_regular)
+    @property
+    def definitions(self) -> Definitions:
+        return self.applied.definitions
 
     @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.labels, self.model_scores, self.applied, self.guessed, self.thresholds, has_model=True)
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.judge.scores
+
+    @property
     def decisions(self) -> Decisions:
-        return self.scores.decide(self.thresholds, self.labels, self.sorted.ruling.overrides)
+        return self.judge.decisions
 
     @property
     def verdicts(self) -> Ints:
@@ -191,7 +207,7 @@ class Snapshot:
             self.learnt.is_grouped,
             self.doubted & (labels == self.labels),
             catalog.in_junk,
-            self.sorted.ruling.is_correspondent | self.sorted.ruling.is_regular,
+            self.applied.is_correspondent | self.applied.is_regular,
             np.where(catalog.senders == catalog.addresses.get(""), NOBODY, catalog.senders),
             np.where(catalog.lists == catalog.list_ids.get(""), NOBODY, catalog.lists),
             self.shuffled,
@@ -204,37 +220,28 @@ class Snapshot:
 
     def _scores_as_overruled(self) -> Scores:
         """Make what a rule decides certain. A correspondent's mail stays clean, and may well be spam that is left."""
-        ruling = self.sorted.ruling
-        if not self.sorted.sorting.rules and not ruling.is_correspondent.any():
+        applied = self.applied
+        if not self.definitions.rules and not applied.is_correspondent.any():
             return self.scores
-        scores, ruled = self.scores.copy(), np.flatnonzero(ruling.verdicts != UNLABELLED)
-        scores.log_odds[ruling.is_correspondent] = np.minimum(scores.log_odds[ruling.is_correspondent], 0)
-        scores.log_odds[ruled] = scores.leanings[ruled] = np.where(ruling.verdicts[ruled] == SPAM, _CERTAIN, -_CERTAIN)
+        scores, ruled = self.scores.copy(), np.flatnonzero(applied.verdicts != UNLABELLED)
+        scores.log_odds[applied.is_correspondent] = np.minimum(scores.log_odds[applied.is_correspondent], 0)
+        scores.log_odds[ruled] = scores.leanings[ruled] = np.where(applied.verdicts[ruled] == SPAM, _CERTAIN, -_CERTAIN)
         return scores
 
     @cached_property
     def shuffled(self) -> Ints:
         """The rows that Review may ask about, in the order of its random draws. No rule has decided them."""
-        return self.catalog.shuffled.compress(self.sorted.ruling.verdicts[self.catalog.shuffled] == UNLABELLED)
+        return self.catalog.shuffled.compress(self.applied.verdicts[self.catalog.shuffled] == UNLABELLED)
 
-    @cached_property
+    @property
     def categories(self) -> Ints:
-        """Each row's category: the user's, else a rule's, else a sure guess. Only the user puts spam in one."""
-        own, ruled, guessed = self.sorted.own, self.sorted.ruling.categories, self.guessed
-        is_shown = guessed.is_sure & np.isin(guessed.categories, list(self.sorted.sorting.categories))
-        automatic = np.where(ruled != NO_CATEGORY, ruled, np.where(is_shown, guessed.categories, NO_CATEGORY))
-        return np.where(own != NO_CATEGORY, own, np.where(self.verdicts == SPAM, NO_CATEGORY, automatic))
+        return self.judge.categories
 
     @cached_property
     def category_counts(self) -> Counter[int]:
         """How many rows each category has."""
         numbers, counts = np.unique(self.categories, return_counts=True)
         return Counter(dict(zip(numbers.tolist(), counts.tolist(), strict=True)))
-
-    def rule_of(self, row: int) -> str | None:
-        """Name the rule that gives a row its verdict, if one does."""
-        sorting, is_ruled = self.sorted.sorting, self.decisions.reasons[row] == Reason.RULE
-        return sorting.describe(sorting.rules[self.sorted.ruling.verdict_rules[row]]) if is_ruled else None
 
     @property
     def is_ready(self) -> bool:
@@ -263,9 +270,6 @@ class Snapshot:
         """Tell whether these listed messages are shown with exactly these stored labels."""
         rows = {self.catalog.row_of_id[key]: label for key, label in stored.items()}
         return all(tuple(column[row] for column in self.shown) == MEANINGS[label] for row, label in rows.items())
-
-    def label_of(self, row: int) -> str | None:
-        return None if self.labels[row] == UNLABELLED else NAMES[self.labels[row]]
 
     def shift_since(self, earlier: "Snapshot", verdict: int) -> int:
         """Count how many more of the messages that are unlabelled in both snapshots now have this verdict."""

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from nbmail.library import settings
 from nbmail.library.browse import category_guesses
-from nbmail.library.browse.catalog import load_catalog
 from nbmail.library.browse.rescoring import Priority, rescore
-from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.sorted_mail import SortedMail
+from nbmail.library.browse.snapshot import Snapshot, applied_to
+from nbmail.library.catalog import load_catalog
+from nbmail.library.definitions import load_definitions
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
-from nbmail.library.sorting.definitions import load_sorting
 from nbmail.library.task import Task
 from nbmail.store import entries
 
@@ -34,8 +33,8 @@ def updated(library: Library, snapshot: Snapshot, priority: Priority, awaits_mai
         return None
 
     start = snapshot
-    if entries.revision(library.labels) != snapshot.sorted.sorting.revision:
-        snapshot = replace(snapshot, sorted=SortedMail.of(snapshot.catalog, load_sorting(library)))
+    if entries.revision(library.labels) != snapshot.definitions.revision:
+        snapshot = replace(snapshot, applied=applied_to(snapshot.catalog, load_definitions(library)))
     trained, wanted = snapshot.trained, (library.model, library.labels.stamp(), library.setting(settings.GOOD_MAIL_IN))
     thresholds, confirmed = library.setting(settings.THRESHOLDS), library.labels.confirmed()
     if not trained or (trained.scorer.model, trained.stamp, trained.scorer.answers) != wanted:
@@ -45,7 +44,7 @@ def updated(library: Library, snapshot: Snapshot, priority: Priority, awaits_mai
         snapshot = replace(snapshot, thresholds=thresholds, confirmed=confirmed)
         snapshot = rescore(library, snapshot, trained, task, priority)
     if category_guesses.are_due(snapshot):
-        if snapshot is not start and snapshot.sorted.sorting.assigned:  # the scores need not wait for the guesses
+        if snapshot is not start and snapshot.definitions.assigned:  # the scores need not wait for the guesses
             priority.on_scored(_made_ready(snapshot))
         snapshot = category_guesses.with_guesses(library, snapshot, task)
     return None if snapshot is start else _made_ready(snapshot)

@@ -11,11 +11,11 @@ from nbmail.engine.arrays import UNLABELLED, Bools, Ints
 from nbmail.engine.estimate import SKIPS_ALLOWED
 from nbmail.engine.groups import Group, Tie
 from nbmail.errors import NbmailError
-from nbmail.library.browse.catalog import number_named
 from nbmail.library.browse.chunks import documents_of
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.catalog import number_named
+from nbmail.library.definitions import NO_CATEGORY
 from nbmail.library.library import Library
-from nbmail.library.sorting.definitions import NO_CATEGORY
 from nbmail.store import review_notes
 from nbmail.wording import tr
 
@@ -81,7 +81,7 @@ def _offered(library: Library, group: Group) -> OfferedGroup | None:
     return None  # the message has just left its source
 
 
-def sorting_batch(snapshot: Snapshot, among: Bools, skipped: Collection[int] = ()) -> Ints:
+def category_batch(snapshot: Snapshot, among: Bools, skipped: Collection[int] = ()) -> Ints:
     """Choose the rows whose categories would teach most: one each from the senders and lists with most mail to sort."""
     catalog = snapshot.catalog
     rows = catalog.shuffled[among[catalog.shuffled]]
@@ -93,7 +93,7 @@ def sorting_batch(snapshot: Snapshot, among: Bools, skipped: Collection[int] = (
     is_fresh = ~np.isin(origins[rows], origins[passed[passed >= 0]])
     rows = rows[is_fresh] if is_fresh.any() else rows
     size = len(catalog.addresses) + len(catalog.list_ids)
-    answered = np.bincount(origins[snapshot.sorted.own != NO_CATEGORY], minlength=size)
+    answered = np.bincount(origins[snapshot.applied.assigned != NO_CATEGORY], minlength=size)
     worths = np.bincount(origins[rows], minlength=size) / (1 + answered) ** 2
     _, firsts = np.unique(origins[rows], return_index=True)
     best = firsts[np.argsort(-worths[origins[rows[firsts]]], kind="stable")][: review.BATCH]

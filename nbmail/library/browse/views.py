@@ -9,13 +9,13 @@ import numpy as np
 
 from nbmail.engine import review
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
-from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.searching import matching
 from nbmail.library.browse.senders import Origin, rows_from
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.triage import OfferedGroup, review_batch, sorting_batch
+from nbmail.library.browse.triage import OfferedGroup, category_batch, review_batch
+from nbmail.library.catalog import Place
+from nbmail.library.definitions import NO_CATEGORY, Rule
 from nbmail.library.library import Library
-from nbmail.library.sorting.definitions import NO_CATEGORY, Rule
 from nbmail.library.task import Task
 
 _LONGEST_CHAIN = 200
@@ -113,7 +113,7 @@ def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | N
     if query.place != Place():
         chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
     if query.rule:
-        chosen &= snapshot.sorted.decided_by(query.rule)
+        chosen &= snapshot.applied.decided_by(query.rule)
     if query.origin:
         chosen &= np.isin(np.arange(len(catalog)), rows_from(catalog, query.origin))
     if query.group:
@@ -129,7 +129,7 @@ def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | N
         rows = catalog.rows_of(np.array(list(batch), np.int64))
         groups = {number: group for number, group in batch.items() if group}
     elif query.view is View.TO_SORT:
-        rows = sorting_batch(snapshot, chosen, query.skipped)
+        rows = category_batch(snapshot, chosen, query.skipped)
     elif query.view is View.LABELLED and not query.sort:
         query = query._replace(sort="marked", descending=True)
     elif query.view is View.BORDERLINE:
@@ -160,7 +160,7 @@ def _sort_keys(library: Library, snapshot: Snapshot, column: str) -> Floats | In
     if column == "date":
         return catalog.dates
     if column == "category":
-        numbers = np.array([*snapshot.sorted.sorting.categories, NO_CATEGORY], np.int64)
+        numbers = np.array([*snapshot.definitions.categories, NO_CATEGORY], np.int64)
         order = np.argsort(numbers)
         return order[np.searchsorted(numbers, snapshot.categories, sorter=order)]
     if column == "score":

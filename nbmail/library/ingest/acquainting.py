@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from nbmail.library.ingest import ledger
 from nbmail.library.library import Library
-from nbmail.sources.folder_names import Role
-from nbmail.sources.roles import role_of_copy
+from nbmail.sources.folders.names import Role
+from nbmail.sources.folders.roles import role_of_copy
 from nbmail.store import acquaintances
 from nbmail.store.acquaintances import Acquaintance
 

@@ -12,8 +12,8 @@ from nbmail.library.ingest.report import Report
 from nbmail.library.ingest.source_pass import SourcePass, read_source
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
-from nbmail.sources import takeout
-from nbmail.sources.cache import remove_caches
+from nbmail.sources.files.cache import remove_caches
+from nbmail.sources.folders import takeout
 from nbmail.sources.ledger import LedgerEntry
 from nbmail.store import arrivals, forgetting, index_writer, search_writer
 from nbmail.store.index_writer import KnownMessages

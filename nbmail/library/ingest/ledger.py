@@ -8,10 +8,10 @@ from typing import NamedTuple
 from nbmail.library import settings
 from nbmail.library.library import Library
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, LeftOut
-from nbmail.store.index import Fate, Tally
+from nbmail.store.index import FileStatus, Tally
 from nbmail.wording import sentences, tr_count
 
-__all__ = ["Fate", "LedgerEntry", "SourceState"]
+__all__ = ["FileStatus", "LedgerEntry", "SourceState"]
 
 
 class SourceState(NamedTuple):
@@ -34,14 +34,14 @@ def source_states(library: Library, sources: Iterable[Path]) -> dict[Path, Sourc
     """Get the state of each of these sources from the index."""
     index = library.index
     with index.reading():
-        passes, entries = index.source_passes(), dict[tuple[Path, Fate], list[LedgerEntry]]()
-        for fate in (Fate.OMITTED, Fate.SKIPPED):
+        passes, entries = index.source_passes(), dict[tuple[Path, FileStatus], list[LedgerEntry]]()
+        for fate in (FileStatus.OMITTED, FileStatus.SKIPPED):
             for source, entry in _entries(library, fate):
                 entries.setdefault((source, fate), []).append(entry)
     return {
         source: SourceState(
             *passes.get(source, (False, Tally())),
-            *(tuple(entries.get((source, fate), ())) for fate in (Fate.OMITTED, Fate.SKIPPED)),
+            *(tuple(entries.get((source, fate), ())) for fate in (FileStatus.OMITTED, FileStatus.SKIPPED)),
         )
         for source in sources
     }
@@ -49,7 +49,7 @@ def source_states(library: Library, sources: Iterable[Path]) -> dict[Path, Sourc
 
 def not_mail(library: Library, source: Path) -> list[LedgerEntry]:
     """List a source's files and folders that are known not to be mail."""
-    return [entry for _, entry in _entries(library, Fate.NOT_MAIL, source)]
+    return [entry for _, entry in _entries(library, FileStatus.NOT_MAIL, source)]
 
 
 def files_read(library: Library, source: Path) -> list[tuple[str, int]]:
@@ -57,17 +57,17 @@ def files_read(library: Library, source: Path) -> list[tuple[str, int]]:
     return library.index.files_with_counts(source)
 
 
-def _entries(library: Library, fate: Fate, source: Path | None = None) -> Iterator[tuple[Path, LedgerEntry]]:
+def _entries(library: Library, fate: FileStatus, source: Path | None = None) -> Iterator[tuple[Path, LedgerEntry]]:
     for holder, path, cause, detail in library.index.ledger(fate, source):
         yield holder, LedgerEntry(path, Cause(cause), detail)
 
 
-def sorted_by_fate(library: Library, findings: Findings) -> dict[Fate, list[LedgerEntry]]:
+def sorted_by_fate(library: Library, findings: Findings) -> dict[FileStatus, list[LedgerEntry]]:
     """Sort a pass's findings. A choice to skip holds only for the cause for which it was made."""
     chosen = library.setting(settings.SKIPPED) if findings.omissions else {}
-    fates = {Fate.NOT_MAIL: findings.not_mail, Fate.OMITTED: [], Fate.SKIPPED: []}
+    fates = {FileStatus.NOT_MAIL: findings.not_mail, FileStatus.OMITTED: [], FileStatus.SKIPPED: []}
     for path, entry in findings.omissions.items():
-        fates[Fate.SKIPPED if chosen.get(path) == entry.cause else Fate.OMITTED].append(entry)
+        fates[FileStatus.SKIPPED if chosen.get(path) == entry.cause else FileStatus.OMITTED].append(entry)
     return fates
 
 

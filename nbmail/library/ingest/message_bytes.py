@@ -13,10 +13,10 @@ from nbmail.library.ingest.report import reading_sentence
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.sources import discover
-from nbmail.sources.cache import discard_if_cached
+from nbmail.sources.files.cache import discard_if_cached
 from nbmail.sources.found import Location, SourceChanged, read_message
 from nbmail.sources.ledger import Cause, Omission
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.walk import Walk
 from nbmail.wording import tr
 
 __all__ = ["MessageFetcher", "SourceChanged", "read_unlisted"]

@@ -9,10 +9,10 @@ from functools import partial
 from pathlib import Path
 
 from nbmail.mail.flags import Flag, combined
-from nbmail.sources import client_flags, takeout
+from nbmail.sources.folders import client_flags, takeout
 from nbmail.sources.found import Found, MailFile, locate, reader_of
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, LeftOut, Omission, reading
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.walk import Walk
 from nbmail.store.mirror import Mirror, MirroredCopy, MirroredFolder
 
 _FLAGS = {

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nbmail.library.ingest.ledger import left_out_sentences
+from nbmail.sources.files.watch import Watch
 from nbmail.sources.ledger import Findings, LedgerEntry
-from nbmail.sources.watch import Watch
 from nbmail.wording import sentences, tr_count
 
 

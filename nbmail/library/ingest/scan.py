@@ -10,10 +10,10 @@ from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.ingest.report import reading_sentence
 from nbmail.library.ingest.worker_pool import batched
 from nbmail.library.task import Task
+from nbmail.sources.files.tree import is_gone
 from nbmail.sources.found import Location, MailFile
 from nbmail.sources.ledger import Findings, LeftOut, Omission
-from nbmail.sources.mbox_growth import add_head, has_only_grown
-from nbmail.sources.tree import is_gone
+from nbmail.sources.mbox.growth import add_head, has_only_grown
 from nbmail.store.index_writer import Batch, Checkpoint, CopyRow, FileEnd, FileRecord, KnownMessages, SourceWriter
 from nbmail.wording import tr
 

@@ -16,11 +16,11 @@ from nbmail.library.ingest.worker_pool import in_workers
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.sources import discover
+from nbmail.sources.files.watch import Watch
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry
-from nbmail.sources.walk import Walk
-from nbmail.sources.watch import Watch
+from nbmail.sources.walking.walk import Walk
 from nbmail.store import search_writer
-from nbmail.store.index import Fate
+from nbmail.store.index import FileStatus
 from nbmail.store.index_writer import KnownMessages, SourceWriter
 
 Result = TypeVar("Result")
@@ -80,7 +80,7 @@ def read_source(
     fates = ledger.sorted_by_fate(library, findings)
     is_repeat = bool(earlier and earlier.digest == scan.digest)
     # A Takeout's parts lie beside its source, so nothing is known of them when the source itself is away.
-    unknown = [entry.path for entry in fates[Fate.OMITTED]]
+    unknown = [entry.path for entry in fates[FileStatus.OMITTED]]
     writer.finish(
         spared=[""] if str(source) in unknown and not os.path.exists(source) else unknown,
         has_changed=walk.watch.has_changed(),
@@ -89,7 +89,7 @@ def read_source(
     if mended := was_skipped - findings.omissions.keys():  # should it fail again, the user is asked again
         library.change_entries(settings.SKIPPED, dict.fromkeys(mended))
     new = writer.new_messages + (earlier.new_messages if earlier else 0)
-    return SourcePass(before, writer, new, findings, fates[Fate.OMITTED], walk.watch, scan.digest, is_repeat)
+    return SourcePass(before, writer, new, findings, fates[FileStatus.OMITTED], walk.watch, scan.digest, is_repeat)
 
 
 def _name_unplugged(library: Library, earlier: dict[str, bool], walk: Walk) -> dict[str, bool]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import zlib
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -74,24 +75,35 @@ def examples(library: Library, model: Model, most: int, task: Task) -> tuple[Int
 
 
 @rebuilds_if_damaged
-def scorer_for(library: Library, model: Model, tokens: Ids) -> Scorer | None:
-    """Make a scorer for arriving mail, from only these tokens' counts and the last calibration.
+def catch_up_unless_busy(library: Library) -> None:
+    """Bring the stored model up to date for arriving mail, which must not wait while another program does that.
 
-    Gives None while a first model is being built.
+    The last calibration is kept until a class has changed by a tenth.
     """
-    store, task = library.model_stores[model.name], Task()
+    model, task = library.model, Task()
+    store = library.model_stores[model.name]
     if store.stamp(model.key) != library.labels.stamp() or not _usable_calibration(store):
-        # Whoever holds the lock is bringing the model up to date; mail must not wait for that.
         with contextlib.suppress(Busy), library.lock(f"model-{model.name}", task, wait=False):
             _catch_up(library, model, task)
             if not _usable_calibration(store):
                 _calibration(store, model)
+
+
+@rebuilds_if_damaged
+def stored_scorer(
+    library: Library, model: Model, tokens: Ids, ids: Sequence[bytes]
+) -> tuple[Scorer | None, dict[bytes, int]]:
+    """Load a scorer with only these tokens' counts, and what it has learnt from these messages.
+
+    The scorer is None while the model is being rebuilt.
+    """
+    store = library.model_stores[model.name]
     with store.reading():
         stamp, calibration = store.stamp(model.key), store.calibration()[0]
         if not calibration or not stamp or stamp.epoch != library.labels.stamp().epoch:
-            return None
+            return None, {}
         extractor = FeatureExtractor(model, store.counts(tokens))
-        return Scorer(extractor, calibration, library.setting(settings.GOOD_MAIL_IN))
+        return Scorer(extractor, calibration, library.setting(settings.GOOD_MAIL_IN)), store.lessons_of(ids)
 
 
 def _usable_calibration(store: ModelStore) -> bool:

@@ -10,11 +10,11 @@ from typing import Protocol
 import numpy as np
 
 from nbmail.engine.arrays import Ints
-from nbmail.library.browse.catalog import Catalog
 from nbmail.library.browse.rescoring import Priority
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.snapshot_updater import updated
-from nbmail.library.browse.sorted_mail import SortedMail
+from nbmail.library.catalog import Catalog
+from nbmail.library.judging.rules import AppliedDefinitions
 from nbmail.library.library import Library
 from nbmail.library.scheduling.job_queue import JobQueue, Result
 from nbmail.library.task import Progress, Task
@@ -103,7 +103,7 @@ class Scheduler:
         self._urgent: Ints = np.zeros(0, np.int64)
         self._last_failure = ""
         self._rested_at = 0.0
-        self._saved_sorting: SortedMail | None = None
+        self._saved_definitions: AppliedDefinitions | None = None
         self._waiting: list[Callable[[], object]] = []
 
     def start(self) -> None:
@@ -118,7 +118,7 @@ class Scheduler:
         failed: Callable[[Exception], object] | None = None,
         cancelled: Callable[[], object] = lambda: None,
     ) -> None:
-        """Queue a job, as `JobQueue.run` does. Scoring follows the kinds of work that can change scores."""
+        """Queue a job, as `JobQueue.run` does. Scoring keeps up with an import or a bulk change as it goes."""
         self._queues[kind].run(work, done, failed, cancelled)
 
     def is_busy(self, *kinds: Work) -> bool:
@@ -159,10 +159,9 @@ class Scheduler:
         """Call it after changing `pending_marks` or one of them."""
         self._publish(self.snapshot, is_rescored=False)
 
-    def show_sorted(self, sorted_mail: SortedMail) -> None:
+    def show_definitions(self, applied: AppliedDefinitions) -> None:
         """Show categories and rules that have just been saved, without waiting for a pass that is under way."""
-        self._saved_sorting = sorted_mail
-        self._request_scoring()
+        self._saved_definitions = applied
         self._publish(self.snapshot, is_rescored=False)
 
     def cancel(self, *kinds: Work) -> None:
@@ -193,7 +192,7 @@ class Scheduler:
             queue.close()
 
     def _note_activity(self, kind: Work) -> None:
-        if kind in _CHANGING_SCORES:
+        if kind in (Work.BULK_CHANGE, Work.IMPORT):
             self._request_scoring()
         self._listener.on_activity(kind)
 
@@ -219,7 +218,7 @@ class Scheduler:
             if snapshot:
                 self._publish(snapshot)
             if self.scoring is Scoring.RUNNING:  # it began after the last change, so it has read that
-                self._saved_sorting = None
+                self._saved_definitions = None
             self._end_pass()
 
         def failed(error: Exception) -> None:
@@ -238,8 +237,8 @@ class Scheduler:
     def _publish(self, snapshot: Snapshot, is_rescored: bool = True) -> None:
         learnt = snapshot.trained.stamp.revision if snapshot.trained else -1
         self.pending_marks = [mark for mark in self.pending_marks if mark.revision is None or mark.revision > learnt]
-        if self._saved_sorting:
-            snapshot = snapshot.with_sorted(self._saved_sorting)
+        if self._saved_definitions:
+            snapshot = snapshot.with_definitions(self._saved_definitions)
         self.snapshot = snapshot.with_pending(
             {key: label for mark in self.pending_marks for key, label in mark.labels.items()}
         )

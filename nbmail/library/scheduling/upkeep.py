@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from nbmail.errors import NbmailError
+from nbmail.library import backups
 from nbmail.library.browse.chunks import tokenize_missing
 from nbmail.library.browse.searching import index_words
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.importer import Report
 from nbmail.library.ingest.ledger import LedgerEntry
-from nbmail.library.labels import backups
 from nbmail.library.library import Library, drop_damaged, is_rebuildable_damage
-from nbmail.library.scheduling.lookout import Lookout
 from nbmail.library.scheduling.scheduler import Listener, Scheduler, Scoring, Work
+from nbmail.library.scheduling.source_monitor import SourceMonitor
 from nbmail.library.task import Task
 from nbmail.wording import sentences, tr
 
@@ -30,7 +30,7 @@ class Upkeep:
         self._tended: object = None
         self._searchable: object = None
         self._backup_failure = ""
-        self._lookout = Lookout(library)
+        self._monitor = SourceMonitor(library)
 
     @property
     def unread_paths(self) -> list[Path]:
@@ -91,15 +91,15 @@ class Upkeep:
             snapshot.trained,
             snapshot.confirmed,
             snapshot.thresholds,
-            snapshot.sorted.sorting,
+            snapshot.definitions,
         )
         if state != self._tended and not scheduler.is_busy(Work.CHORE):
             self._tended = state
             scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library), self._tell_of_backup)
         if not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE):
             self._mend_gaps()
-        if self._lookout.is_due and not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE, Work.EXPORT, Work.CHORE):
-            scheduler.run(Work.CHORE, lambda _: self._lookout.changed(snapshot.catalog), self._read_changed)
+        if self._monitor.is_due and not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE, Work.EXPORT, Work.CHORE):
+            scheduler.run(Work.CHORE, lambda _: self._monitor.changed(snapshot.catalog), self._read_changed)
         if snapshot.catalog is not self._searchable and not scheduler.is_busy(Work.IMPORT, Work.SEARCH_INDEX):
             self._searchable = snapshot.catalog
             scheduler.run(Work.SEARCH_INDEX, partial(index_words, self._library), cancelled=self._note_stopped_search)
@@ -123,19 +123,19 @@ class Upkeep:
         began = time.monotonic()
 
         def done(report: Report) -> None:
-            self._lookout.note(report, time.monotonic() - began)
+            self._monitor.note(report, time.monotonic() - began)
             if not self._scheduler.is_busy(Work.IMPORT):
                 self._adding = []
             if (report.problems and not is_unasked) or report.new or report.gone or not quietly:
                 self._on_report(report)
 
         def failed(error: Exception) -> None:
-            self._lookout.pause()
+            self._monitor.pause()
             self._tried_mending = self._cause_of_gaps()
             self._listener.fail(error)
 
         def cancelled() -> None:
-            self._lookout.pause()
+            self._monitor.pause()
             self._tried_mending = self._cause_of_gaps()
             self._listener.say(tr("Reading was stopped, so the list is partial. Refresh (F5) reads the rest."))
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from nbmail.sources import compression
-from nbmail.sources.archive import ArchiveMember
-from nbmail.sources.file_types import may_be_mail
+from nbmail.sources.archives.contents import ArchiveMember
+from nbmail.sources.files import compression
+from nbmail.sources.files.file_types import may_be_mail
+from nbmail.sources.files.sniff import TAR_HEADER, is_tar
 from nbmail.sources.found import MailFile
-from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
-from nbmail.sources.sniff import TAR_HEADER, is_tar
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind
+from nbmail.sources.walking.walk import Walk
 
 
 class ArchiveKind(FileKind):
@@ -29,7 +29,7 @@ class ArchiveKind(FileKind):
         return None
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterable[MailFile]:
-        from nbmail.sources.archive_walk import ArchiveWalk
+        from nbmail.sources.archives.visit import ArchiveWalk
 
         return ArchiveWalk(file, self, walk).mail_files()
 
@@ -47,13 +47,13 @@ class ZipKind(ArchiveKind):
     def names(self, path: Path, name: str) -> list[str] | None:
         import zipfile
 
-        from nbmail.sources.archive_formats import zip_names
+        from nbmail.sources.archives.formats import zip_names
 
         with zipfile.ZipFile(path) as zipped:
             return zip_names(zipped)
 
     def members(self, path: Path, name: str) -> Iterator[ArchiveMember]:
-        from nbmail.sources.archive_formats import zip_members
+        from nbmail.sources.archives.formats import zip_members
 
         return zip_members(path)
 
@@ -72,7 +72,7 @@ class StreamKind(ArchiveKind):
             return None if is_tar(data.read(TAR_HEADER)) else [_content_name(name)]
 
     def members(self, path: Path, name: str) -> Iterator[ArchiveMember]:
-        from nbmail.sources.archive_formats import stream_members
+        from nbmail.sources.archives.formats import stream_members
 
         with path.open("rb") as file, compression.decompressed(file) as data:
             yield from stream_members(data, _content_name(name))

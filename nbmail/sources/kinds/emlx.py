@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 from nbmail.mail.flags import Flag
-from nbmail.sources import apple_attachments, client_flags
+from nbmail.sources.files import apple_attachments
+from nbmail.sources.folders import client_flags
 from nbmail.sources.found import Found, ReadAt, checksum_of
 from nbmail.sources.kinds.message import MessageKind
 from nbmail.sources.ledger import Findings, LeftOut, reading
-from nbmail.sources.registry import Fit, SourceFile, register_kind
+from nbmail.sources.walking.registry import Fit, SourceFile, register_kind
 
 _BYTE_COUNT = re.compile(rb"(\d{1,12}) *\r?\n")
 _FLAGS = re.compile(rb"<key>flags</key>\s*+<integer>(\d{1,20})</integer>")

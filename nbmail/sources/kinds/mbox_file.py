@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from nbmail.sources import takeout
-from nbmail.sources.folder_names import folder_name, levels_of, without_suffix
+from nbmail.sources.files.sniff import DATED_SEPARATOR, has_mail_headers, mbox_start
+from nbmail.sources.folders import takeout
+from nbmail.sources.folders.names import folder_name, levels_of, without_suffix
 from nbmail.sources.found import MailFile, ReadAt
-from nbmail.sources.mbox import mbox_messages, read_mbox
-from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
-from nbmail.sources.sniff import DATED_SEPARATOR, has_mail_headers, mbox_start
-from nbmail.sources.walk import Walk
+from nbmail.sources.mbox.messages import mbox_messages, read_mbox
+from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind
+from nbmail.sources.walking.walk import Walk
 
 MBOX_SUFFIXES = (".mbox", ".mbx")
 

@@ -9,14 +9,15 @@ from typing import IO, ClassVar
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import BOM, has_wide_gap, head_of
 from nbmail.mail.message import MOST_BYTES
-from nbmail.sources import client_flags, compression
-from nbmail.sources.file_types import has_other_signature
+from nbmail.sources.files import compression
+from nbmail.sources.files.file_types import has_other_signature
+from nbmail.sources.files.sniff import has_mail_headers, mbox_start
+from nbmail.sources.folders import client_flags
 from nbmail.sources.found import Found, MailFile, ReadAt, Storage, locate, reader_of, reader_of_bytes
 from nbmail.sources.kinds.unopened import is_encrypted
 from nbmail.sources.ledger import Cause, Findings, LeftOut, Omission, reading
-from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
-from nbmail.sources.sniff import has_mail_headers, mbox_start
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind
+from nbmail.sources.walking.walk import Walk
 
 _ENVELOPE = re.compile(rb"(?:%s)?(?:From (?![ \t]*:)[^\n]*\n(?=[!-9;-~]+:))?" % BOM)
 _LONGEST_LINE = 1000  # RFC 5322, section 2.1.1

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from nbmail.sources.found import MailFile
 from nbmail.sources.ledger import Cause
-from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind
+from nbmail.sources.walking.walk import Walk
 
 
 class NotMailKind(FileKind):

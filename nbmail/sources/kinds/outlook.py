@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from nbmail.sources.file_types import has_other_signature, may_be_mail
+from nbmail.sources.files.file_types import has_other_signature, may_be_mail
 from nbmail.sources.found import MailFile
 from nbmail.sources.outlook.single_files import AwaitedMessage
-from nbmail.sources.registry import FileKind, Fit, SourceFile, register_kind
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind
+from nbmail.sources.walking.walk import Walk
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _STREAMS_OF_A_MSG = tuple(name.encode("utf-16-le") for name in ("__substg1.0_", "__nameid_version1.0"))

@@ -4,12 +4,12 @@ import itertools
 import re
 from collections.abc import Iterable
 
-from nbmail.sources.file_types import has_other_signature, may_be_mail
+from nbmail.sources.files.file_types import has_other_signature, may_be_mail
+from nbmail.sources.files.sniff import has_mail_headers
 from nbmail.sources.found import MailFile
 from nbmail.sources.ledger import Cause, LedgerEntry
-from nbmail.sources.registry import KINDS, FileKind, Fit, SourceFile, register_kind
-from nbmail.sources.sniff import has_mail_headers
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.registry import KINDS, FileKind, Fit, SourceFile, register_kind
+from nbmail.sources.walking.walk import Walk
 
 _NAMED_LIKE_MAIL = re.compile(
     r"\.(?:mbox|mbx|zip|z\d\d|tar|tgz|tbz2?|txz|gz|bz2|xz|zst|lz4?|lzma)(?:\.\d{3}|\.?[a-z]{2})?\Z"

@@ -3,9 +3,9 @@
 import itertools
 import re
 
+from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.ledger import Cause
-from nbmail.sources.registry import Fit, Layout, Naming, register_layout
-from nbmail.sources.tree import SourceFolder
+from nbmail.sources.walking.registry import Fit, Layout, Naming, register_layout
 
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MOST_LEVELS = 7  # below a mailbox's UUID come Data, a few single digits, and Messages

@@ -1,7 +1,7 @@
 """KMail's local folders."""
 
-from nbmail.sources.registry import Fit, Layout, Naming, register_layout
-from nbmail.sources.tree import SourceFolder
+from nbmail.sources.files.tree import SourceFolder
+from nbmail.sources.walking.registry import Fit, Layout, Naming, register_layout
 
 
 @register_layout

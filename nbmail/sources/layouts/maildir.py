@@ -3,13 +3,15 @@
 import re
 
 from nbmail.mail.flags import MAILDIR_LETTERS, Flag, combined
-from nbmail.sources import client_flags
-from nbmail.sources.folder_names import folder_name, levels_of
+from nbmail.sources.files.tree import SourceFolder
+from nbmail.sources.folders import client_flags
+from nbmail.sources.folders.names import folder_name, levels_of
 from nbmail.sources.kinds.mbox_file import MBOX_SUFFIXES
 from nbmail.sources.kinds.message import MessageKind
 from nbmail.sources.layouts import mh
 from nbmail.sources.ledger import Cause
-from nbmail.sources.registry import (
+from nbmail.sources.mbox.thunderbird_index import read_index
+from nbmail.sources.walking.registry import (
     KINDS,
     Claim,
     FileKind,
@@ -20,8 +22,6 @@ from nbmail.sources.registry import (
     kind_by_suffix,
     register_layout,
 )
-from nbmail.sources.thunderbird_index import read_index
-from nbmail.sources.tree import SourceFolder
 
 # U+F03A and U+F022 are what ":" becomes on Windows and on SMB shares.
 _INFO = re.compile("[:;!\uf03a\uf022]2,([A-Za-z]*)")

@@ -3,11 +3,11 @@
 import struct
 
 from nbmail.mail.flags import Flag
-from nbmail.sources.client_flags import of_bits
+from nbmail.sources.files.tree import SourceFolder
+from nbmail.sources.folders.client_flags import of_bits
 from nbmail.sources.kinds.message import MessageKind
 from nbmail.sources.ledger import Cause
-from nbmail.sources.registry import KINDS, Claim, Fit, Layout, register_layout
-from nbmail.sources.tree import SourceFolder
+from nbmail.sources.walking.registry import KINDS, Claim, Fit, Layout, register_layout
 
 _MARK_FILES = (".claws_mark", ".sylpheed_mark")
 SIGNS = (*_MARK_FILES, ".mh_sequences", ".claws_cache")

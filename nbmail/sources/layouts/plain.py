@@ -1,10 +1,10 @@
 """Ordinary folders, which is what a folder is when no mail program's layout fits it."""
 
+from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.kinds.mbox_file import MboxKind
 from nbmail.sources.kinds.not_mail import EmptyKind
 from nbmail.sources.ledger import Cause
-from nbmail.sources.registry import KINDS, Claim, Fit, Layout, Naming, SourceFile, register_layout
-from nbmail.sources.tree import SourceFolder
+from nbmail.sources.walking.registry import KINDS, Claim, Fit, Layout, Naming, SourceFile, register_layout
 
 _KEPT_BY_SYSTEMS = (".git", ".hg", ".svn", "__MACOSX", ".Spotlight-V100", ".fseventsd", ".DocumentRevisions-V100")
 

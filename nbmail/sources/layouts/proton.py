@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from nbmail.mail.flags import Flag, combined
-from nbmail.sources import takeout
+from nbmail.sources.files.tree import SourceFolder
+from nbmail.sources.folders import takeout
 from nbmail.sources.found import Found
 from nbmail.sources.kinds.message import MessageKind
 from nbmail.sources.ledger import Cause, Findings
-from nbmail.sources.registry import KINDS, Claim, Fit, Layout, SourceFile, register_kind, register_layout
-from nbmail.sources.tree import SourceFolder
+from nbmail.sources.walking.registry import KINDS, Claim, Fit, Layout, SourceFile, register_kind, register_layout
 
 _LABELS, _METADATA = "labels.json", ".metadata.json"
 # The others, such as All Mail, say nothing of a message's place.

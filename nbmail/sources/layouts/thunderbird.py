@@ -2,14 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 
+from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.found import Found, MailFile
 from nbmail.sources.kinds.mbox_file import MboxKind
 from nbmail.sources.kinds.not_mail import NotMailKind
 from nbmail.sources.ledger import Cause, LeftOut, reading
-from nbmail.sources.registry import KINDS, Claim, Fit, Layout, Naming, SourceFile, register_kind, register_layout
-from nbmail.sources.thunderbird_index import read_index
-from nbmail.sources.tree import SourceFolder
-from nbmail.sources.walk import Walk
+from nbmail.sources.mbox.thunderbird_index import read_index
+from nbmail.sources.walking.registry import (
+    KINDS,
+    Claim,
+    Fit,
+    Layout,
+    Naming,
+    SourceFile,
+    register_kind,
+    register_layout,
+)
+from nbmail.sources.walking.walk import Walk
 from nbmail.wording import tr
 
 

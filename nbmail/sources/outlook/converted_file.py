@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nbmail.mail.flags import Flag
-from nbmail.sources.folder_names import folder_name
+from nbmail.sources.folders.names import folder_name
 from nbmail.sources.found import Found, ReadAt, locate, reader_of
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, LeftOut, reading
 from nbmail.sources.outlook.records import ConvertedItem, Loss, StoredItem
-from nbmail.sources.registry import SourceFile
+from nbmail.sources.walking.registry import SourceFile
 
 VERSION = 1
 """Of the conversion. Raising it has every file converted again."""

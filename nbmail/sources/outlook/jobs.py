@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING
 
 from nbmail.mail.text import one_line
 from nbmail.private_files import private_opener
-from nbmail.sources.compression import naming_damage
+from nbmail.sources.files.compression import naming_damage
 from nbmail.sources.ledger import Cause, Omission, reading
 from nbmail.sources.outlook.records import (
     ConversionJob,

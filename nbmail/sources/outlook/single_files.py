@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
-from nbmail.sources.cache import cache_for, start_cache
+from nbmail.sources.files.cache import cache_for, start_cache
+from nbmail.sources.files.tree import is_gone
 from nbmail.sources.found import Found, MailFile
 from nbmail.sources.ledger import Omission
 from nbmail.sources.outlook.converted_file import ConvertedFile, converted_name
 from nbmail.sources.outlook.records import ConversionJob, ConvertedItem, OutlookFile, StoredItem, lost_item
-from nbmail.sources.registry import SourceFile
-from nbmail.sources.tree import is_gone
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.registry import SourceFile
+from nbmail.sources.walking.walk import Walk
 from nbmail.wording import tr
 
 _FOLDER = "messages"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nbmail.errors import cause_of
-from nbmail.sources import unpacker
+from nbmail.sources.archives import unpacker
 from nbmail.sources.ledger import Cause, Omission
 from nbmail.sources.outlook.records import OutlookFile
 

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from nbmail.private_files import private_opener
-from nbmail.sources.cache import cache_for, start_cache
+from nbmail.sources.files.cache import cache_for, start_cache
 from nbmail.sources.found import BLOCK, Found, MailFile, reader_of
 from nbmail.sources.ledger import Cause, Omission
 from nbmail.sources.outlook import jobs
@@ -16,8 +16,8 @@ from nbmail.sources.outlook.converted_file import ConvertedFile, converted_name,
 from nbmail.sources.outlook.records import ConversionJob, OutlookFile, StoreListing, lost_item
 from nbmail.sources.outlook.single_files import conversion_note
 from nbmail.sources.outlook.space import check_expansion, check_room, writing_cache
-from nbmail.sources.registry import SourceFile
-from nbmail.sources.walk import Walk
+from nbmail.sources.walking.registry import SourceFile
+from nbmail.sources.walking.walk import Walk
 
 _ITEMS_PER_BATCH = 40
 """Few enough that the first rows show at once, and that a batch of large messages is no burden to the disk."""

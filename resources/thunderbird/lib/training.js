@@ -4,6 +4,7 @@ import { refreshButtons } from "./button.js";
 import { fileAs } from "./filing.js";
 import { ask } from "./host.js";
 import { encode } from "./messages.js";
+import { notify } from "./notices.js";
 
 const { messenger } = globalThis;
 
@@ -24,7 +25,8 @@ export async function train(messages, label) {
       }
     }
     if (!encoded.size) continue;
-    await ask({ command: "train", label, messages: [...encoded.values()] });
+    const { warning } = await ask({ command: "train", label, messages: [...encoded.values()] });
+    if (warning) await notify("nbmail", warning);
     await fileAs(label, [...encoded.keys()]);
     learned += encoded.size;
   }

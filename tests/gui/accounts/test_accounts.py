@@ -1,7 +1,7 @@
 import pytest
 
 from nbmail.library.browse.views import View
-from nbmail.library.scheduling import lookout
+from nbmail.library.scheduling import source_monitor
 from tests.imap_server import FILED, PASSWORD, served
 from tests.support import many, mbox_bytes, message, nbmail, teach, write, write_mbox
 
@@ -97,7 +97,7 @@ def test_a_restored_account_runs_no_command_unasked(start, server, tmp_path, mon
 
 
 def test_new_mail_in_local_sources_shows_by_itself(start, tmp_path, monkeypatch):
-    monkeypatch.setattr(lookout, "_REST_PER_WORK", 0)
+    monkeypatch.setattr(source_monitor, "_REST_PER_WORK", 0)
     box = write_mbox(tmp_path / "mail/Inbox.mbox", [message("old")])
     user = start(tmp_path / "mail")
     with box.open("ab") as file:

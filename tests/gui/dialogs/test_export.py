@@ -1,7 +1,7 @@
 import pytest
 
-from nbmail.library.browse.catalog import Role
 from nbmail.library.browse.views import View
+from nbmail.library.catalog import Role
 from tests.support import column, many, message, read_mbox, write, write_mbox
 
 

@@ -6,8 +6,8 @@ import pytest
 from nbmail.gui.frame import sidebar as sidebar_module
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.frame.sidebar_delegate import COUNT
-from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
+from nbmail.library.catalog import Place
 from nbmail.library.ingest.ledger import SourceState
 
 SOURCE = Path("mail")

@@ -9,8 +9,8 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from nbmail.library.browse.catalog import Place
 from nbmail.library.browse.views import View
+from nbmail.library.catalog import Place
 from nbmail.library.model import training
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task

@@ -3,7 +3,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from nbmail.engine.verdicts import Thresholds
 from nbmail.gui.titles import Page
-from nbmail.library.labels import marks
+from nbmail.library.changes import marks
 from tests.support import WORDS, column, nbmail, teach
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from nbmail.library.browse import listing
 from nbmail.library.task import Task
-from nbmail.sources.thunderbird_index import ThunderbirdIndex
+from nbmail.sources.mbox.thunderbird_index import ThunderbirdIndex
 from tests.integrations.thunderbird.store_mail import EXPORTED, INBOX
 from tests.support import column, nbmail, write
 

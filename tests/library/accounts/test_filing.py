@@ -8,7 +8,7 @@ import pytest
 
 from nbmail.integrations.setup import program
 from tests.imap_server import FILED
-from tests.library.sorting.topics import on
+from tests.library.categories.topics import on
 from tests.support import invented, listed, many, message, nbmail, teach, write_mbox
 
 WITHOUT_MOVE = "imap_capability = IMAP4rev1 UIDPLUS"

@@ -6,7 +6,7 @@ from nbmail.library.library import Library
 from nbmail.library.task import Task
 from tests.imap_server import FILED
 from tests.library.accounts.test_filing import SPAM, filing
-from tests.library.sorting.topics import on
+from tests.library.categories.topics import on
 from tests.support import nbmail, write_mbox
 
 __all__ = ["filing"]

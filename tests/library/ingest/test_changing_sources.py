@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from nbmail.errors import NbmailError
-from nbmail.library import exporting
 from nbmail.library.browse import listing, rescoring
+from nbmail.library.exports import exporting
 from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.ingest.message_bytes import MessageFetcher, SourceChanged
 from nbmail.library.task import Task

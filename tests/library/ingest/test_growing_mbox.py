@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nbmail.sources import mbox
+from nbmail.sources.mbox import messages
 from tests.support import column, listed, many, mbox_bytes, message, nbmail, read_mbox, write, write_mbox
 
 THUNDERBIRD = b"From - Mon Mar  4 08:00:00 2024\n"
@@ -15,14 +15,14 @@ THUNDERBIRD = b"From - Mon Mar  4 08:00:00 2024\n"
 @pytest.fixture
 def messages_read(monkeypatch):
     """Collects each message that is read from an mbox."""
-    read, locate = [], mbox.locate
+    read, locate = [], messages.locate
 
     def recording(*arguments):
         location, raw = locate(*arguments)
         read.append(raw)
         return location, raw
 
-    monkeypatch.setattr(mbox, "locate", recording)
+    monkeypatch.setattr(messages, "locate", recording)
     return read
 
 

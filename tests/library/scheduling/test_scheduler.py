@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from nbmail.errors import NbmailError
+from nbmail.library.changes import marks
+from nbmail.library.changes.commit import commit
 from nbmail.library.ingest import importer
-from nbmail.library.labels import marks
-from nbmail.library.labels.history import command_history
 from nbmail.library.scheduling import scheduler as scheduling
 from nbmail.library.scheduling.job_queue import JobQueue
 from nbmail.library.scheduling.scheduler import POLL_SECONDS, PendingMark, Scheduler, Scoring, Work
@@ -82,7 +82,7 @@ def test_it_rests_and_polls_for_other_programs_changes(scheduler, front, tmp_pat
     nbmail("train", "ham", tmp_path / "box")
     front.fire_timer()
     front.run_until(lambda: scheduler.is_settled)
-    assert [scheduler.snapshot.label_of(row) for row in range(3)] == ["ham"] * 3
+    assert labels(scheduler) == ["ham"] * 3
 
 
 def test_changes_during_a_pass_are_served_by_one_more(scheduler, front, gate):
@@ -140,13 +140,13 @@ def test_a_pending_mark_shows_until_the_model_has_it_and_no_longer(scheduler, fr
     scheduler.pending_marks += [saved, refused]
     scheduler.show_pending_marks()
     targets = marks.targets(catalog, catalog.numbers[:1], "spam")
-    saved.revision = marks.mark(library, targets, command_history(), Task()).revision
+    saved.revision = commit(library, marks.marking(targets)).step.revision
     scheduler.resume()
     front.run_until(lambda: scheduler.is_settled)
-    assert (scheduler.pending_marks, list(map(scheduler.snapshot.label_of, (0, 1)))) == ([refused], ["spam", "ham"])
+    assert (scheduler.pending_marks, labels(scheduler)[:2]) == ([refused], ["spam", "ham"])
     scheduler.pending_marks.clear()
     scheduler.show_pending_marks()
-    assert list(map(scheduler.snapshot.label_of, (0, 1))) == ["spam", None]
+    assert labels(scheduler)[:2] == ["spam", None]
 
 
 def test_only_the_latest_lookup_is_heard_and_cancelling_is_no_error(front):
@@ -158,3 +158,7 @@ def test_only_the_latest_lookup_is_heard_and_cancelling_is_no_error(front):
     front.run_until(lambda: not jobs.is_busy)
     jobs.close()
     assert (heard, front.errors) == (["cancelled", 2], [])
+
+
+def labels(scheduler):
+    return [scheduler.snapshot.judge.judgement(row).label for row in range(3)]

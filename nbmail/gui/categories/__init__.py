@@ -1,0 +1,1 @@
+"""The pages and dialogs for categories and rules."""

@@ -1,0 +1,142 @@
+"""Make a rule for an address, a list or a domain, and see what it would do first."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QComboBox, QLineEdit, QRadioButton, QWidget
+
+from nbmail.engine.arrays import NAMES, UNLABELLED, Bools
+from nbmail.errors import NbmailError
+from nbmail.gui.parts.dialog import Dialog
+from nbmail.gui.parts.swatches import dot
+from nbmail.gui.state.session import Session
+from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.changes.categories import LONGEST_NAME, setting_rule
+from nbmail.library.definitions import Definitions, Rule, Scope, checked_pattern
+from nbmail.library.judging.rules import apply_definitions
+from nbmail.wording import Translated, sentences, tr, tr_count
+
+SCOPE_TITLES = Translated(
+    lambda: {Scope.ADDRESS: tr("Address"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
+)
+
+
+class RuleDialog(Dialog):
+    """Asks which mail a rule is about and what it says. `patterns` has a suggestion for some scopes, the best first."""
+
+    def __init__(self, session: Session, patterns: Mapping[Scope, str], parent: QWidget) -> None:
+        super().__init__(tr("Make a rule"), parent)
+        self._session, self._patterns = session, patterns
+        self.scope, self.pattern, self.category = QComboBox(), QLineEdit(), QComboBox(editable=True)
+        for widget, name in ((self.scope, tr("Kind")), (self.pattern, tr("Name")), (self.category, tr("Category"))):
+            widget.setAccessibleName(name)
+        for scope in dict.fromkeys([*patterns, *Scope]):
+            self.scope.addItem(SCOPE_TITLES[scope], scope.value)
+        for category in session.snapshot.definitions.categories.values():
+            self.category.addItem(dot(category.colour), category.name)
+        self.category.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.category.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.category.setMinimumContentsLength(24)
+        self.outcomes = {
+            "ham": QRadioButton(tr("Always &good")),
+            "spam": QRadioButton(tr("Always &spam")),
+            None: QRadioButton(tr("Always in the &category")),
+        }
+        self.outcomes["ham"].setChecked(True)
+        self.effect, self.make_button = label(), button(tr("Make the rule"), self._make, primary=True)
+        self.effect.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.effect.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        self.make_button.setDefault(True)
+        self.setLayout(
+            column(
+                row(self.scope, self.pattern),
+                column(*list(self.outcomes.values())[:2], row(self.outcomes[None], self.category, STRETCH), spacing=4),
+                self.effect,
+                label(tr("A rule overrules the model, and teaches it nothing. Your own marks come first."), faint=True),
+                row(STRETCH, button(tr("Cancel"), self.reject), self.make_button),
+                margins=(20, 16),
+                spacing=12,
+            )
+        )
+        self.setMinimumWidth(560)
+        self.scope.currentIndexChanged.connect(self._suggest)
+        self.pattern.textChanged.connect(self._preview)
+        self.category.editTextChanged.connect(self._category_changed)
+        self.category.activated.connect(self._category_changed)
+        for outcome in self.outcomes.values():
+            outcome.toggled.connect(self._preview)
+        self._suggest()
+        (self.outcomes["ham"] if patterns else self.pattern).setFocus()
+
+    def suggest_category(self, name: str) -> None:
+        """Fill in the category, without choosing it as the outcome."""
+        with QSignalBlocker(self.category):
+            self.category.setCurrentIndex(self.category.findText(name))
+
+    @property
+    def _scope(self) -> Scope:
+        return Scope(self.scope.currentData())
+
+    @property
+    def _verdict(self) -> str | None:
+        return next(verdict for verdict, outcome in self.outcomes.items() if outcome.isChecked())
+
+    def _suggest(self) -> None:
+        self.pattern.setText(self._patterns.get(self._scope, "" if self._patterns else self.pattern.text()))
+        self._preview()
+
+    def _category_changed(self) -> None:
+        self.outcomes[None].setChecked(True)
+        self._preview()
+
+    def _preview(self) -> None:
+        try:
+            rule = Rule(self._scope, checked_pattern(self._scope, self.pattern.text()), self._verdict)
+        except NbmailError as error:
+            self.effect.setText(str(error) if self.pattern.text() else "")
+            self.make_button.setEnabled(False)
+        else:
+            self.effect.setText(_effect_of(self._session.snapshot, rule))
+            has_name = 0 < len(self.category.currentText().strip()) <= LONGEST_NAME
+            self.make_button.setEnabled(bool(rule.verdict) or has_name)
+
+    def _make(self) -> None:
+        change = setting_rule(self._scope, self.pattern.text(), self._verdict, self.category.currentText())
+        self._session.committer.commit(change, self._session.committer.announce)
+        self.accept()
+
+
+def _effect_of(snapshot: Snapshot, rule: Rule) -> str:
+    """Say how much of the listed mail a rule fits, what it would change there, and which rule it replaces."""
+    fits, definitions = _fitting(snapshot, rule), snapshot.definitions
+    count = int(np.count_nonzero(fits))
+    doubted = int(np.count_nonzero(_fitting(snapshot, rule._replace(verdict="spam")))) - count
+    earlier = next((other for other in definitions.rules if other.key == rule.key), None)
+    return sentences(
+        tr_count("It fits {count} message here.", "It fits {count} messages here.", count),
+        _overruled(snapshot, rule, fits),
+        tr_count(
+            "It passes over {count} message whose sender may be forged.",
+            "It passes over {count} messages whose sender may be forged.",
+            doubted,
+        )
+        * bool(doubted),
+        tr("It replaces your rule “{rule}”.", rule=definitions.describe(earlier)) if earlier else "",
+    )
+
+
+def _fitting(snapshot: Snapshot, rule: Rule) -> Bools:
+    return apply_definitions(Definitions(rules=(rule,)), snapshot.applied.origins).decided_by(rule)
+
+
+def _overruled(snapshot: Snapshot, rule: Rule, fits: Bools) -> str:
+    """Say how much of the mail that a rule fits now has the opposite verdict, if any has."""
+    opposite = NAMES.index("ham" if rule.verdict == "spam" else "spam")
+    turned = int(np.count_nonzero(fits & (snapshot.verdicts == opposite) & (snapshot.labels == UNLABELLED)))
+    if not (rule.verdict and turned):
+        return ""
+    if rule.verdict == "spam":
+        return tr_count("{count} of them looks good.", "{count} of them look good.", turned)
+    return tr_count("{count} of them looks like spam.", "{count} of them look like spam.", turned)

@@ -1,1 +1,0 @@
-"""The dialogs, the page and the commands for categories and rules."""

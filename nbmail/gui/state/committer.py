@@ -1,0 +1,89 @@
+"""Commit the window's changes in the background, in order, and have what they made stale worked out again."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+
+from nbmail.library.browse.snapshot import applied_to
+from nbmail.library.changes.commit import Change, Saved, Stale, commit
+from nbmail.library.changes.history import Action, Step, describe, next_actions, window_history
+from nbmail.library.definitions import load_definitions
+from nbmail.library.judging.rules import AppliedDefinitions
+from nbmail.library.library import Library
+from nbmail.library.scheduling.scheduler import Scheduler, Work
+from nbmail.library.task import Task
+from nbmail.wording import tr
+
+NextActions = tuple[Action | None, Action | None]
+
+
+class Committer(QObject):
+    """Holds the window's undo history. Every change that the window makes goes through `run`."""
+
+    announced = Signal(str, bool)
+    """Emitted with a sentence about a change, and whether it can be undone."""
+    history_changed = Signal()
+
+    def __init__(self, library: Library, scheduler: Scheduler, parent: QObject) -> None:
+        super().__init__(parent)
+        self._library, self._scheduler = library, scheduler
+        self.history = window_history(library)
+        self.next_actions: NextActions = (None, None)
+        """What undo would take back, and what redo would do."""
+        self._known_revision = -1
+
+    def commit(
+        self,
+        change: Change,
+        done: Callable[[Step], object] = lambda _: None,
+        failed: Callable[[Exception], object] | None = None,
+        kind: Work = Work.QUICK_CHANGE,
+        cancelled: Callable[[], object] = lambda: None,
+    ) -> None:
+        self.run(lambda task: commit(self._library, change, self.history, task), done, failed, kind, cancelled)
+
+    def announce(self, step: Step, sentence: str = "", if_unchanged: str = "") -> None:
+        """Say what a step did: `sentence`, or else the step's name."""
+        if step.entries or step.changes:
+            self.announced.emit(sentence or tr("Done: {action}.", action=describe(step.action)), True)
+        else:
+            self.announced.emit(if_unchanged or tr("Nothing has changed."), False)
+
+    def run(
+        self,
+        save: Callable[[Task], Saved | None],
+        done: Callable[[Step], object] = lambda _: None,
+        failed: Callable[[Exception], object] | None = None,
+        kind: Work = Work.QUICK_CHANGE,
+        cancelled: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Queue a function that saves something. Unless it returns None, `done` is called with its step."""
+        library, scheduler, catalog = self._library, self._scheduler, self._scheduler.snapshot.catalog
+
+        def work(task: Task) -> tuple[Saved | None, AppliedDefinitions | None, NextActions]:
+            saved = save(task)
+            has_new_definitions = saved and Stale.DEFINITIONS in saved.stale
+            applied = applied_to(catalog, load_definitions(library)) if has_new_definitions else None
+            return saved, applied, next_actions(library, self.history)
+
+        def finish(result: tuple[Saved | None, AppliedDefinitions | None, NextActions]) -> None:
+            saved, applied, self.next_actions = result
+            if saved and saved.stale:
+                scheduler.resume()
+            if applied:
+                scheduler.show_definitions(applied)
+            if saved:
+                self._known_revision = max(self._known_revision, saved.step.revision)
+                done(saved.step)
+            self.history_changed.emit()
+
+        scheduler.run(kind, work, finish, failed, cancelled)
+
+    def notice_revision(self, revision: int) -> None:
+        """Read the history again if the labels have changed elsewhere. Another window may have undone a shared step."""
+        if revision > self._known_revision:
+            self._known_revision = revision
+            self.read_history()
+
+    def read_history(self) -> None:
+        self.run(lambda _: None, failed=lambda _: None)  # scoring meets the same failure, and tells the user

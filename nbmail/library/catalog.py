@@ -1,0 +1,246 @@
+"""The index in memory, as columns. A catalog never changes; a newer one replaces it."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import Bools, Ints, run_starts
+from nbmail.errors import NbmailError
+from nbmail.library.ingest.ledger import SourceState, source_states
+from nbmail.library.library import Library, rebuilds_if_damaged
+from nbmail.mail.flags import Flag
+from nbmail.sources.folders.names import Role
+from nbmail.sources.folders.roles import role_of_copy, source_label
+from nbmail.store import acquaintances, arrivals
+from nbmail.store.index import NO_DATE, Placement, Summary
+from nbmail.wording import tr
+
+__all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
+
+FILE, MESSAGE, PLACEMENT = 0, 2, 3
+
+
+class Place(NamedTuple):
+    """Part of the mail: None stands for every source, or every folder."""
+
+    source: Path | None = None
+    folder: str | None = None
+
+    def holds(self, placement: Placement) -> bool:
+        """Tell whether a placement lies here. A folder holds its subfolders' mail too."""
+        return self.source in (None, placement.source) and (
+            self.folder is None or any(f"{folder}/".startswith(f"{self.folder}/") for folder in placement.folders)
+        )
+
+
+def _no_numbers(*shape: int) -> Callable[[], Ints]:
+    return lambda: np.zeros(shape or 0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """The listed messages and their copies, as columns.
+
+    A *row* is a message's position in these columns. A *number* names it in the index, for good.
+    """
+
+    numbers: Ints = field(default_factory=_no_numbers())
+    ids: list[bytes] = field(default_factory=list)
+    senders: Ints = field(default_factory=_no_numbers())
+    addresses: dict[str, int] = field(default_factory=dict)
+    """What `senders` stand for."""
+    dates: Ints = field(default_factory=_no_numbers())
+    sizes: Ints = field(default_factory=_no_numbers())
+    copies: Ints = field(default_factory=_no_numbers(0, 4))
+    """[copy, (FILE, ordinal, MESSAGE, PLACEMENT)] in source order."""
+    placements: dict[int, Placement] = field(default_factory=dict)
+    sources: dict[Path, SourceState] = field(default_factory=dict)
+    lists: Ints = field(default_factory=_no_numbers())
+    list_ids: dict[str, int] = field(default_factory=dict)
+    """What `lists` stand for. That of mail from no list is empty."""
+    may_be_forged: Bools = field(default_factory=lambda: np.zeros(0, np.bool_))
+    acquaintances: Ints = field(default_factory=_no_numbers())
+    """What is known about each of the `addresses`."""
+    new_spans: Sequence[arrivals.Span] = ()
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    def unfinished_sources(self) -> list[Path]:
+        """The sources whose import is under way or was cut short, or whose index was lost."""
+        return [source for source, state in self.sources.items() if not state.complete]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every source was read to its end, without a problem."""
+        return all(state.complete and not state.omissions for state in self.sources.values())
+
+    @cached_property
+    def copy_rows(self) -> Ints:
+        return np.searchsorted(self.numbers, self.copies[:, MESSAGE])
+
+    @cached_property
+    def first_copies(self) -> Ints:
+        """Each row's first copy, or -1 while an import has moved its last one away."""
+        rows, copies = np.unique(self.copy_rows, return_index=True)
+        firsts = np.full(len(self), -1)
+        firsts[rows] = copies
+        return firsts
+
+    @cached_property
+    def source_order(self) -> Ints:
+        """Each listed message's row, by its first copy."""
+        return self.copy_rows[np.sort(self.first_copies[self.first_copies >= 0])]
+
+    @cached_property
+    def shuffled(self) -> Ints:
+        """The rows in a random order that is the same in every run, since ids are hashes."""
+        keys = np.frombuffer(b"".join(self.ids), "<i8")[::2]
+        return self.source_order[np.argsort(keys[self.source_order])]
+
+    @cached_property
+    def is_new(self) -> Bools:
+        """Where a message has come since the user last looked. Their own sent mail and drafts are no news."""
+        is_new = np.searchsorted(np.ravel(self.new_spans), self.numbers) % 2 == 1
+        is_own = self.copies_where(lambda placement: role_at(placement) in (Role.SENT, Role.DRAFTS))
+        found: Bools = is_new & self.with_copy_among(~is_own)
+        return found
+
+    @cached_property
+    def is_read(self) -> Bools:
+        return self.with_copy_among(self.copies_where(lambda placement: Flag.SEEN in placement.flags))
+
+    @cached_property
+    def in_junk(self) -> Bools:
+        return self.with_copy_among(self.copies_where(lambda placement: role_at(placement) is Role.JUNK))
+
+    @cached_property
+    def has_source_labels(self) -> bool:
+        """Whether any mail is in Junk, or was sent or answered."""
+        return any(map(source_label_at, self.placements.values()))
+
+    @cached_property
+    def row_of_id(self) -> dict[bytes, int]:
+        return {key: row for row, key in enumerate(self.ids)}
+
+    def rows_of(self, numbers: Ints) -> Ints:
+        """Find the rows of these messages, with -1 for one that is no longer here."""
+        if not len(self):
+            return np.full(len(numbers), -1)
+        rows = np.minimum(np.searchsorted(self.numbers, numbers), len(self) - 1)
+        return np.where(self.numbers[rows] == numbers, rows, -1)
+
+    def rows_with(self, ids: Iterable[bytes]) -> list[int]:
+        return [self.row_of_id[key] for key in ids if key in self.row_of_id]
+
+    def copies_where(self, test: Callable[[Placement], object]) -> Bools:
+        passes = np.zeros(max(self.placements, default=0) + 1, np.bool_)
+        passes[[number for number, placement in self.placements.items() if test(placement)]] = True
+        return passes[self.copies[:, PLACEMENT]]
+
+    def copies_in_folder(self, name: str) -> Bools:
+        """Find the copies in and below each folder so named. "Junk" finds "Local Folders/Junk"; "/Junk" does not."""
+        wanted, is_anchored = f"/{name.strip('/')}/".casefold(), name.startswith("/")
+
+        def matches(folder: str) -> bool:
+            whole = f"/{folder}/".casefold()
+            return whole.startswith(wanted) if is_anchored else wanted in whole
+
+        return self.copies_where(lambda placement: any(map(matches, placement.folders)))
+
+    def with_copy_among(self, copies: Bools) -> Bools:
+        rows = np.zeros(len(self), np.bool_)
+        rows[self.copy_rows[copies]] = True
+        return rows
+
+    @cached_property
+    def folder_counts(self) -> dict[Place, int]:
+        """How many messages each source holds, and each folder together with its subfolders."""
+        order = np.argsort(self.copies[:, PLACEMENT], kind="stable")
+        used, starts = np.unique(self.copies[order, PLACEMENT], return_index=True)
+        members: dict[Place, list[Ints]] = {Place(source): [] for source in self.sources}
+        for number, rows in zip(used.tolist(), np.split(self.copy_rows[order], starts[1:]), strict=False):
+            source, folders, _ = self.placements[number]
+            paths = [folder.split("/") for folder in folders]
+            names = {"/".join(parts[:depth]) for parts in paths for depth in range(1, len(parts) + 1)}
+            for name in (None, *names):
+                members.setdefault(Place(source, name), []).append(rows)
+        return {place: _count_distinct(rows) for place, rows in members.items()}
+
+
+def role_at(placement: Placement) -> Role | None:
+    return role_of_copy(placement.folders, placement.flags)
+
+
+def source_label_at(placement: Placement) -> str | None:
+    return source_label(role_at(placement), placement.flags)
+
+
+@rebuilds_if_damaged
+def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
+    """Load the index into a catalog. What `earlier` knows is not read again."""
+    index, sources = library.index, library.sources()
+    with index.reading():
+        known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
+        new = index.message_facts(after=int(known.numbers[-1]) if known else 0)
+        copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
+        spans = arrivals.spans(index)
+    addresses, list_ids = dict(known.addresses), dict(known.list_ids)
+    lists = np.append(
+        known.lists, np.array([list_ids.setdefault(one, len(list_ids)) for one in new.list_ids], np.int64)
+    )
+    may_be_forged = np.append(known.may_be_forged, new.may_be_forged > 0)
+    codes = np.array([addresses.setdefault(sender, len(addresses)) for sender in new.senders], np.int64)
+    numbers, senders, dates, sizes = map(
+        np.concatenate,
+        ((known.numbers, new.numbers), (known.senders, codes), (known.dates, new.dates), (known.sizes, new.sizes)),
+    )
+    if not np.isin(copies[:, MESSAGE], numbers).all() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
+        raise index.damage()
+    return Catalog(
+        numbers,
+        known.ids + new.ids,
+        senders,
+        addresses,
+        dates,
+        sizes,
+        copies,
+        placements,
+        states,
+        lists,
+        list_ids,
+        may_be_forged,
+        acquaintances.look_up(library.labels, list(addresses)),
+        spans,
+    )
+
+
+def is_id(name: str) -> bool:
+    """Tell whether this could be a message's id, or enough of its start."""
+    return re.fullmatch(r"[0-9a-fA-F]{4,32}", name) is not None
+
+
+def number_named(library: Library, name: str) -> int:
+    """Find the one listed message whose id starts with `name`."""
+    if not is_id(name):
+        raise NbmailError(tr("{name} is not a message's id; `nbmail list` shows the ids.", name=name))
+    numbers = library.index.numbers_starting(name)
+    if not numbers:
+        raise NbmailError(tr("No added message has an id that starts with {name}.", name=name))
+    if len(numbers) > 1:
+        raise NbmailError(tr("More than one added message has an id that starts with {name}.", name=name))
+    return numbers[0]
+
+
+def summaries(library: Library, numbers: Sequence[int]) -> dict[int, Summary]:
+    return library.index.summaries(numbers)
+
+
+def _count_distinct(parts: list[Ints]) -> int:
+    return int(np.count_nonzero(run_starts(np.sort(np.concatenate(parts))))) if parts else 0

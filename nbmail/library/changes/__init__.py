@@ -1,0 +1,1 @@
+"""Change labels, categories, rules and settings. Every change is saved by `commit.commit`."""

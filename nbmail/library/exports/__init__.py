@@ -1,0 +1,1 @@
+"""Write the chosen mail, and check what was written."""

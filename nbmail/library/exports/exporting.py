@@ -1,0 +1,239 @@
+"""Write chosen copies out. An export is whole, and checked, or it is absent."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from nbmail.engine.arrays import Bools, Ints
+from nbmail.errors import NbmailError, failing_as
+from nbmail.export.formats import FORMATS
+from nbmail.export.item import Item
+from nbmail.export.staging import check_replaceable, fingerprint, staged
+from nbmail.library import settings
+from nbmail.library.browse import listing
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.catalog import Catalog, Place, Role, role_at
+from nbmail.library.exports.check import Manifest, verify
+from nbmail.library.exports.places import export_places, good_copies_in_junk
+from nbmail.library.ingest import importer
+from nbmail.library.ingest.message_bytes import MessageFetcher
+from nbmail.library.library import Library
+from nbmail.library.task import Task
+from nbmail.library.write_guard import writable_place
+from nbmail.mail.headers import without_queue_headers
+from nbmail.sources.found import BLOCK, Location, read_blocks
+from nbmail.wording import tr, tr_count
+
+__all__ = ["FORMATS", "Incomplete"]
+
+
+class Incomplete(NbmailError):
+    """An export would lack mail. The user can mend the omission, or choose to go on without it."""
+
+
+@dataclass(frozen=True)
+class Extras:
+    """Which of some copies a user may want to leave behind."""
+
+    by_role: dict[Role, Bools]
+    rows: Ints
+
+    def kept(self, without: Iterable[Role], duplicates: bool) -> Bools:
+        kept = np.ones(len(self.rows), np.bool_)
+        for role in without:
+            kept &= ~self.by_role[role]
+        if not duplicates:
+            places = np.flatnonzero(kept)
+            kept[:] = False
+            kept[places[np.unique(self.rows[places], return_index=True)[1]]] = True
+        return kept
+
+
+def extras(snapshot: Snapshot, copies: Ints) -> Extras:
+    catalog = snapshot.catalog
+
+    def among(role: Role) -> Bools:
+        return catalog.copies_where(lambda placement: role_at(placement) is role)[copies]
+
+    by_role = {role: among(role) for role in (Role.TRASH, Role.DRAFTS, Role.JUNK)}
+    by_role[Role.JUNK] &= ~good_copies_in_junk(snapshot)[copies]
+    return Extras(by_role, catalog.copy_rows[copies])
+
+
+def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
+    """Find the copies of these messages in this place. Raises if a message is gone, rather than omit it."""
+    rows = catalog.rows_of(numbers)
+    if gone := int(np.count_nonzero(rows < 0)):
+        raise NbmailError(
+            tr_count(
+                "{count} of these messages is no longer in its source; refresh the list first.",
+                "{count} of these messages are no longer in their source; refresh the list first.",
+                gone,
+            )
+        )
+    wanted = np.zeros(len(catalog), np.bool_)
+    wanted[rows] = True
+    here = catalog.copies_where(place.holds)
+    # A message that has moved to another folder since the list was made still goes out.
+    moved = wanted & ~catalog.with_copy_among(here)
+    return np.flatnonzero((wanted[catalog.copy_rows] & here) | moved[catalog.copy_rows])
+
+
+def check_complete(catalog: Catalog, place: Place) -> None:
+    """Raise if a source in this place was not read to its end, or has an omission that the user has not skipped."""
+    for source, state in catalog.sources.items():
+        if place.source in (None, source) and state.omissions:
+            raise Incomplete(state.omissions[0].sentence)
+        if place.source in (None, source) and not state.complete:
+            raise NbmailError(tr("{source} has not been read to its end.", source=source))
+
+
+def copies_by_verdict(snapshot: Snapshot, verdicts: Sequence[int], place: Place) -> Ints:
+    catalog = snapshot.catalog
+    check_complete(catalog, place)
+    return np.flatnonzero(np.isin(snapshot.verdicts[catalog.copy_rows], verdicts) & catalog.copies_where(place.holds))
+
+
+def catch_up(library: Library, sources: list[Path], task: Task) -> importer.Report:
+    """Read the sources again, so that an export has the mail that arrived since the last import."""
+    report = importer.add(library, sources, task, thorough=True)
+    if report.problems:
+        raise Incomplete(report.problems[0])
+    return report
+
+
+def check_target(library: Library, target: Path, format_name: str, overwrite: bool) -> Path:
+    target = writable_place(library, target)
+    with failing_as("write", target):
+        if not target.parent.is_dir():
+            raise NbmailError(
+                tr("Cannot write {target}: there is no folder {parent}.", target=target, parent=target.parent)
+            )
+        check_replaceable(target, FORMATS[format_name], overwrite, _earlier_fingerprint(library, target))
+    return target
+
+
+def remark_on(library: Library, target: Path) -> str:
+    parents = importer.real_path(target).parents
+    holder = next((source for source in library.sources() if source in parents), None)
+    return (
+        tr("The export is inside the source {holder}, so its copies will be listed too.", holder=holder)
+        if holder
+        else ""
+    )
+
+
+def left_out_target(target: Path, format_name: str) -> Path:
+    """Name the place beside an export for the mail that it leaves out."""
+    if FORMATS[format_name].is_folder:
+        return target.with_name(f"{target.name}-left-out")
+    return target.with_stem(f"{target.stem}-left-out")
+
+
+def export(
+    library: Library,
+    snapshot: Snapshot,
+    copies: Ints,
+    target: Path,
+    format_name: str,
+    overwrite: bool,
+    task: Task,
+    left_out_to: Path | None = None,
+    by_category: bool = False,
+    among: Ints | None = None,
+) -> None:
+    """Write `copies` to `target`, and all other copies to `left_out_to`. Both are checked before either is named.
+
+    With `by_category`, the target has a folder for each category in place of the mail's own. With `among`, only
+    the others of those copies are left out.
+    """
+    if by_category and not FORMATS[format_name].is_folder:
+        raise NbmailError(tr("A folder for each category needs a format with folders, such as mbox-folders."))
+    output, parts = FORMATS[format_name], {check_target(library, target, format_name, overwrite): copies}
+    if left_out_to:
+        beside = check_target(library, left_out_to, format_name, overwrite)
+        if any(beside.is_relative_to(other) or other.is_relative_to(beside) for other in parts):
+            raise NbmailError(
+                tr("The mail that is left out needs a place of its own, apart from {target}.", target=target)
+            )
+        parts[beside] = np.setdiff1d(np.arange(len(snapshot.catalog.copies)) if among is None else among, copies)
+    earlier = {place: _earlier_fingerprint(library, place) for place in parts}
+    with staged(earlier, output, overwrite, task.check) as paths:
+        for place, part in parts.items():
+            written = Manifest()
+            items = _items(library, snapshot, part, written, task)
+            items, folders = (items, set[str]()) if format_name == "csv" else _by_folder(snapshot, part, items)
+            if by_category and part is copies:
+                items, folders = _by_category(snapshot, part, items)
+            with failing_as("write", place):
+                output.write(paths[place], items, folders)
+                task.report(tr("Checking the export"))
+                verify(paths[place], format_name, place, len(part), written, task)
+        task.check()
+    for place in parts if output.is_folder else ():
+        library.change_entries(settings.EXPORTED_FOLDERS, {str(place): fingerprint(place)})
+
+
+def _earlier_fingerprint(library: Library, target: Path) -> str | None:
+    return library.setting(settings.EXPORTED_FOLDERS).get(str(target))
+
+
+def _by_folder(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
+    """Put each item in the folder that it is exported to, and name those folders."""
+    places = export_places(snapshot, copies)
+    placed = (item._replace(folder=at.folder, flags=at.flags) for item, at in zip(items, places, strict=True))
+    return placed, {place.folder for place in places}
+
+
+def _by_category(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
+    """Put each item in the folder of its category, and name those folders."""
+    definitions, rest = snapshot.definitions, tr("No category")
+    while definitions.find(rest):
+        rest += "_"
+    numbers = np.unique(snapshot.categories[snapshot.catalog.copy_rows[copies]]).tolist()
+    return (item._replace(folder=item.category or rest) for item in items), {
+        definitions.name_of(one) or rest for one in numbers
+    }
+
+
+def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest, task: Task) -> Iterator[Item]:
+    fetcher = MessageFetcher(library, task)
+
+    def blocks(number: int, location: Location | None) -> Iterator[bytes]:
+        return written.passing(without_queue_headers(fetcher.find(number, _verified_blocks, location)))
+
+    places = library.index.copy_locations(snapshot.catalog.copies[copies])
+    for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
+        if done % 50 == 0:
+            task.report(tr("Exporting"), done, len(copies))
+        brief, score, standing = entry
+        yield Item(
+            partial(blocks, brief.number, Location(*place) if place else None),
+            brief.id.hex(),
+            brief.subject,
+            brief.sender,
+            brief.date,
+            standing.folder,
+            standing.flags,
+            standing.verdict,
+            score,
+            standing.label,
+            standing.rule or standing.reason.code,
+            brief.header_id,
+            brief.recipients,
+            standing.file,
+            standing.category,
+            standing.is_category_own,
+        )
+
+
+def _verified_blocks(location: Location) -> Iterable[bytes]:
+    """Read a message, checking all of it before any is written, so that a moved one can still be looked for."""
+    if location.length <= 32 * BLOCK:
+        return list(read_blocks(location))
+    for _ in read_blocks(location):
+        pass
+    return read_blocks(location)

@@ -1,0 +1,48 @@
+"""Say into which folder each copy is exported. Good mail is taken out of Junk, which providers empty."""
+
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+
+from nbmail.engine.arrays import Bools, Ints
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.catalog import PLACEMENT, Catalog, Role, role_at
+from nbmail.mail.flags import Flag
+from nbmail.sources.folders.names import role_of_name
+from nbmail.store.index import Placement
+
+
+class ExportPlace(NamedTuple):
+    folder: str
+    flags: Flag
+
+
+def good_copies_in_junk(snapshot: Snapshot) -> Bools:
+    catalog = snapshot.catalog
+    in_junk = catalog.copies_where(lambda placement: role_at(placement) is Role.JUNK)
+    found: Bools = in_junk & snapshot.good_in_junk[catalog.copy_rows]
+    return found
+
+
+def export_places(snapshot: Snapshot, copies: Ints) -> list[ExportPlace]:
+    """Give each of these copies its folder and its flags in an export."""
+    catalog = snapshot.catalog
+    numbers, is_good = catalog.copies[copies, PLACEMENT], good_copies_in_junk(snapshot)[copies]
+    usual = {number: ExportPlace(at.folders[0], at.flags) for number, at in catalog.placements.items()}
+    safe = {
+        number: _out_of_junk(catalog, catalog.placements[number]) for number in np.unique(numbers[is_good]).tolist()
+    }
+    return [(safe if good else usual)[number] for number, good in zip(numbers.tolist(), is_good.tolist(), strict=True)]
+
+
+def _out_of_junk(catalog: Catalog, junk: Placement) -> ExportPlace:
+    """Choose the nearest inbox beside or above the folder. A copy that was only flagged as junk stays in its folder."""
+    folder, flags = junk.folders[0], junk.flags & ~Flag.JUNK
+    others = [at for at in catalog.placements.values() if at.source == junk.source and role_at(at) is not Role.JUNK]
+    if any(at.folders == junk.folders for at in others):
+        return ExportPlace(folder, flags)
+    paths = {PurePosixPath(at.folders[0]) for at in others}
+    around = PurePosixPath(folder).parents
+    inboxes = sorted(path for path in paths if path.parent in around and role_of_name(path.name) is Role.INBOX)
+    return ExportPlace(str(max(inboxes, key=lambda inbox: len(inbox.parts), default="Inbox")), flags)

@@ -1,0 +1,70 @@
+"""Read the messages that a mail client hands over: in a file, a folder or a stream."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from nbmail.errors import failing_as
+from nbmail.library.ingest import batch_jobs
+from nbmail.library.library import Library
+from nbmail.library.task import Task
+from nbmail.mail.message import Message
+from nbmail.sources.found import BLOCK, ReadAt, locate, reader_of, reader_of_bytes
+from nbmail.sources.mbox.splitter import Splitter
+
+PATIENCE = 20.0
+"""Seconds that a client waits for a locked file."""
+
+
+def message_from(data: bytes) -> Message:
+    return batch_jobs.Raw.whole(data).message()
+
+
+def messages_in(library: Library, path: str | None, as_mbox: bool, stream: BinaryIO) -> Iterator[Message]:
+    """Yield the messages of a file, a folder or else the stream. Unless `as_mbox`, a file is one message."""
+    if path and os.path.isdir(path):
+        yield from (message for _, message in messages_in_folder(library, path))
+    elif path and as_mbox and os.path.isfile(path):
+        with failing_as("read", path), open(path, "rb", buffering=0) as file:
+            yield from (message for _, message in _split(reader_of(file.fileno())))
+    else:
+        with failing_as("read", path or "<stdin>"):
+            data = Path(path).read_bytes() if path else stream.read()
+        yield from ((message for _, message in _split(reader_of_bytes(data))) if as_mbox else [message_from(data)])
+
+
+def messages_in_folder(library: Library, folder: str) -> Iterator[tuple[str, Message]]:
+    """Yield each message of a folder with its file's path, which begins with `folder` as it was given."""
+    from nbmail.library.ingest.message_bytes import read_unlisted  # rarely needed, and start-up time counts
+
+    real = os.path.realpath(folder)
+    for path, raw in read_unlisted(library, [Path(real)], Task()):
+        yield os.path.join(folder, os.path.relpath(path, real)), raw.message()
+
+
+def pieces_of(data: bytes, as_mbox: bool) -> list[tuple[bytes, Message]]:
+    """Split `data` into messages, each with its stretch of bytes. Together the stretches are all of it."""
+    found = list(_split(reader_of_bytes(data))) if as_mbox else []
+    if not found:
+        return [(data, message_from(data))]
+    bounds = itertools.pairwise([0, *(start for start, _ in found[1:]), len(data)])
+    return [(data[start:end], message) for (start, end), (_, message) in zip(bounds, found, strict=True)]
+
+
+def _split(read_at: ReadAt) -> Iterator[tuple[int, Message]]:
+    """Yield each message of an mbox, with the offset of its separator."""
+    splitter = Splitter(read_at)
+    for entry in splitter.entries():
+        end = entry.end if entry.separator else _end_of(read_at, entry.end)
+        location, data = locate("", splitter.read_stored, entry.start, end, entry.form)
+        yield entry.start - len(entry.separator), batch_jobs.Raw.at(location, data).message()
+        if not entry.separator:
+            return  # not an mbox, so a separator in it is the message's own text
+
+
+def _end_of(read_at: ReadAt, offset: int) -> int:
+    while block := read_at(offset, BLOCK):
+        offset += len(block)
+    return offset

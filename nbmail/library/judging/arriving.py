@@ -1,0 +1,113 @@
+"""Judge messages that need not be listed, such as those that a mail client or a server hands over."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nbmail.engine.arrays import UNLABELLED, Ints
+from nbmail.engine.explanation import Explanation, explain
+from nbmail.engine.scoring import Scorer, Scores
+from nbmail.engine.tokens.documents import Tokenized
+from nbmail.engine.verdicts import Judgement, Reason
+from nbmail.errors import NbmailError
+from nbmail.library import settings
+from nbmail.library.definitions import NO_CATEGORY, load_definitions
+from nbmail.library.ingest import batch_jobs
+from nbmail.library.judging.judge import Judge
+from nbmail.library.judging.rules import NO_RULE, Origins, apply_definitions
+from nbmail.library.library import Library
+from nbmail.library.model import training
+from nbmail.library.model.category_model import CategoryGuesses, Guesser
+from nbmail.library.model.training import Trained
+from nbmail.mail.message import Message
+from nbmail.store import acquaintances
+from nbmail.store.label_forms import MEANINGS
+from nbmail.wording import sentences, tr
+
+
+class NotReady(NbmailError):
+    def __init__(self) -> None:
+        super().__init__(tr("The model is being rebuilt; try again in a moment."))
+
+
+@dataclass(frozen=True, eq=False)
+class JudgedMessages(Judge):
+    """A judge that holds its messages, so that it can also explain its decisions."""
+
+    messages: Sequence[Message]
+    tokenized: Sequence[Tokenized]
+    lessons: Ints
+    scorer: Scorer | None
+
+    def judgements(self) -> list[Judgement]:
+        return [self.judgement(row) for row in range(len(self.messages))]
+
+    def explanation(self, row: int = 0) -> Explanation:
+        """Split a message's score into its clues, and name any rule that overrules it."""
+        if not self.scorer:
+            raise NotReady
+        judgement, overruled = self.judgement(row), ""
+        if rule := self.rule(row):
+            overruled = tr("Your rule decides it. {rule}.", rule=rule)
+        elif judgement.reason is Reason.CORRESPONDENT:
+            overruled = tr("You have written to this sender, so it is not called spam.")
+        return replace(explain(self.scorer, self.tokenized[row], self.lessons[row], judgement), overruled=overruled)
+
+    def category_explanation(self, row: int = 0) -> str:
+        """Say why a message has its category, or else which category it is most like."""
+        category, definitions, guesser = self.category(row), self.applied.definitions, self.guessed.guesser
+        if category and self.applied.assigned[row] != NO_CATEGORY:
+            return tr("You put it in {name}.", name=category.name)
+        if category and (place := self.applied.category_rules[row]) != NO_RULE:
+            return tr("Your rule sorts it. {rule}.", rule=definitions.describe(definitions.rules[place]))
+        name = definitions.name_of(int(self.guessed.categories[row]))
+        if not (guesser and name) or self.judgement(row).verdict == "spam":
+            return ""
+        clues = guesser.clues(self.messages[row])
+        return sentences(
+            tr("It looks like {name}.", name=name)
+            if category
+            else tr("It is most like {name}, but that is not sure.", name=name),
+            tr("Going by: {clues}.", clues=" · ".join(clues)) if clues else "",
+        )
+
+
+def judge_messages(
+    library: Library, messages: Sequence[Message], trained: Trained | None = None, guesser: Guesser | None = None
+) -> JudgedMessages:
+    """Judge messages with the stored model, or with one that is loaded already. Categories are guessed by `guesser`."""
+    model, ids = trained.scorer.model if trained else library.model, [message.id for message in messages]
+    tokenized = [batch_jobs.tokenize(model, message) for message in messages]
+    documents, stored = model.documents(tokenized), library.labels.stored_labels(ids)
+    if trained:
+        scorer: Scorer | None = trained.scorer
+        learnt = {key: trained.lesson_of(key) for key in ids}
+    else:
+        scorer, learnt = training.stored_scorer(library, model, documents.ids, ids)
+    lessons = np.array([learnt.get(key, UNLABELLED) for key in ids])
+    return JudgedMessages(
+        labels=np.array([MEANINGS[stored.get(key)].label for key in ids]),
+        model_scores=scorer.score(documents, lessons) if scorer else Scores.unknown(len(ids)),
+        applied=apply_definitions(load_definitions(library, only_for=ids), _origins(library, messages)),
+        guessed=guesser.guess_messages(messages) if guesser else CategoryGuesses.blank(len(ids)),
+        thresholds=library.setting(settings.THRESHOLDS),
+        has_model=scorer is not None,
+        messages=messages,
+        tokenized=tokenized,
+        lessons=lessons,
+        scorer=scorer,
+    )
+
+
+def _origins(library: Library, messages: Sequence[Message]) -> Origins:
+    addresses, places = [one.sender for one in messages], np.arange(len(messages))
+    return Origins(
+        [one.id for one in messages],
+        addresses,
+        places,
+        [one.envelope.list_id for one in messages],
+        places,
+        np.array([one.envelope.may_be_forged(one.sender) for one in messages], np.bool_),
+        acquaintances.look_up(library.labels, addresses),
+    )

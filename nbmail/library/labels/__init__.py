@@ -1,1 +1,0 @@
-"""The user's labels: marks, their undo history, their backups, and labels to suggest."""

@@ -1,1 +1,0 @@
-"""The user's categories and rules: changing them, applying them, and guessing the rest."""

@@ -1,0 +1,1 @@
+"""Read the mail in zip and tar files."""

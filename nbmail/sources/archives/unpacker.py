@@ -1,0 +1,201 @@
+"""List an archive and write its mail to the cache, since compressed data has no random access."""
+
+import contextlib
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+from nbmail.errors import cause_of
+from nbmail.sources.archives.contents import NO_SIZE, ArchiveMember, ArchiveTree, ListedFile
+from nbmail.sources.archives.growing_file import GrowingFile
+from nbmail.sources.files.compression import naming_damage
+from nbmail.sources.kinds.archives import ArchiveKind
+from nbmail.sources.ledger import Cause, Omission
+from nbmail.sources.walking import registry
+from nbmail.sources.walking.identify import identify
+from nbmail.sources.walking.walk import MOST_LEVELS, Walk
+
+MOST_EXPANSION = 200
+"""Mail shrinks to a tenth at best, and a zip bomb to a thousandth."""
+FREE_EXPANSION = 512 << 20
+"""This much harms no disk, so a small archive of very repetitive mail is not refused."""
+MOST_MEMBERS = 5_000_000
+"""Far more than a mail store has. It bounds the time and memory that the listing takes."""
+SPARE_SPACE = 200 << 20
+"""Left free on the disk, so that the index and the labels can still be written."""
+
+_USUAL_EXPANSION = 3  # for the progress bar, where the archive gives no size
+_PIECE = 64 << 10  # bytes; damage costs the piece that it is in
+_CHECKS_ROOM_FROM = 1 << 20  # bytes; asking for each small message would take longer than writing it
+
+
+class Unpacker:
+    """Fills an `ArchiveTree` from the archive that is stored at `archive`, within the limits above."""
+
+    def __init__(self, tree: ArchiveTree, archive: Path, kind: ArchiveKind, walk: Walk) -> None:
+        self._tree, self._archive, self._kind, self._walk = tree, archive, kind, walk
+        self._archive_size = archive.stat().st_size
+        if tree.depth == 1:
+            walk.allowance = FREE_EXPANSION + MOST_EXPANSION * self._archive_size
+        self._side_files = tuple(name for layout in registry.LAYOUTS for name in layout.side_files)
+
+    def is_side_file(self, path: Path) -> bool:
+        return path.name.endswith(self._side_files)
+
+    def list_ahead(self) -> bool:
+        """List the members before any is unpacked, and return whether the archive's format allows that."""
+        with naming_damage(self._tree.root):
+            names = self._kind.names(self._archive, self._tree.root.name)
+        for name in (names or [])[:MOST_MEMBERS]:
+            self._walk.check_cancelled()
+            parts = self._parts(name)
+            if name.endswith(("/", "\\")):
+                self._tree.add_folder(parts)
+            elif not self._tree.exists(path := self._place(parts)):
+                self._tree.set_file(path, ListedFile())
+        return names is not None
+
+    def unpack(self) -> Iterator[GrowingFile]:
+        """List every member, and yield those that look like mail as they begin to be written.
+
+        This only saves a second pass: the walk decides what is mail, and can `fetch` any other file.
+        """
+        tree, paths = self._tree, dict[str, Path]()
+        for number, member in self._members():
+            parts = self._parts(member.name)
+            if not (member.stream or member.failure or member.hard_link_to or member.link_to is not None):
+                tree.add_folder(parts)
+                continue
+            path = self._free_path(parts)
+            tree.set_file(
+                path, ListedFile(number=number, content=number, link_to=member.link_to, failure=member.failure)
+            )
+            if member.stream:
+                yield from self._add_file(path, member.size, member.stream)
+                if (failure := tree.failure_of(path)) and not self._kind.outlasts_damage:
+                    raise Omission(tree.root, failure.cause, failure.detail)
+            elif member.hard_link_to:
+                yield from self._add_hard_link(path, paths.get(member.hard_link_to), member.hard_link_to)
+            paths[member.name] = path
+
+    def fetch(self, paths: Iterable[Path]) -> None:
+        """Unpack these listed files, in one more pass over the archive at most."""
+        wanted: defaultdict[int | None, list[Path]] = defaultdict(list)
+        for path in paths:
+            wanted[self._tree.file(path).content].append(path)
+        for number, member in self._members() if wanted else ():
+            if number in wanted and member.stream:
+                first, *links = wanted.pop(number)
+                self._write_whole(first, member.stream)
+                for path in links:
+                    with self._tree.stored(first).open("rb") as stream:
+                        self._write_whole(path, stream)
+            if not wanted:
+                return
+
+    def _members(self) -> Iterator[tuple[int, ArchiveMember]]:
+        with naming_damage(self._tree.root):
+            for number, member in enumerate(self._kind.members(self._archive, self._tree.root.name)):
+                self._walk.check_cancelled()
+                if number >= MOST_MEMBERS:
+                    raise Omission(self._tree.root, Cause.TOO_MANY_FILES, f"{MOST_MEMBERS:,}")
+                yield number, member
+
+    def _parts(self, name: str) -> list[str]:
+        """Split a member's name into its folders and its own. None leads upwards or, on Windows, to a drive."""
+        parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
+        if len(parts) > MOST_LEVELS:
+            raise Omission(self._tree.root, Cause.TOO_MANY_FOLDERS, MOST_LEVELS)
+        return [f"_{part}" if Path(part).drive else part for part in parts]
+
+    def _place(self, parts: list[str]) -> Path:
+        return self._tree.add_folder(parts[:-1]) / (parts[-1] if parts else "_")
+
+    def _free_path(self, parts: list[str]) -> Path:
+        """Choose a file's path. An archive may hold a name twice."""
+        path = first = self._place(parts)
+        count = 1
+        while self._tree.is_dir(path) or self._tree.file(path).number is not None:
+            count += 1
+            path = first.with_name(f"{count}_{first.name}")
+        return path
+
+    def _add_file(self, path: Path, size: int, stream: IO[bytes]) -> Iterator[GrowingFile]:
+        read = self._reader(path, stream)
+        kind, opening = identify(path.name, read)
+        self._tree.set_file(path, self._tree.file(path)._replace(kind=kind.code))
+        if (registry.kind_by_suffix(path.name) or kind).is_unpacked or self.is_side_file(path):
+            pending = [opening]
+            with self._writing(path, size, lambda most: pending.pop() if pending else read(most)) as growing:
+                yield growing
+
+    def _add_hard_link(self, path: Path, target: Path | None, name: str) -> Iterator[GrowingFile]:
+        """Take a hard link's bytes from the cache, since going back in a compressed archive starts it over."""
+        tree, own = self._tree, self._tree.file(path)
+        if not target:
+            tree.set_file(path, own._replace(failure=(Cause.BROKEN_LINK, name)))
+            return
+        shared = tree.file(target)
+        tree.set_file(path, shared._replace(number=own.number, size=NO_SIZE))
+        if shared.size != NO_SIZE:
+            with tree.stored(target).open("rb") as stream:
+                yield from self._add_file(path, shared.size, stream)
+
+    def _reader(self, path: Path, stream: IO[bytes]) -> Callable[[int], bytes]:
+        """Make a `read` for a member. Damage is noted in the listing, and the member ends there."""
+
+        def read(most: int) -> bytes:
+            pieces: list[bytes] = []
+            while most > 0 and not self._tree.file(path).failure:
+                self._walk.check_cancelled()
+                try:
+                    with naming_damage(self._tree.root):
+                        pieces.append(stream.read1(min(most, _PIECE)))  # type: ignore[attr-defined]
+                except Omission as omission:
+                    if omission.entry.cause is not Cause.DAMAGED:
+                        raise
+                    self._tree.set_file(path, self._tree.file(path)._replace(failure=omission.entry[1:]))
+                    break
+                if not pieces[-1]:
+                    break
+                most -= len(pieces[-1])
+            return b"".join(pieces)
+
+        return read
+
+    def _write_whole(self, path: Path, stream: IO[bytes]) -> None:
+        self._tree.set_file(path, self._tree.file(path)._replace(failure=None))
+        with self._writing(path, 0, self._reader(path, stream)):
+            pass
+
+    @contextlib.contextmanager
+    def _writing(self, path: Path, size: int, read: Callable[[int], bytes]) -> Iterator[GrowingFile]:
+        """Open a file in the cache. When the block ends, write the rest of it and list it as unpacked."""
+
+        def pull(most: int) -> bytes:
+            block = read(most)
+            self._check_room(len(block))
+            self._walk.allowance -= len(block)
+            return block
+
+        self._check_room(size)
+        tree, stored = self._tree, self._tree.stored(path)
+        try:
+            stored.parent.mkdir(parents=True, exist_ok=True)
+            output = stored.open("w+b", buffering=0)
+        except OSError as error:
+            raise Omission(tree.root, Cause.NOT_UNPACKED, cause_of(error)) from error
+        with output:
+            growing = GrowingFile(path, tree.root, size or _USUAL_EXPANSION * self._archive_size, output, pull)
+            yield growing
+            size = growing.finish()
+        tree.set_file(path, tree.file(path)._replace(size=size, written=stored.stat().st_mtime_ns))
+
+    def _check_room(self, size: int) -> None:
+        if size > self._walk.allowance:
+            raise Omission(self._tree.root, Cause.EXPANDS_TOO_FAR, MOST_EXPANSION)
+        if size >= _CHECKS_ROOM_FROM and (free := shutil.disk_usage(self._tree.cache).free) < size + SPARE_SPACE:
+            raise Omission(self._tree.root, Cause.NO_ROOM, f"{(size + SPARE_SPACE - free >> 20) + 1:,}")

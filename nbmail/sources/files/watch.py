@@ -1,0 +1,49 @@
+"""Notice what changes under a pass: mail that a client moves meanwhile, and drives that have gone."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from nbmail.sources.files.tree import DiskTree
+
+
+class Watch:
+    """Remembers the state in which a pass met each folder and mailbox file on disk."""
+
+    def __init__(self) -> None:
+        self._stamps: dict[Path, str] = {}
+        self.drives: dict[str, bool] = {}
+        """The folders that lead to another place and are not empty: True for a link, False for a mounted drive."""
+
+    def add(self, path: Path) -> None:
+        """Call it before the path is listed or read."""
+        self._stamps[path] = _stamp(path)
+
+    def add_if_drive(self, folder: Path) -> None:
+        if ((is_link := os.path.islink(folder)) or os.path.ismount(folder)) and not _is_bare(folder):
+            self.drives[str(folder)] = is_link
+
+    def has_changed(self) -> bool:
+        """Tell whether mail could have moved from a place that the pass had yet to reach, to one that it had left."""
+        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+
+    def unplugged(self, earlier: Mapping[str, bool]) -> Iterator[str]:
+        """Yield those of an earlier pass's `drives` that now lead to nothing. A link that was removed is not one."""
+        for path, is_link in earlier.items():
+            if path not in self.drives and _is_bare(Path(path)) and (os.path.lexists(path) or not is_link):
+                yield path
+
+
+def _stamp(path: Path) -> str:
+    try:
+        return DiskTree().state(path).stamp
+    except OSError:
+        return ""
+
+
+def _is_bare(folder: Path) -> bool:
+    try:
+        with os.scandir(folder) as entries:
+            return next(entries, None) is None
+    except OSError:
+        return True

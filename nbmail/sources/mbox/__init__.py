@@ -1,0 +1,1 @@
+"""Read mbox files, and the indexes that Thunderbird keeps beside them."""

@@ -1,0 +1,129 @@
+"""Find where the messages of an mbox begin and end, a block at a time."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nbmail.mail.headers import BOM, OWN_SEPARATOR, block_end, header_start
+from nbmail.sources.files.sniff import PEEK, has_mail_headers, mbox_start
+from nbmail.sources.found import BLOCK, ReadAt, Storage
+
+_DATED = re.compile(
+    rb"From [^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d\d? +\d\d?:\d\d(?::\d\d)?"
+    rb"(?: +[\w+:-]{1,9}){0,2}? +\d{4}(?: +[\w+:-]{1,9}| remote from \S+)? *\r?\n"
+)
+_NOT_PROSE = re.compile(rb"From +\S*\s*\Z|From [^\n]{0,300}?(?:@|\d:\d\d)")
+_GIT_PATCH = b" Mon Sep 17 00:00:00 2001"
+_CONTENT_LENGTH = re.compile(rb"\n[Cc]ontent-[Ll]ength:[ \t]*(\d{1,12})[ \t]*\r?\n")
+_LONGEST_HEAD = 64 << 10
+
+
+class MboxEntry(NamedTuple):
+    separator: bytes
+    start: int
+    end: int
+    form: Storage
+
+
+class Splitter:
+    def __init__(self, read_at: ReadAt) -> None:
+        self._read_at = read_at
+        self.read_stored: ReadAt = self.read
+        self._block, self._block_start = b"", 0
+        opening = self.read(0, PEEK)
+        if b"\r" in opening and b"\n" not in opening:  # the line ends of the classic Mac OS, as in Eudora's files
+            self._read_at, self.read_stored = lambda *span: read_at(*span).replace(b"\r", b"\n"), read_at
+            opening = self.read(0, PEEK)
+        zeros = 0
+        while opening.startswith(b"\0"):  # a crash leaves whole blocks of them
+            zeros += len(opening) - len(opening.lstrip(b"\0"))
+            opening = self.read(zeros, PEEK)
+        start = mbox_start(opening)
+        self._first = zeros + start
+        self.has_banner = bool(opening[:start].removeprefix(BOM).strip(b"\0 \t\r\n"))
+        self.first_separator = self._line_at(self._first) if opening.startswith(b"From ", start) else b""
+
+    def read(self, offset: int, size: int) -> bytes:
+        inside = offset - self._block_start
+        if inside >= 0 and inside + size <= len(self._block):
+            return self._block[inside : inside + size]
+        return self._read_at(offset, size)
+
+    def entries(self, trust_length: bool = True, after: int = 0) -> Iterator[MboxEntry]:
+        """Yield where each message lies, or each after the one that ends at the offset `after`.
+
+        Past the file's banner, every byte but the separators and their blank lines is in some entry.
+        """
+        position = self._next_separator(after) if after else self._first
+        separator = self._line_at(position) if after else self.first_separator
+        while self.read(position, 1):
+            start = position + len(separator)
+            declared = self._declared_end(start) if trust_length and not separator.startswith(OWN_SEPARATOR) else None
+            if declared:
+                end, position = declared
+            else:
+                position = self._next_separator(start)
+                tail = self.read(max(start, position - 3), min(3, position - start))
+                end = position - (1 if tail.endswith(b"\n\n") or tail == b"\n" else 2 * (tail == b"\n\r\n"))
+            # A writer that counts its bytes has no need to quote.
+            yield MboxEntry(separator, start, end, Storage.PLAIN if declared else Storage.QUOTED)
+            separator = self._line_at(position)
+
+    def _line_at(self, offset: int) -> bytes:
+        line, newline, _ = self.read(offset, 1000).partition(b"\n")
+        return line + newline
+
+    def _next_separator(self, start: int) -> int:
+        """Find the offset of the next separator, or of the file's end."""
+        position = max(start - 1, 0)
+        while True:
+            inside = position - self._block_start
+            if not 0 <= inside <= len(self._block) - 6:
+                self._block, self._block_start, inside = self._read_at(position, BLOCK), position, 0
+                if len(self._block) < 6:
+                    return position + len(self._block)
+            found = self._block.find(b"\nFrom ", inside)
+            if found < 0:
+                position = self._block_start + len(self._block) - 5
+                continue
+            position = self._block_start + found + 1
+            if self._is_separator(position):
+                return position
+
+    def _is_separator(self, offset: int) -> bool:
+        line = self._line_at(offset)
+        is_patch = _GIT_PATCH in line and not line.startswith(OWN_SEPARATOR)
+        if not line.endswith(b"\n") or (is_patch and _GIT_PATCH not in self.first_separator):
+            return False
+        if _DATED.match(line):
+            if self.read(max(offset - 3, 0), min(3, offset)).endswith((b"\n\n", b"\n\r\n")):
+                return True
+        elif not _NOT_PROSE.match(line) and _NOT_PROSE.match(self.first_separator or b"From "):
+            return False
+        # Only a dated line is sure enough of itself to have stray lines after it.
+        stray = bool(_DATED.match(line)) or line == self.first_separator
+        return has_mail_headers(self.read(offset + len(line), PEEK), stray)
+
+    def _declared_end(self, start: int) -> tuple[int, int] | None:
+        """Find a message's end and the next separator by Content-Length, if that points at one or the file's end."""
+        head = self.read(start, PEEK)
+        first = header_start(head)
+        blank_line = head.find(b"\n\n", first)
+        if blank_line >= 0 and head.find(b"ength:", 0, blank_line) < 0:  # most mail has none, and this is quicker
+            return None
+        head_end, body_start = block_end(head, first, len(head))
+        if head_end == PEEK:
+            head = self.read(start, _LONGEST_HEAD)
+            head_end, body_start = block_end(head, first, len(head))
+        lengths = _CONTENT_LENGTH.findall(b"\n" + head[:head_end])
+        if not lengths:
+            return None
+        end = start + body_start + int(lengths[-1])
+        around = self.read(end - 1, 8)
+        blank = next((blank for blank in (b"\n", b"\r\n") if around.startswith(blank, 1)), b"")
+        following, at_line_start = around[1 + len(blank) :], bool(blank) or around.startswith(b"\n")
+        if around and (
+            not following or (at_line_start and following.startswith(b"From ") and self._is_separator(end + len(blank)))
+        ):
+            return end, end + len(blank)
+        return None

@@ -1,0 +1,1 @@
+"""Walk a tree of files, and hand each to the reader of its kind."""

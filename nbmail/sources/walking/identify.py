@@ -1,0 +1,46 @@
+"""Tell a file's kind from its name and content."""
+
+import re
+from collections.abc import Callable
+
+from nbmail.mail.headers import first_values, head_of, header_start, parameters, split_headers
+from nbmail.sources.files.file_types import has_other_signature, may_be_mail
+from nbmail.sources.files.sniff import PEEK, has_mail_headers
+from nbmail.sources.walking.registry import KINDS, FileKind, kind_by_content, kind_by_suffix
+
+LONGEST_DAMAGE = 64 << 20
+"""How far a file is searched for the rest of an mbox. That is past the end of any message that servers accept."""
+
+_MBOX = "mbox"
+_SEPARATOR = re.compile(
+    rb"From (?<=[\n\0]From )(?![^\n]{0,300}Sep 17 00:00:00 2001)(?:[^\n]{0,300}\d:\d\d[^\n]{0,60})?\r?\n"
+)
+_SEPARATORS_AFTER_A_MESSAGE = 3
+"""A message may quote one or two others whole. With more, it is the first of an mbox that lost its first line."""
+
+
+def identify(name: str, read: Callable[[int], bytes]) -> tuple[FileKind, bytes]:
+    """Return the kind of the file that `read` reads from its start, and the bytes that were read to tell."""
+    data = read(PEEK)
+    kind = kind_by_content(name, data)
+    if kind.may_be_damaged_mbox and may_be_mail(name) and not kind_by_suffix(name) and not has_other_signature(data):
+        data += read(LONGEST_DAMAGE) if len(data) == PEEK else b""
+        if _SEPARATOR.search(data) and _is_damaged_mbox(data):
+            kind = KINDS[_MBOX]
+    return kind, data
+
+
+def _is_damaged_mbox(data: bytes) -> bool:
+    """Tell whether an mbox's messages follow a start that is cut off or overwritten."""
+    head = head_of(data[:PEEK])
+    headers = first_values(split_headers(head, 0, len(head)))
+    start, wanted = 0, 1
+    if b"from" in headers and not header_start(data[:PEEK]):
+        wanted = _SEPARATORS_AFTER_A_MESSAGE
+    if boundary := parameters(headers.get(b"content-type", b"")).get(b"boundary"):  # an mbox may be attached
+        start = max(data.find(b"--%s--" % boundary), 0)
+    for separator in _SEPARATOR.finditer(data, start):
+        wanted -= has_mail_headers(data[separator.end() : separator.end() + PEEK], stray_lines=False)
+        if not wanted:
+            return True
+    return False

@@ -1,0 +1,179 @@
+"""What a kind of file and a folder layout must provide, and the lists in which they register themselves."""
+
+import enum
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
+
+from nbmail.mail.flags import Flag
+from nbmail.sources.files.tree import FileTree, SourceFolder
+from nbmail.sources.found import MailFile, ReadAt
+from nbmail.sources.ledger import Cause
+
+if TYPE_CHECKING:
+    from nbmail.sources.walking.walk import Walk
+
+
+class Fit(enum.IntEnum):
+    """How well a kind fits a file, or a layout a folder. The best fit wins."""
+
+    NO = 0
+    FALLBACK = 1
+    """It holds only if nothing else does."""
+    DOUBTFUL = 2
+    POSSIBLE = 3
+    LIKELY = 4
+    STRONG = 5
+    CERTAIN = 6
+    MORE_EXACT = 7
+    """It is one use of a format that also fits for certain, as an .olm is a zip file."""
+
+
+class Claim(NamedTuple):
+    """A layout's word that a file holds mail, whatever its first bytes are."""
+
+    kind: "FileKind"
+    flags: Flag = Flag.NONE
+    has_mozilla_status: bool = False
+    """Whether Thunderbird wrote the file, so that its X-Mozilla headers can be trusted."""
+    yields_to_signature: bool = False
+    """Whether a kind that `has_signature` overrules the claim."""
+
+
+class Naming(NamedTuple):
+    """A layout's offer for a subfolder: what it adds to the mail folder's name, or why it is not entered."""
+
+    fit: Fit
+    names: list[str] | Cause
+
+
+class SourceFile(NamedTuple):
+    """A file that the walk has reached, with what the folders around it say."""
+
+    tree: FileTree
+    path: Path
+    kind: "FileKind"
+    parents: list[str]
+    """The names of the mail folders above it. A file that is a mail folder itself adds its own."""
+    folder: str
+    """The mail folder of a file that is one message."""
+    flags: Flag = Flag.NONE
+    has_mozilla_status: bool = False
+
+
+class FileKind:
+    """A format of file. A subclass says how well a file fits it, and yields the mail in such a file."""
+
+    code: str
+    """Its name in an unpacked archive's listing."""
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """In a folder, a file whose name ends so is of this kind, and is not opened to find that out."""
+    is_mail: ClassVar[bool] = False
+    """Whether the file's own bytes are mail."""
+    is_unpacked: ClassVar[bool] = False
+    """Whether `mail_files` needs the file's bytes, so that an archive must unpack it."""
+    has_signature: ClassVar[bool] = False
+    """Whether its first bytes leave no doubt that it is not plain mail."""
+    is_useful_in_part: ClassVar[bool] = False
+    """Whether what comes out of an archive before some damage is worth reading."""
+    may_be_damaged_mbox: ClassVar[bool] = False
+    """Whether an mbox that has lost its start could pass for this kind, so that the file is searched further."""
+
+    def fit(self, name: str, opening: bytes) -> Fit:
+        """Say how well a file fits, from its name in lower case and its first bytes."""
+        raise NotImplementedError
+
+    def mail_files(self, file: SourceFile, walk: "Walk") -> Iterable[MailFile]:
+        """Yield the files to read for this one, or tell `walk` why there are none."""
+        raise NotImplementedError
+
+    def companions(self, file: SourceFile) -> list[Path]:
+        """List the other files that are read with this one, so that an archive unpacks them too."""
+        return []
+
+    def while_unpacking(
+        self, file: SourceFile, walk: "Walk", read_at: ReadAt, size: int, knows_neighbours: bool
+    ) -> MailFile | None:
+        """Offer to read the file as it comes out of an archive. With None, it is read afterwards like any other.
+
+        Unless `knows_neighbours`, files yet to come may still change what `file` says.
+        """
+        return None
+
+
+class Layout:
+    """A mail program's way to arrange folders. Each is asked about every folder, and answers for those it knows."""
+
+    side_files: ClassVar[tuple[str, ...]] = ()
+    """How the names end of the files that it reads besides the mail, so that an archive unpacks them."""
+    first_subfolders: ClassVar[tuple[str, ...]] = ()
+    """The subfolders that hold the folder's own mail, which is listed before that of the others."""
+
+    def naming(self, folder: SourceFolder) -> Naming | None:
+        """Offer a name for a subfolder, with how well the layout fits it."""
+        return None
+
+    def fit(self, folder: SourceFolder) -> Fit:
+        """Say how well the layout fits what a folder holds. The methods below are called only where it does."""
+        return Fit.NO
+
+    def mailbox_names(self, folder: SourceFolder) -> list[str] | None:
+        """If the folder is a mailbox even when empty, return the name that it has where nothing above names it."""
+        return None
+
+    def notes(self, folder: SourceFolder) -> Iterable[str]:
+        """Yield what the user should know about the folder."""
+        return ()
+
+    def claims(self, folder: SourceFolder) -> Mapping[str, Claim | Cause]:
+        """Say, by name, which of the folder's files hold mail and which to pass over."""
+        return {}
+
+    def place_alone(self, file: SourceFile) -> SourceFile:
+        """Add what the path says about a file that the user gave by itself. Every layout is asked."""
+        return file
+
+
+KINDS: dict[str, FileKind] = {}
+LAYOUTS: list[Layout] = []
+
+_KindClass = TypeVar("_KindClass", bound=type[FileKind])
+_LayoutClass = TypeVar("_LayoutClass", bound=type[Layout])
+
+
+def register_kind(kind: _KindClass) -> _KindClass:
+    """Register a kind of file. Use it as a class decorator."""
+    if kind.code in KINDS:
+        raise ValueError(f"two kinds of file have the code {kind.code}")
+    KINDS[kind.code] = kind()
+    return kind
+
+
+def register_layout(layout: _LayoutClass) -> _LayoutClass:
+    """Register a folder layout. Use it as a class decorator."""
+    LAYOUTS.append(layout())
+    return layout
+
+
+def kind_by_content(name: str, opening: bytes) -> FileKind:
+    """Return the kind that best fits a file's name and first bytes."""
+    name = name.lower()
+    return max(KINDS.values(), key=lambda kind: kind.fit(name, opening))
+
+
+def kind_by_suffix(name: str) -> FileKind | None:
+    """Return the kind that a file's name alone gives it, if any."""
+    name = name.lower()
+    return next((kind for kind in KINDS.values() if name.endswith(kind.suffixes)), None)
+
+
+def layouts_of(folder: SourceFolder) -> Iterator[Layout]:
+    """Yield the layouts that fit what a folder holds, the best first."""
+    fits = sorted(((layout.fit(folder), layout) for layout in LAYOUTS), key=lambda pair: -pair[0])
+    return (layout for fit, layout in fits if fit)
+
+
+def naming_of(folder: SourceFolder) -> list[str] | Cause:
+    """Return the best offer for a subfolder's name."""
+    offers = (offer for layout in LAYOUTS if (offer := layout.naming(folder)))
+    return max(offers, key=lambda offer: offer.fit).names

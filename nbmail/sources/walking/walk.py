@@ -1,0 +1,159 @@
+"""The one walk over a tree of files, be it a folder on disk or the inside of an archive."""
+
+import contextlib
+import os
+from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
+
+from nbmail.private_files import STAGE_PREFIX
+from nbmail.sources.files.file_types import is_system_folder, may_be_mail
+from nbmail.sources.files.tree import FileTree, SourceFolder, TreeEntry, is_gone
+from nbmail.sources.files.watch import Watch
+from nbmail.sources.folders.names import folder_name
+from nbmail.sources.found import MailFile
+from nbmail.sources.ledger import Cause, Findings, LedgerEntry, Omission, reading
+from nbmail.sources.walking import registry
+from nbmail.sources.walking.batch_runner import BatchRunner, run_here
+from nbmail.sources.walking.identify import identify
+from nbmail.sources.walking.registry import Claim, FileKind, SourceFile
+from nbmail.windows_files import reachable
+
+MOST_LEVELS = 200
+"""The walk recurses for each level of folders, and must stay within Python's limit."""
+
+
+def kind_of(tree: FileTree, path: Path) -> FileKind:
+    """Return the kind that a file's content has."""
+    if code := tree.known_kind(path):
+        return registry.KINDS[code]
+    with path.open("rb") as file:
+        return identify(path.name, file.read)[0]
+
+
+class FolderPlan:
+    """What the layouts together say about one folder. Making and asking it records nothing."""
+
+    def __init__(self, folder: SourceFolder, names: list[str], mail_folder: str = "") -> None:
+        self.folder, self.names = folder, names
+        self.layouts = list(registry.layouts_of(folder))
+        as_mailbox = next(filter(None, (layout.mailbox_names(folder) for layout in self.layouts)), None)
+        self.is_mailbox = as_mailbox is not None
+        self._mail_folder = mail_folder or folder_name(names or as_mailbox or [folder.name])
+        self._claims: dict[str, Claim | Cause] = {}
+        for layout in reversed(self.layouts):
+            self._claims.update(layout.claims(folder))
+
+    def entries(self) -> list[TreeEntry]:
+        """List the folder, with the subfolders that hold its own mail first."""
+        first = {name for layout in self.layouts for name in layout.first_subfolders}
+        return sorted(self.folder.entries.values(), key=lambda entry: entry.name not in first)
+
+    def subfolder(self, name: str) -> "FolderPlan | Cause":
+        """Plan a subfolder, or say why it is not entered."""
+        child = self.folder.child(name)
+        names = registry.naming_of(child)
+        if isinstance(names, Cause):
+            return names
+        return FolderPlan(child, self.names + names, "" if names else self._mail_folder)
+
+    def file(self, name: str) -> SourceFile | Cause:
+        """Tell what a file is: by a layout's claim, else by its suffix, else by its content."""
+        tree, path = self.folder.tree, self.folder.path / name
+        claim = self._claims.get(name) or Claim(registry.kind_by_suffix(name) or kind_of(tree, path))
+        if isinstance(claim, Cause):
+            return claim
+        if claim.yields_to_signature and (own := kind_of(tree, path)).has_signature:
+            claim = Claim(own)
+        return SourceFile(tree, path, claim.kind, self.names, self._mail_folder, claim.flags, claim.has_mozilla_status)
+
+
+class Walk:
+    """Visits each file of a source once. What it does not read goes to `findings`, and stops nothing else."""
+
+    def __init__(self, cache_root: Path, check_cancelled: Callable[[], None], is_own: Callable[[Path], bool]) -> None:
+        """`is_own` picks out nbmail's own data, which may lie inside a source."""
+        self.cache_root, self.check_cancelled, self._is_own = cache_root, check_cancelled, is_own
+        self.findings, self.watch = Findings(), Watch()
+        self.run_batches: BatchRunner = run_here
+        """Runs the conversion of Outlook's files."""
+        self.met_mailbox = False
+        self.allowance = 0
+        """How many more bytes the archive on disk that is being read may expand to, with those inside it."""
+        self._visited: set[Hashable] = set()
+
+    def files(self, root: SourceFolder, names: list[str]) -> Iterator[SourceFile]:
+        """Yield the files in and below a folder, whose mail folders' names begin with `names`."""
+        if not root.tree.depth:
+            self.watch.add(root.path)
+        return self._files(FolderPlan(root, names), root.path, 0)
+
+    def mail_files(self, file: SourceFile) -> Iterator[MailFile]:
+        """Yield what the file's kind finds to read in it."""
+        with self._recording_omission(file.tree, file.path):
+            yield from file.kind.mail_files(file, self)
+
+    def pass_over(self, path: Path, cause: Cause) -> None:
+        """Record that a file or folder is not mail."""
+        self.findings.not_mail.append(LedgerEntry(str(path), cause))
+
+    def omit(self, entry: LedgerEntry, is_file: bool = True) -> None:
+        """Record that something could not be read. What cannot be mail, by its name, is only passed over."""
+        path = Path(entry.path)
+        if is_system_folder(path.name):
+            self.pass_over(path, Cause.SYSTEMS_OWN)
+        elif is_file and not may_be_mail(path.name):
+            self.pass_over(path, Cause.OTHER_NAME)
+        else:
+            self.findings.omit(entry)
+
+    def _files(self, plan: FolderPlan, root: Path, level: int) -> Iterator[SourceFile]:
+        folder, tree = plan.folder, plan.folder.tree
+        if (identity := tree.identity(folder.path)) in self._visited:  # links can lead in a circle
+            self.pass_over(folder.path, Cause.LINK_WITHIN)
+            return
+        if level > MOST_LEVELS:
+            raise Omission(root, Cause.TOO_MANY_FOLDERS, MOST_LEVELS)
+        self._visited.add(identity)
+        self.met_mailbox |= plan.is_mailbox
+        for layout in plan.layouts:
+            for note in layout.notes(folder):
+                self.findings.note(note)
+        for entry in plan.entries():
+            self.check_cancelled()
+            path = folder.path / entry.name
+            with self._recording_omission(tree, path):
+                found = self._look_at(plan, entry, path, root)
+                if isinstance(found, FolderPlan):
+                    yield from self._files(found, root, level + 1)
+                elif isinstance(found, SourceFile):
+                    yield found
+                else:
+                    self.pass_over(path, found)
+
+    def _look_at(self, plan: FolderPlan, entry: TreeEntry, path: Path, root: Path) -> FolderPlan | SourceFile | Cause:
+        tree = plan.folder.tree
+        if not tree.depth and (self._is_own(path) or entry.name.startswith(STAGE_PREFIX)):
+            return Cause.NBMAILS_OWN
+        if entry.is_file():
+            return plan.file(entry.name)
+        if entry.is_dir():
+            if not tree.depth:
+                self.watch.add(path)
+                self.watch.add_if_drive(path)
+            return plan.subfolder(entry.name)
+        if not (target := tree.lost_target(path)):
+            return Cause.SPECIAL_FILE
+        if target.is_relative_to(root):  # as the locks of Thunderbird and of editors do
+            return Cause.LINK_WITHIN
+        raise Omission(path, Cause.BROKEN_LINK, target)
+
+    @contextlib.contextmanager
+    def _recording_omission(self, tree: FileTree, path: Path) -> Iterator[None]:
+        try:
+            with reading(path):
+                yield
+        except Omission as omission:
+            # What has moved away since its folder was listed is met where it went, by this pass or the next.
+            if tree.depth or not is_gone(path):
+                is_file = tree.known_kind(path) is not None if tree.depth else not os.path.isdir(reachable(path))
+                self.omit(omission.entry, is_file)
