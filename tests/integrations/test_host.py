@@ -6,7 +6,8 @@ import struct
 import pytest
 
 from nbmail.integrations.thunderbird.host import frames, serve
-from tests.support import call, invented, teach
+from nbmail.library.task import Task
+from tests.support import call, invented, teach, write
 
 SPAM = base64.b64encode(invented("spam", 1)).decode()
 
@@ -55,3 +56,28 @@ def test_a_bad_request_gets_a_plain_refusal(data):
     (reply,) = replies(out.getvalue())
     assert not reply["ok"]
     assert "bug" not in reply["error"]
+
+
+def test_while_the_model_is_rebuilt_the_add_on_is_told_to_ask_again(tmp_path, library):
+    teach(tmp_path)
+    library.model_stores["default"].discard()
+    request = framed({"command": "score", "message": SPAM})
+    with library.lock("model-default", Task()):
+        (reply,) = replies(call("nbmail-host", data=request).stdout)
+    assert reply == {"ok": False, "error": "The model is being rebuilt; try again in a moment."}
+    assert replies(call("nbmail-host", data=request).stdout)[0]["verdict"] == "spam"
+
+
+def test_only_a_score_that_the_add_on_acts_on_is_remembered(tmp_path, library):
+    teach(tmp_path)
+    for command, remembered in (("explain", 0), ("categorize", 0), ("score", 1)):
+        serve(io.BytesIO(framed({"command": command, "message": SPAM})), io.BytesIO())
+        assert len(library.choices.flagged()) == remembered
+
+
+def test_a_failed_backup_is_told_to_the_add_on(home):
+    write(home / "backups", b"a file in the folder's place")
+    (reply,) = replies(
+        call("nbmail-host", data=framed({"command": "train", "label": "spam", "messages": [SPAM]})).stdout
+    )
+    assert (reply["count"], "automatic backup failed" in reply["warning"]) == (1, True)
