@@ -13,7 +13,7 @@ from nbmail.engine import models
 from nbmail.engine.models import MODELS
 from nbmail.library.browse import rescoring
 from nbmail.library.changes import marks
-from nbmail.library.changes.commit import commit
+from nbmail.library.changes.commit import Change, commit
 from nbmail.library.changes.history import undo
 from nbmail.library.library import Library
 from nbmail.library.model import training
@@ -21,7 +21,7 @@ from nbmail.library.task import Cancelled, Task
 from nbmail.mail.message import Message
 from nbmail.store import labels as label_store
 from nbmail.store import migrations
-from nbmail.store.labels import KeptMessage, Mark
+from nbmail.store.labels import KeptMessage
 from nbmail.store.steps import Action, History, Verb
 from nbmail.store.user_file import LabelsDamaged
 from tests.support import column, invented, listed, many, message, nbmail, teach, write, write_mbox
@@ -32,6 +32,14 @@ STEPS = st.one_of(
     st.tuples(st.lists(st.integers(0, 7), min_size=1, max_size=4), st.sampled_from(["spam", "ham", None])),
     st.sampled_from(["undo", "redo"]),
 )
+
+
+def mark(library, labels):
+    def edit(draft):
+        draft.labels = {kept.id: label for kept, label in labels.items()}
+        return MARK
+
+    commit(library, Change(edit, lambda *_: labels), WINDOW)
 
 
 def fingerprint(library):
@@ -65,12 +73,12 @@ def test_any_history_gives_the_model_of_its_final_labels(model, steps):
                 past += [future.pop()] if future else []
             else:
                 numbers, label = step
-                lived.labels.apply([Mark(POOL[n].id, label, POOL[n]) for n in numbers], MARK, WINDOW)
+                mark(lived, {POOL[n]: label for n in numbers})
                 state = {n: name for n, name in (past[-1] | dict.fromkeys(numbers, label)).items() if name}
                 if state != past[-1]:
                     past, future = [*past, state], []
             training.update(lived, Task())
-        fresh.labels.apply([Mark(POOL[n].id, name, POOL[n]) for n, name in past[-1].items()], MARK, None)
+        mark(fresh, {POOL[n]: name for n, name in past[-1].items()})
         assert fingerprint(lived) == fingerprint(fresh)
 
 
@@ -91,7 +99,7 @@ def test_training_with_one_bad_path_labels_nothing(library, tmp_path):
 def test_the_windows_undo_leaves_a_later_label_from_elsewhere(library, tmp_path):
     path = write(tmp_path / "a.eml", message())
     copy = KeptMessage.of(Message(message()))
-    library.labels.apply([Mark(copy.id, "spam", copy)], MARK, WINDOW)
+    mark(library, {copy: "spam"})
     nbmail("train", "ham", path)
     undo(library, WINDOW)
     assert library.labels.labels_of([copy.id]) == {copy.id: "ham"}
@@ -100,10 +108,10 @@ def test_the_windows_undo_leaves_a_later_label_from_elsewhere(library, tmp_path)
 def test_a_removed_labels_copy_goes_when_it_leaves_the_history(library, monkeypatch):
     monkeypatch.setattr(label_store, "UNDO_STEPS", 2)
     first, second = POOL[:2]
-    for mark in (Mark(first.id, "spam", first), Mark(first.id, None), Mark(second.id, "spam", second)):
-        library.labels.apply([mark], MARK, WINDOW)
+    for kept, label in ((first, "spam"), (first, None), (second, "spam")):
+        mark(library, {kept: label})
     assert library.labels.with_kept_messages([first.id])
-    library.labels.apply([Mark(second.id, "ham")], MARK, WINDOW)
+    mark(library, {second: "ham"})
     assert library.labels.with_kept_messages([first.id, second.id]) == {second.id}
 
 
@@ -171,15 +179,14 @@ def test_a_newer_format_is_refused_untouched(tmp_path, home):
 
 
 def test_marking_again_after_an_undo_keeps_the_copy(library):
-    mark = Mark(POOL[0].id, "spam", POOL[0])
-    library.labels.apply([mark], MARK, WINDOW)
+    mark(library, {POOL[0]: "spam"})
     undo(library, WINDOW)
-    library.labels.apply([mark], MARK, WINDOW)
-    assert list(library.labels.kept_messages([mark.id])) == [POOL[0]]
+    mark(library, {POOL[0]: "spam"})
+    assert list(library.labels.kept_messages([POOL[0].id])) == [POOL[0]]
 
 
 def test_a_label_without_its_message_is_damage(library):
-    library.labels.apply([Mark(POOL[0].id, "spam", POOL[0])], MARK, WINDOW)
+    mark(library, {POOL[0]: "spam"})
     library.labels.rows("DELETE FROM kept_messages")
     assert not library.labels.is_whole()
     with pytest.raises(LabelsDamaged):
