@@ -16,7 +16,7 @@ from nbmail.engine.features import Features
 from nbmail.engine.models import Model
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.fields import ACCOUNT, HEADER_SHAPE, LIST
-from nbmail.engine.tokens.kinds import SCRIPT_MASK, SCRIPTS, STANDING_MASK, standings_of
+from nbmail.engine.tokens.kinds import DELIVERED, SCRIPT_MASK, SCRIPTS, STANDING_MASK, standings_of
 from nbmail.mail.standing import Standing
 
 Answers = Mapping[str, bool]
@@ -33,8 +33,8 @@ ONE_SIDED = 25
 """An account is one-sided if its share of the spam labels is this many times its share of the good ones."""
 ACCOUNT_SUPPORT = 2.7
 """What the route and the recipients of such an account still count, in log-odds: too little to convict alone."""
-FEW_GOOD_LABELS = 16
-"""With this many good labels, the evidence for spam counts half."""
+FEW_GOOD_LABELS, FEW_WITHOUT_HEADERS, FEW_IF_UNPROVEN = 24, 34, 12
+"""With this many good labels, the evidence for spam counts half. The more a message shows, the fewer it takes."""
 MOST_WHEN_HELD = 2.4
 """In log-odds. Mail that is held back may score up to 92%."""
 
@@ -70,8 +70,8 @@ class Caution:
         return np.maximum(leanings - doubt, held(leanings))
 
     def doubts(self, leanings: Floats, documents: Documents, features: Features) -> Doubts:
-        model, calibration = self._model, self._calibration
-        fewness = 1 / (1 + (calibration.support[HAM].sum() / FEW_GOOD_LABELS) ** 2)
+        model = self._model
+        fewness = self._fewness(documents)
 
         in_ham, in_spam = _known_shares(model.wording_columns, documents, features)
         foreign, new_wording = self._foreignness(in_ham, documents), _newness_of_wording(in_ham, in_spam)
@@ -107,6 +107,12 @@ class Caution:
 
     def _evidence(self, features: Features) -> Floats:
         return np.asarray(np.nan_to_num(features.values) * self._calibration.whole.coefficients)
+
+    def _fewness(self, documents: Documents) -> Floats:
+        """Measure, from 0 to 1, how far the good labels are too few to speak for each message."""
+        cases = documents.kinds & DELIVERED == 0, standings_of(documents.kinds) == Standing.UNPROVEN
+        few = np.select(cases, [FEW_WITHOUT_HEADERS, FEW_IF_UNPROVEN], FEW_GOOD_LABELS)
+        return np.asarray(1 / (1 + (self._calibration.support[HAM].sum() / few) ** 1.4))
 
     def _foreignness(self, in_ham: Floats, documents: Documents) -> Floats:
         """Measure, from 0 to 1, how far each wording is in a language that the good labels lack."""
