@@ -12,11 +12,11 @@ from nbmail.mail.message import Message
 from nbmail.sources import discover
 from nbmail.sources.archives import unpacker
 from nbmail.sources.ledger import Cause, LeftOut
-from nbmail.sources.walking.walk import Walk
 from tests.outlook.builders import OBJECT, STRING, attached, compound_file, item, msg, olm, olm_message, tnef
 from tests.outlook.pst_builder import ANSI, LARGE_PAGES, WIDE, pst
 from tests.outlook.test_conversion import PDF, converted, files_of, parsed, rich_item
 from tests.sources.test_containers import zipped
+from tests.sources.test_walk import new_walk
 from tests.support import column, listed, message, nbmail, read_mbox, write
 
 INBOX = "Accounts/Ada/com.microsoft.__Messages/Inbox"
@@ -24,7 +24,7 @@ INBOX = "Accounts/Ada/com.microsoft.__Messages/Inbox"
 
 def read(source, home):
     """The mail, the cause of each omission by its path below the source, and what was left out."""
-    walk = Walk(home / "unpacked", lambda: None, is_own=lambda _: False)
+    walk = new_walk(home)
     found = [one for file in discover.mail_files(source, walk) for one in file.messages()]
     omissions = walk.findings.omissions.values()
     return found, {Path(e.path).relative_to(source).as_posix(): e.cause for e in omissions}, walk.findings.left_out

@@ -32,8 +32,12 @@ NAMES = ["Inbox", "Junk", "Work.2024", "Maildir", "Mail", "Entwürfe", "a b", ".
 NAMES += ["Re: why?", "收件箱", "inbox"] if sys.platform == "linux" else []
 
 
+def run_here(function, batches):
+    return ((batch, function(batch)) for batch in batches)
+
+
 def new_walk(home):
-    return Walk(home / "unpacked", lambda: None, is_own=lambda _: False)
+    return Walk(home / "unpacked", lambda: None, is_own=lambda _: False, run_batches=run_here)
 
 
 def read(source, home):

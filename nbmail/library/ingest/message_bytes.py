@@ -8,8 +8,8 @@ from typing import TypeVar
 from nbmail.errors import NbmailError
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.batch_jobs import Raw
-from nbmail.library.ingest.converters import Converters
 from nbmail.library.ingest.report import reading_sentence
+from nbmail.library.ingest.worker_pool import CONVERSION_TIMEOUT, WorkerPool
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.sources import discover
@@ -22,6 +22,8 @@ from nbmail.wording import tr
 __all__ = ["MessageFetcher", "SourceChanged", "read_unlisted"]
 
 Result = TypeVar("Result")
+
+_UNREAD_MAIL = {Cause.UNREADABLE, Cause.DAMAGED, Cause.LOST_MAIL, Cause.LOST_MESSAGE, Cause.NO_ROOM, Cause.NOT_UNPACKED}
 
 
 class MessageFetcher:
@@ -69,10 +71,9 @@ def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Genera
     Raises for a file that cannot be read, but not for another program's, unless there is no mail beside it.
     """
     count = 0
-    with library.scratch_folder() as cache, Converters(task) as converters:
+    with library.scratch_folder() as cache, WorkerPool(task, CONVERSION_TIMEOUT) as pool:
         for path in dict.fromkeys(map(importer.as_source, paths)):
-            walk, before = Walk(cache, task.check, library.owns), count
-            walk.run_batches = converters.run
+            walk, before = Walk(cache, task.check, library.owns, pool.convert), count
             for file in discover.mail_files(path, walk):
                 for found in file.messages():
                     count += 1
@@ -81,12 +82,5 @@ def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Genera
                         task.report(reading_sentence(path.name, count), done, file.size * bool(done))
                     yield file.path, Raw.at(found.location, found.raw)
             for entry in walk.findings.omissions.values():
-                if count == before or entry.cause in (
-                    Cause.UNREADABLE,
-                    Cause.DAMAGED,
-                    Cause.LOST_MAIL,
-                    Cause.LOST_MESSAGE,
-                    Cause.NO_ROOM,
-                    Cause.NOT_UNPACKED,
-                ):
+                if count == before or entry.cause in _UNREAD_MAIL:
                     raise Omission(*entry)

@@ -10,9 +10,8 @@ from typing import NamedTuple, TypeVar
 
 from nbmail.library import settings
 from nbmail.library.ingest import batch_jobs, ledger, mirror_files
-from nbmail.library.ingest.converters import Converters
 from nbmail.library.ingest.scan import Scan
-from nbmail.library.ingest.worker_pool import in_workers
+from nbmail.library.ingest.worker_pool import CONVERSION_TIMEOUT, WorkerPool, in_workers
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.sources import discover
@@ -57,7 +56,9 @@ def read_source(
     on_mail: Callable[[], object],
 ) -> SourcePass:
     """Index what has changed in a source. `earlier` is this import's last pass over it, if there was one."""
-    model, walk = library.model, Walk(library.unpacked, task.check, library.owns)
+    # These workers last for the whole pass, since a folder may hold thousands of files to convert between others.
+    model, converters = library.model, WorkerPool(task, CONVERSION_TIMEOUT)
+    walk = Walk(library.unpacked, task.check, library.owns, converters.convert)
     writer = SourceWriter(library.index, source, model.key, known)
     before = earlier.copies_before if earlier else writer.copy_count()
     scan = Scan(source, writer, known, walk.findings, task, thorough)
@@ -67,8 +68,7 @@ def read_source(
         walk.watch.add(source)
     files = (mirror_files if library.is_mirror(source) else discover).mail_files(source, walk)
     results = in_workers(parse, scan.jobs(files), task, rescue)
-    with Converters(task) as converters, contextlib.closing(results):
-        walk.run_batches = converters.run
+    with converters, contextlib.closing(results):
         for group in _in_growing_groups(results):
             on_mail()
             with library.index.writing():

@@ -33,9 +33,9 @@ class WorkerBug(Exception):
 class Worker:
     """Starts its process at the first call, and again after a death. Only `stop` may come from another thread."""
 
-    def __init__(self, patience: float | None = None) -> None:
-        """A call that takes more than `patience` seconds ends the process."""
-        self._patience = patience
+    def __init__(self, timeout: float | None = None) -> None:
+        """A call that takes more than `timeout` seconds ends the process."""
+        self._timeout = timeout
         self._running: tuple[BaseProcess, Any] | None = None
         self._stopped = False
 
@@ -43,7 +43,7 @@ class Worker:
         try:
             pipe = self._pipe()
             pipe.send((function, argument))
-            if self._patience and not pipe.poll(self._patience):
+            if self._timeout and not pipe.poll(self._timeout):
                 raise TimeoutError
             result, error = pipe.recv()
         except (EOFError, OSError):

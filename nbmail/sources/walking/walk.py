@@ -2,8 +2,9 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from nbmail.private_files import STAGE_PREFIX
 from nbmail.sources.files.file_types import is_system_folder, may_be_mail
@@ -13,13 +14,24 @@ from nbmail.sources.folders.names import folder_name
 from nbmail.sources.found import MailFile
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, Omission, reading
 from nbmail.sources.walking import registry
-from nbmail.sources.walking.batch_runner import BatchRunner, run_here
 from nbmail.sources.walking.identify import identify
 from nbmail.sources.walking.registry import Claim, FileKind, SourceFile
 from nbmail.windows_files import reachable
 
 MOST_LEVELS = 200
 """The walk recurses for each level of folders, and must stay within Python's limit."""
+
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class BatchRunner(Protocol):
+    """Runs a function on each batch in a worker process. The library's `WorkerPool.convert` is one, and says more."""
+
+    def __call__(
+        self, function: Callable[[list[Item]], Result], batches: Iterable[list[Item]]
+    ) -> Generator[tuple[list[Item], Result | None], None, None]: ...
 
 
 def kind_of(tree: FileTree, path: Path) -> FileKind:
@@ -70,12 +82,17 @@ class FolderPlan:
 class Walk:
     """Visits each file of a source once. What it does not read goes to `findings`, and stops nothing else."""
 
-    def __init__(self, cache_root: Path, check_cancelled: Callable[[], None], is_own: Callable[[Path], bool]) -> None:
-        """`is_own` picks out nbmail's own data, which may lie inside a source."""
+    def __init__(
+        self,
+        cache_root: Path,
+        check_cancelled: Callable[[], None],
+        is_own: Callable[[Path], bool],
+        run_batches: BatchRunner,
+    ) -> None:
+        """`is_own` picks out nbmail's own data, which may lie inside a source. `run_batches` converts Outlook files."""
         self.cache_root, self.check_cancelled, self._is_own = cache_root, check_cancelled, is_own
         self.findings, self.watch = Findings(), Watch()
-        self.run_batches: BatchRunner = run_here
-        """Runs the conversion of Outlook's files."""
+        self.run_batches = run_batches
         self.met_mailbox = False
         self.allowance = 0
         """How many more bytes the archive on disk that is being read may expand to, with those inside it."""
