@@ -32,8 +32,5 @@ def write_message(path: Path, item: Item) -> None:
 
 def _plain_folder(name: str, is_top: bool) -> str:
     """Change a folder's name if it would pass for part of a client's store, or clash with a message's file."""
-    return (
-        f"{name}_"
-        if name.lower() in ("cur", "new") or name.lower().endswith((".eml", ".mozmsgs", ".sbd", ".mbox"))
-        else name
-    )
+    is_reserved = name.lower() in ("cur", "new") or name.lower().endswith((".eml", ".mozmsgs", ".sbd", ".mbox"))
+    return f"{name}_" if is_reserved else name

@@ -26,17 +26,11 @@ def write_csv(path: Path, items: Iterable[Item], folders: Collection[str]) -> No
         writer.writerow(COLUMNS)
         for item in items:
             score = "" if item.score is None else f"{item.score:.6f}"
+            header_id, category = f"<{item.header_id}>" if item.header_id else "", item.category or ""
+            guessed_category = "" if item.is_category_own else category
             texts = map(_as_text, (item.sender, item.subject, item.folder))
-            category, header_id = item.category or "", f"<{item.header_id}>" if item.header_id else ""
-            more = (
-                header_id,
-                item.recipients,
-                item.file,
-                item.reason,
-                category,
-                "" if item.is_category_own else category,
-            )
             first = iso_date(item.date) or "", *texts, item.verdict, score, item.label or "", item.id
+            more = header_id, item.recipients, item.file, item.reason, category, guessed_category
             writer.writerow((*first, *map(_as_text, more)))
 
 

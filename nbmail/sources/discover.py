@@ -4,11 +4,8 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from nbmail.sources import (
-    kinds,  # noqa: F401 (importing kinds and layouts registers them)
-    layouts,  # noqa: F401 (importing kinds and layouts registers them)
-)
-from nbmail.sources.files.tree import DiskTree, SourceFolder
+from nbmail.sources import kinds, layouts  # noqa: F401 (importing them registers them)
+from nbmail.sources.files.tree import FileTree, SourceFolder
 from nbmail.sources.folders import takeout
 from nbmail.sources.folders.names import folder_name
 from nbmail.sources.found import MailFile
@@ -42,7 +39,7 @@ def _mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
 def _files(source: Path, walk: Walk) -> Iterator[SourceFile]:
     mode = source.stat().st_mode
     if stat.S_ISDIR(mode):
-        yield from walk.files(SourceFolder(DiskTree(), source), [])
+        yield from walk.files(SourceFolder(FileTree(), source), [])
         return
     if not stat.S_ISREG(mode):
         raise Omission(source, Cause.SPECIAL_FILE)
@@ -60,7 +57,7 @@ def _files(source: Path, walk: Walk) -> Iterator[SourceFile]:
 
 def _file_alone(path: Path) -> SourceFile:
     """Tell what a file is that the user gave by itself."""
-    tree = DiskTree()
+    tree = FileTree()
     file = SourceFile(tree, path, kind_of(tree, path), [], folder_name([path.parent.name]))
     for layout in LAYOUTS:
         file = layout.place_alone(file)

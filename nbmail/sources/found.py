@@ -153,21 +153,14 @@ def _changed(path: str) -> SourceChanged:
     return SourceChanged(tr("{path} has changed since it was read.", path=path))
 
 
-def read_message(location: Location) -> bytes:
-    """Read a message again, giving what `Found.raw` held."""
-    return held_bytes(read_blocks(location), location.length)
-
-
 def held_bytes(blocks: Iterable[bytes], length: int) -> bytes:
     """Join a message's blocks. Of one that is past the limit, keep only the start."""
-    return b"".join(blocks) if length <= MOST_BYTES else _first_block(blocks)[:BLOCK]
-
-
-def _first_block(blocks: Iterable[bytes]) -> bytes:
+    if length <= MOST_BYTES:
+        return b"".join(blocks)
     first = b""
     for block in blocks:  # to the end, where the checksum is verified
         first = first or block
-    return first
+    return first[:BLOCK]
 
 
 def unquote(stored: bytes) -> bytes:

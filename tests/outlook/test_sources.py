@@ -10,7 +10,7 @@ import pytest
 from nbmail.mail.flags import Flag
 from nbmail.mail.message import Message
 from nbmail.sources import discover
-from nbmail.sources.archives import unpacker
+from nbmail.sources.files import cache
 from nbmail.sources.ledger import Cause, LeftOut
 from tests.outlook.builders import OBJECT, STRING, attached, compound_file, item, msg, olm, olm_message, tnef
 from tests.outlook.pst_builder import ANSI, LARGE_PAGES, WIDE, pst
@@ -164,7 +164,7 @@ def test_cut_and_overwritten_files_give_what_is_left(tmp_path, home):
 def test_a_full_disk_is_named_and_not_remembered(tmp_path, monkeypatch):
     write(tmp_path / "mail/a.pst", pst({"Inbox": [item("a")]}))
     with monkeypatch.context() as patch:
-        patch.setattr(unpacker, "SPARE_SPACE", 2 * shutil.disk_usage(tmp_path).total)
+        patch.setattr(cache, "SPARE_SPACE", 2 * shutil.disk_usage(tmp_path).total)
         assert "more free space" in nbmail("add", tmp_path / "mail", code=1).err
     nbmail("add", tmp_path / "mail")
     assert column("subject") == ["a"]

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from nbmail.sources.archives import unpacker
+from nbmail.sources.files import cache
 from tests.support import as_ordinary_user, column, listed, mbox_bytes, message, nbmail, posix_only, write
 
 TAKEOUT = b"From 1790000000000000001@xxx Mon Mar 04 08:00:00 +0000 2024\n"
@@ -116,14 +116,14 @@ def test_an_archives_names_cannot_lead_out_of_the_cache(tmp_path, home):
 
 
 def test_an_archive_that_expands_too_far_is_refused_alone(tmp_path, monkeypatch):
-    monkeypatch.setattr(unpacker, "FREE_EXPANSION", 0)
+    monkeypatch.setattr(cache, "FREE_EXPANSION", 0)
     tree(tmp_path, {"a.zip": zipped({"a.mbox": box("big") + b"x" * 5_000_000}), "b.eml": "fine"})
     assert "a.zip expands to more than 200 times" in nbmail("add", tmp_path, code=1).err
     assert column("subject") == ["fine"]
 
 
 def test_unpacking_checks_for_free_space_first(tmp_path, monkeypatch):
-    monkeypatch.setattr(unpacker, "SPARE_SPACE", 1 << 60)
+    monkeypatch.setattr(cache, "SPARE_SPACE", 1 << 60)
     path = write(tmp_path / "a.zip", zipped({"a.mbox": box("a") + b"x" * 2_000_000}))
     assert "more free space" in nbmail("add", path, code=1).err
 

@@ -20,7 +20,7 @@ from tests.sources.test_containers import box, found, labelled, tarred, tree, zi
 from tests.support import as_ordinary_user, column, mbox_bytes, message, nbmail, posix_only, read_mbox, write
 
 
-def fates(root):
+def by_status(root):
     rows = map(json.loads, nbmail("sources", "--json").out.splitlines())
     return {Path(row["path"]).relative_to(root).as_posix(): (row["fate"], row["cause"]) for row in rows}
 
@@ -59,7 +59,7 @@ def test_the_numbers_add_up(tmp_path):
     assert "old.7z" in done.err
     assert numbers in nbmail("sources").out
     assert "Inbox gave 2 messages." in nbmail("sources", "--files").out
-    assert fates(root) == {
+    assert by_status(root) == {
         "Inbox": ("read", None),
         "Inbox.msf": ("not_mail", "thunderbird_index"),
         "photo.jpg": ("not_mail", "other_content"),
@@ -98,7 +98,7 @@ def test_what_may_be_mail_holds_up_an_export(tmp_path, pack, name, content, caus
     files = {name: content, "fine.eml": message()}
     source = write(tmp_path / "all", pack(files)) if pack else tree(tmp_path / "all", files)
     assert os.path.normpath(name) in nbmail("add", source, code=1).err
-    assert fates(source)[name] == ("omitted", cause)
+    assert by_status(source)[name] == ("omitted", cause)
     assert os.path.normpath(name) in nbmail("export", tmp_path / "out", code=1).err
     nbmail("skip", "--all")
     assert exported(tmp_path) >= 1
@@ -158,7 +158,7 @@ def test_an_unplugged_drive_is_waited_for_until_it_is_skipped(tmp_path, leaves_a
         assert "mail/old" in nbmail("export", tmp_path / "out", code=1).err
     assert column("subject") == ["a", "b", "c"]
     nbmail("skip", root / "old")
-    assert [exported(tmp_path), exported(tmp_path), fates(root)["old"][0]] == [1, 1, "skipped"]
+    assert [exported(tmp_path), exported(tmp_path), by_status(root)["old"][0]] == [1, 1, "skipped"]
     (tmp_path / "away").replace(drive)
     assert exported(tmp_path) == 3
     unplug()  # the choice has ended
@@ -175,7 +175,7 @@ def test_a_link_in_an_archive_is_named_if_it_leads_outside(tmp_path):
     with tarfile.open(tmp_path / "a.tar", "w") as archive:
         archive.add(root, "")
     assert "Mail is a link to /var/mail/ada" in nbmail("add", tmp_path / "a.tar", code=1).err
-    assert fates(tmp_path / "a.tar")["same"] == ("not_mail", "link_within")
+    assert by_status(tmp_path / "a.tar")["same"] == ("not_mail", "link_within")
 
 
 def test_hidden_stores_and_folders_with_a_maildirs_names_are_read(tmp_path):
@@ -280,7 +280,7 @@ def test_an_inner_archive_without_mail_takes_no_room(tmp_path, home):
     nbmail("add", write(tmp_path / "a.tgz", tarred({"photos.zip": photos, "a.eml": message()})))
     assert sum(path.stat().st_size for path in (home / "unpacked").rglob("*") if path.is_file()) < 5000
     for _ in range(2):
-        assert fates(tmp_path / "a.tgz")["photos.zip"] == ("not_mail", "no_mail_inside")
+        assert by_status(tmp_path / "a.tgz")["photos.zip"] == ("not_mail", "no_mail_inside")
         nbmail("refresh")
 
 

@@ -119,11 +119,9 @@ def check_target(library: Library, target: Path, format_name: str, overwrite: bo
 def remark_on(library: Library, target: Path) -> str:
     parents = importer.real_path(target).parents
     holder = next((source for source in library.sources() if source in parents), None)
-    return (
-        tr("The export is inside the source {holder}, so its copies will be listed too.", holder=holder)
-        if holder
-        else ""
-    )
+    if not holder:
+        return ""
+    return tr("The export is inside the source {holder}, so its copies will be listed too.", holder=holder)
 
 
 def left_out_target(target: Path, format_name: str) -> Path:
@@ -194,9 +192,8 @@ def _by_category(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tup
     while definitions.find(rest):
         rest += "_"
     numbers = np.unique(snapshot.categories[snapshot.catalog.copy_rows[copies]]).tolist()
-    return (item._replace(folder=item.category or rest) for item in items), {
-        definitions.name_of(one) or rest for one in numbers
-    }
+    folders = {definitions.name_of(one) or rest for one in numbers}
+    return (item._replace(folder=item.category or rest) for item in items), folders
 
 
 def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest, task: Task) -> Iterator[Item]:

@@ -1,7 +1,7 @@
 """What became of each file and message of the sources, and the user's choice to go on without some."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,24 +32,18 @@ class SourceState(NamedTuple):
 
 def source_states(library: Library, sources: Iterable[Path]) -> dict[Path, SourceState]:
     """Get the state of each of these sources from the index."""
-    index = library.index
-    with index.reading():
-        passes, entries = index.source_passes(), dict[tuple[Path, FileStatus], list[LedgerEntry]]()
-        for fate in (FileStatus.OMITTED, FileStatus.SKIPPED):
-            for source, entry in _entries(library, fate):
-                entries.setdefault((source, fate), []).append(entry)
+    with library.index.reading():
+        passes = library.index.source_passes()
+        omitted, skipped = _entries(library, FileStatus.OMITTED), _entries(library, FileStatus.SKIPPED)
     return {
-        source: SourceState(
-            *passes.get(source, (False, Tally())),
-            *(tuple(entries.get((source, fate), ())) for fate in (FileStatus.OMITTED, FileStatus.SKIPPED)),
-        )
+        source: SourceState(*passes.get(source, (False, Tally())), tuple(omitted[source]), tuple(skipped[source]))
         for source in sources
     }
 
 
 def not_mail(library: Library, source: Path) -> list[LedgerEntry]:
     """List a source's files and folders that are known not to be mail."""
-    return [entry for _, entry in _entries(library, FileStatus.NOT_MAIL, source)]
+    return _entries(library, FileStatus.NOT_MAIL, source)[source]
 
 
 def files_read(library: Library, source: Path) -> list[tuple[str, int]]:
@@ -57,18 +51,21 @@ def files_read(library: Library, source: Path) -> list[tuple[str, int]]:
     return library.index.files_with_counts(source)
 
 
-def _entries(library: Library, fate: FileStatus, source: Path | None = None) -> Iterator[tuple[Path, LedgerEntry]]:
-    for holder, path, cause, detail in library.index.ledger(fate, source):
-        yield holder, LedgerEntry(path, Cause(cause), detail)
+def _entries(library: Library, status: FileStatus, source: Path | None = None) -> Mapping[Path, list[LedgerEntry]]:
+    """Return each source's entries with this status."""
+    entries = defaultdict(list)
+    for holder, path, cause, detail in library.index.ledger(status, source):
+        entries[holder].append(LedgerEntry(path, Cause(cause), detail))
+    return entries
 
 
-def sorted_by_fate(library: Library, findings: Findings) -> dict[FileStatus, list[LedgerEntry]]:
+def entries_by_status(library: Library, findings: Findings) -> dict[FileStatus, list[LedgerEntry]]:
     """Sort a pass's findings. A choice to skip holds only for the cause for which it was made."""
     chosen = library.setting(settings.SKIPPED) if findings.omissions else {}
-    fates = {FileStatus.NOT_MAIL: findings.not_mail, FileStatus.OMITTED: [], FileStatus.SKIPPED: []}
+    by_status = {FileStatus.NOT_MAIL: findings.not_mail, FileStatus.OMITTED: [], FileStatus.SKIPPED: []}
     for path, entry in findings.omissions.items():
-        fates[FileStatus.SKIPPED if chosen.get(path) == entry.cause else FileStatus.OMITTED].append(entry)
-    return fates
+        by_status[FileStatus.SKIPPED if chosen.get(path) == entry.cause else FileStatus.OMITTED].append(entry)
+    return by_status
 
 
 def choose_to_skip(library: Library, entries: Iterable[LedgerEntry], skip: bool) -> None:

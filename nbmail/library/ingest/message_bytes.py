@@ -14,7 +14,7 @@ from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.sources import discover
 from nbmail.sources.files.cache import discard_if_cached
-from nbmail.sources.found import Location, SourceChanged, read_message
+from nbmail.sources.found import Location, SourceChanged, held_bytes, read_blocks
 from nbmail.sources.ledger import Cause, Omission
 from nbmail.sources.walking.walk import Walk
 from nbmail.wording import tr
@@ -36,7 +36,7 @@ class MessageFetcher:
         self._library, self._task = library, task
 
     def raw(self, number: int) -> Raw:
-        return self.find(number, lambda location: Raw.at(location, read_message(location)))
+        return self.find(number, lambda location: Raw.at(location, held_bytes(read_blocks(location), location.length)))
 
     def find(self, number: int, read: Callable[[Location], Result], wanted: Location | None = None) -> Result:
         """Call `read` on the copy most like `wanted` that is still as it was indexed."""

@@ -13,7 +13,7 @@ from nbmail.library.task import Task
 from nbmail.sources.files.tree import is_gone
 from nbmail.sources.found import Location, MailFile
 from nbmail.sources.ledger import Findings, LeftOut, Omission
-from nbmail.sources.mbox.growth import add_head, has_only_grown
+from nbmail.sources.mbox.messages import add_head, has_only_grown
 from nbmail.store.index_writer import Batch, Checkpoint, CopyRow, FileEnd, FileRecord, KnownMessages, SourceWriter
 from nbmail.wording import tr
 

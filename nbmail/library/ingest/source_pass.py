@@ -77,19 +77,19 @@ def read_source(
 
     findings, was_skipped = walk.findings, writer.skipped_paths()
     drives = walk.watch.drives | _name_unplugged(library, writer.drives, walk)
-    fates = ledger.sorted_by_fate(library, findings)
+    by_status = ledger.entries_by_status(library, findings)
     is_repeat = bool(earlier and earlier.digest == scan.digest)
     # A Takeout's parts lie beside its source, so nothing is known of them when the source itself is away.
-    unknown = [entry.path for entry in fates[FileStatus.OMITTED]]
+    unknown = [entry.path for entry in by_status[FileStatus.OMITTED]]
     writer.finish(
         spared=[""] if str(source) in unknown and not os.path.exists(source) else unknown,
         has_changed=walk.watch.has_changed(),
     )
-    writer.write_ledger(fates, {code.value: count for code, count in findings.left_out.items()}, drives)
+    writer.write_ledger(by_status, {code.value: count for code, count in findings.left_out.items()}, drives)
     if mended := was_skipped - findings.omissions.keys():  # should it fail again, the user is asked again
         library.change_entries(settings.SKIPPED, dict.fromkeys(mended))
     new = writer.new_messages + (earlier.new_messages if earlier else 0)
-    return SourcePass(before, writer, new, findings, fates[FileStatus.OMITTED], walk.watch, scan.digest, is_repeat)
+    return SourcePass(before, writer, new, findings, by_status[FileStatus.OMITTED], walk.watch, scan.digest, is_repeat)
 
 
 def _name_unplugged(library: Library, earlier: dict[str, bool], walk: Walk) -> dict[str, bool]:

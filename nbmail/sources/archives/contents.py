@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from nbmail.sources.files.tree import FileState, TreeEntry
+from nbmail.sources.files.tree import FileState, FileTree, TreeEntry
 from nbmail.sources.ledger import Cause, LedgerEntry
 from nbmail.sources.walking.registry import KINDS
 
@@ -59,7 +59,7 @@ class _ListedEntry(NamedTuple):
         return self.file is not None and self.file.link_to is None
 
 
-class ArchiveTree:
+class ArchiveTree(FileTree):
     """Lists all of an archive's files and folders, as a `FileTree` whose top folder has the archive's path.
 
     In the cache, files are named by number, so no name in an archive can clash, be refused or lead elsewhere.

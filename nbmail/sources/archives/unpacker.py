@@ -2,34 +2,67 @@
 
 import contextlib
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from nbmail.errors import cause_of
 from nbmail.sources.archives.contents import NO_SIZE, ArchiveMember, ArchiveTree, ListedFile
-from nbmail.sources.archives.growing_file import GrowingFile
+from nbmail.sources.files.cache import MOST_EXPANSION, check_room, expansion_limit, writing_cache
 from nbmail.sources.files.compression import naming_damage
+from nbmail.sources.found import BLOCK, reader_of
 from nbmail.sources.kinds.archives import ArchiveKind
 from nbmail.sources.ledger import Cause, Omission
 from nbmail.sources.walking import registry
 from nbmail.sources.walking.identify import identify
 from nbmail.sources.walking.walk import MOST_LEVELS, Walk
 
-MOST_EXPANSION = 200
-"""Mail shrinks to a tenth at best, and a zip bomb to a thousandth."""
-FREE_EXPANSION = 512 << 20
-"""This much harms no disk, so a small archive of very repetitive mail is not refused."""
 MOST_MEMBERS = 5_000_000
 """Far more than a mail store has. It bounds the time and memory that the listing takes."""
-SPARE_SPACE = 200 << 20
-"""Left free on the disk, so that the index and the labels can still be written."""
 
 _USUAL_EXPANSION = 3  # for the progress bar, where the archive gives no size
 _PIECE = 64 << 10  # bytes; damage costs the piece that it is in
 _CHECKS_ROOM_FROM = 1 << 20  # bytes; asking for each small message would take longer than writing it
+
+
+class GrowingFile:
+    """Writes what `pull` gives to `output`, as far as `read_at` asks for."""
+
+    def __init__(
+        self, path: Path, archive: Path, expected_size: int, output: IO[bytes], pull: Callable[[int], bytes]
+    ) -> None:
+        self.path, self._archive, self.expected_size = path, archive, expected_size
+        self._output, self._pull = output, pull
+        self._read_at = reader_of(output.fileno())
+        self._size = 0
+        self._failure: Omission | None = None
+
+    def read_at(self, offset: int, size: int) -> bytes:
+        while self._size < offset + size and self._grow():
+            pass
+        return self._read_at(offset, size)
+
+    def finish(self) -> int:
+        """Unpack the rest, and return the file's size."""
+        while self._grow():
+            pass
+        return self._size
+
+    def _grow(self) -> bool:
+        if self._failure:  # a block was lost, so the file must never count as whole
+            raise self._failure
+        try:
+            with writing_cache(self._archive):
+                block = self._pull(BLOCK)
+                self._output.seek(self._size)
+                written = 0
+                while written < len(block):  # a nearly full disk may take only a part
+                    written += self._output.write(block[written:])
+        except Omission as omission:
+            self._failure = omission
+            raise
+        self._size += len(block)
+        return bool(block)
 
 
 class Unpacker:
@@ -39,7 +72,7 @@ class Unpacker:
         self._tree, self._archive, self._kind, self._walk = tree, archive, kind, walk
         self._archive_size = archive.stat().st_size
         if tree.depth == 1:
-            walk.allowance = FREE_EXPANSION + MOST_EXPANSION * self._archive_size
+            walk.allowance = expansion_limit(self._archive_size)
         self._side_files = tuple(name for layout in registry.LAYOUTS for name in layout.side_files)
 
     def is_side_file(self, path: Path) -> bool:
@@ -183,11 +216,9 @@ class Unpacker:
 
         self._check_room(size)
         tree, stored = self._tree, self._tree.stored(path)
-        try:
+        with writing_cache(tree.root):
             stored.parent.mkdir(parents=True, exist_ok=True)
             output = stored.open("w+b", buffering=0)
-        except OSError as error:
-            raise Omission(tree.root, Cause.NOT_UNPACKED, cause_of(error)) from error
         with output:
             growing = GrowingFile(path, tree.root, size or _USUAL_EXPANSION * self._archive_size, output, pull)
             yield growing
@@ -197,5 +228,5 @@ class Unpacker:
     def _check_room(self, size: int) -> None:
         if size > self._walk.allowance:
             raise Omission(self._tree.root, Cause.EXPANDS_TOO_FAR, MOST_EXPANSION)
-        if size >= _CHECKS_ROOM_FROM and (free := shutil.disk_usage(self._tree.cache).free) < size + SPARE_SPACE:
-            raise Omission(self._tree.root, Cause.NO_ROOM, f"{(size + SPARE_SPACE - free >> 20) + 1:,}")
+        if size >= _CHECKS_ROOM_FROM:
+            check_room(self._tree.root, self._tree.cache, size)

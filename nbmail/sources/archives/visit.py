@@ -7,11 +7,11 @@ from nbmail.errors import cause_of
 from nbmail.sources.archives.contents import NO_SIZE, ArchiveTree
 from nbmail.sources.archives.unpacker import Unpacker
 from nbmail.sources.files.cache import cache_for, start_cache
-from nbmail.sources.files.file_types import may_be_mail
+from nbmail.sources.files.sniff import may_be_mail
 from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.found import MailFile
 from nbmail.sources.kinds.archives import ArchiveKind
-from nbmail.sources.kinds.not_mail import ArchiveWithoutMailKind
+from nbmail.sources.kinds.unopened import NO_MAIL_INSIDE
 from nbmail.sources.ledger import Cause, LedgerEntry, Omission
 from nbmail.sources.walking.registry import KINDS, SourceFile
 from nbmail.sources.walking.walk import FolderPlan, Walk
@@ -125,7 +125,7 @@ class ArchiveWalk:
             del findings.not_mail[not_mail:]
             self._walk.pass_over(file.path, Cause.NO_MAIL_INSIDE)
             listed = self._tree.file(file.path)
-            self._tree.set_file(file.path, listed._replace(kind=ArchiveWithoutMailKind.code, size=NO_SIZE))
+            self._tree.set_file(file.path, listed._replace(kind=NO_MAIL_INSIDE.code, size=NO_SIZE))
             self._tree.stored(file.path).unlink()
             self._is_saved = False
 

@@ -5,8 +5,18 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from nbmail.errors import cause_of
+from nbmail.sources.ledger import Cause, Omission
+
+MOST_EXPANSION = 200
+"""Mail shrinks to a tenth at best, and a zip bomb to a thousandth."""
+FREE_EXPANSION = 512 << 20
+"""This much harms no disk, so a small archive of very repetitive mail is not refused."""
+SPARE_SPACE = 200 << 20
+"""Left free on the disk, so that the index and the labels can still be written."""
 
 _CACHE_NAME = re.compile(r"[0-9a-f]{16}")  # anything else beside the caches is the user's own
 _ORIGIN = "origin"
@@ -40,3 +50,28 @@ def discard_if_cached(stored: Path, cache_root: Path) -> None:
     if stored.is_relative_to(cache_root) and _CACHE_NAME.fullmatch(stored.relative_to(cache_root).parts[0]):
         with contextlib.suppress(OSError):
             stored.unlink()
+
+
+@contextlib.contextmanager
+def writing_cache(origin: Path) -> Iterator[None]:
+    """Turn a failure to write a file's mail to the cache into an Omission of that file."""
+    try:
+        yield
+    except OSError as error:
+        raise Omission(origin, Cause.NOT_UNPACKED, cause_of(error)) from error
+
+
+def check_room(origin: Path, folder: Path, size: int) -> None:
+    """Raise unless `size` more bytes in `folder` leave room for the index and the labels."""
+    if (lacking := size + SPARE_SPACE - shutil.disk_usage(folder).free) > 0:
+        raise Omission(origin, Cause.NO_ROOM, f"{(lacking >> 20) + 1:,}")
+
+
+def expansion_limit(size: int) -> int:
+    """Return how many bytes of mail a file of this size may be unpacked or converted into."""
+    return FREE_EXPANSION + MOST_EXPANSION * size
+
+
+def check_expansion(origin: Path, size: int, expanded_size: int) -> None:
+    if expanded_size > expansion_limit(size):
+        raise Omission(origin, Cause.EXPANDS_TOO_FAR, MOST_EXPANSION)

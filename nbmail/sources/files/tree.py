@@ -27,41 +27,14 @@ class FileState(NamedTuple):
     """Differs whenever the file's bytes could."""
 
 
-class FileTree(Protocol):
-    """Files and folders by the paths that the user knows. Inside an archive, those begin with the archive's own."""
+class FileTree:
+    """The files and folders on disk. `ArchiveTree` overrides every method, to show the inside of an archive."""
 
-    @property
-    def depth(self) -> int:
-        """How many archives lie around the files."""
+    depth = 0
+    """How many archives the files are inside."""
 
     def entries(self, folder: Path) -> Iterable[TreeEntry]:
         """List a folder, in any order."""
-
-    def exists(self, path: Path) -> bool: ...
-
-    def is_dir(self, path: Path) -> bool: ...
-
-    def identity(self, folder: Path) -> Hashable:
-        """Return a value that is equal for all paths that lead to the same folder."""
-
-    def known_kind(self, path: Path) -> str | None:
-        """Return the code of a file's kind, if the tree knows it without opening the file."""
-
-    def stored(self, path: Path) -> Path:
-        """Return where a file's bytes are on disk."""
-
-    def state(self, path: Path) -> FileState: ...
-
-    def lost_target(self, path: Path) -> Path | None:
-        """If the path is a link that cannot be followed, return where it leads."""
-
-
-class DiskTree:
-    """The file system, as a `FileTree`."""
-
-    depth = 0
-
-    def entries(self, folder: Path) -> Iterable[TreeEntry]:
         with os.scandir(reachable(folder)) as entries:
             return list(entries)
 
@@ -72,14 +45,17 @@ class DiskTree:
         return reachable(path).is_dir()
 
     def identity(self, folder: Path) -> Hashable:
+        """Return a value that is equal for all paths that lead to the same folder."""
         status = reachable(folder).stat()
-        # Some network and cloud drives number nothing.
+        # Some network and cloud drives have no inode numbers.
         return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(folder)
 
     def known_kind(self, path: Path) -> str | None:
+        """Return the code of a file's kind, if the tree knows it without opening the file."""
         return None
 
     def stored(self, path: Path) -> Path:
+        """Return the path from which a file's bytes can be read."""
         return reachable(path)
 
     def state(self, path: Path) -> FileState:
@@ -87,6 +63,7 @@ class DiskTree:
         return FileState(status.st_size, f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}")
 
     def lost_target(self, path: Path) -> Path | None:
+        """If the path is a broken link, return where it points."""
         return None if os.path.exists(reachable(path)) else Path(os.path.realpath(path))
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from nbmail.sources.files.tree import DiskTree
+from nbmail.sources.files.tree import FileTree
 
 
 class Watch:
@@ -36,7 +36,7 @@ class Watch:
 
 def _stamp(path: Path) -> str:
     try:
-        return DiskTree().state(path).stamp
+        return FileTree().state(path).stamp
     except OSError:
         return ""
 

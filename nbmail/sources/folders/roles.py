@@ -34,10 +34,7 @@ def own_folder(folders: tuple[str, ...], flags: Flag) -> str | None:
     """Return the first of a copy's folders that the user made to sort mail in, unless it is junk, sent or such."""
     if role_of_copy(folders, flags) not in (None, Role.INBOX):
         return None
-    for folder in folders:
-        if _is_made_for_sorting(folder):
-            return folder
-    return None
+    return next(filter(_is_made_for_sorting, folders), None)
 
 
 def _is_made_for_sorting(folder: str) -> bool:

@@ -6,8 +6,7 @@ from typing import ClassVar
 
 from nbmail.sources.archives.contents import ArchiveMember
 from nbmail.sources.files import compression
-from nbmail.sources.files.file_types import may_be_mail
-from nbmail.sources.files.sniff import TAR_HEADER, is_tar
+from nbmail.sources.files.sniff import TAR_HEADER, is_tar, may_be_mail
 from nbmail.sources.found import MailFile
 from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind
 from nbmail.sources.walking.walk import Walk

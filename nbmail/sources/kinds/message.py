@@ -10,8 +10,7 @@ from nbmail.mail.flags import Flag
 from nbmail.mail.headers import BOM, has_wide_gap, head_of
 from nbmail.mail.message import MOST_BYTES
 from nbmail.sources.files import compression
-from nbmail.sources.files.file_types import has_other_signature
-from nbmail.sources.files.sniff import has_mail_headers, mbox_start
+from nbmail.sources.files.sniff import has_mail_headers, has_other_signature, mbox_start
 from nbmail.sources.folders import client_flags
 from nbmail.sources.found import Found, MailFile, ReadAt, Storage, locate, reader_of, reader_of_bytes
 from nbmail.sources.kinds.unopened import is_encrypted

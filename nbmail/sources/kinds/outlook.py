@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from nbmail.sources.files.file_types import has_other_signature, may_be_mail
+from nbmail.sources.files.sniff import has_other_signature, may_be_mail
 from nbmail.sources.found import MailFile
 from nbmail.sources.outlook.single_files import AwaitedMessage
 from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind

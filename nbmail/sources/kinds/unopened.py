@@ -1,14 +1,14 @@
-"""The files that may hold mail, in a form that nbmail does not read. Each is an omission."""
+"""Recognise the files that are not read: those that are not mail, and those in a form that nbmail cannot open."""
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
-from nbmail.sources.files.file_types import has_other_signature, may_be_mail
-from nbmail.sources.files.sniff import has_mail_headers
+from nbmail.sources.files.sniff import has_mail_headers, has_other_signature, may_be_mail
 from nbmail.sources.found import MailFile
 from nbmail.sources.ledger import Cause, LedgerEntry
-from nbmail.sources.walking.registry import KINDS, FileKind, Fit, SourceFile, register_kind
+from nbmail.sources.walking.registry import KINDS, FileKind, Fit, SourceFile
 from nbmail.sources.walking.walk import Walk
 
 _NAMED_LIKE_MAIL = re.compile(
@@ -33,70 +33,83 @@ _OTHER_FORMATS = (
 )
 
 
-class _UnopenedKind(FileKind):
+@dataclass(eq=False)
+class UnreadKind(FileKind):
+    """A kind of file that is only named in the ledger: as an omission if it may hold mail, and else as not mail."""
+
+    code: str
     cause: Cause
-    detail = ""
+    how_well: Fit
+    matches: Callable[[str, bytes], object]
+    """Tells from a file's name and first bytes whether it is of this kind."""
+    may_hold_mail: bool = True
+    may_be_damaged_mbox: bool = False
+    has_signature: bool = False
+    detail: str = ""
+
+    def fit(self, name: str, opening: bytes) -> Fit:
+        return self.how_well if self.matches(name, opening) else Fit.NO
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterable[MailFile]:
-        walk.findings.omit(LedgerEntry(str(file.path), self.cause, self.detail))
+        if self.may_hold_mail:
+            walk.findings.omit(LedgerEntry(str(file.path), self.cause, self.detail))
+        else:
+            walk.pass_over(file.path, self.cause)
         return ()
 
 
-@register_kind
-class Utf16Kind(_UnopenedKind):
-    """Mail that an editor or a shell has saved as UTF-16."""
-
-    code = "utf-16"
-    cause = Cause.UTF_16
-
-    def fit(self, name: str, opening: bytes) -> Fit:
-        is_utf16 = opening.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return Fit.STRONG if is_utf16 and has_mail_headers(opening[2:].replace(b"\0", b"")) else Fit.NO
+def _is_utf16_mail(name: str, opening: bytes) -> bool:
+    """Tell whether a file is mail that an editor or a shell has saved as UTF-16."""
+    return opening.startswith((b"\xff\xfe", b"\xfe\xff")) and has_mail_headers(opening[2:].replace(b"\0", b""))
 
 
-@register_kind
-class EncryptedKind(_UnopenedKind):
-    """A file that only a key opens."""
-
-    code = "encrypted"
-    cause = Cause.ENCRYPTED
-
-    def fit(self, name: str, opening: bytes) -> Fit:
-        # Keyrings and stored passwords end in .gpg too, so there the name must say what it holds.
-        content, _, suffix = name.rpartition(".")
-        is_pgp = suffix in ("gpg", "pgp") and (_NAMED_LIKE_MAIL.search(content) or content.endswith(".eml"))
-        return Fit.STRONG if is_pgp or (is_encrypted(opening) and may_be_mail(content)) else Fit.NO
+def _may_be_encrypted_mail(name: str, opening: bytes) -> bool:
+    # Keyrings and stored passwords end in .gpg too, so there the name must say what it holds.
+    content, _, suffix = name.rpartition(".")
+    is_pgp = suffix in ("gpg", "pgp") and (_NAMED_LIKE_MAIL.search(content) or content.endswith(".eml"))
+    return bool(is_pgp) or (is_encrypted(opening) and may_be_mail(content))
 
 
-@register_kind
-class MisnamedKind(_UnopenedKind):
-    """A file that is named like a mailbox or an archive, or a piece of one, and that is nothing known."""
-
-    code = "misnamed"
-    cause = Cause.MISNAMED
-    may_be_damaged_mbox = True
-
-    def fit(self, name: str, opening: bytes) -> Fit:
-        suffix = _NAMED_LIKE_MAIL.search(name)
-        is_misnamed = opening and suffix and may_be_mail(name) and may_be_mail(name[: suffix.start()])
-        return Fit.DOUBTFUL if is_misnamed and not has_other_signature(opening) else Fit.NO
+def _is_named_like_mail(name: str, opening: bytes) -> bool:
+    """Tell whether a file is named like a mailbox, an archive or a piece of one, and is no document or picture."""
+    suffix = _NAMED_LIKE_MAIL.search(name)
+    has_the_name = suffix is not None and may_be_mail(name) and may_be_mail(name[: suffix.start()])
+    return has_the_name and bool(opening) and not has_other_signature(opening)
 
 
-class OtherFormatKind(_UnopenedKind):
-    """Another program's archive or mail store, known by its first bytes."""
+def _other_format(title: str, cause: Cause, signature: bytes) -> UnreadKind:
+    """Make the kind for another program's archive or mail store, which is known by its first bytes."""
+    pattern = re.compile(signature)
 
-    has_signature = True
+    def matches(name: str, opening: bytes) -> bool:
+        return pattern.match(opening) is not None and may_be_mail(name)
 
-    def __init__(self, title: str, cause: Cause, signature: bytes) -> None:
-        self.code, self.detail, self.cause, self._signature = title, title, cause, re.compile(signature)
-
-    def fit(self, name: str, opening: bytes) -> Fit:
-        return Fit.CERTAIN if self._signature.match(opening) and may_be_mail(name) else Fit.NO
-
-
-KINDS.update((kind.code, kind) for kind in itertools.starmap(OtherFormatKind, _OTHER_FORMATS))
+    return UnreadKind(title, cause, Fit.CERTAIN, matches, has_signature=True, detail=title)
 
 
 def is_encrypted(opening: bytes) -> bool:
     """Tell whether a file's first bytes say that all of it is encrypted."""
     return _ENCRYPTED.match(opening) is not None
+
+
+EMPTY = UnreadKind("empty", Cause.EMPTY, Fit.FALLBACK, lambda _, opening: not opening, may_hold_mail=False)
+NO_MAIL_INSIDE = UnreadKind("archive-without-mail", Cause.NO_MAIL_INSIDE, Fit.NO, lambda *_: False, may_hold_mail=False)
+"""An archive inside another is given this kind once it has been searched in vain."""
+
+_UNREAD_KINDS = (
+    EMPTY,
+    NO_MAIL_INSIDE,
+    UnreadKind(
+        "unknown",
+        Cause.OTHER_CONTENT,
+        Fit.FALLBACK,
+        lambda _, opening: opening,
+        may_hold_mail=False,
+        may_be_damaged_mbox=True,
+    ),
+    UnreadKind("utf-16", Cause.UTF_16, Fit.STRONG, _is_utf16_mail),
+    UnreadKind("encrypted", Cause.ENCRYPTED, Fit.STRONG, _may_be_encrypted_mail),
+    UnreadKind("misnamed", Cause.MISNAMED, Fit.DOUBTFUL, _is_named_like_mail, may_be_damaged_mbox=True),
+    *itertools.starmap(_other_format, _OTHER_FORMATS),
+)
+KINDS.update((kind.code, kind) for kind in _UNREAD_KINDS)

@@ -1,5 +1,5 @@
 """The folder layouts, one module each. A module registers its layout when it is imported here."""
 
-from nbmail.sources.layouts import apple_mail, kmail, maildir, mh, plain, proton, thunderbird
+from nbmail.sources.layouts import maildir, mh, plain, proton, thunderbird
 
-__all__ = ["apple_mail", "kmail", "maildir", "mh", "plain", "proton", "thunderbird"]
+__all__ = ["maildir", "mh", "plain", "proton", "thunderbird"]

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.found import Found, MailFile
 from nbmail.sources.kinds.mbox_file import MboxKind
-from nbmail.sources.kinds.not_mail import NotMailKind
 from nbmail.sources.ledger import Cause, LeftOut, reading
 from nbmail.sources.mbox.thunderbird_index import read_index
 from nbmail.sources.walking.registry import (
     KINDS,
     Claim,
+    FileKind,
     Fit,
     Layout,
     Naming,
@@ -23,12 +23,11 @@ from nbmail.wording import tr
 
 
 @register_kind
-class MsfKind(NotMailKind):
+class MsfKind(FileKind):
     """Thunderbird's index of one mail folder."""
 
     code = "msf"
     suffixes = (".msf",)
-    cause = Cause.THUNDERBIRD_INDEX
 
     def fit(self, name: str, opening: bytes) -> Fit:
         return Fit.CERTAIN if name.endswith(".msf") else Fit.NO
@@ -37,14 +36,14 @@ class MsfKind(NotMailKind):
         """Count the mail that an IMAP folder lists and has not stored, unless the reader of its mbox does."""
         tree, store = file.tree, file.path.with_suffix("")
         if "ImapMail" not in store.parts or (tree.exists(store) and not tree.is_dir(store)):
-            return super().mail_files(file, walk)
+            walk.pass_over(file.path, Cause.THUNDERBIRD_INDEX)
+            return []
 
         def count() -> Iterator[Found]:
             with reading(file.path):
                 index = read_index(stored.read_bytes())
-            walk.findings.left_out[LeftOut.NOT_DOWNLOADED] += (
-                index.count_not_stored(tree.exists(store)) if index and index.is_imap else 0
-            )
+            if index and index.is_imap:
+                walk.findings.left_out[LeftOut.NOT_DOWNLOADED] += index.count_not_stored(tree.exists(store))
             yield from ()
 
         stored = tree.stored(file.path)

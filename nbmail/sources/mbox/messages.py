@@ -1,20 +1,26 @@
-"""An mbox file's messages, with what its writer says about each."""
+"""Read an mbox file's messages with their folders and flags, and tell whether the file has only grown since."""
 
 import os
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from nbmail.errors import NbmailError, failing_as
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import OWN_SEPARATOR, head_of
 from nbmail.sources.folders import client_flags, takeout
-from nbmail.sources.found import Found, ReadAt, locate, reader_of
+from nbmail.sources.found import Found, Location, ReadAt, locate, read_blocks, reader_of
 from nbmail.sources.ledger import Findings, LeftOut, reading
 from nbmail.sources.mbox.splitter import Splitter
 from nbmail.sources.mbox.thunderbird_index import ThunderbirdIndex, read_index
 from nbmail.wording import tr
 
 _THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
+_HEAD_BYTES = 256
+"""Thunderbird rewrites its status lines in place, and they lie within this much of a message's start."""
+_ROOM_FOR_QUOTING = 64
+_OPENING_BYTES = 64 << 10
 
 
 def read_mbox(
@@ -52,13 +58,8 @@ def _as_thunderbird_shows(
         if Flag.DELETED in (flags := view.flags.get(offset, Flag.DELETED)):
             findings.left_out[LeftOut.REPEATED if offset in view.repeated else LeftOut.DELETED] += 1
         else:
-            found = Found(
-                *locate(path, splitter.read_stored, entry.start, entry.end, entry.form),
-                (folder,),
-                flags,
-                entry.separator,
-            )
-            yield _with_gmail_labels(found)
+            location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.form)
+            yield _with_gmail_labels(Found(location, raw, (folder,), flags, entry.separator))
     findings.left_out[LeftOut.NOT_DOWNLOADED] += view.not_downloaded if index.is_imap else 0
     if view.in_doubt and index.is_imap:
         findings.note(
@@ -100,7 +101,6 @@ def mbox_messages(
                 findings.left_out[LeftOut.BOOKKEEPING] += 1
                 continue
 
-        folders = (folder,)
         if (gmail or head.startswith(b"\nX-GM-THRID:")) and (labels := takeout.labels(head)):
             yield Found(location, raw, *takeout.folders_and_flags(labels, folder), entry.separator)
             continue
@@ -108,9 +108,33 @@ def mbox_messages(
             flags = client_flags.of_thunderbird(head)
         else:
             flags = Flag.NONE if gmail else client_flags.of_status_headers(head)
-        if flags is Flag.NONE or Flag.DELETED not in flags:
-            yield Found(location, raw, folders, flags, entry.separator)
-        elif thunderbird or (imap_server and not is_own):
-            findings.left_out[LeftOut.DELETED] += 1
-        else:
-            yield Found(location, raw, folders, flags & ~Flag.DELETED, entry.separator)
+        if flags is not Flag.NONE and Flag.DELETED in flags:
+            if thunderbird or (imap_server and not is_own):
+                findings.left_out[LeftOut.DELETED] += 1
+                continue
+            flags &= ~Flag.DELETED
+        yield Found(location, raw, (folder,), flags, entry.separator)
+
+
+def add_head(digest: int, message: bytes) -> int:
+    """Extend a running digest of the messages' first bytes. It is the same with and without an mbox's ">" quoting."""
+    return zlib.crc32(message[: _HEAD_BYTES + _ROOM_FOR_QUOTING].replace(b">", b"")[:_HEAD_BYTES], digest)
+
+
+def has_only_grown(last: Location, spans: Iterable[tuple[int, int]], digest: int) -> bool:
+    """Check that the `last` message read is intact and in its place, and that the heads at `spans` give `digest`.
+
+    Any edit that changes a length moves the last message. `spans` are the (offset, length) of it and all before it.
+    """
+    try:
+        for _ in read_blocks(last):
+            pass
+        with failing_as("read", last.path), open(last.path, "rb", buffering=0) as file:
+            read_at, found = reader_of(file.fileno()), 0
+            if b"\nX-IMAP" in read_at(0, _OPENING_BYTES):  # an IMAP server rewrites flags in place, deep in the headers
+                return False
+            for offset, length in spans:
+                found = add_head(found, read_at(offset, min(length, _HEAD_BYTES + _ROOM_FOR_QUOTING)))
+    except NbmailError:
+        return False
+    return found == digest

@@ -57,8 +57,8 @@ _ESCAPE = re.compile(rb"\\(?:\r\n|\n\r|[\r\n]|(.))|\$([0-9A-Fa-f]{2})", re.DOTAL
 class BadMork(NbmailError):
     """The bytes are not a Thunderbird index, or a damaged one."""
 
-    def __init__(self, text: str = "") -> None:
-        super().__init__(text or tr("Thunderbird's index of the folder is damaged."))
+    def __init__(self) -> None:
+        super().__init__(tr("Thunderbird's index of the folder is damaged."))
 
 
 class MorkDatabase(NamedTuple):

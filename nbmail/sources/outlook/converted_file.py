@@ -6,11 +6,11 @@ import os
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from nbmail.mail.flags import Flag
-from nbmail.sources.folders.names import folder_name
-from nbmail.sources.found import Found, ReadAt, locate, reader_of
+from nbmail.sources.found import Found, MailFile, ReadAt, locate, reader_of
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, LeftOut, reading
 from nbmail.sources.outlook.records import ConvertedItem, Loss, StoredItem
 from nbmail.sources.walking.registry import SourceFile
@@ -41,16 +41,12 @@ class ConvertedFile:
     not_mail: int = 0
     losses: list[Loss] = field(default_factory=list)
     _entries: list[tuple[int, tuple[str, ...], int]] = field(default_factory=list)
-    _end: int = 0
+    size: int = 0
+    """How many bytes of messages have been added."""
 
     @property
     def stamp(self) -> str:
         return f"{self.run} {(self.folder, self.origin.flags.value)!a}"
-
-    @property
-    def size(self) -> int:
-        """How many bytes of messages have been added."""
-        return self._end
 
     def add(self, item: StoredItem, result: ConvertedItem) -> None:
         """Note the next item, whose message follows the last one in the file."""
@@ -58,17 +54,17 @@ class ConvertedFile:
         self.losses += result.losses
         if result.size:
             self._entries.append((result.size, item.folder, result.flags.value))
-            self._end += result.size
+            self.size += result.size
 
     def last_message(self, read_at: ReadAt) -> Found:
         """Read the message that was added last."""
-        return self._found(read_at, self._end - self._entries[-1][0], *self._entries[-1])
+        return self._found(read_at, self.size - self._entries[-1][0], *self._entries[-1])
 
     def complete(self) -> None:
         """Write the list and the summary after the messages."""
         entries, summary = json.dumps(self._entries), json.dumps([self.run, self.not_mail, self.losses])
         with self.path.open("ab") as file:
-            file.truncate(self._end)
+            file.truncate(self.size)
             file.write((entries + summary).encode() + _SIZES.pack(len(entries), len(summary)))
         os.utime(self.path, (_COMPLETE, _COMPLETE))
 
@@ -84,8 +80,12 @@ class ConvertedFile:
             return False
         return True
 
-    def messages(self, findings: Findings) -> Iterator[Found]:
-        """Yield the messages of a complete file."""
+    def as_mail_file(self, findings: Findings, size: int = 0) -> MailFile:
+        """Offer a complete file for reading, and record what its conversion lost."""
+        self.record_losses(findings)
+        return MailFile(str(self.origin.path), str(self.path), size, self.stamp, partial(self._messages, findings))
+
+    def _messages(self, findings: Findings) -> Iterator[Found]:
         with reading(self.origin.path), open(self.path, "rb", buffering=0) as file:
             read_at, offset = reader_of(file.fileno()), 0
             for size, names, flags in json.loads(_tail(read_at, os.fstat(file.fileno()).st_size, is_list=True)):
@@ -97,7 +97,7 @@ class ConvertedFile:
         if self.not_mail:
             findings.left_out[LeftOut.NOT_MAIL] += self.not_mail
 
-    def name_losses(self, findings: Findings) -> None:
+    def record_losses(self, findings: Findings) -> None:
         """Record what could not be read, each under the file's path and its own names."""
         for names, cause, detail in self.losses:
             path = os.sep.join([str(self.origin.path), *map(_one_level, filter(None, names))])
@@ -108,11 +108,6 @@ class ConvertedFile:
         return Found(
             *locate(str(self.path), read_at, offset, offset + size), (folder,), Flag(flags) | self.origin.flags
         )
-
-
-def store_folder(file: SourceFile) -> str:
-    """Name the mail folder that holds a store's own folders, so that those of two stores stay apart."""
-    return folder_name([*file.parents, file.path.stem])
 
 
 def _one_level(name: str) -> str:

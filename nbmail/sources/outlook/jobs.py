@@ -7,18 +7,10 @@ from typing import IO, TYPE_CHECKING
 
 from nbmail.mail.text import one_line
 from nbmail.private_files import private_opener
+from nbmail.sources.files.cache import check_expansion, check_room, writing_cache
 from nbmail.sources.files.compression import naming_damage
 from nbmail.sources.ledger import Cause, Omission, reading
-from nbmail.sources.outlook.records import (
-    ConversionJob,
-    ConvertedItem,
-    Loss,
-    OutlookFile,
-    StoredItem,
-    StoreListing,
-    lost_item,
-)
-from nbmail.sources.outlook.space import check_expansion, check_room, writing_cache
+from nbmail.sources.outlook.records import ConversionJob, ConvertedItem, Loss, OutlookFile, StoredItem, StoreListing
 
 if TYPE_CHECKING:
     from nbmail.sources.outlook.opening import ItemReader, OpenedItem
@@ -29,16 +21,15 @@ _LONGEST_NAME = 80  # characters of a subject or a file's name in the ledger
 
 def list_stores(files: list[OutlookFile]) -> list[StoreListing]:
     """List the items of each .pst, .ost or .olm file."""
-    return [_listing(file) for file in files]
-
-
-def _listing(file: OutlookFile) -> StoreListing:
-    if file.kind == "olm":
-        from nbmail.sources.outlook.olm import list_olm as list_store
-    else:
-        from nbmail.sources.outlook.pst import list_pst as list_store
-    with naming_damage(file.path), file.stored.open("rb") as opened:
-        return list_store(opened)
+    listings = []
+    for file in files:
+        if file.kind == "olm":
+            from nbmail.sources.outlook.olm import list_olm as list_store
+        else:
+            from nbmail.sources.outlook.pst import list_pst as list_store
+        with naming_damage(file.path), file.stored.open("rb") as opened:
+            listings.append(list_store(opened))
+    return listings
 
 
 def _reader_class(kind: str) -> "type[ItemReader]":
@@ -51,7 +42,7 @@ def _reader_class(kind: str) -> "type[ItemReader]":
 
         return MsgReader
     from nbmail.sources.outlook.olm import OlmReader
-    from nbmail.sources.outlook.winmail import WinmailReader
+    from nbmail.sources.outlook.opening import WinmailReader
 
     return OlmReader if kind == "olm" else WinmailReader
 
@@ -80,7 +71,7 @@ def _converted(jobs: list[ConversionJob]) -> Iterator[ConvertedItem]:
                 item = reader.open(job.item)
             except Exception as error:
                 raise_unless_damage(error)
-                yield lost_item(job.item)
+                yield ConvertedItem.lost(job.item)
             else:
                 yield _written(item, job.item, output)
 
@@ -105,18 +96,18 @@ class _GuardedOutput:
     def __init__(self, job: ConversionJob) -> None:
         self._job, self.size, self._checked_to = job, 0, 0
         self._stored_size = job.file.stored.stat().st_size
-        with writing_cache(job.file):
+        with writing_cache(job.file.path):
             self._file: IO[bytes] = open(job.output, "wb", opener=private_opener)  # noqa: SIM115
 
     def write(self, data: bytes) -> None:
         self.size += len(data)
-        with writing_cache(self._job.file):
+        with writing_cache(self._job.file.path):
             if self.size > self._checked_to:
                 self._checked_to = self.size + _CHECKS_ROOM_EVERY
-                check_expansion(self._job.file, self._stored_size, self.size)
-                check_room(self._job.file, self._job.output, len(data) + _CHECKS_ROOM_EVERY)
+                check_expansion(self._job.file.path, self._stored_size, self.size)
+                check_room(self._job.file.path, self._job.output.parent, len(data) + _CHECKS_ROOM_EVERY)
             self._file.write(data)
 
     def close(self) -> None:
-        with writing_cache(self._job.file):
+        with writing_cache(self._job.file.path):
             self._file.close()

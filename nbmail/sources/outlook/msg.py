@@ -15,10 +15,9 @@ from nbmail.mail.outlook.items import (
     MapiProperties,
     MapiTag,
     MapiType,
-    raise_unless_damage,
 )
 from nbmail.sources.found import BLOCK
-from nbmail.sources.outlook.opening import OpenedItem, opened_item
+from nbmail.sources.outlook.opening import OpenedItem, noting_damage, opened_item
 from nbmail.sources.outlook.records import StoredItem
 
 _TABLE, _VALUE = "__properties_version1.0", "__substg1.0_{:04x}{:04x}"
@@ -82,11 +81,8 @@ class MsgReader:
     def _readable(self, stream: Any, properties: MapiProperties) -> bytes:
         """Read as much of a stream as there is, and note in `properties` if that is not all."""
         blocks: list[bytes] = []
-        try:
+        with noting_damage(properties):
             blocks.extend(self._blocks(stream))
-        except Exception as error:
-            raise_unless_damage(error)
-            properties.is_damaged = True
         return b"".join(blocks)
 
     def _blocks(self, stream: Any) -> Iterator[bytes]:

@@ -1,6 +1,5 @@
 """Have libpff decode the nodes of a .pst or .ost file."""
 
-import contextlib
 import os
 from collections.abc import Iterator
 from functools import partial
@@ -16,9 +15,9 @@ from nbmail.mail.outlook.items import (
     MapiProperties,
     MapiTag,
     MapiType,
-    raise_unless_damage,
 )
 from nbmail.sources.found import BLOCK
+from nbmail.sources.outlook.opening import noting_damage
 from nbmail.sources.outlook.pst_index import ATTACHMENT_NODE, MESSAGE_NODE, ROOT_FOLDER, Patch, PstIndex, PstNode
 
 _RECIPIENT_TABLE = 0x692
@@ -53,19 +52,10 @@ class _OneNodeStore:
         return data
 
 
-@contextlib.contextmanager
-def _noting_damage(properties: MapiProperties) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        raise_unless_damage(error)
-        properties.is_damaged = True
-
-
 def node_properties(index: PstIndex, node: PstNode) -> MapiProperties:
     """Read what can be read of a node's own properties."""
     properties = MapiProperties(is_damaged=not index.is_intact(node))
-    with _noting_damage(properties):
+    with noting_damage(properties):
         _load(_opened(index, node).get_record_set(0), properties)
     return properties
 
@@ -75,7 +65,7 @@ def pst_item(index: PstIndex, node: PstNode) -> MapiItem:
     item = MapiItem(MapiProperties(is_damaged=not index.is_intact(node)))
     _load(_opened(index, node).get_record_set(0), item.properties)
     inner: list[PstNode] = []
-    with _noting_damage(item.properties):
+    with noting_damage(item.properties):
         inner = index.inner_nodes(node)
         for table in (_opened(index, one) for one in inner if one.number == _RECIPIENT_TABLE):
             for row in range(table.number_of_record_sets):
@@ -103,7 +93,7 @@ def _load(record_set: Any, properties: MapiProperties) -> None:
 
 def _attachment(index: PstIndex, node: PstNode, message: PstNode) -> MapiAttachment:
     attachment = MapiAttachment(MapiProperties(is_damaged=not index.is_intact(node)))
-    with _noting_damage(attachment.properties):
+    with noting_damage(attachment.properties):
         pieces = index.pieces_of(node)
         record_set = _opened(index, node, *pieces[:1]).get_record_set(0)
         _load(record_set, attachment.properties)

@@ -55,7 +55,7 @@ class ConvertedItem(NamedTuple):
     failure: tuple[Cause, str] | None = None
     """A cause that is not the item's own and may pass, such as a full disk, with its detail."""
 
-
-def lost_item(item: StoredItem) -> ConvertedItem:
-    """Record that nothing of an item can be read."""
-    return ConvertedItem(losses=(((*item.folder, item.name), Cause.LOST_MESSAGE, ""),))
+    @classmethod
+    def lost(cls, item: StoredItem) -> "ConvertedItem":
+        """Return the outcome for an item of which nothing can be read."""
+        return cls(losses=(((*item.folder, item.name), Cause.LOST_MESSAGE, ""),))

@@ -5,16 +5,15 @@ import itertools
 import os
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import cast
 
-from nbmail.sources.files.cache import cache_for, start_cache
+from nbmail.sources.files.cache import cache_for, start_cache, writing_cache
 from nbmail.sources.files.tree import is_gone
 from nbmail.sources.found import Found, MailFile
 from nbmail.sources.ledger import Omission
 from nbmail.sources.outlook.converted_file import ConvertedFile, converted_name
-from nbmail.sources.outlook.records import ConversionJob, ConvertedItem, OutlookFile, StoredItem, lost_item
+from nbmail.sources.outlook.records import ConversionJob, ConvertedItem, OutlookFile, StoredItem
 from nbmail.sources.walking.registry import SourceFile
 from nbmail.sources.walking.walk import Walk
 from nbmail.wording import tr
@@ -69,12 +68,7 @@ class SingleFiles:
         # What comes from an archive lies in the archive's cache, and goes with it.
         folder = file.tree.stored(file.path).parent if file.tree.depth else self._folder
         converted = ConvertedFile(file, folder / awaited.name, file.folder)
-        return self._mail_file(converted) if converted.load() else converted
-
-    def _mail_file(self, converted: ConvertedFile) -> MailFile:
-        converted.name_losses(self._walk.findings)
-        messages = partial(converted.messages, self._walk.findings)
-        return MailFile(str(converted.origin.path), str(converted.path), 0, converted.stamp, messages)
+        return converted.as_mail_file(self._walk.findings) if converted.load() else converted
 
     def _convert(self, files: Iterator[ConvertedFile]) -> Iterator[MailFile]:
         from nbmail.sources.outlook.jobs import convert
@@ -89,9 +83,9 @@ class SingleFiles:
         self._walk.findings.note(conversion_note(self._walk))
         with contextlib.closing(self._walk.run_batches(convert, batches())) as results:
             for batch, outcomes in results:
-                for job, outcome in zip(batch, outcomes or [lost_item(StoredItem())], strict=True):
+                for job, outcome in zip(batch, outcomes or [ConvertedItem.lost(StoredItem())], strict=True):
                     if self._complete(converted := waiting.popleft(), job, outcome):
-                        yield self._mail_file(converted)
+                        yield converted.as_mail_file(self._walk.findings)
 
     def _job(self, converted: ConvertedFile) -> ConversionJob:
         file = converted.origin
@@ -103,13 +97,11 @@ class SingleFiles:
         return ConversionJob(original, StoredItem(), converted.path)
 
     def _complete(self, converted: ConvertedFile, job: ConversionJob, outcome: ConvertedItem) -> bool:
-        from nbmail.sources.outlook.space import writing_cache
-
         try:
             if outcome.failure:
                 raise Omission(job.file.path, *outcome.failure)
             converted.add(job.item, outcome)
-            with writing_cache(job.file):
+            with writing_cache(job.file.path):
                 converted.complete()
         except Omission as omission:
             if not is_gone(job.file.stored):  # else it has moved, and this pass or the next meets it there

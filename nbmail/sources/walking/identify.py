@@ -4,14 +4,12 @@ import re
 from collections.abc import Callable
 
 from nbmail.mail.headers import first_values, head_of, header_start, parameters, split_headers
-from nbmail.sources.files.file_types import has_other_signature, may_be_mail
-from nbmail.sources.files.sniff import PEEK, has_mail_headers
-from nbmail.sources.walking.registry import KINDS, FileKind, kind_by_content, kind_by_suffix
+from nbmail.sources.files.sniff import PEEK, has_mail_headers, has_other_signature, may_be_mail
+from nbmail.sources.walking.registry import KINDS, FileKind, kind_by_suffix
 
 LONGEST_DAMAGE = 64 << 20
 """How far a file is searched for the rest of an mbox. That is past the end of any message that servers accept."""
 
-_MBOX = "mbox"
 _SEPARATOR = re.compile(
     rb"From (?<=[\n\0]From )(?![^\n]{0,300}Sep 17 00:00:00 2001)(?:[^\n]{0,300}\d:\d\d[^\n]{0,60})?\r?\n"
 )
@@ -21,12 +19,12 @@ _SEPARATORS_AFTER_A_MESSAGE = 3
 
 def identify(name: str, read: Callable[[int], bytes]) -> tuple[FileKind, bytes]:
     """Return the kind of the file that `read` reads from its start, and the bytes that were read to tell."""
-    data = read(PEEK)
-    kind = kind_by_content(name, data)
+    data, lower_name = read(PEEK), name.lower()
+    kind = max(KINDS.values(), key=lambda kind: kind.fit(lower_name, data))
     if kind.may_be_damaged_mbox and may_be_mail(name) and not kind_by_suffix(name) and not has_other_signature(data):
         data += read(LONGEST_DAMAGE) if len(data) == PEEK else b""
         if _SEPARATOR.search(data) and _is_damaged_mbox(data):
-            kind = KINDS[_MBOX]
+            kind = KINDS["mbox"]
     return kind, data
 
 

@@ -1,9 +1,9 @@
 """What a kind of file and a folder layout must provide, and the lists in which they register themselves."""
 
 import enum
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from nbmail.mail.flags import Flag
 from nbmail.sources.files.tree import FileTree, SourceFolder
@@ -72,11 +72,11 @@ class FileKind:
     """Whether the file's own bytes are mail."""
     is_unpacked: ClassVar[bool] = False
     """Whether `mail_files` needs the file's bytes, so that an archive must unpack it."""
-    has_signature: ClassVar[bool] = False
+    has_signature: bool = False
     """Whether its first bytes leave no doubt that it is not plain mail."""
     is_useful_in_part: ClassVar[bool] = False
     """Whether what comes out of an archive before some damage is worth reading."""
-    may_be_damaged_mbox: ClassVar[bool] = False
+    may_be_damaged_mbox: bool = False
     """Whether an mbox that has lost its start could pass for this kind, so that the file is searched further."""
 
     def fit(self, name: str, opening: bytes) -> Fit:
@@ -137,11 +137,8 @@ class Layout:
 KINDS: dict[str, FileKind] = {}
 LAYOUTS: list[Layout] = []
 
-_KindClass = TypeVar("_KindClass", bound=type[FileKind])
-_LayoutClass = TypeVar("_LayoutClass", bound=type[Layout])
 
-
-def register_kind(kind: _KindClass) -> _KindClass:
+def register_kind(kind: type[FileKind]) -> type[FileKind]:
     """Register a kind of file. Use it as a class decorator."""
     if kind.code in KINDS:
         raise ValueError(f"two kinds of file have the code {kind.code}")
@@ -149,31 +146,13 @@ def register_kind(kind: _KindClass) -> _KindClass:
     return kind
 
 
-def register_layout(layout: _LayoutClass) -> _LayoutClass:
+def register_layout(layout: type[Layout]) -> type[Layout]:
     """Register a folder layout. Use it as a class decorator."""
     LAYOUTS.append(layout())
     return layout
-
-
-def kind_by_content(name: str, opening: bytes) -> FileKind:
-    """Return the kind that best fits a file's name and first bytes."""
-    name = name.lower()
-    return max(KINDS.values(), key=lambda kind: kind.fit(name, opening))
 
 
 def kind_by_suffix(name: str) -> FileKind | None:
     """Return the kind that a file's name alone gives it, if any."""
     name = name.lower()
     return next((kind for kind in KINDS.values() if name.endswith(kind.suffixes)), None)
-
-
-def layouts_of(folder: SourceFolder) -> Iterator[Layout]:
-    """Yield the layouts that fit what a folder holds, the best first."""
-    fits = sorted(((layout.fit(folder), layout) for layout in LAYOUTS), key=lambda pair: -pair[0])
-    return (layout for fit, layout in fits if fit)
-
-
-def naming_of(folder: SourceFolder) -> list[str] | Cause:
-    """Return the best offer for a subfolder's name."""
-    offers = (offer for layout in LAYOUTS if (offer := layout.naming(folder)))
-    return max(offers, key=lambda offer: offer.fit).names

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from nbmail.private_files import STAGE_PREFIX
-from nbmail.sources.files.file_types import is_system_folder, may_be_mail
+from nbmail.sources.files.sniff import is_system_folder, may_be_mail
 from nbmail.sources.files.tree import FileTree, SourceFolder, TreeEntry, is_gone
 from nbmail.sources.files.watch import Watch
 from nbmail.sources.folders.names import folder_name
@@ -47,7 +47,8 @@ class FolderPlan:
 
     def __init__(self, folder: SourceFolder, names: list[str], mail_folder: str = "") -> None:
         self.folder, self.names = folder, names
-        self.layouts = list(registry.layouts_of(folder))
+        fits = {layout: fit for layout in registry.LAYOUTS if (fit := layout.fit(folder))}
+        self.layouts = sorted(fits, key=lambda layout: -fits[layout])
         as_mailbox = next(filter(None, (layout.mailbox_names(folder) for layout in self.layouts)), None)
         self.is_mailbox = as_mailbox is not None
         self._mail_folder = mail_folder or folder_name(names or as_mailbox or [folder.name])
@@ -63,7 +64,8 @@ class FolderPlan:
     def subfolder(self, name: str) -> "FolderPlan | Cause":
         """Plan a subfolder, or say why it is not entered."""
         child = self.folder.child(name)
-        names = registry.naming_of(child)
+        offers = filter(None, (layout.naming(child) for layout in registry.LAYOUTS))
+        names = max(offers, key=lambda offer: offer.fit).names
         if isinstance(names, Cause):
             return names
         return FolderPlan(child, self.names + names, "" if names else self._mail_folder)
