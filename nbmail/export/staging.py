@@ -91,7 +91,7 @@ def _move_into_place(stages: dict[Path, Path], is_one_step: bool) -> None:
 def _remove_abandoned_stages(folder: Path) -> None:
     """Remove the temporary folders that killed exports have left."""
     for stage in folder.glob(f"{STAGE_PREFIX}*"):
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):  # what is left only takes space, and the next export tries again
             if time.time() - stage.stat().st_mtime > _ABANDONED_AFTER:
                 shutil.rmtree(of_any_length(stage))
 

@@ -185,3 +185,17 @@ def test_a_new_kind_only_has_to_register(tmp_path):
             assert read(source, tmp_path / "home")[0] == [(message(), ("Old",), Flag.SEEN.value)]
     finally:
         del registry.KINDS["wrapped"]
+
+
+@pytest.mark.parametrize(
+    ("files", "damaged"),
+    [
+        ({"Inbox": mbox_bytes([message()]), "Inbox.msf": b"secret"}, "Inbox.msf"),
+        ({"a.eml": message(), "a.metadata.json": b"secret"}, "a.metadata.json"),
+    ],
+)
+def test_mail_is_read_without_a_damaged_side_file_and_the_log_names_it(tmp_path, caplog, files, damaged):
+    mail = read(tree(tmp_path / "source", files), tmp_path / "home")[0]
+    assert [raw for raw, _, _ in mail] == [message()]
+    assert damaged in caplog.text
+    assert "secret" not in caplog.text

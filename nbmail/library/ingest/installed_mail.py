@@ -42,6 +42,6 @@ def find_installed_mail() -> list[InstalledMail]:
         os.listdir(apple_mail)
     except PermissionError:  # it is offered all the same, since adding it says what macOS needs
         return [InstalledMail("Apple Mail", apple_mail), *found]
-    except OSError:
+    except OSError:  # Apple Mail is not installed
         pass
     return [place for place in found if os.access(place.path, os.R_OK)]

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import os
 import re
 import shutil
@@ -48,8 +49,10 @@ def remove_caches(cache_root: Path, is_needed: Callable[[Path], bool]) -> None:
 def discard_if_cached(stored: Path, cache_root: Path) -> None:
     """Remove a damaged file if it lies in a cache, so that the next pass makes it again."""
     if stored.is_relative_to(cache_root) and _CACHE_NAME.fullmatch(stored.relative_to(cache_root).parts[0]):
-        with contextlib.suppress(OSError):
-            stored.unlink()
+        try:
+            stored.unlink(missing_ok=True)
+        except OSError as error:
+            logging.getLogger(__name__).warning("Cannot remove a damaged file from the cache: %s", error)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,6 @@
 """The view of files and folders that the walk has, which is the same for a disk and for an archive."""
 
-import contextlib
+import logging
 import os
 import re
 from collections.abc import Hashable, Iterable
@@ -113,9 +113,11 @@ class SourceFolder:
         One that is absent or closed reads as empty. The walk names a closed one when it comes to it.
         """
         path = self.tree.stored((self.path.parent if beside else self.path) / name)
-        with contextlib.suppress(OSError):
+        try:
             return path.read_bytes() if path.is_file() else b""
-        return b""
+        except OSError as error:
+            logging.getLogger(__name__).warning("Reading the mail without the flags in %s: %s", path, error)
+            return b""
 
 
 def _natural_order(entry: TreeEntry) -> str:

@@ -37,7 +37,7 @@ class Watch:
 def _stamp(path: Path) -> str:
     try:
         return FileTree().state(path).stamp
-    except OSError:
+    except OSError:  # being unreachable is a state too, and the walk reports why
         return ""
 
 
@@ -45,5 +45,5 @@ def _is_bare(folder: Path) -> bool:
     try:
         with os.scandir(folder) as entries:
             return next(entries, None) is None
-    except OSError:
+    except OSError:  # the caller or the walk records an omission for it
         return True

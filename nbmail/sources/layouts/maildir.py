@@ -80,7 +80,8 @@ class MaildirPartLayout(Layout):
             unfinished = _NUMBERED_NAME if is_whole else _DELIVERED_NAME
             return dict.fromkeys(filter(unfinished.match, names), Cause.UNFINISHED_DELIVERY)
         keywords, is_thunderbirds = _keywords(maildir), _is_thunderbirds(maildir)
-        index = read_index(maildir.side_file(f"{maildir.name}.msf", beside=True)) if is_thunderbirds and names else None
+        msf = maildir.path.parent / f"{maildir.name}.msf"
+        index = read_index(maildir.side_file(msf.name, beside=True), msf) if is_thunderbirds and names else None
         indexed = index.flags_in_maildir() if index else {}
         # In its IMAP store, Thunderbird writes "read" into each message, and never changes that.
         has_status = is_thunderbirds and not (index and index.is_imap)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -73,5 +74,6 @@ def _payload(path: Path) -> Any:
     """Read one of Proton's files. Without it, a message is still read, in the folder that it lies in."""
     try:
         return json.loads(path.read_bytes())["Payload"]
-    except (OSError, ValueError, TypeError, KeyError, RecursionError):
+    except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:
+        logging.getLogger(__name__).warning("Reading the mail without the labels in %s: %s", path, type(error).__name__)
         return None

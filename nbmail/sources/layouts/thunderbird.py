@@ -41,7 +41,7 @@ class MsfKind(FileKind):
 
         def count() -> Iterator[Found]:
             with reading(file.path):
-                index = read_index(stored.read_bytes())
+                index = read_index(stored.read_bytes(), file.path)
             if index and index.is_imap:
                 walk.findings.left_out[LeftOut.NOT_DOWNLOADED] += index.count_not_stored(tree.exists(store))
             yield from ()

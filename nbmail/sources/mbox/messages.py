@@ -1,5 +1,6 @@
 """Read an mbox file's messages with their folders and flags, and tell whether the file has only grown since."""
 
+import logging
 import os
 import re
 import zlib
@@ -29,10 +30,12 @@ def read_mbox(
     """Yield the messages of the mbox that is stored at `path`. `msf` is Thunderbird's index of it, if there is one."""
     with reading(shown), open(path, "rb", buffering=0) as file:
         read_at = reader_of(file.fileno())
-        if msf and (index := read_index(msf.read_bytes() if os.access(msf, os.R_OK) else b"")):
+        if msf and not os.access(msf, os.R_OK):
+            logging.getLogger(__name__).warning("Reading %s without its index, which cannot be opened", shown)
+        elif msf and (index := read_index(msf.read_bytes(), msf)):
             yield from _as_thunderbird_shows(read_at, path, folder, findings, index)
-        else:
-            yield from mbox_messages(read_at, path, folder, findings, bool(msf), after)
+            return
+        yield from mbox_messages(read_at, path, folder, findings, bool(msf), after)
 
 
 def _as_thunderbird_shows(
@@ -135,6 +138,6 @@ def has_only_grown(last: Location, spans: Iterable[tuple[int, int]], digest: int
                 return False
             for offset, length in spans:
                 found = add_head(found, read_at(offset, min(length, _HEAD_BYTES + _ROOM_FOR_QUOTING)))
-    except NbmailError:
+    except NbmailError:  # the whole file is then read again, which reports any failure that lasts
         return False
     return found == digest

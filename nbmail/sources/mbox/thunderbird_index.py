@@ -6,10 +6,12 @@ File times play no part, since copying changes them.
 """
 
 import functools
+import logging
 import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from nbmail.mail.flags import Flag
@@ -198,9 +200,11 @@ def _number(text: bytes | None, base: int = 16, default: int = 0) -> int:
     return int(text, base) if text and _NUMBER[base].fullmatch(text) else default
 
 
-def read_index(data: bytes) -> ThunderbirdIndex | None:
+def read_index(data: bytes, path: Path) -> ThunderbirdIndex | None:
     """Read an .msf file, or return None if it is empty or damaged, so that only the messages themselves count."""
     try:
         return ThunderbirdIndex(data)
     except BadMork:
+        if data:  # an empty index is normal until Thunderbird opens the folder
+            logging.getLogger(__name__).warning("Reading the mail without its damaged index %s", path)
         return None

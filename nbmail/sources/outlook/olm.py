@@ -1,7 +1,7 @@
 """List and open the messages of an .olm: the export of Outlook for Mac, with an XML file for each."""
 
-import contextlib
 import datetime
+import logging
 import os
 import re
 from functools import partial
@@ -47,9 +47,11 @@ def list_olm(file: IO[bytes]) -> StoreListing:
         if message := _MESSAGE.fullmatch(name):
             items.append(StoredItem(message[2], _folder_of(message[1] or ""), place=member))
         elif _OTHER_ITEMS.fullmatch(name):
-            with contextlib.suppress(Exception):  # whatever is lost of them is not mail
+            try:
                 count = _ITEM_COUNT.search(next(member_blocks(file, member)))
                 not_mail += int(count[1]) if count else 1
+            except Exception as error:  # no mail is lost with them, so they must not hold up an export
+                logging.getLogger(__name__).warning("Cannot count the items in %s: %s", name, type(error).__name__)
     if not (is_whole or items):
         raise ValueError("it has no list of its files")
     return StoreListing(items, [] if is_whole else [()], not_mail)
@@ -136,10 +138,13 @@ def _people(email: ElementTree.Element, name: str) -> str:
 
 
 def _date(email: ElementTree.Element, name: str) -> str:
+    if not (text := _field(email, name).strip()):
+        return ""
     try:
-        time = datetime.datetime.fromisoformat(_field(email, name).strip())
+        time = datetime.datetime.fromisoformat(text)
         return date_field(time - (time.utcoffset() or datetime.timedelta()))
     except (ValueError, OverflowError):
+        logging.getLogger(__name__).warning("Leaving out the invalid %s of a message in an .olm file", name)
         return ""
 
 

@@ -56,7 +56,7 @@ class SingleFiles:
             else:
                 yield from cast(Iterator[MailFile], run)
         if str(self._source) not in self._walk.findings.omissions:  # else it may only be unplugged
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError):  # what is left only takes space, and the next pass tries again
                 for name in set(os.listdir(self._folder)) - self._needed:
                     (self._folder / name).unlink()
 
@@ -106,7 +106,7 @@ class SingleFiles:
         except Omission as omission:
             if not is_gone(job.file.stored):  # else it has moved, and this pass or the next meets it there
                 self._walk.findings.omit(omission.entry)
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError):  # an incomplete file is never read, so leaving it does no harm
                 converted.path.unlink()
             return False
         return True
