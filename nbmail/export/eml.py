@@ -13,7 +13,7 @@ from nbmail.mail.dates import iso_date
 def write_eml_folder(root: Path, items: Iterable[Item], folders: Collection[str]) -> None:
     """Write each message to a file of its own, in a folder for each mail folder."""
     root.mkdir(mode=0o700)
-    places = disk_names(folders, _plain_folder)
+    places = disk_names(folders, _safe_folder_name)
     names: defaultdict[str, UniqueNames] = defaultdict(UniqueNames)
     for item in items:
         folder = root.joinpath(*places[item.folder])
@@ -30,7 +30,7 @@ def write_message(path: Path, item: Item) -> None:
         os.utime(path, (item.date, item.date))
 
 
-def _plain_folder(name: str, is_top: bool) -> str:
+def _safe_folder_name(name: str, is_top: bool) -> str:
     """Change a folder's name if it would pass for part of a client's store, or clash with a message's file."""
     is_reserved = name.lower() in ("cur", "new") or name.lower().endswith((".eml", ".mozmsgs", ".sbd", ".mbox"))
     return f"{name}_" if is_reserved else name

@@ -16,10 +16,10 @@ def disk_names(
     size_of: Callable[[str], int] = lambda name: len(name.encode()),
     most: int = _MOST_PATH_BYTES,
 ) -> dict[str, list[str]]:
-    """Map each folder to the names of its levels on disk. No two folders get the same, whatever their case.
+    """Return the path on disk of each folder, as a list of names. No two are the same, even ignoring case.
 
-    `adapt` changes a name that the format cannot hold, and is told whether it is at the top.
-    A path's names measure at most `most` together, by `size_of`.
+    `adapt` changes a name that the format cannot hold, and is told whether the name is at the top level.
+    The names of one path, measured with `size_of`, add up to no more than `most`.
     """
     paths = {folder: tuple(folder.split("/")) for folder in folders}
     levels = {parts[:depth] for parts in paths.values() for depth in range(1, len(parts) + 1)}
@@ -30,7 +30,7 @@ def disk_names(
     def fits(names: tuple[str, ...]) -> bool:
         return sum(size_of(name) + _ROOM_FOR_A_SUFFIX for name in names) <= most
 
-    # Parents go first, and a name that needs no change before one that was changed into it.
+    # Parents are placed first. A name that needs no change is placed before one that was changed to match it.
     for level in sorted(levels, key=lambda level: (len(level), wanted[level] != level[-1], level)):
         parent, name = placed[level[:-1]], wanted[level]
         while parent and not fits((*parent, name)):

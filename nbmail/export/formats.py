@@ -19,7 +19,7 @@ class Format(NamedTuple):
     title: Callable[[], str]
     suffix: str
     write: Callable[[Path, Iterable[Item], Collection[str]], None]
-    """Takes the path, the messages, and all of their folders."""
+    """It takes the path to write, the messages, and the names of all their folders."""
 
     @property
     def is_folder(self) -> bool:

@@ -15,7 +15,7 @@ class Item(NamedTuple):
     """One message to export, with all that any format writes about it."""
 
     blocks: Callable[[], Iterable[bytes]]
-    """The message's bytes, in blocks that end at line ends."""
+    """Returns the message's bytes, in blocks that end at line ends."""
     id: str
     subject: str
     sender: str
@@ -34,7 +34,7 @@ class Item(NamedTuple):
 
 
 def safe_name(text: str, fallback: str, most_bytes: int = 120) -> str:
-    """Make a name that every file system accepts, that is not hidden and that leads nowhere else.
+    """Return a file name that every file system accepts, that is not hidden and that stays inside its folder.
 
     The default length leaves room for a number and a suffix, even in eCryptfs's 143 bytes.
     """

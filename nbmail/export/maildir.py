@@ -44,7 +44,7 @@ def _directory_names(folders: Collection[str], encode: Callable[[str], str]) -> 
 
 
 def _without_separators(name: str, is_top: bool) -> str:
-    """Change what cannot be in a folder's name: a dot parts levels, and Dovecot takes "~" for a home."""
+    """Replace what Dovecot would misread in a folder's name: a dot separates levels, and "~" is a home folder."""
     if is_top and name.upper() == "INBOX":  # Dovecot and mbsync each refuse the other's way to name its subfolders
         return "Inbox folders"
     return re.sub(r"\.|^~", "_", name)

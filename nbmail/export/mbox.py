@@ -28,7 +28,7 @@ def write_mbox_per_folder(root: Path, items: Iterable[Item], folders: Collection
     """Write a file for each mail folder, as Thunderbird keeps them: NAME, and its subfolders in NAME.sbd."""
     root.mkdir(mode=0o700)
     paths = {}
-    for folder, names in disk_names(folders, _as_thunderbird_shows).items():
+    for folder, names in disk_names(folders, _safe_for_thunderbird).items():
         path = root / names[0]
         for name in names[1:]:
             path.touch()  # without its file, a folder's subfolders are not shown
@@ -41,7 +41,7 @@ def write_mbox_per_folder(root: Path, items: Iterable[Item], folders: Collection
                 _append(file, item)
 
 
-def _as_thunderbird_shows(name: str, is_top: bool) -> str:
+def _safe_for_thunderbird(name: str, is_top: bool) -> str:
     """Change a name that Thunderbird would take for one of its own files, or replace by a code."""
     name = re.sub("[#;]", "_", name)
     return f"{name}_" if _TAKEN_FOR_OTHER_FILES.search(name) else name

@@ -40,5 +40,5 @@ def _as_text(cell: str) -> str:
 
 
 def from_text(cell: str) -> str:
-    """Take off the apostrophes that a report has put in."""
+    """Remove the apostrophes that `write_csv` put into a cell."""
     return _AFTER_APOSTROPHE.sub(r"\1", cell)

@@ -28,9 +28,9 @@ def fingerprint(folder: Path) -> str:
 
 
 def check_replaceable(target: Path, output: Format, overwrite: bool, earlier: str | None) -> None:
-    """Raise unless the export may take the place of `target`.
+    """Raise unless the export may replace `target`.
 
-    A folder may hold mail that is nowhere else, so it must still have the `earlier` export's fingerprint.
+    A folder may hold mail that is nowhere else, so it is replaced only if it still has the `earlier` fingerprint.
     """
     if not os.path.lexists(target) or (output.is_folder and target.is_dir() and not any(target.iterdir())):
         return
@@ -48,9 +48,9 @@ def check_replaceable(target: Path, output: Format, overwrite: bool, earlier: st
 def staged(
     targets: Mapping[Path, str | None], output: Format, overwrite: bool, check_cancelled: Callable[[], object]
 ) -> Iterator[dict[Path, Path]]:
-    """Give a temporary path for each target. If the block ends without an error, all are moved into place, or none.
+    """Yield a temporary path for each target. If the block succeeds, all are moved into place; otherwise none is.
 
-    `targets` has the fingerprint of each one's earlier export.
+    `targets` maps each target to the fingerprint of the export that was last written there.
     """
     stages: dict[Path, Path] = {}
     try:
@@ -70,7 +70,7 @@ def staged(
 
 
 def _move_into_place(stages: dict[Path, Path], is_one_step: bool) -> None:
-    """Set what is there aside, and give the exports their names. After a failure, every move is taken back."""
+    """Move the old targets aside and the new exports into their places. After a failure, undo every move."""
     moves = [
         (target, target, stage / "replaced") for target, stage in stages.items() if not is_one_step and target.exists()
     ]
@@ -81,7 +81,7 @@ def _move_into_place(stages: dict[Path, Path], is_one_step: bool) -> None:
                 move(source, destination)
             except BaseException:
                 held = dict(stages)
-                stages.clear()  # should a move back fail too, the earlier export must outlast its stage's removal
+                stages.clear()  # if undoing fails too, the stages must not be removed: they hold the old export
                 for _, source, destination in reversed(moves[:count]):
                     move(destination, source)
                 stages.update(held)

@@ -16,7 +16,7 @@ from nbmail.sources.walking.walk import Walk, kind_of
 
 
 def mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
-    """Make one pass over a source. One that is missing, unreadable or without mail is itself an omission."""
+    """Yield a source's mail files. A source that is missing, unreadable or without mail is recorded as an omission."""
     return SingleFiles(source, walk).converted(_mail_files(source, walk))
 
 
@@ -56,7 +56,7 @@ def _files(source: Path, walk: Walk) -> Iterator[SourceFile]:
 
 
 def _file_alone(path: Path) -> SourceFile:
-    """Tell what a file is that the user gave by itself."""
+    """Identify a file that the user added by itself, without its folder."""
     tree = FileTree()
     file = SourceFile(tree, path, kind_of(tree, path), [], folder_name([path.parent.name]))
     for layout in LAYOUTS:

@@ -1,4 +1,4 @@
-"""What every container yields, and how its bytes are read again."""
+"""Describe a message that was found in a file, and read its bytes again from that location."""
 
 import enum
 import hashlib
@@ -16,7 +16,7 @@ from nbmail.sources.ledger import Cause, Omission, reading
 from nbmail.wording import tr
 
 ReadAt = Callable[[int, int], bytes]
-"""(offset, size) to bytes; fewer at the end of the file."""
+"""A function that reads `size` bytes at `offset`. It returns fewer at the end of the file."""
 
 BLOCK = 1 << 20
 
@@ -38,6 +38,8 @@ class Storage(enum.IntEnum):
 
 
 class Location(NamedTuple):
+    """Where a message is stored, with the checksum that shows whether it is still there."""
+
     path: str
     offset: int
     length: int
@@ -52,27 +54,29 @@ class Found(NamedTuple):
 
     location: Location
     raw: bytes
-    """Only the first block of a message that is over the size limit."""
+    """The message's bytes, or only the first block if it is over the size limit."""
     folders: tuple[str, ...]
-    """The main folder first."""
+    """Its mail folders, with the main one first."""
     flags: Flag
     separator: bytes = b""
-    """Its line in an mbox, which may hold the only date."""
+    """Its "From " line in an mbox, which may hold its only date."""
 
 
 class MailFile(NamedTuple):
+    """A file that holds mail, with the function that reads its messages."""
+
     path: str
-    """As the user knows it."""
+    """The path that the user sees. For a file in an archive, it begins with the archive's path."""
     stored: str
     """Where its bytes are on disk."""
     size: int
     stamp: str
-    """Differs whenever `messages` could."""
+    """A text that changes whenever `messages` may yield something else."""
     messages: Callable[[], Iterator[Found]]
     messages_after: Callable[[int], Iterator[Found]] | None = None
-    """Of a file that can grow: yields the messages after the one that ends at this offset."""
+    """For a file that can grow, this yields the messages after the one that ends at the given offset."""
     context: str = ""
-    """Whatever else than the file's bytes decides what its messages yield."""
+    """A text for everything besides the file's bytes that affects its messages, such as its folder's name."""
 
 
 def reader_of(file_descriptor: int) -> ReadAt:
@@ -92,6 +96,7 @@ def checksum_of(data: bytes) -> bytes:
 
 
 def locate(path: str, read_at: ReadAt, start: int, end: int, form: Storage = Storage.PLAIN) -> tuple[Location, bytes]:
+    """Read the message from `start` to `end`. Return its location, and its bytes as `Found.raw` holds them."""
     if end - start > MOST_BYTES:
         digest = hashlib.sha256()
         for offset in range(start, end, BLOCK):
@@ -154,15 +159,15 @@ def _changed(path: str) -> SourceChanged:
 
 
 def held_bytes(blocks: Iterable[bytes], length: int) -> bytes:
-    """Join a message's blocks. Of one that is past the limit, keep only the start."""
+    """Join a message's blocks. If it is over the size limit, keep only its start."""
     if length <= MOST_BYTES:
         return b"".join(blocks)
     first = b""
-    for block in blocks:  # to the end, where the checksum is verified
+    for block in blocks:  # read to the end, where the checksum is verified
         first = first or block
     return first[:BLOCK]
 
 
 def unquote(stored: bytes) -> bytes:
-    """Take an mbox's quoting off whole lines."""
+    """Remove the ">" that an mbox puts before "From ". `stored` must begin at the start of a line."""
     return _QUOTED_FROM.sub(b"\n", b"\n" + stored)[1:] if b">From" in stored else stored

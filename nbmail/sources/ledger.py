@@ -1,4 +1,4 @@
-"""The ledger of a source: each file that is not read is named, with its cause. The index stores the codes."""
+"""Record each file of a source that is not read, with the cause. The index stores the causes' codes."""
 
 import contextlib
 import enum
@@ -61,7 +61,7 @@ class LedgerEntry(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        """The entry in the user's words."""
+        """The sentence that tells the user about this entry."""
         return _SENTENCES[self.cause].format(path=self.path, detail=worded_cause(self.detail))
 
 
@@ -93,13 +93,13 @@ class LeftOut(enum.StrEnum):
 
 @dataclass
 class Findings:
-    """What one pass over a source has to say besides the mail."""
+    """What one pass over a source found besides the mail: counts, notes, and the files that were not read."""
 
     left_out: Counter[LeftOut] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     not_mail: list[LedgerEntry] = field(default_factory=list)
     omissions: dict[str, LedgerEntry] = field(default_factory=dict)
-    """By path, the places whose mail is unknown rather than gone."""
+    """The files and folders that may hold mail and were not read, by path. Their mail does not count as gone."""
 
     def omit(self, entry: LedgerEntry) -> None:
         self.omissions.setdefault(entry.path, entry)

@@ -1,4 +1,4 @@
-"""Work that ends its worker. This imports little, since a worker loads it within its patience."""
+"""Work that ends its worker. This imports little, since a worker loads it within its timeout."""
 
 import os
 import threading

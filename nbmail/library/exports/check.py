@@ -1,4 +1,4 @@
-"""Prove that an export holds the messages that were handed to its writer, byte for byte."""
+"""Check that an export holds exactly the messages that were handed to its writer, byte for byte."""
 
 import csv
 import hashlib
@@ -20,8 +20,8 @@ class Manifest:
     count: int = 0
     digest: int = 0
 
-    def passing(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        """Pass a message's blocks on, and add it. A missing last line end, which an mbox adds, makes no difference."""
+    def adding(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        """Yield a message's blocks and add it to the totals. A last line end is optional, since an mbox adds one."""
         digest, last = hashlib.sha256(), b"\n"
         for block in blocks:
             digest.update(block)
@@ -32,12 +32,12 @@ class Manifest:
         self.digest += int.from_bytes(digest.digest())
 
     def add(self, blocks: Iterable[bytes]) -> None:
-        for _ in self.passing(blocks):
+        for _ in self.adding(blocks):
             pass
 
 
 def verify(path: Path, format_name: str, place: Path, count: int, written: Manifest, task: Task) -> None:
-    """Read back what was written at `path` for `place`. Raise unless it is those `count` messages."""
+    """Read back the export at `path`, and raise unless it holds the `written` messages. Errors name `place`."""
     found = Manifest()
     if format_name == "csv":
         with path.open(encoding="utf-8-sig", newline="") as report:

@@ -1,4 +1,4 @@
-"""Write chosen copies out. An export is whole, and checked, or it is absent."""
+"""Export the chosen copies. An export appears only once it is complete and has been checked."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -31,17 +31,18 @@ __all__ = ["FORMATS", "Incomplete"]
 
 
 class Incomplete(NbmailError):
-    """An export would lack mail. The user can mend the omission, or choose to go on without it."""
+    """An export would lack mail that could not be read. The user can fix that, or choose to go on without it."""
 
 
 @dataclass(frozen=True)
 class Extras:
-    """Which of some copies a user may want to leave behind."""
+    """The copies that a user may want to leave out of an export: trash, drafts, junk and duplicates."""
 
     by_role: dict[Role, Bools]
     rows: Ints
 
     def kept(self, without: Iterable[Role], duplicates: bool) -> Bools:
+        """Return which copies remain without these roles and, unless `duplicates`, with one copy of each message."""
         kept = np.ones(len(self.rows), np.bool_)
         for role in without:
             kept &= ~self.by_role[role]
@@ -53,6 +54,7 @@ class Extras:
 
 
 def extras(snapshot: Snapshot, copies: Ints) -> Extras:
+    """Find the trash, drafts and junk among these copies. Good mail in a Junk folder does not count as junk."""
     catalog = snapshot.catalog
 
     def among(role: Role) -> Bools:
@@ -64,7 +66,7 @@ def extras(snapshot: Snapshot, copies: Ints) -> Extras:
 
 
 def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
-    """Find the copies of these messages in this place. Raises if a message is gone, rather than omit it."""
+    """Return the copies of these messages in this place. Raise if a message is gone, rather than leave it out."""
     rows = catalog.rows_of(numbers)
     if gone := int(np.count_nonzero(rows < 0)):
         raise NbmailError(
@@ -92,6 +94,7 @@ def check_complete(catalog: Catalog, place: Place) -> None:
 
 
 def copies_by_verdict(snapshot: Snapshot, verdicts: Sequence[int], place: Place) -> Ints:
+    """Return the copies in this place that have one of these verdicts. Raise if some of its mail is unread."""
     catalog = snapshot.catalog
     check_complete(catalog, place)
     return np.flatnonzero(np.isin(snapshot.verdicts[catalog.copy_rows], verdicts) & catalog.copies_where(place.holds))
@@ -106,6 +109,7 @@ def catch_up(library: Library, sources: list[Path], task: Task) -> importer.Repo
 
 
 def check_target(library: Library, target: Path, format_name: str, overwrite: bool) -> Path:
+    """Return the path to write the export to, or raise if it may not be written there."""
     target = writable_place(library, target)
     with failing_as("write", target):
         if not target.parent.is_dir():
@@ -117,6 +121,7 @@ def check_target(library: Library, target: Path, format_name: str, overwrite: bo
 
 
 def remark_on(library: Library, target: Path) -> str:
+    """Return a warning if the target lies inside a source, and else an empty string."""
     parents = importer.real_path(target).parents
     holder = next((source for source in library.sources() if source in parents), None)
     if not holder:
@@ -125,7 +130,7 @@ def remark_on(library: Library, target: Path) -> str:
 
 
 def left_out_target(target: Path, format_name: str) -> Path:
-    """Name the place beside an export for the mail that it leaves out."""
+    """Return the path beside an export for the mail that it leaves out."""
     if FORMATS[format_name].is_folder:
         return target.with_name(f"{target.name}-left-out")
     return target.with_stem(f"{target.stem}-left-out")
@@ -143,10 +148,10 @@ def export(
     by_category: bool = False,
     among: Ints | None = None,
 ) -> None:
-    """Write `copies` to `target`, and all other copies to `left_out_to`. Both are checked before either is named.
+    """Write `copies` to `target`, and all other copies to `left_out_to`. Neither appears until both are checked.
 
     With `by_category`, the target has a folder for each category in place of the mail's own. With `among`, only
-    the others of those copies are left out.
+    the remaining copies of `among` go to `left_out_to`.
     """
     if by_category and not FORMATS[format_name].is_folder:
         raise NbmailError(tr("A folder for each category needs a format with folders, such as mbox-folders."))
@@ -180,14 +185,14 @@ def _earlier_fingerprint(library: Library, target: Path) -> str | None:
 
 
 def _by_folder(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
-    """Put each item in the folder that it is exported to, and name those folders."""
+    """Return the items with the folders that they are exported to, and the set of those folders."""
     places = export_places(snapshot, copies)
     placed = (item._replace(folder=at.folder, flags=at.flags) for item, at in zip(items, places, strict=True))
     return placed, {place.folder for place in places}
 
 
 def _by_category(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
-    """Put each item in the folder of its category, and name those folders."""
+    """Return the items with their categories as folders, and the set of those folders."""
     definitions, rest = snapshot.definitions, tr("No category")
     while definitions.find(rest):
         rest += "_"
@@ -200,7 +205,7 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest
     fetcher = MessageFetcher(library, task)
 
     def blocks(number: int, location: Location | None) -> Iterator[bytes]:
-        return written.passing(without_queue_headers(fetcher.find(number, _verified_blocks, location)))
+        return written.adding(without_queue_headers(fetcher.find(number, _verified_blocks, location)))
 
     places = library.index.copy_locations(snapshot.catalog.copies[copies])
     for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
@@ -228,7 +233,7 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest
 
 
 def _verified_blocks(location: Location) -> Iterable[bytes]:
-    """Read a message, checking all of it before any is written, so that a moved one can still be looked for."""
+    """Return a message's blocks after checking them all, so that another copy can be tried before any is written."""
     if location.length <= 32 * BLOCK:
         return list(read_blocks(location))
     for _ in read_blocks(location):

@@ -1,4 +1,4 @@
-"""Say into which folder each copy is exported. Good mail is taken out of Junk, which providers empty."""
+"""Choose the folder that each copy is exported to. Good mail is taken out of Junk, which providers empty."""
 
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -26,7 +26,7 @@ def good_copies_in_junk(snapshot: Snapshot) -> Bools:
 
 
 def export_places(snapshot: Snapshot, copies: Ints) -> list[ExportPlace]:
-    """Give each of these copies its folder and its flags in an export."""
+    """Return the folder and the flags that each of these copies gets in an export."""
     catalog = snapshot.catalog
     numbers, is_good = catalog.copies[copies, PLACEMENT], good_copies_in_junk(snapshot)[copies]
     usual = {number: ExportPlace(at.folders[0], at.flags) for number, at in catalog.placements.items()}

@@ -32,4 +32,4 @@ def note_acquaintances(library: Library) -> None:
     for sender in index.regular_senders(REGULAR_WEEKS, REGULAR_DAYS, not_at=junk):
         found[sender] |= Acquaintance.REGULAR
     acquaintances.save(library.labels, found, is_everything)
-    index.set_meta(acquainted_with=state)  # it raises the index's revision too, so lists are judged again
+    index.set_meta(acquainted_with=state)  # this also raises the index's revision, so lists are judged again

@@ -1,4 +1,4 @@
-"""What the worker processes do to a batch of messages."""
+"""The functions that worker processes run on batches of messages: parsing and tokenizing."""
 
 import contextlib
 import logging
@@ -21,10 +21,12 @@ from nbmail.store.labels import KeptMessage
 from nbmail.store.search_writer import read_texts, write_texts
 
 SEARCHED_CHARACTERS = 200_000
-"""As much as the reader shows of a message."""
+"""How much of a message's text can be searched. It is as much as the reader shows."""
 
 
 class Raw(NamedTuple):
+    """A message's bytes, ready for a worker. Of a message over the size limit, `data` holds only the start."""
+
     data: bytes
     size: int
     checksum: bytes
@@ -47,7 +49,7 @@ class Raw(NamedTuple):
 
 
 def tokenize(model: Model, message: Message) -> Tokenized:
-    """Tokenize a message. One that fails gets no tokens and stays unsure, so it stops nothing."""
+    """Tokenize a message. If that fails, it is logged and gets no tokens, so it stays unsure and stops nothing."""
     try:
         return model.tokenize(message)
     except Exception:
@@ -62,7 +64,7 @@ def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = T
     for message in messages:
         if not bodies:
             message.give_up_on_body()
-        with contextlib.suppress(Exception):  # `tokenize` meets it again
+        with contextlib.suppress(Exception):  # `tokenize` meets the same error, and logs it
             _ = message.content
     tokenized = [tokenize(model, message) for message in messages]
     texts = [
@@ -81,7 +83,7 @@ def _summary(message: Message, raw: Raw) -> Summary:
 def parse_one_by_one(
     model_name: str, text_folder: Path, batch: list[Raw], in_worker: Callable[[list[Raw]], Parsed]
 ) -> Parsed:
-    """Find the message that kills its worker, and list it by its headers."""
+    """Parse a batch that killed its worker. Of the message that does so again, only the headers are read."""
     parts = list(one_by_one(batch, in_worker, lambda raw: parse(model_name, text_folder, [raw], bodies=False)))
     texts = [(read_texts(text_folder, part.search_texts) or [("", "", "")])[0] for part in parts]
     return Parsed(
@@ -116,7 +118,7 @@ def make_kept_messages(batch: list[Raw]) -> list[KeptMessage]:
 
 
 def make_examples(batch: list[KeptMessage], bodies: bool = True) -> list[Example]:
-    """Tokenize messages that are in categories."""
+    """Turn messages that the user has put in categories into examples for the category model."""
     messages = [kept.message() for kept in batch]
     for message in messages if not bodies else ():
         message.give_up_on_body()

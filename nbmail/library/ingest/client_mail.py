@@ -45,7 +45,7 @@ def messages_in_folder(library: Library, folder: str) -> Iterator[tuple[str, Mes
 
 
 def pieces_of(data: bytes, as_mbox: bool) -> list[tuple[bytes, Message]]:
-    """Split `data` into messages, each with its stretch of bytes. Together the stretches are all of it."""
+    """Split `data` into (bytes, message) pairs. Joined together, the bytes are exactly `data`."""
     found = list(_split(reader_of_bytes(data))) if as_mbox else []
     if not found:
         return [(data, message_from(data))]

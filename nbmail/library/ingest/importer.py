@@ -22,7 +22,7 @@ from nbmail.wording import tr
 __all__ = ["Report", "add", "as_source", "read_unindexed", "real_path", "rebuild", "refresh", "remove", "skip"]
 
 MOST_PASSES = 5
-"""A source that changes while it is read is read again, but one that never rests must not hold up everything."""
+"""How often a source is read if it keeps changing. One that never stops must not hold up the others."""
 
 
 def real_path(path: Path) -> Path:
@@ -30,7 +30,7 @@ def real_path(path: Path) -> Path:
 
 
 def as_source(path: Path) -> Path:
-    """Find the path under which a source is listed: its real one, and for a Takeout that of the first part."""
+    """Return the path under which a source is listed: its real path, or for a Takeout that of the first part."""
     return takeout.parts_of(real_path(path))[0]
 
 
@@ -38,7 +38,7 @@ def as_source(path: Path) -> Path:
 def add(library: Library, paths: Sequence[Path], task: Task, thorough: bool = False) -> Report:
     """Index what is new at each path. One that fails is reported, and stops none of the others.
 
-    Of an mbox that has grown, only the end is read, unless `thorough` asks for every byte to be checked.
+    If an mbox has grown, only its new end is read, unless `thorough` asks for every byte to be checked.
     """
     with library.lock("import", task):
         run = _Import(library, task, thorough)
@@ -77,25 +77,25 @@ def _added_source(library: Library, path: Path) -> Path:
 
 
 def skip(library: Library, entries: Sequence[LedgerEntry], task: Task, undo: bool = False) -> Report:
-    """Go on without these omissions, or with `undo` wait for them again."""
+    """Record that the user goes on without these omissions, or take that back with `undo`. Then refresh."""
     ledger.choose_to_skip(library, entries, skip=not undo)
     return refresh(library, task)
 
 
 def note_look(library: Library, seen_up_to: int) -> None:
-    """Take the messages up to this number off the new mail."""
+    """Record that the user has seen the messages up to this number, so that they no longer count as new."""
     arrivals.note_look(library.index, seen_up_to)
 
 
 def read_unindexed(library: Library, task: Task) -> None:
-    """Read the sources of which the index knows nothing, as after an upgrade."""
+    """Read the sources that are not in the index yet, as happens after an upgrade."""
     indexed = library.index.source_passes()
     if missing := [source for source in library.sources() if source not in indexed]:
         add(library, missing, task)
 
 
 def rebuild(library: Library, task: Task) -> Report:
-    """Make the index again from nothing."""
+    """Discard the index, and read every source again."""
     with library.lock("import", task):
         library.index.discard()
         remove_caches(library.unpacked, is_needed=lambda _: False)
@@ -103,7 +103,7 @@ def rebuild(library: Library, task: Task) -> Report:
 
 
 class _Import:
-    """One run over some paths, under the import lock."""
+    """One import of some paths. The caller holds the import lock."""
 
     def __init__(self, library: Library, task: Task, thorough: bool) -> None:
         self._library, self._task, self._thorough = library, task, thorough
@@ -120,12 +120,12 @@ class _Import:
                 return
         self._read_once(path)
         if path in self.sources:
-            self._absorb_sources_in(path)
+            self._forget_sources_in(path)
 
     def finish(self) -> Report:
-        """Read again the sources that changed meanwhile, since mail may have moved behind the walk's back.
+        """Read again the sources that changed during the import, since moved mail may have been missed, and report.
 
-        A message counts as gone only once all of the sources have stood still.
+        A message counts as gone only once no source is changing any more.
         """
         changed, passes_left = self._changed(), MOST_PASSES - 1
         while changed and passes_left:
@@ -145,8 +145,8 @@ class _Import:
     def _changed(self) -> list[Path]:
         return [source for source, last in self._passes.items() if source in self.sources and last.needs_another()]
 
-    def _absorb_sources_in(self, path: Path) -> None:
-        """Take off the list the sources that this one holds, since their mail would be listed twice."""
+    def _forget_sources_in(self, path: Path) -> None:
+        """Forget the sources that lie inside this one, since their mail would be listed twice."""
         if path.is_dir():
             inner = [source for source in self.sources if source != path and source.is_relative_to(path)]
         else:
@@ -159,18 +159,19 @@ class _Import:
                 self._passes.pop(source, None)
 
     def _read_once(self, source: Path) -> None:
+        """Read a source unless this import has already. A new one that gives only omissions is not listed."""
         if source in self._passes:
             return
         was_listed = source in self.sources
         last = self._read(source, self._thorough)
         if was_listed or last.writer.copy_count() or not last.omissions:
-            self._list(source)
+            self._add_to_list(source)
         else:
             _forget(self._library, source)
             self.sources.discard(source)
 
     def _read(self, source: Path, thorough: bool) -> SourcePass:
-        earlier, on_mail = self._passes.get(source), partial(self._list, source)
+        earlier, on_mail = self._passes.get(source), partial(self._add_to_list, source)
         index, is_whole = self._library.index, False
         last_number = arrivals.last_number(index)
         try:
@@ -182,7 +183,7 @@ class _Import:
             arrivals.note_pass(index, source, last_number, is_whole)
         return last
 
-    def _list(self, source: Path) -> None:
+    def _add_to_list(self, source: Path) -> None:
         if source not in self.sources:
             self._library.choices.add_sources(source)
             self.sources.add(source)

@@ -1,4 +1,4 @@
-"""Mail folders that clients keep on this computer, to offer on first run."""
+"""Find the mail that clients keep on this computer, to offer it on the first run."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What became of each file and message of the sources, and the user's choice to go on without some."""
+"""Report which files of a source were read and which were not, and store the user's choice to skip some."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -15,13 +15,13 @@ __all__ = ["FileStatus", "LedgerEntry", "SourceState"]
 
 
 class SourceState(NamedTuple):
-    """A source as its last pass left it."""
+    """What the last pass over a source found."""
 
     complete: bool = False
     """Whether that pass ran to its end."""
     tally: Tally = Tally()
     omissions: tuple[LedgerEntry, ...] = ()
-    """What may hold mail and was not read. It holds up an export."""
+    """The files that may hold mail and were not read. An export is refused while there are any."""
     skipped: tuple[LedgerEntry, ...] = ()
     """The omissions that the user has chosen to go on without."""
 
@@ -60,7 +60,7 @@ def _entries(library: Library, status: FileStatus, source: Path | None = None) -
 
 
 def entries_by_status(library: Library, findings: Findings) -> dict[FileStatus, list[LedgerEntry]]:
-    """Sort a pass's findings. A choice to skip holds only for the cause for which it was made."""
+    """Group a pass's ledger entries by status. A file stays skipped only while it fails for the same cause."""
     chosen = library.setting(settings.SKIPPED) if findings.omissions else {}
     by_status = {FileStatus.NOT_MAIL: findings.not_mail, FileStatus.OMITTED: [], FileStatus.SKIPPED: []}
     for path, entry in findings.omissions.items():
@@ -69,12 +69,12 @@ def entries_by_status(library: Library, findings: Findings) -> dict[FileStatus, 
 
 
 def choose_to_skip(library: Library, entries: Iterable[LedgerEntry], skip: bool) -> None:
-    """Store or take back the choice to go on without these. It takes effect with the next pass."""
+    """Store or take back the choice to go on without these omissions. It takes effect with the next pass."""
     library.change_entries(settings.SKIPPED, {entry.path: entry.cause.value if skip else None for entry in entries})
 
 
 def summary(states: Iterable[SourceState]) -> str:
-    """Say in whole sentences how these sources' files and messages add up."""
+    """Return sentences that count these sources' files and messages."""
     states = list(states)
     tallies = [state.tally for state in states]
     omitted, skipped = sum(len(state.omissions) for state in states), sum(len(state.skipped) for state in states)
@@ -91,7 +91,7 @@ def summary(states: Iterable[SourceState]) -> str:
 
 
 def left_out_sentences(counts: Mapping[str, int]) -> str:
-    """Say what was left out of the files that were read."""
+    """Return sentences that count what was left out of the files that were read."""
     return sentences(*(_left_out_sentence(LeftOut(code), count) for code, count in counts.items() if count))
 
 

@@ -1,4 +1,4 @@
-"""Get a message's bytes back: the right ones, or an error that names the source."""
+"""Read a message's bytes from its source again, and raise an error if they have changed."""
 
 import itertools
 from collections.abc import Callable, Generator, Sequence
@@ -30,7 +30,7 @@ class MessageFetcher:
     """Reads listed messages from their sources. With a task, it reads the sources again to find a moved message."""
 
     MOST_RESCANS = 5
-    """For one message, which a client may move again each time that it is found."""
+    """How often the sources are read again for one message, which a client may keep moving."""
 
     def __init__(self, library: Library, task: Task | None = None) -> None:
         self._library, self._task = library, task
@@ -39,7 +39,7 @@ class MessageFetcher:
         return self.find(number, lambda location: Raw.at(location, held_bytes(read_blocks(location), location.length)))
 
     def find(self, number: int, read: Callable[[Location], Result], wanted: Location | None = None) -> Result:
-        """Call `read` on the copy most like `wanted` that is still as it was indexed."""
+        """Return what `read` gives for a copy that has not changed. `wanted` is tried first, then those like it."""
         failure: NbmailError = SourceChanged(tr("This message is no longer in its source."))
         if wanted:
             try:
@@ -61,14 +61,14 @@ class MessageFetcher:
                     failure = error
             if not self._task or not has_changed or rescans == self.MOST_RESCANS:
                 break
-            importer.refresh(self._library, self._task, thorough=True)  # all of them: it may have gone to another
+            importer.refresh(self._library, self._task, thorough=True)  # all sources: it may have moved to another
         raise failure
 
 
 def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Generator[tuple[str, Raw], None, None]:
     """Yield every message at these paths with its file's path, without adding them.
 
-    Raises for a file that cannot be read, but not for another program's, unless there is no mail beside it.
+    Raises if mail cannot be read. A file in a format that nbmail does not read raises only if no mail is found.
     """
     count = 0
     with library.scratch_folder() as cache, WorkerPool(task, CONVERSION_TIMEOUT) as pool:

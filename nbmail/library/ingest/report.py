@@ -1,4 +1,4 @@
-"""What an import found, in numbers and in words."""
+"""Add up what an import found, and put it into words."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -21,12 +21,12 @@ class Report:
     is_settled: bool = True
     """False if a source was still changing at the end."""
     watches: dict[Path, Watch] = field(default_factory=dict)
-    """Each source as it was read, to tell cheaply whether it has changed since."""
+    """The state in which each source was read, to tell cheaply whether it has changed since."""
 
     def add(
         self, copies_before: int, copies: int, new_messages: int, findings: Findings, omissions: list[LedgerEntry]
     ) -> None:
-        """Count in one source."""
+        """Add what was found in one source."""
         new = min(max(new_messages, copies - copies_before), copies)
         self.copies += copies
         self.new += new

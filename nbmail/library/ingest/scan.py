@@ -18,12 +18,14 @@ from nbmail.store.index_writer import Batch, Checkpoint, CopyRow, FileEnd, FileR
 from nbmail.wording import tr
 
 _Item = tuple[CopyRow | FileEnd, Raw | None]
-"""Something to record, with its message if that is not known yet."""
+"""A row for the index, with the message's bytes if it has yet to be parsed."""
 
 _MESSAGES_PER_REPORT = 100
 
 
 class Scan:
+    """Turns a source's files into batches for the index. It skips the files that have not changed."""
+
     def __init__(
         self, source: Path, writer: SourceWriter, known: KnownMessages, findings: Findings, task: Task, thorough: bool
     ) -> None:
@@ -31,7 +33,7 @@ class Scan:
         self._findings, self._task, self._thorough = findings, task, thorough
         self._seen = 0
         self.digest = 0
-        """Of the files that were met, and their stamps."""
+        """A checksum of the paths and stamps of the files seen so far."""
 
     def jobs(self, files: Iterable[MailFile]) -> Iterator[tuple[Batch, list[Raw], int]]:
         """Yield the work for `in_workers`: what to record, the messages to parse for it, and their size."""
@@ -55,7 +57,7 @@ class Scan:
                 yield from self._read(file, self._checkpoint_of(file, earlier))
 
     def _checkpoint_of(self, file: MailFile, earlier: FileRecord | None) -> Checkpoint | None:
-        """Find where reading can go on, if the file has only grown."""
+        """Return the checkpoint from which reading can continue, if the file has only grown."""
         checkpoint = earlier.checkpoint if earlier and not self._thorough else None
         if not (
             checkpoint and file.messages_after and file.size > checkpoint.size and checkpoint.context == file.context
@@ -83,7 +85,7 @@ class Scan:
                 self._report(file, location.offset if count > 1 else None)
         except Omission as omission:
             self._writer.lose(file.path)
-            if not is_gone(file.stored):  # else it has moved, and this pass or the next meets it there
+            if not is_gone(file.stored):  # otherwise it has moved, and is found again by this pass or the next
                 self._findings.omit(omission.entry)
             return
         checkpoint = None

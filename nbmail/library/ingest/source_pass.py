@@ -25,7 +25,7 @@ from nbmail.store.index_writer import KnownMessages, SourceWriter
 Result = TypeVar("Result")
 
 _MOST_BATCHES_PER_COMMIT = 6
-"""Each commit rewrites most pages of the index of ids. This many take under a second, all that a kill loses."""
+"""Commits are costly, as each rewrites most of the index of ids. A kill loses this many batches: under a second."""
 
 
 class SourcePass(NamedTuple):
@@ -38,9 +38,9 @@ class SourcePass(NamedTuple):
     omissions: list[LedgerEntry]
     watch: Watch
     digest: int
-    """Of the files that the last pass met, and their stamps."""
+    """A checksum of the paths and stamps of the files that the last pass saw."""
     is_repeat: bool
-    """Whether it met the same as the pass before it, so that whatever else changes in the source is not mail."""
+    """Whether it saw the same files as the pass before it. If so, whatever keeps changing is not mail."""
 
     def needs_another(self) -> bool:
         return not self.is_repeat and self.watch.has_changed()
@@ -76,10 +76,10 @@ def read_source(
                     writer.write(batch, parsed)
 
     findings, was_skipped = walk.findings, writer.skipped_paths()
-    drives = walk.watch.drives | _name_unplugged(library, writer.drives, walk)
+    drives = walk.watch.drives | _record_unplugged(library, writer.drives, walk)
     by_status = ledger.entries_by_status(library, findings)
     is_repeat = bool(earlier and earlier.digest == scan.digest)
-    # A Takeout's parts lie beside its source, so nothing is known of them when the source itself is away.
+    # If the source itself is missing, keep all of its mail: a Takeout's other parts are not under its path.
     unknown = [entry.path for entry in by_status[FileStatus.OMITTED]]
     writer.finish(
         spared=[""] if str(source) in unknown and not os.path.exists(source) else unknown,
@@ -92,7 +92,7 @@ def read_source(
     return SourcePass(before, writer, new, findings, by_status[FileStatus.OMITTED], walk.watch, scan.digest, is_repeat)
 
 
-def _name_unplugged(library: Library, earlier: dict[str, bool], walk: Walk) -> dict[str, bool]:
+def _record_unplugged(library: Library, earlier: dict[str, bool], walk: Walk) -> dict[str, bool]:
     """Record the drives whose mail has vanished as omissions, and return them, to be watched for next time."""
     unplugged = {}
     for path in walk.watch.unplugged(earlier):

@@ -1,4 +1,4 @@
-"""One spawned process that runs functions. It ends when its pipe does, so it never outlives its parent."""
+"""Run functions in one spawned process. It ends when its pipe closes, so it never outlives its parent."""
 
 import contextlib
 import gc
@@ -31,7 +31,7 @@ class WorkerBug(Exception):
 
 
 class Worker:
-    """Starts its process at the first call, and again after a death. Only `stop` may come from another thread."""
+    """A process that starts at the first call, and again after it dies. Only `stop` is safe from another thread."""
 
     def __init__(self, timeout: float | None = None) -> None:
         """A call that takes more than `timeout` seconds ends the process."""
@@ -54,11 +54,13 @@ class Worker:
         return result  # type: ignore[no-any-return]
 
     def stop(self) -> None:
+        """Kill the process, and start no other."""
         self._stopped = True
         if running := self._running:
             running[0].kill()
 
     def reap(self) -> None:
+        """Kill the process, wait for it to end, and close its pipe."""
         if running := self._running:
             self._running = None
             running[0].kill()
@@ -88,11 +90,11 @@ class Worker:
 
 
 def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:
-    """Be a worker: say so, then answer each (function, argument) with (result, error) until the pipe closes."""
+    """Run in the worker: signal that it has started, then answer each (function, argument) with (result, error)."""
     error_log.log_to(log_file)
     use_language(language_code)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _give_way()
+    _lower_priority()
     _keep_freed_memory()
     gc.set_threshold(100_000)  # a batch makes many small objects and no cycles
     with contextlib.suppress(EOFError, OSError):
@@ -109,8 +111,8 @@ def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:
             pipe.send(reply)
 
 
-def _give_way() -> None:
-    """Lower this process's priority, so that a key press comes first."""
+def _lower_priority() -> None:
+    """Lower this process's priority, so that the window stays responsive."""
     if sys.platform == "win32":
         import ctypes
 

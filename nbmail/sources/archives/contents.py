@@ -1,4 +1,4 @@
-"""The inside of an archive as a tree of files, of which only those that may be mail are on disk."""
+"""Show the inside of an archive as a tree of files. Only the files that may be mail are unpacked to disk."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from nbmail.sources.walking.registry import KINDS
 NO_SIZE = -1
 
 _LISTING = "listing"
-"""Written last, so a cache that has this file is complete."""
+"""This file is written last, so a cache that has it is complete."""
 _LISTING_VERSION = 1
 _FILES_PER_FOLDER = 1000
 
@@ -23,7 +23,7 @@ class ArchiveMember(NamedTuple):
 
     name: str
     size: int = 0
-    """0 where the archive does not say."""
+    """It is 0 if the archive does not give the size."""
     stream: IO[bytes] | None = None
     hard_link_to: str | None = None
     """The name of the earlier member whose bytes it shares."""
@@ -37,9 +37,9 @@ class ListedFile(NamedTuple):
 
     kind: str = "unknown"
     number: int | None = None
-    """Which member it is, and its name in the cache. None until the unpacking reaches it."""
+    """Its position in the archive, which is also its name in the cache. None until the unpacking reaches it."""
     content: int | None = None
-    """Which member holds its bytes."""
+    """The position of the member that holds its bytes. It differs from `number` for a hard link."""
     size: int = NO_SIZE
     """Its size in the cache, once it is there."""
     written: int = 0
@@ -68,9 +68,9 @@ class ArchiveTree(FileTree):
     def __init__(self, root: Path, stamp: str, cache: Path, depth: int) -> None:
         self.root, self._stamp, self.cache, self.depth = root, stamp, cache, depth
         self._folders: dict[str, dict[str, ListedFile | None]] = {str(root): {}}
-        """By their paths as text, since on Windows two paths that differ in case are equal."""
+        """Each folder's files. The keys are strings, because on Windows a `Path` ignores case."""
         self.damage: str | None = None
-        """What ended the archive early, if anything did."""
+        """The damage that ended the archive early, if there was any."""
 
     def entries(self, folder: Path) -> Iterable[TreeEntry]:
         return [_ListedEntry(*item) for item in self._folders[str(folder)].items()]
@@ -109,7 +109,7 @@ class ArchiveTree(FileTree):
         return LedgerEntry(str(path), Cause(failure[0]), failure[1]) if failure else None
 
     def is_unpacked(self, path: Path) -> bool:
-        """Tell whether a file is in the cache, as it was written."""
+        """Tell whether a file is in the cache, and unchanged since it was written."""
         try:
             status, file = self.stored(path).stat(), self.file(path)
         except OSError:

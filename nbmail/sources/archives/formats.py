@@ -88,7 +88,7 @@ def _zip_file(zipped: zipfile.ZipFile, entry: zipfile.ZipInfo, name: str) -> Ite
 
 
 class _LastRead:
-    """Passes a file on, and keeps what was read from it last. Going back would decompress it all again."""
+    """Wraps a file and remembers the bytes last read, because seeking back would decompress it all again."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self.seek, self.tell, self.seekable = file, file.seek, file.tell, file.seekable

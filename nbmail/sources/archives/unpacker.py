@@ -21,12 +21,12 @@ MOST_MEMBERS = 5_000_000
 """Far more than a mail store has. It bounds the time and memory that the listing takes."""
 
 _USUAL_EXPANSION = 3  # for the progress bar, where the archive gives no size
-_PIECE = 64 << 10  # bytes; damage costs the piece that it is in
-_CHECKS_ROOM_FROM = 1 << 20  # bytes; asking for each small message would take longer than writing it
+_PIECE = 64 << 10  # bytes; damage loses the whole piece that it is in
+_CHECKS_ROOM_FROM = 1 << 20  # bytes; checking the free space for each small message would be slow
 
 
 class GrowingFile:
-    """Writes what `pull` gives to `output`, as far as `read_at` asks for."""
+    """A member that is unpacked only as far as it has been read, so that its first messages show at once."""
 
     def __init__(
         self, path: Path, archive: Path, expected_size: int, output: IO[bytes], pull: Callable[[int], bytes]
@@ -66,7 +66,7 @@ class GrowingFile:
 
 
 class Unpacker:
-    """Fills an `ArchiveTree` from the archive that is stored at `archive`, within the limits above."""
+    """Fills an `ArchiveTree` from the file `archive`, within the limits on files, levels and disk space."""
 
     def __init__(self, tree: ArchiveTree, archive: Path, kind: ArchiveKind, walk: Walk) -> None:
         self._tree, self._archive, self._kind, self._walk = tree, archive, kind, walk
@@ -94,7 +94,7 @@ class Unpacker:
     def unpack(self) -> Iterator[GrowingFile]:
         """List every member, and yield those that look like mail as they begin to be written.
 
-        This only saves a second pass: the walk decides what is mail, and can `fetch` any other file.
+        A wrong guess only costs a second pass: the walk decides what is mail, and can `fetch` any other file.
         """
         tree, paths = self._tree, dict[str, Path]()
         for number, member in self._members():
@@ -138,7 +138,7 @@ class Unpacker:
                 yield number, member
 
     def _parts(self, name: str) -> list[str]:
-        """Split a member's name into its folders and its own. None leads upwards or, on Windows, to a drive."""
+        """Split a member's name into its parts, so that none leads upwards or, on Windows, to a drive."""
         parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
         if len(parts) > MOST_LEVELS:
             raise Omission(self._tree.root, Cause.TOO_MANY_FOLDERS, MOST_LEVELS)
@@ -148,7 +148,7 @@ class Unpacker:
         return self._tree.add_folder(parts[:-1]) / (parts[-1] if parts else "_")
 
     def _free_path(self, parts: list[str]) -> Path:
-        """Choose a file's path. An archive may hold a name twice."""
+        """Choose a path that no other member has, since an archive may hold a name twice."""
         path = first = self._place(parts)
         count = 1
         while self._tree.is_dir(path) or self._tree.file(path).number is not None:
@@ -178,7 +178,7 @@ class Unpacker:
                 yield from self._add_file(path, shared.size, stream)
 
     def _reader(self, path: Path, stream: IO[bytes]) -> Callable[[int], bytes]:
-        """Make a `read` for a member. Damage is noted in the listing, and the member ends there."""
+        """Return a function that reads a member. Damage is recorded in the listing, and ends the member."""
 
         def read(most: int) -> bytes:
             pieces: list[bytes] = []

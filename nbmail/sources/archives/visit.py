@@ -1,4 +1,4 @@
-"""Send an archive through the walk that folders take, unpacking the files that the walk finds to be mail."""
+"""Walk an archive like a folder, and unpack the files that turn out to be mail."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,10 +18,10 @@ from nbmail.sources.walking.walk import FolderPlan, Walk
 from nbmail.wording import tr
 
 MOST_ARCHIVES = 4
-"""Inside one another. A backup of a download of compressed mboxes has three, and a zip can hold itself."""
+"""How deep archives may be nested. A backup of a download of compressed mboxes has three; a zip can hold itself."""
 
 _OF_THE_WHOLE_ARCHIVE = (Cause.ENCRYPTED, Cause.OTHER_ARCHIVE)
-"""These are named once, since one step by the user mends them for every member."""
+"""These causes are recorded once for the archive, since one step by the user fixes them for every member."""
 
 
 class ArchiveWalk:
@@ -37,7 +37,7 @@ class ArchiveWalk:
         self._plans: dict[Path, FolderPlan | Cause] = {}
         self._already_read: set[Path] = set()
         self._is_saved = self._is_listed = True
-        """The latter is False if the unpacking stopped for a cause that may pass, such as a full disk."""
+        """`_is_listed` is False if the unpacking stopped for a passing cause, such as a full disk."""
 
     def mail_files(self) -> Iterator[MailFile]:
         """Yield the archive's mail files. If it is damaged, record that and yield what came out."""
@@ -46,12 +46,16 @@ class ArchiveWalk:
             yield from self._unpack()
         if tree.damage is not None:
             walk.omit(LedgerEntry(str(tree.root), Cause.DAMAGED, tree.damage))
-        self._fetch([path for path in tree.paths() if self._unpacker.is_side_file(path) and self._is_awaited(path)])
+        self._fetch(
+            [path for path in tree.paths() if self._unpacker.is_side_file(path) and self._needs_unpacking(path)]
+        )
         waiting, wanted = [], dict[Path, None]()
         for file in walk.files(SourceFolder(tree, tree.root), self._names):
             if not self._is_usable(file) or file.path in self._already_read:
                 continue
-            needed = [file.path, *filter(self._is_awaited, file.kind.companions(file))] if file.kind.is_unpacked else []
+            needed = (
+                [file.path, *filter(self._needs_unpacking, file.kind.companions(file))] if file.kind.is_unpacked else []
+            )
             if missing := [path for path in needed if not tree.is_unpacked(path)]:
                 waiting.append(file)
                 wanted.update(dict.fromkeys(missing))
@@ -99,15 +103,15 @@ class ArchiveWalk:
                 self._already_read.add(file.path)
                 yield early
 
-    def _is_awaited(self, path: Path) -> bool:
+    def _needs_unpacking(self, path: Path) -> bool:
         file = self._tree.file(path)
         return file.number is not None and not (file.failure or file.link_to or self._tree.is_unpacked(path))
 
     def _is_usable(self, file: SourceFile) -> bool:
-        """Tell whether there is something to read in a file, and record it if there is less than all."""
+        """Tell whether any of a file can be read, and record an omission if not all of it can."""
         tree, walk = self._tree, self._walk
         if not (failure := tree.failure_of(file.path)):
-            return tree.file(file.path).number is not None  # else the archive's own omission stands for it
+            return tree.file(file.path).number is not None  # None: the archive's own omission covers it
         if failure.cause in _OF_THE_WHOLE_ARCHIVE and may_be_mail(file.path.name):
             walk.findings.omit(failure._replace(path=str(tree.root)))
         elif tree.damage is None:

@@ -15,21 +15,21 @@ def attachment_files(tree: FileTree, emlx: Path) -> list[Path]:
         return []
     parts = sorted(folder / entry.name for entry in tree.entries(folder) if entry.is_dir())
     files = (
-        sorted(entry.name for entry in tree.entries(part) if entry.is_file() and not _is_finders(entry.name))
+        sorted(entry.name for entry in tree.entries(part) if entry.is_file() and not _is_finder_file(entry.name))
         for part in parts
     )
     return [part / names[0] for part, names in zip(parts, files, strict=True) if names]
 
 
 def recipe(tree: FileTree, files: list[Path]) -> str:
-    """Write down where each part's file is stored, for a `Location`."""
+    """Return JSON that says where each attachment's file is stored, for `Location.recipe`."""
     return json.dumps({file.parent.name: str(tree.stored(file)) for file in files}) if files else ""
 
 
 def with_attachments(raw: bytes, stored_at: str) -> bytes:
-    """Return a message with the payloads that a `recipe` names."""
+    """Return the message with the attachments that a `recipe` names put back into it."""
     message, paths = Message(raw), json.loads(stored_at)
-    if message.raw != raw:  # Apple Mail did not write it so
+    if message.raw != raw:  # Apple Mail writes nothing that parsing would change, so leave it alone
         return raw
     missing = [part.number for part in message.parts if restoring.is_missing(part) and part.number in paths]
     return restoring.restored(message.raw, message.parts, {key: Path(paths[key]).read_bytes() for key in missing})
@@ -39,5 +39,5 @@ def lacks_attachments(raw: bytes) -> bool:
     return b"X-Apple-Content-Length" in raw and any(map(restoring.is_missing, Message(raw).parts))
 
 
-def _is_finders(name: str) -> bool:
+def _is_finder_file(name: str) -> bool:
     return name == ".DS_Store" or name.startswith("._")

@@ -1,4 +1,4 @@
-"""The folders in the data directory that hold what nbmail has unpacked or converted, one for each origin."""
+"""Keep unpacked and converted mail in the data directory, one folder for each original, within limits on space."""
 
 import contextlib
 import hashlib
@@ -13,18 +13,18 @@ from nbmail.errors import cause_of
 from nbmail.sources.ledger import Cause, Omission
 
 MOST_EXPANSION = 200
-"""Mail shrinks to a tenth at best, and a zip bomb to a thousandth."""
+"""How many times its size a file may expand to. Mail compresses tenfold at best, and a zip bomb a thousandfold."""
 FREE_EXPANSION = 512 << 20
-"""This much harms no disk, so a small archive of very repetitive mail is not refused."""
+"""Any file may expand by this many bytes, so that a small archive of very repetitive mail is not refused."""
 SPARE_SPACE = 200 << 20
-"""Left free on the disk, so that the index and the labels can still be written."""
+"""This many bytes are left free on the disk, so that the index and the labels can still be written."""
 
 _CACHE_NAME = re.compile(r"[0-9a-f]{16}")  # anything else beside the caches is the user's own
 _ORIGIN = "origin"
 
 
 def cache_for(origin: Path, cache_root: Path) -> Path:
-    """Return the folder for what is made from one file of a source."""
+    """Return the cache folder for one file of a source."""
     return cache_root / hashlib.sha256(bytes(origin)).hexdigest()[:16]
 
 
@@ -38,7 +38,7 @@ def start_cache(origin: Path, cache_root: Path) -> None:
 
 
 def remove_caches(cache_root: Path, is_needed: Callable[[Path], bool]) -> None:
-    """Remove each cache, unless `is_needed` says so of the file that it was made from."""
+    """Remove each cache for whose original file `is_needed` returns False."""
     for cache in cache_root.glob("*"):
         if _CACHE_NAME.fullmatch(cache.name):
             origin = cache / _ORIGIN

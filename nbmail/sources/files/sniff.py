@@ -34,7 +34,7 @@ _OTHER_SIGNATURE = re.compile(
     rb"|SQLite format 3|\x00\x05\x16\x07|bplist00|\{\\rtf|\xd0\xcf\x11\xe0"
     rb"|(?:\xef\xbb\xbf)?\s*+(?i:BEGIN:V(?:CALENDAR|EVENT|CARD|JOURNAL|TODO))"
 )
-# On a drive that the user may not read as a whole, the system keeps these at its top.
+# The system keeps these at the top of a drive, and the user may not read them.
 _SYSTEM_FOLDERS = re.compile(
     r"lost\+found|System Volume Information|\$RECYCLE\.BIN|\.Trashes|\.Trash-(?:0|[15]\d\d|1\d{3}(?<!19\d\d))"
 )
@@ -61,7 +61,7 @@ def is_tar(opening: bytes) -> bool:
     """Tell whether these are the first bytes of a tar file."""
     if opening.startswith(b"ustar", 257):
         return True
-    checksum = _TAR_CHECKSUM.match(opening, 148)  # the oldest form has no signature
+    checksum = _TAR_CHECKSUM.match(opening, 148)  # the oldest tar format has no signature
     return bool(checksum and int(checksum[1], 8) == sum(opening[:148] + b" " * 8 + opening[156:TAR_HEADER]))
 
 
@@ -79,5 +79,5 @@ def has_other_signature(opening: bytes) -> bool:
 
 
 def is_system_folder(name: str) -> bool:
-    """Tell whether a folder is one that the system closes to its users."""
+    """Tell whether a folder is one that the system does not let users read."""
     return _SYSTEM_FOLDERS.fullmatch(name) is not None

@@ -1,4 +1,4 @@
-"""The view of files and folders that the walk has, which is the same for a disk and for an archive."""
+"""Give the walk one way to look at files and folders, whether they are on a disk or in an archive."""
 
 import logging
 import os
@@ -24,7 +24,7 @@ class TreeEntry(Protocol):
 class FileState(NamedTuple):
     size: int
     stamp: str
-    """Differs whenever the file's bytes could."""
+    """A text that changes whenever the file's bytes may have changed."""
 
 
 class FileTree:
@@ -110,7 +110,7 @@ class SourceFolder:
     def side_file(self, name: str, beside: bool = False) -> bytes:
         """Read a file that a layout lists in its `side_files`, in the folder or beside it.
 
-        One that is absent or closed reads as empty. The walk names a closed one when it comes to it.
+        A file that is missing or unreadable gives no bytes, so that the mail is still read, without its flags.
         """
         path = self.tree.stored((self.path.parent if beside else self.path) / name)
         try:

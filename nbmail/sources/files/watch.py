@@ -1,4 +1,4 @@
-"""Notice what changes under a pass: mail that a client moves meanwhile, and drives that have gone."""
+"""Notice mail that a client moves while a source is being read, and drives that have been unplugged."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -13,24 +13,24 @@ class Watch:
     def __init__(self) -> None:
         self._stamps: dict[Path, str] = {}
         self.drives: dict[str, bool] = {}
-        """The folders that lead to another place and are not empty: True for a link, False for a mounted drive."""
+        """The non-empty folders whose content is elsewhere: True for a link, False for a mounted drive."""
 
     def add(self, path: Path) -> None:
-        """Call it before the path is listed or read."""
+        """Remember a path's state. Call this before the path is listed or read."""
         self._stamps[path] = _stamp(path)
 
     def add_if_drive(self, folder: Path) -> None:
-        if ((is_link := os.path.islink(folder)) or os.path.ismount(folder)) and not _is_bare(folder):
+        if ((is_link := os.path.islink(folder)) or os.path.ismount(folder)) and not _is_empty(folder):
             self.drives[str(folder)] = is_link
 
     def has_changed(self) -> bool:
-        """Tell whether mail could have moved from a place that the pass had yet to reach, to one that it had left."""
+        """Tell whether any remembered path has changed. If so, the pass may have missed mail that moved."""
         return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
 
     def unplugged(self, earlier: Mapping[str, bool]) -> Iterator[str]:
-        """Yield those of an earlier pass's `drives` that now lead to nothing. A link that was removed is not one."""
+        """Yield an earlier pass's `drives` that are now empty or missing. A link that was deleted does not count."""
         for path, is_link in earlier.items():
-            if path not in self.drives and _is_bare(Path(path)) and (os.path.lexists(path) or not is_link):
+            if path not in self.drives and _is_empty(Path(path)) and (os.path.lexists(path) or not is_link):
                 yield path
 
 
@@ -41,7 +41,7 @@ def _stamp(path: Path) -> str:
         return ""
 
 
-def _is_bare(folder: Path) -> bool:
+def _is_empty(folder: Path) -> bool:
     try:
         with os.scandir(folder) as entries:
             return next(entries, None) is None

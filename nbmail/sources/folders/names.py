@@ -10,7 +10,7 @@ from nbmail.mail.imap_utf7 import from_imap_utf7
 
 
 class Role(enum.Enum):
-    """What a mail folder is for. Where a copy has several roles, the first here counts."""
+    """What a mail folder is for. If a copy has several roles, the one that is listed first wins."""
 
     JUNK = enum.auto()
     TRASH = enum.auto()
@@ -62,19 +62,19 @@ _SUFFIX = re.compile(
 )
 
 
-def _spelling(name: str) -> str:
-    """Reduce a name to what its spellings share. Case varies, and so does what stands between its words."""
+def _normalised(name: str) -> str:
+    """Normalise a folder's name, so that case and the separators between words make no difference."""
     plain = unicodedata.normalize("NFC", name).replace("İ", "i").casefold()
     return re.sub(r"(?<=[^\W_])[-_](?=[^\W_])", " ", plain.strip())
 
 
-_ROLES = {_spelling(name): role for role, names in _NAMES.items() for name in names.split("|")}
+_ROLES = {_normalised(name): role for role, names in _NAMES.items() for name in names.split("|")}
 
 
 @functools.lru_cache(maxsize=4096)
 def role_of_name(name: str) -> Role | None:
     """Return the role that one level of a folder's name has, if any."""
-    return _ROLES.get(_spelling(name))
+    return _ROLES.get(_normalised(name))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -95,12 +95,12 @@ def without_suffix(name: str) -> str:
 
 
 def _shown_name(file_name: str) -> str:
-    """Make a file's name fit to show: macOS decomposes accents, and elsewhere a name may be no text at all."""
+    """Return a file's name as valid, composed Unicode. macOS decomposes accents, and Linux allows any bytes."""
     return unicodedata.normalize("NFC", file_name.encode(errors="replace").decode())
 
 
 def levels_of(name: str, siblings: Collection[str] = ()) -> list[str]:
-    """Split a folder's name into levels. Dots part them in Maildir++ and flat layouts, but not in "Acme Ltd. v2.0"."""
+    """Split a folder's name at dots that separate levels, as in Maildir++, but not those in "Acme Ltd. v2.0"."""
     parts = name.removeprefix(".").split(".")
     is_split = name.startswith(".") or (
         len(parts) > 1

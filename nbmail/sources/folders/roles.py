@@ -1,4 +1,4 @@
-"""Tell from a copy's folders and flags what its source already says about it."""
+"""Tell from a copy's folders and flags whether it is junk, sent mail, or in a folder of the user's own."""
 
 import functools
 import re
@@ -17,7 +17,7 @@ _PERIOD = re.compile(r"(?:/(?:19|20)\d\d(?:[-/]\d\d){0,2})+\Z")
 
 @functools.lru_cache(maxsize=4096)
 def role_of_copy(folders: tuple[str, ...], flags: Flag) -> Role | None:
-    """Return the foremost role among a copy's folders and flags."""
+    """Return the role that a copy's folders and flags give it. Of several, the first in `Role` wins."""
     roles = {(role_of_name if Flag.FOLDERS_ARE_LABELS in flags else role_of)(folder) for folder in folders}
     roles |= {role for flag, role in _ROLES_OF_FLAGS.items() if flag in flags}
     return next((role for role in Role if role in roles), None)
@@ -31,13 +31,13 @@ def source_label(role: Role | None, flags: Flag) -> str | None:
 
 
 def own_folder(folders: tuple[str, ...], flags: Flag) -> str | None:
-    """Return the first of a copy's folders that the user made to sort mail in, unless it is junk, sent or such."""
+    """Return the first of a copy's folders that the user made. Junk, trash, drafts and sent mail give None."""
     if role_of_copy(folders, flags) not in (None, Role.INBOX):
         return None
-    return next(filter(_is_made_for_sorting, folders), None)
+    return next(filter(_is_made_by_user, folders), None)
 
 
-def _is_made_for_sorting(folder: str) -> bool:
+def _is_made_by_user(folder: str) -> bool:
     levels = _PERIOD.sub("", folder).split("/")  # clients archive by year or month, as in Archives/2020
     if any(role_of_name(level) is Role.JUNK or level.casefold() in _OUTLOOKS_OWN for level in levels):
         return False

@@ -14,7 +14,7 @@ SEPARATOR = re.compile(rb"From \d+@xxx ")
 _LABELS = re.compile(rb"\nX-Gmail-Labels:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
 _LONGEST_LABELS = 20_000  # bytes; room for hundreds of labels, and within the csv module's limit for a field
 _PART = re.compile(r"(takeout-.+)-(\d{3})(\.zip|\.tgz|\.tar\.gz)", re.I)
-_SMALLEST_PART_SIZE = 10**9  # that Google offers; a smaller file with a number in its name is no part
+_SMALLEST_PART_SIZE = 10**9  # Google's smallest; a smaller file with a number in its name is not a part
 _BARE_PART = re.compile(r".+-(\d{3})(?:\.\w{1,8})?")
 
 
@@ -53,7 +53,7 @@ def folders_and_flags(all_labels: tuple[str, ...], fallback: str) -> tuple[tuple
 
 
 def is_gmails_own(label: str) -> bool:
-    """Tell whether Gmail gives this label by itself, or keeps it for starred mail."""
+    """Tell whether this is one of Gmail's automatic labels, or its label for starred mail."""
     return label.casefold() in _STARRED or _GMAILS_OWN.fullmatch(label) is not None
 
 
@@ -74,7 +74,7 @@ def parts_of(path: Path) -> list[Path]:
 
 
 def missing_parts(path: Path) -> list[Path]:
-    """Name the parts of a download that come before its last, and that are not beside this archive."""
+    """Return the paths of the parts that are missing from this archive's download, up to the last one present."""
     own, numbered = _PART.fullmatch(path.name), _numbered_parts(path)
     if not own:
         return []
@@ -84,7 +84,7 @@ def missing_parts(path: Path) -> list[Path]:
 
 
 def _numbered_parts(path: Path) -> list[tuple[int, Path]]:
-    """Find a download's archives, and the files that came bare in an archive's place because of their size."""
+    """Return a download's parts with their numbers. Google sends a file that is too large for an archive bare."""
     own = _PART.fullmatch(path.name)
     if not own or not path.is_file():
         return []

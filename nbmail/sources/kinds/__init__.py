@@ -1,4 +1,4 @@
-"""The kinds of file, one module each. A module registers its kinds when it is imported here."""
+"""Recognise the kinds of file. A module registers its kinds when it is imported here."""
 
 from nbmail.sources.kinds import archives, emlx, mbox_file, message, outlook, unopened
 

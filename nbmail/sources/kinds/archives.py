@@ -20,7 +20,7 @@ class ArchiveKind(FileKind):
     """Whether the members after a damaged one can still be read."""
 
     def members(self, path: Path, name: str) -> Iterator[ArchiveMember]:
-        """Yield the files and folders of the archive called `name`. Each stream is good until the next is asked for."""
+        """Yield the members of the archive called `name`. A member's stream is valid only until the next one."""
         raise NotImplementedError
 
     def names(self, path: Path, name: str) -> list[str] | None:

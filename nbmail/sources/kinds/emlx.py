@@ -33,13 +33,13 @@ class EmlxKind(MessageKind):
     suffixes = (".emlx",)
 
     def fit(self, name: str, opening: bytes) -> Fit:
-        # Only by name: a renamed one is read whole, since cutting it would change its id and so lose its label.
+        # Go by name only. A renamed file is read whole, as cutting it would change its id and lose its label.
         return Fit.STRONG if name.endswith(".emlx") and _BYTE_COUNT.match(opening) else Fit.NO
 
     def companions(self, file: SourceFile) -> list[Path]:
         return apple_attachments.attachment_files(file.tree, file.path)
 
-    def placed(self, file: SourceFile, found: Found, findings: Findings) -> Found:
+    def with_companions(self, file: SourceFile, found: Found, findings: Findings) -> Found:
         if recipe := apple_attachments.recipe(file.tree, self.companions(file)):
             with reading(file.path):
                 raw = apple_attachments.with_attachments(found.raw, recipe)

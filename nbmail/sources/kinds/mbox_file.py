@@ -38,7 +38,7 @@ class MboxKind(FileKind):
         (size, stamp), stored = tree.state(file.path), str(tree.stored(file.path))
         context = _context(file)
         reader = partial(read_mbox, str(file.path), stored, folder, walk.findings, msf and tree.stored(msf))
-        # Thunderbird's index is checked against the whole file, so such a one is never read from where it ended.
+        # A file with a Thunderbird index is always read whole, because the index is checked against all of it.
         yield MailFile(str(file.path), stored, size, f"{stamp} {context}", reader, None if msf else reader, context)
 
     def while_unpacking(
@@ -55,7 +55,7 @@ class MboxKind(FileKind):
 
 
 def _context(file: SourceFile) -> str:
-    """Write down what else than its bytes decides what a file yields."""
+    """Return the text for `MailFile.context`: the file's mail folder, and the state of its Thunderbird index."""
     index = _index_of(file)
     return ascii((_folder_of(file), index and file.tree.state(index).stamp))
 
@@ -71,6 +71,6 @@ def _folder_of(file: SourceFile) -> str:
     # Apple Mail and readpst write a folder that holds a file called "mbox".
     if path.name == "mbox" and (file.parents or path.parent.suffix == ".mbox"):
         return folder_name(file.parents or [path.parent.name])
-    if _index_of(file) or path.name.startswith(".") or path.parent.suffix == ".sbd":  # there, a dot is only a dot
+    if _index_of(file) or path.name.startswith(".") or path.parent.suffix == ".sbd":  # a dot is not a level there
         return folder_name([*file.parents, path.name])
     return folder_name([*file.parents, *levels_of(without_suffix(path.name))])

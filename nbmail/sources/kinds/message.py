@@ -52,8 +52,8 @@ class MessageKind(FileKind):
             str(file.path), stored, size, f"{stamp} {context!a}", partial(self._read, file, stored, walk.findings)
         )
 
-    def placed(self, file: SourceFile, found: Found, findings: Findings) -> Found:
-        """Add to a message what its `companions` hold."""
+    def with_companions(self, file: SourceFile, found: Found, findings: Findings) -> Found:
+        """Return the message with the attachments, folders or flags that its `companions` hold."""
         return found
 
     def span(self, read_at: ReadAt, size: int) -> tuple[int, int, Flag]:
@@ -72,11 +72,11 @@ class MessageKind(FileKind):
         if Flag.DELETED in flags:
             findings.left_out[LeftOut.DELETED] += 1
         else:
-            yield self.placed(file, Found(location, raw, (file.folder,), flags), findings)
+            yield self.with_companions(file, Found(location, raw, (file.folder,), flags), findings)
 
 
 def _content_of(opened: IO[bytes], file: SourceFile) -> tuple[ReadAt, int, Storage]:
-    """Return the means to read a file's content, its size, and the form in which it is stored."""
+    """Return a function that reads a file's content, the content's size, and how it is stored."""
     opening = opened.read(_LONGEST_SIGNATURE)
     if is_encrypted(opening):
         raise Omission(file.path, Cause.ENCRYPTED)

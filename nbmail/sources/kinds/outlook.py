@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from nbmail.sources.files.sniff import has_other_signature, may_be_mail
 from nbmail.sources.found import MailFile
-from nbmail.sources.outlook.single_files import AwaitedMessage
+from nbmail.sources.outlook.single_files import UnconvertedMessage
 from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind
 from nbmail.sources.walking.walk import Walk
 
@@ -15,7 +15,7 @@ _START_OF_AN_OLM = re.compile(rb"(?s)PK\x03\x04.{26}(?:Categories\.xml|Local/|Ac
 
 
 def _fit_if_damaged(name: str, opening: bytes, *suffixes: str) -> Fit:
-    """Take a file that has lost its start by its name, so that it is named as damaged. Texts have these names too."""
+    """Fit a file with a damaged start by its name, so that it is reported. A text file of that name does not fit."""
     return Fit.DOUBTFUL if name.endswith(suffixes) and b"\0" in opening and not has_other_signature(opening) else Fit.NO
 
 
@@ -40,7 +40,7 @@ class PstKind(_OutlookStoreKind):
 
 @register_kind
 class OlmKind(_OutlookStoreKind):
-    """What Outlook for Mac exports, which is also a zip file."""
+    """An export of Outlook for Mac, which is also a zip file."""
 
     code = "olm"
 
@@ -53,7 +53,7 @@ class _OutlookMessageKind(FileKind):
     is_unpacked = is_useful_in_part = True
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterator[MailFile]:
-        yield MailFile(str(file.path), "", 0, "", AwaitedMessage(file))
+        yield MailFile(str(file.path), "", 0, "", UnconvertedMessage(file))
 
 
 @register_kind

@@ -1,4 +1,4 @@
-"""The folder layouts, one module each. A module registers its layout when it is imported here."""
+"""Recognise how mail clients arrange folders. A module registers its layouts when it is imported here."""
 
 from nbmail.sources.layouts import maildir, mh, plain, proton, thunderbird
 

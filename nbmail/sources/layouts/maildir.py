@@ -1,4 +1,4 @@
-"""Maildir, be it nested, flat or Maildir++: what a folder is called, and what a file's name says."""
+"""Read Maildirs, whether nested, flat or Maildir++: their folders' names, and the flags in their files' names."""
 
 import re
 
@@ -41,9 +41,9 @@ class MaildirLayout(Layout):
 
     def naming(self, folder: SourceFolder) -> Naming | None:
         name, parent = folder.name, folder.parent
-        if _maildir_above(folder):
+        if _is_part_of_maildir(folder):
             return Naming(Fit.STRONG, [])
-        if not _is_maildir(folder) or _is_thunderbirds(folder):  # in Thunderbird's names, a dot is only a dot
+        if not _is_maildir(folder) or _is_thunderbirds(folder):  # a dot is not a level in Thunderbird
             return None
         siblings = parent.entries if parent else ()
         return Naming(Fit.STRONG, ["INBOX"] if name.lower() in _ROOT_NAMES else levels_of(name, siblings))
@@ -60,7 +60,7 @@ class MaildirLayout(Layout):
     def place_alone(self, file: SourceFile) -> SourceFile:
         path = file.path
         folder = folder_name([path.parent.parent.name]) if path.parent.name in _MAIL_FOLDERS else file.folder
-        # A user who gives a deleted message by name wants to see it.
+        # A user who adds a deleted message's own file wants to see it.
         return file._replace(folder=folder, flags=_flags_of(path.name, {}) & ~Flag.DELETED)
 
 
@@ -69,7 +69,7 @@ class MaildirPartLayout(Layout):
     """Takes each file in a Maildir's cur/ and new/ for a message, and each in its tmp/ for an unfinished one."""
 
     def fit(self, folder: SourceFolder) -> Fit:
-        return Fit.STRONG if _maildir_above(folder) else Fit.NO
+        return Fit.STRONG if _is_part_of_maildir(folder) else Fit.NO
 
     def claims(self, folder: SourceFolder) -> dict[str, Claim | Cause]:
         maildir = folder.parent
@@ -96,7 +96,7 @@ def _kind_of(name: str) -> FileKind:
     return kind if kind and kind.is_mail else KINDS[MessageKind.code]
 
 
-def _maildir_above(folder: SourceFolder) -> bool:
+def _is_part_of_maildir(folder: SourceFolder) -> bool:
     """Tell whether a folder is the cur/, new/ or tmp/ of a Maildir, and not a mail folder with such a name."""
     if not folder.parent or folder.name not in (*_MAIL_FOLDERS, "tmp"):
         return False
@@ -117,7 +117,7 @@ def _is_maildir(folder: SourceFolder) -> bool:
         if folder.name.startswith(".") and folder.parent and folder.parent.has_folder("cur"):
             return True
         names = [entry.name for entry in folder.tree.entries(folder.path / "new") if not entry.name.startswith(".")]
-    except OSError:  # the walk names it when it gets there
+    except OSError:  # the walk records the failure when it enters the folder
         return False
     return bool(names) and all(map(_DELIVERED_NAME.match, names))
 

@@ -1,4 +1,4 @@
-"""MH folders: numbered files, with their flags in a file beside them."""
+"""Read MH folders, which hold numbered messages and a file with their flags."""
 
 import struct
 

@@ -27,18 +27,18 @@ class PlainLayout(Layout):
         return Fit.FALLBACK
 
     def claims(self, folder: SourceFolder) -> dict[str, Claim | Cause]:
-        # macOS keeps its notes on a file under that file's name, suffix and all, with "._" before it.
+        # macOS keeps a file's metadata under the same name with "._" before it.
         return {name: Cause.SYSTEMS_OWN for name in folder.entries if name.startswith("._")}
 
     def place_alone(self, file: SourceFile) -> SourceFile:
-        # An empty file that the user gives is a mailbox to which mail may yet come.
+        # An empty file that the user adds is a mailbox that may get mail later.
         is_mailbox = file.kind is EMPTY and file.path.suffix.lower() != ".eml"
         return file._replace(kind=KINDS[MboxKind.code]) if is_mailbox else file
 
 
 @register_layout
 class KMailLayout(Layout):
-    """Reads the subfolders of NAME, which KMail keeps in a hidden ".NAME.directory"."""
+    """Names the subfolders of NAME, which KMail keeps in a hidden ".NAME.directory"."""
 
     def naming(self, folder: SourceFolder) -> Naming | None:
         if folder.name.startswith(".") and folder.name.endswith(".directory"):
@@ -48,7 +48,7 @@ class KMailLayout(Layout):
 
 @register_layout
 class AppleMailLayout(Layout):
-    """Leaves the store's inner folders out of a mailbox's name, and passes over its attachments."""
+    """Leaves the inner folders of ~/Library/Mail out of a mailbox's name, and passes over its attachments."""
 
     def naming(self, folder: SourceFolder) -> Naming | None:
         name = folder.name

@@ -1,4 +1,4 @@
-"""What Proton's export tool writes: all mail in one folder, and beside each message a file that says where it was."""
+"""Read a Proton export: all mail is in one folder, and a file beside each message lists its labels."""
 
 import functools
 import json
@@ -34,7 +34,7 @@ class ProtonMessageKind(MessageKind):
         beside = file.path.with_suffix(_METADATA), file.path.with_name(_LABELS)
         return [path for path in beside if file.tree.exists(path)]
 
-    def placed(self, file: SourceFile, found: Found, findings: Findings) -> Found:
+    def with_companions(self, file: SourceFile, found: Found, findings: Findings) -> Found:
         tree, labels = file.tree, file.path.with_name(_LABELS)
         metadata = _payload(tree.stored(file.path.with_suffix(_METADATA)))
         if not isinstance(metadata, dict) or not isinstance(metadata.get("LabelIDs"), list):
@@ -63,7 +63,7 @@ class ProtonLayout(Layout):
 
 @functools.lru_cache(maxsize=4)
 def _label_names(path: Path, stamp: str) -> dict[str, str]:
-    """Map the ids of labels and folders to their names. `stamp` keeps a changed file from being remembered."""
+    """Map the ids of labels and folders to their names. `stamp` is only there to expire the cached result."""
     labels = _payload(path)
     described = [label for label in labels if isinstance(label, dict)] if isinstance(labels, list) else []
     names = {str(label.get("ID")): str(label.get("Path") or label.get("Name")) for label in described}
@@ -71,7 +71,7 @@ def _label_names(path: Path, stamp: str) -> dict[str, str]:
 
 
 def _payload(path: Path) -> Any:
-    """Read one of Proton's files. Without it, a message is still read, in the folder that it lies in."""
+    """Return the content of one of Proton's JSON files, or None if it cannot be read. The mail is still read."""
     try:
         return json.loads(path.read_bytes())["Payload"]
     except (OSError, ValueError, TypeError, KeyError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""Thunderbird's profiles: mbox files or Maildirs, each with an .msf index beside it."""
+"""Read Thunderbird's profiles, which hold mbox files or Maildirs, each with an .msf index beside it."""
 
 from collections.abc import Iterable, Iterator
 
@@ -33,7 +33,7 @@ class MsfKind(FileKind):
         return Fit.CERTAIN if name.endswith(".msf") else Fit.NO
 
     def mail_files(self, file: SourceFile, walk: Walk) -> Iterable[MailFile]:
-        """Count the mail that an IMAP folder lists and has not stored, unless the reader of its mbox does."""
+        """Count the mail that an IMAP folder has not downloaded. If the folder has an mbox, its reader does that."""
         tree, store = file.tree, file.path.with_suffix("")
         if "ImapMail" not in store.parts or (tree.exists(store) and not tree.is_dir(store)):
             walk.pass_over(file.path, Cause.THUNDERBIRD_INDEX)

@@ -33,15 +33,15 @@ def read_mbox(
         if msf and not os.access(msf, os.R_OK):
             logging.getLogger(__name__).warning("Reading %s without its index, which cannot be opened", shown)
         elif msf and (index := read_index(msf.read_bytes(), msf)):
-            yield from _as_thunderbird_shows(read_at, path, folder, findings, index)
+            yield from _messages_by_index(read_at, path, folder, findings, index)
             return
         yield from mbox_messages(read_at, path, folder, findings, bool(msf), after)
 
 
-def _as_thunderbird_shows(
+def _messages_by_index(
     read_at: ReadAt, path: str, folder: str, findings: Findings, index: ThunderbirdIndex
 ) -> Iterator[Found]:
-    """Yield what the index lists as it comes, and at the end whatever else cannot be proved deleted."""
+    """Yield the messages that Thunderbird's index lists, and then all others that cannot be proved deleted."""
     splitter, stored, waiting = Splitter(read_at), {}, {}
     findings.left_out[LeftOut.BANNER] += splitter.has_banner
     for entry in splitter.entries(trust_length=False):
@@ -75,7 +75,7 @@ def _as_thunderbird_shows(
 
 
 def _with_gmail_labels(found: Found) -> Found:
-    """Give a message of a Takeout that was copied into Thunderbird its labels as folders."""
+    """Use Gmail's labels as the folders of a message that was copied from a Takeout into Thunderbird."""
     if found.raw.startswith(b"X-GM-THRID:") and (labels := takeout.labels(b"\n" + head_of(found.raw))):
         return Found(found.location, found.raw, *takeout.folders_and_flags(labels, found.folders[0]), found.separator)
     return found
@@ -86,7 +86,7 @@ def mbox_messages(
 ) -> Iterator[Found]:
     """Yield an mbox's messages, or only those after the one that ends at the offset `after`.
 
-    A sender can forge any header, so each counts only in a store whose client writes it.
+    A sender can forge any header, so a status header counts only in the files of the client that writes it.
     """
     splitter = Splitter(read_at)
     thunderbird = has_msf or bool(_THUNDERBIRD_SEPARATOR.match(splitter.first_separator))
@@ -125,7 +125,7 @@ def add_head(digest: int, message: bytes) -> int:
 
 
 def has_only_grown(last: Location, spans: Iterable[tuple[int, int]], digest: int) -> bool:
-    """Check that the `last` message read is intact and in its place, and that the heads at `spans` give `digest`.
+    """Tell whether the `last` message read is unchanged, and the first bytes of all at `spans` still give `digest`.
 
     Any edit that changes a length moves the last message. `spans` are the (offset, length) of it and all before it.
     """

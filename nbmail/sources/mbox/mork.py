@@ -113,7 +113,7 @@ class _MorkReader:
                 mark, at = self._next(read(at))
 
     def _committed_spans(self) -> Iterator[tuple[int, int]]:
-        """Yield the parts that count. A value cannot hide a group's mark, because its dollar signs are escaped."""
+        """Yield the spans that are not in an unfinished group. Values escape "$", so none can hide a group's mark."""
         data, at = self._data, 0
         while (mark := data.find(b"@$$", at)) >= 0:
             yield at, mark

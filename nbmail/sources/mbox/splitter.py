@@ -19,6 +19,8 @@ _LONGEST_HEAD = 64 << 10
 
 
 class MboxEntry(NamedTuple):
+    """Where one message lies in an mbox, with the "From " line before it."""
+
     separator: bytes
     start: int
     end: int
@@ -26,6 +28,8 @@ class MboxEntry(NamedTuple):
 
 
 class Splitter:
+    """Splits an mbox into messages. `read` turns classic Mac line ends into "\\n", and `read_stored` does not."""
+
     def __init__(self, read_at: ReadAt) -> None:
         self._read_at = read_at
         self.read_stored: ReadAt = self.read
@@ -52,7 +56,7 @@ class Splitter:
     def entries(self, trust_length: bool = True, after: int = 0) -> Iterator[MboxEntry]:
         """Yield where each message lies, or each after the one that ends at the offset `after`.
 
-        Past the file's banner, every byte but the separators and their blank lines is in some entry.
+        After any banner at the top, every byte is in an entry, except the separators and their blank lines.
         """
         position = self._next_separator(after) if after else self._first
         separator = self._line_at(position) if after else self.first_separator
@@ -65,7 +69,7 @@ class Splitter:
                 position = self._next_separator(start)
                 tail = self.read(max(start, position - 3), min(3, position - start))
                 end = position - (1 if tail.endswith(b"\n\n") or tail == b"\n" else 2 * (tail == b"\n\r\n"))
-            # A writer that counts its bytes has no need to quote.
+            # A program that writes Content-Length does not quote "From " lines.
             yield MboxEntry(separator, start, end, Storage.PLAIN if declared else Storage.QUOTED)
             separator = self._line_at(position)
 
@@ -100,7 +104,7 @@ class Splitter:
                 return True
         elif not _NOT_PROSE.match(line) and _NOT_PROSE.match(self.first_separator or b"From "):
             return False
-        # Only a dated line is sure enough of itself to have stray lines after it.
+        # Stray lines before the headers are allowed only after a line that is clearly a separator.
         stray = bool(_DATED.match(line)) or line == self.first_separator
         return has_mail_headers(self.read(offset + len(line), PEEK), stray)
 

@@ -1,7 +1,7 @@
 """Work out from a folder's .msf index which of its stored messages Thunderbird shows, and with which flags.
 
 Being absent from the index proves nothing: the index may be stale, half rebuilt or another file's. So a message counts
-as deleted only if all that the index places is in its place, and the index's count of deleted bytes accounts for it.
+as deleted only if every listed message is at its offset, and the index's count of deleted bytes accounts for it.
 File times play no part, since copying changes them.
 """
 
@@ -31,14 +31,14 @@ _NUMBER = {10: re.compile(rb"[0-9]{1,20}"), 16: re.compile(rb"[0-9a-fA-F]{1,16}"
 
 
 class ThunderbirdView(NamedTuple):
-    """What Thunderbird makes of a folder's messages. Each is in exactly one of `flags`, `deleted` and `repeated`."""
+    """How Thunderbird shows a folder's messages, by offset. Each is in one of `flags`, `deleted` and `repeated`."""
 
     flags: dict[int, Flag]
     """The messages to keep. Flag.DELETED is on those that Thunderbird still lists, struck through."""
     deleted: set[int]
-    """Deleted, or moved to another folder."""
+    """The messages that were deleted, or moved to another folder."""
     repeated: set[int]
-    """Not shown, and the same byte for byte as a message that is."""
+    """The messages that are hidden because they repeat a shown one byte for byte."""
     in_doubt: int
     """How many are kept although the index does not list them. Compacting the folder settles that."""
     not_downloaded: int
@@ -84,12 +84,12 @@ class ThunderbirdIndex:
         return dict(self._placed)
 
     def flags_if_shown(self, offset: int, message: StoredMessage) -> Flag | None:
-        """Give the flags of an mbox's message if it is surely shown. Of any other, only `view_of_mbox` can tell."""
+        """Return a message's flags if Thunderbird surely shows it. Otherwise None, and `view_of_mbox` decides."""
         row = self._by_offset.get(offset)
         return row.flags if row and row.message_id == message.message_id and Flag.DELETED not in row.flags else None
 
     def view_of_mbox(self, stored: dict[int, StoredMessage]) -> ThunderbirdView:
-        """Judge a whole mbox, given the summary of each message by the offset of its separator."""
+        """Work out which messages of an mbox are shown, from their summaries by the offsets of their separators."""
         placed = self._placed
         listed = {at: row for at, row in placed if at in stored and stored[at].message_id == row.message_id}
         if not self._is_sound or len(listed) < len(placed):
@@ -117,11 +117,11 @@ class ThunderbirdIndex:
         return self._view(stored, listed, deleted, repeated, fits=True)
 
     def flags_in_maildir(self) -> dict[str, Flag]:
-        """Give the flags of each file of a Maildir by its name. Thunderbird removes a deleted message's file."""
+        """Return the flags of a Maildir's files by name. None is deleted, as Thunderbird removes such files."""
         return {os.fsdecode(row.token): row.flags & ~Flag.DELETED for row in self._rows if row.token is not None}
 
     def count_not_stored(self, has_store: bool) -> int:
-        """Count the listed messages that have no body in the folder's store, by the index's own word."""
+        """Count the messages whose bodies, according to the index, are not stored in the folder."""
         return sum(not has_store or row.token is None or row.is_partial for row in self._rows)
 
     def _view(
@@ -132,7 +132,7 @@ class ThunderbirdIndex:
         repeated: set[int],
         fits: bool,
     ) -> ThunderbirdView:
-        """Give flags to all that is kept. A row that is not where it should be is found by its Message-ID."""
+        """Build the view, with flags for each kept message. A row with a wrong offset is matched by Message-ID."""
         flags = {place: row.flags if fits else row.flags & ~Flag.DELETED for place, row in listed.items()}
         found_rows = set(map(id, listed.values()))
         strays = [row for row in self._rows if id(row) not in found_rows]
@@ -166,7 +166,7 @@ class ThunderbirdIndex:
         )
 
     def summary(self, raw: bytes) -> StoredMessage:
-        """Take from a message, with `>From` unquoted, what is needed to judge it."""
+        """Return what `view_of_mbox` needs to know of a message. `raw` must have its `>From` lines unquoted."""
         head = b"\n" + head_of(raw)
         header = _MESSAGE_ID.search(head)
         # In the IMAP store, X-Mozilla-Status always says "read".
@@ -175,7 +175,7 @@ class ThunderbirdIndex:
 
 
 def _outside(listed: dict[int, _IndexRow], offsets: Iterable[int]) -> set[int]:
-    """Pick the offsets that lie in no listed message. One inside is a line of a body that looks like a separator."""
+    """Return the offsets outside all listed messages. One inside is only a body line that looks like a separator."""
     outside, listed_end = set(), 0
     for offset in sorted(offsets):
         if offset in listed:
@@ -191,7 +191,7 @@ def _flags(bits: int, is_junk: bool) -> Flag:
 
 
 def _bare_id(text: bytes) -> bytes:
-    """Strip a Message-ID of brackets and comments. The "md5:" id that Thunderbird invents for want of one is empty."""
+    """Strip a Message-ID of brackets and comments. An "md5:" id, which Thunderbird invents, gives an empty one."""
     found = _BARE_ID.match(text)
     return found[1] if found and not found[1].startswith(b"md5:") else b""
 
@@ -201,7 +201,7 @@ def _number(text: bytes | None, base: int = 16, default: int = 0) -> int:
 
 
 def read_index(data: bytes, path: Path) -> ThunderbirdIndex | None:
-    """Read an .msf file, or return None if it is empty or damaged, so that only the messages themselves count."""
+    """Parse the .msf file at `path`. Return None if it is empty or damaged, so that the mail is read without it."""
     try:
         return ThunderbirdIndex(data)
     except BadMork:

@@ -1,4 +1,4 @@
-"""The file in the cache that holds one Outlook file's mail: the messages end to end, their list, and a summary."""
+"""Write and read the cache file for one Outlook file: its messages end to end, their list, and a summary."""
 
 import hashlib
 import json
@@ -16,28 +16,28 @@ from nbmail.sources.outlook.records import ConvertedItem, Loss, StoredItem
 from nbmail.sources.walking.registry import SourceFile
 
 VERSION = 1
-"""Of the conversion. Raising it has every file converted again."""
+"""The version of the conversion. Raising it has every file converted again."""
 
 _SIZES = struct.Struct("<QQ")  # of the list and the summary, at the very end
 _COMPLETE = 1_000_000_000
-"""The time of change that a complete file is given, so that any later write shows."""
+"""A complete file is given this modification time, so that any later write shows."""
 
 
 def converted_name(file: SourceFile) -> str:
-    """Name the converted file after the original's path and state, so that a changed one finds none."""
+    """Return the cache file's name. It depends on the original's state, so a changed original is converted again."""
     return hashlib.sha256(os.fsencode(f"{VERSION} {file.tree.state(file.path).stamp} {file.path}")).hexdigest()[:32]
 
 
 @dataclass
 class ConvertedFile:
-    """What is known of one converted file, or of one that is being written."""
+    """One Outlook file's converted mail, complete or still being written."""
 
     origin: SourceFile
     path: Path
     folder: str
     """The mail folder that the original itself stands for."""
     run: str = field(default_factory=lambda: os.urandom(8).hex())
-    """Differs for each conversion, so that the index reads a file that was made again."""
+    """A random id for this conversion, so that the index reads a file again if it was converted again."""
     not_mail: int = 0
     losses: list[Loss] = field(default_factory=list)
     _entries: list[tuple[int, tuple[str, ...], int]] = field(default_factory=list)
@@ -49,7 +49,7 @@ class ConvertedFile:
         return f"{self.run} {(self.folder, self.origin.flags.value)!a}"
 
     def add(self, item: StoredItem, result: ConvertedItem) -> None:
-        """Note the next item, whose message follows the last one in the file."""
+        """Record the next item. Its message must already follow the last one in the file."""
         self.not_mail += not result.is_mail
         self.losses += result.losses
         if result.size:
@@ -98,7 +98,7 @@ class ConvertedFile:
             findings.left_out[LeftOut.NOT_MAIL] += self.not_mail
 
     def record_losses(self, findings: Findings) -> None:
-        """Record what could not be read, each under the file's path and its own names."""
+        """Record each item that could not be read as an omission, under the original's path."""
         for names, cause, detail in self.losses:
             path = os.sep.join([str(self.origin.path), *map(_one_level, filter(None, names))])
             findings.omit(LedgerEntry(path, Cause(cause), detail))
@@ -111,7 +111,7 @@ class ConvertedFile:
 
 
 def _one_level(name: str) -> str:
-    """Keep a name that has a slash from passing for two."""
+    """Replace the slashes in a name, so that it is not taken for two folders."""
     return name.replace("/", "∕")
 
 

@@ -1,4 +1,4 @@
-"""What the worker processes do with Outlook's files. A format's libraries are imported when it is met."""
+"""List and convert Outlook's files in worker processes. A format's libraries are imported when needed."""
 
 import contextlib
 import itertools
@@ -48,7 +48,7 @@ def _reader_class(kind: str) -> "type[ItemReader]":
 
 
 def convert(jobs: list[ConversionJob]) -> list[ConvertedItem]:
-    """Write each job's message to its output, and say what became of it."""
+    """Write each job's message to its output file, and return the outcome of each job."""
     results: list[ConvertedItem] = []
     for _, sharing in itertools.groupby(jobs, key=lambda job: job.output):
         group = list(sharing)
@@ -91,7 +91,7 @@ def _written(opened: "OpenedItem", item: StoredItem, output: "_GuardedOutput") -
 
 
 class _GuardedOutput:
-    """A file in the cache, which neither fills the disk nor grows beyond all reason."""
+    """An output file in the cache that raises before it fills the disk or passes the limit on expansion."""
 
     def __init__(self, job: ConversionJob) -> None:
         self._job, self.size, self._checked_to = job, 0, 0

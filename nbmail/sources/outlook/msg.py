@@ -58,7 +58,7 @@ class MsgReader:
             properties.is_damaged |= not (kind or tag)
             if tag in WANTED_TAGS and kind not in _IN_STREAMS:
                 properties.values[tag] = kind, value
-            elif tag in WANTED_TAGS and int.from_bytes(value[:4], "little") > 2:  # more than a string's end
+            elif tag in WANTED_TAGS and int.from_bytes(value[:4], "little") > 2:  # more than a terminator
                 properties.is_damaged |= _VALUE.format(tag, kind) not in streams
         for name, stream in streams.items():
             if (key := _STREAMS.get(name)) and key[0] != MapiTag.ATTACHMENT_DATA:

@@ -66,7 +66,7 @@ class OlmReader:
     """Opens the messages that `list_olm` has listed."""
 
     _last_members: ClassVar[dict[object, dict[str, OlmMember]]] = {}
-    """A worker is given batch after batch of one file, and listing it takes longer than a batch."""
+    """The last file's members are kept, because listing them again for each batch would take longer than the batch."""
 
     def __init__(self, file: IO[bytes]) -> None:
         status = os.fstat(file.fileno())
@@ -84,7 +84,7 @@ class OlmReader:
             blocks = partial(member_blocks, self._file, self._members[invitation])
             attachments.append(OutlookAttachment("invitation.ics", blocks=blocks))
         message = OutlookMessage(_headers(email), text, html.encode(), attachments=attachments, is_damaged=is_damaged)
-        # A truth is written as "1E0", "1" or "true".
+        # True is written as "1E0", "1" or "true".
         flags = (flag for tag, flag in _FLAGS.items() if email.findtext(tag, "").strip()[:1] in tuple("12t"))
         return OpenedItem(message, combined(flags), _field(email, "Subject"))
 
@@ -124,7 +124,7 @@ def _field(email: ElementTree.Element, name: str) -> str:
 
 
 def _bodies(text: str, html: str) -> tuple[str, str]:
-    """Tell the plain body from the HTML. Outlook may fill both fields alike, whichever the message has."""
+    """Return the plain body and the HTML body. Outlook may put the same text in both fields."""
     if text == html:
         return ("", html) if _MARKUP.search(html) else (text, "")
     return ("", html or text) if _MARKUP.match(text) else (text, html)

@@ -1,4 +1,4 @@
-"""What the reader of each of Outlook's formats provides."""
+"""Provide what the readers of Outlook's formats share, and the smallest reader, for winmail.dat."""
 
 import contextlib
 from collections.abc import Iterator

@@ -24,7 +24,7 @@ class _PstFolder(NamedTuple):
 
 
 def list_pst(file: IO[bytes]) -> StoreListing:
-    """List a store's items by folder. Each names its own, so a folder's damaged table loses none."""
+    """List a store's items by folder. Each item names its folder, so a folder's damaged table loses no mail."""
     index = PstIndex(file)
     folders, messages, store = dict[int, _PstFolder](), list[PstNode](), MapiProperties()
     for node in index.nodes():

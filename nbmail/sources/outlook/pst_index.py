@@ -51,7 +51,7 @@ class _PstFormat(NamedTuple):
     """A page's number of entries, the most that fit, their size, and the page's level."""
     trailer_at: int
     checksum_at: int
-    """Within the trailer of a page or a block."""
+    """Where the checksum is within the trailer of a page or a block."""
     block_trailer: int
     block_unit: int
 
@@ -86,7 +86,7 @@ class PstIndex:
         return self._file.read(size)
 
     def nodes(self) -> Iterator[PstNode]:
-        """Yield the nodes that lie in no other. A damaged page costs only its own, and sets `has_lost_nodes`."""
+        """Yield the top-level nodes. A damaged page loses only its own nodes, and sets `has_lost_nodes`."""
         waiting, seen = [self._node_root], set[int]()
         while waiting:
             if (offset := waiting.pop()) in seen:
@@ -117,7 +117,7 @@ class PstIndex:
         return levels > 0 and all(self.is_intact(one, levels - 1) for one in inner)
 
     def root_of(self, nodes: list[PstNode]) -> Patch:
-        """Make a root for the tree of nodes that lists only these."""
+        """Return a patch that replaces the root of the tree of nodes with one that lists only these."""
         form, entry = self._format, struct.Struct(f"<4{self._format.word}")
         page = bytearray(self.read(self._node_root, form.page_size))
         page[: form.counts_at] = b"".join(entry.pack(*node) for node in nodes).ljust(form.counts_at, b"\0")
@@ -126,7 +126,7 @@ class PstIndex:
         return self._node_root, bytes(page)
 
     def pieces_of(self, node: PstNode) -> list[Patch]:
-        """Make a patch for each piece of a node's value of over 8 MB, with which the node holds only that piece."""
+        """Split a node's value of over 8 MB: return a patch for each piece, with which the node holds only that."""
         form, inner = self._format, self.inner_nodes(node)
         lists = {one: self._listed_blocks(one.data) for one in inner if one.data & _HOLDS_BLOCK_IDS}
         large = [one for one, (level, _) in lists.items() if level > 1 and one.kind != MESSAGE_NODE]
@@ -181,7 +181,7 @@ class PstIndex:
         return size + -size % self._format.block_unit
 
     def _block(self, block: int) -> bytes:
-        """Read and check a block. Only one that lists others comes back as plain data."""
+        """Read and check a block. Only a block that lists other blocks is decoded."""
         form, (offset, size) = self._format, self._place_of(block)
         padded = self._padded(size)
         stored = self.read(offset, padded)

@@ -26,9 +26,9 @@ _LOADED_TAGS = WANTED_TAGS - {MapiTag.ATTACHMENT_DATA}
 
 
 class _OneNodeStore:
-    """A store as libpff is shown it: with one node in its root folder, and no other.
+    """A file object that shows libpff a store whose root folder has just one node.
 
-    So libpff opens any node, however deep it lies, without first reading the whole index or failing on its damage.
+    This lets libpff open any node, however deep, without reading the whole index or failing on damage to it.
     """
 
     def __init__(self, index: PstIndex, node: PstNode, patches: tuple[Patch, ...]) -> None:

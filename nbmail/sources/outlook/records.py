@@ -1,4 +1,4 @@
-"""What passes between the walk and the workers that convert Outlook's files."""
+"""Define the records that pass between the walk and the workers that convert Outlook's files."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -24,15 +24,15 @@ class StoredItem(NamedTuple):
 class StoreListing(NamedTuple):
     items: list[StoredItem]
     damaged_folders: list[tuple[str, ...]]
-    """Those that may lack some of their mail. The one without names is the store itself."""
+    """The folders that may lack some of their mail. An empty tuple stands for the store itself."""
     not_mail: int = 0
-    """How many more items it has, which need no opening to know that."""
+    """How many other items, such as contacts, are known not to be mail without opening them."""
 
 
 class OutlookFile(NamedTuple):
     kind: str
     path: Path
-    """As the user knows it."""
+    """The path that the user sees. `stored` is where the bytes are."""
     stored: Path
 
 
@@ -48,12 +48,12 @@ class ConvertedItem(NamedTuple):
     """What became of one job."""
 
     size: int = 0
-    """Of the message that was written. It is 0 if there is none."""
+    """The size of the message that was written, or 0 if there is none."""
     flags: Flag = Flag.NONE
     losses: tuple[Loss, ...] = ()
     is_mail: bool = True
     failure: tuple[Cause, str] | None = None
-    """A cause that is not the item's own and may pass, such as a full disk, with its detail."""
+    """The cause and detail of a passing failure that is not the item's fault, such as a full disk."""
 
     @classmethod
     def lost(cls, item: StoredItem) -> "ConvertedItem":

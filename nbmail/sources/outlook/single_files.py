@@ -1,4 +1,4 @@
-"""Convert the files that are one message, many at a time, into one cache for their whole source."""
+"""Convert .msg and winmail.dat files, many at a time, into one cache for their whole source."""
 
 import contextlib
 import itertools
@@ -30,8 +30,8 @@ def conversion_note(walk: Walk) -> str:
     )
 
 
-class AwaitedMessage:
-    """Stands for the `messages` of a file that the walk has met, until `SingleFiles` has found or made them."""
+class UnconvertedMessage:
+    """A placeholder for `MailFile.messages`, which `SingleFiles` replaces once the file is converted."""
 
     def __init__(self, file: SourceFile) -> None:
         self.file, self.name = file, converted_name(file)
@@ -41,7 +41,7 @@ class AwaitedMessage:
 
 
 class SingleFiles:
-    """Stands between the walk and its reader, since the workers can only be kept busy by looking ahead."""
+    """Converts the files that a walk yields. It reads ahead of its caller, to keep the workers busy."""
 
     def __init__(self, source: Path, walk: Walk) -> None:
         self._source, self._walk = source, walk
@@ -49,25 +49,25 @@ class SingleFiles:
         self._needed: set[str] = set()
 
     def converted(self, files: Iterator[MailFile]) -> Iterator[MailFile]:
-        """Pass the files on in their order, those that await conversion once they have had it."""
+        """Yield the files in their order, converting those that need it on the way."""
         for is_waiting, run in itertools.groupby(map(self._looked_up, files), lambda one: type(one) is ConvertedFile):
             if is_waiting:
                 yield from self._convert(cast(Iterator[ConvertedFile], run))
             else:
                 yield from cast(Iterator[MailFile], run)
-        if str(self._source) not in self._walk.findings.omissions:  # else it may only be unplugged
+        if str(self._source) not in self._walk.findings.omissions:  # an unreadable source may only be unplugged
             with contextlib.suppress(OSError):  # what is left only takes space, and the next pass tries again
                 for name in set(os.listdir(self._folder)) - self._needed:
                     (self._folder / name).unlink()
 
     def _looked_up(self, mail_file: MailFile) -> MailFile | ConvertedFile:
-        if not isinstance(awaited := mail_file.messages, AwaitedMessage):
+        if not isinstance(unconverted := mail_file.messages, UnconvertedMessage):
             return mail_file
-        file = awaited.file
-        self._needed.add(awaited.name)
+        file = unconverted.file
+        self._needed.add(unconverted.name)
         # What comes from an archive lies in the archive's cache, and goes with it.
         folder = file.tree.stored(file.path).parent if file.tree.depth else self._folder
-        converted = ConvertedFile(file, folder / awaited.name, file.folder)
+        converted = ConvertedFile(file, folder / unconverted.name, file.folder)
         return converted.as_mail_file(self._walk.findings) if converted.load() else converted
 
     def _convert(self, files: Iterator[ConvertedFile]) -> Iterator[MailFile]:
@@ -90,7 +90,7 @@ class SingleFiles:
     def _job(self, converted: ConvertedFile) -> ConversionJob:
         file = converted.origin
         if not file.tree.depth and not self._folder.is_dir():
-            with contextlib.suppress(OSError):  # the worker meets it again, and names the file
+            with contextlib.suppress(OSError):  # the worker then fails to write, which is recorded
                 start_cache(self._source, self._walk.cache_root)
                 self._folder.mkdir()
         original = OutlookFile(file.kind.code, file.path, file.tree.stored(file.path))
@@ -104,7 +104,7 @@ class SingleFiles:
             with writing_cache(job.file.path):
                 converted.complete()
         except Omission as omission:
-            if not is_gone(job.file.stored):  # else it has moved, and this pass or the next meets it there
+            if not is_gone(job.file.stored):  # otherwise it has moved, and is found again by this pass or the next
                 self._walk.findings.omit(omission.entry)
             with contextlib.suppress(OSError):  # an incomplete file is never read, so leaving it does no harm
                 converted.path.unlink()

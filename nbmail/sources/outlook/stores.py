@@ -23,7 +23,7 @@ _ITEMS_PER_BATCH = 40
 
 
 def store_mail_file(file: SourceFile, walk: Walk) -> MailFile:
-    """Offer a store's mail. One that is unchanged since it was converted is not opened."""
+    """Return the `MailFile` for a store. A store that is unchanged since it was converted is not opened."""
     if not file.tree.depth:
         walk.watch.add(file.path)
     path = cache_for(file.path, walk.cache_root) / converted_name(file)

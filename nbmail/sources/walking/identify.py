@@ -8,7 +8,7 @@ from nbmail.sources.files.sniff import PEEK, has_mail_headers, has_other_signatu
 from nbmail.sources.walking.registry import KINDS, FileKind, kind_by_suffix
 
 LONGEST_DAMAGE = 64 << 20
-"""How far a file is searched for the rest of an mbox. That is past the end of any message that servers accept."""
+"""How far a file with a damaged start is searched for an mbox. No server accepts a message this long."""
 
 _SEPARATOR = re.compile(
     rb"From (?<=[\n\0]From )(?![^\n]{0,300}Sep 17 00:00:00 2001)(?:[^\n]{0,300}\d:\d\d[^\n]{0,60})?\r?\n"
@@ -18,7 +18,7 @@ _SEPARATORS_AFTER_A_MESSAGE = 3
 
 
 def identify(name: str, read: Callable[[int], bytes]) -> tuple[FileKind, bytes]:
-    """Return the kind of the file that `read` reads from its start, and the bytes that were read to tell."""
+    """Return a file's kind, and the bytes that were taken from `read` to find it out."""
     data, lower_name = read(PEEK), name.lower()
     kind = max(KINDS.values(), key=lambda kind: kind.fit(lower_name, data))
     if kind.may_be_damaged_mbox and may_be_mail(name) and not kind_by_suffix(name) and not has_other_signature(data):
@@ -29,7 +29,7 @@ def identify(name: str, read: Callable[[int], bytes]) -> tuple[FileKind, bytes]:
 
 
 def _is_damaged_mbox(data: bytes) -> bool:
-    """Tell whether an mbox's messages follow a start that is cut off or overwritten."""
+    """Tell whether these bytes are an mbox whose start was cut off or overwritten."""
     head = head_of(data[:PEEK])
     headers = first_values(split_headers(head, 0, len(head)))
     start, wanted = 0, 1

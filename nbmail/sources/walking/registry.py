@@ -1,4 +1,4 @@
-"""What a kind of file and a folder layout must provide, and the lists in which they register themselves."""
+"""Define the base classes for file formats and folder layouts, and the lists in which they register."""
 
 import enum
 from collections.abc import Iterable, Mapping
@@ -19,18 +19,18 @@ class Fit(enum.IntEnum):
 
     NO = 0
     FALLBACK = 1
-    """It holds only if nothing else does."""
+    """It is used only if nothing else fits."""
     DOUBTFUL = 2
     POSSIBLE = 3
     LIKELY = 4
     STRONG = 5
     CERTAIN = 6
     MORE_EXACT = 7
-    """It is one use of a format that also fits for certain, as an .olm is a zip file."""
+    """It beats a more general format that also fits for certain, as .olm beats zip."""
 
 
 class Claim(NamedTuple):
-    """A layout's word that a file holds mail, whatever its first bytes are."""
+    """A layout's statement that a file holds mail of this kind, whatever its first bytes are."""
 
     kind: "FileKind"
     flags: Flag = Flag.NONE
@@ -41,7 +41,7 @@ class Claim(NamedTuple):
 
 
 class Naming(NamedTuple):
-    """A layout's offer for a subfolder: what it adds to the mail folder's name, or why it is not entered."""
+    """A layout's answer for a subfolder: the names that it adds to the mail folder's, or why it is not entered."""
 
     fit: Fit
     names: list[str] | Cause
@@ -65,7 +65,7 @@ class FileKind:
     """A format of file. A subclass says how well a file fits it, and yields the mail in such a file."""
 
     code: str
-    """Its name in an unpacked archive's listing."""
+    """The name under which this kind is stored in an archive's listing."""
     suffixes: ClassVar[tuple[str, ...]] = ()
     """In a folder, a file whose name ends so is of this kind, and is not opened to find that out."""
     is_mail: ClassVar[bool] = False
@@ -75,7 +75,7 @@ class FileKind:
     has_signature: bool = False
     """Whether its first bytes leave no doubt that it is not plain mail."""
     is_useful_in_part: ClassVar[bool] = False
-    """Whether what comes out of an archive before some damage is worth reading."""
+    """Whether the file is worth reading when only its start could be unpacked."""
     may_be_damaged_mbox: bool = False
     """Whether an mbox that has lost its start could pass for this kind, so that the file is searched further."""
 
@@ -94,9 +94,9 @@ class FileKind:
     def while_unpacking(
         self, file: SourceFile, walk: "Walk", read_at: ReadAt, size: int, knows_neighbours: bool
     ) -> MailFile | None:
-        """Offer to read the file as it comes out of an archive. With None, it is read afterwards like any other.
+        """Return a `MailFile` to read the file while it is being unpacked, or None to read it afterwards.
 
-        Unless `knows_neighbours`, files yet to come may still change what `file` says.
+        Unless `knows_neighbours`, files later in the archive may still change this one's folder and flags.
         """
         return None
 
@@ -105,12 +105,12 @@ class Layout:
     """A mail program's way to arrange folders. Each is asked about every folder, and answers for those it knows."""
 
     side_files: ClassVar[tuple[str, ...]] = ()
-    """How the names end of the files that it reads besides the mail, so that an archive unpacks them."""
+    """The endings of the files that it reads besides the mail, so that an archive unpacks them."""
     first_subfolders: ClassVar[tuple[str, ...]] = ()
     """The subfolders that hold the folder's own mail, which is listed before that of the others."""
 
     def naming(self, folder: SourceFolder) -> Naming | None:
-        """Offer a name for a subfolder, with how well the layout fits it."""
+        """Return a name for a subfolder and how well the layout fits it, or None if it does not fit."""
         return None
 
     def fit(self, folder: SourceFolder) -> Fit:
@@ -118,7 +118,7 @@ class Layout:
         return Fit.NO
 
     def mailbox_names(self, folder: SourceFolder) -> list[str] | None:
-        """If the folder is a mailbox even when empty, return the name that it has where nothing above names it."""
+        """If the folder is a mailbox, even an empty one, return the name to use when the source starts there."""
         return None
 
     def notes(self, folder: SourceFolder) -> Iterable[str]:
@@ -126,11 +126,11 @@ class Layout:
         return ()
 
     def claims(self, folder: SourceFolder) -> Mapping[str, Claim | Cause]:
-        """Say, by name, which of the folder's files hold mail and which to pass over."""
+        """Return a claim for each file that holds mail, and a cause for each that is to be passed over."""
         return {}
 
     def place_alone(self, file: SourceFile) -> SourceFile:
-        """Add what the path says about a file that the user gave by itself. Every layout is asked."""
+        """Add the folder and flags that the path shows to a file that was added by itself. All layouts are asked."""
         return file
 
 

@@ -1,4 +1,4 @@
-"""The one walk over a tree of files, be it a folder on disk or the inside of an archive."""
+"""Walk a tree of files, which may be a folder on disk or the inside of an archive."""
 
 import contextlib
 import os
@@ -43,7 +43,7 @@ def kind_of(tree: FileTree, path: Path) -> FileKind:
 
 
 class FolderPlan:
-    """What the layouts together say about one folder. Making and asking it records nothing."""
+    """Combines what all layouts say about one folder. It writes nothing to the ledger."""
 
     def __init__(self, folder: SourceFolder, names: list[str], mail_folder: str = "") -> None:
         self.folder, self.names = folder, names
@@ -82,7 +82,7 @@ class FolderPlan:
 
 
 class Walk:
-    """Visits each file of a source once. What it does not read goes to `findings`, and stops nothing else."""
+    """Visits each file of a source once. A file that is not read is recorded in `findings`, and the walk goes on."""
 
     def __init__(
         self,
@@ -97,7 +97,7 @@ class Walk:
         self.run_batches = run_batches
         self.met_mailbox = False
         self.allowance = 0
-        """How many more bytes the archive on disk that is being read may expand to, with those inside it."""
+        """How many more bytes may be unpacked from the current archive, including the archives inside it."""
         self._visited: set[Hashable] = set()
 
     def files(self, root: SourceFolder, names: list[str]) -> Iterator[SourceFile]:
@@ -116,7 +116,7 @@ class Walk:
         self.findings.not_mail.append(LedgerEntry(str(path), cause))
 
     def omit(self, entry: LedgerEntry, is_file: bool = True) -> None:
-        """Record that something could not be read. What cannot be mail, by its name, is only passed over."""
+        """Record that something could not be read. If its name shows that it is not mail, it is no omission."""
         path = Path(entry.path)
         if is_system_folder(path.name):
             self.pass_over(path, Cause.SYSTEMS_OWN)
@@ -162,7 +162,7 @@ class Walk:
             return plan.subfolder(entry.name)
         if not (target := tree.lost_target(path)):
             return Cause.SPECIAL_FILE
-        if target.is_relative_to(root):  # as the locks of Thunderbird and of editors do
+        if target.is_relative_to(root):  # the lock files of Thunderbird and of editors are such links
             return Cause.LINK_WITHIN
         raise Omission(path, Cause.BROKEN_LINK, target)
 
@@ -172,7 +172,7 @@ class Walk:
             with reading(path):
                 yield
         except Omission as omission:
-            # What has moved away since its folder was listed is met where it went, by this pass or the next.
+            # A file that has moved since its folder was listed is found again by this pass or the next.
             if tree.depth or not is_gone(path):
                 is_file = tree.known_kind(path) is not None if tree.depth else not os.path.isdir(reachable(path))
                 self.omit(omission.entry, is_file)
