@@ -4,11 +4,8 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from nbmail.sources import (
-    kinds,  # noqa: F401 (importing kinds and layouts registers them)
-    layouts,  # noqa: F401 (importing kinds and layouts registers them)
-)
-from nbmail.sources.files.tree import DiskTree, SourceFolder
+from nbmail.sources import kinds, layouts  # noqa: F401 (importing them registers them)
+from nbmail.sources.files.tree import FileTree, SourceFolder
 from nbmail.sources.folders import takeout
 from nbmail.sources.folders.names import folder_name
 from nbmail.sources.found import MailFile
@@ -19,7 +16,7 @@ from nbmail.sources.walking.walk import Walk, kind_of
 
 
 def mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
-    """Make one pass over a source. One that is missing, unreadable or without mail is itself an omission."""
+    """Yield a source's mail files. A source that is missing, unreadable or without mail is recorded as an omission."""
     return SingleFiles(source, walk).converted(_mail_files(source, walk))
 
 
@@ -42,7 +39,7 @@ def _mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
 def _files(source: Path, walk: Walk) -> Iterator[SourceFile]:
     mode = source.stat().st_mode
     if stat.S_ISDIR(mode):
-        yield from walk.files(SourceFolder(DiskTree(), source), [])
+        yield from walk.files(SourceFolder(FileTree(), source), [])
         return
     if not stat.S_ISREG(mode):
         raise Omission(source, Cause.SPECIAL_FILE)
@@ -59,8 +56,8 @@ def _files(source: Path, walk: Walk) -> Iterator[SourceFile]:
 
 
 def _file_alone(path: Path) -> SourceFile:
-    """Tell what a file is that the user gave by itself."""
-    tree = DiskTree()
+    """Identify a file that the user added by itself, without its folder."""
+    tree = FileTree()
     file = SourceFile(tree, path, kind_of(tree, path), [], folder_name([path.parent.name]))
     for layout in LAYOUTS:
         file = layout.place_alone(file)

@@ -10,13 +10,13 @@ import pytest
 from nbmail.mail.flags import Flag
 from nbmail.mail.message import Message
 from nbmail.sources import discover
-from nbmail.sources.archives import unpacker
+from nbmail.sources.files import cache
 from nbmail.sources.ledger import Cause, LeftOut
-from nbmail.sources.walking.walk import Walk
 from tests.outlook.builders import OBJECT, STRING, attached, compound_file, item, msg, olm, olm_message, tnef
 from tests.outlook.pst_builder import ANSI, LARGE_PAGES, WIDE, pst
 from tests.outlook.test_conversion import PDF, converted, files_of, parsed, rich_item
 from tests.sources.test_containers import zipped
+from tests.sources.test_walk import new_walk
 from tests.support import column, listed, message, nbmail, read_mbox, write
 
 INBOX = "Accounts/Ada/com.microsoft.__Messages/Inbox"
@@ -24,7 +24,7 @@ INBOX = "Accounts/Ada/com.microsoft.__Messages/Inbox"
 
 def read(source, home):
     """The mail, the cause of each omission by its path below the source, and what was left out."""
-    walk = Walk(home / "unpacked", lambda: None, is_own=lambda _: False)
+    walk = new_walk(home)
     found = [one for file in discover.mail_files(source, walk) for one in file.messages()]
     omissions = walk.findings.omissions.values()
     return found, {Path(e.path).relative_to(source).as_posix(): e.cause for e in omissions}, walk.findings.left_out
@@ -164,7 +164,7 @@ def test_cut_and_overwritten_files_give_what_is_left(tmp_path, home):
 def test_a_full_disk_is_named_and_not_remembered(tmp_path, monkeypatch):
     write(tmp_path / "mail/a.pst", pst({"Inbox": [item("a")]}))
     with monkeypatch.context() as patch:
-        patch.setattr(unpacker, "SPARE_SPACE", 2 * shutil.disk_usage(tmp_path).total)
+        patch.setattr(cache, "SPARE_SPACE", 2 * shutil.disk_usage(tmp_path).total)
         assert "more free space" in nbmail("add", tmp_path / "mail", code=1).err
     nbmail("add", tmp_path / "mail")
     assert column("subject") == ["a"]

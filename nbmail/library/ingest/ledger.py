@@ -1,7 +1,7 @@
-"""What became of each file and message of the sources, and the user's choice to go on without some."""
+"""Report which files of a source were read and which were not, and store the user's choice to skip some."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +15,13 @@ __all__ = ["FileStatus", "LedgerEntry", "SourceState"]
 
 
 class SourceState(NamedTuple):
-    """A source as its last pass left it."""
+    """What the last pass over a source found."""
 
     complete: bool = False
     """Whether that pass ran to its end."""
     tally: Tally = Tally()
     omissions: tuple[LedgerEntry, ...] = ()
-    """What may hold mail and was not read. It holds up an export."""
+    """The files that may hold mail and were not read. An export is refused while there are any."""
     skipped: tuple[LedgerEntry, ...] = ()
     """The omissions that the user has chosen to go on without."""
 
@@ -32,24 +32,18 @@ class SourceState(NamedTuple):
 
 def source_states(library: Library, sources: Iterable[Path]) -> dict[Path, SourceState]:
     """Get the state of each of these sources from the index."""
-    index = library.index
-    with index.reading():
-        passes, entries = index.source_passes(), dict[tuple[Path, FileStatus], list[LedgerEntry]]()
-        for fate in (FileStatus.OMITTED, FileStatus.SKIPPED):
-            for source, entry in _entries(library, fate):
-                entries.setdefault((source, fate), []).append(entry)
+    with library.index.reading():
+        passes = library.index.source_passes()
+        omitted, skipped = _entries(library, FileStatus.OMITTED), _entries(library, FileStatus.SKIPPED)
     return {
-        source: SourceState(
-            *passes.get(source, (False, Tally())),
-            *(tuple(entries.get((source, fate), ())) for fate in (FileStatus.OMITTED, FileStatus.SKIPPED)),
-        )
+        source: SourceState(*passes.get(source, (False, Tally())), tuple(omitted[source]), tuple(skipped[source]))
         for source in sources
     }
 
 
 def not_mail(library: Library, source: Path) -> list[LedgerEntry]:
     """List a source's files and folders that are known not to be mail."""
-    return [entry for _, entry in _entries(library, FileStatus.NOT_MAIL, source)]
+    return _entries(library, FileStatus.NOT_MAIL, source)[source]
 
 
 def files_read(library: Library, source: Path) -> list[tuple[str, int]]:
@@ -57,27 +51,30 @@ def files_read(library: Library, source: Path) -> list[tuple[str, int]]:
     return library.index.files_with_counts(source)
 
 
-def _entries(library: Library, fate: FileStatus, source: Path | None = None) -> Iterator[tuple[Path, LedgerEntry]]:
-    for holder, path, cause, detail in library.index.ledger(fate, source):
-        yield holder, LedgerEntry(path, Cause(cause), detail)
+def _entries(library: Library, status: FileStatus, source: Path | None = None) -> Mapping[Path, list[LedgerEntry]]:
+    """Return each source's entries with this status."""
+    entries = defaultdict(list)
+    for holder, path, cause, detail in library.index.ledger(status, source):
+        entries[holder].append(LedgerEntry(path, Cause(cause), detail))
+    return entries
 
 
-def sorted_by_fate(library: Library, findings: Findings) -> dict[FileStatus, list[LedgerEntry]]:
-    """Sort a pass's findings. A choice to skip holds only for the cause for which it was made."""
+def entries_by_status(library: Library, findings: Findings) -> dict[FileStatus, list[LedgerEntry]]:
+    """Group a pass's ledger entries by status. A file stays skipped only while it fails for the same cause."""
     chosen = library.setting(settings.SKIPPED) if findings.omissions else {}
-    fates = {FileStatus.NOT_MAIL: findings.not_mail, FileStatus.OMITTED: [], FileStatus.SKIPPED: []}
+    by_status = {FileStatus.NOT_MAIL: findings.not_mail, FileStatus.OMITTED: [], FileStatus.SKIPPED: []}
     for path, entry in findings.omissions.items():
-        fates[FileStatus.SKIPPED if chosen.get(path) == entry.cause else FileStatus.OMITTED].append(entry)
-    return fates
+        by_status[FileStatus.SKIPPED if chosen.get(path) == entry.cause else FileStatus.OMITTED].append(entry)
+    return by_status
 
 
 def choose_to_skip(library: Library, entries: Iterable[LedgerEntry], skip: bool) -> None:
-    """Store or take back the choice to go on without these. It takes effect with the next pass."""
+    """Store or take back the choice to go on without these omissions. It takes effect with the next pass."""
     library.change_entries(settings.SKIPPED, {entry.path: entry.cause.value if skip else None for entry in entries})
 
 
 def summary(states: Iterable[SourceState]) -> str:
-    """Say in whole sentences how these sources' files and messages add up."""
+    """Return sentences that count these sources' files and messages."""
     states = list(states)
     tallies = [state.tally for state in states]
     omitted, skipped = sum(len(state.omissions) for state in states), sum(len(state.skipped) for state in states)
@@ -94,7 +91,7 @@ def summary(states: Iterable[SourceState]) -> str:
 
 
 def left_out_sentences(counts: Mapping[str, int]) -> str:
-    """Say what was left out of the files that were read."""
+    """Return sentences that count what was left out of the files that were read."""
     return sentences(*(_left_out_sentence(LeftOut(code), count) for code, count in counts.items() if count))
 
 

@@ -1,4 +1,4 @@
-"""Get a message's bytes back: the right ones, or an error that names the source."""
+"""Read a message's bytes from its source again, and raise an error if they have changed."""
 
 import itertools
 from collections.abc import Callable, Generator, Sequence
@@ -8,13 +8,13 @@ from typing import TypeVar
 from nbmail.errors import NbmailError
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.batch_jobs import Raw
-from nbmail.library.ingest.converters import Converters
 from nbmail.library.ingest.report import reading_sentence
+from nbmail.library.ingest.worker_pool import CONVERSION_TIMEOUT, WorkerPool
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.sources import discover
 from nbmail.sources.files.cache import discard_if_cached
-from nbmail.sources.found import Location, SourceChanged, read_message
+from nbmail.sources.found import Location, SourceChanged, held_bytes, read_blocks
 from nbmail.sources.ledger import Cause, Omission
 from nbmail.sources.walking.walk import Walk
 from nbmail.wording import tr
@@ -23,21 +23,23 @@ __all__ = ["MessageFetcher", "SourceChanged", "read_unlisted"]
 
 Result = TypeVar("Result")
 
+_UNREAD_MAIL = {Cause.UNREADABLE, Cause.DAMAGED, Cause.LOST_MAIL, Cause.LOST_MESSAGE, Cause.NO_ROOM, Cause.NOT_UNPACKED}
+
 
 class MessageFetcher:
     """Reads listed messages from their sources. With a task, it reads the sources again to find a moved message."""
 
     MOST_RESCANS = 5
-    """For one message, which a client may move again each time that it is found."""
+    """How often the sources are read again for one message, which a client may keep moving."""
 
     def __init__(self, library: Library, task: Task | None = None) -> None:
         self._library, self._task = library, task
 
     def raw(self, number: int) -> Raw:
-        return self.find(number, lambda location: Raw.at(location, read_message(location)))
+        return self.find(number, lambda location: Raw.at(location, held_bytes(read_blocks(location), location.length)))
 
     def find(self, number: int, read: Callable[[Location], Result], wanted: Location | None = None) -> Result:
-        """Call `read` on the copy most like `wanted` that is still as it was indexed."""
+        """Return what `read` gives for a copy that has not changed. `wanted` is tried first, then those like it."""
         failure: NbmailError = SourceChanged(tr("This message is no longer in its source."))
         if wanted:
             try:
@@ -59,20 +61,19 @@ class MessageFetcher:
                     failure = error
             if not self._task or not has_changed or rescans == self.MOST_RESCANS:
                 break
-            importer.refresh(self._library, self._task, thorough=True)  # all of them: it may have gone to another
+            importer.refresh(self._library, self._task, thorough=True)  # all sources: it may have moved to another
         raise failure
 
 
 def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Generator[tuple[str, Raw], None, None]:
     """Yield every message at these paths with its file's path, without adding them.
 
-    Raises for a file that cannot be read, but not for another program's, unless there is no mail beside it.
+    Raises if mail cannot be read. A file in a format that nbmail does not read raises only if no mail is found.
     """
     count = 0
-    with library.scratch_folder() as cache, Converters(task) as converters:
+    with library.scratch_folder() as cache, WorkerPool(task, CONVERSION_TIMEOUT) as pool:
         for path in dict.fromkeys(map(importer.as_source, paths)):
-            walk, before = Walk(cache, task.check, library.owns), count
-            walk.run_batches = converters.run
+            walk, before = Walk(cache, task.check, library.owns, pool.convert), count
             for file in discover.mail_files(path, walk):
                 for found in file.messages():
                     count += 1
@@ -81,12 +82,5 @@ def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Genera
                         task.report(reading_sentence(path.name, count), done, file.size * bool(done))
                     yield file.path, Raw.at(found.location, found.raw)
             for entry in walk.findings.omissions.values():
-                if count == before or entry.cause in (
-                    Cause.UNREADABLE,
-                    Cause.DAMAGED,
-                    Cause.LOST_MAIL,
-                    Cause.LOST_MESSAGE,
-                    Cause.NO_ROOM,
-                    Cause.NOT_UNPACKED,
-                ):
+                if count == before or entry.cause in _UNREAD_MAIL:
                     raise Omission(*entry)

@@ -10,9 +10,8 @@ from typing import NamedTuple, TypeVar
 
 from nbmail.library import settings
 from nbmail.library.ingest import batch_jobs, ledger, mirror_files
-from nbmail.library.ingest.converters import Converters
 from nbmail.library.ingest.scan import Scan
-from nbmail.library.ingest.worker_pool import in_workers
+from nbmail.library.ingest.worker_pool import CONVERSION_TIMEOUT, WorkerPool, in_workers
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.sources import discover
@@ -26,7 +25,7 @@ from nbmail.store.index_writer import KnownMessages, SourceWriter
 Result = TypeVar("Result")
 
 _MOST_BATCHES_PER_COMMIT = 6
-"""Each commit rewrites most pages of the index of ids. This many take under a second, all that a kill loses."""
+"""Commits are costly, as each rewrites most of the index of ids. A kill loses this many batches: under a second."""
 
 
 class SourcePass(NamedTuple):
@@ -39,9 +38,9 @@ class SourcePass(NamedTuple):
     omissions: list[LedgerEntry]
     watch: Watch
     digest: int
-    """Of the files that the last pass met, and their stamps."""
+    """A checksum of the paths and stamps of the files that the last pass saw."""
     is_repeat: bool
-    """Whether it met the same as the pass before it, so that whatever else changes in the source is not mail."""
+    """Whether it saw the same files as the pass before it. If so, whatever keeps changing is not mail."""
 
     def needs_another(self) -> bool:
         return not self.is_repeat and self.watch.has_changed()
@@ -57,7 +56,9 @@ def read_source(
     on_mail: Callable[[], object],
 ) -> SourcePass:
     """Index what has changed in a source. `earlier` is this import's last pass over it, if there was one."""
-    model, walk = library.model, Walk(library.unpacked, task.check, library.owns)
+    # These workers last for the whole pass, since a folder may hold thousands of files to convert between others.
+    model, converters = library.model, WorkerPool(task, CONVERSION_TIMEOUT)
+    walk = Walk(library.unpacked, task.check, library.owns, converters.convert)
     writer = SourceWriter(library.index, source, model.key, known)
     before = earlier.copies_before if earlier else writer.copy_count()
     scan = Scan(source, writer, known, walk.findings, task, thorough)
@@ -67,8 +68,7 @@ def read_source(
         walk.watch.add(source)
     files = (mirror_files if library.is_mirror(source) else discover).mail_files(source, walk)
     results = in_workers(parse, scan.jobs(files), task, rescue)
-    with Converters(task) as converters, contextlib.closing(results):
-        walk.run_batches = converters.run
+    with converters, contextlib.closing(results):
         for group in _in_growing_groups(results):
             on_mail()
             with library.index.writing():
@@ -76,23 +76,23 @@ def read_source(
                     writer.write(batch, parsed)
 
     findings, was_skipped = walk.findings, writer.skipped_paths()
-    drives = walk.watch.drives | _name_unplugged(library, writer.drives, walk)
-    fates = ledger.sorted_by_fate(library, findings)
+    drives = walk.watch.drives | _record_unplugged(library, writer.drives, walk)
+    by_status = ledger.entries_by_status(library, findings)
     is_repeat = bool(earlier and earlier.digest == scan.digest)
-    # A Takeout's parts lie beside its source, so nothing is known of them when the source itself is away.
-    unknown = [entry.path for entry in fates[FileStatus.OMITTED]]
+    # If the source itself is missing, keep all of its mail: a Takeout's other parts are not under its path.
+    unknown = [entry.path for entry in by_status[FileStatus.OMITTED]]
     writer.finish(
         spared=[""] if str(source) in unknown and not os.path.exists(source) else unknown,
         has_changed=walk.watch.has_changed(),
     )
-    writer.write_ledger(fates, {code.value: count for code, count in findings.left_out.items()}, drives)
+    writer.write_ledger(by_status, {code.value: count for code, count in findings.left_out.items()}, drives)
     if mended := was_skipped - findings.omissions.keys():  # should it fail again, the user is asked again
         library.change_entries(settings.SKIPPED, dict.fromkeys(mended))
     new = writer.new_messages + (earlier.new_messages if earlier else 0)
-    return SourcePass(before, writer, new, findings, fates[FileStatus.OMITTED], walk.watch, scan.digest, is_repeat)
+    return SourcePass(before, writer, new, findings, by_status[FileStatus.OMITTED], walk.watch, scan.digest, is_repeat)
 
 
-def _name_unplugged(library: Library, earlier: dict[str, bool], walk: Walk) -> dict[str, bool]:
+def _record_unplugged(library: Library, earlier: dict[str, bool], walk: Walk) -> dict[str, bool]:
     """Record the drives whose mail has vanished as omissions, and return them, to be watched for next time."""
     unplugged = {}
     for path in walk.watch.unplugged(earlier):

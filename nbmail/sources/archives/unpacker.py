@@ -2,44 +2,77 @@
 
 import contextlib
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from nbmail.errors import cause_of
 from nbmail.sources.archives.contents import NO_SIZE, ArchiveMember, ArchiveTree, ListedFile
-from nbmail.sources.archives.growing_file import GrowingFile
+from nbmail.sources.files.cache import MOST_EXPANSION, check_room, expansion_limit, writing_cache
 from nbmail.sources.files.compression import naming_damage
+from nbmail.sources.found import BLOCK, reader_of
 from nbmail.sources.kinds.archives import ArchiveKind
 from nbmail.sources.ledger import Cause, Omission
 from nbmail.sources.walking import registry
 from nbmail.sources.walking.identify import identify
 from nbmail.sources.walking.walk import MOST_LEVELS, Walk
 
-MOST_EXPANSION = 200
-"""Mail shrinks to a tenth at best, and a zip bomb to a thousandth."""
-FREE_EXPANSION = 512 << 20
-"""This much harms no disk, so a small archive of very repetitive mail is not refused."""
 MOST_MEMBERS = 5_000_000
 """Far more than a mail store has. It bounds the time and memory that the listing takes."""
-SPARE_SPACE = 200 << 20
-"""Left free on the disk, so that the index and the labels can still be written."""
 
 _USUAL_EXPANSION = 3  # for the progress bar, where the archive gives no size
-_PIECE = 64 << 10  # bytes; damage costs the piece that it is in
-_CHECKS_ROOM_FROM = 1 << 20  # bytes; asking for each small message would take longer than writing it
+_PIECE = 64 << 10  # bytes; damage loses the whole piece that it is in
+_CHECKS_ROOM_FROM = 1 << 20  # bytes; checking the free space for each small message would be slow
+
+
+class GrowingFile:
+    """A member that is unpacked only as far as it has been read, so that its first messages show at once."""
+
+    def __init__(
+        self, path: Path, archive: Path, expected_size: int, output: IO[bytes], pull: Callable[[int], bytes]
+    ) -> None:
+        self.path, self._archive, self.expected_size = path, archive, expected_size
+        self._output, self._pull = output, pull
+        self._read_at = reader_of(output.fileno())
+        self._size = 0
+        self._failure: Omission | None = None
+
+    def read_at(self, offset: int, size: int) -> bytes:
+        while self._size < offset + size and self._grow():
+            pass
+        return self._read_at(offset, size)
+
+    def finish(self) -> int:
+        """Unpack the rest, and return the file's size."""
+        while self._grow():
+            pass
+        return self._size
+
+    def _grow(self) -> bool:
+        if self._failure:  # a block was lost, so the file must never count as whole
+            raise self._failure
+        try:
+            with writing_cache(self._archive):
+                block = self._pull(BLOCK)
+                self._output.seek(self._size)
+                written = 0
+                while written < len(block):  # a nearly full disk may take only a part
+                    written += self._output.write(block[written:])
+        except Omission as omission:
+            self._failure = omission
+            raise
+        self._size += len(block)
+        return bool(block)
 
 
 class Unpacker:
-    """Fills an `ArchiveTree` from the archive that is stored at `archive`, within the limits above."""
+    """Fills an `ArchiveTree` from the file `archive`, within the limits on files, levels and disk space."""
 
     def __init__(self, tree: ArchiveTree, archive: Path, kind: ArchiveKind, walk: Walk) -> None:
         self._tree, self._archive, self._kind, self._walk = tree, archive, kind, walk
         self._archive_size = archive.stat().st_size
         if tree.depth == 1:
-            walk.allowance = FREE_EXPANSION + MOST_EXPANSION * self._archive_size
+            walk.allowance = expansion_limit(self._archive_size)
         self._side_files = tuple(name for layout in registry.LAYOUTS for name in layout.side_files)
 
     def is_side_file(self, path: Path) -> bool:
@@ -61,7 +94,7 @@ class Unpacker:
     def unpack(self) -> Iterator[GrowingFile]:
         """List every member, and yield those that look like mail as they begin to be written.
 
-        This only saves a second pass: the walk decides what is mail, and can `fetch` any other file.
+        A wrong guess only costs a second pass: the walk decides what is mail, and can `fetch` any other file.
         """
         tree, paths = self._tree, dict[str, Path]()
         for number, member in self._members():
@@ -105,7 +138,7 @@ class Unpacker:
                 yield number, member
 
     def _parts(self, name: str) -> list[str]:
-        """Split a member's name into its folders and its own. None leads upwards or, on Windows, to a drive."""
+        """Split a member's name into its parts, so that none leads upwards or, on Windows, to a drive."""
         parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
         if len(parts) > MOST_LEVELS:
             raise Omission(self._tree.root, Cause.TOO_MANY_FOLDERS, MOST_LEVELS)
@@ -115,7 +148,7 @@ class Unpacker:
         return self._tree.add_folder(parts[:-1]) / (parts[-1] if parts else "_")
 
     def _free_path(self, parts: list[str]) -> Path:
-        """Choose a file's path. An archive may hold a name twice."""
+        """Choose a path that no other member has, since an archive may hold a name twice."""
         path = first = self._place(parts)
         count = 1
         while self._tree.is_dir(path) or self._tree.file(path).number is not None:
@@ -145,7 +178,7 @@ class Unpacker:
                 yield from self._add_file(path, shared.size, stream)
 
     def _reader(self, path: Path, stream: IO[bytes]) -> Callable[[int], bytes]:
-        """Make a `read` for a member. Damage is noted in the listing, and the member ends there."""
+        """Return a function that reads a member. Damage is recorded in the listing, and ends the member."""
 
         def read(most: int) -> bytes:
             pieces: list[bytes] = []
@@ -183,11 +216,9 @@ class Unpacker:
 
         self._check_room(size)
         tree, stored = self._tree, self._tree.stored(path)
-        try:
+        with writing_cache(tree.root):
             stored.parent.mkdir(parents=True, exist_ok=True)
             output = stored.open("w+b", buffering=0)
-        except OSError as error:
-            raise Omission(tree.root, Cause.NOT_UNPACKED, cause_of(error)) from error
         with output:
             growing = GrowingFile(path, tree.root, size or _USUAL_EXPANSION * self._archive_size, output, pull)
             yield growing
@@ -197,5 +228,5 @@ class Unpacker:
     def _check_room(self, size: int) -> None:
         if size > self._walk.allowance:
             raise Omission(self._tree.root, Cause.EXPANDS_TOO_FAR, MOST_EXPANSION)
-        if size >= _CHECKS_ROOM_FROM and (free := shutil.disk_usage(self._tree.cache).free) < size + SPARE_SPACE:
-            raise Omission(self._tree.root, Cause.NO_ROOM, f"{(size + SPARE_SPACE - free >> 20) + 1:,}")
+        if size >= _CHECKS_ROOM_FROM:
+            check_room(self._tree.root, self._tree.cache, size)

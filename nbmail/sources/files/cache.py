@@ -1,19 +1,30 @@
-"""The folders in the data directory that hold what nbmail has unpacked or converted, one for each origin."""
+"""Keep unpacked and converted mail in the data directory, one folder for each original, within limits on space."""
 
 import contextlib
 import hashlib
+import logging
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from nbmail.errors import cause_of
+from nbmail.sources.ledger import Cause, Omission
+
+MOST_EXPANSION = 200
+"""How many times its size a file may expand to. Mail compresses tenfold at best, and a zip bomb a thousandfold."""
+FREE_EXPANSION = 512 << 20
+"""Any file may expand by this many bytes, so that a small archive of very repetitive mail is not refused."""
+SPARE_SPACE = 200 << 20
+"""This many bytes are left free on the disk, so that the index and the labels can still be written."""
 
 _CACHE_NAME = re.compile(r"[0-9a-f]{16}")  # anything else beside the caches is the user's own
 _ORIGIN = "origin"
 
 
 def cache_for(origin: Path, cache_root: Path) -> Path:
-    """Return the folder for what is made from one file of a source."""
+    """Return the cache folder for one file of a source."""
     return cache_root / hashlib.sha256(bytes(origin)).hexdigest()[:16]
 
 
@@ -27,7 +38,7 @@ def start_cache(origin: Path, cache_root: Path) -> None:
 
 
 def remove_caches(cache_root: Path, is_needed: Callable[[Path], bool]) -> None:
-    """Remove each cache, unless `is_needed` says so of the file that it was made from."""
+    """Remove each cache for whose original file `is_needed` returns False."""
     for cache in cache_root.glob("*"):
         if _CACHE_NAME.fullmatch(cache.name):
             origin = cache / _ORIGIN
@@ -38,5 +49,32 @@ def remove_caches(cache_root: Path, is_needed: Callable[[Path], bool]) -> None:
 def discard_if_cached(stored: Path, cache_root: Path) -> None:
     """Remove a damaged file if it lies in a cache, so that the next pass makes it again."""
     if stored.is_relative_to(cache_root) and _CACHE_NAME.fullmatch(stored.relative_to(cache_root).parts[0]):
-        with contextlib.suppress(OSError):
-            stored.unlink()
+        try:
+            stored.unlink(missing_ok=True)
+        except OSError as error:
+            logging.getLogger(__name__).warning("Cannot remove a damaged file from the cache: %s", error)
+
+
+@contextlib.contextmanager
+def writing_cache(origin: Path) -> Iterator[None]:
+    """Turn a failure to write a file's mail to the cache into an Omission of that file."""
+    try:
+        yield
+    except OSError as error:
+        raise Omission(origin, Cause.NOT_UNPACKED, cause_of(error)) from error
+
+
+def check_room(origin: Path, folder: Path, size: int) -> None:
+    """Raise unless `size` more bytes in `folder` leave room for the index and the labels."""
+    if (lacking := size + SPARE_SPACE - shutil.disk_usage(folder).free) > 0:
+        raise Omission(origin, Cause.NO_ROOM, f"{(lacking >> 20) + 1:,}")
+
+
+def expansion_limit(size: int) -> int:
+    """Return how many bytes of mail a file of this size may be unpacked or converted into."""
+    return FREE_EXPANSION + MOST_EXPANSION * size
+
+
+def check_expansion(origin: Path, size: int, expanded_size: int) -> None:
+    if expanded_size > expansion_limit(size):
+        raise Omission(origin, Cause.EXPANDS_TOO_FAR, MOST_EXPANSION)

@@ -6,8 +6,7 @@ from typing import ClassVar
 
 from nbmail.sources.archives.contents import ArchiveMember
 from nbmail.sources.files import compression
-from nbmail.sources.files.file_types import may_be_mail
-from nbmail.sources.files.sniff import TAR_HEADER, is_tar
+from nbmail.sources.files.sniff import TAR_HEADER, is_tar, may_be_mail
 from nbmail.sources.found import MailFile
 from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind
 from nbmail.sources.walking.walk import Walk
@@ -21,7 +20,7 @@ class ArchiveKind(FileKind):
     """Whether the members after a damaged one can still be read."""
 
     def members(self, path: Path, name: str) -> Iterator[ArchiveMember]:
-        """Yield the files and folders of the archive called `name`. Each stream is good until the next is asked for."""
+        """Yield the members of the archive called `name`. A member's stream is valid only until the next one."""
         raise NotImplementedError
 
     def names(self, path: Path, name: str) -> list[str] | None:

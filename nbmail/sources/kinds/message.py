@@ -10,8 +10,7 @@ from nbmail.mail.flags import Flag
 from nbmail.mail.headers import BOM, has_wide_gap, head_of
 from nbmail.mail.message import MOST_BYTES
 from nbmail.sources.files import compression
-from nbmail.sources.files.file_types import has_other_signature
-from nbmail.sources.files.sniff import has_mail_headers, mbox_start
+from nbmail.sources.files.sniff import has_mail_headers, has_other_signature, mbox_start
 from nbmail.sources.folders import client_flags
 from nbmail.sources.found import Found, MailFile, ReadAt, Storage, locate, reader_of, reader_of_bytes
 from nbmail.sources.kinds.unopened import is_encrypted
@@ -53,8 +52,8 @@ class MessageKind(FileKind):
             str(file.path), stored, size, f"{stamp} {context!a}", partial(self._read, file, stored, walk.findings)
         )
 
-    def placed(self, file: SourceFile, found: Found, findings: Findings) -> Found:
-        """Add to a message what its `companions` hold."""
+    def with_companions(self, file: SourceFile, found: Found, findings: Findings) -> Found:
+        """Return the message with the attachments, folders or flags that its `companions` hold."""
         return found
 
     def span(self, read_at: ReadAt, size: int) -> tuple[int, int, Flag]:
@@ -73,11 +72,11 @@ class MessageKind(FileKind):
         if Flag.DELETED in flags:
             findings.left_out[LeftOut.DELETED] += 1
         else:
-            yield self.placed(file, Found(location, raw, (file.folder,), flags), findings)
+            yield self.with_companions(file, Found(location, raw, (file.folder,), flags), findings)
 
 
 def _content_of(opened: IO[bytes], file: SourceFile) -> tuple[ReadAt, int, Storage]:
-    """Return the means to read a file's content, its size, and the form in which it is stored."""
+    """Return a function that reads a file's content, the content's size, and how it is stored."""
     opening = opened.read(_LONGEST_SIGNATURE)
     if is_encrypted(opening):
         raise Omission(file.path, Cause.ENCRYPTED)

@@ -57,8 +57,8 @@ _ESCAPE = re.compile(rb"\\(?:\r\n|\n\r|[\r\n]|(.))|\$([0-9A-Fa-f]{2})", re.DOTAL
 class BadMork(NbmailError):
     """The bytes are not a Thunderbird index, or a damaged one."""
 
-    def __init__(self, text: str = "") -> None:
-        super().__init__(text or tr("Thunderbird's index of the folder is damaged."))
+    def __init__(self) -> None:
+        super().__init__(tr("Thunderbird's index of the folder is damaged."))
 
 
 class MorkDatabase(NamedTuple):
@@ -113,7 +113,7 @@ class _MorkReader:
                 mark, at = self._next(read(at))
 
     def _committed_spans(self) -> Iterator[tuple[int, int]]:
-        """Yield the parts that count. A value cannot hide a group's mark, because its dollar signs are escaped."""
+        """Yield the spans that are not in an unfinished group. Values escape "$", so none can hide a group's mark."""
         data, at = self._data, 0
         while (mark := data.find(b"@$$", at)) >= 0:
             yield at, mark

@@ -15,10 +15,9 @@ from nbmail.mail.outlook.items import (
     MapiProperties,
     MapiTag,
     MapiType,
-    raise_unless_damage,
 )
 from nbmail.sources.found import BLOCK
-from nbmail.sources.outlook.opening import OpenedItem, opened_item
+from nbmail.sources.outlook.opening import OpenedItem, noting_damage, opened_item
 from nbmail.sources.outlook.records import StoredItem
 
 _TABLE, _VALUE = "__properties_version1.0", "__substg1.0_{:04x}{:04x}"
@@ -59,7 +58,7 @@ class MsgReader:
             properties.is_damaged |= not (kind or tag)
             if tag in WANTED_TAGS and kind not in _IN_STREAMS:
                 properties.values[tag] = kind, value
-            elif tag in WANTED_TAGS and int.from_bytes(value[:4], "little") > 2:  # more than a string's end
+            elif tag in WANTED_TAGS and int.from_bytes(value[:4], "little") > 2:  # more than a terminator
                 properties.is_damaged |= _VALUE.format(tag, kind) not in streams
         for name, stream in streams.items():
             if (key := _STREAMS.get(name)) and key[0] != MapiTag.ATTACHMENT_DATA:
@@ -82,11 +81,8 @@ class MsgReader:
     def _readable(self, stream: Any, properties: MapiProperties) -> bytes:
         """Read as much of a stream as there is, and note in `properties` if that is not all."""
         blocks: list[bytes] = []
-        try:
+        with noting_damage(properties):
             blocks.extend(self._blocks(stream))
-        except Exception as error:
-            raise_unless_damage(error)
-            properties.is_damaged = True
         return b"".join(blocks)
 
     def _blocks(self, stream: Any) -> Iterator[bytes]:

@@ -1,7 +1,7 @@
 """List and open the messages of an .olm: the export of Outlook for Mac, with an XML file for each."""
 
-import contextlib
 import datetime
+import logging
 import os
 import re
 from functools import partial
@@ -47,9 +47,11 @@ def list_olm(file: IO[bytes]) -> StoreListing:
         if message := _MESSAGE.fullmatch(name):
             items.append(StoredItem(message[2], _folder_of(message[1] or ""), place=member))
         elif _OTHER_ITEMS.fullmatch(name):
-            with contextlib.suppress(Exception):  # whatever is lost of them is not mail
+            try:
                 count = _ITEM_COUNT.search(next(member_blocks(file, member)))
                 not_mail += int(count[1]) if count else 1
+            except Exception as error:  # no mail is lost with them, so they must not hold up an export
+                logging.getLogger(__name__).warning("Cannot count the items in %s: %s", name, type(error).__name__)
     if not (is_whole or items):
         raise ValueError("it has no list of its files")
     return StoreListing(items, [] if is_whole else [()], not_mail)
@@ -64,7 +66,7 @@ class OlmReader:
     """Opens the messages that `list_olm` has listed."""
 
     _last_members: ClassVar[dict[object, dict[str, OlmMember]]] = {}
-    """A worker is given batch after batch of one file, and listing it takes longer than a batch."""
+    """The last file's members are kept, because listing them again for each batch would take longer than the batch."""
 
     def __init__(self, file: IO[bytes]) -> None:
         status = os.fstat(file.fileno())
@@ -82,7 +84,7 @@ class OlmReader:
             blocks = partial(member_blocks, self._file, self._members[invitation])
             attachments.append(OutlookAttachment("invitation.ics", blocks=blocks))
         message = OutlookMessage(_headers(email), text, html.encode(), attachments=attachments, is_damaged=is_damaged)
-        # A truth is written as "1E0", "1" or "true".
+        # True is written as "1E0", "1" or "true".
         flags = (flag for tag, flag in _FLAGS.items() if email.findtext(tag, "").strip()[:1] in tuple("12t"))
         return OpenedItem(message, combined(flags), _field(email, "Subject"))
 
@@ -122,7 +124,7 @@ def _field(email: ElementTree.Element, name: str) -> str:
 
 
 def _bodies(text: str, html: str) -> tuple[str, str]:
-    """Tell the plain body from the HTML. Outlook may fill both fields alike, whichever the message has."""
+    """Return the plain body and the HTML body. Outlook may put the same text in both fields."""
     if text == html:
         return ("", html) if _MARKUP.search(html) else (text, "")
     return ("", html or text) if _MARKUP.match(text) else (text, html)
@@ -136,10 +138,13 @@ def _people(email: ElementTree.Element, name: str) -> str:
 
 
 def _date(email: ElementTree.Element, name: str) -> str:
+    if not (text := _field(email, name).strip()):
+        return ""
     try:
-        time = datetime.datetime.fromisoformat(_field(email, name).strip())
+        time = datetime.datetime.fromisoformat(text)
         return date_field(time - (time.utcoffset() or datetime.timedelta()))
     except (ValueError, OverflowError):
+        logging.getLogger(__name__).warning("Leaving out the invalid %s of a message in an .olm file", name)
         return ""
 
 

@@ -1,25 +1,37 @@
-"""The one walk over a tree of files, be it a folder on disk or the inside of an archive."""
+"""Walk a tree of files, which may be a folder on disk or the inside of an archive."""
 
 import contextlib
 import os
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from nbmail.private_files import STAGE_PREFIX
-from nbmail.sources.files.file_types import is_system_folder, may_be_mail
+from nbmail.sources.files.sniff import is_system_folder, may_be_mail
 from nbmail.sources.files.tree import FileTree, SourceFolder, TreeEntry, is_gone
 from nbmail.sources.files.watch import Watch
 from nbmail.sources.folders.names import folder_name
 from nbmail.sources.found import MailFile
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, Omission, reading
 from nbmail.sources.walking import registry
-from nbmail.sources.walking.batch_runner import BatchRunner, run_here
 from nbmail.sources.walking.identify import identify
 from nbmail.sources.walking.registry import Claim, FileKind, SourceFile
 from nbmail.windows_files import reachable
 
 MOST_LEVELS = 200
 """The walk recurses for each level of folders, and must stay within Python's limit."""
+
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class BatchRunner(Protocol):
+    """Runs a function on each batch in a worker process. The library's `WorkerPool.convert` is one, and says more."""
+
+    def __call__(
+        self, function: Callable[[list[Item]], Result], batches: Iterable[list[Item]]
+    ) -> Generator[tuple[list[Item], Result | None], None, None]: ...
 
 
 def kind_of(tree: FileTree, path: Path) -> FileKind:
@@ -31,11 +43,12 @@ def kind_of(tree: FileTree, path: Path) -> FileKind:
 
 
 class FolderPlan:
-    """What the layouts together say about one folder. Making and asking it records nothing."""
+    """Combines what all layouts say about one folder. It writes nothing to the ledger."""
 
     def __init__(self, folder: SourceFolder, names: list[str], mail_folder: str = "") -> None:
         self.folder, self.names = folder, names
-        self.layouts = list(registry.layouts_of(folder))
+        fits = {layout: fit for layout in registry.LAYOUTS if (fit := layout.fit(folder))}
+        self.layouts = sorted(fits, key=lambda layout: -fits[layout])
         as_mailbox = next(filter(None, (layout.mailbox_names(folder) for layout in self.layouts)), None)
         self.is_mailbox = as_mailbox is not None
         self._mail_folder = mail_folder or folder_name(names or as_mailbox or [folder.name])
@@ -51,7 +64,8 @@ class FolderPlan:
     def subfolder(self, name: str) -> "FolderPlan | Cause":
         """Plan a subfolder, or say why it is not entered."""
         child = self.folder.child(name)
-        names = registry.naming_of(child)
+        offers = filter(None, (layout.naming(child) for layout in registry.LAYOUTS))
+        names = max(offers, key=lambda offer: offer.fit).names
         if isinstance(names, Cause):
             return names
         return FolderPlan(child, self.names + names, "" if names else self._mail_folder)
@@ -68,17 +82,22 @@ class FolderPlan:
 
 
 class Walk:
-    """Visits each file of a source once. What it does not read goes to `findings`, and stops nothing else."""
+    """Visits each file of a source once. A file that is not read is recorded in `findings`, and the walk goes on."""
 
-    def __init__(self, cache_root: Path, check_cancelled: Callable[[], None], is_own: Callable[[Path], bool]) -> None:
-        """`is_own` picks out nbmail's own data, which may lie inside a source."""
+    def __init__(
+        self,
+        cache_root: Path,
+        check_cancelled: Callable[[], None],
+        is_own: Callable[[Path], bool],
+        run_batches: BatchRunner,
+    ) -> None:
+        """`is_own` picks out nbmail's own data, which may lie inside a source. `run_batches` converts Outlook files."""
         self.cache_root, self.check_cancelled, self._is_own = cache_root, check_cancelled, is_own
         self.findings, self.watch = Findings(), Watch()
-        self.run_batches: BatchRunner = run_here
-        """Runs the conversion of Outlook's files."""
+        self.run_batches = run_batches
         self.met_mailbox = False
         self.allowance = 0
-        """How many more bytes the archive on disk that is being read may expand to, with those inside it."""
+        """How many more bytes may be unpacked from the current archive, including the archives inside it."""
         self._visited: set[Hashable] = set()
 
     def files(self, root: SourceFolder, names: list[str]) -> Iterator[SourceFile]:
@@ -97,7 +116,7 @@ class Walk:
         self.findings.not_mail.append(LedgerEntry(str(path), cause))
 
     def omit(self, entry: LedgerEntry, is_file: bool = True) -> None:
-        """Record that something could not be read. What cannot be mail, by its name, is only passed over."""
+        """Record that something could not be read. If its name shows that it is not mail, it is no omission."""
         path = Path(entry.path)
         if is_system_folder(path.name):
             self.pass_over(path, Cause.SYSTEMS_OWN)
@@ -143,7 +162,7 @@ class Walk:
             return plan.subfolder(entry.name)
         if not (target := tree.lost_target(path)):
             return Cause.SPECIAL_FILE
-        if target.is_relative_to(root):  # as the locks of Thunderbird and of editors do
+        if target.is_relative_to(root):  # the lock files of Thunderbird and of editors are such links
             return Cause.LINK_WITHIN
         raise Omission(path, Cause.BROKEN_LINK, target)
 
@@ -153,7 +172,7 @@ class Walk:
             with reading(path):
                 yield
         except Omission as omission:
-            # What has moved away since its folder was listed is met where it went, by this pass or the next.
+            # A file that has moved since its folder was listed is found again by this pass or the next.
             if tree.depth or not is_gone(path):
                 is_file = tree.known_kind(path) is not None if tree.depth else not os.path.isdir(reachable(path))
                 self.omit(omission.entry, is_file)
