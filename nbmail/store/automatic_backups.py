@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import logging
 import os
 import sqlite3
 import time
@@ -69,7 +70,8 @@ def _forget(backup: Path, ids: Sequence[bytes]) -> None:
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise
-        backup.unlink()  # it cannot be restored, and still holds the text
+        logging.getLogger(__name__).warning("Removing the damaged backup %s", backup)
+        backup.unlink()  # it cannot be restored, and still holds the text that must go
     else:
         os.utime(backup, ns=(status.st_atime_ns, status.st_mtime_ns))
 

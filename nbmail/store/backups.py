@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import logging
 import os
 import shutil
 import sqlite3
@@ -14,7 +15,7 @@ from nbmail.store import acquaintances, automatic_backups, entries
 from nbmail.store.automatic_backups import KEPT_DAYS, QUIET_SECONDS, age_of
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
-from nbmail.store.generations import folder_lock, with_companions
+from nbmail.store.generations import with_companions
 from nbmail.store.home import PARTIAL_BACKUP_NAME, SET_ASIDE_NAME, named
 from nbmail.store.labels import LabelStore
 from nbmail.store.moves import MoveLog
@@ -126,12 +127,12 @@ def _set_aside_if_damaged(labels: LabelStore) -> None:
         if labels.is_whole():
             return
     aside = f"labels-damaged-{datetime.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"
+    logging.getLogger(__name__).warning("%s is damaged, and is set aside as %s", labels.path, aside)
     with labels.alone(), failing_as("set aside", labels.path):
-        with folder_lock(labels.path.parent, to_remove=True):
-            for path in with_companions(labels.path):
-                if path.exists():
-                    os.utime(path)  # its days are counted from now
-                    path.rename(path.with_name(path.name.replace(labels.path.name, aside)))
+        for path in with_companions(labels.path):
+            if path.exists():
+                os.utime(path)  # it is kept for `KEPT_DAYS` from now
+                path.rename(path.with_name(path.name.replace(labels.path.name, aside)))
         # Should the restore fail, the next backup would put the empty store in the newest one's place.
         for newest in labels.backups()[:1]:
             shutil.copy2(newest, automatic_backups.next_name(newest.parent, "-before-damage"))

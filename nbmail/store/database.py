@@ -1,7 +1,10 @@
 """A versioned SQLite file that threads and processes share, and whose failures are plain sentences."""
 
 import contextlib
+import logging
+import os
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +16,7 @@ from nbmail.private_files import create_private, replacing
 from nbmail.store import generations
 from nbmail.wording import tr
 
+_log = logging.getLogger(__name__)
 PATIENCE = 60.0
 """Seconds to wait for another writer."""
 
@@ -96,31 +100,47 @@ class Database:
             self._closings += 1
 
     @contextlib.contextmanager
-    def alone(self) -> Iterator[None]:
-        """Wait until no other thread has the file open, and keep them out. Windows renames no file that is open."""
+    def alone(self, wait: bool = True) -> Iterator[None]:
+        """Close the file, and keep other threads and processes from opening it, so that it can be moved or removed.
+
+        With `wait`, other threads first finish their transactions, because Windows renames no file that is open.
+        """
         with self._lock:
-            self._lock.wait_for(lambda: self._sole_user is None)
-            self._sole_user = threading.get_ident()
-        try:
-            with self._lock:
-                self._lock.wait_for(lambda: not self._borrowers, self.patience)
+            self._lock.wait_for(lambda: not self._borrowers, self.patience if wait else 0)
             self.close()
+            with self._locking_folder(is_exclusive=True):
+                self._sole_user = threading.get_ident()
+                try:
+                    yield
+                finally:
+                    self._sole_user = None
+
+    @contextlib.contextmanager
+    def _locking_folder(self, is_exclusive: bool = False) -> Iterator[None]:
+        """Hold the lock between processes: shared to open or close a database, and exclusive in `alone`.
+
+        Without it, a new database could be mixed with the old one's journal. Windows removes no open file anyway.
+        """
+        with contextlib.ExitStack() as stack:
+            if sys.platform != "win32" and self._sole_user != threading.get_ident():
+                import fcntl
+
+                try:
+                    descriptor = os.open(self.path.parent, os.O_RDONLY)
+                    stack.callback(os.close, descriptor)
+                    fcntl.flock(descriptor, fcntl.LOCK_EX if is_exclusive else fcntl.LOCK_SH)
+                except OSError as error:  # some network drives have no locks
+                    _log.debug("Going on without a lock on %s: %s", self.path.parent, error)
             yield
-        finally:
-            with self._lock:
-                self._sole_user = None
-                self._lock.notify_all()
 
     def discard(self) -> None:
-        """Start again from an empty file."""
-        self.close()
-        with failing_as("remove", self.path):
+        """Replace the file with an empty one."""
+        with self.alone(wait=False), failing_as("remove", self.path):
             self.path = generations.start_again(self._first_path)
-        self.close()  # another thread may have opened the old file meanwhile
-        self.discards, self._inode = self.discards + 1, None
+            self.discards, self._inode = self.discards + 1, None
 
     def _current_inode(self) -> int | None:
-        with contextlib.suppress(OSError):
+        with failing_as("read", self.path), contextlib.suppress(FileNotFoundError):
             return self.path.stat().st_ino
         return None
 
@@ -185,7 +205,6 @@ class Database:
                 yield self._borrowed[thread]
                 return
             with self._lock:
-                self._lock.wait_for(lambda: self._sole_user in (None, thread))
                 self._borrowers += 1
                 idle, closings = self._connections.pop(thread, None), self._closings
             try:
@@ -210,12 +229,12 @@ class Database:
                     self._disconnect(connection)
 
     def _disconnect(self, connection: sqlite3.Connection) -> None:
-        with generations.folder_lock(self.path.parent):  # the last to close removes the log, by its name
+        with self._locking_folder():  # the last connection to close removes the journal, by its name
             connection.close()
 
     def _connect(self) -> sqlite3.Connection:
         try:
-            with generations.folder_lock(self.path.parent), contextlib.ExitStack() as on_failure:
+            with self._locking_folder(), contextlib.ExitStack() as on_failure:
                 connection = on_failure.enter_context(contextlib.closing(self._open()))
                 self._prepare(connection)
                 self._inode = self._inode or self._current_inode()

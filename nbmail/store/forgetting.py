@@ -1,5 +1,6 @@
 """Take messages out of the index, leaving nothing of them in its file."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -54,9 +55,10 @@ def erase(index: Index, is_cancelled: Callable[[], bool]) -> None:
                 _erase_words(index, has_messages=bool(len(living)))
             search_writer.remove_unqueued_files(index)
             connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-        except Exception:
+        except Exception as error:  # an interrupted statement can look like damage, or like any other error
             if not is_cancelled():
                 raise
+            logging.getLogger(__name__).info("Erasing was cancelled, and stays due: %s", error)
             return
         finally:
             connection.set_progress_handler(None, 0)

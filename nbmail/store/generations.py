@@ -7,10 +7,9 @@ removes the old one.
 import contextlib
 import os
 import re
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 
+from nbmail.errors import failing_as
 from nbmail.private_files import create_private
 
 GENERATION = r"-rebuilt-(\d+)"
@@ -22,28 +21,11 @@ def with_companions(path: Path) -> list[Path]:
     return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm", "")]
 
 
-@contextlib.contextmanager
-def folder_lock(folder: Path, to_remove: bool = False) -> Iterator[None]:
-    """Keep a database's opening and closing apart from its removal, which would mix old files with new ones.
-
-    Windows needs no lock, since it removes nothing that is open. Some network drives have none.
-    """
-    with contextlib.ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
-
-            with contextlib.suppress(OSError):
-                descriptor = os.open(folder, os.O_RDONLY)
-                stack.callback(os.close, descriptor)
-                fcntl.flock(descriptor, fcntl.LOCK_EX if to_remove else fcntl.LOCK_SH)
-        yield
-
-
 def newest(first: Path) -> Path:
     """Find the file that is in use now, and remove those before it that nothing holds any more."""
     *earlier, last = (_named(first, number) for number in _numbers(first))
     for path in earlier:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):  # it is still open somewhere, and the next opening tries again
             _remove(path)
     return last
 
@@ -52,8 +34,7 @@ def start_again(first: Path) -> Path:
     """Put an empty file in the place of the newest one, and name it."""
     number = _numbers(first)[-1]
     try:
-        with folder_lock(first.parent, to_remove=True):
-            _remove(_named(first, number))
+        _remove(_named(first, number))
     except PermissionError:
         number += 1
     create_private(_named(first, number))
@@ -61,14 +42,10 @@ def start_again(first: Path) -> Path:
 
 
 def _numbers(first: Path) -> list[int]:
-    numbers = [0]
-    with contextlib.suppress(OSError):
-        for name in os.listdir(first.parent):
-            if name.startswith(f"{first.stem}-") and (
-                found := re.fullmatch(rf"{first.stem}{GENERATION}\.sqlite", name)
-            ):
-                numbers.append(int(found[1]))
-    return sorted(numbers)
+    pattern, names = re.compile(rf"{re.escape(first.stem)}{GENERATION}\.sqlite"), []
+    with failing_as("read", first.parent), contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        names = os.listdir(first.parent)
+    return sorted([0, *(int(found[1]) for name in names if (found := pattern.fullmatch(name)))])
 
 
 def _named(first: Path, number: int) -> Path:

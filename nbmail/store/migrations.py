@@ -21,6 +21,7 @@ import ast
 import contextlib
 import hashlib
 import json
+import logging
 import re
 import sqlite3
 from collections.abc import Callable
@@ -30,6 +31,7 @@ from typing import Any
 Migration = Callable[[sqlite3.Connection, Path | None], None]
 """Takes the file, inside a transaction, and its data directory. A backup has none."""
 
+_log = logging.getLogger(__name__)
 _OLD_SETTINGS = "settings.sqlite"
 
 
@@ -186,10 +188,12 @@ STEPS: tuple[Migration, ...] = (
 def retire_old_settings(home: Path, backup_folder: Path) -> None:
     """Move the settings file of format 1 among the backups, once the migration that read it is safe on disk."""
     if _old_rows(home, _OLD_SETTINGS, "SELECT count(*) FROM meta, sources, guesses"):  # else it is not nbmail's
-        with contextlib.suppress(OSError):  # it is tried again at the next start
+        try:
             backup_folder.mkdir(mode=0o700, exist_ok=True)
             for path in sorted([home / _OLD_SETTINGS, *home.glob(f"{_OLD_SETTINGS}-[ws][ah][lm]")], reverse=True):
                 path.replace(backup_folder / path.name)
+        except OSError as error:
+            _log.warning("The old settings file stays until the next start: %s", error)
 
 
 def _run(file: sqlite3.Connection, statements: str) -> None:
@@ -206,6 +210,9 @@ def _old_rows(home: Path | None, name: str, query: str) -> list[Any]:
         with contextlib.closing(sqlite3.connect(home / name, timeout=60)) as old:
             return old.execute(query).fetchall()
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
-            return []
-        raise
+        code = error.sqlite_errorcode & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            _log.warning("Nothing is taken over from the damaged file %s", home / name)
+        elif code != sqlite3.SQLITE_ERROR:  # which only means that the file has no such table
+            raise
+        return []
