@@ -4,6 +4,7 @@ import signal
 import sys
 import threading
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,6 +15,9 @@ from nbmail.library.accounts.accounts import STARTTLS_PORT, TLS_PORT, Account, p
 from nbmail.library.error_log import sentence_for
 from nbmail.mail.dates import iso_date
 from nbmail.wording import tr
+
+if TYPE_CHECKING:
+    from nbmail.library.accounts.syncing import Synced
 
 _SETTINGS_SECONDS = 5
 _password_command = click.option("--password-command", metavar="CMD", help="A command that prints the password.")
@@ -151,13 +155,21 @@ def file_older(name: str, yes: bool) -> None:
     with opened_library() as library:
         account = accounts.named(library, name)
         with progress() as task, accounts.connected(account, task) as server:
-            wishes = syncing.older_mail(library, server, task)
-        if not wishes:
+            plans = syncing.older_mail(library, server, task, lambda problem: tell(f"nbmail: {name}: {problem}"))
+        if not plans:
             say(tr("Nothing in the inbox would move."))
             return
-        confirm(syncing.older_mail_question(wishes), yes)
+        confirm(syncing.older_mail_question(plans), yes)
         with progress() as task, accounts.connected(account, task) as server:
-            say(syncing.file_older_mail(library, server, wishes, task).summary())
+            result = syncing.file_older_mail(library, server, plans, task)
+    _say_results([result])
+
+
+def _say_results(results: list["Synced"]) -> None:
+    """Print what was moved, and fail if there were problems."""
+    say("\n".join(result.summary() for result in results))
+    if problems := [problem for result in results for problem in result.problems]:
+        raise click.ClickException(" ".join(problems))
 
 
 @account_command.command("log")
@@ -188,9 +200,7 @@ def take_back(numbers: tuple[int, ...]) -> None:
         if unknown := set(numbers) - {move.number for move in moves}:
             raise click.ClickException(tr("The log has no move {number}.", number=str(min(unknown))))
         results = syncing.take_back_all(library, moves, task)
-    say("\n".join(result.summary() for result in results))
-    if problems := [problem for result in results for problem in result.problems]:
-        raise click.ClickException(" ".join(problems))
+    _say_results(results)
 
 
 @click.command()

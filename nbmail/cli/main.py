@@ -24,7 +24,7 @@ from nbmail.cli import (
 )
 from nbmail.cli.terminal import PATH, model_option, tell
 from nbmail.errors import NbmailError
-from nbmail.library.error_log import sentence_for
+from nbmail.library.error_log import sentence_for, verbose_logging
 from nbmail.library.languages import command_language
 from nbmail.library.library import drop_damaged, is_rebuildable_damage
 from nbmail.wording import for_programs, sentences, tr, use_language
@@ -36,6 +36,7 @@ _OWN_OPTIONS = ("-h", "--help", "--version")
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="nbmail", message="%(prog)s %(version)s")
+@click.option("--verbose", is_flag=True, expose_value=False, help="Print the log, in more detail, on standard error.")
 def nbmail() -> None:
     """Triage, label and export local mail with a spam filter that you teach.
 
@@ -77,7 +78,12 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", write_through=False)
     use_language(command_language(None))
-    with for_programs() if "--json" in arguments else contextlib.nullcontext():
+    with contextlib.ExitStack() as stack:
+        if "--json" in arguments:
+            stack.enter_context(for_programs())
+        if arguments and arguments[0] == "--verbose":  # read here, so that it also covers the report of a failure
+            stack.enter_context(verbose_logging())
+            arguments = arguments[1:]
         return _run(arguments, open_window)
 
 

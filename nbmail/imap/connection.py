@@ -2,6 +2,7 @@
 
 import contextlib
 import imaplib
+import logging
 import re
 import socket
 import ssl
@@ -19,6 +20,7 @@ from nbmail.imap.providers import provider_at
 from nbmail.mail.text import one_line
 from nbmail.wording import sentences, tr
 
+_log = logging.getLogger(__name__)
 _TIMEOUT = SocketTimeout(connect=20, read=120)
 _ATOM = re.compile(r'[^ (){%*"\\]+')
 """A name that LOGIN can carry, since imaplib does not quote it."""
@@ -65,6 +67,16 @@ def translating_errors(account: Account) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def optional_command(account: Account, name: str) -> Iterator[None]:
+    """Run a command that nbmail can do without. If the server refuses it, log that and go on."""
+    try:
+        with translating_errors(account):
+            yield
+    except Refused as error:
+        _log.info("%s: going on without %s: %s", account.name, name, error)
+
+
+@contextlib.contextmanager
 def logged_in(
     account: Account, password: str | None, interrupting: Callable[[Callable[[], object]], AbstractContextManager[None]]
 ) -> Iterator[IMAPClient]:
@@ -84,7 +96,7 @@ def logged_in(
             with translating_errors(account):
                 _log_in(client, account, password)
             yield client
-            with contextlib.suppress(OSError, imaplib.IMAP4.error):
+            with contextlib.suppress(OSError, imaplib.IMAP4.error):  # the work is done, and some servers just hang up
                 client.logout()
     finally:
         with contextlib.suppress(OSError):
@@ -113,9 +125,9 @@ def _log_in(client: IMAPClient, account: Account, password: str) -> None:
         provider = provider_at(account.host)
         text = tr("{host} does not accept the name {user} with this password.", host=account.host, user=account.user)
         raise LoginProblem(sentences(text, provider.advice() if provider else "")) from None
-    with contextlib.suppress(Refused), translating_errors(account):
+    with optional_command(account, "ID"):
         if client.has_capability("ID"):  # 163 and 126 open no folder without it
             client.id_({"name": "nbmail", "version": __version__})
-    with contextlib.suppress(Refused), translating_errors(account):
+    with optional_command(account, "CONDSTORE"):
         if client.has_capability("ENABLE") and client.has_capability("CONDSTORE"):
             client.enable("CONDSTORE")

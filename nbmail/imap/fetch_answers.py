@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from imapclient.datetime_util import parse_to_datetime
+from imapclient.exceptions import ProtocolError
 from imapclient.response_parser import parse_fetch_response
 
 Items = dict[bytes, Any]
@@ -24,10 +25,7 @@ def by_uid(answer: list[Any]) -> dict[int, Items]:
     """Parse an answer as imaplib gives it. What has no UID is news of some other message, and is left out."""
     found: dict[int, Items] = {}
     for parts in _responses(answer):
-        try:
-            items = _usual(parts)
-        except ValueError:
-            (items,) = parse_fetch_response(parts, normalise_times=False, uid_is_key=False).values()
+        items = _parse_usual(parts) or _parse_unusual(parts)
         if b"UID" in items:
             found.setdefault(items[b"UID"], {}).update(items)
     return found
@@ -43,11 +41,19 @@ def _responses(answer: list[Any]) -> Iterator[list[Any]]:
             parts = []
 
 
-def _usual(parts: list[Any]) -> Items:
-    """Parse one response of the usual form, or raise ValueError."""
+def _parse_unusual(parts: list[Any]) -> Items:
+    try:
+        (items,) = parse_fetch_response(parts, normalise_times=False, uid_is_key=False).values()
+    except ProtocolError:  # its text quotes the message, which must not reach the log
+        raise ProtocolError("unreadable answer to FETCH") from None
+    return dict(items)
+
+
+def _parse_usual(parts: list[Any]) -> Items | None:
+    """Parse one response, or return None if it does not have the usual form."""
     line, literal = parts[0] if len(parts) > 1 else (parts[0], None)
     if parts[1:] not in ([], [b")"]) or not _LINE.fullmatch(line):
-        raise ValueError
+        return None
     items: Items = {}
     for item in _ITEM.finditer(line):
         name, number, flags, date, body = item.groups()
@@ -56,7 +62,10 @@ def _usual(parts: list[Any]) -> Items:
         elif flags is not None:
             items[b"FLAGS"] = tuple(flags.split())
         elif date:
-            items[b"INTERNALDATE"] = parse_to_datetime(date, normalise=False)
+            try:
+                items[b"INTERNALDATE"] = parse_to_datetime(date, normalise=False)
+            except ValueError:
+                return None
         elif body:
             items[body] = literal
     return items

@@ -1,6 +1,7 @@
 """Keep passwords in the system's keyring, or get them from the user's command."""
 
 import contextlib
+import logging
 import subprocess
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +10,7 @@ from nbmail.errors import NbmailError
 from nbmail.imap.account import Account
 from nbmail.wording import tr
 
+_log = logging.getLogger(__name__)
 _SERVICE = "nbmail"
 _COMMAND_SECONDS = 120
 """Time enough to unlock a password manager."""
@@ -36,8 +38,11 @@ def store_password(account: Account, password: str) -> None:
 
 def forget_password(account: Account) -> None:
     if not account.command:
-        with contextlib.suppress(LoginProblem), _keyring() as keyring:
-            keyring.delete_password(_SERVICE, _entry(account))
+        try:
+            with _keyring() as keyring:
+                keyring.delete_password(_SERVICE, _entry(account))
+        except LoginProblem as error:
+            _log.warning("%s: no password was removed from the keyring: %s", account.name, error)
 
 
 def _entry(account: Account) -> str:

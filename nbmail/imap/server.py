@@ -1,8 +1,9 @@
 """All that nbmail ever asks of an IMAP server. Only `create`, `move` and `remove_copied` change anything there."""
 
-import contextlib
 import datetime
 import functools
+import logging
+import re
 import select
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,18 +13,24 @@ from imapclient import DELETED, IMAPClient
 
 from nbmail.imap import fetch_answers
 from nbmail.imap.account import Account
-from nbmail.imap.connection import Refused, translating_errors
+from nbmail.imap.connection import Refused, optional_command, translating_errors
 from nbmail.imap.folders import Folder, FolderNaming, as_text, folders_from
 from nbmail.wording import tr
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-FILED = "nbmail_filed"
+FILED_KEYWORD = "nbmail_filed"
 """The keyword on mail that nbmail has moved. By it, nbmail on another computer knows that the user did not."""
 
+_log = logging.getLogger(__name__)
 _UIDS_AT_ONCE = 700
 """RFC 7162 asks that a command stay under 8,192 bytes."""
+_COPYUID = re.compile(rb"(\d{1,10}) ([\d:,]+) ([\d:,]+)")
+_UID_RANGE = re.compile(rb"(\d{1,10})(?::(\d{1,10}))?")
+
+NewUids = dict[int, tuple[int, int]]
+"""Maps a moved message's old UID to the target folder's UIDVALIDITY and the message's UID there."""
 
 
 class FolderState(NamedTuple):
@@ -34,7 +41,7 @@ class FolderState(NamedTuple):
     """0 if the server does not count changes."""
 
 
-class Listed(NamedTuple):
+class ListedMessage(NamedTuple):
     """What a server says of a message before it is downloaded."""
 
     uid: int
@@ -64,15 +71,16 @@ class Server:
         self.account, self._client = account, client
         client.folder_encode = client.normalise_times = False
         with translating_errors(account):
-            self._abilities = {name.decode().upper() for name in client.capabilities()}
-            personal, others, shared = client.namespace() if "NAMESPACE" in self._abilities else (None, None, None)
+            self._capabilities = {name.decode().upper() for name in client.capabilities()}
+            personal, others, shared = client.namespace() if "NAMESPACE" in self._capabilities else (None, None, None)
+        _log.debug("%s: the server offers %s", account.name, " ".join(sorted(self._capabilities)))
         self._shared_prefixes = tuple(as_text(start) for start, _ in (*(others or ()), *(shared or ())) if start)
         prefix, delimiter = personal[0] if personal else ("", "/.")
         self.naming = FolderNaming(as_text(prefix), as_text(delimiter or ""))
 
     @property
     def has_labels(self) -> bool:
-        return "X-GM-EXT-1" in self._abilities
+        return "X-GM-EXT-1" in self._capabilities
 
     def is_shared(self, folder: str) -> bool:
         """Tell whether a folder is another user's, or public."""
@@ -80,7 +88,7 @@ class Server:
 
     def check_can_move(self) -> None:
         """Raise if a move would take a plain EXPUNGE, which also removes what other clients have flagged."""
-        if not self._abilities & {"MOVE", "UIDPLUS"}:
+        if not self._capabilities & {"MOVE", "UIDPLUS"}:
             text = tr("{host} has neither MOVE nor UIDPLUS, so nbmail cannot move mail safely.", host=self.account.host)
             raise Refused(text)
 
@@ -113,10 +121,10 @@ class Server:
         return {uid: _flags_of(items) for uid, items in self._fetch(uids, ["FLAGS"]) if b"FLAGS" in items}
 
     @_translated
-    def describe(self, uids: Sequence[int]) -> list[Listed]:
+    def describe(self, uids: Sequence[int]) -> list[ListedMessage]:
         wanted = ["FLAGS", "RFC822.SIZE", "INTERNALDATE", *["X-GM-MSGID"] * self.has_labels]
         return [
-            Listed(uid, _flags_of(items), items.get(b"RFC822.SIZE") or 0, _date_of(items), _key_of(items))
+            ListedMessage(uid, _flags_of(items), items.get(b"RFC822.SIZE") or 0, _date_of(items), _key_of(items))
             for uid, items in self._fetch(uids, wanted)
         ]
 
@@ -135,24 +143,27 @@ class Server:
     @_translated
     def create(self, folder: str) -> None:
         self._client.create_folder(folder)
-        with contextlib.suppress(Refused), translating_errors(self.account):
-            self._client.subscribe_folder(folder)  # many clients show no others
+        with optional_command(self.account, "SUBSCRIBE"):
+            self._client.subscribe_folder(folder)  # many clients show only subscribed folders
 
     @_translated
-    def move(self, uids: Sequence[int], target: str) -> None:
+    def move(self, uids: Sequence[int], target: str) -> NewUids:
+        """Move messages to another folder, and return their new UIDs as far as the server tells them."""
         self.check_can_move()
-        with contextlib.suppress(Refused), translating_errors(self.account):  # not every server keeps keywords
-            self._client.add_flags(uids, [FILED], silent=True)
-        if "MOVE" in self._abilities:
+        with optional_command(self.account, "the keyword on moved mail"):  # not every server keeps keywords
+            self._client.add_flags(uids, [FILED_KEYWORD], silent=True)
+        if "MOVE" in self._capabilities:
             self._client.move(uids, target)
         else:
             self._client.copy(uids, target)
             self.remove_copied(uids)
+        _, answers = self._client._imap.response("COPYUID")
+        return {old: new for answer in answers if answer for old, new in new_uids_from(answer, uids).items()}
 
     @_translated
     def remove_copied(self, uids: Sequence[int]) -> None:
         """End a move: remove these messages, which have been copied, and no others."""
-        if "UIDPLUS" in self._abilities:
+        if "UIDPLUS" in self._capabilities:
             self._client.add_flags(uids, [DELETED], silent=True)
             self._client.uid_expunge(uids)
 
@@ -160,11 +171,11 @@ class Server:
     def wait(self, seconds: float, is_woken: Callable[[], bool]) -> None:
         """Wait until the server has news of the open folder, at most this long. Without IDLE, it has none."""
         end = time.monotonic() + seconds
-        has_news = "IDLE" in self._abilities and self._begin_idle()
+        has_news = "IDLE" in self._capabilities and self._begin_idle()
         while not has_news and time.monotonic() < end and not is_woken():
             if select.select([self._client.socket()], [], [], 0.2)[0]:
                 break
-        if "IDLE" in self._abilities:
+        if "IDLE" in self._capabilities:
             self._client.idle_done()
 
     def _begin_idle(self) -> bool:
@@ -173,7 +184,8 @@ class Server:
         self._client._idle_tag = tag = imap._command("IDLE")  # IMAPClient's `idle` raises in both cases
         while imap._get_response() is not None:
             if imap.tagged_commands[tag]:
-                self._abilities.remove("IDLE")
+                _log.info("%s: the server has refused IDLE, so it is asked for news instead", self.account.name)
+                self._capabilities.remove("IDLE")
                 return False
             has_news = True
         return has_news
@@ -185,6 +197,26 @@ class Server:
             self._client._checkok("fetch", status, answer)
             found = fetch_answers.by_uid(answer)
             yield from ((uid, found[uid]) for uid in some if uid in found)
+
+
+def new_uids_from(copyuid: bytes, moved: Sequence[int]) -> NewUids:
+    """Read a COPYUID answer (RFC 4315). Return nothing unless it gives each message a UID of its own."""
+    if found := _COPYUID.fullmatch(copyuid):
+        old, new = (_expand_uids(text, most=len(moved)) for text in found.groups()[1:])
+        if len(old) == len(new) == len(set(old)) == len(set(new)) and set(old) <= set(moved):
+            return {uid: (int(found[1]), new_uid) for uid, new_uid in zip(old, new, strict=True)}
+    return {}
+
+
+def _expand_uids(text: bytes, most: int) -> list[int]:
+    """List the UIDs of a set such as 3,5:7. Return none if there are more than `most`."""
+    uids: list[int] = []
+    for first, last in _UID_RANGE.findall(text):
+        low, high = sorted((int(first), int(last or first)))
+        if len(uids) + high - low >= most:
+            return []
+        uids += range(low, high + 1)
+    return uids
 
 
 def _flags_of(items: dict[bytes, Any]) -> str:
@@ -199,9 +231,11 @@ def _joined(flags: tuple[bytes | int, ...]) -> str:
 
 def _date_of(items: dict[bytes, Any]) -> int:
     date: datetime.datetime | None = items.get(b"INTERNALDATE")
-    with contextlib.suppress(ValueError, OverflowError):  # as for a time zone that cannot be
+    try:
         return int(date.timestamp()) if date else 0
-    return 0
+    except (ValueError, OverflowError):  # such as for an impossible time zone
+        _log.info("The server gives uid %s an impossible date, so it counts as old", items[b"UID"])
+        return 0
 
 
 def _key_of(items: dict[bytes, Any]) -> str | None:

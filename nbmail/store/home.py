@@ -20,7 +20,8 @@ RANDOM_NAME = re.compile(r"[0-9a-f]{16}")
 _OWN_PATH = re.compile(
     rf"""(?x) (?:labels|index(?:{GENERATION})?|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)?
     | (?:import|model-[\w-]+|account-{RANDOM_NAME.pattern})\.lock
-    | nbmail(?:\.log|\.xpi|-filter|-host)(?:\.bat)? | thunderbird-host\.json | {SET_ASIDE_NAME.pattern}
+    | nbmail\.log(?:\.1|\.lock)? | nbmail(?:\.xpi|-filter|-host)(?:\.bat)?
+    | thunderbird-host\.json | {SET_ASIDE_NAME.pattern}
     | (?:{SCRATCH_NAME.pattern} | (?:unpacked|search-queue|mirrors)/{RANDOM_NAME.pattern}) (?:/.*)?
     | backups/(?:{BACKUP_NAME.pattern} | {PARTIAL_BACKUP_NAME.pattern} | settings\.sqlite)"""
 )

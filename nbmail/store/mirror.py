@@ -56,6 +56,24 @@ class MirroredCopy(NamedTuple):
         return "\\deleted" in self.flags.split()
 
 
+class MovedCopy(NamedTuple):
+    """A copy that nbmail has just moved, and the place where the server says it now is."""
+
+    original: MirroredCopy
+    folder: str
+    validity: int
+    uid: int
+
+
+class FiledSpam(NamedTuple):
+    """A message that is in the spam folder, or lately was."""
+
+    date: int
+    left_at: float | None = None
+    is_copied_out: bool = False
+    """True if a copy has appeared in another folder while this one stayed."""
+
+
 class Mirror(Database):
     schema = """
         CREATE TABLE folders (
@@ -142,17 +160,39 @@ class Mirror(Database):
 
     def add_messages(self, downloaded: Iterable[tuple[Sequence[MirroredCopy], Stored]]) -> None:
         """Record where messages lie, each with the copies that it stands for."""
+        insert = "INSERT INTO messages VALUES (NULL, ?1, ?2, ?3, ?4, ?5, (SELECT id FROM messages WHERE checksum = ?4))"
         with self.writing() as connection:
             for copies, stored in downloaded:
-                statement = "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, NULL)"
-                number = connection.execute(statement, (*stored, copies[0].key)).lastrowid
+                number = connection.execute(insert, (*stored, copies[0].key)).lastrowid
                 rows = [(number, copy.folder, copy.uid) for copy in copies]
                 connection.executemany("UPDATE copies SET message = ? WHERE folder = ? AND uid = ?", rows)
             self.set_meta(is_indexed=False)
 
-    def set_ids(self, ids: Mapping[int, bytes]) -> None:
-        with self.writing() as connection:
-            connection.executemany("UPDATE messages SET id = ?2 WHERE number = ?1", ids.items())
+    def reuse_downloads(self, moved: Iterable[MovedCopy]) -> None:
+        """Give moved copies the bytes that were downloaded for their originals, if those have left their folder.
+
+        A copy whose size or date differs from its original's may be another message, so it is left to be downloaded.
+        """
+        statement = """UPDATE copies SET message = (
+                SELECT number FROM messages
+                WHERE checksum = ?1 AND NOT EXISTS (SELECT 1 FROM copies WHERE message = number)
+            ) WHERE message IS NULL AND size = ?2 AND date = ?3 AND folder = ?4 AND uid = ?6
+            AND EXISTS (SELECT 1 FROM folders WHERE name = ?4 AND validity = ?5)"""
+        rows = [
+            (original.stored.checksum, original.size, original.date, folder, validity, uid)
+            for original, folder, validity, uid in moved
+            if original.stored
+        ]
+        if rows:
+            with self.writing() as connection:
+                connection.executemany(statement, rows)
+                self.set_meta(is_indexed=False)
+
+    def set_ids(self, ids: Iterable[tuple[bytes, MirroredCopy]]) -> None:
+        """Remember the message ids of downloaded copies, so that they need not be parsed for them again."""
+        if rows := [(key, copy.stored.checksum) for key, copy in ids if copy.stored]:
+            with self.writing() as connection:
+                connection.executemany("UPDATE messages SET id = ? WHERE checksum = ?", rows)
 
     def pack_states(self) -> list[tuple[str, int, str]]:
         """List the packs, those with the newest mail first: each one's name, its size, and all that is said of it."""
@@ -177,15 +217,17 @@ class Mirror(Database):
             lost = "SELECT number FROM messages WHERE pack = ?"
             connection.execute(f"UPDATE copies SET message = NULL WHERE message IN ({lost})", (pack,))
             connection.execute("DELETE FROM messages WHERE pack = ?", (pack,))
-            for table, column in (("departures", "time"), ("filed_spam", "left_at")):
-                connection.execute(f"DELETE FROM {table} WHERE {column} < ?", (time.time() - _DEPARTURE_SECONDS,))
             self.set_meta(is_indexed=False)
 
-    def filed_spam(self) -> dict[bytes, tuple[int, float | None, bool]]:
-        """List what is or was in the spam folder: its date, when it left, and whether it has turned up elsewhere."""
-        return {row[0]: row[1:] for row in self.rows("SELECT * FROM filed_spam")}
+    def forget_old_departures(self) -> None:
+        with self.writing() as connection:
+            for table, column in (("departures", "time"), ("filed_spam", "left_at")):
+                connection.execute(f"DELETE FROM {table} WHERE {column} < ?", (time.time() - _DEPARTURE_SECONDS,))
 
-    def set_filed_spam(self, states: Mapping[bytes, tuple[int, float | None, bool] | None]) -> None:
+    def filed_spam(self) -> dict[bytes, FiledSpam]:
+        return {key: FiledSpam(*state) for key, *state in self.rows("SELECT * FROM filed_spam")}
+
+    def set_filed_spam(self, states: Mapping[bytes, FiledSpam | None]) -> None:
         with self.writing() as connection:
             connection.executemany("DELETE FROM filed_spam WHERE id = ?", zip(states))
             rows = ((key, *state) for key, state in states.items() if state)

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
@@ -12,6 +13,7 @@ from nbmail.store.home import RANDOM_NAME, named
 from nbmail.store.mirror import Mirror, Stored
 from nbmail.wording import tr
 
+_log = logging.getLogger(__name__)
 _BLOCK = 1 << 22
 
 
@@ -61,6 +63,7 @@ def drop_lost(mirror: Mirror) -> None:
         sizes = {entry.name: entry.stat().st_size for entry in os.scandir(mirror.packs)}
     for pack, size in mirror.pack_sizes().items():
         if sizes.get(pack, -1) < size:
+            _log.warning("%s: pack %s is missing or cut short, so its mail is downloaded again", mirror.root.name, pack)
             mirror.replace_pack(pack, {})
 
 
@@ -70,9 +73,15 @@ def tidy(mirror: Mirror) -> None:
         wanted = {copy.message: copy.stored for copy in mirror.copies_in_pack(pack) if copy.message and copy.stored}
         with new_pack(mirror) as writer:
             kept = {number: writer.add(_blocks_of(mirror, stored)) for number, stored in wanted.items()}
-        mirror.replace_pack(pack, {number: new for number, new in kept.items() if new[2:] == wanted[number][2:]})
+        intact = {number: new for number, new in kept.items() if new.checksum == wanted[number].checksum}
+        if len(intact) < len(kept):
+            _log.warning("%s: pack %s has damaged mail, which is downloaded again", mirror.root.name, pack)
+        mirror.replace_pack(pack, intact)
+    mirror.forget_old_departures()
     used = mirror.pack_sizes()
     for path in named(mirror.packs, RANDOM_NAME):
         if path.name not in used:
-            with contextlib.suppress(OSError):  # Windows refuses while a reader has it open
+            try:
                 path.unlink()
+            except OSError as error:  # Windows refuses while a reader has it open
+                _log.info("%s: an unused pack stays until the next sync: %s", mirror.root.name, error)

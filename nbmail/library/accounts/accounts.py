@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import re
 import shutil
 from collections.abc import Iterator, Mapping
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = ["PROVIDERS", "STARTTLS_PORT", "TLS_PORT", "Account", "LoginProblem", "Provider", "provider_of"]
 
+_log = logging.getLogger(__name__)
 _NAME = re.compile(r"\w(?:[\w@+. -]{0,58}\w)?")
 
 
@@ -102,11 +104,14 @@ def connected(account: Account, task: Task, password: str | None = None) -> Iter
     from nbmail.imap.server import Server
 
     task.report(tr("Connecting to {host}", host=account.host))
+    _log.info("%s: connecting to %s, port %d", account.name, account.host, account.port)
     try:
         with logged_in(account, password, task.interrupting) as client:
+            _log.info("%s: logged in", account.name)
             yield Server(account, client)
-    except NbmailError:
-        task.check()  # cancelling cuts the connection
+    except NbmailError as error:
+        task.check()  # cancelling cuts the connection, which is no failure
+        _log.warning("%s: stopped: %s", account.name, error)
         raise
 
 
@@ -140,7 +145,7 @@ def save(library: Library, account: Account, task: Task, password: str | None = 
     if is_new:
         check_new_name(library, account.name)
     earlier = None if is_new else named(library, account.name)
-    if earlier and password is None and _only_files_less(account, earlier):  # it must work without the server
+    if earlier and password is None and _only_switches_off(account, earlier):  # it must work without the server
         _store(library, account)
         return
     with connected(account, task, password) as server:
@@ -151,7 +156,7 @@ def save(library: Library, account: Account, task: Task, password: str | None = 
         elif earlier and account.command:
             passwords.forget_password(earlier)
         # A switch stays off until its starting point is stored, so that a crash in between moves no older mail.
-        until_then = _with_switches_of_both(account, earlier)
+        until_then = _with_common_switches(account, earlier)
         _store(library, until_then)
         if earlier and until_then == account:
             return  # without waiting for a sync to end
@@ -169,18 +174,20 @@ def folder_choices(account: Account, task: Task, password: str | None = None) ->
     choices = []
     with connected(account, task, password) as server:
         for folder in server.folders():
-            count = 0
-            with contextlib.suppress(Refused):
+            try:
                 count = server.count(folder.name)
+            except Refused as error:
+                _log.warning("%s: %s is shown as empty, as it cannot be counted: %s", account.name, folder.shown, error)
+                count = 0
             choices.append(FolderChoice(*folder[:2], count, is_mirrored(account, folder, server.has_labels)))
     return choices
 
 
-def with_folders(account: Account, folders: list[FolderChoice], wishes: Mapping[str, bool]) -> Account:
+def with_folders(account: Account, folders: list[FolderChoice], wanted: Mapping[str, bool]) -> Account:
     """Note whether to mirror some folders, which are given by the names that are shown."""
     names = {folder.shown.casefold(): folder.name for folder in folders} | {one.shown: one.name for one in folders}
     chosen = dict(account.folders)
-    for shown, is_wanted in wishes.items():
+    for shown, is_wanted in wanted.items():
         if not (name := names.get(shown) or names.get(shown.casefold())):
             raise NbmailError(tr("{account} has no folder called {name}.", account=account.name, name=shown))
         chosen[name] = is_wanted
@@ -201,7 +208,7 @@ def remove(library: Library, name: str, task: Task) -> None:
         library.change_entries(settings.ACCOUNTS, {name: None})
 
 
-def _with_switches_of_both(account: Account, other: Account | None) -> Account:
+def _with_common_switches(account: Account, other: Account | None) -> Account:
     """Switch off whatever filing `other` has off."""
     return account._replace(
         files_spam=bool(account.files_spam and other and other.files_spam),
@@ -209,8 +216,8 @@ def _with_switches_of_both(account: Account, other: Account | None) -> Account:
     )
 
 
-def _only_files_less(account: Account, earlier: Account) -> bool:
-    return account != earlier and account == _with_switches_of_both(earlier, account)
+def _only_switches_off(account: Account, earlier: Account) -> bool:
+    return account != earlier and account == _with_common_switches(earlier, account)
 
 
 def _store(library: Library, account: Account) -> None:

@@ -1,10 +1,11 @@
 """Learn from the mail that the user moves into and out of the spam folder, with any client."""
 
+import logging
 import time
 from typing import NamedTuple
 
 from nbmail.imap.folders import SPAM_FOLDER
-from nbmail.imap.server import FILED
+from nbmail.imap.server import FILED_KEYWORD
 from nbmail.library.accounts.mirroring import message_of, with_ids
 from nbmail.library.changes import teaching
 from nbmail.library.library import Library
@@ -12,13 +13,12 @@ from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
 from nbmail.sources.folders.names import Role
 from nbmail.sources.folders.roles import role_of_copy
-from nbmail.store.mirror import Mirror, MirroredCopy, MirroredFolder
+from nbmail.store.mirror import FiledSpam, Mirror, MirroredCopy, MirroredFolder
 from nbmail.store.moves import Purpose
 
+_log = logging.getLogger(__name__)
 _TAUGHT_AT_ONCE = 50
 _UNKNOWN_DATE = -1
-_State = tuple[int, float | None, bool]
-"""As `Mirror.filed_spam` gives it."""
 
 
 class Learnt(NamedTuple):
@@ -29,61 +29,65 @@ class Learnt(NamedTuple):
 def learn(library: Library, mirror: Mirror, account: str, task: Task) -> Learnt:
     """Compare the spam folder with its last state. The labels are stored first, so a crash only repeats the work."""
     folders = mirror.folders()
-    own = next((folder for folder in folders.values() if folder.shown == SPAM_FOLDER), None)
-    if own and own.problem:
+    spam_folder = next((folder for folder in folders.values() if folder.shown == SPAM_FOLDER), None)
+    if spam_folder and spam_folder.problem:
         return Learnt()
-    is_whole = not own or own.name not in mirror.counts_not_downloaded()
-    copies = [copy for copy in mirror.copies_in(own.name) if not copy.is_deleted] if own else []
+    is_downloaded = not spam_folder or spam_folder.name not in mirror.counts_not_downloaded()
+    copies = [copy for copy in mirror.copies_in(spam_folder.name) if not copy.is_deleted] if spam_folder else []
     inside, earlier = dict(with_ids(mirror, copies, task)), mirror.filed_spam()
     unfinished = library.moves.unfinished(account)
     last_moves = library.moves.latest(account) | {move.id: move for move in unfinished}
     seen_up_to, is_first_look = mirror.meta("last_seen_move", 0), not mirror.meta("knows_spam_folder")
     unseen = {key: move for key, move in last_moves.items() if move.number > seen_up_to}
 
-    states: dict[bytes, _State | None] = {}
+    states: dict[bytes, FiledSpam | None] = {}
     spam, flagged = [], set(library.choices.flagged()) if inside.keys() - earlier.keys() else set()
     for key, copy in inside.items():
-        if key in earlier and earlier[key][1] is None:
+        if key in earlier and earlier[key].left_at is None:
             continue
-        states[key] = copy.date, None, False
+        states[key] = FiledSpam(copy.date)
         # Once it has been out, only the user can have put it back.
         was_out = key in earlier or (key in last_moves and last_moves[key].purpose is not Purpose.SPAM)
-        is_nbmails = key in last_moves or key in flagged or FILED in copy.flags.split()
-        if not is_first_look and (was_out or not is_nbmails):
+        was_filed = key in last_moves or key in flagged or FILED_KEYWORD in copy.flags.split()
+        if not is_first_look and (was_out or not was_filed):
             spam.append(copy)
     entered = set(states)
     for key in unseen.keys() - inside.keys() - earlier.keys():
         if unseen[key].purpose is Purpose.SPAM and unseen[key].is_done and not is_first_look:
-            states[key] = earlier[key] = _UNKNOWN_DATE, None, False  # it may have left before it was seen there
+            states[key] = earlier[key] = FiledSpam(_UNKNOWN_DATE)  # it may have left before it was seen there
 
     arrivals = [copy for copy in mirror.arrivals() if _is_kept(copy, folders[copy.folder])] if earlier else []
     rescued = {
-        key: copy for key, copy in with_ids(mirror, arrivals, task) if key in earlier and _is_same(copy, earlier[key])
+        key: copy for key, copy in with_ids(mirror, arrivals, task) if key in earlier and _was_moved(copy, earlier[key])
     }
     ham = []
-    for key, (date, left_at, has_turned_up) in earlier.items():
+    for key, (date, left_at, is_copied_out) in earlier.items():
         if key in entered:
             continue
         if key in inside:
             if key in rescued:  # some clients copy now, and remove later
-                states[key] = date, None, True
+                states[key] = FiledSpam(date, is_copied_out=True)
         elif key in unseen and unseen[key].purpose is Purpose.TAKING_BACK:
             states[key] = None
-        elif found := rescued.get(key) or (_kept_copy(mirror, key, folders) if has_turned_up and is_whole else None):
+        elif found := rescued.get(key) or (
+            _kept_copy(mirror, key, folders) if is_copied_out and is_downloaded else None
+        ):
             ham.append(found)
-            states[key] = date, time.time(), False
-        elif left_at is None and is_whole:
+            states[key] = FiledSpam(date, time.time())
+        elif left_at is None and is_downloaded:
             # A folder that was renamed or unticked may come back with its mail, which nobody has moved.
-            states[key] = (date, time.time(), False) if own else None
+            states[key] = FiledSpam(date, time.time()) if spam_folder else None
 
     _teach(library, mirror, spam, "spam", task)
     _teach(library, mirror, ham, "ham", task)
     with mirror.writing():
         mirror.set_filed_spam(states)
         mirror.settle_arrivals()
-        mirror.set_meta(knows_spam_folder=is_whole or not is_first_look)
-        if unseen and not unfinished and is_whole:
+        mirror.set_meta(knows_spam_folder=is_downloaded or not is_first_look)
+        if unseen and not unfinished and is_downloaded:
             mirror.set_meta(last_seen_move=max(move.number for move in unseen.values()))
+    if spam or ham:
+        _log.info("%s: learnt %d as spam and %d as ham from the user's moves", account, len(spam), len(ham))
     return Learnt(len(spam), len(ham))
 
 
@@ -93,9 +97,9 @@ def _teach(library: Library, mirror: Mirror, copies: list[MirroredCopy], label: 
         teaching.teach(library, (message_of(mirror, copy) for copy in copies[start : start + _TAUGHT_AT_ONCE]), label)
 
 
-def _is_same(copy: MirroredCopy, filed: _State) -> bool:
+def _was_moved(copy: MirroredCopy, filed: FiledSpam) -> bool:
     """Tell a message that was moved, which keeps its date and keywords, from a new delivery of the same text."""
-    return copy.date == filed[0] or FILED in copy.flags.split()
+    return copy.date == filed.date or FILED_KEYWORD in copy.flags.split()
 
 
 def _is_kept(copy: MirroredCopy, folder: MirroredFolder) -> bool:

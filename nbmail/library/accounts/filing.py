@@ -1,19 +1,21 @@
 """Decide which of the inbox's mail is filed, and where."""
 
 import json
+import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
-from nbmail.engine.verdicts import Reason
+from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.imap.account import Account
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
-from nbmail.imap.server import FILED, Server
+from nbmail.imap.server import FILED_KEYWORD, Server
 from nbmail.library.accounts import moving
+from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.mirroring import is_mirrored, message_of
 from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
-from nbmail.library.definitions import folded, load_definitions
+from nbmail.library.definitions import Category, folded, load_definitions
 from nbmail.library.ingest.worker_pool import batched
 from nbmail.library.judging.arriving import NotReady, judge_messages
 from nbmail.library.library import Library
@@ -26,11 +28,13 @@ from nbmail.store.mirror import Mirror, MirroredCopy
 from nbmail.store.moves import Purpose
 from nbmail.wording import tr
 
+_log = logging.getLogger(__name__)
 _CLOCK_SLACK = 86400
 """The server's clock and this computer's may differ."""
+_MOVED_BEFORE = "nbmail has moved it before"
 
 
-class _Place(NamedTuple):
+class _Position(NamedTuple):
     """How far filing has come in the inbox."""
 
     validity: int = 0
@@ -43,113 +47,150 @@ class _Place(NamedTuple):
     """Where the inbox ended when a second switch was put on, by its purpose."""
 
 
-def _place_in(mirror: Mirror) -> _Place:
-    return _Place(*json.loads(mirror.meta("filing_from", "[]")))
+def _position_in(mirror: Mirror) -> _Position:
+    return _Position(*json.loads(mirror.meta("filing_from", "[]")))
 
 
-def _store(mirror: Mirror, place: _Place) -> None:
-    mirror.set_meta(filing_from=json.dumps(place._replace(first_uids=dict(place.first_uids))))
+def _store(mirror: Mirror, position: _Position) -> None:
+    mirror.set_meta(filing_from=json.dumps(position._replace(first_uids=dict(position.first_uids))))
 
 
 def start_from_now(mirror: Mirror, server: Server, earlier: Account | None = None) -> None:
     """Note where the inbox ends now, so that only later mail is new to the switches that `earlier` had off."""
-    state, place = server.open(INBOX), _place_in(mirror)
-    if earlier and earlier.is_filing and place.validity == state.validity:
+    state, position = server.open(INBOX), _position_in(mirror)
+    if earlier and earlier.is_filing and position.validity == state.validity:
         added = Purpose.CATEGORY if earlier.files_spam else Purpose.SPAM
-        _store(mirror, place._replace(first_uids={**place.first_uids, added: state.next_uid}))
+        _store(mirror, position._replace(first_uids={**position.first_uids, added: state.next_uid}))
     else:
-        _store(mirror, _Place(state.validity, state.next_uid, int(time.time())))
+        _store(mirror, _Position(state.validity, state.next_uid, int(time.time())))
 
 
-def forget_place(mirror: Mirror) -> None:
+def forget_position(mirror: Mirror) -> None:
     """Make all mail so far older mail, however filing comes to be on again."""
-    if _place_in(mirror).validity:
-        _store(mirror, _Place())
+    if _position_in(mirror).validity:
+        _store(mirror, _Position())
 
 
 def has_new_mail(mirror: Mirror) -> bool:
-    place = _place_in(mirror)
-    return bool(place.waiting or mirror.copies_in(INBOX, place.next_uid))
+    position = _position_in(mirror)
+    return bool(position.waiting or mirror.copies_in(INBOX, position.next_uid))
 
 
 def file_new_mail(library: Library, mirror: Mirror, server: Server, task: Task) -> MoveOutcome:
-    """File what has been delivered to the inbox since the last time."""
+    """File the mail that has been delivered to the inbox since the last time."""
     inbox = mirror.folders().get(INBOX)
     if not inbox or inbox.problem:
-        return MoveOutcome([], [], [])
-    if _place_in(mirror).validity != inbox.validity:  # after a renumbering, nothing tells new mail from old
+        _log.info("%s: nothing is filed, because the inbox cannot be read", server.account.name)
+        return MoveOutcome()
+    if _position_in(mirror).validity != inbox.validity:
+        _log.info("%s: all mail so far stays, because the inbox's UIDs are new to filing", server.account.name)
         start_from_now(mirror, server)
-    place = _take_in_new_mail(mirror)
-    if not (waiting := set(place.waiting)):
-        return MoveOutcome([], [], [])
+    log = MessageLog(mirror, task)
+    position = _queue_new_deliveries(mirror, log)
+    if not (waiting := set(position.waiting)):
+        return MoveOutcome()
     copies = [copy for copy in mirror.copies_in(INBOX, min(waiting)) if copy.uid in waiting]
-    wishes = wishes_for(library, mirror, server, [copy for copy in copies if not mirror.was_elsewhere(copy)], task)
-    wishes = [wish for wish in wishes if wish.copy.uid >= place.first_uids.get(wish.purpose, 0)]
-    outcome = moving.move(library, mirror, server, wishes, task)
-    left = [copy.uid for copy in copies if not copy.stored] + [wish.copy.uid for wish in outcome.refused]
-    _store(mirror, place._replace(waiting=left))
+    delivered = log.leave_out(copies, mirror.was_elsewhere, "it is or lately was in another folder")
+    outcome = moving.move(library, mirror, server, plan_moves(library, mirror, server, delivered, task, position), task)
+    left = [copy.uid for copy in copies if not copy.stored] + [plan.copy.uid for plan in outcome.refused]
+    _store(mirror, position._replace(waiting=left))
     return outcome
 
 
-def _take_in_new_mail(mirror: Mirror) -> _Place:
-    """Add the new deliveries to the waiting mail.
+def _queue_new_deliveries(mirror: Mirror, log: MessageLog) -> _Position:
+    """Add the inbox's new deliveries to the waiting mail.
 
-    What the user has moved into the inbox is new there too, but may have an old date or nbmail's keyword.
+    Mail that the user has moved into the inbox is new there too. An old date or nbmail's keyword gives it away.
     """
-    place = _place_in(mirror)
-    if copies := mirror.copies_in(INBOX, place.next_uid):
-        new = [one for one in copies if one.date >= place.since - _CLOCK_SLACK and FILED not in one.flags.split()]
-        place = place._replace(
+    position = _position_in(mirror)
+    if copies := mirror.copies_in(INBOX, position.next_uid):
+        oldest = position.since - _CLOCK_SLACK
+        new = log.leave_out(copies, lambda copy: copy.date < oldest, "its date is too old for a delivery")
+        new = log.leave_out(new, lambda copy: FILED_KEYWORD in copy.flags.split(), _MOVED_BEFORE)
+        position = position._replace(
             next_uid=copies[-1].uid + 1,
-            since=max(place.since, min(int(time.time()), max(copy.date for copy in copies))),
-            waiting=[*place.waiting, *(copy.uid for copy in new)],
+            since=max(position.since, min(int(time.time()), max(copy.date for copy in copies))),
+            waiting=[*position.waiting, *(copy.uid for copy in new)],
         )
-        _store(mirror, place)
-    return place
+        _store(mirror, position)
+    return position
 
 
-def wishes_for(
-    library: Library, mirror: Mirror, server: Server, copies: Sequence[MirroredCopy], task: Task
+def plan_moves(
+    library: Library,
+    mirror: Mirror,
+    server: Server,
+    copies: Sequence[MirroredCopy],
+    task: Task,
+    position: _Position | None = None,
 ) -> list[PlannedMove]:
-    """Judge mail of the inbox, and say what the account's switches would move. Nothing moves a second time."""
-    account, wishes = server.account, []
-    free = [copy for copy in copies if copy.stored and not moving.is_protected(copy.flags)]
-    if not free:
+    """Judge mail in the inbox, and return the moves that the account's switches ask for.
+
+    `position` is given for new mail. The verdicts on older mail would flood the log, so only `--verbose` shows them.
+    """
+    account, plans, done = server.account, [], 0
+    log = MessageLog(mirror, task, logging.INFO if position else logging.DEBUG)
+    copies = log.leave_out(copies, lambda copy: not copy.stored, "it is not downloaded yet")
+    copies = log.leave_out(copies, lambda copy: moving.is_protected(copy.flags), "a flag protects it")
+    if not copies:
         return []
-    settled = library.moves.latest(account.name).keys() | {move.id for move in library.moves.unfinished(account.name)}
+    moved = library.moves.latest(account.name).keys() | {move.id for move in library.moves.unfinished(account.name)}
+    _log.info("%s: messages to judge once the model is up to date: %d", account.name, len(copies))
     guesser = category_model.train(library, load_definitions(library), task) if account.files_categories else None
     targets = _Targets(server)
-    for done, some in _in_batches(free):
-        task.report(tr("Judging the mail of {name}", name=account.name), done, len(free))
-        training.update(library, task)  # it waits for a model that another program is rebuilding
-        judged = judge_messages(library, [message_of(mirror, copy) for copy in some], guesser=guesser)
-        for row, (copy, message, judgement) in enumerate(zip(some, judged.messages, judged.judgements(), strict=True)):
+    for batch in batched(copies, lambda copy: copy.size):
+        task.report(tr("Judging the mail of {name}", name=account.name), done, len(copies))
+        training.update(library, task)  # this waits if another program is rebuilding the model
+        judged = judge_messages(library, [message_of(mirror, copy) for copy in batch], guesser=guesser)
+        pairs = [(message.id, copy) for message, copy in zip(judged.messages, batch, strict=True)]
+        mirror.set_ids(pairs)
+        for row, (key, copy) in enumerate(pairs):
+            judgement = judged.judgement(row)
             if judgement.reason is Reason.NOT_READY:
-                raise NotReady  # the mail stays waiting
-            if message.id in settled:
-                continue
-            if judgement.verdict == "spam" and account.files_spam:
-                why = judgement.reason.code, judgement.score_for_clients
-                wishes.append(PlannedMove(message.id, copy, targets.for_spam, Purpose.SPAM, *why))
-            elif judgement.verdict == "ham" and account.files_categories:
-                category = judged.category(row)
-                if category and (target := targets.for_category(category.name)):
-                    wishes.append(PlannedMove(message.id, copy, target, Purpose.CATEGORY, category.name))
-    return wishes
+                log.write(copy, key, "stays until the next sync, because the model is not ready")
+                raise NotReady
+            plan = _MOVED_BEFORE if key in moved else _plan_move(key, copy, judgement, judged.category(row), targets)
+            if isinstance(plan, PlannedMove) and position and copy.uid < position.first_uids.get(plan.purpose, 0):
+                plan = f"it came before {plan.purpose} filing was switched on"
+            if isinstance(plan, PlannedMove):
+                plans.append(plan)
+            log.write(copy, key, _describe(judgement, plan))
+        done += len(batch)
+    return plans
 
 
-def _in_batches(copies: list[MirroredCopy]) -> Iterator[tuple[int, list[MirroredCopy]]]:
-    done = 0
-    for some in batched(copies, lambda copy: copy.size):
-        yield done, some
-        done += len(some)
+def _plan_move(
+    key: bytes, copy: MirroredCopy, judgement: Judgement, category: Category | None, targets: "_Targets"
+) -> PlannedMove | str:
+    """Return the move for a judged message, or else the reason why it stays."""
+    if judgement.verdict == "unsure":
+        return "unsure mail is never filed"
+    if judgement.verdict == "spam":
+        if not targets.account.files_spam:
+            return "filing spam is switched off"
+        return PlannedMove(
+            key, copy, targets.for_spam, Purpose.SPAM, judgement.reason.code, judgement.score_for_clients
+        )
+    if not targets.account.files_categories:
+        return "filing by category is switched off"
+    if not category:
+        return "it has no category"
+    if target := targets.for_category(category.name):
+        return PlannedMove(key, copy, target, Purpose.CATEGORY, category.name)
+    return "its category's folder is not mirrored, or takes no filed mail"
+
+
+def _describe(judgement: Judgement, plan: PlannedMove | str) -> str:
+    score = "none" if judgement.score is None else f"{judgement.score:.3f}"
+    result = f"belongs in {plan.target}" if isinstance(plan, PlannedMove) else f"stays, because {plan}"
+    return f"{judgement.verdict} (reason: {judgement.reason.code}, score: {score}); {result}"
 
 
 class _Targets:
     """Finds the server's folder for spam, or for a category."""
 
     def __init__(self, server: Server) -> None:
-        self._server, self._folders = server, server.folders()
+        self.account, self._server, self._folders = server.account, server, server.folders()
         own = (folder.name for folder in self._folders if folder.is_for_filed_spam)
         self.for_spam = next(own, server.naming.name_for(SPAM_FOLDER))
 
@@ -167,7 +208,7 @@ class _Targets:
             is_plain = not namesakes and own_folder((title,), Flag.NONE) and folded(title) != SPAM_FOLDER
             name = server.naming.name_for(title if is_plain else f"nbmail - {title}")
             folder = next((folder for folder in self._folders if folder.name == name), Folder(name, title))
-        return folder.name if _is_wanted(server.account, folder, server.has_labels) else None
+        return folder.name if _can_file_in(server.account, folder, server.has_labels) else None
 
 
 def _is_the_users_own(folder: Folder) -> bool:
@@ -179,5 +220,5 @@ def _is_the_users_own(folder: Folder) -> bool:
     return not is_special and own_folder((folder.shown,), Flag.NONE) is not None
 
 
-def _is_wanted(account: Account, folder: Folder, has_labels: bool) -> bool:
+def _can_file_in(account: Account, folder: Folder, has_labels: bool) -> bool:
     return folder.name != INBOX and not folder.flags and is_mirrored(account, folder._replace(shown=""), has_labels)

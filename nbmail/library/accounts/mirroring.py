@@ -1,5 +1,6 @@
 """Bring a mirror up to date. Nothing here changes the server."""
 
+import logging
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -13,9 +14,10 @@ from nbmail.library.task import Task
 from nbmail.mail.message import Message
 from nbmail.sources.found import held_bytes
 from nbmail.store import packs
-from nbmail.store.mirror import Mirror, MirroredCopy, MirroredFolder, Stored
+from nbmail.store.mirror import Mirror, MirroredCopy, MirroredFolder, MovedCopy, Stored
 from nbmail.wording import file_size, sentences, tr
 
+_log = logging.getLogger(__name__)
 _PACK_BYTES, _PACK_MESSAGES = 8 << 20, 1000
 """All that a cut loses, and all that is written again when a message is removed."""
 _FIRST_PACK_MESSAGES = 100
@@ -29,8 +31,13 @@ def is_mirrored(account: Account, folder: Folder, has_labels: bool) -> bool:
     return account.folders.get(folder.name, not folder.is_view and (has_labels or not folder.holds_all))
 
 
-def update(mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], object] = lambda: None) -> list[str]:
-    """List what has changed, and download what is new, the newest first. Returns what the server refused."""
+def update(
+    mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], object], moved: Sequence[MovedCopy] = ()
+) -> list[str]:
+    """Record what has changed on the server, and download the new mail apart from what was just `moved`.
+
+    Return a sentence for each folder in which the server refused something.
+    """
     packs.drop_lost(mirror)
     wanted = [folder for folder in server.folders() if is_mirrored(server.account, folder, server.has_labels)]
     known, problems = mirror.folders(), []
@@ -42,12 +49,13 @@ def update(mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], obj
         is_new = folder.name not in known and folder.name not in server.account.folders
         is_just_made = is_new and _has_same_spam_folder(mirror, known)
         try:
-            _look_at(mirror, server, described, known.get(folder.name), is_just_made, task)
+            _update_folder(mirror, server, described, known.get(folder.name), is_just_made, task)
         except Refused as error:
             problems.append(sentences(tr("The folder {name} cannot be read.", name=folder.shown), str(error)))
             mirror.put_folder(known.get(folder.name, described)._replace(problem=str(error)))
     if not mirror.meta("is_listed"):
         mirror.set_meta(is_listed=True, is_indexed=False)
+    mirror.reuse_downloads(moved)
     return problems + _download(mirror, server, task, on_pack)
 
 
@@ -60,14 +68,13 @@ def message_of(mirror: Mirror, copy: MirroredCopy) -> Message:
 
 def with_ids(mirror: Mirror, copies: Sequence[MirroredCopy], task: Task) -> list[tuple[bytes, MirroredCopy]]:
     """Pair the downloaded copies with their messages' ids."""
-    found: dict[int, bytes] = {}
+    pairs = []
     for copy in copies:
-        if copy.message and not copy.id:
+        if copy.stored:
             task.check()
-            found[copy.message] = message_of(mirror, copy).id
-    if found:
-        mirror.set_ids(found)
-    return [(copy.id or found[copy.message], copy) for copy in copies if copy.message]
+            pairs.append((copy.id or message_of(mirror, copy).id, copy))
+    mirror.set_ids((key, copy) for key, copy in pairs if not copy.id)
+    return pairs
 
 
 def _has_same_spam_folder(mirror: Mirror, known: Mapping[str, MirroredFolder]) -> bool:
@@ -78,7 +85,7 @@ def _has_same_spam_folder(mirror: Mirror, known: Mapping[str, MirroredFolder]) -
     )
 
 
-def _look_at(
+def _update_folder(
     mirror: Mirror, server: Server, folder: MirroredFolder, last: MirroredFolder | None, is_just_made: bool, task: Task
 ) -> None:
     state = server.open(folder.name)
@@ -89,8 +96,8 @@ def _look_at(
         mirror.drop_folder(folder.name)
         last = None
     held, uids = mirror.flags_in(folder.name), server.uids() if state.messages else []
-    counts_changes = bool(last and 0 < last.modseq <= state.modseq and uids)
-    changed = server.uids(changed_after=last.modseq) if last and counts_changes else uids
+    has_change_counter = bool(last and 0 < last.modseq <= state.modseq and uids)
+    changed = server.uids(changed_after=last.modseq) if last and has_change_counter else uids
     flags = {
         uid: text for uid, text in server.flags([uid for uid in changed if uid in held]).items() if text != held[uid]
     }
@@ -99,6 +106,8 @@ def _look_at(
     new = [(*listed, are_arrivals) for listed in server.describe([uid for uid in uids if uid not in held])]
     gone = held.keys() - set(uids)
     if folder != last or gone or flags or new:
+        counts = len(new), len(gone), len(flags)
+        _log.debug("%s: %s has %d new, %d gone and %d with other flags", server.account.name, folder.shown, *counts)
         mirror.put_folder(folder, gone, flags, new)
 
 
@@ -108,6 +117,7 @@ def _download(mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], 
         by_message.setdefault(copy.key or copy[:2], []).append(copy)
     if not by_message:
         return []
+    _log.info("%s: messages to download: %d", server.account.name, len(by_message))
     _check_room(mirror, server.account, sum(copies[0].size for copies in by_message.values()))
     folders, done, problems = mirror.folders(), 0, dict[str, str]()
     for batch in _batches(list(by_message.values())):
@@ -148,7 +158,7 @@ def _fetch_into(pack: packs.PackWriter, server: Server, copies: list[MirroredCop
         given = {one.uid for one in copies if one.uid in bodies and (bodies[one.uid] or not one.size)}
         yield from ((one.uid, pack.add([bodies[one.uid]])) for one in copies if one.uid in given)
         if server.flags([one.uid for one in copies if one.uid not in given]):  # else they were removed meanwhile
-            raise _not_given()
+            raise _withheld()
 
 
 def _pieces(server: Server, copy: MirroredCopy) -> Iterator[bytes]:
@@ -158,10 +168,10 @@ def _pieces(server: Server, copy: MirroredCopy) -> Iterator[bytes]:
         yield piece
         start += len(piece)
     if start < copy.size and (start % _PACK_BYTES == 0 or not server.flags([copy.uid])):  # no piece showed its end
-        raise _not_given()
+        raise _withheld()
 
 
-def _not_given() -> Refused:
+def _withheld() -> Refused:
     return Refused(tr("The server lists it, but does not give it."))
 
 

@@ -1,18 +1,22 @@
 """Move mail on the server, so that a cut or a crash at any moment loses nothing and leaves the log true."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nbmail.imap.connection import Refused
 from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
+from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.mirroring import with_ids
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.store.mirror import Mirror, MirroredCopy
+from nbmail.store.mirror import Mirror, MirroredCopy, MovedCopy
 from nbmail.store.moves import Move, Purpose
 from nbmail.wording import sentences, tr
 
+_log = logging.getLogger(__name__)
 _MOVED_AT_ONCE = 200
 _PROTECTING_FLAGS = {"$notjunk", "notjunk", "nonjunk", "\\flagged", "\\answered", "\\draft", "\\deleted"}
 
@@ -28,11 +32,14 @@ class PlannedMove(NamedTuple):
     score: float | None = None
 
 
-class MoveOutcome(NamedTuple):
-    moved: list[PlannedMove]
-    refused: list[PlannedMove]
-    """Those that were bound for a folder where the server said no. Some may have moved first."""
-    problems: list[str]
+@dataclass
+class MoveOutcome:
+    moved: list[PlannedMove] = field(default_factory=list)
+    new_places: list[MovedCopy] = field(default_factory=list)
+    """Where the moved mail now is, as far as the server has said."""
+    refused: list[PlannedMove] = field(default_factory=list)
+    """All that was meant for a folder where the server refused a move. Some of it may have moved before that."""
+    problems: list[str] = field(default_factory=list)
 
 
 def is_protected(flags: str) -> bool:
@@ -40,16 +47,18 @@ def is_protected(flags: str) -> bool:
     return not _PROTECTING_FLAGS.isdisjoint(flags.split())
 
 
-def move(library: Library, mirror: Mirror, server: Server, wishes: Sequence[PlannedMove], task: Task) -> MoveOutcome:
-    """Carry out the wishes. Mail that has gone or been protected meanwhile stays.
+def move(library: Library, mirror: Mirror, server: Server, plans: Sequence[PlannedMove], task: Task) -> MoveOutcome:
+    """Carry out planned moves, except for mail that has gone or been protected meanwhile.
 
-    A folder that takes no mail holds up no other.
+    If the server refuses the moves to one folder, those to other folders still happen.
     """
+    log = MessageLog(mirror, task)
     groups: dict[tuple[str, str], list[PlannedMove]] = {}
-    for wish in wishes:
-        groups.setdefault((wish.copy.folder, wish.target), []).append(wish)
-    existing, outcome = {folder.name for folder in server.folders()} if wishes else set(), MoveOutcome([], [], [])
+    for plan in plans:
+        groups.setdefault((plan.copy.folder, plan.target), []).append(plan)
+    existing, outcome = {folder.name for folder in server.folders()} if plans else set(), MoveOutcome()
     for (source, target), group in groups.items():
+        start = 0
         try:
             server.check_can_move()
             if target not in existing:
@@ -57,10 +66,12 @@ def move(library: Library, mirror: Mirror, server: Server, wishes: Sequence[Plan
                 existing.add(target)
             validity = mirror.folders()[source].validity
             for start in range(0, len(group), _MOVED_AT_ONCE):
-                task.report(tr("Moving mail"), len(outcome.moved), len(wishes))
-                outcome.moved.extend(_move_some(library, server, group[start : start + _MOVED_AT_ONCE], validity))
+                task.report(tr("Moving mail"), len(outcome.moved), len(plans))
+                _move_batch(library, server, group[start : start + _MOVED_AT_ONCE], validity, outcome, log)
         except Refused as error:
-            outcome.refused.extend(group)
+            for plan in group[start:]:
+                log.write(plan.copy, plan.id, f"stays, because the server refused to move it to {target}")
+            outcome.refused += group
             outcome.problems.append(problem_of(error))
     return outcome
 
@@ -69,58 +80,72 @@ def problem_of(error: Refused) -> str:
     return sentences(tr("Some mail could not be moved."), str(error))
 
 
-def _move_some(library: Library, server: Server, wishes: list[PlannedMove], validity: int) -> list[PlannedMove]:
-    source, target = wishes[0].copy.folder, wishes[0].target
+def _move_batch(
+    library: Library, server: Server, batch: list[PlannedMove], validity: int, outcome: MoveOutcome, log: MessageLog
+) -> None:
+    """Move messages from one folder to another, and add them to `outcome`."""
+    source, target = batch[0].copy.folder, batch[0].target
     next_uid = server.open(target).next_uid
     server.open(source, validity, to_change=True)
-    flags = server.flags([wish.copy.uid for wish in wishes])
-    wishes = [
-        wish
-        for wish in wishes
-        if wish.copy.uid in flags and (target == INBOX or not is_protected(flags[wish.copy.uid]))
-    ]
-    if wishes:
-        numbers = library.moves.begin(
-            Move(server.account.name, key, purpose, reason, score, source, validity, copy.uid, target, next_uid)
-            for key, copy, _, purpose, reason, score in wishes
-        )
-        server.move([wish.copy.uid for wish in wishes], target)
-        library.moves.finish(numbers)
-    return wishes
+    flags, plans = server.flags([plan.copy.uid for plan in batch]), []
+    for plan in batch:
+        if plan.copy.uid not in flags:
+            log.write(plan.copy, plan.id, "is not moved, because it has left the folder meanwhile")
+        elif target != INBOX and is_protected(flags[plan.copy.uid]):
+            log.write(plan.copy, plan.id, "stays, because a flag protects it now")
+        else:
+            plans.append(plan)
+    if not plans:
+        return
+    numbers = library.moves.begin(
+        Move(server.account.name, key, purpose, reason, score, source, validity, copy.uid, target, next_uid)
+        for key, copy, _, purpose, reason, score in plans
+    )
+    new_uids = server.move([plan.copy.uid for plan in plans], target)
+    library.moves.finish(numbers)
+    for plan in plans:
+        log.write(plan.copy, plan.id, f"was moved to {target} ({plan.purpose})")
+        outcome.moved.append(plan)
+        if plan.copy.uid in new_uids:
+            outcome.new_places.append(MovedCopy(plan.copy, target, *new_uids[plan.copy.uid]))
 
 
 def finish_interrupted(library: Library, mirror: Mirror, server: Server, task: Task) -> bool:
     """Settle the moves that were cut off, by where their mail now is. Returns whether the server was changed."""
     unfinished = library.moves.unfinished(server.account.name)
-    folders, waiting, has_changed = mirror.folders(), mirror.counts_not_downloaded(), False
+    folders, not_downloaded, has_changed = mirror.folders(), mirror.counts_not_downloaded(), False
     for source, validity, target in {(move.source, move.validity, move.target) for move in unfinished}:
-        if target in waiting or any(folders[name].problem for name in folders.keys() & {source, target}):
+        if target in not_downloaded or any(folders[name].problem for name in folders.keys() & {source, target}):
+            _log.info("%s: interrupted moves to %s wait until both folders can be read", server.account.name, target)
             continue
         moves = [move for move in unfinished if (move.source, move.validity, move.target) == (source, validity, target)]
-        left = mirror.flags_in(source) if source in folders and folders[source].validity == validity else {}
+        in_source = mirror.flags_in(source) if source in folders and folders[source].validity == validity else {}
         copies = mirror.copies_in(target, min(move.target_next_uid for move in moves))
         arrived = [key for key, copy in with_ids(mirror, copies, task) if not copy.is_deleted]
         copied, untouched = [], set()
-        for one in sorted(moves, key=lambda move: move.uid in left):
+        for one in sorted(moves, key=lambda move: move.uid in in_source):
             if one.id in arrived:
                 arrived.remove(one.id)  # each copy answers for one message only
-                copied += [one.uid] * (one.uid in left)
-            elif one.uid in left:
+                if one.uid in in_source:
+                    copied.append(one.uid)
+            elif one.uid in in_source:
                 untouched.add(one.number)
         if copied:
             server.open(source, validity, to_change=True)
             server.remove_copied(copied)
             has_changed = True
+        text = "%s: of %d interrupted moves to %s, %d had not begun and the others are now finished"
+        _log.info(text, server.account.name, len(moves), target, len(untouched))
         library.moves.cancel(untouched)
         library.moves.finish(one.number for one in moves if one.number not in untouched)
     return has_changed
 
 
-def wishes_to_take_back(mirror: Mirror, moves: Sequence[Move], task: Task) -> list[PlannedMove]:
+def plan_taking_back(mirror: Mirror, moves: Sequence[Move], task: Task) -> list[PlannedMove]:
     """Find the mail of these moves that still lies where it was put."""
-    wishes = []
+    plans = []
     for target in {move.target for move in moves}:
-        homes = {move.id: move.source for move in moves if move.target == target}
+        origins = {move.id: move.source for move in moves if move.target == target}
         copies = with_ids(mirror, [copy for copy in mirror.copies_in(target) if not copy.is_deleted], task)
-        wishes += [PlannedMove(key, copy, homes[key], Purpose.TAKING_BACK) for key, copy in copies if key in homes]
-    return wishes
+        plans += [PlannedMove(key, copy, origins[key], Purpose.TAKING_BACK) for key, copy in copies if key in origins]
+    return plans

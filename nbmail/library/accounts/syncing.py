@@ -1,8 +1,9 @@
 """One round of work on an account: mirror it, learn from corrections, file new mail, and index the result."""
 
 import contextlib
+import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from nbmail.errors import NbmailError
@@ -11,16 +12,18 @@ from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
 from nbmail.library.accounts import accounts, corrections, filing, mirroring, moving
 from nbmail.library.accounts.corrections import Learnt
+from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
 from nbmail.library.changes import teaching
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.store import packs
-from nbmail.store.mirror import Mirror
+from nbmail.store.mirror import Mirror, MovedCopy
 from nbmail.store.moves import Move, Purpose
 from nbmail.wording import sentences, tr, tr_count
 
+_log = logging.getLogger(__name__)
 _DOWNLOADING_PER_INDEXING = 2
 """While a first sync shows its mail as it comes, it downloads this many times as long as it last indexed."""
 
@@ -38,7 +41,7 @@ class Synced:
         return bool(self.new or self.moved or any(self.learnt))
 
     def summary(self) -> str:
-        spam, filed, back = (sum(wish.purpose is purpose for wish in self.moved) for purpose in Purpose)
+        spam, filed, back = (sum(plan.purpose is purpose for plan in self.moved) for purpose in Purpose)
         counted = (
             (self.new, tr_count("{count} new message.", "{count} new messages.", self.new)),
             (spam, tr_count("{count} filed as spam.", "{count} filed as spam.", spam)),
@@ -58,30 +61,32 @@ class _Round:
         self.library, self.mirror, self.server, self.task = library, mirror, server, task
         self.result = Synced(server.account.name)
         self._index_at = 0.0 if shows_early else float("inf")
+        self._inbox_before = mirror.folders().get(INBOX)
 
-    def catch_up(self) -> None:
+    def catch_up(self, moved: Sequence[MovedCopy] = ()) -> None:
+        """Update the mirror, finish interrupted moves, and learn from the user's own moves."""
         library, mirror, server, task = self.library, self.mirror, self.server, self.task
-        self._tell(mirroring.update(mirror, server, task, self._index_early))
+        self.report(mirroring.update(mirror, server, task, self._index_early, moved))
         try:
             if moving.finish_interrupted(library, mirror, server, task):
-                self._tell(mirroring.update(mirror, server, task))
+                self.report(mirroring.update(mirror, server, task, self._index_early))
         except Refused as error:
-            self._tell([moving.problem_of(error)])
+            self.report([moving.problem_of(error)])
         if server.account.files_spam or mirror.filed_spam():
             learnt = corrections.learn(library, mirror, server.account.name, task)
             if any(learnt) and (failure := teaching.train_and_back_up(library)):
-                self._tell([failure])
+                self.report([failure])
             self.result.learnt = Learnt(*map(sum, zip(self.result.learnt, learnt, strict=True)))
         else:
             mirror.settle_arrivals()
 
-    def note(self, outcome: MoveOutcome) -> bool:
+    def after_moving(self, outcome: MoveOutcome) -> bool:
         """Take in the outcome of some moves, and tell whether anything moved."""
         self.result.moved += outcome.moved
         teaching.remember_flagged(self.library, [move.id for move in outcome.moved if move.purpose is Purpose.SPAM])
-        self._tell(outcome.problems)
+        self.report(outcome.problems)
         if outcome.moved:
-            self.catch_up()
+            self.catch_up(outcome.new_places)
         return bool(outcome.moved)
 
     def is_filing(self) -> bool:
@@ -90,8 +95,20 @@ class _Round:
         self.server.account = account._replace(files_spam=now.files_spam, files_categories=now.files_categories)
         return now.is_filing
 
-    def _tell(self, problems: list[str]) -> None:
-        self.result.problems = list(dict.fromkeys(self.result.problems + problems))
+    def skip_filing(self) -> None:
+        """Leave the inbox's new mail where it is, for good."""
+        filing.forget_position(self.mirror)
+        before, now = self._inbox_before, self.mirror.folders().get(INBOX)
+        if before and now and before.validity == now.validity:
+            new = self.mirror.copies_in(INBOX, before.next_uid)
+            MessageLog(self.mirror, self.task).staying(new, "filing is switched off")
+
+    def report(self, problems: list[str]) -> None:
+        """Log each new problem, and keep it for the user."""
+        for problem in problems:
+            if problem not in self.result.problems:
+                _log.warning("%s: %s", self.result.account, problem)
+                self.result.problems.append(problem)
 
     def index(self) -> None:
         if not self.mirror.meta("is_indexed") or self.mirror.root not in self.library.index.source_passes():
@@ -108,6 +125,8 @@ class _Round:
 def _round(library: Library, server: Server, task: Task, shows_early: bool = False) -> Iterator[_Round]:
     with accounts.locked_mirror(library, server.account.name, task) as mirror:
         server.account = accounts.as_it_is_now(library, server.account)
+        name, switches = server.account.name, (server.account.files_spam, server.account.files_categories)
+        _log.info("%s: sync begins (files spam: %s, files categories: %s)", name, *switches)
         current = _Round(library, mirror, server, task, shows_early)
         try:
             current.catch_up()
@@ -116,6 +135,7 @@ def _round(library: Library, server: Server, task: Task, shows_early: bool = Fal
         finally:
             if not task.is_cancelled:  # after a cut, what has come is listed, and the ledger names the rest
                 current.index()
+        _log.info("%s: sync ends (new: %d, moved: %d)", name, current.result.new, len(current.result.moved))
 
 
 @rebuilds_if_damaged
@@ -125,47 +145,52 @@ def sync(library: Library, server: Server, task: Task, shows_early: bool = False
         mirror = current.mirror
         try:
             if current.is_filing():
-                current.note(moving.move(library, mirror, server, _called_ham(library, mirror, server, task), task))
+                ham = _plan_returning_ham(library, mirror, server, task)
+                current.after_moving(moving.move(library, mirror, server, ham, task))
                 if filing.has_new_mail(mirror):
                     importer.read_unindexed(library, task)
                     current.index()  # whom the user has written to must be known first
-                while current.is_filing() and current.note(filing.file_new_mail(library, mirror, server, task)):
+                while current.is_filing() and current.after_moving(filing.file_new_mail(library, mirror, server, task)):
                     pass  # more may have come meanwhile
             else:
-                filing.forget_place(mirror)
+                current.skip_filing()
         except Refused as error:
-            current.result.problems.append(moving.problem_of(error))
+            current.report([moving.problem_of(error)])
     return current.result
 
 
-def _called_ham(library: Library, mirror: Mirror, server: Server, task: Task) -> list[PlannedMove]:
+def _plan_returning_ham(library: Library, mirror: Mirror, server: Server, task: Task) -> list[PlannedMove]:
     """Find the filed spam that the user has since marked as ham in nbmail itself."""
-    inside = {key for key, (_, left_at, _) in mirror.filed_spam().items() if left_at is None}
+    inside = {key for key, spam in mirror.filed_spam().items() if spam.left_at is None}
     filed = {
         key: move
         for key, move in library.moves.latest(server.account.name).items()
         if key in inside and move.purpose is Purpose.SPAM
     }
     labels = library.labels.labels_of(list(filed))
-    return moving.wishes_to_take_back(mirror, [filed[key] for key, label in labels.items() if label == "ham"], task)
+    return moving.plan_taking_back(mirror, [filed[key] for key, label in labels.items() if label == "ham"], task)
 
 
 @rebuilds_if_damaged
-def older_mail(library: Library, server: Server, task: Task) -> list[PlannedMove]:
+def older_mail(
+    library: Library, server: Server, task: Task, on_problem: Callable[[str], object] = lambda _: None
+) -> list[PlannedMove]:
     """Say what filing the whole inbox would move. Nothing moves yet."""
     if not server.account.is_filing:
         raise NbmailError(tr("Switch filing on for {name} first.", name=server.account.name))
     with _round(library, server, task) as current:
+        for problem in current.result.problems:
+            on_problem(problem)
         current.index()
-        return filing.wishes_for(library, current.mirror, server, current.mirror.copies_in(INBOX), task)
+        return filing.plan_moves(library, current.mirror, server, current.mirror.copies_in(INBOX), task)
 
 
-def file_older_mail(library: Library, server: Server, wishes: Sequence[PlannedMove], task: Task) -> Synced:
+def file_older_mail(library: Library, server: Server, plans: Sequence[PlannedMove], task: Task) -> Synced:
     """Move what `older_mail` has found, as far as it is still there."""
     with _round(library, server, task) as current:
         there = {(copy.uid, copy.stored and copy.stored.checksum) for copy in current.mirror.copies_in(INBOX)}
-        still = [wish for wish in wishes if wish.copy.stored and (wish.copy.uid, wish.copy.stored.checksum) in there]
-        current.note(moving.move(library, current.mirror, server, still, task))
+        still = [plan for plan in plans if plan.copy.stored and (plan.copy.uid, plan.copy.stored.checksum) in there]
+        current.after_moving(moving.move(library, current.mirror, server, still, task))
     return current.result
 
 
@@ -182,23 +207,23 @@ def _take_back(library: Library, server: Server, moves: Sequence[Move], task: Ta
     """Return mail to where it was. It is never filed again, and nothing is learnt from it."""
     with _round(library, server, task) as current:
         filed = [move for move in moves if move.purpose is not Purpose.TAKING_BACK]
-        wishes = moving.wishes_to_take_back(current.mirror, filed, task)
-        outcome = moving.move(library, current.mirror, server, wishes, task)
-        current.note(outcome)
-        if missing := len({move.id for move in moves} - {wish.id for wish in outcome.moved + outcome.refused}):
+        plans = moving.plan_taking_back(current.mirror, filed, task)
+        outcome = moving.move(library, current.mirror, server, plans, task)
+        current.after_moving(outcome)
+        if missing := len({move.id for move in moves} - {plan.id for plan in outcome.moved + outcome.refused}):
             text = tr_count(
                 "{count} is no longer where it was filed.", "{count} are no longer where they were filed.", missing
             )
-            current.result.problems.append(text)
+            current.report([text])
     return current.result
 
 
-def older_mail_question(wishes: Sequence[PlannedMove]) -> str:
-    spam = sum(wish.purpose is Purpose.SPAM for wish in wishes)
+def older_mail_question(plans: Sequence[PlannedMove]) -> str:
+    spam = sum(plan.purpose is Purpose.SPAM for plan in plans)
     return tr_count(
         "Move {count} message out of the inbox: {spam:,} as spam and {others:,} by category?",
         "Move {count} messages out of the inbox: {spam:,} as spam and {others:,} by category?",
-        len(wishes),
+        len(plans),
         spam=spam,
-        others=len(wishes) - spam,
+        others=len(plans) - spam,
     )

@@ -1,6 +1,7 @@
 """Keep accounts in sync as mail arrives, each on a thread of its own."""
 
 import contextlib
+import logging
 import threading
 import time
 from typing import Protocol
@@ -16,6 +17,7 @@ from nbmail.library.library import Library
 from nbmail.library.task import Cancelled, Progress, Task
 from nbmail.store.mirror import Mirror
 
+_log = logging.getLogger(__name__)
 _LOOK_SECONDS, _ROUND_SECONDS = 60, 300
 """Without news from the server, the inbox is looked at this often, and then all folders."""
 _SHORTEST_LOOK_SECONDS = 1
@@ -67,6 +69,7 @@ class Watcher:
                     self._pause = _PAUSE_AFTER_LOGIN if isinstance(error, LoginProblem) else self._pause
                 finally:
                     self._listener.on_progress(name, None)
+                _log.info("%s: trying again in %d seconds", name, self._pause)
                 self._woken.wait(self._pause)
                 self._woken.clear()
                 self._pause = min(2 * self._pause, _LONGEST_PAUSE)
@@ -88,13 +91,13 @@ class Watcher:
 
     def _mirrored_inbox(self) -> tuple[int, ...] | None:
         """Get the inbox's state as it was synced, so that mail that came since is not waited for."""
-        with (
-            contextlib.suppress(NbmailError),
-            contextlib.closing(Mirror(accounts.source_of(self._library, self.account.name))) as mirror,
-        ):
-            if (inbox := mirror.folders().get(INBOX)) and not inbox.problem:
-                return inbox.validity, inbox.next_uid, inbox.messages, inbox.modseq
-        return None
+        try:
+            with contextlib.closing(Mirror(accounts.source_of(self._library, self.account.name))) as mirror:
+                inbox = mirror.folders().get(INBOX)
+        except NbmailError as error:
+            _log.warning("%s: mail that came during the sync may wait for the next one: %s", self.account.name, error)
+            return None
+        return (inbox.validity, inbox.next_uid, inbox.messages, inbox.modseq) if inbox and not inbox.problem else None
 
 
 class Watchers:

@@ -1,3 +1,4 @@
+import shutil
 import time
 
 import pytest
@@ -71,3 +72,12 @@ def test_a_message_that_never_downloads_holds_up_no_learning(server):
     server.proxy.on_command = lambda command: "NO broken" if "BODY" in command and "2" in command else None
     nbmail("sync", code=1)
     assert labels() == ["spam", "spam"]
+
+
+@pytest.mark.parametrize(("command", "code"), [(["sync"], 1), (["account", "file-older", "home"], 0)])
+def test_a_failed_backup_after_learning_is_told(server, home, command, code):
+    shutil.rmtree(home / "backups")
+    (home / "backups").write_text("in the way")
+    server.move(SPAM[0], FILED, "INBOX")
+    assert "home: Your labels are saved, but their automatic backup failed." in nbmail(*command, code=code).err
+    assert labels() == ["ham"]

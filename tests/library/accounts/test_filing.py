@@ -2,11 +2,16 @@ import itertools
 import json
 import os
 import subprocess
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from nbmail.integrations.setup import program
+from nbmail.library.accounts import accounts, syncing
+from nbmail.library.model import training
+from nbmail.library.task import Task
 from tests.imap_server import FILED
 from tests.library.categories.topics import on
 from tests.support import invented, listed, many, message, nbmail, teach, write_mbox
@@ -210,3 +215,45 @@ def test_watch_files_as_mail_arrives_and_reconnects(filing):
             watch.terminate()
     assert server.mail(FILED) == SPAM[:2]
     assert watch.returncode == 0 or os.name == "nt"  # where `terminate` kills
+
+
+def test_spam_that_comes_while_the_model_is_rebuilt_is_filed_once_it_is_ready(filing, library):
+    server, is_waiting = filing(), threading.Event()
+    server.deliver(SPAM[0])
+
+    def sync():
+        task = Task(lambda progress: progress.activity.startswith("Waiting") and is_waiting.set())
+        with accounts.connected(accounts.named(library, "home"), task) as connection:
+            return syncing.sync(library, connection, task)
+
+    with ThreadPoolExecutor() as pool, library.lock(f"model-{library.model.name}", Task()):
+        library.model_stores[library.model.name].discard()
+        synced = pool.submit(sync)
+        assert is_waiting.wait(60)
+        assert server.mail() == SPAM[:1]
+    assert (len(synced.result().moved), server.mail(FILED)) == (1, SPAM[:1])
+
+
+def test_spam_that_finds_the_model_gone_is_filed_by_the_next_sync(filing, home, monkeypatch):
+    server = filing()
+    server.deliver(SPAM[0])
+    with monkeypatch.context() as patch:
+        patch.setattr(training, "update", lambda library, _: library.model_stores[library.model.name].discard())
+        assert "being rebuilt" in nbmail("sync", code=1).err
+    assert (server.mail(), "the model is not ready" in (home / "nbmail.log").read_text()) == (SPAM[:1], True)
+    nbmail("sync")
+    assert server.mail(FILED) == SPAM[:1]
+
+
+def test_previewed_spam_that_the_user_then_moves_is_learnt(filing):
+    server = filing(older=SPAM[:1])
+    assert "Move 1 message" in nbmail("account", "file-older", "home", code=1).err
+    server.move(SPAM[0], "INBOX", FILED)
+    assert "Learnt 1 as spam" in nbmail("sync").out
+    assert labels() == ["spam"]
+
+
+def test_a_refused_move_of_older_mail_is_told(filing):
+    server = filing(older=SPAM[:1])
+    server.proxy.on_command = lambda command: "NO never" if command.startswith("UID MOVE") else None
+    assert "could not be moved" in nbmail("account", "file-older", "home", "--yes", code=1).err
