@@ -1,4 +1,4 @@
-"""The command's entry: which subcommand runs, and how a failure is told."""
+"""Run the `nbmail` command: choose the subcommand, and report any failure in one sentence."""
 
 import contextlib
 import difflib
@@ -114,7 +114,7 @@ def _is_closed_pipe(error: Exception) -> bool:
 
 
 def _with_command(arguments: Sequence[str]) -> Sequence[str]:
-    """Put "open" before paths and options. Raise for a word that is no path, and is close to a command's name."""
+    """Put "open" first if no command is named. Raise if the first word looks like a mistyped command."""
     first = arguments[0] if arguments else "--"
     if first in (*nbmail.commands, *_OWN_OPTIONS):
         return arguments
@@ -142,5 +142,5 @@ def _invoke(arguments: Sequence[str], open_window: OpenWindow) -> None:
     except NbmailError as error:
         if not is_rebuildable_damage(error):
             raise
-        drop_damaged(error)  # met too late to start again unnoticed
+        drop_damaged(error)  # the command may have printed something, so it is not rerun here
         raise NbmailError(sentences(str(error), tr("Run the command again, and it is rebuilt."))) from error

@@ -11,13 +11,13 @@ from nbmail.library.task import Progress
 
 
 class WatchPrinter:
-    """Tells of news, and of each problem once, until it is mended."""
+    """Prints what each sync has done. A problem is printed once, and again only if it went away in between."""
 
     def __init__(self, library: Library) -> None:
         self._library, self._told = library, dict[str, list[str]]()
 
     def on_progress(self, account: str, progress: Progress | None) -> None:
-        """A log has no use for it."""
+        """Ignore progress, since the output usually goes to a file."""
 
     def on_synced(self, synced: Synced) -> None:
         if synced.is_news or (self._told.get(synced.account) != [] and not synced.problems):

@@ -8,7 +8,7 @@ TLS_PORT, STARTTLS_PORT = 993, 143
 
 
 class Account(NamedTuple):
-    """It is stored as JSON under these names, and never holds a password."""
+    """An account's settings. They are stored as JSON under these names, and never hold a password."""
 
     name: str
     host: str
@@ -18,7 +18,7 @@ class Account(NamedTuple):
     ca_file: str = ""
     """Certificates to trust in place of the system's."""
     command: str = ""
-    """Prints the password or the token. Without one, the password is in the system's keyring."""
+    """A command that prints the password or the token. Without one, the password is in the system's keyring."""
     uses_token: bool = False
     folders: Mapping[str, bool] = MappingProxyType({})
     """Whether to mirror each folder that the user has decided on, by the server's name for it."""

@@ -23,7 +23,7 @@ from nbmail.wording import sentences, tr
 _log = logging.getLogger(__name__)
 _TIMEOUT = SocketTimeout(connect=20, read=120)
 _ATOM = re.compile(r'[^ (){%*"\\]+')
-"""A name that LOGIN can carry, since imaplib does not quote it."""
+"""Matches the user names that LOGIN can send, since imaplib does not quote them."""
 
 vars(imaplib)["_MAXLINE"] = 1 << 26  # a folder's UIDs come on one line, and the usual limit holds only 140,000
 
@@ -46,7 +46,7 @@ def translating_errors(account: Account) -> Iterator[None]:
         text = tr(
             "The certificate of {host} is not trusted ({cause}), so no password was sent.", host=host, cause=cause
         )
-        raise Unreachable(text) from None  # as behind a hotel's login page, which passes
+        raise Unreachable(text) from None  # it may be temporary, as behind a hotel's login page
     except imaplib.IMAP4.readonly:  # a kind of abort, though the connection is good
         raise Refused(tr("{host} lets this folder only be read.", host=host)) from None
     except (ssl.SSLEOFError, ConnectionResetError, BrokenPipeError, imaplib.IMAP4.abort):
@@ -80,13 +80,16 @@ def optional_command(account: Account, name: str) -> Iterator[None]:
 def logged_in(
     account: Account, password: str | None, interrupting: Callable[[Callable[[], object]], AbstractContextManager[None]]
 ) -> Iterator[IMAPClient]:
-    """Connect and log in, with the stored password unless one is given. `interrupting` gets a way to cut it off."""
+    """Connect and log in, with the stored password unless one is given.
+
+    `interrupting` is given a function that cuts the connection, so that cancelling can end a wait.
+    """
     with failing_as("read", account.ca_file):
         context = ssl.create_default_context(cafile=account.ca_file or None)
     with translating_errors(account):
         client = IMAPClient(account.host, account.port, ssl=not account.starttls, ssl_context=context, timeout=_TIMEOUT)
-    client._imap.debug = 0  # else every line, mail and login too, is handed to `logging`
-    client._imap._encoding = "utf-8"  # some servers name folders so, and must get the same name back
+    client._imap.debug = 0  # otherwise every line goes to `logging`, including passwords and mail
+    client._imap._encoding = "utf-8"  # some servers name folders in UTF-8, and must get the same name back
     try:
         with interrupting(lambda: _cut_off(client)):
             with translating_errors(account):
@@ -99,13 +102,13 @@ def logged_in(
             with contextlib.suppress(OSError, imaplib.IMAP4.error):  # the work is done, and some servers just hang up
                 client.logout()
     finally:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):  # it may be closed already
             client.shutdown()
 
 
 def _cut_off(client: IMAPClient) -> None:
     with contextlib.suppress(OSError):
-        socket.socket.shutdown(client.socket(), socket.SHUT_RDWR)  # below TLS, which another thread is using
+        socket.socket.shutdown(client.socket(), socket.SHUT_RDWR)  # bypasses TLS, which another thread is using
 
 
 def _log_in(client: IMAPClient, account: Account, password: str) -> None:

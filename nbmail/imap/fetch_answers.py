@@ -1,4 +1,4 @@
-"""Read the answer to a FETCH. IMAPClient's parser would take most of a download's time, so it gets only odd ones."""
+"""Parse the answer to a FETCH. IMAPClient's parser is slow, so it is used only for unusual responses."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from imapclient.exceptions import ProtocolError
 from imapclient.response_parser import parse_fetch_response
 
 Items = dict[bytes, Any]
-"""What is said of one message, by the names and in the types that IMAPClient uses."""
+"""The data about one message, with the names and types that IMAPClient uses."""
 
 _ITEM = re.compile(
     rb"(UID|RFC822\.SIZE|X-GM-MSGID) ([1-9]\d*)"
@@ -22,7 +22,7 @@ _LINE = re.compile(rb"\d+ \((?:(?:%b) ?)+\)?" % _ITEM.pattern)
 
 
 def by_uid(answer: list[Any]) -> dict[int, Items]:
-    """Parse an answer as imaplib gives it. What has no UID is news of some other message, and is left out."""
+    """Parse an answer as imaplib gives it. A response without a UID is about another message, and is left out."""
     found: dict[int, Items] = {}
     for parts in _responses(answer):
         items = _parse_usual(parts) or _parse_unusual(parts)

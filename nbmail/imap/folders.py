@@ -14,14 +14,14 @@ _GMAILS_ROOTS = ("[Gmail]", "[Google Mail]")
 
 class Folder(NamedTuple):
     name: str
-    """As the server writes it."""
+    """The name as the server writes it."""
     shown: str
-    """Decoded, with "/" between its levels."""
+    """The decoded name, with "/" between its levels."""
     flags: Flag = Flag.NONE
-    """What its special use says of the mail in it."""
+    """The flags that all its mail gets from the folder's special use, such as Junk."""
     holds_all: bool = False
     is_view: bool = False
-    """It only shows mail that lies in other folders, such as the starred."""
+    """True if it only shows mail from other folders, such as all starred mail."""
 
     @property
     def is_for_filed_spam(self) -> bool:
@@ -35,7 +35,7 @@ class FolderNaming(NamedTuple):
     delimiter: str
 
     def name_for(self, title: str) -> str:
-        """Give the server's name for a new folder at the top, leaving out what could make it anything else."""
+        """Return the server's name for a new top-level folder, without characters that have a special meaning."""
         safe = "".join("_" if letter in f'{self.delimiter}/\\%*"' else letter for letter in title).lstrip("#~.")
         return self.prefix + to_imap_utf7(safe or "_")
 
@@ -49,7 +49,7 @@ def folders_from(
         uses = {attribute.lower() for attribute in attributes}
         if uses & {b"\\noselect", b"\\nonexistent"}:
             continue
-        name = "NIL" if written is None else as_text(written)  # the parser takes that name for nothing
+        name = "NIL" if written is None else as_text(written)  # the parser reads a folder called NIL as None
         name = INBOX if name.upper() == INBOX else name
         own = name.removeprefix(prefix)
         levels = [from_imap_utf7(level) for level in (own.split(delimiter.decode()) if delimiter else [own])]

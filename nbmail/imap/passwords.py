@@ -17,7 +17,7 @@ _COMMAND_SECONDS = 120
 
 
 class LoginProblem(NbmailError):
-    """Only the user can mend it, and trying again at once might lock the account."""
+    """A login failure that only the user can fix. Trying again at once might lock the account."""
 
 
 def password_of(account: Account) -> str:
@@ -53,7 +53,7 @@ def _entry(account: Account) -> str:
 def _keyring() -> Iterator[Any]:
     from keyring import backend, errors  # slow to load
 
-    # Those below 1 keep passwords in a file, and a chain might fall back on one.
+    # Backends with a priority below 1 keep passwords in a file, and a chain of backends might use one of them.
     safe = [one for one in backend.get_all_keyring() if one.priority >= 1 and not hasattr(one, "backends")]
     if not safe:
         raise LoginProblem(tr("This system has no keyring for the password; give a command that prints it instead."))
@@ -64,12 +64,12 @@ def _keyring() -> Iterator[Any]:
 
 
 def _output_of(account: Account) -> str:
-    """Run the user's command, and take its first line. What it prints goes into no message."""
+    """Run the user's command, and return its first line. Its output never appears in an error."""
     process = subprocess.Popen(account.command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     try:
         output, _ = process.communicate(timeout=_COMMAND_SECONDS)
     except subprocess.TimeoutExpired:
-        process.kill()  # and no more is read: on Windows that would wait for whatever the shell has started
+        process.kill()  # reading on would wait, on Windows, for whatever the shell has started
         raise LoginProblem(tr("The password command of {name} did not finish.", name=account.name)) from None
     if process.returncode or not output.strip():
         text = tr(

@@ -11,7 +11,7 @@ class Provider(NamedTuple):
     title: str
     host: str
     domains: str
-    """A regular expression for those of its addresses."""
+    """A regular expression that matches the domains of its addresses."""
     advice: Callable[[], str]
     needs_token: bool = False
 

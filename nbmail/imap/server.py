@@ -1,4 +1,4 @@
-"""All that nbmail ever asks of an IMAP server. Only `create`, `move` and `remove_copied` change anything there."""
+"""Send commands to an IMAP server. Only `create`, `move` and `remove_copied` change anything there."""
 
 import datetime
 import functools
@@ -21,7 +21,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 FILED_KEYWORD = "nbmail_filed"
-"""The keyword on mail that nbmail has moved. By it, nbmail on another computer knows that the user did not."""
+"""The keyword on mail that nbmail has moved. It tells nbmail on another computer that the user did not move it."""
 
 _log = logging.getLogger(__name__)
 _UIDS_AT_ONCE = 700
@@ -38,7 +38,7 @@ class FolderState(NamedTuple):
     next_uid: int
     messages: int
     modseq: int
-    """0 if the server does not count changes."""
+    """The folder's change counter, or 0 if the server has none."""
 
 
 class ListedMessage(NamedTuple):
@@ -46,14 +46,14 @@ class ListedMessage(NamedTuple):
 
     uid: int
     flags: str
-    """In lower case, with spaces between."""
+    """The flags in lower case, separated by spaces."""
     size: int
     date: int
     key: str | None
-    """Gmail's name for it, which is the same under every label."""
+    """Gmail's id for the message, which is the same under every label."""
 
 
-def _translated(
+def _translates_errors(
     method: Callable[Concatenate["Server", Arguments], Result],
 ) -> Callable[Concatenate["Server", Arguments], Result]:
     @functools.wraps(method)
@@ -87,22 +87,22 @@ class Server:
         return folder.startswith(self._shared_prefixes)
 
     def check_can_move(self) -> None:
-        """Raise if a move would take a plain EXPUNGE, which also removes what other clients have flagged."""
+        """Raise if moving needs a plain EXPUNGE, which would also remove mail that other clients have flagged."""
         if not self._capabilities & {"MOVE", "UIDPLUS"}:
             text = tr("{host} has neither MOVE nor UIDPLUS, so nbmail cannot move mail safely.", host=self.account.host)
             raise Refused(text)
 
-    @_translated
+    @_translates_errors
     def folders(self) -> list[Folder]:
         return folders_from(self._client.list_folders(), self.naming.prefix)
 
-    @_translated
+    @_translates_errors
     def count(self, folder: str) -> int:
         return int(self._client.folder_status(folder, ["MESSAGES"])[b"MESSAGES"])
 
-    @_translated
+    @_translates_errors
     def open(self, folder: str, validity: int | None = None, to_change: bool = False) -> FolderState:
-        """Open a folder. Raises if its UIDs are no longer those of `validity`."""
+        """Open a folder. Raises if `validity` is given and the folder's UIDVALIDITY is no longer that."""
         said = self._client.select_folder(folder, readonly=not to_change)
         if not {b"UIDVALIDITY", b"EXISTS"} <= said.keys():
             raise Refused(tr("{host} does not number the mail in {name}.", host=self.account.host, name=folder))
@@ -112,15 +112,15 @@ class Server:
         next_uid = said.get(b"UIDNEXT") or 1 + max(self._client.search("*") if count else (), default=0)
         return FolderState(said[b"UIDVALIDITY"], next_uid, count, said.get(b"HIGHESTMODSEQ", 0))
 
-    @_translated
+    @_translates_errors
     def uids(self, changed_after: int = 0) -> list[int]:
         return list(self._client.search(["MODSEQ", changed_after + 1] if changed_after else "ALL"))
 
-    @_translated
+    @_translates_errors
     def flags(self, uids: Sequence[int]) -> dict[int, str]:
         return {uid: _flags_of(items) for uid, items in self._fetch(uids, ["FLAGS"]) if b"FLAGS" in items}
 
-    @_translated
+    @_translates_errors
     def describe(self, uids: Sequence[int]) -> list[ListedMessage]:
         wanted = ["FLAGS", "RFC822.SIZE", "INTERNALDATE", *["X-GM-MSGID"] * self.has_labels]
         return [
@@ -128,25 +128,25 @@ class Server:
             for uid, items in self._fetch(uids, wanted)
         ]
 
-    @_translated
+    @_translates_errors
     def bodies(self, uids: Sequence[int]) -> dict[int, bytes]:
         """Download messages without marking them read. One that the server does not give is left out."""
         fetched = ((uid, items.get(b"BODY[]")) for uid, items in self._fetch(uids, ["BODY.PEEK[]"]))
         return {uid: body for uid, body in fetched if isinstance(body, bytes)}
 
-    @_translated
+    @_translates_errors
     def piece(self, uid: int, start: int, size: int) -> bytes | None:
         items = dict(self._fetch([uid], [f"BODY.PEEK[]<{start}.{size}>"])).get(uid, {})
         piece: bytes | None = items.get(b"BODY[]<%d>" % start)
         return piece
 
-    @_translated
+    @_translates_errors
     def create(self, folder: str) -> None:
         self._client.create_folder(folder)
         with optional_command(self.account, "SUBSCRIBE"):
             self._client.subscribe_folder(folder)  # many clients show only subscribed folders
 
-    @_translated
+    @_translates_errors
     def move(self, uids: Sequence[int], target: str) -> NewUids:
         """Move messages to another folder, and return their new UIDs as far as the server tells them."""
         self.check_can_move()
@@ -160,16 +160,16 @@ class Server:
         _, answers = self._client._imap.response("COPYUID")
         return {old: new for answer in answers if answer for old, new in new_uids_from(answer, uids).items()}
 
-    @_translated
+    @_translates_errors
     def remove_copied(self, uids: Sequence[int]) -> None:
-        """End a move: remove these messages, which have been copied, and no others."""
+        """Finish a move by removing these messages, which have been copied, and no others."""
         if "UIDPLUS" in self._capabilities:
             self._client.add_flags(uids, [DELETED], silent=True)
             self._client.uid_expunge(uids)
 
-    @_translated
+    @_translates_errors
     def wait(self, seconds: float, is_woken: Callable[[], bool]) -> None:
-        """Wait until the server has news of the open folder, at most this long. Without IDLE, it has none."""
+        """Wait up to `seconds` for the open folder to change. A server without IDLE reports no changes."""
         end = time.monotonic() + seconds
         has_news = "IDLE" in self._capabilities and self._begin_idle()
         while not has_news and time.monotonic() < end and not is_woken():
@@ -179,7 +179,7 @@ class Server:
             self._client.idle_done()
 
     def _begin_idle(self) -> bool:
-        """Start IDLE, and tell whether news came first. If the server refuses, it counts as having no IDLE."""
+        """Start IDLE, and tell whether a change was reported first. If the server refuses, IDLE is not tried again."""
         imap, has_news = self._client._imap, False
         self._client._idle_tag = tag = imap._command("IDLE")  # IMAPClient's `idle` raises in both cases
         while imap._get_response() is not None:
@@ -220,11 +220,11 @@ def _expand_uids(text: bytes, most: int) -> list[int]:
 
 
 def _flags_of(items: dict[bytes, Any]) -> str:
-    return _joined(items.get(b"FLAGS", ()))
+    return _join_flags(items.get(b"FLAGS", ()))
 
 
 @functools.lru_cache(maxsize=1024)
-def _joined(flags: tuple[bytes | int, ...]) -> str:
+def _join_flags(flags: tuple[bytes | int, ...]) -> str:
     names = {flag.decode("ascii", "replace").lower() for flag in flags if isinstance(flag, bytes)}
     return " ".join(sorted(names - {"\\recent"}))
 

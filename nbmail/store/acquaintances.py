@@ -1,7 +1,7 @@
-"""Keep what the added mail shows about each address: whom the user writes to, and who has long written to them.
+"""Store what the added mail shows about each address: whom the user writes to, and who often writes to them.
 
-It lies in the user's file, because arriving mail is judged by it while the index is damaged or being made again.
-Only digests of the addresses are stored, so backups keep no name from a source that was removed.
+This is kept in the user's file, so that arriving mail can be judged while the index is being rebuilt. Only digests
+of the addresses are stored, so that backups keep no name from a source that was removed.
 """
 
 import enum
@@ -37,7 +37,7 @@ def look_up(file: UserFile, addresses: Sequence[str]) -> Ints:
 
 
 def save(file: UserFile, found: Mapping[str, int], is_everything: bool) -> None:
-    """Store the bits of these addresses. What was known before stays, unless `found` is everything."""
+    """Add these bits to the addresses. With `is_everything`, they replace all that was stored before."""
     known, wanted = _everything(file), {_digest(address): bits for address, bits in found.items()}
     if not is_everything:
         wanted = known | {key: bits | known.get(key, 0) for key, bits in wanted.items()}

@@ -1,4 +1,4 @@
-"""Which messages have come since the user last looked. What a source held when it was added is not among them."""
+"""Track the messages that have arrived since the user last looked, leaving out what a source held when added."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from nbmail.store.index import Index
 _MOST_SPANS = 1000
 
 Span = tuple[int, int]
-"""Messages are numbered as they are indexed. These have numbers above the first, and up to the second."""
+"""A range of message numbers, without the first and with the second. Numbers rise as messages are indexed."""
 
 
 def last_number(index: Index) -> int:
@@ -21,7 +21,7 @@ def spans(index: Index) -> list[Span]:
 
 
 def note_pass(index: Index, source: Path, after: int, is_whole: bool) -> None:
-    """Count what a pass has indexed as new, if the source had been read whole before."""
+    """Count the messages numbered above `after` as new, if their source had been read completely before."""
     settled, last, earlier = _settled(index), last_number(index), spans(index)
     if os.fsdecode(source) in settled and last > after:
         after = earlier.pop()[0] if earlier and earlier[-1][1] == after else after

@@ -20,7 +20,7 @@ _TABLES_BY_MESSAGE = {"labels", "changes", "copies", "kept_messages", "entries",
 
 
 def newest_first(folder: Path) -> list[Path]:
-    """List the backups. Each has a serial number, apart from those of 0.1.0, which have only a day."""
+    """List the backups by their serial numbers. Those of nbmail 0.1.0 have none, and go by their day."""
     today = str(datetime.date.today())
 
     def order(path: Path) -> tuple[int, bool, str]:
@@ -30,7 +30,7 @@ def newest_first(folder: Path) -> list[Path]:
 
 
 def next_name(folder: Path, ending: str = "") -> Path:
-    """Name the next backup. Without an `ending`, it takes the place of the newest if that is today's."""
+    """Return the next backup's path. Without an `ending`, it replaces the newest backup if that is today's."""
     newest = next(iter(newest_first(folder)), None)
     serial, today = _serial(newest) if newest else 0, datetime.date.today()
     if not ending and newest and newest.name == f"labels-{serial:04}-{today}.sqlite":
@@ -39,7 +39,7 @@ def next_name(folder: Path, ending: str = "") -> Path:
 
 
 def age_of(path: Path) -> float:
-    """Return how many seconds a file's time lies from the clock's, either way."""
+    """Return the seconds between a file's time and now, even if that time is in the future."""
     return abs(time.time() - path.stat().st_mtime)
 
 
@@ -52,7 +52,7 @@ def prune(folder: Path) -> None:
 
 
 def forget_in_old(folder: Path, ids: Sequence[bytes]) -> None:
-    """Take these labels and their messages out of the backups that are past `KEPT_DAYS`."""
+    """Erase these labels and their messages from the backups that are older than `KEPT_DAYS`."""
     for path in newest_first(folder) if ids else ():
         with contextlib.suppress(FileNotFoundError):
             if age_of(path) > KEPT_DAYS * 86400:

@@ -49,7 +49,7 @@ def back_up_if_due(labels: LabelStore, now: bool = False) -> None:
 
 
 def expire(labels: LabelStore) -> None:
-    """Forget the messages of removed labels, wherever their time is up: in the history, the backups and old files."""
+    """Erase the expired messages of removed labels from the undo history, the backups and set-aside files."""
     assert labels.backup_folder
     labels.expire_history()
     if not labels.trusts_clock():
@@ -80,9 +80,9 @@ class _Backup(LabelStore):
 
 
 def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, int]:
-    """Make the labels, categories and rules those of the backup, as one step. Also returns how many labels it has.
+    """Restore a backup's labels, categories and rules as one step. Return that step and the number of labels.
 
-    Its sources and settings come back where none are set, so that restoring never overturns a later choice.
+    Its sources and settings come back only where none are set, so that restoring never undoes a later choice.
     """
     with failing_as("read", source):
         source.open("rb").close()
@@ -133,7 +133,7 @@ def _set_aside_if_damaged(labels: LabelStore) -> None:
             if path.exists():
                 os.utime(path)  # it is kept for `KEPT_DAYS` from now
                 path.rename(path.with_name(path.name.replace(labels.path.name, aside)))
-        # Should the restore fail, the next backup would put the empty store in the newest one's place.
+        # If the restore fails, the next backup would overwrite the newest one with the empty store.
         for newest in labels.backups()[:1]:
             shutil.copy2(newest, automatic_backups.next_name(newest.parent, "-before-damage"))
         labels.create()

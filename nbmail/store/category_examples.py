@@ -1,4 +1,4 @@
-"""The tokens of the messages that the user has put in categories, so that training parses nothing."""
+"""Store the tokens of the messages that the user has put in categories, so that training parses nothing."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -26,7 +26,7 @@ class ExampleStore(Database):
     """
 
     def dates(self, tokenizer: str) -> dict[bytes, int]:
-        """Get the date of each example that this tokenizer has made. Any other's are removed."""
+        """Get the date of each example. If another tokenizer made the examples, they are removed first."""
         if self.meta("tokenizer") != tokenizer:
             with self.writing() as connection:
                 for table in ("dates", "examples"):

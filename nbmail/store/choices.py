@@ -1,4 +1,4 @@
-"""The user's sources and settings, which lie in the same file as the labels."""
+"""Store the user's sources and settings, in the same file as the labels."""
 
 import json
 import os
@@ -39,7 +39,7 @@ class ChoiceStore:
         self._file.edit("DELETE FROM sources WHERE path = ?", [(bytes(path),)])
 
     def add_flagged(self, ids: list[bytes]) -> None:
-        """Remember messages that nbmail has had filed as spam, so that it never learns from finding them in Junk."""
+        """Remember mail that was filed as spam on nbmail's verdict, so that finding it in Junk teaches nothing."""
         with self._file.writing() as connection:
             connection.executemany("INSERT OR IGNORE INTO guesses VALUES (?)", zip(ids))
 
@@ -47,7 +47,7 @@ class ChoiceStore:
         return [key for (key,) in self._file.rows("SELECT id FROM guesses")]
 
     def fill_from(self, other: "ChoiceStore") -> None:
-        """Take the other's settings where none is set here, and its sources if there are none here."""
+        """Copy the other store's settings where none is set here, and its sources if there are none here."""
         with self._file.writing():
             for key, value in (other.settings() | self.settings()).items():
                 self.set(key, value)

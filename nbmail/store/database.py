@@ -1,4 +1,4 @@
-"""A versioned SQLite file that threads and processes share, and whose failures are plain sentences."""
+"""Open a versioned SQLite file that threads and processes share, and turn its failures into plain sentences."""
 
 import contextlib
 import logging
@@ -30,7 +30,7 @@ class Damaged(NbmailError):
         super().__init__(text or tr("{path} is damaged.", path=database.path))
         self.database = database
         self.discards = database.discards
-        """How often the file had been replaced when the work began that met the damage."""
+        """How often the file had been replaced when the failed work began. It tells new damage from old."""
 
 
 class _Outdated(Damaged):
@@ -42,7 +42,7 @@ class Busy(NbmailError):
 
 
 class Database:
-    """A rebuildable file: one of another version is made again."""
+    """A SQLite file that can be rebuilt. If it has another version, it is replaced with an empty one."""
 
     schema = ""
     version = 1
@@ -53,7 +53,7 @@ class Database:
         self._first_path, self.patience = path, patience
         self.path = self._current_path()
         self._connections: dict[int, sqlite3.Connection] = {}
-        """The idle ones, by thread."""
+        """The connections that are not in use, by thread."""
         self._borrowed: dict[int, sqlite3.Connection] = {}
         self._lock = threading.Condition()
         self._borrowers = 0
@@ -93,7 +93,7 @@ class Database:
             connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
     def close(self) -> None:
-        """Close the connections. A thread that is using one finishes on it, and any later use opens the file again."""
+        """Close the connections. One that is in use closes when its thread is done. Later use reopens the file."""
         with self._lock:
             while self._connections:
                 self._disconnect(self._connections.popitem()[1])
@@ -151,13 +151,13 @@ class Database:
         return Damaged(self)
 
     def foreign(self) -> NbmailError:
-        """Make the error for a file in this one's place that nbmail did not write."""
+        """Return the error for a file at this path that nbmail did not write."""
         return NbmailError(
             tr("{path} belongs to another program; move it, or choose another data directory.", path=self.path)
         )
 
     def check_version(self, found: int) -> None:
-        """Raise if a file of this version cannot be used. 0 is a new file."""
+        """Raise if a file of this version cannot be used. Version 0 is a new file."""
         if found not in (0, self.version):
             raise _Outdated(self)
 
@@ -246,7 +246,7 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         self.path = self._current_path()
-        with contextlib.suppress(OSError):  # SQLite meets it again, and its error is worded
+        with contextlib.suppress(OSError):  # SQLite fails for the same cause, and that error reaches the user
             create_private(self.path)
         return sqlite3.connect(self.path, timeout=self.patience, isolation_level=None, check_same_thread=False)
 
@@ -300,14 +300,14 @@ def _refusal_sentence(code: int, path: Path) -> str | None:
 
 
 def copy_whole(connection: sqlite3.Connection, target: Path) -> None:
-    """Copy a database to a file that is whole or absent. Every page is read, so damage is not passed on."""
+    """Copy a database, so that the copy is complete or absent. Every page is read, so damage is not passed on."""
     with replacing(target) as partial:
         connection.execute("VACUUM INTO CAST(? AS TEXT)", (bytes(partial),))  # a name need not be UTF-8
 
 
 @contextlib.contextmanager
 def exclusive(path: Path, keep_waiting: Callable[[], bool]) -> Iterator[None]:
-    """Hold a lock between threads and processes, which ends with its holder however that ends."""
+    """Hold a lock against other threads and processes. It is released even if its holder crashes."""
     with Database(path).translating_errors(), contextlib.closing(sqlite3.connect(path, timeout=0.1)) as connection:
         _until_free(lambda: connection.execute("BEGIN EXCLUSIVE"), keep_waiting)
         yield

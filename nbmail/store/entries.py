@@ -1,4 +1,4 @@
-"""The user's categories, the messages put in them, and rules: entries of one table, with one kind of undo."""
+"""Store the user's categories, assignments and rules. They are entries of one table, so they share one undo."""
 
 import enum
 import sqlite3
@@ -11,7 +11,7 @@ from nbmail.store.user_file import UserFile
 class EntryKind(enum.StrEnum):
     CATEGORY = enum.auto()
     ASSIGNMENT = enum.auto()
-    """Its id is a message's, and it holds on to that message's kept copy."""
+    """Its id is that of the assigned message, whose copy is kept for as long as the assignment exists."""
     RULE = enum.auto()
 
 
@@ -47,7 +47,7 @@ def value_of(connection: sqlite3.Connection, key: EntryKey) -> str | None:
 
 
 def write(file: UserFile, changes: Entries) -> None:
-    """Store values. A removed assignment leaves its id, so that old backups can be rid of the message."""
+    """Store values. A removed assignment leaves its id behind, so that its message can be erased from old backups."""
     if changes:
         file.edit("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", ((*key, value) for key, value in changes.items()))
         file.connection().execute("DELETE FROM entries WHERE kind IN ('category', 'rule') AND value IS NULL")
@@ -71,9 +71,9 @@ def reversal(connection: sqlite3.Connection, step: int, redo: bool) -> Entries:
 
 
 def _keeping_categories_whole(connection: sqlite3.Connection, changes: Entries) -> Entries:
-    """Fit an undo to what another history has done since, so that no entry names a category that is gone.
+    """Adjust an undo to later changes from elsewhere, so that no entry names a category that is gone.
 
-    A category that has come into other use stays, and what would return to a deleted one is removed.
+    A category that other entries now use is kept. An entry that would return to a deleted category is removed.
     """
     categories = {key for (key,) in connection.execute("SELECT id FROM entries WHERE kind = 'category'")}
     for key in [key for key in changes if key.kind is EntryKind.CATEGORY]:

@@ -12,7 +12,7 @@ from nbmail.store import search_writer
 from nbmail.store.index import Index
 
 LINGERING_DAYS = 30
-"""Erasing rewrites the whole index, so the words of mail that a client has deleted wait this long for it."""
+"""Erasing rewrites the whole index, so the words of mail that a client has deleted stay for up to this long."""
 
 _SEARCH_COLUMNS = ("sender", "subject", "body")
 _STEPS_PER_CHECK = 1_000_000
@@ -76,7 +76,10 @@ def _erase_tokens(index: Index, living: Ints) -> None:
 
 
 def _erase_words(index: Index, has_messages: bool) -> None:
-    """A search table that keeps no text forgets a row only if it is given the row's words, so it is asked for them."""
+    """Erase the words of dropped messages from the search table.
+
+    The table keeps no text, and deletes a row only when given its words, so they are first read from its vocabulary.
+    """
     connection = index.connection()
     if not has_messages:
         connection.execute("INSERT INTO search (search) VALUES ('delete-all')")

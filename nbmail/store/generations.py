@@ -1,7 +1,7 @@
-"""Replace a rebuildable file that cannot be removed.
+"""Replace a rebuildable file, even if it cannot be removed.
 
-Windows removes no file that a program has open. There the new one takes the next name, and whoever opens it later
-removes the old one.
+Windows removes no file that a program has open. The new file then gets a numbered name, and the old one is removed
+when the database is next opened.
 """
 
 import contextlib
@@ -13,7 +13,7 @@ from nbmail.errors import failing_as
 from nbmail.private_files import create_private
 
 GENERATION = r"-rebuilt-(\d+)"
-"""What follows the stem in the name of each but the first."""
+"""The pattern that follows the stem in the name of a replacement."""
 
 
 def with_companions(path: Path) -> list[Path]:
@@ -22,7 +22,7 @@ def with_companions(path: Path) -> list[Path]:
 
 
 def newest(first: Path) -> Path:
-    """Find the file that is in use now, and remove those before it that nothing holds any more."""
+    """Return the file that is in use now, and remove the earlier ones that no program has open."""
     *earlier, last = (_named(first, number) for number in _numbers(first))
     for path in earlier:
         with contextlib.suppress(OSError):  # it is still open somewhere, and the next opening tries again
@@ -31,7 +31,7 @@ def newest(first: Path) -> Path:
 
 
 def start_again(first: Path) -> Path:
-    """Put an empty file in the place of the newest one, and name it."""
+    """Replace the newest file with an empty one, and return its path."""
     number = _numbers(first)[-1]
     try:
         _remove(_named(first, number))

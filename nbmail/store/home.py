@@ -1,4 +1,4 @@
-"""The user data directory. It may be a folder that the user has other files in, so nbmail knows its own by name."""
+"""Find the user data directory, and know nbmail's own files by name, since the user may keep others there."""
 
 import os
 import re
@@ -26,7 +26,7 @@ _OWN_PATH = re.compile(
     | backups/(?:{BACKUP_NAME.pattern} | {PARTIAL_BACKUP_NAME.pattern} | settings\.sqlite)"""
 )
 _OWN_FOLDERS = ("backups", "unpacked", "search-queue", "mirrors")
-# Most names end the question here, which keeps a walk over many files quick.
+# This cheap test rules out most names, which keeps a walk over many files quick.
 _OWN_NAME = re.compile(
     r"\.?labels|index[.-]|settings\.|model-|account-|import\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z"
 )
@@ -37,7 +37,7 @@ def default_home() -> Path:
 
 
 def prepare_home(home: Path | None) -> Path:
-    """Create the data directory, for its owner alone. One that exists keeps its mode: each file in it is private."""
+    """Create the data directory as a private one. An existing one keeps its mode, since each file is private."""
     home = (home or default_home()).expanduser().resolve()
     with failing_as("create the data directory", home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -45,7 +45,7 @@ def prepare_home(home: Path | None) -> Path:
 
 
 def is_own(home: Path, path: Path) -> bool:
-    """Tell whether a walk has come to something that nbmail keeps in the data directory."""
+    """Tell whether a path is one of nbmail's own files or folders in the data directory."""
     return _OWN_NAME.match(path.name) is not None and is_reserved(home, Path(os.path.realpath(path)))
 
 
@@ -57,5 +57,5 @@ def is_reserved(home: Path, path: Path) -> bool:
 
 
 def named(folder: Path, name: re.Pattern[str]) -> list[Path]:
-    """List what a folder holds under one of nbmail's own forms of name."""
+    """List the entries of a folder whose names match one of nbmail's patterns."""
     return [path for path in folder.glob("*") if name.fullmatch(path.name)]

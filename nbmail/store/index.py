@@ -24,6 +24,8 @@ from nbmail.store.choices import path_from
 from nbmail.store.database import Database
 
 NO_DATE = -(1 << 62)
+_LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe
+    FROM copies JOIN files ON number = file"""
 
 
 class Summary(NamedTuple):
@@ -38,7 +40,7 @@ class Summary(NamedTuple):
     envelope: Envelope = NO_ENVELOPE
 
     def as_row(self) -> tuple[object, ...]:
-        """Flatten it to the columns of the table, after the number."""
+        """Return the values of the table's columns, without the number."""
         envelope = self.envelope
         doubts = envelope.failed_authentication, envelope.may_be_forged(self.sender)
         return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *doubts
@@ -68,7 +70,7 @@ class Brief(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """Where copies sit and how they are flagged. Many copies share one."""
+    """A source, folders and flags, which many copies can share."""
 
     source: Path
     folders: tuple[str, ...]
@@ -94,7 +96,7 @@ class FileStatus(enum.StrEnum):
 
 
 class Tally(NamedTuple):
-    """The numbers of a source's last whole pass."""
+    """The counts from the last complete reading of a source."""
 
     files: int = 0
     not_mail: int = 0
@@ -162,7 +164,7 @@ class Index(Database):
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        """Change the index, all or nothing, and raise its revision."""
+        """Open a transaction that changes the index and raises its revision."""
         with super().writing() as connection:
             yield connection
             connection.execute(
@@ -170,7 +172,7 @@ class Index(Database):
             )
 
     def writing_aside(self) -> AbstractContextManager[sqlite3.Connection]:
-        """Change only what no list shows, such as the search tables. The revision stays."""
+        """Open a transaction that keeps the revision, for what no list shows, such as the search tables."""
         return super().writing()
 
     def revision(self) -> tuple[int, int]:
@@ -179,17 +181,17 @@ class Index(Database):
         return self.discards, number
 
     def source_passes(self) -> dict[Path, tuple[bool, Tally]]:
-        """Get, for each source, whether its last pass ran to its end, and the numbers of the last that did."""
+        """Get, for each source, whether its last reading was complete, and the counts of the last complete one."""
         rows = self.rows("SELECT path, complete, tally FROM sources")
         return {path_from(path): (bool(done), Tally(*json.loads(tally))) for path, done, tally in rows}
 
-    def ledger(self, fate: FileStatus, source: Path | None = None) -> list[tuple[Path, str, str, str]]:
-        """Get the (source, path, cause, detail) of the files with this fate, in one source or all."""
+    def ledger(self, status: FileStatus, source: Path | None = None) -> list[tuple[Path, str, str, str]]:
+        """Get the (source, path, cause, detail) of the files with this status, in one source or in all."""
         query = """SELECT s.path, l.path, cause, detail FROM ledger l JOIN sources s ON s.number = source
             WHERE fate = ? AND s.path = ifnull(?, s.path) ORDER BY l.rowid"""
         return [
             (path_from(holder), os.fsdecode(path), cause, os.fsdecode(detail))
-            for holder, path, cause, detail in self.rows(query, fate, source and bytes(source))
+            for holder, path, cause, detail in self.rows(query, status, source and bytes(source))
         ]
 
     def files_with_counts(self, source: Path) -> list[tuple[str, int]]:
@@ -199,14 +201,14 @@ class Index(Database):
         return [(os.fsdecode(path), count) for path, count in self.rows(query, bytes(source))]
 
     def has_files_at(self, place: Path, source: Path | None = None, table: str = "files") -> bool:
-        """Tell whether that file, or any inside it, is indexed: as part of `source`, if one is given."""
+        """Tell whether this file, or any file in this folder, is indexed. `source` limits the search to one source."""
         query = f"""SELECT 1 FROM {table} f JOIN sources s ON s.number = source
             WHERE (f.path = ? OR (f.path >= ? AND f.path < ?)) AND s.path = ifnull(?, s.path) LIMIT 1"""
         inside, past = (bytes(place) + bytes([ord(os.sep) + step]) for step in (0, 1))
         return bool(self.rows(query, bytes(place), inside, past, source and bytes(source)))
 
     def accounts_for(self, place: Path) -> bool:
-        """Tell whether a source has that file or any inside it, be it read or only named."""
+        """Tell whether this file, or any file in this folder, is indexed or named in a ledger."""
         return self.has_files_at(place) or self.has_files_at(place, table="ledger")
 
     def placements(self) -> dict[int, Placement]:
@@ -259,7 +261,10 @@ class Index(Database):
         return self.rows_among(query, placements)
 
     def regular_senders(self, weeks: int, days: int, not_at: Sequence[int]) -> list[str]:
-        """Find who has written in so many different weeks and over so many days, leaving some placements out."""
+        """Find the senders whose mail falls in at least `weeks` weeks and spans `days` days.
+
+        Messages that have a copy at one of the placements in `not_at` do not count.
+        """
         query = """SELECT sender FROM messages WHERE sender != '' AND NOT may_be_forged
             AND number NOT IN (SELECT message FROM copies WHERE placement IN (SELECT value FROM json_each(?)))
             GROUP BY sender HAVING count(DISTINCT date / 604800) >= ? AND max(date) - min(date) >= ? * 86400"""
@@ -280,15 +285,11 @@ class Index(Database):
 
     def locations(self, message: int) -> list[tuple[Any, ...]]:
         """Get the (path, offset, length, form, checksum, recipe) of each copy of a message."""
-        query = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe FROM copies
-            JOIN files ON number = file WHERE message = ?"""
-        return [(os.fsdecode(path), *rest) for path, *rest in self.rows(query, message)]
+        return [(os.fsdecode(path), *rest) for path, *rest in self.rows(f"{_LOCATIONS} WHERE message = ?", message)]
 
     def copy_locations(self, copies: Ints) -> list[tuple[Any, ...] | None]:
-        """Get the place, as `locations` does, of rows from `copies_in_order`; None if one has moved."""
-        query = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe
-            FROM copies JOIN files ON number = file
-            WHERE file = ? AND ordinal = ? AND message = ?"""
+        """Get the location of each row from `copies_in_order`, as `locations` does, or None if the copy has moved."""
+        query = f"{_LOCATIONS} WHERE file = ? AND ordinal = ? AND message = ?"
         with self.reading() as connection:
             rows = (connection.execute(query, key.tolist()).fetchone() for key in copies[:, :3])
             return [row and (sys.intern(os.fsdecode(row[0])), *row[1:]) for row in rows]
@@ -329,7 +330,7 @@ class Index(Database):
         return [row[0] for row in self.rows("SELECT number FROM messages WHERE id BETWEEN ? AND ? LIMIT 2", *bounds)]
 
     def message_facts(self, after: int) -> Facts:
-        """Get the columns of the messages after this number. SQLite joins each, which is quicker than row by row."""
+        """Get the facts of the messages after this number. SQLite joins each column, which is quicker than rows."""
         ((ids, senders, list_ids, forged, *numeric),) = self.rows(
             """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(' ' || list_id, ''),
                 group_concat(may_be_forged), group_concat(number), group_concat(ifnull(date, ?)), group_concat(size)

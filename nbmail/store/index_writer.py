@@ -1,4 +1,4 @@
-"""Record one pass over a source. Every state in between is one that a later pass can finish."""
+"""Record one pass over a source in the index. If it is cut off at any point, a later pass can finish it."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from nbmail.mail.flags import Flag
 from nbmail.store.index import FileStatus, Index, Summary, Tally
 from nbmail.store.search_writer import NO_MESSAGE, TextFile, queue_texts
 
-_FATES = ", ".join(f"'{fate}'" for fate in FileStatus)  # naming them lets SQLite use the index
+_STATUSES = ", ".join(f"'{status}'" for status in FileStatus)  # naming them lets SQLite use the index
 
 
 class CopyRow(NamedTuple):
@@ -30,7 +30,7 @@ class CopyRow(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
-    """How far an mbox was read, for going on from there once it has grown."""
+    """How far an mbox was read, so that reading can go on from there once it has grown."""
 
     copies: int
     offset: int
@@ -63,7 +63,7 @@ class Batch(NamedTuple):
     copies: list[CopyRow]
     ends: list[FileEnd]
     parsed_checksums: list[bytes]
-    """Of the messages that are parsed for it, in order."""
+    """The checksums of the messages that are parsed for this batch, in order."""
 
 
 class Parsed(NamedTuple):
@@ -73,7 +73,7 @@ class Parsed(NamedTuple):
 
 
 class KnownMessages:
-    """The messages that the index held when this was first asked, by the checksums of their copies."""
+    """Looks up indexed messages by the checksums of their copies. It reads the index once, at first use."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
@@ -119,7 +119,7 @@ class SourceWriter:
         return FileRecord(stamp, left_out, read_whole, checkpoint and Checkpoint(*checkpoint))
 
     def copies_up_to(self, path: str, count: int) -> tuple[tuple[Any, ...], Iterable[tuple[int, int]]]:
-        """Of a file's first copies, get the last one's (offset, length, form, checksum) and each one's span."""
+        """Get the (offset, length, form, checksum) of the last of a file's first `count` copies, and all spans."""
         query = "SELECT {} FROM copies WHERE file = ? AND ordinal BETWEEN ? AND ? ORDER BY ordinal"
         number, last = self._numbers[path], count - 1
         found = self._index.rows(query.format("offset, length, form, checksum"), number, last, last)
@@ -150,9 +150,9 @@ class SourceWriter:
                 connection.execute("UPDATE files SET record = ? WHERE number = ?", (json.dumps(end.record), number))
 
     def finish(self, spared: Sequence[str], has_changed: bool) -> None:
-        """End the pass. Files that were not seen are gone, unless they are in a `spared` place; "" spares all.
+        """End the pass by removing the files that it did not see, except under the `spared` paths ("" spares all).
 
-        One that holds a message's last copy may only have moved, so it stays until `drop_missing`.
+        A file that holds a message's last copy may only have moved, so it stays until `drop_missing`.
         """
         if has_changed:  # a file that was read and then moved may have been read again
             self._lost.update(path for path in self._positions if not os.path.lexists(self._stored.get(path, path)))
@@ -178,7 +178,7 @@ class SourceWriter:
             connection.executemany("UPDATE files SET position = ? WHERE number = ?", moved)
 
     def drop_missing(self, is_sure: bool) -> None:
-        """Drop the files that `finish` held back: all if their mail `is_sure` to be gone, else those that turned up."""
+        """Remove the files that `finish` kept. Unless `is_sure`, only those go whose mail has turned up elsewhere."""
         is_elsewhere = """SELECT min(EXISTS (SELECT 1 FROM copies WHERE message = own.message AND file != ?1))
             FROM copies own WHERE file = ?1"""
         if self._missing:
@@ -207,12 +207,12 @@ class SourceWriter:
     ) -> None:
         """Record the (path, cause, detail) of each file that was not read, and that the pass has ended."""
         with self._index.writing() as connection:
-            connection.execute(f"DELETE FROM ledger WHERE fate IN ({_FATES}) AND source = ?", (self._source,))
+            connection.execute(f"DELETE FROM ledger WHERE fate IN ({_STATUSES}) AND source = ?", (self._source,))
             connection.executemany(
                 "INSERT INTO ledger VALUES (?, ?, ?, ?, ?)",
                 (
-                    (self._source, fate, os.fsencode(path), cause, os.fsencode(detail))
-                    for fate, named in entries.items()
+                    (self._source, status, os.fsencode(path), cause, os.fsencode(detail))
+                    for status, named in entries.items()
                     for path, cause, detail in named
                 ),
             )
@@ -222,14 +222,14 @@ class SourceWriter:
             self._write_tally()
 
     def skipped_paths(self) -> set[str]:
-        """Get what the last pass went on without."""
+        """Get the paths that the last pass skipped at the user's request."""
         rows = self._index.rows(
             "SELECT path FROM ledger WHERE fate = ? AND source = ?", FileStatus.SKIPPED, self._source
         )
         return {os.fsdecode(path) for (path,) in rows}
 
     def lose(self, path: str) -> None:
-        """Take back a `visit`: the file could not be read after all."""
+        """Record that a visited file could not be read after all."""
         self._lost.add(path)
 
     def copy_count(self) -> int:
@@ -237,7 +237,7 @@ class SourceWriter:
         return int(self._index.rows(query, self._source)[0][0])
 
     def _add_messages(self, parsed: Parsed) -> list[int]:
-        """Add those that are new, and return every one's number."""
+        """Add the messages that are new to the index, and return the numbers of all of them."""
         ids = [summary.id for summary in parsed.summaries]
         lookup = "SELECT id, number FROM messages WHERE id IN ({})"
         numbers = dict(self._index.rows_among(lookup, ids))
@@ -255,7 +255,7 @@ class SourceWriter:
         return [numbers[key] for key in ids]
 
     def _file(self, path: str) -> int:
-        """Get a file's number. From its first new copy until its end, it has no record."""
+        """Get a file's number, and clear its record, so that a file that is only half read will be read again."""
         if path not in self._opened:
             self._opened.add(path)
             connection = self._index.connection()
@@ -280,12 +280,12 @@ class SourceWriter:
 
 
 def remove_source(index: Index, source: Path) -> None:
-    """Take a source's files and copies out. Its messages stay until `forgetting.drop_orphans`."""
+    """Remove a source's files and copies. Its messages stay until `forgetting.drop_orphans`."""
     with index.writing() as connection:
         for number in index.rows("SELECT number FROM sources WHERE path = ?", bytes(source)):
             connection.execute("DELETE FROM copies WHERE file IN (SELECT number FROM files WHERE source = ?)", number)
             connection.execute("DELETE FROM files WHERE source = ?", number)
-            connection.execute(f"DELETE FROM ledger WHERE fate IN ({_FATES}) AND source = ?", number)
+            connection.execute(f"DELETE FROM ledger WHERE fate IN ({_STATUSES}) AND source = ?", number)
             connection.execute("DELETE FROM placements WHERE source = ?", number)
             connection.execute("DELETE FROM sources WHERE number = ?", number)
             index.set_meta(may_have_orphans=True)

@@ -14,7 +14,7 @@ class Basis(enum.StrEnum):
     GROUP = enum.auto()
     """The user answered for a group that holds the message."""
     SAMPLE = enum.auto()
-    """The same, and the message is one of the few that teach the model about that group."""
+    """The user answered for its group, and it is one of the few members that teach the model."""
     HINT = enum.auto()
     """It is the provider's opinion. It teaches the model, and decides no verdict."""
 

@@ -18,13 +18,13 @@ from nbmail.store.user_file import UserFile
 from nbmail.wording import tr
 
 UNDO_STEPS, UNDO_DAYS = 200, 30
-"""The history holds on to the text of messages whose labels were removed, so it must end."""
-_CLOCK_LEAP = 365 * 86400  # a wrong clock is mostly out by years, and a pause in use by less
+"""The history keeps the text of messages whose labels were removed, so its steps must expire."""
+_CLOCK_LEAP = 365 * 86400  # a wrong clock is usually out by years, while a pause in use is shorter
 _REMOVED = "SELECT id FROM labels WHERE label IS NULL UNION SELECT id FROM entries WHERE value IS NULL"
 
 
 class KeptMessage(NamedTuple):
-    """What a label keeps of its message: all but the attachments' payloads, compressed."""
+    """The compressed copy of a labelled message, without the contents of its attachments."""
 
     id: bytes
     body_digest: bytes
@@ -35,15 +35,15 @@ class KeptMessage(NamedTuple):
         return cls(message.id, message.body_digest, zlib.compress(message.skeleton(), 3))
 
     def message(self) -> Message:
-        """Unpack it. Raises zlib.error if it is damaged."""
+        """Unpack the message. Raises zlib.error if it is damaged."""
         return Message(zlib.decompress(self.packed), self.body_digest)
 
 
 class Stamp(NamedTuple):
-    """Names one state of the labels."""
+    """Identifies one state of the labels."""
 
     epoch: str
-    """Changes when the labels are replaced wholesale."""
+    """It changes when all labels are replaced at once."""
     revision: int
 
 
@@ -72,7 +72,7 @@ class LabelStore(UserFile):
         return frozenset(key for (key,) in self.rows("SELECT id FROM labels WHERE confirmed"))
 
     def confirm(self, labels: Iterable[tuple[bytes, str | None]]) -> None:
-        """Note that the user stands by those of these labels that are set already. Any change ends that."""
+        """Mark these labels as confirmed by the user, if they are set. Changing a label unmarks it."""
         self.edit("UPDATE labels SET confirmed = 1 WHERE id = ? AND label = ?", labels)
 
     def count(self, with_hints: bool = False) -> int:
@@ -105,12 +105,12 @@ class LabelStore(UserFile):
             self._require_kept(entries.assigned_ids(key for key, value in edited.items() if value))
             if (changes or edited) and history:
                 rows = ((key, before[key], label) for key, label in changes.items())
-                entries.record(connection, self._record(connection, history, action, rows), earlier, edited)
+                entries.record(connection, self._record(history, action, rows), earlier, edited)
             self._set(changes)
             entries.write(self, edited)
             self.drop_unused(key for key, label in changes.items() if not label)
             if changes or edited:
-                # Only now, when the new labels hold on to their messages.
+                # Old steps go last, so that no message is dropped that a new label needs.
                 self._forget_steps(connection, self._step_numbers(history, undone=True) if history else [])
                 self.expire_history()
             flipped = sum(
@@ -130,7 +130,8 @@ class LabelStore(UserFile):
             number, action = found
             rows = connection.execute("SELECT id, before, after FROM changes WHERE step = ?", (number,)).fetchall()
             moves = ((key, before, after) if redo else (key, after, before) for key, before, after in rows)
-            changes = {key: new for key, old, new in moves if self._label(connection, key) == old}
+            stored = self.stored_labels([key for key, _, _ in rows])
+            changes = {key: new for key, old, new in moves if stored.get(key) == old}
             self._set(changes)
             entries.write(self, edited := entries.reversal(connection, number, redo))
             connection.execute("UPDATE steps SET undone = ? WHERE number = ?", (not redo, number))
@@ -153,7 +154,10 @@ class LabelStore(UserFile):
                 self._forget_steps(connection, [number for (number,) in expired])
 
     def trusts_clock(self) -> bool:
-        """Tell whether things may expire by the clock. After a leap, a run on a later day must bear the date out."""
+        """Tell whether the clock can be trusted to decide what has expired.
+
+        After a jump of more than a year, it is trusted again only once a run on a later day agrees with it.
+        """
         now = time.time()
         known, leap = self.meta("clock"), self.meta("clock_after_leap")
         if known and abs(now - known) > _CLOCK_LEAP and not (leap and 86400 <= now - leap <= _CLOCK_LEAP):
@@ -167,7 +171,7 @@ class LabelStore(UserFile):
         return True
 
     def keep_forgetting(self, ids: Iterable[bytes]) -> None:
-        """Note that these labels were once removed, so that older backups still lose their messages."""
+        """Record that these labels were once removed, so that their messages are still erased from old backups."""
         with self.writing() as connection:
             connection.executemany("INSERT OR IGNORE INTO labels (id, label, revision) VALUES (?, NULL, 0)", zip(ids))
 
@@ -176,7 +180,7 @@ class LabelStore(UserFile):
         return [key for (key,) in self.rows(_REMOVED)]
 
     def forgotten(self) -> list[bytes]:
-        """List those of the removed that can no longer come back by an undo."""
+        """List the messages whose removed labels or assignments no undo can bring back."""
         return [key for (key,) in self.rows(f"{_REMOVED} EXCEPT SELECT id FROM kept_messages")]
 
     def clear(self) -> None:
@@ -204,13 +208,10 @@ class LabelStore(UserFile):
                 EXCEPT SELECT id FROM kept_messages"""
             )
 
-    @staticmethod
     def _record(
-        connection: sqlite3.Connection,
-        history: History,
-        action: Action,
-        changes: Iterable[tuple[bytes, str | None, str | None]],
+        self, history: History, action: Action, changes: Iterable[tuple[bytes, str | None, str | None]]
     ) -> int | None:
+        connection = self.connection()
         arguments = json.dumps({name: value for name, value in action._asdict().items() if value and name != "verb"})
         number = connection.execute(
             "INSERT INTO steps (origin, time, action, arguments) VALUES (?, ?, ?, ?)",
@@ -233,11 +234,6 @@ class LabelStore(UserFile):
         ((verb, arguments),) = self.rows("SELECT action, arguments FROM steps WHERE number = ?", number)
         return number, Action(Verb(verb), **json.loads(arguments))
 
-    @staticmethod
-    def _label(connection: sqlite3.Connection, key: bytes) -> str | None:
-        found = connection.execute("SELECT label FROM labels WHERE id = ?", (key,)).fetchone()
-        return found[0] if found else None
-
     def _set(self, changes: dict[bytes, str | None]) -> None:
         if changes:
             revision = self.meta("revision") + 1
@@ -258,7 +254,7 @@ class LabelStore(UserFile):
             self.drop_unused(ids)
 
     def drop_unused(self, ids: Iterable[bytes]) -> None:
-        """Remove those of these kept messages that no label, assignment or step holds on to."""
+        """Remove the kept copies of these messages, unless a label, an assignment or an undo step needs them."""
         self.connection().executemany(
             """DELETE FROM kept_messages WHERE id = :id
             AND NOT EXISTS (SELECT 1 FROM labels WHERE id = :id AND label NOT NULL)

@@ -1,7 +1,7 @@
 """The steps that make the user's file, from nothing to the current format.
 
 They run in order and in one transaction, so a crash leaves the format that it found. A released step never changes,
-and uses no code that may: it must still run on files that are years old. Together they make these tables:
+and calls no code that may change, because it must still run on files that are years old. They make these tables:
 
     labels         id, label (see `label_forms`; NULL once removed, so that the model unlearns it), revision, confirmed
     kept_messages  id, body_digest, packed
@@ -11,7 +11,7 @@ and uses no code that may: it must still run on files that are years old. Togeth
     entry_changes  step, kind, id, before, after
     sources        number, path
     settings       key, value (JSON)
-    guesses        id
+    guesses        id of each message that was filed as spam on nbmail's verdict
     moves          what was moved on a server: the fields of `moves.Move`
     acquaintances  digest, bits
     meta           key, value
@@ -29,7 +29,7 @@ from pathlib import Path
 from typing import Any
 
 Migration = Callable[[sqlite3.Connection, Path | None], None]
-"""Takes the file, inside a transaction, and its data directory. A backup has none."""
+"""A step takes the file, inside a transaction, and its data directory, which is None for a backup."""
 
 _log = logging.getLogger(__name__)
 _OLD_SETTINGS = "settings.sqlite"
@@ -182,7 +182,7 @@ STEPS: tuple[Migration, ...] = (
     _tell_hints_from_labels,
     _take_in_correspondents,
 )
-"""A file's format is the number of these that it has been through."""
+"""A file's format is the number of these steps that have been run on it."""
 
 
 def retire_old_settings(home: Path, backup_folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""What a server was last seen to hold, and where its messages lie on disk. It can be downloaded again."""
+"""Record what a server last held, and where its messages are on disk. All of it can be downloaded again."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,11 +24,11 @@ class MirroredFolder(NamedTuple):
     messages: int = 0
     modseq: int = 0
     problem: str = ""
-    """Why it could not be read."""
+    """Why the folder could not be read, if so."""
 
 
 class Stored(NamedTuple):
-    """Where a downloaded message lies. A pack is a file of messages, one after another, that never changes."""
+    """Where a downloaded message is. A pack is a file of messages, one after another, that never changes."""
 
     pack: str
     offset: int
@@ -44,12 +44,12 @@ class MirroredCopy(NamedTuple):
     date: int
     key: str | None
     is_arrival: bool
-    """It may have been moved here, and has not been looked at for a correction."""
+    """True if the user may have moved it here, and that has not been checked yet."""
     message: int | None
-    """None until it is downloaded, as are the next."""
+    """The number of the downloaded message. It is None until the download, and so are `stored` and `id`."""
     stored: Stored | None
     id: bytes | None
-    """Only worked out when it is needed."""
+    """The message's id, or None if nothing has needed it yet."""
 
     @property
     def is_deleted(self) -> bool:
@@ -108,7 +108,7 @@ class Mirror(Database):
         flags: Mapping[int, str] | None = None,
         new: Iterable[Sequence[Any]] = (),
     ) -> None:
-        """Record a look at a folder. Each of `new` is a uid, flags, size, date, key and whether it is an arrival."""
+        """Record a folder's state and changes. Each of `new` is a (uid, flags, size, date, key, is_arrival)."""
         name, removed = folder.name, [(folder.name, uid) for uid in gone]
         with self.writing() as connection:
             connection.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", folder)
@@ -159,7 +159,7 @@ class Mirror(Database):
         return bool(copy.stored and self.rows(query, copy.stored.checksum, copy.folder))
 
     def add_messages(self, downloaded: Iterable[tuple[Sequence[MirroredCopy], Stored]]) -> None:
-        """Record where messages lie, each with the copies that it stands for."""
+        """Record where downloaded messages are, each with the copies on the server that share it."""
         insert = "INSERT INTO messages VALUES (NULL, ?1, ?2, ?3, ?4, ?5, (SELECT id FROM messages WHERE checksum = ?4))"
         with self.writing() as connection:
             for copies, stored in downloaded:
@@ -195,7 +195,7 @@ class Mirror(Database):
                 connection.executemany("UPDATE messages SET id = ? WHERE checksum = ?", rows)
 
     def pack_states(self) -> list[tuple[str, int, str]]:
-        """List the packs, those with the newest mail first: each one's name, its size, and all that is said of it."""
+        """List each pack's name, size and a text that changes with its mail's folders and flags. Newest come first."""
         return self.rows(
             """SELECT pack, max(offset + length), group_concat(shown || folders.flags || ' ' || number || copies.flags)
             FROM messages JOIN copies ON message = number JOIN folders ON name = folder
@@ -210,7 +210,7 @@ class Mirror(Database):
         return [pack for (pack,) in self.rows(query)]
 
     def replace_pack(self, pack: str, kept: Mapping[int, Stored]) -> None:
-        """Give a pack's messages their new places. Those without one are dropped, to be downloaded if still wanted."""
+        """Move a pack's `kept` messages to their new places. The others are downloaded again if still on the server."""
         with self.writing() as connection:
             rows = ((stored.pack, stored.offset, number) for number, stored in kept.items())
             connection.executemany("UPDATE messages SET pack = ?, offset = ? WHERE number = ?", rows)

@@ -1,4 +1,4 @@
-"""One model's counts and calibration, stamped with the labels that they reflect."""
+"""Store one model's counts and calibration, with the stamp of the labels that they reflect."""
 
 import json
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ class ModelStore(Database):
     """
 
     def stamp(self, key: str) -> Stamp | None:
-        """Get the stamp of the labels that the model reflects, or None if another tokenizer made it, or none."""
+        """Get the stamp of the labels that the model reflects, or None if it is empty or from another tokenizer."""
         with self.reading():
             return Stamp(self.meta("epoch"), self.meta("revision")) if self.meta("key") == key else None
 

@@ -1,4 +1,4 @@
-"""The log of what nbmail has moved on servers. It lies in the user's file, and holds no text of any message."""
+"""Record what nbmail has moved on servers. The record is in the user's file, and holds no text of any message."""
 
 import enum
 import time
@@ -19,17 +19,17 @@ class Move(NamedTuple):
     id: bytes
     purpose: Purpose
     reason: str
-    """The code of the verdict's reason."""
+    """The code of the verdict's reason, or else the category's name."""
     score: float | None
     source: str
-    """A folder, by the server's name, as is `target`."""
+    """The server's name for the folder that it came from. `target` is such a name too."""
     validity: int
     uid: int
     target: str
     target_next_uid: int
-    """The message gets no lower UID in the target."""
+    """The target's next UID before the move, so the message's new UID is at least this."""
     is_done: bool = False
-    """It is written down before it is tried, so that a move that was cut off can be finished."""
+    """False until the move is done. A move is recorded before it is tried, so that it can be finished after a cut."""
     time: int = 0
     number: int = 0
 
@@ -56,7 +56,7 @@ class MoveLog:
         return self._where("account = ? AND NOT is_done", account)
 
     def latest(self, account: str) -> dict[bytes, Move]:
-        """Give each message's last move."""
+        """Return each message's last finished move."""
         return {move.id: move for move in self._where("account = ? AND is_done ORDER BY number", account)}
 
     def newest_first(self, most: int) -> list[Move]:
@@ -66,7 +66,7 @@ class MoveLog:
         return [move for number in numbers for move in self._where("number = ? AND is_done", number)]
 
     def fill_from(self, other: "MoveLog") -> None:
-        """Take another file's log, if there is none here."""
+        """Copy another file's moves, if there are none here."""
         with self._file.writing() as connection:
             if not self._where("1 LIMIT 1"):
                 connection.executemany(

@@ -1,4 +1,4 @@
-"""Write and read a mirror's packs."""
+"""Write and read a mirror's packs, which are the files that hold its downloaded messages."""
 
 import contextlib
 import hashlib
@@ -47,7 +47,7 @@ def _blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
 
 
 def checked_blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
-    """Yield a message's blocks. If they have changed on disk, have their pack downloaded again, and raise."""
+    """Yield a message's blocks. If they are damaged, mark their pack to be downloaded again, and raise."""
     digest = hashlib.sha256()
     for block in _blocks_of(mirror, stored):
         digest.update(block)
@@ -58,7 +58,7 @@ def checked_blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
 
 
 def drop_lost(mirror: Mirror) -> None:
-    """Have the messages downloaded again whose packs are missing or cut short."""
+    """Forget the packs that are missing or cut short, so that their messages are downloaded again."""
     with failing_as("read", mirror.packs):
         sizes = {entry.name: entry.stat().st_size for entry in os.scandir(mirror.packs)}
     for pack, size in mirror.pack_sizes().items():

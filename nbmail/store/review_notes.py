@@ -9,7 +9,7 @@ from nbmail.engine.groups import Group, Tie
 from nbmail.store.index import Index
 
 _MOST_GROUPS = 200
-"""Twenty batches' worth. An answer seldom refers to any but the last."""
+"""This is enough for twenty batches of questions, though an answer usually refers to the last."""
 
 
 def note_groups(index: Index, groups: Mapping[int, Group | None]) -> None:

@@ -31,7 +31,7 @@ def with_fact(index: Index, fact: str, value: object) -> Ints:
 
 
 def with_text(index: Index, text: str, place: str, is_prefix: bool) -> Ints:
-    """Find the numbers of the messages that hold a text: in the `place` "from" or "subject", or with "" anywhere."""
+    """Find the numbers of the messages that hold a text. `place` is "from", "subject", or "" for anywhere."""
     if not has_words(text):
         column = _TEXT_COLUMNS.get(place, "subject || ' ' || sender")
         return index.integers(f"SELECT number FROM messages WHERE instr({column}, ?)", text)

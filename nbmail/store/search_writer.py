@@ -1,6 +1,6 @@
 """Fill the search index. An import only queues the texts, since indexing them would take a quarter of its time.
 
-The texts wait in files that the workers write themselves, and the index lists those that count.
+The texts wait in files that the workers write themselves, and the index lists the files that are queued.
 """
 
 import contextlib
@@ -20,7 +20,7 @@ from nbmail.store.index import Index
 from nbmail.store.search import searchable
 
 NO_MESSAGE = -1
-"""Stands for a text whose message the index had already."""
+"""Takes the place of a message's number where the index had the message already, so its text is skipped."""
 
 Texts = tuple[str, str, str]
 """A message's sender, subject and body."""
@@ -82,7 +82,7 @@ def index_queued(index: Index, most_batches: int) -> None:
 
 
 def keep_queued_texts_of(index: Index, numbers: Container[int]) -> None:
-    """Queue each batch again without the texts of any other messages, inside a transaction."""
+    """Remove the texts of all other messages from the queue. Call it inside a transaction."""
     folder = queue_folder(index)
     for batch, messages, *file in index.rows("SELECT number, messages, file, checksum FROM search_queue"):
         members = np.frombuffer(messages, "<i8").tolist()

@@ -33,7 +33,7 @@ class Action(NamedTuple):
     label: str | None = None
     messages: int = 0
     name: str = ""
-    """Of the files, the backup, the category or the sender that it was about."""
+    """The name of the files, the backup, the category or the sender that the action was about."""
 
 
 class Step(NamedTuple):
@@ -55,7 +55,7 @@ class Step(NamedTuple):
 
 
 class History:
-    """The steps that one undo command walks through: those of its origin up to a number, and those made through it."""
+    """The steps that one front end can undo: those that it made, and its origin's up to `inherits_up_to`."""
 
     def __init__(self, origin: str, inherits_up_to: float = float("inf")) -> None:
         self.origin, self._inherits_up_to = origin, inherits_up_to

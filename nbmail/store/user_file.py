@@ -1,4 +1,4 @@
-"""The one file that holds all of the user's work. It is migrated and backed up, and never made again."""
+"""Open the one file that holds all of the user's work. It is migrated and backed up, and never rebuilt."""
 
 import contextlib
 import sqlite3
@@ -21,7 +21,7 @@ class UserFile(Database):
     synchronous = "FULL"
 
     def __init__(self, path: Path, patience: float, backup_folder: Path | None = None) -> None:
-        """Name the file. One with no `backup_folder` is itself a backup."""
+        """Without a `backup_folder`, the file is taken to be a backup itself."""
         super().__init__(path, patience)
         self.version = len(migrations.STEPS)
         self.backup_folder = backup_folder
@@ -41,7 +41,7 @@ class UserFile(Database):
         return int(self.meta("edits", 0))
 
     def create(self) -> None:
-        """Make an empty file on purpose, where a missing one would count as lost."""
+        """Create an empty file, even where backups exist and a missing file would count as lost."""
         self._may_be_new = True
         try:
             self.edits()

@@ -49,7 +49,7 @@ def named(library: Library, name: str) -> Account:
 
 
 def chosen(library: Library, name: str | None) -> list[Account]:
-    """Get the account of this name, or else all. Raises if there is none."""
+    """Get the account with this name, or all accounts if no name is given. Raises if there is none."""
     if found := [named(library, name)] if name else all_accounts(library):
         return found
     raise NbmailError(tr("There is no account yet; `nbmail account add` adds one."))
@@ -66,12 +66,12 @@ def describe(account: Account) -> str:
 
 
 def source_of(library: Library, name: str) -> Path:
-    """Name the folder of an account's mirror. Its last part is the account's name, which the lists show."""
+    """Return the folder of an account's mirror. Its last part is the account's name, which the lists show."""
     return library.mirrors / _digest(name) / name
 
 
 def has_mirror(library: Library, account: Account) -> bool:
-    """Tell whether an account has been set up in this data directory, which one from a restored backup has not."""
+    """Tell whether an account has a mirror here. One that came from a restored backup has none yet."""
     return source_of(library, account.name).exists()
 
 
@@ -117,7 +117,7 @@ def connected(account: Account, task: Task, password: str | None = None) -> Iter
 
 @contextlib.contextmanager
 def locked_mirror(library: Library, name: str, task: Task) -> Iterator[Mirror]:
-    """Open an account's mirror, for which one process works at a time. It is made, and listed, if need be."""
+    """Lock and open an account's mirror. A new mirror is created and added to the sources."""
     with library.lock(f"account-{_digest(name)}", task):
         named(library, name)  # it may have been removed meanwhile
         with contextlib.closing(Mirror(source_of(library, name))) as mirror:
@@ -131,7 +131,7 @@ def locked_mirror(library: Library, name: str, task: Task) -> Iterator[Mirror]:
 
 
 def as_it_is_now(library: Library, account: Account) -> Account:
-    """Read an account's choices again. Raises if its name has come to stand for another mailbox."""
+    """Read an account's settings again. Raises if its name now belongs to another mailbox."""
     now = named(library, account.name)
     if (now.host, now.port, now.user) != (account.host, account.port, account.user):
         raise NbmailError(tr("The account {name} was changed meanwhile; sync once more.", name=account.name))
@@ -145,7 +145,7 @@ def save(library: Library, account: Account, task: Task, password: str | None = 
     if is_new:
         check_new_name(library, account.name)
     earlier = None if is_new else named(library, account.name)
-    if earlier and password is None and _only_switches_off(account, earlier):  # it must work without the server
+    if earlier and password is None and _only_switches_off(account, earlier):  # this must work offline too
         _store(library, account)
         return
     with connected(account, task, password) as server:
@@ -159,7 +159,7 @@ def save(library: Library, account: Account, task: Task, password: str | None = 
         until_then = _with_common_switches(account, earlier)
         _store(library, until_then)
         if earlier and until_then == account:
-            return  # without waiting for a sync to end
+            return  # no switch was put on, so there is no need to wait for a running sync
         with locked_mirror(library, account.name, task) as mirror:
             if until_then != account:
                 filing.start_from_now(mirror, server, until_then)
@@ -184,7 +184,7 @@ def folder_choices(account: Account, task: Task, password: str | None = None) ->
 
 
 def with_folders(account: Account, folders: list[FolderChoice], wanted: Mapping[str, bool]) -> Account:
-    """Note whether to mirror some folders, which are given by the names that are shown."""
+    """Return the account with these folders switched on or off. They are given by the names that the user sees."""
     names = {folder.shown.casefold(): folder.name for folder in folders} | {one.shown: one.name for one in folders}
     chosen = dict(account.folders)
     for shown, is_wanted in wanted.items():
@@ -209,7 +209,7 @@ def remove(library: Library, name: str, task: Task) -> None:
 
 
 def _with_common_switches(account: Account, other: Account | None) -> Account:
-    """Switch off whatever filing `other` has off."""
+    """Return the account with only those filing switches on that `other` has on too."""
     return account._replace(
         files_spam=bool(account.files_spam and other and other.files_spam),
         files_categories=bool(account.files_categories and other and other.files_categories),
@@ -225,7 +225,7 @@ def _store(library: Library, account: Account) -> None:
 
 
 def _unlist_other_mirrors(library: Library, source: Path, task: Task) -> None:
-    """Drop the path that a mirror had in another data directory, which a restored backup still lists."""
+    """Remove the source that this mirror was in another data directory, which a restored backup still lists."""
     if stale := [other for other in library.sources() if other != source and other.parts[-3:] == source.parts[-3:]]:
         importer.remove(library, stale, task)
 

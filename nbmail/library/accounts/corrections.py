@@ -27,7 +27,10 @@ class Learnt(NamedTuple):
 
 
 def learn(library: Library, mirror: Mirror, account: str, task: Task) -> Learnt:
-    """Compare the spam folder with its last state. The labels are stored first, so a crash only repeats the work."""
+    """Label the mail that the user has moved into or out of the spam folder since the last sync.
+
+    The labels are saved before the folder's new state, so a crash only repeats the work.
+    """
     folders = mirror.folders()
     spam_folder = next((folder for folder in folders.values() if folder.shown == SPAM_FOLDER), None)
     if spam_folder and spam_folder.problem:
@@ -46,7 +49,7 @@ def learn(library: Library, mirror: Mirror, account: str, task: Task) -> Learnt:
         if key in earlier and earlier[key].left_at is None:
             continue
         states[key] = FiledSpam(copy.date)
-        # Once it has been out, only the user can have put it back.
+        # If it had left the spam folder, only the user can have put it back.
         was_out = key in earlier or (key in last_moves and last_moves[key].purpose is not Purpose.SPAM)
         was_filed = key in last_moves or key in flagged or FILED_KEYWORD in copy.flags.split()
         if not is_first_look and (was_out or not was_filed):
@@ -75,7 +78,7 @@ def learn(library: Library, mirror: Mirror, account: str, task: Task) -> Learnt:
             ham.append(found)
             states[key] = FiledSpam(date, time.time())
         elif left_at is None and is_downloaded:
-            # A folder that was renamed or unticked may come back with its mail, which nobody has moved.
+            # A renamed or unticked spam folder may come back. Its mail is forgotten, so that this teaches nothing.
             states[key] = FiledSpam(date, time.time()) if spam_folder else None
 
     _teach(library, mirror, spam, "spam", task)
@@ -98,12 +101,12 @@ def _teach(library: Library, mirror: Mirror, copies: list[MirroredCopy], label: 
 
 
 def _was_moved(copy: MirroredCopy, filed: FiledSpam) -> bool:
-    """Tell a message that was moved, which keeps its date and keywords, from a new delivery of the same text."""
+    """Tell whether a copy was moved, and so kept its date or keyword, rather than delivered a second time."""
     return copy.date == filed.date or FILED_KEYWORD in copy.flags.split()
 
 
 def _is_kept(copy: MirroredCopy, folder: MirroredFolder) -> bool:
-    """Tell whether a copy lies where the user keeps mail. Junk and Trash say nothing good, whoever moved it there."""
+    """Tell whether a copy is in a folder where the user keeps mail, which Junk and Trash are not."""
     role = role_of_copy((folder.shown,), Flag(folder.flags))
     return not (copy.is_deleted or folder.holds_all) and role not in (Role.JUNK, Role.TRASH)
 

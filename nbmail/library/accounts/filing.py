@@ -30,7 +30,7 @@ from nbmail.wording import tr
 
 _log = logging.getLogger(__name__)
 _CLOCK_SLACK = 86400
-"""The server's clock and this computer's may differ."""
+"""How many seconds the server's clock and this computer's may differ by."""
 _MOVED_BEFORE = "nbmail has moved it before"
 
 
@@ -40,11 +40,11 @@ class _Position(NamedTuple):
     validity: int = 0
     next_uid: int = 0
     since: int = 0
-    """No later delivery has an earlier date."""
+    """A time before which no new delivery can be dated."""
     waiting: Sequence[int] = ()
-    """New mail below `next_uid` that is still to be downloaded, judged or moved."""
+    """The UIDs of new mail below `next_uid` that is still to be downloaded, judged or moved."""
     first_uids: Mapping[str, int] = MappingProxyType({})
-    """Where the inbox ended when a second switch was put on, by its purpose."""
+    """For a switch that was put on after the other, the first UID that it applies to. The key is its purpose."""
 
 
 def _position_in(mirror: Mirror) -> _Position:
@@ -56,7 +56,7 @@ def _store(mirror: Mirror, position: _Position) -> None:
 
 
 def start_from_now(mirror: Mirror, server: Server, earlier: Account | None = None) -> None:
-    """Note where the inbox ends now, so that only later mail is new to the switches that `earlier` had off."""
+    """Record where the inbox ends now, so that the switches that `earlier` had off apply only to later mail."""
     state, position = server.open(INBOX), _position_in(mirror)
     if earlier and earlier.is_filing and position.validity == state.validity:
         added = Purpose.CATEGORY if earlier.files_spam else Purpose.SPAM
@@ -66,7 +66,7 @@ def start_from_now(mirror: Mirror, server: Server, earlier: Account | None = Non
 
 
 def forget_position(mirror: Mirror) -> None:
-    """Make all mail so far older mail, however filing comes to be on again."""
+    """Forget how far filing has come, so that the mail so far stays when filing is next switched on."""
     if _position_in(mirror).validity:
         _store(mirror, _Position())
 
@@ -195,7 +195,7 @@ class _Targets:
         self.for_spam = next(own, server.naming.name_for(SPAM_FOLDER))
 
     def for_category(self, title: str) -> str | None:
-        """Take the user's folder of that name, or name a new one. A folder that is not mirrored gets nothing.
+        """Return the user's folder with this name, or the name for a new one. Return None if it is not mirrored.
 
         A category called Trash or the like gets a folder of its own, since providers empty theirs.
         """

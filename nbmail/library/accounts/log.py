@@ -1,4 +1,4 @@
-"""The log of moves, in the user's words."""
+"""Describe for the user what nbmail has moved, and why."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ class LogEntry(NamedTuple):
     move: Move
     sender: str
     subject: str
-    """Empty, as is the sender, once the message is in no source."""
+    """The subject and the sender are empty once the message is in no source."""
 
     @property
     def folder(self) -> str:
@@ -45,6 +45,6 @@ def entries(library: Library, most: int) -> list[LogEntry]:
 
 
 def filed_folders(library: Library, most: int = 10_000) -> dict[bytes, str]:
-    """Name the folder that each lately filed message was moved to, by its id."""
+    """Map the id of each recently filed message to the folder that it was moved to."""
     last = {move.id: move for move in reversed(library.moves.newest_first(most))}
     return {key: from_imap_utf7(move.target) for key, move in last.items() if move.purpose is not Purpose.TAKING_BACK}

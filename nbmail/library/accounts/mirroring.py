@@ -19,13 +19,13 @@ from nbmail.wording import file_size, sentences, tr
 
 _log = logging.getLogger(__name__)
 _PACK_BYTES, _PACK_MESSAGES = 8 << 20, 1000
-"""All that a cut loses, and all that is written again when a message is removed."""
+"""The limits of a pack. A cut connection loses at most one pack, and removing a message rewrites one."""
 _FIRST_PACK_MESSAGES = 100
 _ROOM_FOR_THE_INDEX, _SPARE_BYTES = 1.7, 100 << 20
 
 
 def is_mirrored(account: Account, folder: Folder, has_labels: bool) -> bool:
-    """Tell whether a folder is wanted. One that only shows other folders' mail is not, unless the user says so."""
+    """Tell whether a folder is mirrored. One that only shows other folders' mail is not, unless the user chose it."""
     if account.is_filing and (folder.name == INBOX or folder.is_for_filed_spam):
         return True
     return account.folders.get(folder.name, not folder.is_view and (has_labels or not folder.holds_all))
@@ -60,7 +60,7 @@ def update(
 
 
 def message_of(mirror: Mirror, copy: MirroredCopy) -> Message:
-    """Read a downloaded message. One that is past the limit gives only its start, as in any source."""
+    """Read and parse a downloaded message. As in any source, only the start of an oversized one is read."""
     assert copy.stored
     data = held_bytes(packs.checked_blocks_of(mirror, copy.stored), copy.stored.length)
     return Raw(data, copy.stored.length, copy.stored.checksum, b"").message()
@@ -78,7 +78,7 @@ def with_ids(mirror: Mirror, copies: Sequence[MirroredCopy], task: Task) -> list
 
 
 def _has_same_spam_folder(mirror: Mirror, known: Mapping[str, MirroredFolder]) -> bool:
-    """Tell whether the spam folder is still the one in `known`. If not, a new folder may be it, renamed."""
+    """Tell whether the spam folder is still the one in `known`. If not, a new folder may be the renamed old one."""
     return any(
         folder.shown == SPAM_FOLDER and not folder.problem and name in known and folder.validity == known[name].validity
         for name, folder in mirror.folders().items()
@@ -157,7 +157,7 @@ def _fetch_into(pack: packs.PackWriter, server: Server, copies: list[MirroredCop
         # Some servers answer with nothing for a message that they cannot read.
         given = {one.uid for one in copies if one.uid in bodies and (bodies[one.uid] or not one.size)}
         yield from ((one.uid, pack.add([bodies[one.uid]])) for one in copies if one.uid in given)
-        if server.flags([one.uid for one in copies if one.uid not in given]):  # else they were removed meanwhile
+        if server.flags([one.uid for one in copies if one.uid not in given]):  # no flags come for removed mail
             raise _withheld()
 
 
@@ -167,7 +167,8 @@ def _pieces(server: Server, copy: MirroredCopy) -> Iterator[bytes]:
     while piece := server.piece(copy.uid, start, _PACK_BYTES):
         yield piece
         start += len(piece)
-    if start < copy.size and (start % _PACK_BYTES == 0 or not server.flags([copy.uid])):  # no piece showed its end
+    # A message below its stated size is complete only if its last piece was short and it is still on the server.
+    if start < copy.size and (start % _PACK_BYTES == 0 or not server.flags([copy.uid])):
         raise _withheld()
 
 
@@ -176,7 +177,7 @@ def _withheld() -> Refused:
 
 
 def _batches(messages: list[list[MirroredCopy]]) -> Iterator[list[list[MirroredCopy]]]:
-    """Group the messages for packs. The first is small, so that the newest mail shows at once."""
+    """Group the messages into packs. The first is small, so that the newest mail shows at once."""
     batch, size, most = list[list[MirroredCopy]](), 0, _FIRST_PACK_MESSAGES
     for copies in messages:
         if batch and (size + copies[0].size > _PACK_BYTES or len(batch) == most):

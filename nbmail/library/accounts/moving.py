@@ -1,4 +1,4 @@
-"""Move mail on the server, so that a cut or a crash at any moment loses nothing and leaves the log true."""
+"""Move mail on the server. A cut or a crash at any moment loses no mail, and keeps the record of moves correct."""
 
 import logging
 from collections.abc import Sequence
@@ -111,7 +111,7 @@ def _move_batch(
 
 
 def finish_interrupted(library: Library, mirror: Mirror, server: Server, task: Task) -> bool:
-    """Settle the moves that were cut off, by where their mail now is. Returns whether the server was changed."""
+    """Finish or cancel the moves that were cut off, by where their mail is now. Tell whether the server changed."""
     unfinished = library.moves.unfinished(server.account.name)
     folders, not_downloaded, has_changed = mirror.folders(), mirror.counts_not_downloaded(), False
     for source, validity, target in {(move.source, move.validity, move.target) for move in unfinished}:
@@ -125,7 +125,7 @@ def finish_interrupted(library: Library, mirror: Mirror, server: Server, task: T
         copied, untouched = [], set()
         for one in sorted(moves, key=lambda move: move.uid in in_source):
             if one.id in arrived:
-                arrived.remove(one.id)  # each copy answers for one message only
+                arrived.remove(one.id)  # one copy proves only one move
                 if one.uid in in_source:
                     copied.append(one.uid)
             elif one.uid in in_source:
@@ -142,7 +142,7 @@ def finish_interrupted(library: Library, mirror: Mirror, server: Server, task: T
 
 
 def plan_taking_back(mirror: Mirror, moves: Sequence[Move], task: Task) -> list[PlannedMove]:
-    """Find the mail of these moves that still lies where it was put."""
+    """Plan to reverse these moves, for the mail that is still where it was put."""
     plans = []
     for target in {move.target for move in moves}:
         origins = {move.id: move.source for move in moves if move.target == target}

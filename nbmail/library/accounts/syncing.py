@@ -1,4 +1,4 @@
-"""One round of work on an account: mirror it, learn from corrections, file new mail, and index the result."""
+"""Sync an account: mirror it, learn from corrections, file new mail, and index the result."""
 
 import contextlib
 import logging
@@ -25,7 +25,7 @@ from nbmail.wording import sentences, tr, tr_count
 
 _log = logging.getLogger(__name__)
 _DOWNLOADING_PER_INDEXING = 2
-"""While a first sync shows its mail as it comes, it downloads this many times as long as it last indexed."""
+"""To show mail early, a long sync alternates. It downloads for this many times as long as it last indexed."""
 
 
 @dataclass
@@ -81,7 +81,7 @@ class _Round:
             mirror.settle_arrivals()
 
     def after_moving(self, outcome: MoveOutcome) -> bool:
-        """Take in the outcome of some moves, and tell whether anything moved."""
+        """Record the outcome of some moves and update the mirror. Tell whether anything moved."""
         self.result.moved += outcome.moved
         teaching.remember_flagged(self.library, [move.id for move in outcome.moved if move.purpose is Purpose.SPAM])
         self.report(outcome.problems)
@@ -90,7 +90,7 @@ class _Round:
         return bool(outcome.moved)
 
     def is_filing(self) -> bool:
-        """Look at the switches again, since they may have been put off during a long download."""
+        """Tell whether filing is on. The switches are read again, since they may change during a long download."""
         now, account = accounts.as_it_is_now(self.library, self.server.account), self.server.account
         self.server.account = account._replace(files_spam=now.files_spam, files_categories=now.files_categories)
         return now.is_filing
@@ -133,7 +133,7 @@ def _round(library: Library, server: Server, task: Task, shows_early: bool = Fal
             yield current
             packs.tidy(mirror)
         finally:
-            if not task.is_cancelled:  # after a cut, what has come is listed, and the ledger names the rest
+            if not task.is_cancelled:  # even after a failure, so that the mail that was downloaded is listed
                 current.index()
         _log.info("%s: sync ends (new: %d, moved: %d)", name, current.result.new, len(current.result.moved))
 
@@ -160,7 +160,7 @@ def sync(library: Library, server: Server, task: Task, shows_early: bool = False
 
 
 def _plan_returning_ham(library: Library, mirror: Mirror, server: Server, task: Task) -> list[PlannedMove]:
-    """Find the filed spam that the user has since marked as ham in nbmail itself."""
+    """Plan to take back the filed spam that the user has since marked as ham in nbmail itself."""
     inside = {key for key, spam in mirror.filed_spam().items() if spam.left_at is None}
     filed = {
         key: move
@@ -175,7 +175,7 @@ def _plan_returning_ham(library: Library, mirror: Mirror, server: Server, task: 
 def older_mail(
     library: Library, server: Server, task: Task, on_problem: Callable[[str], object] = lambda _: None
 ) -> list[PlannedMove]:
-    """Say what filing the whole inbox would move. Nothing moves yet."""
+    """Return the moves that filing the whole inbox would make. `on_problem` hears of problems in the sync before."""
     if not server.account.is_filing:
         raise NbmailError(tr("Switch filing on for {name} first.", name=server.account.name))
     with _round(library, server, task) as current:
@@ -186,7 +186,7 @@ def older_mail(
 
 
 def file_older_mail(library: Library, server: Server, plans: Sequence[PlannedMove], task: Task) -> Synced:
-    """Move what `older_mail` has found, as far as it is still there."""
+    """Make the moves that `older_mail` has planned, for the mail that is still in the inbox."""
     with _round(library, server, task) as current:
         there = {(copy.uid, copy.stored and copy.stored.checksum) for copy in current.mirror.copies_in(INBOX)}
         still = [plan for plan in plans if plan.copy.stored and (plan.copy.uid, plan.copy.stored.checksum) in there]
@@ -195,7 +195,7 @@ def file_older_mail(library: Library, server: Server, plans: Sequence[PlannedMov
 
 
 def take_back_all(library: Library, moves: Sequence[Move], task: Task) -> list[Synced]:
-    """Connect to each of these moves' accounts, and take them back."""
+    """Take back these moves, connecting to each of their accounts in turn."""
     results = []
     for name in dict.fromkeys(move.account for move in moves):
         with accounts.connected(accounts.named(library, name), task) as server:

@@ -18,18 +18,18 @@ from nbmail.library.task import Cancelled, Progress, Task
 from nbmail.store.mirror import Mirror
 
 _log = logging.getLogger(__name__)
-_LOOK_SECONDS, _ROUND_SECONDS = 60, 300
-"""Without news from the server, the inbox is looked at this often, and then all folders."""
-_SHORTEST_LOOK_SECONDS = 1
-"""Some servers answer every IDLE at once."""
+_INBOX_CHECK_SECONDS, _FULL_SYNC_SECONDS = 60, 300
+"""How often the inbox is checked, and how often all folders are synced, if the server reports no change."""
+_SHORTEST_WAIT_SECONDS = 1
+"""Some servers answer every IDLE at once, and must not be asked in a tight loop."""
 _FIRST_PAUSE, _LONGEST_PAUSE, _PAUSE_AFTER_LOGIN = 1, 300, 3600
 
 
 class WatchListener(Protocol):
-    """Hears of an account, on its watcher's thread."""
+    """Receives an account's progress, results and failures, on its watcher's thread."""
 
     def on_progress(self, account: str, progress: Progress | None) -> None:
-        """None says that the account rests."""
+        """Show the progress, which is None while there is nothing to do."""
 
     def on_synced(self, synced: Synced) -> None: ...
 
@@ -37,7 +37,7 @@ class WatchListener(Protocol):
 
 
 class Watcher:
-    """Syncs one account whenever its inbox changes. After a failure it tries again, ever less often."""
+    """Syncs one account whenever its inbox changes. After each failure it waits longer before it tries again."""
 
     def __init__(self, library: Library, account: Account, listener: WatchListener) -> None:
         self._library, self.account, self._listener = library, account, listener
@@ -79,18 +79,18 @@ class Watcher:
             self._woken.clear()
             self._listener.on_synced(syncing.sync(self._library, server, self._task, shows_early=True))
             self._listener.on_progress(self.account.name, None)
-            seen, next_round = self._mirrored_inbox(), time.monotonic() + _ROUND_SECONDS
-            while not self._woken.is_set() and time.monotonic() < next_round:
+            seen, next_sync = self._mirrored_inbox(), time.monotonic() + _FULL_SYNC_SECONDS
+            while not self._woken.is_set() and time.monotonic() < next_sync:
                 state = tuple(server.open(INBOX))
                 if state != (seen := seen or state):
                     break
-                earliest = time.monotonic() + _SHORTEST_LOOK_SECONDS
-                server.wait(_LOOK_SECONDS, self._woken.is_set)
+                earliest = time.monotonic() + _SHORTEST_WAIT_SECONDS
+                server.wait(_INBOX_CHECK_SECONDS, self._woken.is_set)
                 self._woken.wait(max(0, earliest - time.monotonic()))
                 self._pause = _FIRST_PAUSE
 
     def _mirrored_inbox(self) -> tuple[int, ...] | None:
-        """Get the inbox's state as it was synced, so that mail that came since is not waited for."""
+        """Get the inbox's state at the last sync. Comparing it with the server's finds mail that has come since."""
         try:
             with contextlib.closing(Mirror(accounts.source_of(self._library, self.account.name))) as mirror:
                 inbox = mirror.folders().get(INBOX)
@@ -101,7 +101,7 @@ class Watcher:
 
 
 class Watchers:
-    """Has a watcher for each account, as the settings now are."""
+    """Keeps one watcher running for each account that it is told to follow."""
 
     def __init__(self, library: Library, listener: WatchListener) -> None:
         self._library, self._listener = library, listener

@@ -25,7 +25,7 @@ _FLAGS = {
 
 
 def mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
-    """Yield the mirror's packs. What has not been downloaded is an omission, so no export lacks it unnoticed."""
+    """Yield the mirror's packs. A folder that is not fully downloaded counts as an omission, so exports warn of it."""
     with contextlib.closing(Mirror(source)) as mirror:
         walk.watch.add(mirror.packs)
         if not mirror.path.exists() or not mirror.meta("is_listed"):
@@ -60,7 +60,7 @@ def _messages(mirror: Mirror, pack: str, folders: Mapping[str, MirroredFolder], 
 
 
 def _placement(copies: list[MirroredCopy], folders: Mapping[str, MirroredFolder]) -> tuple[tuple[str, ...], Flag]:
-    """Give a message's folders and flags. It has several folders only where they are labels."""
+    """Return a message's folders and flags. It has several folders only where they are labels, as in Gmail."""
     places = [folders[copy.folder] for copy in copies]
     flags = combined(_flags(copy.flags, place.flags) for copy, place in zip(copies, places, strict=True))
     if copies[0].key is None:
