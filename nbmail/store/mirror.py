@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from nbmail.store.database import Database
 
 _DEPARTURE_SECONDS = 30 * 86400
-_COPY = """SELECT folder, uid, flags, size, date, copies.key, is_arrival, message, pack, offset, length, checksum, id
+_COPY = """SELECT folder, uid, flags, size, date, copies.key, message, pack, offset, length, checksum, id
     FROM copies LEFT JOIN messages ON number = message"""
 _DEPART = """INSERT OR REPLACE INTO departures SELECT checksum, ?
     FROM copies JOIN messages ON number = message JOIN folders ON name = folder WHERE NOT holds_all AND folder = ?"""
@@ -43,8 +43,6 @@ class MirroredCopy(NamedTuple):
     size: int
     date: int
     key: str | None
-    is_arrival: bool
-    """True if the user may have moved it here, and that has not been checked yet."""
     message: int | None
     """The number of the downloaded message. It is None until the download, and so are `stored` and `id`."""
     stored: Stored | None
@@ -145,6 +143,7 @@ class Mirror(Database):
         return dict(self.rows("SELECT folder, count(*) FROM copies WHERE message IS NULL GROUP BY folder"))
 
     def arrivals(self) -> list[MirroredCopy]:
+        """List the copies that the user may have moved, and that have not been checked for that yet."""
         return self._copies("is_arrival AND message NOT NULL")
 
     def settle_arrivals(self) -> None:
@@ -235,4 +234,4 @@ class Mirror(Database):
 
     def _copies(self, condition: str, *values: object) -> list[MirroredCopy]:
         rows = self.rows(f"{_COPY} WHERE {condition}", *values)
-        return [MirroredCopy._make((*row[:8], row[8] and Stored._make(row[8:12]), row[12])) for row in rows]
+        return [MirroredCopy._make((*row[:7], row[7] and Stored._make(row[7:11]), row[11])) for row in rows]
