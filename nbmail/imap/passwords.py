@@ -1,6 +1,7 @@
 """Keep passwords in the system's keyring, or get them from the user's command."""
 
 import contextlib
+import logging
 import subprocess
 from collections.abc import Iterator
 from typing import Any
@@ -9,13 +10,14 @@ from nbmail.errors import NbmailError
 from nbmail.imap.account import Account
 from nbmail.wording import tr
 
+_log = logging.getLogger(__name__)
 _SERVICE = "nbmail"
 _COMMAND_SECONDS = 120
 """Time enough to unlock a password manager."""
 
 
 class LoginProblem(NbmailError):
-    """Only the user can mend it, and trying again at once might lock the account."""
+    """A login failure that only the user can fix. Trying again at once might lock the account."""
 
 
 def password_of(account: Account) -> str:
@@ -36,8 +38,11 @@ def store_password(account: Account, password: str) -> None:
 
 def forget_password(account: Account) -> None:
     if not account.command:
-        with contextlib.suppress(LoginProblem), _keyring() as keyring:
-            keyring.delete_password(_SERVICE, _entry(account))
+        try:
+            with _keyring() as keyring:
+                keyring.delete_password(_SERVICE, _entry(account))
+        except LoginProblem as error:
+            _log.warning("%s: no password was removed from the keyring: %s", account.name, error)
 
 
 def _entry(account: Account) -> str:
@@ -48,7 +53,7 @@ def _entry(account: Account) -> str:
 def _keyring() -> Iterator[Any]:
     from keyring import backend, errors  # slow to load
 
-    # Those below 1 keep passwords in a file, and a chain might fall back on one.
+    # Backends with a priority below 1 keep passwords in a file, and a chain of backends might use one of them.
     safe = [one for one in backend.get_all_keyring() if one.priority >= 1 and not hasattr(one, "backends")]
     if not safe:
         raise LoginProblem(tr("This system has no keyring for the password; give a command that prints it instead."))
@@ -59,12 +64,12 @@ def _keyring() -> Iterator[Any]:
 
 
 def _output_of(account: Account) -> str:
-    """Run the user's command, and take its first line. What it prints goes into no message."""
+    """Run the user's command, and return its first line. Its output never appears in an error."""
     process = subprocess.Popen(account.command, shell=True, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     try:
         output, _ = process.communicate(timeout=_COMMAND_SECONDS)
     except subprocess.TimeoutExpired:
-        process.kill()  # and no more is read: on Windows that would wait for whatever the shell has started
+        process.kill()  # reading on would wait, on Windows, for whatever the shell has started
         raise LoginProblem(tr("The password command of {name} did not finish.", name=account.name)) from None
     if process.returncode or not output.strip():
         text = tr(

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import logging
 import os
 import shutil
 import sqlite3
@@ -14,7 +15,7 @@ from nbmail.store import acquaintances, automatic_backups, entries
 from nbmail.store.automatic_backups import KEPT_DAYS, QUIET_SECONDS, age_of
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
-from nbmail.store.generations import folder_lock, with_companions
+from nbmail.store.generations import with_companions
 from nbmail.store.home import PARTIAL_BACKUP_NAME, SET_ASIDE_NAME, named
 from nbmail.store.labels import LabelStore
 from nbmail.store.moves import MoveLog
@@ -48,7 +49,7 @@ def back_up_if_due(labels: LabelStore, now: bool = False) -> None:
 
 
 def expire(labels: LabelStore) -> None:
-    """Forget the messages of removed labels, wherever their time is up: in the history, the backups and old files."""
+    """Erase the expired messages of removed labels from the undo history, the backups and set-aside files."""
     assert labels.backup_folder
     labels.expire_history()
     if not labels.trusts_clock():
@@ -79,9 +80,9 @@ class _Backup(LabelStore):
 
 
 def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, int]:
-    """Make the labels, categories and rules those of the backup, as one step. Also returns how many labels it has.
+    """Restore a backup's labels, categories and rules as one step. Return that step and the number of labels.
 
-    Its sources and settings come back where none are set, so that restoring never overturns a later choice.
+    Its sources and settings come back only where none are set, so that restoring never undoes a later choice.
     """
     with failing_as("read", source):
         source.open("rb").close()
@@ -126,13 +127,13 @@ def _set_aside_if_damaged(labels: LabelStore) -> None:
         if labels.is_whole():
             return
     aside = f"labels-damaged-{datetime.datetime.now():%Y%m%d-%H%M%S-%f}.sqlite"
+    logging.getLogger(__name__).warning("%s is damaged, and is set aside as %s", labels.path, aside)
     with labels.alone(), failing_as("set aside", labels.path):
-        with folder_lock(labels.path.parent, to_remove=True):
-            for path in with_companions(labels.path):
-                if path.exists():
-                    os.utime(path)  # its days are counted from now
-                    path.rename(path.with_name(path.name.replace(labels.path.name, aside)))
-        # Should the restore fail, the next backup would put the empty store in the newest one's place.
+        for path in with_companions(labels.path):
+            if path.exists():
+                os.utime(path)  # it is kept for `KEPT_DAYS` from now
+                path.rename(path.with_name(path.name.replace(labels.path.name, aside)))
+        # If the restore fails, the next backup would overwrite the newest one with the empty store.
         for newest in labels.backups()[:1]:
             shutil.copy2(newest, automatic_backups.next_name(newest.parent, "-before-damage"))
         labels.create()

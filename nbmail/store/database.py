@@ -1,7 +1,10 @@
-"""A versioned SQLite file that threads and processes share, and whose failures are plain sentences."""
+"""Open a versioned SQLite file that threads and processes share, and turn its failures into plain sentences."""
 
 import contextlib
+import logging
+import os
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +16,7 @@ from nbmail.private_files import create_private, replacing
 from nbmail.store import generations
 from nbmail.wording import tr
 
+_log = logging.getLogger(__name__)
 PATIENCE = 60.0
 """Seconds to wait for another writer."""
 
@@ -26,7 +30,7 @@ class Damaged(NbmailError):
         super().__init__(text or tr("{path} is damaged.", path=database.path))
         self.database = database
         self.discards = database.discards
-        """How often the file had been replaced when the work began that met the damage."""
+        """How often the file had been replaced when the failed work began. It tells new damage from old."""
 
 
 class _Outdated(Damaged):
@@ -38,7 +42,7 @@ class Busy(NbmailError):
 
 
 class Database:
-    """A rebuildable file: one of another version is made again."""
+    """A SQLite file that can be rebuilt. If it has another version, it is replaced with an empty one."""
 
     schema = ""
     version = 1
@@ -49,7 +53,7 @@ class Database:
         self._first_path, self.patience = path, patience
         self.path = self._current_path()
         self._connections: dict[int, sqlite3.Connection] = {}
-        """The idle ones, by thread."""
+        """The connections that are not in use, by thread."""
         self._borrowed: dict[int, sqlite3.Connection] = {}
         self._lock = threading.Condition()
         self._borrowers = 0
@@ -89,38 +93,54 @@ class Database:
             connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
     def close(self) -> None:
-        """Close the connections. A thread that is using one finishes on it, and any later use opens the file again."""
+        """Close the connections. One that is in use closes when its thread is done. Later use reopens the file."""
         with self._lock:
             while self._connections:
                 self._disconnect(self._connections.popitem()[1])
             self._closings += 1
 
     @contextlib.contextmanager
-    def alone(self) -> Iterator[None]:
-        """Wait until no other thread has the file open, and keep them out. Windows renames no file that is open."""
+    def alone(self, wait: bool = True) -> Iterator[None]:
+        """Close the file, and keep other threads and processes from opening it, so that it can be moved or removed.
+
+        With `wait`, other threads first finish their transactions, because Windows renames no file that is open.
+        """
         with self._lock:
-            self._lock.wait_for(lambda: self._sole_user is None)
-            self._sole_user = threading.get_ident()
-        try:
-            with self._lock:
-                self._lock.wait_for(lambda: not self._borrowers, self.patience)
+            self._lock.wait_for(lambda: not self._borrowers, self.patience if wait else 0)
             self.close()
+            with self._locking_folder(is_exclusive=True):
+                self._sole_user = threading.get_ident()
+                try:
+                    yield
+                finally:
+                    self._sole_user = None
+
+    @contextlib.contextmanager
+    def _locking_folder(self, is_exclusive: bool = False) -> Iterator[None]:
+        """Hold the lock between processes: shared to open or close a database, and exclusive in `alone`.
+
+        Without it, a new database could be mixed with the old one's journal. Windows removes no open file anyway.
+        """
+        with contextlib.ExitStack() as stack:
+            if sys.platform != "win32" and self._sole_user != threading.get_ident():
+                import fcntl
+
+                try:
+                    descriptor = os.open(self.path.parent, os.O_RDONLY)
+                    stack.callback(os.close, descriptor)
+                    fcntl.flock(descriptor, fcntl.LOCK_EX if is_exclusive else fcntl.LOCK_SH)
+                except OSError as error:  # some network drives have no locks
+                    _log.debug("Going on without a lock on %s: %s", self.path.parent, error)
             yield
-        finally:
-            with self._lock:
-                self._sole_user = None
-                self._lock.notify_all()
 
     def discard(self) -> None:
-        """Start again from an empty file."""
-        self.close()
-        with failing_as("remove", self.path):
+        """Replace the file with an empty one."""
+        with self.alone(wait=False), failing_as("remove", self.path):
             self.path = generations.start_again(self._first_path)
-        self.close()  # another thread may have opened the old file meanwhile
-        self.discards, self._inode = self.discards + 1, None
+            self.discards, self._inode = self.discards + 1, None
 
     def _current_inode(self) -> int | None:
-        with contextlib.suppress(OSError):
+        with failing_as("read", self.path), contextlib.suppress(FileNotFoundError):
             return self.path.stat().st_ino
         return None
 
@@ -131,13 +151,13 @@ class Database:
         return Damaged(self)
 
     def foreign(self) -> NbmailError:
-        """Make the error for a file in this one's place that nbmail did not write."""
+        """Return the error for a file at this path that nbmail did not write."""
         return NbmailError(
             tr("{path} belongs to another program; move it, or choose another data directory.", path=self.path)
         )
 
     def check_version(self, found: int) -> None:
-        """Raise if a file of this version cannot be used. 0 is a new file."""
+        """Raise if a file of this version cannot be used. Version 0 is a new file."""
         if found not in (0, self.version):
             raise _Outdated(self)
 
@@ -185,7 +205,6 @@ class Database:
                 yield self._borrowed[thread]
                 return
             with self._lock:
-                self._lock.wait_for(lambda: self._sole_user in (None, thread))
                 self._borrowers += 1
                 idle, closings = self._connections.pop(thread, None), self._closings
             try:
@@ -210,12 +229,12 @@ class Database:
                     self._disconnect(connection)
 
     def _disconnect(self, connection: sqlite3.Connection) -> None:
-        with generations.folder_lock(self.path.parent):  # the last to close removes the log, by its name
+        with self._locking_folder():  # the last connection to close removes the journal, by its name
             connection.close()
 
     def _connect(self) -> sqlite3.Connection:
         try:
-            with generations.folder_lock(self.path.parent), contextlib.ExitStack() as on_failure:
+            with self._locking_folder(), contextlib.ExitStack() as on_failure:
                 connection = on_failure.enter_context(contextlib.closing(self._open()))
                 self._prepare(connection)
                 self._inode = self._inode or self._current_inode()
@@ -227,7 +246,7 @@ class Database:
 
     def _open(self) -> sqlite3.Connection:
         self.path = self._current_path()
-        with contextlib.suppress(OSError):  # SQLite meets it again, and its error is worded
+        with contextlib.suppress(OSError):  # SQLite fails for the same cause, and that error reaches the user
             create_private(self.path)
         return sqlite3.connect(self.path, timeout=self.patience, isolation_level=None, check_same_thread=False)
 
@@ -281,14 +300,14 @@ def _refusal_sentence(code: int, path: Path) -> str | None:
 
 
 def copy_whole(connection: sqlite3.Connection, target: Path) -> None:
-    """Copy a database to a file that is whole or absent. Every page is read, so damage is not passed on."""
+    """Copy a database, so that the copy is complete or absent. Every page is read, so damage is not passed on."""
     with replacing(target) as partial:
         connection.execute("VACUUM INTO CAST(? AS TEXT)", (bytes(partial),))  # a name need not be UTF-8
 
 
 @contextlib.contextmanager
 def exclusive(path: Path, keep_waiting: Callable[[], bool]) -> Iterator[None]:
-    """Hold a lock between threads and processes, which ends with its holder however that ends."""
+    """Hold a lock against other threads and processes. It is released even if its holder crashes."""
     with Database(path).translating_errors(), contextlib.closing(sqlite3.connect(path, timeout=0.1)) as connection:
         _until_free(lambda: connection.execute("BEGIN EXCLUSIVE"), keep_waiting)
         yield

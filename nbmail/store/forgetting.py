@@ -1,5 +1,6 @@
 """Take messages out of the index, leaving nothing of them in its file."""
 
+import logging
 import math
 import time
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from nbmail.store import search_writer
 from nbmail.store.index import Index
 
 LINGERING_DAYS = 30
-"""Erasing rewrites the whole index, so the words of mail that a client has deleted wait this long for it."""
+"""Erasing rewrites the whole index, so the words of mail that a client has deleted stay for up to this long."""
 
 _SEARCH_COLUMNS = ("sender", "subject", "body")
 _STEPS_PER_CHECK = 1_000_000
@@ -54,9 +55,10 @@ def erase(index: Index, is_cancelled: Callable[[], bool]) -> None:
                 _erase_words(index, has_messages=bool(len(living)))
             search_writer.remove_unqueued_files(index)
             connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-        except Exception:
+        except Exception as error:  # an interrupted statement can look like damage, or like any other error
             if not is_cancelled():
                 raise
+            logging.getLogger(__name__).info("Erasing was cancelled, and stays due: %s", error)
             return
         finally:
             connection.set_progress_handler(None, 0)
@@ -74,7 +76,10 @@ def _erase_tokens(index: Index, living: Ints) -> None:
 
 
 def _erase_words(index: Index, has_messages: bool) -> None:
-    """A search table that keeps no text forgets a row only if it is given the row's words, so it is asked for them."""
+    """Erase the words of dropped messages from the search table.
+
+    The table keeps no text, and deletes a row only when given its words, so they are first read from its vocabulary.
+    """
     connection = index.connection()
     if not has_messages:
         connection.execute("INSERT INTO search (search) VALUES ('delete-all')")

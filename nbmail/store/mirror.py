@@ -1,4 +1,4 @@
-"""What a server was last seen to hold, and where its messages lie on disk. It can be downloaded again."""
+"""Record what a server last held, and where its messages are on disk. All of it can be downloaded again."""
 
 import time
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from nbmail.store.database import Database
 
 _DEPARTURE_SECONDS = 30 * 86400
-_COPY = """SELECT folder, uid, flags, size, date, copies.key, is_arrival, message, pack, offset, length, checksum, id
+_COPY = """SELECT folder, uid, flags, size, date, copies.key, message, pack, offset, length, checksum, id
     FROM copies LEFT JOIN messages ON number = message"""
 _DEPART = """INSERT OR REPLACE INTO departures SELECT checksum, ?
     FROM copies JOIN messages ON number = message JOIN folders ON name = folder WHERE NOT holds_all AND folder = ?"""
@@ -24,11 +24,11 @@ class MirroredFolder(NamedTuple):
     messages: int = 0
     modseq: int = 0
     problem: str = ""
-    """Why it could not be read."""
+    """Why the folder could not be read, if so."""
 
 
 class Stored(NamedTuple):
-    """Where a downloaded message lies. A pack is a file of messages, one after another, that never changes."""
+    """Where a downloaded message is. A pack is a file of messages, one after another, that never changes."""
 
     pack: str
     offset: int
@@ -43,17 +43,33 @@ class MirroredCopy(NamedTuple):
     size: int
     date: int
     key: str | None
-    is_arrival: bool
-    """It may have been moved here, and has not been looked at for a correction."""
     message: int | None
-    """None until it is downloaded, as are the next."""
+    """The number of the downloaded message. It is None until the download, and so are `stored` and `id`."""
     stored: Stored | None
     id: bytes | None
-    """Only worked out when it is needed."""
+    """The message's id, or None if nothing has needed it yet."""
 
     @property
     def is_deleted(self) -> bool:
         return "\\deleted" in self.flags.split()
+
+
+class MovedCopy(NamedTuple):
+    """A copy that nbmail has just moved, and the place where the server says it now is."""
+
+    original: MirroredCopy
+    folder: str
+    validity: int
+    uid: int
+
+
+class FiledSpam(NamedTuple):
+    """A message that is in the spam folder, or lately was."""
+
+    date: int
+    left_at: float | None = None
+    is_copied_out: bool = False
+    """True if a copy has appeared in another folder while this one stayed."""
 
 
 class Mirror(Database):
@@ -90,7 +106,7 @@ class Mirror(Database):
         flags: Mapping[int, str] | None = None,
         new: Iterable[Sequence[Any]] = (),
     ) -> None:
-        """Record a look at a folder. Each of `new` is a uid, flags, size, date, key and whether it is an arrival."""
+        """Record a folder's state and changes. Each of `new` is a (uid, flags, size, date, key, is_arrival)."""
         name, removed = folder.name, [(folder.name, uid) for uid in gone]
         with self.writing() as connection:
             connection.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", folder)
@@ -127,6 +143,7 @@ class Mirror(Database):
         return dict(self.rows("SELECT folder, count(*) FROM copies WHERE message IS NULL GROUP BY folder"))
 
     def arrivals(self) -> list[MirroredCopy]:
+        """List the copies that the user may have moved, and that have not been checked for that yet."""
         return self._copies("is_arrival AND message NOT NULL")
 
     def settle_arrivals(self) -> None:
@@ -141,21 +158,43 @@ class Mirror(Database):
         return bool(copy.stored and self.rows(query, copy.stored.checksum, copy.folder))
 
     def add_messages(self, downloaded: Iterable[tuple[Sequence[MirroredCopy], Stored]]) -> None:
-        """Record where messages lie, each with the copies that it stands for."""
+        """Record where downloaded messages are, each with the copies on the server that share it."""
+        insert = "INSERT INTO messages VALUES (NULL, ?1, ?2, ?3, ?4, ?5, (SELECT id FROM messages WHERE checksum = ?4))"
         with self.writing() as connection:
             for copies, stored in downloaded:
-                statement = "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, NULL)"
-                number = connection.execute(statement, (*stored, copies[0].key)).lastrowid
+                number = connection.execute(insert, (*stored, copies[0].key)).lastrowid
                 rows = [(number, copy.folder, copy.uid) for copy in copies]
                 connection.executemany("UPDATE copies SET message = ? WHERE folder = ? AND uid = ?", rows)
             self.set_meta(is_indexed=False)
 
-    def set_ids(self, ids: Mapping[int, bytes]) -> None:
-        with self.writing() as connection:
-            connection.executemany("UPDATE messages SET id = ?2 WHERE number = ?1", ids.items())
+    def reuse_downloads(self, moved: Iterable[MovedCopy]) -> None:
+        """Give moved copies the bytes that were downloaded for their originals, if those have left their folder.
+
+        A copy whose size or date differs from its original's may be another message, so it is left to be downloaded.
+        """
+        statement = """UPDATE copies SET message = (
+                SELECT number FROM messages
+                WHERE checksum = ?1 AND NOT EXISTS (SELECT 1 FROM copies WHERE message = number)
+            ) WHERE message IS NULL AND size = ?2 AND date = ?3 AND folder = ?4 AND uid = ?6
+            AND EXISTS (SELECT 1 FROM folders WHERE name = ?4 AND validity = ?5)"""
+        rows = [
+            (original.stored.checksum, original.size, original.date, folder, validity, uid)
+            for original, folder, validity, uid in moved
+            if original.stored
+        ]
+        if rows:
+            with self.writing() as connection:
+                connection.executemany(statement, rows)
+                self.set_meta(is_indexed=False)
+
+    def set_ids(self, ids: Iterable[tuple[bytes, MirroredCopy]]) -> None:
+        """Remember the message ids of downloaded copies, so that they need not be parsed for them again."""
+        if rows := [(key, copy.stored.checksum) for key, copy in ids if copy.stored]:
+            with self.writing() as connection:
+                connection.executemany("UPDATE messages SET id = ? WHERE checksum = ?", rows)
 
     def pack_states(self) -> list[tuple[str, int, str]]:
-        """List the packs, those with the newest mail first: each one's name, its size, and all that is said of it."""
+        """List each pack's name, size and a text that changes with its mail's folders and flags. Newest come first."""
         return self.rows(
             """SELECT pack, max(offset + length), group_concat(shown || folders.flags || ' ' || number || copies.flags)
             FROM messages JOIN copies ON message = number JOIN folders ON name = folder
@@ -170,22 +209,24 @@ class Mirror(Database):
         return [pack for (pack,) in self.rows(query)]
 
     def replace_pack(self, pack: str, kept: Mapping[int, Stored]) -> None:
-        """Give a pack's messages their new places. Those without one are dropped, to be downloaded if still wanted."""
+        """Move a pack's `kept` messages to their new places. The others are downloaded again if still on the server."""
         with self.writing() as connection:
             rows = ((stored.pack, stored.offset, number) for number, stored in kept.items())
             connection.executemany("UPDATE messages SET pack = ?, offset = ? WHERE number = ?", rows)
             lost = "SELECT number FROM messages WHERE pack = ?"
             connection.execute(f"UPDATE copies SET message = NULL WHERE message IN ({lost})", (pack,))
             connection.execute("DELETE FROM messages WHERE pack = ?", (pack,))
-            for table, column in (("departures", "time"), ("filed_spam", "left_at")):
-                connection.execute(f"DELETE FROM {table} WHERE {column} < ?", (time.time() - _DEPARTURE_SECONDS,))
             self.set_meta(is_indexed=False)
 
-    def filed_spam(self) -> dict[bytes, tuple[int, float | None, bool]]:
-        """List what is or was in the spam folder: its date, when it left, and whether it has turned up elsewhere."""
-        return {row[0]: row[1:] for row in self.rows("SELECT * FROM filed_spam")}
+    def forget_old_departures(self) -> None:
+        with self.writing() as connection:
+            for table, column in (("departures", "time"), ("filed_spam", "left_at")):
+                connection.execute(f"DELETE FROM {table} WHERE {column} < ?", (time.time() - _DEPARTURE_SECONDS,))
 
-    def set_filed_spam(self, states: Mapping[bytes, tuple[int, float | None, bool] | None]) -> None:
+    def filed_spam(self) -> dict[bytes, FiledSpam]:
+        return {key: FiledSpam(*state) for key, *state in self.rows("SELECT * FROM filed_spam")}
+
+    def set_filed_spam(self, states: Mapping[bytes, FiledSpam | None]) -> None:
         with self.writing() as connection:
             connection.executemany("DELETE FROM filed_spam WHERE id = ?", zip(states))
             rows = ((key, *state) for key, state in states.items() if state)
@@ -193,4 +234,4 @@ class Mirror(Database):
 
     def _copies(self, condition: str, *values: object) -> list[MirroredCopy]:
         rows = self.rows(f"{_COPY} WHERE {condition}", *values)
-        return [MirroredCopy._make((*row[:8], row[8] and Stored._make(row[8:12]), row[12])) for row in rows]
+        return [MirroredCopy._make((*row[:7], row[7] and Stored._make(row[7:11]), row[11])) for row in rows]
