@@ -31,9 +31,9 @@ COPIED_HEADERS, COPIED_MAILSHOT_HEADERS = 0.93, 0.7
 """The same for the shape of the headers, which tells the program that sent the message."""
 ONE_SIDED = 25
 """An account is one-sided if its share of the spam labels is this many times its share of the good ones."""
-ACCOUNT_SUPPORT = 2.7
-"""What the route and the recipients of such an account still count, in log-odds: too little to convict alone."""
-FEW_GOOD_LABELS, FEW_WITHOUT_HEADERS, FEW_IF_UNPROVEN = 24, 34, 12
+ACCOUNT_SUPPORT = 3.5
+"""What the route and the recipients of such an account still count, in log-odds. Part of them is the sender's."""
+FEW_GOOD_LABELS, FEW_WITHOUT_HEADERS, FEW_IF_UNPROVEN = 25, 35, 12
 """With this many good labels, the evidence for spam counts half. The more a message shows, the fewer it takes."""
 MOST_WHEN_HELD = 2.4
 """In log-odds. Mail that is held back may score up to 92%."""

@@ -74,7 +74,7 @@ class ByField(Model):
     naming_columns = fields.NAMING_COLUMNS
     account_features = tuple(column - fields.ROUTE for column in (fields.ROUTE, fields.RECIPIENTS, fields.HEADER_SHAPE))
     header_features = fields.SUBJECT - fields.ROUTE
-    boldness = 1.4
+    boldness = 1.45
     priors = (1.2, 0.8, 0.65, 1.0, 0.8, 0.8, 0.65, 0.8, 0.65, 1.85, 1.05)
     penalty = 2.0
     UNSEEN = 0.015

@@ -29,7 +29,7 @@ class Milestone(NamedTuple):
 
 def setback_text(before: Milestone, now: Milestone) -> str:
     """Say why the progress has fallen, or nothing if it has not."""
-    if now.progress >= before.progress:
+    if now.progress >= before.progress or not before.labels:
         return ""
     if now.messages != before.messages:
         return tr("Progress went back because the mail has changed.")
