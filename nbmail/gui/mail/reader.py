@@ -61,7 +61,7 @@ class Reader(Sheet):
         self.number: int | None = None
         self.summary: Summary | None = None
         self.opened: Opened | None = None
-        self.details: Details | None = None
+        self._details: Details | None = None
         self._pictures: dict[str, QImage] = {}
         self._clues: list[Clue] = []
         self._searched: list[SearchedWords] = []
@@ -105,7 +105,7 @@ class Reader(Sheet):
         The heading changes at once, so that it is always that of the row that a mark would go to. With `may_refresh`, a
         source that has changed is read again.
         """
-        self.number, self.opened, self.details, self._clues = number, None, None, []
+        self.number, self.opened, self._details, self._clues = number, None, None, []
         self.summary, self._is_unread = summary, False
         self._details_lookup.cancel()
         folders = [] if number is None else open_message.folders_of(self._session.snapshot.catalog, number)
@@ -173,7 +173,6 @@ class Reader(Sheet):
             self.attachments.showMenu()
 
     def _take(self, result: tuple[Opened, dict[str, QImage]]) -> None:
-        """Show a message that has been read, and start on its route."""
         opened, self._pictures = result
         self.opened = opened
         self.heading.show_opened(opened)
@@ -183,10 +182,9 @@ class Reader(Sheet):
         self._list_attachments(opened.attachments)
         self.show_body()
         self.opened_changed.emit()
-        self._details_lookup.run_latest(lambda task: open_message.details_of(opened, task), self._take_details)
 
     def _take_details(self, details: Details) -> None:
-        self.details = details
+        self._details = details
         if self.form is Form.ROUTE:
             self.show_body()
 
@@ -208,17 +206,20 @@ class Reader(Sheet):
     def show_body(self) -> None:
         """Draw the open message in the chosen form."""
         self._clearing.stop()
-        form = self.form
-        if not self.opened:
+        form, opened = self.form, self.opened
+        if not opened:
             self.view.show_text("")
         elif form is Form.MESSAGE:
-            self.view.show_html(self.opened.page.html(theme.colours().paper()), self._pictures)
-        elif form is Form.ROUTE:
-            self.view.show_text(_route(self.opened, self.details) if self.details else "")
+            self.view.show_html(opened.page.html(theme.colours().paper()), self._pictures)
         elif form is Form.SOURCE:
-            self.view.show_text(self.opened.source, monospace=True)
-        else:
-            self.view.show_text(self.opened.text)
+            self.view.show_text(opened.source, monospace=True)
+        elif form is Form.PLAIN_TEXT:
+            self.view.show_text(opened.text)
+        elif self._details:
+            self.view.show_text(_route(opened, self._details))
+        else:  # the route is slow to parse and seldom wanted, so it is read only now
+            self.view.show_text("")
+            self._details_lookup.run_latest(partial(open_message.details_of, opened), self._take_details)
         self.tint(self._clues)
 
     def _save(self, attachment: Attachment) -> None:
