@@ -49,7 +49,7 @@ def taught(start, box, tmp_path):
 
 
 @pytest.fixture
-def sorted_box(tmp_path):
+def categorized_box(tmp_path):
     """Labels, two categories, and folders to learn from: enough for every page and dialog to have something on it."""
     teach(tmp_path)
     folders = {"Inbox": many("spam", 20) + many("ham", 20), "Junk": many("spam", 12, 50), "Sent": many("ham", 12, 50)}

@@ -68,11 +68,11 @@ def check_controls(user, place, top):
     start.setFocus()
 
 
-def test_every_control_has_a_name_and_is_reached_by_tab(start, sorted_box):
+def test_every_control_has_a_name_and_is_reached_by_tab(start, categorized_box):
     newcomer = start()
     check_controls(newcomer, "welcome", newcomer.window)
     newcomer.close()
-    user = start(sorted_box)
+    user = start(categorized_box)
     for place, top in tour(user):
         check_controls(user, place, top)
 
@@ -84,7 +84,7 @@ def test_every_command_has_a_key_or_is_in_a_menu(user):
 
 @pytest.mark.parametrize("key", ["Space", "Return"])
 def test_a_focused_button_is_pressed_by_its_keys(taught, key):
-    taught.window.coaching.progress.dismiss_button.setFocus()
+    taught.window.triage.progress.dismiss_button.setFocus()
     taught.press(key)
     assert taught.hint == ""
 
@@ -160,8 +160,8 @@ def test_verdicts_and_labels_are_told_in_words(taught):
     assert set(taught.verdicts) - {"Unsure"} == {"Spam", "Ham", "✓ Ham"}
 
 
-def test_review_fits_a_small_screen(start, sorted_box):
-    user = start(sorted_box)
+def test_review_fits_a_small_screen(start, categorized_box):
+    user = start(categorized_box)
     user.window.resize(*SMALL_WINDOW)
     user.go_to(View.REVIEW)
     assert user.banner("offer")
@@ -176,9 +176,9 @@ def test_review_fits_a_small_screen(start, sorted_box):
 
 
 @pytest.mark.parametrize("language", ["en", "zh_CN"])
-def test_every_page_and_dialog_fits_a_small_screen(start, sorted_box, language):
+def test_every_page_and_dialog_fits_a_small_screen(start, categorized_box, language):
     nbmail("settings", "--language", language)
-    user = start(sorted_box)
+    user = start(categorized_box)
     user.window.resize(*SMALL_WINDOW)
     sizes = {}
     for place, top in tour(user):

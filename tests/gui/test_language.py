@@ -49,9 +49,9 @@ def texts_in(top):
     yield from (action.text() for action in top.findChildren(QAction))
 
 
-def test_no_page_or_dialog_keeps_any_english(start, sorted_box):
+def test_no_page_or_dialog_keeps_any_english(start, categorized_box):
     nbmail("settings", "--language", "zh_CN")
-    user = start(sorted_box)
+    user = start(categorized_box)
     reader, model = user.mail.reader, user.window.model_page
     of_mail = reader.subject, model.spam_words, model.ham_words, model.categories.each
     for place, top in tour(user):

@@ -17,7 +17,7 @@ _LAYOUT_DEPTH = 8
 def is_idle(session):
     """Tell whether no work of any kind is running or due."""
     scheduler = session.scheduler
-    return scheduler.is_settled and not scheduler.is_busy(*Work) and not any(one.is_busy for one in session._lookups)
+    return scheduler.is_settled and not scheduler.is_busy(*Work) and not any(one.is_busy for one in session._queues)
 
 
 class User:
@@ -108,7 +108,7 @@ class User:
 
     @property
     def hint(self):
-        return _said(self.window.coaching.progress)
+        return _said(self.window.triage.progress)
 
     @property
     def note(self):
@@ -119,7 +119,7 @@ class User:
         return _said(self.mail.question)
 
     def banner(self, name):
-        return _said(getattr(self.window.coaching, name))
+        return _said(getattr(self.window.triage, name))
 
     @property
     def problem(self):

@@ -27,9 +27,9 @@ class AccountDialog(Dialog):
         self, session: Session, earlier: Account | None, saved: Callable[[Account], object], parent: QWidget
     ) -> None:
         super().__init__(earlier.name if earlier else tr("Add an account"), parent)
-        self._session, self._earlier, self._saved, self._lookup = session, earlier, saved, session.new_lookup()
+        self._session, self._earlier, self._saved, self._jobs = session, earlier, saved, session.new_queue()
         self._offered: list[FolderChoice] = []
-        self.closed.connect(lambda: session.release_lookup(self._lookup))
+        self.closed.connect(lambda: session.release_queue(self._jobs))
         self.login, self.folders = LoginForm(earlier), CheckList(tr("Folders to keep a copy of"))
         self.files_spam = QCheckBox(tr("Move new spam from the inbox to the folder “nbmail spam”"))
         self.files_categories = QCheckBox(tr("Move new good mail to the folder of its category"))
@@ -69,7 +69,7 @@ class AccountDialog(Dialog):
             if not self._earlier:
                 account = account._replace(name=accounts.free_name(self._session.library, account.name))
         except NbmailError as error:
-            self._complain(error)
+            self._show_problem(error)
             return
         if self._pages.currentIndex():
             self._save(account, password)
@@ -107,14 +107,14 @@ class AccountDialog(Dialog):
 
         self._show_waiting(True)
         self.problem.hide()
-        self._lookup.run_latest(work, finish, self._complain)
+        self._jobs.run_latest(work, finish, self._show_problem)
 
     def _show_waiting(self, is_waiting: bool) -> None:
         self.activity.setText(tr("Asking the server…") if is_waiting else "")
         for widget in (self._pages, self.back_button, self.next_button):
             widget.setEnabled(not is_waiting)
 
-    def _complain(self, error: Exception) -> None:
+    def _show_problem(self, error: Exception) -> None:
         self._show_waiting(False)
         self.problem.setText(sentence_for(error))
         self.problem.show()

@@ -13,7 +13,7 @@ _MOST_LINES = 3
 class AccountNotice(Banner):
     def __init__(self, session: Session, settings: QAction) -> None:
         super().__init__(alarm=True)
-        self._accounts, self._settings, self._told = session.accounts, settings, list[str]()
+        self._accounts, self._settings, self._shown_lines = session.accounts, settings, list[str]()
         session.accounts.changed.connect(self._update)
 
     def _update(self) -> None:
@@ -22,12 +22,12 @@ class AccountNotice(Banner):
             for name, problems in self._accounts.problems.items()
             for problem in problems
         ]
-        if lines != self._told:  # each new try would bring back a banner that the user has dismissed
-            self._told = lines
+        if lines != self._shown_lines:  # each new try would bring back a banner that the user has dismissed
+            self._shown_lines = lines
             choices = {tr("Try again"): self._try_again, tr("Account…"): self._settings.trigger}
             self.tell("\n".join(lines[:_MOST_LINES]), choices)
 
     def _try_again(self) -> None:
         self._accounts.problems.clear()
-        self._told = []
+        self._shown_lines = []
         self._accounts.sync_now()

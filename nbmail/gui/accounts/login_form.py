@@ -73,7 +73,7 @@ class LoginForm(QWidget):
             widget.setAccessibleName(name)
         for fixed in (self.address, self.provider, self.host):  # else the mirror would be another mailbox's
             fixed.setEnabled(not earlier)
-        self.address.textEdited.connect(self._guess_provider)
+        self.address.textEdited.connect(self._detect_provider)
         self.port.textEdited.connect(lambda text: self.starttls.setChecked(text == str(STARTTLS_PORT)))
         self.provider.currentIndexChanged.connect(self._choose_provider)
         self.secret.currentIndexChanged.connect(self._show_rows)
@@ -114,7 +114,7 @@ class LoginForm(QWidget):
     def _provider(self) -> Provider | None:
         return PROVIDERS[at] if (at := self.provider.currentIndex()) < len(PROVIDERS) else None
 
-    def _guess_provider(self, address: str) -> None:
+    def _detect_provider(self, address: str) -> None:
         provider = provider_of(address)
         self.provider.setCurrentIndex(PROVIDERS.index(provider) if provider else len(PROVIDERS))
 

@@ -89,7 +89,7 @@ class ExportChoices(QWidget):
         """The part of the mail that is divided into what goes out and what stays behind."""
         return self._places[self.folder.currentIndex()] if self.scope in _VERDICTS else Place()
 
-    def fix_shown_rows(self) -> None:
+    def freeze_shown_rows(self) -> None:
         if self._shown:
             self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
 

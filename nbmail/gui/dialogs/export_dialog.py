@@ -35,12 +35,12 @@ class ExportDialog(Dialog):
 
     def __init__(self, session: Session, shown: ShownList | None, parent: QWidget) -> None:
         super().__init__(tr("Export"), parent)
-        self._session, self._lookup = session, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._snapshot: Snapshot | None = None
         self._copies: Ints | None = None
         self._among: Ints = np.zeros(0, np.int64)
         """The copies that either go out or stay behind."""
-        self.closed.connect(lambda: session.release_lookup(self._lookup))
+        self.closed.connect(lambda: session.release_queue(self._jobs))
         self._folder = Path(session.setting(settings.EXPORT_FOLDER) or Path.home())
 
         self.choices = ExportChoices(session.snapshot, shown)
@@ -103,16 +103,16 @@ class ExportDialog(Dialog):
             return
         if self._session.scheduler.is_current:
             self._snapshot = self._session.snapshot
-            self.choices.fix_shown_rows()
+            self.choices.freeze_shown_rows()
             self._recount()
         else:
             self.summary.setText(tr("Nothing can be exported yet."))
-            self._complain(tr("Scoring did not finish. Close this, and press F5 to go on."))
+            self._show_problem(tr("Scoring did not finish. Close this, and press F5 to go on."))
 
     def _recount(self) -> None:
         """Work out which copies the present choices export, and show the counts."""
         self._suggest_name()
-        self._lookup.cancel()
+        self._jobs.cancel()
         self._copies = None
         self._describe_cleanness()
         self.by_category.setChecked(self.by_category.isChecked() and FORMATS[self.format.currentData()].is_folder)
@@ -121,12 +121,12 @@ class ExportDialog(Dialog):
             return
         catalog = snapshot.catalog
         self.ledger.setText(ledger.summary(catalog.sources.values()))
-        self._complain("")
+        self._show_problem("")
         try:
             self._copies = self.choices.chosen_copies(snapshot)
         except NbmailError as error:
             self.summary.setText(tr("This export would be incomplete."))
-            self._complain(str(error))
+            self._show_problem(str(error))
             self.export_button.setEnabled(False)
             return
         self._among = np.flatnonzero(catalog.copies_where(self.choices.place.holds))
@@ -160,7 +160,7 @@ class ExportDialog(Dialog):
             self.target.setText(chosen)
             self.target.setModified(True)
 
-    def _complain(self, text: str) -> None:
+    def _show_problem(self, text: str) -> None:
         self.problem.setText(text)
         self.problem.setVisible(bool(text))
 
@@ -206,7 +206,7 @@ class ExportDialog(Dialog):
             else:
                 write()
 
-        self._lookup.run_latest(check, go_on, lambda error: self._complain(sentence_for(error)))
+        self._jobs.run_latest(check, go_on, lambda error: self._show_problem(sentence_for(error)))
 
     def _write(self, name: str, overwrite: bool, target: Path, beside: Path | None = None) -> None:
         """Start the export in the background and close. The copies that stay behind go to `beside`, if given."""

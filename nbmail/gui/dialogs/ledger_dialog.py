@@ -26,7 +26,7 @@ class LedgerDialog(SimpleDialog):
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(tr("What was read"), parent)
-        self._session, self._lookup = session, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._states: dict[Path, SourceState] | None = None
         self._entries: list[tuple[QTreeWidgetItem, LedgerEntry]] = []
         self.summary = label(bold=True)
@@ -46,7 +46,7 @@ class LedgerDialog(SimpleDialog):
 
     def _leave(self) -> None:
         self._session.scored.disconnect(self._load)
-        self._session.release_lookup(self._lookup)
+        self._session.release_queue(self._jobs)
 
     def _load(self) -> None:
         states, library = self._session.snapshot.catalog.sources, self._session.library
@@ -55,7 +55,7 @@ class LedgerDialog(SimpleDialog):
         self._states = states
         self.summary.setText(ledger.summary(states.values()))
         self._name_buttons()
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda _: {one: (ledger.not_mail(library, one), ledger.files_read(library, one)) for one in states},
             lambda lists: self._show(states, lists),
         )

@@ -32,7 +32,7 @@ class AccountCommands:
 
     def __init__(self, session: Session, sidebar: Sidebar, window: QWidget) -> None:
         self._session, self._library, self._sidebar, self._window = session, session.library, sidebar, window
-        self._lookup = session.new_lookup()
+        self._jobs = session.new_queue()
 
     def handlers(self, actions: Actions) -> dict[QAction, Callable[[], object]]:
         return {
@@ -86,14 +86,14 @@ class AccountCommands:
             with accounts.connected(account, task) as server:
                 return syncing.older_mail(self._library, server, task)
 
-        def move(wishes: list["PlannedMove"], task: Task) -> list["Synced"]:
+        def move(moves: list["PlannedMove"], task: Task) -> list["Synced"]:
             with accounts.connected(account, task) as server:
-                return [syncing.file_older_mail(self._library, server, wishes, task)]
+                return [syncing.file_older_mail(self._library, server, moves, task)]
 
-        def ask(wishes: list["PlannedMove"]) -> None:
-            if wishes:
-                question, detail = syncing.older_mail_question(wishes), tr("“What was filed” can take them back.")
-                confirm(self._window, question, detail, tr("Move"), lambda: self._run(partial(move, wishes)), True)
+        def ask(moves: list["PlannedMove"]) -> None:
+            if moves:
+                question, detail = syncing.older_mail_question(moves), tr("“What was filed” can take them back.")
+                confirm(self._window, question, detail, tr("Move"), lambda: self._run(partial(move, moves)), True)
             else:
                 self._session.say(tr("Nothing in the inbox would move."))
 
@@ -105,7 +105,7 @@ class AccountCommands:
         def take_back(moves: list[log.Move]) -> None:
             self._run(partial(syncing.take_back_all, self._library, moves))
 
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda _: log.entries(self._library, _MOST_LOGGED),
             lambda entries: LogDialog(entries, take_back, self._window).open(),
         )

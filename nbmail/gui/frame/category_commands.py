@@ -36,7 +36,7 @@ class CategoryCommands:
 
     def __init__(self, session: Session, marker: Marker, mail: MailPage, senders: SendersPage, window: QWidget) -> None:
         self._session, self._marker, self._mail, self._senders, self._window = session, marker, mail, senders, window
-        self._lookup = session.new_lookup()
+        self._jobs = session.new_queue()
 
     def handlers(self, actions: Actions) -> dict[QAction, Callable[[], object]]:
         return {
@@ -67,7 +67,7 @@ class CategoryCommands:
                 self._session.say(tr("The added sources have no folders of your own whose mail is in no category yet."))
 
         snapshot = self._session.snapshot
-        self._lookup.run_latest(lambda _: folders.offer(snapshot), offer)
+        self._jobs.run_latest(lambda _: folders.offer(snapshot), offer)
 
     def _edit(self) -> None:
         def learn() -> None:
@@ -155,7 +155,7 @@ class CategoryCommands:
             session.say(str(error)) if isinstance(error, NbmailError) else session.fail(error)
 
         rows = snapshot.catalog.rows_of(numbers)
-        self._lookup.run_latest(lambda _: senders.ways_to_unsubscribe(session.library, snapshot, rows), ask, failed)
+        self._jobs.run_latest(lambda _: senders.ways_to_unsubscribe(session.library, snapshot, rows), ask, failed)
 
 
 def _taken_out(snapshot: Snapshot, rows: Ints) -> tuple[str, str]:

@@ -115,10 +115,10 @@ class Navigation(QObject):
             self._senders.text = self._search_box.text()
             self._senders.rank()
         elif not isinstance(destination, Page):
-            self._mail.show_query(self._as_now(_query_of(destination)))
+            self._mail.show_query(self._with_search_and_order(_query_of(destination)))
         self.arrived.emit(destination)
 
-    def _as_now(self, query: Query) -> Query:
+    def _with_search_and_order(self, query: Query) -> Query:
         """Give a query the text in the search box, and the order of the list."""
         shown = self._mail.query
         return query._replace(text=self._search_box.text(), sort=shown.sort, descending=shown.descending)
@@ -129,7 +129,7 @@ class Navigation(QObject):
         self._departures.append(_Departure(start, self._search_box.text(), mail.list_state()))
         self._point_at(View.ALL, "")
         mail.conversation_subject = subject
-        mail.show_query(self._as_now(query), keep_place=not isinstance(start, Page))
+        mail.show_query(self._with_search_and_order(query), keep_place=not isinstance(start, Page))
         self.arrived.emit(View.ALL)
         self.wants_focus.emit()
 
@@ -145,7 +145,7 @@ class Navigation(QObject):
             self._saved_text = None
             self._sidebar.go_to(View.ALL)
         elif destination is View.ALL and self._mail.query.is_detour:
-            self._mail.show_query(self._as_now(self._mail.query))
+            self._mail.show_query(self._with_search_and_order(self._mail.query))
         elif destination:
             self._load(destination)
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from nbmail.gui.model.label_care import LabelCare
+from nbmail.gui.model.label_backups import LabelCare
 from nbmail.gui.parts.banner import Banner
 from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
@@ -36,7 +36,7 @@ class Notices(QWidget):
         session.failed.connect(self.show_error)
         session.imported.connect(self._imported)
         session.exported.connect(self._tell_of_export)
-        session.scored.connect(self._drop_mended_problems)
+        session.scored.connect(self._drop_solved_problems)
         self.problem.dismissed.connect(self._read_problems.clear)
         marker.refused.connect(lambda error: self.show_error(error, tr("The mark was not saved.")))
 
@@ -66,12 +66,12 @@ class Notices(QWidget):
             lines.append(tr_count("{count} more failed too.", "{count} more failed too.", more))
         self.problem.tell("\n".join(lines), {tr("What was read…"): self._show_ledger})
 
-    def _drop_mended_problems(self) -> None:
+    def _drop_solved_problems(self) -> None:
         """Take those problems off the banner that their sources no longer have."""
         now = {problem for state in self._session.snapshot.catalog.sources.values() for problem in state.problems}
-        mended, self._source_problems = self._source_problems - now, now
-        if mended.intersection(self._read_problems):
-            self._show_read_problems([problem for problem in self._read_problems if problem not in mended])
+        solved, self._source_problems = self._source_problems - now, now
+        if solved.intersection(self._read_problems):
+            self._show_read_problems([problem for problem in self._read_problems if problem not in solved])
 
     def _tell_of_export(self, sentence: str, target: Path) -> None:
         folder = QUrl.fromLocalFile(target.parent)

@@ -25,7 +25,6 @@ from nbmail.gui.dialogs.shortcut_sheet import ShortcutSheet
 from nbmail.gui.frame.account_commands import AccountCommands
 from nbmail.gui.frame.actions import Actions
 from nbmail.gui.frame.category_commands import CategoryCommands
-from nbmail.gui.frame.coaching import Coaching
 from nbmail.gui.frame.demo import start_demo
 from nbmail.gui.frame.dividers import Dividers
 from nbmail.gui.frame.focus_keys import FocusKeys
@@ -35,9 +34,10 @@ from nbmail.gui.frame.notices import Notices
 from nbmail.gui.frame.saved_searches import SavedSearches
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.frame.status_line import StatusLine
+from nbmail.gui.frame.triage_banners import TriageBanners
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.mail.new_mail import NewMail
-from nbmail.gui.model.label_care import LabelCare
+from nbmail.gui.model.label_backups import LabelCare
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
@@ -76,7 +76,7 @@ class Window(QMainWindow):
         care = LabelCare(session, self)
         self.sidebar = Sidebar()
         self.notices = Notices(session, self.marker, care, self.commands.ledger.trigger)
-        self.coaching = Coaching(session, self.marker, self.commands.go[View.REVIEW], self.commands.export)
+        self.triage = TriageBanners(session, self.marker, self.commands.go[View.REVIEW], self.commands.export)
         self.welcome = Welcome(
             session, self.commands.add_files, self.commands.add_folder, self.commands.add_account, self.commands.demo
         )
@@ -178,7 +178,7 @@ class Window(QMainWindow):
         for page in (self.mail, self.welcome, self.senders, self.rules, self.model_page):
             self.pages.addWidget(page)
         right = QWidget()
-        layout = column(self.notices, self.account_notice, self.coaching, self.pages, spacing=1)
+        layout = column(self.notices, self.account_notice, self.triage, self.pages, spacing=1)
         layout.setStretch(3, 1)
         right.setLayout(layout)
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
@@ -202,8 +202,8 @@ class Window(QMainWindow):
             widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def _connect_parts(self) -> None:
-        self.navigation.arrived.connect(self.coaching.set_view)
-        self.coaching.wants_rescued.connect(self.navigation.show_rescued)
+        self.navigation.arrived.connect(self.triage.set_view)
+        self.triage.wants_rescued.connect(self.navigation.show_rescued)
         self.navigation.arrived.connect(self._show_page)
         self.navigation.arrived.connect(self._new_mail.arrive_at)
         self.session.accounts.changed.connect(self._enable_commands)
@@ -250,7 +250,7 @@ class Window(QMainWindow):
             commands.select_all: mail.list.selectAll,
             commands.refresh: self._refresh,
             commands.stop: session.cancel_most_visible,
-            commands.learn: self.coaching.offer_to_learn,
+            commands.learn: self.triage.offer_to_learn,
             commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, tr("Add mail"))[0]),
             commands.add_folder: self._add_folder,
             commands.export: self._export,

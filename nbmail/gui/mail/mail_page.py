@@ -37,7 +37,7 @@ class MailPage(Sheet):
 
     def __init__(self, session: Session, marker: Marker) -> None:
         super().__init__()
-        self._session, self._marker, self._lookup = session, marker, session.new_lookup(self._update_rows)
+        self._session, self._marker, self._jobs = session, marker, session.new_queue(self._update_rows)
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
         """The messages that each view with batches has moved on from."""
@@ -45,7 +45,7 @@ class MailPage(Sheet):
         """That of the rows, while `query` may be waiting for its own."""
         self._listed = session.snapshot
         """The snapshot that the rows were chosen from."""
-        self._considered = session.snapshot.catalog
+        self._searched_catalog = session.snapshot.catalog
         """The newest catalog that has been searched for rows to add."""
         self._is_touched = False
         """The user has moved, selected or marked in these rows, so they must not change unasked."""
@@ -88,7 +88,7 @@ class MailPage(Sheet):
 
     @property
     def is_querying(self) -> bool:
-        return self._lookup.is_busy
+        return self._jobs.is_busy
 
     def show_query(self, query: Query, keep_place: bool = False) -> None:
         """Select the query's rows in the background and show them.
@@ -103,7 +103,7 @@ class MailPage(Sheet):
         def done(selection: Selection) -> None:
             current, position = self.list.current_number, self.list.position
             stays_touched = keep_place and self._is_touched
-            self._listed, self._considered = snapshot, snapshot.catalog
+            self._listed, self._searched_catalog = snapshot, snapshot.catalog
             self._needs_scores, self.shown_view = needs_scores, query.view
             self.messages.shows_first_guesses = query.view is View.TO_SORT
             self.messages.show(selection)
@@ -114,16 +114,18 @@ class MailPage(Sheet):
             self._describe()
             self.selection_changed.emit()
 
-        self._lookup.run_latest(partial(views.selection, library, snapshot, query), done)
+        self._jobs.run_latest(partial(views.selection, library, snapshot, query), done)
 
     def list_state(self) -> ListState:
         rows = self.messages.selection, self.list.current_number, self.list.verticalScrollBar().value()
-        return ListState(self.query, self.conversation_subject, *rows, self._listed, self._considered)
+        return ListState(self.query, self.conversation_subject, *rows, self._listed, self._searched_catalog)
 
     def return_to(self, state: ListState) -> None:
         """Show an earlier list again, with the same rows and the same message open."""
-        self._lookup.cancel()
-        self.query, self.conversation_subject, selection, current, scrolled, self._listed, self._considered = state
+        self._jobs.cancel()
+        self.query, self.conversation_subject, selection, current, scrolled, self._listed, self._searched_catalog = (
+            state
+        )
         self.reader.tint_search(self.query.text)
         self._show_order(self.query.sort, self.query.descending)
         self.shown_view = self.query.view
@@ -254,11 +256,11 @@ class MailPage(Sheet):
     def _update_rows(self) -> None:
         """Make the changes that need no refresh: fill an empty or untouched list, and add new mail at the end."""
         snapshot = self._session.snapshot
-        if self._lookup.is_busy or not self._is_ready():
+        if self._jobs.is_busy or not self._is_ready():
             return
-        is_new = snapshot.catalog is not self._considered
+        is_new = snapshot.catalog is not self._searched_catalog
         nothing_left = not (self.messages.rows >= 0).any()
-        lost_source = is_new and not self._considered.sources.keys() <= snapshot.catalog.sources.keys()
+        lost_source = is_new and not self._searched_catalog.sources.keys() <= snapshot.catalog.sources.keys()
         may_sort = (
             len(snapshot.catalog) != len(self._listed.catalog)
             and self.query.sort
@@ -270,14 +272,14 @@ class MailPage(Sheet):
             self._append_new_mail(snapshot)
 
     def _append_new_mail(self, snapshot: Snapshot) -> None:
-        newest, query = int(self._considered.numbers.max(initial=0)), self.query
-        self._considered = snapshot.catalog
+        newest, query = int(self._searched_catalog.numbers.max(initial=0)), self.query
+        self._searched_catalog = snapshot.catalog
 
         def work(task: Task) -> Ints:
             numbers = views.select(self._session.library, snapshot, query._replace(sort=""), task)
             return numbers[numbers > newest]
 
-        self._lookup.run_latest(work, self.messages.append)
+        self._jobs.run_latest(work, self.messages.append)
 
     def _is_outdated(self) -> bool:
         """Tell whether a refresh would change the rows or their order."""

@@ -11,7 +11,7 @@ from nbmail.library.scheduling.scheduler import Work
 
 class NewMail:
     def __init__(self, session: Session, mail: MailPage) -> None:
-        self._session, self._mail, self._lookup = session, mail, session.new_lookup()
+        self._session, self._mail, self._jobs = session, mail, session.new_queue()
         self._is_shown = False
         self._seen_up_to = 0
         self._filed_for: object = None
@@ -39,7 +39,7 @@ class NewMail:
             self._seen_up_to = max(self._seen_up_to, int(mail.messages.numbers.max(initial=0)))
         if catalog is not self._filed_for:
             self._filed_for = catalog
-            self._lookup.run_latest(lambda _: self._still_filed(catalog), self._show_filed)
+            self._jobs.run_latest(lambda _: self._still_filed(catalog), self._show_filed)
 
     def _still_filed(self, catalog: Catalog) -> dict[bytes, str]:
         is_back = catalog.with_copy_among(catalog.copies_where(lambda placement: role_at(placement) is Role.INBOX))

@@ -57,7 +57,7 @@ class Reader(Sheet):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._lookup, self._details_lookup = session.new_lookup(), session.new_lookup()
+        self._jobs, self._route_jobs = session.new_queue(), session.new_queue()
         self.number: int | None = None
         self.summary: Summary | None = None
         self.opened: Opened | None = None
@@ -107,7 +107,7 @@ class Reader(Sheet):
         """
         self.number, self.opened, self._details, self._clues = number, None, None, []
         self.summary, self._is_unread = summary, False
-        self._details_lookup.cancel()
+        self._route_jobs.cancel()
         folders = [] if number is None else open_message.folders_of(self._session.snapshot.catalog, number)
         self.heading.show_summary(summary, folders)
         self.remark.setText("")
@@ -118,7 +118,7 @@ class Reader(Sheet):
             form.setEnabled(number is not None)
         self.opened_changed.emit()
         if number is None:
-            self._lookup.cancel()
+            self._jobs.cancel()
         else:
             self._read(number, may_refresh, reveals=False)
 
@@ -140,7 +140,7 @@ class Reader(Sheet):
                 self._session.sources.refresh(quietly=True, thorough=True)
                 self._session.scheduler.when_settled(self.try_again)
 
-        self._lookup.run_latest(work, self._take, failed)
+        self._jobs.run_latest(work, self._take, failed)
 
     def try_again(self) -> None:
         """Open the current message again, if it could not be read."""
@@ -219,7 +219,7 @@ class Reader(Sheet):
             self.view.show_text(_route(opened, self._details))
         else:  # the route is slow to parse and seldom wanted, so it is read only now
             self.view.show_text("")
-            self._details_lookup.run_latest(partial(open_message.details_of, opened), self._take_details)
+            self._route_jobs.run_latest(partial(open_message.details_of, opened), self._take_details)
         self.tint(self._clues)
 
     def _save(self, attachment: Attachment) -> None:

@@ -27,17 +27,17 @@ class WhyPanel(QScrollArea):
     def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName(tr("Why this score"))
-        self._session, self._lookup = session, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._shown: object = None
         self.explanation: Explanation | None = None
         self.headline, self.remark, self.balance = label(bold=True), label(faint=True), label(faint=True)
-        self.placing = label()
+        self.category_reason = label()
         self.bars = {True: Bars(tr("Points to spam")), False: Bars(tr("Points to ham"))}
         sheet = Sheet()
         self._sides = column(*self.bars.values(), spacing=6)
         sheet.setLayout(
             column(
-                self.placing,
+                self.category_reason,
                 self.headline,
                 self.remark,
                 self._sides,
@@ -68,12 +68,12 @@ class WhyPanel(QScrollArea):
                 judged = judge_messages(library, [message], trained, guesser)
                 return judged.explanation(), judged.category_explanation()
 
-            self._lookup.run_latest(work, lambda found: self._show(*found))
+            self._jobs.run_latest(work, lambda found: self._show(*found))
         else:
-            self._lookup.cancel()
+            self._jobs.cancel()
             self._show(None)
 
-    def _show(self, explanation: Explanation | None, placing: str = "") -> None:
+    def _show(self, explanation: Explanation | None, category_reason: str = "") -> None:
         self.explanation = explanation
         clues = {side: explanation.plainest(side, EACH_WAY) if explanation else [] for side in self.bars}
         everything = clues[True] + clues[False]
@@ -84,7 +84,7 @@ class WhyPanel(QScrollArea):
         self._sides.setDirection(directions.BottomToTop if is_ham else directions.TopToBottom)
         texts = _wording(explanation) if explanation else ("", "", "")
         for widget, text in zip(
-            (self.placing, self.headline, self.remark, self.balance), (placing, *texts), strict=True
+            (self.category_reason, self.headline, self.remark, self.balance), (category_reason, *texts), strict=True
         ):
             widget.setText(text)
             widget.setVisible(bool(text))

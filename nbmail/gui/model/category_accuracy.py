@@ -20,7 +20,7 @@ class CategoryAccuracyPanel(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._lookup = session, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._measured: tuple[Mapping[bytes, int], object] | None = None
         self.overall, self.each, self.confusions = label(), label(faint=True), label()
         self.setLayout(column(self.overall, self.each, self.confusions, spacing=6))
@@ -35,7 +35,7 @@ class CategoryAccuracyPanel(QWidget):
             return
         self._measured = definitions.assigned, definitions.categories
         self._show_texts(tr("Measuring the guesses…"))
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda task: category_model.cross_validate(library, definitions, task),
             lambda accuracy: self._show(accuracy, definitions),
             lambda error: self._show_texts(sentence_for(error)),

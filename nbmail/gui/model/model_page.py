@@ -9,7 +9,7 @@ from nbmail.engine.arrays import HAM, SPAM
 from nbmail.engine.evaluation import Outcome
 from nbmail.engine.explanation import Clue
 from nbmail.gui.model.category_accuracy import CategoryAccuracyPanel
-from nbmail.gui.model.label_care import LabelCare
+from nbmail.gui.model.label_backups import LabelCare
 from nbmail.gui.model.threshold_editor import ThresholdEditor
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
@@ -57,7 +57,7 @@ class ModelPage(QScrollArea):
     def __init__(self, session: Session, care: LabelCare) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName(tr("Model"))
-        self._session, self._lookup = session, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._measured: object = None
         self.counts, self.accuracy, self.spam_words, self.ham_words = (
             label(scale=1.2, bold=True),
@@ -128,7 +128,7 @@ class ModelPage(QScrollArea):
         with_hints = tr_count("{labels}, and {count} hint", "{labels}, and {count} hints", hints, labels=labels)
         self.counts.setText(with_hints if hints else labels)
         self.accuracy.setText(tr("Measuring its accuracy…"))
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda task: evaluation.telling_words(library, trained, _TELLING_WORDS, task),
             lambda words: self._show_words(words, trained),
         )
@@ -137,7 +137,7 @@ class ModelPage(QScrollArea):
         """Show the telling words, and start the slower cross-validation."""
         for widget, clues in zip((self.spam_words, self.ham_words), words, strict=True):
             widget.setText("  ·  ".join(clue.text[:30] for clue in clues) or tr("None yet."))
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda task: evaluation.cross_validate(self._session.library, trained.scorer.model, task),
             lambda outcome: self.accuracy.setText(_in_plain_words(outcome)),
             lambda error: self.accuracy.setText(sentence_for(error)),

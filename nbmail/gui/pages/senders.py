@@ -105,7 +105,7 @@ class SendersPage(Sheet):
 
     def __init__(self, session: Session, marker: Marker) -> None:
         super().__init__()
-        self._session, self._marker, self._lookup = session, marker, session.new_lookup()
+        self._session, self._marker, self._jobs = session, marker, session.new_queue()
         self._is_ranking = False
         self._counted_rules: tuple[Rule, ...] = ()
         """The rules that the shown numbers go by."""
@@ -173,7 +173,7 @@ class SendersPage(Sheet):
             self._name_buttons()
 
         self._is_ranking, self._counted_rules = True, snapshot.definitions.rules
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda _: sorted(grouping.senders(snapshot, scope, text), key=key, reverse=descending), done
         )
 
@@ -217,7 +217,7 @@ class SendersPage(Sheet):
             now = {sender.origin.name: sender for sender in grouping.senders(snapshot, shown[0].origin.scope)}
             return [now.get(sender.origin.name, sender) for sender in shown]
 
-        self._lookup.run_latest(work, partial(self.model.show, in_place=True))
+        self._jobs.run_latest(work, partial(self.model.show, in_place=True))
 
     def _name_buttons(self) -> None:
         sender = self.current

@@ -27,7 +27,7 @@ class Welcome(Sheet):
     ) -> None:
         super().__init__()
         self._add: Callable[[list[Path]], None] = session.sources.add
-        self._lookup = session.new_lookup()
+        self._jobs = session.new_queue()
         self._has_looked = False
         logo = QLabel()
         logo.setPixmap(QIcon(str(resource("icons", "nbmail.svg"))).pixmap(64, 64))
@@ -58,7 +58,7 @@ class Welcome(Sheet):
         """Search once, in the background, for mail programs' stores, and offer to add them."""
         if not self._has_looked:
             self._has_looked = True
-            self._lookup.run(lambda _: find_installed_mail(), self._offer)
+            self._jobs.run(lambda _: find_installed_mail(), self._offer)
 
     def _offer(self, places: list[InstalledMail]) -> None:
         if places:

@@ -17,7 +17,7 @@ from nbmail.library.changes.commit import setting_change
 from nbmail.library.library import Library
 from nbmail.library.scheduling.job_queue import JobQueue
 from nbmail.library.scheduling.scheduler import Scheduler, Work
-from nbmail.library.scheduling.upkeep import Upkeep
+from nbmail.library.scheduling.source_jobs import SourceJobs
 from nbmail.library.settings import Setting, Value
 from nbmail.wording import tr
 
@@ -43,9 +43,9 @@ class Session(QObject):
         super().__init__(parent)
         self.library = library
         self._loop = QtEventLoop(self)
-        self._lookups: list[JobQueue] = []
+        self._queues: list[JobQueue] = []
         self.scheduler = Scheduler(library, self._loop, self)
-        self.sources = Upkeep(library, self.scheduler, self, self.imported.emit)
+        self.sources = SourceJobs(library, self.scheduler, self, self.imported.emit)
         self.committer = Committer(library, self.scheduler, self)
         self.accounts = LiveAccounts(library, self)
         self.accounts.synced.connect(self._note_sync)
@@ -55,24 +55,24 @@ class Session(QObject):
     def snapshot(self) -> Snapshot:
         return self.scheduler.snapshot
 
-    def new_lookup(self, on_change: Callable[[], object] = lambda: None) -> JobQueue:
+    def new_queue(self, on_change: Callable[[], object] = lambda: None) -> JobQueue:
         """Give a widget a queue of its own, for work that only reads.
 
-        It lasts as long as the session, so a widget that goes sooner must call `release_lookup`.
+        It lasts as long as the session, so a widget that goes sooner must call `release_queue`.
         """
-        self._lookups.append(JobQueue(self._loop.post, self.fail, on_change))
-        return self._lookups[-1]
+        self._queues.append(JobQueue(self._loop.post, self.fail, on_change))
+        return self._queues[-1]
 
-    def release_lookup(self, lookup: JobQueue) -> None:
-        """Cancel a lookup's jobs and end its thread, without waiting for a job that is still running."""
+    def release_queue(self, queue: JobQueue) -> None:
+        """Cancel a queue's jobs and end its thread, without waiting for a job that is still running."""
 
         def close(_: object = None) -> None:
-            self._lookups.remove(lookup)
-            lookup.close()
+            self._queues.remove(queue)
+            queue.close()
 
-        lookup.cancel()
-        if lookup.is_busy:
-            lookup.run(lambda _: None, close, cancelled=close)
+        queue.cancel()
+        if queue.is_busy:
+            queue.run(lambda _: None, close, cancelled=close)
         else:
             close()
 
@@ -89,11 +89,11 @@ class Session(QObject):
     def close(self) -> None:
         """Cancel the background work, and wait for its threads."""
         self.accounts.close()
-        for lookup in self._lookups:
-            lookup.cancel()
+        for queue in self._queues:
+            queue.cancel()
         self.scheduler.close()
-        for lookup in self._lookups:
-            lookup.close()
+        for queue in self._queues:
+            queue.close()
 
     def say(self, text: str) -> None:
         """Show a sentence in the status line."""

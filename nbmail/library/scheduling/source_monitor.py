@@ -8,7 +8,7 @@ from nbmail.library.ingest.report import Report
 from nbmail.library.library import Library
 from nbmail.sources.files.watch import Watch
 
-LOOK_SECONDS = 3.0
+CHECK_SECONDS = 3.0
 _REST_PER_WORK, _LONGEST_REST = 20, 120.0
 """A client's profile changes all the time. Looking and reading then take a twentieth of the time."""
 
@@ -46,4 +46,4 @@ class SourceMonitor:
         return changed
 
     def _rest(self, seconds_of_work: float) -> None:
-        self._due_at = time.monotonic() + min(max(LOOK_SECONDS, _REST_PER_WORK * seconds_of_work), _LONGEST_REST)
+        self._due_at = time.monotonic() + min(max(CHECK_SECONDS, _REST_PER_WORK * seconds_of_work), _LONGEST_REST)

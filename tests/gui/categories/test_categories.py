@@ -31,7 +31,7 @@ def user(start, tmp_path, mail):
 
 
 @pytest.fixture
-def sorted_user(start, tmp_path, mail):
+def categorized_user(start, tmp_path, mail):
     for name, some in (("Garden", mail[:6]), ("Choir", mail[8:14])):
         nbmail("categorize", name, write_mbox(tmp_path / "taught", some))
     return start(write_mbox(tmp_path / "Inbox.mbox", mail))
@@ -49,7 +49,7 @@ def test_keys_sort_mail_the_rest_is_guessed_and_undo_takes_it_back(user):
     pick(user, "Choir")
     user.press(*"22222")
     assert pills(user) == ["✓Garden"] * 6 + ["Garden"] * 2 + ["✓Choir"] * 6 + ["Choir"] * 2
-    assert "It looks like Choir" in user.mail.why.placing.text()
+    assert "It looks like Choir" in user.mail.why.category_reason.text()
     assert user.count_of(place_of(user, "Choir")) == "8"
     user.press("Ctrl+Z")
     assert (user.mail.list.position, pills(user)[13]) == (13, "Choir")
@@ -82,8 +82,8 @@ def test_the_picker_keeps_the_windows_keys_from_acting_and_closes_with_escape(us
     assert user.mail.list.hasFocus()
 
 
-def test_a_category_lists_its_mail_and_merging_it_leaves_the_view(sorted_user):
-    user = sorted_user
+def test_a_category_lists_its_mail_and_merging_it_leaves_the_view(categorized_user):
+    user = categorized_user
     user.go_to(place_of(user, "Garden"))
     assert len(user.subjects) == 8
     user.window.commands.edit_categories.trigger()
@@ -94,8 +94,8 @@ def test_a_category_lists_its_mail_and_merging_it_leaves_the_view(sorted_user):
     assert set(pills(user)) == {"✓Choir", None}
 
 
-def test_to_sort_asks_about_mail_without_a_category_and_shows_the_first_guess(sorted_user, tmp_path):
-    user = sorted_user
+def test_to_sort_asks_about_mail_without_a_category_and_shows_the_first_guess(categorized_user, tmp_path):
+    user = categorized_user
     user.session.sources.add([write_mbox(tmp_path / "More.mbox", on("Sailing", 3))])
     user.settle()
     user.go_to(View.TO_SORT)
@@ -168,8 +168,8 @@ def test_the_window_learns_the_ticked_folders(start, tmp_path):
     assert user.status == "Learnt 2 folders. Put 6 messages in categories."
 
 
-def test_the_export_leaves_a_category_out_of_one_folder(sorted_user, tmp_path, mail):
-    user = sorted_user
+def test_the_export_leaves_a_category_out_of_one_folder(categorized_user, tmp_path, mail):
+    user = categorized_user
     user.session.sources.add([write_mbox(tmp_path / "Other.mbox", on("Garden", 3, 50))])
     user.settle()
     user.press("Ctrl+E")
@@ -191,9 +191,9 @@ def test_an_import_names_the_rows_that_it_passed_over(user, tmp_path, monkeypatc
     assert pills(user)[0] == "✓Plants"
 
 
-def test_the_model_page_measures_the_categories(sorted_user):
-    sorted_user.go_to(Page.MODEL)
-    assert "Of 12 that you sorted, 100% would be" in sorted_user.window.model_page.categories.overall.text()
+def test_the_model_page_measures_the_categories(categorized_user):
+    categorized_user.go_to(Page.MODEL)
+    assert "Of 12 that you sorted, 100% would be" in categorized_user.window.model_page.categories.overall.text()
 
 
 def test_the_senders_page_names_its_grouping_and_follows_a_rule(user):
@@ -223,8 +223,8 @@ def test_an_empty_senders_page_says_why(user):
     assert "only at the names" in user.window.senders.remark.text()
 
 
-def test_the_rule_dialog_suggests_the_messages_category_and_names_the_rule_that_it_replaces(sorted_user):
-    user = sorted_user
+def test_the_rule_dialog_suggests_the_messages_category_and_names_the_rule_that_it_replaces(categorized_user):
+    user = categorized_user
     user.press("End", "R")
     assert (user.dialogs[-1].category.currentText(), user.dialogs[-1].outcomes["ham"].isChecked()) == ("Choir", True)
     user.click_button("Always spam")
@@ -258,8 +258,8 @@ def test_categories_are_ordered_by_quick_clicks_and_by_keys_with_undo(user):
 
 
 @pytest.mark.parametrize(("search", "key"), [("-category:Choir", "2"), ("-is:labelled", "H")])
-def test_a_search_by_state_offers_to_update_its_list(sorted_user, search, key):
-    user = sorted_user
+def test_a_search_by_state_offers_to_update_its_list(categorized_user, search, key):
+    user = categorized_user
     user.press("/")
     user.type(search)
     user.press("Return")
@@ -284,8 +284,8 @@ def test_a_file_that_cannot_be_imported_is_not_called_a_mark(user, tmp_path, mon
     assert user.problem.startswith(f"{notes} is neither a CSV")
 
 
-def test_a_search_that_is_saved_from_a_view_keeps_to_it(sorted_user):
-    user = sorted_user
+def test_a_search_that_is_saved_from_a_view_keeps_to_it(categorized_user):
+    user = categorized_user
     user.go_to(place_of(user, "Garden"))
     user.press("/")
     user.type("example")

@@ -73,7 +73,7 @@ def gate(monkeypatch):
 
 
 def test_it_needs_no_qt():
-    script = "import sys, nbmail.library.scheduling.upkeep; sys.exit('PySide6' in sys.modules)"
+    script = "import sys, nbmail.library.scheduling.source_jobs; sys.exit('PySide6' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 0
 
 
@@ -149,7 +149,7 @@ def test_a_pending_mark_shows_until_the_model_has_it_and_no_longer(scheduler, fr
     assert labels(scheduler)[:2] == ["spam", None]
 
 
-def test_only_the_latest_lookup_is_heard_and_cancelling_is_no_error(front):
+def test_only_the_latest_job_is_heard_and_cancelling_is_no_error(front):
     heard, gate, jobs = [], threading.Event(), JobQueue(front.post, front.fail, lambda: None)
     jobs.run(lambda task: gate.wait(120) and task.check(), cancelled=lambda: heard.append("cancelled"))
     for number in range(3):

@@ -11,7 +11,7 @@ from tests.support import column, many, many_in_japanese, nbmail, teach, write_m
 def test_review_shows_its_progress_until_it_is_ready(start, tmp_path):
     user = start(write_mbox(tmp_path / "box", many("spam", 100) + many("ham", 200)))
     user.go_to(View.REVIEW)
-    bar, values = user.window.coaching.progress.bar, []
+    bar, values = user.window.triage.progress.bar, []
     while not user.hint.startswith("Ready"):
         assert len(values) < 15
         user.press(*("S" if sender.startswith("s") else "H" for sender in user.senders), wait=False)
@@ -23,7 +23,7 @@ def test_review_shows_its_progress_until_it_is_ready(start, tmp_path):
     assert user.dialogs[0].cleanness.text() == said
 
 
-def test_a_note_about_an_import_hides_no_offer_and_no_coaching(start, tmp_path):
+def test_a_note_about_an_import_hides_no_offer_and_no_progress(start, tmp_path):
     write_mbox(tmp_path / "mail/Junk", many("spam", 4))
     write_mbox(tmp_path / "mail/Sent", many("ham", 3, delivered=False))
     user = start(tmp_path / shutil.make_archive(tmp_path / "mail", "zip", tmp_path / "mail"))

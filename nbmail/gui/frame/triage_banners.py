@@ -23,7 +23,7 @@ _OFFER_GROWTH = 1.5
 """A declined offer comes again only once it has grown this much, so that a little new mail does not bring it back."""
 
 
-class Coaching(QWidget):
+class TriageBanners(QWidget):
     """Shows the offer to learn, the question about a script, the good mail found in Junk and the progress.
 
     Each has a banner of its own, so that one that the user ignores hides no other.
@@ -49,7 +49,7 @@ class Coaching(QWidget):
         self.rescue.dismissed.connect(self._note_rescued)
         self.progress.dismissed.connect(self._hide_progress)
         self.suggestion: Suggestion | None = None
-        self._lookup = session.new_lookup()
+        self._jobs = session.new_queue()
         session.scored.connect(self._update)
         session.scored.connect(self._look_for_suggestion)
 
@@ -79,7 +79,7 @@ class Coaching(QWidget):
         if not snapshot.catalog.has_source_labels:
             done(None)
         elif snapshot.is_whole:
-            self._lookup.run_latest(
+            self._jobs.run_latest(
                 lambda _: None if snapshot.catalog.unfinished_sources else suggest(library, snapshot), done
             )
 

@@ -19,16 +19,16 @@ from nbmail.library.task import Task
 from nbmail.wording import sentences, tr
 
 
-class Upkeep:
+class SourceJobs:
     def __init__(
         self, library: Library, scheduler: Scheduler, listener: Listener, on_report: Callable[[Report], object]
     ) -> None:
         self._library, self._scheduler, self._listener, self._on_report = library, scheduler, listener, on_report
         self._adding: list[Path] = []
-        self._tried_mending: object = None
+        self._gaps_tried_for: object = None
         self._dropped: dict[object, int] = {}
-        self._tended: object = None
-        self._searchable: object = None
+        self._backup_checked_for: object = None
+        self._indexed_catalog: object = None
         self._backup_failure = ""
         self._monitor = SourceMonitor(library)
 
@@ -61,7 +61,7 @@ class Upkeep:
             self._listener.say(
                 tr("Removed {name} from the list. Its files and your labels are untouched.", name=source.name)
             )
-            self._tried_mending = None
+            self._gaps_tried_for = None
             if interrupted is not None:
                 self.add([path for path in interrupted if importer.as_source(path) != source], quietly=True)
                 self.refresh(quietly=True)
@@ -93,15 +93,15 @@ class Upkeep:
             snapshot.thresholds,
             snapshot.definitions,
         )
-        if state != self._tended and not scheduler.is_busy(Work.CHORE):
-            self._tended = state
+        if state != self._backup_checked_for and not scheduler.is_busy(Work.CHORE):
+            self._backup_checked_for = state
             scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library), self._tell_of_backup)
         if not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE):
-            self._mend_gaps()
+            self._read_what_is_missing()
         if self._monitor.is_due and not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE, Work.EXPORT, Work.CHORE):
             scheduler.run(Work.CHORE, lambda _: self._monitor.changed(snapshot.catalog), self._read_changed)
-        if snapshot.catalog is not self._searchable and not scheduler.is_busy(Work.IMPORT, Work.SEARCH_INDEX):
-            self._searchable = snapshot.catalog
+        if snapshot.catalog is not self._indexed_catalog and not scheduler.is_busy(Work.IMPORT, Work.SEARCH_INDEX):
+            self._indexed_catalog = snapshot.catalog
             scheduler.run(Work.SEARCH_INDEX, partial(index_words, self._library), cancelled=self._note_stopped_search)
 
     def _read_changed(self, sources: list[Path]) -> None:
@@ -131,15 +131,15 @@ class Upkeep:
 
         def failed(error: Exception) -> None:
             self._monitor.pause()
-            self._tried_mending = self._cause_of_gaps()
+            self._gaps_tried_for = self._cause_of_gaps()
             self._listener.fail(error)
 
         def cancelled() -> None:
             self._monitor.pause()
-            self._tried_mending = self._cause_of_gaps()
+            self._gaps_tried_for = self._cause_of_gaps()
             self._listener.say(tr("Reading was stopped, so the list is partial. Refresh (F5) reads the rest."))
 
-        self._tried_mending = None
+        self._gaps_tried_for = None
         self._scheduler.run(Work.IMPORT, work, done, failed, cancelled)
         self._scheduler.resume()
 
@@ -147,13 +147,13 @@ class Upkeep:
         trained = self._scheduler.snapshot.trained
         return trained and trained.scorer.model, self._library.index.discards
 
-    def _mend_gaps(self) -> None:
+    def _read_what_is_missing(self) -> None:
         """Read what a lost index or a change of model lacks. It is tried once, since a source may be unplugged."""
         snapshot, library = self._scheduler.snapshot, self._library
         unfinished = snapshot.catalog.unfinished_sources
-        if self._tried_mending == (None, library.index.discards):  # a first model is no change of model
-            self._tried_mending = self._cause_of_gaps()
-        if self._tried_mending == self._cause_of_gaps() or (snapshot.scored.all() and not unfinished):
+        if self._gaps_tried_for == (None, library.index.discards):  # a first model is no change of model
+            self._gaps_tried_for = self._cause_of_gaps()
+        if self._gaps_tried_for == self._cause_of_gaps() or (snapshot.scored.all() and not unfinished):
             return
 
         def work(task: Task) -> Report:
@@ -162,4 +162,4 @@ class Upkeep:
             return report
 
         self._import(work, quietly=True)
-        self._tried_mending = self._cause_of_gaps()
+        self._gaps_tried_for = self._cause_of_gaps()
