@@ -65,7 +65,7 @@ class Driver:
         return self.timed(lambda: self.mail.list.go_to(self.mail.messages.rowCount()), lambda: self.mail.reader.opened)
 
     def query(self, **changes):
-        return self.timed(lambda: self.mail.show_query(Query(**changes)), lambda: not self.mail.is_querying)
+        return self.timed(lambda: self.mail.show_query(Query(**changes)), lambda: not self.mail._jobs.is_busy)
 
 
 def report(name, seconds):

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.frame.window import Window
 from nbmail.gui.language import apply_language
-from nbmail.gui.parts.dialog import SimpleDialog
+from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.widgets import label
 from nbmail.library.library import Library
 from nbmail.library.resources import demo_library, resource
@@ -55,7 +55,7 @@ def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Win
 def show_failure(text: str) -> None:
     """Say why the window cannot open, where there is no terminal to say it in."""
     _start_qt()
-    dialog = SimpleDialog("nbmail", None)
+    dialog = Dialog("nbmail", None)
     dialog.fill(label(text))
     dialog.setMinimumWidth(440)
     dialog.exec()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from nbmail import wording
 from nbmail.library.languages import best_language, chosen_language
 from nbmail.library.library import Library
+from nbmail.mail.page.direction import runs_right_to_left
 
 WIDEST_DATE = int(time.mktime((2000, 12, 28, 22, 58, 0, 0, 0, -1)))
 """A time at which every number has all its digits, to size a column by."""
@@ -41,6 +42,11 @@ def apply_language(library: Library | None) -> None:
 def name_of_language(code: str) -> str:
     """Name a language in itself, so that its readers find it in a window that they cannot read."""
     return "English" if code == wording.ENGLISH else QLocale(code).nativeLanguageName()
+
+
+def in_its_direction(text: str) -> str:
+    """Isolate a right-to-left text, so that it reads correctly and the rest of the line keeps its order."""
+    return f"\u2067{text}\u2069" if runs_right_to_left(text) else text
 
 
 def local_time(date: int | None) -> str:

@@ -32,9 +32,6 @@ class Colours(NamedTuple):
     found: str
     """Behind the words that a search has found."""
 
-    def of_verdict(self, name: str) -> QColor:
-        return QColor(getattr(self, name))
-
     def paper(self) -> Paper:
         """Return the colours that mail is fitted to."""
         chosen = map(QColor, (self.base, self.text, self.accent, self.faint, self.selected))
@@ -57,7 +54,8 @@ DARK = Colours(
 )
 
 _current = LIGHT
-_applied = False
+_choice = ""
+"""Empty until a theme is applied."""
 
 _STYLE = """
 QToolBar {{ border: 0; border-bottom: 1px solid {line}; background: {window}; padding: 3px 8px; spacing: 4px; }}
@@ -131,18 +129,24 @@ def colours() -> Colours:
     return _current
 
 
+def choice() -> str:
+    """Return which of `CHOICES` is in use."""
+    return _choice
+
+
 def apply_theme(choice: str) -> None:
     """Style the whole application in one of `CHOICES`."""
-    global _current, _applied
+    global _current, _choice
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
     wanted = DARK if choice == "dark" or (choice != "light" and system_is_dark) else LIGHT
-    if _applied and wanted is _current:
-        return
-    if not _applied:
+    is_first, _choice = not _choice, choice
+    if is_first:
         application.setStyle("Fusion")
-    _current, _applied = wanted, True
+    elif wanted is _current:
+        return
+    _current = wanted
     application.setPalette(_palette(wanted))
     alarm, icons = wanted.tint(wanted.spam, 0.18).name(), resource("icons").as_posix()
     application.setStyleSheet(_STYLE.format(**wanted._asdict(), alarm=alarm, icons=icons))

@@ -1,13 +1,16 @@
 """Small widgets and layouts that every page uses. Their text is always plain, since Qt would guess at rich text."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QItemSelectionModel, QSize, Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
+    QComboBox,
     QHeaderView,
     QLabel,
     QLayout,
@@ -17,10 +20,21 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+Widget = TypeVar("Widget", bound=QWidget)
+
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 STRETCH = None
 """In a `row` or `column`, a gap that takes the spare room."""
 _TOOLTIP_ABOVE = 60
 """A text with more characters may well be shortened, so a tooltip holds it whole."""
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """Give a widget the name that screen readers say, and return it."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def label(text: str = "", scale: float = 1, bold: bool = False, faint: bool = False, wrap: bool = True) -> QLabel:
@@ -37,6 +51,28 @@ def styled(widget: QLabel, scale: float = 1, bold: bool = False, faint: bool = F
     font.setBold(bold)
     widget.setFont(font)
     return widget
+
+
+def problem_label() -> QLabel:
+    """Make an empty label whose text is red."""
+    made = label()
+    made.setProperty("alarm", True)
+    return made
+
+
+def show_or_hide(widget: QLabel | QPushButton, text: str) -> None:
+    """Show a widget with this text, or hide it if the text is empty."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
+
+
+def combo_box(name: str, titles: Mapping[Any, str], current: object = None) -> QComboBox:
+    """Make a combo box with an item for each value in `titles`. It starts at `current`, or else at the first."""
+    box = named(QComboBox(), name)
+    for value, title in titles.items():
+        box.addItem(title, value)
+    box.setCurrentIndex(max(box.findData(current), 0))
+    return box
 
 
 class ElidedLabel(QLabel):
@@ -73,7 +109,7 @@ def announce(widget: QWidget, text: str) -> None:
 class _Button(QPushButton):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Take Enter, which would else press a dialog's default button while the focus is on Cancel."""
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.click()
         else:
             super().keyPressEvent(event)
@@ -89,19 +125,14 @@ def button(text: str, on_click: Callable[[], object], primary: bool = False, fla
     return made
 
 
-def row(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0), spacing: int = 8) -> QBoxLayout:
-    """Lay parts out from left to right. `margins` is (horizontal, vertical)."""
-    return _box(QBoxLayout.Direction.LeftToRight, parts, margins, spacing)
-
-
-def column(*parts: QWidget | QLayout | None, margins: Sequence[int] = (0, 0), spacing: int = 8) -> QBoxLayout:
-    """Lay parts out from top to bottom. `margins` is (horizontal, vertical)."""
-    return _box(QBoxLayout.Direction.TopToBottom, parts, margins, spacing)
-
-
 def _box(
-    direction: QBoxLayout.Direction, parts: Sequence[QWidget | QLayout | None], margins: Sequence[int], spacing: int
+    direction: QBoxLayout.Direction,
+    *parts: QWidget | QLayout | None,
+    margins: Sequence[int] = (0, 0),
+    spacing: int = 8,
+    grow: QWidget | None = None,
 ) -> QBoxLayout:
+    """Lay parts out in a line. `margins` is (horizontal, vertical), and the widget `grow` takes the spare room."""
     box = QBoxLayout(direction)
     box.setContentsMargins(margins[0], margins[1], margins[0], margins[1])
     box.setSpacing(spacing)
@@ -111,8 +142,20 @@ def _box(
         elif isinstance(part, QLayout):
             box.addLayout(part)
         else:
-            box.addWidget(part, int(isinstance(part, ElidedLabel) and direction == QBoxLayout.Direction.LeftToRight))
+            is_elided = isinstance(part, ElidedLabel) and direction == QBoxLayout.Direction.LeftToRight
+            box.addWidget(part, int(part is grow or is_elided))
     return box
+
+
+row = partial(_box, QBoxLayout.Direction.LeftToRight)
+column = partial(_box, QBoxLayout.Direction.TopToBottom)
+
+
+def panel(layout: QLayout) -> QWidget:
+    """Make a widget that holds a layout."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
 
 
 class Sheet(QWidget):
@@ -135,7 +178,7 @@ def set_up_table(table: QTableView, name: str) -> None:
     rows.hide()
     rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
     rows.setDefaultSectionSize(table.fontMetrics().height() + 7)
-    columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    columns.setDefaultAlignment(LEFT)
     columns.setHighlightSections(False)
     columns.setSortIndicatorShown(True)
     # Sharing the table's selection, a header would ask about every selected row each time it is drawn.

@@ -53,7 +53,7 @@ def test_no_page_or_dialog_keeps_any_english(start, categorized_box):
     nbmail("settings", "--language", "zh_CN")
     user = start(categorized_box)
     reader, model = user.mail.reader, user.window.model_page
-    of_mail = reader.subject, model.spam_words, model.ham_words, model.categories.each
+    of_mail = reader.heading.subject, model.spam_words, model.ham_words, model.categories.each
     for place, top in tour(user):
         texts = set(texts_in(top)) - {label.text() for label in of_mail} - NAMES
         english = {text for text in texts if re.search("[a-z]{3}", text) and not re.search("[\u4e00-\u9fff]", text)}

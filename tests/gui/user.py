@@ -29,7 +29,7 @@ class User:
         self.qtbot.waitUntil(lambda: bool(holds()), timeout=PATIENCE_MS)
 
     def settle(self):
-        self.until(lambda: is_idle(self.session) and not self.window.is_typing)
+        self.until(lambda: is_idle(self.session) and not self.window.navigation.is_typing)
         for _ in range(_LAYOUT_DEPTH):
             QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 

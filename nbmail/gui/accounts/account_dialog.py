@@ -1,7 +1,6 @@
 """Add an account or change one: first the login, then the folders and the filing."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
 
@@ -10,24 +9,21 @@ from nbmail.gui.accounts.login_form import LoginForm
 from nbmail.gui.parts.check_list import CheckList
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.gui.widgets import STRETCH, button, column, label, panel, problem_label, show_or_hide
 from nbmail.library.accounts import accounts
 from nbmail.library.accounts.accounts import Account, FolderChoice
 from nbmail.library.error_log import sentence_for
+from nbmail.library.scheduling.job_queue import Result
 from nbmail.library.task import Task
 from nbmail.wording import numeral, sentences, tr
 
-Result = TypeVar("Result")
-
 
 class AccountDialog(Dialog):
-    """Tries the login before anything is stored. `saved` hears of the account once it is."""
+    """Adds or changes an account. It tries the login before anything is stored."""
 
-    def __init__(
-        self, session: Session, earlier: Account | None, saved: Callable[[Account], object], parent: QWidget
-    ) -> None:
+    def __init__(self, session: Session, earlier: Account | None, parent: QWidget) -> None:
         super().__init__(earlier.name if earlier else tr("Add an account"), parent)
-        self._session, self._earlier, self._saved, self._jobs = session, earlier, saved, session.new_queue()
+        self._session, self._earlier, self._jobs = session, earlier, session.new_queue()
         self._offered: list[FolderChoice] = []
         self.closed.connect(lambda: session.release_queue(self._jobs))
         self.login, self.folders = LoginForm(earlier), CheckList(tr("Folders to keep a copy of"))
@@ -39,18 +35,15 @@ class AccountDialog(Dialog):
             tr("Without these, nothing on the server changes. nbmail never deletes, and unsure mail stays."),
             tr("To correct it, move mail into or out of “nbmail spam” with any mail program."),
         )
-        self._pages, first, second = QStackedWidget(), QWidget(), QWidget()
-        first.setLayout(column(self.login, STRETCH))
-        second.setLayout(column(self.folders, self.files_spam, self.files_categories, label(promise, faint=True)))
-        self._pages.addWidget(first)
-        self._pages.addWidget(second)
-        self.problem, self.activity = label(), label(faint=True, wrap=False)
-        self.problem.setProperty("alarm", True)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(panel(column(self.login, STRETCH)))
+        self._pages.addWidget(
+            panel(column(self.folders, self.files_spam, self.files_categories, label(promise, faint=True)))
+        )
+        self.problem, self.activity = problem_label(), label(faint=True, wrap=False)
         self.back_button = button(tr("Back"), lambda: self._turn_to(0))
         self.next_button = button("", self._go_on, primary=True)
-        self.next_button.setDefault(True)
-        buttons = row(self.activity, STRETCH, button(tr("Cancel"), self.reject), self.back_button, self.next_button)
-        self.setLayout(column(self._pages, self.problem, buttons, margins=(20, 16), spacing=12))
+        self.stack(self._pages, self.problem, self.cancel_row(self.back_button, self.next_button, left=[self.activity]))
         self.resize(600, 420)
         self._turn_to(0)
         self.login.address.setFocus()
@@ -94,7 +87,7 @@ class AccountDialog(Dialog):
 
         def done(_: None) -> None:
             self.accept()
-            self._saved(account)
+            self._session.follow_accounts()
 
         self._session.accounts.pause()  # a download that is under way would hold up the saving
         self.finished.connect(self._session.accounts.sync_now)
@@ -116,5 +109,4 @@ class AccountDialog(Dialog):
 
     def _show_problem(self, error: Exception) -> None:
         self._show_waiting(False)
-        self.problem.setText(sentence_for(error))
-        self.problem.show()
+        show_or_hide(self.problem, sentence_for(error))

@@ -5,21 +5,20 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from nbmail.gui.language import local_time
-from nbmail.gui.parts.dialog import SimpleDialog
-from nbmail.gui.widgets import button, label
+from nbmail.gui.parts.dialog import Dialog
+from nbmail.gui.widgets import button, label, named
 from nbmail.library.accounts.log import LogEntry, Move
 from nbmail.mail.text import one_line
 from nbmail.wording import tr
 
 
-class LogDialog(SimpleDialog):
+class LogDialog(Dialog):
     """Lists the moves, the newest first, and hands the chosen ones to `take_back`."""
 
     def __init__(self, entries: list[LogEntry], take_back: Callable[[list[Move]], object], parent: QWidget) -> None:
         super().__init__(tr("What was filed"), parent)
         self._entries, self._take_back = entries, take_back
-        self.table = QTreeWidget()
-        self.table.setAccessibleName(tr("Moves"))
+        self.table = named(QTreeWidget(), tr("Moves"))
         self.table.setRootIsDecorated(False)
         self.table.setUniformRowHeights(True)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
@@ -40,11 +39,8 @@ class LogDialog(SimpleDialog):
         remark = tr(
             "Mail that you take back is not filed again. Marking filed spam as ham brings it back too, and teaches."
         )
-        self.fill(
-            self.table,
-            label(remark if entries else tr("Nothing has been filed."), faint=True),
-            buttons=[self.back_button],
-        )
+        below = label(remark if entries else tr("Nothing has been filed."), faint=True)
+        self.fill(self.table, below, buttons=[self.back_button])
         self.resize(980, 480)
 
     def _chosen(self) -> list[Move]:

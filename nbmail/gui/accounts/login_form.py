@@ -2,19 +2,12 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from nbmail.errors import NbmailError
-from nbmail.gui.widgets import button, label, row
-from nbmail.library.accounts.accounts import (
-    PROVIDERS,
-    STARTTLS_PORT,
-    TLS_PORT,
-    Account,
-    Provider,
-    name_for,
-    provider_of,
-)
+from nbmail.gui.widgets import button, combo_box, label, named, row
+from nbmail.library.accounts import accounts
+from nbmail.library.accounts.accounts import PROVIDERS, STARTTLS_PORT, TLS_PORT, Account, Provider
 from nbmail.wording import tr
 
 _PASSWORD, _PASSWORD_COMMAND, _TOKEN_COMMAND = range(3)
@@ -27,27 +20,23 @@ class LoginForm(QWidget):
     def __init__(self, earlier: Account | None) -> None:
         super().__init__()
         self._earlier = account = earlier or _NEW
-        self.address, self.host, self.ca_file = map(QLineEdit, (account.user, account.host, account.ca_file))
+        self.address = QLineEdit(account.user, placeholderText="you@example.org")
+        self.host = named(QLineEdit(account.host, placeholderText="imap.example.org"), tr("Server"))
+        self.ca_file = named(QLineEdit(account.ca_file), tr("Certificate"))
         self.password, self.command = QLineEdit(echoMode=QLineEdit.EchoMode.Password), QLineEdit(account.command)
-        self.port, self.starttls = QLineEdit(str(account.port), maxLength=5), QCheckBox("STARTTLS")
-        self.port.setAccessibleName(tr("Port"))
+        self.port, self.starttls = named(QLineEdit(str(account.port), maxLength=5), tr("Port")), QCheckBox("STARTTLS")
         self.port.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 9))
         self.starttls.setChecked(account.starttls)
-        self.provider, self.secret, self.advice = QComboBox(), QComboBox(), label(faint=True)
-        self.provider.addItems([*(provider.title for provider in PROVIDERS), tr("Another server")])
-        self.provider.setCurrentIndex(
-            next((at for at, one in enumerate(PROVIDERS) if one.host == account.host), len(PROVIDERS))
-        )
-        self.secret.addItems(
-            [
-                tr("A password, kept in the system's keyring"),
-                tr("A command that prints the password"),
-                tr("A command that prints an OAuth token"),
-            ]
-        )
+        self.advice = label(faint=True)
+        providers = {provider.host: provider.title for provider in PROVIDERS} | {"": tr("Another server")}
+        self.provider = combo_box(tr("Provider"), providers, account.host if account.host in providers else "")
+        secrets = {
+            _PASSWORD: tr("A password, kept in the system's keyring"),
+            _PASSWORD_COMMAND: tr("A command that prints the password"),
+            _TOKEN_COMMAND: tr("A command that prints an OAuth token"),
+        }
+        self.secret = combo_box(tr("Log in with"), secrets)
         self.secret.setCurrentIndex(_TOKEN_COMMAND if account.uses_token else bool(account.command))
-        self.address.setPlaceholderText("you@example.org")
-        self.host.setPlaceholderText("imap.example.org")
         self.ca_file.setPlaceholderText(tr("Only if your server has a certificate of its own"))
         self.password.setPlaceholderText(tr("Unchanged") if earlier and not earlier.command else "")
         self._server_rows = (
@@ -64,13 +53,6 @@ class LoginForm(QWidget):
         self._form.addRow(tr("Server"), self._server_rows[0])
         self._form.addRow(tr("Certificate"), self._server_rows[1])
         self._form.addRow(tr("Log in with"), self.secret)
-        for widget, name in (
-            (self.host, tr("Server")),
-            (self.ca_file, tr("Certificate")),
-            (self.provider, tr("Provider")),
-            (self.secret, tr("Log in with")),
-        ):
-            widget.setAccessibleName(name)
         for fixed in (self.address, self.provider, self.host):  # else the mirror would be another mailbox's
             fixed.setEnabled(not earlier)
         self.address.textEdited.connect(self._detect_provider)
@@ -84,11 +66,8 @@ class LoginForm(QWidget):
         user, provider, port = self.address.text().strip(), self._provider, self.port.text().strip()
         host = provider.host if provider else self.host.text().strip()
         command = self.command.text().strip() if self.secret.currentIndex() != _PASSWORD else ""
-        has_secret = (
-            command
-            or self.given_password
-            or (self.secret.currentIndex() == _PASSWORD and self.password.placeholderText())
-        )
+        keeps_password = self.secret.currentIndex() == _PASSWORD and self.password.placeholderText()
+        has_secret = command or self.given_password or keeps_password
         if not (user and host and has_secret):
             raise NbmailError(tr("Give the address, the server, and the password or the command."))
         if not (port.isdecimal() and 0 < int(port) < 1 << 16):
@@ -96,7 +75,7 @@ class LoginForm(QWidget):
         ca_file = str(Path(typed).expanduser().resolve()) if (typed := self.ca_file.text().strip()) else ""
         is_preset = provider is not None and self._earlier is _NEW
         return self._earlier._replace(
-            name=self._earlier.name or name_for(user),
+            name=self._earlier.name or accounts.name_for(user),
             host=host,
             user=user,
             port=TLS_PORT if is_preset else int(port),
@@ -115,7 +94,7 @@ class LoginForm(QWidget):
         return PROVIDERS[at] if (at := self.provider.currentIndex()) < len(PROVIDERS) else None
 
     def _detect_provider(self, address: str) -> None:
-        provider = provider_of(address)
+        provider = accounts.provider_of(address)
         self.provider.setCurrentIndex(PROVIDERS.index(provider) if provider else len(PROVIDERS))
 
     def _choose_provider(self) -> None:
@@ -128,12 +107,9 @@ class LoginForm(QWidget):
     def _show_rows(self) -> None:
         provider, has_password = self._provider, self.secret.currentIndex() == _PASSWORD
         self.advice.setText(provider.advice() if provider else "")
-        for widget, is_shown in (
-            (self.password, has_password),
-            (self.command, not has_password),
-            (self.advice, bool(provider)),
-        ):
-            self._form.setRowVisible(widget, is_shown)
+        self._form.setRowVisible(self.password, has_password)
+        self._form.setRowVisible(self.command, not has_password)
+        self._form.setRowVisible(self.advice, bool(provider))
         for server_row in self._server_rows:
             self._form.setRowVisible(server_row, not provider)
 

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QColorDialog, QHeaderView, QTreeWidget, QTreeWidge
 
 from nbmail.gui.categories.picker import CategoryPicker
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.parts.dialog import SimpleDialog
+from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.parts.name_question import ask_for_name
 from nbmail.gui.parts.swatches import dot
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.gui.widgets import STRETCH, button, column, label, named, problem_label, row
 from nbmail.library.changes import categories
 from nbmail.library.changes.commit import Change
 from nbmail.library.definitions import Category
@@ -24,26 +24,22 @@ from nbmail.wording import numeral, sentences, tr
 _NUMBER = Qt.ItemDataRole.UserRole
 
 
-class CategoryDialog(SimpleDialog):
+class CategoryDialog(Dialog):
     """Lists the categories with their keys and counts. Each change is saved at once, as a step to undo."""
 
-    def __init__(
-        self, session: Session, undo: Callable[..., object], learn_folders: Callable[[], object], parent: QWidget
-    ) -> None:
+    def __init__(self, session: Session, learn_folders: Callable[[], object], parent: QWidget) -> None:
         super().__init__(tr("Categories"), parent)
         self._session = session
         self._named = ""
         """A category that is being made, to select once it is there."""
-        self.table = QTreeWidget()
+        self.table = named(QTreeWidget(), tr("Categories"))
         self.table.setRootIsDecorated(False)
-        self.table.setAccessibleName(tr("Categories"))
         self.table.setHeaderLabels([tr("Name"), tr("Key"), tr("Messages"), tr("Put there by you")])
         header = self.table.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.problem = label()
-        self.problem.setProperty("alarm", True)
+        self.problem = problem_label()
         acts: dict[str, Callable[[Category], object]] = {
             tr("Rename…"): self._rename,
             tr("Colour…"): self._colour,
@@ -60,16 +56,10 @@ class CategoryDialog(SimpleDialog):
             buttons=[button(tr("Learn from my folders…"), learn_folders)],
         )
         self.resize(640, 460)
-        keys: dict[str, Callable[[], object]] = {
-            **{
-                str(key): partial(self._with_current, partial(self._give_key, key))
-                for key in range(1, categories.KEYED + 1)
-            },
-            "Ctrl+Z": undo,
-            "Ctrl+Shift+Z": partial(undo, redo=True),
-        }
-        for key, act in keys.items():
-            QShortcut(QKeySequence(key), self).activated.connect(act)
+        QShortcut(QKeySequence("Ctrl+Z"), self, lambda: session.marker.undo())
+        QShortcut(QKeySequence("Ctrl+Shift+Z"), self, lambda: session.marker.undo(redo=True))
+        for key in range(1, categories.KEYED + 1):
+            QShortcut(QKeySequence(str(key)), self, partial(self._with_current, partial(self._give_key, key)))
         self.table.itemActivated.connect(lambda: self._with_current(self._rename))
         session.changed.connect(self._show_categories)
         self._show_categories()

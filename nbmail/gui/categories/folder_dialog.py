@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from nbmail.gui.parts.check_list import CheckList
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.gui.widgets import button, label
 from nbmail.library.changes import folders
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import numeral, sentences, tr, tr_count
@@ -21,7 +21,6 @@ class FolderDialog(Dialog):
         for name, targets in offer.items():
             self.folders.add(f"{name}  ({numeral(len(targets))})", name)
         learn = button(tr("Learn"), self._learn, primary=True)
-        learn.setDefault(True)
         self.folders.changed.connect(lambda: learn.setEnabled(bool(self.folders.ticked)))
         detail = sentences(
             tr("Each becomes a category with its mail in it, and nbmail guesses the rest from those."),
@@ -29,21 +28,16 @@ class FolderDialog(Dialog):
             tr("One Undo takes it all back."),
         )
         heading = label(tr("Learn these folders as categories?"), scale=1.1, bold=True)
-        buttons = row(STRETCH, button(tr("Cancel"), self.reject), learn)
-        self.setLayout(column(heading, label(detail), self.folders, buttons, margins=(20, 16), spacing=12))
+        self.stack(heading, label(detail), self.folders, self.cancel_row(learn))
         self.resize(480, 460)
 
     def _learn(self) -> None:
         committer, chosen = self._committer, {name: self._offer[name] for name in self.folders.ticked}
+        count = sum(map(len, chosen.values()))
         sentence = sentences(
             tr_count("Learnt {count} folder.", "Learnt {count} folders.", len(chosen)),
-            tr_count(
-                "Put {count} message in a category.",
-                "Put {count} messages in categories.",
-                sum(map(len, chosen.values())),
-            ),
+            tr_count("Put {count} message in a category.", "Put {count} messages in categories.", count),
         )
-        committer.commit(
-            folders.accepting(chosen), lambda step: committer.announce(step, sentence), kind=Work.BULK_CHANGE
-        )
+        change = folders.accepting(chosen)
+        committer.commit(change, lambda step: committer.announce(step, sentence), kind=Work.BULK_CHANGE)
         self.accept()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from nbmail.gui.categories.overlay import Overlay
 from nbmail.gui.parts.swatches import DOT_SIZE, dot
-from nbmail.gui.widgets import announce, column, label
+from nbmail.gui.widgets import ENTER_KEYS, announce, column, label, named
 from nbmail.library.changes.categories import LONGEST_NAME
 from nbmail.library.definitions import Category, folded
 from nbmail.mail.text import one_line, wrap_long
@@ -36,9 +36,8 @@ class CategoryPicker(Overlay):
         self._categories = sorted(categories, key=lambda category: category.number != likeliest)
         self._picked, self._offers_new = picked, offers_new
         hint = tr("Type to find one, or to name a new one") if offers_new else tr("Type to find one")
-        self.text, self.choices = QLineEdit(placeholderText=hint, maxLength=LONGEST_NAME), QListWidget()
-        self.text.setAccessibleName(hint)
-        self.choices.setAccessibleName(tr("Categories"))
+        self.text = named(QLineEdit(placeholderText=hint, maxLength=LONGEST_NAME), hint)
+        self.choices = named(QListWidget(), tr("Categories"))
         self.choices.setIconSize(DOT_SIZE)
         self.choices.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -51,7 +50,7 @@ class CategoryPicker(Overlay):
         self._filter()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self._pick()
         elif event.key() in _STEPS and self.choices.count():
             row = self.choices.currentRow() + _STEPS[event.key()]

@@ -11,7 +11,7 @@ from nbmail.errors import NbmailError
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.parts.swatches import dot
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.gui.widgets import STRETCH, button, column, combo_box, label, named, row
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.changes.categories import LONGEST_NAME, setting_rule
 from nbmail.library.definitions import Definitions, Rule, Scope, checked_pattern
@@ -29,11 +29,8 @@ class RuleDialog(Dialog):
     def __init__(self, session: Session, patterns: Mapping[Scope, str], parent: QWidget) -> None:
         super().__init__(tr("Make a rule"), parent)
         self._session, self._patterns = session, patterns
-        self.scope, self.pattern, self.category = QComboBox(), QLineEdit(), QComboBox(editable=True)
-        for widget, name in ((self.scope, tr("Kind")), (self.pattern, tr("Name")), (self.category, tr("Category"))):
-            widget.setAccessibleName(name)
-        for scope in dict.fromkeys([*patterns, *Scope]):
-            self.scope.addItem(SCOPE_TITLES[scope], scope.value)
+        self.scope = combo_box(tr("Kind"), {scope.value: SCOPE_TITLES[scope] for scope in (*patterns, *Scope)})
+        self.pattern, self.category = named(QLineEdit(), tr("Name")), named(QComboBox(editable=True), tr("Category"))
         for category in session.snapshot.definitions.categories.values():
             self.category.addItem(dot(category.colour), category.name)
         self.category.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
@@ -48,17 +45,12 @@ class RuleDialog(Dialog):
         self.effect, self.make_button = label(), button(tr("Make the rule"), self._make, primary=True)
         self.effect.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.effect.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
-        self.make_button.setDefault(True)
-        self.setLayout(
-            column(
-                row(self.scope, self.pattern),
-                column(*list(self.outcomes.values())[:2], row(self.outcomes[None], self.category, STRETCH), spacing=4),
-                self.effect,
-                label(tr("A rule overrules the model, and teaches it nothing. Your own marks come first."), faint=True),
-                row(STRETCH, button(tr("Cancel"), self.reject), self.make_button),
-                margins=(20, 16),
-                spacing=12,
-            )
+        self.stack(
+            row(self.scope, self.pattern),
+            column(*list(self.outcomes.values())[:2], row(self.outcomes[None], self.category, STRETCH), spacing=4),
+            self.effect,
+            label(tr("A rule overrules the model, and teaches it nothing. Your own marks come first."), faint=True),
+            self.cancel_row(self.make_button),
         )
         self.setMinimumWidth(560)
         self.scope.currentIndexChanged.connect(self._suggest)

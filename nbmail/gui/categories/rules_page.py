@@ -62,9 +62,8 @@ class RulesPage(Sheet):
             return
         self._shown, definitions = applied, applied.definitions
         deciding = np.concatenate([applied.verdict_rules, applied.category_rules])
-        counts = dict(
-            zip(definitions.rules, np.bincount(deciding + 1, minlength=len(definitions.rules) + 1)[1:], strict=True)
-        )
+        totals = np.bincount(deciding + 1, minlength=len(definitions.rules) + 1)[1:]  # -1 stands for no rule
+        counts = dict(zip(definitions.rules, totals, strict=True))
         self.rules = sorted(definitions.rules, key=lambda rule: (rule.pattern, rule.scope, not rule.verdict))
         self.table.setRowCount(len(self.rules))
         for place, rule in enumerate(self.rules):

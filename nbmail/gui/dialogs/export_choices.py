@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QRadioButton, QSizePolicy, Q
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
 from nbmail.gui.parts.check_list import CheckList
 from nbmail.gui.parts.swatches import dot
-from nbmail.gui.widgets import STRETCH, column, label, row
+from nbmail.gui.widgets import STRETCH, column, label, named, row
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import Place, Role
 from nbmail.library.definitions import NO_CATEGORY
@@ -54,9 +54,8 @@ class ExportChoices(QWidget):
         self.includes = {role: QCheckBox(_title_with_count(role, 0)) for role in _ROLES}
         self.duplicates = QCheckBox(_title_with_count(None, 0))
         self._places = [Place(), *sorted(snapshot.catalog.folder_counts, key=lambda at: (at.source, at.folder or ""))]
-        self.folder = QComboBox(minimumContentsLength=24, maxVisibleItems=20)
+        self.folder = named(QComboBox(minimumContentsLength=24, maxVisibleItems=20), tr("From which folder"))
         self.folder.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.folder.setAccessibleName(tr("From which folder"))
         self.folder.addItems([_title_of(place) for place in self._places])
         self.categories = CheckList(tr("Categories"))
         for category in snapshot.definitions.categories.values():

@@ -2,11 +2,10 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLineEdit, QWidget
 
 from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError
@@ -15,7 +14,7 @@ from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.parts.confirmation import confirm
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.gui.widgets import STRETCH, button, column, combo_box, label, named, problem_label, row, show_or_hide
 from nbmail.library import settings
 from nbmail.library.browse.progress import progress_text
 from nbmail.library.browse.snapshot import Snapshot
@@ -47,34 +46,22 @@ class ExportDialog(Dialog):
         self.left_out = QCheckBox(tr("Also write what stays behind, beside it, so that a mistake can be put right"))
         self.left_out.setChecked(True)
         self.by_category = QCheckBox(tr("One folder for each category, in place of the mail's own folders"))
-        self.format = QComboBox()
-        self.format.setAccessibleName(tr("Format"))
-        for name, output in FORMATS.items():
-            self.format.addItem(output.title(), name)
-        self.target = QLineEdit()
-        self.target.setAccessibleName(tr("Where to write"))
-        self.summary, self.problem = label(tr("Waiting for reading and scoring to finish…"), bold=True), label()
-        self.problem.setProperty("alarm", True)
+        self.format = combo_box(tr("Format"), {name: output.title() for name, output in FORMATS.items()})
+        self.target = named(QLineEdit(), tr("Where to write"))
+        self.summary, self.problem = label(tr("Waiting for reading and scoring to finish…"), bold=True), problem_label()
         self.look_button = button(tr("Look at the least certain spam first"), self._show_borderline, flat=True)
         self.cleanness, self.review_button = label(), button(tr("Go on in Review first"), self._review, flat=True)
         self.ledger, self.ledger_button = label(faint=True), button(tr("What was read…"), self._show_ledger, flat=True)
         self.export_button = button(tr("Export"), self._export, primary=True)
-        self.export_button.setDefault(True)
         self.export_button.setEnabled(False)
         where = row(self.target, button(tr("Browse…"), self._browse))
-        self.setLayout(
-            column(
-                self.choices,
-                column(label(tr("As"), faint=True), self.format, where, self.by_category, self.left_out, spacing=6),
-                column(
-                    *(self.summary, self.ledger, self.cleanness, self.problem),
-                    row(self.ledger_button, self.review_button, STRETCH),
-                    spacing=2,
-                ),
-                row(self.look_button, STRETCH, button(tr("Cancel"), self.reject), self.export_button),
-                margins=(20, 16),
-                spacing=14,
-            )
+        links = row(self.ledger_button, self.review_button, STRETCH)
+        self.stack(
+            self.choices,
+            column(label(tr("As"), faint=True), self.format, where, self.by_category, self.left_out, spacing=6),
+            column(self.summary, self.ledger, self.cleanness, self.problem, links, spacing=2),
+            self.cancel_row(self.export_button, left=[self.look_button]),
+            spacing=14,
         )
         self.target.setMinimumWidth(490)
         self.problem.hide()
@@ -131,28 +118,22 @@ class ExportDialog(Dialog):
             return
         self._among = np.flatnonzero(catalog.copies_where(self.choices.place.holds))
         out, behind = len(self._copies), len(self._among) - len(self._copies)
-        self.summary.setText(
-            sentences(
-                tr_count("{count} message goes out.", "{count} messages go out.", out),
-                tr_count("{count} stays behind.", "{count} stay behind.", behind),
-            )
-        )
+        goes = tr_count("{count} message goes out.", "{count} messages go out.", out)
+        self.summary.setText(sentences(goes, tr_count("{count} stays behind.", "{count} stay behind.", behind)))
         self.export_button.setEnabled(bool(out))
         self.left_out.setEnabled(self.left_out.isEnabled() and bool(behind))
 
     def _describe_cleanness(self) -> None:
         """For clean mail, say how far the triage is, and offer Review if it is not done."""
         snapshot = self._snapshot if self.choices.scope == "clean" else None
-        self.cleanness.setText(progress_text(snapshot) if snapshot else "")
-        self.cleanness.setVisible(bool(snapshot))
+        show_or_hide(self.cleanness, progress_text(snapshot) if snapshot else "")
         self.review_button.setVisible(bool(snapshot and not snapshot.estimate.is_ready))
 
     def _suggest_name(self) -> None:
         """Name the target after the scope and format, unless the user has chosen a name."""
         if not self.target.isModified():
-            self.target.setText(
-                str(self._folder / (self.choices.file_stem + FORMATS[self.format.currentData()].suffix))
-            )
+            name = self.choices.file_stem + FORMATS[self.format.currentData()].suffix
+            self.target.setText(str(self._folder / name))
 
     def _browse(self) -> None:
         options = QFileDialog.Option.DontConfirmOverwrite
@@ -161,8 +142,7 @@ class ExportDialog(Dialog):
             self.target.setModified(True)
 
     def _show_problem(self, text: str) -> None:
-        self.problem.setText(text)
-        self.problem.setVisible(bool(text))
+        show_or_hide(self.problem, text)
 
     def _show_borderline(self) -> None:
         self.reject()
@@ -187,7 +167,6 @@ class ExportDialog(Dialog):
     def _export(self) -> None:
         """Check the targets, ask before replacing any, and then write."""
         name, typed = self.format.currentData(), self._folder / Path(self.target.text()).expanduser()
-
         keeps_left_out = self.left_out.isEnabled() and self.left_out.isChecked()
 
         def check(_: object) -> dict[Path, bool]:
@@ -238,15 +217,13 @@ class ExportDialog(Dialog):
             * bool(skipped),
             exporting.remark_on(session.library, target),
         )
-        options: dict[str, Any] = {
-            "left_out_to": beside,
-            "by_category": self.by_category.isChecked(),
-            "among": self._among,
-        }
+        export = partial(
+            exporting.export, left_out_to=beside, by_category=self.by_category.isChecked(), among=self._among
+        )
         session.change_setting(settings.EXPORT_FOLDER, str(target.parent))
         session.scheduler.run(
             Work.EXPORT,
-            partial(exporting.export, session.library, snapshot, copies, target, name, overwrite, **options),
+            partial(export, session.library, snapshot, copies, target, name, overwrite),
             lambda _: session.exported.emit(report, target),
             failed,
             lambda: session.say(tr("Nothing was exported.")),

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QAbstractItemView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.parts.dialog import SimpleDialog
+from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import as_tooltip, button, label
+from nbmail.gui.widgets import as_tooltip, button, label, named
 from nbmail.library.ingest import ledger
 from nbmail.library.ingest.ledger import LedgerEntry, SourceState
 from nbmail.mail.text import one_line
@@ -21,7 +21,7 @@ _Lists = dict[Path, tuple[list[LedgerEntry], list[tuple[str, int]]]]
 """Each source's files that are not mail, and those that were read."""
 
 
-class LedgerDialog(SimpleDialog):
+class LedgerDialog(Dialog):
     """Lists each source's files by their fate. Its buttons act on the selected files, or else on all."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
@@ -30,9 +30,8 @@ class LedgerDialog(SimpleDialog):
         self._states: dict[Path, SourceState] | None = None
         self._entries: list[tuple[QTreeWidgetItem, LedgerEntry]] = []
         self.summary = label(bold=True)
-        self.tree = QTreeWidget()
+        self.tree = named(QTreeWidget(), tr("The files of each source"))
         self.tree.setHeaderHidden(True)
-        self.tree.setAccessibleName(tr("The files of each source"))
         self.tree.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.skip_button = button("", self._skip, primary=True)
         self.unskip_button = button("", lambda: session.sources.skip(self._chosen(skipped=True), undo=True))

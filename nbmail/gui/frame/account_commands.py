@@ -48,7 +48,7 @@ class AccountCommands:
         return next((one for one in known if accounts.source_of(self._library, one.name) == self._sidebar.source), None)
 
     def edit(self, account: Account | None) -> None:
-        AccountDialog(self._session, account, lambda _: self._session.follow_accounts(), self._window).open()
+        AccountDialog(self._session, account, self._window).open()
 
     def remove(self, account: Account) -> None:
         session = self._session

@@ -9,14 +9,12 @@ from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.mail.message_model import COLUMN_TITLES
 from nbmail.gui.pages.senders import column_titles
 from nbmail.gui.titles import TITLES, search_help
-from nbmail.gui.widgets import as_tooltip
+from nbmail.gui.widgets import as_tooltip, named
 from nbmail.library.browse.views import View
 from nbmail.library.changes.categories import KEYED
 from nbmail.library.changes.history import Action, describe
 from nbmail.library.scheduling.scheduler import Scheduler, Work
 from nbmail.wording import tr
-
-SEPARATOR = None
 
 
 class Actions:
@@ -99,8 +97,7 @@ class Actions:
         for action in (self.spam, self.ham, self.undo, self.export):
             action.setIconText(self.sheet_titles[action])
 
-        self.search_box = QLineEdit(clearButtonEnabled=True, placeholderText=tr("Search  ( / )"))
-        self.search_box.setAccessibleName(tr("Search"))
+        self.search_box = named(QLineEdit(clearButtonEnabled=True, placeholderText=tr("Search  ( / )")), tr("Search"))
         self.search_box.setToolTip(as_tooltip(search_help()))
         self._magnifier = self.search_box.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self._add_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -154,48 +151,44 @@ class Actions:
         return action
 
     def _build_menus(self) -> None:
-        sort_menu = _filled(QMenu(tr("&Sort by"), self._window), *self.sort.values(), *self.sort_senders)
-        menus = {
-            tr("&File"): (
-                *(self.add_files, self.add_folder, self.remove_source, self.ledger, SEPARATOR),
-                *(self.refresh, self.stop, self.rebuild),
-                *(
-                    SEPARATOR,
-                    self.import_labels,
-                    self.export,
-                    SEPARATOR,
-                    self.connect,
-                    self.settings,
-                    SEPARATOR,
-                    self.quit,
-                ),
-            ),
-            tr("&Edit"): (
-                self.undo,
-                self.redo,
-                SEPARATOR,
-                self.select_all,
-                self.search,
-                self.save_search,
-                self.remove_search,
-            ),
-            tr("&View"): (
-                *(*self.go.values(), SEPARATOR),
-                *(sort_menu.menuAction(), self.next_form, self.hidden_text, self.move_divider),
-            ),
-            tr("&Message"): (
-                *(self.spam, self.ham, self.unlabel, self.learn, SEPARATOR, self.next, self.previous),
-                *(self.page_down, self.page_up, SEPARATOR, self.same_sender, self.conversation, self.attachments),
-            ),
-            tr("&Categories"): (
-                *(self.pick_category, self.no_category, self.edit_categories, self.learn_folders),
-                *(SEPARATOR, self.rule, self.unsubscribe),
-            ),
-            tr("&Accounts"): (self.add_account, *self.for_accounts),
-            tr("&Help"): (self.shortcuts, self.demo, self.about),
-        }
-        for title, actions in menus.items():
-            _filled(self._window.menuBar().addMenu(title), *actions)
+        sort_menu = QMenu(tr("&Sort by"), self._window)
+        sort_menu.addActions([*self.sort.values(), *self.sort_senders])
+        self._add_menu(
+            tr("&File"),
+            [self.add_files, self.add_folder, self.remove_source, self.ledger],
+            [self.refresh, self.stop, self.rebuild],
+            [self.import_labels, self.export],
+            [self.connect, self.settings],
+            [self.quit],
+        )
+        self._add_menu(
+            tr("&Edit"), [self.undo, self.redo], [self.select_all, self.search, self.save_search, self.remove_search]
+        )
+        self._add_menu(
+            tr("&View"),
+            list(self.go.values()),
+            [sort_menu.menuAction(), self.next_form, self.hidden_text, self.move_divider],
+        )
+        self._add_menu(
+            tr("&Message"),
+            [self.spam, self.ham, self.unlabel, self.learn],
+            [self.next, self.previous, self.page_down, self.page_up],
+            [self.same_sender, self.conversation, self.attachments],
+        )
+        self._add_menu(
+            tr("&Categories"),
+            [self.pick_category, self.no_category, self.edit_categories, self.learn_folders],
+            [self.rule, self.unsubscribe],
+        )
+        self._add_menu(tr("&Accounts"), [self.add_account, *self.for_accounts])
+        self._add_menu(tr("&Help"), [self.shortcuts, self.demo, self.about])
+
+    def _add_menu(self, title: str, *groups: list[QAction]) -> None:
+        menu = self._window.menuBar().addMenu(title)
+        for group in groups:
+            if menu.actions():
+                menu.addSeparator()
+            menu.addActions(group)
 
     def _build_toolbar(self) -> None:
         bar = QToolBar(tr("Toolbar"), self._window, movable=False, iconSize=QSize(18, 18))
@@ -203,7 +196,8 @@ class Actions:
         bar.toggleViewAction().setVisible(False)
         bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._add_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self._add_button.setMenu(_filled(QMenu(self._add_button), self.add_files, self.add_folder, self.add_account))
+        self._add_button.setMenu(QMenu(self._add_button))
+        self._add_button.menu().addActions([self.add_files, self.add_folder, self.add_account])
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.search_box.setMaximumWidth(340)
@@ -220,13 +214,3 @@ class Actions:
 def _in_menu(action: Action) -> str:
     """Name a step so that an ampersand in the user's own text stays one."""
     return describe(action).replace("&", "&&")
-
-
-def _filled(menu: QMenu, *actions: QAction | None) -> QMenu:
-    """Add actions and separators to a menu, and return it."""
-    for action in actions:
-        if action is SEPARATOR:
-            menu.addSeparator()
-        else:
-            menu.addAction(action)
-    return menu

@@ -20,7 +20,7 @@ from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.mail.mark_question import CONFIRM_ABOVE
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.state.marker import BULK, Marker
+from nbmail.gui.state.marker import BULK
 from nbmail.gui.state.session import Session
 from nbmail.library.browse import senders
 from nbmail.library.browse.snapshot import Snapshot
@@ -34,8 +34,8 @@ from nbmail.wording import sentences, tr, tr_count
 class CategoryCommands:
     """Applies each command to the selected messages, or on the Senders page to the current sender's."""
 
-    def __init__(self, session: Session, marker: Marker, mail: MailPage, senders: SendersPage, window: QWidget) -> None:
-        self._session, self._marker, self._mail, self._senders, self._window = session, marker, mail, senders, window
+    def __init__(self, session: Session, mail: MailPage, senders: SendersPage, window: QWidget) -> None:
+        self._session, self._mail, self._senders, self._window = session, mail, senders, window
         self._jobs = session.new_queue()
 
     def handlers(self, actions: Actions) -> dict[QAction, Callable[[], object]]:
@@ -74,7 +74,7 @@ class CategoryCommands:
             dialog.accept()
             self.learn_folders()
 
-        dialog = CategoryDialog(self._session, self._marker.undo, learn, self._window)
+        dialog = CategoryDialog(self._session, learn, self._window)
         dialog.open()
 
     def _chosen(self) -> Ints:
@@ -123,7 +123,7 @@ class CategoryCommands:
         committer.commit(
             categories.assigning(marks.targets(snapshot.catalog, numbers, None), name),
             lambda step: committer.announce(step, sentence, unchanged),
-            self._marker.refused.emit,
+            self._session.marker.refused.emit,
             Work.BULK_CHANGE if count > BULK else Work.QUICK_CHANGE,
         )
         if name and self._mail.isVisible():

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import QSplitterHandle, QWidget
 
 from nbmail.gui import theme
+from nbmail.gui.widgets import ENTER_KEYS
 from nbmail.wording import tr
 
 _STEP = 20
@@ -41,7 +42,7 @@ class Dividers(QObject):
             return True
         if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.KeyPress:
             return False
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self._done()
         elif event.key() in _PIXELS:
             _move(watched, _PIXELS[Qt.Key(event.key())])

@@ -4,6 +4,8 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox
 
+from nbmail.gui.widgets import ENTER_KEYS
+
 
 class FocusKeys(QObject):
     """Sees the keys that reach the window unused. Space and Enter then press a button, and Space opens a choice."""
@@ -12,15 +14,11 @@ class FocusKeys(QObject):
         if not isinstance(event, QKeyEvent):
             return False
         focused = QApplication.focusWidget()
-        is_space, is_enter = event.key() == Qt.Key.Key_Space, event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-        if (
-            event.type() == QEvent.Type.ShortcutOverride
-            and is_space
-            and isinstance(focused, QAbstractButton | QComboBox)
-        ):
+        takes_space = event.key() == Qt.Key.Key_Space and isinstance(focused, QAbstractButton | QComboBox)
+        if event.type() == QEvent.Type.ShortcutOverride and takes_space:
             event.accept()
             return True
-        if event.type() == QEvent.Type.KeyPress and is_enter and isinstance(focused, QAbstractButton):
+        if event.type() == QEvent.Type.KeyPress and event.key() in ENTER_KEYS and isinstance(focused, QAbstractButton):
             focused.click()
             return True
         return False

@@ -9,24 +9,19 @@ _USUAL_SIZE, _FRAME = QSize(1360, 860), QSize(8, 36)
 """The first size of the window, and the room to leave on a small screen for its border and title bar."""
 
 
-class LayoutMemory:
-    """Turns the state of a window and its named parts into text for a setting, and back."""
+Parts = Mapping[str, QSplitter | QHeaderView]
 
-    def __init__(self, window: QWidget, parts: dict[str, QSplitter | QHeaderView]) -> None:
-        self._window, self._parts = window, parts
 
-    def restore(self, states: Mapping[str, str]) -> None:
-        """Apply what `state` returned. Without a saved size, the window gets one that fits the screen."""
-        stored = {name: QByteArray(bytes.fromhex(state)) for name, state in states.items()}
-        if "window" not in stored or not self._window.restoreGeometry(stored["window"]):
-            room = self._window.screen().availableSize()
-            self._window.resize(_USUAL_SIZE.boundedTo(room - _FRAME))
-        for name in self._parts.keys() & stored.keys():
-            self._parts[name].restoreState(stored[name])
+def saved_layout(window: QWidget, parts: Parts) -> dict[str, str]:
+    """Return Qt's saved state of the window and of each named part, in hex."""
+    states = {name: part.saveState() for name, part in parts.items()} | {"window": window.saveGeometry()}
+    return {name: bytes(state.data()).hex() for name, state in states.items()}
 
-    def state(self) -> dict[str, str]:
-        """Return Qt's saved state of the window and of each part, in hex."""
-        states = {name: part.saveState() for name, part in self._parts.items()} | {
-            "window": self._window.saveGeometry()
-        }
-        return {name: bytes(state.data()).hex() for name, state in states.items()}
+
+def restore_layout(window: QWidget, parts: Parts, states: Mapping[str, str]) -> None:
+    """Apply what `saved_layout` returned. Without a saved size, the window gets one that fits the screen."""
+    stored = {name: QByteArray(bytes.fromhex(state)) for name, state in states.items()}
+    if "window" not in stored or not window.restoreGeometry(stored["window"]):
+        window.resize(_USUAL_SIZE.boundedTo(window.screen().availableSize() - _FRAME))
+    for name in parts.keys() & stored.keys():
+        parts[name].restoreState(stored[name])

@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from nbmail.gui.categories.rules_page import RulesPage
 from nbmail.gui.frame.sidebar import Sidebar
-from nbmail.gui.mail.list_state import ListState
-from nbmail.gui.mail.mail_page import MailPage
+from nbmail.gui.mail.mail_page import ListState, MailPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.titles import Destination, InCategory, Page, SavedSearch
 from nbmail.library.browse.senders import Origin

@@ -7,9 +7,8 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from nbmail.gui.model.label_backups import LabelCare
+from nbmail.gui.model.label_backups import reset_labels, restore_from
 from nbmail.gui.parts.banner import Banner
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
 from nbmail.library.backups import automatic_backups
@@ -26,9 +25,9 @@ _MOST_LINES = 3
 class Notices(QWidget):
     """Shows one banner for the latest problem, and one for the latest note."""
 
-    def __init__(self, session: Session, marker: Marker, care: LabelCare, show_ledger: Callable[[], object]) -> None:
+    def __init__(self, session: Session, show_ledger: Callable[[], object]) -> None:
         super().__init__()
-        self._session, self._care, self._show_ledger = session, care, show_ledger
+        self._session, self._show_ledger = session, show_ledger
         self.problem, self.note = Banner(alarm=True), Banner()
         self.setLayout(column(self.problem, self.note, spacing=1))
         self._read_problems: list[str] = []
@@ -38,7 +37,7 @@ class Notices(QWidget):
         session.exported.connect(self._tell_of_export)
         session.scored.connect(self._drop_solved_problems)
         self.problem.dismissed.connect(self._read_problems.clear)
-        marker.refused.connect(lambda error: self.show_error(error, tr("The mark was not saved.")))
+        session.marker.refused.connect(lambda error: self.show_error(error, tr("The mark was not saved.")))
 
     def show_error(self, error: BaseException, lead: str = "") -> None:
         """Show a failure after the sentence `lead`. For a damaged label store, offer the way out."""
@@ -47,10 +46,12 @@ class Notices(QWidget):
             self.problem.tell(sentences(lead, sentence_for(error)))
         elif backups := automatic_backups(self._session.library):
             text = tr("The label store is damaged. nbmail can set it aside and restore {name}.", name=backups[0].name)
-            self.problem.tell(sentences(lead, text), {tr("Restore the backup"): lambda: self._care.restore_from(None)})
+            self.problem.tell(
+                sentences(lead, text), {tr("Restore the backup"): lambda: restore_from(self._session, None)}
+            )
         else:
             text = tr("The label store is damaged and has no backup. nbmail can set it aside and start again.")
-            self.problem.tell(sentences(lead, text), {tr("Start again…"): self._care.reset})
+            self.problem.tell(sentences(lead, text), {tr("Start again…"): lambda: reset_labels(self._session, self)})
 
     def _imported(self, report: Report) -> None:
         if report.new or not report.problems:

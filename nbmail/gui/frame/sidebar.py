@@ -77,9 +77,8 @@ class Sidebar(QTreeWidget):
 
     def point_at(self, destination: Destination) -> None:
         """Make a destination current without emitting `chosen`."""
-        self.blockSignals(True)
-        self.setCurrentItem(self.items[destination])
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.setCurrentItem(self.items[destination])
 
     def show_counts(self, snapshot: Snapshot) -> None:
         """Update the views' counts, and the sources and folders if the catalog is new."""

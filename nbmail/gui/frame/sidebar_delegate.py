@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from nbmail.gui import theme
 from nbmail.gui.mail.message_model import Index
 from nbmail.gui.parts.swatches import draw_key
+from nbmail.gui.widgets import RIGHT
 
 COUNT, COLOUR, KEY = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
 
@@ -33,7 +34,7 @@ class SidebarDelegate(QStyledItemDelegate):
         if colour := index.data(COLOUR):
             area.setLeft(area.left() + draw_key(painter, area, colour, index.data(KEY)) + 6)
         painter.setPen(QColor(colours.faint))
-        painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, count)
+        painter.drawText(area, RIGHT, count)
         if index.flags():
             painter.setPen(QColor(colours.text))
         else:

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, ElidedLabel, announce, button, label, row
+from nbmail.gui.widgets import STRETCH, ElidedLabel, announce, button, label, named, panel, row
 from nbmail.mail.text import one_line
 from nbmail.wording import tr
 
@@ -25,16 +25,13 @@ class StatusLine(QStatusBar):
         self.sentence = ElidedLabel()
         self.undo_button = button(tr("Undo"), undo, flat=True)
         self.activity = label(faint=True, wrap=False)
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName(tr("Progress"))
+        self.bar = named(QProgressBar(textVisible=False), tr("Progress"))
         self.bar.setFixedWidth(140)
         self.cancel_button = button(tr("Cancel"), session.cancel_most_visible, flat=True)
-        self._work = QWidget()
-        self._work.setLayout(row(self.activity, self.bar, self.cancel_button))
-        line = QWidget()
+        self._work = panel(row(self.activity, self.bar, self.cancel_button))
         layout = row(self.sentence, self.undo_button, STRETCH, self._work, margins=(8, 0))
         layout.setStretch(0, 100)
-        line.setLayout(layout)
+        line = panel(layout)
         line.setMinimumHeight(self.undo_button.sizeHint().height())
         self.addWidget(line, 1)
         self._work.hide()
@@ -42,7 +39,7 @@ class StatusLine(QStatusBar):
         self._timer.timeout.connect(self._show_work)
         session.activity_changed.connect(self._activity_changed)
         session.accounts.changed.connect(self._activity_changed)
-        session.said.connect(self.say)
+        session.committer.announced.connect(self.say)
         self.say("")
 
     def say(self, text: str, can_undo: bool = False) -> None:

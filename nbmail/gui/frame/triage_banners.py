@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui.parts.banner import Banner
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
 from nbmail.library import settings
@@ -31,9 +30,9 @@ class TriageBanners(QWidget):
 
     wants_rescued = Signal()
 
-    def __init__(self, session: Session, marker: Marker, review: QAction, export: QAction) -> None:
+    def __init__(self, session: Session, review: QAction, export: QAction) -> None:
         super().__init__()
-        self._session, self._marker = session, marker
+        self._session = session
         self._review, self._export = review, export
         self.offer, self.question, self.rescue, self.progress = (Banner() for _ in range(4))
         self.setLayout(column(self.offer, self.question, self.rescue, self.progress, spacing=1))
@@ -64,7 +63,7 @@ class TriageBanners(QWidget):
         if offer and offer.targets:
             as_hints = tr("They count as hints, not as your labels. Review asks about those that look wrong.")
             detail = sentences(as_hints, tr("One Undo takes it all back."), offer.remark)
-            confirm(self, offer.question, detail, tr("Learn"), lambda: self._marker.accept(offer))
+            confirm(self, offer.question, detail, tr("Learn"), lambda: self._session.marker.accept(offer))
         else:
             self._session.say(tr("There are no more hints to take from Junk, sent or answered mail."))
 

@@ -1,6 +1,5 @@
 """The main window: it puts the parts together and routes commands to the page in front."""
 
-import contextlib
 import logging
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,45 +7,41 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSplitter, QStackedWidget, QWidget
 
 from nbmail.errors import NbmailError
+from nbmail.gui import theme
 from nbmail.gui.accounts.account_notice import AccountNotice
-from nbmail.gui.categories.import_labels import LabelImporter
+from nbmail.gui.categories.import_labels import import_labels
 from nbmail.gui.categories.rules_page import RulesPage
-from nbmail.gui.dialogs.about_dialog import AboutDialog
 from nbmail.gui.dialogs.connect_dialog import ConnectDialog
 from nbmail.gui.dialogs.export_choices import ShownList
 from nbmail.gui.dialogs.export_dialog import ExportDialog
+from nbmail.gui.dialogs.help import ShortcutSheet, show_about, start_demo
 from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.dialogs.settings_dialog import SettingsDialog
-from nbmail.gui.dialogs.shortcut_sheet import ShortcutSheet
 from nbmail.gui.frame.account_commands import AccountCommands
 from nbmail.gui.frame.actions import Actions
 from nbmail.gui.frame.category_commands import CategoryCommands
-from nbmail.gui.frame.demo import start_demo
 from nbmail.gui.frame.dividers import Dividers
 from nbmail.gui.frame.focus_keys import FocusKeys
-from nbmail.gui.frame.layout_memory import LayoutMemory
+from nbmail.gui.frame.layout_memory import Parts, restore_layout, saved_layout
 from nbmail.gui.frame.navigation import Navigation
 from nbmail.gui.frame.notices import Notices
-from nbmail.gui.frame.saved_searches import SavedSearches
+from nbmail.gui.frame.saved_searches import remove_search, save_search
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.frame.status_line import StatusLine
 from nbmail.gui.frame.triage_banners import TriageBanners
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.mail.new_mail import NewMail
-from nbmail.gui.model.label_backups import LabelCare
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.state.appearance import Appearance
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.titles import Destination, Page, SavedSearch
-from nbmail.gui.widgets import column
+from nbmail.gui.widgets import column, panel
 from nbmail.library import backups, settings
 from nbmail.library.browse.views import View
 from nbmail.library.library import Library
@@ -70,29 +65,22 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.installEventFilter(FocusKeys(self))
         self.session = session = Session(library, self)
-        self._appearance = Appearance(session)
-        self.marker = Marker(session)
-        self.commands = Actions(self)
-        care = LabelCare(session, self)
+        theme.apply_theme(session.setting(settings.THEME))
+        self.commands = commands = Actions(self)
         self.sidebar = Sidebar()
-        self.notices = Notices(session, self.marker, care, self.commands.ledger.trigger)
-        self.triage = TriageBanners(session, self.marker, self.commands.go[View.REVIEW], self.commands.export)
-        self.welcome = Welcome(
-            session, self.commands.add_files, self.commands.add_folder, self.commands.add_account, self.commands.demo
-        )
-        self.mail, self.senders = MailPage(session, self.marker), SendersPage(session, self.marker)
-        self.model_page, self.rules = ModelPage(session, care), RulesPage(session)
-        self._categories = CategoryCommands(session, self.marker, self.mail, self.senders, self)
-        self._searches = SavedSearches(session, self.sidebar, self.commands.search_box)
+        self.notices = Notices(session, self.commands.ledger.trigger)
+        self.triage = TriageBanners(session, self.commands.go[View.REVIEW], self.commands.export)
+        self.welcome = Welcome(session, commands.add_files, commands.add_folder, commands.add_account, commands.demo)
+        self.mail, self.senders = MailPage(session), SendersPage(session)
+        self.model_page, self.rules = ModelPage(session), RulesPage(session)
+        self._categories = CategoryCommands(session, self.mail, self.senders, self)
+        self.sidebar.show_searches(session.setting(settings.SAVED_SEARCHES))
         self._accounts = AccountCommands(session, self.sidebar, self)
         self.account_notice = AccountNotice(session, self.commands.edit_account)
         self._new_mail = NewMail(session, self.mail)
-        self._label_import = LabelImporter(session, self)
         self.status = StatusLine(session, self.commands.undo.trigger)
         self.navigation = Navigation(self.sidebar, self.commands.search_box, self.mail, self.senders, self.rules)
-        self._has_mail = True
-        with contextlib.suppress(NbmailError):  # scoring meets it again, and says so
-            self._has_mail = bool(paths or library.sources())
+        self._has_mail = session.read_or(lambda: bool(paths or library.sources()), True)
         self._is_closed = self._closes_when_saved = False
         self.reopening: Reopening | None = None
         self._lay_out()
@@ -101,7 +89,7 @@ class Window(QMainWindow):
         for lasting in (self.commands.connect, self.commands.add_account):
             lasting.setEnabled(not is_demo)  # its data directory is thrown away
         self.commands.demo.setVisible(not is_demo)
-        self._memory.restore(session.setting(settings.LAYOUT))
+        restore_layout(self, self._saved_parts, session.setting(settings.LAYOUT))
         self.mail.list.widen_to_fit()
         self.mail.sort_by(*session.setting(settings.SORT))
         self._show_page()
@@ -109,10 +97,6 @@ class Window(QMainWindow):
         if paths:
             session.sources.add(paths)
         session.sources.refresh(quietly=True)
-
-    @property
-    def is_typing(self) -> bool:
-        return self.navigation.is_typing
 
     def quit(self) -> None:
         """Close the dialogs, then the window."""
@@ -150,7 +134,7 @@ class Window(QMainWindow):
         self._is_closed = True
         self.hide()
         self._new_mail.leave()
-        self.session.change_setting(settings.LAYOUT, self._memory.state())
+        self.session.change_setting(settings.LAYOUT, saved_layout(self, self._saved_parts))
         self.session.change_setting(settings.SORT, (self.mail.query.sort, self.mail.query.descending))
         self.session.close()
         try:
@@ -177,10 +161,7 @@ class Window(QMainWindow):
         self.pages = QStackedWidget()
         for page in (self.mail, self.welcome, self.senders, self.rules, self.model_page):
             self.pages.addWidget(page)
-        right = QWidget()
-        layout = column(self.notices, self.account_notice, self.triage, self.pages, spacing=1)
-        layout.setStretch(3, 1)
-        right.setLayout(layout)
+        right = panel(column(self.notices, self.account_notice, self.triage, self.pages, spacing=1, grow=self.pages))
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         splitter.addWidget(self.sidebar)
         splitter.addWidget(right)
@@ -190,9 +171,7 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.commands.colour_icons()
         panes, columns = self.mail.panes, self.mail.list.horizontalHeader()
-        self._memory = LayoutMemory(
-            self, {"sidebar": splitter, "list": panes, "reader": panes.with_reader, "columns": columns}
-        )
+        self._saved_parts: Parts = {"sidebar": splitter, "list": panes, "reader": panes.with_reader, "columns": columns}
         for widget, actions in (
             (self.mail.list, self.commands.for_a_row),
             (self.senders.table, self.commands.for_a_sender),
@@ -211,8 +190,7 @@ class Window(QMainWindow):
         self.navigation.refused.connect(self.status.say)
         self.sidebar.clicked.connect(self._focus_page)
         self.session.changed.connect(self._snapshot_changed)
-        self.session.committer.announced.connect(self.status.say)
-        self.marker.refused.connect(self._stay_open)
+        self.session.marker.refused.connect(self._stay_open)
         self.session.failed.connect(self._stay_open)
         self.session.activity_changed.connect(self._activity_changed)
         self.mail.reader.view.link_hovered.connect(self.status.say)
@@ -223,8 +201,7 @@ class Window(QMainWindow):
         self.senders.wants_rule.connect(self.commands.rule.trigger)
         self.senders.wants_to_unsubscribe.connect(self.commands.unsubscribe.trigger)
         self.commands.search_box.returnPressed.connect(self._focus_page)
-        self._appearance.changed.connect(self.commands.colour_icons)
-        self._appearance.changed.connect(self.mail.reader.show_body)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
 
     def _connect_commands(self) -> None:
         commands, session, mail = self.commands, self.session, self.mail
@@ -233,8 +210,8 @@ class Window(QMainWindow):
             commands.spam: partial(self._mark, "spam"),
             commands.ham: partial(self._mark, "ham"),
             commands.unlabel: partial(self._mark, None),
-            commands.undo: self.marker.undo,
-            commands.redo: partial(self.marker.undo, redo=True),
+            commands.undo: session.marker.undo,
+            commands.redo: partial(session.marker.undo, redo=True),
             commands.next: partial(self._move, 1),
             commands.previous: partial(self._move, -1),
             commands.page_down: lambda: scroll(QScrollBar.SliderAction.SliderPageStepAdd),
@@ -258,14 +235,14 @@ class Window(QMainWindow):
             commands.ledger: lambda: LedgerDialog(session, self).open(),
             commands.rebuild: session.sources.rebuild,
             commands.connect: lambda: ConnectDialog(session.library, self).open(),
-            commands.settings: lambda: SettingsDialog(session, self._appearance, self.reopen, self).open(),
+            commands.settings: lambda: SettingsDialog(session, self._use_theme, self.reopen, self).open(),
             commands.shortcuts: lambda: ShortcutSheet(commands.sheet_titles, self).open(),
             commands.demo: start_demo,
-            commands.about: lambda: AboutDialog(session.library, self).open(),
+            commands.about: lambda: show_about(session.library, self),
             commands.quit: self.close,
-            commands.save_search: self._searches.save,
-            commands.remove_search: self._searches.remove,
-            commands.import_labels: self._label_import.choose_file,
+            commands.save_search: lambda: save_search(session, self.sidebar, commands.search_box.text()),
+            commands.remove_search: lambda: remove_search(session, self.sidebar),
+            commands.import_labels: lambda: import_labels(session, self),
             **self._categories.handlers(commands),
             **self._accounts.handlers(commands),
             **{action: partial(self.navigation.go_to, destination) for destination, action in commands.go.items()},
@@ -274,6 +251,14 @@ class Window(QMainWindow):
         }
         for action in commands.all:
             action.triggered.connect(lambda _checked=False, handler=handlers[action]: handler())
+
+    def _use_theme(self, choice: str) -> None:
+        theme.apply_theme(choice)
+        self.commands.colour_icons()
+        self.mail.reader.show_body()
+
+    def _follow_system_theme(self) -> None:
+        self._use_theme(theme.choice())
 
     def _add(self, names: Sequence[str]) -> None:
         if paths := [Path(name) for name in names if name]:

@@ -21,9 +21,8 @@ def ask_to_open(parent: QWidget, url: QUrl, remark: str = "") -> None:
         url.setQuery(query)
         question = tr("Write to this address?")
     else:
-        question = tr(
-            "Open a page at {host} in your browser?", host=url.host(QUrl.ComponentFormattingOption.FullyEncoded)
-        )
+        host = url.host(QUrl.ComponentFormattingOption.FullyEncoded)
+        question = tr("Open a page at {host} in your browser?", host=host)
     detail = f"{real_target(url)}\n\n{remark}".rstrip()
     confirm(parent, question, detail, tr("Open"), lambda: QDesktopServices.openUrl(url), is_final=True)
 

@@ -1,6 +1,7 @@
 """The message list above the reader. Its rows change only when the user asks, or as an import adds to its end."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -8,7 +9,6 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
 from nbmail.gui.mail import list_wording
-from nbmail.gui.mail.list_state import ListState
 from nbmail.gui.mail.mark_question import CONFIRM_ABOVE, ask_to_mark, marked_otherwise
 from nbmail.gui.mail.message_list import MessageList
 from nbmail.gui.mail.message_model import COLUMNS, MessageModel
@@ -16,13 +16,13 @@ from nbmail.gui.mail.panes import Panes
 from nbmail.gui.mail.question_bar import QuestionBar
 from nbmail.gui.mail.reader import Reader
 from nbmail.gui.mail.why import WhyPanel
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
 from nbmail.library.browse.searching import depends_on_state, has_other_matches
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, Selection, View
+from nbmail.library.catalog import Catalog
 from nbmail.library.changes.history import Step
 from nbmail.library.definitions import NO_CATEGORY
 from nbmail.library.scheduling.scheduler import Work
@@ -30,14 +30,26 @@ from nbmail.library.task import Task
 from nbmail.wording import tr
 
 
+class ListState(NamedTuple):
+    """A list as the user left it. It keeps the rows, since Review would not choose the same ones twice."""
+
+    query: Query
+    conversation_subject: str
+    selection: Selection
+    current: int | None
+    scrolled: int
+    listed: Snapshot
+    searched_catalog: Catalog
+
+
 class MailPage(Sheet):
     """Lists the messages of a query, opens the current one, and marks the selected ones."""
 
     selection_changed = Signal()
 
-    def __init__(self, session: Session, marker: Marker) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._marker, self._jobs = session, marker, session.new_queue(self._update_rows)
+        self._session, self._jobs = session, session.new_queue(self._update_rows)
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
         """The messages that each view with batches has moved on from."""
@@ -61,20 +73,15 @@ class MailPage(Sheet):
         policy.setRetainSizeWhenHidden(True)
         self.refresh_button.setSizePolicy(policy)
         self.panes = Panes(self.list, self.reader, self.why)
-        self.question = QuestionBar(session, marker, self.messages)
+        self.question = QuestionBar(session, self.messages)
         heading = row(self.title, self.caption, self.refresh_button, margins=(8, 4))
-        layout = column(heading, self.question, self.panes, spacing=0)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.setLayout(column(heading, self.question, self.panes, spacing=0, grow=self.panes))
 
-        for signal in (
-            self.messages.modelReset,
-            self.messages.rowsInserted,
-            self.list.verticalScrollBar().valueChanged,
-        ):
-            signal.connect(self._tell_visible_rows)
+        self.messages.modelReset.connect(self._tell_visible_rows)
+        self.messages.rowsInserted.connect(self._tell_visible_rows)
+        self.list.verticalScrollBar().valueChanged.connect(self._tell_visible_rows)
         session.changed.connect(self._snapshot_changed)
-        marker.undone.connect(self._go_to_undone)
+        session.marker.undone.connect(self._go_to_undone)
         self.messages.rowsInserted.connect(self._describe)
         session.activity_changed.connect(self._activity_changed)
         self.list.selectionModel().currentRowChanged.connect(self._open_current)
@@ -85,10 +92,6 @@ class MailPage(Sheet):
         self.question.answered.connect(self.move_on)
         self.reader.opened_changed.connect(self._explain)
         self.why.explained.connect(self.reader.tint)
-
-    @property
-    def is_querying(self) -> bool:
-        return self._jobs.is_busy
 
     def show_query(self, query: Query, keep_place: bool = False) -> None:
         """Select the query's rows in the background and show them.
@@ -104,9 +107,8 @@ class MailPage(Sheet):
             current, position = self.list.current_number, self.list.position
             stays_touched = keep_place and self._is_touched
             self._listed, self._searched_catalog = snapshot, snapshot.catalog
-            self._needs_scores, self.shown_view = needs_scores, query.view
-            self.messages.shows_first_guesses = query.view is View.TO_SORT
-            self.messages.show(selection)
+            self._needs_scores = needs_scores
+            self._show_rows(selection, query.view)
             if not (keep_place and self.list.go_to_number(current)):
                 self.list.go_to(position if keep_place and not query.view.has_batches else 0)
             self._open_current()
@@ -128,9 +130,7 @@ class MailPage(Sheet):
         )
         self.reader.tint_search(self.query.text)
         self._show_order(self.query.sort, self.query.descending)
-        self.shown_view = self.query.view
-        self.messages.shows_first_guesses = self.query.view is View.TO_SORT
-        self.messages.show(selection)
+        self._show_rows(selection, self.query.view)
         self.list.go_to_number(current)
         self.list.updateGeometries()
         self.list.verticalScrollBar().setValue(scrolled)
@@ -179,9 +179,9 @@ class MailPage(Sheet):
         if len(numbers) == 1 and (group := self.messages.groups.get(int(numbers[0]))):
             self.question.answer_for(group, name)
         elif len(numbers) > CONFIRM_ABOVE or (len(numbers) > 1 and marked_otherwise(snapshot, numbers, name).any()):
-            ask_to_mark(self, self._marker, snapshot, numbers, name)
+            ask_to_mark(self, self._session, numbers, name)
         else:
-            self._marker.mark(numbers, name)
+            self._session.marker.mark(numbers, name)
             if name:
                 self.move_on()
 
@@ -190,6 +190,10 @@ class MailPage(Sheet):
         self._is_touched = True
         if len(positions := self.list.selected_positions()):
             self.list.go_to(int(positions[-1]) + 1)
+
+    def _show_rows(self, selection: Selection, view: View) -> None:
+        self.shown_view, self.messages.shows_first_guesses = view, view is View.TO_SORT
+        self.messages.show(selection)
 
     def _show_order(self, name: str, descending: bool) -> None:
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
@@ -261,11 +265,8 @@ class MailPage(Sheet):
         is_new = snapshot.catalog is not self._searched_catalog
         nothing_left = not (self.messages.rows >= 0).any()
         lost_source = is_new and not self._searched_catalog.sources.keys() <= snapshot.catalog.sources.keys()
-        may_sort = (
-            len(snapshot.catalog) != len(self._listed.catalog)
-            and self.query.sort
-            and not snapshot.catalog.unfinished_sources
-        )
+        has_other_size = len(snapshot.catalog) != len(self._listed.catalog)
+        may_sort = has_other_size and self.query.sort and not snapshot.catalog.unfinished_sources
         if (is_new and nothing_left) or lost_source or ((self._needs_scores or may_sort) and not self._is_touched):
             self.show_query(self.query, keep_place=self._is_touched)
         elif is_new and not self.query.view.has_batches:

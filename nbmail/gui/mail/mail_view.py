@@ -71,7 +71,7 @@ class MailView(QTextBrowser):
         self._start(self.font())
         self._pictures = pictures
         self.setHtml(html)
-        self._go_to_top()
+        self.verticalScrollBar().setValue(0)  # Qt scrolls to the cursor, which is at the foot of a leading picture
 
     def show_text(self, text: str, monospace: bool = False) -> None:
         self._start(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont) if monospace else self.font())
@@ -104,10 +104,6 @@ class MailView(QTextBrowser):
     def tint(self, clues: Sequence[Clue], searched: Sequence[SearchedWords]) -> None:
         """Colour the clues and the searched words in the text. A word that is both shows as searched."""
         self.setExtraSelections(clue_tints(self.document(), clues) + search_tints(self.document(), searched))
-
-    def _go_to_top(self) -> None:
-        """Undo Qt's scrolling to the cursor, which stands at the foot of a picture in the first line."""
-        self.verticalScrollBar().setValue(0)
 
     def _start(self, font: QFont) -> None:
         """Clear all that the last message left, and set the font for the next."""

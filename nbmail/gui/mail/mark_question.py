@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.arrays import HAM, SPAM, Bools, Ints
 from nbmail.gui.parts.confirmation import Confirmation
-from nbmail.gui.state.marker import Marker
+from nbmail.gui.state.session import Session
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.wording import sentences, tr, tr_count
 
@@ -19,14 +19,12 @@ def marked_otherwise(snapshot: Snapshot, numbers: Ints, label: str | None) -> Bo
     return found
 
 
-def ask_to_mark(
-    parent: QWidget, marker: Marker, snapshot: Snapshot, numbers: Ints, label: str | None, detail: str = ""
-) -> None:
+def ask_to_mark(parent: QWidget, session: Session, numbers: Ints, label: str | None, detail: str = "") -> None:
     """Ask whether to mark these messages, and do so if the user agrees.
 
     Those with the opposite label keep it, unless the user asks for them to change or has chosen no others.
     """
-    opposed = marked_otherwise(snapshot, numbers, label)
+    opposed = marked_otherwise(session.snapshot, numbers, label)
     count, option, spared = int(opposed.sum()), "", numbers
     if count == len(numbers):
         detail = sentences(detail, tr("That changes the opposite label that you gave before."))
@@ -46,5 +44,5 @@ def ask_to_mark(
     }[label]
     detail = sentences(detail, tr("One Undo takes it all back."))
     dialog = Confirmation(parent, question, detail, tr("Mark") if label else tr("Remove"), option=option)
-    dialog.accepted.connect(lambda: marker.mark(numbers if dialog.option.isChecked() else spared, label))
+    dialog.accepted.connect(lambda: session.marker.mark(numbers if dialog.option.isChecked() else spared, label))
     dialog.open()

@@ -7,24 +7,13 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 
 from nbmail.engine.arrays import Ints
 from nbmail.gui import theme
-from nbmail.gui.language import WIDEST_DATE, local_time
-from nbmail.gui.mail.message_model import (
-    DATE,
-    SCORE,
-    SENDER,
-    SUBJECT,
-    VERDICT,
-    Index,
-    MessageModel,
-    Row,
-    in_its_direction,
-)
+from nbmail.gui.language import WIDEST_DATE, in_its_direction, local_time
+from nbmail.gui.mail.message_model import DATE, SCORE, SENDER, SUBJECT, VERDICT, Index, MessageModel, Row
 from nbmail.gui.parts.swatches import draw_pill
 from nbmail.gui.titles import VERDICT_TITLES
-from nbmail.gui.widgets import set_up_table
+from nbmail.gui.widgets import ENTER_KEYS, LEFT, RIGHT, set_up_table
 from nbmail.wording import tr
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _SENDER_LETTERS, _FEW_SENDER_LETTERS, _PADDING = 13, 7, 18
 _MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp PageDown Home End".split()}
 
@@ -112,7 +101,7 @@ class MessageList(QTableView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if event.key() in ENTER_KEYS:
             self.enter_pressed.emit()
         elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and not shift:
             self.go_to(0 if event.key() == Qt.Key.Key_Home else self.messages.rowCount())
@@ -184,10 +173,8 @@ class _MessageDelegate(QStyledItemDelegate):
             if column == SUBJECT and row.category:
                 area.setLeft(area.left() + draw_pill(painter, area, *row.category) + 6)
             painter.setPen(QColor(colours.faint if column == DATE or row.verdict == "spam" else colours.text))
-            shown = option.fontMetrics.elidedText(
-                in_its_direction(text[:300]), Qt.TextElideMode.ElideRight, area.width()
-            )
-            painter.drawText(area, _LEFT, shown)
+            text = in_its_direction(text[:300])
+            painter.drawText(area, LEFT, option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width()))
         painter.restore()
 
 
@@ -196,14 +183,14 @@ def _draw_aside(painter: QPainter, area: QRect, aside: str) -> int:
     metrics = painter.fontMetrics()
     text = metrics.elidedText(aside, Qt.TextElideMode.ElideRight, area.width() // 2)
     painter.setPen(QColor(theme.colours().accent))
-    painter.drawText(area, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+    painter.drawText(area, RIGHT, text)
     return metrics.horizontalAdvance(text)
 
 
 def _draw_verdict(painter: QPainter, area: QRect, row: Row) -> None:
     """Draw a verdict as a pill: solid with a tick for a label, and pale for a guess."""
     colours, text = theme.colours(), row.text(VERDICT)
-    colour = colours.of_verdict(row.verdict)
+    colour = QColor(getattr(colours, row.verdict))
     pill = QRectF(area.adjusted(0, 3, 0, -2))
     pill.setWidth(min(painter.fontMetrics().horizontalAdvance(text) + 16, area.width()))
     painter.setPen(Qt.PenStyle.NoPen)
@@ -219,7 +206,7 @@ def _draw_score(painter: QPainter, area: QRect, score: float, text: str) -> None
     width = painter.fontMetrics().horizontalAdvance(">99%")
     painter.setPen(QColor(colours.faint))
     number = QRect(area.left(), area.top(), width, area.height())
-    painter.drawText(number, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, text)
+    painter.drawText(number, RIGHT, text)
     track = QRectF(number.right() + 7, area.center().y() - 1, max(area.width() - width - 7, 0), 4)
     painter.setPen(Qt.PenStyle.NoPen)
     for share, colour in ((1.0, colours.line), (score, colours.faint)):

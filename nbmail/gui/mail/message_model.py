@@ -17,7 +17,6 @@ from nbmail.library.browse.views import Selection
 from nbmail.library.catalog import Summary, summaries
 from nbmail.library.definitions import NO_CATEGORY, Category
 from nbmail.library.library import Library
-from nbmail.mail.page.direction import runs_right_to_left
 from nbmail.wording import Translated, percent, sentences, tr
 
 Index = QModelIndex | QPersistentModelIndex
@@ -82,11 +81,6 @@ class Row(NamedTuple):
         if column == SUBJECT:
             return f"⚠ {summary.subject or self.problem}" if self.problem else summary.subject or tr("(no subject)")
         return local_time(summary.date)
-
-
-def in_its_direction(text: str) -> str:
-    """Isolate a right-to-left text, so that it reads correctly and the rest of the line keeps its order."""
-    return f"\u2067{text}\u2069" if runs_right_to_left(text) else text
 
 
 class MessageModel(QAbstractTableModel):

@@ -10,7 +10,6 @@ from nbmail.gui.mail.mark_question import CONFIRM_ABOVE
 from nbmail.gui.mail.message_model import MessageModel
 from nbmail.gui.parts.banner import Banner
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.library.browse.triage import OfferedGroup
 from nbmail.wording import sentences, tr
@@ -23,9 +22,9 @@ class QuestionBar(Banner):
     """With the group whose members the user wants to see."""
     answered = Signal()
 
-    def __init__(self, session: Session, marker: Marker, messages: MessageModel) -> None:
+    def __init__(self, session: Session, messages: MessageModel) -> None:
         super().__init__()
-        self._session, self._marker, self._messages = session, marker, messages
+        self._session, self._messages = session, messages
         self.setAccessibleName(tr("Question"))
         self.dismiss_button.hide()
 
@@ -60,7 +59,7 @@ class QuestionBar(Banner):
         numbers = members[(rows >= 0) & (~snapshot.has_own_label[rows] | (members == members[0]))]
 
         def mark() -> None:
-            self._marker.mark(numbers, label, offered.group)
+            self._session.marker.mark(numbers, label, offered.group)
             if label:
                 self.answered.emit()
 

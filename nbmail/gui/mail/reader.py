@@ -70,7 +70,6 @@ class Reader(Sheet):
         self._clearing.timeout.connect(self.show_body)
 
         self.heading, self.remark = ReaderHeading(), label(faint=True)
-        self.subject = self.heading.subject
         self.reveal_button = QToolButton()
         self.reveal_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.reveal_button.clicked.connect(self.toggle_hidden_text)
@@ -86,13 +85,9 @@ class Reader(Sheet):
             form.setChecked(number is Form.MESSAGE)
             self.forms.addButton(form, number)
         self.forms.idClicked.connect(self.show_body)
-        footer = row(
-            self.attachments, self.reveal_button, self.remark, *self.forms.buttons(), margins=(8, 4), spacing=2
-        )
-        footer.setStretchFactor(self.remark, 1)
-        layout = column(self.heading, self.view, footer, spacing=0)
-        layout.setStretchFactor(self.view, 1)
-        self.setLayout(layout)
+        parts = self.attachments, self.reveal_button, self.remark, *self.forms.buttons()
+        footer = row(*parts, margins=(8, 4), spacing=2, grow=self.remark)
+        self.setLayout(column(self.heading, self.view, footer, spacing=0, grow=self.view))
         self.open(None, None)
 
     @property
@@ -160,7 +155,7 @@ class Reader(Sheet):
 
     def tint_search(self, search: str) -> None:
         """Colour the words of this search too, in this message and the next ones."""
-        self.subject.tint(searched_words(search, "subject"))
+        self.heading.subject.tint(searched_words(search, "subject"))
         if (searched := searched_words(search)) != self._searched:
             self._searched = searched
             self.tint(self._clues)
@@ -241,11 +236,9 @@ def _route(opened: Opened, details: Details) -> str:
     ]
     lines += ["", tr("Delivery, from the sender on. Only the last hops, which your provider wrote, can be trusted.")]
     for number, hop in enumerate(details.hops, 1):
-        when = (
-            tr("{time} UTC, {delay:+,} s", time=hop.time, delay=hop.delay)
-            if hop.delay
-            else tr("{time} UTC", time=hop.time)
-        )
+        when = tr("{time} UTC", time=hop.time)
+        if hop.delay:
+            when = tr("{time} UTC, {delay:+,} s", time=hop.time, delay=hop.delay)
         parts = (
             hop.sender and tr("from {host}", host=hop.sender),
             hop.receiver and tr("by {host}", host=hop.receiver),

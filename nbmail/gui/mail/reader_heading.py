@@ -7,8 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextCharFormat, QTextL
 from PySide6.QtWidgets import QFrame, QWidget
 
 from nbmail.gui import theme
-from nbmail.gui.language import local_time
-from nbmail.gui.mail.message_model import in_its_direction
+from nbmail.gui.language import in_its_direction, local_time
 from nbmail.gui.mail.tints import searched_spans
 from nbmail.gui.widgets import ElidedLabel, column, label, row, styled
 from nbmail.library.browse.open_message import Opened

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 from nbmail.engine.explanation import FORM, ORIGIN, WORDS, Clue, Explanation
 from nbmail.gui import theme
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, column, label
+from nbmail.gui.widgets import LEFT, RIGHT, STRETCH, Sheet, as_tooltip, column, label, show_or_hide
 from nbmail.library.judging.arriving import judge_messages
 from nbmail.mail.message import Message
 from nbmail.wording import Translated, numeral, percent, sentences, tr
@@ -35,18 +35,8 @@ class WhyPanel(QScrollArea):
         self.bars = {True: Bars(tr("Points to spam")), False: Bars(tr("Points to ham"))}
         sheet = Sheet()
         self._sides = column(*self.bars.values(), spacing=6)
-        sheet.setLayout(
-            column(
-                self.category_reason,
-                self.headline,
-                self.remark,
-                self._sides,
-                self.balance,
-                STRETCH,
-                margins=(12, 10),
-                spacing=6,
-            )
-        )
+        parts = self.category_reason, self.headline, self.remark, self._sides, self.balance
+        sheet.setLayout(column(*parts, STRETCH, margins=(12, 10), spacing=6))
         self.setWidget(sheet)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(200)
@@ -83,22 +73,17 @@ class WhyPanel(QScrollArea):
         directions, is_ham = QBoxLayout.Direction, explanation and (explanation.score or 0) <= 0.5
         self._sides.setDirection(directions.BottomToTop if is_ham else directions.TopToBottom)
         texts = _wording(explanation) if explanation else ("", "", "")
-        for widget, text in zip(
-            (self.category_reason, self.headline, self.remark, self.balance), (category_reason, *texts), strict=True
-        ):
-            widget.setText(text)
-            widget.setVisible(bool(text))
+        show_or_hide(self.category_reason, category_reason)
+        for widget, text in zip((self.headline, self.remark, self.balance), texts, strict=True):
+            show_or_hide(widget, text)
         self.explained.emit([clue for clue in everything if not clue.where])
 
 
 def _wording(explanation: Explanation) -> tuple[str, str, str]:
     """Word the headline, the remark below it, and the lines on how each area leans."""
     if explanation.score is None:
-        return (
-            tr("No score yet"),
-            explanation.overruled or tr("Scores appear once you have marked some spam and some ham."),
-            "",
-        )
+        remark = explanation.overruled or tr("Scores appear once you have marked some spam and some ham.")
+        return tr("No score yet"), remark, ""
     remark = {
         "spam": tr("You marked it spam. This is what your other labels say."),
         "ham": tr("You marked it ham. This is what your other labels say."),
@@ -154,27 +139,20 @@ class Bars(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, metrics = theme.colours(), self.fontMetrics()
         step, width = metrics.height() + 3, self.width()
-        left, right = (
-            side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-        )
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.faint))
-            painter.drawText(QRectF(0, 0, width, step), left, self._title)
-            painter.drawText(QRectF(0, 0, width, step), right, tr("spam / ham"))
+            painter.drawText(QRectF(0, 0, width, step), LEFT, self._title)
+            painter.drawText(QRectF(0, 0, width, step), RIGHT, tr("spam / ham"))
             for number, clue in enumerate(self.clues, 1):
                 line, counts = QRectF(0, number * step, width, step - 2), f"{numeral(clue.spam)} / {numeral(clue.ham)}"
                 room = width - metrics.horizontalAdvance("000 / 000")
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(colours.tint(colours.spam if clue.share > 0 else colours.ham, 0.22))
-                painter.drawRoundedRect(
-                    QRectF(0, line.y(), max(room * abs(clue.share) / self._longest, 3), line.height()), 3, 3
-                )
+                length = max(room * abs(clue.share) / self._longest, 3)
+                painter.drawRoundedRect(QRectF(0, line.y(), length, line.height()), 3, 3)
                 painter.setPen(QColor(colours.text))
-                painter.drawText(
-                    line.adjusted(5, 0, 0, 0),
-                    left,
-                    metrics.elidedText(clue.title, Qt.TextElideMode.ElideMiddle, room - 10),
-                )
+                title = metrics.elidedText(clue.title, Qt.TextElideMode.ElideMiddle, room - 10)
+                painter.drawText(line.adjusted(5, 0, 0, 0), LEFT, title)
                 painter.setPen(QColor(colours.faint))
-                painter.drawText(line, right, counts)
+                painter.drawText(line, RIGHT, counts)

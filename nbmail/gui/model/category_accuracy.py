@@ -6,7 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import column, label
+from nbmail.gui.widgets import column, label, show_or_hide
 from nbmail.library.definitions import Definitions
 from nbmail.library.error_log import sentence_for
 from nbmail.library.model import category_model
@@ -54,5 +54,4 @@ class CategoryAccuracyPanel(QWidget):
 
     def _show_texts(self, overall: str, each: str = "", confusions: str = "") -> None:
         for widget, text in ((self.overall, overall), (self.each, each), (self.confusions, confusions)):
-            widget.setText(text)
-            widget.setVisible(bool(text))
+            show_or_hide(widget, text)

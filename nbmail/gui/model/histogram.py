@@ -49,9 +49,8 @@ class Histogram(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         x = event.position().x()
-        self.setCursor(
-            Qt.CursorShape.SizeHorCursor if self._held or self._handle_near(x) else Qt.CursorShape.ArrowCursor
-        )
+        is_on_handle = self._held or self._handle_near(x)
+        self.setCursor(Qt.CursorShape.SizeHorCursor if is_on_handle else Qt.CursorShape.ArrowCursor)
         if self._held:
             score = round(float(probability(np.array(2 * REACH * x / self.width() - REACH))), 3)
             low, high = (LIMITS[0], 0.5) if self._held == "ham" else (0.5, LIMITS[1])
@@ -70,22 +69,17 @@ class Histogram(QWidget):
             for number, height in enumerate(np.sqrt(self._counts / max(self._counts.max(), 1)) * (bottom - top)):
                 middle = (number + 0.5) * width
                 colour = colours.ham if middle < ham else colours.spam if middle > spam else colours.unsure
-                painter.fillRect(
-                    QRectF(number * width + 1, bottom - height, width - 2, height), colours.tint(colour, 0.6)
-                )
+                bar = QRectF(number * width + 1, bottom - height, width - 2, height)
+                painter.fillRect(bar, colours.tint(colour, 0.6))
             painter.setPen(QColor(colours.line))
             painter.drawLine(0, bottom, self.width(), bottom)
             painter.setPen(QColor(colours.faint))
             for tick in _TICKS:
-                painter.drawText(
-                    QRectF(self.x_of(tick) - 40, bottom + 3, 80, line),
-                    Qt.AlignmentFlag.AlignCenter,
-                    f"{numeral(100 * tick, 'g')}%",
-                )
+                area = QRectF(self.x_of(tick) - 40, bottom + 3, 80, line)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, f"{numeral(100 * tick, 'g')}%")
             for name, start, end in (("ham", 0, ham), ("unsure", ham, spam), ("spam", spam, self.width())):
-                painter.drawText(
-                    QRectF(start, 0, end - start, line), Qt.AlignmentFlag.AlignCenter, VERDICT_TITLES[name]
-                )
+                area = QRectF(start, 0, end - start, line)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, VERDICT_TITLES[name])
             painter.setPen(QPen(QColor(colours.accent), 2))
             painter.setBrush(QColor(colours.base))
             for x in (ham, spam):

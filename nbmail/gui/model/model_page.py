@@ -9,7 +9,7 @@ from nbmail.engine.arrays import HAM, SPAM
 from nbmail.engine.evaluation import Outcome
 from nbmail.engine.explanation import Clue
 from nbmail.gui.model.category_accuracy import CategoryAccuracyPanel
-from nbmail.gui.model.label_backups import LabelCare
+from nbmail.gui.model.label_backups import back_up_labels, reset_labels, restore_labels
 from nbmail.gui.model.threshold_editor import ThresholdEditor
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
@@ -39,7 +39,7 @@ class ModelChoice(QComboBox):
         self._session = session
         for name, title in _MODEL_TITLES.items():
             self.addItem(title, name)
-        self.activated.connect(self._choose)
+        self.activated.connect(lambda: session.change_setting(settings.MODEL, self.currentData()))
         session.scored.connect(self._show_current)
         self._show_current()
 
@@ -47,44 +47,31 @@ class ModelChoice(QComboBox):
         if trained := self._session.snapshot.trained:
             self.setCurrentIndex(self.findData(trained.scorer.model.name))
 
-    def _choose(self) -> None:
-        self._session.change_setting(settings.MODEL, self.currentData())
-
 
 class ModelPage(QScrollArea):
     """Shows the labels' counts, the accuracy, the thresholds, the telling words and the choice of model."""
 
-    def __init__(self, session: Session, care: LabelCare) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName(tr("Model"))
         self._session, self._jobs = session, session.new_queue()
         self._measured: object = None
-        self.counts, self.accuracy, self.spam_words, self.ham_words = (
-            label(scale=1.2, bold=True),
-            label(),
-            label(),
-            label(),
-        )
+        self.counts = label(scale=1.2, bold=True, wrap=False)
+        self.accuracy, self.spam_words, self.ham_words = label(), label(), label()
         self.editor, self.choice = ThresholdEditor(session), ModelChoice(session)
         self.categories = CategoryAccuracyPanel(session)
-        self.care_buttons = [
-            button(tr("Back up…"), care.back_up),
-            button(tr("Restore…"), care.restore),
-            button(tr("Reset…"), care.reset),
+        backup_buttons = [
+            button(tr("Back up…"), lambda: back_up_labels(session, self)),
+            button(tr("Restore…"), lambda: restore_labels(session, self)),
+            button(tr("Reset…"), lambda: reset_labels(session, self)),
         ]
-        words = row(
-            *(
-                column(label(title, faint=True), text, STRETCH, spacing=2)
-                for title, text in ((tr("In spam"), self.spam_words), (tr("In ham"), self.ham_words))
-            ),
-            spacing=24,
-        )
-        for side in range(2):
-            words.setStretch(side, 1)
+        words = row(spacing=24)
+        for title, text in ((tr("In spam"), self.spam_words), (tr("In ham"), self.ham_words)):
+            words.addLayout(column(label(title, faint=True), text, STRETCH, spacing=2), stretch=1)
         sheet = Sheet()
         sheet.setLayout(
             column(
-                row(self.counts, STRETCH, *self.care_buttons),
+                row(self.counts, STRETCH, *backup_buttons),
                 self.accuracy,
                 _heading(tr("Categories")),
                 self.categories,
@@ -99,7 +86,6 @@ class ModelPage(QScrollArea):
                 margins=(24, 16),
             )
         )
-        self.counts.setWordWrap(False)
         self.setWidget(sheet)
         session.scored.connect(self.refresh)
 
@@ -174,12 +160,8 @@ def _in_plain_words(outcome: Outcome) -> str:
             **gaps,
         )
     if outcome.unsure > 50:  # percent; Review picks hard cases, and rates measured on those would mislead
-        return sentences(
-            result, tr("Most of them were hard cases, so it does better than this on the rest of your mail.")
-        )
-    rates = tr(
-        "It caught {caught:.0f}% of the spam, and was unsure about {unsure:.0f}% of all.",
-        caught=outcome.spam_caught,
-        unsure=outcome.unsure,
-    )
-    return sentences(result, rates)
+        remark = tr("Most of them were hard cases, so it does better than this on the rest of your mail.")
+    else:
+        rates = {"caught": outcome.spam_caught, "unsure": outcome.unsure}
+        remark = tr("It caught {caught:.0f}% of the spam, and was unsure about {unsure:.0f}% of all.", **rates)
+    return sentences(result, remark)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
@@ -10,7 +11,7 @@ from nbmail.engine.arrays import HAM, NAMES, SPAM, UNSURE
 from nbmail.engine.verdicts import Reason, Thresholds
 from nbmail.gui.model.histogram import LIMITS, Histogram
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.gui.widgets import STRETCH, button, column, label, named, row
 from nbmail.library import settings
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.wording import numeral, sentences, tr, tr_count
@@ -55,9 +56,8 @@ class ThresholdEditor(QWidget):
         self.histogram.update()
         for box, value in zip(self.boxes, thresholds, strict=True):
             if abs(box.value() - 100 * value) > 1e-6:
-                box.blockSignals(True)
-                box.setValue(100 * value)
-                box.blockSignals(False)
+                with QSignalBlocker(box):
+                    box.setValue(100 * value)
         self.effect.setText(_effect(self._session.snapshot, thresholds))
         self.apply_button.setEnabled(thresholds != self._session.snapshot.thresholds)
 
@@ -77,37 +77,29 @@ def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
         name, change = NAMES[verdict], then[verdict] - now[verdict]
         gaps[name], gaps[f"{name}_change"] = then[verdict], f" ({numeral(change, '+,')})" if change else ""
     is_new = thresholds != snapshot.thresholds
-    parts = [
-        tr(
+    if is_new:
+        counts = tr(
             "Apply would give {ham:,} ham{ham_change}, {unsure:,} unsure{unsure_change}, {spam:,} spam{spam_change}.",
             **gaps,
         )
-        if is_new
-        else tr(
+    else:
+        counts = tr(
             "That gives {ham:,} ham{ham_change}, {unsure:,} unsure{unsure_change}, {spam:,} spam{spam_change}.", **gaps
         )
-    ]
-    if held := int(np.count_nonzero(reasons == Reason.HELD_BACK)):
-        parts.append(
-            tr_count(
-                "{count} looks like spam, but stays unsure until more mail like it is marked.",
-                "{count} look like spam, but stay unsure until more mail like them is marked.",
-                held,
-            )
-        )
-    good = snapshot.labels == HAM
-    if is_new and (lost := int(np.count_nonzero(snapshot.scores.verdicts(thresholds)[good] == SPAM))):
-        parts.append(
-            tr_count(
-                "{count} of the messages that you marked ham would be called spam without your mark.",
-                "{count} of the messages that you marked ham would be called spam without your mark.",
-                lost,
-            )
-        )
-    return sentences(*parts)
+    held = int(np.count_nonzero(reasons == Reason.HELD_BACK))
+    held_text = tr_count(
+        "{count} looks like spam, but stays unsure until more mail like it is marked.",
+        "{count} look like spam, but stay unsure until more mail like them is marked.",
+        held,
+    )
+    lost = int(np.count_nonzero(snapshot.scores.verdicts(thresholds)[snapshot.labels == HAM] == SPAM)) if is_new else 0
+    lost_text = tr_count(
+        "{count} of the messages that you marked ham would be called spam without your mark.",
+        "{count} of the messages that you marked ham would be called spam without your mark.",
+        lost,
+    )
+    return sentences(counts, held_text if held else "", lost_text if lost else "")
 
 
 def _percent_box(name: str, low: float, high: float) -> QDoubleSpinBox:
-    box = QDoubleSpinBox(suffix=" %", decimals=1, minimum=100 * low, maximum=100 * high)
-    box.setAccessibleName(name)
-    return box
+    return named(QDoubleSpinBox(suffix=" %", decimals=1, minimum=100 * low, maximum=100 * high), name)

@@ -6,14 +6,24 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from nbmail.gui.language import WIDEST_DATE, local_day
 from nbmail.gui.mail.mark_question import ask_to_mark
 from nbmail.gui.mail.message_model import ROOT, Index
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, button, column, label, row, set_up_table
+from nbmail.gui.widgets import (
+    STRETCH,
+    Sheet,
+    as_tooltip,
+    button,
+    column,
+    combo_box,
+    label,
+    row,
+    set_up_table,
+    show_or_hide,
+)
 from nbmail.library.browse import senders as grouping
 from nbmail.library.browse.senders import Sender
 from nbmail.library.definitions import Rule, Scope
@@ -103,9 +113,9 @@ class SendersPage(Sheet):
     wants_rule = Signal()
     wants_to_unsubscribe = Signal()
 
-    def __init__(self, session: Session, marker: Marker) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._marker, self._jobs = session, marker, session.new_queue()
+        self._session, self._jobs = session, session.new_queue()
         self._is_ranking = False
         self._counted_rules: tuple[Rule, ...] = ()
         """The rules that the shown numbers go by."""
@@ -127,10 +137,7 @@ class SendersPage(Sheet):
         self.mark_buttons = {name: button("", partial(self.mark, name)) for name in ("spam", "ham")}
         self.rule_button = button(tr("Make a rule…"), self.wants_rule.emit)
         self.unsubscribe_button = button(tr("Unsubscribe…"), self.wants_to_unsubscribe.emit)
-        self.grouping = QComboBox()
-        self.grouping.setAccessibleName(tr("Group by"))
-        for scope, title in _GROUPINGS.items():
-            self.grouping.addItem(title, scope.value)
+        self.grouping = combo_box(tr("Group by"), {scope.value: title for scope, title in _GROUPINGS.items()})
         self.grouping.currentIndexChanged.connect(self.rank)
         self.grouping.activated.connect(lambda: self.table.setFocus())
         buttons = self.show_button, *self.mark_buttons.values(), self.rule_button, self.unsubscribe_button
@@ -167,8 +174,7 @@ class SendersPage(Sheet):
             self._is_ranking = False
             self.model.scope = scope
             self.model.show(senders, in_place=False)
-            self.remark.setText(_why_empty(scope, text))
-            self.remark.setVisible(not senders)
+            show_or_hide(self.remark, "" if senders else _why_empty(scope, text))
             self.move_by(0)
             self._name_buttons()
 
@@ -196,7 +202,7 @@ class SendersPage(Sheet):
         if self.current:
             numbers = grouping.mail_of(self._session.snapshot.catalog, self.current.origin)
             detail = tr("That is all the mail from {address}.", address=self.current.origin.name[:200])
-            ask_to_mark(self, self._marker, self._session.snapshot, numbers, name, detail)
+            ask_to_mark(self, self._session, numbers, name, detail)
 
     def _follow_rules(self) -> None:
         """Count again when the rules change, which moves verdicts without any scoring."""
@@ -221,19 +227,12 @@ class SendersPage(Sheet):
 
     def _name_buttons(self) -> None:
         sender = self.current
-        self.show_button.setEnabled(bool(sender))
-        self.rule_button.setEnabled(bool(sender))
+        for one in (self.show_button, self.rule_button, *self.mark_buttons.values()):
+            one.setEnabled(bool(sender))
         self.unsubscribe_button.setEnabled(bool(sender and (sender.spam_share or 0) <= grouping.MOSTLY_SPAM))
-        if sender:
-            titles = {
-                "spam": tr("Mark {count:,} as spam…", count=sender.messages),
-                "ham": tr("Mark {count:,} as ham…", count=sender.messages),
-            }
-        else:
-            titles = {"spam": tr("Mark as spam…"), "ham": tr("Mark as ham…")}
-        for name, mark in self.mark_buttons.items():
-            mark.setText(titles[name])
-            mark.setEnabled(bool(sender))
+        spam, ham = self.mark_buttons.values()
+        spam.setText(tr("Mark {count:,} as spam…", count=sender.messages) if sender else tr("Mark as spam…"))
+        ham.setText(tr("Mark {count:,} as ham…", count=sender.messages) if sender else tr("Mark as ham…"))
 
 
 def _why_empty(scope: Scope, text: str) -> str:

@@ -1,6 +1,5 @@
 """The first run: an invitation to drop mail, the mail found on this computer, and the demo."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -26,8 +25,7 @@ class Welcome(Sheet):
         self, session: Session, add_files: QAction, add_folder: QAction, add_account: QAction, demo: QAction
     ) -> None:
         super().__init__()
-        self._add: Callable[[list[Path]], None] = session.sources.add
-        self._jobs = session.new_queue()
+        self._session, self._jobs = session, session.new_queue()
         self._has_looked = False
         logo = QLabel()
         logo.setPixmap(QIcon(str(resource("icons", "nbmail.svg"))).pixmap(64, 64))
@@ -66,4 +64,4 @@ class Welcome(Sheet):
         for kind, path in places[:_MOST_OFFERED]:
             where = one_line(str(path.relative_to(Path.home())))[-55:].replace("&", "&&")
             title = tr("{program}:  {path}", program=kind, path=where)
-            self._found.addWidget(button(title, partial(self._add, [path])))
+            self._found.addWidget(button(title, partial(self._session.sources.add, [path])))

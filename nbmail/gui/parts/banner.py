@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar
 
-from nbmail.gui.widgets import announce, button, label, row
+from nbmail.gui.widgets import announce, button, label, named, row, show_or_hide
 from nbmail.wording import tr
 
 _MOST_CHOICES = 2
@@ -24,16 +24,15 @@ class Banner(QFrame):
         self.setProperty("alarm", alarm)
         self.setAccessibleName(tr("Problem") if alarm else tr("Hint"))
         self._acts: list[Callable[[], object]] = []
-        self.bar = QProgressBar(textVisible=False)
-        self.bar.setAccessibleName(tr("Progress of the triage"))
+        self.bar = named(QProgressBar(textVisible=False), tr("Progress of the triage"))
         self.bar.setFixedWidth(90)
         self.message = label()
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons = [button("", partial(self._run, number), flat=True) for number in range(_MOST_CHOICES)]
         self.dismiss_button = button(tr("Dismiss"), self._dismiss, flat=True)
-        layout = row(self.bar, self.message, *self.buttons, self.dismiss_button, margins=(12, 3))
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self.setLayout(
+            row(self.bar, self.message, *self.buttons, self.dismiss_button, margins=(12, 3), grow=self.message)
+        )
         self.setMinimumHeight(self.dismiss_button.sizeHint().height() + 6)
         self.hide()
 
@@ -46,8 +45,7 @@ class Banner(QFrame):
             announce(self.message, text)
         self.message.setText(text)
         for number, choice in enumerate(self.buttons):
-            choice.setText(titles[number] if number < len(titles) else "")
-            choice.setVisible(number < len(titles))
+            show_or_hide(choice, titles[number] if number < len(titles) else "")
         self.bar.setValue(int(100 * (progress or 0)))
         self.bar.setVisible(progress is not None)
         self.setVisible(bool(text))

@@ -7,7 +7,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from nbmail.gui.parts.swatches import DOT_SIZE
-from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.gui.widgets import STRETCH, button, column, label, named, row
 from nbmail.wording import tr
 
 
@@ -18,19 +18,15 @@ class CheckList(QWidget):
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.list = QListWidget()
-        self.list.setAccessibleName(title)
+        self.list = named(QListWidget(), title)
         self.list.setIconSize(DOT_SIZE)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._entries: list[tuple[QListWidgetItem, Any]] = []
-        every, none = (
-            button(tr("Select all"), lambda: self._tick_all(Qt.CheckState.Checked), flat=True),
-            button(tr("None"), lambda: self._tick_all(Qt.CheckState.Unchecked), flat=True),
-        )
-        self.setLayout(
-            column(row(label(title, faint=True, wrap=False), STRETCH, every, none, spacing=0), self.list, spacing=2)
-        )
+        every = button(tr("Select all"), lambda: self._tick_all(Qt.CheckState.Checked), flat=True)
+        none = button(tr("None"), lambda: self._tick_all(Qt.CheckState.Unchecked), flat=True)
+        heading = row(label(title, faint=True, wrap=False), STRETCH, every, none, spacing=0)
+        self.setLayout(column(heading, self.list, spacing=2))
         self.list.itemChanged.connect(self.changed)
 
     def add(self, text: str, value: Any, icon: QIcon | None = None, is_ticked: bool = True) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from nbmail.gui.parts.dialog import Dialog
-from nbmail.gui.widgets import STRETCH, button, column, label, row
+from nbmail.gui.widgets import STRETCH, button, label, row
 from nbmail.mail.text import wrap_long
 from nbmail.wording import tr
 
@@ -21,16 +21,13 @@ class Confirmation(Dialog):
     ) -> None:
         super().__init__("nbmail", parent)
         self.text = f"{question}\n{detail}"
-        cancel, go_ahead = (
-            button(tr("Cancel"), self.reject, primary=is_final),
-            button(verb, self.accept, primary=not is_final),
-        )
+        cancel = button(tr("Cancel"), self.reject, primary=is_final)
+        go_ahead = button(verb, self.accept, primary=not is_final)
         for choice in (cancel, go_ahead):
             choice.setAutoDefault(True)
         self.option = QCheckBox(option)
         heading, more = (wrap_long(text, 48, " ", "\u200b") for text in (question, detail))
-        parts = label(heading, scale=1.1, bold=True), label(more), self.option, row(STRETCH, cancel, go_ahead)
-        self.setLayout(column(*parts, margins=(20, 16), spacing=12))
+        self.stack(label(heading, scale=1.1, bold=True), label(more), self.option, row(STRETCH, cancel, go_ahead))
         self.option.setVisible(bool(option))
         self.setMinimumWidth(440)
         highlighted = cancel if is_final else go_ahead

@@ -1,9 +1,9 @@
-"""What the dialogs have in common."""
+"""The base class of the dialogs."""
 
 from collections.abc import Iterable
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QLayout, QWidget
+from PySide6.QtWidgets import QDialog, QLayout, QPushButton, QWidget
 
 from nbmail.gui.widgets import STRETCH, button, column, row
 from nbmail.wording import tr
@@ -26,12 +26,15 @@ class Dialog(QDialog):
             self.closed.emit()
         super().done(result)
 
-
-class SimpleDialog(Dialog):
-    """A dialog with a Close button."""
+    def stack(self, *parts: QWidget | QLayout, spacing: int = 12) -> None:
+        """Lay the parts out from top to bottom, within the margins that all dialogs have."""
+        self.setLayout(column(*parts, margins=(20, 16), spacing=spacing))
 
     def fill(self, *parts: QWidget | QLayout, buttons: Iterable[QWidget] = ()) -> None:
         """Stack the parts above a row of `buttons` and Close."""
-        self.setLayout(
-            column(*parts, row(*buttons, STRETCH, button(tr("Close"), self.accept)), margins=(20, 16), spacing=12)
-        )
+        self.stack(*parts, row(*buttons, STRETCH, button(tr("Close"), self.accept)))
+
+    def cancel_row(self, *buttons: QPushButton, left: Iterable[QWidget] = ()) -> QLayout:
+        """Make a row of Cancel and `buttons`. Enter presses the last of them."""
+        buttons[-1].setDefault(True)
+        return row(*left, STRETCH, button(tr("Cancel"), self.reject), *buttons)

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 
 from nbmail.library.accounts import accounts
 from nbmail.library.accounts.accounts import Account
 from nbmail.library.error_log import sentence_for
 from nbmail.library.library import Library
+from nbmail.library.scheduling.job_queue import Post
 from nbmail.library.task import Progress
 
 if TYPE_CHECKING:
@@ -22,11 +23,10 @@ class LiveAccounts(QObject):
     synced = Signal(object)
     changed = Signal()
     """Emitted when `progress` or `problems` may be new."""
-    _heard = Signal(object)
 
-    def __init__(self, library: Library, parent: QObject) -> None:
+    def __init__(self, library: Library, post: Post, parent: QObject) -> None:
         super().__init__(parent)
-        self._library = library
+        self._library, self._post_to_window = library, post
         self._watchers: Watchers | None = None
         self._progress: dict[str, Progress | None] = {}
         self._failing: set[str] = set()
@@ -34,7 +34,6 @@ class LiveAccounts(QObject):
         self.accounts: list[Account] = []
         self.problems: dict[str, list[str]] = {}
         """What went wrong in each account's last try."""
-        self._heard.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     @property
     def progress(self) -> Progress | None:
@@ -87,7 +86,7 @@ class LiveAccounts(QObject):
 
     def _post(self, call: Callable[[], object]) -> None:
         if not self._is_closed:
-            self._heard.emit(call)
+            self._post_to_window(lambda: self._call(call))
 
     def _call(self, call: Callable[[], object]) -> None:
         if not self._is_closed:

@@ -6,13 +6,14 @@ from PySide6.QtCore import QObject, Signal
 
 from nbmail.engine.arrays import HAM, SPAM, Ints
 from nbmail.engine.groups import Group
-from nbmail.gui.state.session import Session
+from nbmail.gui.state.committer import Committer
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import summaries
 from nbmail.library.changes import marks, suggestions
 from nbmail.library.changes.commit import Change, Saved, commit
 from nbmail.library.changes.history import Step, describe, undo
-from nbmail.library.scheduling.scheduler import PendingMark, Work
+from nbmail.library.library import Library
+from nbmail.library.scheduling.scheduler import PendingMark, Scheduler, Work
 from nbmail.library.task import Task
 from nbmail.wording import sentences, tr, tr_count
 
@@ -36,24 +37,23 @@ class Marker(QObject):
     undone = Signal(object)
     refused = Signal(object)
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._session, self._scheduler, self._committer = session, session.scheduler, session.committer
+    def __init__(self, library: Library, scheduler: Scheduler, committer: Committer) -> None:
+        super().__init__(committer)
+        self._library, self._scheduler, self._committer = library, scheduler, committer
         self._before: Snapshot | None = None
         """The snapshot from before the marks whose effect has not been told yet."""
         self._sentence, self._marks_since = "", 0
-        session.scored.connect(self._tell_effect)
 
     def mark(self, numbers: Ints, label: str | None, group: Group | None = None) -> None:
         """Set or remove labels, of single messages or of a group's members. Setting them again confirms them."""
-        snapshot, saving = self._session.snapshot, _Saving()
+        snapshot, saving = self._scheduler.snapshot, _Saving()
         targets, is_bulk = marks.targets(snapshot.catalog, numbers, label), len(numbers) > BULK and not group
         targets = marks.as_members(targets, group) if group else targets
         if not is_bulk:
             saving.labels = {target.id: target.label for target in targets}
             if snapshot.has_labels(saving.labels) and not self._scheduler.is_busy(Work.BULK_CHANGE):
                 self._committer.commit(marks.marking([], confirmed=targets))
-                self._session.say(_confirmed(label))
+                self._committer.say(_confirmed(label))
                 return
         self._save(marks.marking(targets, saving.overruled), _marked(len(numbers), label), saving, is_bulk)
 
@@ -66,14 +66,14 @@ class Marker(QObject):
         """Take back the last step, or with `redo` do the last undone one again."""
         # If it is meant for a mark that is still being saved, it must not take back an earlier one instead.
         meant = [] if redo else [mark for mark in self._unsaved() if mark is self._scheduler.pending_marks[-1]]
-        library, history = self._session.library, self._committer.history
+        library, history = self._library, self._committer.history
 
         def done(step: Step) -> None:
             self._before = None
             self._scheduler.pending_marks.append(PendingMark(step.changes, step.revision))
             self._scheduler.show_pending_marks()
             self.undone.emit(step)
-            self._session.say(self._undo_sentence(step, redo))
+            self._committer.say(self._undo_sentence(step, redo))
 
         self._committer.run(lambda _: undo(library, history, redo) if all(one.is_step for one in meant) else None, done)
 
@@ -82,9 +82,9 @@ class Marker(QObject):
 
     def _undo_sentence(self, step: Step, redo: bool) -> str:
         """Say what was undone or redone, with the subject if it was one message."""
-        catalog, action = self._session.snapshot.catalog, describe(step.action)
+        catalog, action = self._scheduler.snapshot.catalog, describe(step.action)
         numbers = catalog.numbers[catalog.rows_with(ids)].tolist() if len(ids := step.message_ids) == 1 else []
-        for summary in summaries(self._session.library, numbers).values():
+        for summary in summaries(self._library, numbers).values():
             action = tr("{action} (“{subject}”)", action=action, subject=summary.subject[:80])
         return tr("Redone: {action}.", action=action) if redo else tr("Undone: {action}.", action=action)
 
@@ -93,11 +93,11 @@ class Marker(QObject):
 
         def announce() -> None:
             self._marks_since = self._marks_since + 1 if self._before else 1
-            self._sentence, self._before = sentence, self._before or self._session.snapshot
-            self._committer.announced.emit(sentence, True)
+            self._sentence, self._before = sentence, self._before or self._scheduler.snapshot
+            self._committer.say(sentence, can_undo=True)
 
         def save(task: Task) -> Saved:
-            saved = commit(self._session.library, change, self._committer.history, task)
+            saved = commit(self._library, change, self._committer.history, task)
             saving.is_step = bool(saved.step.changes)
             return saved
 
@@ -106,13 +106,13 @@ class Marker(QObject):
             if is_bulk:
                 announce()
             self._scheduler.show_pending_marks()
-            self._tell_effect()
+            self.tell_effect()
 
         def take_back() -> None:
             self._scheduler.pending_marks.remove(saving)
             self._before = None
             self._scheduler.show_pending_marks()
-            self._session.say(tr("Nothing was marked."))
+            self._committer.say(tr("Nothing was marked."))
 
         def failed(error: Exception) -> None:
             take_back()
@@ -127,12 +127,12 @@ class Marker(QObject):
             self._scheduler.show_pending_marks()
         self._committer.run(save, done, failed, Work.BULK_CHANGE if is_bulk else Work.QUICK_CHANGE, take_back)
 
-    def _tell_effect(self) -> None:
+    def tell_effect(self) -> None:
         """Say how the verdicts have moved, once the model has learnt every mark."""
-        now = self._session.snapshot
+        now = self._scheduler.snapshot
         if self._before and now.is_whole and not self._scheduler.pending_marks:
             spam, ham = (now.shift_since(self._before, verdict) for verdict in (SPAM, HAM))
-            self._committer.announced.emit(sentences(self._sentence, _effect(spam, ham, self._marks_since)), True)
+            self._committer.say(sentences(self._sentence, _effect(spam, ham, self._marks_since)), can_undo=True)
             self._before = None
 
 
@@ -145,9 +145,9 @@ def _marked(count: int, label: str | None) -> str:
 
 
 def _confirmed(label: str | None) -> str:
-    return {"spam": tr("Confirmed as spam."), "ham": tr("Confirmed as ham."), None: tr("There is no label to remove.")}[
-        label
-    ]
+    if not label:
+        return tr("There is no label to remove.")
+    return tr("Confirmed as spam.") if label == "spam" else tr("Confirmed as ham.")
 
 
 def _effect(spam: int, ham: int, marks: int) -> str:

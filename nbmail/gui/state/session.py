@@ -1,7 +1,7 @@
 """Connect the widgets to the library and the scheduler, whose news it passes on as signals."""
 
-import contextlib
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -10,6 +10,7 @@ from nbmail.errors import NbmailError
 from nbmail.gui.state.committer import Committer
 from nbmail.gui.state.event_loop import QtEventLoop
 from nbmail.gui.state.live_accounts import LiveAccounts
+from nbmail.gui.state.marker import Marker
 from nbmail.library import settings
 from nbmail.library.accounts.accounts import Account
 from nbmail.library.browse.snapshot import Snapshot
@@ -36,7 +37,6 @@ class Session(QObject):
     """Emitted with a kind of Work, when a job of that kind is added, makes progress or ends."""
     imported = Signal(object)
     exported = Signal(str, object)
-    said = Signal(str)
     failed = Signal(object)
 
     def __init__(self, library: Library, parent: QObject) -> None:
@@ -44,10 +44,13 @@ class Session(QObject):
         self.library = library
         self._loop = QtEventLoop(self)
         self._queues: list[JobQueue] = []
+        self._reported_failures: set[str] = set()
         self.scheduler = Scheduler(library, self._loop, self)
         self.sources = SourceJobs(library, self.scheduler, self, self.imported.emit)
         self.committer = Committer(library, self.scheduler, self)
-        self.accounts = LiveAccounts(library, self)
+        self.marker = Marker(library, self.scheduler, self.committer)
+        self.scored.connect(self.marker.tell_effect)
+        self.accounts = LiveAccounts(library, self._loop.post, self)
         self.accounts.synced.connect(self._note_sync)
         self.scheduler.start()  # the index is read while the window is built
 
@@ -77,10 +80,17 @@ class Session(QObject):
             close()
 
     def setting(self, setting: Setting[Value]) -> Value:
-        """Read a setting. If the store cannot be read, the window must still open to say so, and takes the default."""
-        with contextlib.suppress(NbmailError):
-            return self.library.setting(setting)
-        return setting.default
+        return self.read_or(lambda: self.library.setting(setting), setting.default)
+
+    def read_or(self, read: Callable[[], Value], default: Value) -> Value:
+        """Return what `read` returns. If it fails, report that and return `default`, so that the window still opens."""
+        try:
+            return read()
+        except NbmailError as error:
+            if str(error) not in self._reported_failures:  # polling would repeat it every second
+                self._reported_failures.add(str(error))
+                self._loop.post(partial(self.fail, error))  # the banner may not exist yet
+            return default
 
     def change_setting(self, setting: Setting[Value], value: Value, done: Callable[[], object] = lambda: None) -> None:
         kind = Work.QUICK_CHANGE if setting.changes_verdicts else Work.CHORE
@@ -97,7 +107,7 @@ class Session(QObject):
 
     def say(self, text: str) -> None:
         """Show a sentence in the status line."""
-        self.said.emit(text)
+        self.committer.say(text)
 
     def fail(self, error: BaseException) -> None:
         """Report an error to the user, unless rebuilding the index mends it."""

@@ -20,7 +20,7 @@ def talk(start, tmp_path):
 
 
 def where(user):
-    return user.mail.title.text(), user.subjects, user.mail.reader.subject.text()
+    return user.mail.title.text(), user.subjects, user.mail.reader.heading.subject.text()
 
 
 def test_a_conversation_and_a_sender_are_one_key_each_and_escape_retraces_them(talk):

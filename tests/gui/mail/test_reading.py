@@ -110,7 +110,7 @@ def test_searched_words_are_tinted(reading):
 
 def test_searched_words_are_tinted_in_the_subject(reading):
     def is_tinted():
-        picture, found = user.mail.reader.subject.grab().toImage(), QColor(theme.colours().found)
+        picture, found = user.mail.reader.heading.subject.grab().toImage(), QColor(theme.colours().found)
         return any(picture.pixelColor(x, picture.height() // 2) == found for x in range(picture.width()))
 
     user = reading(message("The roof quote"))

@@ -219,7 +219,7 @@ def test_a_damaged_label_store_offers_its_backup(start, user, home):
 )
 def test_a_mark_goes_to_the_message_being_read(user, keys, marked):
     user.press(*keys)
-    read = user.mail.reader.subject.text()
+    read = user.mail.reader.heading.subject.text()
     user.press("S")
     assert [row for row, label in enumerate(column("label")) if label] == marked
     assert read in [user.subjects[row] for row in marked]
@@ -230,7 +230,7 @@ def test_a_row_clicked_out_of_the_selection_is_not_the_one_being_read(user, qtbo
     rows = user.mail.list
     point = rows.visualRect(rows.currentIndex()).center()
     qtbot.mouseClick(rows.viewport(), Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier, point)
-    assert (rows.selected_positions().tolist(), user.mail.reader.subject.text()) == ([0, 1], user.subjects[1])
+    assert (rows.selected_positions().tolist(), user.mail.reader.heading.subject.text()) == ([0, 1], user.subjects[1])
 
 
 @pytest.mark.parametrize("select", [["Ctrl+A"], ["Home", "Shift+Down", "Shift+Down"]], ids=["many", "few"])
@@ -260,7 +260,10 @@ def test_undo_shows_its_message_even_after_review_has_moved_on(user):
     user.press("S", "Return")
     assert subject not in user.subjects
     user.press("Ctrl+Z")
-    assert (user.mail.reader.subject.text(), user.status) == (subject, f"Undone: Mark 1 message as spam (“{subject}”).")
+    assert (user.mail.reader.heading.subject.text(), user.status) == (
+        subject,
+        f"Undone: Mark 1 message as spam (“{subject}”).",
+    )
 
 
 def test_each_of_two_windows_undoes_the_mark_that_it_names(start, user):
