@@ -23,7 +23,7 @@ from nbmail.library.resources import demo_library, resource
 
 
 def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
-    """Open the window, and return once it is closed. It is made again when the user chooses another language."""
+    """Open the window, and return once it is closed. A change of language replaces it with a new one."""
     with opened(paths, demo, model) as window:
         QApplication.exec()
         while reopening := window.reopening:
@@ -53,7 +53,7 @@ def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Win
 
 
 def show_failure(text: str) -> None:
-    """Say why the window cannot open, where there is no terminal to say it in."""
+    """Show in a dialog why the window cannot open. This is for a start without a terminal."""
     _start_qt()
     dialog = Dialog("nbmail", None)
     dialog.fill(label(text))
@@ -73,7 +73,7 @@ def _start_qt() -> None:
 
 
 def _reach_fcitx() -> None:
-    """Let Fcitx, a usual way to type Chinese on Linux, work. This Qt has no module for it, but it also speaks IBus."""
+    """Make Fcitx work, which many use to type Chinese on Linux. This Qt can reach it only through IBus."""
     if os.environ.get("QT_IM_MODULE", "").startswith("fcitx"):
         os.environ.setdefault("QT_IM_MODULES", "fcitx;ibus")
         os.environ.setdefault("IBUS_USE_PORTAL", "1")

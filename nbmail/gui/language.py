@@ -1,4 +1,4 @@
-"""Put the window into a language, with its dates and numbers."""
+"""Set the window's language, and format dates and text to suit it."""
 
 import os
 import time
@@ -12,7 +12,7 @@ from nbmail.library.library import Library
 from nbmail.mail.page.direction import runs_right_to_left
 
 WIDEST_DATE = int(time.mktime((2000, 12, 28, 22, 58, 0, 0, 0, -1)))
-"""A time at which every number has all its digits, to size a column by."""
+"""A time that is as wide as any when it is written out. Date columns are sized by it."""
 
 # Left to a system in another language, Chinese characters may be drawn in their Japanese forms.
 _FONTS = {"zh_CN": ["Microsoft YaHei UI", "PingFang SC", "Noto Sans CJK SC", "Source Han Sans SC"]}
@@ -24,7 +24,7 @@ def apply_language(library: Library | None) -> None:
     assert isinstance(application, QApplication)
     wanted = [*os.environ.get("LANGUAGE", "").split(":"), *system.uiLanguages()]  # Qt reads it only on Linux
     code = chosen_language(library, wanted)
-    # English stands in for every language that nbmail lacks, so it has no dates of its own.
+    # English is also the fallback for every missing language, so it keeps the system's date formats.
     regional = system.name() if best_language([system.name()]) == code else code
     locale = system if code == wording.ENGLISH else QLocale(regional)
     QLocale.setDefault(locale)
@@ -40,7 +40,7 @@ def apply_language(library: Library | None) -> None:
 
 
 def name_of_language(code: str) -> str:
-    """Name a language in itself, so that its readers find it in a window that they cannot read."""
+    """Return a language's name in that language, so that its readers can find it in any list."""
     return "English" if code == wording.ENGLISH else QLocale(code).nativeLanguageName()
 
 
@@ -65,7 +65,7 @@ def _written(date: int | None, form: str) -> str:
 
 
 def _day_format(locale: QLocale) -> str:
-    """Get the short form of a day, with the whole year, since mail spans decades."""
+    """Return the locale's short date format, with a four-digit year, since mail spans decades."""
     if _is_unset(locale):
         return "yyyy-MM-dd"
     form = locale.dateFormat(QLocale.FormatType.ShortFormat)
@@ -73,6 +73,6 @@ def _day_format(locale: QLocale) -> str:
 
 
 def _is_unset(locale: QLocale) -> bool:
-    """Tell whether the system has chosen no formats. It may have chosen a language all the same."""
+    """Tell whether the system has no date format of its own, which can be so even if it has a language."""
     short = QLocale.FormatType.ShortFormat
     return locale.dateFormat(short) == QLocale.c().dateFormat(short)

@@ -1,4 +1,4 @@
-"""Name the system packages that Qt lacks, before it aborts or blames the wrong library."""
+"""Check for the system libraries that Qt needs. Without them, Qt aborts or blames the wrong library."""
 
 import ctypes
 import os
@@ -40,7 +40,7 @@ def check_qt_can_start() -> None:
 
 
 def check_libraries(platform: str) -> None:
-    """Raise an NbmailError with the command that installs what this Qt platform lacks, if it lacks anything."""
+    """Raise an NbmailError if this Qt platform lacks libraries. It gives the command that installs them."""
     needed = _ALWAYS | (_FOR_X11 if platform == "xcb" else {})
     if missing := [packages for library, packages in needed.items() if not _loads(library)]:
         debian, fedora = (" ".join(names) for names in zip(*missing, strict=True))

@@ -1,4 +1,4 @@
-"""Colours, in light and dark, and the icons that take them."""
+"""The light and dark themes: their colours, the style sheet, and icons drawn in those colours."""
 
 import functools
 from typing import NamedTuple
@@ -30,10 +30,10 @@ class Colours(NamedTuple):
     ham: str
     unsure: str
     found: str
-    """Behind the words that a search has found."""
+    """The background of the words that a search has found."""
 
     def paper(self) -> Paper:
-        """Return the colours that mail is fitted to."""
+        """Return the colours that a message's own colours must be readable with."""
         chosen = map(QColor, (self.base, self.text, self.accent, self.faint, self.selected))
         return Paper(*(Rgb(colour.red(), colour.green(), colour.blue()) for colour in chosen))
 

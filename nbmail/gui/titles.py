@@ -1,4 +1,4 @@
-"""Where the sidebar can lead, and the titles of the codes that several widgets show."""
+"""The places that the sidebar leads to, and the titles that several widgets share."""
 
 import enum
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Small widgets and layouts that every page uses. Their text is always plain, since Qt would guess at rich text."""
+"""Small widgets and layouts for every page. Labels are plain text, or Qt would treat a mail's tags as HTML."""
 
 import html
 from collections.abc import Callable, Mapping, Sequence
@@ -108,7 +108,7 @@ def announce(widget: QWidget, text: str) -> None:
 
 class _Button(QPushButton):
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Take Enter, which would else press a dialog's default button while the focus is on Cancel."""
+        """Click this button on Enter. Qt would press a dialog's default button even with the focus on Cancel."""
         if event.key() in ENTER_KEYS:
             self.click()
         else:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
 
 from nbmail.gui.frame.sidebar_delegate import COUNT
 from nbmail.gui.mail.message_model import SENDER, SUBJECT, VERDICT
@@ -81,7 +81,7 @@ class User:
     @property
     def question(self):
         (box,) = (dialog for dialog in self.dialogs if isinstance(dialog, Confirmation))
-        return box.text
+        return "\n".join(one.text().replace("\u200b", "") for one in box.findChildren(QLabel))
 
     def count_of(self, destination):
         return self.window.sidebar.items[destination].data(0, COUNT)

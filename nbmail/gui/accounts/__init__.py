@@ -1,1 +1,1 @@
-"""The dialogs and commands for IMAP accounts."""
+"""The dialogs and the banner for IMAP accounts."""

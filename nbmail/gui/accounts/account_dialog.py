@@ -41,22 +41,22 @@ class AccountDialog(Dialog):
             panel(column(self.folders, self.files_spam, self.files_categories, label(promise, faint=True)))
         )
         self.problem, self.activity = problem_label(), label(faint=True, wrap=False)
-        self.back_button = button(tr("Back"), lambda: self._turn_to(0))
-        self.next_button = button("", self._go_on, primary=True)
+        self.back_button = button(tr("Back"), lambda: self._show_page(0))
+        self.next_button = button("", self._log_in_or_save, primary=True)
         self.stack(self._pages, self.problem, self.cancel_row(self.back_button, self.next_button, left=[self.activity]))
         self.resize(600, 420)
-        self._turn_to(0)
+        self._show_page(0)
         self.login.address.setFocus()
         if earlier and accounts.has_mirror(session.library, earlier):
-            self._go_on()
+            self._log_in_or_save()
 
-    def _turn_to(self, page: int) -> None:
+    def _show_page(self, page: int) -> None:
         self._pages.setCurrentIndex(page)
         self.back_button.setVisible(bool(page))
         self.next_button.setText(tr("Save") if page else tr("Log in"))
         self.problem.hide()
 
-    def _go_on(self) -> None:
+    def _log_in_or_save(self) -> None:
         try:
             account, password = self.login.account(), self.login.given_password
             if not self._earlier:
@@ -74,7 +74,7 @@ class AccountDialog(Dialog):
         self.folders.clear()
         for folder in offered:
             self.folders.add(f"{folder.shown}  ({numeral(folder.messages)})", folder.name, is_ticked=folder.is_mirrored)
-        self._turn_to(1)
+        self._show_page(1)
 
     def _save(self, account: Account, password: str | None) -> None:
         ticked, library, is_new = set(self.folders.ticked), self._session.library, not self._earlier

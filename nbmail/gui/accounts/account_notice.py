@@ -1,4 +1,4 @@
-"""The banner that says why an account is not in sync. It goes by itself once the account is again."""
+"""The banner that says why an account is not in sync. It hides once syncing works again."""
 
 from PySide6.QtGui import QAction
 

@@ -15,7 +15,7 @@ _NEW = Account("", "", "")
 
 
 class LoginForm(QWidget):
-    """Asks for an address and a password, and for the server only if the address is no large provider's."""
+    """Asks for an address and a password. It asks for the server only if the provider is not a known one."""
 
     def __init__(self, earlier: Account | None) -> None:
         super().__init__()
@@ -53,7 +53,7 @@ class LoginForm(QWidget):
         self._form.addRow(tr("Server"), self._server_rows[0])
         self._form.addRow(tr("Certificate"), self._server_rows[1])
         self._form.addRow(tr("Log in with"), self.secret)
-        for fixed in (self.address, self.provider, self.host):  # else the mirror would be another mailbox's
+        for fixed in (self.address, self.provider, self.host):  # a change would mix two mailboxes in one mirror
             fixed.setEnabled(not earlier)
         self.address.textEdited.connect(self._detect_provider)
         self.port.textEdited.connect(lambda text: self.starttls.setChecked(text == str(STARTTLS_PORT)))
@@ -62,7 +62,7 @@ class LoginForm(QWidget):
         self._show_rows()
 
     def account(self) -> Account:
-        """Read the fields, or raise if one is missing."""
+        """Return the account that the fields describe. Raises NbmailError if one is missing or wrong."""
         user, provider, port = self.address.text().strip(), self._provider, self.port.text().strip()
         host = provider.host if provider else self.host.text().strip()
         command = self.command.text().strip() if self.secret.currentIndex() != _PASSWORD else ""

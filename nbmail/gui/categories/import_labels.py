@@ -1,4 +1,4 @@
-"""Take labels and categories in from a file that the user chooses."""
+"""Import labels and categories from a file that the user chooses."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A dialog that lies inside its parent's window."""
+"""A dialog that is drawn inside its parent's window."""
 
 from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent

@@ -59,7 +59,7 @@ class CategoryPicker(Overlay):
             super().keyPressEvent(event)
 
     def _filter(self) -> None:
-        """List the exact match, then names that start with the text, then those that hold each of its words."""
+        """List the exact match, then names that start with the text, then those that contain all its words."""
         typed = one_line(self.text.text())
         wanted = folded(typed)
         matches = [one for one in self._categories if all(word in folded(one.name) for word in wanted.split())]

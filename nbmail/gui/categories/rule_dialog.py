@@ -1,4 +1,4 @@
-"""Make a rule for an address, a list or a domain, and see what it would do first."""
+"""Make a rule for an address, a list or a domain, with a preview of its effect."""
 
 from collections.abc import Mapping
 
@@ -24,7 +24,7 @@ SCOPE_TITLES = Translated(
 
 
 class RuleDialog(Dialog):
-    """Asks which mail a rule is about and what it says. `patterns` has a suggestion for some scopes, the best first."""
+    """Asks which mail a rule covers and what it does. `patterns` suggests a name per scope, the best first."""
 
     def __init__(self, session: Session, patterns: Mapping[Scope, str], parent: QWidget) -> None:
         super().__init__(tr("Make a rule"), parent)

@@ -1,4 +1,4 @@
-"""All of the user's rules, in one place."""
+"""The page that lists the user's rules."""
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal

@@ -1,1 +1,1 @@
-"""The dialogs."""
+"""The dialogs for exporting, the ledger, settings, mail clients and help."""

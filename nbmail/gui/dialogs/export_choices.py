@@ -41,7 +41,7 @@ class ShownList(NamedTuple):
 
 
 class ExportChoices(QWidget):
-    """Offers the verdicts, the folder, the categories and the extras, and works out which copies they choose."""
+    """Lets the user choose verdicts, a folder, categories and extras, and works out which copies to export."""
 
     changed = Signal()
 
@@ -85,15 +85,16 @@ class ExportChoices(QWidget):
 
     @property
     def place(self) -> Place:
-        """The part of the mail that is divided into what goes out and what stays behind."""
+        """The source or folder to export from."""
         return self._places[self.folder.currentIndex()] if self.scope in _VERDICTS else Place()
 
     def freeze_shown_rows(self) -> None:
+        """Remember the rows of the list now, so that the export holds what was counted."""
         if self._shown:
             self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
 
     def chosen_copies(self, snapshot: Snapshot) -> Ints:
-        """Find the copies to export, and show how many each extra has. Raises if mail would be missing."""
+        """Return the copies to export, and update the check boxes' counts. Raises if mail would be missing."""
         catalog = snapshot.catalog
         if self._shown and self.scope in self._listed:
             if self.scope == "view":

@@ -1,4 +1,4 @@
-"""Choose what to export, and see what goes out and what stays behind before anything is written."""
+"""The export dialog, which counts what goes out and what stays behind before anything is written."""
 
 from functools import partial
 from pathlib import Path
@@ -37,7 +37,7 @@ class ExportDialog(Dialog):
         self._session, self._jobs = session, session.new_queue()
         self._snapshot: Snapshot | None = None
         self._copies: Ints | None = None
-        self._among: Ints = np.zeros(0, np.int64)
+        self._candidates: Ints = np.zeros(0, np.int64)
         """The copies that either go out or stay behind."""
         self.closed.connect(lambda: session.release_queue(self._jobs))
         self._folder = Path(session.setting(settings.EXPORT_FOLDER) or Path.home())
@@ -85,7 +85,7 @@ class ExportDialog(Dialog):
             self.format.setCurrentIndex(self.format.findData("mbox-folders"))
 
     def _take_snapshot(self) -> None:
-        """Fix the verdicts and rows to export, now that reading and scoring have settled."""
+        """Freeze the verdicts and rows to export, now that reading and scoring have finished."""
         if not self.is_open:
             return
         if self._session.scheduler.is_current:
@@ -116,8 +116,8 @@ class ExportDialog(Dialog):
             self._show_problem(str(error))
             self.export_button.setEnabled(False)
             return
-        self._among = np.flatnonzero(catalog.copies_where(self.choices.place.holds))
-        out, behind = len(self._copies), len(self._among) - len(self._copies)
+        self._candidates = np.flatnonzero(catalog.copies_where(self.choices.place.holds))
+        out, behind = len(self._copies), len(self._candidates) - len(self._copies)
         goes = tr_count("{count} message goes out.", "{count} messages go out.", out)
         self.summary.setText(sentences(goes, tr_count("{count} stays behind.", "{count} stay behind.", behind)))
         self.export_button.setEnabled(bool(out))
@@ -170,7 +170,7 @@ class ExportDialog(Dialog):
         keeps_left_out = self.left_out.isEnabled() and self.left_out.isChecked()
 
         def check(_: object) -> dict[Path, bool]:
-            """Find where each part goes, and whether something is there."""
+            """Return each target path, and whether it exists already."""
             targets = [exporting.check_target(self._session.library, typed, name, overwrite=True)]
             if keeps_left_out:
                 beside = exporting.left_out_target(targets[0], name)
@@ -197,7 +197,7 @@ class ExportDialog(Dialog):
             session.say(tr("Nothing was exported."))
             session.fail(error)
 
-        count, behind = len(copies), len(self._among) - len(copies)
+        count, behind = len(copies), len(self._candidates) - len(copies)
         skipped = sum(len(state.skipped) for state in snapshot.catalog.sources.values())
         report = sentences(
             tr_count(
@@ -218,7 +218,7 @@ class ExportDialog(Dialog):
             exporting.remark_on(session.library, target),
         )
         export = partial(
-            exporting.export, left_out_to=beside, by_category=self.by_category.isChecked(), among=self._among
+            exporting.export, left_out_to=beside, by_category=self.by_category.isChecked(), among=self._candidates
         )
         session.change_setting(settings.EXPORT_FOLDER, str(target.parent))
         session.scheduler.run(
@@ -232,7 +232,7 @@ class ExportDialog(Dialog):
 
 
 def _replacing(existing: list[Path]) -> tuple[str, str]:
-    """Word the question and its detail for replacing one or two files."""
+    """Return the question and the detail that ask whether to replace one or two files."""
     first, folder = existing[0].name, existing[0].parent
     if len(existing) == 1:
         return tr("Replace {name}?", name=first), tr("It is already in {folder}.", folder=folder)

@@ -15,14 +15,14 @@ from nbmail.mail.text import one_line
 from nbmail.wording import tr, tr_count
 
 _MOST_ROWS = 500
-"""Of each list. A longer one is for a script to read."""
+"""The most rows that each list shows. `nbmail sources --files` prints them all."""
 
 _Lists = dict[Path, tuple[list[LedgerEntry], list[tuple[str, int]]]]
 """Each source's files that are not mail, and those that were read."""
 
 
 class LedgerDialog(Dialog):
-    """Lists each source's files by their fate. Its buttons act on the selected files, or else on all."""
+    """Lists which files of each source were read. Its buttons act on the selected files, or else on all."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(tr("What was read"), parent)
@@ -82,7 +82,7 @@ class LedgerDialog(Dialog):
             _add_list(top, tr("Not mail ({count:,})", count=len(not_mail)), others)
 
     def _chosen(self, skipped: bool) -> list[LedgerEntry]:
-        """List the selected omissions that are skipped, or that are not. With none of either selected, list all."""
+        """Return the selected files that are skipped, or the unread ones that are not. No selection means all."""
         states = (self._states or {}).values()
         entries = [entry for state in states for entry in (state.skipped if skipped else state.omissions)]
         selected = {entry for row, entry in self._entries if row.isSelected()}

@@ -1,1 +1,1 @@
-"""The main window, and all that stands around its pages."""
+"""The main window, with its menus, sidebar, banners and status line."""

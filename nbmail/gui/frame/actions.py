@@ -212,5 +212,5 @@ class Actions:
 
 
 def _in_menu(action: Action) -> str:
-    """Name a step so that an ampersand in the user's own text stays one."""
+    """Describe an undo step for a menu. Ampersands are doubled, or Qt would take them for shortcuts."""
     return describe(action).replace("&", "&&")

@@ -51,7 +51,7 @@ class CategoryCommands:
 
     @property
     def offers_to_unsubscribe(self) -> bool:
-        """Whether the current sender or the open message is one to unsubscribe from, and no spam."""
+        """Whether Unsubscribe applies to the current sender or the open message. It never does to spam."""
         if self._senders.isVisible():
             return self._senders.unsubscribe_button.isEnabled()
         opened, listed = self._mail.reader.opened, self._mail.list
@@ -78,7 +78,7 @@ class CategoryCommands:
         dialog.open()
 
     def _chosen(self) -> Ints:
-        """Get the numbers of the messages that a command is about."""
+        """Return the numbers of the selected messages, or of all the current sender's."""
         catalog = self._session.snapshot.catalog
         if not self._senders.isVisible():
             numbers = self._mail.selected_numbers()
@@ -159,7 +159,7 @@ class CategoryCommands:
 
 
 def _taken_out(snapshot: Snapshot, rows: Ints) -> tuple[str, str]:
-    """Word what taking these rows out of their categories does, and why it may do nothing."""
+    """Return two sentences about taking these rows out of their categories: for a change, and for none."""
     count = int(np.count_nonzero(snapshot.applied.assigned[rows] != NO_CATEGORY)) or len(rows)
     is_shown = snapshot.categories[rows] != NO_CATEGORY
     done = sentences(

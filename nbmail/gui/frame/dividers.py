@@ -15,7 +15,7 @@ _PIXELS = {Qt.Key.Key_Left: -_STEP, Qt.Key.Key_Up: -_STEP, Qt.Key.Key_Right: _ST
 
 
 class Dividers(QObject):
-    """Gives the focus to each divider in turn. They are no stops of Tab, since they are seldom wanted."""
+    """Gives the focus to each divider in turn. Tab skips them, since they are seldom wanted."""
 
     def __init__(self, window: QWidget, say: Callable[[str], object], done: Callable[[], object]) -> None:
         super().__init__(window)

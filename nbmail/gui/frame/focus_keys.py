@@ -1,4 +1,4 @@
-"""Let the keyboard work the control that has the focus, though the window has a shortcut on Space."""
+"""Keep Space and Enter working on the focused control, although Space is also a shortcut of the window."""
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
@@ -8,7 +8,7 @@ from nbmail.gui.widgets import ENTER_KEYS
 
 
 class FocusKeys(QObject):
-    """Sees the keys that reach the window unused. Space and Enter then press a button, and Space opens a choice."""
+    """An event filter for the window. Space and Enter press the focused button, and Space opens a combo box."""
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent):

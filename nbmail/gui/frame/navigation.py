@@ -1,4 +1,7 @@
-"""Moves among the views and pages, and back from a sender's mail or a conversation."""
+"""Move among the views and pages.
+
+A detour is a list that is not in the sidebar, such as one sender's mail or a conversation. Esc returns from it.
+"""
 
 from typing import NamedTuple
 
@@ -29,10 +32,10 @@ class _Departure(NamedTuple):
 
 
 class Navigation(QObject):
-    """Loads the page for what the sidebar and the search box say. The window brings it to the front."""
+    """Loads the page that the sidebar and the search box select. The window brings it to the front."""
 
     arrived = Signal(object)
-    """With the destination."""
+    """Emitted with the destination."""
     wants_focus = Signal()
     refused = Signal(str)
 
@@ -43,7 +46,7 @@ class Navigation(QObject):
         self._sidebar, self._search_box, self._mail, self._senders = sidebar, search_box, mail, senders
         self._departures: list[_Departure] = []
         self._saved_text: str | None = None
-        """Of the saved search that has filled the search box."""
+        """The text of the saved search that filled the search box, if one did."""
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._typing.timeout.connect(self._search)
         search_box.textChanged.connect(lambda: self._typing.start())
@@ -80,7 +83,7 @@ class Navigation(QObject):
                 self._make_detour(Query(origin=origin))
 
     def show_conversation(self) -> None:
-        """List the open message with all that it answers and all that answer those."""
+        """List the whole conversation that the open message belongs to."""
         reader = self._mail.reader
         if reader.summary and (self._mail.query.conversation is None or self._search_box.text()):
             self._make_detour(Query(conversation=reader.number), reader.summary.subject)

@@ -1,4 +1,4 @@
-"""The banners that tell of problems, and of what an import or an export did."""
+"""The banners that report problems, and the results of an import or an export."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -34,13 +34,13 @@ class Notices(QWidget):
         self._source_problems: set[str] = set()
         session.failed.connect(self.show_error)
         session.imported.connect(self._imported)
-        session.exported.connect(self._tell_of_export)
+        session.exported.connect(self._report_export)
         session.scored.connect(self._drop_solved_problems)
         self.problem.dismissed.connect(self._read_problems.clear)
         session.marker.refused.connect(lambda error: self.show_error(error, tr("The mark was not saved.")))
 
     def show_error(self, error: BaseException, lead: str = "") -> None:
-        """Show a failure after the sentence `lead`. For a damaged label store, offer the way out."""
+        """Show an error after the sentence `lead`. If the label store is damaged, offer to restore or reset it."""
         self._read_problems.clear()
         if not isinstance(error, LabelsDamaged):
             self.problem.tell(sentences(lead, sentence_for(error)))
@@ -68,12 +68,12 @@ class Notices(QWidget):
         self.problem.tell("\n".join(lines), {tr("What was read…"): self._show_ledger})
 
     def _drop_solved_problems(self) -> None:
-        """Take those problems off the banner that their sources no longer have."""
+        """Remove the problems from the banner that their sources no longer have."""
         now = {problem for state in self._session.snapshot.catalog.sources.values() for problem in state.problems}
         solved, self._source_problems = self._source_problems - now, now
         if solved.intersection(self._read_problems):
             self._show_read_problems([problem for problem in self._read_problems if problem not in solved])
 
-    def _tell_of_export(self, sentence: str, target: Path) -> None:
+    def _report_export(self, sentence: str, target: Path) -> None:
         folder = QUrl.fromLocalFile(target.parent)
         self.note.tell(one_line(sentence), {tr("Show the folder"): lambda: QDesktopServices.openUrl(folder)})

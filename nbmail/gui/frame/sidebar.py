@@ -1,4 +1,4 @@
-"""Views, pages, categories, saved searches, sources and folders, with live counts."""
+"""The sidebar, which lists the views, pages, categories, saved searches, sources and folders with their counts."""
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -91,7 +91,7 @@ class Sidebar(QTreeWidget):
             self._show_places(snapshot.catalog)
 
     def show_searches(self, searches: Mapping[str, str]) -> None:
-        """List these saved searches: each one's text, by its name."""
+        """List the saved searches. `searches` maps each name to its text."""
         items = {SavedSearch(name, text): QTreeWidgetItem([name]) for name, text in searches.items()}
         for search, item in items.items():
             item.setToolTip(0, as_tooltip(search.text))
@@ -106,7 +106,7 @@ class Sidebar(QTreeWidget):
             super().mousePressEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Unfold the categories when the arrow keys reach the last that shows, so that all can be reached."""
+        """Show the hidden categories when Down is pressed on the last visible one."""
         last_shown = [InCategory(category.number) for category in self._categories[_MOST_CATEGORIES - 1 :][:1]]
         if event.key() == Qt.Key.Key_Down and self.destination in last_shown:
             self._shows_all_categories = True
@@ -134,7 +134,7 @@ class Sidebar(QTreeWidget):
             self._set_count(InCategory(category.number), snapshot.category_counts[category.number])
 
     def _fold_categories(self) -> None:
-        """Keep a long list of categories from pushing the sources out of sight."""
+        """Hide or show the end of a long list of categories, which would push the sources out of sight."""
         rest = self._categories[_MOST_CATEGORIES:]
         for category in rest:
             self.items[InCategory(category.number)].setHidden(not self._shows_all_categories)
@@ -213,7 +213,7 @@ class Sidebar(QTreeWidget):
             if item.childCount() and place not in collapsed:
                 item.setExpanded(True)
         for source in sources:
-            # One folder says no more than its source does.
+            # A source's only folder would just repeat the source's row.
             if new[source].childCount() == 1 and (only := new[source].child(0)) and not only.childCount():
                 only.setHidden(True)
         if current in self.items:

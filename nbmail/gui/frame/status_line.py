@@ -1,4 +1,4 @@
-"""The status line: what just happened, and what is running."""
+"""The status line, which shows what just happened and what is running."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The banners that lead a triage: its progress, and each offer, question or warning that would speed it up."""
+"""The banners that guide the user through a triage: its progress, offers, questions and warnings."""
 
 from functools import partial
 
@@ -38,14 +38,14 @@ class TriageBanners(QWidget):
         self.setLayout(column(self.offer, self.question, self.rescue, self.progress, spacing=1))
         self._view: object = None
         self._declined_offer = session.setting(settings.DECLINED_OFFER)
-        self._put_off: set[str] = set()
-        self._known_rescued = 0
+        self._postponed_scripts: set[str] = set()
+        self._dismissed_rescued = 0
         self._milestone: Milestone | None = None
         self._setback = ""
         self._wants_progress = True
         self.offer.dismissed.connect(self._decline_offer)
-        self.question.dismissed.connect(self._put_question_off)
-        self.rescue.dismissed.connect(self._note_rescued)
+        self.question.dismissed.connect(self._postpone_question)
+        self.rescue.dismissed.connect(self._dismiss_rescued)
         self.progress.dismissed.connect(self._hide_progress)
         self.suggestion: Suggestion | None = None
         self._jobs = session.new_queue()
@@ -53,7 +53,7 @@ class TriageBanners(QWidget):
         session.scored.connect(self._look_for_suggestion)
 
     def set_view(self, view: object) -> None:
-        """Note where the user is, so that no banner invites them to go there."""
+        """Remember which view is shown, so that no banner offers to go there."""
         self._view = view
         self._update()
 
@@ -97,7 +97,7 @@ class TriageBanners(QWidget):
 
     def _show_question(self) -> None:
         question = self._session.snapshot.question
-        if not question or question.script in self._put_off or self._view is not View.REVIEW:
+        if not question or question.script in self._postponed_scripts or self._view is not View.REVIEW:
             self.question.tell("")
             return
         waiting = tr_count(
@@ -116,16 +116,18 @@ class TriageBanners(QWidget):
         self._session.say(sentences(_answered(script, gets_good_mail), tr("Settings can change that.")))
 
     def _show_rescued(self) -> None:
-        """Tell of the good mail in Junk, if there is more than when the user last dismissed that.
+        """Show how much good mail is in Junk, if there is more than when the user last dismissed this banner.
 
         In Review it waits for the end, since a new banner would move the rows under the user's eyes.
         """
         snapshot = self._session.snapshot
-        is_due = snapshot.rescued.sum() > self._known_rescued and (snapshot.is_ready or self._view is not View.REVIEW)
+        is_due = snapshot.rescued.sum() > self._dismissed_rescued and (
+            snapshot.is_ready or self._view is not View.REVIEW
+        )
         self.rescue.tell(rescued_text(snapshot) if is_due else "", {tr("Show them"): self.wants_rescued.emit})
 
     def _follow_progress(self) -> None:
-        """Keep the reason for the last fall of the progress, until the progress moves again."""
+        """Remember why the progress last fell, until it changes again."""
         before, now = self._milestone, Milestone.of(self._session.snapshot)
         if before and now.progress != before.progress:
             self._setback = setback_text(before, now)
@@ -151,24 +153,24 @@ class TriageBanners(QWidget):
             self._declined_offer = len(offer.targets)
             self._session.change_setting(settings.DECLINED_OFFER, self._declined_offer)
 
-    def _put_question_off(self) -> None:
+    def _postpone_question(self) -> None:
         if question := self._session.snapshot.question:
-            self._put_off.add(question.script)
+            self._postponed_scripts.add(question.script)
 
-    def _note_rescued(self) -> None:
-        self._known_rescued = int(self._session.snapshot.rescued.sum())
+    def _dismiss_rescued(self) -> None:
+        self._dismissed_rescued = int(self._session.snapshot.rescued.sum())
 
     def _hide_progress(self) -> None:
         self._wants_progress = False
 
 
 def _with_keys(advice: str) -> str:
-    """Add the keys that mark to a piece of advice, unless it is empty."""
+    """Append a sentence about the keys S and H to the advice, unless the advice is empty."""
     return advice and sentences(advice, tr("Press S for spam and H for ham, which is good mail."))
 
 
 def _answered(script: str, gets_good_mail: bool) -> str:
-    """Repeat the user's answer about a script."""
+    """Return a sentence that confirms the user's answer about a script."""
     name = SCRIPT_NAMES[script]
     if gets_good_mail:
         return tr("You get good mail in {script}.", script=name)

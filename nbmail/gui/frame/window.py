@@ -50,14 +50,14 @@ from nbmail.wording import tr
 
 
 class Reopening(NamedTuple):
-    """What a window hands on to the one that takes its place."""
+    """What a window passes to the one that replaces it after a change of language."""
 
     unread_paths: Sequence[Path]
     destination: Destination | None
 
 
 class Window(QMainWindow):
-    """The sidebar, the banners and one page at a time, around a session on `library` with `paths` added."""
+    """Shows the sidebar, the banners and one page at a time. It opens a session on `library` and adds `paths`."""
 
     def __init__(self, library: Library, paths: Sequence[Path] = (), is_demo: bool = False) -> None:
         super().__init__()
@@ -71,7 +71,7 @@ class Window(QMainWindow):
         self.notices = Notices(session, self.commands.ledger.trigger)
         self.triage = TriageBanners(session, self.commands.go[View.REVIEW], self.commands.export)
         self.welcome = Welcome(session, commands.add_files, commands.add_folder, commands.add_account, commands.demo)
-        self.mail, self.senders = MailPage(session), SendersPage(session)
+        self.mail, self.senders = MailPage(session), SendersPage(session, commands.rule, commands.unsubscribe)
         self.model_page, self.rules = ModelPage(session), RulesPage(session)
         self._categories = CategoryCommands(session, self.mail, self.senders, self)
         self.sidebar.show_searches(session.setting(settings.SAVED_SEARCHES))
@@ -86,8 +86,8 @@ class Window(QMainWindow):
         self._lay_out()
         self._connect_parts()
         self._connect_commands()
-        for lasting in (self.commands.connect, self.commands.add_account):
-            lasting.setEnabled(not is_demo)  # its data directory is thrown away
+        for action in (commands.connect, commands.add_account):
+            action.setEnabled(not is_demo)  # these would outlast the demo, whose data directory is thrown away
         self.commands.demo.setVisible(not is_demo)
         restore_layout(self, self._saved_parts, session.setting(settings.LAYOUT))
         self.mail.list.widen_to_fit()
@@ -105,7 +105,7 @@ class Window(QMainWindow):
         self.close()
 
     def reopen(self) -> None:
-        """Close, and ask to be made again."""
+        """Close the window, and have `app.run` open a new one."""
         self.reopening = Reopening(self.session.sources.unread_paths, self.sidebar.destination)
         self.quit()
 
@@ -154,7 +154,7 @@ class Window(QMainWindow):
             self.close()
 
     def _stay_open(self) -> None:
-        """Call off a pending close, so that the user learns what was not saved."""
+        """Cancel a pending close, so that the user sees what was not saved."""
         self._closes_when_saved, self.reopening = False, None
 
     def _lay_out(self) -> None:
@@ -198,8 +198,6 @@ class Window(QMainWindow):
         self.mail.selection_changed.connect(self._enable_commands)
         self.senders.table.selectionModel().currentRowChanged.connect(self._enable_commands)
         self.mail.reader.opened_changed.connect(self._enable_commands)
-        self.senders.wants_rule.connect(self.commands.rule.trigger)
-        self.senders.wants_to_unsubscribe.connect(self.commands.unsubscribe.trigger)
         self.commands.search_box.returnPressed.connect(self._focus_page)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
 

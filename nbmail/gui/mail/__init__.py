@@ -1,1 +1,1 @@
-"""The message list, the reader and the evidence beside it."""
+"""The message list, the reader, and the panel that explains a score."""

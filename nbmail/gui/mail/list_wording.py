@@ -1,4 +1,4 @@
-"""What the mail page says about its list: the title, the caption, and the text where there are no rows."""
+"""The texts around the message list: its title, its caption, and what an empty list says."""
 
 from collections.abc import Iterator
 

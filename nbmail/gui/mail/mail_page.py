@@ -1,4 +1,4 @@
-"""The message list above the reader. Its rows change only when the user asks, or as an import adds to its end."""
+"""The page with the message list and the reader. Rows change only when the user asks, or an import adds some."""
 
 from functools import partial
 from typing import NamedTuple
@@ -52,17 +52,17 @@ class MailPage(Sheet):
         self._session, self._jobs = session, session.new_queue(self._update_rows)
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
-        """The messages that each view with batches has moved on from."""
+        """The messages that the user has passed over, in each view that shows batches."""
         self.shown_view = View.ALL
-        """That of the rows, while `query` may be waiting for its own."""
+        """The view of the rows on screen. `query` is ahead of it while new rows are being selected."""
         self._listed = session.snapshot
         """The snapshot that the rows were chosen from."""
         self._searched_catalog = session.snapshot.catalog
         """The newest catalog that has been searched for rows to add."""
         self._is_touched = False
-        """The user has moved, selected or marked in these rows, so they must not change unasked."""
+        """Whether the user has moved, selected or marked in these rows. If so, they change only on request."""
         self._needs_scores = False
-        """The rows depend on scores, and were chosen before all of those were in."""
+        """Whether the rows depend on scores, and were selected before scoring had finished."""
 
         self.messages = MessageModel(session.library, session.snapshot, self)
         self.list = MessageList(self.messages)
@@ -77,9 +77,9 @@ class MailPage(Sheet):
         heading = row(self.title, self.caption, self.refresh_button, margins=(8, 4))
         self.setLayout(column(heading, self.question, self.panes, spacing=0, grow=self.panes))
 
-        self.messages.modelReset.connect(self._tell_visible_rows)
-        self.messages.rowsInserted.connect(self._tell_visible_rows)
-        self.list.verticalScrollBar().valueChanged.connect(self._tell_visible_rows)
+        self.messages.modelReset.connect(self._score_visible_rows_first)
+        self.messages.rowsInserted.connect(self._score_visible_rows_first)
+        self.list.verticalScrollBar().valueChanged.connect(self._score_visible_rows_first)
         session.changed.connect(self._snapshot_changed)
         session.marker.undone.connect(self._go_to_undone)
         self.messages.rowsInserted.connect(self._describe)
@@ -205,7 +205,7 @@ class MailPage(Sheet):
     def _sort(self, section: int, order: Qt.SortOrder) -> None:
         self.sort_by(COLUMNS[section] if 0 <= section < len(COLUMNS) else "", order == Qt.SortOrder.DescendingOrder)
 
-    def _tell_visible_rows(self) -> None:
+    def _score_visible_rows_first(self) -> None:
         """Ask the scheduler to score the rows on screen first."""
         self._session.scheduler.score_first(self.list.visible_numbers())
 
@@ -227,7 +227,7 @@ class MailPage(Sheet):
         self.why.explain(self.reader.opened.message if self.reader.opened else None)
 
     def _go_to_undone(self, step: Step) -> None:
-        """Show the message that changed, or the first of them. One that Review has moved on from joins its batch."""
+        """Go to the first message that an undo changed. If it has left Review's batch, add it again."""
         catalog = self._session.snapshot.catalog
         numbers = catalog.numbers[catalog.rows_with(step.message_ids)]
         if self.query.view.has_batches and len(numbers) == 1 and numbers[0] not in self.messages.numbers:
@@ -251,7 +251,7 @@ class MailPage(Sheet):
         return query.view is View.TO_SORT or query.category is not None or query.sort == "category" or asks_for_state
 
     def _is_ready(self) -> bool:
-        """Tell whether all the scores and guesses are in that the rows depend on."""
+        """Tell whether the scores and category guesses that the rows depend on are complete."""
         snapshot = self._session.snapshot
         if self._depends_on_guesses() and not snapshot.guessed.is_done.all():
             return False

@@ -1,4 +1,4 @@
-"""Shows a message's safe HTML. It loads nothing but the pictures that it is handed."""
+"""Show a message's cleaned HTML. Nothing is loaded except the pictures that are passed in."""
 
 from collections.abc import Sequence
 
@@ -83,13 +83,13 @@ class MailView(QTextBrowser):
             cursor.mergeBlockFormat(direction)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Keep the place, which Qt would move to the cursor."""
+        """Keep the scroll position, which Qt would move to the cursor."""
         place = self.verticalScrollBar().value()
         super().showEvent(event)
         self.verticalScrollBar().setValue(place)
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
-        """Give Qt one of the message's pictures, no wider than its address asks, or else a blank one.
+        """Return one of the message's pictures, or a blank one. A number in the URL's query limits its width.
 
         Given None or a null image, Qt would read the named file itself.
         """
@@ -106,7 +106,7 @@ class MailView(QTextBrowser):
         self.setExtraSelections(clue_tints(self.document(), clues) + search_tints(self.document(), searched))
 
     def _start(self, font: QFont) -> None:
-        """Clear all that the last message left, and set the font for the next."""
+        """Clear the last message, and set the font for the next."""
         self.setExtraSelections([])
         self.clear()  # and with it the last message's pictures
         self.setCurrentCharFormat(QTextCharFormat())

@@ -13,7 +13,7 @@ CONFIRM_ABOVE = 20
 
 
 def marked_otherwise(snapshot: Snapshot, numbers: Ints, label: str | None) -> Bools:
-    """Find those of the messages that have the opposite label."""
+    """Return which of these messages have the opposite label."""
     rows = snapshot.catalog.rows_of(numbers)
     found: Bools = (rows >= 0) & (snapshot.labels[rows] == {"spam": HAM, "ham": SPAM}.get(label or ""))
     return found

@@ -1,4 +1,4 @@
-"""The message list: how it is drawn, and moving about in it."""
+"""The message list, with its drawing and its keys."""
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, QRect, QRectF, Qt, Signal
@@ -19,7 +19,7 @@ _MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp Pag
 
 
 class MessageList(QTableView):
-    """The table of messages. A position is a row's place in it; a number names a message in the index."""
+    """The table of messages. A position is a row's place in it, and a number is a message's key in the index."""
 
     enter_pressed = Signal()
 
@@ -188,7 +188,7 @@ def _draw_aside(painter: QPainter, area: QRect, aside: str) -> int:
 
 
 def _draw_verdict(painter: QPainter, area: QRect, row: Row) -> None:
-    """Draw a verdict as a pill: solid with a tick for a label, and pale for a guess."""
+    """Draw a verdict as a pill: solid with a tick if it is the user's label, and pale otherwise."""
     colours, text = theme.colours(), row.text(VERDICT)
     colour = QColor(getattr(colours, row.verdict))
     pill = QRectF(area.adjusted(0, 3, 0, -2))

@@ -1,4 +1,4 @@
-"""The rows of the message list. Their text is fetched only as they come into view."""
+"""The table model of the message list. A row's text is fetched only when it comes into view."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -67,7 +67,7 @@ class Row(NamedTuple):
     rule: str | None = None
     """The rule that gives it its verdict."""
     aside: str = ""
-    """What stands beside its subject: the size of its group, or where it was filed."""
+    """A remark beside the subject: the size of its group, or where it was filed."""
 
     def text(self, column: int) -> str:
         """Return the text of one cell."""
@@ -93,7 +93,7 @@ class MessageModel(QAbstractTableModel):
         self.rows: Ints = np.zeros(0, np.int64)
         """Each position's row in the catalog, or -1."""
         self.shows_first_guesses = False
-        """Whether a message without a category shows the guess that is not sure."""
+        """Whether a message without a category shows the model's best guess, even if that is unsure."""
         self.filed: dict[bytes, str] = {}
         self.groups: Mapping[int, OfferedGroup] = {}
         self._summaries: dict[int, Summary] = {}
@@ -110,7 +110,7 @@ class MessageModel(QAbstractTableModel):
         self.endResetModel()
 
     def leave_group(self, number: int) -> None:
-        """Let a message stand for itself alone."""
+        """Make a row stand for its own message only, and no longer for its group."""
         self.groups = {other: group for other, group in self.groups.items() if other != number}
         self.rescore(self._snapshot)
 
@@ -130,13 +130,13 @@ class MessageModel(QAbstractTableModel):
             self.dataChanged.emit(self.index(0, 0), self.index(len(self.numbers) - 1, DATE))
 
     def show_filed(self, folders: dict[bytes, str]) -> None:
-        """Say beside their subjects where these messages were filed, by their ids."""
+        """Show beside each subject the folder that the message was filed in. `folders` is by message id."""
         if folders != self.filed:
             self.filed = folders
             self.rescore(self._snapshot)
 
     def row_at(self, position: int) -> Row:
-        """Gather what a position shows. A message that cannot be read gets a row that says why."""
+        """Return what the list shows at a position. A message that cannot be read gets a row that says why."""
         snapshot, row = self._snapshot, int(self.rows[position])
         try:
             summary = self._summary(position) if row >= 0 else None

@@ -1,4 +1,4 @@
-"""The New view: it says where its mail was filed, and empties once the user has looked and moved on."""
+"""The New view, which shows where its mail was filed, and empties once the user has seen it and left."""
 
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.state.session import Session
@@ -25,6 +25,7 @@ class NewMail:
         self._update()
 
     def leave(self) -> None:
+        """Record that the user has seen the mail in New."""
         library, seen, self._seen_up_to = self._session.library, self._seen_up_to, 0
         if seen:
             self._session.scheduler.run(Work.CHORE, lambda _: importer.note_look(library, seen))

@@ -1,4 +1,4 @@
-"""Arrange the list, the open message and its evidence to suit the window's height."""
+"""Arrange the list, the reader and the explanation of the score to suit the window's height."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
@@ -8,7 +8,7 @@ from nbmail.engine import review
 from nbmail.gui.mail.message_list import MessageList
 
 _LEAST_ROWS_TO_STACK = 29
-"""A window with the height of fewer rows has no room for a message under a batch of Review."""
+"""A window lower than this many rows has no room for the reader under a batch of Review."""
 
 
 class Panes(QSplitter):

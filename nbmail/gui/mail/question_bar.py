@@ -16,10 +16,10 @@ from nbmail.wording import sentences, tr
 
 
 class QuestionBar(Banner):
-    """Words Review's question, and answers it for a whole group."""
+    """Shows Review's question, and applies an answer to a whole group."""
 
     wants_group = Signal(object)
-    """With the group whose members the user wants to see."""
+    """Emitted with the group whose members the user wants to see."""
     answered = Signal()
 
     def __init__(self, session: Session, messages: MessageModel) -> None:
@@ -53,7 +53,7 @@ class QuestionBar(Banner):
             self.tell(sentences(in_junk, tr("Spam (S) or good (H)?")))
 
     def answer_for(self, offered: OfferedGroup, label: str | None) -> None:
-        """Label a group, apart from members with labels of their own. Calling many of them spam asks first."""
+        """Label a group, except members that have their own labels. Ask first before marking many as spam."""
         snapshot, members = self._session.snapshot, offered.group.members
         rows = snapshot.catalog.rows_of(members)
         numbers = members[(rows >= 0) & (~snapshot.has_own_label[rows] | (members == members[0]))]

@@ -1,4 +1,4 @@
-"""The open message: its heading, its text in several forms, and its attachments."""
+"""The reader, which shows the open message's heading, text and attachments."""
 
 import enum
 from functools import partial
@@ -25,7 +25,7 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from nbmail.mail.attachments import Attachment
 from nbmail.mail.details import Details
-from nbmail.wording import Translated, file_size, tr, tr_count
+from nbmail.wording import file_size, tr, tr_count
 
 
 class Form(enum.IntEnum):
@@ -37,14 +37,6 @@ class Form(enum.IntEnum):
     ROUTE = 3
 
 
-_FORM_TITLES = Translated(
-    lambda: {
-        Form.MESSAGE: tr("Message"),
-        Form.PLAIN_TEXT: tr("Plain text"),
-        Form.SOURCE: tr("Source"),
-        Form.ROUTE: tr("Route"),
-    }
-)
 _FLICKER_MS = 60
 """The last message's text stays this long while the next is read, so that a quick change does not flash blank."""
 
@@ -78,7 +70,7 @@ class Reader(Sheet):
         self.attachments.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.attachments.setMenu(QMenu(self.attachments))
         self.forms = QButtonGroup(self)
-        for number, name in _FORM_TITLES.items():
+        for number, name in zip(Form, (tr("Message"), tr("Plain text"), tr("Source"), tr("Route")), strict=True):
             form = QToolButton()
             form.setText(name)
             form.setCheckable(True)
@@ -122,7 +114,7 @@ class Reader(Sheet):
 
         def work(_: Task) -> tuple[Opened, dict[str, QImage]]:
             opened = open_message.open_message(self._session.library, number, reveals)
-            opened.page.html(paper)  # which the page keeps, so that the window does not wait for it
+            opened.page.html(paper)  # the page caches this, so the window need not wait for it
             return opened, {name: decode_picture(data) for name, data in opened.page.pictures.shown.items()}
 
         def failed(error: Exception) -> None:
@@ -135,7 +127,7 @@ class Reader(Sheet):
                 self._session.sources.refresh(quietly=True, thorough=True)
                 self._session.scheduler.when_settled(self.try_again)
 
-        self._jobs.run_latest(work, self._take, failed)
+        self._jobs.run_latest(work, self._show_opened, failed)
 
     def try_again(self) -> None:
         """Open the current message again, if it could not be read."""
@@ -154,7 +146,7 @@ class Reader(Sheet):
         self.view.tint(clues if self.form in (Form.MESSAGE, Form.PLAIN_TEXT) else [], self._searched)
 
     def tint_search(self, search: str) -> None:
-        """Colour the words of this search too, in this message and the next ones."""
+        """Highlight the words of this search, in this message and the next ones."""
         self.heading.subject.tint(searched_words(search, "subject"))
         if (searched := searched_words(search)) != self._searched:
             self._searched = searched
@@ -167,7 +159,7 @@ class Reader(Sheet):
         if self.attachments.isVisible():
             self.attachments.showMenu()
 
-    def _take(self, result: tuple[Opened, dict[str, QImage]]) -> None:
+    def _show_opened(self, result: tuple[Opened, dict[str, QImage]]) -> None:
         opened, self._pictures = result
         self.opened = opened
         self.heading.show_opened(opened)
@@ -178,7 +170,7 @@ class Reader(Sheet):
         self.show_body()
         self.opened_changed.emit()
 
-    def _take_details(self, details: Details) -> None:
+    def _show_route(self, details: Details) -> None:
         self._details = details
         if self.form is Form.ROUTE:
             self.show_body()
@@ -214,7 +206,7 @@ class Reader(Sheet):
             self.view.show_text(_route(opened, self._details))
         else:  # the route is slow to parse and seldom wanted, so it is read only now
             self.view.show_text("")
-            self._route_jobs.run_latest(partial(open_message.details_of, opened), self._take_details)
+            self._route_jobs.run_latest(partial(open_message.details_of, opened), self._show_route)
         self.tint(self._clues)
 
     def _save(self, attachment: Attachment) -> None:

@@ -17,7 +17,7 @@ from nbmail.wording import tr
 
 
 class ReaderNotice(QFrame):
-    """Sentences about the open message, shown whole. It is hidden while there are none."""
+    """Shows warnings or remarks about the open message. It is hidden while there are none."""
 
     def __init__(self, alarm: bool) -> None:
         super().__init__()
@@ -64,7 +64,7 @@ class SubjectLine(ElidedLabel):
 
 
 class ReaderHeading(QWidget):
-    """Says what the open message is. The warnings stand above the subject, where no mail can draw a copy of them."""
+    """Shows the subject, sender and recipients. Warnings go above them, where no mail can imitate one."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -79,7 +79,7 @@ class ReaderHeading(QWidget):
         self.setLayout(column(self.warnings, self.notices, names, self._line, spacing=0))
 
     def show_summary(self, summary: Summary | None, folders: list[str]) -> None:
-        """Show what the list knows of a message, and nothing of the last one."""
+        """Show the subject, sender and date, which are known before the message is read. Clear the rest."""
         subject = (summary.subject or tr("(no subject)")) if summary else ""
         self.subject.setText(in_its_direction(subject))
         self.origin.setText(_origin(summary, folders) if summary else "")
@@ -88,7 +88,7 @@ class ReaderHeading(QWidget):
         self.show_opened(None)
 
     def show_opened(self, opened: Opened | None) -> None:
-        """Add what only the message itself says."""
+        """Show the recipients and warnings, which are known only once the message is read."""
         to, cc = (opened.message.header(b"to"), opened.message.header(b"cc")) if opened else ("", "")
         self.to.setText(tr("To: {recipients}", recipients=to) if to else "")
         self.cc.setText(tr("Cc: {recipients}", recipients=cc) if cc else "")

@@ -16,7 +16,7 @@ from nbmail.gui import theme
 from nbmail.library.browse.searching import SearchedWords
 
 _MOST_TINTS = 200
-"""Of each kind. It keeps painting quick when a long message repeats a word without end."""
+"""The limit for clues, and for searched words. It keeps painting quick when a message repeats a word very often."""
 _ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 
 
@@ -59,7 +59,7 @@ def _tint(
 
 
 def _spans(text: str, words: str, is_prefix: bool) -> Iterator[tuple[int, int]]:
-    """Find words in the text, whatever their case and the signs between them. Positions are as Qt counts them."""
+    """Find words in the text, ignoring case and punctuation between them. Positions are in Qt's UTF-16 units."""
     if not (parts := re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", words)):
         return
     start, end = ("" if re.match(rf"[\W{UNSPACED}]", edge) else r"\b" for edge in (parts[0][0], parts[-1][-1]))

@@ -1,4 +1,4 @@
-"""Why the open message got its score: the strongest evidence each way, as bars. And why it has its category."""
+"""The panel that explains the open message's score and its category."""
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -16,7 +16,7 @@ EACH_WAY = 4
 """Both sides' clues then fit beside the reader in a window of the usual size."""
 _AREA_TITLES = Translated(lambda: {WORDS: tr("Words"), ORIGIN: tr("Sender and links"), FORM: tr("Layout")})
 _SLIGHT, _FAIR, _CLEAR = 0.2, 0.7, 2.0
-"""Shares in log-odds. From even odds, they lead to about 55%, 67% and 88%."""
+"""Strengths of evidence, in log-odds. Starting from 50%, they lead to about 55%, 67% and 88%."""
 
 
 class WhyPanel(QScrollArea):
@@ -29,7 +29,6 @@ class WhyPanel(QScrollArea):
         self.setAccessibleName(tr("Why this score"))
         self._session, self._jobs = session, session.new_queue()
         self._shown: object = None
-        self.explanation: Explanation | None = None
         self.headline, self.remark, self.balance = label(bold=True), label(faint=True), label(faint=True)
         self.category_reason = label()
         self.bars = {True: Bars(tr("Points to spam")), False: Bars(tr("Points to ham"))}
@@ -64,12 +63,11 @@ class WhyPanel(QScrollArea):
             self._show(None)
 
     def _show(self, explanation: Explanation | None, category_reason: str = "") -> None:
-        self.explanation = explanation
         clues = {side: explanation.plainest(side, EACH_WAY) if explanation else [] for side in self.bars}
         everything = clues[True] + clues[False]
         for side, bars in self.bars.items():
             bars.show_clues(clues[side], max((abs(clue.share) for clue in everything), default=1))
-        # A low panel shows only the first side, which must be the one that has won.
+        # A low panel has room for one side only, so the winning side comes first.
         directions, is_ham = QBoxLayout.Direction, explanation and (explanation.score or 0) <= 0.5
         self._sides.setDirection(directions.BottomToTop if is_ham else directions.TopToBottom)
         texts = _wording(explanation) if explanation else ("", "", "")
@@ -80,7 +78,7 @@ class WhyPanel(QScrollArea):
 
 
 def _wording(explanation: Explanation) -> tuple[str, str, str]:
-    """Word the headline, the remark below it, and the lines on how each area leans."""
+    """Return the headline, the remark below it, and a line for each kind of evidence that points one way."""
     if explanation.score is None:
         remark = explanation.overruled or tr("Scores appear once you have marked some spam and some ham.")
         return tr("No score yet"), remark, ""
@@ -103,7 +101,7 @@ def _wording(explanation: Explanation) -> tuple[str, str, str]:
 
 
 def _leaning(area: str, log_odds: float) -> str:
-    """Say which way, and how strongly, the area with this title points."""
+    """Say whether one kind of evidence points to spam or to ham, and how strongly."""
     if abs(log_odds) > _CLEAR:
         spam, ham = tr("{area}: clearly spam", area=area), tr("{area}: clearly ham", area=area)
     elif abs(log_odds) > _FAIR:
@@ -114,7 +112,7 @@ def _leaning(area: str, log_odds: float) -> str:
 
 
 class Bars(QWidget):
-    """Draws the clues of one side as bars, with their counts in spam and in ham."""
+    """Draws the clues for spam, or those for ham, as bars with their counts."""
 
     def __init__(self, title: str) -> None:
         super().__init__()

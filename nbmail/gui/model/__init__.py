@@ -1,1 +1,1 @@
-"""The Model page."""
+"""The Model page and its parts."""

@@ -1,4 +1,4 @@
-"""How well the categories are guessed, and which are confused."""
+"""Show how well the model guesses categories, and which ones it confuses."""
 
 from collections.abc import Mapping
 

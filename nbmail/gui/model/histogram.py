@@ -1,4 +1,4 @@
-"""The spread of scores, with the two thresholds as handles."""
+"""A histogram of the scores, with a handle to drag for each of the two thresholds."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -14,11 +14,11 @@ from nbmail.wording import numeral, tr
 REACH = 10.0
 """The axis runs this far each way in log-odds, which spreads out the many scores near 0 and 1."""
 BINS = 60
-"""A third of a unit of log-odds each, which leaves a bar some pixels wide in a narrow window."""
+"""With this many bars, each is still a few pixels wide in a narrow window."""
 LIMITS = (0.001, 0.999)
-"""The furthest that a threshold goes: the last values short of 0% and 100% with one decimal."""
+"""The lowest and highest thresholds. With one decimal, they are the last that do not show as 0% and 100%."""
 _GRIP = 14
-"""How near to a handle, in pixels, a press takes it: about twice its radius, so that it needs no aiming."""
+"""A click within this many pixels grabs a handle. That is about twice its radius, so it is easy to hit."""
 _TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
 
 

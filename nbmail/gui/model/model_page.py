@@ -1,4 +1,4 @@
-"""What the model knows, how well it does, and its settings."""
+"""The Model page, which shows what the model has learnt, how accurate it is, and its settings."""
 
 from collections.abc import Sequence
 
@@ -17,17 +17,10 @@ from nbmail.library import settings
 from nbmail.library.error_log import sentence_for
 from nbmail.library.model import evaluation
 from nbmail.library.model.training import Trained
-from nbmail.wording import Translated, sentences, tr, tr_count
+from nbmail.wording import sentences, tr, tr_count
 
-_MODEL_TITLES = Translated(
-    lambda: {
-        "default": tr("Naive Bayes by field (most accurate)"),
-        "set-of-words": tr("Textbook set of words"),
-        "bag-of-words": tr("Textbook bag of words"),
-    }
-)
 _TELLING_WORDS = 14
-"""About three lines for each side."""
+"""This many words fill about three lines, for spam and for ham each."""
 
 
 class ModelChoice(QComboBox):
@@ -37,8 +30,9 @@ class ModelChoice(QComboBox):
         super().__init__()
         self.setAccessibleName(tr("Model"))
         self._session = session
-        for name, title in _MODEL_TITLES.items():
-            self.addItem(title, name)
+        self.addItem(tr("Naive Bayes by field (most accurate)"), "default")
+        self.addItem(tr("Textbook set of words"), "set-of-words")
+        self.addItem(tr("Textbook bag of words"), "bag-of-words")
         self.activated.connect(lambda: session.change_setting(settings.MODEL, self.currentData()))
         session.scored.connect(self._show_current)
         self._show_current()

@@ -1,4 +1,4 @@
-"""Move the thresholds, and see what that would do before it is done."""
+"""Let the user move the thresholds, and preview the effect before saving them."""
 
 from dataclasses import replace
 
@@ -18,7 +18,7 @@ from nbmail.wording import numeral, sentences, tr, tr_count
 
 
 class ThresholdEditor(QWidget):
-    """The histogram and two boxes that propose thresholds. Only Apply saves them."""
+    """Shows the histogram and a box for each threshold. Changes are only proposed until Apply is pressed."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()

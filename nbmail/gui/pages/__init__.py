@@ -1,1 +1,1 @@
-"""The pages that are one module each."""
+"""The Senders page and the welcome page."""

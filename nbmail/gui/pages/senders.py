@@ -1,11 +1,11 @@
-"""Senders, mailing lists or domains, ranked, to deal with all of one's mail at once."""
+"""The Senders page, which ranks senders, mailing lists or domains, so that all their mail can be marked at once."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from nbmail.gui.language import WIDEST_DATE, local_day
@@ -27,7 +27,7 @@ from nbmail.gui.widgets import (
 from nbmail.library.browse import senders as grouping
 from nbmail.library.browse.senders import Sender
 from nbmail.library.definitions import Rule, Scope
-from nbmail.wording import Translated, file_size, numeral, percent, tr
+from nbmail.wording import file_size, numeral, percent, tr
 
 
 class _SenderColumn(NamedTuple):
@@ -57,12 +57,6 @@ _COLUMNS = (
     _SenderColumn(lambda: tr("Labelled"), lambda sender: sender.labelled, lambda sender: numeral(sender.labelled)),
 )
 _NAME, _MESSAGES, _SIZE, _LAST, _READ, _SPAM, _UNSURE, _LABELLED = range(len(_COLUMNS))
-_NAME_TITLES = Translated(
-    lambda: {Scope.ADDRESS: tr("Sender"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
-)
-_GROUPINGS = Translated(
-    lambda: {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
-)
 
 
 def column_titles() -> list[str]:
@@ -95,7 +89,8 @@ class SenderModel(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
-            return _NAME_TITLES[self.scope] if section == _NAME else _COLUMNS[section].title()
+            names = {Scope.ADDRESS: tr("Sender"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
+            return names[self.scope] if section == _NAME else _COLUMNS[section].title()
         return None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -110,17 +105,15 @@ class SendersPage(Sheet):
     """Lists the senders, with buttons to show or to mark the current one's mail."""
 
     wants_mail_of = Signal(object)
-    wants_rule = Signal()
-    wants_to_unsubscribe = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, make_rule: QAction, unsubscribe: QAction) -> None:
         super().__init__()
         self._session, self._jobs = session, session.new_queue()
         self._is_ranking = False
         self._counted_rules: tuple[Rule, ...] = ()
-        """The rules that the shown numbers go by."""
+        """The rules that were in force when the shown numbers were counted."""
         self.text = ""
-        """Only names that hold this are shown."""
+        """The search text. Only names that contain it are shown."""
         self.model = SenderModel(self)
         self.table = QTableView()
         self.table.setModel(self.model)
@@ -135,9 +128,10 @@ class SendersPage(Sheet):
         header.sortIndicatorChanged.connect(self.rank)
         self.show_button = button(tr("Show this mail"), self.show_mail)
         self.mark_buttons = {name: button("", partial(self.mark, name)) for name in ("spam", "ham")}
-        self.rule_button = button(tr("Make a rule…"), self.wants_rule.emit)
-        self.unsubscribe_button = button(tr("Unsubscribe…"), self.wants_to_unsubscribe.emit)
-        self.grouping = combo_box(tr("Group by"), {scope.value: title for scope, title in _GROUPINGS.items()})
+        self.rule_button = button(tr("Make a rule…"), make_rule.trigger)
+        self.unsubscribe_button = button(tr("Unsubscribe…"), unsubscribe.trigger)
+        titles = {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
+        self.grouping = combo_box(tr("Group by"), {scope.value: title for scope, title in titles.items()})
         self.grouping.currentIndexChanged.connect(self.rank)
         self.grouping.activated.connect(lambda: self.table.setFocus())
         buttons = self.show_button, *self.mark_buttons.values(), self.rule_button, self.unsubscribe_button
@@ -205,7 +199,7 @@ class SendersPage(Sheet):
             ask_to_mark(self, self._session, numbers, name, detail)
 
     def _follow_rules(self) -> None:
-        """Count again when the rules change, which moves verdicts without any scoring."""
+        """Count again when the rules change, since that changes verdicts without any scoring."""
         if self._session.snapshot.definitions.rules != self._counted_rules:
             self._recount()
 

@@ -1,4 +1,4 @@
-"""The first run: an invitation to drop mail, the mail found on this computer, and the demo."""
+"""The welcome page, which invites the user to add mail or to try the demo."""
 
 from functools import partial
 from pathlib import Path

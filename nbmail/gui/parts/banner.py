@@ -1,4 +1,4 @@
-"""A line across the top of the page: a problem, an offer or a hint."""
+"""A banner across the top of the page, for a problem, an offer or a hint."""
 
 from collections.abc import Callable, Mapping
 from functools import partial

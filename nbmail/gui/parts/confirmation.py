@@ -20,7 +20,6 @@ class Confirmation(Dialog):
         self, parent: QWidget, question: str, detail: str, verb: str, is_final: bool = False, option: str = ""
     ) -> None:
         super().__init__("nbmail", parent)
-        self.text = f"{question}\n{detail}"
         cancel = button(tr("Cancel"), self.reject, primary=is_final)
         go_ahead = button(verb, self.accept, primary=not is_final)
         for choice in (cancel, go_ahead):

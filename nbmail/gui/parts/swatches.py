@@ -1,4 +1,4 @@
-"""Draw a category's colour: as a dot, as a cap with its key, and as a pill with its name."""
+"""Draw a category's colour: as a dot, as a square with its key, or as a pill with its name."""
 
 import functools
 
@@ -39,7 +39,7 @@ def draw_pill(painter: QPainter, area: QRect, category: Category, is_own: bool, 
     painter.setPen(Qt.PenStyle.NoPen if is_sure else QPen(colour, 1, Qt.PenStyle.DashLine))
     painter.setBrush(colour if is_own else colours.tint(colour, 0.24 if is_sure else 0))
     painter.drawRoundedRect(pill, 4, 4)
-    painter.setPen(QColor(_ink_on(colour) if is_own else colours.text if is_sure else colours.faint))
+    painter.setPen(QColor(_text_colour_on(colour) if is_own else colours.text if is_sure else colours.faint))
     painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
     return int(pill.width())
 
@@ -51,10 +51,10 @@ def draw_key(painter: QPainter, area: QRect, colour: str, key: str) -> int:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(colour))
     painter.drawRoundedRect(cap, 4, 4)
-    painter.setPen(QColor(_ink_on(QColor(colour))))
+    painter.setPen(QColor(_text_colour_on(QColor(colour))))
     painter.drawText(cap, Qt.AlignmentFlag.AlignCenter, key)
     return side
 
 
-def _ink_on(colour: QColor) -> str:
+def _text_colour_on(colour: QColor) -> str:
     return _DARK_INK if 0.3 * colour.red() + 0.59 * colour.green() + 0.11 * colour.blue() > 140 else _LIGHT_INK

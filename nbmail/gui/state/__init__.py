@@ -1,1 +1,1 @@
-"""What the widgets share: the session, and marks on their way to the store."""
+"""What the widgets of a window share: the session and its parts."""

@@ -1,4 +1,4 @@
-"""Commit the window's changes in the background, in order, and have what they made stale worked out again."""
+"""Save the window's changes in the background and in order, then score again if they call for it."""
 
 from collections.abc import Callable
 
@@ -42,7 +42,7 @@ class Committer(QObject):
         self.run(lambda task: commit(self._library, change, self.history, task), done, failed, kind)
 
     def announce(self, step: Step, sentence: str = "", if_unchanged: str = "") -> None:
-        """Say what a step did: `sentence`, or else the step's name."""
+        """Show `sentence`, or else the step's name, in the status line. Say so if the step changed nothing."""
         if step.entries or step.changes:
             self.say(sentence or tr("Done: {action}.", action=describe(step.action)), can_undo=True)
         else:
@@ -82,7 +82,7 @@ class Committer(QObject):
         scheduler.run(kind, work, finish, failed, cancelled)
 
     def notice_revision(self, revision: int) -> None:
-        """Read the history again if the labels have changed elsewhere. Another window may have undone a shared step."""
+        """Read the undo history again if another program or window has changed the labels."""
         if revision > self._known_revision:
             self._known_revision = revision
             self.read_history()

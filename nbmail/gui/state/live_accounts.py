@@ -1,4 +1,4 @@
-"""Keep the accounts in sync while the window is open, and pass their news on as signals."""
+"""Keep the accounts in sync while the window is open, and emit signals about how that goes."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -60,7 +60,7 @@ class LiveAccounts(QObject):
         self.follow(self.accounts)
 
     def pause(self) -> None:
-        """Stop, until `sync_now`."""
+        """Stop syncing until `sync_now` is called."""
         self._is_paused = True
         self.follow(self.accounts)
 

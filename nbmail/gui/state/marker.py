@@ -22,13 +22,13 @@ BULK = 100
 
 
 @dataclass(eq=False)
-class _Saving(PendingMark):
-    """A pending mark, with what is learnt about it while it is saved."""
+class _MarkBeingSaved(PendingMark):
+    """A pending mark, with the state of its saving."""
 
     is_step: bool = False
-    """It was saved, and changed something."""
+    """Whether it was saved and changed something, so that there is a step to undo."""
     overruled: set[bytes] = field(default_factory=set)
-    """Of a bulk mark: the messages that were marked again while it ran."""
+    """The messages that the user marked again while this bulk mark was being saved."""
 
 
 class Marker(QObject):
@@ -41,12 +41,12 @@ class Marker(QObject):
         super().__init__(committer)
         self._library, self._scheduler, self._committer = library, scheduler, committer
         self._before: Snapshot | None = None
-        """The snapshot from before the marks whose effect has not been told yet."""
+        """The snapshot from before the marks whose effect has not been reported yet."""
         self._sentence, self._marks_since = "", 0
 
     def mark(self, numbers: Ints, label: str | None, group: Group | None = None) -> None:
         """Set or remove labels, of single messages or of a group's members. Setting them again confirms them."""
-        snapshot, saving = self._scheduler.snapshot, _Saving()
+        snapshot, saving = self._scheduler.snapshot, _MarkBeingSaved()
         targets, is_bulk = marks.targets(snapshot.catalog, numbers, label), len(numbers) > BULK and not group
         targets = marks.as_members(targets, group) if group else targets
         if not is_bulk:
@@ -59,12 +59,12 @@ class Marker(QObject):
 
     def accept(self, offer: suggestions.Suggestion) -> None:
         """Store the hints that a suggestion offers, as one step to undo."""
-        saving = _Saving()
+        saving = _MarkBeingSaved()
         self._save(suggestions.accepting(offer, saving.overruled), offer.outcome, saving, is_bulk=True)
 
     def undo(self, redo: bool = False) -> None:
         """Take back the last step, or with `redo` do the last undone one again."""
-        # If it is meant for a mark that is still being saved, it must not take back an earlier one instead.
+        # If the mark that the user means is still being saved and then fails, no earlier one may be undone instead.
         meant = [] if redo else [mark for mark in self._unsaved() if mark is self._scheduler.pending_marks[-1]]
         library, history = self._library, self._committer.history
 
@@ -77,8 +77,12 @@ class Marker(QObject):
 
         self._committer.run(lambda _: undo(library, history, redo) if all(one.is_step for one in meant) else None, done)
 
-    def _unsaved(self) -> list[_Saving]:
-        return [mark for mark in self._scheduler.pending_marks if isinstance(mark, _Saving) and mark.revision is None]
+    def _unsaved(self) -> list[_MarkBeingSaved]:
+        return [
+            mark
+            for mark in self._scheduler.pending_marks
+            if isinstance(mark, _MarkBeingSaved) and mark.revision is None
+        ]
 
     def _undo_sentence(self, step: Step, redo: bool) -> str:
         """Say what was undone or redone, with the subject if it was one message."""
@@ -88,7 +92,7 @@ class Marker(QObject):
             action = tr("{action} (“{subject}”)", action=action, subject=summary.subject[:80])
         return tr("Redone: {action}.", action=action) if redo else tr("Undone: {action}.", action=action)
 
-    def _save(self, change: Change, sentence: str, saving: _Saving, is_bulk: bool) -> None:
+    def _save(self, change: Change, sentence: str, saving: _MarkBeingSaved, is_bulk: bool) -> None:
         """Queue the saving of a mark and announce it: at once, or for a bulk mark when it is saved."""
 
         def announce() -> None:
@@ -106,7 +110,7 @@ class Marker(QObject):
             if is_bulk:
                 announce()
             self._scheduler.show_pending_marks()
-            self.tell_effect()
+            self.report_effect()
 
         def take_back() -> None:
             self._scheduler.pending_marks.remove(saving)
@@ -127,8 +131,8 @@ class Marker(QObject):
             self._scheduler.show_pending_marks()
         self._committer.run(save, done, failed, Work.BULK_CHANGE if is_bulk else Work.QUICK_CHANGE, take_back)
 
-    def tell_effect(self) -> None:
-        """Say how the verdicts have moved, once the model has learnt every mark."""
+    def report_effect(self) -> None:
+        """Say how many other verdicts the last marks changed, once the model has learnt them all."""
         now = self._scheduler.snapshot
         if self._before and now.is_whole and not self._scheduler.pending_marks:
             spam, ham = (now.shift_since(self._before, verdict) for verdict in (SPAM, HAM))

@@ -1,4 +1,4 @@
-"""Connect the widgets to the library and the scheduler, whose news it passes on as signals."""
+"""Connect the widgets to the library and the scheduler, and turn the scheduler's callbacks into signals."""
 
 from collections.abc import Callable
 from functools import partial
@@ -49,7 +49,7 @@ class Session(QObject):
         self.sources = SourceJobs(library, self.scheduler, self, self.imported.emit)
         self.committer = Committer(library, self.scheduler, self)
         self.marker = Marker(library, self.scheduler, self.committer)
-        self.scored.connect(self.marker.tell_effect)
+        self.scored.connect(self.marker.report_effect)
         self.accounts = LiveAccounts(library, self._loop.post, self)
         self.accounts.synced.connect(self._note_sync)
         self.scheduler.start()  # the index is read while the window is built
@@ -59,7 +59,7 @@ class Session(QObject):
         return self.scheduler.snapshot
 
     def new_queue(self, on_change: Callable[[], object] = lambda: None) -> JobQueue:
-        """Give a widget a queue of its own, for work that only reads.
+        """Make a job queue for one widget, for work that should not wait behind the scheduler's.
 
         It lasts as long as the session, so a widget that goes sooner must call `release_queue`.
         """
@@ -110,7 +110,7 @@ class Session(QObject):
         self.committer.say(text)
 
     def fail(self, error: BaseException) -> None:
-        """Report an error to the user, unless rebuilding the index mends it."""
+        """Report an error to the user, unless it is about a damaged file that can be rebuilt."""
         if not self.sources.rebuilds_after(error):
             self.failed.emit(error)
 

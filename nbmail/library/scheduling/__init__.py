@@ -1,1 +1,1 @@
-"""Run a front end's work in the background, and keep its snapshot current. No Qt is used here."""
+"""Run the window's work in the background, and keep its snapshot up to date. No Qt is used here."""

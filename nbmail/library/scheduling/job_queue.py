@@ -1,4 +1,4 @@
-"""Run jobs in order on one background thread, and bring each one's progress and outcome back."""
+"""Run jobs in order on a background thread, and report their progress and results to the front end."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,14 +10,14 @@ from nbmail.library.task import Cancelled, Progress, Task
 Result = TypeVar("Result")
 
 Post = Callable[[Callable[[], object]], object]
-"""From any thread, has a call made on the front end's own thread."""
+"""A function that any thread may use to have a call made on the front end's thread."""
 
 
 class JobQueue:
     """A thread that runs jobs in order. Its methods and all callbacks run on the front end's thread."""
 
     def __init__(self, post: Post, on_error: Callable[[Exception], object], on_change: Callable[[], object]) -> None:
-        """Make an idle queue. `on_change` hears whenever a job is added, reports progress or ends."""
+        """Make an idle queue. `on_change` is called whenever a job is added, reports progress or ends."""
         self.progress: Progress | None = None
         self._post, self._on_error, self._on_change = post, on_error, on_change
         self._thread = ThreadPoolExecutor(1)
@@ -35,7 +35,7 @@ class JobQueue:
         failed: Callable[[Exception], object] | None = None,
         cancelled: Callable[[], object] = lambda: None,
     ) -> Task:
-        """Queue a job. Exactly one of the three callbacks hears how it ended; `failed` defaults to `on_error`."""
+        """Queue a job. Exactly one of the three callbacks is called when it ends. `failed` defaults to `on_error`."""
         task = Task(lambda progress: self.post(partial(self._show, progress)))
 
         def job() -> None:
@@ -61,7 +61,7 @@ class JobQueue:
         done: Callable[[Result], object],
         failed: Callable[[Exception], object] | None = None,
     ) -> None:
-        """Queue a job in place of the earlier ones. Nothing is heard from a cancelled job, even if it finished."""
+        """Cancel the earlier jobs and queue this one. A cancelled job calls no callback, even if it finished."""
         self.cancel()
         task: Task = self.run(
             work,
@@ -70,7 +70,7 @@ class JobQueue:
         )
 
     def post(self, call: Callable[[], object]) -> None:
-        """From any thread, have a call made on the front end's, unless the queue is closed by then."""
+        """Have a call made on the front end's thread, unless the queue is closed by then. Any thread may ask."""
         self._post(lambda: self._is_closed or call())
 
     def cancel(self) -> None:
@@ -78,7 +78,7 @@ class JobQueue:
             task.cancel()
 
     def close(self) -> None:
-        """Wait for the jobs that are not cancelled. No callback hears of them."""
+        """Wait for the jobs that are not cancelled. Their callbacks are not called."""
         self._is_closed = True
         self._thread.shutdown()
 

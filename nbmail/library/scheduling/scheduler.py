@@ -21,27 +21,27 @@ from nbmail.library.task import Progress, Task
 from nbmail.wording import tr
 
 POLL_SECONDS = 1.0
-"""How soon a change by another program shows."""
+"""How often an idle scheduler checks for changes that another program has made."""
 _FIRST_ROWS_SECONDS = 0.02
 _REST_DURING_IMPORT = 3
 """Scoring waits this many times as long as it ran, which leaves an import most of the processor."""
 
 
 class Work(enum.Enum):
-    """The kinds of background work, the most visible first. Each has a queue, so a key never waits for bulk work."""
+    """The kinds of background work, the most visible first. Each has its own queue, so quick work never waits."""
 
     EXPORT = enum.auto()
     BULK_CHANGE = enum.auto()
     """A long change to the labels or the sources."""
     ACCOUNT = enum.auto()
-    """What the user has asked of a server."""
+    """A request to a mail server that the user has made."""
     IMPORT = enum.auto()
     SCORING = enum.auto()
     SEARCH_INDEX = enum.auto()
     QUICK_CHANGE = enum.auto()
     """A mark, an undo, or a setting that scores depend on."""
     CHORE = enum.auto()
-    """Saving what changes no score, and backups."""
+    """A backup, or saving something that changes no score."""
 
 
 _CHANGING_SCORES = (Work.BULK_CHANGE, Work.IMPORT, Work.QUICK_CHANGE)
@@ -50,32 +50,36 @@ _WRITING = (Work.EXPORT, Work.BULK_CHANGE, Work.QUICK_CHANGE)
 
 
 class Scoring(enum.Enum):
+    """The states of scoring. A pass is one job that brings the snapshot up to date."""
+
     RESTING = enum.auto()
-    """Nothing is known to have changed. A pass still runs now and then, to notice other programs."""
+    """Nothing is known to have changed. A pass still runs now and then, to find other programs' changes."""
     DUE = enum.auto()
     RUNNING = enum.auto()
     OUTDATED = enum.auto()
-    """A pass is running, and something has changed since it began. One more serves all such changes."""
+    """A pass is running, and something has changed since it began. One more pass will follow."""
     STOPPED = enum.auto()
-    """By the user, until `resume`."""
+    """The user has stopped scoring. It stays stopped until `resume` is called."""
 
 
 class EventLoop(Protocol):
     def post(self, call: Callable[[], object]) -> None:
-        """From any thread, have a call made on the loop's own."""
+        """Have a call made on the loop's thread. Any thread may ask."""
 
     def set_timer(self, seconds: float, call: Callable[[], object]) -> None:
-        """Have a call made later, in place of any that is waiting."""
+        """Have a call made after a delay. It replaces any call that is still waiting."""
 
 
 class Listener(Protocol):
+    """What the scheduler tells its front end."""
+
     def on_snapshot(self, is_rescored: bool) -> None:
-        """The snapshot is new: in its rows or scores, or else only in its pending marks."""
+        """Called when there is a new snapshot. Without `is_rescored`, only unscored changes are new in it."""
 
     def on_activity(self, work: Work) -> None: ...
 
     def on_pass(self) -> None:
-        """A pass of scoring has ended, whether or not it changed anything."""
+        """Called when a pass of scoring has ended, whether or not it changed anything."""
 
     def say(self, text: str) -> None: ...
 
@@ -84,11 +88,11 @@ class Listener(Protocol):
 
 @dataclass(eq=False)
 class PendingMark:
-    """Labels that show before the model has learnt them."""
+    """Labels that the window shows already, although the model has not learnt them yet."""
 
     labels: dict[bytes, str | None] = field(default_factory=dict)
     revision: int | None = None
-    """The revision that holds them, once they are saved."""
+    """The revision of the label store that has them. It is None until they are saved."""
 
 
 class Scheduler:
@@ -102,12 +106,12 @@ class Scheduler:
         self._queues = {work: JobQueue(loop.post, listener.fail, partial(self._note_activity, work)) for work in Work}
         self._urgent: Ints = np.zeros(0, np.int64)
         self._last_failure = ""
-        self._rested_at = 0.0
+        self._next_pass_at = 0.0
         self._saved_definitions: AppliedDefinitions | None = None
         self._waiting: list[Callable[[], object]] = []
 
     def start(self) -> None:
-        """Read the index at once, and score it afterwards."""
+        """Load the index now, so that rows show early. Scoring follows."""
         self._score(rows_first=True)
 
     def run(
@@ -118,7 +122,7 @@ class Scheduler:
         failed: Callable[[Exception], object] | None = None,
         cancelled: Callable[[], object] = lambda: None,
     ) -> None:
-        """Queue a job, as `JobQueue.run` does. Scoring keeps up with an import or a bulk change as it goes."""
+        """Queue a job, as `JobQueue.run` does. An import or a bulk change is scored while it runs."""
         self._queues[kind].run(work, done, failed, cancelled)
 
     def is_busy(self, *kinds: Work) -> bool:
@@ -139,7 +143,7 @@ class Scheduler:
 
     @property
     def is_current(self) -> bool:
-        """Whether all is settled, and the last scoring ran to its end."""
+        """Whether no work is pending, and the last pass of scoring ran to its end."""
         return self.is_settled and self.snapshot.is_whole and self.scoring is Scoring.RESTING and not self._last_failure
 
     @property
@@ -148,6 +152,7 @@ class Scheduler:
         return self.is_busy(*_WRITING)
 
     def when_settled(self, call: Callable[[], object]) -> None:
+        """Resume scoring, and call `call` once no import, change or scoring is pending."""
         self._waiting.append(call)
         self.resume()
 
@@ -156,7 +161,7 @@ class Scheduler:
         self._urgent = numbers
 
     def show_pending_marks(self) -> None:
-        """Call it after changing `pending_marks` or one of them."""
+        """Put `pending_marks` into the snapshot. Call this after changing the list or a mark in it."""
         self._publish(self.snapshot, is_rescored=False)
 
     def show_definitions(self, applied: AppliedDefinitions) -> None:
@@ -169,7 +174,7 @@ class Scheduler:
             self._queues[kind].cancel()
 
     def cancel_most_visible(self) -> None:
-        """Stop the work whose progress shows. Scoring goes on for the rows that a stopped import leaves."""
+        """Cancel the work whose progress is shown. If that is an import, its rows are still scored."""
         kind = next((kind for kind in Work if self.progress_of(kind)), None) or next(
             (kind for kind in _LONG if self.is_busy(kind)), Work.SCORING
         )
@@ -203,7 +208,7 @@ class Scheduler:
             self.scoring = Scoring.OUTDATED
             return
         self.scoring = Scoring.DUE
-        rest = self._rested_at - time.monotonic() if self.is_busy(Work.IMPORT) else 0
+        rest = self._next_pass_at - time.monotonic() if self.is_busy(Work.IMPORT) else 0
         self._loop.set_timer(max(rest, 0), self._score)
 
     def _score(self, rows_first: bool = False) -> None:
@@ -214,10 +219,10 @@ class Scheduler:
 
         def done(snapshot: Snapshot | None) -> None:
             rest = max(_REST_DURING_IMPORT * (time.monotonic() - began), 0.1) if self.snapshot.catalog else 0
-            self._rested_at, self._last_failure = time.monotonic() + rest, ""
+            self._next_pass_at, self._last_failure = time.monotonic() + rest, ""
             if snapshot:
                 self._publish(snapshot)
-            if self.scoring is Scoring.RUNNING:  # it began after the last change, so it has read that
+            if self.scoring is Scoring.RUNNING:  # this pass began after the last change, so it includes it
                 self._saved_definitions = None
             self._end_pass()
 
@@ -235,6 +240,7 @@ class Scheduler:
         queue.run(partial(updated, self._library, self.snapshot, priority, awaits_mail), done, failed, cancelled)
 
     def _publish(self, snapshot: Snapshot, is_rescored: bool = True) -> None:
+        """Make this snapshot the current one, with the changes added that it does not include yet."""
         learnt = snapshot.trained.stamp.revision if snapshot.trained else -1
         self.pending_marks = [mark for mark in self.pending_marks if mark.revision is None or mark.revision > learnt]
         if self._saved_definitions:

@@ -1,4 +1,4 @@
-"""Schedule the reading of sources, and mend what a lost file or a change of model leaves undone."""
+"""Start the jobs that read sources, and those that follow scoring: backups, the search index and repairs."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -34,7 +34,7 @@ class SourceJobs:
 
     @property
     def unread_paths(self) -> list[Path]:
-        """What has been added, as long as it is being read."""
+        """The paths that were added and are still being read."""
         return self._adding if self._scheduler.is_busy(Work.IMPORT) else []
 
     def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
@@ -46,14 +46,14 @@ class SourceJobs:
         self._import(lambda task: importer.refresh(self._library, task, thorough), quietly)
 
     def skip(self, entries: Sequence[LedgerEntry], undo: bool = False) -> None:
-        """Go on without these omissions, or with `undo` wait for them again."""
+        """Go on without these unreadable files, or with `undo` stop skipping them."""
         self._import(lambda task: importer.skip(self._library, entries, task, undo), quietly=True)
 
     def rebuild(self) -> None:
         self._import(lambda task: importer.rebuild(self._library, task), quietly=False)
 
     def remove(self, source: Path) -> None:
-        """Take a source off the list. Reading makes way for that, and then goes on with the others."""
+        """Take a source off the list. Any import is cancelled first, and then resumed for the other sources."""
         interrupted = self._adding if self._scheduler.is_busy(Work.IMPORT) else None
         self._scheduler.cancel(Work.IMPORT)
 
@@ -70,7 +70,10 @@ class SourceJobs:
         self._scheduler.resume()
 
     def rebuilds_after(self, error: BaseException) -> bool:
-        """Start rebuilding the damaged file that this error names, if any. It gets one try: the disk may be failing."""
+        """Rebuild the damaged file that this error names, if any, and return whether that deals with the error.
+
+        Each file is rebuilt only once, since the disk may be failing.
+        """
         if not is_rebuildable_damage(error):
             return False
         if error.database in self._dropped:
@@ -82,7 +85,7 @@ class SourceJobs:
         return True
 
     def after_pass(self) -> None:
-        """Start whatever the latest snapshot calls for, once nothing more pressing runs."""
+        """Start a backup, a repair, a check of the sources or the indexing of words, if any of them is due."""
         scheduler, snapshot = self._scheduler, self._scheduler.snapshot
         if not snapshot.is_whole or scheduler.scoring is not Scoring.RESTING:
             return
@@ -95,7 +98,7 @@ class SourceJobs:
         )
         if state != self._backup_checked_for and not scheduler.is_busy(Work.CHORE):
             self._backup_checked_for = state
-            scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library), self._tell_of_backup)
+            scheduler.run(Work.CHORE, lambda _: backups.keep_safe(self._library), self._report_backup_failure)
         if not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE):
             self._read_what_is_missing()
         if self._monitor.is_due and not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE, Work.EXPORT, Work.CHORE):
@@ -111,7 +114,7 @@ class SourceJobs:
         if sources and not self._scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE, Work.EXPORT):
             self._import(work, quietly=True, is_unasked=True)
 
-    def _tell_of_backup(self, failure: str) -> None:
+    def _report_backup_failure(self, failure: str) -> None:
         if failure and failure != self._backup_failure:  # each mark would repeat it
             self._listener.fail(NbmailError(failure))
         self._backup_failure = failure
@@ -144,11 +147,12 @@ class SourceJobs:
         self._scheduler.resume()
 
     def _cause_of_gaps(self) -> object:
+        """Return a value that changes whenever messages may lack tokens: with the model, or a lost index."""
         trained = self._scheduler.snapshot.trained
         return trained and trained.scorer.model, self._library.index.discards
 
     def _read_what_is_missing(self) -> None:
-        """Read what a lost index or a change of model lacks. It is tried once, since a source may be unplugged."""
+        """Read mail again after a lost index or a new model. Try only once, since a source may be unplugged."""
         snapshot, library = self._scheduler.snapshot, self._library
         unfinished = snapshot.catalog.unfinished_sources
         if self._gaps_tried_for == (None, library.index.discards):  # a first model is no change of model

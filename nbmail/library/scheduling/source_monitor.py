@@ -1,4 +1,4 @@
-"""Notice that local sources have changed, by the times of their folders and mailbox files."""
+"""Detect changes to local sources, by the modification times of their folders and mailbox files."""
 
 import time
 from pathlib import Path
@@ -10,7 +10,7 @@ from nbmail.sources.files.watch import Watch
 
 CHECK_SECONDS = 3.0
 _REST_PER_WORK, _LONGEST_REST = 20, 120.0
-"""A client's profile changes all the time. Looking and reading then take a twentieth of the time."""
+"""A mail client's profile changes all the time, so checking and reading get only a twentieth of the time."""
 
 
 class SourceMonitor:
@@ -24,16 +24,16 @@ class SourceMonitor:
         return time.monotonic() >= self._due_at
 
     def note(self, report: Report, seconds: float) -> None:
-        """Remember how an import, which took this long, found its sources."""
+        """Remember the state in which an import found its sources. `seconds` is how long it took."""
         self._watches = self._watches | report.watches
         self._rest(seconds)
 
     def pause(self) -> None:
-        """Look no more until the next import, since the last was stopped or failed."""
+        """Stop checking until the next import, because the last one was stopped or failed."""
         self._due_at = float("inf")
 
     def changed(self, catalog: Catalog) -> list[Path]:
-        """List the sources to read again. An account's own sync reads its mirror."""
+        """List the sources that need reading again. Mirrors are left out, since their accounts' syncs read them."""
         began, watches = time.monotonic(), self._watches
         local = [
             source
