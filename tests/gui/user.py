@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
 
 from nbmail.gui.frame.sidebar_delegate import COUNT
 from nbmail.gui.mail.message_model import SENDER, SUBJECT, VERDICT
@@ -17,7 +17,7 @@ _LAYOUT_DEPTH = 8
 def is_idle(session):
     """Tell whether no work of any kind is running or due."""
     scheduler = session.scheduler
-    return scheduler.is_settled and not scheduler.is_busy(*Work) and not any(one.is_busy for one in session._lookups)
+    return scheduler.is_settled and not scheduler.is_busy(*Work) and not any(one.is_busy for one in session._queues)
 
 
 class User:
@@ -29,7 +29,7 @@ class User:
         self.qtbot.waitUntil(lambda: bool(holds()), timeout=PATIENCE_MS)
 
     def settle(self):
-        self.until(lambda: is_idle(self.session) and not self.window.is_typing)
+        self.until(lambda: is_idle(self.session) and not self.window.navigation.is_typing)
         for _ in range(_LAYOUT_DEPTH):
             QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
@@ -81,7 +81,7 @@ class User:
     @property
     def question(self):
         (box,) = (dialog for dialog in self.dialogs if isinstance(dialog, Confirmation))
-        return box.text
+        return "\n".join(one.text().replace("\u200b", "") for one in box.findChildren(QLabel))
 
     def count_of(self, destination):
         return self.window.sidebar.items[destination].data(0, COUNT)
@@ -108,7 +108,7 @@ class User:
 
     @property
     def hint(self):
-        return _said(self.window.coaching.progress)
+        return _said(self.window.triage.progress)
 
     @property
     def note(self):
@@ -119,7 +119,7 @@ class User:
         return _said(self.mail.question)
 
     def banner(self, name):
-        return _said(getattr(self.window.coaching, name))
+        return _said(getattr(self.window.triage, name))
 
     @property
     def problem(self):

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QRadioButton, QSizePolicy, Q
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
 from nbmail.gui.parts.check_list import CheckList
 from nbmail.gui.parts.swatches import dot
-from nbmail.gui.widgets import STRETCH, column, label, row
+from nbmail.gui.widgets import STRETCH, column, label, named, row
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import Place, Role
 from nbmail.library.definitions import NO_CATEGORY
@@ -41,7 +41,7 @@ class ShownList(NamedTuple):
 
 
 class ExportChoices(QWidget):
-    """Offers the verdicts, the folder, the categories and the extras, and works out which copies they choose."""
+    """Lets the user choose verdicts, a folder, categories and extras, and works out which copies to export."""
 
     changed = Signal()
 
@@ -54,9 +54,8 @@ class ExportChoices(QWidget):
         self.includes = {role: QCheckBox(_title_with_count(role, 0)) for role in _ROLES}
         self.duplicates = QCheckBox(_title_with_count(None, 0))
         self._places = [Place(), *sorted(snapshot.catalog.folder_counts, key=lambda at: (at.source, at.folder or ""))]
-        self.folder = QComboBox(minimumContentsLength=24, maxVisibleItems=20)
+        self.folder = named(QComboBox(minimumContentsLength=24, maxVisibleItems=20), tr("From which folder"))
         self.folder.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.folder.setAccessibleName(tr("From which folder"))
         self.folder.addItems([_title_of(place) for place in self._places])
         self.categories = CheckList(tr("Categories"))
         for category in snapshot.definitions.categories.values():
@@ -86,15 +85,16 @@ class ExportChoices(QWidget):
 
     @property
     def place(self) -> Place:
-        """The part of the mail that is divided into what goes out and what stays behind."""
+        """The source or folder to export from."""
         return self._places[self.folder.currentIndex()] if self.scope in _VERDICTS else Place()
 
-    def fix_shown_rows(self) -> None:
+    def freeze_shown_rows(self) -> None:
+        """Remember the rows of the list now, so that the export holds what was counted."""
         if self._shown:
             self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
 
     def chosen_copies(self, snapshot: Snapshot) -> Ints:
-        """Find the copies to export, and show how many each extra has. Raises if mail would be missing."""
+        """Return the copies to export, and update the check boxes' counts. Raises if mail would be missing."""
         catalog = snapshot.catalog
         if self._shown and self.scope in self._listed:
             if self.scope == "view":

@@ -6,33 +6,32 @@ from pathlib import Path
 from PySide6.QtWidgets import QAbstractItemView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.parts.dialog import SimpleDialog
+from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import as_tooltip, button, label
+from nbmail.gui.widgets import as_tooltip, button, label, named
 from nbmail.library.ingest import ledger
 from nbmail.library.ingest.ledger import LedgerEntry, SourceState
 from nbmail.mail.text import one_line
 from nbmail.wording import tr, tr_count
 
 _MOST_ROWS = 500
-"""Of each list. A longer one is for a script to read."""
+"""The most rows that each list shows. `nbmail sources --files` prints them all."""
 
 _Lists = dict[Path, tuple[list[LedgerEntry], list[tuple[str, int]]]]
 """Each source's files that are not mail, and those that were read."""
 
 
-class LedgerDialog(SimpleDialog):
-    """Lists each source's files by their fate. Its buttons act on the selected files, or else on all."""
+class LedgerDialog(Dialog):
+    """Lists which files of each source were read. Its buttons act on the selected files, or else on all."""
 
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(tr("What was read"), parent)
-        self._session, self._lookup = session, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._states: dict[Path, SourceState] | None = None
         self._entries: list[tuple[QTreeWidgetItem, LedgerEntry]] = []
         self.summary = label(bold=True)
-        self.tree = QTreeWidget()
+        self.tree = named(QTreeWidget(), tr("The files of each source"))
         self.tree.setHeaderHidden(True)
-        self.tree.setAccessibleName(tr("The files of each source"))
         self.tree.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.skip_button = button("", self._skip, primary=True)
         self.unskip_button = button("", lambda: session.sources.skip(self._chosen(skipped=True), undo=True))
@@ -46,7 +45,7 @@ class LedgerDialog(SimpleDialog):
 
     def _leave(self) -> None:
         self._session.scored.disconnect(self._load)
-        self._session.release_lookup(self._lookup)
+        self._session.release_queue(self._jobs)
 
     def _load(self) -> None:
         states, library = self._session.snapshot.catalog.sources, self._session.library
@@ -55,7 +54,7 @@ class LedgerDialog(SimpleDialog):
         self._states = states
         self.summary.setText(ledger.summary(states.values()))
         self._name_buttons()
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda _: {one: (ledger.not_mail(library, one), ledger.files_read(library, one)) for one in states},
             lambda lists: self._show(states, lists),
         )
@@ -83,7 +82,7 @@ class LedgerDialog(SimpleDialog):
             _add_list(top, tr("Not mail ({count:,})", count=len(not_mail)), others)
 
     def _chosen(self, skipped: bool) -> list[LedgerEntry]:
-        """List the selected omissions that are skipped, or that are not. With none of either selected, list all."""
+        """Return the selected files that are skipped, or the unread ones that are not. No selection means all."""
         states = (self._states or {}).values()
         entries = [entry for state in states for entry in (state.skipped if skipped else state.omissions)]
         selected = {entry for row, entry in self._entries if row.isSelected()}

@@ -20,7 +20,7 @@ from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.mail.mark_question import CONFIRM_ABOVE
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.state.marker import BULK, Marker
+from nbmail.gui.state.marker import BULK
 from nbmail.gui.state.session import Session
 from nbmail.library.browse import senders
 from nbmail.library.browse.snapshot import Snapshot
@@ -34,9 +34,9 @@ from nbmail.wording import sentences, tr, tr_count
 class CategoryCommands:
     """Applies each command to the selected messages, or on the Senders page to the current sender's."""
 
-    def __init__(self, session: Session, marker: Marker, mail: MailPage, senders: SendersPage, window: QWidget) -> None:
-        self._session, self._marker, self._mail, self._senders, self._window = session, marker, mail, senders, window
-        self._lookup = session.new_lookup()
+    def __init__(self, session: Session, mail: MailPage, senders: SendersPage, window: QWidget) -> None:
+        self._session, self._mail, self._senders, self._window = session, mail, senders, window
+        self._jobs = session.new_queue()
 
     def handlers(self, actions: Actions) -> dict[QAction, Callable[[], object]]:
         return {
@@ -51,7 +51,7 @@ class CategoryCommands:
 
     @property
     def offers_to_unsubscribe(self) -> bool:
-        """Whether the current sender or the open message is one to unsubscribe from, and no spam."""
+        """Whether Unsubscribe applies to the current sender or the open message. It never does to spam."""
         if self._senders.isVisible():
             return self._senders.unsubscribe_button.isEnabled()
         opened, listed = self._mail.reader.opened, self._mail.list
@@ -67,18 +67,18 @@ class CategoryCommands:
                 self._session.say(tr("The added sources have no folders of your own whose mail is in no category yet."))
 
         snapshot = self._session.snapshot
-        self._lookup.run_latest(lambda _: folders.offer(snapshot), offer)
+        self._jobs.run_latest(lambda _: folders.offer(snapshot), offer)
 
     def _edit(self) -> None:
         def learn() -> None:
             dialog.accept()
             self.learn_folders()
 
-        dialog = CategoryDialog(self._session, self._marker.undo, learn, self._window)
+        dialog = CategoryDialog(self._session, learn, self._window)
         dialog.open()
 
     def _chosen(self) -> Ints:
-        """Get the numbers of the messages that a command is about."""
+        """Return the numbers of the selected messages, or of all the current sender's."""
         catalog = self._session.snapshot.catalog
         if not self._senders.isVisible():
             numbers = self._mail.selected_numbers()
@@ -123,7 +123,7 @@ class CategoryCommands:
         committer.commit(
             categories.assigning(marks.targets(snapshot.catalog, numbers, None), name),
             lambda step: committer.announce(step, sentence, unchanged),
-            self._marker.refused.emit,
+            self._session.marker.refused.emit,
             Work.BULK_CHANGE if count > BULK else Work.QUICK_CHANGE,
         )
         if name and self._mail.isVisible():
@@ -155,11 +155,11 @@ class CategoryCommands:
             session.say(str(error)) if isinstance(error, NbmailError) else session.fail(error)
 
         rows = snapshot.catalog.rows_of(numbers)
-        self._lookup.run_latest(lambda _: senders.ways_to_unsubscribe(session.library, snapshot, rows), ask, failed)
+        self._jobs.run_latest(lambda _: senders.ways_to_unsubscribe(session.library, snapshot, rows), ask, failed)
 
 
 def _taken_out(snapshot: Snapshot, rows: Ints) -> tuple[str, str]:
-    """Word what taking these rows out of their categories does, and why it may do nothing."""
+    """Return two sentences about taking these rows out of their categories: for a change, and for none."""
     count = int(np.count_nonzero(snapshot.applied.assigned[rows] != NO_CATEGORY)) or len(rows)
     is_shown = snapshot.categories[rows] != NO_CATEGORY
     done = sentences(

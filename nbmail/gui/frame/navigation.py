@@ -1,4 +1,7 @@
-"""Moves among the views and pages, and back from a sender's mail or a conversation."""
+"""Move among the views and pages.
+
+A detour is a list that is not in the sidebar, such as one sender's mail or a conversation. Esc returns from it.
+"""
 
 from typing import NamedTuple
 
@@ -7,8 +10,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from nbmail.gui.categories.rules_page import RulesPage
 from nbmail.gui.frame.sidebar import Sidebar
-from nbmail.gui.mail.list_state import ListState
-from nbmail.gui.mail.mail_page import MailPage
+from nbmail.gui.mail.mail_page import ListState, MailPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.titles import Destination, InCategory, Page, SavedSearch
 from nbmail.library.browse.senders import Origin
@@ -30,10 +32,10 @@ class _Departure(NamedTuple):
 
 
 class Navigation(QObject):
-    """Loads the page for what the sidebar and the search box say. The window brings it to the front."""
+    """Loads the page that the sidebar and the search box select. The window brings it to the front."""
 
     arrived = Signal(object)
-    """With the destination."""
+    """Emitted with the destination."""
     wants_focus = Signal()
     refused = Signal(str)
 
@@ -44,7 +46,7 @@ class Navigation(QObject):
         self._sidebar, self._search_box, self._mail, self._senders = sidebar, search_box, mail, senders
         self._departures: list[_Departure] = []
         self._saved_text: str | None = None
-        """Of the saved search that has filled the search box."""
+        """The text of the saved search that filled the search box, if one did."""
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._typing.timeout.connect(self._search)
         search_box.textChanged.connect(lambda: self._typing.start())
@@ -81,7 +83,7 @@ class Navigation(QObject):
                 self._make_detour(Query(origin=origin))
 
     def show_conversation(self) -> None:
-        """List the open message with all that it answers and all that answer those."""
+        """List the whole conversation that the open message belongs to."""
         reader = self._mail.reader
         if reader.summary and (self._mail.query.conversation is None or self._search_box.text()):
             self._make_detour(Query(conversation=reader.number), reader.summary.subject)
@@ -115,10 +117,10 @@ class Navigation(QObject):
             self._senders.text = self._search_box.text()
             self._senders.rank()
         elif not isinstance(destination, Page):
-            self._mail.show_query(self._as_now(_query_of(destination)))
+            self._mail.show_query(self._with_search_and_order(_query_of(destination)))
         self.arrived.emit(destination)
 
-    def _as_now(self, query: Query) -> Query:
+    def _with_search_and_order(self, query: Query) -> Query:
         """Give a query the text in the search box, and the order of the list."""
         shown = self._mail.query
         return query._replace(text=self._search_box.text(), sort=shown.sort, descending=shown.descending)
@@ -129,7 +131,7 @@ class Navigation(QObject):
         self._departures.append(_Departure(start, self._search_box.text(), mail.list_state()))
         self._point_at(View.ALL, "")
         mail.conversation_subject = subject
-        mail.show_query(self._as_now(query), keep_place=not isinstance(start, Page))
+        mail.show_query(self._with_search_and_order(query), keep_place=not isinstance(start, Page))
         self.arrived.emit(View.ALL)
         self.wants_focus.emit()
 
@@ -145,7 +147,7 @@ class Navigation(QObject):
             self._saved_text = None
             self._sidebar.go_to(View.ALL)
         elif destination is View.ALL and self._mail.query.is_detour:
-            self._mail.show_query(self._as_now(self._mail.query))
+            self._mail.show_query(self._with_search_and_order(self._mail.query))
         elif destination:
             self._load(destination)
 

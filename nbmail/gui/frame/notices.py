@@ -1,4 +1,4 @@
-"""The banners that tell of problems, and of what an import or an export did."""
+"""The banners that report problems, and the results of an import or an export."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,9 +7,8 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from nbmail.gui.model.label_care import LabelCare
+from nbmail.gui.model.label_backups import reset_labels, restore_from
 from nbmail.gui.parts.banner import Banner
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
 from nbmail.library.backups import automatic_backups
@@ -26,31 +25,33 @@ _MOST_LINES = 3
 class Notices(QWidget):
     """Shows one banner for the latest problem, and one for the latest note."""
 
-    def __init__(self, session: Session, marker: Marker, care: LabelCare, show_ledger: Callable[[], object]) -> None:
+    def __init__(self, session: Session, show_ledger: Callable[[], object]) -> None:
         super().__init__()
-        self._session, self._care, self._show_ledger = session, care, show_ledger
+        self._session, self._show_ledger = session, show_ledger
         self.problem, self.note = Banner(alarm=True), Banner()
         self.setLayout(column(self.problem, self.note, spacing=1))
         self._read_problems: list[str] = []
         self._source_problems: set[str] = set()
         session.failed.connect(self.show_error)
         session.imported.connect(self._imported)
-        session.exported.connect(self._tell_of_export)
-        session.scored.connect(self._drop_mended_problems)
+        session.exported.connect(self._report_export)
+        session.scored.connect(self._drop_solved_problems)
         self.problem.dismissed.connect(self._read_problems.clear)
-        marker.refused.connect(lambda error: self.show_error(error, tr("The mark was not saved.")))
+        session.marker.refused.connect(lambda error: self.show_error(error, tr("The mark was not saved.")))
 
     def show_error(self, error: BaseException, lead: str = "") -> None:
-        """Show a failure after the sentence `lead`. For a damaged label store, offer the way out."""
+        """Show an error after the sentence `lead`. If the label store is damaged, offer to restore or reset it."""
         self._read_problems.clear()
         if not isinstance(error, LabelsDamaged):
             self.problem.tell(sentences(lead, sentence_for(error)))
         elif backups := automatic_backups(self._session.library):
             text = tr("The label store is damaged. nbmail can set it aside and restore {name}.", name=backups[0].name)
-            self.problem.tell(sentences(lead, text), {tr("Restore the backup"): lambda: self._care.restore_from(None)})
+            self.problem.tell(
+                sentences(lead, text), {tr("Restore the backup"): lambda: restore_from(self._session, None)}
+            )
         else:
             text = tr("The label store is damaged and has no backup. nbmail can set it aside and start again.")
-            self.problem.tell(sentences(lead, text), {tr("Start again…"): self._care.reset})
+            self.problem.tell(sentences(lead, text), {tr("Start again…"): lambda: reset_labels(self._session, self)})
 
     def _imported(self, report: Report) -> None:
         if report.new or not report.problems:
@@ -66,13 +67,13 @@ class Notices(QWidget):
             lines.append(tr_count("{count} more failed too.", "{count} more failed too.", more))
         self.problem.tell("\n".join(lines), {tr("What was read…"): self._show_ledger})
 
-    def _drop_mended_problems(self) -> None:
-        """Take those problems off the banner that their sources no longer have."""
+    def _drop_solved_problems(self) -> None:
+        """Remove the problems from the banner that their sources no longer have."""
         now = {problem for state in self._session.snapshot.catalog.sources.values() for problem in state.problems}
-        mended, self._source_problems = self._source_problems - now, now
-        if mended.intersection(self._read_problems):
-            self._show_read_problems([problem for problem in self._read_problems if problem not in mended])
+        solved, self._source_problems = self._source_problems - now, now
+        if solved.intersection(self._read_problems):
+            self._show_read_problems([problem for problem in self._read_problems if problem not in solved])
 
-    def _tell_of_export(self, sentence: str, target: Path) -> None:
+    def _report_export(self, sentence: str, target: Path) -> None:
         folder = QUrl.fromLocalFile(target.parent)
         self.note.tell(one_line(sentence), {tr("Show the folder"): lambda: QDesktopServices.openUrl(folder)})

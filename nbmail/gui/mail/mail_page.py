@@ -1,6 +1,7 @@
-"""The message list above the reader. Its rows change only when the user asks, or as an import adds to its end."""
+"""The page with the message list and the reader. Rows change only when the user asks, or an import adds some."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -8,7 +9,6 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
 from nbmail.gui.mail import list_wording
-from nbmail.gui.mail.list_state import ListState
 from nbmail.gui.mail.mark_question import CONFIRM_ABOVE, ask_to_mark, marked_otherwise
 from nbmail.gui.mail.message_list import MessageList
 from nbmail.gui.mail.message_model import COLUMNS, MessageModel
@@ -16,13 +16,13 @@ from nbmail.gui.mail.panes import Panes
 from nbmail.gui.mail.question_bar import QuestionBar
 from nbmail.gui.mail.reader import Reader
 from nbmail.gui.mail.why import WhyPanel
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
 from nbmail.library.browse.searching import depends_on_state, has_other_matches
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, Selection, View
+from nbmail.library.catalog import Catalog
 from nbmail.library.changes.history import Step
 from nbmail.library.definitions import NO_CATEGORY
 from nbmail.library.scheduling.scheduler import Work
@@ -30,27 +30,39 @@ from nbmail.library.task import Task
 from nbmail.wording import tr
 
 
+class ListState(NamedTuple):
+    """A list as the user left it. It keeps the rows, since Review would not choose the same ones twice."""
+
+    query: Query
+    conversation_subject: str
+    selection: Selection
+    current: int | None
+    scrolled: int
+    listed: Snapshot
+    searched_catalog: Catalog
+
+
 class MailPage(Sheet):
     """Lists the messages of a query, opens the current one, and marks the selected ones."""
 
     selection_changed = Signal()
 
-    def __init__(self, session: Session, marker: Marker) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._marker, self._lookup = session, marker, session.new_lookup(self._update_rows)
+        self._session, self._jobs = session, session.new_queue(self._update_rows)
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
-        """The messages that each view with batches has moved on from."""
+        """The messages that the user has passed over, in each view that shows batches."""
         self.shown_view = View.ALL
-        """That of the rows, while `query` may be waiting for its own."""
+        """The view of the rows on screen. `query` is ahead of it while new rows are being selected."""
         self._listed = session.snapshot
         """The snapshot that the rows were chosen from."""
-        self._considered = session.snapshot.catalog
+        self._searched_catalog = session.snapshot.catalog
         """The newest catalog that has been searched for rows to add."""
         self._is_touched = False
-        """The user has moved, selected or marked in these rows, so they must not change unasked."""
+        """Whether the user has moved, selected or marked in these rows. If so, they change only on request."""
         self._needs_scores = False
-        """The rows depend on scores, and were chosen before all of those were in."""
+        """Whether the rows depend on scores, and were selected before scoring had finished."""
 
         self.messages = MessageModel(session.library, session.snapshot, self)
         self.list = MessageList(self.messages)
@@ -61,20 +73,15 @@ class MailPage(Sheet):
         policy.setRetainSizeWhenHidden(True)
         self.refresh_button.setSizePolicy(policy)
         self.panes = Panes(self.list, self.reader, self.why)
-        self.question = QuestionBar(session, marker, self.messages)
+        self.question = QuestionBar(session, self.messages)
         heading = row(self.title, self.caption, self.refresh_button, margins=(8, 4))
-        layout = column(heading, self.question, self.panes, spacing=0)
-        layout.setStretch(2, 1)
-        self.setLayout(layout)
+        self.setLayout(column(heading, self.question, self.panes, spacing=0, grow=self.panes))
 
-        for signal in (
-            self.messages.modelReset,
-            self.messages.rowsInserted,
-            self.list.verticalScrollBar().valueChanged,
-        ):
-            signal.connect(self._tell_visible_rows)
+        self.messages.modelReset.connect(self._score_visible_rows_first)
+        self.messages.rowsInserted.connect(self._score_visible_rows_first)
+        self.list.verticalScrollBar().valueChanged.connect(self._score_visible_rows_first)
         session.changed.connect(self._snapshot_changed)
-        marker.undone.connect(self._go_to_undone)
+        session.marker.undone.connect(self._go_to_undone)
         self.messages.rowsInserted.connect(self._describe)
         session.activity_changed.connect(self._activity_changed)
         self.list.selectionModel().currentRowChanged.connect(self._open_current)
@@ -85,10 +92,6 @@ class MailPage(Sheet):
         self.question.answered.connect(self.move_on)
         self.reader.opened_changed.connect(self._explain)
         self.why.explained.connect(self.reader.tint)
-
-    @property
-    def is_querying(self) -> bool:
-        return self._lookup.is_busy
 
     def show_query(self, query: Query, keep_place: bool = False) -> None:
         """Select the query's rows in the background and show them.
@@ -103,10 +106,9 @@ class MailPage(Sheet):
         def done(selection: Selection) -> None:
             current, position = self.list.current_number, self.list.position
             stays_touched = keep_place and self._is_touched
-            self._listed, self._considered = snapshot, snapshot.catalog
-            self._needs_scores, self.shown_view = needs_scores, query.view
-            self.messages.shows_first_guesses = query.view is View.TO_SORT
-            self.messages.show(selection)
+            self._listed, self._searched_catalog = snapshot, snapshot.catalog
+            self._needs_scores = needs_scores
+            self._show_rows(selection, query.view)
             if not (keep_place and self.list.go_to_number(current)):
                 self.list.go_to(position if keep_place and not query.view.has_batches else 0)
             self._open_current()
@@ -114,21 +116,21 @@ class MailPage(Sheet):
             self._describe()
             self.selection_changed.emit()
 
-        self._lookup.run_latest(partial(views.selection, library, snapshot, query), done)
+        self._jobs.run_latest(partial(views.selection, library, snapshot, query), done)
 
     def list_state(self) -> ListState:
         rows = self.messages.selection, self.list.current_number, self.list.verticalScrollBar().value()
-        return ListState(self.query, self.conversation_subject, *rows, self._listed, self._considered)
+        return ListState(self.query, self.conversation_subject, *rows, self._listed, self._searched_catalog)
 
     def return_to(self, state: ListState) -> None:
         """Show an earlier list again, with the same rows and the same message open."""
-        self._lookup.cancel()
-        self.query, self.conversation_subject, selection, current, scrolled, self._listed, self._considered = state
+        self._jobs.cancel()
+        self.query, self.conversation_subject, selection, current, scrolled, self._listed, self._searched_catalog = (
+            state
+        )
         self.reader.tint_search(self.query.text)
         self._show_order(self.query.sort, self.query.descending)
-        self.shown_view = self.query.view
-        self.messages.shows_first_guesses = self.query.view is View.TO_SORT
-        self.messages.show(selection)
+        self._show_rows(selection, self.query.view)
         self.list.go_to_number(current)
         self.list.updateGeometries()
         self.list.verticalScrollBar().setValue(scrolled)
@@ -177,9 +179,9 @@ class MailPage(Sheet):
         if len(numbers) == 1 and (group := self.messages.groups.get(int(numbers[0]))):
             self.question.answer_for(group, name)
         elif len(numbers) > CONFIRM_ABOVE or (len(numbers) > 1 and marked_otherwise(snapshot, numbers, name).any()):
-            ask_to_mark(self, self._marker, snapshot, numbers, name)
+            ask_to_mark(self, self._session, numbers, name)
         else:
-            self._marker.mark(numbers, name)
+            self._session.marker.mark(numbers, name)
             if name:
                 self.move_on()
 
@@ -188,6 +190,10 @@ class MailPage(Sheet):
         self._is_touched = True
         if len(positions := self.list.selected_positions()):
             self.list.go_to(int(positions[-1]) + 1)
+
+    def _show_rows(self, selection: Selection, view: View) -> None:
+        self.shown_view, self.messages.shows_first_guesses = view, view is View.TO_SORT
+        self.messages.show(selection)
 
     def _show_order(self, name: str, descending: bool) -> None:
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
@@ -199,7 +205,7 @@ class MailPage(Sheet):
     def _sort(self, section: int, order: Qt.SortOrder) -> None:
         self.sort_by(COLUMNS[section] if 0 <= section < len(COLUMNS) else "", order == Qt.SortOrder.DescendingOrder)
 
-    def _tell_visible_rows(self) -> None:
+    def _score_visible_rows_first(self) -> None:
         """Ask the scheduler to score the rows on screen first."""
         self._session.scheduler.score_first(self.list.visible_numbers())
 
@@ -221,7 +227,7 @@ class MailPage(Sheet):
         self.why.explain(self.reader.opened.message if self.reader.opened else None)
 
     def _go_to_undone(self, step: Step) -> None:
-        """Show the message that changed, or the first of them. One that Review has moved on from joins its batch."""
+        """Go to the first message that an undo changed. If it has left Review's batch, add it again."""
         catalog = self._session.snapshot.catalog
         numbers = catalog.numbers[catalog.rows_with(step.message_ids)]
         if self.query.view.has_batches and len(numbers) == 1 and numbers[0] not in self.messages.numbers:
@@ -245,7 +251,7 @@ class MailPage(Sheet):
         return query.view is View.TO_SORT or query.category is not None or query.sort == "category" or asks_for_state
 
     def _is_ready(self) -> bool:
-        """Tell whether all the scores and guesses are in that the rows depend on."""
+        """Tell whether the scores and category guesses that the rows depend on are complete."""
         snapshot = self._session.snapshot
         if self._depends_on_guesses() and not snapshot.guessed.is_done.all():
             return False
@@ -254,30 +260,27 @@ class MailPage(Sheet):
     def _update_rows(self) -> None:
         """Make the changes that need no refresh: fill an empty or untouched list, and add new mail at the end."""
         snapshot = self._session.snapshot
-        if self._lookup.is_busy or not self._is_ready():
+        if self._jobs.is_busy or not self._is_ready():
             return
-        is_new = snapshot.catalog is not self._considered
+        is_new = snapshot.catalog is not self._searched_catalog
         nothing_left = not (self.messages.rows >= 0).any()
-        lost_source = is_new and not self._considered.sources.keys() <= snapshot.catalog.sources.keys()
-        may_sort = (
-            len(snapshot.catalog) != len(self._listed.catalog)
-            and self.query.sort
-            and not snapshot.catalog.unfinished_sources
-        )
+        lost_source = is_new and not self._searched_catalog.sources.keys() <= snapshot.catalog.sources.keys()
+        has_other_size = len(snapshot.catalog) != len(self._listed.catalog)
+        may_sort = has_other_size and self.query.sort and not snapshot.catalog.unfinished_sources
         if (is_new and nothing_left) or lost_source or ((self._needs_scores or may_sort) and not self._is_touched):
             self.show_query(self.query, keep_place=self._is_touched)
         elif is_new and not self.query.view.has_batches:
             self._append_new_mail(snapshot)
 
     def _append_new_mail(self, snapshot: Snapshot) -> None:
-        newest, query = int(self._considered.numbers.max(initial=0)), self.query
-        self._considered = snapshot.catalog
+        newest, query = int(self._searched_catalog.numbers.max(initial=0)), self.query
+        self._searched_catalog = snapshot.catalog
 
         def work(task: Task) -> Ints:
             numbers = views.select(self._session.library, snapshot, query._replace(sort=""), task)
             return numbers[numbers > newest]
 
-        self._lookup.run_latest(work, self.messages.append)
+        self._jobs.run_latest(work, self.messages.append)
 
     def _is_outdated(self) -> bool:
         """Tell whether a refresh would change the rows or their order."""

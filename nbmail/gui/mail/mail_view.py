@@ -1,4 +1,4 @@
-"""Shows a message's safe HTML. It loads nothing but the pictures that it is handed."""
+"""Show a message's cleaned HTML. Nothing is loaded except the pictures that are passed in."""
 
 from collections.abc import Sequence
 
@@ -71,7 +71,7 @@ class MailView(QTextBrowser):
         self._start(self.font())
         self._pictures = pictures
         self.setHtml(html)
-        self._go_to_top()
+        self.verticalScrollBar().setValue(0)  # Qt scrolls to the cursor, which is at the foot of a leading picture
 
     def show_text(self, text: str, monospace: bool = False) -> None:
         self._start(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont) if monospace else self.font())
@@ -83,13 +83,13 @@ class MailView(QTextBrowser):
             cursor.mergeBlockFormat(direction)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Keep the place, which Qt would move to the cursor."""
+        """Keep the scroll position, which Qt would move to the cursor."""
         place = self.verticalScrollBar().value()
         super().showEvent(event)
         self.verticalScrollBar().setValue(place)
 
     def loadResource(self, kind: int, name: QUrl | str) -> QImage:
-        """Give Qt one of the message's pictures, no wider than its address asks, or else a blank one.
+        """Return one of the message's pictures, or a blank one. A number in the URL's query limits its width.
 
         Given None or a null image, Qt would read the named file itself.
         """
@@ -105,12 +105,8 @@ class MailView(QTextBrowser):
         """Colour the clues and the searched words in the text. A word that is both shows as searched."""
         self.setExtraSelections(clue_tints(self.document(), clues) + search_tints(self.document(), searched))
 
-    def _go_to_top(self) -> None:
-        """Undo Qt's scrolling to the cursor, which stands at the foot of a picture in the first line."""
-        self.verticalScrollBar().setValue(0)
-
     def _start(self, font: QFont) -> None:
-        """Clear all that the last message left, and set the font for the next."""
+        """Clear the last message, and set the font for the next."""
         self.setExtraSelections([])
         self.clear()  # and with it the last message's pictures
         self.setCurrentCharFormat(QTextCharFormat())

@@ -10,22 +10,21 @@ from nbmail.gui.mail.mark_question import CONFIRM_ABOVE
 from nbmail.gui.mail.message_model import MessageModel
 from nbmail.gui.parts.banner import Banner
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.library.browse.triage import OfferedGroup
 from nbmail.wording import sentences, tr
 
 
 class QuestionBar(Banner):
-    """Words Review's question, and answers it for a whole group."""
+    """Shows Review's question, and applies an answer to a whole group."""
 
     wants_group = Signal(object)
-    """With the group whose members the user wants to see."""
+    """Emitted with the group whose members the user wants to see."""
     answered = Signal()
 
-    def __init__(self, session: Session, marker: Marker, messages: MessageModel) -> None:
+    def __init__(self, session: Session, messages: MessageModel) -> None:
         super().__init__()
-        self._session, self._marker, self._messages = session, marker, messages
+        self._session, self._messages = session, messages
         self.setAccessibleName(tr("Question"))
         self.dismiss_button.hide()
 
@@ -54,13 +53,13 @@ class QuestionBar(Banner):
             self.tell(sentences(in_junk, tr("Spam (S) or good (H)?")))
 
     def answer_for(self, offered: OfferedGroup, label: str | None) -> None:
-        """Label a group, apart from members with labels of their own. Calling many of them spam asks first."""
+        """Label a group, except members that have their own labels. Ask first before marking many as spam."""
         snapshot, members = self._session.snapshot, offered.group.members
         rows = snapshot.catalog.rows_of(members)
         numbers = members[(rows >= 0) & (~snapshot.has_own_label[rows] | (members == members[0]))]
 
         def mark() -> None:
-            self._marker.mark(numbers, label, offered.group)
+            self._session.marker.mark(numbers, label, offered.group)
             if label:
                 self.answered.emit()
 

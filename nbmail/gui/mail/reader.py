@@ -1,4 +1,4 @@
-"""The open message: its heading, its text in several forms, and its attachments."""
+"""The reader, which shows the open message's heading, text and attachments."""
 
 import enum
 from functools import partial
@@ -25,7 +25,7 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from nbmail.mail.attachments import Attachment
 from nbmail.mail.details import Details
-from nbmail.wording import Translated, file_size, tr, tr_count
+from nbmail.wording import file_size, tr, tr_count
 
 
 class Form(enum.IntEnum):
@@ -37,14 +37,6 @@ class Form(enum.IntEnum):
     ROUTE = 3
 
 
-_FORM_TITLES = Translated(
-    lambda: {
-        Form.MESSAGE: tr("Message"),
-        Form.PLAIN_TEXT: tr("Plain text"),
-        Form.SOURCE: tr("Source"),
-        Form.ROUTE: tr("Route"),
-    }
-)
 _FLICKER_MS = 60
 """The last message's text stays this long while the next is read, so that a quick change does not flash blank."""
 
@@ -57,11 +49,11 @@ class Reader(Sheet):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._lookup, self._details_lookup = session.new_lookup(), session.new_lookup()
+        self._jobs, self._route_jobs = session.new_queue(), session.new_queue()
         self.number: int | None = None
         self.summary: Summary | None = None
         self.opened: Opened | None = None
-        self.details: Details | None = None
+        self._details: Details | None = None
         self._pictures: dict[str, QImage] = {}
         self._clues: list[Clue] = []
         self._searched: list[SearchedWords] = []
@@ -70,7 +62,6 @@ class Reader(Sheet):
         self._clearing.timeout.connect(self.show_body)
 
         self.heading, self.remark = ReaderHeading(), label(faint=True)
-        self.subject = self.heading.subject
         self.reveal_button = QToolButton()
         self.reveal_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.reveal_button.clicked.connect(self.toggle_hidden_text)
@@ -79,20 +70,16 @@ class Reader(Sheet):
         self.attachments.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.attachments.setMenu(QMenu(self.attachments))
         self.forms = QButtonGroup(self)
-        for number, name in _FORM_TITLES.items():
+        for number, name in zip(Form, (tr("Message"), tr("Plain text"), tr("Source"), tr("Route")), strict=True):
             form = QToolButton()
             form.setText(name)
             form.setCheckable(True)
             form.setChecked(number is Form.MESSAGE)
             self.forms.addButton(form, number)
         self.forms.idClicked.connect(self.show_body)
-        footer = row(
-            self.attachments, self.reveal_button, self.remark, *self.forms.buttons(), margins=(8, 4), spacing=2
-        )
-        footer.setStretchFactor(self.remark, 1)
-        layout = column(self.heading, self.view, footer, spacing=0)
-        layout.setStretchFactor(self.view, 1)
-        self.setLayout(layout)
+        parts = self.attachments, self.reveal_button, self.remark, *self.forms.buttons()
+        footer = row(*parts, margins=(8, 4), spacing=2, grow=self.remark)
+        self.setLayout(column(self.heading, self.view, footer, spacing=0, grow=self.view))
         self.open(None, None)
 
     @property
@@ -105,9 +92,9 @@ class Reader(Sheet):
         The heading changes at once, so that it is always that of the row that a mark would go to. With `may_refresh`, a
         source that has changed is read again.
         """
-        self.number, self.opened, self.details, self._clues = number, None, None, []
+        self.number, self.opened, self._details, self._clues = number, None, None, []
         self.summary, self._is_unread = summary, False
-        self._details_lookup.cancel()
+        self._route_jobs.cancel()
         folders = [] if number is None else open_message.folders_of(self._session.snapshot.catalog, number)
         self.heading.show_summary(summary, folders)
         self.remark.setText("")
@@ -118,7 +105,7 @@ class Reader(Sheet):
             form.setEnabled(number is not None)
         self.opened_changed.emit()
         if number is None:
-            self._lookup.cancel()
+            self._jobs.cancel()
         else:
             self._read(number, may_refresh, reveals=False)
 
@@ -127,7 +114,7 @@ class Reader(Sheet):
 
         def work(_: Task) -> tuple[Opened, dict[str, QImage]]:
             opened = open_message.open_message(self._session.library, number, reveals)
-            opened.page.html(paper)  # which the page keeps, so that the window does not wait for it
+            opened.page.html(paper)  # the page caches this, so the window need not wait for it
             return opened, {name: decode_picture(data) for name, data in opened.page.pictures.shown.items()}
 
         def failed(error: Exception) -> None:
@@ -140,7 +127,7 @@ class Reader(Sheet):
                 self._session.sources.refresh(quietly=True, thorough=True)
                 self._session.scheduler.when_settled(self.try_again)
 
-        self._lookup.run_latest(work, self._take, failed)
+        self._jobs.run_latest(work, self._show_opened, failed)
 
     def try_again(self) -> None:
         """Open the current message again, if it could not be read."""
@@ -159,8 +146,8 @@ class Reader(Sheet):
         self.view.tint(clues if self.form in (Form.MESSAGE, Form.PLAIN_TEXT) else [], self._searched)
 
     def tint_search(self, search: str) -> None:
-        """Colour the words of this search too, in this message and the next ones."""
-        self.subject.tint(searched_words(search, "subject"))
+        """Highlight the words of this search, in this message and the next ones."""
+        self.heading.subject.tint(searched_words(search, "subject"))
         if (searched := searched_words(search)) != self._searched:
             self._searched = searched
             self.tint(self._clues)
@@ -172,8 +159,7 @@ class Reader(Sheet):
         if self.attachments.isVisible():
             self.attachments.showMenu()
 
-    def _take(self, result: tuple[Opened, dict[str, QImage]]) -> None:
-        """Show a message that has been read, and start on its route."""
+    def _show_opened(self, result: tuple[Opened, dict[str, QImage]]) -> None:
         opened, self._pictures = result
         self.opened = opened
         self.heading.show_opened(opened)
@@ -183,10 +169,9 @@ class Reader(Sheet):
         self._list_attachments(opened.attachments)
         self.show_body()
         self.opened_changed.emit()
-        self._details_lookup.run_latest(lambda task: open_message.details_of(opened, task), self._take_details)
 
-    def _take_details(self, details: Details) -> None:
-        self.details = details
+    def _show_route(self, details: Details) -> None:
+        self._details = details
         if self.form is Form.ROUTE:
             self.show_body()
 
@@ -208,17 +193,20 @@ class Reader(Sheet):
     def show_body(self) -> None:
         """Draw the open message in the chosen form."""
         self._clearing.stop()
-        form = self.form
-        if not self.opened:
+        form, opened = self.form, self.opened
+        if not opened:
             self.view.show_text("")
         elif form is Form.MESSAGE:
-            self.view.show_html(self.opened.page.html(theme.colours().paper()), self._pictures)
-        elif form is Form.ROUTE:
-            self.view.show_text(_route(self.opened, self.details) if self.details else "")
+            self.view.show_html(opened.page.html(theme.colours().paper()), self._pictures)
         elif form is Form.SOURCE:
-            self.view.show_text(self.opened.source, monospace=True)
-        else:
-            self.view.show_text(self.opened.text)
+            self.view.show_text(opened.source, monospace=True)
+        elif form is Form.PLAIN_TEXT:
+            self.view.show_text(opened.text)
+        elif self._details:
+            self.view.show_text(_route(opened, self._details))
+        else:  # the route is slow to parse and seldom wanted, so it is read only now
+            self.view.show_text("")
+            self._route_jobs.run_latest(partial(open_message.details_of, opened), self._show_route)
         self.tint(self._clues)
 
     def _save(self, attachment: Attachment) -> None:
@@ -240,11 +228,9 @@ def _route(opened: Opened, details: Details) -> str:
     ]
     lines += ["", tr("Delivery, from the sender on. Only the last hops, which your provider wrote, can be trusted.")]
     for number, hop in enumerate(details.hops, 1):
-        when = (
-            tr("{time} UTC, {delay:+,} s", time=hop.time, delay=hop.delay)
-            if hop.delay
-            else tr("{time} UTC", time=hop.time)
-        )
+        when = tr("{time} UTC", time=hop.time)
+        if hop.delay:
+            when = tr("{time} UTC, {delay:+,} s", time=hop.time, delay=hop.delay)
         parts = (
             hop.sender and tr("from {host}", host=hop.sender),
             hop.receiver and tr("by {host}", host=hop.receiver),

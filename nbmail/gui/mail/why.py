@@ -1,4 +1,4 @@
-"""Why the open message got its score: the strongest evidence each way, as bars. And why it has its category."""
+"""The panel that explains the open message's score and its category."""
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 from nbmail.engine.explanation import FORM, ORIGIN, WORDS, Clue, Explanation
 from nbmail.gui import theme
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, column, label
+from nbmail.gui.widgets import LEFT, RIGHT, STRETCH, Sheet, as_tooltip, column, label, show_or_hide
 from nbmail.library.judging.arriving import judge_messages
 from nbmail.mail.message import Message
 from nbmail.wording import Translated, numeral, percent, sentences, tr
@@ -16,7 +16,7 @@ EACH_WAY = 4
 """Both sides' clues then fit beside the reader in a window of the usual size."""
 _AREA_TITLES = Translated(lambda: {WORDS: tr("Words"), ORIGIN: tr("Sender and links"), FORM: tr("Layout")})
 _SLIGHT, _FAIR, _CLEAR = 0.2, 0.7, 2.0
-"""Shares in log-odds. From even odds, they lead to about 55%, 67% and 88%."""
+"""Strengths of evidence, in log-odds. Starting from 50%, they lead to about 55%, 67% and 88%."""
 
 
 class WhyPanel(QScrollArea):
@@ -27,26 +27,15 @@ class WhyPanel(QScrollArea):
     def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName(tr("Why this score"))
-        self._session, self._lookup = session, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._shown: object = None
-        self.explanation: Explanation | None = None
         self.headline, self.remark, self.balance = label(bold=True), label(faint=True), label(faint=True)
-        self.placing = label()
+        self.category_reason = label()
         self.bars = {True: Bars(tr("Points to spam")), False: Bars(tr("Points to ham"))}
         sheet = Sheet()
         self._sides = column(*self.bars.values(), spacing=6)
-        sheet.setLayout(
-            column(
-                self.placing,
-                self.headline,
-                self.remark,
-                self._sides,
-                self.balance,
-                STRETCH,
-                margins=(12, 10),
-                spacing=6,
-            )
-        )
+        parts = self.category_reason, self.headline, self.remark, self._sides, self.balance
+        sheet.setLayout(column(*parts, STRETCH, margins=(12, 10), spacing=6))
         self.setWidget(sheet)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumWidth(200)
@@ -68,37 +57,31 @@ class WhyPanel(QScrollArea):
                 judged = judge_messages(library, [message], trained, guesser)
                 return judged.explanation(), judged.category_explanation()
 
-            self._lookup.run_latest(work, lambda found: self._show(*found))
+            self._jobs.run_latest(work, lambda found: self._show(*found))
         else:
-            self._lookup.cancel()
+            self._jobs.cancel()
             self._show(None)
 
-    def _show(self, explanation: Explanation | None, placing: str = "") -> None:
-        self.explanation = explanation
+    def _show(self, explanation: Explanation | None, category_reason: str = "") -> None:
         clues = {side: explanation.plainest(side, EACH_WAY) if explanation else [] for side in self.bars}
         everything = clues[True] + clues[False]
         for side, bars in self.bars.items():
             bars.show_clues(clues[side], max((abs(clue.share) for clue in everything), default=1))
-        # A low panel shows only the first side, which must be the one that has won.
+        # A low panel has room for one side only, so the winning side comes first.
         directions, is_ham = QBoxLayout.Direction, explanation and (explanation.score or 0) <= 0.5
         self._sides.setDirection(directions.BottomToTop if is_ham else directions.TopToBottom)
         texts = _wording(explanation) if explanation else ("", "", "")
-        for widget, text in zip(
-            (self.placing, self.headline, self.remark, self.balance), (placing, *texts), strict=True
-        ):
-            widget.setText(text)
-            widget.setVisible(bool(text))
+        show_or_hide(self.category_reason, category_reason)
+        for widget, text in zip((self.headline, self.remark, self.balance), texts, strict=True):
+            show_or_hide(widget, text)
         self.explained.emit([clue for clue in everything if not clue.where])
 
 
 def _wording(explanation: Explanation) -> tuple[str, str, str]:
-    """Word the headline, the remark below it, and the lines on how each area leans."""
+    """Return the headline, the remark below it, and a line for each kind of evidence that points one way."""
     if explanation.score is None:
-        return (
-            tr("No score yet"),
-            explanation.overruled or tr("Scores appear once you have marked some spam and some ham."),
-            "",
-        )
+        remark = explanation.overruled or tr("Scores appear once you have marked some spam and some ham.")
+        return tr("No score yet"), remark, ""
     remark = {
         "spam": tr("You marked it spam. This is what your other labels say."),
         "ham": tr("You marked it ham. This is what your other labels say."),
@@ -118,7 +101,7 @@ def _wording(explanation: Explanation) -> tuple[str, str, str]:
 
 
 def _leaning(area: str, log_odds: float) -> str:
-    """Say which way, and how strongly, the area with this title points."""
+    """Say whether one kind of evidence points to spam or to ham, and how strongly."""
     if abs(log_odds) > _CLEAR:
         spam, ham = tr("{area}: clearly spam", area=area), tr("{area}: clearly ham", area=area)
     elif abs(log_odds) > _FAIR:
@@ -129,7 +112,7 @@ def _leaning(area: str, log_odds: float) -> str:
 
 
 class Bars(QWidget):
-    """Draws the clues of one side as bars, with their counts in spam and in ham."""
+    """Draws the clues for spam, or those for ham, as bars with their counts."""
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -154,27 +137,20 @@ class Bars(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, metrics = theme.colours(), self.fontMetrics()
         step, width = metrics.height() + 3, self.width()
-        left, right = (
-            side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
-        )
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.faint))
-            painter.drawText(QRectF(0, 0, width, step), left, self._title)
-            painter.drawText(QRectF(0, 0, width, step), right, tr("spam / ham"))
+            painter.drawText(QRectF(0, 0, width, step), LEFT, self._title)
+            painter.drawText(QRectF(0, 0, width, step), RIGHT, tr("spam / ham"))
             for number, clue in enumerate(self.clues, 1):
                 line, counts = QRectF(0, number * step, width, step - 2), f"{numeral(clue.spam)} / {numeral(clue.ham)}"
                 room = width - metrics.horizontalAdvance("000 / 000")
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(colours.tint(colours.spam if clue.share > 0 else colours.ham, 0.22))
-                painter.drawRoundedRect(
-                    QRectF(0, line.y(), max(room * abs(clue.share) / self._longest, 3), line.height()), 3, 3
-                )
+                length = max(room * abs(clue.share) / self._longest, 3)
+                painter.drawRoundedRect(QRectF(0, line.y(), length, line.height()), 3, 3)
                 painter.setPen(QColor(colours.text))
-                painter.drawText(
-                    line.adjusted(5, 0, 0, 0),
-                    left,
-                    metrics.elidedText(clue.title, Qt.TextElideMode.ElideMiddle, room - 10),
-                )
+                title = metrics.elidedText(clue.title, Qt.TextElideMode.ElideMiddle, room - 10)
+                painter.drawText(line.adjusted(5, 0, 0, 0), LEFT, title)
                 painter.setPen(QColor(colours.faint))
-                painter.drawText(line, right, counts)
+                painter.drawText(line, RIGHT, counts)

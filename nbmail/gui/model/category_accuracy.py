@@ -1,4 +1,4 @@
-"""How well the categories are guessed, and which are confused."""
+"""Show how well the model guesses categories, and which ones it confuses."""
 
 from collections.abc import Mapping
 
@@ -6,7 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import column, label
+from nbmail.gui.widgets import column, label, show_or_hide
 from nbmail.library.definitions import Definitions
 from nbmail.library.error_log import sentence_for
 from nbmail.library.model import category_model
@@ -20,7 +20,7 @@ class CategoryAccuracyPanel(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._lookup = session, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._measured: tuple[Mapping[bytes, int], object] | None = None
         self.overall, self.each, self.confusions = label(), label(faint=True), label()
         self.setLayout(column(self.overall, self.each, self.confusions, spacing=6))
@@ -35,7 +35,7 @@ class CategoryAccuracyPanel(QWidget):
             return
         self._measured = definitions.assigned, definitions.categories
         self._show_texts(tr("Measuring the guesses…"))
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda task: category_model.cross_validate(library, definitions, task),
             lambda accuracy: self._show(accuracy, definitions),
             lambda error: self._show_texts(sentence_for(error)),
@@ -54,5 +54,4 @@ class CategoryAccuracyPanel(QWidget):
 
     def _show_texts(self, overall: str, each: str = "", confusions: str = "") -> None:
         for widget, text in ((self.overall, overall), (self.each, each), (self.confusions, confusions)):
-            widget.setText(text)
-            widget.setVisible(bool(text))
+            show_or_hide(widget, text)

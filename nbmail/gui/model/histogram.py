@@ -1,4 +1,4 @@
-"""The spread of scores, with the two thresholds as handles."""
+"""A histogram of the scores, with a handle to drag for each of the two thresholds."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -14,11 +14,11 @@ from nbmail.wording import numeral, tr
 REACH = 10.0
 """The axis runs this far each way in log-odds, which spreads out the many scores near 0 and 1."""
 BINS = 60
-"""A third of a unit of log-odds each, which leaves a bar some pixels wide in a narrow window."""
+"""With this many bars, each is still a few pixels wide in a narrow window."""
 LIMITS = (0.001, 0.999)
-"""The furthest that a threshold goes: the last values short of 0% and 100% with one decimal."""
+"""The lowest and highest thresholds. With one decimal, they are the last that do not show as 0% and 100%."""
 _GRIP = 14
-"""How near to a handle, in pixels, a press takes it: about twice its radius, so that it needs no aiming."""
+"""A click within this many pixels grabs a handle. That is about twice its radius, so it is easy to hit."""
 _TICKS = (0.001, 0.01, 0.1, 0.5, 0.9, 0.99, 0.999)
 
 
@@ -49,9 +49,8 @@ class Histogram(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         x = event.position().x()
-        self.setCursor(
-            Qt.CursorShape.SizeHorCursor if self._held or self._handle_near(x) else Qt.CursorShape.ArrowCursor
-        )
+        is_on_handle = self._held or self._handle_near(x)
+        self.setCursor(Qt.CursorShape.SizeHorCursor if is_on_handle else Qt.CursorShape.ArrowCursor)
         if self._held:
             score = round(float(probability(np.array(2 * REACH * x / self.width() - REACH))), 3)
             low, high = (LIMITS[0], 0.5) if self._held == "ham" else (0.5, LIMITS[1])
@@ -70,22 +69,17 @@ class Histogram(QWidget):
             for number, height in enumerate(np.sqrt(self._counts / max(self._counts.max(), 1)) * (bottom - top)):
                 middle = (number + 0.5) * width
                 colour = colours.ham if middle < ham else colours.spam if middle > spam else colours.unsure
-                painter.fillRect(
-                    QRectF(number * width + 1, bottom - height, width - 2, height), colours.tint(colour, 0.6)
-                )
+                bar = QRectF(number * width + 1, bottom - height, width - 2, height)
+                painter.fillRect(bar, colours.tint(colour, 0.6))
             painter.setPen(QColor(colours.line))
             painter.drawLine(0, bottom, self.width(), bottom)
             painter.setPen(QColor(colours.faint))
             for tick in _TICKS:
-                painter.drawText(
-                    QRectF(self.x_of(tick) - 40, bottom + 3, 80, line),
-                    Qt.AlignmentFlag.AlignCenter,
-                    f"{numeral(100 * tick, 'g')}%",
-                )
+                area = QRectF(self.x_of(tick) - 40, bottom + 3, 80, line)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, f"{numeral(100 * tick, 'g')}%")
             for name, start, end in (("ham", 0, ham), ("unsure", ham, spam), ("spam", spam, self.width())):
-                painter.drawText(
-                    QRectF(start, 0, end - start, line), Qt.AlignmentFlag.AlignCenter, VERDICT_TITLES[name]
-                )
+                area = QRectF(start, 0, end - start, line)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, VERDICT_TITLES[name])
             painter.setPen(QPen(QColor(colours.accent), 2))
             painter.setBrush(QColor(colours.base))
             for x in (ham, spam):

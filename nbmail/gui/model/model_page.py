@@ -1,4 +1,4 @@
-"""What the model knows, how well it does, and its settings."""
+"""The Model page, which shows what the model has learnt, how accurate it is, and its settings."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from nbmail.engine.arrays import HAM, SPAM
 from nbmail.engine.evaluation import Outcome
 from nbmail.engine.explanation import Clue
 from nbmail.gui.model.category_accuracy import CategoryAccuracyPanel
-from nbmail.gui.model.label_care import LabelCare
+from nbmail.gui.model.label_backups import back_up_labels, reset_labels, restore_labels
 from nbmail.gui.model.threshold_editor import ThresholdEditor
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row
@@ -17,17 +17,10 @@ from nbmail.library import settings
 from nbmail.library.error_log import sentence_for
 from nbmail.library.model import evaluation
 from nbmail.library.model.training import Trained
-from nbmail.wording import Translated, sentences, tr, tr_count
+from nbmail.wording import sentences, tr, tr_count
 
-_MODEL_TITLES = Translated(
-    lambda: {
-        "default": tr("Naive Bayes by field (most accurate)"),
-        "set-of-words": tr("Textbook set of words"),
-        "bag-of-words": tr("Textbook bag of words"),
-    }
-)
 _TELLING_WORDS = 14
-"""About three lines for each side."""
+"""This many words fill about three lines, for spam and for ham each."""
 
 
 class ModelChoice(QComboBox):
@@ -37,9 +30,10 @@ class ModelChoice(QComboBox):
         super().__init__()
         self.setAccessibleName(tr("Model"))
         self._session = session
-        for name, title in _MODEL_TITLES.items():
-            self.addItem(title, name)
-        self.activated.connect(self._choose)
+        self.addItem(tr("Naive Bayes by field (most accurate)"), "default")
+        self.addItem(tr("Textbook set of words"), "set-of-words")
+        self.addItem(tr("Textbook bag of words"), "bag-of-words")
+        self.activated.connect(lambda: session.change_setting(settings.MODEL, self.currentData()))
         session.scored.connect(self._show_current)
         self._show_current()
 
@@ -47,44 +41,31 @@ class ModelChoice(QComboBox):
         if trained := self._session.snapshot.trained:
             self.setCurrentIndex(self.findData(trained.scorer.model.name))
 
-    def _choose(self) -> None:
-        self._session.change_setting(settings.MODEL, self.currentData())
-
 
 class ModelPage(QScrollArea):
     """Shows the labels' counts, the accuracy, the thresholds, the telling words and the choice of model."""
 
-    def __init__(self, session: Session, care: LabelCare) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
         self.setAccessibleName(tr("Model"))
-        self._session, self._lookup = session, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._measured: object = None
-        self.counts, self.accuracy, self.spam_words, self.ham_words = (
-            label(scale=1.2, bold=True),
-            label(),
-            label(),
-            label(),
-        )
+        self.counts = label(scale=1.2, bold=True, wrap=False)
+        self.accuracy, self.spam_words, self.ham_words = label(), label(), label()
         self.editor, self.choice = ThresholdEditor(session), ModelChoice(session)
         self.categories = CategoryAccuracyPanel(session)
-        self.care_buttons = [
-            button(tr("Back up…"), care.back_up),
-            button(tr("Restore…"), care.restore),
-            button(tr("Reset…"), care.reset),
+        backup_buttons = [
+            button(tr("Back up…"), lambda: back_up_labels(session, self)),
+            button(tr("Restore…"), lambda: restore_labels(session, self)),
+            button(tr("Reset…"), lambda: reset_labels(session, self)),
         ]
-        words = row(
-            *(
-                column(label(title, faint=True), text, STRETCH, spacing=2)
-                for title, text in ((tr("In spam"), self.spam_words), (tr("In ham"), self.ham_words))
-            ),
-            spacing=24,
-        )
-        for side in range(2):
-            words.setStretch(side, 1)
+        words = row(spacing=24)
+        for title, text in ((tr("In spam"), self.spam_words), (tr("In ham"), self.ham_words)):
+            words.addLayout(column(label(title, faint=True), text, STRETCH, spacing=2), stretch=1)
         sheet = Sheet()
         sheet.setLayout(
             column(
-                row(self.counts, STRETCH, *self.care_buttons),
+                row(self.counts, STRETCH, *backup_buttons),
                 self.accuracy,
                 _heading(tr("Categories")),
                 self.categories,
@@ -99,7 +80,6 @@ class ModelPage(QScrollArea):
                 margins=(24, 16),
             )
         )
-        self.counts.setWordWrap(False)
         self.setWidget(sheet)
         session.scored.connect(self.refresh)
 
@@ -128,7 +108,7 @@ class ModelPage(QScrollArea):
         with_hints = tr_count("{labels}, and {count} hint", "{labels}, and {count} hints", hints, labels=labels)
         self.counts.setText(with_hints if hints else labels)
         self.accuracy.setText(tr("Measuring its accuracy…"))
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda task: evaluation.telling_words(library, trained, _TELLING_WORDS, task),
             lambda words: self._show_words(words, trained),
         )
@@ -137,7 +117,7 @@ class ModelPage(QScrollArea):
         """Show the telling words, and start the slower cross-validation."""
         for widget, clues in zip((self.spam_words, self.ham_words), words, strict=True):
             widget.setText("  ·  ".join(clue.text[:30] for clue in clues) or tr("None yet."))
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda task: evaluation.cross_validate(self._session.library, trained.scorer.model, task),
             lambda outcome: self.accuracy.setText(_in_plain_words(outcome)),
             lambda error: self.accuracy.setText(sentence_for(error)),
@@ -174,12 +154,8 @@ def _in_plain_words(outcome: Outcome) -> str:
             **gaps,
         )
     if outcome.unsure > 50:  # percent; Review picks hard cases, and rates measured on those would mislead
-        return sentences(
-            result, tr("Most of them were hard cases, so it does better than this on the rest of your mail.")
-        )
-    rates = tr(
-        "It caught {caught:.0f}% of the spam, and was unsure about {unsure:.0f}% of all.",
-        caught=outcome.spam_caught,
-        unsure=outcome.unsure,
-    )
-    return sentences(result, rates)
+        remark = tr("Most of them were hard cases, so it does better than this on the rest of your mail.")
+    else:
+        rates = {"caught": outcome.spam_caught, "unsure": outcome.unsure}
+        remark = tr("It caught {caught:.0f}% of the spam, and was unsure about {unsure:.0f}% of all.", **rates)
+    return sentences(result, remark)

@@ -1,23 +1,33 @@
-"""Senders, mailing lists or domains, ranked, to deal with all of one's mail at once."""
+"""The Senders page, which ranks senders, mailing lists or domains, so that all their mail can be marked at once."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QTableView
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from nbmail.gui.language import WIDEST_DATE, local_day
 from nbmail.gui.mail.mark_question import ask_to_mark
 from nbmail.gui.mail.message_model import ROOT, Index
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, Sheet, as_tooltip, button, column, label, row, set_up_table
+from nbmail.gui.widgets import (
+    STRETCH,
+    Sheet,
+    as_tooltip,
+    button,
+    column,
+    combo_box,
+    label,
+    row,
+    set_up_table,
+    show_or_hide,
+)
 from nbmail.library.browse import senders as grouping
 from nbmail.library.browse.senders import Sender
 from nbmail.library.definitions import Rule, Scope
-from nbmail.wording import Translated, file_size, numeral, percent, tr
+from nbmail.wording import file_size, numeral, percent, tr
 
 
 class _SenderColumn(NamedTuple):
@@ -47,12 +57,6 @@ _COLUMNS = (
     _SenderColumn(lambda: tr("Labelled"), lambda sender: sender.labelled, lambda sender: numeral(sender.labelled)),
 )
 _NAME, _MESSAGES, _SIZE, _LAST, _READ, _SPAM, _UNSURE, _LABELLED = range(len(_COLUMNS))
-_NAME_TITLES = Translated(
-    lambda: {Scope.ADDRESS: tr("Sender"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
-)
-_GROUPINGS = Translated(
-    lambda: {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
-)
 
 
 def column_titles() -> list[str]:
@@ -85,7 +89,8 @@ class SenderModel(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole:
-            return _NAME_TITLES[self.scope] if section == _NAME else _COLUMNS[section].title()
+            names = {Scope.ADDRESS: tr("Sender"), Scope.LIST: tr("Mailing list"), Scope.DOMAIN: tr("Domain")}
+            return names[self.scope] if section == _NAME else _COLUMNS[section].title()
         return None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
@@ -100,17 +105,15 @@ class SendersPage(Sheet):
     """Lists the senders, with buttons to show or to mark the current one's mail."""
 
     wants_mail_of = Signal(object)
-    wants_rule = Signal()
-    wants_to_unsubscribe = Signal()
 
-    def __init__(self, session: Session, marker: Marker) -> None:
+    def __init__(self, session: Session, make_rule: QAction, unsubscribe: QAction) -> None:
         super().__init__()
-        self._session, self._marker, self._lookup = session, marker, session.new_lookup()
+        self._session, self._jobs = session, session.new_queue()
         self._is_ranking = False
         self._counted_rules: tuple[Rule, ...] = ()
-        """The rules that the shown numbers go by."""
+        """The rules that were in force when the shown numbers were counted."""
         self.text = ""
-        """Only names that hold this are shown."""
+        """The search text. Only names that contain it are shown."""
         self.model = SenderModel(self)
         self.table = QTableView()
         self.table.setModel(self.model)
@@ -125,12 +128,10 @@ class SendersPage(Sheet):
         header.sortIndicatorChanged.connect(self.rank)
         self.show_button = button(tr("Show this mail"), self.show_mail)
         self.mark_buttons = {name: button("", partial(self.mark, name)) for name in ("spam", "ham")}
-        self.rule_button = button(tr("Make a rule…"), self.wants_rule.emit)
-        self.unsubscribe_button = button(tr("Unsubscribe…"), self.wants_to_unsubscribe.emit)
-        self.grouping = QComboBox()
-        self.grouping.setAccessibleName(tr("Group by"))
-        for scope, title in _GROUPINGS.items():
-            self.grouping.addItem(title, scope.value)
+        self.rule_button = button(tr("Make a rule…"), make_rule.trigger)
+        self.unsubscribe_button = button(tr("Unsubscribe…"), unsubscribe.trigger)
+        titles = {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
+        self.grouping = combo_box(tr("Group by"), {scope.value: title for scope, title in titles.items()})
         self.grouping.currentIndexChanged.connect(self.rank)
         self.grouping.activated.connect(lambda: self.table.setFocus())
         buttons = self.show_button, *self.mark_buttons.values(), self.rule_button, self.unsubscribe_button
@@ -167,13 +168,12 @@ class SendersPage(Sheet):
             self._is_ranking = False
             self.model.scope = scope
             self.model.show(senders, in_place=False)
-            self.remark.setText(_why_empty(scope, text))
-            self.remark.setVisible(not senders)
+            show_or_hide(self.remark, "" if senders else _why_empty(scope, text))
             self.move_by(0)
             self._name_buttons()
 
         self._is_ranking, self._counted_rules = True, snapshot.definitions.rules
-        self._lookup.run_latest(
+        self._jobs.run_latest(
             lambda _: sorted(grouping.senders(snapshot, scope, text), key=key, reverse=descending), done
         )
 
@@ -196,10 +196,10 @@ class SendersPage(Sheet):
         if self.current:
             numbers = grouping.mail_of(self._session.snapshot.catalog, self.current.origin)
             detail = tr("That is all the mail from {address}.", address=self.current.origin.name[:200])
-            ask_to_mark(self, self._marker, self._session.snapshot, numbers, name, detail)
+            ask_to_mark(self, self._session, numbers, name, detail)
 
     def _follow_rules(self) -> None:
-        """Count again when the rules change, which moves verdicts without any scoring."""
+        """Count again when the rules change, since that changes verdicts without any scoring."""
         if self._session.snapshot.definitions.rules != self._counted_rules:
             self._recount()
 
@@ -217,23 +217,16 @@ class SendersPage(Sheet):
             now = {sender.origin.name: sender for sender in grouping.senders(snapshot, shown[0].origin.scope)}
             return [now.get(sender.origin.name, sender) for sender in shown]
 
-        self._lookup.run_latest(work, partial(self.model.show, in_place=True))
+        self._jobs.run_latest(work, partial(self.model.show, in_place=True))
 
     def _name_buttons(self) -> None:
         sender = self.current
-        self.show_button.setEnabled(bool(sender))
-        self.rule_button.setEnabled(bool(sender))
+        for one in (self.show_button, self.rule_button, *self.mark_buttons.values()):
+            one.setEnabled(bool(sender))
         self.unsubscribe_button.setEnabled(bool(sender and (sender.spam_share or 0) <= grouping.MOSTLY_SPAM))
-        if sender:
-            titles = {
-                "spam": tr("Mark {count:,} as spam…", count=sender.messages),
-                "ham": tr("Mark {count:,} as ham…", count=sender.messages),
-            }
-        else:
-            titles = {"spam": tr("Mark as spam…"), "ham": tr("Mark as ham…")}
-        for name, mark in self.mark_buttons.items():
-            mark.setText(titles[name])
-            mark.setEnabled(bool(sender))
+        spam, ham = self.mark_buttons.values()
+        spam.setText(tr("Mark {count:,} as spam…", count=sender.messages) if sender else tr("Mark as spam…"))
+        ham.setText(tr("Mark {count:,} as ham…", count=sender.messages) if sender else tr("Mark as ham…"))
 
 
 def _why_empty(scope: Scope, text: str) -> str:

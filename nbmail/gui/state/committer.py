@@ -1,4 +1,4 @@
-"""Commit the window's changes in the background, in order, and have what they made stale worked out again."""
+"""Save the window's changes in the background and in order, then score again if they call for it."""
 
 from collections.abc import Callable
 
@@ -21,7 +21,7 @@ class Committer(QObject):
     """Holds the window's undo history. Every change that the window makes goes through `run`."""
 
     announced = Signal(str, bool)
-    """Emitted with a sentence about a change, and whether it can be undone."""
+    """Emitted with a sentence for the status line, and whether to offer Undo beside it."""
     history_changed = Signal()
 
     def __init__(self, library: Library, scheduler: Scheduler, parent: QObject) -> None:
@@ -38,16 +38,18 @@ class Committer(QObject):
         done: Callable[[Step], object] = lambda _: None,
         failed: Callable[[Exception], object] | None = None,
         kind: Work = Work.QUICK_CHANGE,
-        cancelled: Callable[[], object] = lambda: None,
     ) -> None:
-        self.run(lambda task: commit(self._library, change, self.history, task), done, failed, kind, cancelled)
+        self.run(lambda task: commit(self._library, change, self.history, task), done, failed, kind)
 
     def announce(self, step: Step, sentence: str = "", if_unchanged: str = "") -> None:
-        """Say what a step did: `sentence`, or else the step's name."""
+        """Show `sentence`, or else the step's name, in the status line. Say so if the step changed nothing."""
         if step.entries or step.changes:
-            self.announced.emit(sentence or tr("Done: {action}.", action=describe(step.action)), True)
+            self.say(sentence or tr("Done: {action}.", action=describe(step.action)), can_undo=True)
         else:
-            self.announced.emit(if_unchanged or tr("Nothing has changed."), False)
+            self.say(if_unchanged or tr("Nothing has changed."))
+
+    def say(self, sentence: str, can_undo: bool = False) -> None:
+        self.announced.emit(sentence, can_undo)
 
     def run(
         self,
@@ -80,10 +82,10 @@ class Committer(QObject):
         scheduler.run(kind, work, finish, failed, cancelled)
 
     def notice_revision(self, revision: int) -> None:
-        """Read the history again if the labels have changed elsewhere. Another window may have undone a shared step."""
+        """Read the undo history again if another program or window has changed the labels."""
         if revision > self._known_revision:
             self._known_revision = revision
             self.read_history()
 
     def read_history(self) -> None:
-        self.run(lambda _: None, failed=lambda _: None)  # scoring meets the same failure, and tells the user
+        self.run(lambda _: None)

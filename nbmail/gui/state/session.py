@@ -1,7 +1,7 @@
-"""Connect the widgets to the library and the scheduler, whose news it passes on as signals."""
+"""Connect the widgets to the library and the scheduler, and turn the scheduler's callbacks into signals."""
 
-import contextlib
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
@@ -10,6 +10,7 @@ from nbmail.errors import NbmailError
 from nbmail.gui.state.committer import Committer
 from nbmail.gui.state.event_loop import QtEventLoop
 from nbmail.gui.state.live_accounts import LiveAccounts
+from nbmail.gui.state.marker import Marker
 from nbmail.library import settings
 from nbmail.library.accounts.accounts import Account
 from nbmail.library.browse.snapshot import Snapshot
@@ -17,7 +18,7 @@ from nbmail.library.changes.commit import setting_change
 from nbmail.library.library import Library
 from nbmail.library.scheduling.job_queue import JobQueue
 from nbmail.library.scheduling.scheduler import Scheduler, Work
-from nbmail.library.scheduling.upkeep import Upkeep
+from nbmail.library.scheduling.source_jobs import SourceJobs
 from nbmail.library.settings import Setting, Value
 from nbmail.wording import tr
 
@@ -36,18 +37,20 @@ class Session(QObject):
     """Emitted with a kind of Work, when a job of that kind is added, makes progress or ends."""
     imported = Signal(object)
     exported = Signal(str, object)
-    said = Signal(str)
     failed = Signal(object)
 
     def __init__(self, library: Library, parent: QObject) -> None:
         super().__init__(parent)
         self.library = library
         self._loop = QtEventLoop(self)
-        self._lookups: list[JobQueue] = []
+        self._queues: list[JobQueue] = []
+        self._reported_failures: set[str] = set()
         self.scheduler = Scheduler(library, self._loop, self)
-        self.sources = Upkeep(library, self.scheduler, self, self.imported.emit)
+        self.sources = SourceJobs(library, self.scheduler, self, self.imported.emit)
         self.committer = Committer(library, self.scheduler, self)
-        self.accounts = LiveAccounts(library, self)
+        self.marker = Marker(library, self.scheduler, self.committer)
+        self.scored.connect(self.marker.report_effect)
+        self.accounts = LiveAccounts(library, self._loop.post, self)
         self.accounts.synced.connect(self._note_sync)
         self.scheduler.start()  # the index is read while the window is built
 
@@ -55,32 +58,39 @@ class Session(QObject):
     def snapshot(self) -> Snapshot:
         return self.scheduler.snapshot
 
-    def new_lookup(self, on_change: Callable[[], object] = lambda: None) -> JobQueue:
-        """Give a widget a queue of its own, for work that only reads.
+    def new_queue(self, on_change: Callable[[], object] = lambda: None) -> JobQueue:
+        """Make a job queue for one widget, for work that should not wait behind the scheduler's.
 
-        It lasts as long as the session, so a widget that goes sooner must call `release_lookup`.
+        It lasts as long as the session, so a widget that goes sooner must call `release_queue`.
         """
-        self._lookups.append(JobQueue(self._loop.post, self.fail, on_change))
-        return self._lookups[-1]
+        self._queues.append(JobQueue(self._loop.post, self.fail, on_change))
+        return self._queues[-1]
 
-    def release_lookup(self, lookup: JobQueue) -> None:
-        """Cancel a lookup's jobs and end its thread, without waiting for a job that is still running."""
+    def release_queue(self, queue: JobQueue) -> None:
+        """Cancel a queue's jobs and end its thread, without waiting for a job that is still running."""
 
         def close(_: object = None) -> None:
-            self._lookups.remove(lookup)
-            lookup.close()
+            self._queues.remove(queue)
+            queue.close()
 
-        lookup.cancel()
-        if lookup.is_busy:
-            lookup.run(lambda _: None, close, cancelled=close)
+        queue.cancel()
+        if queue.is_busy:
+            queue.run(lambda _: None, close, cancelled=close)
         else:
             close()
 
     def setting(self, setting: Setting[Value]) -> Value:
-        """Read a setting. If the store cannot be read, the window must still open to say so, and takes the default."""
-        with contextlib.suppress(NbmailError):
-            return self.library.setting(setting)
-        return setting.default
+        return self.read_or(lambda: self.library.setting(setting), setting.default)
+
+    def read_or(self, read: Callable[[], Value], default: Value) -> Value:
+        """Return what `read` returns. If it fails, report that and return `default`, so that the window still opens."""
+        try:
+            return read()
+        except NbmailError as error:
+            if str(error) not in self._reported_failures:  # polling would repeat it every second
+                self._reported_failures.add(str(error))
+                self._loop.post(partial(self.fail, error))  # the banner may not exist yet
+            return default
 
     def change_setting(self, setting: Setting[Value], value: Value, done: Callable[[], object] = lambda: None) -> None:
         kind = Work.QUICK_CHANGE if setting.changes_verdicts else Work.CHORE
@@ -89,18 +99,18 @@ class Session(QObject):
     def close(self) -> None:
         """Cancel the background work, and wait for its threads."""
         self.accounts.close()
-        for lookup in self._lookups:
-            lookup.cancel()
+        for queue in self._queues:
+            queue.cancel()
         self.scheduler.close()
-        for lookup in self._lookups:
-            lookup.close()
+        for queue in self._queues:
+            queue.close()
 
     def say(self, text: str) -> None:
         """Show a sentence in the status line."""
-        self.said.emit(text)
+        self.committer.say(text)
 
     def fail(self, error: BaseException) -> None:
-        """Report an error to the user, unless rebuilding the index mends it."""
+        """Report an error to the user, unless it is about a damaged file that can be rebuilt."""
         if not self.sources.rebuilds_after(error):
             self.failed.emit(error)
 

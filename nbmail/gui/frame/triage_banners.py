@@ -1,4 +1,4 @@
-"""The banners that lead a triage: its progress, and each offer, question or warning that would speed it up."""
+"""The banners that guide the user through a triage: its progress, offers, questions and warnings."""
 
 from functools import partial
 
@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QWidget
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui.parts.banner import Banner
 from nbmail.gui.parts.confirmation import confirm
-from nbmail.gui.state.marker import Marker
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
 from nbmail.library import settings
@@ -23,7 +22,7 @@ _OFFER_GROWTH = 1.5
 """A declined offer comes again only once it has grown this much, so that a little new mail does not bring it back."""
 
 
-class Coaching(QWidget):
+class TriageBanners(QWidget):
     """Shows the offer to learn, the question about a script, the good mail found in Junk and the progress.
 
     Each has a banner of its own, so that one that the user ignores hides no other.
@@ -31,30 +30,30 @@ class Coaching(QWidget):
 
     wants_rescued = Signal()
 
-    def __init__(self, session: Session, marker: Marker, review: QAction, export: QAction) -> None:
+    def __init__(self, session: Session, review: QAction, export: QAction) -> None:
         super().__init__()
-        self._session, self._marker = session, marker
+        self._session = session
         self._review, self._export = review, export
         self.offer, self.question, self.rescue, self.progress = (Banner() for _ in range(4))
         self.setLayout(column(self.offer, self.question, self.rescue, self.progress, spacing=1))
         self._view: object = None
         self._declined_offer = session.setting(settings.DECLINED_OFFER)
-        self._put_off: set[str] = set()
-        self._known_rescued = 0
+        self._postponed_scripts: set[str] = set()
+        self._dismissed_rescued = 0
         self._milestone: Milestone | None = None
         self._setback = ""
         self._wants_progress = True
         self.offer.dismissed.connect(self._decline_offer)
-        self.question.dismissed.connect(self._put_question_off)
-        self.rescue.dismissed.connect(self._note_rescued)
+        self.question.dismissed.connect(self._postpone_question)
+        self.rescue.dismissed.connect(self._dismiss_rescued)
         self.progress.dismissed.connect(self._hide_progress)
         self.suggestion: Suggestion | None = None
-        self._lookup = session.new_lookup()
+        self._jobs = session.new_queue()
         session.scored.connect(self._update)
         session.scored.connect(self._look_for_suggestion)
 
     def set_view(self, view: object) -> None:
-        """Note where the user is, so that no banner invites them to go there."""
+        """Remember which view is shown, so that no banner offers to go there."""
         self._view = view
         self._update()
 
@@ -64,7 +63,7 @@ class Coaching(QWidget):
         if offer and offer.targets:
             as_hints = tr("They count as hints, not as your labels. Review asks about those that look wrong.")
             detail = sentences(as_hints, tr("One Undo takes it all back."), offer.remark)
-            confirm(self, offer.question, detail, tr("Learn"), lambda: self._marker.accept(offer))
+            confirm(self, offer.question, detail, tr("Learn"), lambda: self._session.marker.accept(offer))
         else:
             self._session.say(tr("There are no more hints to take from Junk, sent or answered mail."))
 
@@ -79,7 +78,7 @@ class Coaching(QWidget):
         if not snapshot.catalog.has_source_labels:
             done(None)
         elif snapshot.is_whole:
-            self._lookup.run_latest(
+            self._jobs.run_latest(
                 lambda _: None if snapshot.catalog.unfinished_sources else suggest(library, snapshot), done
             )
 
@@ -98,7 +97,7 @@ class Coaching(QWidget):
 
     def _show_question(self) -> None:
         question = self._session.snapshot.question
-        if not question or question.script in self._put_off or self._view is not View.REVIEW:
+        if not question or question.script in self._postponed_scripts or self._view is not View.REVIEW:
             self.question.tell("")
             return
         waiting = tr_count(
@@ -117,16 +116,18 @@ class Coaching(QWidget):
         self._session.say(sentences(_answered(script, gets_good_mail), tr("Settings can change that.")))
 
     def _show_rescued(self) -> None:
-        """Tell of the good mail in Junk, if there is more than when the user last dismissed that.
+        """Show how much good mail is in Junk, if there is more than when the user last dismissed this banner.
 
         In Review it waits for the end, since a new banner would move the rows under the user's eyes.
         """
         snapshot = self._session.snapshot
-        is_due = snapshot.rescued.sum() > self._known_rescued and (snapshot.is_ready or self._view is not View.REVIEW)
+        is_due = snapshot.rescued.sum() > self._dismissed_rescued and (
+            snapshot.is_ready or self._view is not View.REVIEW
+        )
         self.rescue.tell(rescued_text(snapshot) if is_due else "", {tr("Show them"): self.wants_rescued.emit})
 
     def _follow_progress(self) -> None:
-        """Keep the reason for the last fall of the progress, until the progress moves again."""
+        """Remember why the progress last fell, until it changes again."""
         before, now = self._milestone, Milestone.of(self._session.snapshot)
         if before and now.progress != before.progress:
             self._setback = setback_text(before, now)
@@ -152,24 +153,24 @@ class Coaching(QWidget):
             self._declined_offer = len(offer.targets)
             self._session.change_setting(settings.DECLINED_OFFER, self._declined_offer)
 
-    def _put_question_off(self) -> None:
+    def _postpone_question(self) -> None:
         if question := self._session.snapshot.question:
-            self._put_off.add(question.script)
+            self._postponed_scripts.add(question.script)
 
-    def _note_rescued(self) -> None:
-        self._known_rescued = int(self._session.snapshot.rescued.sum())
+    def _dismiss_rescued(self) -> None:
+        self._dismissed_rescued = int(self._session.snapshot.rescued.sum())
 
     def _hide_progress(self) -> None:
         self._wants_progress = False
 
 
 def _with_keys(advice: str) -> str:
-    """Add the keys that mark to a piece of advice, unless it is empty."""
+    """Append a sentence about the keys S and H to the advice, unless the advice is empty."""
     return advice and sentences(advice, tr("Press S for spam and H for ham, which is good mail."))
 
 
 def _answered(script: str, gets_good_mail: bool) -> str:
-    """Repeat the user's answer about a script."""
+    """Return a sentence that confirms the user's answer about a script."""
     name = SCRIPT_NAMES[script]
     if gets_good_mail:
         return tr("You get good mail in {script}.", script=name)
