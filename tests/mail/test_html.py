@@ -1,3 +1,7 @@
+import subprocess
+import sys
+import time
+
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
@@ -73,6 +77,69 @@ def test_hidden_text_is_not_read(hidden):
 )
 def test_ordinary_styling_hides_nothing(shown):
     assert read_visible_text(shown).text.split() == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "style", "is_seen"),
+    [
+        # Commas inside brackets do not start another selector.
+        ("div:not(a,p,b) {display:none}", "", True),
+        ('div[title="a,p,b"] {display:none}', "", True),
+        ("div:not(a,b), p {display:none}", "", False),
+        # Strings and addresses may hold any character.
+        ("", "font-family:'a;display:none;b'", True),
+        ("", "background:url(a;display:none;b)", True),
+        ("", "color:#fff;font-family:'a;color:#000;b'", False),
+        ('.a {font-family:"x;display:none;y"}', "", True),
+        ('.a {content:"{";display:none}', "", False),
+        ('.b {content:"} .a {display:none}"}', "", True),
+        ('.b {content:"/*"} .a {display:none} .c {content:"*/"}', "", False),
+        # Escapes stand for the characters that they name.
+        ("", r"display:\6e one", False),
+        ("", r"d\69splay:none", False),
+        ("", r"font-family:a\;display:none", True),
+        (r".\61 {displa\y:none}", "", False),
+        (r".b\,p {display:none}", "", True),
+        # Rules may be nested.
+        (".a {display:none; .b {color:red}}", "", False),
+        (".outer {.a {display:none}}", "", False),
+        (".outer {& > .a {display:none}}", "", False),
+        (".outer {&.a {display:none}}", "", True),
+        (".other {.a {display:none}}", "", True),
+        (".a {& {display:none} display:block}", "", True),
+        (".a {@media screen {display:none}}", "", False),
+        (".a {display:none; @media (max-width:400px) {display:block}}", "", True),
+    ],
+)
+def test_css_is_read_as_a_browser_reads_it(sheet, style, is_seen):
+    page = f'<style>{sheet}</style><div class="outer"><p class="a" style="{style}">word</p></div>'
+    assert ("word" in read_visible_text(page).text) == is_seen
+
+
+HOSTILE_CSS = {
+    "brackets": "color:" + "(" * 50_000,
+    "nesting": "a,b,p {color:#fff;" * 2000,
+    "selectors": "p," * 5000 + "p {" + "@media screen {color:#fff}" * 2000,
+    "number": "color:#000;top:" + "1" * 5000,
+    "half a character": r"color:#000;top:1\d800",
+    "colour": "color:hsl(1e999,1e999%,50%)",
+    "comments": "color:#000;" + "/* '" * 50_000,
+}
+
+
+@pytest.mark.parametrize("name", HOSTILE_CSS)
+def test_hostile_css_is_read_quickly(name):
+    css, start = HOSTILE_CSS[name], time.process_time()
+    page = f'<style>{css}</style><style>i {{{css}</style><i style="display:none">x</i><div style="{css}">word</div>'
+    assert "word" in read_visible_text(page).text
+    assert time.process_time() - start < 3
+
+
+def test_the_css_parser_is_not_loaded_for_styles_that_hide_nothing():
+    script = """import sys; from nbmail.mail.html import read_visible_text
+read_visible_text('<style>p {margin:0}</style><p style="color:#333">word</p>')
+sys.exit("tinycss2" in sys.modules)"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_sheets_that_are_too_much_work_hide_nothing():

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from nbmail.mail.html_limits import RENAMED
-from nbmail.mail.styles.declarations import Declared, Style, read_declarations
+from nbmail.mail.styles.declarations import Declared, Style, read_style_attribute
+from nbmail.mail.styles.pruning import without_unused_rules
 from nbmail.mail.styles.query import elements
 from nbmail.mail.styles.selectors import Compound, Selector, names_in, parse_selector
 from nbmail.mail.styles.sheets import Reach, rules_in
@@ -15,13 +16,15 @@ from nbmail.mail.styles.sheets import Reach, rules_in
 UNKNOWN = "?"
 """The value of a property that differs from one screen to another."""
 
-_MOST_CHARACTERS, _MOST_STEPS = 500_000, 100_000
-"""Of the sheets, and of matching them. Both are far above real mail, and keep hostile mail from taking long."""
-_CHARACTERS_FOR_A_RULE = 30
+# These limits are all far above real mail, and keep hostile mail from taking long.
+_MOST_SHEET_COST, _MOST_PRUNED_SHEET_COST = 500_000, 150_000
+_MOST_INLINE_CHARACTERS = 300_000
+_MOST_STEPS = 100_000  # of matching selectors
 _PROPERTY_OF_ATTRIBUTE = {"bgcolor": "background-color", "background": "background-image"}
 _SIZE_OF_FONT_TAG = dict(enumerate(("10px", "13px", "16px", "18px", "24px", "32px", "48px"), 1))
 _FONT_TAG_SIZE = re.compile(r"\s*+([+-]?)(\d{1,3})", re.ASCII)
 _IMPORT = re.compile(r"@import(?![^;]{0,200}font)")
+_EMBEDDED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]++")
 _NOTHING = Declared({}, {})
 
 
@@ -29,7 +32,7 @@ class StyleRule(NamedTuple):
     specificity: int
     order: int
     selector: Selector
-    body: str
+    declared: Declared
     is_certain: bool
 
 
@@ -47,27 +50,37 @@ class Cascade:
         self._elements: dict[int, tuple[str, dict[str, str | None]]] = {}
         self._lies_within: dict[tuple[Compound, ...], dict[int, bool]] = {}
         """Whether an element or any of its ancestors matches the outer part of a selector."""
-        self._steps = _MOST_STEPS
+        self._inline: dict[str, Declared] = {}
+        self._steps, self._inline_characters = _MOST_STEPS, _MOST_INLINE_CHARACTERS
         sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in tree.tags("style")]
         self.may_lack_rules = any(_IMPORT.search(text) for text, _ in sheets)
         """Whether a sheet takes rules from elsewhere, other than for a font, or paints a class in another case."""
-        if sum(len(text) + _CHARACTERS_FOR_A_RULE * text.count("{") for text, _ in sheets) > _MOST_CHARACTERS:
+        if _cost_of(sheets) > _MOST_SHEET_COST:
             self._steps = 0
-        elif rules := [rule for text, media in sheets for rule in _rules_of(text, media, for_window, wanted)]:
-            # Most rules of a template are for parts that the message does not have.
-            names = _names_on(tree) if any(selector.names for selector, _, _ in rules) else set()
-            in_lower_case = {name.lower() for name in names}
-            for order, (selector, body, is_certain) in enumerate(rules):
-                if selector.names <= names:
-                    rule = StyleRule(selector.specificity, order, selector, body, is_certain)
-                    self.rules.setdefault(selector.key, []).append(rule)
-                elif "background" in body and not self.may_lack_rules:  # without a doctype, case does not count
-                    self.may_lack_rules = {name.lower() for name in selector.names} <= in_lower_case
+        elif sheets:
+            self._add_rules(sheets, _names_on(tree), for_window, wanted)
+
+    def _add_rules(
+        self, sheets: list[tuple[str, str]], names: set[str], for_window: bool, wanted: re.Pattern[str] | None
+    ) -> None:
+        """Keep the rules that may apply to a page with these classes and ids."""
+        in_lower_case = {name.lower() for name in names}
+        sheets = [(without_unused_rules(text, in_lower_case, wanted), media) for text, media in sheets]
+        if _cost_of(sheets) > _MOST_PRUNED_SHEET_COST:
+            self._steps = 0
+            return
+        rules = (rule for text, media in sheets for rule in _rules_of(text, media, for_window, wanted))
+        for order, (selector, declared, is_certain) in enumerate(rules):
+            if selector.names <= names:
+                rule = StyleRule(selector.specificity, order, selector, declared, is_certain)
+                self.rules.setdefault(selector.key, []).append(rule)
+            elif not self.may_lack_rules and _has_background(declared):  # without a doctype, case is ignored
+                self.may_lack_rules = {name.lower() for name in selector.names} <= in_lower_case
 
     @property
     def is_incomplete(self) -> bool:
         """Whether the sheets were too much work, so that some of their rules are left out."""
-        return self._steps <= 0
+        return self._steps <= 0 or self._inline_characters < 0
 
     def element(self, node: LexborNode) -> tuple[str, dict[str, str | None]]:
         """Return an element's tag and attributes."""
@@ -81,15 +94,25 @@ class Cascade:
             known = self._styles[node.mem_id] = self._combine(node)
         return known
 
+    def inline_style(self, node: LexborNode) -> Declared:
+        """Return the properties in an element's own style attribute."""
+        if not (text := self.element(node)[1].get("style")):
+            return _NOTHING
+        if text not in self._inline:
+            text_to_parse = _EMBEDDED_FILE.sub("", text)
+            self._inline_characters -= len(text_to_parse)
+            self._inline[text] = read_style_attribute(text_to_parse) if self._inline_characters >= 0 else _NOTHING
+        return self._inline[text]
+
     def _combine(self, node: LexborNode) -> Style:
         tag, attributes = self.element(node)
         if not attributes and not self.rules:
             return _NOTHING.normal
-        own = read_declarations(inline) if (inline := attributes.get("style")) else _NOTHING
+        own = self.inline_style(node)
         style = _from_attributes(tag, attributes) if attributes else {}
         if not (self.rules and (rules := self._matching(node, tag, attributes))):
             return style | own.normal | own.important if style or own.important else own.normal
-        layers = [*((read_declarations(rule.body), rule.is_certain) for rule in rules), (own, True)]
+        layers = [*((rule.declared, rule.is_certain) for rule in rules), (own, True)]
         for importance in range(len(own)):
             for declared, is_certain in layers:
                 if is_certain:
@@ -107,7 +130,7 @@ class Cascade:
                 if self._steps <= 0:
                     return []
                 if self._matches(node, rule.selector.compounds):
-                    self._steps -= len(rule.body) // 100
+                    self._steps -= sum(map(len, rule.declared)) // 5
                     found.append(rule)
         return sorted(found)
 
@@ -132,18 +155,29 @@ class Cascade:
         return found
 
 
-@functools.lru_cache(maxsize=32)  # a sender uses the same sheets in each message
+@functools.lru_cache(maxsize=128)  # a sender uses the same few sheets in each message
 def _rules_of(
     sheet: str, media: str, for_window: bool, wanted: re.Pattern[str] | None
-) -> list[tuple[Selector, str, bool]]:
-    """List a sheet's rules, each with one selector, its body and whether it is certain to apply."""
+) -> list[tuple[Selector, Declared, bool]]:
+    """List a sheet's rules, each with one selector, its properties and whether it is certain to apply."""
+    if wanted and "\\" not in sheet and not wanted.search(sheet.lower()):
+        return []
     return [
-        (selector, body, for_window or (selector.is_certain and reach is Reach.ALL))
-        for selectors, body, reach in rules_in(sheet, media)
-        if (reach >= Reach.WINDOW or not for_window) and (not wanted or wanted.search(body.lower()))
-        for name in selectors.split(",")
-        if (selector := parse_selector(name.strip())) and (selector.is_certain or not for_window)
+        (selector, declared, for_window or (selector.is_certain and reach is Reach.ALL))
+        for selectors, declared, reach in rules_in(sheet, media)
+        if (reach >= Reach.WINDOW or not for_window) and any(declared) and (not wanted or wanted.search(declared.text))
+        for tokens in selectors
+        if (selector := parse_selector(tokens)) and (selector.is_certain or not for_window)
     ]
+
+
+def _cost_of(sheets: list[tuple[str, str]]) -> int:
+    """Estimate the work of reading sheets, in characters. A rule or a selector costs more than its length."""
+    return sum(len(text) + 30 * text.count("{") + 10 * text.count(",") for text, _ in sheets)
+
+
+def _has_background(declared: Declared) -> bool:
+    return any(name in style for style in declared for name in _PROPERTY_OF_ATTRIBUTE.values())
 
 
 def _names_on(tree: LexborHTMLParser) -> set[str]:

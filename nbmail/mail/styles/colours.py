@@ -1,13 +1,11 @@
 """Read CSS colours, and measure how well one shows on another."""
 
-import colorsys
 import functools
 import re
 from typing import NamedTuple
 
 _HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})|#([0-9a-f]{8}|[0-9a-f]{4})")
-_FUNCTION = re.compile(r"(rgb|hsl)a?\(([^()]{5,60})\)")
-_NUMBER = re.compile(r"(\d*\.?\d+)(%?)")
+_NAME_OR_FUNCTION = re.compile(r"[a-z]+|(?:rgb|hsl)a?\([^()]*\)")
 
 
 class Rgb(NamedTuple):
@@ -50,28 +48,17 @@ def _parse(value: str) -> Rgb | None:
         digits = found[1] or found[2]
         channels = bytes.fromhex(digits if len(digits) > 4 else "".join(digit * 2 for digit in digits))
         return Rgb(channels[0], channels[1], channels[2], channels[3] / 255 if found[2] else 1)
-    if found := _FUNCTION.fullmatch(value):
-        return _from_function(found[1], _NUMBER.findall(found[2]))
-    if not value.isalpha():
+    if not _NAME_OR_FUNCTION.fullmatch(value):
         return None
-    import webcolors  # most mail names no other colour, and the filter must start quickly
+    from tinycss2 import color4  # type: ignore[import-untyped]  # most mail has no such colour, and it is slow to load
 
     try:
-        return Rgb(*webcolors.name_to_rgb(value))
-    except ValueError:
+        if (colour := color4.parse_color(value)) in (None, "currentcolor"):
+            return None
+        red, green, blue = (round(255 * min(max(share, 0), 1)) for share in colour.to("srgb")[:3])
+    except ValueError:  # a number is out of all range, so this is no colour
         return None
-
-
-def _from_function(name: str, numbers: list[tuple[str, str]]) -> Rgb | None:
-    if len(numbers) not in (3, 4):
-        return None
-    wholes = (255, 255, 255, 1) if name == "rgb" else (360, 100, 100, 1)
-    first, second, third, *opacity = (
-        min(float(number) / (100 if percent else whole), 1)
-        for (number, percent), whole in zip(numbers, wholes, strict=False)
-    )
-    red, green, blue = (first, second, third) if name == "rgb" else colorsys.hls_to_rgb(first, third, second)
-    return Rgb(round(255 * red), round(255 * green), round(255 * blue), *opacity)
+    return Rgb(red, green, blue, colour.alpha)
 
 
 @functools.lru_cache(maxsize=1024)

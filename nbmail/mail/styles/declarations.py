@@ -2,16 +2,16 @@
 
 import functools
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from nbmail.mail.styles.colours import parse_colour
+from nbmail.mail.styles.syntax import PLAIN_BLOCK, Node, parse_css, text_of
 
 Style = dict[str, str]
 """Values by property, both in lower case."""
 
-COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
-
-_LONGEST_CACHED = 2000
+LONGEST_CACHED = 2000
 _LENGTH = re.compile(r"(-?(?:\d{1,6}(?:\.\d*+)?|\.\d++))\s*+([a-z%]*+)")
 _PIXELS_IN = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16, "ex": 8}
 _WORD = re.compile(r"[^\s(]++(?:\([^()]*+\))?")
@@ -24,10 +24,50 @@ class Declared(NamedTuple):
     normal: Style
     important: Style
 
+    @property
+    def text(self) -> str:
+        """The properties as CSS without comments, shorthands or needless escapes."""
+        return ";".join(f"{name}:{value}" for style in self for name, value in style.items())
 
-def read_declarations(block: str) -> Declared:
-    """Read a block of properties, writing out the shorthands for backgrounds and fonts."""
-    return _read(block) if len(block) > _LONGEST_CACHED else _read_cached(block)
+
+def read_style_attribute(text: str) -> Declared:
+    """Return the properties in a style attribute."""
+    return _read_cached(text) if len(text) <= LONGEST_CACHED else _read(text)
+
+
+@functools.lru_cache(maxsize=2048)  # a page repeats a few styles many times
+def _read_cached(text: str) -> Declared:
+    if not PLAIN_BLOCK.fullmatch(text):
+        return _read(text)
+    # Styles that differ still share most of their declarations, so each is parsed and cached by itself.
+    declared = Declared({}, {})
+    for normal, important in map(_read_declaration, map(str.strip, text.split(";"))):
+        declared.normal.update(normal)
+        declared.important.update(important)
+    return declared
+
+
+def _read(text: str) -> Declared:
+    return declared_in(parse_css(text))
+
+
+_read_declaration = functools.lru_cache(maxsize=4096)(_read)
+
+
+def declared_in(nodes: Iterable[Node]) -> Declared:
+    """Collect the properties of a parsed block, and expand the shorthands `background` and `font`."""
+    declared = Declared({}, {})
+    for node in nodes:
+        if node.type != "declaration" or not (value := text_of(node.value)):
+            continue
+        style = declared.important if node.important else declared.normal
+        if node.lower_name == "background":
+            style.update(_expand_background(value))
+        elif node.lower_name == "font":
+            style.update(_expand_font(value))
+        else:
+            style[node.lower_name] = value
+    return declared
 
 
 def pixels(value: str, em: float = 16) -> float | None:
@@ -53,29 +93,7 @@ def side(style: Style, box: str, name: str) -> float | None:
     return pixels({"top": top, "right": right, "bottom": bottom, "left": left}[name])
 
 
-def _read(block: str) -> Declared:
-    declared = Declared({}, {})
-    for declaration in (COMMENT.sub("", block) if "/*" in block else block).lower().split(";"):
-        name, _, value = declaration.partition(":")
-        style = declared.normal
-        if "!" in value:
-            value, style = value.partition("!")[0], declared.important
-        name, value = name.strip(), value.strip()
-        if not value:
-            continue
-        if name == "background":
-            style.update(_background(value))
-        elif name == "font":
-            style.update(_font(value))
-        else:
-            style[name] = value
-    return declared
-
-
-_read_cached = functools.lru_cache(maxsize=2048)(_read)  # a page repeats a few styles many times
-
-
-def _background(value: str) -> Style:
+def _expand_background(value: str) -> Style:
     words = _WORD.findall(value[:500])
     colour = next((word for word in words if word != "none" and parse_colour(word)), None)
     has_picture = "url(" in value or "gradient(" in value
@@ -85,7 +103,7 @@ def _background(value: str) -> Style:
     }
 
 
-def _font(value: str) -> Style:
+def _expand_font(value: str) -> Style:
     if not (size := _SIZE_IN_FONT.search(value[:200])):
         return {"font-size": value}
     before = value[: size.start()].split()

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.colours import WHITE, Rgb, parse_colour
-from nbmail.mail.styles.declarations import Style, percentage, pixels, read_declarations
+from nbmail.mail.styles.declarations import LONGEST_CACHED, Style, percentage, pixels
 from nbmail.mail.styles.query import elements
 
 AFFECTS_VISIBILITY = re.compile(
@@ -22,6 +22,7 @@ _MAY_HIDE = re.compile(
     r":(?:(?<=display:)none|hidden|(?<=visibility:)collapse|-\d{3}|(?:(?<=size:)|(?<=font:))"
     r"[01](?!\d|\.?\d*+r?em(?<!:0em))|(?<=opacity:)0(?!\.0*+[1-9]))"
 )
+_STRING = re.compile(r""""[^"]*+"?|'[^']*+'?""")
 _PLAIN_KEY = re.compile(r"[.#]?[a-zA-Z_][\w-]*+", re.ASCII)
 _MOST_KEYS = 200
 """The parser tries each on every element."""
@@ -30,7 +31,6 @@ _MOST_ANCESTORS = 20
 _SAME_COLOUR = 8
 """Channels that differ by no more than this look alike."""
 _FAR_PIXELS = 999
-_LONGEST_CACHED = 2000
 _TOO_LONG_TO_GLANCE = True, None, None
 _UNCLIPPED = frozenset("span a b i u em strong font table tbody tr td th".split())
 """A height does not cut these off, unless they are displayed as blocks."""
@@ -61,7 +61,7 @@ def _suspects(tree: LexborHTMLParser, cascade: Cascade) -> Iterator[LexborNode]:
     if (body := tree.body) and (colour := _colour_in(body.attrs.get("text"))):
         coloured[colour].append(body)
     for value, nodes in _by_attribute(tree, "style").items():
-        may_hide, colour, background = _glance(value) if len(value) <= _LONGEST_CACHED else _TOO_LONG_TO_GLANCE
+        may_hide, colour, background = _glance(value) if len(value) <= LONGEST_CACHED else _TOO_LONG_TO_GLANCE
         if background:
             backgrounds.update(dict.fromkeys([node.mem_id for node in nodes], background))
         if may_hide:
@@ -69,7 +69,7 @@ def _suspects(tree: LexborHTMLParser, cascade: Cascade) -> Iterator[LexborNode]:
         elif colour:
             coloured[colour] += nodes
     certain = [
-        (key, _glance(rule.body[:_LONGEST_CACHED]))
+        (key, _glance(rule.declared.text[:LONGEST_CACHED]))
         for key, rules in cascade.rules.items()
         for rule in rules
         if rule.is_certain
@@ -114,9 +114,10 @@ def _colour_in(attribute: str | None) -> Rgb | None:
 @functools.lru_cache(maxsize=4096)
 def _glance(block: str) -> tuple[bool, Rgb | None, Rgb | None]:
     """Tell quickly whether some properties may hide text, and which colour and background they give."""
-    block = ";" + "".join(block.lower().replace("!important", "").split())
+    needs_parser = "\\" in block or "/*" in block or any(";" in text for text in _STRING.findall(block))
+    block = ";" + "".join(block.lower().split()).replace("!important", "")
     background = _last_colour(block, ";background-color:") or _last_colour(block, ";background:")
-    return bool(_MAY_HIDE.search(block)), _last_colour(block, ";color:"), background
+    return needs_parser or bool(_MAY_HIDE.search(block)), _last_colour(block, ";color:"), background
 
 
 def _last_colour(block: str, start: str) -> Rgb | None:
@@ -162,8 +163,8 @@ class _HiddenSearch:
                     stack.append(child)
 
     def _inherits(self, node: LexborNode, name: str, resets: Callable[[str], bool]) -> bool:
-        tag, attributes = self._cascade.element(node)
-        if resets(tag) or read_declarations(attributes.get("style") or "").normal.get(name, "inherit") != "inherit":
+        tag = self._cascade.element(node)[0]
+        if resets(tag) or self._cascade.inline_style(node).normal.get(name, "inherit") != "inherit":
             return False
         return self._cascade.style(node).get(name, "inherit") == "inherit"
 

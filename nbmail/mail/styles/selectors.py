@@ -1,17 +1,16 @@
 """Read CSS selectors. What cannot be judged from the page alone, such as :hover, makes one uncertain."""
 
-import functools
-import re
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-_LONGEST = 300
-_PIECE = re.compile(
-    r"""([.#]?)((?:[\w-]|\\.)++) | \[\s*+([\w-]++)\s*+(?:([~|^$*]?=)\s*+["']?([^\]"']*+)["']?\s*+)?\]
-      | (::?[\w-]++(?:\((?:[^()]|\([^()]*+\))*+\))?) | \s*+([>+~])\s*+ | (\s++) | (.)""",
-    re.X,
-)
-_OTHER_BOXES = ("::", ":before", ":after", ":first-l")
+from nbmail.mail.styles.syntax import Node
+
+_MOST_TOKENS = 200
+_CLASS_WEIGHT = 100
+_WEIGHT_OF_TOKEN = {"hash": 10_000, "[] block": _CLASS_WEIGHT, "ident": 1}
+_PSEUDO_ELEMENTS = ("before", "after", "first-line", "first-letter")
+_TAG_OF_PSEUDO_CLASS = {"root": "html", "link": "a"}
 
 
 class Compound(NamedTuple):
@@ -46,49 +45,77 @@ class Selector(NamedTuple):
     """If not, it matches all the elements that it may apply to."""
 
 
-def parse_selector(text: str) -> Selector | None:
-    """Read a selector. Return None if it styles no element's own text."""
-    return _parse(text) if 0 < len(text) <= _LONGEST else None
-
-
-@functools.lru_cache(maxsize=4096)
-def _parse(text: str) -> Selector | None:
-    compounds: list[Compound] = []
-    classes: list[str] = []
-    attributes: list[tuple[str, str | None]] = []
-    tag, specificity, is_certain, is_child = "", 0, True, False
-    for sign, name, attribute, operator, value, pseudo, combinator, space, other in _PIECE.findall(text + " "):
-        if name:
-            name = name.replace("\\", "")
-            specificity += {"#": 10_000, ".": 100, "": 1}[sign]
-            if sign == ".":
-                classes.append(name)
-            elif sign:
-                attributes.append(("id", name))
-            else:
-                tag = name.lower()
-        elif attribute:
-            attributes.append((attribute.lower(), value if operator == "=" else None))
-            specificity, is_certain = specificity + 100, is_certain and operator in ("", "=")
-        elif pseudo:
-            if pseudo.startswith(_OTHER_BOXES):
-                return None
-            tag = {":root": "html", ":link": "a"}.get(pseudo, tag)
-            specificity, is_certain = specificity + 100, is_certain and pseudo in (":root", ":link")
-        elif combinator or space:
-            if combinator in ("+", "~"):
-                is_certain = is_child = False
-            else:
-                compounds.append(Compound(tag, frozenset(classes), tuple(attributes), is_child))
-                is_child = combinator == ">"
-            tag, classes, attributes = "", [], []
-        elif other != "*":
-            is_certain = False
-    if not compounds:
+def parse_selector(tokens: list[Node]) -> Selector | None:
+    """Read one selector. Return None if it is too long, or styles something other than an element's own text."""
+    if not 0 < len(tokens) <= _MOST_TOKENS:
         return None
+    compounds: list[Compound] = []
+    specificity, is_certain, is_child = 0, True, False
+    for piece, combinator in _split_at_combinators(tokens):
+        if not (found := _read_compound(piece, is_child)):
+            return None
+        compound, weight, is_exact = found
+        specificity, is_child = specificity + weight, combinator == ">"
+        is_sibling = combinator in ("+", "~")  # siblings are not checked
+        is_certain = is_certain and is_exact and not is_sibling
+        if not is_sibling:
+            compounds.append(compound)
     names = [_names(compound) for compound in compounds]
     key = min(names[-1], default=compounds[-1].tag)
     return Selector(tuple(reversed(compounds)), key, frozenset().union(*names), specificity, is_certain)
+
+
+def _split_at_combinators(tokens: list[Node]) -> Iterator[tuple[list[Node], str]]:
+    """Yield the tokens for each element in a selector, with the combinator after them. A space counts as ""."""
+    piece: list[Node] = []
+    for is_combinator, group in itertools.groupby(tokens, _is_combinator):
+        run = list(group)
+        if is_combinator:
+            yield piece, "".join(token.value for token in run).strip()
+        piece = [] if is_combinator else run
+    yield piece, ""
+
+
+def _is_combinator(token: Node) -> bool:
+    return token.type == "whitespace" or (token.type == "literal" and token.value in (">", "+", "~"))
+
+
+def _read_compound(tokens: list[Node], is_child: bool) -> tuple[Compound, int, bool] | None:
+    """Return what tokens ask of one element, their specificity, and whether all of it can be checked."""
+    classes: list[str] = []
+    attributes: list[tuple[str, str | None]] = []
+    tag, prefix, specificity, is_exact = "", "", 0, bool(tokens)
+    for token in tokens:
+        if token.type == "literal" and token.value in (".", ":"):
+            prefix += token.value
+            continue
+        name = token.lower_value if token.type == "ident" else ""
+        if prefix == "::" or (prefix == ":" and name in _PSEUDO_ELEMENTS):
+            return None
+        if prefix == ":":
+            tag, is_exact = _TAG_OF_PSEUDO_CLASS.get(name, tag), is_exact and name in _TAG_OF_PSEUDO_CLASS
+        elif prefix == "." and name:
+            classes.append(token.value)
+        elif prefix:
+            return None  # browsers ignore an invalid class, such as ".1"
+        elif name:
+            tag = name
+        elif token.type == "hash":
+            attributes.append(("id", token.value))
+        elif token.type == "[] block":
+            match [inner for inner in token.content if inner.type != "whitespace"]:
+                case [attribute, "=", value] if attribute.type == "ident" and value.type in ("ident", "string"):
+                    attributes.append((attribute.lower_value, value.value))
+                case [attribute, *test] if attribute.type == "ident":
+                    attributes.append((attribute.lower_value, None))
+                    is_exact = is_exact and not test
+                case _:
+                    is_exact = False
+        else:
+            is_exact = is_exact and token == "*"
+        specificity += _CLASS_WEIGHT if prefix else _WEIGHT_OF_TOKEN.get(token.type, 0)
+        prefix = ""
+    return Compound(tag, frozenset(classes), tuple(attributes), is_child), specificity, is_exact and not prefix
 
 
 def names_in(attributes: Mapping[str, str | None]) -> list[str]:

@@ -1,15 +1,18 @@
 """Read the rules of a style sheet, and judge on which screens each applies."""
 
 import enum
+import itertools
 import re
 from collections.abc import Iterator
 
-from nbmail.mail.styles.declarations import COMMENT, pixels
+from nbmail.mail.styles.declarations import Declared, declared_in, pixels
+from nbmail.mail.styles.syntax import Node, parse_css, text_of, tokens_of
 
 WINDOW_WIDTH = 720
 """The width in pixels that the reader is taken to have."""
 
-_BLOCK = re.compile(r"([^{}]*+)(?:\{([^{}]*+)\}|([{}])|\Z)")
+# These keep hostile nesting from multiplying the work.
+_MOST_DEPTH, _MOST_NESTED_SELECTORS, _LONGEST_OUTER_SELECTOR = 20, 8, 30
 _WIDTH = re.compile(r"\(\s*+(min|max)-(?:device-)?width\s*+:([^()]*+)\)")
 _FILLER = re.compile(r"\b(?:only|all|screen|and)\b|\(\s*+prefers-color-scheme\s*+:\s*+light\s*+\)")
 _NO_SCREEN = re.compile(r"(?:only\s++)?(?:print|speech|aural)\b")
@@ -25,24 +28,59 @@ class Reach(enum.IntEnum):
     ALL = 3
 
 
-def rules_in(sheet: str, media: str) -> Iterator[tuple[str, str, Reach]]:
-    """Yield the selectors, the body and the reach of each rule. `media` is the sheet's own condition."""
-    reaches = [_reach_of(media.lower())]
-    sheet = COMMENT.sub("", sheet).replace("<!--", "").replace("-->", "")
-    for prelude, body, brace in _BLOCK.findall(sheet):
-        if body:
-            if reaches[-1]:
-                yield prelude.rpartition(";")[2], body, reaches[-1]
-        elif brace == "{":
-            reaches.append(min(reaches[-1], _reach_of_block(prelude.rpartition(";")[2].strip().lower())))
-        elif brace and len(reaches) > 1:
-            reaches.pop()
+_Selectors = list[list[Node]]
+Rule = tuple[_Selectors, Declared, Reach]
 
 
-def _reach_of_block(prelude: str) -> Reach:
-    if prelude.startswith("@media"):
-        return _reach_of(prelude.removeprefix("@media"))
-    return Reach.NONE if "keyframes" in prelude else Reach.OTHERS
+def rules_in(sheet: str, media: str) -> Iterator[Rule]:
+    """Yield each rule of a sheet, nested ones included. `media` is the sheet's own condition."""
+    return _rules_among(parse_css(sheet, is_sheet=True), None, _reach_of(media.lower()), 0)
+
+
+def _rules_among(nodes: list[Node], outer: _Selectors | None, reach: Reach, depth: int) -> Iterator[Rule]:
+    """Yield the rules in a parsed block. `outer` has the selectors of the rule that the block lies in."""
+    if reach is Reach.NONE or depth > _MOST_DEPTH:
+        return
+    for number, (is_rule, group) in enumerate(itertools.groupby(nodes, lambda node: node.type.endswith("-rule"))):
+        run = list(group)
+        if is_rule:
+            for rule in run:
+                yield from _rules_inside(rule, outer, reach, depth)
+        elif outer:  # declarations after a nested rule count as a nested rule themselves
+            yield _nested_in(outer, [tokens_of("&")]) if number else outer, declared_in(run), reach
+
+
+def _rules_inside(rule: Node, outer: _Selectors | None, reach: Reach, depth: int) -> Iterator[Rule]:
+    if rule.type == "qualified-rule":
+        selectors = _split_at_commas(rule.prelude)
+        selectors = selectors if outer is None else _nested_in(outer, selectors)
+        yield from _rules_among(parse_css(rule.content), selectors, reach, depth + 1)
+    elif rule.content and "keyframes" not in rule.lower_at_keyword:
+        own = _reach_of(text_of(rule.prelude)) if rule.lower_at_keyword == "media" else Reach.OTHERS
+        inner = parse_css(rule.content, is_sheet=outer is None)
+        yield from _rules_among(inner, outer and _nested_in(outer, [tokens_of("&")]), min(reach, own), depth + 1)
+
+
+def _split_at_commas(prelude: list[Node]) -> _Selectors:
+    """Split a list of selectors, and take the white space off the ends of each."""
+    selectors: _Selectors = [[]]
+    for token in prelude:
+        if token == ",":
+            selectors.append([])
+        elif selectors[-1] or token.type != "whitespace":
+            selectors[-1].append(token)
+    for tokens in selectors:
+        while tokens and tokens[-1].type == "whitespace":
+            tokens.pop()
+    return selectors
+
+
+def _nested_in(outer: _Selectors, selectors: _Selectors) -> _Selectors:
+    """Write out nested selectors in full. An "&" that is left in one makes it uncertain."""
+    selectors = [tokens if "&" in tokens else tokens_of("& ") + tokens for tokens in selectors]
+    if len(outer) * len(selectors) > _MOST_NESTED_SELECTORS or any(len(one) > _LONGEST_OUTER_SELECTOR for one in outer):
+        return selectors
+    return [start + tokens[1:] if tokens[0] == "&" else tokens for start in outer for tokens in selectors]
 
 
 def _reach_of(media: str) -> Reach:
