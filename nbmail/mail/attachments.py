@@ -15,6 +15,7 @@ MOST_ATTACHMENTS = 500
 """Real mail stays far below this, and the reader must lay out every one."""
 
 _NOT_FOR_PEOPLE = re.compile(rb"application/(?:(?:x-)?pkcs7-signature|pgp-signature|pgp-encrypted|applefile)")
+_SUFFIXES_THAT_PYTHON_LACKS = {"text/calendar": ".ics", "image/webp": ".webp"}
 _CONTENT_ID = re.compile(r"""(?i)cid:([^\s"'<>)]++)""")
 
 
@@ -72,9 +73,7 @@ def _name(part: Part) -> str:
         return (subject[:100] or "message") + suffix
     media_type = part.media_type.decode().replace("image/jpg", "image/jpeg")
     # A new table ignores the system's files, so that a name is the same everywhere.
-    known = {"text/calendar": ".ics", "image/webp": ".webp"}.get(media_type) or mimetypes.MimeTypes().guess_extension(
-        media_type
-    )
+    known = _SUFFIXES_THAT_PYTHON_LACKS.get(media_type) or mimetypes.MimeTypes().guess_extension(media_type)
     return f"part {part.number or 1}{known or '.bin'}"
 
 

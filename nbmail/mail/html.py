@@ -26,12 +26,6 @@ def read_visible_text(html: str) -> VisibleText:
     """Extract the visible text from a page."""
     # Only blocks part words: "V<b></b>iagra" reads as one.
     html, tags = prepared(within_limits(html), on_new_lines=_BLOCKS)
-    tree, hides_text = _visible_tree(html)
-    return VisibleText(tree.body.text() if tree.body else "", tags, hides_text)
-
-
-def _visible_tree(html: str) -> tuple[LexborHTMLParser, bool]:
-    """Parse a page and remove what no screen shows. Also return whether that included text."""
     tree = LexborHTMLParser(html)
     cascade = Cascade(tree, for_window=False, wanted=AFFECTS_VISIBILITY)
     tree.strip_tags(NOT_TEXT)
@@ -41,4 +35,5 @@ def _visible_tree(html: str) -> tuple[LexborHTMLParser, bool]:
             node.insert_before("\n")  # it may part two blocks
         node.decompose(recursive=False)
     # Now that they are apart, no text is read twice.
-    return tree, any((node.text_content or node.text()).strip() for node in hidden)
+    hides_text = any((node.text_content or node.text()).strip() for node in hidden)
+    return VisibleText(tree.body.text() if tree.body else "", tags, hides_text)

@@ -16,6 +16,7 @@ OPENED = b"nbmail has opened this\n"
 
 _MEDIA_TYPE = re.compile(rb"[\w.+-]{1,80}/[\w.+*-]{1,120}")
 _DELIMITER_BEFORE_HEADERS = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\ncontent-", re.I)
+_ANY_FILE = b"application/octet-stream"
 _FORWARDED = (b"message/rfc822", b"message/global", b"message/news")
 _TNEF = (b"application/ms-tnef", b"application/vnd.ms-tnef")
 _SMIME_NAMES = ("", "smime.p7m")
@@ -77,10 +78,7 @@ class Tree:
             container.alternative = container.alternative or len(self.containers)
         for start, end in sections:
             if not self._has_room(container):
-                rest = describe_part(
-                    container.raw, {}, b"application/octet-stream", {}, start, container.end, container
-                )
-                self.parts.append(rest)
+                self.parts.append(describe_part(container.raw, {}, _ANY_FILE, {}, start, container.end, container))
                 return
             headers, body_start = self._read_headers(container.raw, start, end)
             if container.media_type == b"multipart/digest":
@@ -150,7 +148,7 @@ class Tree:
 
 def _is_message(part: Part) -> bool:
     """Tell whether a part is a whole message. Webmail often gives a saved one no type of its own."""
-    is_untyped = part.media_type == b"application/octet-stream"
+    is_untyped = part.media_type == _ANY_FILE
     return part.media_type in _FORWARDED or (is_untyped and part.filename.lower().endswith(".eml"))
 
 

@@ -1,5 +1,6 @@
 """One part of a message: what it is for, what it is called, and its bytes."""
 
+import base64
 import binascii
 import enum
 import re
@@ -47,12 +48,12 @@ class Part:
     filename: str
     use: Use
     above: "Part | None"
-    depth: int
-    position: int
+    depth: int = 0
+    position: int = 1
     """Among its siblings, from 1."""
-    alternative: int
+    alternative: int = 0
     """Parts with the same number other than 0 are renderings of the same content."""
-    is_forwarded: bool
+    is_forwarded: bool = False
     """Whether it lies in a forwarded message."""
     children: int = 0
     inner: bytes | None = None
@@ -107,7 +108,7 @@ class Part:
     def encode(self, data: bytes) -> bytes:
         """Write a payload in the part's transfer encoding."""
         if self.encoding == b"base64":
-            return b"".join(binascii.b2a_base64(data[at : at + 57]) for at in range(0, len(data), 57))
+            return base64.encodebytes(data)
         if self.encoding == b"quoted-printable":
             return binascii.b2a_qp(data, istext=False).replace(b"=\r\n", b"=\n")
         if self.encoding in _UUENCODINGS:
@@ -139,18 +140,15 @@ def describe_part(
     # An invitation is shown however it is sent, and the only part of a message is its text whatever it is called.
     is_inline = disposition[:10].lower() != b"attachment" or not (above or filename)
     use = Use.TEXT if media_type == b"text/calendar" or (is_inline and _is_readable(media_type)) else Use.FILE
-    if not above:
-        return Part(
-            raw, start, end, headers, media_type, options, charset, encoding, filename, use, None, 0, 1, 0, False
-        )
-    above.children += 1
-    is_forwarded = above.is_forwarded or above.use is Use.FORWARDED
-    # Apple Mail puts files and forwarded mail inside the HTML rendering, and they are no rendering themselves.
-    is_enclosure = above.use is Use.FORWARDED or (
-        filename and above.children > 1 and above.media_type == b"multipart/mixed"
-    )
-    place = above, above.depth + 1, above.children, 0 if is_enclosure else above.alternative, is_forwarded
-    return Part(raw, start, end, headers, media_type, options, charset, encoding, filename, use, *place)
+    part = Part(raw, start, end, headers, media_type, options, charset, encoding, filename, use, above)
+    if above:
+        above.children += 1
+        part.depth, part.position = above.depth + 1, above.children
+        part.is_forwarded = above.is_forwarded or above.use is Use.FORWARDED
+        # Apple Mail puts files and forwarded mail inside the HTML version, but they are not versions of the body.
+        is_enclosed_file = filename and above.children > 1 and above.media_type == b"multipart/mixed"
+        part.alternative = 0 if is_enclosed_file or above.use is Use.FORWARDED else above.alternative
+    return part
 
 
 def _is_readable(media_type: bytes) -> bool:

@@ -4,7 +4,6 @@ import re
 
 from nbmail.mail.text import decode_text
 
-_QUOTED_LINE = re.compile(r"(>*) ?(.*)")
 _FOLD = re.compile(rb"\r?\n[ \t]")
 _ALARM = re.compile(r"(?ims)^BEGIN:VALARM\s.*?(?:^END:VALARM\s*+|\Z)")
 _EVENT = re.compile(r"(?ims)^BEGIN:V(?:EVENT|TODO)\s.*?(?=^BEGIN:|^END:|\Z)")
@@ -18,9 +17,8 @@ def unflowed(text: str, delete_space: bool) -> str:
     """Join the lines that format=flowed has broken (RFC 3676). A line that ends in a space goes on in the next."""
     pieces, open_depth = [], None
     for line in text.split("\n"):
-        found = _QUOTED_LINE.match(line)
-        assert found
-        quotes, content = found.groups()
+        unquoted = line.lstrip(">")
+        quotes, content = line.removesuffix(unquoted), unquoted.removeprefix(" ")
         if quotes != open_depth or content == "-- ":
             pieces.append(f"\n{quotes} " if quotes and content else f"\n{quotes}")
         goes_on = content.endswith(" ") and content != "-- "

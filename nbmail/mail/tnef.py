@@ -1,5 +1,9 @@
 """Unpack winmail.dat, in which Outlook sends a message's formatted body and its attachments."""
 
+from nbmail.mail.outlook.content import OutlookAttachment, blocks_of, message_of
+from nbmail.mail.outlook.mime_writer import MimeWriter
+from nbmail.mail.outlook.tnef_reader import SIGNATURE, TnefReader
+
 KEPT_ORIGINAL = "winmail-original.bin"
 """Attached beside what could be read of a damaged file, so that nothing is lost. Its name asks for no unpacking."""
 
@@ -8,11 +12,6 @@ _MOST_ATTACHMENTS = 2000
 
 def unpack_tnef(data: bytes) -> bytes | None:
     """Return a MIME entity with the body and the attachments in TNEF data, or None if none can be read."""
-    # Most mail has no such part, and start-up time counts.
-    from nbmail.mail.outlook.content import OutlookAttachment, blocks_of, message_of
-    from nbmail.mail.outlook.mime_writer import MimeWriter
-    from nbmail.mail.outlook.tnef_reader import SIGNATURE, TnefReader
-
     if not data.startswith(SIGNATURE):
         return None
     original = OutlookAttachment(KEPT_ORIGINAL, blocks=blocks_of(data))

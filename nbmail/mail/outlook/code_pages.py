@@ -9,14 +9,8 @@ _CHARSETS = {
     **dict.fromkeys((50220, 50221, 50222), "iso-2022-jp"),
 }
 _CHARSETS |= {932: "shift_jis", 936: "gbk", 949: "euc-kr", 950: "big5", 10000: "macintosh", 20866: "koi8-r"}
-_CHARSETS |= {
-    20932: "euc-jp",
-    20936: "gbk",
-    21866: "koi8-u",
-    38598: "iso-8859-8",
-    50225: "iso-2022-kr",
-    51932: "euc-jp",
-}
+_CHARSETS |= {20932: "euc-jp", 20936: "gbk", 21866: "koi8-u", 38598: "iso-8859-8"}
+_CHARSETS |= {50225: "iso-2022-kr", 51932: "euc-jp"}
 _CHARSETS |= {51936: "gbk", 51949: "euc-kr", 52936: "hz-gb-2312", 54936: "gb18030", 65000: "utf-7", 65001: "utf-8"}
 _WIDER_CODECS = {page: f"cp{page}" for page in (874, 932, 949, 950, 1361)}
 # For each code page of Windows: those that mail in its script is sent in, and the languages that use it.

@@ -89,6 +89,5 @@ def _attachment_of(attachment: MapiAttachment, page: int) -> OutlookAttachment:
     if link and own.number(MapiTag.ATTACHMENT_METHOD) in _LINK_METHODS:  # the file itself was never in the message
         shortcut = f"[InternetShortcut]\r\nURL={link}\r\n".encode(errors="replace")
         return OutlookAttachment(f"{name or 'link'}.url", blocks=blocks_of(shortcut), is_damaged=own.is_damaged)
-    details = map(text, (MapiTag.MEDIA_TYPE, MapiTag.CONTENT_ID, MapiTag.CONTENT_LOCATION))
-    media_type, content_id, location = details
+    media_type, content_id, location = map(text, (MapiTag.MEDIA_TYPE, MapiTag.CONTENT_ID, MapiTag.CONTENT_LOCATION))
     return OutlookAttachment(name, media_type, content_id, location, attachment.blocks, is_damaged=own.is_damaged)

@@ -2,6 +2,7 @@
 
 import enum
 import errno
+import logging
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -135,3 +136,4 @@ def raise_unless_damage(error: Exception) -> None:
     """Raise a failure of the disk again. Any other error stands for damage, on which readers raise every type."""
     if isinstance(error, NbmailError) or (isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)):
         raise error
+    logging.getLogger(__name__).info("Part of an Outlook item is damaged: reading it raised %s", type(error).__name__)

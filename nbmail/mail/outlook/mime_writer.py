@@ -40,9 +40,10 @@ class MimeWriter:
         self._boundaries, self._attachments = itertools.count(1), itertools.count(1)
         self.damaged_attachments: list[str] = []
 
-    def message(self, message: OutlookMessage) -> None:
+    def message(self, message: OutlookMessage, depth: int = 0) -> None:
         """Write the message's own headers and its content."""
-        self._message(message, 0)
+        self._write(message.headers)
+        self.content(message, depth)
 
     def content(self, message: OutlookMessage, depth: int = 0) -> None:
         """Write the message's bodies and attachments as one entity."""
@@ -64,10 +65,6 @@ class MimeWriter:
             bodies.append(self._joined("related", [partial(self._text, "html", html, message.html_charset), *inline]))
         parts = [self._joined("alternative", bodies), *attached] if bodies else attached
         self._joined("mixed", parts, even_one=not bodies)()
-
-    def _message(self, message: OutlookMessage, depth: int) -> None:
-        self._write(message.headers)
-        self.content(message, depth)
 
     def _joined(self, subtype: str, parts: Sequence[_Entity], even_one: bool = False) -> _Entity:
         return partial(self._multipart, subtype, parts) if even_one or len(parts) > 1 else parts[0]
@@ -98,7 +95,7 @@ class MimeWriter:
         if inner := self._opened(attachment, depth):
             name = re.sub(r"(?i)\.(?:msg|eml)\Z", "", attachment.name) or "message"
             self._headers("Content-Type: message/rfc822", _disposition("attachment", f"{name}.eml"), "")
-            self._message(inner, depth + 1)
+            self.message(inner, depth + 1)
             return
         media_type, blocks = _media_type(attachment), self._readable_blocks(attachment)
         disposition = _disposition("inline" if is_inline else "attachment", attachment.name)

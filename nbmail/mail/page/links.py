@@ -30,8 +30,13 @@ class MisleadingLink(NamedTuple):
 
 
 def misleading_links(blocks: list[Block]) -> list[MisleadingLink]:
-    found = (_judge(text, link) for text, link in _links(blocks))
-    return list(dict.fromkeys(filter(None, found)))
+    """List the links whose text names one site and whose target is another, each once."""
+    found = [
+        MisleadingLink(named, target)
+        for text, link in _links(blocks)
+        if (named := _host_named_in(text)) and (target := _host_of(link)) and _site(named) != _site(target)
+    ]
+    return list(dict.fromkeys(found))
 
 
 def _links(blocks: list[Block]) -> Iterator[tuple[str, str]]:
@@ -40,12 +45,6 @@ def _links(blocks: list[Block]) -> Iterator[tuple[str, str]]:
         for link, runs in itertools.groupby(paragraph.runs, lambda run: run.look.link):
             if link:
                 yield "".join(run.text for run in runs if not (run.look.is_remark or run.look.is_hidden)), link
-
-
-def _judge(text: str, link: str) -> MisleadingLink | None:
-    if not (named := _host_named_in(text)) or not (target := _host_of(link)):
-        return None
-    return None if _site(named) == _site(target) else MisleadingLink(named, target)
 
 
 def _host_named_in(text: str) -> str:

@@ -2,14 +2,14 @@
 
 import functools
 import re
+import threading
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser, LexborNode
 
 from nbmail.mail.html_limits import RENAMED
 from nbmail.mail.styles.declarations import Declared, Style, read_style_attribute
 from nbmail.mail.styles.pruning import without_unused_rules
-from nbmail.mail.styles.query import elements
 from nbmail.mail.styles.selectors import Compound, Selector, names_in, parse_selector
 from nbmail.mail.styles.sheets import Reach, rules_in
 
@@ -26,6 +26,19 @@ _FONT_TAG_SIZE = re.compile(r"\s*+([+-]?)(\d{1,3})", re.ASCII)
 _IMPORT = re.compile(r"@import(?![^;]{0,200}font)")
 _EMBEDDED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]++")
 _NOTHING = Declared({}, {})
+
+
+class _QueryEngine(threading.local):
+    def __init__(self) -> None:
+        self.find = LexborCSSSelector().find  # type: ignore[no-untyped-call]
+
+
+_ENGINE = _QueryEngine()
+
+
+def elements(tree: LexborHTMLParser, query: str) -> list[LexborNode]:
+    """Find the elements that match a query. `tree.css` would make a new engine for each page, which is slow."""
+    return _ENGINE.find(query, tree.root) if tree.root else []
 
 
 class StyleRule(NamedTuple):

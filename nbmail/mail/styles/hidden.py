@@ -3,14 +3,13 @@
 import functools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from nbmail.mail.styles.cascade import Cascade
+from nbmail.mail.styles.cascade import Cascade, elements
 from nbmail.mail.styles.colours import WHITE, Rgb, parse_colour
 from nbmail.mail.styles.declarations import LONGEST_CACHED, Style, percentage, pixels
-from nbmail.mail.styles.query import elements
 
 AFFECTS_VISIBILITY = re.compile(
     r"display|color|background|font(?:-size)?\s*:|visib|opacity|overflow|position|text-(?:indent|s)|animat|max-height"
@@ -142,16 +141,16 @@ class _HiddenSearch:
             yield node
             return
         if style.get("visibility") in ("hidden", "collapse"):
-            yield from self._texts_inheriting(node, "visibility", lambda _: False)
+            yield from self._texts_inheriting(node, "visibility", ())
         if (size := style.get("font-size")) and _is_tiny(size):
-            yield from self._texts_inheriting(node, "font-size", lambda tag: tag in _OWN_LOOK)
+            yield from self._texts_inheriting(node, "font-size", _OWN_LOOK)
         if colour := parse_colour(style.get("color", "")):
-            for text in self._texts_inheriting(node, "color", lambda tag: tag in _OWN_LOOK or tag in ("a", "mark")):
+            for text in self._texts_inheriting(node, "color", _OWN_LOOK | {"a", "mark"}):
                 background = self._background(text.parent)
                 if background and colour.over(background).distance(background) <= _SAME_COLOUR:
                     yield text
 
-    def _texts_inheriting(self, start: LexborNode, name: str, resets: Callable[[str], bool]) -> Iterator[LexborNode]:
+    def _texts_inheriting(self, start: LexborNode, name: str, resets: Container[str]) -> Iterator[LexborNode]:
         """Yield the pieces of text that take a property from this element. `resets` knows the tags that do not."""
         stack = [start]
         while stack:
@@ -162,9 +161,9 @@ class _HiddenSearch:
                 elif child.first_child is not None and self._inherits(child, name, resets):
                     stack.append(child)
 
-    def _inherits(self, node: LexborNode, name: str, resets: Callable[[str], bool]) -> bool:
+    def _inherits(self, node: LexborNode, name: str, resets: Container[str]) -> bool:
         tag = self._cascade.element(node)[0]
-        if resets(tag) or self._cascade.inline_style(node).normal.get(name, "inherit") != "inherit":
+        if tag in resets or self._cascade.inline_style(node).normal.get(name, "inherit") != "inherit":
             return False
         return self._cascade.style(node).get(name, "inherit") == "inherit"
 
@@ -176,9 +175,10 @@ class _HiddenSearch:
                 found = self._backgrounds[node.mem_id]
                 break
             passed.append(node.mem_id)
-            if node.tag == "mark" and "background-color" not in self._cascade.style(node):
+            style = self._cascade.style(node)
+            if node.tag == "mark" and "background-color" not in style:
                 break  # it is yellow unless told otherwise
-            if not (style := self._cascade.style(node)):
+            if not style:
                 node = node.parent
                 continue
             colour = parse_colour(style.get("background-color", "none"))

@@ -60,7 +60,7 @@ def parse_selector(tokens: list[Node]) -> Selector | None:
         is_certain = is_certain and is_exact and not is_sibling
         if not is_sibling:
             compounds.append(compound)
-    names = [_names(compound) for compound in compounds]
+    names = [[f".{name}" for name in one.classes] + names_in(dict(one.attributes)) for one in compounds]
     key = min(names[-1], default=compounds[-1].tag)
     return Selector(tuple(reversed(compounds)), key, frozenset().union(*names), specificity, is_certain)
 
@@ -122,7 +122,3 @@ def names_in(attributes: Mapping[str, str | None]) -> list[str]:
     """List an element's classes and id, as `.class` and `#id`."""
     names = [f".{name}" for name in (attributes.get("class") or "").split()]
     return [*names, f"#{name}"] if (name := attributes.get("id")) else names
-
-
-def _names(compound: Compound) -> list[str]:
-    return [f".{name}" for name in compound.classes] + names_in(dict(compound.attributes))
