@@ -1,4 +1,4 @@
-"""Read the name and the address in a From header, however sloppy."""
+"""Read the name and the address in a From header, even one that breaks the standard."""
 
 import functools
 import re
@@ -27,24 +27,24 @@ def _parse(value: bytes, charset: bytes) -> tuple[str, str]:
     if b"(" in value and b"@" in _QUOTED_OR_COMMENT.sub(b"", value):  # then an address in a comment is not the sender
         value = _QUOTED_OR_COMMENT.sub(lambda piece: piece[1] or piece[0].translate(None, b"<>"), value)
     if found := _NAME_AND_ADDRESS.match(value):
-        return _split(found, charset)
+        return _name_and_address(found, charset)
     text = decode_header(value, charset)
     text = _SECOND_HOST.sub(r"\1", text) if "@" in text else _SPELLED_OUT.sub("@", text, count=1)
     if found := _NAME_AND_ADDRESS.match(text.encode()):  # some mailers encode the address along with the name
-        return _split(found, b"utf-8")
+        return _name_and_address(found, b"utf-8")
     if "@" not in text:
-        name = _tidy(text)
+        name = _trimmed(text)
         return name, name.lower() if name.isascii() and " " not in name else ""  # a local user, such as "root"
     beside = _BESIDE_NAME.fullmatch(text)
     name, address = (beside[1] or beside[3] or "", beside[2]) if beside else _first_address(text)
-    return _tidy(name), address.strip("\"'").lower()
+    return _trimmed(name), address.strip("\"'").lower()
 
 
-def _split(found: re.Match[bytes], charset: bytes) -> tuple[str, str]:
+def _name_and_address(found: re.Match[bytes], charset: bytes) -> tuple[str, str]:
     address = _ROUTE.sub("", decode_header(found[2]).strip().lower())
     if "(" in address or " " in address:
         address = _COMMENT_OR_SPACE.sub(lambda piece: piece[1] or "", address)
-    return _tidy(decode_header(found[1], charset)), address[1:-1] if address[:1] == address[-1:] == '"' else address
+    return _trimmed(decode_header(found[1], charset)), address[1:-1] if address[:1] == address[-1:] == '"' else address
 
 
 def _first_address(text: str) -> tuple[str, str]:
@@ -59,5 +59,5 @@ def _first_address(text: str) -> tuple[str, str]:
     return next((pair for pair in pairs if "@" in pair[1]), (text, ""))
 
 
-def _tidy(name: str) -> str:
+def _trimmed(name: str) -> str:
     return name.strip(" ,;").strip("\"' ").removeprefix("<>").replace('\\"', '"')

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from nbmail.mail.message import Message
 
 MOST_ATTACHMENTS = 500
-"""Real mail stays far below this, and the reader must lay out every one."""
+"""The reader must lay out every attachment, so their number is limited. Real mail has far fewer."""
 
 _NOT_FOR_PEOPLE = re.compile(rb"application/(?:(?:x-)?pkcs7-signature|pgp-signature|pgp-encrypted|applefile)")
 _SUFFIXES_THAT_PYTHON_LACKS = {"text/calendar": ".ics", "image/webp": ".webp"}
@@ -28,7 +28,7 @@ class Attachment(NamedTuple):
 
 
 def attached_parts(message: "Message") -> list[Part]:
-    """Pick the parts that are files to the reader. A picture that the text itself shows is not one."""
+    """List the parts that the reader offers as files. Pictures that the text itself shows are left out."""
     if len(message.parts) == 1 and message.parts[0].media_type in (b"text/plain", b"text/html"):
         return message.parts * (message.parts[0].use is Use.FILE)
     body = next((part for part in message.parts if part.use is Use.TEXT), None)
@@ -43,7 +43,7 @@ def attached_parts(message: "Message") -> list[Part]:
 
 def attachments(message: "Message") -> list[Attachment]:
     """Decode a message's files, each with the bytes that were sent."""
-    return [Attachment(_name(part), part.media_type.decode(), data) for part, data in _as_sent(message)]
+    return [Attachment(_name(part), part.media_type.decode(), data) for part, data in _files_as_sent(message)]
 
 
 def is_picture(part: Part) -> bool:
@@ -62,7 +62,7 @@ def _is_file(part: Part, is_body: bool) -> bool:
 
 
 def _name(part: Part) -> str:
-    """Give a part the name that it has, or else one from its subject or its type."""
+    """Return a part's file name. If it has none, make one from its subject or its type."""
     import mimetypes  # slow to import, and most runs name no file
 
     suffix = ".eml" if part.use is Use.FORWARDED else ""
@@ -77,8 +77,8 @@ def _name(part: Part) -> str:
     return f"part {part.number or 1}{known or '.bin'}"
 
 
-def _as_sent(message: "Message") -> Iterator[tuple[Part, bytes]]:
-    """Yield each file's bytes. Where they are not in base64, the message's own line ends are part of them."""
+def _files_as_sent(message: "Message") -> Iterator[tuple[Part, bytes]]:
+    """Yield each attached part with its bytes. A file that is not in base64 keeps its original line ends."""
     original, line_ends = message.original, None
     for part in attached_parts(message):
         if part.raw is not message.raw or part.encoding == b"base64" or b"\r\n" not in original:

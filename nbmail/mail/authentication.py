@@ -16,8 +16,8 @@ _CHECKED_DOMAIN = re.compile(rb"\b(?:header\.(?:d|i|from)|smtp\.mailfrom)=(?:[^\
 def failed_authentication(headers: Headers) -> bool:
     """Tell whether the receiving server found that the sender is not who From says.
 
-    Its results stand above any that the sender has forged, so the first for each method counts, and a pass counts
-    only from the receiver.
+    The server writes its results above any that the sender has forged. So the first result of each method counts, and
+    a pass counts only if the receiving server wrote it.
     """
     results: dict[bytes, bytes] = {}
     for name, text, is_receivers in _reports(headers):
@@ -25,7 +25,7 @@ def failed_authentication(headers: Headers) -> bool:
             results.setdefault(b"spf", b"".join(text.split()[:1]))
         else:
             found = [pair for pair in _RESULT.findall(text) if is_receivers or pair[1] != b"pass"]
-            # Of several signatures, one that holds is enough.
+            # Of several signatures, one valid one is enough.
             results = dict(found) | ({b"dkim": b"pass"} if (b"dkim", b"pass") in found else {}) | results
     for method in (b"dmarc", b"compauth"):
         if results.get(method) in (b"pass", b"fail"):

@@ -59,7 +59,7 @@ def parse_date(value: bytes) -> int | None:
 
 
 def separator_date(line: bytes) -> int | None:
-    """Return the time on an mbox's "From " line, or None. Writers that know none put the start of 1970 there."""
+    """Return the time on an mbox's "From " line, or None. The start of 1970 there means "unknown"."""
     if found := _SEPARATOR_DATE.search(line):
         date = parse_date(b"%s %s %s %s %s" % (found[2], found[1], found[5], found[3], found[4] or found[6] or b""))
     else:
@@ -68,7 +68,7 @@ def separator_date(line: bytes) -> int | None:
 
 
 def _in_standard_form(text: str) -> str:
-    """Rewrite what scripts and webmail send: ISO 8601, "Sept.", "+05:30", "GMT+8", "CET", a day without a time."""
+    """Rewrite nonstandard dates: ISO 8601, "Sept.", "+05:30", "GMT+8", "CET", or a day without a time."""
     text = _YEAR_FIRST.sub(lambda date: f"{date[3]} {_MONTHS[int(date[2]) - 1]} {date[1]} ", text)
     text = _DAY_FIRST.sub(r"\1 \2 ", text)
     text = " ".join(_ZONES.get(word, word) for word in _NOISE.sub(" ", text).split())

@@ -8,7 +8,7 @@ from nbmail.mail.text import one_line
 from nbmail.wording import tr
 
 MOST_HOPS = 100
-"""Real mail stays far below this, and the reader must lay out every one."""
+"""The reader must lay out every hop, so their number is limited. Real mail has far fewer."""
 
 
 class Hop(NamedTuple):
@@ -29,8 +29,8 @@ class Details(NamedTuple):
 
 
 def read_details(raw: bytes) -> Details:
-    """Read a message's details. One that is past the MIME limits has none."""
-    import mailparser  # not before the first rows are on screen
+    """Return a message's hops and defects. Both are empty for a message that exceeds the MIME limits."""
+    import mailparser  # slow to import, and only an opened message needs it
 
     message = Message(raw)
     if message.is_past_limits:

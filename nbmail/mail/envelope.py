@@ -1,4 +1,4 @@
-"""Read what a message's headers say of its recipients, its list, its conversation and its sender's proof."""
+"""Read a message's recipients, mailing list, thread and authentication result from its headers."""
 
 import re
 import zlib
@@ -27,7 +27,7 @@ class Envelope(NamedTuple):
     failed_authentication: bool
 
     def may_be_forged(self, sender: str) -> bool:
-        """Tell whether the message failed authentication, or outside a list claims to come from a recipient."""
+        """Tell whether the message failed authentication, or is not from a list and has its sender as a recipient."""
         return self.failed_authentication or (not self.list_id and sender in self.recipients.split())
 
 
@@ -44,7 +44,7 @@ def read_envelope(first: dict[bytes, bytes], headers: Headers) -> Envelope:
         b" ".join(dict.fromkeys(_ADDRESS.findall(recipients)[:MOST_RECIPIENTS])).decode("ascii"),
         _identifier(get(b"list-id", b"")).lower().translate(None, _CONTROL).decode("ascii", "ignore"),
         own.decode("ascii", "ignore"),
-        (_key(own), _key(parent), _key(_identifier(references))),
+        (_thread_key(own), _thread_key(parent), _thread_key(_identifier(references))),
         (b"authentication-results" in first or b"received-spf" in first) and failed_authentication(headers),
     )
 
@@ -55,8 +55,8 @@ def _identifier(value: bytes) -> bytes:
     return bare if len(bare := value.strip()) <= 300 and bare.count(b".") and len(bare.split()) == 1 else b""
 
 
-def _key(identifier: bytes) -> int:
-    """Digest an identifier to 63 bits, quickly."""
+def _thread_key(identifier: bytes) -> int:
+    """Return a fast 63-bit hash of an identifier, or 0 for an empty one."""
     return zlib.crc32(identifier) << 31 ^ zlib.crc32(identifier[::-1]) if identifier else 0
 
 

@@ -18,9 +18,9 @@ class Flag(enum.Flag):
     DELETED = 32
     JUNK = 64
     FOLDERS_ARE_LABELS = 128
-    """Its folders are Gmail's labels, in which "Recipes/Spam" is the user's own name and no junk folder."""
+    """Its folders are Gmail labels. Among those, "Recipes/Spam" is the user's own label and not a junk folder."""
     IN_SENT = 256
-    """The server says that its folder is for sent mail, whatever it is called. The next is alike."""
+    """The server says that its folder is for sent mail, whatever it is called. IN_TRASH says the same of the trash."""
     IN_TRASH = 512
 
 

@@ -11,9 +11,9 @@ Headers = list[tuple[bytes, bytes]]
 BOM = b"\xef\xbb\xbf"
 NAME = rb"[!-9;-~]{1,200}+"
 MOST_STRAY_LINES = 8
-"""Enough for an export tool's banner. With more, headers quoted in a text would pass for its own."""
+"""Lines allowed before the headers, as for an export tool's banner. With more, quoted headers would be misread."""
 MOST_HEAD_BYTES = 1 << 20
-"""Of one header block. Mail servers accept a tenth of this, and each header costs many times its size in memory."""
+"""Limits a header block, since headers take many times their size in memory. Mail servers accept a tenth of this."""
 OWN_SEPARATOR = b"From nbmail "
 """Starts each message in nbmail's exports, where length and status headers are only the message's own text."""
 
@@ -45,9 +45,9 @@ class HeaderSyntax:
 
 
 STRICT = HeaderSyntax(rb"[ \t]?", b"")
-"""Ids and the splitting of mboxes rest on this, so it must not change."""
+"""Message ids and the splitting of mboxes depend on this syntax, so it must not change."""
 LENIENT = HeaderSyntax(rb"[ \t]*+", rb"[ \t]*+")
-"""For reading. It allows the obsolete white space of RFC 5322, section 4.5."""
+"""The syntax for reading a message. It allows the obsolete white space of RFC 5322, section 4.5."""
 
 
 class Head(NamedTuple):
@@ -57,7 +57,7 @@ class Head(NamedTuple):
     body_start: int
     has_stray_lines: bool
     is_cut: bool = False
-    """Whether the block is past `MOST_HEAD_BYTES`, so that `headers` has only the first."""
+    """Whether the block exceeds `MOST_HEAD_BYTES`, so that the later headers are missing."""
 
 
 def header_start(raw: bytes, syntax: HeaderSyntax = STRICT) -> int:
@@ -93,7 +93,7 @@ def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT
     lines, folds = raw.count(b"\n", start, head_end), b"".join([value for _, value in headers]).count(b"\n")
     has_strays = head_end > start and lines + (not raw.endswith(b"\n", start, head_end)) > len(headers) + folds
     if has_strays:
-        # A line that is no header is a fold without its space, or else a body without its blank line.
+        # Such a line either continues a header but lacks its indent, or starts a body that lacks its blank line.
         clean = syntax.well_formed.match(raw, start, head_end)
         stray = clean.end() if clean else start
         is_fold = raw.endswith((b";\n", b",\n"), start, stray) or _LATER_HEADER.search(raw, stray, head_end)
@@ -112,7 +112,7 @@ def without_headers(raw: bytes, is_unwanted: Callable[[bytes], bool]) -> bytes:
 
 
 def without_queue_headers(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Take off the lines that Claws Mail keeps above a message of the user's own. They name every blind copy."""
+    """Remove the lines that Claws Mail stores above an outgoing message, because they name the Bcc recipients."""
     for number, block in enumerate(blocks):
         queue_headers = None if number else _QUEUE_HEADERS.match(block)
         yield block[queue_headers.end() :] if queue_headers else block
@@ -124,7 +124,7 @@ def split_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRIC
 
 
 def has_wide_gap(raw: bytes) -> bool:
-    """Tell whether a line before the first blank one is a header only to the `LENIENT` syntax."""
+    """Tell whether a header has several spaces before its colon, which only the `LENIENT` syntax accepts."""
     blank_line = _BLANK_LINE.search(raw, 0, MOST_HEAD_BYTES)
     return _WIDE_GAP.search(raw, 0, blank_line.start() if blank_line else MOST_HEAD_BYTES) is not None
 

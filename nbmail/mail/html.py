@@ -24,7 +24,7 @@ class VisibleText(NamedTuple):
 
 def read_visible_text(html: str) -> VisibleText:
     """Extract the visible text from a page."""
-    # Only blocks part words: "V<b></b>iagra" reads as one.
+    # Only block tags separate words: "V<b></b>iagra" reads as one.
     html, tags = prepared(within_limits(html), on_new_lines=_BLOCKS)
     tree = LexborHTMLParser(html)
     cascade = Cascade(tree, for_window=False, wanted=AFFECTS_VISIBILITY)
@@ -32,8 +32,8 @@ def read_visible_text(html: str) -> VisibleText:
     hidden = hidden_nodes(tree, cascade)
     for node in hidden:
         if (node.text_content or "").endswith("\n"):
-            node.insert_before("\n")  # it may part two blocks
+            node.insert_before("\n")  # it may separate two blocks
         node.decompose(recursive=False)
-    # Now that they are apart, no text is read twice.
+    # The nodes are now detached from each other, so no text is read twice.
     hides_text = any((node.text_content or node.text()).strip() for node in hidden)
     return VisibleText(tree.body.text() if tree.body else "", tags, hides_text)

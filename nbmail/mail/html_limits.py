@@ -21,7 +21,7 @@ _ROOTS, _MOST_ROOTS = ("html", "body"), 4
 
 
 def within_limits(html: str) -> str:
-    """Cut a page at the first tag that is past a limit."""
+    """Return the page, cut off at the first tag that exceeds a limit."""
     if html.count("<") > MOST_TAGS:
         html = html[: -len(html.split("<", MOST_TAGS)[-1]) - 1]
     if len(html) > _TOO_SHORT_TO_CHECK:
@@ -34,7 +34,7 @@ def within_limits(html: str) -> str:
 
 
 def prepared(html: str, on_new_lines: Container[str] = ()) -> tuple[str, list[str]]:
-    """Make a page ready to parse, with a newline before these tags. Also list its start tags' names, each once.
+    """Return the page ready to parse, and its distinct tag names. Tags in `on_new_lines` get a newline before them.
 
     The parser repeats unclosed formatting tags in each later block, and a second body's attributes on the first. In a
     large page those tags are renamed, so that they become plain elements.

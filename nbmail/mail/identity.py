@@ -1,4 +1,4 @@
-"""Work out a message's id: a digest of what its sender and its route wrote, the same in every format."""
+"""Work out a message's id. It is a digest of the body and headers, and is the same in every mail format."""
 
 import functools
 import hashlib
@@ -25,7 +25,7 @@ _QUOTED_FROM = re.compile(rb"\n>++From ")
 
 @functools.lru_cache(maxsize=4096)
 def is_added_by_client(name: bytes) -> bool:
-    """Tell whether a header is one that mail clients and filters add, and so no part of the id."""
+    """Tell whether a header is one that mail clients and filters add, and so is left out of the id."""
     return _ADDED_BY_CLIENTS.fullmatch(name) is not None
 
 

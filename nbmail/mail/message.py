@@ -36,22 +36,22 @@ MOST_BYTES = 256 << 20
 MOST_TEXT_BYTES = 2 << 20
 """Bounds the time that one message takes to decode and tokenize. Longer texts are logs or data."""
 MOST_HEADER_BYTES = 4000
-"""Bounds what is decoded of one header, well above any subject that a person writes."""
+"""Limits how much of one header is decoded. It is far longer than any real subject."""
 LIST_HEADERS = (b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list")
-"""Lists that anyone can write to add these. Newsletters do not."""
+"""Discussion lists add these headers, and newsletters do not."""
 
 _URL_HOST = re.compile(r"://([\w.-]{3,100})")
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 _FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
-_RENDERINGS = (b"text/html", b"text/plain")
+_BODY_TYPES = (b"text/html", b"text/plain")
 _PGP_ARMOUR = b"-----BEGIN PGP MESSAGE-----"
-_OPENING = 100
+_BYTES_TO_FIND_ARMOUR = 100
 _LONGEST_BLANK = 2000
 _BLANK_HTML = re.compile(rb"(?i)(?:\s|&nbsp;|</?(?:!doctype|html|head|meta|body|div|p|br|span|font)\b[^<>]*+>)*+")
 
 
 class Passage(NamedTuple):
-    """A decoded part of the body. That of a forwarded message is its headers, and its own text follows."""
+    """A decoded part of the body. For a forwarded message it holds the headers, and the text is in later passages."""
 
     part: Part
     text: str
@@ -62,16 +62,16 @@ class Passage(NamedTuple):
 
 
 class Message:
-    """A decoded message. Any bytes make one, and `problem` says what is wrong with them."""
+    """A decoded message. It can be made from any bytes, and `problem` says what is wrong with them."""
 
     def __init__(self, raw: bytes, body_digest: bytes | None = None) -> None:
         """Parse `raw`. For a `skeleton`, whose body is no longer whole, give the original's `body_digest`."""
         self.original, whole = raw, identity.unix_line_ends(raw)
         self.raw, head = identified, strict = _read_head(whole, STRICT)
-        self.headers = own = list(_own(head.headers))
+        self.headers = own = list(_own_headers(head.headers))
         if (self.raw is not whole or head.has_stray_lines or not head.headers) and has_wide_gap(whole):
             self.raw, head = _read_head(whole, LENIENT)
-            self.headers = list(_own(head.headers))
+            self.headers = list(_own_headers(head.headers))
         self._first = first_values(self.headers)
 
         tree = Tree()
@@ -80,13 +80,15 @@ class Message:
         tree.walk(self.raw, self._first, head.body_start, len(self.raw))
         self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
         self.problem = tree.problem or (None if head.headers else Problem(Fault.NO_HEADERS))
-        if self.parts[0].use is Use.TEXT and self.parts[0].payload(_OPENING).lstrip().startswith(_PGP_ARMOUR):
+        if self.parts[0].use is Use.TEXT and self.parts[0].payload(_BYTES_TO_FIND_ARMOUR).lstrip().startswith(
+            _PGP_ARMOUR
+        ):
             self.problem = Problem(Fault.ENCRYPTED)
 
         if self.containers and any(part.is_restored for part in self.parts):
             identified = restoring.as_stored(identified, self.parts)
         self.body_digest = body_digest or identity.body_digest(identified[strict.body_start :])
-        all_own = _own(each_header(identified, strict.body_start)) if strict.is_cut else own
+        all_own = _own_headers(each_header(identified, strict.body_start)) if strict.is_cut else own
         self.id = identity.message_id(all_own, self.body_digest)
         self.charset = tree.charset
         self.subject = self.header(b"subject")
@@ -110,7 +112,7 @@ class Message:
 
     @property
     def was_delivered(self) -> bool:
-        """Whether a receiving server has stamped it. Some exports keep such stamps but drop the route."""
+        """Whether it has a header that a receiving server adds. Some exports drop Received but keep the others."""
         return not self._first.keys().isdisjoint((b"received", b"delivered-to", b"authentication-results"))
 
     @cached_property
@@ -119,7 +121,7 @@ class Message:
 
     @property
     def discussion_list(self) -> bytes:
-        """What names the list that passed it on, if anyone can write to that list. It is empty for a newsletter."""
+        """The name of the discussion list that it came through. It is empty for other mail, newsletters included."""
         name = next((name for name in LIST_HEADERS if name in self._first), None)
         return (self.envelope.list_id.encode() or b"".join(self._first[name][:300].split())) if name else b""
 
@@ -137,7 +139,7 @@ class Message:
         return bool(attached_parts(self))
 
     def passages(self, prefer: bytes = b"text/html", most: int = MOST_TEXT_BYTES) -> list[Passage]:
-        """Decode the body, with one rendering of each set of alternatives, up to `most` bytes in all."""
+        """Decode up to `most` bytes of the body. Where it comes in several versions, the `prefer` type is chosen."""
         passages = []
         for part in self._shown_parts(prefer):
             if most <= 0:
@@ -148,7 +150,7 @@ class Message:
             else:
                 passages.append(Passage(part, _text_of(part, most)))
                 most -= part.end - part.start
-        return passages[1:] if _says_it_twice(passages) else passages
+        return passages[1:] if _repeats_plain_text(passages) else passages
 
     def _shown_parts(self, prefer: bytes) -> list[Part]:
         shown = [part for part in self.parts if part.use is Use.TEXT or part.use is Use.FORWARDED]
@@ -156,7 +158,7 @@ class Message:
             return shown
         chosen: dict[int, bytes] = {}
         for part in shown:
-            is_better = part.media_type == prefer or (part.media_type in _RENDERINGS and part.alternative not in chosen)
+            is_better = part.media_type == prefer or (part.media_type in _BODY_TYPES and part.alternative not in chosen)
             if part.alternative and is_better and not _is_blank(part):
                 chosen[part.alternative] = part.media_type
         return [
@@ -215,17 +217,18 @@ class Message:
 
 
 def _read_head(raw: bytes, syntax: HeaderSyntax) -> tuple[bytes, Head]:
-    """Return a message from its first header on, and its headers."""
+    """Return the message without any lines before its first header, and its parsed headers."""
     raw = raw[header_start(raw, syntax) :]
     head = read_headers(raw, 0, len(raw), syntax)
-    if head.has_stray_lines:  # a client's header among them must not sway where the body starts
+    if head.has_stray_lines:  # a header that a client added must not change where the body starts
         raw = without_headers(raw, identity.is_added_by_client)
         raw = raw[header_start(raw, syntax) :]
         head = read_headers(raw, 0, len(raw), syntax)._replace(has_stray_lines=True)
     return raw, head
 
 
-def _own(headers: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, bytes]]:
+def _own_headers(headers: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, bytes]]:
+    """Leave out the headers that mail clients and filters have added."""
     return (header for header in headers if not identity.is_added_by_client(header[0]))
 
 
@@ -233,7 +236,7 @@ def _header_text(headers: dict[bytes, bytes], name: bytes, charset: bytes) -> st
     return decode_header(unfolded(headers.get(name, b""))[:MOST_HEADER_BYTES], charset)
 
 
-def _says_it_twice(passages: list[Passage]) -> bool:
+def _repeats_plain_text(passages: list[Passage]) -> bool:
     """Tell whether a winmail.dat repeats the plain text before it, as Outlook's mostly do."""
     if len(passages) < 2 or passages[0].part.raw is passages[1].part.raw:
         return False
@@ -242,7 +245,7 @@ def _says_it_twice(passages: list[Passage]) -> bool:
 
 
 def _is_blank(part: Part) -> bool:
-    """Tell whether a rendering has nothing to show, so that another should stand in."""
+    """Tell whether a version of the body has nothing to show, so that another one should be used."""
     if part.media_type == b"text/html" and part.end - part.start < _LONGEST_BLANK:
         return _BLANK_HTML.fullmatch(part.payload()) is not None
     return not part.raw[part.start : part.end].strip()

@@ -1,4 +1,4 @@
-"""Walk a message's MIME tree in place, noting damage and never raising."""
+"""Find the parts of a MIME message without copying them. Damage is recorded, and never raises an error."""
 
 import re
 
@@ -12,7 +12,7 @@ MOST_DEPTH = 100  # the walk recurses, and must stay within Python's limit
 MOST_PARTS = 10_000  # far more than a list's digest has; it bounds the time for one message
 MOST_WRAPPINGS = 4  # each holds one more copy of what is inside it
 OPENED = b"nbmail has opened this\n"
-"""In a skeleton, it begins the payload of a wrapping, and what was inside follows."""
+"""In a skeleton, this marks a part that has been unwrapped. The content that was inside it follows."""
 
 _MEDIA_TYPE = re.compile(rb"[\w.+-]{1,80}/[\w.+*-]{1,120}")
 _DELIMITER_BEFORE_HEADERS = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\ncontent-", re.I)
@@ -21,7 +21,7 @@ _FORWARDED = (b"message/rfc822", b"message/global", b"message/news")
 _TNEF = (b"application/ms-tnef", b"application/vnd.ms-tnef")
 _SMIME_NAMES = ("", "smime.p7m")
 _SMIME = (b"application/pkcs7-mime", b"application/x-pkcs7-mime")
-# Exchange turns multipart/encrypted into multipart/mixed, and PGP's own first part then tells.
+# Exchange turns multipart/encrypted into multipart/mixed, but PGP's own first part still shows the encryption.
 _ENCRYPTED = (b"multipart/encrypted", b"application/pgp-encrypted", b"application/x-microsoft-rpmsg-message")
 _OTHER_CALENDARS = (b"application/ics", b"text/x-vcalendar")
 _MIME_ENTITY = re.compile(rb"(?i)(?:content-[\w-]++|mime-version):")
@@ -36,7 +36,7 @@ class Tree:
         self.problem: Problem | None = None
         self.is_past_limits = False
         self.charset = b""
-        """That of the first text that declares one. Raw 8-bit headers and file names share it."""
+        """The first charset that a text part declares. It is also used for raw 8-bit headers and file names."""
         self._wrappings, self._has_calendar = 0, False
 
     def walk(self, raw: bytes, headers: dict[bytes, bytes], start: int, end: int, above: Part | None = None) -> None:
@@ -48,7 +48,7 @@ class Tree:
         sections = None
         if media_type.startswith(b"multipart/") and not (sections := _sections(raw, options, start, end)):
             self.problem, media_type = Problem(Fault.NO_BOUNDARY), b"text/plain"
-        elif media_type in _OTHER_CALENDARS and not self._has_calendar:  # else it is the same one again
+        elif media_type in _OTHER_CALENDARS and not self._has_calendar:  # a second calendar repeats the first
             media_type = b"text/calendar"
         self._has_calendar |= media_type == b"text/calendar"
         part = describe_part(raw, headers, media_type, options, start, end, above, self.charset)
@@ -69,7 +69,7 @@ class Tree:
             self._walk_wrapped(part)
 
     def pass_limit(self, fault: Fault, limit: int) -> None:
-        """Note that the message is past a limit, so that some of it is not read."""
+        """Record that the message exceeds a limit, so that some of it is not read."""
         self.problem, self.is_past_limits = Problem(fault, limit), True
 
     def _walk_sections(self, container: Part, sections: list[tuple[int, int]]) -> None:
@@ -119,7 +119,7 @@ class Tree:
             self._walk_inside(part, Use.WRAPPING, inner)
 
     def _walk_inside(self, part: Part, use: Use, inner: bytes) -> None:
-        """Walk what a part holds in encoded form."""
+        """Add the parts in `inner`, which is the decoded content of `part`."""
         part.use, part.inner = use, unix_line_ends(inner)
         self.containers.append(part.media_type)
         part.inner_headers, body_start = self._read_headers(part.inner, 0, len(part.inner))
@@ -167,7 +167,7 @@ def _is_encrypted(part: Part) -> bool:
 
 
 def _sections(raw: bytes, options: dict[bytes, bytes], start: int, end: int) -> list[tuple[int, int]]:
-    """Split a multipart body at its boundary, or at the one that it really uses if that is wrong."""
+    """Split a multipart body at its boundary, or at the one found in the body if the declared one is wrong."""
     if (boundary := options.get(b"boundary")) and (sections := _split(raw, boundary, start, end)):
         return sections
     seen = _DELIMITER_BEFORE_HEADERS.search(raw, max(start - 1, 0), end)

@@ -1,4 +1,4 @@
-"""One part of a message: what it is for, what it is called, and its bytes."""
+"""Describe one MIME part of a message: its purpose, its name and its bytes."""
 
 import base64
 import binascii
@@ -10,7 +10,7 @@ from nbmail.mail.headers import parameters
 from nbmail.mail.text import decode_base64, decode_header, decode_quoted_printable
 
 RESTORED = b"X-Nbmail-Restored: "
-"""The last header of a part whose payload nbmail has put back. Its value is how many line ends stood there."""
+"""The last header of a part whose payload nbmail has put back. Its value counts the line ends it replaced."""
 
 _RESTORED_NAME = RESTORED.lower().rstrip(b": ")
 _UUENCODINGS = (b"x-uuencode", b"uuencode", b"x-uue", b"uue")
@@ -27,9 +27,9 @@ class Use(enum.Enum):
     TEXT = enum.auto()
     FILE = enum.auto()
     FORWARDED = enum.auto()
-    """A whole message. Its own parts follow it."""
+    """An attached message. Its own parts come next in the list of parts."""
     WRAPPING = enum.auto()
-    """Signed S/MIME or a winmail.dat. What is inside follows it, and stands in its place."""
+    """Signed S/MIME or a winmail.dat. The parts inside it come next, and are shown instead of it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -50,9 +50,9 @@ class Part:
     above: "Part | None"
     depth: int = 0
     position: int = 1
-    """Among its siblings, from 1."""
+    """Its position among its siblings, counted from 1."""
     alternative: int = 0
-    """Parts with the same number other than 0 are renderings of the same content."""
+    """Parts with the same number other than 0 are versions of the same content, such as text and HTML."""
     is_forwarded: bool = False
     """Whether it lies in a forwarded message."""
     children: int = 0
@@ -60,7 +60,7 @@ class Part:
     """Its content, if that is MIME which had to be decoded."""
     inner_headers: dict[bytes, bytes] | None = None
     inner_charset: bytes = b""
-    """Of a forwarded message: that of its first text, which its raw 8-bit headers share."""
+    """For a forwarded message, the charset of its first text. It is also used for its raw 8-bit headers."""
 
     @property
     def content_id(self) -> bytes:
@@ -76,7 +76,7 @@ class Part:
 
     @property
     def header_charset(self) -> bytes:
-        """Its charset, if headers could be written in that."""
+        """Its charset, or nothing if headers cannot be written in that charset."""
         return b"" if _UNFIT_FOR_HEADERS.search(self.charset) else self.charset
 
     @property

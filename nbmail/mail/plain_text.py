@@ -28,7 +28,7 @@ def unflowed(text: str, delete_space: bool) -> str:
 
 
 def invitation_text(data: bytes, charset: bytes) -> str:
-    """Write out what, when, where and who of each event (RFC 5545). It adds no words, so tokens suit any language."""
+    """Return each event's title, time, place, organizer and description (RFC 5545), with no labels to translate."""
     calendar = decode_text(_FOLD.sub(b"", data), charset)  # a fold may cut a character
     return "\n\n".join(_event_text(event) for event in _EVENT.findall(_ALARM.sub("", calendar))) or calendar
 

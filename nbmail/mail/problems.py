@@ -24,11 +24,11 @@ class Problem(NamedTuple):
 
     fault: Fault
     limit: int = 0
-    """The limit that the message is past, if that is the fault: in levels, parts or MB."""
+    """The limit that the message exceeds, in levels, parts or MB. It is 0 for other faults."""
 
     @property
     def sentence(self) -> str:
-        """The problem in the user's words."""
+        """A sentence that explains the problem, in the user's language."""
         limit = self.limit
         return {
             Fault.NO_HEADERS: tr("It has no headers."),

@@ -23,7 +23,7 @@ def restored(raw: bytes, parts: Iterable[Part], payloads: Mapping[str, bytes]) -
 
 
 def as_stored(raw: bytes, parts: Iterable[Part]) -> bytes:
-    """Undo `restored`."""
+    """Return the message as Apple Mail stored it, without the payloads that `restored` put back."""
     pieces, position = list[bytes](), 0
     for part in parts:
         if part.raw is raw and part.is_restored and (marker := raw.rfind(b"\n" + RESTORED, position, part.start)) >= 0:

@@ -72,7 +72,7 @@ class SafePage:
 
     @property
     def hides_most_text(self) -> bool:
-        """Whether it leaves out more than it shows, and more than a newsletter's line of preview."""
+        """Whether more text is hidden than shown, and more than the preview line that newsletters often hide."""
         shown = MOST_CHARACTERS - self._allowance.characters
         return not self.reveals and self.hidden_letters > max(shown, _LONGEST_PREVIEW)
 
@@ -108,7 +108,7 @@ class SafePage:
         self.hidden_letters += walk.hidden_letters
 
     def add_forwarded_heading(self, title: str, headers: str) -> None:
-        """Set a forwarded message's headers apart, above its text."""
+        """Add a forwarded message's headers, in a shaded box above its text."""
         self._start_part(False)
         setting, look = BlockSetting(_FORWARDED_HEADING), Look(background=_FORWARDED_HEADING)
         self._flow.write_lines(f"{title}\n", look._replace(is_bold=True), setting)
@@ -128,7 +128,7 @@ class SafePage:
 
 
 def _with_directions(lines: list[str]) -> Iterator[tuple[bool, str]]:
-    """Tell of each line whether it runs right to left. One without words follows the line before."""
+    """Yield each line with whether it runs right to left. A line without words keeps the previous direction."""
     is_right_to_left = bool(runs_right_to_left("\n".join(lines[:20])))
     for line in lines:
         if (own := runs_right_to_left(line)) is not None:

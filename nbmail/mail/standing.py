@@ -1,4 +1,4 @@
-"""Tell what a message shows about its sender without any label. Phishing can copy a company's words, but not this."""
+"""Rate a message's sender by its authentication and links, which phishing cannot copy as it can the wording."""
 
 import enum
 import re
@@ -9,7 +9,7 @@ from nbmail.mail.headers import unfolded
 from nbmail.mail.message import Message
 from nbmail.mail.sites import is_within, site_of
 
-_OPENING = 3000
+_OPENING_CHARACTERS = 3000
 """A company names itself within this many characters of its text."""
 _REPLY_PREFIX = re.compile(r"(?i)(?:\[[^\]]{0,60}\]\s*)?(?:re|aw|sv|vs|antw|res|odp|ynt|回复|回覆|答复|答覆)\s*[:：]")
 _NAME_WORD = re.compile(r"[a-z0-9]{3,}")
@@ -23,7 +23,7 @@ class Standing(enum.IntEnum):
     UNPROVEN = 0
     """The receiving server checked the sender and found no proof, and no link leads to the sender's site."""
     MAILSHOT = 1
-    """It shows no company, but is a web page with links or sends replies to a third party."""
+    """It is not evidently from a company, and either is HTML with links or directs replies to a third party."""
     LETTER = 2
     """Nothing speaks for or against the sender."""
     APPARENT_COMPANY = 3
@@ -41,20 +41,20 @@ class Standing(enum.IntEnum):
 
 
 def standing_of(message: Message, text: str) -> Standing:
-    """Find the standing of a message, whose visible text is given."""
+    """Return the standing of a message's sender. `text` is the message's visible text."""
     if message.envelope.thread_keys[1] and (_REPLY_PREFIX.match(message.subject) or "\n>" in text):
         return Standing.REPLY
     site, checks = sender_site(message), checked_domains(message.headers)
     is_proven = bool(site) and any(passed and is_within(domain, site) for domain, passed in checks)
     links_home = bool(site) and any(is_within(host, site) for host in message.link_hosts)
     if is_proven or links_home:
-        brand = _squeezed(site.partition(".")[0])
+        brand = _letters_and_digits(site.partition(".")[0])
         is_named = _is_name_of(brand, message.sender_name) or _mentions(brand, message.subject, text)
         if is_proven and links_home and is_named and _replies_go_to(site, message):
             return Standing.PROVEN_COMPANY
         if is_proven + links_home + is_named >= 2:
             return Standing.COMPANY if is_proven else Standing.APPARENT_COMPANY
-    elif (checks or message.envelope.failed_authentication) and not message.discussion_list:  # lists break proofs
+    elif (checks or message.envelope.failed_authentication) and not message.discussion_list:  # lists break DKIM
         return Standing.UNPROVEN
     leads_away = message.link_hosts and message.is_html and (message.discussion_list or not links_home)
     is_mailshot = leads_away or not _replies_go_to(site, message)
@@ -67,16 +67,16 @@ def sender_site(message: Message) -> str:
 
 def _is_name_of(brand: bytes, name: str) -> bool:
     """Tell whether a sender's name fits its domain, as "Lyft Receipts" does lyftmail.com."""
-    if len(brand) >= 2 and brand in _squeezed(name):
+    if len(brand) >= 2 and brand in _letters_and_digits(name):
         return True
     return any(word.encode() in brand for word in _NAME_WORD.findall(name.lower()))
 
 
 def _mentions(brand: bytes, subject: str, text: str) -> bool:
-    """Tell whether the wording names the domain, outside addresses and links."""
-    words = f"{subject} {text[:_OPENING]}".split()
+    """Tell whether the subject or the start of the text names the brand, other than in an address or a link."""
+    words = f"{subject} {text[:_OPENING_CHARACTERS]}".split()
     prose = "".join([word for word in words if not any(mark in word for mark in _ADDRESS_MARKS)])
-    return len(brand) >= 3 and brand in _squeezed(prose)
+    return len(brand) >= 3 and brand in _letters_and_digits(prose)
 
 
 def _replies_go_to(site: str, message: Message) -> bool:
@@ -88,6 +88,6 @@ def _replies_go_to(site: str, message: Message) -> bool:
     return address in recipients or (bool(message.discussion_list) and message.sender in recipients)
 
 
-def _squeezed(text: str) -> bytes:
+def _letters_and_digits(text: str) -> bytes:
     """Keep only the ASCII letters and digits, in lower case."""
     return text.encode("ascii", "ignore").lower().translate(None, _NOT_ALPHANUMERIC)

@@ -10,8 +10,8 @@ _ENCODED_WORD = re.compile(
     rb"(?s)=\?([^?\s*]{1,60}+)(?:\*[\w-]*+)?\?([bBqQ])\?((?:[^?\s]++|\?(?!=|\Z)|\s(?!=\?))*+)(\?=)?(?:\?\Z)?"
 )
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
-# Browsers refuse these on purpose, or never knew them. Mail uses them.
-_MAILS_OWN_CHARSETS = {
+# Mail uses these charsets, but w3lib follows browsers, which do not support them.
+_NON_WEB_CHARSETS = {
     **dict.fromkeys((b"utf-7", b"utf7", b"unicode-1-1-utf-7", b"unicode-2-0-utf-7", b"csunicode11utf7"), "utf_7"),
     **dict.fromkeys((b"hz-gb-2312", b"hz"), "hz"),
     **dict.fromkeys((b"iso-2022-kr", b"csiso2022kr"), "iso2022_kr"),
@@ -28,7 +28,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 def decode_text(data: bytes, charset: bytes = b"") -> str:
     """Decode bytes by their declared charset, or by a guess if that is missing or unknown."""
-    if codec := _MAILS_OWN_CHARSETS.get(charset):
+    if codec := _NON_WEB_CHARSETS.get(charset):
         return _SURROGATE.sub("\ufffd", data.decode(codec, "replace"))
     # In mail, "us-ascii" only means that no charset was declared.
     label = "" if charset == b"us-ascii" else charset.decode("latin-1")
@@ -49,8 +49,8 @@ def decode_quoted_printable(data: bytes) -> bytes:
 def decode_header(value: bytes, charset: bytes = b"", is_declared: bool = False) -> str:
     """Decode a header to one printable line.
 
-    Raw bytes in it are UTF-8 where they can be (RFC 6532). Else they share `charset`, which is the body's unless the
-    header `is_declared` to have it.
+    Raw bytes are read as UTF-8 if they are valid (RFC 6532), and otherwise in `charset`, which is the body's. With
+    `is_declared`, the header itself has named `charset`, so that is always used.
     """
     if not is_declared:
         charset = _raw_header_charset(value, charset)
@@ -96,7 +96,7 @@ def one_line(text: str) -> str:
 
 
 def wrap_long(text: str, most: int, separator: str, joint: str) -> str:
-    """Cut each stretch of over `most` characters between separators, which Qt would be slow to lay out."""
+    """Insert `joint` into any run of over `most` characters without a `separator`. Qt lays out long runs slowly."""
     return separator.join(
         piece if len(piece) <= most else joint.join(piece[start : start + most] for start in range(0, len(piece), most))
         for piece in text.split(separator)

@@ -5,7 +5,7 @@ from nbmail.mail.outlook.mime_writer import MimeWriter
 from nbmail.mail.outlook.tnef_reader import SIGNATURE, TnefReader
 
 KEPT_ORIGINAL = "winmail-original.bin"
-"""Attached beside what could be read of a damaged file, so that nothing is lost. Its name asks for no unpacking."""
+"""A damaged winmail.dat is also attached whole, so that nothing is lost. Under this name it is not unpacked again."""
 
 _MOST_ATTACHMENTS = 2000
 

@@ -1,5 +1,5 @@
 """Turn Outlook's messages into MIME.
 
-A message's id is a digest of what is written here, so a change to those bytes parts the user's labels from their mail.
-Hence nothing here asks `email`, `mimetypes`, the locale or the clock, whose answers vary.
+A message's id is a digest of what is written here, so any change to those bytes would detach labels from their mail.
+That is why nothing here uses `email`, `mimetypes`, the locale or the clock, whose results vary.
 """

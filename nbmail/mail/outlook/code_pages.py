@@ -35,7 +35,7 @@ _LANGUAGE_BITS = 0x3FF
 
 
 def charset_of(code_page: int) -> str:
-    """Return a code page's name in MIME, or "" if it has none that says more than no name would."""
+    """Return a code page's name in MIME, or "" if it is unknown or only means ASCII."""
     return _CHARSETS.get(code_page, "")
 
 
@@ -45,7 +45,7 @@ def in_code_page(data: bytes, code_page: int) -> str:
 
 
 def page_of_strings(declared: int, locale: int, internet_page: int) -> int:
-    """Return the code page of a message's 8-bit strings, or 0. Old messages name only their locale or their body's."""
+    """Return the code page of a message's 8-bit strings, or 0. For old mail it follows from the locale or the body."""
     if declared in _CHARSETS:
         return declared
     by_locale = _BY_LOCALE.get(locale) or _BY_LOCALE.get(locale & _LANGUAGE_BITS)

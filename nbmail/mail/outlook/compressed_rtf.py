@@ -4,7 +4,7 @@ import struct
 import zlib
 
 MOST_RTF_BYTES = 16 << 20
-"""It bounds the time for one message."""
+"""This limits the time that one message can take."""
 
 _HEADER = struct.Struct("<II4sI")
 _WINDOW = 4096

@@ -1,4 +1,4 @@
-"""Pick out of an item's properties what a message consists of: headers, bodies and attachments."""
+"""Read a message's headers, bodies and attachments from the properties of an Outlook item."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ _LINK_METHODS = (2, 3, 4, 7)
 
 @dataclass
 class OutlookAttachment:
-    """A file or a message that is attached. With neither, its content is lost."""
+    """An attached file or message. If it has neither `blocks` nor `open_message`, its content is lost."""
 
     name: str
     media_type: str = ""
@@ -40,7 +40,7 @@ class OutlookMessage:
 
 
 def blocks_of(data: bytes) -> Blocks:
-    """Offer a file that is in memory."""
+    """Wrap bytes as a file that has a single block."""
     return lambda: (data,)
 
 

@@ -48,9 +48,9 @@ def headers_of(item: MapiItem, code_page: int) -> bytes:
 
 
 class _AddressBook:
-    """The SMTP addresses that one message knows for Exchange's names.
+    """Maps Exchange's internal names to SMTP addresses, using only what one message holds.
 
-    The rest of the store is not asked, or a message's id would depend on what other mail lies beside it.
+    If it used the rest of the store, a message's id would depend on the other mail there.
     """
 
     def __init__(self, item: MapiItem, code_page: int) -> None:
@@ -72,7 +72,7 @@ class _AddressBook:
         return Correspondent(name, address) if "@" in address else Correspondent(name or address, "")
 
     def recipients(self, kind: int, summary: MapiTag | None = None) -> list[Correspondent]:
-        """List the recipients of one kind. A message that has no table of them still has a `summary` of names."""
+        """List the recipients of one kind. Without a table of them, use the names in the `summary` property."""
         if summary and not self._item.recipients:
             names = self._item.properties.text(summary, self._code_page).split(";")
             return [Correspondent(name, "") for name in names]

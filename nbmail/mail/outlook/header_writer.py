@@ -1,4 +1,4 @@
-"""Write the headers of a converted message: those that it came with, and from Outlook's fields those that it lacks."""
+"""Write a converted message's headers. The original ones are kept, and missing ones come from Outlook's fields."""
 
 import base64
 import datetime
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 _HEADER = re.compile(r"(?m)^([0-9A-Za-z][!-9;-~]*+)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+")
 _BANNER = re.compile(r"\A[ \t\n]*+(?:Microsoft Mail Internet Headers[^\n]*+\n++)?")
-_OF_THE_LOST_BODY = re.compile(r"mime-version|content-(?:type|transfer-encoding|disposition|length|md5|id)")
+_DESCRIBES_OLD_BODY = re.compile(r"mime-version|content-(?:type|transfer-encoding|disposition|length|md5|id)")
 _SPACES = re.compile(r"[\x00-\x20\x7f]+")
 _PLAIN = re.compile(r"(?:(?!=\?)[ -~])*+")
 _NOT_IN_ADDRESS = re.compile(r"[\x00-\x20\x7f<>,;]")
@@ -35,7 +35,7 @@ def header_block(transport_headers: str, fields: Mapping[str, str]) -> bytes:
         name, line = header[1].lower(), header[0]
         # Outlook has decoded raw 8-bit text with the right charset, and knows the address behind an Exchange name.
         is_worse = name in own and (not line.isascii() or (name == "from" and "@" not in line))
-        if not (is_worse or _OF_THE_LOST_BODY.fullmatch(name)):
+        if not (is_worse or _DESCRIBES_OLD_BODY.fullmatch(name)):
             lines.append(line)
             present.add(name)
     lines += [folded(f"{name}: {value}") for name, value in fields.items() if value and name.lower() not in present]

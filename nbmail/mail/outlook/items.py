@@ -11,7 +11,7 @@ from nbmail.errors import NbmailError
 from nbmail.mail.outlook.code_pages import WESTERN, in_code_page, page_of_strings
 
 Blocks = Callable[[], Iterable[bytes]]
-"""Yields a file piece by piece, and raises where it is damaged."""
+"""A function that yields a file piece by piece, and raises an error when it reaches damage."""
 
 
 class MapiTag(enum.IntEnum):
@@ -66,7 +66,7 @@ class MapiTag(enum.IntEnum):
 
 
 class MapiType(enum.IntEnum):
-    """The types of property that need telling apart."""
+    """The property types that nbmail treats differently."""
 
     INTEGER = 0x0003
     ERROR = 0x000A
@@ -116,7 +116,7 @@ class MapiProperties:
 
 @dataclass
 class MapiAttachment:
-    """An attachment: a file, a message, or with neither a link or something lost."""
+    """An attached file or message. One with neither `blocks` nor `open_item` is a link, or is lost."""
 
     properties: MapiProperties = field(default_factory=MapiProperties)
     blocks: Blocks | None = None
@@ -133,7 +133,7 @@ class MapiItem:
 
 
 def raise_unless_damage(error: Exception) -> None:
-    """Raise a failure of the disk again. Any other error stands for damage, on which readers raise every type."""
+    """Re-raise a disk error or one of nbmail's own. Log any other as damage, which can raise errors of any type."""
     if isinstance(error, NbmailError) or (isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)):
         raise error
     logging.getLogger(__name__).info("Part of an Outlook item is damaged: reading it raised %s", type(error).__name__)

@@ -12,9 +12,9 @@ from nbmail.mail.outlook.header_writer import quoted, single_spaced
 from nbmail.mail.outlook.items import raise_unless_damage
 
 MOST_NESTED_MESSAGES = 30
-"""Inside one another. Each takes up to three of the levels that the reader follows."""
+"""Limits how deeply messages are attached to each other. Each uses up to three of the MIME levels that are read."""
 
-_MOST_ATTACHMENTS = 5000  # with those of attached messages, which damage can lead in a circle
+_MOST_ATTACHMENTS = 5000  # counts those of attached messages too, since damage can make these a loop
 _BOUNDARY = b"=_nbmail_"
 _UNFIT_FOR_8BIT = re.compile(rb"[\0\r]|^[^\n]{999}", re.M)
 _LARGEST_UNENCODED = 32 << 20  # bytes; an attached message is held whole, to see that it has no boundary of ours
@@ -33,7 +33,7 @@ _Entity = Callable[[], None]
 
 
 class MimeWriter:
-    """Writes one message, with as much of it as can be read, and notes what cannot."""
+    """Writes as much of one message as can be read, and lists the attachments that are damaged."""
 
     def __init__(self, write: Callable[[bytes], object]) -> None:
         self._write = write
@@ -92,7 +92,7 @@ class MimeWriter:
             attachment = OutlookAttachment(attachment.name)
         if attachment.is_damaged:
             self._note_damage(attachment)
-        if inner := self._opened(attachment, depth):
+        if inner := self._open_attached_message(attachment, depth):
             name = re.sub(r"(?i)\.(?:msg|eml)\Z", "", attachment.name) or "message"
             self._headers("Content-Type: message/rfc822", _disposition("attachment", f"{name}.eml"), "")
             self.message(inner, depth + 1)
@@ -100,7 +100,7 @@ class MimeWriter:
         media_type, blocks = _media_type(attachment), self._readable_blocks(attachment)
         disposition = _disposition("inline" if is_inline else "attachment", attachment.name)
         if media_type.startswith(("message/", "multipart/")):  # MIME forbids encoding these
-            data = _up_to(blocks, _LARGEST_UNENCODED)
+            data = _read_up_to(blocks, _LARGEST_UNENCODED)
             if data and len(data) <= _LARGEST_UNENCODED and _BOUNDARY not in data:
                 if media_type.startswith("message/"):  # a multipart brings its own headers
                     self._headers(f"Content-Type: {media_type}", disposition, "")
@@ -114,7 +114,7 @@ class MimeWriter:
             self._headers(f"Content-Location: {single_spaced(attachment.location)}")
         self._base64(blocks)
 
-    def _opened(self, attachment: OutlookAttachment, depth: int) -> OutlookMessage | None:
+    def _open_attached_message(self, attachment: OutlookAttachment, depth: int) -> OutlookMessage | None:
         if not attachment.open_message or depth >= MOST_NESTED_MESSAGES:
             return None
         try:
@@ -153,7 +153,7 @@ class MimeWriter:
         self._write(base64.encodebytes(rest))
 
 
-def _up_to(blocks: Iterator[bytes], most: int) -> bytes:
+def _read_up_to(blocks: Iterator[bytes], most: int) -> bytes:
     """Join blocks until they end or come to more than `most` bytes."""
     data = bytearray()
     while len(data) <= most and (block := next(blocks, None)) is not None:

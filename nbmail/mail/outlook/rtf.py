@@ -31,12 +31,12 @@ class RtfContent(NamedTuple):
     text: str
     is_html: bool
     pictures: list[tuple[str, bytes]]
-    """Each with the suffix of its format."""
+    """The file suffix and the bytes of each picture."""
     is_whole: bool
 
 
 class _Group(NamedTuple):
-    """What holds until a closing brace."""
+    """The settings that apply until the next closing brace."""
 
     destination: int = _TEXT
     font: int | None = None

@@ -1,4 +1,4 @@
-"""What Outlook notes about an item besides its content: whether it is mail, and its flags."""
+"""Tell whether an Outlook item is mail, and read its flags."""
 
 import re
 

@@ -22,7 +22,7 @@ _ATTRIBUTES = {
     0x8010: (MapiTag.SHORT_FILE_NAME, MapiType.STRING),
     0x9007: (MapiTag.CODE_PAGE, MapiType.INTEGER),
 }
-"""The older forms of some properties."""
+"""Maps TNEF's older attributes to the properties that replaced them."""
 _FIXED_SIZES = dict.fromkeys((1, 2, 3, 4, 0xA, 0xB), 4) | dict.fromkeys((5, 6, 7, 0x14, 0x40), 8) | {0x48: 16}
 _SIZED_TYPES = (MapiType.OBJECT, MapiType.STRING, MapiType.UNICODE, MapiType.BINARY)
 _MULTIPLE, _FIRST_NAMED_TAG = 0x1000, 0x8000
@@ -45,7 +45,7 @@ class _TnefCursor:
 
 
 class TnefReader:
-    """Reads one file and the messages attached in it, within one allowance for them all."""
+    """Reads one file and the messages attached in it. The limits apply to all of them together."""
 
     def __init__(self) -> None:
         self._values_left, self._parsed_bytes_left = _MOST_VALUES, _MOST_PARSED_BYTES
@@ -77,7 +77,7 @@ class TnefReader:
             if code in _ATTRIBUTES:
                 tag, kind = _ATTRIBUTES[code]
                 if tag not in target.values:
-                    self._keep(target, tag, kind, value)
+                    self._store_value(target, tag, kind, value)
             elif code in (_MESSAGE_PROPERTIES, _ATTACHMENT_PROPERTIES):
                 self._properties(cursor, target)
             elif code == _RECIPIENTS:
@@ -102,9 +102,9 @@ class TnefReader:
                 self._count_value()
                 value = cursor.take(size or cursor.number(), padded=True)
                 if tag in WANTED_TAGS and (value or tag not in target.values):
-                    self._keep(target, tag, kind, value)
+                    self._store_value(target, tag, kind, value)
 
-    def _keep(self, target: MapiProperties, tag: int, kind: int, value: memoryview) -> None:
+    def _store_value(self, target: MapiProperties, tag: int, kind: int, value: memoryview) -> None:
         cost = 0 if tag in _ONLY_COPIED else len(value)
         if cost > self._parsed_bytes_left:
             target.is_damaged = True

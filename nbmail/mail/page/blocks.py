@@ -1,4 +1,4 @@
-"""The few kinds of thing that a page is rebuilt from. They hold no markup of the sender's."""
+"""The paragraphs, grids and text runs that a page is rebuilt from. They hold none of the sender's markup."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from nbmail.mail.styles.colours import Rgb
 
 
 class Look(NamedTuple):
-    """How a piece of text is drawn. None leaves the choice to the reader."""
+    """How a piece of text is drawn. None means the reader's default."""
 
     size: float | None = None
     colour: Rgb | None = None
@@ -23,22 +23,22 @@ class Look(NamedTuple):
     link: str = ""
     is_hidden: bool = False
     is_remark: bool = False
-    """It describes the message, as the name of a missing picture does."""
+    """Whether nbmail added the text, as it does with the name of a missing picture."""
 
 
 class BlockSetting(NamedTuple):
-    """Where a paragraph stands."""
+    """A paragraph's background, alignment, indent and direction."""
 
     background: Rgb | None = None
     align: str = ""
     """left, center, right, or empty for the side where its lines start."""
     indent: int = 0
     is_right_to_left: bool | None = None
-    """None leaves it to the letters."""
+    """With None, the direction follows from the text."""
 
 
 class Run(NamedTuple):
-    """Text with one look, in which a newline breaks the line; or else a picture."""
+    """A piece of text with one look, or a picture. A newline in the text breaks the line."""
 
     text: str
     look: Look
@@ -49,7 +49,7 @@ class Run(NamedTuple):
 class Paragraph:
     setting: BlockSetting
     gap: int
-    """The pixels above it."""
+    """The space above it, in pixels."""
     runs: list[Run] = field(default_factory=list)
     is_rule: bool = False
 
@@ -100,7 +100,7 @@ def paragraphs_in(blocks: list[Block]) -> Iterator[Paragraph]:
 
 
 def unstacked(grid: Grid) -> list[Block]:
-    """Give a grid's content without the grid. A row of short cells becomes one line."""
+    """Return a grid's content as a sequence of blocks. A row of short cells becomes one line."""
     blocks: list[Block] = []
     for row in grid.rows:
         inner = [block for cell in row for block in cell.blocks]

@@ -1,4 +1,4 @@
-"""Tell which way a text runs."""
+"""Tell whether a text is written from right to left."""
 
 import re
 
@@ -9,7 +9,7 @@ _ADDRESS = re.compile(r"https?://\S+")
 
 
 def runs_right_to_left(text: str) -> bool | None:
-    """Judge by most of the words, since a sentence may start with a foreign name. None if there are no words."""
+    """Tell whether most words run right to left, or return None without words. The first may be a foreign name."""
     text = _ADDRESS.sub("", text[:2000])
     leftward = 0 if text.isascii() else len(_RIGHT_TO_LEFT_WORD.findall(text))
     if not leftward:

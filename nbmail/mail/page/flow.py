@@ -10,14 +10,14 @@ MOST_CHARACTERS = 40_000
 MOST_ELEMENTS = 2000
 
 MOST_GAP = 24
-"""Between two blocks, in pixels. The reader is small."""
+"""The largest space between two blocks, in pixels. It is small because the reading pane is."""
 
 _SPACE = re.compile(r"[ \t\n\r\f]+")
 _BLANK = re.compile("[\\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]*+")
 
 
 class Allowance:
-    """What a page still has room for."""
+    """Counts how many more characters and elements a page may hold."""
 
     def __init__(self) -> None:
         self.characters, self.elements = MOST_CHARACTERS, MOST_ELEMENTS
@@ -40,14 +40,14 @@ def is_blank(text: str) -> bool:
 
 
 class Flow:
-    """The blocks of a page or of one cell, as they are written."""
+    """Collects the blocks of a page or of one table cell."""
 
     def __init__(self, allowance: Allowance) -> None:
         self.blocks: list[Block] = []
         self.marker = ""
         """The bullet or number that the next paragraph starts with."""
         self.gap = 0
-        """The pixels that are due above the next block."""
+        """The space to leave above the next block, in pixels."""
         self._allowance = allowance
         self._open: Paragraph | None = None
         self._breaks = 0
@@ -87,7 +87,7 @@ class Flow:
                 )
 
     def add(self, run: Run, setting: BlockSetting) -> None:
-        """Add a run, after the space or the line breaks that are due."""
+        """Add a run, after any pending space or line breaks."""
         if not self._open:
             self.add_block(paragraph := Paragraph(setting, 0))
             self._open = paragraph

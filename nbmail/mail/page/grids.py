@@ -15,7 +15,7 @@ _MOST_COLUMNS, _MOST_CELLS = 16, 400
 
 
 class TableFrame(NamedTuple):
-    """What a table says of itself."""
+    """The settings of a table as a whole."""
 
     setting: BlockSetting
     is_wide: bool
@@ -29,24 +29,24 @@ class _PlacedCell(NamedTuple):
 
 
 def blocks_of_table(rows: list[list[Cell]], frame: TableFrame) -> list[Block]:
-    """Make a grid of a table if its cells stand side by side, or else give their content."""
+    """Make a grid of a table if its cells stand side by side, or else return their content."""
     placed = [one for one in _place(rows) if one.cell.blocks]
     tops, lefts = sorted({one.row for one in placed}), sorted({one.column for one in placed})
     is_button = len(placed) == 1 and _is_button(placed[0].cell, frame)
     if len(placed) == len(tops) and not is_button:
-        return _stacked(rows)
+        return _single_column(rows)
     levels = 1 + max(levels_of(one.cell.blocks) for one in placed)
     grid = Grid(frame.setting, 2, rows, frame.is_wide, frame.has_lines, levels)
     if levels > MOST_LEVELS or len(lefts) > _MOST_COLUMNS or len(tops) * len(lefts) > _MOST_CELLS:
         return unstacked(replace(grid, rows=[[cell for cell in row if cell.blocks] for row in rows]))
-    grid.rows = _closed_up(placed, tops, lefts)
+    grid.rows = _without_empty_lines(placed, tops, lefts)
     if frame.setting.is_right_to_left and all(one.cell.rows == 1 for one in placed):
         grid.rows = [row[::-1] for row in grid.rows]
     return [grid]
 
 
-def _stacked(rows: list[list[Cell]]) -> list[Block]:
-    """Give the content of a single column, keeping the room that padding and empty rows leave."""
+def _single_column(rows: list[list[Cell]]) -> list[Block]:
+    """Return the content of a single column, keeping the space that padding and empty rows leave."""
     blocks: list[Block] = []
     gap = 0
     for row in rows:
@@ -66,7 +66,7 @@ def _is_button(cell: Cell, frame: TableFrame) -> bool:
 
 
 def _place(rows: list[list[Cell]]) -> list[_PlacedCell]:
-    """Find each cell's column, passing those that a cell from above reaches into."""
+    """Find each cell's column, skipping the columns that a cell from above spans into."""
     placed: list[_PlacedCell] = []
     free_from: dict[int, int] = {}
     for number, row in enumerate(rows):
@@ -81,7 +81,7 @@ def _place(rows: list[list[Cell]]) -> list[_PlacedCell]:
     return placed
 
 
-def _closed_up(placed: list[_PlacedCell], tops: list[int], lefts: list[int]) -> list[list[Cell]]:
+def _without_empty_lines(placed: list[_PlacedCell], tops: list[int], lefts: list[int]) -> list[list[Cell]]:
     """Keep the rows and columns in which a cell starts, and fill their holes with empty cells."""
     starts = {(bisect_left(tops, one.row), bisect_left(lefts, one.column)): one for one in placed}
     covered: set[tuple[int, int]] = set()

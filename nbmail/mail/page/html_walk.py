@@ -39,15 +39,15 @@ class _OpenTable:
     rows: list[list[Cell]] = field(default_factory=list)
 
 
-class _Surroundings(NamedTuple):
-    """What an element takes from those around it."""
+class _Inherited(NamedTuple):
+    """What an element inherits from its ancestors."""
 
     flow: Flow
     look: Look
     setting: BlockSetting
     keeps_lines: bool = False
     is_in_row: bool = False
-    """Its parent puts its children side by side."""
+    """Whether its parent places its children side by side."""
     table: _OpenTable | None = None
     markers: Iterator[str] | None = None
 
@@ -65,14 +65,14 @@ class HtmlWalk:
 
     def write_to(self, flow: Flow, setting: BlockSetting) -> None:
         root = self._tree.root
-        stack = [self._element(root, _Surroundings(flow, Look(), setting))] if root else []
+        stack = [self._element(root, _Inherited(flow, Look(), setting))] if root else []
         while stack:
             if (inner := next(stack[-1], None)) is None:
                 stack.pop()
             else:
                 stack.append(inner)
 
-    def _children(self, node: LexborNode, around: _Surroundings) -> _Steps:
+    def _children(self, node: LexborNode, around: _Inherited) -> _Steps:
         for child in node.iter(include_text=True):
             if not (child.is_text_node or child.is_element_node):
                 continue
@@ -91,7 +91,7 @@ class HtmlWalk:
                 write = inner.flow.write_lines if inner.keeps_lines else inner.flow.write
                 write(child.text_content or "", inner.look, inner.setting)
 
-    def _element(self, node: LexborNode, around: _Surroundings) -> _Steps:
+    def _element(self, node: LexborNode, around: _Inherited) -> _Steps:
         (tag, attributes), flow = self._cascade.element(node), around.flow
         style = self._cascade.style(node)
         if usual := STYLE_OF_TAG.get(tag):
@@ -124,7 +124,7 @@ class HtmlWalk:
             yield self._children(node, inner)
             flow.write(" " * is_padded, around.look, around.setting)
 
-    def _block(self, node: LexborNode, style: Style, around: _Surroundings) -> _Steps:
+    def _block(self, node: LexborNode, style: Style, around: _Inherited) -> _Steps:
         (tag, attributes), flow = self._cascade.element(node), around.flow
         inner = around._replace(setting=setting_within(around.setting, around.look, tag, attributes, style))
         flow.end_paragraph(gap_at(style, "top"))
@@ -137,7 +137,7 @@ class HtmlWalk:
             flow.marker = ""
         flow.end_paragraph(gap_at(style, "bottom"))
 
-    def _box_in_line(self, node: LexborNode, style: Style, inner: _Surroundings, around: _Surroundings) -> _Steps:
+    def _box_in_line(self, node: LexborNode, style: Style, inner: _Inherited, around: _Inherited) -> _Steps:
         """Write a box that stands beside others. A short one joins the line, and a longer one goes below it."""
         box, flow = Flow(self._allowance), around.flow
         yield self._block(node, style, inner._replace(flow=box))
@@ -155,7 +155,7 @@ class HtmlWalk:
         elif box.blocks:
             flow.add_blocks(box.blocks)
 
-    def _table(self, node: LexborNode, style: Style, inner: _Surroundings, outer: BlockSetting) -> _Steps:
+    def _table(self, node: LexborNode, style: Style, inner: _Inherited, outer: BlockSetting) -> _Steps:
         attributes = self._cascade.element(node)[1]
         width = _width(attributes, style)
         is_wide = (percentage(width) or 0) > 60 or (pixels(width) or 0) >= _NARROWEST_WIDE_TABLE
@@ -170,7 +170,7 @@ class HtmlWalk:
             self._allowance.elements -= sum(not cell.blocks for row in blocks[0].rows for cell in row) + 1
         inner.flow.add_blocks(blocks)
 
-    def _table_part(self, node: LexborNode, style: Style, around: _Surroundings, table: _OpenTable) -> _Steps:
+    def _table_part(self, node: LexborNode, style: Style, around: _Inherited, table: _OpenTable) -> _Steps:
         tag, attributes = self._cascade.element(node)
         inner = around._replace(setting=setting_within(around.setting, around.look, tag, attributes, style))
         if tag == "tr" or not table.rows or style.get("display") == "block":
@@ -199,9 +199,7 @@ class HtmlWalk:
         )
         table.rows[-1].append(cell)
 
-    def _picture_or_field(
-        self, tag: str, attributes: dict[str, str | None], style: Style, around: _Surroundings
-    ) -> None:
+    def _picture_or_field(self, tag: str, attributes: dict[str, str | None], style: Style, around: _Inherited) -> None:
         flow, look, setting = around.flow, around.look, around.setting
         if tag == "input":
             is_button = (attributes.get("type") or "").lower() in ("submit", "button", "reset")
@@ -231,7 +229,7 @@ def _list_style(style: Style) -> str:
 
 
 def _is_in_a_list(style: Style) -> bool:
-    """Tell an item of a list from one of a menu."""
+    """Tell whether an li element is shown as a list item, and not as an entry of a menu."""
     return style.get("display", "list-item") == "list-item" and style.get("float", "none") == "none"
 
 

@@ -23,7 +23,7 @@ _INVISIBLE = re.compile("[\u00ad\u034f\u200b-\u200f\u2060\ufeff]")
 
 
 class MisleadingLink(NamedTuple):
-    """The host that a link names and the one that it leads to. Both are in ASCII, so that a look-alike letter shows."""
+    """The host that a link names and the one that it leads to. Both are in ASCII, to expose look-alike letters."""
 
     named: str
     target: str

@@ -5,7 +5,7 @@ from nbmail.mail.styles.colours import WHITE, Rgb, parse_colour
 from nbmail.mail.styles.declarations import Style, percentage, pixels, side
 
 USUAL_SIZE = 15
-"""What a relative size refers to, where the page sets none. In pixels."""
+"""The font size in pixels that relative sizes refer to, if the page sets none."""
 
 _LEAST_QUOTE_INDENT, _MOST_INDENT = 20, 200
 _LONGEST_LINK = 2000
@@ -33,7 +33,7 @@ STYLE_OF_TAG: dict[str, Style] = {
     "center": {"text-align": "center"},
     "caption": {"text-align": "center"},
 }
-"""What a browser gives each tag before the page says anything."""
+"""The default style that a browser gives each tag."""
 _NAMED_SIZES = {
     "xx-small": "9px",
     "x-small": "10px",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nbmail.mail.styles.colours import BLACK, WHITE, Rgb, contrast, luminance
 
 LEAST_CONTRAST = 3
-"""What WCAG asks of large text. Less would hide text, and more would change most buttons."""
+"""The contrast that WCAG requires for large text. Less would hide text, and more would recolour most buttons."""
 
 _GOOD_CONTRAST = 4.5
 _LIGHT, _LIGHT_IF_VIVID = 0.45, 0.7
@@ -15,7 +15,7 @@ _LIGHT, _LIGHT_IF_VIVID = 0.45, 0.7
 
 
 class Paper(NamedTuple):
-    """The reader's own colours."""
+    """The colours of the reading pane in the current theme."""
 
     background: Rgb
     text: Rgb

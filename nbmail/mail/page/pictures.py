@@ -1,4 +1,4 @@
-"""Keep track of the pictures that a page shows. Only those inside the message can be."""
+"""Keep track of the pictures that a page shows. Only pictures inside the message are ever shown."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from nbmail.mail.text import decode_base64
 
 MOST_PICTURES = 20
-"""Each is decoded in memory when the message opens."""
+"""The number is limited because each picture is decoded in memory when the message opens."""
 
 _EMBEDDED = re.compile(r"(?i)data:image/[\w.+-]{1,20};base64,")
 
@@ -19,9 +19,9 @@ class PagePictures:
         self._by_content_id = by_content_id
         self._names: dict[str, str] = {}
         self.shown: dict[str, bytes] = {}
-        """Their bytes, by name."""
+        """The bytes of each shown picture, by its name."""
         self.remote = 0
-        """How many are not loaded."""
+        """The number of remote pictures, which are never loaded."""
         self.has_too_many = False
 
     def name_for(self, source: str) -> str:

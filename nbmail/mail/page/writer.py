@@ -10,9 +10,9 @@ from nbmail.mail.page.paper import Paper, background_on, ink_on
 from nbmail.mail.styles.colours import Rgb
 
 _SMALLEST, _LARGEST, _LARGEST_REMARK = 11, 40, 13
-"""Of fonts, in pixels."""
+"""The limits on font sizes, in pixels."""
 _MOST_WORK, _MOST_WORK_UNNESTED = 100_000, 250_000
-"""In characters laid out. The second is larger, since a page that exceeds it loses even its tables of data."""
+"""Limits on Qt's layout work, in characters. The second is larger, since a page over it loses all of its tables."""
 _WORK_OF_A_RUN, _WORK_OF_A_CELL, _WORK_OF_A_LEVEL = 30, 40, 2.5
 
 
@@ -36,7 +36,7 @@ class _PageWriter:
     def write(self, blocks: list[Block], behind: Rgb, depth: int) -> None:
         """Write blocks that lie on the colour `behind`, inside `depth` tables."""
         fitted = self._fitted(blocks, self._levels - depth)
-        for background, group in itertools.groupby(fitted, lambda block: self._shown(block.setting.background)):
+        for background, group in itertools.groupby(fitted, lambda block: self._themed(block.setting.background)):
             band = list(group)
             # Qt paints a paragraph's background only behind its lines, so a band of colour takes a table.
             if background != behind and depth + levels_of(band) < self._levels:
@@ -50,7 +50,7 @@ class _PageWriter:
                 self._write_each(band, behind, depth, band[0] is fitted[0])
 
     def _fitted(self, blocks: list[Block], levels: int) -> list[Block]:
-        """Take apart the outer grids of those that are too deep. The inner ones hold the data and the menus."""
+        """Remove outer grids until the blocks are at most `levels` deep. The inner grids hold the data and menus."""
         fitted: list[Block] = []
         for block in blocks:
             if isinstance(block, Grid) and block.levels > levels:
@@ -80,7 +80,7 @@ class _PageWriter:
         self.work += 3 * _WORK_OF_A_CELL * _WORK_OF_A_LEVEL**depth
         for row in grid.rows:
             self.pieces.append("<tr>")
-            # Widths that leave a cell too little are a layout for pictures that are not there.
+            # Widths that leave a cell too little room were meant for pictures that are not shown.
             widths = [cell.width for cell in row]
             has_widths = grid.is_wide and sum(width or 15 for width in widths) <= 102
             for cell in row:
@@ -90,7 +90,7 @@ class _PageWriter:
 
     def _cell(self, cell: Cell, has_width: bool, behind: Rgb, depth: int) -> None:
         backgrounds = {block.setting.background for block in cell.blocks}
-        background = self._shown(backgrounds.pop() if len(backgrounds) == 1 else cell.background)
+        background = self._themed(backgrounds.pop() if len(backgrounds) == 1 else cell.background)
         background = background if cell.blocks or cell.background else behind
         self.work += _WORK_OF_A_CELL * _WORK_OF_A_LEVEL**depth
         self.pieces.append(
@@ -106,7 +106,7 @@ class _PageWriter:
 
     def _paragraph(self, paragraph: Paragraph, gap: int, behind: Rgb, depth: int) -> None:
         setting, text = paragraph.setting, paragraph.text
-        background, by_letters = self._shown(setting.background), runs_right_to_left(text)
+        background, by_letters = self._themed(setting.background), runs_right_to_left(text)
         # Templates say "ltr" whatever is written in them.
         is_right_to_left = setting.is_right_to_left or by_letters
         if is_right_to_left is None:
@@ -130,7 +130,7 @@ class _PageWriter:
 
     def _style(self, look: Look, behind: Rgb) -> str:
         paper = self._paper
-        background = paper.revealed if look.is_hidden else self._shown(look.background) if look.background else behind
+        background = paper.revealed if look.is_hidden else self._themed(look.background) if look.background else behind
         usual = paper.link if look.link else paper.faint if look.is_remark else paper.text
         ink = ink_on(paper, usual if look.is_hidden else look.colour or usual, background)
         size = look.size and round(min(max(look.size, _SMALLEST), _LARGEST_REMARK if look.is_remark else _LARGEST))
@@ -146,5 +146,5 @@ class _PageWriter:
         }
         return ";".join(f"{name}:{value}" for name, value in properties.items() if value)
 
-    def _shown(self, background: Rgb | None) -> Rgb:
+    def _themed(self, background: Rgb | None) -> Rgb:
         return background_on(self._paper, background)

@@ -1,1 +1,1 @@
-"""Work out what CSS and HTML attributes say of an element, and which text they hide."""
+"""Work out each element's style from CSS and HTML attributes, and which text the styles hide."""

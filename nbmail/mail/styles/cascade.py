@@ -50,7 +50,7 @@ class StyleRule(NamedTuple):
 
 
 class Cascade:
-    """Gives the properties that are set on each element of a page, without those that it inherits.
+    """Works out the properties that are set on each element of a page, without those that it inherits.
 
     With `for_window`, they are those in the reader's window. Otherwise they hold on every screen, or are UNKNOWN.
     Only rules in which `wanted` finds something are read.
@@ -58,7 +58,7 @@ class Cascade:
 
     def __init__(self, tree: LexborHTMLParser, for_window: bool, wanted: re.Pattern[str] | None = None) -> None:
         self.rules: dict[str, list[StyleRule]] = {}
-        """By the key of their selector."""
+        """The rules that may apply, by the key of their selector."""
         self._styles: dict[int, Style] = {}
         self._elements: dict[int, tuple[str, dict[str, str | None]]] = {}
         self._lies_within: dict[tuple[Compound, ...], dict[int, bool]] = {}
@@ -67,7 +67,7 @@ class Cascade:
         self._steps, self._inline_characters = _MOST_STEPS, _MOST_INLINE_CHARACTERS
         sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in tree.tags("style")]
         self.may_lack_rules = any(_IMPORT.search(text) for text, _ in sheets)
-        """Whether a sheet takes rules from elsewhere, other than for a font, or paints a class in another case."""
+        """Whether a background may be missed: a sheet imports another, or spells a class in a different case."""
         if _cost_of(sheets) > _MOST_SHEET_COST:
             self._steps = 0
         elif sheets:
@@ -92,7 +92,7 @@ class Cascade:
 
     @property
     def is_incomplete(self) -> bool:
-        """Whether the sheets were too much work, so that some of their rules are left out."""
+        """Whether the page's CSS exceeded a limit, so that some of it was not applied."""
         return self._steps <= 0 or self._inline_characters < 0
 
     def element(self, node: LexborNode) -> tuple[str, dict[str, str | None]]:
@@ -168,7 +168,7 @@ class Cascade:
         return found
 
 
-@functools.lru_cache(maxsize=128)  # a sender uses the same few sheets in each message
+@functools.lru_cache(maxsize=64)  # a sender uses the same few sheets in each message
 def _rules_of(
     sheet: str, media: str, for_window: bool, wanted: re.Pattern[str] | None
 ) -> list[tuple[Selector, Declared, bool]]:
@@ -199,7 +199,7 @@ def _names_on(tree: LexborHTMLParser) -> set[str]:
 
 
 def _from_attributes(tag: str, attributes: dict[str, str | None]) -> Style:
-    """Translate the attributes that HTML had before CSS."""
+    """Return the CSS properties that old HTML attributes, such as bgcolor, stand for."""
     style = {}
     for attribute, name in _PROPERTY_OF_ATTRIBUTE.items():
         if value := attributes.get(attribute):

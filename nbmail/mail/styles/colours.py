@@ -21,7 +21,7 @@ class Rgb(NamedTuple):
         return f"#{self.red:02x}{self.green:02x}{self.blue:02x}"
 
     def over(self, under: "Rgb") -> "Rgb":
-        """Return what shows when this colour is painted on an opaque one."""
+        """Return the colour that results from painting this one over an opaque one."""
         if self.opacity == 1:
             return self
         return Rgb(*(round(self[at] * self.opacity + under[at] * (1 - self.opacity)) for at in range(3)))

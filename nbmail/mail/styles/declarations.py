@@ -9,7 +9,7 @@ from nbmail.mail.styles.colours import parse_colour
 from nbmail.mail.styles.syntax import PLAIN_BLOCK, Node, parse_css, text_of
 
 Style = dict[str, str]
-"""Values by property, both in lower case."""
+"""Maps CSS properties to their values. Both are in lower case."""
 
 LONGEST_CACHED = 2000
 _LENGTH = re.compile(r"(-?(?:\d{1,6}(?:\.\d*+)?|\.\d++))\s*+([a-z%]*+)")

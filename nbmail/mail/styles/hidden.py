@@ -15,7 +15,7 @@ AFFECTS_VISIBILITY = re.compile(
     r"display|color|background|font(?:-size)?\s*:|visib|opacity|overflow|position|text-(?:indent|s)|animat|max-height"
     r"|inset"
 )
-"""Finds the rules that `hidden_nodes` needs."""
+"""Matches the CSS properties that can affect whether text is visible."""
 
 _MAY_HIDE = re.compile(
     r":(?:(?<=display:)none|hidden|(?<=visibility:)collapse|-\d{3}|(?:(?<=size:)|(?<=font:))"
@@ -24,16 +24,16 @@ _MAY_HIDE = re.compile(
 _STRING = re.compile(r""""[^"]*+"?|'[^']*+'?""")
 _PLAIN_KEY = re.compile(r"[.#]?[a-zA-Z_][\w-]*+", re.ASCII)
 _MOST_KEYS = 200
-"""The parser tries each on every element."""
+"""Limits the selectors in one query, because the parser tries each on every element."""
 _WITHOUT_TEXT = {"img", "hr"}
 _MOST_ANCESTORS = 20
 _SAME_COLOUR = 8
 """Channels that differ by no more than this look alike."""
 _FAR_PIXELS = 999
-_TOO_LONG_TO_GLANCE = True, None, None
+_TOO_LONG_TO_CHECK = True, None, None
 _UNCLIPPED = frozenset("span a b i u em strong font table tbody tr td th".split())
-"""A height does not cut these off, unless they are displayed as blocks."""
-_OWN_LOOK = frozenset("table button select textarea".split())
+"""A height does not clip these tags, unless they are displayed as blocks."""
+_INHERIT_NO_FONT = frozenset("table button select textarea".split())
 """In some mail programs these inherit neither colour nor size."""
 _OUTLINES = ("text-shadow", "-webkit-text-stroke", "-webkit-text-stroke-width", "-webkit-text-fill-color")
 
@@ -41,11 +41,11 @@ _OUTLINES = ("text-shadow", "-webkit-text-stroke", "-webkit-text-stroke-width", 
 def hidden_nodes(tree: LexborHTMLParser, cascade: Cascade) -> list[LexborNode]:
     """List the elements that are hidden with all that they hold, and the other pieces of hidden text."""
     search = _HiddenSearch(tree, cascade)
-    found = {hidden.mem_id: hidden for node in _suspects(tree, cascade) for hidden in search.hidden_by(node)}
+    found = {hidden.mem_id: hidden for node in _candidates(tree, cascade) for hidden in search.hidden_by(node)}
     return [] if cascade.is_incomplete else list(found.values())
 
 
-def _suspects(tree: LexborHTMLParser, cascade: Cascade) -> Iterator[LexborNode]:
+def _candidates(tree: LexborHTMLParser, cascade: Cascade) -> Iterator[LexborNode]:
     """Pick the few elements that may hide something, since working out an element's style is slow."""
     backgrounds: dict[int, Rgb] = {}
     coloured: dict[Rgb, list[LexborNode]] = defaultdict(list)
@@ -60,7 +60,7 @@ def _suspects(tree: LexborHTMLParser, cascade: Cascade) -> Iterator[LexborNode]:
     if (body := tree.body) and (colour := _colour_in(body.attrs.get("text"))):
         coloured[colour].append(body)
     for value, nodes in _by_attribute(tree, "style").items():
-        may_hide, colour, background = _glance(value) if len(value) <= LONGEST_CACHED else _TOO_LONG_TO_GLANCE
+        may_hide, colour, background = _quick_check(value) if len(value) <= LONGEST_CACHED else _TOO_LONG_TO_CHECK
         if background:
             backgrounds.update(dict.fromkeys([node.mem_id for node in nodes], background))
         if may_hide:
@@ -68,7 +68,7 @@ def _suspects(tree: LexborHTMLParser, cascade: Cascade) -> Iterator[LexborNode]:
         elif colour:
             coloured[colour] += nodes
     certain = [
-        (key, _glance(rule.declared.text[:LONGEST_CACHED]))
+        (key, _quick_check(rule.declared.text[:LONGEST_CACHED]))
         for key, rules in cascade.rules.items()
         for rule in rules
         if rule.is_certain
@@ -95,7 +95,7 @@ def _by_attribute(tree: LexborHTMLParser, name: str) -> dict[str, list[LexborNod
 
 
 def _stands_out(start: LexborNode, colour: Rgb, backgrounds: dict[int, Rgb]) -> bool:
-    """Tell whether the nearest of these backgrounds differs from an element's colour, as a button's does."""
+    """Tell whether an element's text colour differs from the nearest background around it, as on a button."""
     node: LexborNode | None = start
     for _ in range(_MOST_ANCESTORS):
         if node is None:
@@ -111,8 +111,8 @@ def _colour_in(attribute: str | None) -> Rgb | None:
 
 
 @functools.lru_cache(maxsize=4096)
-def _glance(block: str) -> tuple[bool, Rgb | None, Rgb | None]:
-    """Tell quickly whether some properties may hide text, and which colour and background they give."""
+def _quick_check(block: str) -> tuple[bool, Rgb | None, Rgb | None]:
+    """Without parsing, return whether a block may hide text, and its text colour and background colour."""
     needs_parser = "\\" in block or "/*" in block or any(";" in text for text in _STRING.findall(block))
     block = ";" + "".join(block.lower().split()).replace("!important", "")
     background = _last_colour(block, ";background-color:") or _last_colour(block, ";background:")
@@ -124,7 +124,7 @@ def _last_colour(block: str, start: str) -> Rgb | None:
 
 
 class _HiddenSearch:
-    """Judges the elements of one page."""
+    """Finds the text that elements of one page hide."""
 
     def __init__(self, tree: LexborHTMLParser, cascade: Cascade) -> None:
         self._tree, self._cascade = tree, cascade
@@ -143,15 +143,15 @@ class _HiddenSearch:
         if style.get("visibility") in ("hidden", "collapse"):
             yield from self._texts_inheriting(node, "visibility", ())
         if (size := style.get("font-size")) and _is_tiny(size):
-            yield from self._texts_inheriting(node, "font-size", _OWN_LOOK)
+            yield from self._texts_inheriting(node, "font-size", _INHERIT_NO_FONT)
         if colour := parse_colour(style.get("color", "")):
-            for text in self._texts_inheriting(node, "color", _OWN_LOOK | {"a", "mark"}):
+            for text in self._texts_inheriting(node, "color", _INHERIT_NO_FONT | {"a", "mark"}):
                 background = self._background(text.parent)
                 if background and colour.over(background).distance(background) <= _SAME_COLOUR:
                     yield text
 
     def _texts_inheriting(self, start: LexborNode, name: str, resets: Container[str]) -> Iterator[LexborNode]:
-        """Yield the pieces of text that take a property from this element. `resets` knows the tags that do not."""
+        """Yield the text nodes that inherit a property from `start`. The tags in `resets` never inherit it."""
         stack = [start]
         while stack:
             for child in stack.pop().iter(include_text=True, skip_empty=True):
@@ -197,7 +197,7 @@ class _HiddenSearch:
 
     @functools.cached_property
     def _canvas(self) -> Rgb | None:
-        """The colour behind everything. A sheet from elsewhere could have set any."""
+        """The page's own background, or None if an external style sheet may have changed it."""
         return None if self._cascade.may_lack_rules or elements(self._tree, 'link[rel="stylesheet" i]') else WHITE
 
 

@@ -31,7 +31,7 @@ def without_unused_rules(sheet: str, names: set[str], wanted: re.Pattern[str] | 
     return "".join(text for text, needs in _pieces_of(sheet, wanted) if any(map(names.issuperset, needs)))
 
 
-@functools.lru_cache(maxsize=128)  # a sender uses the same few sheets in each message
+@functools.lru_cache(maxsize=64)  # a sender uses the same few sheets in each message
 def _pieces_of(sheet: str, wanted: re.Pattern[str] | None) -> list[_Piece]:
     """Split a sheet into its wanted plain rules and the other text, which is always kept."""
     if _ESCAPE_OF_BRACKET_OR_SPACE.search(sheet):

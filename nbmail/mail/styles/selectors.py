@@ -1,4 +1,4 @@
-"""Read CSS selectors. What cannot be judged from the page alone, such as :hover, makes one uncertain."""
+"""Read CSS selectors. One that cannot be checked from the page alone, such as :hover, is marked as uncertain."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ _TAG_OF_PSEUDO_CLASS = {"root": "html", "link": "a"}
 
 
 class Compound(NamedTuple):
-    """What a selector asks of one element."""
+    """The conditions that a selector puts on one element."""
 
     tag: str
     classes: frozenset[str]
@@ -35,14 +35,14 @@ class Compound(NamedTuple):
 
 class Selector(NamedTuple):
     compounds: tuple[Compound, ...]
-    """From the styled element outwards."""
+    """The conditions on the styled element, and then those on its ancestors."""
     key: str
     """A `.class`, `#id` or tag that the styled element must have, or else empty."""
     names: frozenset[str]
     """Each `.class` and `#id` that a page needs for it to match."""
     specificity: int
     is_certain: bool
-    """If not, it matches all the elements that it may apply to."""
+    """Whether every condition can be checked. If not, it matches every element that it might apply to."""
 
 
 def parse_selector(tokens: list[Node]) -> Selector | None:

@@ -23,7 +23,7 @@ class Reach(enum.IntEnum):
 
     NONE = 0
     OTHERS = 1
-    """Some, but not the reader's window: a phone, say, or a dark theme."""
+    """It applies on some screens, such as a phone or a dark theme, but not in the reader's window."""
     WINDOW = 2
     ALL = 3
 
