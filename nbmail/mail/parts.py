@@ -1,5 +1,6 @@
-"""One part of a message: what it is for, what it is called, and its bytes."""
+"""Describe one MIME part of a message: its purpose, its name and its bytes."""
 
+import base64
 import binascii
 import enum
 import re
@@ -9,7 +10,7 @@ from nbmail.mail.headers import parameters
 from nbmail.mail.text import decode_base64, decode_header, decode_quoted_printable
 
 RESTORED = b"X-Nbmail-Restored: "
-"""The last header of a part whose payload nbmail has put back. Its value is how many line ends stood there."""
+"""The last header of a part whose payload nbmail has put back. Its value counts the line ends it replaced."""
 
 _RESTORED_NAME = RESTORED.lower().rstrip(b": ")
 _UUENCODINGS = (b"x-uuencode", b"uuencode", b"x-uue", b"uue")
@@ -26,9 +27,9 @@ class Use(enum.Enum):
     TEXT = enum.auto()
     FILE = enum.auto()
     FORWARDED = enum.auto()
-    """A whole message. Its own parts follow it."""
+    """An attached message. Its own parts come next in the list of parts."""
     WRAPPING = enum.auto()
-    """Signed S/MIME or a winmail.dat. What is inside follows it, and stands in its place."""
+    """Signed S/MIME or a winmail.dat. The parts inside it come next, and are shown instead of it."""
 
 
 @dataclass(slots=True, eq=False)
@@ -47,19 +48,19 @@ class Part:
     filename: str
     use: Use
     above: "Part | None"
-    depth: int
-    position: int
-    """Among its siblings, from 1."""
-    alternative: int
-    """Parts with the same number other than 0 are renderings of the same content."""
-    is_forwarded: bool
+    depth: int = 0
+    position: int = 1
+    """Its position among its siblings, counted from 1."""
+    alternative: int = 0
+    """Parts with the same number other than 0 are versions of the same content, such as text and HTML."""
+    is_forwarded: bool = False
     """Whether it lies in a forwarded message."""
     children: int = 0
     inner: bytes | None = None
     """Its content, if that is MIME which had to be decoded."""
     inner_headers: dict[bytes, bytes] | None = None
     inner_charset: bytes = b""
-    """Of a forwarded message: that of its first text, which its raw 8-bit headers share."""
+    """For a forwarded message, the charset of its first text. It is also used for its raw 8-bit headers."""
 
     @property
     def content_id(self) -> bytes:
@@ -75,7 +76,7 @@ class Part:
 
     @property
     def header_charset(self) -> bytes:
-        """Its charset, if headers could be written in that."""
+        """Its charset, or nothing if headers cannot be written in that charset."""
         return b"" if _UNFIT_FOR_HEADERS.search(self.charset) else self.charset
 
     @property
@@ -107,7 +108,7 @@ class Part:
     def encode(self, data: bytes) -> bytes:
         """Write a payload in the part's transfer encoding."""
         if self.encoding == b"base64":
-            return b"".join(binascii.b2a_base64(data[at : at + 57]) for at in range(0, len(data), 57))
+            return base64.encodebytes(data)
         if self.encoding == b"quoted-printable":
             return binascii.b2a_qp(data, istext=False).replace(b"=\r\n", b"=\n")
         if self.encoding in _UUENCODINGS:
@@ -139,18 +140,15 @@ def describe_part(
     # An invitation is shown however it is sent, and the only part of a message is its text whatever it is called.
     is_inline = disposition[:10].lower() != b"attachment" or not (above or filename)
     use = Use.TEXT if media_type == b"text/calendar" or (is_inline and _is_readable(media_type)) else Use.FILE
-    if not above:
-        return Part(
-            raw, start, end, headers, media_type, options, charset, encoding, filename, use, None, 0, 1, 0, False
-        )
-    above.children += 1
-    is_forwarded = above.is_forwarded or above.use is Use.FORWARDED
-    # Apple Mail puts files and forwarded mail inside the HTML rendering, and they are no rendering themselves.
-    is_enclosure = above.use is Use.FORWARDED or (
-        filename and above.children > 1 and above.media_type == b"multipart/mixed"
-    )
-    place = above, above.depth + 1, above.children, 0 if is_enclosure else above.alternative, is_forwarded
-    return Part(raw, start, end, headers, media_type, options, charset, encoding, filename, use, *place)
+    part = Part(raw, start, end, headers, media_type, options, charset, encoding, filename, use, above)
+    if above:
+        above.children += 1
+        part.depth, part.position = above.depth + 1, above.children
+        part.is_forwarded = above.is_forwarded or above.use is Use.FORWARDED
+        # Apple Mail puts files and forwarded mail inside the HTML version, but they are not versions of the body.
+        is_enclosed_file = filename and above.children > 1 and above.media_type == b"multipart/mixed"
+        part.alternative = 0 if is_enclosed_file or above.use is Use.FORWARDED else above.alternative
+    return part
 
 
 def _is_readable(media_type: bytes) -> bool:

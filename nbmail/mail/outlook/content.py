@@ -1,4 +1,4 @@
-"""Pick out of an item's properties what a message consists of: headers, bodies and attachments."""
+"""Read a message's headers, bodies and attachments from the properties of an Outlook item."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ _LINK_METHODS = (2, 3, 4, 7)
 
 @dataclass
 class OutlookAttachment:
-    """A file or a message that is attached. With neither, its content is lost."""
+    """An attached file or message. If it has neither `blocks` nor `open_message`, its content is lost."""
 
     name: str
     media_type: str = ""
@@ -40,7 +40,7 @@ class OutlookMessage:
 
 
 def blocks_of(data: bytes) -> Blocks:
-    """Offer a file that is in memory."""
+    """Wrap bytes as a file that has a single block."""
     return lambda: (data,)
 
 
@@ -89,6 +89,5 @@ def _attachment_of(attachment: MapiAttachment, page: int) -> OutlookAttachment:
     if link and own.number(MapiTag.ATTACHMENT_METHOD) in _LINK_METHODS:  # the file itself was never in the message
         shortcut = f"[InternetShortcut]\r\nURL={link}\r\n".encode(errors="replace")
         return OutlookAttachment(f"{name or 'link'}.url", blocks=blocks_of(shortcut), is_damaged=own.is_damaged)
-    details = map(text, (MapiTag.MEDIA_TYPE, MapiTag.CONTENT_ID, MapiTag.CONTENT_LOCATION))
-    media_type, content_id, location = details
+    media_type, content_id, location = map(text, (MapiTag.MEDIA_TYPE, MapiTag.CONTENT_ID, MapiTag.CONTENT_LOCATION))
     return OutlookAttachment(name, media_type, content_id, location, attachment.blocks, is_damaged=own.is_damaged)
