@@ -82,15 +82,19 @@ class AccountCommands:
     def _file_older(self, account: Account) -> None:
         from nbmail.library.accounts import syncing
 
+        problems: list[str] = []
+
         def find(task: Task) -> list["PlannedMove"]:
             with accounts.connected(account, task) as server:
-                return syncing.older_mail(self._library, server, task)
+                return syncing.older_mail(self._library, server, task, problems.append)
 
         def move(moves: list["PlannedMove"], task: Task) -> list["Synced"]:
             with accounts.connected(account, task) as server:
                 return [syncing.file_older_mail(self._library, server, moves, task)]
 
         def ask(moves: list["PlannedMove"]) -> None:
+            if problems:
+                self._session.fail(NbmailError(sentences(*problems)))
             if moves:
                 question, detail = syncing.older_mail_question(moves), tr("“What was filed” can take them back.")
                 confirm(self._window, question, detail, tr("Move"), lambda: self._run(partial(move, moves)), True)
