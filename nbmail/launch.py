@@ -23,7 +23,7 @@ def nbmail() -> None:
 
 
 def window() -> None:
-    """Be `nbmail open` for a menu entry, which has no terminal: a failure shows in a dialog."""
+    """Open the window from a menu entry. There is no terminal, so a failure is shown in a dialog."""
     from nbmail.cli.main import run
 
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as failure:

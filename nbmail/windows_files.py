@@ -1,4 +1,4 @@
-"""Get round two habits of Windows. On other systems, these do nothing special."""
+"""Deal with Windows' limit on paths, and with its renames that fail for a moment. Elsewhere they do nothing special."""
 
 import os
 import time

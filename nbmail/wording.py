@@ -80,7 +80,7 @@ def _filled(text: str, values: Mapping[str, object]) -> str:
 
 
 class Translated(Mapping[Key, Value]):
-    """A table that `make` words anew for each language, so that it can be a constant."""
+    """A constant table of translated texts. `make` is called once for each language that is used."""
 
     def __init__(self, make: Callable[[], Mapping[Key, Value]]) -> None:
         self._make = make

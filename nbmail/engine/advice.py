@@ -14,11 +14,11 @@ from nbmail.engine.verdicts import Reason, Thresholds, decide
 from nbmail.wording import tr, tr_count
 
 WANTED_PER_CLASS = 10
-"""One batch of Review for each class. With fewer, caution holds back nearly everything."""
+"""How many labels of each class the advice asks for. With fewer, caution holds back nearly everything."""
 _GIVEN_UP_ON_SPAM = 100
 """Someone who has marked this much good mail and found little spam may have no more to mark."""
 LEAST_PILE = 5
-"""A smaller pile is as quickly marked as asked about."""
+"""A script is asked about only if this many of its messages wait. Fewer are marked just as quickly."""
 
 
 class ScriptQuestion(NamedTuple):

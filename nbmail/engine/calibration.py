@@ -14,28 +14,28 @@ from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.kinds import DELIVERED, KINDS, SCRIPT_MASK
 
 SAMPLE_PER_CLASS = 1500
-"""A dozen coefficients gain nothing from more."""
+"""The most labels of each class that the fit uses. A dozen coefficients gain nothing from more."""
 REFIT_GROWTH = 1.1
 """The filter and the online evaluation refit when a class has changed by this factor. Less barely moves the fit."""
 CROWD_SHARE = 0.1
 """A sender with more than this share of a class's labels would teach the fit that sender, not the class."""
 LEAST_LABELS = 3
-"""Fewer of a class tell nothing about it."""
+"""The fewest labels of a class that tell anything about it."""
 CLOSE_CALL = 2.5
-"""In log-odds. About half of Review's labels score nearer to even than this, and a tenth of random ones."""
+"""Log-odds nearer to even than this are a close call. Review's labels have many, and random ones few."""
 FEW_LABELS = 100
-"""With far fewer in a class, close calls come from ignorance and not from Review's choosing."""
+"""Added to a class's size when close calls are counted, since a model with few labels has many anyway."""
 SHARPENING = 3.0
-"""It brings the slope of true on stated log-odds near 1, in `python -m benchmarks --only calibration`."""
+"""How strongly close calls sharpen the scores. `python -m benchmarks --only calibration` shows the result."""
 _MESSAGES_AT_ONCE = 100
-"""So that the arrays stay in the processor's cache."""
+"""Messages are weighed this many at a time, so that the arrays stay in the processor's cache."""
 _ORIGIN = SCRIPT_MASK | DELIVERED
 _OFFSET_PENALTY = 0.5
-"""It keeps a script's offset near 0 until several labels call for one."""
+"""The pull that keeps a script's offset near 0 until several labels call for one."""
 
 
 class Census(NamedTuple):
-    """Every message that teaches the model, in order of identity, so that nothing depends on the order of labelling."""
+    """Lists every message that teaches the model. They are sorted by id, so the order of labelling has no effect."""
 
     lessons: Ints
     kinds: Ints
@@ -50,11 +50,11 @@ class Census(NamedTuple):
 @dataclass(frozen=True)
 class Calibration:
     whole: Line
-    """From all of a message's features to its log-odds."""
+    """The line that turns a message's features into its log-odds."""
     offsets: Floats
-    """By kind, added to those log-odds."""
+    """What is added to those log-odds for each kind of message."""
     support: Floats
-    """[HAM or SPAM, kind]: the labels, with all from one sender counting as two at most."""
+    """The number of labels, as [HAM or SPAM, kind]. All labels from one sender count as two at most."""
     usual_familiarity: float
     """The share of a typical good message's tokens that the other good labels hold."""
     labels: tuple[int, int]
@@ -160,7 +160,7 @@ def _sharpness(log_odds: Floats, labels: Ints) -> float:
 
 
 def _sender_groups(census: Census) -> Ints:
-    """Number the groups of one sender and one lesson. A message with no sender stands alone."""
+    """Give the same number to messages with the same sender and lesson. One without a sender gets its own."""
     senders = census.senders.astype(np.int64)
     keys = np.where(senders > 0, 4 * senders + census.lessons, -1 - np.arange(len(senders)))
     return np.unique(keys, return_inverse=True)[1]

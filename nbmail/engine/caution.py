@@ -28,19 +28,19 @@ FAMILIAR = 0.62
 COPIED_WORDING = 0.85
 """Wording is a close copy if spam labels hold this share of its tokens."""
 COPIED_HEADERS, COPIED_MAILSHOT_HEADERS = 0.93, 0.7
-"""The same for the shape of the headers, which tells the program that sent the message."""
+"""The headers, whose shape tells the sending program, are a close copy if spam labels hold this share of it."""
 ONE_SIDED = 25
 """An account is one-sided if its share of the spam labels is this many times its share of the good ones."""
 ACCOUNT_SUPPORT = 3.5
-"""What the route and the recipients of such an account still count, in log-odds. Part of them is the sender's."""
+"""The most that such an account's route and recipients count for spam, in log-odds."""
 FEW_GOOD_LABELS, FEW_WITHOUT_HEADERS, FEW_IF_UNPROVEN = 25, 35, 12
 """With this many good labels, the evidence for spam counts half. The more a message shows, the fewer it takes."""
 MOST_WHEN_HELD = 2.4
-"""In log-odds. Mail that is held back may score up to 92%."""
+"""The highest log-odds of mail that is held back. That is a score of 92%."""
 
 
 class Doubts(NamedTuple):
-    """What each cause takes off each message's log-odds."""
+    """Says how much each cause of doubt takes off each message's log-odds."""
 
     few_good_labels: Floats
     foreign_wording: Floats
@@ -63,7 +63,7 @@ class Caution:
         return min(self._calibration.lessons) < LEAST_LABELS
 
     def applied(self, leanings: Floats, documents: Documents, features: Features) -> Floats:
-        """Turn the log-odds that the evidence gives into those of the score."""
+        """Return the log-odds of the score, which are the leanings less the doubts."""
         if self.has_too_few_labels:
             return np.tanh(leanings / 4)
         doubt: Floats = np.sum(self.doubts(leanings, documents, features), axis=0)
@@ -145,7 +145,7 @@ class Caution:
 
 
 def held(leanings: Floats) -> Floats:
-    """Give the log-odds of mail that is held back. Doubt makes it unsure, never ham, and keeps its order."""
+    """Return the log-odds of mail that is held back. It becomes unsure, never ham, and keeps its order."""
     return leanings / (1 + np.maximum(leanings, 0) / MOST_WHEN_HELD)
 
 
@@ -162,7 +162,7 @@ def _newness_of_wording(in_ham: Floats, in_spam: Floats) -> Floats:
 
 
 def _lack(labels: Floats) -> Floats:
-    """Give 1 for no label, and soon nearly 0."""
+    """Return 1 where there is no label, falling quickly towards 0 as labels are added."""
     return 1 / (1 + labels) ** 2
 
 

@@ -1,4 +1,4 @@
-"""How often each token was seen in ham and in spam."""
+"""Count how often each token was seen in ham and in spam."""
 
 from dataclasses import dataclass, field
 
@@ -29,18 +29,18 @@ class Counts:
 
     def __init__(self, ids: Ids | None = None, table: Ints | None = None, totals: Totals | None = None) -> None:
         self.ids: Ids = np.zeros(0, np.uint32) if ids is None else ids
-        """Ascending."""
+        """The token ids, in ascending order."""
         self.table: Ints = np.zeros((2, len(self.ids) + 1), np.int32)
         """[HAM or SPAM, position]. The last position stands for every unseen token."""
         if table is not None:
             self.table[:, :-1] = table
         self.totals = totals or Totals()
-        self._lookup: _Directory | None = None
+        self._lookup: Directory | None = None
 
     def prepare_for_bulk(self) -> None:
         """Make `positions` several times quicker, at a cost that pays over many messages."""
         if self._lookup is None:
-            self._lookup = _Directory(self.ids)
+            self._lookup = Directory(self.ids)
 
     def positions(self, ids: Ids) -> Ints:
         if self._lookup:
@@ -74,8 +74,8 @@ class Counts:
         self.totals.table += totals_of_each(documents) @ weights.T
 
 
-class _Directory:
-    """Finds tokens by the top bits of their ids, which as hashes nearly tell their position. It fits the cache."""
+class Directory:
+    """Finds tokens' positions quickly. Ids are evenly spread hashes, so their top bits nearly tell the position."""
 
     def __init__(self, ids: Ids) -> None:
         bits = min(len(ids).bit_length() + 1, 24)
@@ -86,6 +86,7 @@ class _Directory:
         self._ids = np.append(ids, np.uint32(0xFFFFFFFF))
 
     def find(self, wanted: Ids) -> Ints:
+        """Find each token's position, which for an unknown token is the one after the last."""
         positions = self._firsts.take(wanted >> self._shift, mode="wrap").astype(np.intp)
         found = self._ids.take(positions, mode="wrap")
         further = np.flatnonzero(found < wanted)

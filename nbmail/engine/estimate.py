@@ -17,34 +17,34 @@ from nbmail.mail.standing import Standing
 
 # `python -m benchmarks --only triage` shows how often the ranges that these give hold the truth.
 _LEFT_SHIFT, _LOST_SHIFT = 6.0, 5.0
-"""How far the log-odds may be off, times the root of the rarer class's labels."""
+"""The log-odds may be off by this much, divided by the square root of the rarer class's labels."""
 _TOO_TIMID = 1.5
-"""A factor on the log-odds, for the low end."""
+"""For the low end of a range, the log-odds are multiplied by this."""
 _HIDDEN_SPAM, _HIDDEN_HAM = 0.0005, 0.0003
 """The shares of the clean mail and of the spam that are wrong however sure their scores or their groups are."""
 _UNMET_SPAM = 16
-"""The square of this over the spam lessons is the share of the spam that may be of a kind not met yet."""
+"""Spam of a kind that no label has met may be (this / the spam lessons)² of all the spam."""
 _UNMET_HAM, _MOST_UNMET_HAM = 0.65, 0.2
 """The first over the good labels is the share that may be good, of the spam whose senders nothing speaks against.
 
 The second is the most that such good mail can be of the clean mail.
 """
 _HARD_MAILBOX = 0.15
-"""Both kinds of unmet mail count in full if this share of the answers was news to the model, and else less."""
+"""If this share of the answers surprised the model, unmet mail is allowed for in full, and otherwise less."""
 
 # The triage is ready when each high end is within one of its allowances.
 LEFT_OF_SPAM, LEFT_OF_CLEAN, LEFT_IF_NONE_FOUND = 0.06, 0.005, 0.01
 LOST_OF_CLEAN, LOST_OF_SPAM = 0.004, 0.0025
 MOST_LEFT_OF_CLEAN = 0.08
-"""Where nearly all the mail is spam, a small share of it could still swamp the good mail."""
+"""The most spam that may be left, as a share of the clean mail. It matters where nearly all mail is spam."""
 ALWAYS_ALLOWED = 3
-"""In a small mailbox every share is below one message, which no sample could show."""
+"""This many errors are allowed in any mailbox. In a small one, the shares would come to less than one message."""
 SKIPS_ALLOWED = 2
 """So many random draws may go unanswered. With more, those that were answered are no fair sample."""
 LEAST_DRAWS = 15
-"""Random draws are the only check on the model's own confidence, and this many find a gross error."""
+"""The random draws that "Ready" needs. They are the only check on the scores, and this many find a gross error."""
 _LABELS_PER_DRAW = 2 * BATCH // RANDOM
-"""Half of Review's own pace, so that a few skips and marks outside it change nothing."""
+"""One random draw is expected for this many labels. Review draws twice as often, which leaves room for skips."""
 
 
 class Range(NamedTuple):
@@ -59,7 +59,7 @@ class Estimate(NamedTuple):
     spam_left: Range
     ham_lost: Range
     progress: float
-    """From 0 to 1, which is ready."""
+    """How far the triage has come, from 0 to 1. At 1 it is ready."""
     next_draws: int
     """How many of the next Review batch should be random."""
     awaits_draws: bool = False
@@ -129,12 +129,12 @@ def _random_draws(is_free: Bools, shuffled: Ints) -> Ints:
 
 
 def _share_wrong(surprises: int, is_in_pile: Bools) -> float:
-    """Estimate from the draws the share of a pile that is surely judged and wrong. One surprise is often a slip."""
+    """Estimate which share of a pile has a sure but wrong verdict. The first surprise is often a slip."""
     return max(surprises - 0.9, 0) / (int(np.count_nonzero(is_in_pile)) + 10)
 
 
 def _spam_left(mail: Mailbox, spam: int, taught: tuple[int, int], spam_lessons: float) -> tuple[float, float]:
-    """Expect the least and the most spam in the clean mail. What is held back or unscored may be all spam or none."""
+    """Estimate the least and the most spam in the clean mail. Held or unscored mail may be all spam or none."""
     kept = mail.scores.take(np.flatnonzero(mail.is_free & (mail.model_verdicts != SPAM)))
     shift, is_unscored = _LEFT_SHIFT / math.sqrt(min(taught) + 1), np.isnan(kept.leanings)
     unmet = _hardness(mail) * min(spam, len(is_unscored)) * (_UNMET_SPAM / spam_lessons) ** 2
@@ -144,7 +144,7 @@ def _spam_left(mail: Mailbox, spam: int, taught: tuple[int, int], spam_lessons: 
 
 
 def _ham_lost(mail: Mailbox, clean: int, taught: tuple[int, int]) -> tuple[float, float]:
-    """Expect the least and the most good mail among what the scores call spam."""
+    """Estimate the least and the most good mail among what the scores call spam."""
     is_removed = mail.is_free & (mail.model_verdicts == SPAM)
     log_odds, shift = mail.scores.log_odds[is_removed], _LOST_SHIFT / math.sqrt(min(taught) + 1)
     plausible = min(int(np.count_nonzero(mail.standings[is_removed] >= Standing.LETTER)), _MOST_UNMET_HAM * clean)
@@ -153,7 +153,7 @@ def _ham_lost(mail: Mailbox, clean: int, taught: tuple[int, int]) -> tuple[float
 
 
 def _hardness(mail: Mailbox) -> float:
-    """Measure, from 0 to 1, how often the user's answers have been news to the model."""
+    """Measure, from 0 to 1, how often the user's answers have surprised the model."""
     is_answered = ~mail.is_free & ~mail.is_grouped
     news = int(np.count_nonzero(is_answered & (mail.model_verdicts != mail.labels)))
     return min((news + 1) / (int(np.count_nonzero(is_answered)) + 10) / _HARD_MAILBOX, 1.0)
@@ -182,6 +182,6 @@ def _widened(counts: Range, share: float, size: int) -> Range:
 
 
 def _closeness(count: int, allowed: float, start: int) -> float:
-    """Measure how far a count has come from `start` to what is allowed. Labels shrink it by factors, not steps."""
+    """Measure how far a count has fallen from `start` towards what is allowed, on a logarithmic scale."""
     allowed = max(allowed, ALWAYS_ALLOWED)
     return 1.0 if count <= allowed else 1 - math.log(count / allowed) / math.log(start / allowed)

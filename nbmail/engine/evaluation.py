@@ -1,4 +1,4 @@
-"""How well a model does: cross-validated on labels, or online on a stream."""
+"""Measure how well a model does, by cross-validation or by scoring and then learning each message in turn."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,14 +16,14 @@ from nbmail.engine.verdicts import Thresholds
 
 FOLDS = 5
 LEAST_PER_CLASS = 10
-"""Two of each class in every fold."""
+"""Cross-validation needs this many labels of each class, so that every fold has two."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     labels: Ints
     scores: Floats
-    """0.5 where there was none."""
+    """Each message's score, or 0.5 where it had none."""
     verdicts: Ints
 
     @classmethod
@@ -59,7 +59,7 @@ class Outcome:
 
 
 def cross_validate(model: Model, documents: Documents, labels: Ints, step: Callable[[], None] = lambda: None) -> Scores:
-    """Score each message by a model of the other folds, which keep the classes' shares. `step` hears each fold."""
+    """Score each message with a model that was trained on the other folds. `step` is called after each fold."""
     folds = np.empty(len(labels), np.int64)
     for label in (HAM, SPAM):
         folds[labels == label] = np.arange(np.count_nonzero(labels == label)) % FOLDS

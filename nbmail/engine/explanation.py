@@ -1,4 +1,4 @@
-"""Why a message got its score: each token's share of the log-odds."""
+"""Explain a message's score by each token's share of the log-odds."""
 
 import math
 import re
@@ -51,7 +51,7 @@ class Clue:
     spam: int
     ham: int
     share: float
-    """In log-odds; above 0 is towards spam."""
+    """The token's part of the log-odds. Above 0, it points to spam."""
 
     @property
     def name(self) -> str:
@@ -80,7 +80,7 @@ class Explanation:
     reason: str
     label: str | None
     baseline: float
-    """In log-odds, with the caution taken off."""
+    """The part of the log-odds that no token accounts for, with the caution taken off."""
     clues: list[Clue]
     """The strongest first. Their shares and the baseline add up to the score's log-odds."""
     held_back: str

@@ -37,10 +37,10 @@ class Features(NamedTuple):
 
 
 class ColumnSums(NamedTuple):
-    """All that the features need of the tokens, for each message."""
+    """The sums over each message's tokens from which its features are computed."""
 
     weights: Floats
-    """[document, column]"""
+    """The tokens' weights, summed as [document, column]."""
     tallies: Ints
     """[document, column] sums of `_tallies`."""
     lacks_a_class: Bools

@@ -16,11 +16,11 @@ QUESTIONS_PER_LIST = 3
 TEACHING_MEMBERS = 40
 """So many of a list's posts teach the model, each as a hint. No other member teaches, so no group outvotes the rest."""
 NEAR_COPY = 0.5
-"""The cosine between two messages' tokens. Unrelated mail from one list or program stays far below it."""
+"""Two messages are near-copies if the cosine between their tokens is above this."""
 
 
 class Tie(enum.Enum):
-    """What the members of a group have in common."""
+    """Says what the members of a group have in common."""
 
     LIST = enum.auto()
     SENDER = enum.auto()

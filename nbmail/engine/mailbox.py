@@ -15,7 +15,7 @@ NOBODY = -1
 
 
 def junk_worth_hints(in_junk: Bools, scores: Scores, senders: Ints) -> Bools:
-    """Choose the Junk that may teach. Providers mostly err on companies and replies, and then on all of one sender's.
+    """Choose the Junk that may teach. Providers' mistakes are mostly companies' mail and replies.
 
     With one hint for each sender, no such mistakes can convict each other. Junk that leans to ham is left for Review.
     """
@@ -27,7 +27,7 @@ def junk_worth_hints(in_junk: Bools, scores: Scores, senders: Ints) -> Bools:
 
 
 def doubted_labels(scores: Scores, labels: Ints, is_grouped: Bools) -> Bools:
-    """Find the labels that may be slips. Of a group's members, only those are doubted that may be lost good mail."""
+    """Find the labels that may be slips. A group's member is doubted only if it may be good mail that is lost."""
     return np.where(is_grouped, (labels == SPAM) & (scores.leanings < 0), scores.contradict(labels))
 
 

@@ -40,7 +40,7 @@ class Model(ABC):
     """How many of the features, from the first on, come from the headers."""
     distinct = True
     boldness = 1.0
-    """A factor on the log-odds. Labels scored without themselves, and a fit that allows for slips, understate them."""
+    """The log-odds are multiplied by this, because the calibration's fit is too timid."""
     priors: tuple[float, ...]
     """Where calibration starts each feature's coefficient."""
     penalty: float
@@ -78,13 +78,13 @@ class ByField(Model):
     priors = (1.2, 0.8, 0.65, 1.0, 0.8, 0.8, 0.65, 0.8, 0.65, 1.85, 1.05)
     penalty = 2.0
     UNSEEN = 0.015
-    """The part of a sighting that each class is granted, so that a token which it lacks is not ruled out."""
+    """Added to each count, so that a token that one class has never held does not rule that class out."""
     WEIGHT_SCALE = 0.28
     """Puts a clear field's score near 1, where `mixing` starts to flatten it."""
     SHORT_FIELD = 10
     """Added to a field's length, so that a few tokens cannot make a strong score."""
     CLEAR_PITCH = 0.35
-    """The passage score at which harmless text counts half."""
+    """Beside a passage with this score for spam, harmless text counts half."""
     WITHOUT_HEADERS = 1.5
     """Mail with no delivery headers has about two thirds of the evidence, so what it has counts more."""
 

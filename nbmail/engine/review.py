@@ -17,26 +17,26 @@ BATCH, RANDOM = 10, 1
 
 _CLOSE, _HELD_BACK, _WEAKEST_SPAM, _DOUBTED_JUNK, _ODD_HAM = range(5)
 _SORTS = (_CLOSE, _DOUBTED_JUNK, _WEAKEST_SPAM, _CLOSE, _HELD_BACK, _ODD_HAM, _WEAKEST_SPAM, _CLOSE, _CLOSE)
-"""What the rest of a batch is picked for, in order. Chosen on `python -m benchmarks --only triage`."""
+"""The sorts of message that fill the rest of a batch, in order."""
 _MOST_DOUBTED_LABELS = 2
-"""In one batch, so that a heap of them does not stall the triage."""
+"""The most doubted labels in one batch, so that a heap of them does not stall the triage."""
 _LABELS_BEFORE_GROUPS = 5
-"""Of each class. With fewer, scores cannot tell whether a group's members belong together."""
+"""Groups are offered once each class has this many labels. Before that, the scores are too rough."""
 _LIKELIER_GOOD = 2.0
-"""Spam is this much more worth checking for each sign of good mail: a sender's standing, and a provider's pass."""
+"""Spam is this many times more worth checking if its sender has standing, and again if it is not in Junk."""
 _POOL = 400
 """How many of each sort are compared with each other. The work grows with its square."""
 _LABELS_COMPARED = 400
-"""It bounds the time of a batch. A triage seldom has more labels."""
+"""The most labels that candidates are compared with, which bounds the time. A triage seldom has more."""
 _AIM = -2.0
-"""Close calls are sought around this leaning. A miss on the good side teaches more than a hit on the other."""
+"""Close calls are sought around this leaning, since spam that looks good teaches most."""
 _ENOUGH_GOOD_LABELS = 50
-"""From here on, their fewness costs the scores next to nothing."""
+"""With this many good labels, Review stops seeking more of them."""
 _DIMENSIONS = 4096
 """Tokens are folded into this many buckets to compare messages: several times what one message holds."""
 
 ReadTokens = Callable[[Ints], tuple[Ints, Documents]]
-"""From rows to (those of them that have tokens, their tokens)."""
+"""Takes rows, and returns those of them that have tokens, together with the tokens."""
 
 
 class Question(NamedTuple):
@@ -66,7 +66,7 @@ def next_batch(mail: Mailbox, is_open: Bools, draws: int, read_tokens: ReadToken
 
 
 def _picks(mail: Mailbox, is_open: Bools, has_groups: bool, read_tokens: ReadTokens) -> Iterator[Question]:
-    """Pick, one at a time, the message that best stands for those of its sort that no label stands for yet."""
+    """Pick messages one at a time. Each is the most typical of its sort among those that no label resembles."""
     candidates = mail.shuffled[is_open[mail.shuffled]]
     pool = candidates[np.unique([np.argsort(-worth, kind="stable")[:_POOL] for worth in _worths(mail, candidates)])]
     labelled = np.flatnonzero(~mail.is_free & ~mail.is_grouped)

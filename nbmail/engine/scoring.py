@@ -16,12 +16,12 @@ from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.verdicts import Thresholds, decide
 
 CLEAR_DISAGREEMENT = 3.0
-"""In log-odds. Review's labels are hard cases, and many right ones lean a little the other way."""
+"""A label is doubted if the others speak against it by these log-odds. Many right labels lean a little."""
 
 
 class Scores(NamedTuple):
     log_odds: Floats
-    """Of the score. NaN until both classes have a label."""
+    """The log-odds of the score. They are NaN until both classes have a label."""
     leanings: Floats
     """The log-odds before caution: what the evidence says if it is taken at face value."""
     wordings: Floats

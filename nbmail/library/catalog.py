@@ -26,7 +26,7 @@ FILE, MESSAGE, PLACEMENT = 0, 2, 3
 
 
 class Place(NamedTuple):
-    """Part of the mail: None stands for every source, or every folder."""
+    """Names a part of the mail. None stands for every source, or for every folder."""
 
     source: Path | None = None
     folder: str | None = None
@@ -53,7 +53,7 @@ class Catalog:
     ids: list[bytes] = field(default_factory=list)
     senders: Ints = field(default_factory=_no_numbers())
     addresses: dict[str, int] = field(default_factory=dict)
-    """What `senders` stand for."""
+    """Maps each sender's address to its number in `senders`."""
     dates: Ints = field(default_factory=_no_numbers())
     sizes: Ints = field(default_factory=_no_numbers())
     copies: Ints = field(default_factory=_no_numbers(0, 4))
@@ -62,7 +62,7 @@ class Catalog:
     sources: dict[Path, SourceState] = field(default_factory=dict)
     lists: Ints = field(default_factory=_no_numbers())
     list_ids: dict[str, int] = field(default_factory=dict)
-    """What `lists` stand for. That of mail from no list is empty."""
+    """Maps each list's id to its number in `lists`. Mail from no list has the empty id."""
     may_be_forged: Bools = field(default_factory=lambda: np.zeros(0, np.bool_))
     acquaintances: Ints = field(default_factory=_no_numbers())
     """What is known about each of the `addresses`."""

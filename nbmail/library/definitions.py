@@ -21,10 +21,10 @@ NONE = "none"
 
 class Category(NamedTuple):
     number: int
-    """Names it for good, whatever it is called."""
+    """Identifies the category, and stays the same when it is renamed."""
     name: str
     colour: str
-    """As "#rrggbb"."""
+    """Its colour, written as "#rrggbb"."""
     position: int
     """The first nine in this order have the keys 1 to 9."""
 
@@ -38,7 +38,7 @@ class Category(NamedTuple):
 
 
 class Scope(enum.StrEnum):
-    """What a rule looks at. Where several rules fit a message, the first here wins."""
+    """Says what a rule looks at. Where several rules fit a message, the first scope here wins."""
 
     ADDRESS = enum.auto()
     LIST = enum.auto()
@@ -79,7 +79,7 @@ class Rule(NamedTuple):
 
     @property
     def key(self) -> EntryKey:
-        """One sender can have a rule for its verdict, and another for its category."""
+        """The rule's key in the store. One sender can have a rule for its verdict and another for its category."""
         return EntryKey(EntryKind.RULE, json.dumps([self.scope, self.pattern, bool(self.verdict)]).encode())
 
     @property
@@ -102,7 +102,7 @@ class Definitions:
 
     revision: int = 0
     categories: Mapping[int, Category] = field(default_factory=dict)
-    """By number, in the user's order."""
+    """The categories by their numbers, in the user's order."""
     rules: tuple[Rule, ...] = ()
     assigned: Mapping[bytes, int] = field(default_factory=dict)
     """The category that the user has put each message in, by its id."""

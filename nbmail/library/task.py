@@ -14,7 +14,7 @@ class Progress(NamedTuple):
     activity: str
     done: int = 0
     total: int = 0
-    """0 while it is unknown."""
+    """How much there is to do, or 0 while that is unknown."""
 
 
 class Task:
@@ -30,7 +30,7 @@ class Task:
 
     @contextlib.contextmanager
     def interrupting(self, interrupt: Callable[[], object]) -> Iterator[None]:
-        """During the block, have cancelling call `interrupt`, which must end a wait that cannot check."""
+        """Call `interrupt` if the task is cancelled during the block. It must end any wait that cannot check."""
         self._interruptions.append(interrupt)
         try:
             self.check()

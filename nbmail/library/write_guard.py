@@ -1,4 +1,4 @@
-"""The one guard before every write to a place that the user names. No option lets it harm mail or nbmail's data."""
+"""Check every place that the user names before writing there, so that no mail or data of nbmail's is harmed."""
 
 import contextlib
 import os

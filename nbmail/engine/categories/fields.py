@@ -27,12 +27,12 @@ def address_id(address: str) -> int:
 
 
 class Addressing(NamedTuple):
-    """To whom messages went, and through which list. The stored tokens have that only for delivered mail."""
+    """The recipients and the list of some messages. The stored tokens have these only for delivered mail."""
 
     recipients: Ids
     counts: Ints
     lists: Ids
-    """0 for none."""
+    """The hash of each message's list, or 0 for none."""
 
     @classmethod
     def of(cls, recipients: Sequence[str], list_ids: Sequence[str]) -> "Addressing":
@@ -54,10 +54,10 @@ class Addressing(NamedTuple):
 
 
 class Occurrences(NamedTuple):
-    """Each token of some messages. A cell is a field of a message, numbered `message * FIELDS + field`."""
+    """Says where each token of some messages occurs. A cell is one field of one message: `message * FIELDS + field`."""
 
     places: Ints
-    """In `CategoryInput.tokens`."""
+    """Each occurrence's position in `CategoryInput.tokens`."""
     cells: Ints
 
 
@@ -76,12 +76,12 @@ class CategoryInput(NamedTuple):
 
     @property
     def tokens(self) -> Ids:
-        """What the places of `occurrences` refer to."""
+        """The messages' token ids, followed by their recipients' ids."""
         return np.concatenate([self.documents.lexicon.tokens, self.addressing.recipients])
 
     @property
     def lengths(self) -> Ints:
-        """[message, field]: how many tokens it has."""
+        """The number of tokens, as [message, field]."""
         lengths: Ints = self.documents.sizes @ (_FIELD_OF_COLUMN[:, None] == np.arange(FIELDS)).astype(np.int64)
         lengths[:, TO] = self.addressing.counts
         return lengths

@@ -24,7 +24,7 @@ It must reach this over the square of their number, taken as three at least. Wit
 # The votes of sender, subject, text, form and recipients; their likelihoods; the category's size.
 _USUAL_WEIGHTS = np.array([0.3, 0.3, 0.9, 0.15, 0.4, 0.2, 0.3, 0.5, 0.0, 0.1, -0.6])
 _PULL = 5.0
-"""Towards the usual weights. A few dozen examples begin to outweigh it."""
+"""How firmly the fit keeps to the usual weights. A few dozen examples begin to outweigh it."""
 _MOST_HELD_OUT, _MOST_BEFORE = 300, 4000
 """The weights are fitted on the newest examples, as guessed from those before them. These bound the time."""
 _LEAST_TO_FIT = 40

@@ -7,18 +7,19 @@ from numpy.typing import NDArray
 
 from nbmail.engine.arrays import Floats, Ids, Ints, run_starts
 from nbmail.engine.categories.fields import FIELDS, TEXT, CategoryInput
+from nbmail.engine.counts import Directory
 
 KEPT = 3
-"""A token speaks only for its likeliest categories. More add nothing, and the time would grow with their number."""
+"""How many categories a token can vote for. More add nothing, and would cost time."""
 
 _MANY_EXAMPLES = 2000
-"""With more, a word that only one of their texts has is left out. Such words fill most of the tables."""
+"""With more examples than this, a word that only one of them has is left out. Such words fill most of the tables."""
 _HALF_LIFE, _OLDEST_WEIGHT = 0.3, 0.15
 """People's filing drifts. An example's weight halves over this share of the examples, down to a floor."""
 _SIZE_POWER = 0.35
 """A category's votes are divided by its size to this power, so that the largest does not win all common words."""
 _RARE, _SMOOTHING = 2.0, 3.0
-"""Imagined examples without the token: for the trust in its vote, and for its likelihood."""
+"""These discount rare tokens, as if so many more examples lacked them: in the vote, and in the likelihood."""
 _LEAST_SHARE = 0.01
 """Added to what a field says for each category, so that no field alone can rule one out."""
 
@@ -88,23 +89,12 @@ class TokenVotes:
         self.classes.put(slots, owners.take(kept))
         self.values.put(slots, values.take(kept))
         self._totals = _paired(trust, rarity**2)
-        self._bucket_shift = 32 - min(len(self.ids).bit_length() + 1, 22)
-        in_bucket = np.bincount(self.ids >> self._bucket_shift, minlength=1 << 32 - self._bucket_shift)
-        self._bucket_starts = np.minimum(np.cumsum(in_bucket) - in_bucket, len(self.ids) - 1).astype(np.int32)
+        self._directory = Directory(self.ids)
 
     def rows_of(self, tokens: Ids) -> Ints:
-        """Find each token's row in the tables, or -1. Ids are hashes, so their first bits lead close to it."""
-        if not len(self.ids):
-            return np.full(len(tokens), -1)
-        rows = self._bucket_starts.take(tokens >> self._bucket_shift)
-        found = self.ids.take(rows)
-        further = np.flatnonzero(found < tokens)
-        rows[further] += 1
-        found[further] = self.ids.take(rows[further], mode="clip")
-        further = further.compress(found[further] < tokens[further])
-        rows[further] = np.searchsorted(self.ids, tokens[further])
-        found[further] = self.ids.take(rows[further], mode="clip")
-        return np.where(found == tokens, rows, -1)
+        """Find each token's row in the tables, or -1."""
+        rows = self._directory.find(tokens)
+        return np.where(rows < len(self.ids), rows, -1)
 
     def tally(self, messages: CategoryInput) -> Tallies:
         count, class_count, rows = messages.size, self._class_count, self.rows_of(messages.tokens)

@@ -1,1 +1,1 @@
-"""From a message to its token ids."""
+"""Turn a message into token ids."""

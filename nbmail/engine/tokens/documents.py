@@ -1,4 +1,4 @@
-"""Messages as token ids, many at a time."""
+"""Hold many messages as token ids."""
 
 import zlib
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ Number = TypeVar("Number", bound=np.number[Any])
 
 _COLUMN_BITS = 8
 _MESSAGES_AT_ONCE = 16
-"""So that the arrays stay in the processor's cache."""
+"""Messages are hashed this many at a time, so that the arrays stay in the processor's cache."""
 
 
 class Tokenized(NamedTuple):
@@ -37,7 +37,7 @@ class Lexicon(NamedTuple):
 class Documents:
     held: Ids | Lexicon
     sizes: Ints
-    """[document, column]"""
+    """The number of tokens, as [document, column]."""
     kinds: Ints
     senders: Ids
     """A hash of the address, or 0 for none."""

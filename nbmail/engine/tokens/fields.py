@@ -1,4 +1,4 @@
-"""The default model's tokens. docs/scoring.md says what each rule is for."""
+"""Make the default model's tokens. docs/scoring.md says what each rule is for."""
 
 import functools
 import re
@@ -23,7 +23,7 @@ PASSAGES = 6
 """The body takes this many columns, from BODY on."""
 COLUMNS = BODY + PASSAGES
 PASSAGE_WORDS = 50
-"""About a paragraph: a pitch fills one, so padding around it cannot dilute it."""
+"""The words in a passage. A pitch fills about this many, so padding around it cannot dilute it."""
 
 # These bound the time that one message can take. Ordinary mail stays below them.
 _MOST_HEADERS = 100
@@ -102,7 +102,7 @@ def message_kind(message: Message, text: str, standing: Standing = Standing.LETT
 
 
 def _signer_run(message: Message, standing: Standing) -> Run:
-    """Name who answers for a message. Spam in a forged name has another standing, so it accuses another signer."""
+    """Name the company or address behind a message. A forged one gets another token than the real one."""
     name = sender_site(message) if standing.is_company else message.sender
     return SIGNER, _SIGNER_PREFIXES.get(standing, b"signer"), b"".join(name.encode().split()), WORDS
 

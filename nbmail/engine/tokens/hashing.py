@@ -1,4 +1,4 @@
-"""Runs of words to stable 32-bit token ids. Whole batches are hashed in NumPy, with no object for each word."""
+"""Turn runs of words into stable 32-bit token ids. NumPy hashes whole batches, with no object for each word."""
 
 import functools
 import zlib
@@ -16,7 +16,7 @@ Run = tuple[int, bytes, bytes, int]
 """(column, prefix, words parted by spaces, flags). The prefix keeps "to: sales" apart from the body's "sales"."""
 
 GAP, SMALL, CAPITAL, DIGIT = MARKS = b"\1", b"\2", b"\3", b"\4"
-"""What shapes are written in. Repeats of a mark count as one, and GAP is a space inside a word."""
+"""The marks in which shapes are written. Repeats of a mark count as one, and GAP is a space inside a word."""
 
 _READABLE = bytes.maketrans(b"".join(MARKS), b" aA9")
 _BASE = 0x01000193
@@ -34,7 +34,7 @@ class Hashed(NamedTuple):
     ids: Ids
     """All single words, then all pairs."""
     runs: Ints
-    """The run of each."""
+    """The run that each id comes from."""
 
 
 class _Words:

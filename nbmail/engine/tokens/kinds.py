@@ -26,7 +26,7 @@ _FIRSTS = np.array([first for first, _ in _RANGES])
 _SCRIPT_OF_RANGE = np.array([SCRIPTS.index(name) if name else len(SCRIPTS) for _, name in _RANGES])
 _CHINESE, _JAPANESE, _KOREAN = map(SCRIPTS.index, ("Chinese", "Japanese", "Korean"))
 _SAMPLE = 1000
-"""Characters, spread over the text. They tell its main script as well as all of them would."""
+"""This many characters, spread over a text, are enough to tell its main script."""
 
 
 def kind_of(text: str, was_delivered: bool, standing: Standing = Standing.LETTER) -> int:

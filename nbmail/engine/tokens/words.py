@@ -1,4 +1,4 @@
-"""Text to words, with the common disguises taken off."""
+"""Split text into words, and take off the disguises that spam commonly uses."""
 
 import re
 import unicodedata

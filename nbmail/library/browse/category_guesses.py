@@ -18,7 +18,7 @@ from nbmail.library.task import Task
 from nbmail.wording import tr
 
 _ADDRESSING = weakref.WeakKeyDictionary[Catalog, tuple[Addressing, Ints]]()
-"""Each row's recipients and where they start. Few users need them, so they are not part of the catalog."""
+"""Caches each catalog's recipients. Few users need them, so they are not part of the catalog."""
 
 
 def are_due(snapshot: Snapshot) -> bool:

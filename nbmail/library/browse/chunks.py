@@ -1,4 +1,4 @@
-"""Get at the listed messages' stored tokens, and make those that are missing."""
+"""Read the listed messages' stored tokens, and make those that are missing."""
 
 import os
 from collections.abc import Callable, Generator, Iterator
@@ -54,7 +54,7 @@ def documents_of(library: Library, catalog: Catalog, model: Model, rows: Ints) -
 
 @rebuilds_if_damaged
 def tokenize_missing(library: Library, catalog: Catalog, task: Task, model: Model | None = None) -> None:
-    """Read the mail again that has no tokens for this model, or else the chosen one."""
+    """Read and tokenize the mail that has no stored tokens for `model`, which defaults to the chosen one."""
     model = model or library.model
     has_tokens = np.zeros(len(catalog) + 1, np.bool_)
     for rows in chunk_rows(library, catalog, model).values():

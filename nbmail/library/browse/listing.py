@@ -1,4 +1,4 @@
-"""Copies, as the commands list them and exports write them."""
+"""Choose and describe the copies that the commands list and that exports write."""
 
 import functools
 import math
@@ -32,12 +32,12 @@ class Filter(NamedTuple):
     folders: Sequence[str] = ()
     search: str = ""
     categories: Sequence[str] = ()
-    """Here and in the next, "none" stands for mail in no category."""
+    """In this and the next field, "none" stands for mail in no category."""
     without_categories: Sequence[str] = ()
 
 
 class Situation(NamedTuple):
-    """Where a copy lies, and how it is judged and sorted. Many copies share one."""
+    """Says where a copy lies, and gives its verdict and its category. Many copies share one."""
 
     folder: str
     flags: Flag

@@ -1,4 +1,4 @@
-"""One message, made ready to be read and explained."""
+"""Read one message, and prepare it for the reader."""
 
 import contextlib
 import itertools
@@ -24,9 +24,9 @@ from nbmail.mail.text import decode_text, one_line, printable, wrap_long
 from nbmail.wording import tr
 
 MOST_TEXT = 200_000
-"""Characters. Qt lays out more than this too slowly to keep the reader quick."""
+"""The most characters that are shown. Qt lays out more than this too slowly."""
 _LONGEST_LINE = 2000
-"""Qt's time to wrap an unbroken line grows faster than its length."""
+"""Longer lines are broken, because Qt's time to wrap a line grows faster than its length."""
 
 
 class Opened(NamedTuple):

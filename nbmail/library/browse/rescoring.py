@@ -24,7 +24,7 @@ from nbmail.wording import tr
 
 
 class Priority(NamedTuple):
-    """Messages to score before the rest, and whom to tell when they are."""
+    """Names the messages to score first, and a function to call once they are scored."""
 
     numbers: Ints
     on_scored: Callable[[Snapshot], None]

@@ -10,7 +10,7 @@ from nbmail.mail.text import printable
 from nbmail.wording import tr
 
 MOST_TERMS = 32
-"""More than anyone types. It bounds the time that a pasted text takes."""
+"""Further terms are ignored. Nobody types this many, and it bounds the time that a pasted text takes."""
 IN_TEXT = ("", "from", "subject")
 STATES = ("spam", "ham", "unsure", "labelled", "unread")
 
@@ -25,7 +25,7 @@ _NO_OPERATORS = ("re", "fw", "fwd", "mailto")
 
 class Term(NamedTuple):
     operator: str
-    """Empty for words anywhere."""
+    """The operator's name, or empty for words that may stand anywhere."""
     value: str | int
     is_negated: bool = False
     is_prefix: bool = False
@@ -33,7 +33,7 @@ class Term(NamedTuple):
 
 class Search(NamedTuple):
     clauses: list[list[Term]]
-    """A message must match some term of each."""
+    """A message matches if it matches some term of each clause."""
     remarks: list[str]
 
 

@@ -16,7 +16,7 @@ from nbmail.store import search, search_writer
 from nbmail.wording import tr
 
 _BATCHES_AT_ONCE = 4
-"""Enough for few commits, and few enough that an import never waits long for the index."""
+"""How many batches are indexed in one transaction. An import must not wait long for the index."""
 
 
 class SearchedWords(NamedTuple):

@@ -1,4 +1,4 @@
-"""Every listed message's label, score and verdict at one moment."""
+"""Hold every listed message's label, score and verdict at one moment."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -128,7 +128,7 @@ class Snapshot:
         return snapshot
 
     def _share(self, names: set[str], later: "Snapshot") -> None:
-        """Hand on what has been worked out and has not changed, since a key press must not wait for it."""
+        """Copy cached results that are still right to a later snapshot, so that a key press need not wait for them."""
         vars(later).update({name: vars(self)[name] for name in vars(self).keys() & names})
 
     def with_pending(self, labels: Mapping[bytes, str | None]) -> "Snapshot":
@@ -219,7 +219,7 @@ class Snapshot:
         return estimate(self.mailbox, self.trained.scorer.calibration if self.trained else None)
 
     def _scores_as_overruled(self) -> Scores:
-        """Make what a rule decides certain. A correspondent's mail stays clean, and may well be spam that is left."""
+        """Return the scores with each rule's verdict made certain, and no correspondent's mail above even odds."""
         applied = self.applied
         if not self.definitions.rules and not applied.is_correspondent.any():
             return self.scores

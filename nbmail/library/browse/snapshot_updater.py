@@ -51,6 +51,6 @@ def updated(library: Library, snapshot: Snapshot, priority: Priority, awaits_mai
 
 
 def _made_ready(snapshot: Snapshot) -> Snapshot:
-    """Work out here what the UI thread would else have to."""
+    """Fill the snapshot's caches here, so that the UI thread does not have to."""
     _ = snapshot.estimate, snapshot.question, snapshot.categories
     return snapshot

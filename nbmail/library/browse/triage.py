@@ -21,10 +21,10 @@ from nbmail.wording import tr
 
 
 class OfferedGroup(NamedTuple):
-    """A group as the user is told of it."""
+    """A group together with the name that the user is shown."""
 
     group: Group
-    """Its members are messages' numbers."""
+    """The group, with messages' numbers as its members."""
     name: str
     """The list's id, the sender's address or the shown message's subject."""
 

@@ -1,4 +1,4 @@
-"""Which messages a list shows, and in what order."""
+"""Choose which messages a list shows, and in what order."""
 
 import enum
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ from nbmail.library.library import Library
 from nbmail.library.task import Task
 
 _LONGEST_CHAIN = 200
-"""Of replies that name only their parent. It bounds the time to find a conversation."""
+"""How far a chain of replies is followed, which bounds the time to find a conversation."""
 
 
 class View(enum.Enum):
@@ -34,7 +34,7 @@ class View(enum.Enum):
     RESCUED = enum.auto()
     BORDERLINE = enum.auto()
     TO_SORT = enum.auto()
-    """Review, for categories."""
+    """The batches that ask about categories."""
 
     @property
     def has_batches(self) -> bool:
@@ -49,7 +49,7 @@ class Query(NamedTuple):
     category: int | None = None
     rule: Rule | None = None
     conversation: int | None = None
-    """The number of a message, for all that it answers and all that answer those."""
+    """The number of a message whose whole conversation is shown."""
     group: OfferedGroup | None = None
     sort: str = ""
     """verdict, score, category, sender, subject, date or marked; empty for the view's own order."""

@@ -1,1 +1,1 @@
-"""Train, use, explain and measure the model."""
+"""Train and measure the models for spam and for categories."""

@@ -23,7 +23,7 @@ from nbmail.mail.message import Message
 from nbmail.wording import sentences, tr, tr_count
 
 MOST_EXAMPLES = 10_000
-"""Past this, each large category lends only its newest. It bounds the time from a key press to new guesses."""
+"""The most examples that are learnt, with each category's newest first. It bounds the time to new guesses."""
 FOLDS = 5
 _MOST_TESTED = 4000
 
@@ -32,7 +32,7 @@ class Guesser(NamedTuple):
     """A trained category model."""
 
     assigned: Mapping[bytes, int]
-    """What it was trained on."""
+    """The assignments that it was trained on."""
     model: CategoryModel | None = None
     """None until two categories have a message."""
     numbers: Ints = np.zeros(0, np.int64)
@@ -80,10 +80,10 @@ class CategoryGuesses(NamedTuple):
 
 
 class CategoryAccuracy(NamedTuple):
-    """How the guesses do on the user's own assignments, each guessed without its own fifth of them."""
+    """Says how often the user's own assignments are guessed right, in cross-validation."""
 
     tested: Counter[int]
-    """By category, as are the next."""
+    """How many messages of each category were tested."""
     right: Counter[int]
     confused: Counter[tuple[int, int]]
     """How often a message of the first category was guessed to be of the second."""
@@ -184,7 +184,7 @@ def _examples(library: Library, definitions: Definitions, most: int, task: Task)
 
 
 def _newest_of_each(owners: Ints, most: int) -> Ints:
-    """Pick `most` of the rows, which are in order of date, in turns among their owners."""
+    """Pick up to `most` rows, which are in order of date, by taking each category's newest in turn."""
     by_owner = np.argsort(owners, kind="stable")
     newer = np.empty(len(owners), np.int64)
     newer[by_owner] = np.searchsorted(owners[by_owner], owners[by_owner], "right") - np.arange(len(owners))

@@ -36,7 +36,7 @@ from nbmail.private_files import replacing
 from nbmail.wording import tr
 
 MOST_EVALUATED = 10_000
-"""It bounds the wait on the Model page."""
+"""The most labels that are cross-validated, which bounds the wait on the Model page."""
 _SCORE_LINE = re.compile(rb"(?:spam|unsure|ham) [\w.+-]+\r?\n")
 _NAMING_SAMPLE = 200
 
@@ -146,7 +146,7 @@ def write_scores(outcome: Outcome, target: Path) -> None:
 
 
 def telling_words(library: Library, trained: Trained, most: int, task: Task) -> tuple[Sequence[Clue], Sequence[Clue]]:
-    """Find common words that lean far to spam, and to ham. Counts hold no words, so some labels lend theirs."""
+    """Find common words that lean far to spam, and to ham. The counts hold only ids, so some labels are read again."""
     model, counts = trained.scorer.model, trained.scorer.extractor.counts
     if not trained.scorer.can_score:
         return [], []

@@ -28,7 +28,7 @@ from nbmail.store.model import ModelStore
 from nbmail.wording import tr
 
 _EXAMPLES_PER_COMMIT = 4000
-"""A commit rewrites most pages of counts, so there are few. A cancel loses at most this many."""
+"""How many messages are learnt in one transaction. Each rewrites most counts, and a cancel loses one at most."""
 
 
 class Trained(NamedTuple):

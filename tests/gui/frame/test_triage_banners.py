@@ -71,7 +71,8 @@ def test_the_demos_first_batch_has_its_unsure_mail_and_not_a_pile_of_ham(qtbot):
         user.go_to(View.REVIEW)
         verdicts, unsure = user.verdicts, int(user.count_of(View.UNSURE))
         user.leave()
-    assert verdicts.count("Unsure") >= min(unsure, 7)
+    # Half of it is random draws, since the demo's labels did not come from Review. One more checks the weakest spam.
+    assert verdicts.count("Unsure") >= min(unsure, 4)
     assert verdicts.count("Ham") <= 5
 
 
