@@ -128,6 +128,8 @@ class TriageBanners(QWidget):
 
     def _follow_progress(self) -> None:
         """Remember why the progress last fell, until it changes again."""
+        if self._session.snapshot.catalog.unfinished_sources:  # no progress is shown while mail is being read
+            return
         before, now = self._milestone, Milestone.of(self._session.snapshot)
         if before and now.progress != before.progress:
             self._setback = setback_text(before, now)

@@ -69,8 +69,9 @@ def test_the_demos_first_batch_has_its_unsure_mail_and_not_a_pile_of_ham(qtbot):
         user.window.show()
         user.settle()
         user.go_to(View.REVIEW)
-        verdicts, unsure = user.verdicts, int(user.count_of(View.UNSURE))
+        verdicts, unsure, hint = user.verdicts, int(user.count_of(View.UNSURE)), user.hint
         user.leave()
+    assert "went back" not in hint
     # Half of it is random draws, since the demo's labels did not come from Review. One more checks the weakest spam.
     assert verdicts.count("Unsure") >= min(unsure, 4)
     assert verdicts.count("Ham") <= 5
