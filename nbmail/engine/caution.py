@@ -33,7 +33,7 @@ ONE_SIDED = 25
 """An account is one-sided if its share of the spam labels is this many times its share of the good ones."""
 ACCOUNT_SUPPORT = 3.5
 """The most that such an account's route and recipients count for spam, in log-odds."""
-FEW_GOOD_LABELS, FEW_WITHOUT_HEADERS, FEW_IF_UNPROVEN = 25, 35, 12
+FEW_GOOD_LABELS, FEW_WITHOUT_HEADERS, FEW_IF_UNPROVEN = 25, 32, 12
 """With this many good labels, the evidence for spam counts half. The more a message shows, the fewer it takes."""
 MOST_WHEN_HELD = 2.4
 """The highest log-odds of mail that is held back. That is a score of 92%."""
