@@ -35,6 +35,8 @@ ACCOUNT_SUPPORT = 3.5
 """The most that such an account's route and recipients count for spam, in log-odds."""
 FEW_GOOD_LABELS, FEW_WITHOUT_HEADERS, FEW_IF_UNPROVEN = 25, 32, 12
 """With this many good labels, the evidence for spam counts half. The more a message shows, the fewer it takes."""
+FEWNESS_STEEPNESS = 1.4
+"""The higher this is, the faster that doubt fades as good labels are added."""
 MOST_WHEN_HELD = 2.4
 """The highest log-odds of mail that is held back. That is a score of 92%."""
 
@@ -78,7 +80,8 @@ class Caution:
         if not model.header_features:
             wording = np.maximum(leanings, 0) * foreign * new_wording
             return Doubts(np.maximum(leanings - wording, 0) * fewness, wording, *np.zeros((3, len(leanings))))
-        of_wording = self.of_wording(features)
+        evidence = self._evidence(features)
+        of_wording = self._sum_of_wording(evidence)
         wording = np.maximum(of_wording, 0) * foreign * new_wording
 
         # A spam label from a sender ends what its standing earns it.
@@ -87,9 +90,7 @@ class Caution:
         new_headers = self._newness_of_headers(standings, documents, features)
         is_new = new_wording * new_headers
         is_one_sided = self._is_one_sided(features)
-        account = np.maximum(
-            np.maximum(self._evidence(features)[:, model.account_features], 0).sum(axis=1) - ACCOUNT_SUPPORT, 0
-        )
+        account = np.maximum(np.maximum(evidence[:, model.account_features], 0).sum(axis=1) - ACCOUNT_SUPPORT, 0)
         account *= is_one_sided * np.where(of_wording < 0, new_wording, is_new)
 
         # For the remaining causes, neither the wording nor the headers can be trusted.
@@ -103,7 +104,10 @@ class Caution:
 
     def of_wording(self, features: Features) -> Floats:
         """Add up what the subject and the body say, in log-odds."""
-        return np.asarray(self._evidence(features)[:, self._model.header_features :].sum(axis=1))
+        return self._sum_of_wording(self._evidence(features))
+
+    def _sum_of_wording(self, evidence: Floats) -> Floats:
+        return np.asarray(evidence[:, self._model.header_features :].sum(axis=1))
 
     def _evidence(self, features: Features) -> Floats:
         return np.asarray(np.nan_to_num(features.values) * self._calibration.whole.coefficients)
@@ -112,7 +116,7 @@ class Caution:
         """Measure, from 0 to 1, how far the good labels are too few to speak for each message."""
         cases = documents.kinds & DELIVERED == 0, standings_of(documents.kinds) == Standing.UNPROVEN
         few = np.select(cases, [FEW_WITHOUT_HEADERS, FEW_IF_UNPROVEN], FEW_GOOD_LABELS)
-        return np.asarray(1 / (1 + (self._calibration.support[HAM].sum() / few) ** 1.4))
+        return np.asarray(1 / (1 + (self._calibration.support[HAM].sum() / few) ** FEWNESS_STEEPNESS))
 
     def _foreignness(self, in_ham: Floats, documents: Documents) -> Floats:
         """Measure, from 0 to 1, how far each wording is in a language that the good labels lack."""
