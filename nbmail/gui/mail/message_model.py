@@ -187,7 +187,7 @@ class MessageModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.ToolTipRole:
             row = self.row_at(index.row())
             tips = {
-                VERDICT: tr("Your label") if row.is_labelled else row.rule or tr("The model's guess"),
+                VERDICT: tr("Your label") if row.is_labelled else row.rule or tr("The model's verdict"),
                 SCORE: tr("The chance that it is spam, going by your other labels")
                 if row.is_labelled
                 else tr("The chance that it is spam"),
