@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import gc
+import logging
 import os
 import signal
 import sys
@@ -20,6 +21,10 @@ from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.widgets import label
 from nbmail.library.library import Library
 from nbmail.library.resources import demo_library, resource
+from nbmail.mail.text import printable
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_is_stopped_by_signal = False
 
 
 def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
@@ -33,6 +38,8 @@ def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
             if reopening.destination in FIXED:
                 window.navigation.go_to(reopening.destination)
             QApplication.exec()
+    if window.backup_failure:
+        _report_backup_failure(window.backup_failure)
 
 
 @contextlib.contextmanager
@@ -53,12 +60,29 @@ def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Win
 
 
 def show_failure(text: str) -> None:
-    """Show in a dialog why the window cannot open. This is for a start without a terminal."""
+    """Show a failure in a dialog, when there is no window to show it in, and wait until the user closes it."""
     _start_qt()
     dialog = Dialog("nbmail", None)
     dialog.fill(label(text))
     dialog.setMinimumWidth(440)
     dialog.exec()
+
+
+def _report_backup_failure(text: str) -> None:
+    """Tell the user why the last backup failed: in a dialog, or after a signal on standard error."""
+    logging.getLogger(__name__).warning("No backup was made at closing: %s", text)
+    if _is_stopped_by_signal:  # a dialog would hold up a shutdown
+        print(printable(text), file=sys.stderr)
+        return
+    for name in _STOP_SIGNALS:
+        signal.signal(name, signal.SIG_DFL)
+    show_failure(text)
+
+
+def _stop(window: Window) -> None:
+    global _is_stopped_by_signal
+    _is_stopped_by_signal = True
+    QTimer.singleShot(0, window.quit)
 
 
 def _start_qt() -> None:
@@ -83,8 +107,8 @@ def _shown(library: Library, paths: Sequence[Path], demo: bool) -> Window:
     apply_language(library)
     window = Window(library, paths, is_demo=demo)
     sys.excepthook = lambda _kind, error, _traceback: window.session.fail(error)
-    for name in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(name, lambda *_: QTimer.singleShot(0, window.quit))
+    for name in _STOP_SIGNALS:
+        signal.signal(name, lambda *_: _stop(window))
     window.show()
     gc.freeze()  # collections need not walk Qt's thousands of objects
     return window

@@ -1,6 +1,5 @@
 """The main window: it puts the parts together and routes commands to the page in front."""
 
-import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -83,6 +82,8 @@ class Window(QMainWindow):
         self._has_mail = session.read_or(lambda: bool(paths or library.sources()), True)
         self._is_closed = self._closes_when_saved = False
         self.reopening: Reopening | None = None
+        self.backup_failure = ""
+        """Why no backup could be made at closing. `app.run` tells the user."""
         self._lay_out()
         self._connect_parts()
         self._connect_commands()
@@ -138,11 +139,9 @@ class Window(QMainWindow):
         self.session.change_setting(settings.SORT, (self.mail.query.sort, self.mail.query.descending))
         self.session.close()
         try:
-            failure = backups.keep_safe(self.session.library, now=True)
+            self.backup_failure = backups.keep_safe(self.session.library, now=True)
         except NbmailError as error:
-            failure = str(error)
-        if failure:  # the window is gone, and the next start tries again and tells the user
-            logging.getLogger(__name__).warning("No backup was made at closing: %s", failure)
+            self.backup_failure = str(error)
 
     def _activity_changed(self, work: Work) -> None:
         if work is Work.IMPORT:
