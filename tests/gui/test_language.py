@@ -62,6 +62,13 @@ def test_no_page_or_dialog_keeps_any_english(start, categorized_box):
         } == set(), place
 
 
+def test_the_shortcut_sheet_leaves_out_the_marks_of_the_menus(start, box):
+    nbmail("settings", "--language", "zh_CN")
+    commands = start(box).window.commands
+    assert commands.sheet_titles[commands.export] == "导出"
+    assert not re.search("[&(…]", "".join(commands.sheet_titles.values()))
+
+
 def test_qts_own_menus_are_in_the_language(start, box):
     nbmail("settings", "--language", "zh_CN")
     menu = start(box).window.commands.search_box.createStandardContextMenu()

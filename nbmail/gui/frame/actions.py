@@ -1,5 +1,7 @@
 """Every command of the window, defined once: its name, keys and place in the menus."""
 
+import re
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
@@ -16,6 +18,9 @@ from nbmail.library.changes.history import Action, describe
 from nbmail.library.scheduling.scheduler import Scheduler, Work
 from nbmail.wording import tr
 
+_MENU_MARKS = re.compile(r"\(&.\)|[&…]")
+"""What only a menu shows of a title: the mark of its key, which Chinese writes as "(&S)", and the ellipsis."""
+
 
 class Actions:
     """Holds the window's actions, and builds the menus and the toolbar from them. The window connects them."""
@@ -25,54 +30,54 @@ class Actions:
         self.all: list[QAction] = []
         self.sheet_titles: dict[QAction, str] = {}
         """What the shortcut sheet calls each action that has keys."""
-        new, keyed = self._new, self._keyed
-        self.spam = keyed(tr("Mark &spam"), tr("Mark spam"), "S")
-        self.ham = keyed(tr("Mark &ham"), tr("Mark ham"), "H")
-        self.unlabel = keyed(tr("Remove the la&bel"), tr("Remove the label"), "U")
-        self.undo = keyed(tr("&Undo"), tr("Undo"), "Ctrl+Z")
-        self.redo = keyed(tr("&Redo"), tr("Redo"), "Ctrl+Shift+Z", "Ctrl+Y")
-        self.next = keyed(tr("&Next row"), tr("Next row"), "J")
-        self.previous = keyed(tr("&Previous row"), tr("Previous row"), "K")
-        self.page_down = keyed(tr("Scroll the message &down"), tr("Scroll the message down"), "Space")
-        self.page_up = keyed(tr("Scroll the message &up"), tr("Scroll the message up"), "Shift+Space")
-        self.next_form = keyed(tr("Plain &text, source or route"), tr("Plain text, source or route"), "V")
-        self.attachments = keyed(tr("Save an &attachment…"), tr("Save an attachment"), "A")
-        self.hidden_text = keyed(tr("Show or hide h&idden text"), tr("Show or hide hidden text"), "I")
-        self.same_sender = keyed(tr("&More from this sender"), tr("More from this sender"), "M")
-        self.conversation = keyed(tr("&This conversation"), tr("This conversation"), "T")
-        self.pick_category = keyed(tr("Put in a &category…"), tr("Put in a category"), "C")
-        self.no_category = keyed(tr("&Take out of its category"), tr("Take out of its category"), "0")
+        new = self._new
+        self.spam = new(tr("Mark &spam"), "S")
+        self.ham = new(tr("Mark &ham"), "H")
+        self.unlabel = new(tr("Remove the la&bel"), "U")
+        self.undo = new(tr("&Undo"), "Ctrl+Z")
+        self.redo = new(tr("&Redo"), "Ctrl+Shift+Z", "Ctrl+Y")
+        self.next = new(tr("&Next row"), "J")
+        self.previous = new(tr("&Previous row"), "K")
+        self.page_down = new(tr("Scroll the message &down"), "Space")
+        self.page_up = new(tr("Scroll the message &up"), "Shift+Space")
+        self.next_form = new(tr("Plain &text, source or route"), "V")
+        self.attachments = new(tr("Save an &attachment…"), "A")
+        self.hidden_text = new(tr("Show or hide h&idden text"), "I")
+        self.same_sender = new(tr("&More from this sender"), "M")
+        self.conversation = new(tr("&This conversation"), "T")
+        self.pick_category = new(tr("Put in a &category…"), "C")
+        self.no_category = new(tr("&Take out of its category"), "0")
         self.category_keys = [new(tr("Put in category {number}", number=number)) for number in range(1, KEYED + 1)]
         for number, action in enumerate(self.category_keys, 1):
             action.setShortcut(QKeySequence(str(number)))
-        self.rule = keyed(tr("Make a &rule…"), tr("Make a rule"), "R")
+        self.rule = new(tr("Make a &rule…"), "R")
         self.unsubscribe = new(tr("&Unsubscribe…"))
-        self.edit_categories = keyed(tr("&Edit the categories…"), tr("Edit the categories"), "Shift+C")
+        self.edit_categories = new(tr("&Edit the categories…"), "Shift+C")
         self.learn_folders = new(tr("&Learn from my folders…"))
         self.for_a_sender = [self.spam, self.ham, self.unlabel, self.pick_category, self.rule, self.unsubscribe]
         self.for_a_row = [*self.for_a_sender, self.no_category, self.same_sender, self.conversation]
         """The menu of a row in the list."""
-        self.search = keyed(tr("&Search"), tr("Search"), "/", "Ctrl+F")
-        self.save_search = keyed(tr("Sa&ve this search…"), tr("Save this search"), "Ctrl+S")
+        self.search = new(tr("&Search"), "/", "Ctrl+F")
+        self.save_search = new(tr("Sa&ve this search…"), "Ctrl+S")
         self.remove_search = new(tr("Re&move this saved search"))
-        self.back = keyed(tr("&Back to the list"), tr("Back to the list"), "Esc")
-        self.move_divider = keyed(tr("Mo&ve a divider"), tr("Move a divider"), "F8")
-        self.select_all = keyed(tr("Select &all"), tr("Select all"), "Ctrl+A")
-        self.refresh = keyed(tr("&Refresh"), tr("Refresh"), "F5", "Ctrl+R")
-        self.stop = keyed(tr("Ca&ncel the running work"), tr("Cancel the running work"), "Ctrl+.")
-        self.learn = keyed(tr("&Learn from Junk and Sent…"), tr("Learn from Junk and Sent"), "Ctrl+L")
-        self.add_files = keyed(tr("Add &files…"), tr("Add files"), "Ctrl+O")
-        self.add_folder = keyed(tr("Add a f&older…"), tr("Add a folder"), "Ctrl+Shift+O")
+        self.back = new(tr("&Back to the list"), "Esc")
+        self.move_divider = new(tr("Mo&ve a divider"), "F8")
+        self.select_all = new(tr("Select &all"), "Ctrl+A")
+        self.refresh = new(tr("&Refresh"), "F5", "Ctrl+R")
+        self.stop = new(tr("Ca&ncel the running work"), "Ctrl+.")
+        self.learn = new(tr("&Learn from Junk and Sent…"), "Ctrl+L")
+        self.add_files = new(tr("Add &files…"), "Ctrl+O")
+        self.add_folder = new(tr("Add a f&older…"), "Ctrl+Shift+O")
         self.add_account = new(tr("Add an &account…"))
         self.edit_account = new(tr("Account &settings…"))
         self.filing_log = new(tr("&What was filed…"))
         self.file_older = new(tr("File &older mail…"))
         self.for_accounts = [self.edit_account, self.filing_log, self.file_older]
-        self.export = keyed(tr("&Export…"), tr("Export"), "Ctrl+E")
+        self.export = new(tr("&Export…"), "Ctrl+E")
         self.import_labels = new(tr("Import &labels…"))
         keys = [*(f"Ctrl+{digit}" for digit in "123456890"), "Shift+R"]
         keys.insert(FIXED.index(View.NEW), "N")
-        self.go = {place: keyed(TITLES[place], TITLES[place], key) for place, key in zip(FIXED, keys, strict=True)}
+        self.go = {place: new(TITLES[place], key) for place, key in zip(FIXED, keys, strict=True)}
         self.sort = {name: new(title) for name, title in COLUMN_TITLES.items()}
         self.sort |= {
             "category": new(tr("Category")),
@@ -86,11 +91,11 @@ class Actions:
         self.for_the_sidebar += self.for_accounts
         self.rebuild = new(tr("Rebuild the &index"))
         self.connect = new(tr("&Connect a mail client…"))
-        self.settings = keyed(tr("Se&ttings…"), tr("Settings"), "Ctrl+,")
-        self.shortcuts = keyed(tr("&Keyboard shortcuts"), tr("Keyboard shortcuts"), "?", "F1")
+        self.settings = new(tr("Se&ttings…"), "Ctrl+,")
+        self.shortcuts = new(tr("&Keyboard shortcuts"), "?", "F1")
         self.demo = new(tr("Open the &demo"))
         self.about = new(tr("&About nbmail"))
-        self.quit = keyed(tr("&Quit"), tr("Quit"), "Ctrl+Q")
+        self.quit = new(tr("&Quit"), "Ctrl+Q")
         self.settings.setMenuRole(QAction.MenuRole.PreferencesRole)
         self.spam.setToolTip(tr("Mark as spam (S)"))
         self.ham.setToolTip(tr("Mark as ham, which is good mail (H)"))
@@ -137,17 +142,14 @@ class Actions:
             target.setIcon(theme.icon(name, colour))
         self._add_button.setIcon(theme.icon("add"))
 
-    def _new(self, title: str) -> QAction:
+    def _new(self, title: str, *keys: str) -> QAction:
+        """Make an action. If it has shortcuts, list it for the shortcut sheet."""
         action = QAction(title, self._window, iconVisibleInMenu=False)
         self._window.addAction(action)
         self.all.append(action)
-        return action
-
-    def _keyed(self, title: str, sheet_title: str, *keys: str) -> QAction:
-        """Make an action with shortcuts, and list it for the shortcut sheet."""
-        action = self._new(title)
-        action.setShortcuts([QKeySequence(key) for key in keys])
-        self.sheet_titles[action] = sheet_title
+        if keys:
+            action.setShortcuts([QKeySequence(key) for key in keys])
+            self.sheet_titles[action] = _MENU_MARKS.sub("", title)
         return action
 
     def _build_menus(self) -> None:
