@@ -127,10 +127,12 @@ class SourceWriter:
             raise self._index.damage()
         return found[0], self._index.rows(query.format("offset, length"), number, 0, last)
 
-    def write(self, batch: Batch, parsed: Parsed | None) -> None:
+    def write(self, batch: Batch, pieces: Sequence[Parsed]) -> None:
+        """Record a batch. `pieces` hold the messages that were parsed for it, in order."""
         with self._index.writing() as connection:
             connection.execute("UPDATE sources SET complete = 0 WHERE number = ? AND complete", (self._source,))
-            numbers = dict(zip(batch.parsed_checksums, self._add_messages(parsed), strict=True)) if parsed else {}
+            added = [number for parsed in pieces for number in self._add_messages(parsed)]
+            numbers = dict(zip(batch.parsed_checksums, added, strict=True))
             connection.executemany(
                 "INSERT OR REPLACE INTO copies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 [

@@ -1,5 +1,6 @@
 """The user's labels and their undo history. Each label keeps enough of its message to rebuild the model."""
 
+import contextlib
 import json
 import os
 import sqlite3
@@ -33,6 +34,10 @@ class KeptMessage(NamedTuple):
     @classmethod
     def of(cls, message: Message) -> "KeptMessage":
         return cls(message.id, message.body_digest, zlib.compress(message.skeleton(), 3))
+
+    def rough_size(self) -> int:
+        """Guess the size of the unpacked message."""
+        return 3 * len(self.packed)
 
     def message(self) -> Message:
         """Unpack the message. Raises zlib.error if it is damaged."""
@@ -85,6 +90,14 @@ class LabelStore(UserFile):
     def kept_messages(self, ids: Sequence[bytes]) -> Iterator[KeptMessage]:
         query = "SELECT id, body_digest, packed FROM kept_messages WHERE id IN ({})"
         return map(KeptMessage._make, self.rows_among(query, ids))
+
+    @contextlib.contextmanager
+    def unpacking(self) -> Iterator[None]:
+        """Report a kept message that cannot be unpacked inside the block as damage to this store."""
+        try:
+            yield
+        except zlib.error as error:
+            raise self.damage() from error
 
     def keep(self, messages: Iterable[KeptMessage]) -> list[bytes]:
         """Store messages for labels or assignments that the same transaction makes. Returns their ids."""

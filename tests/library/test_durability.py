@@ -12,16 +12,19 @@ from unittest.mock import Mock
 
 import pytest
 
+from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.errors import NbmailError
 from nbmail.integrations.setup import program
-from nbmail.library.changes import marks
+from nbmail.library.browse.open_message import details_of
+from nbmail.library.changes import marks, teaching
 from nbmail.library.error_log import sentence_for
-from nbmail.library.ingest import batch_jobs, importer, worker_pool
-from nbmail.library.ingest.worker import WorkerBug
-from nbmail.library.library import Library
+from nbmail.library.ingest import importer, worker_pool
+from nbmail.library.ingest.worker import Worker, WorkerBug, WorkerDied
+from nbmail.library.library import LabelsDamaged, Library
+from nbmail.library.model import evaluation, training
 from nbmail.library.task import Task
+from nbmail.mail.message import Message
 from nbmail.store.labels import LabelStore
-from nbmail.store.search_writer import read_texts
 from tests.support import (
     as_ordinary_user,
     call,
@@ -124,26 +127,58 @@ def test_a_worker_that_is_killed_is_replaced(library, tmp_path):
     assert not multiprocessing.active_children()
 
 
-def crash_if_fatal(batch):
-    if any(b"fatal" in raw.data for raw in batch):
+def crash_if_fatal(function, batch):
+    if any(b"fatal" in (item if isinstance(item, bytes) else item.message().raw) for item in batch):
         os._exit(9)
+    return function(batch)
 
 
-def parse_or_crash(folder, batch):
-    crash_if_fatal(batch)
-    return batch_jobs.parse("default", folder, batch)
+@pytest.fixture
+def fatal_mail(monkeypatch):
+    """Three messages, of which the second kills any worker. All work goes to workers."""
+    call_worker = Worker.call
+    monkeypatch.setattr(worker_pool, "IN_PROCESS_BYTES", 0)
+    monkeypatch.setattr(Worker, "call", lambda self, job, batch: call_worker(self, partial(crash_if_fatal, job), batch))
+    return [message(subject) for subject in ("a", "fatal", "b")]
 
 
-def test_a_message_that_kills_its_worker_still_gets_a_row(tmp_path):
-    batch = [batch_jobs.Raw.whole(message(subject)) for subject in ("a", "fatal", "b")]
-    rescue = partial(batch_jobs.parse_one_by_one, "default", tmp_path)
-    ((_, parsed),) = worker_pool.in_workers(partial(parse_or_crash, tmp_path), [(None, batch, 1 << 30)], Task(), rescue)
-    assert [subject for _, subject, _ in read_texts(tmp_path, parsed.search_texts)] == ["a", "fatal", "b"]
-    assert [(one.subject, bool(one.problem)) for one in parsed.summaries] == [
-        ("a", False),
-        ("fatal", True),
-        ("b", False),
-    ]
+def test_a_message_that_kills_its_worker_still_gets_a_row(fatal_mail, library, tmp_path):
+    nbmail("add", write_mbox(tmp_path / "box", fatal_mail))
+    assert [(one["subject"], bool(one["problem"])) for one in listed()] == [("a", False), ("fatal", True), ("b", False)]
+    for subject in ("a", "fatal", "b"):
+        assert column("subject", "--search", f'subject:"{subject}"') == [subject]
+
+
+def test_a_labelled_message_that_kills_its_worker_stops_no_learning(fatal_mail, library):
+    messages = [Message(raw) for raw in fatal_mail]
+    teaching.teach(library, messages, "spam")
+    training.update(library, Task())
+    documents = library.model_stores["default"].documents([one.id for one in messages], DEFAULT_MODEL.columns)
+    assert (documents.lengths > 0).tolist() == [True, False, True]
+
+
+def test_a_message_that_kills_its_worker_stops_no_evaluation(fatal_mail, tmp_path):
+    lines = [f"spam {write(tmp_path / str(number), raw).name}\n" for number, raw in enumerate(fatal_mail)]
+    corpus = evaluation.read_corpus(write(tmp_path / "index", "".join(lines).encode()), DEFAULT_MODEL, Task())
+    assert ((corpus.documents.lengths > 0).tolist(), sorted(corpus.identities)) == ([True, False, True], [0, 1, 2])
+
+
+def test_a_route_that_kills_its_worker_is_said_to_be_missing(fatal_mail):
+    assert details_of(Mock(raw=fatal_mail[1]), Task()) == ([], ["Its route cannot be listed."])
+
+
+def test_a_mark_that_kills_its_worker_is_a_plain_message_and_saves_nothing(fatal_mail, library, tmp_path):
+    failure = nbmail("train", "spam", write_mbox(tmp_path / "box", fatal_mail), code=1).err
+    assert (failure, marks.count(library)) == (f"nbmail: {WorkerDied()}\n", 0)
+
+
+@pytest.mark.parametrize("in_process_bytes", [0, 1 << 20])
+def test_a_damaged_kept_message_is_damage_to_the_label_store(library, monkeypatch, in_process_bytes):
+    monkeypatch.setattr(worker_pool, "IN_PROCESS_BYTES", in_process_bytes)
+    teaching.teach(library, [Message(message())], "spam")
+    library.labels.edit("UPDATE kept_messages SET packed = ?", [(b"garbage",)])
+    with pytest.raises(LabelsDamaged):
+        training.update(library, Task())
 
 
 def test_a_message_that_is_deleted_mid_read_is_simply_gone(library, tmp_path):
@@ -186,18 +221,6 @@ def test_commands_and_filters_at_once_keep_every_label(library, tmp_path):
     running = [subprocess.Popen([program(name), *rest], stdout=subprocess.DEVNULL) for name, *rest in commands]
     assert [process.wait(120) for process in running] == [0] * 8
     assert (marks.count(library), column("label")) == (6, ["spam"] * 6)
-
-
-def tokenize_or_crash(batch):
-    crash_if_fatal(batch)
-    return batch_jobs.tokenize_raw("default", batch)[1]
-
-
-def test_a_labelled_message_that_kills_its_worker_stops_no_learning():
-    batch = [batch_jobs.Raw.whole(message(subject)) for subject in ("a", "fatal", "b")]
-    rescue = partial(batch_jobs.tokenize_one_by_one, "default")
-    ((_, documents),) = worker_pool.in_workers(tokenize_or_crash, [(None, batch, 1 << 30)], Task(), rescue)
-    assert (documents.lengths > 0).tolist() == [True, False, True]
 
 
 def test_damage_that_only_a_search_meets_is_mended(working, home):

@@ -74,8 +74,8 @@ def tokenize_missing(library: Library, catalog: Catalog, task: Task, model: Mode
 
     done = 0
     tokenize = partial(batch_jobs.tokenize_numbered, model.name)
-    rescue = partial(batch_jobs.tokenize_one_by_one, model.name)
-    for batch, documents in map_batches(tokenize, readable(), lambda item: len(item[1].data), task, rescue):
+    blank = batch_jobs.without_tokens(model)
+    for batch, documents in map_batches(tokenize, readable(), lambda item: len(item[1].data), task, lambda _: blank):
         library.index.add_chunk(model.key, [number for number, _ in batch], documents)
         done += len(batch)
         task.report(tr("Preparing the {name} model", name=model.name), done, len(missing))

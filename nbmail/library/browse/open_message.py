@@ -64,7 +64,8 @@ def folders_of(catalog: Catalog, number: int) -> list[str]:
 
 def details_of(opened: Opened, task: Task) -> Details:
     """Get a message's route and defects. A large message goes to a worker, since mail-parser is slow on it."""
-    ((_, (details,)),) = map_batches(_read_all_details, [opened.raw], len, task)
+    unlisted = Details([], [tr("Its route cannot be listed.")])
+    ((_, (details,)),) = map_batches(_read_all_details, [opened.raw], len, task, rescue=lambda _: [unlisted])
     return details
 
 

@@ -17,7 +17,6 @@ from nbmail.library.definitions import NONE, folded, load_definitions
 from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.mail.message import MOST_BYTES
 from nbmail.mail.text import decode_text, one_line
 from nbmail.store.entries import assigned_ids
 from nbmail.store.labels import KeptMessage
@@ -195,10 +194,8 @@ def _from_trec(index: Path, text: str, asked_for: LabelImport, task: Task) -> It
             if not found or not _is_file(path := index.parent / found[2]):
                 asked_for.unmatched.append(tr("Row {row} names no file that is there.", row=line))
                 continue
-            with failing_as("read", path), path.open("rb") as file:
-                data = file.read(MOST_BYTES + 1)
             asked.append((line, found[1]))
-            yield batch_jobs.Raw.whole(data)
+            yield batch_jobs.Raw.of_file(path)
 
     for number, kept in enumerate(marks.kept_messages_of(raws(), task)):
         line, word = asked[number]

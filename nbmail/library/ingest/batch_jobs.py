@@ -2,13 +2,12 @@
 
 import contextlib
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from nbmail.engine.models import DEFAULT_MODEL, MODELS, Model
 from nbmail.engine.tokens.documents import Documents, Tokenized
-from nbmail.library.ingest.worker_pool import Item, one_by_one
+from nbmail.errors import failing_as
 from nbmail.mail.dates import separator_date
 from nbmail.mail.headers import head_of
 from nbmail.mail.message import MOST_BYTES, Message
@@ -18,7 +17,7 @@ from nbmail.store.category_examples import Example
 from nbmail.store.index import Summary
 from nbmail.store.index_writer import Parsed
 from nbmail.store.labels import KeptMessage
-from nbmail.store.search_writer import read_texts, write_texts
+from nbmail.store.search_writer import write_texts
 
 SEARCHED_CHARACTERS = 200_000
 """How much of a message's text can be searched. It is as much as the reader shows."""
@@ -40,6 +39,12 @@ class Raw(NamedTuple):
     def whole(cls, data: bytes) -> "Raw":
         return cls.at(*locate("", reader_of_bytes(data), 0, len(data)))
 
+    @classmethod
+    def of_file(cls, path: Path) -> "Raw":
+        """Read a file that holds one message."""
+        with failing_as("read", path), path.open("rb") as file:
+            return cls.whole(file.read(MOST_BYTES + 1))
+
     def message(self) -> Message:
         if self.size <= MOST_BYTES:
             return Message(self.data)
@@ -59,7 +64,10 @@ def tokenize(model: Model, message: Message) -> Tokenized:
 
 
 def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = True) -> Parsed:
-    """Summarise and tokenize a batch. Each step runs over all of it, which keeps the step's code in the cache."""
+    """Summarise and tokenize a batch, or without `bodies` only its headers.
+
+    Each step runs over the whole batch, which keeps the step's code in the processor's cache.
+    """
     model, messages = MODELS[model_name], [raw.message() for raw in batch]
     for message in messages:
         if not bodies:
@@ -80,26 +88,13 @@ def _summary(message: Message, raw: Raw) -> Summary:
     return Summary(*facts, message.has_attachment, message.problem, message.envelope)
 
 
-def parse_one_by_one(
-    model_name: str, text_folder: Path, batch: list[Raw], in_worker: Callable[[list[Raw]], Parsed]
-) -> Parsed:
-    """Parse a batch that killed its worker. Of the message that does so again, only the headers are read."""
-    parts = list(one_by_one(batch, in_worker, lambda raw: parse(model_name, text_folder, [raw], bodies=False)))
-    texts = [(read_texts(text_folder, part.search_texts) or [("", "", "")])[0] for part in parts]
-    return Parsed(
-        [part.summaries[0] for part in parts],
-        write_texts(text_folder, texts),
-        Documents.joined([part.documents for part in parts]),
-    )
-
-
-def tokenize_raw(model_name: str, batch: list[Raw]) -> tuple[list[bytes], Documents]:
+def ids_and_tokens(model_name: str, batch: list[Raw]) -> tuple[list[bytes], Documents]:
     model, messages = MODELS[model_name], [raw.message() for raw in batch]
     return [message.id for message in messages], model.documents([tokenize(model, message) for message in messages])
 
 
 def tokenize_numbered(model_name: str, batch: list[tuple[int, Raw]]) -> Documents:
-    return tokenize_raw(model_name, [raw for _, raw in batch])[1]
+    return ids_and_tokens(model_name, [raw for _, raw in batch])[1]
 
 
 def tokenize_kept(model_name: str, batch: list[KeptMessage]) -> Documents:
@@ -107,10 +102,9 @@ def tokenize_kept(model_name: str, batch: list[KeptMessage]) -> Documents:
     return model.documents([tokenize(model, copy.message()) for copy in batch])
 
 
-def tokenize_one_by_one(model_name: str, batch: list[Item], in_worker: Callable[[list[Item]], Documents]) -> Documents:
-    """Tokenize a batch that killed its worker. The message that does so again gets no tokens."""
-    blank = MODELS[model_name].documents([Tokenized([], 0, "")])
-    return Documents.joined(list(one_by_one(batch, in_worker, lambda _: blank)))
+def without_tokens(model: Model) -> Documents:
+    """Make the empty document that stands in for a message that kills its worker."""
+    return model.documents([Tokenized([], 0, "")])
 
 
 def make_kept_messages(batch: list[Raw]) -> list[KeptMessage]:
@@ -118,7 +112,7 @@ def make_kept_messages(batch: list[Raw]) -> list[KeptMessage]:
 
 
 def make_examples(batch: list[KeptMessage], bodies: bool = True) -> list[Example]:
-    """Turn messages that the user has put in categories into examples for the category model."""
+    """Turn kept messages into examples for the category model. Without `bodies`, only their headers count."""
     messages = [kept.message() for kept in batch]
     for message in messages if not bodies else ():
         message.give_up_on_body()
@@ -127,10 +121,3 @@ def make_examples(batch: list[KeptMessage], bodies: bool = True) -> list[Example
         Example(kept.id, message.date or 0, message.envelope.recipients, message.envelope.list_id, tokens)
         for kept, message, tokens in zip(batch, messages, singles, strict=True)
     ]
-
-
-def make_examples_one_by_one(
-    batch: list[KeptMessage], in_worker: Callable[[list[KeptMessage]], list[Example]]
-) -> list[Example]:
-    """Tokenize a batch that killed its worker. Of the message that does so again, only the headers count."""
-    return [made for (made,) in one_by_one(batch, in_worker, lambda kept: make_examples([kept], bodies=False))]

@@ -62,18 +62,17 @@ def read_source(
     writer = SourceWriter(library.index, source, model.key, known)
     before = earlier.copies_before if earlier else writer.copy_count()
     scan = Scan(source, writer, known, walk.findings, task, thorough)
-    given = model.name, search_writer.queue_folder(library.index)
-    parse, rescue = partial(batch_jobs.parse, *given), partial(batch_jobs.parse_one_by_one, *given)
+    parse = partial(batch_jobs.parse, model.name, search_writer.queue_folder(library.index))
     if not os.path.isdir(source):  # so that an archive that is replaced, or a source that comes back, is noticed
         walk.watch.add(source)
     files = (mirror_files if library.is_mirror(source) else discover).mail_files(source, walk)
-    results = in_workers(parse, scan.jobs(files), task, rescue)
+    results = in_workers(parse, scan.jobs(files), task, rescue=lambda raw: parse([raw], bodies=False))
     with converters, contextlib.closing(results):
         for group in _in_growing_groups(results):
             on_mail()
             with library.index.writing():
-                for batch, parsed in group:
-                    writer.write(batch, parsed)
+                for batch, pieces in group:
+                    writer.write(batch, [parsed for _, parsed in pieces])
 
     findings, was_skipped = walk.findings, writer.skipped_paths()
     drives = walk.watch.drives | _record_unplugged(library, writer.drives, walk)

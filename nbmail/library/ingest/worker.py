@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import traceback
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -104,7 +105,7 @@ def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:
             reply: tuple[Any, Exception | None]
             try:
                 reply = function(argument), None
-            except (NbmailError, MemoryError) as error:
+            except (NbmailError, MemoryError, zlib.error) as error:  # the last is a damaged kept message
                 reply = None, error
             except Exception:  # pickling drops a traceback, and some errors do not survive it at all
                 reply = None, WorkerBug(traceback.format_exc())

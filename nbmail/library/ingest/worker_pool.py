@@ -7,7 +7,6 @@ import queue
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import partial
 from typing import Self, TypeVar
 
 from nbmail.library.ingest.worker import Worker, WorkerDied
@@ -17,8 +16,8 @@ Tag = TypeVar("Tag")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-Rescue = Callable[[list[Item], Callable[[list[Item]], Result]], Result]
-"""Makes the result of a batch whose worker died twice, from the batch and a function that runs items in a worker."""
+Pieces = Iterable[tuple[list[Item], Result]]
+"""A batch's items with their results: all in one piece, or one item to a piece if the batch killed its worker."""
 
 MOST_WORKERS = 8
 """More would not help, since one process reads and records for all of them, and each takes memory."""
@@ -61,20 +60,20 @@ class WorkerPool:
         self,
         function: Callable[[list[Item]], Result],
         jobs: Iterable[tuple[Tag, list[Item], int]],
-        if_worker_dies: Callable[[list[Item]], Result | None],
+        if_worker_dies: Callable[[list[Item]], Pieces[Item, Result]],
         in_process_bytes: int = 0,
-    ) -> Generator[tuple[Tag, Result | None], None, None]:
-        """Run `function` on the items of each (tag, items, size), and yield each (tag, result) in order.
+    ) -> Generator[tuple[Tag, Pieces[Item, Result]], None, None]:
+        """Run `function` on the items of each (tag, items, size), and yield each tag with its pieces, in order.
 
-        A job without items gives None. The first jobs run in this process, until their sizes pass `in_process_bytes`.
+        A job without items has no pieces. The first jobs run in this process, up to `in_process_bytes` in all.
         """
         pending: deque[tuple[Tag, list[Item], Future[Result] | None]] = deque()
         most_pending = 2 * len(self._workers)  # enough to keep every worker busy
 
-        def oldest() -> tuple[Tag, Result | None]:
+        def oldest() -> tuple[Tag, Pieces[Item, Result]]:
             tag, items, future = pending.popleft()
             try:
-                return tag, self._wait_for(future) if future else None
+                return tag, [(items, self._wait_for(future))] if future else []
             except WorkerDied:
                 logging.getLogger(__name__).warning("A worker died or hung on a batch of %d", len(items))
                 return tag, if_worker_dies(items)
@@ -84,7 +83,7 @@ class WorkerPool:
                 self._task.check()
                 in_process_bytes -= size
                 if in_process_bytes >= 0:
-                    yield tag, function(items) if items else None
+                    yield tag, [(items, function(items))] if items else []
                     continue
                 future = self._threads.submit(self._in_idle_worker, function, items) if items else None
                 pending.append((tag, items, future))
@@ -98,20 +97,30 @@ class WorkerPool:
                     future.cancel()
 
     def convert(
-        self, function: Callable[[list[Item]], Result], batches: Iterable[list[Item]]
+        self, function: Callable[[list[Item]], Result | None], batches: Iterable[list[Item]]
     ) -> Generator[tuple[list[Item], Result | None], None, None]:
         """Yield each batch with its result, for a `Walk`. No batch runs in this process, which it might crash.
 
-        A batch that kills its worker comes back item by item, with None for an item that does so again.
+        A batch that kills its worker comes back item by item, with None for an item that does so again. The items may
+        share an output file, so each is yielded before the next one runs.
         """
-        jobs = ((batch, batch, 1) for batch in batches)
-        with contextlib.closing(self.run(function, jobs, if_worker_dies=lambda _: None)) as results:
-            for batch, result in results:
-                if result is not None:
-                    yield batch, result
-                else:  # the items may share an output file, so each is yielded before the next one runs
-                    singly = one_by_one(batch, partial(self.call, function), lambda _: None)
-                    yield from zip(([item] for item in batch), singly, strict=True)
+        jobs = ((None, batch, 1) for batch in batches)
+        results = self.run(function, jobs, lambda batch: self.one_by_one(function, batch, lambda _: None))
+        with contextlib.closing(results):
+            for _, pieces in results:
+                yield from pieces
+
+    def one_by_one(
+        self, function: Callable[[list[Item]], Result], batch: list[Item], rescue: Callable[[Item], Result]
+    ) -> Pieces[Item, Result]:
+        """Run each item alone in a worker. `rescue` makes the result of one that kills its worker."""
+        for item in batch:
+            try:
+                result = self.call(function, [item])
+            except WorkerDied:
+                self.call(function, [])  # raises if workers die whatever they are given
+                result = rescue(item)
+            yield [item], result
 
     def _in_idle_worker(self, function: Callable[[list[Item]], Result], items: list[Item]) -> Result:
         worker = self._idle.get()
@@ -146,17 +155,20 @@ def in_workers(
     function: Callable[[list[Item]], Result],
     jobs: Iterable[tuple[Tag, list[Item], int]],
     task: Task,
-    rescue: Rescue[Item, Result] | None = None,
-) -> Generator[tuple[Tag, Result | None], None, None]:
-    """Run the jobs in a pool of their own. A batch that kills its worker is tried once more, and then rescued."""
+    rescue: Callable[[Item], Result] | None = None,
+) -> Generator[tuple[Tag, Pieces[Item, Result]], None, None]:
+    """Run the jobs in a pool of their own. A batch that kills its worker is tried once more, and then item by item.
 
-    def try_again(items: list[Item]) -> Result:
+    `rescue` makes the result of the item that is to blame. Without it, the second death raises `WorkerDied`.
+    """
+
+    def try_again(items: list[Item]) -> Pieces[Item, Result]:
         try:
-            return pool.call(function, items)
+            return [(items, pool.call(function, items))]
         except WorkerDied:
             if not rescue:
                 raise
-            return rescue(items, partial(pool.call, function))
+            return list(pool.one_by_one(function, items, rescue))
 
     with WorkerPool(task) as pool:
         yield from pool.run(function, jobs, try_again, IN_PROCESS_BYTES)
@@ -167,23 +179,10 @@ def map_batches(
     items: Iterable[Item],
     size_of: Callable[[Item], int],
     task: Task,
-    rescue: Rescue[Item, Result] | None = None,
+    rescue: Callable[[Item], Result] | None = None,
 ) -> Iterator[tuple[list[Item], Result]]:
-    """Run `function` on batches of the items in workers, and yield each batch with its result, in order."""
-    jobs = ((batch, batch, sum(map(size_of, batch))) for batch in batched(items, size_of))
+    """Run `function` on batches of the items, as `in_workers` does, and yield each batch with its result, in order."""
+    jobs = ((None, batch, sum(map(size_of, batch))) for batch in batched(items, size_of))
     with contextlib.closing(in_workers(function, jobs, task, rescue)) as results:
-        for batch, result in results:
-            assert result is not None
-            yield batch, result
-
-
-def one_by_one(
-    batch: list[Item], in_worker: Callable[[list[Item]], Result], instead: Callable[[Item], Result]
-) -> Iterator[Result]:
-    """Run each item alone in a worker, and use `instead` for one that kills its worker."""
-    for item in batch:
-        try:
-            yield in_worker([item])
-        except WorkerDied:
-            in_worker([])  # raises if workers die whatever they are given
-            yield instead(item)
+        for _, pieces in results:
+            yield from pieces

@@ -1,6 +1,5 @@
 """Train the category model on the user's assignments, and ask it about single messages."""
 
-import zlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -20,6 +19,7 @@ from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
+from nbmail.store.labels import KeptMessage
 from nbmail.wording import sentences, tr, tr_count
 
 MOST_EXAMPLES = 10_000
@@ -194,15 +194,11 @@ def _newest_of_each(owners: Ints, most: int) -> Ints:
 def _tokenize(library: Library, ids: Sequence[bytes], task: Task) -> dict[bytes, int]:
     """Store the tokens of these kept messages, and return their dates."""
     dates: dict[bytes, int] = {}
-    kept_messages = library.labels.kept_messages(ids)
-    rescue = batch_jobs.make_examples_one_by_one
-    try:
-        for _, examples in map_batches(
-            batch_jobs.make_examples, kept_messages, lambda kept: 3 * len(kept.packed), task, rescue
-        ):
+    make, messages = batch_jobs.make_examples, library.labels.kept_messages(ids)
+    batches = map_batches(make, messages, KeptMessage.rough_size, task, rescue=lambda kept: make([kept], bodies=False))
+    with library.labels.unpacking():
+        for _, examples in batches:
             library.examples.add(examples)
-            dates.update(example[:2] for example in examples)
+            dates |= {example.id: example.date for example in examples}
             task.report(tr("Learning the categories"), len(dates), len(ids))
-    except zlib.error as error:
-        raise library.labels.damage() from error
     return dates

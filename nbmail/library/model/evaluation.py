@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library import settings
 from nbmail.library.ingest import batch_jobs
+from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.ingest.importer import real_path
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, default_home, rebuilds_if_damaged
@@ -31,7 +32,6 @@ from nbmail.library.model import training
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_file
-from nbmail.mail.message import MOST_BYTES
 from nbmail.private_files import replacing
 from nbmail.wording import tr
 
@@ -39,10 +39,6 @@ MOST_EVALUATED = 10_000
 """The most labels that are cross-validated, which bounds the wait on the Model page."""
 _SCORE_LINE = re.compile(rb"(?:spam|unsure|ham) [\w.+-]+\r?\n")
 _NAMING_SAMPLE = 200
-
-
-class TooFewLabels(NbmailError):
-    pass
 
 
 class Corpus(NamedTuple):
@@ -64,7 +60,7 @@ def cross_validate(library: Library, model: Model, task: Task) -> Outcome:
             ham=ham,
             spam=spam,
         )
-        raise TooFewLabels(text)
+        raise NbmailError(text)
     folds = itertools.count(1)
     scores = evaluation.cross_validate(
         model,
@@ -76,19 +72,13 @@ def cross_validate(library: Library, model: Model, task: Task) -> Outcome:
 
 
 def read_corpus(index: Path, model: Model, task: Task) -> Corpus:
-    entries = corpus_entries(index)
-
-    def raws() -> Iterator[batch_jobs.Raw]:
-        for _, path in entries:
-            with failing_as("read", path), path.open("rb") as file:
-                data = file.read(MOST_BYTES + 1)
-            yield batch_jobs.Raw.whole(data)
-
+    """Tokenize the messages of a TREC index. One that kills its worker gets no tokens, as it would in the app."""
+    entries, blank = corpus_entries(index), batch_jobs.without_tokens(model)
+    tokenize, raws = partial(batch_jobs.ids_and_tokens, model.name), (Raw.of_file(path) for _, path in entries)
     ids: list[bytes] = []
     parts = []
-    for _, (keys, documents) in map_batches(
-        partial(batch_jobs.tokenize_raw, model.name), raws(), lambda raw: raw.size, task
-    ):
+    batches = map_batches(tokenize, raws, lambda raw: raw.size, task, rescue=lambda raw: ([raw.checksum], blank))
+    for _, (keys, documents) in batches:
         ids += keys
         parts.append(documents)
         task.report(tr("Reading the corpus"), len(ids), len(entries))
@@ -156,9 +146,10 @@ def telling_words(library: Library, trained: Trained, most: int, task: Task) -> 
         for key in sorted(key for key in trained.labels if trained.lesson_of(key) in lessons)[:_NAMING_SAMPLE]
     ]
     runs = []
-    for kept in library.labels.kept_messages(ids):
-        task.check()
-        runs += [run for run in batch_jobs.tokenize(model, kept.message()).runs if not run[1]]
+    with library.labels.unpacking():
+        for kept in library.labels.kept_messages(ids):
+            task.check()
+            runs += [run for run in batch_jobs.tokenize(model, kept.message()).runs if not run[1]]
     names = token_names(runs)
     seen = counts.table[:, counts.positions(np.array(list(names), np.uint32))] / LABEL_WEIGHT
     shares = (seen + 0.5) / (counts.totals.table[MESSAGES if model.distinct else TOKENS, :, None] / LABEL_WEIGHT + 1)

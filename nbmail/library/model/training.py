@@ -1,7 +1,6 @@
 """Keep a model in step with the labels."""
 
 import contextlib
-import zlib
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -23,7 +22,7 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.store.database import Busy
 from nbmail.store.label_forms import MEANINGS
-from nbmail.store.labels import Stamp
+from nbmail.store.labels import KeptMessage, Stamp
 from nbmail.store.model import ModelStore
 from nbmail.wording import tr
 
@@ -146,29 +145,19 @@ def _catch_up(library: Library, model: Model, task: Task) -> Stamp:
 
 
 def _learn(library: Library, model: Model, lessons: dict[bytes, int], task: Task) -> None:
+    """Tokenize the kept copies of these messages, and add them to the stored model."""
+    store, kept_messages = library.model_stores[model.name], library.labels.kept_messages(list(lessons))
+    tokenize, blank = partial(batch_jobs.tokenize_kept, model.name), batch_jobs.without_tokens(model)
     ids: list[bytes] = []
-    parts: list[Documents] = []
-    done = 0
-
-    def commit() -> None:
-        documents = Documents.joined(parts)
-        library.model_stores[model.name].learn(ids, documents, np.array([lessons[key] for key in ids]), 1)
-        ids.clear()
-        parts.clear()
-
-    tokenize, kept_messages = partial(batch_jobs.tokenize_kept, model.name), library.labels.kept_messages(list(lessons))
-    rescue = partial(batch_jobs.tokenize_one_by_one, model.name)
-    try:
-        for batch, documents in map_batches(tokenize, kept_messages, lambda kept: 3 * len(kept.packed), task, rescue):
+    parts, done = [], 0
+    with library.labels.unpacking():
+        for batch, documents in map_batches(tokenize, kept_messages, KeptMessage.rough_size, task, lambda _: blank):
             ids += [kept.id for kept in batch]
             parts.append(documents)
             done += len(batch)
-            if len(ids) >= _EXAMPLES_PER_COMMIT:
-                commit()
+            if len(ids) >= _EXAMPLES_PER_COMMIT or done == len(lessons):
+                store.learn(ids, Documents.joined(parts), np.array([lessons[key] for key in ids]), 1)
+                ids, parts = [], []
             task.report(tr("Learning"), done, len(lessons))
-    except zlib.error as error:
-        raise library.labels.damage() from error
     if done < len(lessons):
         raise library.labels.damage()
-    if ids:
-        commit()
