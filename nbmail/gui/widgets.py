@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QItemSelectionModel, QSize, Qt
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QItemSelectionModel, QRect, QRectF, QSize, Qt
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
@@ -25,6 +25,7 @@ Widget = TypeVar("Widget", bound=QWidget)
 ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
 STRETCH = None
 """In a `row` or `column`, a gap that takes the spare room."""
 _TOOLTIP_ABOVE = 60
@@ -93,6 +94,20 @@ class ElidedLabel(QLabel):
         with QPainter(self) as painter:
             shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.contentsRect().width())
             painter.drawText(self.contentsRect(), Qt.AlignmentFlag.AlignVCenter, shown)
+
+
+def draw_text(
+    painter: QPainter, area: QRect | QRectF, text: str, colour: QColor | str, alignment: Qt.AlignmentFlag = LEFT
+) -> None:
+    painter.setPen(QColor(colour))
+    painter.drawText(area, alignment, text)
+
+
+def fill_rounded(painter: QPainter, area: QRectF, colour: QColor | str, radius: float) -> None:
+    """Fill a rectangle with round corners and no outline."""
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colour))
+    painter.drawRoundedRect(area, radius, radius)
 
 
 def as_tooltip(text: str) -> str:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 from nbmail.gui import theme
 from nbmail.gui.mail.message_model import Index
 from nbmail.gui.parts.swatches import draw_key
-from nbmail.gui.widgets import RIGHT
+from nbmail.gui.widgets import RIGHT, draw_text
 
 COUNT, COLOUR, KEY = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
 
@@ -30,19 +30,17 @@ class SidebarDelegate(QStyledItemDelegate):
             painter.setPen(QColor(colours.accent if has_focus else colours.selected))
             painter.setBrush(QColor(colours.selected))
             painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
-        area, count = option.rect.adjusted(8 + 12 * depth, 0 if index.flags() else 8, -8, 0), index.data(COUNT) or ""
+        is_heading = not index.flags()
+        area, count = option.rect.adjusted(8 + 12 * depth, 8 if is_heading else 0, -8, 0), index.data(COUNT) or ""
         if colour := index.data(COLOUR):
             area.setLeft(area.left() + draw_key(painter, area, colour, index.data(KEY)) + 6)
-        painter.setPen(QColor(colours.faint))
-        painter.drawText(area, RIGHT, count)
-        if index.flags():
-            painter.setPen(QColor(colours.text))
-        else:
+        draw_text(painter, area, count, colours.faint, RIGHT)
+        if is_heading:
             font = painter.font()
             font.setBold(True)
             font.setPointSizeF(font.pointSizeF() * 0.88)
             painter.setFont(font)
         room = area.width() - option.fontMetrics.horizontalAdvance(count) - 8
         text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, room)
-        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+        draw_text(painter, area, text, colours.faint if is_heading else colours.text)
         painter.restore()

@@ -11,7 +11,7 @@ from nbmail.gui.language import WIDEST_DATE, in_its_direction, local_time
 from nbmail.gui.mail.message_model import DATE, SCORE, SENDER, SUBJECT, VERDICT, Index, MessageModel, Row
 from nbmail.gui.parts.swatches import draw_pill
 from nbmail.gui.titles import VERDICT_TITLES
-from nbmail.gui.widgets import ENTER_KEYS, LEFT, RIGHT, set_up_table
+from nbmail.gui.widgets import CENTRE, ENTER_KEYS, RIGHT, draw_text, fill_rounded, set_up_table
 from nbmail.wording import tr
 
 _SENDER_LETTERS, _FEW_SENDER_LETTERS, _PADDING = 13, 7, 18
@@ -141,8 +141,7 @@ class MessageList(QTableView):
         super().paintEvent(event)
         if not self.messages.rowCount():
             with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(theme.colours().faint))
-                painter.drawText(self.viewport().rect(), Qt.AlignmentFlag.AlignCenter, self.empty_text)
+                draw_text(painter, self.viewport().rect(), self.empty_text, theme.colours().faint, CENTRE)
 
 
 class _MessageDelegate(QStyledItemDelegate):
@@ -172,9 +171,9 @@ class _MessageDelegate(QStyledItemDelegate):
                 area.setRight(area.right() - _draw_aside(painter, area, row.aside) - 8)
             if column == SUBJECT and row.category:
                 area.setLeft(area.left() + draw_pill(painter, area, *row.category) + 6)
-            painter.setPen(QColor(colours.faint if column == DATE or row.verdict == "spam" else colours.text))
             text = in_its_direction(text[:300])
-            painter.drawText(area, LEFT, option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width()))
+            shown = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
+            draw_text(painter, area, shown, colours.faint if column == DATE or row.verdict == "spam" else colours.text)
         painter.restore()
 
 
@@ -182,33 +181,27 @@ def _draw_aside(painter: QPainter, area: QRect, aside: str) -> int:
     """Draw a remark at the right of `area`, and return its width."""
     metrics = painter.fontMetrics()
     text = metrics.elidedText(aside, Qt.TextElideMode.ElideRight, area.width() // 2)
-    painter.setPen(QColor(theme.colours().accent))
-    painter.drawText(area, RIGHT, text)
+    draw_text(painter, area, text, theme.colours().accent, RIGHT)
     return metrics.horizontalAdvance(text)
 
 
 def _draw_verdict(painter: QPainter, area: QRect, row: Row) -> None:
     """Draw a verdict as a pill: solid with a tick if it is the user's label, and pale otherwise."""
     colours, text = theme.colours(), row.text(VERDICT)
-    colour = QColor(getattr(colours, row.verdict))
+    colour = getattr(colours, row.verdict)
     pill = QRectF(area.adjusted(0, 3, 0, -2))
     pill.setWidth(min(painter.fontMetrics().horizontalAdvance(text) + 16, area.width()))
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colour if row.is_labelled else colours.tint(colour))
-    painter.drawRoundedRect(pill, pill.height() / 2, pill.height() / 2)
-    painter.setPen(QColor(colours.base) if row.is_labelled else colour)
-    painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
+    fill_rounded(painter, pill, colour if row.is_labelled else colours.tint(colour), pill.height() / 2)
+    draw_text(painter, pill, text, colours.base if row.is_labelled else colour, CENTRE)
 
 
 def _draw_score(painter: QPainter, area: QRect, score: float, text: str) -> None:
     """Draw a score as a percentage and a bar."""
     colours = theme.colours()
     width = painter.fontMetrics().horizontalAdvance(">99%")
-    painter.setPen(QColor(colours.faint))
     number = QRect(area.left(), area.top(), width, area.height())
-    painter.drawText(number, RIGHT, text)
+    draw_text(painter, number, text, colours.faint, RIGHT)
     track = QRectF(number.right() + 7, area.center().y() - 1, max(area.width() - width - 7, 0), 4)
-    painter.setPen(Qt.PenStyle.NoPen)
-    for share, colour in ((1.0, colours.line), (score, colours.faint)):
-        painter.setBrush(QColor(colour))
-        painter.drawRoundedRect(QRectF(track.x(), track.y(), track.width() * share, track.height()), 2, 2)
+    fill_rounded(painter, track, colours.line, 2)
+    track.setWidth(track.width() * score)
+    fill_rounded(painter, track, colours.faint, 2)

@@ -1,13 +1,13 @@
 """The panel that explains the open message's score and its category."""
 
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QScrollArea, QWidget
 
 from nbmail.engine.explanation import FORM, ORIGIN, WORDS, Clue, Explanation
 from nbmail.gui import theme
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import LEFT, RIGHT, STRETCH, Sheet, as_tooltip, column, label, show_or_hide
+from nbmail.gui.widgets import RIGHT, STRETCH, Sheet, as_tooltip, column, draw_text, fill_rounded, label, show_or_hide
 from nbmail.library.judging.arriving import judge_messages
 from nbmail.mail.message import Message
 from nbmail.wording import Translated, numeral, percent, sentences, tr
@@ -31,7 +31,7 @@ class WhyPanel(QScrollArea):
         self._shown: object = None
         self.headline, self.remark, self.balance = label(bold=True), label(faint=True), label(faint=True)
         self.category_reason = label()
-        self.bars = {True: Bars(tr("Points to spam")), False: Bars(tr("Points to ham"))}
+        self.bars = {True: ClueBars(tr("Points to spam")), False: ClueBars(tr("Points to ham"))}
         sheet = Sheet()
         self._sides = column(*self.bars.values(), spacing=6)
         parts = self.category_reason, self.headline, self.remark, self._sides, self.balance
@@ -111,7 +111,7 @@ def _leaning(area: str, log_odds: float) -> str:
     return spam if log_odds > 0 else ham
 
 
-class Bars(QWidget):
+class ClueBars(QWidget):
     """Draws the clues for spam, or those for ham, as bars with their counts."""
 
     def __init__(self, title: str) -> None:
@@ -139,18 +139,13 @@ class Bars(QWidget):
         step, width = metrics.height() + 3, self.width()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QColor(colours.faint))
-            painter.drawText(QRectF(0, 0, width, step), LEFT, self._title)
-            painter.drawText(QRectF(0, 0, width, step), RIGHT, tr("spam / ham"))
+            draw_text(painter, QRectF(0, 0, width, step), self._title, colours.faint)
+            draw_text(painter, QRectF(0, 0, width, step), tr("spam / ham"), colours.faint, RIGHT)
+            room = width - metrics.horizontalAdvance("000 / 000")
             for number, clue in enumerate(self.clues, 1):
-                line, counts = QRectF(0, number * step, width, step - 2), f"{numeral(clue.spam)} / {numeral(clue.ham)}"
-                room = width - metrics.horizontalAdvance("000 / 000")
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(colours.tint(colours.spam if clue.share > 0 else colours.ham, 0.22))
-                length = max(room * abs(clue.share) / self._longest, 3)
-                painter.drawRoundedRect(QRectF(0, line.y(), length, line.height()), 3, 3)
-                painter.setPen(QColor(colours.text))
+                line = QRectF(0, number * step, width, step - 2)
+                bar = QRectF(0, line.y(), max(room * abs(clue.share) / self._longest, 3), line.height())
+                fill_rounded(painter, bar, colours.tint(colours.spam if clue.share > 0 else colours.ham, 0.22), 3)
                 title = metrics.elidedText(clue.title, Qt.TextElideMode.ElideMiddle, room - 10)
-                painter.drawText(line.adjusted(5, 0, 0, 0), LEFT, title)
-                painter.setPen(QColor(colours.faint))
-                painter.drawText(line, RIGHT, counts)
+                draw_text(painter, line.adjusted(5, 0, 0, 0), title, colours.text)
+                draw_text(painter, line, f"{numeral(clue.spam)} / {numeral(clue.ham)}", colours.faint, RIGHT)

@@ -9,6 +9,7 @@ from nbmail.engine.arrays import Floats, Ints, probability
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.gui import theme
 from nbmail.gui.titles import VERDICT_TITLES
+from nbmail.gui.widgets import CENTRE, draw_text
 from nbmail.wording import numeral, tr
 
 REACH = 10.0
@@ -73,13 +74,11 @@ class Histogram(QWidget):
                 painter.fillRect(bar, colours.tint(colour, 0.6))
             painter.setPen(QColor(colours.line))
             painter.drawLine(0, bottom, self.width(), bottom)
-            painter.setPen(QColor(colours.faint))
             for tick in _TICKS:
                 area = QRectF(self.x_of(tick) - 40, bottom + 3, 80, line)
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, f"{numeral(100 * tick, 'g')}%")
+                draw_text(painter, area, f"{numeral(100 * tick, 'g')}%", colours.faint, CENTRE)
             for name, start, end in (("ham", 0, ham), ("unsure", ham, spam), ("spam", spam, self.width())):
-                area = QRectF(start, 0, end - start, line)
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, VERDICT_TITLES[name])
+                draw_text(painter, QRectF(start, 0, end - start, line), VERDICT_TITLES[name], colours.faint, CENTRE)
             painter.setPen(QPen(QColor(colours.accent), 2))
             painter.setBrush(QColor(colours.base))
             for x in (ham, spam):

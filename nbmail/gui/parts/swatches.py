@@ -6,6 +6,7 @@ from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 
 from nbmail.gui import theme
+from nbmail.gui.widgets import CENTRE, draw_text, fill_rounded
 from nbmail.library.definitions import Category
 
 DOT_SIZE = QSize(16, 16)
@@ -14,6 +15,7 @@ _DARK_INK, _LIGHT_INK = "#1c2026", "#ffffff"
 
 @functools.cache
 def dot(colour: str) -> QIcon:
+    """Return an icon of a dot in this colour, which keeps its colour in a selected row."""
     pixmap = QPixmap(48, 48)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
@@ -39,8 +41,8 @@ def draw_pill(painter: QPainter, area: QRect, category: Category, is_own: bool, 
     painter.setPen(Qt.PenStyle.NoPen if is_sure else QPen(colour, 1, Qt.PenStyle.DashLine))
     painter.setBrush(colour if is_own else colours.tint(colour, 0.24 if is_sure else 0))
     painter.drawRoundedRect(pill, 4, 4)
-    painter.setPen(QColor(_text_colour_on(colour) if is_own else colours.text if is_sure else colours.faint))
-    painter.drawText(pill, Qt.AlignmentFlag.AlignCenter, text)
+    ink = _text_colour_on(colour) if is_own else colours.text if is_sure else colours.faint
+    draw_text(painter, pill, text, ink, CENTRE)
     return int(pill.width())
 
 
@@ -48,11 +50,8 @@ def draw_key(painter: QPainter, area: QRect, colour: str, key: str) -> int:
     """Draw a square in a category's colour with its key, if it has one, at the left of `area`. Return its width."""
     side = painter.fontMetrics().height() - 1
     cap = QRectF(area.left(), area.center().y() + 1 - side / 2, side, side)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colour))
-    painter.drawRoundedRect(cap, 4, 4)
-    painter.setPen(QColor(_text_colour_on(QColor(colour))))
-    painter.drawText(cap, Qt.AlignmentFlag.AlignCenter, key)
+    fill_rounded(painter, cap, colour, 4)
+    draw_text(painter, cap, key, _text_colour_on(QColor(colour)), CENTRE)
     return side
 
 
