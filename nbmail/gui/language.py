@@ -52,7 +52,9 @@ def in_its_direction(text: str) -> str:
 def local_time(date: int | None) -> str:
     """Write a Unix time in the local time zone, to the minute."""
     locale = QLocale()
-    clock = "HH:mm" if _is_unset(locale) else locale.timeFormat(QLocale.FormatType.ShortFormat).replace(":ss", "")
+    clock = (
+        "HH:mm" if _lacks_date_format(locale) else locale.timeFormat(QLocale.FormatType.ShortFormat).replace(":ss", "")
+    )
     return _written(date, f"{_day_format(locale)} {clock}")
 
 
@@ -66,13 +68,13 @@ def _written(date: int | None, form: str) -> str:
 
 def _day_format(locale: QLocale) -> str:
     """Return the locale's short date format, with a four-digit year, since mail spans decades."""
-    if _is_unset(locale):
+    if _lacks_date_format(locale):
         return "yyyy-MM-dd"
     form = locale.dateFormat(QLocale.FormatType.ShortFormat)
     return form if "yyyy" in form else form.replace("yy", "yyyy")
 
 
-def _is_unset(locale: QLocale) -> bool:
+def _lacks_date_format(locale: QLocale) -> bool:
     """Tell whether the system has no date format of its own, which can be so even if it has a language."""
     short = QLocale.FormatType.ShortFormat
     return locale.dateFormat(short) == QLocale.c().dateFormat(short)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QKeySequence, QShortcut
@@ -30,8 +31,8 @@ class CategoryDialog(Dialog):
     def __init__(self, session: Session, learn_folders: Callable[[], object], parent: QWidget) -> None:
         super().__init__(tr("Categories"), parent)
         self._session = session
-        self._named = ""
-        """A category that is being made, to select once it is there."""
+        self._being_made = ""
+        """The name of a new category, to select once it is saved."""
         self.table = named(QTreeWidget(), tr("Categories"))
         self.table.setRootIsDecorated(False)
         self.table.setHeaderLabels([tr("Name"), tr("Key"), tr("Messages"), tr("Put there by you")])
@@ -43,8 +44,8 @@ class CategoryDialog(Dialog):
         acts: dict[str, Callable[[Category], object]] = {
             tr("Rename…"): self._rename,
             tr("Colour…"): self._colour,
-            tr("Move up"): partial(self._move, -1),
-            tr("Move down"): partial(self._move, 1),
+            tr("Move up"): partial(self._edit, step=-1),
+            tr("Move down"): partial(self._edit, step=1),
             tr("Merge into…"): self._merge,
             tr("Delete…"): self._delete,
         }
@@ -59,15 +60,15 @@ class CategoryDialog(Dialog):
         QShortcut(QKeySequence("Ctrl+Z"), self, lambda: session.marker.undo())
         QShortcut(QKeySequence("Ctrl+Shift+Z"), self, lambda: session.marker.undo(redo=True))
         for key in range(1, categories.KEYED + 1):
-            QShortcut(QKeySequence(str(key)), self, partial(self._with_current, partial(self._give_key, key)))
+            QShortcut(QKeySequence(str(key)), self, partial(self._with_current, partial(self._edit, position=key)))
         self.table.itemActivated.connect(lambda: self._with_current(self._rename))
         session.changed.connect(self._show_categories)
         self._show_categories()
 
     def _show_categories(self) -> None:
         definitions, current = self._session.snapshot.definitions, self._current()
-        if made := definitions.find(self._named):
-            current, self._named = made, ""
+        if made := definitions.find(self._being_made):
+            current, self._being_made = made, ""
         shown, own = self._session.snapshot.category_counts, Counter(definitions.assigned.values())
         place, scrolled = self.table.currentIndex().row(), self.table.verticalScrollBar().value()
         self.table.clear()
@@ -103,30 +104,25 @@ class CategoryDialog(Dialog):
 
     def _make(self) -> None:
         def make(name: str) -> None:
-            self._named = name
+            self._being_made = name
             self._save(categories.creating(name))
 
         ask_for_name(self, tr("Name the new category"), "", tr("Make"), make)
 
-    def _rename(self, category: Category) -> None:
-        def rename(name: str) -> None:
-            self._save(categories.editing(category.name, new_name=name))
+    def _edit(self, category: Category, **changes: Any) -> None:
+        self._save(categories.editing(category.name, **changes))
 
-        ask_for_name(self, tr("Rename the category"), category.name, tr("Rename"), rename)
+    def _rename(self, category: Category) -> None:
+        question = tr("Rename the category")
+        ask_for_name(self, question, category.name, tr("Rename"), lambda name: self._edit(category, new_name=name))
 
     def _colour(self, category: Category) -> None:
         for place, colour in enumerate(categories.COLOURS):
             QColorDialog.setCustomColor(place, QColor(colour))
         dialog = QColorDialog(QColor(category.colour), self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.colorSelected.connect(lambda colour: self._save(categories.editing(category.name, colour=colour.name())))
+        dialog.colorSelected.connect(lambda colour: self._edit(category, colour=colour.name()))
         dialog.open()
-
-    def _move(self, step: int, category: Category) -> None:
-        self._save(categories.editing(category.name, step=step))
-
-    def _give_key(self, key: int, category: Category) -> None:
-        self._save(categories.editing(category.name, position=key))
 
     def _merge(self, category: Category) -> None:
         def merge(into: str) -> None:

@@ -38,7 +38,7 @@ class LedgerDialog(Dialog):
         again = button(tr("Try again"), lambda: session.sources.refresh(quietly=True))
         self.fill(self.summary, self.tree, buttons=(self.skip_button, self.unskip_button, again))
         self.resize(820, 460)
-        self.tree.itemSelectionChanged.connect(self._name_buttons)
+        self.tree.itemSelectionChanged.connect(self._update_buttons)
         session.scored.connect(self._load)
         self.closed.connect(self._leave)
         self._load()
@@ -53,7 +53,7 @@ class LedgerDialog(Dialog):
             return
         self._states = states
         self.summary.setText(ledger.summary(states.values()))
-        self._name_buttons()
+        self._update_buttons()
         self._jobs.run_latest(
             lambda _: {one: (ledger.not_mail(library, one), ledger.files_read(library, one)) for one in states},
             lambda lists: self._show(states, lists),
@@ -63,22 +63,22 @@ class LedgerDialog(Dialog):
         self._entries.clear()
         self.tree.clear()
         for source, state in sorted(states.items(), key=lambda pair: not pair[1].omissions)[:_MOST_ROWS]:
-            top, (not_mail, read) = _row(self.tree, str(source)), lists[source]
+            top, (not_mail, read) = _add_row(self.tree, str(source)), lists[source]
             top.setExpanded(True)
             for title, entries in (
                 (tr("Not read, and may hold mail ({count:,})", count=len(state.omissions)), state.omissions),
                 (tr("Skipped by your choice ({count:,})", count=len(state.skipped)), state.skipped),
             ):
-                rows = _add_list(top, title, [_within(source, entry) for entry in entries], is_open=True)
+                rows = _add_list(top, title, [_sentence_about(source, entry) for entry in entries], is_open=True)
                 self._entries += zip(rows, entries, strict=False)
             counts = [
                 tr_count(
-                    "{path} gave {count} message.", "{path} gave {count} messages.", count, path=_short(source, path)
+                    "{path} gave {count} message.", "{path} gave {count} messages.", count, path=_relative(source, path)
                 )
                 for path, count in read[: _MOST_ROWS + 1]
             ]
             _add_list(top, tr("Read ({count:,})", count=len(read)), counts)
-            others = [_within(source, entry) for entry in not_mail[: _MOST_ROWS + 1]]
+            others = [_sentence_about(source, entry) for entry in not_mail[: _MOST_ROWS + 1]]
             _add_list(top, tr("Not mail ({count:,})", count=len(not_mail)), others)
 
     def _chosen(self, skipped: bool) -> list[LedgerEntry]:
@@ -88,7 +88,7 @@ class LedgerDialog(Dialog):
         selected = {entry for row, entry in self._entries if row.isSelected()}
         return [entry for entry in entries if entry in selected or not selected]
 
-    def _name_buttons(self) -> None:
+    def _update_buttons(self) -> None:
         to_skip, to_unskip = len(self._chosen(skipped=False)), len(self._chosen(skipped=True))
         self.skip_button.setText(tr_count("Go on without {count}…", "Go on without {count}…", to_skip))
         self.unskip_button.setText(tr_count("Stop skipping {count}", "Stop skipping {count}", to_unskip))
@@ -110,25 +110,25 @@ def _add_list(
     """Add a heading with a row for each of the first lines, and return those rows. An empty list adds nothing."""
     if not lines:
         return []
-    heading = _row(parent, title)
+    heading = _add_row(parent, title)
     heading.setExpanded(is_open)
-    rows = [_row(heading, line) for line in lines[:_MOST_ROWS]]
+    rows = [_add_row(heading, line) for line in lines[:_MOST_ROWS]]
     if len(lines) > _MOST_ROWS:
-        _row(heading, tr("`nbmail sources --files` names the rest."))
+        _add_row(heading, tr("`nbmail sources --files` names the rest."))
     return rows
 
 
-def _row(parent: QTreeWidget | QTreeWidgetItem, text: str) -> QTreeWidgetItem:
+def _add_row(parent: QTreeWidget | QTreeWidgetItem, text: str) -> QTreeWidgetItem:
     row = QTreeWidgetItem(parent, [one_line(text)])
     row.setToolTip(0, as_tooltip(one_line(text)))
     return row
 
 
-def _within(source: Path, entry: LedgerEntry) -> str:
-    return entry._replace(path=_short(source, entry.path)).sentence
+def _sentence_about(source: Path, entry: LedgerEntry) -> str:
+    return entry._replace(path=_relative(source, entry.path)).sentence
 
 
-def _short(source: Path, path: str) -> str:
+def _relative(source: Path, path: str) -> str:
     """Leave out the part of a path that the row above it shows."""
     inner = Path(path)
     return str(inner.relative_to(source)) if source in inner.parents else inner.name

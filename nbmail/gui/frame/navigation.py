@@ -115,7 +115,7 @@ class Navigation(QObject):
     def _load(self, destination: Destination) -> None:
         if destination is Page.SENDERS:
             self._senders.text = self._search_box.text()
-            self._senders.rank()
+            self._senders.refresh()
         elif not isinstance(destination, Page):
             self._mail.show_query(self._with_search_and_order(_query_of(destination)))
         self.arrived.emit(destination)

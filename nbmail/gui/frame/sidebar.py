@@ -1,6 +1,7 @@
 """The sidebar, which lists the views, pages, categories, saved searches, sources and folders with their counts."""
 
-from collections.abc import Collection, Mapping
+import contextlib
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -146,14 +147,20 @@ class Sidebar(QTreeWidget):
     def _replace_items(
         self, kind: type, new: Collection[tuple[Destination, QTreeWidgetItem]], above: QTreeWidgetItem
     ) -> None:
-        """Replace the items of one kind of destination. If the current one is gone, go to All."""
-        current, scrolled = self.destination, self.verticalScrollBar().value()
-        with QSignalBlocker(self):
-            self.setCurrentItem(self.items[View.ALL])
+        """Replace the items of one kind of destination."""
+        with self._keeping_position():
             for old in [destination for destination in self.items if isinstance(destination, kind)]:
                 self.takeTopLevelItem(self.indexOfTopLevelItem(self.items.pop(old)))
             self.insertTopLevelItems(self.indexOfTopLevelItem(above), [item for _, item in new])
             self.items.update(new)
+
+    @contextlib.contextmanager
+    def _keeping_position(self) -> Iterator[None]:
+        """Keep what is current and scrolled to while `items` changes. If the current one is gone, go to All."""
+        current, scrolled = self.destination, self.verticalScrollBar().value()
+        with QSignalBlocker(self):
+            self.setCurrentItem(self.items[View.ALL])  # or Qt would move it along as each item goes
+            yield
             self._destinations = {id(item): destination for destination, item in self.items.items()}
             self.setCurrentItem(self.items.get(current or View.ALL, self.items[View.ALL]))
         self.executeDelayedItemsLayout()
@@ -169,41 +176,36 @@ class Sidebar(QTreeWidget):
         )
 
     def _show_places(self, catalog: Catalog) -> None:
-        """Bring the sources and folders up to date. If the current one is gone, go to All."""
-        counts, current = catalog.folder_counts, self.destination
+        """Bring the sources and folders up to date."""
+        counts = catalog.folder_counts
+        if counts.keys() != self._place_counts.keys():
+            with self._keeping_position():
+                self._rebuild_places(counts)
         # While a layout is pending, Qt does not search its rows for each item that changes.
         self.scheduleDelayedItemsLayout()
-        with QSignalBlocker(self):
-            if counts.keys() != self._place_counts.keys():
-                self._rebuild_places(counts)
-            for place, count in counts.items():
-                if count != self._place_counts.get(place):
-                    self._set_count(place, count)
-            self._place_counts = counts
-            for source, state in catalog.sources.items():
-                item = self.items[Place(source)]
-                item.setText(0, "⚠ " * bool(state.omissions) + one_line(source.name or str(source)))
-                item.setToolTip(0, as_tooltip("\n".join(map(one_line, [str(source), *state.problems[:3]]))))
-        if current not in self.items:
-            self.go_to(View.ALL)
+        for place, count in counts.items():
+            if count != self._place_counts.get(place):
+                self._set_count(place, count)
+        self._place_counts = counts
+        for source, state in catalog.sources.items():
+            item = self.items[Place(source)]
+            item.setText(0, "⚠ " * bool(state.omissions) + one_line(source.name or str(source)))
+            item.setToolTip(0, as_tooltip("\n".join(map(one_line, [str(source), *state.problems[:3]]))))
 
     def _rebuild_places(self, counts: dict[Place, int]) -> None:
-        """Replace the items of all sources and folders, keeping what is current, collapsed and scrolled to.
+        """Replace the items of all sources and folders, keeping collapsed those that were.
 
         The tree is built outside the widget, since Qt visits every expanded item for each row inserted into it.
         """
-        current, scrolled = self.destination, self.verticalScrollBar().value()
         old = {place: self.items.pop(place) for place in self._place_counts}
         collapsed = {place for place, item in old.items() if item.childCount() and not item.isExpanded()}
         sources = [place for place in old | counts if place.folder is None and place in counts]
         first = self.topLevelItemCount() - sum(place.folder is None for place in old)
-        self.setCurrentItem(self.items[View.ALL])  # or Qt would move it along as each source goes
         while self.topLevelItemCount() > first:
             self.takeTopLevelItem(self.topLevelItemCount() - 1)
 
         new = _folder_tree(counts)
         self.items.update(new.items())
-        self._destinations = {id(item): destination for destination, item in self.items.items()}
         for place, count in counts.items():
             self._set_count(place, count)
         self._place_counts = counts
@@ -216,10 +218,6 @@ class Sidebar(QTreeWidget):
             # A source's only folder would just repeat the source's row.
             if new[source].childCount() == 1 and (only := new[source].child(0)) and not only.childCount():
                 only.setHidden(True)
-        if current in self.items:
-            self.setCurrentItem(self.items[current])
-        self.executeDelayedItemsLayout()
-        self.verticalScrollBar().setValue(scrolled)
 
 
 def _folder_tree(places: Collection[Place]) -> dict[Place, QTreeWidgetItem]:

@@ -23,8 +23,7 @@ from nbmail.gui.dialogs.settings_dialog import SettingsDialog
 from nbmail.gui.frame.account_commands import AccountCommands
 from nbmail.gui.frame.actions import Actions
 from nbmail.gui.frame.category_commands import CategoryCommands
-from nbmail.gui.frame.dividers import Dividers
-from nbmail.gui.frame.focus_keys import FocusKeys
+from nbmail.gui.frame.keyboard import Dividers, FocusKeys
 from nbmail.gui.frame.layout_memory import Parts, restore_layout, saved_layout
 from nbmail.gui.frame.navigation import Navigation
 from nbmail.gui.frame.notices import Notices
@@ -78,7 +77,7 @@ class Window(QMainWindow):
         self.account_notice = AccountNotice(session, self.commands.edit_account)
         self._new_mail = NewMail(session, self.mail)
         self.status = StatusLine(session, self.commands.undo.trigger)
-        self.navigation = Navigation(self.sidebar, self.commands.search_box, self.mail, self.senders, self.rules)
+        self.navigation = Navigation(self.sidebar, commands.search_box, self.mail, self.senders, self.rules)
         self._has_mail = session.read_or(lambda: bool(paths or library.sources()), True)
         self._is_closed = self._closes_when_saved = False
         self.reopening: Reopening | None = None
@@ -204,13 +203,13 @@ class Window(QMainWindow):
         commands, session, mail = self.commands, self.session, self.mail
         scroll = mail.reader.view.verticalScrollBar().triggerAction
         handlers: dict[QAction, Callable[[], object]] = {
-            commands.spam: partial(self._mark, "spam"),
-            commands.ham: partial(self._mark, "ham"),
-            commands.unlabel: partial(self._mark, None),
+            commands.spam: lambda: self._list_page.mark("spam"),
+            commands.ham: lambda: self._list_page.mark("ham"),
+            commands.unlabel: lambda: self._list_page.mark(None),
             commands.undo: session.marker.undo,
             commands.redo: partial(session.marker.undo, redo=True),
-            commands.next: partial(self._move, 1),
-            commands.previous: partial(self._move, -1),
+            commands.next: lambda: self._list_page.move_by(1),
+            commands.previous: lambda: self._list_page.move_by(-1),
             commands.page_down: lambda: scroll(QScrollBar.SliderAction.SliderPageStepAdd),
             commands.page_up: lambda: scroll(QScrollBar.SliderAction.SliderPageStepSub),
             commands.next_form: mail.reader.next_form,
@@ -275,19 +274,15 @@ class Window(QMainWindow):
             confirm(self, question, detail, tr("Remove"), lambda: self.session.sources.remove(source))
 
     def _refresh(self) -> None:
-        (self.senders.rank if self.senders.isVisible() else self.mail.refresh)()
+        self._list_page.refresh()
         self.session.sources.refresh(quietly=True)
         self.session.accounts.sync_now()
         self.session.scheduler.when_settled(self.mail.reader.try_again)
 
-    def _mark(self, label: str | None) -> None:
-        (self.senders if self.senders.isVisible() else self.mail).mark(label)
-
-    def _move(self, step: int) -> None:
-        if self.senders.isVisible():
-            self.senders.move_by(step)
-        else:
-            self.mail.list.go_to(self.mail.list.position + step)
+    @property
+    def _list_page(self) -> MailPage | SendersPage:
+        """The page that marks, moves and refreshes apply to."""
+        return self.senders if self.senders.isVisible() else self.mail
 
     def _export(self) -> None:
         mail = self.mail
@@ -318,6 +313,7 @@ class Window(QMainWindow):
         self._enable_commands()
 
     def _focus_page(self) -> None:
+        """Focus the main control of the page in front. Focus proxies would make Tab skip the controls before it."""
         page = self.pages.currentWidget()
         inner: dict[QWidget, QWidget] = {
             self.mail: self.mail.list,

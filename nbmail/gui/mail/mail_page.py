@@ -53,8 +53,6 @@ class MailPage(Sheet):
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
         """The messages that the user has passed over, in each view that shows batches."""
-        self.shown_view = View.ALL
-        """The view of the rows on screen. `query` is ahead of it while new rows are being selected."""
         self._listed = session.snapshot
         """The snapshot that the rows were chosen from."""
         self._searched_catalog = session.snapshot.catalog
@@ -82,7 +80,7 @@ class MailPage(Sheet):
         self.list.verticalScrollBar().valueChanged.connect(self._score_visible_rows_first)
         session.changed.connect(self._snapshot_changed)
         session.marker.undone.connect(self._go_to_undone)
-        self.messages.rowsInserted.connect(self._describe)
+        self.messages.rowsInserted.connect(self._update_texts)
         session.activity_changed.connect(self._activity_changed)
         self.list.selectionModel().currentRowChanged.connect(self._open_current)
         self.list.selectionModel().selectionChanged.connect(self.selection_changed)
@@ -108,12 +106,12 @@ class MailPage(Sheet):
             stays_touched = keep_place and self._is_touched
             self._listed, self._searched_catalog = snapshot, snapshot.catalog
             self._needs_scores = needs_scores
-            self._show_rows(selection, query.view)
+            self.messages.show(selection, query.view)
             if not (keep_place and self.list.go_to_number(current)):
                 self.list.go_to(position if keep_place and not query.view.has_batches else 0)
             self._open_current()
             self._is_touched = stays_touched
-            self._describe()
+            self._update_texts()
             self.selection_changed.emit()
 
         self._jobs.run_latest(partial(views.selection, library, snapshot, query), done)
@@ -125,19 +123,18 @@ class MailPage(Sheet):
     def return_to(self, state: ListState) -> None:
         """Show an earlier list again, with the same rows and the same message open."""
         self._jobs.cancel()
-        self.query, self.conversation_subject, selection, current, scrolled, self._listed, self._searched_catalog = (
-            state
-        )
+        self.query, self.conversation_subject = state.query, state.conversation_subject
+        self._listed, self._searched_catalog = state.listed, state.searched_catalog
         self.reader.tint_search(self.query.text)
         self._show_order(self.query.sort, self.query.descending)
-        self._show_rows(selection, self.query.view)
-        self.list.go_to_number(current)
+        self.messages.show(state.selection, self.query.view)
+        self.list.go_to_number(state.current)
         self.list.updateGeometries()
-        self.list.verticalScrollBar().setValue(scrolled)
+        self.list.verticalScrollBar().setValue(state.scrolled)
         self._open_current()
         self._is_touched = True
         self._update_rows()
-        self._describe()
+        self._update_texts()
         self.selection_changed.emit()
 
     def refresh(self) -> None:
@@ -185,15 +182,14 @@ class MailPage(Sheet):
             if name:
                 self.move_on()
 
+    def move_by(self, step: int) -> None:
+        self.list.go_to(self.list.position + step)
+
     def move_on(self) -> None:
         """Go to the row after the selection, which the user has dealt with."""
         self._is_touched = True
         if len(positions := self.list.selected_positions()):
             self.list.go_to(int(positions[-1]) + 1)
-
-    def _show_rows(self, selection: Selection, view: View) -> None:
-        self.shown_view, self.messages.shows_first_guesses = view, view is View.TO_SORT
-        self.messages.show(selection)
 
     def _show_order(self, name: str, descending: bool) -> None:
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
@@ -206,12 +202,11 @@ class MailPage(Sheet):
         self.sort_by(COLUMNS[section] if 0 <= section < len(COLUMNS) else "", order == Qt.SortOrder.DescendingOrder)
 
     def _score_visible_rows_first(self) -> None:
-        """Ask the scheduler to score the rows on screen first."""
         self._session.scheduler.score_first(self.list.visible_numbers())
 
     def _activity_changed(self, work: Work) -> None:
         if work is Work.IMPORT:
-            self._describe()
+            self._update_texts()
 
     def _open_current(self) -> None:
         number = self.list.current_number
@@ -221,7 +216,7 @@ class MailPage(Sheet):
 
     def _note_selection(self) -> None:
         self._is_touched |= len(self.list.selected_positions()) > 1
-        self._describe()
+        self._update_texts()
 
     def _explain(self) -> None:
         self.why.explain(self.reader.opened.message if self.reader.opened else None)
@@ -239,7 +234,7 @@ class MailPage(Sheet):
     def _snapshot_changed(self) -> None:
         self.messages.rescore(self._session.snapshot)
         self._update_rows()
-        self._describe()
+        self._update_texts()
         self._explain()
 
     def _depends_on_scores(self) -> bool:
@@ -300,7 +295,7 @@ class MailPage(Sheet):
             return False
         return not np.array_equal(views.members(before, query.view), views.members(now, query.view)[:size])
 
-    def _describe(self) -> None:
+    def _update_texts(self) -> None:
         """Update the title, the caption, the refresh button and the text of an empty list."""
         query, snapshot, is_reading = self.query, self._session.snapshot, self._session.scheduler.is_busy(Work.IMPORT)
         counts = len(self.messages.numbers), len(self.list.selected_positions())
@@ -312,7 +307,7 @@ class MailPage(Sheet):
             tr("Next {count} (Enter)", count=review.BATCH) if has_batches else tr("Update the list (F5)")
         )
         self.refresh_button.setVisible(has_batches or self._is_outdated())
-        self.question.ask_about(self.list.current_number if self.shown_view is View.REVIEW else None)
+        self.question.ask_about(self.list.current_number if self.messages.view is View.REVIEW else None)
         self.list.empty_text = list_wording.empty_text(query, is_reading and not snapshot.catalog)
         if not self.messages.rowCount():
             self.list.viewport().update()

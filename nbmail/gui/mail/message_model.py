@@ -13,7 +13,7 @@ from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import OfferedGroup
-from nbmail.library.browse.views import Selection
+from nbmail.library.browse.views import Selection, View
 from nbmail.library.catalog import Summary, summaries
 from nbmail.library.definitions import NO_CATEGORY, Category
 from nbmail.library.library import Library
@@ -92,8 +92,8 @@ class MessageModel(QAbstractTableModel):
         self.numbers: Ints = np.zeros(0, np.int64)
         self.rows: Ints = np.zeros(0, np.int64)
         """Each position's row in the catalog, or -1."""
-        self.shows_first_guesses = False
-        """Whether a message without a category shows the model's best guess, even if that is unsure."""
+        self.view = View.ALL
+        """The view that the rows belong to. The page's query is ahead of it while new rows are being selected."""
         self.filed: dict[bytes, str] = {}
         self.groups: Mapping[int, OfferedGroup] = {}
         self._summaries: dict[int, Summary] = {}
@@ -102,10 +102,10 @@ class MessageModel(QAbstractTableModel):
     def selection(self) -> Selection:
         return Selection(self.numbers, self.groups)
 
-    def show(self, selection: Selection) -> None:
-        """Replace the rows with these messages."""
+    def show(self, selection: Selection, view: View) -> None:
+        """Replace the rows with these messages of a view."""
         self.beginResetModel()
-        self.numbers, self.groups = selection
+        (self.numbers, self.groups), self.view = selection, view
         self.rows = self._snapshot.catalog.rows_of(self.numbers)
         self.endResetModel()
 
@@ -159,10 +159,11 @@ class MessageModel(QAbstractTableModel):
         return tr("filed in {folder}", folder=folder) if (folder := self.filed.get(summary.id)) else ""
 
     def _category_of(self, row: int) -> ShownCategory | None:
+        """Return a row's category. In To sort, a row without one shows the best guess, even if that is unsure."""
         snapshot, categories = self._snapshot, self._snapshot.definitions.categories
         if categories and (category := categories.get(int(snapshot.categories[row]))):
             return ShownCategory(category, bool(snapshot.applied.assigned[row] != NO_CATEGORY), True)
-        guess = categories.get(int(snapshot.guessed.categories[row])) if self.shows_first_guesses else None
+        guess = categories.get(int(snapshot.guessed.categories[row])) if self.view is View.TO_SORT else None
         return guess and ShownCategory(guess, False, False)
 
     def rowCount(self, parent: Index = ROOT) -> int:

@@ -1,4 +1,4 @@
-"""The New view, which shows where its mail was filed, and empties once the user has seen it and left."""
+"""Show where the mail in New was filed, and empty that view once the user has seen it and left."""
 
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.state.session import Session
@@ -10,6 +10,8 @@ from nbmail.library.scheduling.scheduler import Work
 
 
 class NewMail:
+    """Watches the mail page, to name the folders in New and to record how far the user has looked there."""
+
     def __init__(self, session: Session, mail: MailPage) -> None:
         self._session, self._mail, self._jobs = session, mail, session.new_queue()
         self._is_shown = False
@@ -36,13 +38,14 @@ class NewMail:
             self._filed_for = None
             mail.messages.show_filed({})
             return
-        if not mail.query.text and mail.shown_view is View.NEW:
+        if not mail.query.text and mail.messages.view is View.NEW:
             self._seen_up_to = max(self._seen_up_to, int(mail.messages.numbers.max(initial=0)))
         if catalog is not self._filed_for:
             self._filed_for = catalog
             self._jobs.run_latest(lambda _: self._still_filed(catalog), self._show_filed)
 
     def _still_filed(self, catalog: Catalog) -> dict[bytes, str]:
+        """Return, by message id, the folder of each filed message that has not come back to an inbox."""
         is_back = catalog.with_copy_among(catalog.copies_where(lambda placement: role_at(placement) is Role.INBOX))
         rows, filed = catalog.row_of_id, log.filed_folders(self._session.library)
         return {key: folder for key, folder in filed.items() if key in rows and not is_back[rows[key]]}

@@ -71,15 +71,15 @@ class SenderModel(QAbstractTableModel):
         self.senders: list[Sender] = []
         self.scope = Scope.ADDRESS
 
-    def show(self, senders: list[Sender], in_place: bool) -> None:
-        """Replace the senders. With `in_place`, they are the same ones in the same order, and the selection stays."""
-        if in_place and senders:
-            self.senders = senders
-            self.dataChanged.emit(self.index(0, 0), self.index(len(senders) - 1, len(_COLUMNS) - 1))
-            return
+    def show(self, senders: list[Sender], scope: Scope) -> None:
         self.beginResetModel()
-        self.senders = senders
+        self.senders, self.scope = senders, scope
         self.endResetModel()
+
+    def show_counts(self, senders: list[Sender]) -> None:
+        """Show new counts for the same senders in the same order, so that the selection stays."""
+        self.senders = senders
+        self.dataChanged.emit(self.index(0, 0), self.index(len(senders) - 1, len(_COLUMNS) - 1))
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.senders)
@@ -125,14 +125,14 @@ class SendersPage(Sheet):
             header.resizeSection(at, max(map(self.fontMetrics().horizontalAdvance, (one.title(), widest))) + 30)
         header.setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
         header.setSortIndicator(_MESSAGES, Qt.SortOrder.DescendingOrder)
-        header.sortIndicatorChanged.connect(self.rank)
+        header.sortIndicatorChanged.connect(self.refresh)
         self.show_button = button(tr("Show this mail"), self.show_mail)
         self.mark_buttons = {name: button("", partial(self.mark, name)) for name in ("spam", "ham")}
         self.rule_button = button(tr("Make a rule…"), make_rule.trigger)
         self.unsubscribe_button = button(tr("Unsubscribe…"), unsubscribe.trigger)
         titles = {Scope.ADDRESS: tr("Senders"), Scope.LIST: tr("Mailing lists"), Scope.DOMAIN: tr("Domains")}
         self.grouping = combo_box(tr("Group by"), {scope.value: title for scope, title in titles.items()})
-        self.grouping.currentIndexChanged.connect(self.rank)
+        self.grouping.currentIndexChanged.connect(self.refresh)
         self.grouping.activated.connect(lambda: self.table.setFocus())
         buttons = self.show_button, *self.mark_buttons.values(), self.rule_button, self.unsubscribe_button
         top = row(self.grouping, STRETCH, *buttons, margins=(8, 6), spacing=6)
@@ -140,12 +140,12 @@ class SendersPage(Sheet):
         self.remark.setMargin(12)
         self.remark.hide()
         self.setLayout(column(top, self.remark, self.table, spacing=0))
-        self.table.selectionModel().currentRowChanged.connect(self._name_buttons)
-        self.model.dataChanged.connect(self._name_buttons)
+        self.table.selectionModel().currentRowChanged.connect(self._update_buttons)
+        self.model.dataChanged.connect(self._update_buttons)
         self.table.activated.connect(self.show_mail)
         session.scored.connect(self._recount)
         session.changed.connect(self._follow_rules)
-        self._name_buttons()
+        self._update_buttons()
 
     @property
     def current(self) -> Sender | None:
@@ -158,7 +158,7 @@ class SendersPage(Sheet):
         for at in (_UNSURE, _LABELLED):
             self.table.setColumnHidden(at, is_narrow)
 
-    def rank(self) -> None:
+    def refresh(self) -> None:
         """List the senders again in the background, in the order that the header shows."""
         header, snapshot, text = self.table.horizontalHeader(), self._session.snapshot, self.text
         key, scope = _COLUMNS[header.sortIndicatorSection()].key, Scope(self.grouping.currentData())
@@ -166,11 +166,10 @@ class SendersPage(Sheet):
 
         def done(senders: list[Sender]) -> None:
             self._is_ranking = False
-            self.model.scope = scope
-            self.model.show(senders, in_place=False)
+            self.model.show(senders, scope)
             show_or_hide(self.remark, "" if senders else _why_empty(scope, text))
             self.move_by(0)
-            self._name_buttons()
+            self._update_buttons()
 
         self._is_ranking, self._counted_rules = True, snapshot.definitions.rules
         self._jobs.run_latest(
@@ -209,7 +208,7 @@ class SendersPage(Sheet):
         if not self.isVisible():
             return
         if self._is_ranking or not shown:
-            self.rank()
+            self.refresh()
             return
         self._counted_rules = snapshot.definitions.rules
 
@@ -217,9 +216,9 @@ class SendersPage(Sheet):
             now = {sender.origin.name: sender for sender in grouping.senders(snapshot, shown[0].origin.scope)}
             return [now.get(sender.origin.name, sender) for sender in shown]
 
-        self._jobs.run_latest(work, partial(self.model.show, in_place=True))
+        self._jobs.run_latest(work, self.model.show_counts)
 
-    def _name_buttons(self) -> None:
+    def _update_buttons(self) -> None:
         sender = self.current
         for one in (self.show_button, self.rule_button, *self.mark_buttons.values()):
             one.setEnabled(bool(sender))

@@ -1,10 +1,10 @@
-"""Let the keyboard move the dividers between the panes, which Qt leaves to the mouse."""
+"""Let the keyboard reach what Qt leaves to the mouse: the dividers, and buttons whose keys are shortcuts."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
-from PySide6.QtWidgets import QSplitterHandle, QWidget
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QSplitterHandle, QWidget
 
 from nbmail.gui import theme
 from nbmail.gui.widgets import ENTER_KEYS
@@ -14,8 +14,25 @@ _STEP = 20
 _PIXELS = {Qt.Key.Key_Left: -_STEP, Qt.Key.Key_Up: -_STEP, Qt.Key.Key_Right: _STEP, Qt.Key.Key_Down: _STEP}
 
 
+class FocusKeys(QObject):
+    """Lets Space and Enter press the focused button, and Space open a combo box, though it is a shortcut."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent):
+            return False
+        focused = QApplication.focusWidget()
+        takes_space = event.key() == Qt.Key.Key_Space and isinstance(focused, QAbstractButton | QComboBox)
+        if event.type() == QEvent.Type.ShortcutOverride and takes_space:
+            event.accept()
+            return True
+        if event.type() == QEvent.Type.KeyPress and event.key() in ENTER_KEYS and isinstance(focused, QAbstractButton):
+            focused.click()
+            return True
+        return False
+
+
 class Dividers(QObject):
-    """Gives the focus to each divider in turn. Tab skips them, since they are seldom wanted."""
+    """Focuses each divider in turn, for the arrow keys to move. Tab skips them, since they are seldom wanted."""
 
     def __init__(self, window: QWidget, say: Callable[[str], object], done: Callable[[], object]) -> None:
         super().__init__(window)
