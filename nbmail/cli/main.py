@@ -53,7 +53,7 @@ def nbmail() -> None:
 @click.pass_obj
 def open_command(open_window: OpenWindow, paths: tuple[Path, ...], demo: bool, model: str | None) -> None:
     """Open the window. The word "open" may be left out."""
-    if paths and not any(os.path.lexists(path.expanduser()) for path in paths):
+    if paths and not any(os.path.lexists(os.path.expanduser(path)) for path in paths):
         raise NbmailError(tr("Cannot read {path}: no such file or directory.", path=paths[0]))
     open_window(paths, demo, model)
 

@@ -42,6 +42,10 @@ def test_paths_and_demo_open_the_window(tmp_path):
     assert opened == [((), False, None), ((tmp_path,), False, None), ((), True, "set-of-words")]
 
 
+def test_a_tilde_before_no_user_is_part_of_the_name():
+    assert "~missing.mbox: no such file" in nbmail("open", "~missing.mbox", code=1).err
+
+
 def test_mistakes_are_one_sentence():
     assert "lsit is no command, file or directory; did you mean `nbmail list`?" in nbmail("lsit", code=2).err
     for arguments in (["list", "--verdict", "maybe"], ["train"], ["--nonsense"]):

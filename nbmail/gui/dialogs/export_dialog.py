@@ -1,5 +1,6 @@
 """The export dialog, which counts what goes out and what stays behind before anything is written."""
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -50,7 +51,7 @@ class ExportDialog(Dialog):
         self.target = named(QLineEdit(), tr("Where to write"))
         self.summary, self.problem = label(tr("Waiting for reading and scoring to finish…"), bold=True), problem_label()
         self.look_button = button(tr("Look at the least certain spam first"), self._show_borderline, flat=True)
-        self.cleanness, self.review_button = label(), button(tr("Go on in Review first"), self._review, flat=True)
+        self.cleanness, self.review_button = label(), button(tr("Go on in Review first"), self._show_review, flat=True)
         self.ledger, self.ledger_button = label(faint=True), button(tr("What was read…"), self._show_ledger, flat=True)
         self.export_button = button(tr("Export"), self._export, primary=True)
         self.export_button.setEnabled(False)
@@ -160,13 +161,13 @@ class ExportDialog(Dialog):
         dialog.finished.connect(lambda: count_again())
         dialog.open()
 
-    def _review(self) -> None:
+    def _show_review(self) -> None:
         self.reject()
         self.wants_review.emit()
 
     def _export(self) -> None:
         """Check the targets, ask before replacing any, and then write."""
-        name, typed = self.format.currentData(), self._folder / Path(self.target.text()).expanduser()
+        name, typed = self.format.currentData(), self._folder / os.path.expanduser(self.target.text())
         keeps_left_out = self.left_out.isEnabled() and self.left_out.isChecked()
 
         def check(_: object) -> dict[Path, bool]:

@@ -29,6 +29,12 @@ def test_each_scope(taught, tmp_path, scope, expected):
     assert read_mbox(tmp_path / "out") == expected
 
 
+def test_a_tilde_before_no_user_is_part_of_the_name(user, box, home):
+    user.press("Ctrl+E")
+    export_to(user, "~copy.mbox")
+    assert read_mbox(home.parent / "~copy.mbox") == read_mbox(box)
+
+
 def test_what_stays_behind_is_counted_first(start, tmp_path):
     folders = {"Inbox": "ab", "Archive": "a", "Trash": "cde", "Drafts": "f"}
     for folder, subjects in folders.items():
