@@ -55,7 +55,7 @@ def categories_command(context: click.Context, as_json: bool) -> None:
 @click.argument("name")
 def add(name: str) -> None:
     """Make an empty category."""
-    _make(categories.creating(name))
+    _save_and_report(categories.creating(name))
 
 
 @categories_command.command()
@@ -65,7 +65,7 @@ def add(name: str) -> None:
 @click.option("--key", type=click.IntRange(1, 9), help="The key that puts mail in it, in the window.")
 def change(name: str, new_name: str | None, colour: str | None, key: int | None) -> None:
     """Rename a category, or give it another colour or key."""
-    _make(categories.editing(name, new_name, colour, position=key))
+    _save_and_report(categories.editing(name, new_name, colour, position=key))
 
 
 @categories_command.command()
@@ -73,14 +73,14 @@ def change(name: str, new_name: str | None, colour: str | None, key: int | None)
 @click.argument("into")
 def merge(name: str, into: str) -> None:
     """Hand the messages and rules of NAME to the category INTO, and delete NAME."""
-    _make(categories.deleting(name, into))
+    _save_and_report(categories.deleting(name, into))
 
 
 @categories_command.command()
 @click.argument("name")
 def delete(name: str) -> None:
     """Delete a category and its rules. No mail is touched."""
-    _make(categories.deleting(name))
+    _save_and_report(categories.deleting(name))
 
 
 @categories_command.command()
@@ -124,7 +124,7 @@ def evaluate() -> None:
         say("\n".join(category_model.confusions(accuracy, definitions)))
 
 
-def _make(change: Change) -> None:
+def _save_and_report(change: Change) -> None:
     with opened_library() as library:
         _say_done(save(library, change))
 
@@ -134,12 +134,14 @@ def _say_done(step: Step) -> None:
 
 
 def _origin_options(command: Command) -> Command:
+    """Add --address, --list and --domain."""
     for scope, text in ((Scope.DOMAIN, "A sender's domain."), (Scope.LIST, "A List-Id."), (Scope.ADDRESS, "A sender.")):
         command = click.option(f"--{scope}", f"by_{scope}", metavar="NAME", help=text)(command)
     return command
 
 
 def _origin(options: dict[str, Any]) -> Origin:
+    """Return the one address, list or domain that was given, or raise a usage error."""
     given = [(scope, options[f"by_{scope}"]) for scope in Scope if options[f"by_{scope}"] is not None]
     if len(given) != 1:
         raise click.UsageError(tr("Give one of --address, --list and --domain."))
@@ -156,14 +158,9 @@ def rules_command(context: click.Context, as_json: bool) -> None:
     with opened_library() as library:
         definitions = load_definitions(library, only_for=())
     for rule in definitions.rules:
-        row = {
-            "scope": rule.scope,
-            "pattern": rule.pattern,
-            "verdict": rule.verdict,
-            "category": definitions.name_of(rule.category),
-        }
         if as_json:
-            say_json(row)
+            category = definitions.name_of(rule.category)
+            say_json({"scope": rule.scope, "pattern": rule.pattern, "verdict": rule.verdict, "category": category})
         else:
             say(definitions.describe(rule))
 

@@ -84,10 +84,11 @@ def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
         if arguments and arguments[0] == "--verbose":  # read here, so that it also covers the report of a failure
             stack.enter_context(verbose_logging())
             arguments = arguments[1:]
-        return _run(arguments, open_window)
+        return _exit_code_of(arguments, open_window)
 
 
-def _run(arguments: Sequence[str], open_window: OpenWindow) -> int:
+def _exit_code_of(arguments: Sequence[str], open_window: OpenWindow) -> int:
+    """Run the command, print any failure as one line, and return the exit code."""
     try:
         _invoke(_with_command(arguments), open_window)
         sys.stdout.flush()

@@ -100,12 +100,9 @@ def explain(message: str, top: int, as_json: bool, model: str | None) -> None:
 
 def _print_explanation(explained: Explanation, top: int) -> None:
     """Print the verdict, the `top` tokens each way, and the rest of what adds up to the score."""
-    if explained.label:
-        say(tr("Verdict: spam (your label)") if explained.label == "spam" else tr("Verdict: ham (your label)"))
-    else:
-        say(
-            {"spam": tr("Verdict: spam"), "unsure": tr("Verdict: unsure"), "ham": tr("Verdict: ham")}[explained.verdict]
-        )
+    labelled = {"spam": tr("Verdict: spam (your label)"), "ham": tr("Verdict: ham (your label)")}
+    judged = {"spam": tr("Verdict: spam"), "unsure": tr("Verdict: unsure"), "ham": tr("Verdict: ham")}
+    say(labelled[explained.label] if explained.label else judged[explained.verdict])
     if explained.overruled:
         say(explained.overruled)
     if explained.score is None:
@@ -122,16 +119,16 @@ def _print_explanation(explained: Explanation, top: int) -> None:
     say(f"\n{padded(tr('share'), '>8')} {padded(tr('spam'), '>7')} {padded(tr('ham'), '>7')}  {tr('token')}")
     for clue in shown:
         say(f"{clue.share:+8.3f} {clue.spam:7,} {clue.ham:7,}  {clue.name}")
-    for share, name in (
-        (
-            total - sum(clue.share for clue in shown),
-            tr_count("{count} other token", "{count} other tokens", len(explained.clues) - len(shown)),
-        ),
-        (explained.baseline + explained.caution, tr("baseline")),
-        *[(-explained.caution, tr("caution: your labels say little about it"))] * (explained.caution >= _LEAST_SHOWN),
-        (total + explained.baseline, tr("in all: the log-odds of the score")),
-    ):
-        say(f"{share:+8.3f} {'':15}  {name}")
+    others = tr_count("{count} other token", "{count} other tokens", len(explained.clues) - len(shown))
+    _print_share(total - sum(clue.share for clue in shown), others)
+    _print_share(explained.baseline + explained.caution, tr("baseline"))
+    if explained.caution >= _LEAST_SHOWN:
+        _print_share(-explained.caution, tr("caution: your labels say little about it"))
+    _print_share(total + explained.baseline, tr("in all: the log-odds of the score"))
+
+
+def _print_share(share: float, name: str) -> None:
+    say(f"{share:+8.3f} {'':15}  {name}")
 
 
 COMMANDS = (evaluate, explain)

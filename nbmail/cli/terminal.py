@@ -58,7 +58,7 @@ def row_options(command: Command) -> Command:
     return json_option(command)
 
 
-def say(text: str = "") -> None:
+def say(text: str) -> None:
     """Print part of the command's result, without characters that would drive the terminal."""
     print(printable(text))
 

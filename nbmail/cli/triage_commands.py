@@ -29,15 +29,15 @@ _ANSWERS = {"yes": True, "no": False, "none": None}
 def review(as_json: bool, body: bool, categories: bool, shown: str | None) -> None:
     """Print the ten messages whose labels would settle most. `nbmail mark` labels them."""
     with opened_library() as library:
-        now = _current(library)
+        now = _refreshed_snapshot(library)
         if categories or shown:
             group = triage.group_offered_with(library, shown) if shown else None
             query = views.Query(group=group) if group else views.Query(View.TO_SORT)
-            print_copies(library, now, _copies(now, views.select(library, now, query)), as_json, body)
+            print_copies(library, now, _first_copies(now, views.select(library, now, query)), as_json, body)
             return
         numbers, groups = views.selection(library, now, views.Query(View.REVIEW))
         triage.remember_offer(library, numbers, groups)
-        print_copies(library, now, _copies(now, numbers), as_json, body, groups)
+        print_copies(library, now, _first_copies(now, numbers), as_json, body, groups)
         if not as_json:
             _tell_of_batch(now, numbers, bool(groups))
             tell(sentences(progress_text(now), setback_since_last_command(library, now)))
@@ -63,7 +63,7 @@ def _question_text(question: ScriptQuestion) -> str:
     return sentences(question.text, if_not)
 
 
-def _copies(now: Snapshot, numbers: Ints) -> Ints:
+def _first_copies(now: Snapshot, numbers: Ints) -> Ints:
     copies: Ints = now.catalog.first_copies[now.catalog.rows_of(numbers)]
     return copies
 
@@ -73,7 +73,7 @@ def _copies(now: Snapshot, numbers: Ints) -> Ints:
 def status(as_json: bool) -> None:
     """Say how far the triage is, and whether a clean export can be trusted."""
     with opened_library() as library:
-        now = _current(library)
+        now = _refreshed_snapshot(library)
         setback = setback_since_last_command(library, now)
     estimate, question, counts = now.estimate, now.question, views.view_counts(now)
     if as_json:
@@ -114,8 +114,9 @@ def status(as_json: bool) -> None:
 def doubted(as_json: bool, body: bool) -> None:
     """Print the messages whose labels your other labels contradict. Mark one again to confirm or change it."""
     with opened_library() as library:
-        now = _current(library)
-        print_copies(library, now, _copies(now, views.select(library, now, views.Query(View.DOUBTED))), as_json, body)
+        now = _refreshed_snapshot(library)
+        numbers = views.select(library, now, views.Query(View.DOUBTED))
+        print_copies(library, now, _first_copies(now, numbers), as_json, body)
 
 
 @click.command()
@@ -125,20 +126,16 @@ def answer(script: str, reply: str) -> None:
     """Say whether you get good mail in a script, such as Japanese or Cyrillic. "none" takes the answer back."""
     with opened_library() as library:
         save(library, entry_change(settings.GOOD_MAIL_IN, script, _ANSWERS[reply]))
-    say(_answered(script, _ANSWERS[reply]))
-
-
-def _answered(script: str, answer: bool | None) -> str:
-    """Repeat the user's answer about a script."""
     name = SCRIPT_NAMES[script]
-    return {
-        True: tr("Good mail in {script}: yes.", script=name),
-        False: tr("Good mail in {script}: no.", script=name),
-        None: tr("Good mail in {script}: not answered.", script=name),
-    }[answer]
+    confirmations = {
+        "yes": tr("Good mail in {script}: yes.", script=name),
+        "no": tr("Good mail in {script}: no.", script=name),
+        "none": tr("Good mail in {script}: not answered.", script=name),
+    }
+    say(confirmations[reply])
 
 
-def _current(library: Library) -> Snapshot:
+def _refreshed_snapshot(library: Library) -> Snapshot:
     """Pick up what changed in the sources, and return a snapshot with all of it scored."""
     if not library.sources():
         raise click.ClickException(tr("No mail is added yet; `nbmail add PATH` adds some."))
