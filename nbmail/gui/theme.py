@@ -152,13 +152,9 @@ def apply_theme(choice: str) -> None:
     application.setStyleSheet(_STYLE.format(**wanted._asdict(), alarm=alarm, icons=icons))
 
 
-def icon(name: str, colour: str = "") -> QIcon:
-    """Return a bundled icon, drawn in `colour` or else in the text's colour."""
-    return _icon(name, colour or _current.text)
-
-
 @functools.cache
-def _icon(name: str, colour: str) -> QIcon:
+def icon(name: str, colour: str) -> QIcon:
+    """Return a bundled icon, drawn in this colour."""
     drawing = resource("icons", f"{name}.svg").read_text("utf-8").replace("currentColor", colour)
     pixmap = QPixmap(96, 96)
     pixmap.fill(Qt.GlobalColor.transparent)

@@ -95,7 +95,7 @@ class ExportDialog(Dialog):
             self._recount()
         else:
             self.summary.setText(tr("Nothing can be exported yet."))
-            self._show_problem(tr("Scoring did not finish. Close this, and press F5 to go on."))
+            show_or_hide(self.problem, tr("Scoring did not finish. Close this, and press F5 to go on."))
 
     def _recount(self) -> None:
         """Work out which copies the present choices export, and show the counts."""
@@ -109,12 +109,12 @@ class ExportDialog(Dialog):
             return
         catalog = snapshot.catalog
         self.ledger.setText(ledger.summary(catalog.sources.values()))
-        self._show_problem("")
+        show_or_hide(self.problem, "")
         try:
             self._copies = self.choices.chosen_copies(snapshot)
         except NbmailError as error:
             self.summary.setText(tr("This export would be incomplete."))
-            self._show_problem(str(error))
+            show_or_hide(self.problem, str(error))
             self.export_button.setEnabled(False)
             return
         self._candidates = np.flatnonzero(catalog.copies_where(self.choices.place.holds))
@@ -141,9 +141,6 @@ class ExportDialog(Dialog):
         if chosen := QFileDialog.getSaveFileName(self, tr("Export to"), self.target.text(), options=options)[0]:
             self.target.setText(chosen)
             self.target.setModified(True)
-
-    def _show_problem(self, text: str) -> None:
-        show_or_hide(self.problem, text)
 
     def _show_borderline(self) -> None:
         self.reject()
@@ -186,7 +183,7 @@ class ExportDialog(Dialog):
             else:
                 write()
 
-        self._jobs.run_latest(check, go_on, lambda error: self._show_problem(sentence_for(error)))
+        self._jobs.run_latest(check, go_on, lambda error: show_or_hide(self.problem, sentence_for(error)))
 
     def _write(self, name: str, overwrite: bool, target: Path, beside: Path | None = None) -> None:
         """Start the export in the background and close. The copies that stay behind go to `beside`, if given."""

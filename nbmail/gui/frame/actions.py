@@ -3,7 +3,7 @@
 import re
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from nbmail.gui import theme
@@ -104,7 +104,7 @@ class Actions:
 
         self.search_box = named(QLineEdit(clearButtonEnabled=True, placeholderText=tr("Search  ( / )")), tr("Search"))
         self.search_box.setToolTip(as_tooltip(search_help()))
-        self._magnifier = self.search_box.addAction(theme.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
+        self._magnifier = self.search_box.addAction(QIcon(), QLineEdit.ActionPosition.LeadingPosition)
         self._add_button = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._add_button.setText(tr("Add mail"))
         self._build_menus()
@@ -137,10 +137,10 @@ class Actions:
             (self.ham, "ham", colours.ham),
             (self.undo, "undo", colours.text),
             (self.export, "export", colours.text),
+            (self._add_button, "add", colours.text),
             (self._magnifier, "search", colours.faint),
         ):
             target.setIcon(theme.icon(name, colour))
-        self._add_button.setIcon(theme.icon("add"))
 
     def _new(self, title: str, *keys: str) -> QAction:
         """Make an action. If it has shortcuts, list it for the shortcut sheet."""

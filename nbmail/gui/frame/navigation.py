@@ -103,6 +103,7 @@ class Navigation(QObject):
         self.wants_focus.emit()
 
     def _choose(self, destination: Destination) -> None:
+        """Load a destination. A saved search fills the search box, and leaving it empties the box again."""
         self._departures.clear()
         if isinstance(destination, SavedSearch):
             self._point_at(destination, destination.text)

@@ -89,7 +89,7 @@ class TriageBanners(QWidget):
         if not snapshot.catalog or not snapshot.trained:
             for banner in (self.question, self.rescue, self.progress):
                 banner.tell("")
-        elif self._session.snapshot.is_whole:  # partial scores would make them flicker
+        elif snapshot.is_whole:  # partial scores would make them flicker
             self._show_question()
             self._show_rescued()
             self._follow_progress()
@@ -137,7 +137,6 @@ class TriageBanners(QWidget):
 
     def _show_progress(self) -> None:
         snapshot, in_review = self._session.snapshot, self._view is View.REVIEW
-        estimate = snapshot.estimate
         review = {} if in_review else {tr("Review"): self._review.trigger}
         self.progress.dismiss_button.setVisible(not in_review)
         if not (in_review or self._wants_progress):
@@ -148,7 +147,7 @@ class TriageBanners(QWidget):
             self.progress.tell(progress_text(snapshot), {tr("Export…"): self._export.trigger}, 1)
         else:
             text = sentences(_with_keys(snapshot.advice) or progress_text(snapshot), self._setback)
-            self.progress.tell(text, review, estimate.progress)
+            self.progress.tell(text, review, snapshot.estimate.progress)
 
     def _decline_offer(self) -> None:
         if offer := self.suggestion:

@@ -63,6 +63,7 @@ def caption_parts(query: Query, snapshot: Snapshot, count: int, selected: int, i
 
 
 def empty_text(query: Query, is_waiting: bool) -> str:
+    """Say why the list has no rows."""
     if is_waiting:
         return tr("Reading…")
     if not query.text.strip():

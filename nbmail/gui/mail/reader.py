@@ -187,7 +187,7 @@ class Reader(Sheet):
             count = tr_count("{count} attachment", "{count} attachments", len(attachments))
             self.attachments.setText(only if len(attachments) == 1 else count)
             self.attachments.setAccessibleName(count)
-            self.attachments.setIcon(theme.icon("attachment"))
+            self.attachments.setIcon(theme.icon("attachment", theme.colours().text))
             self.attachments.show()
 
     def show_body(self) -> None:
@@ -203,7 +203,7 @@ class Reader(Sheet):
         elif form is Form.PLAIN_TEXT:
             self.view.show_text(opened.text)
         elif self._details:
-            self.view.show_text(_route(opened, self._details))
+            self.view.show_text(_route_text(opened, self._details))
         else:  # the route is slow to parse and seldom wanted, so it is read only now
             self.view.show_text("")
             self._route_jobs.run_latest(partial(open_message.details_of, opened), self._show_route)
@@ -219,7 +219,7 @@ class Reader(Sheet):
             )
 
 
-def _route(opened: Opened, details: Details) -> str:
+def _route_text(opened: Opened, details: Details) -> str:
     """Write out the recipients, each hop of the delivery, and the message's defects."""
     lines = [
         f"{name}: {value}"

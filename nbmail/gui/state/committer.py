@@ -39,6 +39,7 @@ class Committer(QObject):
         failed: Callable[[Exception], object] | None = None,
         kind: Work = Work.QUICK_CHANGE,
     ) -> None:
+        """Queue the saving of a change, as one step to undo."""
         self.run(lambda task: commit(self._library, change, self.history, task), done, failed, kind)
 
     def announce(self, step: Step, sentence: str = "", if_unchanged: str = "") -> None:

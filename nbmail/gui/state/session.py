@@ -133,6 +133,7 @@ class Session(QObject):
         self.accounts.follow([Account(**stored) for stored in self.setting(settings.ACCOUNTS).values()])
 
     def cancel_most_visible(self) -> None:
+        """Cancel the work whose progress the status line shows."""
         if self.accounts.progress and not self.scheduler.progress:
             self.accounts.pause()
             self.say(tr("The accounts are paused. Refresh (F5) goes on."))
