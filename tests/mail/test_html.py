@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from nbmail.mail.html import read_visible_text
 from nbmail.mail.html_limits import prepared
+from nbmail.mail.styles.sheets import rules_in
 
 
 @pytest.mark.parametrize(
@@ -183,3 +184,18 @@ def test_a_page_ends_where_it_has_too_many_attributes():
 )
 def test_white_text_stays_where_a_client_may_paint_behind_it(page, is_seen):
     assert ("word" in read_visible_text(page).text) == is_seen
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "<!-- @import url(a;b); @font-face {src:'}'} p, .a > b {color: #FFF !important; margin: 0 -1.5em} -->",
+        "@media (max-width:400px) {p {display:none} td[class='a'] {font: bold 12px Arial, serif}} i {top:1e3px}",
+        "@media print {p {color:red}} @supports (a:b) {p {color:blue}} @keyframes a {to {opacity:0}}",
+        r"p {content:'\'}'; color:red} b\{ {color:blue} i {@a; color:green} u {b {color:red}}",
+        "p {color:red} b {color:rgb(calc(1), 2, 3)} i {color:blue",
+        "p {\xa0display:none} \xa0b {color:red}",
+    ],
+)
+def test_a_sheet_gives_the_same_rules_in_pieces_as_whole(sheet):
+    assert list(rules_in(sheet, "")) == list(rules_in(f"/* only the parser reads past this */{sheet}", "")) != []

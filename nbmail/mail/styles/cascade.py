@@ -8,9 +8,9 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser, LexborNode
 
 from nbmail.mail.html_limits import RENAMED
-from nbmail.mail.styles.declarations import Declared, Style, read_style_attribute
+from nbmail.mail.styles.declarations import Declared, Style, read_declarations
 from nbmail.mail.styles.pruning import without_unused_rules
-from nbmail.mail.styles.selectors import Compound, Selector, names_in, parse_selector
+from nbmail.mail.styles.selectors import Compound, Selector, names_in
 from nbmail.mail.styles.sheets import Reach, rules_in
 
 UNKNOWN = "?"
@@ -114,7 +114,7 @@ class Cascade:
         if text not in self._inline:
             text_to_parse = _EMBEDDED_FILE.sub("", text)
             self._inline_characters -= len(text_to_parse)
-            self._inline[text] = read_style_attribute(text_to_parse) if self._inline_characters >= 0 else _NOTHING
+            self._inline[text] = read_declarations(text_to_parse) if self._inline_characters >= 0 else _NOTHING
         return self._inline[text]
 
     def _combine(self, node: LexborNode) -> Style:
@@ -179,8 +179,8 @@ def _rules_of(
         (selector, declared, for_window or (selector.is_certain and reach is Reach.ALL))
         for selectors, declared, reach in rules_in(sheet, media)
         if (reach >= Reach.WINDOW or not for_window) and any(declared) and (not wanted or wanted.search(declared.text))
-        for tokens in selectors
-        if (selector := parse_selector(tokens)) and (selector.is_certain or not for_window)
+        for selector in selectors
+        if selector.is_certain or not for_window
     ]
 
 

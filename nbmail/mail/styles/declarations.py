@@ -16,6 +16,11 @@ _LENGTH = re.compile(r"(-?(?:\d{1,6}(?:\.\d*+)?|\.\d++))\s*+([a-z%]*+)")
 _PIXELS_IN = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16, "ex": 8}
 _WORD = re.compile(r"[^\s(]++(?:\([^()]*+\))?")
 _SIZE_IN_FONT = re.compile(r"(?<![\w./-])(?:0(?![\w.])|[\d.]++(?:px|pt|r?em|%)|(?:x+-)?(?:small|large)|medium)")
+_SIMPLE_WORD = r"(?>[a-z][a-z-]*|#[\da-f]{3,8}|-?\d{1,9}(?:\.\d{1,9})?(?:px|pt|r?em|%)?)"
+_SIMPLE_DECLARATION = re.compile(
+    rf"(?ai)(?P<name>-?[a-z][a-z-]*+) *: *(?P<value>{_SIMPLE_WORD}(?:,? {_SIMPLE_WORD})*)(?P<important> *!important)?"
+)
+"""Matches a declaration of plain words, colours and lengths, which the parser would give back as it is."""
 
 
 class Declared(NamedTuple):
@@ -30,8 +35,8 @@ class Declared(NamedTuple):
         return ";".join(f"{name}:{value}" for style in self for name, value in style.items())
 
 
-def read_style_attribute(text: str) -> Declared:
-    """Return the properties in a style attribute."""
+def read_declarations(text: str) -> Declared:
+    """Return the properties in a style attribute, or in the body of a rule."""
     return _read_cached(text) if len(text) <= LONGEST_CACHED else _read(text)
 
 
@@ -41,7 +46,7 @@ def _read_cached(text: str) -> Declared:
         return _read(text)
     # Styles that differ still share most of their declarations, so each is parsed and cached by itself.
     declared = Declared({}, {})
-    for normal, important in map(_read_declaration, map(str.strip, text.split(";"))):
+    for normal, important in map(_read_declaration, filter(None, map(str.strip, text.split(";")))):
         declared.normal.update(normal)
         declared.important.update(important)
     return declared
@@ -51,22 +56,20 @@ def _read(text: str) -> Declared:
     return declared_in(parse_css(text))
 
 
-_read_declaration = functools.lru_cache(maxsize=4096)(_read)
+@functools.lru_cache(maxsize=4096)
+def _read_declaration(text: str) -> Declared:
+    if not (simple := _SIMPLE_DECLARATION.fullmatch(text)):
+        return _read(text)
+    style = _expanded(simple["name"].lower(), simple["value"].lower())
+    return Declared({}, style) if simple["important"] else Declared(style, {})
 
 
 def declared_in(nodes: Iterable[Node]) -> Declared:
-    """Collect the properties of a parsed block, and expand the shorthands `background` and `font`."""
+    """Collect the properties of a parsed block."""
     declared = Declared({}, {})
     for node in nodes:
-        if node.type != "declaration" or not (value := text_of(node.value)):
-            continue
-        style = declared.important if node.important else declared.normal
-        if node.lower_name == "background":
-            style.update(_expand_background(value))
-        elif node.lower_name == "font":
-            style.update(_expand_font(value))
-        else:
-            style[node.lower_name] = value
+        if node.type == "declaration" and (value := text_of(node.value)):
+            (declared.important if node.important else declared.normal).update(_expanded(node.lower_name, value))
     return declared
 
 
@@ -91,6 +94,13 @@ def side(style: Style, box: str, name: str) -> float | None:
         return None
     top, right, bottom, left = [*values, values[1]] if len(values) == 3 else (values * 4)[:4]
     return pixels({"top": top, "right": right, "bottom": bottom, "left": left}[name])
+
+
+def _expanded(name: str, value: str) -> Style:
+    """Return the properties that a declaration sets. The shorthands `background` and `font` set several."""
+    if name == "background":
+        return _expand_background(value)
+    return _expand_font(value) if name == "font" else {name: value}
 
 
 def _expand_background(value: str) -> Style:

@@ -113,7 +113,7 @@ def _colour_in(attribute: str | None) -> Rgb | None:
 @functools.lru_cache(maxsize=4096)
 def _quick_check(block: str) -> tuple[bool, Rgb | None, Rgb | None]:
     """Without parsing, return whether a block may hide text, and its text colour and background colour."""
-    needs_parser = "\\" in block or "/*" in block or any(";" in text for text in _STRING.findall(block))
+    needs_parser = "\\" in block or "/*" in block or ";" in "".join(_STRING.findall(block))
     block = ";" + "".join(block.lower().split()).replace("!important", "")
     background = _last_colour(block, ";background-color:") or _last_colour(block, ";background:")
     return needs_parser or bool(_MAY_HIDE.search(block)), _last_colour(block, ";color:"), background

@@ -1,12 +1,14 @@
 """Read the rules of a style sheet, and judge on which screens each applies."""
 
 import enum
+import functools
 import itertools
 import re
 from collections.abc import Iterator
 
-from nbmail.mail.styles.declarations import Declared, declared_in, pixels
-from nbmail.mail.styles.syntax import Node, parse_css, text_of, tokens_of
+from nbmail.mail.styles.declarations import LONGEST_CACHED, Declared, declared_in, pixels, read_declarations
+from nbmail.mail.styles.selectors import Selector, parse_selector
+from nbmail.mail.styles.syntax import PLAIN_BLOCK, Node, parse_css, split_sheet, text_of, tokens_of
 
 WINDOW_WIDTH = 720
 """The width in pixels that the reader is taken to have."""
@@ -29,12 +31,41 @@ class Reach(enum.IntEnum):
 
 
 _Selectors = list[list[Node]]
-Rule = tuple[_Selectors, Declared, Reach]
+Rule = tuple[list[Selector], Declared, Reach]
 
 
 def rules_in(sheet: str, media: str) -> Iterator[Rule]:
     """Yield each rule of a sheet, nested ones included. `media` is the sheet's own condition."""
-    return _rules_among(parse_css(sheet, is_sheet=True), None, _reach_of(media.lower()), 0)
+    return _rules_in_text(sheet, _reach_of(media.lower()))
+
+
+def _rules_in_text(sheet: str, reach: Reach) -> Iterator[Rule]:
+    """Read a sheet in small pieces where it can be. Sheets share most of those, so they are seldom parsed twice."""
+    if reach is Reach.NONE:
+        return
+    rules, rest = split_sheet(sheet)
+    for head, body in rules:
+        if head.startswith("@media "):
+            yield from _rules_in_text(body, min(reach, _reach_of(text_of(tokens_of(head)[1:]))))
+        elif head.startswith("@") or "@" in body or len(head) > LONGEST_CACHED or not PLAIN_BLOCK.fullmatch(body):
+            yield from _rules_in_unusual_text(f"{head}{{{body}}}", reach)
+        else:
+            yield _read_selectors(head), read_declarations(body), reach
+    yield from _rules_in_unusual_text(rest, reach)
+
+
+def _rules_in_unusual_text(sheet: str, reach: Reach) -> Iterator[Rule]:
+    if "{" in sheet:  # spam pads its sheets with thousands of words
+        yield from _rules_among(parse_css(sheet, is_sheet=True), None, reach, 0)
+
+
+@functools.lru_cache(maxsize=2048)
+def _read_selectors(text: str) -> list[Selector]:
+    return _parsed(_split_at_commas(tokens_of(text)))
+
+
+def _parsed(selectors: _Selectors) -> list[Selector]:
+    return list(filter(None, map(parse_selector, selectors)))
 
 
 def _rules_among(nodes: list[Node], outer: _Selectors | None, reach: Reach, depth: int) -> Iterator[Rule]:
@@ -47,7 +78,7 @@ def _rules_among(nodes: list[Node], outer: _Selectors | None, reach: Reach, dept
             for rule in run:
                 yield from _rules_inside(rule, outer, reach, depth)
         elif outer:  # declarations after a nested rule count as a nested rule themselves
-            yield _nested_in(outer, [tokens_of("&")]) if number else outer, declared_in(run), reach
+            yield _parsed(_nested_in(outer, [tokens_of("&")]) if number else outer), declared_in(run), reach
 
 
 def _rules_inside(rule: Node, outer: _Selectors | None, reach: Reach, depth: int) -> Iterator[Rule]:
