@@ -1,17 +1,24 @@
 """Outlook's files open like any other source, and what cannot be read of them is named."""
 
+import contextlib
+import errno
+import io
+import itertools
 import random
 import shutil
 from pathlib import Path
+from unittest.mock import Mock
 
 import pypff
 import pytest
 
 from nbmail.mail.flags import Flag
 from nbmail.mail.message import Message
+from nbmail.mail.outlook import mime_writer
 from nbmail.sources import discover
 from nbmail.sources.files import cache
-from nbmail.sources.ledger import Cause, LeftOut
+from nbmail.sources.ledger import Cause, LeftOut, Omission
+from nbmail.sources.outlook import pst as pst_reader
 from tests.outlook.builders import OBJECT, STRING, attached, compound_file, item, msg, olm, olm_message, tnef
 from tests.outlook.pst_builder import ANSI, LARGE_PAGES, WIDE, pst
 from tests.outlook.test_conversion import PDF, converted, files_of, parsed, rich_item
@@ -159,6 +166,59 @@ def test_cut_and_overwritten_files_give_what_is_left(tmp_path, home):
         "c.olm/Ada/Inbox/message_0.xml mac/b.pdf": Cause.LOST_ATTACHMENT,
         "d.ost": Cause.DAMAGED,
     }
+
+
+def test_a_msg_that_has_lost_its_table_of_properties_gives_its_text(tmp_path, home):
+    data = msg(item("a")).replace("__properties".encode("utf-16-le"), "__xxxxxxxxxx".encode("utf-16-le"))
+    found, omissions, _ = read(write(tmp_path / "a.msg", data), home)
+    assert (subjects(found), omissions) == (["a"], {".": Cause.LOST_TEXT})
+
+
+def sentences(source, home):
+    """The subjects of the mail, and what is said about each omission."""
+    walk = new_walk(home)
+    found = []
+    for file in discover.mail_files(source, walk):
+        with contextlib.suppress(Omission):
+            found += file.messages()
+    return subjects(found), [entry.sentence for entry in walk.findings.omissions.values()]
+
+
+@pytest.mark.parametrize(("error", "words"), [(TypeError, "met a bug"), (MemoryError, "not enough memory")])
+def test_a_failure_of_nbmail_costs_one_item_and_is_named_and_not_remembered(tmp_path, home, monkeypatch, error, words):
+    source = write(tmp_path / "a.pst", pst({"Inbox": [item("a"), item("b", [attached("a.pdf", PDF)]), item("c")]}))
+    with monkeypatch.context() as patch:
+        patch.setattr(mime_writer, "_disposition", Mock(side_effect=error))  # when half of the message is written
+        found, (sentence,) = sentences(source, home)
+    assert (found, words in sentence) == (["a", "c"], True)
+    assert sentences(source, home) == (["a", "b", "c"], [])
+
+
+def test_a_bug_in_listing_a_store_is_named_and_logged(tmp_path, home, monkeypatch, caplog):
+    monkeypatch.setattr(pst_reader, "_junk_folder", Mock(side_effect=KeyError("oops")))
+    _, (sentence,) = sentences(write(tmp_path / "a.pst", pst({"Inbox": [item()]})), home)
+    assert "met a bug" in sentence
+    assert "KeyError: 'oops'" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "build"), [("a.pst", lambda one: pst({"Inbox": [one]})), ("a.msg", msg)])
+def test_an_error_of_the_disk_is_never_taken_for_damage(tmp_path, home, monkeypatch, name, build):
+    source = write(tmp_path / name, build(item("a", [attached("a.pdf", random.Random(0).randbytes(40_000))])))
+
+    class FailingOnce(io.FileIO):
+        def readinto(self, buffer):
+            if next(reads) == failing:
+                raise OSError(errno.EIO, "")
+            return super().readinto(buffer)
+
+    monkeypatch.setattr(io, "FileIO", FailingOnce)
+    for failing in itertools.count():
+        reads = itertools.count()
+        found, omitted = sentences(source, home)
+        if next(reads) <= failing:
+            break
+        assert omitted == [f"Cannot read {source}: input/output error."]
+    assert (failing > 1, found, omitted) == (True, ["a"], [])
 
 
 def test_a_full_disk_is_named_and_not_remembered(tmp_path, monkeypatch):

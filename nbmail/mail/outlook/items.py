@@ -1,13 +1,10 @@
 """A message as Outlook holds it in a .pst, a .msg or a winmail.dat: sets of numbered properties (MS-OXPROPS)."""
 
 import enum
-import errno
-import logging
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from nbmail.errors import NbmailError
 from nbmail.mail.outlook.code_pages import WESTERN, in_code_page, page_of_strings
 
 Blocks = Callable[[], Iterable[bytes]]
@@ -88,6 +85,9 @@ class MapiProperties:
     """By tag, the type and the bytes as they are stored."""
     is_damaged: bool = False
 
+    def note_damage(self) -> None:
+        self.is_damaged = True
+
     def data(self, tag: MapiTag) -> bytes:
         kind, data = self.values.get(tag, (0, b""))
         return b"" if kind == MapiType.ERROR else data
@@ -130,10 +130,3 @@ class MapiItem:
     properties: MapiProperties = field(default_factory=MapiProperties)
     recipients: list[MapiProperties] = field(default_factory=list)
     attachments: list[MapiAttachment] = field(default_factory=list)
-
-
-def raise_unless_damage(error: Exception) -> None:
-    """Re-raise a disk error or one of nbmail's own. Log any other as damage, which can raise errors of any type."""
-    if isinstance(error, NbmailError) or (isinstance(error, OSError) and error.errno not in (None, errno.EINVAL)):
-        raise error
-    logging.getLogger(__name__).info("Part of an Outlook item is damaged: reading it raised %s", type(error).__name__)

@@ -8,8 +8,8 @@ from functools import partial
 from urllib.parse import quote, unquote
 
 from nbmail.mail.outlook.content import OutlookAttachment, OutlookMessage
+from nbmail.mail.outlook.damage import surviving_damage
 from nbmail.mail.outlook.header_writer import quoted, single_spaced
-from nbmail.mail.outlook.items import raise_unless_damage
 
 MOST_NESTED_MESSAGES = 30
 """Limits how deeply messages are attached to each other. Each uses up to three of the MIME levels that are read."""
@@ -115,25 +115,20 @@ class MimeWriter:
         self._base64(blocks)
 
     def _open_attached_message(self, attachment: OutlookAttachment, depth: int) -> OutlookMessage | None:
-        if not attachment.open_message or depth >= MOST_NESTED_MESSAGES:
-            return None
-        try:
-            message = attachment.open_message()
-        except Exception as error:
-            raise_unless_damage(error)
-            return None
-        if message.is_damaged:
+        message = None
+        if attachment.open_message and depth < MOST_NESTED_MESSAGES:
+            with surviving_damage():  # it is then written as a file, and noted if that has no content either
+                message = attachment.open_message()
+        if message and message.is_damaged:
             self._note_damage(attachment)
         return message
 
     def _readable_blocks(self, attachment: OutlookAttachment) -> Iterator[bytes]:
-        if attachment.blocks:
-            try:
-                yield from attachment.blocks()
-                return
-            except Exception as error:
-                raise_unless_damage(error)
-        self._note_damage(attachment)
+        if not attachment.blocks:
+            self._note_damage(attachment)
+            return
+        with surviving_damage(partial(self._note_damage, attachment)):
+            yield from attachment.blocks()
 
     def _note_damage(self, attachment: OutlookAttachment) -> None:
         self.damaged_attachments.append(single_spaced(attachment.name))

@@ -66,7 +66,8 @@ class ConvertedFile:
         with self.path.open("ab") as file:
             file.truncate(self.size)
             file.write((entries + summary).encode() + _SIZES.pack(len(entries), len(summary)))
-        os.utime(self.path, (_COMPLETE, _COMPLETE))
+        if all(cause is not Cause.UNREADABLE for _, cause, _ in self.losses):  # otherwise the next pass tries again
+            os.utime(self.path, (_COMPLETE, _COMPLETE))
 
     def load(self) -> bool:
         """Read the summary, and return whether the file is there as it was completed."""

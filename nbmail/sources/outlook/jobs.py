@@ -1,19 +1,21 @@
 """List and convert Outlook's files in worker processes. A format's libraries are imported when needed."""
 
 import contextlib
+import io
 import itertools
+import logging
 from collections.abc import Iterator
-from typing import IO, TYPE_CHECKING
+from functools import partial
+from typing import IO
 
+from nbmail.mail.outlook.damage import is_damage
+from nbmail.mail.outlook.mime_writer import MimeWriter
 from nbmail.mail.text import one_line
 from nbmail.private_files import private_opener
 from nbmail.sources.files.cache import check_expansion, check_room, writing_cache
-from nbmail.sources.files.compression import naming_damage
 from nbmail.sources.ledger import Cause, Omission, reading
+from nbmail.sources.outlook.opening import OpenedItem, OpenItem, open_winmail
 from nbmail.sources.outlook.records import ConversionJob, ConvertedItem, Loss, OutlookFile, StoredItem, StoreListing
-
-if TYPE_CHECKING:
-    from nbmail.sources.outlook.opening import ItemReader, OpenedItem
 
 _CHECKS_ROOM_EVERY = 1 << 20  # bytes
 _LONGEST_NAME = 80  # characters of a subject or a file's name in the ledger
@@ -27,24 +29,30 @@ def list_stores(files: list[OutlookFile]) -> list[StoreListing]:
             from nbmail.sources.outlook.olm import list_olm as list_store
         else:
             from nbmail.sources.outlook.pst import list_pst as list_store
-        with naming_damage(file.path), file.stored.open("rb") as opened:
-            listings.append(list_store(opened))
+        with _opened(file) as opened:
+            try:
+                listings.append(list_store(opened))
+            except Exception as error:
+                failure = (Cause.DAMAGED, error) if is_damage(error) else _own_failure(error)
+                raise Omission(file.path, *failure) from error
     return listings
 
 
-def _reader_class(kind: str) -> "type[ItemReader]":
+def _item_opener(kind: str, file: IO[bytes]) -> OpenItem:
     if kind == "pst":
-        from nbmail.sources.outlook.pst import PstReader
+        from nbmail.sources.outlook.pst import open_pst_item
+        from nbmail.sources.outlook.pst_index import PstIndex
 
-        return PstReader
+        return partial(open_pst_item, PstIndex(file))
     if kind == "msg":
         from nbmail.sources.outlook.msg import MsgReader
 
-        return MsgReader
-    from nbmail.sources.outlook.olm import OlmReader
-    from nbmail.sources.outlook.opening import WinmailReader
+        return MsgReader(file).open
+    if kind == "olm":
+        from nbmail.sources.outlook.olm import OlmReader
 
-    return OlmReader if kind == "olm" else WinmailReader
+        return OlmReader(file).open
+    return lambda _: open_winmail(file)
 
 
 def convert(jobs: list[ConversionJob]) -> list[ConvertedItem]:
@@ -60,25 +68,32 @@ def convert(jobs: list[ConversionJob]) -> list[ConvertedItem]:
 
 
 def _converted(jobs: list[ConversionJob]) -> Iterator[ConvertedItem]:
-    from nbmail.mail.outlook.items import raise_unless_damage
-
-    file, reader = jobs[0].file, None
-    reader_class = _reader_class(file.kind)
-    with reading(file.path), file.stored.open("rb") as opened, contextlib.closing(_GuardedOutput(jobs[0])) as output:
+    file, open_item = jobs[0].file, None
+    with _opened(file) as opened, contextlib.closing(_GuardedOutput(jobs[0])) as output:
         for job in jobs:
+            start = output.size
             try:
-                reader = reader or reader_class(opened)
-                item = reader.open(job.item)
+                open_item = open_item or _item_opener(file.kind, opened)
+                yield _written(open_item(job.item), job.item, output)
+            except Omission:
+                raise
             except Exception as error:
-                raise_unless_damage(error)
-                yield ConvertedItem.lost(job.item)
-            else:
-                yield _written(item, job.item, output)
+                output.cut_to(start)
+                failure = (Cause.LOST_MESSAGE, "") if is_damage(error) else _own_failure(error)
+                yield ConvertedItem.lost(job.item, *failure)
 
 
-def _written(opened: "OpenedItem", item: StoredItem, output: "_GuardedOutput") -> ConvertedItem:
-    from nbmail.mail.outlook.mime_writer import MimeWriter
+def _own_failure(error: Exception) -> tuple[Cause, str]:
+    """Return the cause and detail of a failure that is not damage. A bug is logged, and the system's error raised."""
+    if isinstance(error, OSError):
+        raise error
+    if isinstance(error, MemoryError):
+        return Cause.UNREADABLE, "ENOMEM"
+    logging.getLogger(__name__).error("Unexpected failure in reading an Outlook file", exc_info=error)
+    return Cause.UNREADABLE, "BUG"
 
+
+def _written(opened: OpenedItem, item: StoredItem, output: "_GuardedOutput") -> ConvertedItem:
     if not opened.message:
         return ConvertedItem(is_mail=False)
     start, writer = output.size, MimeWriter(output.write)
@@ -88,6 +103,31 @@ def _written(opened: "OpenedItem", item: StoredItem, output: "_GuardedOutput") -
     for name in writer.damaged_attachments:
         losses.append(((*names, one_line(name)[:_LONGEST_NAME] or "_"), Cause.LOST_ATTACHMENT, ""))
     return ConvertedItem(output.size - start, opened.flags | item.flags, tuple(losses))
+
+
+class _WatchedFile(io.BufferedReader):
+    """A file that remembers an error of the disk, because libpff, olefile and zipfile report that as damage."""
+
+    disk_error: OSError | None = None
+
+    def read(self, size: int | None = -1) -> bytes:
+        try:
+            return super().read(size)
+        except OSError as error:
+            if not is_damage(error):
+                self.disk_error = error
+            raise
+
+
+@contextlib.contextmanager
+def _opened(file: OutlookFile) -> Iterator[IO[bytes]]:
+    """Open a file. If the disk fails while it is read, raise an Omission that says so, whatever the block did."""
+    with reading(file.path), _WatchedFile(io.FileIO(file.stored)) as opened:
+        try:
+            yield opened
+        finally:
+            if opened.disk_error:
+                raise opened.disk_error
 
 
 class _GuardedOutput:
@@ -107,6 +147,11 @@ class _GuardedOutput:
                 check_expansion(self._job.file.path, self._stored_size, self.size)
                 check_room(self._job.file.path, self._job.output.parent, len(data) + _CHECKS_ROOM_EVERY)
             self._file.write(data)
+
+    def cut_to(self, size: int) -> None:
+        """Take back what was written after the first `size` bytes."""
+        with writing_cache(self._job.file.path):
+            self.size = self._file.truncate(self._file.seek(size))
 
     def close(self) -> None:
         with writing_cache(self._job.file.path):

@@ -1,5 +1,6 @@
 """Open a .msg file: one item, in a compound file with a stream for each long property (MS-OXMSG)."""
 
+import contextlib
 import struct
 from collections.abc import Iterator
 from functools import partial
@@ -7,6 +8,7 @@ from typing import IO, Any
 
 import olefile
 
+from nbmail.mail.outlook.damage import surviving_damage
 from nbmail.mail.outlook.items import (
     OLE_OBJECT,
     WANTED_TAGS,
@@ -17,7 +19,7 @@ from nbmail.mail.outlook.items import (
     MapiType,
 )
 from nbmail.sources.found import BLOCK
-from nbmail.sources.outlook.opening import OpenedItem, noting_damage, opened_item
+from nbmail.sources.outlook.opening import OpenedItem, opened_item
 from nbmail.sources.outlook.records import StoredItem
 
 _TABLE, _VALUE = "__properties_version1.0", "__substg1.0_{:04x}{:04x}"
@@ -29,12 +31,22 @@ _STREAMS = {_VALUE.format(tag, kind): (tag, kind) for tag in WANTED_TAGS for kin
 _CONTENT_OF_OBJECTS = ("contents", "package", "\x01ole10native")
 
 
+@contextlib.contextmanager
+def _failing_as_damage() -> Iterator[None]:
+    """Surround a call of olefile, which raises errors of any type on damage."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError("its compound file is damaged") from error
+
+
 class MsgReader:
     """Opens a .msg file. It follows olefile's tree of entries itself, since a lookup by path searches all of it."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._ole: Any = olefile.OleFileIO(file)
+        with _failing_as_damage():
+            self._ole: Any = olefile.OleFileIO(file)
 
     def open(self, item: StoredItem) -> OpenedItem:
         return opened_item(self._item(self._ole.root, _TOP_HEADER))
@@ -81,15 +93,18 @@ class MsgReader:
     def _readable(self, stream: Any, properties: MapiProperties) -> bytes:
         """Read as much of a stream as there is, and note in `properties` if that is not all."""
         blocks: list[bytes] = []
-        with noting_damage(properties):
+        with surviving_damage(properties.note_damage):
             blocks.extend(self._blocks(stream))
         return b"".join(blocks)
 
     def _blocks(self, stream: Any) -> Iterator[bytes]:
         """Yield a stream piece by piece. olefile would hold all of a large one, twice."""
+        if stream is None:
+            raise ValueError("a stream is missing")
         ole, left, sector = self._ole, stream.size, stream.isectStart
         if left < ole.minisectorcutoff:
-            data = ole._open(sector, left).read() if left else b""
+            with _failing_as_damage():
+                data = ole._open(sector, left).read() if left else b""
             yield data
             left -= len(data)
         else:

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 from nbmail.mail.flags import Flag, combined
 from nbmail.mail.outlook.content import OutlookAttachment, OutlookMessage
+from nbmail.mail.outlook.damage import surviving_damage
 from nbmail.mail.outlook.header_writer import (
     Correspondent,
     address_field,
@@ -18,7 +19,6 @@ from nbmail.mail.outlook.header_writer import (
     id_field,
     text_field,
 )
-from nbmail.mail.outlook.items import raise_unless_damage
 from nbmail.sources.outlook.olm_zip import OlmMember, member_blocks, members_of
 from nbmail.sources.outlook.opening import OpenedItem
 from nbmail.sources.outlook.records import StoredItem, StoreListing
@@ -47,11 +47,10 @@ def list_olm(file: IO[bytes]) -> StoreListing:
         if message := _MESSAGE.fullmatch(name):
             items.append(StoredItem(message[2], _folder_of(message[1] or ""), place=member))
         elif _OTHER_ITEMS.fullmatch(name):
-            try:
-                count = _ITEM_COUNT.search(next(member_blocks(file, member)))
-                not_mail += int(count[1]) if count else 1
-            except Exception as error:  # no mail is lost with them, so they must not hold up an export
-                logging.getLogger(__name__).warning("Cannot count the items in %s: %s", name, type(error).__name__)
+            with surviving_damage():  # no mail is lost with them, so they must not hold up an export
+                start = next(member_blocks(file, member), b"")
+                count = _ITEM_COUNT.search(start)
+                not_mail += int(count[1]) if count else bool(start)
     if not (is_whole or items):
         raise ValueError("it has no list of its files")
     return StoreListing(items, [] if is_whole else [()], not_mail)
@@ -90,15 +89,13 @@ class OlmReader:
 
     def _email(self, member: OlmMember) -> tuple[ElementTree.Element, bool]:
         """Parse as much of a message's XML as can be parsed, and tell whether some is lost."""
-        data, is_damaged = bytearray(), False
-        try:
+        data, is_damaged = bytearray(), True
+        with surviving_damage():
             for block in member_blocks(self._file, member):
                 data += block
                 if len(data) > _LARGEST_XML:
                     raise ValueError("it is too large")
-        except Exception as error:
-            raise_unless_damage(error)
-            is_damaged = True
+            is_damaged = False
         xml = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
         builder = ElementTree.TreeBuilder()
         top, parser = builder.start("top", {}), ElementTree.XMLParser(target=builder)

@@ -53,14 +53,9 @@ def list_pst(file: IO[bytes]) -> StoreListing:
     return StoreListing(items, damaged)
 
 
-class PstReader:
-    """Opens the items that `list_pst` has listed."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._index = PstIndex(file)
-
-    def open(self, item: StoredItem) -> OpenedItem:
-        return opened_item(pst_item(self._index, PstNode(*item.place)))
+def open_pst_item(index: PstIndex, item: StoredItem) -> OpenedItem:
+    """Open an item that `list_pst` has listed."""
+    return opened_item(pst_item(index, PstNode(*item.place)))
 
 
 def _page_of_names(index: PstIndex, folders: dict[int, _PstFolder], messages: list[PstNode]) -> int:

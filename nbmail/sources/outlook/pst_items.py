@@ -7,6 +7,7 @@ from typing import Any
 
 import pypff
 
+from nbmail.mail.outlook.damage import surviving_damage
 from nbmail.mail.outlook.items import (
     EMBEDDED_MESSAGE,
     WANTED_TAGS,
@@ -17,7 +18,6 @@ from nbmail.mail.outlook.items import (
     MapiType,
 )
 from nbmail.sources.found import BLOCK
-from nbmail.sources.outlook.opening import noting_damage
 from nbmail.sources.outlook.pst_index import ATTACHMENT_NODE, MESSAGE_NODE, ROOT_FOLDER, Patch, PstIndex, PstNode
 
 _RECIPIENT_TABLE = 0x692
@@ -55,17 +55,17 @@ class _OneNodeStore:
 def node_properties(index: PstIndex, node: PstNode) -> MapiProperties:
     """Read what can be read of a node's own properties."""
     properties = MapiProperties(is_damaged=not index.is_intact(node))
-    with noting_damage(properties):
-        _load(_opened(index, node).get_record_set(0), properties)
+    with surviving_damage(properties.note_damage):
+        _load(_record_set(index, node), properties)
     return properties
 
 
 def pst_item(index: PstIndex, node: PstNode) -> MapiItem:
     """Read a message. It raises if not even its properties can be read."""
     item = MapiItem(MapiProperties(is_damaged=not index.is_intact(node)))
-    _load(_opened(index, node).get_record_set(0), item.properties)
+    _load(_record_set(index, node), item.properties)
     inner: list[PstNode] = []
-    with noting_damage(item.properties):
+    with surviving_damage(item.properties.note_damage):
         inner = index.inner_nodes(node)
         for table in (_opened(index, one) for one in inner if one.number == _RECIPIENT_TABLE):
             for row in range(table.number_of_record_sets):
@@ -78,29 +78,42 @@ def pst_item(index: PstIndex, node: PstNode) -> MapiItem:
 def _opened(index: PstIndex, node: PstNode, *patches: Patch) -> Any:
     store = pypff.file()
     store.open_file_object(_OneNodeStore(index, node, patches))
-    return store.root_folder.get_sub_item(0)
+    return _present(_present(store.root_folder).get_sub_item(0))
+
+
+def _record_set(index: PstIndex, node: PstNode, *patches: Patch) -> Any:
+    return _present(_opened(index, node, *patches).get_record_set(0))
+
+
+def _present(found: Any) -> Any:
+    """Return what was looked for. None, which libpff gives for some damage, raises as other damage does."""
+    if found is None:
+        raise ValueError("a part of it is missing")
+    return found
+
+
+def _first(candidates: Iterator[Any]) -> Any:
+    return _present(next(candidates, None))
 
 
 def _load(record_set: Any, properties: MapiProperties) -> None:
     for number in range(record_set.number_of_entries):
-        try:
+        with surviving_damage(properties.note_damage):
             entry = record_set.get_entry(number)
             if entry.entry_type in _LOADED_TAGS:
                 properties.values[entry.entry_type] = entry.value_type, entry.data or b""
-        except (OSError, MemoryError):
-            properties.is_damaged = True
 
 
 def _attachment(index: PstIndex, node: PstNode, message: PstNode) -> MapiAttachment:
     attachment = MapiAttachment(MapiProperties(is_damaged=not index.is_intact(node)))
-    with noting_damage(attachment.properties):
+    with surviving_damage(attachment.properties.note_damage):
         pieces = index.pieces_of(node)
-        record_set = _opened(index, node, *pieces[:1]).get_record_set(0)
+        record_set = _record_set(index, node, *pieces[:1])
         _load(record_set, attachment.properties)
         entry = record_set.get_entry_by_type(MapiTag.ATTACHMENT_DATA)
         if attachment.properties.number(MapiTag.ATTACHMENT_METHOD) == EMBEDDED_MESSAGE:
-            number = int.from_bytes(entry.data[:4], "little")
-            inner = next(one for one in index.inner_nodes(node) if one.number == number or one.kind == MESSAGE_NODE)
+            number = int.from_bytes(_present(_present(entry).data)[:4], "little")
+            inner = _first(one for one in index.inner_nodes(node) if one.number == number or one.kind == MESSAGE_NODE)
             attachment.open_item = partial(pst_item, index, inner)
         elif entry is not None and entry.value_type == MapiType.OBJECT:
             attachment.blocks = partial(_object_blocks, index, node, message)
@@ -111,12 +124,13 @@ def _attachment(index: PstIndex, node: PstNode, message: PstNode) -> MapiAttachm
 
 def _file_blocks(index: PstIndex, node: PstNode, pieces: list[Patch]) -> Iterator[bytes]:
     for patches in [[piece] for piece in pieces] or [[]]:
-        yield _opened(index, node, *patches).get_record_set(0).get_entry_by_type(MapiTag.ATTACHMENT_DATA).data or b""
+        yield _present(_record_set(index, node, *patches).get_entry_by_type(MapiTag.ATTACHMENT_DATA)).data or b""
 
 
 def _object_blocks(index: PstIndex, node: PstNode, message: PstNode) -> Iterator[bytes]:
     """Yield an OLE object, such as a picture in RTF. libpff reaches one only through its message."""
-    attachment = next(one for one in _opened(index, message).attachments if one.identifier == node.number)
+    attachments = getattr(_opened(index, message), "attachments", ())  # libpff may take a damaged message for a folder
+    attachment = _first(one for one in attachments if one.identifier == node.number)
     left = attachment.size or 0
     while left > 0:
         if not (block := attachment.read_buffer(min(left, BLOCK))):

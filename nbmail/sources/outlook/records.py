@@ -56,6 +56,6 @@ class ConvertedItem(NamedTuple):
     """The cause and detail of a passing failure that is not the item's fault, such as a full disk."""
 
     @classmethod
-    def lost(cls, item: StoredItem) -> "ConvertedItem":
+    def lost(cls, item: StoredItem, cause: Cause = Cause.LOST_MESSAGE, detail: str = "") -> "ConvertedItem":
         """Return the outcome for an item of which nothing can be read."""
-        return cls(losses=(((*item.folder, item.name), Cause.LOST_MESSAGE, ""),))
+        return cls(losses=(((*item.folder, item.name), cause, detail),))
