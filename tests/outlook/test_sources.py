@@ -221,6 +221,12 @@ def test_an_error_of_the_disk_is_never_taken_for_damage(tmp_path, home, monkeypa
     assert (failing > 1, found, omitted) == (True, ["a"], [])
 
 
+def test_a_disk_too_full_for_the_folder_of_the_cache_is_named(tmp_path, home, monkeypatch):
+    source = write(tmp_path / "a.msg", msg(item("a")))
+    monkeypatch.setattr(Path, "mkdir", Mock(side_effect=OSError(errno.ENOSPC, "")))
+    assert sentences(source, home)[1] == [f"Cannot unpack {source} into the data directory: no space left on device."]
+
+
 def test_a_full_disk_is_named_and_not_remembered(tmp_path, monkeypatch):
     write(tmp_path / "mail/a.pst", pst({"Inbox": [item("a")]}))
     with monkeypatch.context() as patch:

@@ -90,9 +90,12 @@ class SingleFiles:
     def _job(self, converted: ConvertedFile) -> ConversionJob:
         file = converted.origin
         if not file.tree.depth and not self._folder.is_dir():
-            with contextlib.suppress(OSError):  # the worker then fails to write, which is recorded
-                start_cache(self._source, self._walk.cache_root)
-                self._folder.mkdir()
+            try:
+                with writing_cache(file.path):
+                    start_cache(self._source, self._walk.cache_root)
+                    self._folder.mkdir()
+            except Omission as omission:  # the worker fails too, but can only say that the folder is missing
+                self._walk.findings.omit(omission.entry)
         original = OutlookFile(file.kind.code, file.path, file.tree.stored(file.path))
         return ConversionJob(original, StoredItem(), converted.path)
 
