@@ -84,7 +84,7 @@ def block_end(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT) -
     return (gap.start() + 1, gap.end()) if gap else (end, end)
 
 
-def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT) -> Head:
+def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax) -> Head:
     """Parse the headers of the message or part in `raw[start:end]`, which has Unix line ends."""
     head_end, body_start = block_end(raw, start, end, syntax)
     if head_end - start > MOST_HEAD_BYTES:

@@ -38,11 +38,11 @@ def header_block(transport_headers: str, fields: Mapping[str, str]) -> bytes:
         if not (is_worse or _DESCRIBES_OLD_BODY.fullmatch(name)):
             lines.append(line)
             present.add(name)
-    lines += [folded(f"{name}: {value}") for name, value in fields.items() if value and name.lower() not in present]
+    lines += [_folded(f"{name}: {value}") for name, value in fields.items() if value and name.lower() not in present]
     return "".join(f"{line}\n" for line in [*lines, "MIME-Version: 1.0"]).encode(errors="replace")
 
 
-def folded(header: str) -> str:
+def _folded(header: str) -> str:
     """Break a header at its spaces, but not before its first word."""
     name, *words = single_spaced(header).split(" ")
     lines = [" ".join([name, *words[:1]])]

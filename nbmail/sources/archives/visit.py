@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from nbmail.errors import cause_of
 from nbmail.sources.archives.contents import NO_SIZE, ArchiveTree
 from nbmail.sources.archives.unpacker import Unpacker
-from nbmail.sources.files.cache import cache_for, start_cache
+from nbmail.sources.files.cache import cache_for, start_cache, writing_cache
 from nbmail.sources.files.sniff import may_be_mail
 from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.found import MailFile
@@ -71,17 +70,16 @@ class ArchiveWalk:
     def _unpack(self) -> Iterator[MailFile]:
         """List and unpack the archive, and yield the files that can be read as they come out."""
         tree, walk = self._tree, self._walk
-        try:
-            start_cache(tree.root, walk.cache_root)
-            yield from self._read_while_unpacking()
-        except OSError as error:
-            raise Omission(tree.root, Cause.NOT_UNPACKED, cause_of(error)) from error
-        except Omission as omission:
-            if omission.entry.cause is Cause.DAMAGED:
-                tree.damage = omission.entry.detail
-            else:
-                self._is_listed = False
-                walk.omit(omission.entry)
+        with writing_cache(tree.root):
+            try:
+                start_cache(tree.root, walk.cache_root)
+                yield from self._read_while_unpacking()
+            except Omission as omission:
+                if omission.entry.cause is Cause.DAMAGED:
+                    tree.damage = omission.entry.detail
+                else:
+                    self._is_listed = False
+                    walk.omit(omission.entry)
         self._save()
 
     def _read_while_unpacking(self) -> Iterator[MailFile]:

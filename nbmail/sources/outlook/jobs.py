@@ -33,7 +33,7 @@ def list_stores(files: list[OutlookFile]) -> list[StoreListing]:
             try:
                 listings.append(list_store(opened))
             except Exception as error:
-                failure = (Cause.DAMAGED, error) if is_damage(error) else _own_failure(error)
+                failure = (Cause.DAMAGED, error) if is_damage(error) else _other_failure(error)
                 raise Omission(file.path, *failure) from error
     return listings
 
@@ -68,6 +68,7 @@ def convert(jobs: list[ConversionJob]) -> list[ConvertedItem]:
 
 
 def _converted(jobs: list[ConversionJob]) -> Iterator[ConvertedItem]:
+    """Convert the jobs that share one output file. A failure costs only its own item, unless it is the disk's."""
     file, open_item = jobs[0].file, None
     with _opened(file) as opened, contextlib.closing(_GuardedOutput(jobs[0])) as output:
         for job in jobs:
@@ -79,11 +80,11 @@ def _converted(jobs: list[ConversionJob]) -> Iterator[ConvertedItem]:
                 raise
             except Exception as error:
                 output.cut_to(start)
-                failure = (Cause.LOST_MESSAGE, "") if is_damage(error) else _own_failure(error)
+                failure = (Cause.LOST_MESSAGE, "") if is_damage(error) else _other_failure(error)
                 yield ConvertedItem.lost(job.item, *failure)
 
 
-def _own_failure(error: Exception) -> tuple[Cause, str]:
+def _other_failure(error: Exception) -> tuple[Cause, str]:
     """Return the cause and detail of a failure that is not damage. A bug is logged, and the system's error raised."""
     if isinstance(error, OSError):
         raise error
@@ -94,6 +95,7 @@ def _own_failure(error: Exception) -> tuple[Cause, str]:
 
 
 def _written(opened: OpenedItem, item: StoredItem, output: "_GuardedOutput") -> ConvertedItem:
+    """Write an item's message, and return its size and flags with whatever was lost of it."""
     if not opened.message:
         return ConvertedItem(is_mail=False)
     start, writer = output.size, MimeWriter(output.write)

@@ -33,10 +33,7 @@ _MESSAGES_FOLDER = "com.microsoft.__Messages"
 _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*+(?:[0-8]|1[124-9]|2\d|3[01]);")
 _FORBIDDEN_IN_HEX = re.compile(r"(?i)&#x0*(?:[0-8bcef]|1[0-9a-f]|fff[ef]);")
 _MARKUP = re.compile(r"(?i)<(?:!doctype|html|meta|body|div|p|br|table|span|font|h[1-6]|a|b|img)[\s/>]")
-_FLAGS = {
-    "OPFMessageGetIsRead": Flag.SEEN,
-    "OPFMessageCopyGetFlagStatus": Flag.STARRED,
-}
+_FLAGS = {"OPFMessageGetIsRead": Flag.SEEN, "OPFMessageCopyGetFlagStatus": Flag.STARRED}
 
 
 def list_olm(file: IO[bytes]) -> StoreListing:

@@ -126,7 +126,7 @@ class PstIndex:
         return self._node_root, bytes(page)
 
     def pieces_of(self, node: PstNode) -> list[Patch]:
-        """Split a node's value of over 8 MB: return a patch for each piece, with which the node holds only that."""
+        """Return a patch for each piece of a value of over 8 MB. Each makes the node seem to hold only that piece."""
         form, inner = self._format, self.inner_nodes(node)
         lists = {one: self._listed_blocks(one.data) for one in inner if one.data & _HOLDS_BLOCK_IDS}
         large = [one for one, (level, _) in lists.items() if level > 1 and one.kind != MESSAGE_NODE]

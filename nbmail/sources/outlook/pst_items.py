@@ -105,6 +105,7 @@ def _load(record_set: Any, properties: MapiProperties) -> None:
 
 
 def _attachment(index: PstIndex, node: PstNode, message: PstNode) -> MapiAttachment:
+    """Read an attachment's properties. Its content is read only when it is written."""
     attachment = MapiAttachment(MapiProperties(is_damaged=not index.is_intact(node)))
     with surviving_damage(attachment.properties.note_damage):
         pieces = index.pieces_of(node)

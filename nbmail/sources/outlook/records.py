@@ -45,7 +45,7 @@ class ConversionJob(NamedTuple):
 
 
 class ConvertedItem(NamedTuple):
-    """What became of one job."""
+    """The outcome of one `ConversionJob`."""
 
     size: int = 0
     """The size of the message that was written, or 0 if there is none."""
