@@ -17,7 +17,7 @@ from nbmail.mail.flags import Flag
 from nbmail.sources.folders.names import Role
 from nbmail.sources.folders.roles import role_of_copy, source_label
 from nbmail.store import acquaintances, arrivals
-from nbmail.store.index import NO_DATE, Placement, Summary
+from nbmail.store.index_rows import NO_DATE, Placement, Summary
 from nbmail.wording import tr
 
 __all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
@@ -108,8 +108,7 @@ class Catalog:
     def is_new(self) -> Bools:
         """Where a message has come since the user last looked. Their own sent mail and drafts are no news."""
         is_new = np.searchsorted(np.ravel(self.new_spans), self.numbers) % 2 == 1
-        is_own = self.copies_where(lambda placement: role_at(placement) in (Role.SENT, Role.DRAFTS))
-        found: Bools = is_new & self.with_copy_among(~is_own)
+        found: Bools = is_new & self.with_copy_among(~self.copies_with_role(Role.SENT, Role.DRAFTS))
         return found
 
     @cached_property
@@ -118,7 +117,7 @@ class Catalog:
 
     @cached_property
     def in_junk(self) -> Bools:
-        return self.with_copy_among(self.copies_where(lambda placement: role_at(placement) is Role.JUNK))
+        return self.with_copy_among(self.copies_with_role(Role.JUNK))
 
     @cached_property
     def has_source_labels(self) -> bool:
@@ -137,6 +136,7 @@ class Catalog:
         return np.where(self.numbers[rows] == numbers, rows, -1)
 
     def rows_with(self, ids: Iterable[bytes]) -> list[int]:
+        """Find the rows of those of these ids that are listed."""
         return [self.row_of_id[key] for key in ids if key in self.row_of_id]
 
     def copies_where(self, test: Callable[[Placement], object]) -> Bools:
@@ -154,10 +154,18 @@ class Catalog:
 
         return self.copies_where(lambda placement: any(map(matches, placement.folders)))
 
+    def copies_with_role(self, *roles: Role) -> Bools:
+        return self.copies_where(lambda placement: role_at(placement) in roles)
+
     def with_copy_among(self, copies: Bools) -> Bools:
-        rows = np.zeros(len(self), np.bool_)
-        rows[self.copy_rows[copies]] = True
-        return rows
+        """Find the rows that have one of these copies."""
+        return self.as_mask(self.copy_rows[copies])
+
+    def as_mask(self, rows: Ints) -> Bools:
+        """Turn a list of rows into one flag for each row. A row of -1 is ignored."""
+        mask = np.zeros(len(self) + 1, np.bool_)
+        mask[rows] = True
+        return mask[:-1]
 
     @cached_property
     def folder_counts(self) -> dict[Place, int]:
@@ -191,34 +199,31 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         new = index.message_facts(after=int(known.numbers[-1]) if known else 0)
         copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
         spans = arrivals.spans(index)
-    addresses, list_ids = dict(known.addresses), dict(known.list_ids)
-    lists = np.append(
-        known.lists, np.array([list_ids.setdefault(one, len(list_ids)) for one in new.list_ids], np.int64)
-    )
-    may_be_forged = np.append(known.may_be_forged, new.may_be_forged > 0)
-    codes = np.array([addresses.setdefault(sender, len(addresses)) for sender in new.senders], np.int64)
-    numbers, senders, dates, sizes = map(
-        np.concatenate,
-        ((known.numbers, new.numbers), (known.senders, codes), (known.dates, new.dates), (known.sizes, new.sizes)),
-    )
+    numbers, addresses, list_ids = np.append(known.numbers, new.numbers), dict(known.addresses), dict(known.list_ids)
     if not np.isin(copies[:, MESSAGE], numbers).all() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
         raise index.damage()
+    senders, lists = numbered(new.senders, addresses), numbered(new.list_ids, list_ids)
     return Catalog(
-        numbers,
-        known.ids + new.ids,
-        senders,
-        addresses,
-        dates,
-        sizes,
-        copies,
-        placements,
-        states,
-        lists,
-        list_ids,
-        may_be_forged,
-        acquaintances.look_up(library.labels, list(addresses)),
-        spans,
+        numbers=numbers,
+        ids=known.ids + new.ids,
+        senders=np.append(known.senders, senders),
+        addresses=addresses,
+        dates=np.append(known.dates, new.dates),
+        sizes=np.append(known.sizes, new.sizes),
+        copies=copies,
+        placements=placements,
+        sources=states,
+        lists=np.append(known.lists, lists),
+        list_ids=list_ids,
+        may_be_forged=np.append(known.may_be_forged, new.may_be_forged > 0),
+        acquaintances=acquaintances.look_up(library.labels, list(addresses)),
+        new_spans=spans,
     )
+
+
+def numbered(names: Iterable[str], numbers: dict[str, int]) -> Ints:
+    """Replace each name with its number. A name that `numbers` lacks is added to it with the next one."""
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
 
 
 def is_id(name: str) -> bool:

@@ -49,8 +49,6 @@ class ExampleStore(Database):
 
     def load(self, ids: Sequence[bytes]) -> CategoryInput:
         stored = {key: rest for key, *rest in self.rows_among("SELECT * FROM examples WHERE id IN ({})", ids)}
-        try:
+        with self.decoding():
             recipients, lists, singles = ([stored[key][column] for key in ids] for column in range(3))
             return CategoryInput(Documents.from_singles(singles, COLUMNS), Addressing.of(recipients, lists))
-        except (KeyError, ValueError, TypeError) as error:
-            raise self.damage() from error

@@ -27,7 +27,7 @@ class ChoiceStore:
         )
 
     def sources(self) -> list[Path]:
-        return [path_from(stored) for (stored,) in self._file.rows("SELECT path FROM sources ORDER BY number")]
+        return [path_from(stored) for stored in self._file.column("SELECT path FROM sources ORDER BY number")]
 
     def has_source(self, path: Path) -> bool:
         return bool(self._file.rows("SELECT 1 FROM sources WHERE path = ?", bytes(path)))
@@ -44,7 +44,7 @@ class ChoiceStore:
             connection.executemany("INSERT OR IGNORE INTO guesses VALUES (?)", zip(ids))
 
     def flagged(self) -> list[bytes]:
-        return [key for (key,) in self._file.rows("SELECT id FROM guesses")]
+        return self._file.column("SELECT id FROM guesses")
 
     def fill_from(self, other: "ChoiceStore") -> None:
         """Copy the other store's settings where none is set here, and its sources if there are none here."""

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -62,24 +63,28 @@ class Database:
         self._closings = self.discards = 0
         self._inode: int | None = None
 
-    @contextlib.contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]:
         """Open a transaction in which all reads see one state."""
-        with self._transaction("BEGIN") as connection:
-            yield connection
+        return self._transaction("BEGIN")
 
-    @contextlib.contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
         """Open a transaction whose changes are all stored, or none."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
+        return self._transaction("BEGIN IMMEDIATE")
 
     def rows(self, query: str, *values: object) -> list[Any]:
         with self.reading() as connection:
             return connection.execute(query, values).fetchall()
 
+    def column(self, query: str, *values: object) -> list[Any]:
+        """Run a query for one column."""
+        return [value for (value,) in self.rows(query, *values)]
+
+    def integer(self, query: str, *values: object) -> int:
+        """Run a query for one integer, such as a count."""
+        return int(self.rows(query, *values)[0][0])
+
     def rows_among(self, query: str, keys: Sequence[object]) -> Iterator[Any]:
-        """Run `query`, whose `{}` stands for a list of keys, on a few hundred at a time."""
+        """Run a query whose `{}` stands for a list of keys, for a few hundred keys at a time."""
         for start in range(0, len(keys), 500):
             some = keys[start : start + 500]
             yield from self.rows(query.format(",".join("?" * len(some))), *some)
@@ -150,6 +155,14 @@ class Database:
     def damage(self) -> Damaged:
         return Damaged(self)
 
+    @contextlib.contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Report a stored value that the block cannot find or decode as damage. SQLite does not notice that kind."""
+        try:
+            yield
+        except (KeyError, TypeError, ValueError) as error:
+            raise self.damage() from error
+
     def foreign(self) -> NbmailError:
         """Return the error for a file at this path that nbmail did not write."""
         return NbmailError(
@@ -168,6 +181,7 @@ class Database:
 
     @contextlib.contextmanager
     def translating_errors(self) -> Iterator[None]:
+        """Turn SQLite's errors inside the block into `Damaged`, `Busy` or another plain sentence."""
         discards = self.discards
         try:
             yield
@@ -261,6 +275,7 @@ class Database:
                 yield connection
 
     def _prepare(self, connection: sqlite3.Connection) -> None:
+        """Check a new connection's file, set the connection up, and create or migrate the tables if that is due."""
         found = connection.execute("PRAGMA user_version").fetchone()[0]
         if found != self.version and _belongs_to_another_program(connection):
             raise self.foreign()
@@ -314,6 +329,7 @@ def exclusive(path: Path, keep_waiting: Callable[[], bool]) -> Iterator[None]:
 
 
 def _until_free(attempt: Callable[[], object], keep_waiting: Callable[[], bool]) -> None:
+    """Repeat an attempt for as long as the file is locked and `keep_waiting` agrees."""
     while True:
         try:
             attempt()

@@ -30,7 +30,7 @@ def revision(file: UserFile) -> int:
 
 
 def count(file: UserFile) -> int:
-    return int(file.rows("SELECT count(value) FROM entries")[0][0])
+    return file.integer("SELECT count(value) FROM entries")
 
 
 def of_kind(file: UserFile, kind: EntryKind) -> dict[bytes, str]:

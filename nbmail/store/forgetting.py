@@ -5,10 +5,7 @@ import math
 import time
 from collections.abc import Callable
 
-import numpy as np
-
-from nbmail.engine.arrays import Ints
-from nbmail.store import search_writer
+from nbmail.store import search_writer, token_chunks
 from nbmail.store.index import Index
 
 LINGERING_DAYS = 30
@@ -50,7 +47,7 @@ def erase(index: Index, is_cancelled: Callable[[], bool]) -> None:
         try:
             with index.writing():
                 living = index.integers("SELECT number FROM messages")
-                _erase_tokens(index, living)
+                token_chunks.keep_messages(index, living)
                 search_writer.keep_queued_texts_of(index, set(living.tolist()))
                 _erase_words(index, has_messages=bool(len(living)))
             search_writer.remove_unqueued_files(index)
@@ -63,16 +60,6 @@ def erase(index: Index, is_cancelled: Callable[[], bool]) -> None:
         finally:
             connection.set_progress_handler(None, 0)
     index.set_meta(erase_at=None)
-
-
-def _erase_tokens(index: Index, living: Ints) -> None:
-    for number, key, members in index.rows("SELECT number, key, messages FROM chunks"):
-        messages = np.frombuffer(members, "<i8")
-        kept = np.flatnonzero(np.isin(messages, living))
-        if len(kept) < len(messages):
-            if len(kept) and (documents := index.chunk(number)):
-                index.add_chunk(key, messages[kept].tolist(), documents.take(kept))
-            index.connection().execute("DELETE FROM chunks WHERE number = ?", (number,))
 
 
 def _erase_words(index: Index, has_messages: bool) -> None:

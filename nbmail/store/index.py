@@ -1,107 +1,26 @@
-"""The index: what each source holds, each message's summary and words, and its token ids."""
+"""Define and query the index: what each source holds, and each message's summary, words and tokens."""
 
 import contextlib
-import enum
 import json
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from nbmail.engine.arrays import Ints
-from nbmail.engine.tokens.documents import Documents
-from nbmail.mail.envelope import NO_ENVELOPE, Envelope
 from nbmail.mail.flags import Flag
 from nbmail.mail.identity import ID_BYTES
-from nbmail.mail.problems import Fault, Problem
 from nbmail.store.choices import path_from
 from nbmail.store.database import Database
+from nbmail.store.index_rows import NO_DATE, Brief, Facts, FileStatus, Placement, Summary, Tally
 
-NO_DATE = -(1 << 62)
 _LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe
     FROM copies JOIN files ON number = file"""
-
-
-class Summary(NamedTuple):
-    id: bytes
-    subject: str
-    sender: str
-    sender_name: str
-    date: int | None
-    size: int
-    has_attachment: bool
-    problem: Problem | None
-    envelope: Envelope = NO_ENVELOPE
-
-    def as_row(self) -> tuple[object, ...]:
-        """Return the values of the table's columns, without the number."""
-        envelope = self.envelope
-        doubts = envelope.failed_authentication, envelope.may_be_forged(self.sender)
-        return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *doubts
-
-    @classmethod
-    def from_row(cls, row: tuple[Any, ...]) -> "Summary":
-        envelope = Envelope(row[9], row[10], row[11], row[12:15], bool(row[15]))
-        return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope))
-
-
-class Brief(NamedTuple):
-    """The part of a summary that a listing prints. It loads in half the time."""
-
-    number: int
-    id: bytes
-    subject: str
-    sender: str
-    date: int | None
-    header_id: str
-    recipients: str
-    fault: str | None
-    fault_limit: int
-
-    @property
-    def problem(self) -> Problem | None:
-        return Problem(Fault(self.fault), self.fault_limit) if self.fault else None
-
-
-class Placement(NamedTuple):
-    """A source, folders and flags, which many copies can share."""
-
-    source: Path
-    folders: tuple[str, ...]
-    flags: Flag
-
-
-class Facts(NamedTuple):
-    ids: list[bytes]
-    senders: list[str]
-    numbers: Ints
-    dates: Ints
-    sizes: Ints
-    list_ids: list[str]
-    may_be_forged: Ints
-
-
-class FileStatus(enum.StrEnum):
-    """What became of a file that the ledger names."""
-
-    NOT_MAIL = enum.auto()
-    OMITTED = enum.auto()
-    SKIPPED = enum.auto()
-
-
-class Tally(NamedTuple):
-    """The counts from the last complete reading of a source."""
-
-    files: int = 0
-    not_mail: int = 0
-    copies: int = 0
-    left_out: Mapping[str, int] = MappingProxyType({})
 
 
 class Index(Database):
@@ -172,7 +91,7 @@ class Index(Database):
             )
 
     def writing_aside(self) -> AbstractContextManager[sqlite3.Connection]:
-        """Open a transaction that keeps the revision, for what no list shows, such as the search tables."""
+        """Open a transaction that leaves the revision alone. It is for tables that no list shows, such as search."""
         return super().writing()
 
     def revision(self) -> tuple[int, int]:
@@ -268,7 +187,7 @@ class Index(Database):
         query = """SELECT sender FROM messages WHERE sender != '' AND NOT may_be_forged
             AND number NOT IN (SELECT message FROM copies WHERE placement IN (SELECT value FROM json_each(?)))
             GROUP BY sender HAVING count(DISTINCT date / 604800) >= ? AND max(date) - min(date) >= ? * 86400"""
-        return [sender for (sender,) in self.rows(query, json.dumps(not_at), weeks, days)]
+        return self.column(query, json.dumps(not_at), weeks, days)
 
     def ids_and_header_ids(self) -> tuple[dict[bytes, int], dict[str, list[bytes]]]:
         """Get each message's number by its id, and the ids by Message-ID."""
@@ -294,40 +213,18 @@ class Index(Database):
             rows = (connection.execute(query, key.tolist()).fetchone() for key in copies[:, :3])
             return [row and (sys.intern(os.fsdecode(row[0])), *row[1:]) for row in rows]
 
-    def chunk_members(self, key: str) -> dict[int, Ints]:
-        rows = self.rows("SELECT number, messages FROM chunks WHERE key = ?", key)
-        try:
-            return {number: np.frombuffer(messages, "<i8") for number, messages in rows}
-        except (ValueError, TypeError) as error:
-            raise self.damage() from error
-
-    def chunk(self, number: int) -> Documents | None:
-        """Load a chunk of stored tokens, or None if it was removed meanwhile."""
-        rows = self.rows("SELECT documents FROM chunks WHERE number = ?", number)
-        try:
-            return Documents.from_bytes(rows[0][0]) if rows else None
-        except (ValueError, TypeError) as error:
-            raise self.damage() from error
-
-    def add_chunk(self, key: str, messages: Sequence[int], documents: Documents) -> None:
-        with self.writing() as connection:
-            values = (key, np.array(messages, "<i8").tobytes(), documents.to_bytes())
-            connection.execute("INSERT INTO chunks (key, messages, documents) VALUES (?, ?, ?)", values)
-
-    def drop_chunks_except(self, keys: Sequence[str]) -> None:
-        with self.writing() as connection:
-            connection.execute(f"DELETE FROM chunks WHERE key NOT IN ({','.join('?' * len(keys))})", keys)
-
     def count_up_to(self, number: int) -> int:
-        return int(self.rows("SELECT count(*) FROM messages WHERE number <= ?", number)[0][0])
+        return self.integer("SELECT count(*) FROM messages WHERE number <= ?", number)
 
     def numbers_by(self, column: str) -> Ints:
+        """Get every message's number, sorted by "subject" or by "sender"."""
         order = {"subject": "subject", "sender": "iif(sender_name = '', sender, sender_name)"}[column]
         return self.integers(f"SELECT number FROM messages ORDER BY {order} COLLATE NOCASE, number")
 
     def numbers_starting(self, id_prefix: str) -> list[int]:
+        """Find up to two messages whose ids start with these hexadecimal digits."""
         bounds = (bytes.fromhex(id_prefix.ljust(32, digit)) for digit in "0f")
-        return [row[0] for row in self.rows("SELECT number FROM messages WHERE id BETWEEN ? AND ? LIMIT 2", *bounds)]
+        return self.column("SELECT number FROM messages WHERE id BETWEEN ? AND ? LIMIT 2", *bounds)
 
     def message_facts(self, after: int) -> Facts:
         """Get the facts of the messages after this number. SQLite joins each column, which is quicker than rows."""
@@ -338,13 +235,11 @@ class Index(Database):
             NO_DATE,
             after,
         )
-        try:
+        with self.decoding():
             keys = np.frombuffer(bytes.fromhex(ids or ""), f"V{ID_BYTES}").tolist()
             numbers, dates, sizes = map(_integers, numeric)
             lists = (list_ids or "").split(" ")[1:]
             facts = Facts(keys, senders.split("\n") if keys else [], numbers, dates, sizes, lists, _integers(forged))
-        except ValueError as error:
-            raise self.damage() from error
         if not len(facts.ids) == len(facts.senders) == len(facts.numbers) == len(facts.sizes) == len(lists):
             raise self.damage()
         return facts

@@ -11,7 +11,9 @@ import numpy as np
 
 from nbmail.engine.tokens.documents import Documents
 from nbmail.mail.flags import Flag
-from nbmail.store.index import FileStatus, Index, Summary, Tally
+from nbmail.store import token_chunks
+from nbmail.store.index import Index
+from nbmail.store.index_rows import FileStatus, Summary, Tally
 from nbmail.store.search_writer import NO_MESSAGE, TextFile, queue_texts
 
 _STATUSES = ", ".join(f"'{status}'" for status in FileStatus)  # naming them lets SQLite use the index
@@ -82,9 +84,6 @@ class KnownMessages:
     def numbers(self) -> dict[bytes, int]:
         return dict(self._index.rows("SELECT checksum, message FROM copies"))
 
-    def __contains__(self, checksum: bytes) -> bool:
-        return checksum in self.numbers
-
 
 class SourceWriter:
     """Records one source's files and copies. Only the holder of the import lock may use one."""
@@ -95,12 +94,13 @@ class SourceWriter:
             connection.execute("INSERT OR IGNORE INTO sources (path) VALUES (?)", (bytes(source),))
             ((self._source, drives),) = index.rows("SELECT number, drives FROM sources WHERE path = ?", bytes(source))
             rows = index.rows("SELECT path, number, position, record FROM files WHERE source = ?", self._source)
-        self._earlier = {os.fsdecode(row[0]): row[1:] for row in rows}
-        self._numbers = {path: row[0] for path, row in self._earlier.items()}
+        self._numbers = {os.fsdecode(path): number for path, number, _, _ in rows}
+        self._earlier_positions = {number: position for _, number, position, _ in rows}
+        self._earlier_records = {number: record for _, number, _, record in rows}
         self._positions: dict[str, int] = {}
         self._stored: dict[str, str] = {}
         self._lost: set[str] = set()
-        self._missing: list[tuple[int]] = []
+        self._missing: list[int] = []
         self._tally = Tally()
         self.drives: dict[str, bool] = json.loads(drives)
         """The links and mounted drives that the last pass followed."""
@@ -113,13 +113,20 @@ class SourceWriter:
         self._positions[path] = len(self._positions)
         if stored_at != path:
             self._stored[path] = stored_at
-        if path not in self._earlier or not (stored := self._earlier[path][2]):
+        if not (stored := self._earlier_records.get(self._numbers.get(path))):
             return None
         stamp, left_out, read_whole, checkpoint = json.loads(stored)
         return FileRecord(stamp, left_out, read_whole, checkpoint and Checkpoint(*checkpoint))
 
+    def knows(self, checksum: bytes) -> bool:
+        """Tell whether the index has a copy with this checksum, so that the message needs no parsing."""
+        return checksum in self._known.numbers
+
     def copies_up_to(self, path: str, count: int) -> tuple[tuple[Any, ...], Iterable[tuple[int, int]]]:
-        """Get the (offset, length, form, checksum) of the last of a file's first `count` copies, and all spans."""
+        """Describe a file's first `count` copies.
+
+        Returns the (offset, length, form, checksum) of the last, and the (offset, length) of each.
+        """
         query = "SELECT {} FROM copies WHERE file = ? AND ordinal BETWEEN ? AND ? ORDER BY ordinal"
         number, last = self._numbers[path], count - 1
         found = self._index.rows(query.format("offset, length, form, checksum"), number, last, last)
@@ -160,20 +167,17 @@ class SourceWriter:
             self._lost.update(path for path in self._positions if not os.path.lexists(self._stored.get(path, path)))
         prefixes = tuple(os.path.join(path, "") for path in spared)
         gone = [
-            (number,)
+            number
             for path, number in self._numbers.items()
             if (path not in self._positions or path in self._lost) and not (path + os.sep).startswith(prefixes)
         ]
-        moved = [
-            (position, self._earlier[path][0])
-            for path, position in self._positions.items()
-            if path in self._earlier and self._earlier[path][1] != position
-        ]
+        positions = {self._numbers.get(path): position for path, position in self._positions.items()}
+        moved = [(new, file) for file, new in positions.items() if self._earlier_positions.get(file, new) != new]
         has_last_copy = """SELECT 1 FROM copies own WHERE file = ?1
             AND NOT EXISTS (SELECT 1 FROM copies WHERE message = own.message AND file != ?1)"""
         with self._index.writing() as connection:
             for number in gone:
-                if connection.execute(has_last_copy, number).fetchone():
+                if connection.execute(has_last_copy, (number,)).fetchone():
                     self._missing.append(number)
                 else:
                     self._drop_file(number)
@@ -186,18 +190,18 @@ class SourceWriter:
         if self._missing:
             with self._index.writing():
                 for number in self._missing:
-                    if is_sure or self._index.rows(is_elsewhere, *number)[0][0]:
+                    if is_sure or self._index.rows(is_elsewhere, number)[0][0]:
                         self._drop_file(number)
                 self._write_tally()
 
-    def _drop_file(self, number: tuple[int]) -> None:
+    def _drop_file(self, number: int) -> None:
         connection = self._index.connection()
-        connection.execute("DELETE FROM copies WHERE file = ?", number)
-        connection.execute("DELETE FROM files WHERE number = ?", number)
+        connection.execute("DELETE FROM copies WHERE file = ?", (number,))
+        connection.execute("DELETE FROM files WHERE number = ?", (number,))
         self._index.set_meta(may_have_orphans=True)
 
     def _write_tally(self) -> None:
-        ((files,),) = self._index.rows("SELECT count(*) FROM files WHERE source = ?", self._source)
+        files = self._index.integer("SELECT count(*) FROM files WHERE source = ?", self._source)
         tally = json.dumps(self._tally._replace(files=files, copies=self.copy_count()))
         self._index.connection().execute("UPDATE sources SET tally = ? WHERE number = ?", (tally, self._source))
 
@@ -225,10 +229,8 @@ class SourceWriter:
 
     def skipped_paths(self) -> set[str]:
         """Get the paths that the last pass skipped at the user's request."""
-        rows = self._index.rows(
-            "SELECT path FROM ledger WHERE fate = ? AND source = ?", FileStatus.SKIPPED, self._source
-        )
-        return {os.fsdecode(path) for (path,) in rows}
+        query = "SELECT path FROM ledger WHERE fate = ? AND source = ?"
+        return set(map(os.fsdecode, self._index.column(query, FileStatus.SKIPPED, self._source)))
 
     def lose(self, path: str) -> None:
         """Record that a visited file could not be read after all."""
@@ -236,7 +238,7 @@ class SourceWriter:
 
     def copy_count(self) -> int:
         query = "SELECT count(*) FROM copies WHERE file IN (SELECT number FROM files WHERE source = ?)"
-        return int(self._index.rows(query, self._source)[0][0])
+        return self._index.integer(query, self._source)
 
     def _add_messages(self, parsed: Parsed) -> list[int]:
         """Add the messages that are new to the index, and return the numbers of all of them."""
@@ -252,7 +254,7 @@ class SourceWriter:
             added = {row: numbers[ids[row]] for row in rows}
             queue_texts(self._index, [added.get(row, NO_MESSAGE) for row in range(len(ids))], parsed.search_texts)
             documents = parsed.documents if len(rows) == len(ids) else parsed.documents.take(np.array(rows))
-            self._index.add_chunk(self._token_key, list(added.values()), documents)
+            token_chunks.add(self._index, self._token_key, list(added.values()), documents)
             self.new_messages += len(rows)
         return [numbers[key] for key in ids]
 
@@ -277,7 +279,7 @@ class SourceWriter:
             values = (self._source, json.dumps(folders), flags.value)
             self._index.connection().execute("INSERT OR IGNORE INTO placements VALUES (NULL, ?, ?, ?)", values)
             query = "SELECT number FROM placements WHERE source = ? AND folders = ? AND flags = ?"
-            number = self._placements[folders, flags] = int(self._index.rows(query, *values)[0][0])
+            number = self._placements[folders, flags] = self._index.integer(query, *values)
         return number
 
 

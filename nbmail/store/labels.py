@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -71,10 +70,10 @@ class LabelStore(UserFile):
 
     def ids_as_marked(self) -> list[bytes]:
         """List the labelled messages, from the earliest mark to the latest."""
-        return [key for (key,) in self.rows("SELECT id FROM labels WHERE label NOT NULL ORDER BY revision")]
+        return self.column("SELECT id FROM labels WHERE label NOT NULL ORDER BY revision")
 
     def confirmed(self) -> frozenset[bytes]:
-        return frozenset(key for (key,) in self.rows("SELECT id FROM labels WHERE confirmed"))
+        return frozenset(self.column("SELECT id FROM labels WHERE confirmed"))
 
     def confirm(self, labels: Iterable[tuple[bytes, str | None]]) -> None:
         """Mark these labels as confirmed by the user, if they are set. Changing a label unmarks it."""
@@ -82,9 +81,10 @@ class LabelStore(UserFile):
 
     def count(self, with_hints: bool = False) -> int:
         query = f"SELECT count(label) FROM labels WHERE ? OR label NOT LIKE '% {Basis.HINT}'"
-        return int(self.rows(query, with_hints)[0][0])
+        return self.integer(query, with_hints)
 
     def with_kept_messages(self, ids: Sequence[bytes]) -> set[bytes]:
+        """Find those of these messages of which a copy is kept."""
         return {found for (found,) in self.rows_among("SELECT id FROM kept_messages WHERE id IN ({})", ids)}
 
     def kept_messages(self, ids: Sequence[bytes]) -> Iterator[KeptMessage]:
@@ -124,7 +124,7 @@ class LabelStore(UserFile):
             self.drop_unused(key for key, label in changes.items() if not label)
             if changes or edited:
                 # Old steps go last, so that no message is dropped that a new label needs.
-                self._forget_steps(connection, self._step_numbers(history, undone=True) if history else [])
+                self._forget_steps(self._step_numbers(history, undone=True) if history else [])
                 self.expire_history()
             flipped = sum(
                 {answer_in(label), answer_in(before[key])} == {"spam", "ham"} for key, label in changes.items()
@@ -151,20 +151,21 @@ class LabelStore(UserFile):
             return Step(action, changes, self.meta("revision"), entries=edited)
 
     def next_undo(self, history: History, redo: bool = False) -> Action | None:
+        """Find the action that `undo` would take back, or do again."""
         with self.reading():
             found = self._next_step(history, redo)
         return found[1] if found else None
 
     def last_step_number(self) -> int:
-        return int(self.rows("SELECT ifnull(max(number), 0) FROM steps")[0][0])
+        return self.integer("SELECT ifnull(max(number), 0) FROM steps")
 
     def expire_history(self) -> None:
         query = """SELECT number FROM steps
             WHERE time < ? OR number <= (SELECT number FROM steps ORDER BY number DESC LIMIT 1 OFFSET ?)"""
         oldest = time.time() - UNDO_DAYS * 86400 if self.trusts_clock() else 0
-        if expired := self.rows(query, oldest, UNDO_STEPS):
-            with self.writing() as connection:
-                self._forget_steps(connection, [number for (number,) in expired])
+        if expired := self.column(query, oldest, UNDO_STEPS):
+            with self.writing():
+                self._forget_steps(expired)
 
     def trusts_clock(self) -> bool:
         """Tell whether the clock can be trusted to decide what has expired.
@@ -190,11 +191,11 @@ class LabelStore(UserFile):
 
     def removed(self) -> list[bytes]:
         """List the messages whose labels or assignments were removed."""
-        return [key for (key,) in self.rows(_REMOVED)]
+        return self.column(_REMOVED)
 
     def forgotten(self) -> list[bytes]:
         """List the messages whose removed labels or assignments no undo can bring back."""
-        return [key for (key,) in self.rows(f"{_REMOVED} EXCEPT SELECT id FROM kept_messages")]
+        return self.column(f"{_REMOVED} EXCEPT SELECT id FROM kept_messages")
 
     def clear(self) -> None:
         """Remove every label, category and rule and their history without a trace. Sources and settings stay."""
@@ -235,10 +236,8 @@ class LabelStore(UserFile):
         return number
 
     def _step_numbers(self, history: History, undone: bool) -> list[int]:
-        rows = self.rows(
-            "SELECT number FROM steps WHERE origin = ? AND undone = ? ORDER BY number", history.origin, undone
-        )
-        return [number for (number,) in rows if number in history]
+        query = "SELECT number FROM steps WHERE origin = ? AND undone = ? ORDER BY number"
+        return [number for number in self.column(query, history.origin, undone) if number in history]
 
     def _next_step(self, history: History, redo: bool) -> tuple[int, Action] | None:
         if not (numbers := self._step_numbers(history, undone=redo)):
@@ -257,13 +256,14 @@ class LabelStore(UserFile):
             self.edit(statement, ((key, label, revision) for key, label in changes.items()))
             self.set_meta(revision=revision)
 
-    def _forget_steps(self, connection: sqlite3.Connection, numbers: list[int]) -> None:
-        for step in zip(numbers):
+    def _forget_steps(self, numbers: list[int]) -> None:
+        """Remove steps from the history, with the kept messages that only they needed."""
+        for number in numbers:
             ids = []
             for table in ("changes", "entry_changes"):
-                ids += [key for (key,) in connection.execute(f"SELECT id FROM {table} WHERE step = ?", step)]
-                connection.execute(f"DELETE FROM {table} WHERE step = ?", step)
-            connection.execute("DELETE FROM steps WHERE number = ?", step)
+                ids += self.column(f"SELECT id FROM {table} WHERE step = ?", number)
+                self.connection().execute(f"DELETE FROM {table} WHERE step = ?", (number,))
+            self.connection().execute("DELETE FROM steps WHERE number = ?", (number,))
             self.drop_unused(ids)
 
     def drop_unused(self, ids: Iterable[bytes]) -> None:

@@ -1,7 +1,7 @@
 """Store one model's counts and calibration, with the stamp of the labels that they reflect."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -39,12 +39,9 @@ class ModelStore(Database):
 
     def calibration(self) -> tuple[Calibration | None, bool]:
         """Get the last calibration, and whether the labels are still those that it was fitted to."""
-        with self.reading():
+        with self.reading(), self.decoding():
             stored = self.meta("calibration")
-            try:
-                return (Calibration.from_json(stored), bool(self.meta("calibrated"))) if stored else (None, False)
-            except (ValueError, TypeError, KeyError) as error:
-                raise self.damage() from error
+            return (Calibration.from_json(stored), bool(self.meta("calibrated"))) if stored else (None, False)
 
     def set_calibration(self, calibration: Calibration) -> None:
         self.set_meta(calibration=calibration.to_json(), calibrated=True)
@@ -77,30 +74,15 @@ class ModelStore(Database):
 
     def learn(self, ids: Sequence[bytes], documents: Documents, lessons: Ints, sign: int) -> None:
         """Add these examples, or with a sign of -1 take them away."""
-        if not len(ids):
-            return
         with self.writing() as connection:
             counts = self.counts(documents.ids)
             counts.learn(documents, lessons, sign)
-            seen = (counts.table[0] | counts.table[1])[:-1] > 0
-            records = np.column_stack([counts.ids, *counts.table[:, :-1].view(np.uint32)])[seen].astype(
-                "<u4", copy=False
-            )
-            numbers = _page_numbers(documents.ids)
-            pages = records[:, 0] >> _PAGE_SHIFT
-            bounds = zip(
-                numbers, np.searchsorted(pages, numbers), np.searchsorted(pages, numbers, "right"), strict=True
-            )
-            connection.executemany(
-                "INSERT OR REPLACE INTO pages VALUES (?, ?)",
-                ((number, records[start:end].tobytes()) for number, start, end in bounds),
-            )
+            connection.executemany("REPLACE INTO pages VALUES (?, ?)", _pages(counts, _page_numbers(documents.ids)))
             if sign > 0:
                 facts = zip(ids, lessons.tolist(), documents.kinds.tolist(), documents.senders.tolist(), strict=True)
                 connection.executemany("INSERT INTO examples VALUES (?, ?, ?, ?)", facts)
-                connection.executemany(
-                    "INSERT INTO documents VALUES (?, ?)", zip(ids, documents.singles(), strict=True)
-                )
+                singles = zip(ids, documents.singles(), strict=True)
+                connection.executemany("INSERT INTO documents VALUES (?, ?)", singles)
             else:
                 for table in ("examples", "documents"):
                     connection.executemany(f"DELETE FROM {table} WHERE id = ?", zip(ids))
@@ -110,19 +92,28 @@ class ModelStore(Database):
         return dict(self.rows_among("SELECT id, lesson FROM examples WHERE id IN ({})", ids))
 
     def census(self) -> tuple[list[bytes], Census]:
+        """List every example's id, and what calibration needs to know about them."""
         rows = self.rows("SELECT id, lesson, kind, sender FROM examples ORDER BY id")
         lessons, kinds, senders = (np.array([row[column] for row in rows], np.int64) for column in (1, 2, 3))
         return [row[0] for row in rows], Census(lessons.astype(np.int8), kinds, senders.astype(np.uint32))
 
     def documents(self, ids: Sequence[bytes], columns: int) -> Documents:
         stored = dict(self.rows_among("SELECT id, tokens FROM documents WHERE id IN ({})", ids))
-        try:
+        with self.decoding():
             return Documents.from_singles([stored[key] for key in ids], columns)
-        except (KeyError, ValueError, TypeError) as error:
-            raise self.damage() from error
 
 
 def _page_numbers(ids: Ids) -> list[int]:
     numbers = np.sort(ids >> _PAGE_SHIFT)
     found: list[int] = numbers[run_starts(numbers)].tolist()
     return found
+
+
+def _pages(counts: Counts, numbers: list[int]) -> Iterator[tuple[int, bytes]]:
+    """Pack each of these pages as records of (id, ham, spam), without the tokens that no example has any more."""
+    is_seen = (counts.table[0] | counts.table[1])[:-1] > 0
+    records = np.column_stack([counts.ids, *counts.table[:, :-1].view(np.uint32)])[is_seen].astype("<u4", copy=False)
+    pages = records[:, 0] >> _PAGE_SHIFT
+    starts, ends = np.searchsorted(pages, numbers), np.searchsorted(pages, numbers, "right")
+    for number, start, end in zip(numbers, starts, ends, strict=True):
+        yield number, records[start:end].tobytes()

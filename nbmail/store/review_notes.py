@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nbmail.engine.arrays import Ints
 from nbmail.engine.groups import Group, Tie
 from nbmail.store.index import Index
 
@@ -27,16 +26,13 @@ def note_groups(index: Index, groups: Mapping[int, Group | None]) -> None:
 
 def offered_group(index: Index, number: int) -> Group | None:
     for tie, packed in index.rows("SELECT tie, members FROM offered_groups WHERE message = ?", number):
-        members: Ints = np.frombuffer(packed, "<i8")
-        return Group(Tie[tie], members)
+        return Group(Tie[tie], np.frombuffer(packed, "<i8"))
     return None
 
 
-def last_progress(index: Index) -> str | None:
-    stored: str | None = index.meta("last_progress")
-    return stored
-
-
-def note_progress(index: Index, stored: str) -> None:
+def swap_progress(index: Index, latest: str) -> str | None:
+    """Store the progress that a command reports, and return what the one before it stored."""
     with index.writing_aside() as connection:
-        connection.execute("REPLACE INTO meta VALUES ('last_progress', ?)", (stored,))
+        earlier: str | None = index.meta("last_progress")
+        connection.execute("REPLACE INTO meta VALUES ('last_progress', ?)", (latest,))
+    return earlier

@@ -60,7 +60,7 @@ def queue_texts(index: Index, numbers: Sequence[int], file: TextFile) -> None:
 
 
 def queued_batches(index: Index) -> int:
-    return int(index.rows("SELECT count(*) FROM search_queue")[0][0])
+    return index.integer("SELECT count(*) FROM search_queue")
 
 
 def index_queued(index: Index, most_batches: int) -> None:
@@ -97,7 +97,7 @@ def keep_queued_texts_of(index: Index, numbers: Container[int]) -> None:
 
 def remove_unqueued_files(index: Index) -> None:
     """Remove the files that a cancelled import or a removed source left. It needs the import lock."""
-    queued = {name for (name,) in index.rows("SELECT file FROM search_queue")}
+    queued = set(index.column("SELECT file FROM search_queue"))
     _remove([path for path in named(queue_folder(index), RANDOM_NAME) if path.name not in queued])
 
 

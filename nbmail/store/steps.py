@@ -55,7 +55,10 @@ class Step(NamedTuple):
 
 
 class History:
-    """The steps that one front end can undo: those that it made, and its origin's up to `inherits_up_to`."""
+    """The steps that one front end can undo.
+
+    They are those that it made, and any from the same `origin` whose number is at most `inherits_up_to`.
+    """
 
     def __init__(self, origin: str, inherits_up_to: float = float("inf")) -> None:
         self.origin, self._inherits_up_to = origin, inherits_up_to

@@ -8,7 +8,7 @@ import numpy as np
 from nbmail.engine.arrays import Ints
 from nbmail.engine.categories.fields import Addressing, CategoryInput
 from nbmail.engine.models import DEFAULT_MODEL
-from nbmail.library.browse.chunks import chunk_rows, in_threads, tokenize_missing
+from nbmail.library.browse.chunks import StoredTokens, in_threads, tokenize_missing
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import Catalog
 from nbmail.library.library import Library
@@ -22,6 +22,7 @@ _ADDRESSING = weakref.WeakKeyDictionary[Catalog, tuple[Addressing, Ints]]()
 
 
 def are_due(snapshot: Snapshot) -> bool:
+    """Tell whether the assignments have changed since the last guesses, or some rows have no guess yet."""
     guesser, assigned = snapshot.guessed.guesser, snapshot.definitions.assigned
     is_current = guesser is not None and (guesser.assigned is assigned or guesser.assigned == assigned)
     return not is_current or not snapshot.guessed.is_done.all()
@@ -44,15 +45,13 @@ def with_guesses(library: Library, snapshot: Snapshot, task: Task) -> Snapshot:
 def _guess_where_due(
     library: Library, catalog: Catalog, guessed: CategoryGuesses, guesser: category_model.Guesser, task: Task
 ) -> None:
-    members, (addressing, starts) = chunk_rows(library, catalog, DEFAULT_MODEL), _addressing_of(library, catalog)
-    due = [[number] for number, rows in members.items() if not guessed.is_done[rows[rows >= 0]].all()]
+    tokens, (addressing, starts) = StoredTokens(library, catalog, DEFAULT_MODEL), _addressing_of(library, catalog)
+    due = tokens.holding(~guessed.is_done)
 
-    def guess(numbers: list[int]) -> None:
+    def guess(number: int) -> None:
         task.check()
-        if documents := library.index.chunk(numbers[0]):
-            rows = members[numbers[0]]
-            if documents.sizes.shape != (len(rows), DEFAULT_MODEL.columns):
-                raise library.index.damage()
+        if documents := tokens.load(number):
+            rows = tokens.rows[number]
             guesses = guesser.guess(CategoryInput(documents, addressing.take(np.maximum(rows, 0), starts)))
             for column, values in zip(guessed.columns, guesses, strict=False):
                 column[rows[rows >= 0]] = values[rows >= 0]

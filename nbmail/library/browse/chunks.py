@@ -1,13 +1,15 @@
 """Read the listed messages' stored tokens, and make those that are missing."""
 
+import logging
 import os
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
-from nbmail.engine.arrays import Ints
+from nbmail.engine.arrays import Bools, Ints
 from nbmail.engine.models import MODELS, Model
 from nbmail.engine.tokens.documents import Documents
 from nbmail.errors import NbmailError
@@ -16,40 +18,63 @@ from nbmail.library.ingest import batch_jobs, message_bytes
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
+from nbmail.store import token_chunks
+from nbmail.store.database import Busy, Damaged
 from nbmail.wording import tr
+
+Job = TypeVar("Job")
 
 # NumPy lets go of the interpreter while it gathers. The threads last, and so do their connections.
 _THREADS = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
 
 
-def in_threads(function: Callable[[list[int]], None], groups: list[list[int]]) -> Generator[list[int], None, None]:
-    """Call `function` on each group, and yield the group once that is done."""
-    if not groups:
+def in_threads(function: Callable[[Job], None], jobs: Sequence[Job]) -> Generator[Job, None, None]:
+    """Call `function` on each job, and yield the job once that is done."""
+    if not jobs:
         return
-    function(groups[0])  # alone, so that what is computed on first use is computed once
-    yield groups[0]
-    futures = [_THREADS.submit(function, group) for group in groups[1:]]
+    function(jobs[0])  # alone, so that what is computed on first use is computed once
+    yield jobs[0]
+    futures = [_THREADS.submit(function, job) for job in jobs[1:]]
     try:
-        for group, future in zip(groups[1:], futures, strict=True):
+        for job, future in zip(jobs[1:], futures, strict=True):
             future.result()
-            yield group
+            yield job
     finally:
         wait([future for future in futures if not future.cancel()])
 
 
-def documents_of(library: Library, catalog: Catalog, model: Model, rows: Ints) -> tuple[Ints, Documents]:
-    """Get those of the rows that have stored tokens, and their tokens."""
-    wanted = np.zeros(len(catalog) + 1, np.bool_)
-    wanted[rows] = True
-    found: list[Ints] = [np.zeros(0, np.int64)]
-    parts = [model.documents([])]
-    for number, members in chunk_rows(library, catalog, model).items():
-        places = np.flatnonzero(wanted[members])
-        if len(places) and (documents := library.index.chunk(number)):
-            wanted[members] = False
-            found.append(members[places])
-            parts.append(documents.take(places))
-    return np.concatenate(found), Documents.joined(parts)
+class StoredTokens:
+    """The chunks that hold a catalog's tokens for one model."""
+
+    def __init__(self, library: Library, catalog: Catalog, model: Model) -> None:
+        self._index, self._catalog, self._model = library.index, catalog, model
+        members = token_chunks.members(library.index, model.key)
+        self.rows = {number: catalog.rows_of(messages) for number, messages in members.items()}
+        """The rows of each chunk's messages, with -1 for one that the catalog lacks."""
+
+    def holding(self, is_wanted: Bools) -> list[int]:
+        """List the chunks that hold any of the wanted rows."""
+        return [number for number, rows in self.rows.items() if is_wanted[rows[rows >= 0]].any()]
+
+    def load(self, number: int) -> Documents | None:
+        """Load a chunk, or return None if it was removed meanwhile."""
+        documents = token_chunks.load(self._index, number)
+        if documents and documents.sizes.shape != (len(self.rows[number]), self._model.columns):
+            raise self._index.damage()
+        return documents
+
+    def of_rows(self, rows: Ints) -> tuple[Ints, Documents]:
+        """Get those of the rows that have stored tokens, and their tokens."""
+        is_wanted = np.append(self._catalog.as_mask(rows), False)  # the last stands for row -1
+        found: list[Ints] = [np.zeros(0, np.int64)]
+        parts = [self._model.documents([])]
+        for number, members in self.rows.items():
+            places = np.flatnonzero(is_wanted[members])
+            if len(places) and (documents := self.load(number)):
+                is_wanted[members] = False
+                found.append(members[places])
+                parts.append(documents.take(places))
+        return np.concatenate(found), Documents.joined(parts)
 
 
 @rebuilds_if_damaged
@@ -57,30 +82,27 @@ def tokenize_missing(library: Library, catalog: Catalog, task: Task, model: Mode
     """Read and tokenize the mail that has no stored tokens for `model`, which defaults to the chosen one."""
     model = model or library.model
     has_tokens = np.zeros(len(catalog) + 1, np.bool_)
-    for rows in chunk_rows(library, catalog, model).values():
+    for rows in StoredTokens(library, catalog, model).rows.values():
         has_tokens[rows] = True
     missing = catalog.source_order[~has_tokens[catalog.source_order]]
     if not len(missing):
         return
-    library.index.drop_chunks_except([other.key for other in MODELS.values()])
+    token_chunks.keep_keys(library.index, [other.key for other in MODELS.values()])
     fetcher = message_bytes.MessageFetcher(library, task)
 
     def readable() -> Iterator[tuple[int, batch_jobs.Raw]]:
         for number in catalog.numbers[missing].tolist():
             try:
                 yield number, fetcher.raw(number)
-            except NbmailError:
-                continue
+            except (Damaged, Busy):  # the index has failed, and not the message
+                raise
+            except NbmailError as error:  # it stays without a score until its source is back
+                logging.getLogger(__name__).debug("Cannot tokenize message %d: %s", number, error)
 
     done = 0
     tokenize = partial(batch_jobs.tokenize_numbered, model.name)
     blank = batch_jobs.without_tokens(model)
     for batch, documents in map_batches(tokenize, readable(), lambda item: len(item[1].data), task, lambda _: blank):
-        library.index.add_chunk(model.key, [number for number, _ in batch], documents)
+        token_chunks.add(library.index, model.key, [number for number, _ in batch], documents)
         done += len(batch)
         task.report(tr("Preparing the {name} model", name=model.name), done, len(missing))
-
-
-def chunk_rows(library: Library, catalog: Catalog, model: Model) -> dict[int, Ints]:
-    """Find the catalog's rows for each chunk of stored tokens, with -1 where it lacks the message."""
-    return {number: catalog.rows_of(members) for number, members in library.index.chunk_members(model.key).items()}

@@ -20,7 +20,7 @@ from nbmail.library.ingest.importer import as_source
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
-from nbmail.store.index import Brief
+from nbmail.store.index_rows import Brief
 from nbmail.wording import for_programs, tr
 
 

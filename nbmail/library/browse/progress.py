@@ -46,8 +46,8 @@ def setback_text(before: Milestone, now: Milestone) -> str:
 
 def setback_since_last_command(library: Library, snapshot: Snapshot) -> str:
     """Say why the progress is below what a command last reported, and remember the present one."""
-    now, stored = Milestone.of(snapshot), review_notes.last_progress(library.index)
-    review_notes.note_progress(library.index, json.dumps(now))
+    now = Milestone.of(snapshot)
+    stored = review_notes.swap_progress(library.index, json.dumps(now))
     return setback_text(Milestone(*json.loads(stored)), now) if stored else ""
 
 

@@ -11,7 +11,7 @@ from nbmail.engine.arrays import UNLABELLED, Ints
 from nbmail.engine.scoring import Scores
 from nbmail.library import settings
 from nbmail.library.browse.category_guesses import with_guesses
-from nbmail.library.browse.chunks import chunk_rows, in_threads, tokenize_missing
+from nbmail.library.browse.chunks import StoredTokens, in_threads, tokenize_missing
 from nbmail.library.browse.snapshot import Snapshot, StoredLabels
 from nbmail.library.catalog import load_catalog
 from nbmail.library.definitions import load_definitions
@@ -21,6 +21,9 @@ from nbmail.library.model import training
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.wording import tr
+
+_CHUNKS_TOGETHER = 8
+"""The small steps of scoring hold the interpreter's lock, so they run once for this many chunks."""
 
 
 class Priority(NamedTuple):
@@ -57,47 +60,31 @@ def rescore(
     catalog = start.catalog
     learnt, scores = StoredLabels.of(catalog, trained.labels), start.model_scores.copy()
     scored = start.scored.copy() if start.trained is trained else np.zeros(len(catalog), np.bool_)
-    members = chunk_rows(library, catalog, trained.scorer.model)
-    due = [number for number, rows in members.items() if not scored[rows[rows >= 0]].all()]
-    urgent = np.zeros(len(catalog) + 1, np.bool_)
-    if priority:
-        urgent[catalog.rows_of(priority.numbers)] = True
-        urgent[-1] = False
-    first = [number for number in due if urgent[members[number]].any()]
+    lessons = np.append(learnt.lessons, np.int8(UNLABELLED))  # the last stands for row -1
+    tokens = StoredTokens(library, catalog, trained.scorer.model)
+    due = set(tokens.holding(~scored))
+    urgent = due.intersection(tokens.holding(catalog.as_mask(catalog.rows_of(priority.numbers))) if priority else ())
 
     def score(numbers: list[int]) -> None:
         task.check()
-        chunks = {number: documents for number in numbers if (documents := library.index.chunk(number))}
-        if any(chunks[number].sizes.shape != (len(members[number]), trained.scorer.model.columns) for number in chunks):
-            raise library.index.damage()
-        if chunks:
-            found = trained.scorer.score_together([(chunks[number], padded[members[number]]) for number in chunks])
-            rows = np.concatenate([members[number] for number in chunks])
+        if chunks := [(documents, tokens.rows[number]) for number in numbers if (documents := tokens.load(number))]:
+            found = trained.scorer.score_together([(documents, lessons[rows]) for documents, rows in chunks])
+            rows = np.concatenate([rows for _, rows in chunks])
             listed = np.flatnonzero(rows >= 0)
             scores.put(rows[listed], found.take(listed))
             scored[rows[listed]] = True
 
-    done, padded = 0, np.append(learnt.lessons, np.int8(UNLABELLED))  # row -1 is a message that is not listed
-    for numbers in (first, sorted(set(due) - set(first))):
+    def score_all(numbers: list[int], done: int) -> None:
         groups = [numbers[at : at + _CHUNKS_TOGETHER] for at in range(1, len(numbers), _CHUNKS_TOGETHER)]
         with contextlib.closing(in_threads(score, [numbers[:1], *groups] if numbers else [])) as finished:
             for group in finished:
                 done += len(group)
                 task.report(tr("Scoring"), done, len(due))
-        if priority and numbers is first and 0 < 4 * len(first) < len(due):
-            priority.on_scored(
-                replace(
-                    start,
-                    learnt=learnt,
-                    model_scores=scores.copy(),
-                    scored=scored.copy(),
-                    trained=trained,
-                    is_whole=False,
-                )
-            )
+
+    unfinished = replace(start, learnt=learnt, trained=trained, is_whole=False)
+    score_all(sorted(urgent), 0)
+    if priority and 0 < 4 * len(urgent) < len(due):
+        priority.on_scored(replace(unfinished, model_scores=scores.copy(), scored=scored.copy()))
+    score_all(sorted(due - urgent), len(urgent))
     scores.put(np.flatnonzero(~scored), Scores.unknown(1))
-    return replace(start, learnt=learnt, model_scores=scores, scored=scored, trained=trained, is_whole=True)
-
-
-_CHUNKS_TOGETHER = 8
-"""The small steps of scoring hold the interpreter's lock, so they run once for this many chunks."""
+    return replace(unfinished, model_scores=scores, scored=scored, is_whole=True)

@@ -36,6 +36,10 @@ class Search(NamedTuple):
     """A message matches if it matches some term of each clause."""
     remarks: list[str]
 
+    @property
+    def terms(self) -> list[Term]:
+        return [term for clause in self.clauses for term in clause]
+
 
 def parse_search(text: str) -> Search:
     text = printable(undisguise(text)).replace("“", '"').replace("”", '"')

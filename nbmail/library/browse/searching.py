@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
+from nbmail.engine.arrays import NAMES, UNLABELLED, Bools
 from nbmail.library.browse.search_syntax import IN_TEXT, Term, parse_search
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.catalog import Catalog
 from nbmail.library.definitions import NO_CATEGORY, folded
 from nbmail.library.library import Library
 from nbmail.library.task import Task
@@ -28,19 +27,18 @@ class SearchedWords(NamedTuple):
 
 def searched_words(text: str, header: str = "") -> list[SearchedWords]:
     """List what the reader tints for a search: in the body, or in the header that this operator names."""
-    wanted = (term for terms in parse_search(text).clauses for term in terms if not term.is_negated)
-    terms = (term for term in wanted if term.operator in ("", header))
+    terms = (term for term in parse_search(text).terms if term.operator in ("", header) and not term.is_negated)
     found = (SearchedWords(" ".join(re.findall(r"[^\W_]+", str(term.value))), term.is_prefix) for term in terms)
     return [SearchedWords(words, is_prefix and len(words) > 1) for words, is_prefix in found if words]
 
 
 def matching(library: Library, snapshot: Snapshot, text: str, task: Task) -> Bools:
     """Find the rows that match. A search for words first indexes whatever is still queued, so it misses nothing."""
-    clauses = parse_search(text).clauses
-    if any(term.operator in IN_TEXT and search.has_words(str(term.value)) for terms in clauses for term in terms):
+    parsed = parse_search(text)
+    if any(term.operator in IN_TEXT and search.has_words(str(term.value)) for term in parsed.terms):
         index_words(library, task)
     found = np.ones(len(snapshot.catalog), np.bool_)
-    for terms in clauses:
+    for terms in parsed.clauses:
         found &= np.any([_rows_of(library, snapshot, term) ^ term.is_negated for term in terms], axis=0)
         task.check()
     return found
@@ -63,8 +61,9 @@ def has_other_matches(library: Library, before: Snapshot, now: Snapshot, text: s
 
 def remarks_on(snapshot: Snapshot, text: str) -> list[str]:
     """Say what in a search is not understood, or names a category or a folder that is not there."""
-    clauses, remarks = parse_search(text)
-    for operator, name in ((term.operator, str(term.value)) for terms in clauses for term in terms):
+    parsed = parse_search(text)
+    remarks = parsed.remarks
+    for operator, name in ((term.operator, str(term.value)) for term in parsed.terms):
         if operator == "category" and _category_named(snapshot, name) is None:
             remarks += [tr("There is no category called {name}.", name=name), *_nearest_category(snapshot, name)]
         elif operator == "folder" and not snapshot.catalog.copies_in_folder(name).any():
@@ -81,7 +80,7 @@ def index_words(library: Library, task: Task) -> None:
 
 
 def _state_terms(text: str) -> list[Term]:
-    return [term for terms in parse_search(text).clauses for term in terms if term.operator in ("is", "category")]
+    return [term for term in parse_search(text).terms if term.operator in ("is", "category")]
 
 
 def _nearest_category(snapshot: Snapshot, name: str) -> list[str]:
@@ -92,33 +91,29 @@ def _nearest_category(snapshot: Snapshot, name: str) -> list[str]:
 
 
 def _rows_of(library: Library, snapshot: Snapshot, term: Term) -> Bools:
+    """Find the rows that one term matches, if it is not negated."""
     catalog, (operator, value, _, is_prefix) = snapshot.catalog, term
-    found: Bools
+    if operator == "folder":
+        return catalog.with_copy_among(catalog.copies_in_folder(str(value)))
+    if operator == "category":
+        number = _category_named(snapshot, str(value))
+        return np.isin(snapshot.categories, [] if number is None else [number])
+    if operator == "is":
+        return _rows_in_state(snapshot, str(value))
     if operator in IN_TEXT:
-        found = _as_rows(catalog, search.with_text(library.index, str(value), operator, is_prefix))
-    elif operator == "folder":
-        found = catalog.with_copy_among(catalog.copies_in_folder(str(value)))
-    elif operator == "category":
-        found = np.isin(
-            snapshot.categories, [number] if (number := _category_named(snapshot, str(value))) is not None else []
-        )
-    elif operator != "is":
-        found = _as_rows(catalog, search.with_fact(library.index, operator, value))
-    elif value == "unread":
-        found = ~catalog.is_read
-    elif value == "labelled":
-        found = snapshot.labels != UNLABELLED
+        numbers = search.with_text(library.index, str(value), operator, is_prefix)
     else:
-        found = snapshot.verdicts == NAMES.index(str(value))
+        numbers = search.with_fact(library.index, operator, value)
+    return catalog.as_mask(catalog.rows_of(numbers))
+
+
+def _rows_in_state(snapshot: Snapshot, state: str) -> Bools:
+    if state == "unread":
+        return ~snapshot.catalog.is_read
+    found: Bools = snapshot.labels != UNLABELLED if state == "labelled" else snapshot.verdicts == NAMES.index(state)
     return found
 
 
 def _category_named(snapshot: Snapshot, name: str) -> int | None:
     category = snapshot.definitions.find(name)
     return category.number if category else NO_CATEGORY if name == "none" else None
-
-
-def _as_rows(catalog: Catalog, numbers: Ints) -> Bools:
-    found = np.zeros(len(catalog) + 1, np.bool_)
-    found[catalog.rows_of(numbers)] = True
-    return found[:-1]

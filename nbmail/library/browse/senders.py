@@ -8,7 +8,7 @@ from nbmail.engine.arrays import SPAM, UNLABELLED, UNSURE, Floats, Ints
 from nbmail.engine.verdicts import BY_THE_USER
 from nbmail.errors import NbmailError
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.catalog import NO_DATE, Catalog
+from nbmail.library.catalog import NO_DATE, Catalog, numbered
 from nbmail.library.definitions import Scope
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
@@ -117,5 +117,5 @@ def _grouped(catalog: Catalog, scope: Scope) -> tuple[list[str], Ints]:
     if scope is Scope.ADDRESS:
         return list(catalog.addresses), catalog.senders
     domains: dict[str, int] = {}
-    codes = [domains.setdefault(address.partition("@")[2], len(domains)) for address in catalog.addresses]
-    return list(domains), np.array(codes, np.int64)[catalog.senders]
+    codes = numbered((address.partition("@")[2] for address in catalog.addresses), domains)
+    return list(domains), codes[catalog.senders]

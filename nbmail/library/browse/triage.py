@@ -1,7 +1,6 @@
 """Choose the next messages to ask about, for spam and for categories."""
 
 from collections.abc import Collection, Mapping
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from nbmail.engine.arrays import UNLABELLED, Bools, Ints
 from nbmail.engine.estimate import SKIPS_ALLOWED
 from nbmail.engine.groups import Group, Tie
 from nbmail.errors import NbmailError
-from nbmail.library.browse.chunks import documents_of
+from nbmail.library.browse.chunks import StoredTokens
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import number_named
 from nbmail.library.definitions import NO_CATEGORY
@@ -42,7 +41,7 @@ class OfferedGroup(NamedTuple):
 
 
 def review_batch(
-    library: Library, snapshot: Snapshot, among: Bools, skipped: Collection[int] = ()
+    library: Library, snapshot: Snapshot, among: Bools, skipped: Collection[int]
 ) -> dict[int, OfferedGroup | None]:
     """Choose the numbers that Review asks about next, each with its group. The `skipped` come last."""
     catalog = snapshot.catalog
@@ -52,8 +51,8 @@ def review_batch(
         # The triage cannot end without the random draws that were skipped.
         is_fresh[rows[SKIPS_ALLOWED : is_fresh[rows].argmax()]] = True
     is_open = among & is_fresh if is_fresh[rows].any() or (is_fresh & snapshot.doubted).any() else among
-    read_tokens = partial(documents_of, library, catalog, library.model)
-    questions = review.next_batch(snapshot.mailbox, is_open, snapshot.estimate.next_draws, read_tokens)
+    tokens = StoredTokens(library, catalog, library.model)
+    questions = review.next_batch(snapshot.mailbox, is_open, snapshot.estimate.next_draws, tokens.of_rows)
     return {
         int(catalog.numbers[row]): group and _offered(library, group._replace(members=catalog.numbers[group.members]))
         for row, group in questions
@@ -81,7 +80,7 @@ def _offered(library: Library, group: Group) -> OfferedGroup | None:
     return None  # the message has just left its source
 
 
-def category_batch(snapshot: Snapshot, among: Bools, skipped: Collection[int] = ()) -> Ints:
+def category_batch(snapshot: Snapshot, among: Bools, skipped: Collection[int]) -> Ints:
     """Choose the rows whose categories would teach most: one each from the senders and lists with most mail to sort."""
     catalog = snapshot.catalog
     rows = catalog.shuffled[among[catalog.shuffled]]

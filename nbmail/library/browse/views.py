@@ -115,7 +115,7 @@ def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | N
     if query.rule:
         chosen &= snapshot.applied.decided_by(query.rule)
     if query.origin:
-        chosen &= np.isin(np.arange(len(catalog)), rows_from(catalog, query.origin))
+        chosen &= catalog.as_mask(rows_from(catalog, query.origin))
     if query.group:
         chosen &= np.isin(catalog.numbers, query.group.group.members)
     if query.category is not None:

@@ -15,7 +15,7 @@ from nbmail.export.staging import check_replaceable, fingerprint, staged
 from nbmail.library import settings
 from nbmail.library.browse import listing
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.catalog import Catalog, Place, Role, role_at
+from nbmail.library.catalog import Catalog, Place, Role
 from nbmail.library.exports.check import Manifest, verify
 from nbmail.library.exports.places import export_places, good_copies_in_junk
 from nbmail.library.ingest import importer
@@ -56,11 +56,7 @@ class Extras:
 def extras(snapshot: Snapshot, copies: Ints) -> Extras:
     """Find the trash, drafts and junk among these copies. Good mail in a Junk folder does not count as junk."""
     catalog = snapshot.catalog
-
-    def among(role: Role) -> Bools:
-        return catalog.copies_where(lambda placement: role_at(placement) is role)[copies]
-
-    by_role = {role: among(role) for role in (Role.TRASH, Role.DRAFTS, Role.JUNK)}
+    by_role = {role: catalog.copies_with_role(role)[copies] for role in (Role.TRASH, Role.DRAFTS, Role.JUNK)}
     by_role[Role.JUNK] &= ~good_copies_in_junk(snapshot)[copies]
     return Extras(by_role, catalog.copy_rows[copies])
 
@@ -76,9 +72,7 @@ def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:
                 gone,
             )
         )
-    wanted = np.zeros(len(catalog), np.bool_)
-    wanted[rows] = True
-    here = catalog.copies_where(place.holds)
+    wanted, here = catalog.as_mask(rows), catalog.copies_where(place.holds)
     # A message that has moved to another folder since the list was made still goes out.
     moved = wanted & ~catalog.with_copy_among(here)
     return np.flatnonzero((wanted[catalog.copy_rows] & here) | moved[catalog.copy_rows])
@@ -167,8 +161,9 @@ def export(
     with staged(earlier, output, overwrite, task.check) as paths:
         for place, part in parts.items():
             written = Manifest()
-            items = _items(library, snapshot, part, written, task)
-            items, folders = (items, set[str]()) if format_name == "csv" else _by_folder(snapshot, part, items)
+            items, folders = _items(library, snapshot, part, written, task), set[str]()
+            if format_name != "csv":
+                items, folders = _by_folder(snapshot, part, items)
             if by_category and part is copies:
                 items, folders = _by_category(snapshot, part, items)
             with failing_as("write", place):
@@ -211,24 +206,24 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest
     for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
         if done % 50 == 0:
             task.report(tr("Exporting"), done, len(copies))
-        brief, score, standing = entry
+        brief, score, situation = entry
         yield Item(
             partial(blocks, brief.number, Location(*place) if place else None),
             brief.id.hex(),
             brief.subject,
             brief.sender,
             brief.date,
-            standing.folder,
-            standing.flags,
-            standing.verdict,
+            situation.folder,
+            situation.flags,
+            situation.verdict,
             score,
-            standing.label,
-            standing.rule or standing.reason.code,
+            situation.label,
+            situation.rule or situation.reason.code,
             brief.header_id,
             brief.recipients,
-            standing.file,
-            standing.category,
-            standing.is_category_own,
+            situation.file,
+            situation.category,
+            situation.is_category_own,
         )
 
 

@@ -10,7 +10,7 @@ from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import PLACEMENT, Catalog, Role, role_at
 from nbmail.mail.flags import Flag
 from nbmail.sources.folders.names import role_of_name
-from nbmail.store.index import Placement
+from nbmail.store.index_rows import Placement
 
 
 class ExportPlace(NamedTuple):
@@ -20,9 +20,7 @@ class ExportPlace(NamedTuple):
 
 def good_copies_in_junk(snapshot: Snapshot) -> Bools:
     catalog = snapshot.catalog
-    in_junk = catalog.copies_where(lambda placement: role_at(placement) is Role.JUNK)
-    found: Bools = in_junk & snapshot.good_in_junk[catalog.copy_rows]
-    return found
+    return catalog.copies_with_role(Role.JUNK) & snapshot.good_in_junk[catalog.copy_rows]
 
 
 def export_places(snapshot: Snapshot, copies: Ints) -> list[ExportPlace]:

@@ -14,7 +14,7 @@ from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.mail.problems import Fault, Problem
 from nbmail.sources.found import Location, locate, reader_of_bytes
 from nbmail.store.category_examples import Example
-from nbmail.store.index import Summary
+from nbmail.store.index_rows import Summary
 from nbmail.store.index_writer import Parsed
 from nbmail.store.labels import KeptMessage
 from nbmail.store.search_writer import write_texts

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nbmail.library import settings
 from nbmail.library.library import Library
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, LeftOut
-from nbmail.store.index import FileStatus, Tally
+from nbmail.store.index_rows import FileStatus, Tally
 from nbmail.wording import sentences, tr_count
 
 __all__ = ["FileStatus", "LedgerEntry", "SourceState"]

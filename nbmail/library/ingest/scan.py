@@ -14,7 +14,7 @@ from nbmail.sources.files.tree import is_gone
 from nbmail.sources.found import Location, MailFile
 from nbmail.sources.ledger import Findings, LeftOut, Omission
 from nbmail.sources.mbox.messages import add_head, has_only_grown
-from nbmail.store.index_writer import Batch, Checkpoint, CopyRow, FileEnd, FileRecord, KnownMessages, SourceWriter
+from nbmail.store.index_writer import Batch, Checkpoint, CopyRow, FileEnd, FileRecord, SourceWriter
 from nbmail.wording import tr
 
 _Item = tuple[CopyRow | FileEnd, Raw | None]
@@ -26,10 +26,8 @@ _MESSAGES_PER_REPORT = 100
 class Scan:
     """Turns a source's files into batches for the index. It skips the files that have not changed."""
 
-    def __init__(
-        self, source: Path, writer: SourceWriter, known: KnownMessages, findings: Findings, task: Task, thorough: bool
-    ) -> None:
-        self._name, self._writer, self._known = source.name, writer, known
+    def __init__(self, source: Path, writer: SourceWriter, findings: Findings, task: Task, thorough: bool) -> None:
+        self._name, self._writer = source.name, writer
         self._findings, self._task, self._thorough = findings, task, thorough
         self._seen = 0
         self.digest = 0
@@ -59,9 +57,8 @@ class Scan:
     def _checkpoint_of(self, file: MailFile, earlier: FileRecord | None) -> Checkpoint | None:
         """Return the checkpoint from which reading can continue, if the file has only grown."""
         checkpoint = earlier.checkpoint if earlier and not self._thorough else None
-        if not (
-            checkpoint and file.messages_after and file.size > checkpoint.size and checkpoint.context == file.context
-        ):
+        has_grown = checkpoint and file.size > checkpoint.size and file.context == checkpoint.context
+        if not (checkpoint and has_grown and file.messages_after):
             return None
         last, spans = self._writer.copies_up_to(file.path, checkpoint.copies)
         return checkpoint if has_only_grown(Location(file.stored, *last), spans, checkpoint.heads) else None
@@ -75,11 +72,9 @@ class Scan:
         try:
             for found in file.messages_after(offset) if start and file.messages_after else file.messages():
                 location = found.location
-                is_known = not start and location.checksum in self._known
-                yield (
-                    CopyRow(file.path, count, *location[1:], found.folders, found.flags),
-                    (None if is_known else Raw(found.raw, location.length, location.checksum, found.separator)),
-                )
+                is_known = not start and self._writer.knows(location.checksum)
+                raw = None if is_known else Raw(found.raw, location.length, location.checksum, found.separator)
+                yield CopyRow(file.path, count, *location[1:], found.folders, found.flags), raw
                 count, heads = count + 1, add_head(heads, found.raw)
                 previous, latest = latest, (count, location.offset + location.length, heads, dict(left_out))
                 self._report(file, location.offset if count > 1 else None)

@@ -19,7 +19,7 @@ from nbmail.sources.files.watch import Watch
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry
 from nbmail.sources.walking.walk import Walk
 from nbmail.store import search_writer
-from nbmail.store.index import FileStatus
+from nbmail.store.index_rows import FileStatus
 from nbmail.store.index_writer import KnownMessages, SourceWriter
 
 Result = TypeVar("Result")
@@ -61,7 +61,7 @@ def read_source(
     walk = Walk(library.unpacked, task.check, library.owns, converters.convert)
     writer = SourceWriter(library.index, source, model.key, known)
     before = earlier.copies_before if earlier else writer.copy_count()
-    scan = Scan(source, writer, known, walk.findings, task, thorough)
+    scan = Scan(source, writer, walk.findings, task, thorough)
     parse = partial(batch_jobs.parse, model.name, search_writer.queue_folder(library.index))
     if not os.path.isdir(source):  # so that an archive that is replaced, or a source that comes back, is noticed
         walk.watch.add(source)

@@ -1,0 +1,95 @@
+"""The values that are written to the index and read from it."""
+
+import enum
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from nbmail.engine.arrays import Ints
+from nbmail.mail.envelope import NO_ENVELOPE, Envelope
+from nbmail.mail.flags import Flag
+from nbmail.mail.problems import Fault, Problem
+
+NO_DATE = -(1 << 62)
+"""Stands for a missing date in an array. It sorts before any other."""
+
+
+class Summary(NamedTuple):
+    """What the index holds about one message, apart from its words and tokens."""
+
+    id: bytes
+    subject: str
+    sender: str
+    sender_name: str
+    date: int | None
+    size: int
+    has_attachment: bool
+    problem: Problem | None
+    envelope: Envelope = NO_ENVELOPE
+
+    def as_row(self) -> tuple[object, ...]:
+        """Return the values of the table's columns, without the number."""
+        envelope = self.envelope
+        doubts = envelope.failed_authentication, envelope.may_be_forged(self.sender)
+        return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *doubts
+
+    @classmethod
+    def from_row(cls, row: tuple[Any, ...]) -> "Summary":
+        envelope = Envelope(row[9], row[10], row[11], row[12:15], bool(row[15]))
+        return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope))
+
+
+class Brief(NamedTuple):
+    """The part of a summary that a listing prints. It loads in half the time."""
+
+    number: int
+    id: bytes
+    subject: str
+    sender: str
+    date: int | None
+    header_id: str
+    recipients: str
+    fault: str | None
+    fault_limit: int
+
+    @property
+    def problem(self) -> Problem | None:
+        return Problem(Fault(self.fault), self.fault_limit) if self.fault else None
+
+
+class Placement(NamedTuple):
+    """A source, folders and flags, which many copies can share."""
+
+    source: Path
+    folders: tuple[str, ...]
+    flags: Flag
+
+
+class Facts(NamedTuple):
+    """The columns that a catalog needs, with one value for each message."""
+
+    ids: list[bytes]
+    senders: list[str]
+    numbers: Ints
+    dates: Ints
+    sizes: Ints
+    list_ids: list[str]
+    may_be_forged: Ints
+
+
+class FileStatus(enum.StrEnum):
+    """What became of a file that the ledger names."""
+
+    NOT_MAIL = enum.auto()
+    OMITTED = enum.auto()
+    SKIPPED = enum.auto()
+
+
+class Tally(NamedTuple):
+    """The counts from the last complete reading of a source."""
+
+    files: int = 0
+    not_mail: int = 0
+    copies: int = 0
+    left_out: Mapping[str, int] = MappingProxyType({})
