@@ -33,9 +33,8 @@ class ScriptQuestion(NamedTuple):
 
 def script_question(scorer: Scorer, scores: Scores, labels: Ints, thresholds: Thresholds) -> ScriptQuestion | None:
     """Find the largest pile that is held back because only spam is labelled in its script."""
-    waiting = (decide(scores.log_odds, scores.leanings, thresholds).reasons == Reason.HELD_BACK) & (
-        labels == UNLABELLED
-    )
+    reasons = decide(scores.log_odds, scores.leanings, thresholds).reasons
+    waiting = (reasons == Reason.HELD_BACK) & (labels == UNLABELLED)
     piles = np.bincount(scores.kinds[waiting] & SCRIPT_MASK, minlength=len(SCRIPTS))
     ham, spam = scorer.calibration.support_by(SCRIPT_MASK)
     # With few good labels in any script, those are what is missing.

@@ -31,5 +31,6 @@ def run_starts(ordered: NDArray[Any]) -> Bools:
 
 
 def probability(log_odds: Floats) -> Floats:
+    """Turn log-odds into probabilities. NaN stays NaN."""
     result: Floats = np.exp(-np.logaddexp(0.0, -np.nan_to_num(np.asarray(log_odds, np.float64))))
     return np.where(np.isnan(log_odds), np.nan, result)

@@ -106,9 +106,8 @@ def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) ->
     pieces = np.array_split(np.arange(len(rows)), 1 + len(rows) // _MESSAGES_AT_ONCE)
     features = extractor.features_together(((sample.take(some), lessons[some]) for some in pieces), sample.sizes)
     if len(crowded := np.flatnonzero(crowds[rows])):
-        features.put(
-            crowded, extractor.left_out_features(sample.take(crowded), lessons[crowded], groups[rows][crowded])
-        )
+        without_sender = extractor.left_out_features(sample.take(crowded), lessons[crowded], groups[rows][crowded])
+        features.put(crowded, without_sender)
 
     defined = ~np.isnan(features.values).any(axis=1)
     values, kinds = features.values[defined], sample.kinds[defined]

@@ -52,13 +52,14 @@ class Doubts(NamedTuple):
 
 
 class Caution:
+    """Lowers the log-odds of the mail that a model's labels say too little about."""
+
     def __init__(self, model: Model, calibration: Calibration, answers: Answers) -> None:
         self._model, self._calibration = model, calibration
         # Good labels in a script say more than any answer about it.
         self._unmet_scripts = calibration.support_by(SCRIPT_MASK)[HAM, : len(SCRIPTS)] < LEAST_LABELS
-        self._unread, self._read = (
-            self._unmet_scripts & [answers.get(script) is answer for script in SCRIPTS] for answer in (False, True)
-        )
+        self._read = self._unmet_scripts & [answers.get(script) is True for script in SCRIPTS]
+        self._unread = self._unmet_scripts & [answers.get(script) is False for script in SCRIPTS]
 
     @property
     def has_too_few_labels(self) -> bool:
@@ -72,35 +73,30 @@ class Caution:
         return np.maximum(leanings - doubt, held(leanings))
 
     def doubts(self, leanings: Floats, documents: Documents, features: Features) -> Doubts:
-        model = self._model
-        fewness = self._fewness(documents)
-
-        in_ham, in_spam = _known_shares(model.wording_columns, documents, features)
+        """Work out each cause of doubt. Most take a share of what the earlier ones have left of the leaning."""
+        in_ham, in_spam = _known_shares(self._model.wording_columns, documents, features)
         foreign, new_wording = self._foreignness(in_ham, documents), _newness_of_wording(in_ham, in_spam)
-        if not model.header_features:
+        fewness = self._fewness(documents)
+        if not self._model.header_features:
             wording = np.maximum(leanings, 0) * foreign * new_wording
             return Doubts(np.maximum(leanings - wording, 0) * fewness, wording, *np.zeros((3, len(leanings))))
-        evidence = self._evidence(features)
-        of_wording = self._sum_of_wording(evidence)
-        wording = np.maximum(of_wording, 0) * foreign * new_wording
 
-        # A spam label from a sender ends what its standing earns it.
-        standings = standings_of(documents.kinds)
-        standings = np.where(features.is_accused, np.minimum(standings, Standing.MAILSHOT), standings)
-        new_headers = self._newness_of_headers(standings, documents, features)
+        evidence, standings = self._evidence(features), _earned_standings(documents, features)
+        of_wording, is_one_sided = self._sum_of_wording(evidence), self._is_one_sided(features)
+        new_headers = _newness_of_headers(standings, documents, features)
         is_new = new_wording * new_headers
-        is_one_sided = self._is_one_sided(features)
-        account = np.maximum(np.maximum(evidence[:, model.account_features], 0).sum(axis=1) - ACCOUNT_SUPPORT, 0)
-        account *= is_one_sided * np.where(of_wording < 0, new_wording, is_new)
+
+        # These two doubt one part of the evidence: the wording, or the headers that the account's servers write.
+        wording = np.maximum(of_wording, 0) * foreign * new_wording
+        account = self._account_surplus(evidence) * (is_one_sided * np.where(of_wording < 0, new_wording, is_new))
 
         # For the remaining causes, neither the wording nor the headers can be trusted.
-        rest = np.maximum(leanings - wording - account, 0)
-        scripts = documents.kinds & SCRIPT_MASK
-        both = rest * np.maximum(foreign * is_one_sided * is_new, self._read[scripts] * new_wording)
-        unmet_list = (rest - both) * ~self._unread[scripts] * is_new * _lack(features.namesakes[:, HAM, LIST])
+        rest, scripts = np.maximum(leanings - wording - account, 0), documents.kinds & SCRIPT_MASK
+        language = rest * np.maximum(foreign * is_one_sided * is_new, self._read[scripts] * new_wording)
+        unmet_list = (rest - language) * ~self._unread[scripts] * is_new * _lack(features.namesakes[:, HAM, LIST])
         standing = np.maximum(leanings, 0) * self._protection(standings, new_headers, documents, features)
-        few_good_labels = np.maximum(rest - both - unmet_list - standing, 0) * fewness
-        return Doubts(few_good_labels, wording + both, account, unmet_list, standing)
+        few_good_labels = np.maximum(rest - language - unmet_list - standing, 0) * fewness
+        return Doubts(few_good_labels, wording + language, account, unmet_list, standing)
 
     def of_wording(self, features: Features) -> Floats:
         """Add up what the subject and the body say, in log-odds."""
@@ -124,13 +120,6 @@ class Caution:
         foreign = np.maximum(_short_of(familiar, in_ham, max(familiar / 2, 0.01)), self._unmet_scripts[scripts])
         return np.where(self._unread[scripts], 0, foreign)
 
-    @staticmethod
-    def _newness_of_headers(standings: Ints, documents: Documents, features: Features) -> Floats:
-        """Measure, from 0 to 1, how far each message's headers are from being a close copy for its standing."""
-        bars = np.where(standings == Standing.MAILSHOT, COPIED_MAILSHOT_HEADERS, COPIED_HEADERS)
-        newness = _short_of(bars, _known_shares((HEADER_SHAPE,), documents, features)[SPAM], 0.05)
-        return np.where(standings == Standing.UNPROVEN, 0, newness)
-
     def _protection(self, standings: Ints, new_headers: Floats, documents: Documents, features: Features) -> Floats:
         """Measure, from 0 to 1, how far each sender's standing keeps its mail from being called spam.
 
@@ -146,6 +135,11 @@ class Caution:
         """Find the mail that came to an account whose labels are nearly all spam."""
         ham, spam = (features.namesakes[:, :, ACCOUNT] / self._calibration.lessons).T
         return np.asarray(spam > ONE_SIDED * ham)
+
+    def _account_surplus(self, evidence: Floats) -> Floats:
+        """Find how far the headers of the account's own servers speak for spam, beyond `ACCOUNT_SUPPORT`."""
+        for_spam = np.maximum(evidence[:, self._model.account_features], 0).sum(axis=1)
+        return np.asarray(np.maximum(for_spam - ACCOUNT_SUPPORT, 0))
 
 
 def held(leanings: Floats) -> Floats:
@@ -163,6 +157,19 @@ def _known_shares(columns: tuple[int, ...], documents: Documents, features: Feat
 def _newness_of_wording(in_ham: Floats, in_spam: Floats) -> Floats:
     """Measure, from 0 to 1, how far each wording is from a close copy of spam, and not just common words."""
     return np.maximum(_short_of(COPIED_WORDING, in_spam, 0.1), in_spam <= in_ham)
+
+
+def _newness_of_headers(standings: Ints, documents: Documents, features: Features) -> Floats:
+    """Measure, from 0 to 1, how far each message's headers are from being a close copy for its standing."""
+    bars = np.where(standings == Standing.MAILSHOT, COPIED_MAILSHOT_HEADERS, COPIED_HEADERS)
+    newness = _short_of(bars, _known_shares((HEADER_SHAPE,), documents, features)[SPAM], 0.05)
+    return np.where(standings == Standing.UNPROVEN, 0, newness)
+
+
+def _earned_standings(documents: Documents, features: Features) -> Ints:
+    """Find each sender's standing. A spam label from a sender ends what its standing earns it."""
+    standings = standings_of(documents.kinds)
+    return np.where(features.is_accused, np.minimum(standings, Standing.MAILSHOT), standings)
 
 
 def _lack(labels: Floats) -> Floats:

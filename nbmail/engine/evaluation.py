@@ -91,10 +91,8 @@ def online(
         if counts.totals.table[MESSAGES].all() and (scorer is None or known >= REFIT_GROWTH * fitted_at):
             rows = latest[latest >= 0]
             census = Census(labels[rows], documents.kinds[rows], documents.senders[rows])
-            scorer, fitted_at = (
-                Scorer(extractor, calibrate(extractor, census, documents.take(rows[census.sample()]))),
-                known,
-            )
+            scorer = Scorer(extractor, calibrate(extractor, census, documents.take(rows[census.sample()])))
+            fitted_at = known
         document = documents.take(np.array([row]))
         earlier = latest[identities[row], None]
         if earlier[0] >= 0:

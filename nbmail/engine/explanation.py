@@ -143,9 +143,8 @@ def explain(scorer: Scorer, message: Tokenized, lesson: int, judgement: Judgemen
     elif judgement.reason is Reason.HELD_BACK:
         held_back = _why_held_back(scorer, scores, document, features)
     caution = float(scores.leanings[0]) - judgement.log_odds
-    baseline = (
-        calibration.whole.intercept + float((calibration.offsets[document.kinds] + own_support(lessons))[0]) - caution
-    )
+    offset = float((calibration.offsets[document.kinds] + own_support(lessons))[0])
+    baseline = calibration.whole.intercept + offset - caution
     return Explanation(judgement.score, *decision, baseline, _by_strength(clues), held_back, caution, hint=hint)
 
 
@@ -181,7 +180,8 @@ def most_telling(clues: list[Clue], most: int) -> list[Clue]:
     chosen = []
     for clue in _distinct(readable, most):
         seen[clue.where] += 1
-        chosen += [clue] * (not clue.where or seen[clue.where] <= 2)
+        if not clue.where or seen[clue.where] <= 2:
+            chosen.append(clue)
     return chosen[:most]
 
 
@@ -193,9 +193,8 @@ def _distinct(clues: list[Clue], most: int) -> list[Clue]:
     """Drop the clues that repeat another, as a pair repeats its word. Enough are kept to choose `most` from."""
     kept: list[Clue] = []
     for clue in clues[: 20 * most]:
-        if not any(
-            clue.where == other.where and (clue.text in other.text or other.text in clue.text) for other in kept
-        ):
+        texts = (other.text for other in kept if other.where == clue.where)
+        if not any(clue.text in text or text in clue.text for text in texts):
             kept.append(clue)
     return kept
 

@@ -1,4 +1,4 @@
-"""From a model's counts to each message's features, with its own label left out where it has one."""
+"""Compute each message's features from a model's counts. A message's own label is left out of them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -48,7 +48,10 @@ class ColumnSums(NamedTuple):
 
 
 class FeatureExtractor:
-    """Computes features from counts. With `bulk`, it weighs the whole vocabulary once, so they must not change."""
+    """Computes features from counts.
+
+    With `bulk`, it weighs the whole vocabulary once, which pays for many messages. The counts must then not change.
+    """
 
     def __init__(self, model: Model, counts: Counts, bulk: bool = False) -> None:
         self.model, self.counts, self._bulk = model, counts, bulk
@@ -56,19 +59,17 @@ class FeatureExtractor:
         if bulk:
             counts.prepare_for_bulk()
 
-    def features(self, documents: Documents, lessons: Ints | None = None) -> Features:
+    def features(self, documents: Documents, lessons: Ints) -> Features:
         """Compute each message's features. One with a lesson, which is in the counts, is weighed without it."""
-        return self.features_of(self.column_sums(documents, lessons), documents.sizes)
+        return self._features_of(self._column_sums(documents, lessons), documents.sizes)
 
     def features_together(self, parts: Iterable[tuple[Documents, Ints]], sizes: Ints) -> Features:
         """Compute the features of several (messages, lessons) as one. `sizes` are those of all the messages."""
-        sums = zip(*(self.column_sums(*part) for part in parts), strict=True)
-        return self.features_of(ColumnSums(*map(np.concatenate, sums)), sizes)
+        sums = zip(*(self._column_sums(*part) for part in parts), strict=True)
+        return self._features_of(ColumnSums(*map(np.concatenate, sums)), sizes)
 
-    def column_sums(self, documents: Documents, lessons: Ints | None = None) -> ColumnSums:
+    def _column_sums(self, documents: Documents, lessons: Ints) -> ColumnSums:
         """Weigh the tokens and add them up. This is the half of `features` whose cost grows with the tokens."""
-        if lessons is None:
-            lessons = np.full(len(documents), UNLABELLED)
         if not self._bulk:
             return self._left_out_sums(documents, lessons)
         if self.model.distinct:
@@ -79,14 +80,14 @@ class FeatureExtractor:
                 column[known] = values
         return sums
 
-    def features_of(self, sums: ColumnSums, sizes: Ints) -> Features:
+    def _features_of(self, sums: ColumnSums, sizes: Ints) -> Features:
         values = np.einsum("dfc,dc->df", self.model.mixing(sums.weights, sizes), sums.weights).astype(np.float64)
         values[sums.lacks_a_class] = np.nan
         return Features(values, np.stack([sums.tallies & 0xFFFF, sums.tallies >> 16], axis=1), sums.namesakes)
 
-    def left_out_features(self, documents: Documents, lessons: Ints, groups: Ints | None = None) -> Features:
+    def left_out_features(self, documents: Documents, lessons: Ints, groups: Ints) -> Features:
         """Compute features as if neither each message nor the others of its group had a label."""
-        return self.features_of(self._left_out_sums(documents, lessons, groups), documents.sizes)
+        return self._features_of(self._left_out_sums(documents, lessons, groups), documents.sizes)
 
     def _left_out_sums(self, documents: Documents, lessons: Ints, groups: Ints | None = None) -> ColumnSums:
         evidence, messages = self.evidence(documents, lessons, groups)

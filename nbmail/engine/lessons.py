@@ -24,6 +24,7 @@ def weights_of(lessons: Ints) -> Ints:
 
 
 def classes_of(lessons: Ints) -> Ints:
+    """Turn lessons into HAM or SPAM, whether they are labels or hints. UNLABELLED stays as it is."""
     return np.where(are_hints(lessons), lessons - HAM_HINT, lessons)
 
 

@@ -125,8 +125,10 @@ class ByField(Model):
 
 
 class _Textbook(Model):
-    """The textbook's terms for the words of a message. Their sum grows with its length and its
-    certainty does not, so calibration takes their mean; its intercept stands for the constant terms.
+    """A model that weighs a message's words by the textbook's terms.
+
+    Their sum grows with a message's length while its certainty does not, so calibration takes their mean. Its
+    intercept stands for the constant terms.
     """
 
     columns = 1

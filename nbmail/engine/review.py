@@ -1,5 +1,6 @@
 """Choose the messages whose labels would settle most."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -61,7 +62,7 @@ def next_batch(mail: Mailbox, is_open: Bools, draws: int, read_tokens: ReadToken
         questions.append(Question(int(group.members[0]), group))
         is_open[group.members] = False
     picks = _picks(mail, is_open, has_groups, read_tokens)
-    questions += [question for _, question in zip(range(BATCH - draws - len(questions)), picks, strict=False)]
+    questions += itertools.islice(picks, max(BATCH - draws - len(questions), 0))
     return questions + [Question(row) for row in free[:draws].tolist()]
 
 

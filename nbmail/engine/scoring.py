@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, Bools, Floats, Ints, probability
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ints, probability
 from nbmail.engine.calibration import Calibration, Census, calibrate
 from nbmail.engine.caution import NO_ANSWERS, Answers, Caution, held
 from nbmail.engine.counts import MESSAGES, Counts
-from nbmail.engine.features import FeatureExtractor, Features
+from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.lessons import own_support
 from nbmail.engine.models import Model
 from nbmail.engine.tokens.documents import Documents
@@ -35,10 +35,6 @@ class Scores(NamedTuple):
         log_odds, leanings, wordings = (np.full(count, np.nan) for _ in range(3))
         return cls(log_odds, leanings, wordings, np.zeros(count, np.uint16), np.zeros(count, np.bool_))
 
-    @classmethod
-    def of_kinds_alone(cls, documents: Documents) -> "Scores":
-        return cls.unknown(len(documents))._replace(kinds=documents.kinds)
-
     def put(self, rows: Ints | slice, scores: "Scores") -> None:
         for column, values in zip(self, scores, strict=True):
             column[rows] = values
@@ -52,9 +48,8 @@ class Scores(NamedTuple):
     def sparing(self, is_regular: Bools) -> "Scores":
         """Hold back the mail of senders who have long written to this mailbox, unless a spam label comes from them."""
         is_spared = is_regular & ~self.is_accused
-        return self._replace(
-            log_odds=np.where(is_spared, np.minimum(self.log_odds, held(self.leanings)), self.log_odds)
-        )
+        lowered = np.minimum(self.log_odds, held(self.leanings))
+        return self._replace(log_odds=np.where(is_spared, lowered, self.log_odds))
 
     @property
     def probabilities(self) -> Floats:
@@ -93,23 +88,16 @@ class Scorer:
 
     def score(self, documents: Documents, lessons: Ints | None = None) -> Scores:
         """Score messages. One that has a lesson, and so is in the counts, is scored by the other lessons."""
-        if not self.can_score:
-            return Scores.of_kinds_alone(documents)
-        return self._scores(documents, self.extractor.features(documents, lessons), lessons)
+        return self.score_together([(documents, np.full(len(documents), UNLABELLED) if lessons is None else lessons)])
 
     def score_together(self, parts: Sequence[tuple[Documents, Ints]]) -> Scores:
         """Score several (messages, lessons) as one. It is quicker than one by one, and copies no tokens."""
         outline = Documents.outline([documents for documents, _ in parts])
         if not self.can_score:
-            return Scores.of_kinds_alone(outline)
-        lessons = np.concatenate([own for _, own in parts])
-        return self._scores(outline, self.extractor.features_together(parts, outline.sizes), lessons)
-
-    def _scores(self, documents: Documents, features: Features, lessons: Ints | None) -> Scores:
+            return Scores.unknown(len(outline))._replace(kinds=outline.kinds)
+        features = self.extractor.features_together(parts, outline.sizes)
         line, offsets = self.calibration.whole, self.calibration.offsets
-        leanings = np.nan_to_num(line.log_odds(features.values) + offsets[documents.kinds])
-        if lessons is not None:
-            leanings = leanings + own_support(lessons)
-        log_odds = self.caution.applied(leanings, documents, features)
-        wordings = self.caution.of_wording(features)
-        return Scores(log_odds, leanings, wordings, documents.kinds, features.is_accused)
+        leanings = np.nan_to_num(line.log_odds(features.values) + offsets[outline.kinds])
+        leanings += own_support(np.concatenate([lessons for _, lessons in parts]))
+        log_odds = self.caution.applied(leanings, outline, features)
+        return Scores(log_odds, leanings, self.caution.of_wording(features), outline.kinds, features.is_accused)

@@ -88,7 +88,7 @@ def test_a_labelled_message_scores_as_if_it_had_no_label(model):
         others, without = np.delete(np.arange(18), row), Counts()
         without.learn(all_documents.take(others), labels[others])
         without.totals.vocabulary = counts.totals.vocabulary
-        expected = FeatureExtractor(model, without).features(all_documents.take(np.array([row])))
+        expected = FeatureExtractor(model, without).features(all_documents.take(np.array([row])), np.array([-1]))
         for bulk in (False, True):
             found = FeatureExtractor(model, counts, bulk).features(stored, labels)
             np.testing.assert_allclose(found.values[row], expected.values[0], atol=1e-5)

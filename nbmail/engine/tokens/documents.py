@@ -27,7 +27,7 @@ class Tokenized(NamedTuple):
 
 
 class Lexicon(NamedTuple):
-    """Holds ids as places in a list of tokens. Where that has no repeats, it is smaller and quicker to look up."""
+    """Token ids, each given as a place in a list of tokens. A list without repeats saves room and look-ups."""
 
     tokens: Ids
     places: Ints
@@ -55,6 +55,7 @@ class Documents:
         return self.held if isinstance(self.held, Lexicon) else Lexicon(self.held, np.arange(len(self.held)))
 
     def compacted(self) -> "Documents":
+        """Return the same documents as a `Lexicon` without repeats."""
         keys = np.sort(self.ids.astype(np.uint64) << 32 | np.arange(len(self.ids), dtype=np.uint64))
         ids = (keys >> 32).astype(np.uint32)
         is_new = run_starts(ids)
@@ -159,9 +160,8 @@ def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) ->
 
     # A second sort puts each token's place under its cell, which is a column of a document.
     cell_count, place_bits = len(messages) * columns, len(tokens).bit_length()
-    width: Any = (
-        np.uint32 if cell_count.bit_length() + place_bits <= 32 else np.uint64
-    )  # narrow keys sort twice as fast
+    # Narrow keys sort twice as fast.
+    width: Any = np.uint32 if cell_count.bit_length() + place_bits <= 32 else np.uint64
     entries = ((origins >> _COLUMN_BITS) * columns + (origins & (1 << _COLUMN_BITS) - 1)).astype(width) << place_bits
     entries |= np.cumsum(is_new, dtype=width) - 1
     entries.sort()

@@ -122,7 +122,7 @@ def _delivery_runs(message: Message) -> list[Run]:
             runs += _header_runs(name, value if len(value) <= 2000 else unfolded(value)[:2000])
             if name == b"delivered-to" and not mailbox:
                 mailbox = value[:_MOST_HEADER_BYTES]
-        elif _is_filters(name):
+        elif _is_added_by_filter(name):
             continue
         names.append(name)
     route = b"\n".join([unfolded(hop.rpartition(b";")[0] or hop)[:_MOST_HEADER_BYTES] for hop in hops[-_MOST_HOPS:]])
@@ -209,7 +209,7 @@ def _thinned(text: str) -> str:
 
 
 @functools.lru_cache(maxsize=4096)
-def _is_filters(name: bytes) -> bool:
+def _is_added_by_filter(name: bytes) -> bool:
     return _FILTERS_HEADER.search(name) is not None
 
 
