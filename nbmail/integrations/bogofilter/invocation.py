@@ -6,6 +6,7 @@ import math
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.errors import NbmailError
@@ -17,6 +18,8 @@ from nbmail.library.judging.arriving import judge_messages
 from nbmail.library.library import Library
 from nbmail.library.model import training
 from nbmail.mail.message import Message
+
+Tag = TypeVar("Tag")
 
 UNSURE = Judgement("unsure", Reason.NO_SCORE, None, math.nan)
 _EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
@@ -42,13 +45,13 @@ class Invocation:
             if "p" in options:
                 output = b"".join(map(self._pass_through, held))
             elif options.teaches:
-                self._teach(message for path in options.inputs() for message in self._messages(path))
+                self._teach(message for path in options.inputs() for _, message in self._messages(path))
             else:
                 for path in options.inputs():
                     self._classify(path)
         return 0 if options.teaches or "e" in options else _EXIT_CODES[self._last.verdict], output
 
-    def _messages(self, path: str | None) -> Iterator[Message]:
+    def _messages(self, path: str | None) -> Iterator[tuple[str | None, Message]]:
         # As bogofilter does, training takes an mbox for one even without -M.
         as_mbox = "M" in self._options or (self._options.teaches and not self._options.is_bulk)
         return client_mail.messages_in(self._library, path, as_mbox, sys.stdin.buffer)
@@ -56,14 +59,8 @@ class Invocation:
     def _classify(self, path: str | None) -> None:
         """Print an answer for each message at `path`, or on the standard input."""
         try:
-            if path and os.path.isdir(path):
-                found = client_mail.messages_in_folder(self._library, path)
-                while batch := list(itertools.islice(found, _BATCH)):
-                    for (file, _), judgement in zip(batch, self._judge(one for _, one in batch), strict=True):
-                        self._answer(file, judgement)
-            else:
-                for judgement in self._judge(self._messages(path)):
-                    self._answer(path, judgement)
+            for file, judgement in self._judge(self._messages(path)):
+                self._answer(file, judgement)
         except NbmailError as error:
             if not self._options.is_bulk:
                 raise
@@ -72,14 +69,15 @@ class Invocation:
             self._last = UNSURE
             self._answer(path, UNSURE)
 
-    def _judge(self, messages: Iterator[Message]) -> Iterator[Judgement]:
-        """Judge messages in batches, and remember the last judgement for the exit code."""
-        while batch := list(itertools.islice(messages, _BATCH)):
+    def _judge(self, tagged: Iterator[tuple[Tag, Message]]) -> Iterator[tuple[Tag, Judgement]]:
+        """Judge messages in batches, and yield each judgement with its message's tag. The last gives the exit code."""
+        while batch := list(itertools.islice(tagged, _BATCH)):
+            tags, messages = zip(*batch, strict=True)
             training.catch_up_unless_busy(self._library)
-            judgements = judge_messages(self._library, batch).judgements()
-            self._last, pairs = judgements[-1], zip(batch, judgements, strict=True)
+            judgements = judge_messages(self._library, messages).judgements()
+            self._last, pairs = judgements[-1], zip(messages, judgements, strict=True)
             self._remember([message.id for message, one in pairs if one.verdict == "spam" and not one.label])
-            yield from judgements
+            yield from zip(tags, judgements, strict=True)
 
     def _remember(self, flagged: list[bytes]) -> None:
         """Note the spam that the client is about to file. If that fails, the verdicts still stand."""
@@ -115,8 +113,4 @@ class Invocation:
         pieces = client_mail.pieces_of(data, as_mbox="M" in self._options)
         if self._options.teaches:
             self._teach(message for _, message in pieces)
-        judgements = self._judge(message for _, message in pieces)
-        return b"".join(
-            stamped(piece, judged.verdict, judged.score_for_clients)
-            for (piece, _), judged in zip(pieces, judgements, strict=True)
-        )
+        return b"".join(stamped(piece, one.verdict, one.score_for_clients) for piece, one in self._judge(iter(pieces)))

@@ -126,7 +126,7 @@ def _explanation(library: Library, message: Message) -> dict[str, Any]:
 
 
 def _category(library: Library, message: Message) -> dict[str, str] | None:
-    """Find the name and the colour of a message's category. The model lasts for as long as this process does."""
+    """Find the name and the colour of a message's category. The guesser is kept for later requests."""
     _GUESSERS[:] = [category_model.train(library, load_definitions(library), Task(), *_GUESSERS)]
     category = _judged(library, message, _GUESSERS[0]).category(0)
     return category and {"name": category.name, "colour": category.colour}

@@ -22,26 +22,27 @@ def message_from(data: bytes) -> Message:
     return batch_jobs.Raw.whole(data).message()
 
 
-def messages_in(library: Library, path: str | None, as_mbox: bool, stream: BinaryIO) -> Iterator[Message]:
-    """Yield the messages of a file, a folder or else the stream. Unless `as_mbox`, a file is one message."""
+def messages_in(
+    library: Library, path: str | None, as_mbox: bool, stream: BinaryIO
+) -> Iterator[tuple[str | None, Message]]:
+    """Yield the messages of a file, a folder or else the stream. Unless `as_mbox`, a file is one message.
+
+    Each comes with its file's path, which begins with `path` as it was given.
+    """
     if path and os.path.isdir(path):
-        yield from (message for _, message in messages_in_folder(library, path))
+        from nbmail.library.ingest.message_bytes import read_unlisted  # rarely needed, and start-up time counts
+
+        real = os.path.realpath(path)
+        for file_path, raw in read_unlisted(library, [Path(real)], Task()):
+            yield os.path.join(path, os.path.relpath(file_path, real)), raw.message()
     elif path and as_mbox and os.path.isfile(path):
         with failing_as("read", path), open(path, "rb", buffering=0) as file:
-            yield from (message for _, message in _split(reader_of(file.fileno())))
+            yield from ((path, message) for _, message in _split(reader_of(file.fileno())))
     else:
         with failing_as("read", path or "<stdin>"):
             data = Path(path).read_bytes() if path else stream.read()
-        yield from ((message for _, message in _split(reader_of_bytes(data))) if as_mbox else [message_from(data)])
-
-
-def messages_in_folder(library: Library, folder: str) -> Iterator[tuple[str, Message]]:
-    """Yield each message of a folder with its file's path, which begins with `folder` as it was given."""
-    from nbmail.library.ingest.message_bytes import read_unlisted  # rarely needed, and start-up time counts
-
-    real = os.path.realpath(folder)
-    for path, raw in read_unlisted(library, [Path(real)], Task()):
-        yield os.path.join(folder, os.path.relpath(path, real)), raw.message()
+        for _, message in _split(reader_of_bytes(data)) if as_mbox else [(0, message_from(data))]:
+            yield path, message
 
 
 def pieces_of(data: bytes, as_mbox: bool) -> list[tuple[bytes, Message]]:
