@@ -17,7 +17,7 @@ def private_opener(path: str, flags: int) -> int:
 
 
 def create_private(path: Path) -> None:
-    """Make an empty private file, unless there is a file already. That one is not opened, so it keeps its locks."""
+    """Make an empty private file, unless one exists. That is not opened, since closing it would drop its locks."""
     with contextlib.suppress(FileExistsError):
         open(path, "xb", opener=private_opener).close()
 

@@ -1,4 +1,4 @@
-"""Deal with Windows' limit on paths, and with its renames that fail for a moment. Elsewhere they do nothing special."""
+"""Work around two limits of Windows: the length of a path, and renames that fail for a moment."""
 
 import os
 import time
@@ -23,7 +23,7 @@ def reachable(path: Path) -> Path:
 
 
 def move(source: Path, target: Path) -> None:
-    """Rename, in the place of any file there. Windows refuses for a moment while it scans what was just written."""
+    """Rename a file, replacing any at `target`. Windows refuses for a moment while it scans a new file."""
     for pause in _PAUSES:
         try:
             source.replace(target)

@@ -34,7 +34,7 @@ def use_language(code: str, group_sign: str = ",", decimal_sign: str = ".") -> N
 
 @contextlib.contextmanager
 def for_programs() -> Iterator[None]:
-    """In this block and this thread, word in plain English, whatever the language: a program will read it."""
+    """Use plain English in this block and this thread, whatever the language, for text that a program will read."""
     token = _is_for_programs.set(True)
     try:
         yield
@@ -102,7 +102,7 @@ class Translated(Mapping[Key, Value]):
 
 
 def sentences(*parts: str) -> str:
-    """Join whole sentences, leaving out the empty ones. A full-width stop has its space in it."""
+    """Join whole sentences, leaving out the empty ones. No space follows a full-width stop."""
     return "".join(
         part if part.endswith(("。", "？", "！", "：")) else f"{part} " for part in parts if part
     ).removesuffix(" ")

@@ -32,8 +32,9 @@ def best_language(wanted: Iterable[str]) -> str:
 
 
 def chosen_language(library: Library | None, of_the_system: Iterable[str]) -> str:
+    """Return the language in the settings, or else the best of the system's."""
     chosen = ""
-    with contextlib.suppress(NbmailError):  # a damaged store must still be told of
+    with contextlib.suppress(NbmailError):  # the report of a damaged store needs a language too
         chosen = library.setting(settings.LANGUAGE) if library else ""
     return best_language([chosen, *of_the_system])
 

@@ -143,6 +143,8 @@ class Library:
 
     @contextlib.contextmanager
     def lock(self, name: str, task: Task, wait: bool = True) -> Iterator[None]:
+        """Hold the named lock against other threads and processes. Without `wait`, raise `Busy` if it is taken."""
+
         def keep_waiting() -> bool:
             task.report(tr("Waiting for other work to finish"))
             return wait

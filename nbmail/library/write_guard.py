@@ -17,7 +17,7 @@ from nbmail.wording import tr
 def writable_place(library: Library | None, target: Path, inputs: Iterable[Path] = ()) -> Path:
     """Resolve a target, and raise if writing there would replace a source, one of `inputs`, or nbmail's own data.
 
-    Only where there is no data directory yet is there no `library`.
+    `library` is None if there is no data directory yet.
     """
     target = real_path(target)
     with failing_as("write", target):
@@ -50,11 +50,9 @@ def writable_file(
 
 
 @contextlib.contextmanager
-def writing_file(
-    library: Library | None, target: Path, may_replace: Callable[[Path], bool], inputs: Iterable[Path] = ()
-) -> Iterator[Path]:
+def writing_file(library: Library, target: Path, may_replace: Callable[[Path], bool]) -> Iterator[Path]:
     """Check the place, and give a private file to fill. It appears there whole, or not at all."""
-    target = writable_file(library, target, may_replace, inputs)
+    target = writable_file(library, target, may_replace)
     with failing_as("write", target), replacing(target) as partial:
         yield partial
 

@@ -32,7 +32,7 @@ def back_up(labels: LabelStore, target: Path) -> None:
         copy_whole(connection, target)
 
 
-def back_up_if_due(labels: LabelStore, now: bool = False) -> None:
+def back_up_if_due(labels: LabelStore, now: bool) -> None:
     """Update today's backup, if ten minutes have passed or the labels and entries have grown by a tenth."""
     folder = labels.backup_folder
     assert folder

@@ -24,6 +24,8 @@ from nbmail.library.library import LabelsDamaged, Library
 from nbmail.library.model import evaluation, training
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
+from nbmail.store.database import Busy
+from nbmail.store.index import Index
 from nbmail.store.labels import LabelStore
 from tests.support import (
     as_ordinary_user,
@@ -228,6 +230,11 @@ def test_damage_that_only_a_search_meets_is_mended(working, home):
     with contextlib.closing(sqlite3.connect(home / "index.sqlite")) as index, index:
         index.execute("UPDATE search_data SET block = x'ffffffffffff'")
     assert listed("--search", "casino") == found != []
+
+
+def test_a_locked_index_is_not_taken_for_unreadable_mail(working, monkeypatch):
+    monkeypatch.setattr(Index, "locations", Mock(side_effect=Busy("It is locked.")))
+    assert "It is locked." in nbmail("list", "--model", "set-of-words", code=1).err
 
 
 def test_damage_that_is_met_late_is_gone_on_the_next_run(working, home):

@@ -13,7 +13,7 @@ _NOT_DRAWN = (b"svg", b"tif", b"hei", b"avif")
 _LONGEST_HOST = 60
 
 
-def page_of(message: Message, reveals: bool = False) -> tuple[SafePage, list[str]]:
+def page_of(message: Message, reveals: bool) -> tuple[SafePage, list[str]]:
     """Build the page, with its unused pictures below the text. Also return why any of the message is not on it."""
     pictures = {
         part.content_id.decode("latin-1"): part.payload

@@ -1,5 +1,6 @@
 """Hold every listed message's label, score and verdict at one moment."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,7 @@ _APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"shown", "doubted"}
 
 
 def applied_to(catalog: Catalog, definitions: Definitions) -> AppliedDefinitions:
+    """Work out what the user's rules and assignments say about each row of a catalog."""
     senders, lists = (list(catalog.addresses), catalog.senders), (list(catalog.list_ids), catalog.lists)
     origins = Origins(catalog.ids, *senders, *lists, catalog.may_be_forged, catalog.acquaintances)
     return apply_definitions(definitions, origins)
@@ -187,7 +189,10 @@ class Snapshot:
 
     @property
     def good_in_junk(self) -> Bools:
-        """Where the provider put ham in Junk. A friend's address alone does not outweigh both it and the model."""
+        """Where a message in Junk has the verdict ham.
+
+        Having written to its sender is not enough if the model, like the provider, takes it for spam.
+        """
         is_hijacked = (self.decisions.reasons == Reason.CORRESPONDENT) & (self.scores.leanings > 0)
         good: Bools = self.catalog.in_junk & (self.verdicts == HAM) & ~is_hijacked
         return good
@@ -258,7 +263,7 @@ class Snapshot:
 
     def score_of(self, row: int) -> float | None:
         score = float(self.probabilities[row])
-        return None if score != score else score
+        return None if math.isnan(score) else score
 
     @property
     def has_own_label(self) -> Bools:

@@ -16,7 +16,7 @@ from nbmail.store import entries
 
 @rebuilds_if_damaged
 def updated(library: Library, snapshot: Snapshot, priority: Priority, awaits_mail: bool, task: Task) -> Snapshot | None:
-    """Redo what is outdated, or return None if nothing is.
+    """Return an up-to-date snapshot, or None if this one is up to date.
 
     `priority` hears of partial snapshots: first the new rows, then the visible ones' scores. With `awaits_mail`, an
     empty catalog is not scored, since loading the model would hold up the first rows.

@@ -29,9 +29,8 @@ def offer(snapshot: Snapshot) -> FolderOffer:
     is_free = (snapshot.applied.assigned == NO_CATEGORY) & (snapshot.verdicts != SPAM)
     copies = np.flatnonzero(is_free[catalog.copy_rows])
     chosen: dict[int, str] = {}
-    for row, placement in zip(
-        catalog.copy_rows[copies].tolist(), catalog.copies[copies, PLACEMENT].tolist(), strict=True
-    ):
+    rows, placements = catalog.copy_rows[copies].tolist(), catalog.copies[copies, PLACEMENT].tolist()
+    for row, placement in zip(rows, placements, strict=True):
         if folder := folders[placement]:
             chosen.setdefault(row, names[folder])
     found: FolderOffer = {name: [] for name, _ in Counter(chosen.values()).most_common()}

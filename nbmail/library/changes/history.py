@@ -17,7 +17,7 @@ def command_history() -> History:
 
 
 def window_history(library: Library) -> History:
-    """Start a window's history: the marks from before it opened, and its own, but not another open window's."""
+    """Start a window's history. It can undo the marks from before it opened and its own, but no other window's."""
     with contextlib.suppress(NbmailError):  # the window meets it again, and says so
         return History("window", library.labels.last_step_number())
     return History("window", 0)
@@ -37,6 +37,10 @@ def next_actions(library: Library, history: History) -> tuple[Action | None, Act
 def describe(action: Action) -> str:
     """Name an action as a menu would."""
     count, name = action.messages, action.name
+    put_in = tr_count("Put {count} message in {name}", "Put {count} messages in {name}", count, name=name)
+    taken_out = tr_count(
+        "Take {count} message out of its category", "Take {count} messages out of their category", count
+    )
     return {
         (Verb.MARK, "spam"): tr_count("Mark {count} message as spam", "Mark {count} messages as spam", count),
         (Verb.MARK, "ham"): tr_count("Mark {count} message as ham", "Mark {count} messages as ham", count),
@@ -49,11 +53,7 @@ def describe(action: Action) -> str:
         (Verb.LEARN, None): tr("Learn from Junk, sent and answered mail"),
         (Verb.RESTORE, None): tr("Restore {name}", name=name),
         (Verb.IMPORT, None): tr("Import {name}", name=name),
-        (Verb.ASSIGN, None): tr_count(
-            "Put {count} message in {name}", "Put {count} messages in {name}", count, name=name
-        )
-        if name
-        else tr_count("Take {count} message out of its category", "Take {count} messages out of their category", count),
+        (Verb.ASSIGN, None): put_in if name else taken_out,
         (Verb.LEARN_FOLDERS, None): tr("Learn categories from folders"),
         (Verb.MAKE_CATEGORY, None): tr("Make the category {name}", name=name),
         (Verb.CHANGE_CATEGORY, None): tr("Change the category {name}", name=name),

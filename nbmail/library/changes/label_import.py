@@ -33,7 +33,7 @@ _TREC_LINE = re.compile(r"(\S+)[ \t]+(\S.*)")
 
 
 class LabelImport:
-    """Reads what a file asks for, by message. Where two rows disagree, neither counts."""
+    """Collects the labels and categories that a file gives to messages. Where two rows disagree, neither counts."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -59,10 +59,10 @@ class LabelImport:
         )
 
     def add(self, line: int, key: bytes, label: str, category: str) -> None:
+        """Take in what one row gives to a message. An empty label or category is left as it is."""
         if label and label.lower() not in ("spam", "ham", NONE):
-            self.unmatched.append(
-                tr("Row {row}: the label {text} is not spam, ham or none.", row=line, text=label[:40])
-            )
+            text = tr("Row {row}: the label {text} is not spam, ham or none.", row=line, text=label[:40])
+            self.unmatched.append(text)
             return
         if len(category) > categories.LONGEST_NAME:
             self.unmatched.append(tr("Row {row}: the category's name is too long.", row=line))
@@ -122,7 +122,7 @@ def _csv_rows(text: str, path: Path) -> list[tuple[int, dict[str, str]]] | None:
 
 
 def _by_column(names: list[str], cells: list[str], line: int, path: Path) -> dict[str, str]:
-    """Name a row's cells, and empty a category that is only nbmail's guess: that becomes the user's by their say."""
+    """Name a row's cells by their columns. A category that only repeats nbmail's guess is emptied."""
     if any(map(_SWALLOWED_ROW.search, cells)):
         raise NbmailError(tr("{path} has a quote that is not closed, in row {row}.", path=path, row=line))
     row = dict(zip(names, map(one_line, cells), strict=False))
@@ -133,10 +133,10 @@ def _by_column(names: list[str], cells: list[str], line: int, path: Path) -> dic
 def _pass_over_garbled_names(
     library: Library, rows: list[tuple[int, dict[str, str]]], is_unicode: bool, asked_for: LabelImport
 ) -> None:
-    """Empty the cells whose category a spreadsheet's legacy encoding seems to have spoilt, and name their rows.
+    """Empty the category cells that a spreadsheet's legacy encoding seems to have spoilt, and report their rows.
 
-    It writes "?" for a character that it lacks, and the encoding of the rest can only be guessed. So a new name is
-    doubted if it differs only in such characters from that of a category which the file does not name.
+    A spreadsheet writes "?" for a character that it lacks, and the encoding of the rest can only be guessed. So a new
+    name is doubted if it differs only in such characters from that of a category which the file does not name.
     """
     known = {folded(category.name) for category in load_definitions(library, only_for=()).categories.values()}
     named = {folded(row.get("category", "")) for _, row in rows}
@@ -168,15 +168,14 @@ def _from_csv(
         elif len(keys) > 1:
             asked_for.unmatched.append(tr("Row {row}: several messages have that Message-ID.", row=line))
         else:
-            asked_for.unmatched.append(
-                tr("Row {row}: no added message has the id {id}.", row=line, id=own or header_id)
-            )
+            text = tr("Row {row}: no added message has the id {id}.", row=line, id=own or header_id)
+            asked_for.unmatched.append(text)
     wanted = {key for wished in (asked_for.labels, asked_for.categories) for key, value in wished.items() if value}
     return marks.missing_kept_messages(library, [Target(listed[key], key, None) for key in wanted & set(listed)], task)
 
 
 def _from_trec(index: Path, text: str, asked_for: LabelImport, task: Task) -> Iterator[KeptMessage]:
-    """Read lines of a label or a category, and a message's path from the index's folder."""
+    """Read a TREC index. Each line has a label or a category, and a message's path from the index's folder."""
     lines = [(line, _TREC_LINE.fullmatch(row.strip())) for line, row in enumerate(text.splitlines(), 1) if row.strip()]
     if not any(found and _is_file(index.parent / found[2]) for _, found in lines):
         raise NbmailError(
@@ -200,7 +199,7 @@ def _from_trec(index: Path, text: str, asked_for: LabelImport, task: Task) -> It
     for number, kept in enumerate(marks.kept_messages_of(raws(), task)):
         line, word = asked[number]
         is_label = word.lower() in ("spam", "ham")
-        asked_for.add(line, kept.id, word * is_label, "" if is_label else word)
+        asked_for.add(line, kept.id, word if is_label else "", "" if is_label else word)
         yield kept
 
 

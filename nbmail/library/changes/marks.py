@@ -77,9 +77,9 @@ def marking(
     confirmed: Sequence[Target] = (),
     action: Action | None = None,
 ) -> Change:
-    """Label listed messages. Those of the `confirmed` labels that are set already are no longer doubted.
+    """Label listed messages, except those in `overruled`, which may grow until the change is saved.
 
-    `overruled` may grow until the change is saved, with messages whose later marks must stand.
+    Each of the `confirmed` labels that is set already stops being doubted.
     """
 
     def edit(draft: Draft) -> Action:

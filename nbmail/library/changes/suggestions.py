@@ -51,11 +51,10 @@ class Suggestion(NamedTuple):
 
 @rebuilds_if_damaged
 def suggest(library: Library, snapshot: Snapshot) -> Suggestion:
+    """Choose the unlabelled mail whose folder or flags are worth taking as hints."""
     catalog = snapshot.catalog
-    spam, ham = (
-        catalog.with_copy_among(catalog.copies_where(lambda placement: source_label_at(placement) == name))  # noqa: B023
-        for name in ("spam", "ham")
-    )
+    spam = catalog.with_copy_among(catalog.copies_where(lambda placement: source_label_at(placement) == "spam"))
+    ham = catalog.with_copy_among(catalog.copies_where(lambda placement: source_label_at(placement) == "ham"))
     spam, ham = spam & ~ham, ham & ~spam
     if not (spam | ham).any():
         return Suggestion([], 0, 0, 0)
@@ -71,8 +70,8 @@ def suggest(library: Library, snapshot: Snapshot) -> Suggestion:
         for name, chosen in (("spam", near_spam), ("ham", near_ham))
         for row in np.flatnonzero(chosen & free)
     ]
-    counts = [int(np.count_nonzero(chosen & free)) for chosen in (near_spam, near_ham, spam | ham)]
-    return Suggestion(targets, counts[0], counts[1], counts[2] - len(targets))
+    of_spam, of_ham, in_all = (int(np.count_nonzero(chosen & free)) for chosen in (near_spam, near_ham, spam | ham))
+    return Suggestion(targets, of_spam, of_ham, in_all - len(targets))
 
 
 def accepting(suggestion: Suggestion, overruled: Container[bytes] = ()) -> Change:
@@ -89,6 +88,7 @@ def accepting(suggestion: Suggestion, overruled: Container[bytes] = ()) -> Chang
 
 
 def _in_period_of(others: Bools, dates: Ints) -> Bools:
+    """Find the messages whose dates lie near the period of the `others`. One without a date always does."""
     known = dates[others & (dates != NO_DATE)]
     if not len(known):
         return np.ones(len(dates), np.bool_)

@@ -113,6 +113,7 @@ class _Import:
         self._takeouts = {part: source for source in self.sources for part in takeout.parts_of(source)[1:]}
 
     def add(self, path: Path) -> None:
+        """Read a path. If it lies in a source that lists its mail, read that source and add no second one."""
         holder = self._takeouts.get(path) or next((parent for parent in path.parents if parent in self.sources), None)
         if holder in self.sources and path not in self.sources:
             self._read_once(holder)
@@ -123,9 +124,9 @@ class _Import:
             self._forget_sources_in(path)
 
     def finish(self) -> Report:
-        """Read again the sources that changed during the import, since moved mail may have been missed, and report.
+        """Read the sources that changed during the import again, and report on the whole import.
 
-        A message counts as gone only once no source is changing any more.
+        Mail that moved meanwhile may have been missed, so a message counts as gone only once no source is changing.
         """
         changed, passes_left = self._changed(), MOST_PASSES - 1
         while changed and passes_left:
@@ -172,15 +173,12 @@ class _Import:
 
     def _read(self, source: Path, thorough: bool) -> SourcePass:
         earlier, on_mail = self._passes.get(source), partial(self._add_to_list, source)
-        index, is_whole = self._library.index, False
-        last_number = arrivals.last_number(index)
+        last_number, is_whole = arrivals.last_number(self._library.index), False
         try:
-            self._passes[source] = last = read_source(
-                self._library, source, earlier, self._known, self._task, thorough, on_mail
-            )
-            is_whole = not last.omissions
+            last = read_source(self._library, source, earlier, self._known, self._task, thorough, on_mail)
+            self._passes[source], is_whole = last, not last.omissions
         finally:
-            arrivals.note_pass(index, source, last_number, is_whole)
+            arrivals.note_pass(self._library.index, source, last_number, is_whole)
         return last
 
     def _add_to_list(self, source: Path) -> None:

@@ -39,7 +39,7 @@ class MessageFetcher:
         return self.find(number, lambda location: Raw.at(location, held_bytes(read_blocks(location), location.length)))
 
     def find(self, number: int, read: Callable[[Location], Result], wanted: Location | None = None) -> Result:
-        """Return what `read` gives for a copy that has not changed. `wanted` is tried first, then those like it."""
+        """Call `read` on a message's copies until one is unchanged. `wanted` is tried first, then those like it."""
         failure: NbmailError = SourceChanged(tr("This message is no longer in its source."))
         if wanted:
             try:

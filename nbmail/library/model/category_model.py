@@ -26,6 +26,7 @@ MOST_EXAMPLES = 10_000
 """The most examples that are learnt, with each category's newest first. It bounds the time to new guesses."""
 FOLDS = 5
 _MOST_TESTED = 4000
+_MOST_CLUES, _MOST_CONFUSIONS = 6, 5
 
 
 class Guesser(NamedTuple):
@@ -50,14 +51,14 @@ class Guesser(NamedTuple):
             guessed.categories[:], guessed.is_sure[:] = self.guess(_tokenized(messages)[0])
         return guessed
 
-    def clues(self, message: Message, most: int = 6) -> list[str]:
+    def clues(self, message: Message) -> list[str]:
         """List what in a message speaks most for the category that is guessed for it."""
         assert self.model
         given, (tokenized,) = _tokenized([message])
         recipients = {address_id(one): Token("to", (one,)) for one in message.envelope.recipients.split()}
         tokens, guessed = token_names(tokenized.runs) | recipients, int(self.model.guess(given).classes[0])
         clues = [clue_for(tokens[key], 0, 0, lead) for key, lead in self.model.support(given, guessed)]
-        return [clue.title for clue in most_telling(clues, most)]
+        return [clue.title for clue in most_telling(clues, _MOST_CLUES)]
 
 
 class CategoryGuesses(NamedTuple):
@@ -151,7 +152,7 @@ def accuracy_text(accuracy: CategoryAccuracy | None) -> str:
     )
 
 
-def confusions(accuracy: CategoryAccuracy, definitions: Definitions, most: int = 5) -> list[str]:
+def confusions(accuracy: CategoryAccuracy, definitions: Definitions) -> list[str]:
     """Say which categories are most often taken for another."""
     return [
         tr_count(
@@ -161,7 +162,7 @@ def confusions(accuracy: CategoryAccuracy, definitions: Definitions, most: int =
             own=definitions.name_of(own),
             other=definitions.name_of(other),
         )
-        for (own, other), count in accuracy.confused.most_common(most)
+        for (own, other), count in accuracy.confused.most_common(_MOST_CONFUSIONS)
     ]
 
 

@@ -175,9 +175,8 @@ class Scheduler:
 
     def cancel_most_visible(self) -> None:
         """Cancel the work whose progress is shown. If that is an import, its rows are still scored."""
-        kind = next((kind for kind in Work if self.progress_of(kind)), None) or next(
-            (kind for kind in _LONG if self.is_busy(kind)), Work.SCORING
-        )
+        candidates = [*filter(self.progress_of, Work), *filter(self.is_busy, _LONG), Work.SCORING]
+        kind = candidates[0]
         if kind is Work.SCORING:
             self.scoring = Scoring.STOPPED
         self.cancel(kind)

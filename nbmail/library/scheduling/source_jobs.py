@@ -20,6 +20,8 @@ from nbmail.wording import sentences, tr
 
 
 class SourceJobs:
+    """Queues the window's imports, and the upkeep that is due after a pass of scoring."""
+
     def __init__(
         self, library: Library, scheduler: Scheduler, listener: Listener, on_report: Callable[[Report], object]
     ) -> None:
@@ -39,7 +41,7 @@ class SourceJobs:
 
     def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
         """Read these sources. With `quietly`, it is reported only if something changed or failed."""
-        self._adding = [*self._adding, *paths] if self._scheduler.is_busy(Work.IMPORT) else list(paths)
+        self._adding = [*self.unread_paths, *paths]
         self._import(lambda task: importer.add(self._library, paths, task), quietly)
 
     def refresh(self, quietly: bool = False, thorough: bool = False) -> None:
@@ -132,22 +134,20 @@ class SourceJobs:
             if (report.problems and not is_unasked) or report.new or report.gone or not quietly:
                 self._on_report(report)
 
-        def failed(error: Exception) -> None:
+        def stopped(error: Exception | None = None) -> None:
             self._monitor.pause()
             self._gaps_tried_for = self._cause_of_gaps()
-            self._listener.fail(error)
-
-        def cancelled() -> None:
-            self._monitor.pause()
-            self._gaps_tried_for = self._cause_of_gaps()
-            self._listener.say(tr("Reading was stopped, so the list is partial. Refresh (F5) reads the rest."))
+            if error:
+                self._listener.fail(error)
+            else:
+                self._listener.say(tr("Reading was stopped, so the list is partial. Refresh (F5) reads the rest."))
 
         self._gaps_tried_for = None
-        self._scheduler.run(Work.IMPORT, work, done, failed, cancelled)
+        self._scheduler.run(Work.IMPORT, work, done, failed=stopped, cancelled=stopped)
         self._scheduler.resume()
 
     def _cause_of_gaps(self) -> object:
-        """Return a value that changes whenever messages may lack tokens: with the model, or a lost index."""
+        """Return a value that changes whenever messages may have lost their tokens: with the model or the index."""
         trained = self._scheduler.snapshot.trained
         return trained and trained.scorer.model, self._library.index.discards
 
