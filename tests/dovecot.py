@@ -8,6 +8,7 @@ import contextlib
 import imaplib
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -85,12 +86,12 @@ def started(program, location, content, more_settings):
         group = grp.getgrgid(account.pw_gid).gr_name
         settings = DOVECOT.format(root=root, port=port, user=account.pw_name, group=group, location=location)
         (root / "dovecot.conf").write_text(settings + more_settings, "utf-8")
-        with subprocess.Popen([program, "-F", "-c", root / "dovecot.conf"]) as server:
+        with subprocess.Popen([program, "-F", "-c", root / "dovecot.conf"], start_new_session=True) as server:
             try:
                 wait_until_it_listens(server, port)
                 yield port, root / "mail/store"
             finally:
-                server.terminate()
+                os.killpg(server.pid, signal.SIGKILL)  # an orderly stop takes a second
 
 
 def wait_until_it_listens(server, port):

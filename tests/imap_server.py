@@ -69,6 +69,7 @@ class Proxy:
             self.context.wrap_socket(plain, server_side=True) as client,
             socket.create_connection(("127.0.0.1", self.upstream)) as server,
         ):
+            server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self.sockets.append(client)
             while True:
                 if client.pending() or client in select.select([client, server], [], [])[0]:
