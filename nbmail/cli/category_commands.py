@@ -169,16 +169,19 @@ def rules_command(context: click.Context, as_json: bool) -> None:
 @_origin_options
 @click.option("--verdict", type=click.Choice(["spam", "ham"]), help="Such mail is always this.")
 @click.option("--category", metavar="NAME", help="Such mail always has this category.")
-def add_rule(verdict: str | None, category: str | None, **origin: Any) -> None:
+@click.option("--through", multiple=True, metavar="DOMAIN", help="A domain that sends the allowed list's mail.")
+def add_rule(verdict: str | None, category: str | None, through: tuple[str, ...], **origin: Any) -> None:
     """Make a rule for an address, a list or a domain."""
     if (verdict is None) == (category is None):
         raise click.UsageError(tr("Give either --verdict or --category."))
     with opened_library() as library:
         wanted = _origin(origin)
-        save(library, categories.setting_rule(*wanted, verdict, category or ""))
+        save(library, categories.setting_rule(*wanted, verdict, category or "", through))
         definitions = load_definitions(library, only_for=())
         (rule,) = (one for one in definitions.rules if one[:2] == wanted and bool(one.verdict) == bool(verdict))
         say(definitions.describe(rule))
+        if rule.allows_a_list:
+            tell(definitions.describe_carriers(rule.pattern))
 
 
 @rules_command.command("remove")

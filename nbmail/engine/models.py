@@ -14,7 +14,7 @@ from nbmail.engine.tokens.hashing import WORDS
 from nbmail.engine.tokens.words import undisguise
 from nbmail.mail.message import Message
 
-TOKENIZER_VERSION = 5
+TOKENIZER_VERSION = 6
 """Raise it with any change to the tokens or their ids: stored ones are then made again."""
 
 

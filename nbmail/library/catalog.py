@@ -63,6 +63,10 @@ class Catalog:
     lists: Ints = field(default_factory=_no_numbers())
     list_ids: dict[str, int] = field(default_factory=dict)
     """Maps each list's id to its number in `lists`. Mail from no list has the empty id."""
+    carriers: Ints = field(default_factory=_no_numbers())
+    carrier_sites: dict[str, int] = field(default_factory=dict)
+    """Maps each site that has sent a list's mail to its number in `carriers`."""
+    proofs: Ints = field(default_factory=_no_numbers())
     may_be_forged: Bools = field(default_factory=lambda: np.zeros(0, np.bool_))
     acquaintances: Ints = field(default_factory=_no_numbers())
     """What is known about each of the `addresses`."""
@@ -114,6 +118,10 @@ class Catalog:
     @cached_property
     def is_read(self) -> Bools:
         return self.with_copy_among(self.copies_where(lambda placement: Flag.SEEN in placement.flags))
+
+    @cached_property
+    def is_outgoing(self) -> Bools:
+        return self.with_copy_among(self.copies_where(is_outgoing_at))
 
     @cached_property
     def in_junk(self) -> Bools:
@@ -186,6 +194,10 @@ def role_at(placement: Placement) -> Role | None:
     return role_of_copy(placement.folders, placement.flags)
 
 
+def is_outgoing_at(placement: Placement) -> bool:
+    return role_at(placement) in (Role.SENT, Role.DRAFTS)
+
+
 def source_label_at(placement: Placement) -> str | None:
     return source_label(role_at(placement), placement.flags)
 
@@ -203,6 +215,7 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     if not np.isin(copies[:, MESSAGE], numbers).all() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
         raise index.damage()
     senders, lists = numbered(new.senders, addresses), numbered(new.list_ids, list_ids)
+    carrier_sites = dict(known.carrier_sites)
     return Catalog(
         numbers=numbers,
         ids=known.ids + new.ids,
@@ -215,6 +228,9 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         sources=states,
         lists=np.append(known.lists, lists),
         list_ids=list_ids,
+        carriers=np.append(known.carriers, numbered(new.list_carriers, carrier_sites)),
+        carrier_sites=carrier_sites,
+        proofs=np.append(known.proofs, new.proofs),
         may_be_forged=np.append(known.may_be_forged, new.may_be_forged > 0),
         acquaintances=acquaintances.look_up(library.labels, list(addresses)),
         new_spans=spans,

@@ -4,12 +4,13 @@ import enum
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nbmail.errors import NbmailError
 from nbmail.library.library import Library
+from nbmail.mail.sites import site_of
 from nbmail.store import entries
 from nbmail.store.entries import EntryKey, EntryKind
 from nbmail.wording import tr
@@ -87,6 +88,10 @@ class Rule(NamedTuple):
         return self.verdict or str(self.category)
 
     @property
+    def allows_a_list(self) -> bool:
+        return self.scope is Scope.LIST and self.verdict == "ham"
+
+    @property
     def subject(self) -> str:
         """The mail that it is about, in the user's words."""
         return {
@@ -106,6 +111,8 @@ class Definitions:
     rules: tuple[Rule, ...] = ()
     assigned: Mapping[bytes, int] = field(default_factory=dict)
     """The category that the user has put each message in, by its id."""
+    list_carriers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The sites besides its own that may send each allowed list's mail, by the list's id."""
 
     def find(self, name: str) -> Category | None:
         wanted = folded(name)
@@ -119,6 +126,11 @@ class Definitions:
 
     def name_of(self, number: int) -> str | None:
         return self.categories[number].name if number in self.categories else None
+
+    def describe_carriers(self, list_id: str) -> str:
+        """Say which sites may send an allowed list's mail."""
+        sites = ", ".join(sorted({site_of(list_id), *self.list_carriers.get(list_id, ())} - {""}))
+        return tr("It holds only for mail that comes through {sites}.", sites=sites or "—")
 
     def describe(self, rule: Rule) -> str:
         """Put a rule into the user's words."""
@@ -141,7 +153,8 @@ def load_definitions(library: Library, only_for: Iterable[bytes] | None = None) 
     file = library.labels
     with file.reading() as connection:
         revision = entries.revision(file)
-        stored, rules = (entries.of_kind(file, kind) for kind in (EntryKind.CATEGORY, EntryKind.RULE))
+        kinds = EntryKind.CATEGORY, EntryKind.RULE, EntryKind.LIST_CARRIERS
+        stored, rules, carriers = (entries.of_kind(file, kind) for kind in kinds)
         if only_for is None:
             assigned: Mapping[bytes, str | None] = entries.of_kind(file, EntryKind.ASSIGNMENT)
         else:
@@ -154,6 +167,7 @@ def load_definitions(library: Library, only_for: Iterable[bytes] | None = None) 
         categories,
         tuple(rule for item in rules.items() if (rule := _rule(*item)).verdict or rule.category in categories),
         {key: numbers[value] for key, value in assigned.items() if value in numbers},
+        {key.decode(): json.loads(value) for key, value in carriers.items()},
     )
 
 

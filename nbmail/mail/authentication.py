@@ -1,61 +1,158 @@
-"""Read what the receiving server found when it checked the sender, by SPF, DKIM and DMARC."""
+"""Read what the user's own server found when it checked the sender, by SPF, DKIM and DMARC.
 
+Anyone can write such results into a message. So a pass counts only if that server wrote it, and only for the domain
+that it names. A failure counts wherever it stands, since no sender gains by claiming one.
+"""
+
+import enum
+import itertools
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
+from nbmail.mail.border import border_of
 from nbmail.mail.headers import Headers
+from nbmail.mail.sites import have_one_owner, site_of
 
-_LONGEST_HEADER = 8000
+_LONGEST_HEADER, _MOST_REPORTS = 8000, 20
+_RESULTS, _SPF_RESULT = b"authentication-results", b"received-spf"
 _COMMENT_OR_QUOTED = re.compile(rb'"[^"]*+"|\((?:[^()]|\([^()]*+\))*+\)')
 _SERVER = re.compile(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
-_RESULT = re.compile(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]+)")
-_CHECK = re.compile(rb"(?:^|;)\s*+(?:dmarc|dkim|spf)=([a-z]++)([^;]*+)")
-_CHECKED_DOMAIN = re.compile(rb"\b(?:header\.(?:d|i|from)|smtp\.mailfrom)=(?:[^\s@]*+@)?([\w.-]++)")
+_CHECK = re.compile(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:(?!\s(?:dmarc|compauth|dkim|spf)=)[^;])*+)")
+_DOMAINS = {
+    b"dmarc": re.compile(rb"\bheader\.from=(?:[^\s@]*+@)?([\w.-]++)"),
+    b"dkim": re.compile(rb"\bheader\.[di]=(?:[^\s@]*+@)?([\w.-]++)"),
+    b"spf": re.compile(rb"\bsmtp\.(?:mail(?:from)?|mfrom)=(?:[^\s@]*+@)?([\w.-]++)"),
+}
+_SPF_SENDER = re.compile(rb'(?:domain of |envelope-from=)["<]?(?:[^\s@]*+@)?([\w.-]++)')
+_DOMAIN_AT_END = re.compile(rb'@[\w.-]++(?="\Z)')
+_ABOUT_FROM = (b"dmarc", b"compauth")
+"""These methods check From itself. The second is Microsoft's."""
+_WRITE_BELOW_THE_BORDER = {"google.com", "outlook.com", "qq.com", "yandex.net", "yandex.ru"}
+"""These put their results where a sender's would stand. They always write them, so the first are their own."""
 
 
-def failed_authentication(headers: Headers) -> bool:
-    """Tell whether the receiving server found that the sender is not who From says.
+class Proof(enum.IntEnum):
+    """What the receiving server's checks say about the address in From. The index stores these numbers."""
 
-    The server writes its results above any that the sender has forged. So the first result of each method counts, and
-    a pass counts only if the receiving server wrote it.
-    """
-    results: dict[bytes, bytes] = {}
-    for name, text, is_receivers in _reports(headers):
-        if name == b"received-spf":
-            results.setdefault(b"spf", b"".join(text.split()[:1]))
-        else:
-            found = [pair for pair in _RESULT.findall(text) if is_receivers or pair[1] != b"pass"]
-            # Of several signatures, one valid one is enough.
-            results = dict(found) | ({b"dkim": b"pass"} if (b"dkim", b"pass") in found else {}) | results
-    for method in (b"dmarc", b"compauth"):
-        if results.get(method) in (b"pass", b"fail"):
-            return results[method] == b"fail"
-    checks = results.get(b"spf"), results.get(b"dkim")
-    return b"pass" not in checks and (b"fail" in checks or b"softfail" in checks)
+    FAILED = 0
+    OF_ANOTHER_DOMAIN = 1
+    """The checks were about some other domain, as they are for a forgery, and for mail that a list passes on."""
+    NONE = 2
+    PROVEN = 3
 
 
-def checked_domains(headers: Headers) -> list[tuple[str, bool]]:
-    """List the domains that the receiving server checked, each with whether the message proved to come from it."""
-    return [
-        (domain.decode().rstrip("."), result == b"pass")
-        for _, text, is_receivers in _reports(headers)
-        if is_receivers
-        for result, details in _CHECK.findall(text)
-        for domain in _CHECKED_DOMAIN.findall(details)
+class Check(NamedTuple):
+    method: bytes
+    result: bytes
+    domain: str
+    """The domain that it names, if any."""
+    is_in_results: bool = True
+    """False for the check in a Received-SPF header."""
+
+    @property
+    def has_failed(self) -> bool:
+        return self.result in (b"fail", b"softfail")
+
+
+class Authentication(NamedTuple):
+    """What a message's headers report of the checks on its sender."""
+
+    checks: tuple[Check, ...] = ()
+    """The receiving server's checks, as far as they can be told from a sender's."""
+    failed_methods: frozenset[bytes] = frozenset()
+    is_sure: bool = False
+    """Whether those checks stand where no sender can have put them."""
+
+    @property
+    def passes(self) -> list[Check]:
+        return [check for check in self.checks if check.result == b"pass"]
+
+    @property
+    def named_domains(self) -> list[str]:
+        """The domains that SPF and DKIM were asked about, whatever the result."""
+        return [check.domain for check in self.checks if check.domain and check.method not in _ABOUT_FROM]
+
+    def proof_of(self, sender: str) -> Proof:
+        domain, passes, named = sender.rpartition("@")[2], self.passes, self.named_domains
+        if b"dmarc" in self.failed_methods:
+            return Proof.FAILED
+        if any(have_one_owner(one.domain, domain) if one.domain else one.method in _ABOUT_FROM for one in passes):
+            return Proof.PROVEN if self.is_sure else Proof.NONE
+        if b"compauth" in self.failed_methods or (self.failed_methods and not passes):
+            return Proof.FAILED
+        is_elsewhere = any(one.domain for one in passes) or (
+            named and not any(have_one_owner(one, domain) for one in named)
+        )
+        return Proof.OF_ANOTHER_DOMAIN if is_elsewhere or self.failed_methods else Proof.NONE
+
+
+NO_AUTHENTICATION = Authentication()
+
+
+def read_authentication(headers: Headers) -> Authentication:
+    """Collect the checks that the user's server has reported, and the failures that they do not overrule."""
+    border = border_of(headers)
+    found = ((at, name, value) for at, (name, value) in enumerate(headers) if name in (_RESULTS, _SPF_RESULT))
+    reports = [
+        _read_report(name, value, at < border.position) for at, name, value in itertools.islice(found, _MOST_REPORTS)
     ]
+    own = _receivers_reports(reports, border.sites)
+    checks = [check for report in own for check in report.checks]
+    settled = {check.method for check in checks}
+    elsewhere = [check for report in reports for check in report.checks if check.method not in settled]
+    failed = {check.method for check in (*checks, *elsewhere) if check.has_failed}
+    if any(check[:2] == (b"dkim", b"pass") for check in checks):  # of several signatures, one valid one is enough
+        failed.discard(b"dkim")
+    is_sure = all(report.is_above_border for report in own) or bool(border.sites & _WRITE_BELOW_THE_BORDER)
+    return Authentication(tuple(checks), frozenset(failed), is_sure)
 
 
-def _reports(headers: Headers) -> Iterator[tuple[bytes, bytes, bool]]:
-    """Yield the name and the text of each header that reports a check, and whether the receiver surely wrote it.
+class _Report(NamedTuple):
+    """One header that reports checks."""
 
-    Anyone can write such a header. The receiver is the domain that wrote the topmost Authentication-Results.
+    writer: str | None
+    """The site that it names as its writer. It is empty for Microsoft's, and None for a Received-SPF header."""
+    checks: list[Check]
+    is_above_border: bool
+
+
+def _receivers_reports(reports: list[_Report], own_sites: set[str]) -> list[_Report]:
+    """Pick the reports that the user's server wrote. They stand above the border, under that server's name.
+
+    Where none does, the topmost is the likeliest to be its own, unless SPF has failed above it.
     """
-    receiver = None
-    for name, value in headers:
-        if name == b"authentication-results":
-            text = _COMMENT_OR_QUOTED.sub(b" ", value[:_LONGEST_HEADER].lower())
-            domain = server[1].split(b".")[-2:] if (server := _SERVER.match(text)) else []
-            yield name, text, receiver is None or (bool(domain) and domain == receiver)
-            receiver = domain if receiver is None else receiver
-        elif name == b"received-spf":
-            yield name, value[:20].lower(), False
+    results = [report for report in reports if report.writer is not None]
+    spf = [report for report in reports if report.writer is None and report.is_above_border][:1]
+    if not (above := [report for report in results if report.is_above_border]):
+        return spf if spf and (spf[0].checks[0].has_failed or not results) else (results or reports)[:1]
+    receiver = next(
+        (report.writer for report in above if report.writer and report.writer in own_sites), above[0].writer
+    )
+    own = [report for report in above if report.writer in (receiver, "localhost")] if receiver else above[:1]
+    return own if any(check.method == b"spf" for report in own for check in report.checks) else own + spf
+
+
+def _read_report(name: bytes, value: bytes, is_above_border: bool) -> _Report:
+    text = value[:_LONGEST_HEADER].lower()
+    if name == _SPF_RESULT:
+        return _Report(
+            None, [Check(b"spf", b"".join(text.split()[:1]), _domain(_SPF_SENDER, text), False)], is_above_border
+        )
+    text = _COMMENT_OR_QUOTED.sub(_without_free_text, text)
+    checks = [
+        Check(method, result, _domain(_DOMAINS[method], details) if method in _DOMAINS else "")
+        for method, result, details in _CHECK.findall(text)
+    ]
+    server = found[1].decode() if (found := _SERVER.match(text)) else ""
+    return _Report(site_of(server) or server, checks, is_above_border)
+
+
+def _without_free_text(found: re.Match[bytes]) -> bytes:
+    """Reduce a comment to a space, and a quoted address to its domain. The sender may have chosen the rest."""
+    if found[0].startswith(b"("):
+        return b" "
+    return domain[0] if (domain := _DOMAIN_AT_END.search(found[0])) else b""
+
+
+def _domain(pattern: re.Pattern[bytes], text: bytes) -> str:
+    return found[1].decode().rstrip(".") if (found := pattern.search(text)) else ""

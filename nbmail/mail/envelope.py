@@ -4,8 +4,9 @@ import re
 import zlib
 from typing import NamedTuple
 
-from nbmail.mail.authentication import failed_authentication
+from nbmail.mail.authentication import Authentication, Proof
 from nbmail.mail.headers import Headers, unfolded
+from nbmail.mail.sites import site_of
 from nbmail.mail.text import decode_header
 
 MOST_RECIPIENTS = 100
@@ -24,29 +25,59 @@ class Envelope(NamedTuple):
     """The Message-ID, without its brackets."""
     thread_keys: tuple[int, int, int]
     """Digests of its own Message-ID, its parent's and that of its thread's first message; 0 for none."""
-    failed_authentication: bool
+    proof: Proof
+    list_carrier: str
+    """For a list's mail, the site that has sent it: by the receiver's checks, or without any, by its own headers."""
+
+    @property
+    def failed_authentication(self) -> bool:
+        return self.proof is Proof.FAILED
 
     def may_be_forged(self, sender: str) -> bool:
-        """Tell whether the message failed authentication, or is not from a list and has its sender as a recipient."""
-        return self.failed_authentication or (not self.list_id and sender in self.recipients.split())
+        """Tell whether the checks speak against From. Without a proof, so does being addressed to From first of all."""
+        if self.proof is Proof.NONE:
+            return not self.list_id and sender == self.recipients.partition(" ")[0]
+        return self.proof is not Proof.PROVEN
 
 
-NO_ENVELOPE = Envelope("", "", "", (0, 0, 0), False)
+NO_ENVELOPE = Envelope("", "", "", (0, 0, 0), Proof.NONE, "")
 
 
-def read_envelope(first: dict[bytes, bytes], headers: Headers) -> Envelope:
-    """Read a message's envelope from its headers. `first` has the first value of each."""
+def read_envelope(first: dict[bytes, bytes], sender: str, authentication: Authentication) -> Envelope:
+    """Read a message's envelope. `first` has the first value of each header."""
     get = first.get
     recipients = b" ".join([get(b"to", b""), get(b"cc", b""), get(b"bcc", b"")])[:_LONGEST_HEADER].lower()
     own, references = _identifier(get(b"message-id", b"")), get(b"references", b"")
     parent = _identifier(get(b"in-reply-to", b"")) or _identifier(references[references.rfind(b"<") :])
+    list_id = _identifier(get(b"list-id", b"")).lower().translate(None, _CONTROL).decode("ascii", "ignore")
     return Envelope(
         b" ".join(dict.fromkeys(_ADDRESS.findall(recipients)[:MOST_RECIPIENTS])).decode("ascii"),
-        _identifier(get(b"list-id", b"")).lower().translate(None, _CONTROL).decode("ascii", "ignore"),
+        list_id,
         own.decode("ascii", "ignore"),
         (_thread_key(own), _thread_key(parent), _thread_key(_identifier(references))),
-        (b"authentication-results" in first or b"received-spf" in first) and failed_authentication(headers),
+        authentication.proof_of(sender) if authentication.checks or authentication.failed_methods else Proof.NONE,
+        list_id and _list_carrier(list_id, first, sender, authentication),
     )
+
+
+def _list_carrier(list_id: str, first: dict[bytes, bytes], sender: str, authentication: Authentication) -> str:
+    """Choose among the sites that may have sent a list's mail the one that is likeliest to send all of it."""
+    author, checks = sender.rpartition("@")[2], authentication.checks
+    # SPF is about the server that passed the message on, while a signature may be its author's.
+    passes = sorted(authentication.passes, key=lambda check: check.method != b"spf")
+    proven = [check.domain or author for check in passes if check.domain or check.method == b"dmarc"]
+    asked = [check.domain for check in checks if check.method == b"spf" and check.domain]
+    stated = b" ".join([first.get(b"return-path", b""), first.get(b"sender", b"")])[:1000].lower()
+    claimed = [*(address.rpartition(b"@")[2].decode() for address in _ADDRESS.findall(stated)), author]
+    if proven and authentication.is_sure:
+        sites = list(filter(None, map(site_of, proven)))
+    else:
+        failed = {site_of(check.domain or author) for check in checks if check.has_failed}
+        sites = [
+            site for site in map(site_of, (authentication.is_sure and asked) or claimed) if site and site not in failed
+        ]
+    preferred = [site_of(list_id)] if b"list-post" in first else [site_of(list_id), site_of(author)]
+    return next((site for site in (*preferred, *sites) if site in sites), "")
 
 
 def _identifier(value: bytes) -> bytes:

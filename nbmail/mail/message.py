@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nbmail.mail import identity, restoring
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.attachments import attached_parts
+from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, read_authentication
 from nbmail.mail.dates import parse_date
 from nbmail.mail.envelope import Envelope, read_envelope
 from nbmail.mail.headers import (
@@ -116,8 +117,13 @@ class Message:
         return not self._first.keys().isdisjoint((b"received", b"delivered-to", b"authentication-results"))
 
     @cached_property
+    def authentication(self) -> Authentication:
+        has_any = b"authentication-results" in self._first or b"received-spf" in self._first
+        return read_authentication(self.headers) if has_any else NO_AUTHENTICATION
+
+    @cached_property
     def envelope(self) -> Envelope:
-        return read_envelope(self._first, self.headers)
+        return read_envelope(self._first, self.sender, self.authentication)
 
     @property
     def discussion_list(self) -> bytes:

@@ -20,9 +20,20 @@ def is_within(host: str, site: str) -> bool:
     return host == site or host.endswith(f".{site}")
 
 
+def have_one_owner(host: str, other: str) -> bool:
+    """Tell whether two hosts are aligned as DMARC means it (RFC 7489). Two free subdomains of one provider are not."""
+    if host == other:
+        return bool(host)
+    if not site_of(host) or site_of(host) != site_of(other):
+        return False
+    if is_within(host, other) or is_within(other, host):
+        return True
+    return bool(_registries(False).privatesuffix(host) == _registries(False).privatesuffix(other))
+
+
 @functools.cache
-def _registries() -> "PublicSuffixList":
+def _registries(only_icann: bool = True) -> "PublicSuffixList":
     from publicsuffixlist import PublicSuffixList  # the filter's start-up time counts
 
     # Encoding the few suffixes that are not in ASCII would take most of the time to load the list.
-    return PublicSuffixList(only_icann=True, accept_encoded_idn=False)
+    return PublicSuffixList(only_icann=only_icann, accept_encoded_idn=False)

@@ -4,7 +4,6 @@ import enum
 import re
 
 from nbmail.mail.addresses import parse_sender
-from nbmail.mail.authentication import checked_domains
 from nbmail.mail.headers import unfolded
 from nbmail.mail.message import Message
 from nbmail.mail.sites import is_within, site_of
@@ -44,8 +43,11 @@ def standing_of(message: Message, text: str) -> Standing:
     """Return the standing of a message's sender. `text` is the message's visible text."""
     if message.envelope.thread_keys[1] and (_REPLY_PREFIX.match(message.subject) or "\n>" in text):
         return Standing.REPLY
-    site, checks = sender_site(message), checked_domains(message.headers)
-    is_proven = bool(site) and any(passed and is_within(domain, site) for domain, passed in checks)
+    site, checks = (
+        sender_site(message),
+        [check for check in message.authentication.checks if check.domain and check.is_in_results],
+    )
+    is_proven = bool(site) and any(check.result == b"pass" and is_within(check.domain, site) for check in checks)
     links_home = bool(site) and any(is_within(host, site) for host in message.link_hosts)
     if is_proven or links_home:
         brand = _letters_and_digits(site.partition(".")[0])

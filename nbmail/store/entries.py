@@ -13,6 +13,8 @@ class EntryKind(enum.StrEnum):
     ASSIGNMENT = enum.auto()
     """Its id is that of the assigned message, whose copy is kept for as long as the assignment exists."""
     RULE = enum.auto()
+    LIST_CARRIERS = enum.auto()
+    """The sites from which an allowed list's mail may come, as JSON. Its id is the list's."""
 
 
 class EntryKey(NamedTuple):
@@ -50,7 +52,7 @@ def write(file: UserFile, changes: Entries) -> None:
     """Store values. A removed assignment leaves its id behind, so that its message can be erased from old backups."""
     if changes:
         file.edit("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", ((*key, value) for key, value in changes.items()))
-        file.connection().execute("DELETE FROM entries WHERE kind IN ('category', 'rule') AND value IS NULL")
+        file.connection().execute("DELETE FROM entries WHERE kind != 'assignment' AND value IS NULL")
         file.set_meta(entries_revision=revision(file) + 1)
 
 

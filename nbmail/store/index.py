@@ -24,7 +24,7 @@ _LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, rec
 
 
 class Index(Database):
-    version = 5
+    version = 6
     page_size = 16384
     schema = """
         CREATE TABLE sources (
@@ -56,7 +56,8 @@ class Index(Database):
             sender TEXT NOT NULL, sender_name TEXT NOT NULL, date INTEGER, size INTEGER NOT NULL,
             has_attachment INTEGER NOT NULL, fault TEXT, fault_limit INTEGER, recipients TEXT NOT NULL,
             list_id TEXT NOT NULL, header_id TEXT NOT NULL, own_key INTEGER NOT NULL, parent_key INTEGER NOT NULL,
-            root_key INTEGER NOT NULL, failed_authentication INTEGER NOT NULL, may_be_forged INTEGER NOT NULL
+            root_key INTEGER NOT NULL, proof INTEGER NOT NULL, list_carrier TEXT NOT NULL,
+            may_be_forged INTEGER NOT NULL
         );
         CREATE TABLE offered_groups (
             number INTEGER PRIMARY KEY, message INTEGER NOT NULL UNIQUE, tie TEXT NOT NULL, members BLOB NOT NULL
@@ -179,6 +180,17 @@ class Index(Database):
             WHERE number IN (SELECT message FROM copies WHERE placement IN ({}))"""
         return self.rows_among(query, placements)
 
+    def placements_of(self, ids: Sequence[bytes]) -> Iterator[tuple[bytes, int]]:
+        """Get the id and the placement of each copy of these messages."""
+        return self.rows_among(
+            "SELECT id, placement FROM messages JOIN copies ON message = number WHERE id IN ({})", ids
+        )
+
+    def list_mail(self, list_id: str) -> list[tuple[bytes, str, int]]:
+        """Get the id, the list's carrier and the placement of each copy of a list's mail."""
+        query = "SELECT id, list_carrier, placement FROM messages JOIN copies ON message = number WHERE list_id = ?"
+        return self.rows(query, list_id)
+
     def regular_senders(self, weeks: int, days: int, not_at: Sequence[int]) -> list[str]:
         """Find the senders whose mail falls in at least `weeks` weeks and spans `days` days.
 
@@ -228,19 +240,28 @@ class Index(Database):
 
     def message_facts(self, after: int) -> Facts:
         """Get the facts of the messages after this number. SQLite joins each column, which is quicker than rows."""
-        ((ids, senders, list_ids, forged, *numeric),) = self.rows(
+        ((ids, senders, list_ids, carriers, *numeric),) = self.rows(
             """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(' ' || list_id, ''),
-                group_concat(may_be_forged), group_concat(number), group_concat(ifnull(date, ?)), group_concat(size)
+                group_concat(char(10) || list_carrier, ''), group_concat(number), group_concat(ifnull(date, ?)),
+                group_concat(size), group_concat(may_be_forged), group_concat(proof)
                 FROM messages WHERE number > ?""",
             NO_DATE,
             after,
         )
         with self.decoding():
             keys = np.frombuffer(bytes.fromhex(ids or ""), f"V{ID_BYTES}").tolist()
-            numbers, dates, sizes = map(_integers, numeric)
-            lists = (list_ids or "").split(" ")[1:]
-            facts = Facts(keys, senders.split("\n") if keys else [], numbers, dates, sizes, lists, _integers(forged))
-        if not len(facts.ids) == len(facts.senders) == len(facts.numbers) == len(facts.sizes) == len(lists):
+            numbers, dates, sizes, forged, proofs = map(_integers, numeric)
+            lists, carriers = (list_ids or "").split(" ")[1:], (carriers or "").split("\n")[1:]
+            addresses = senders.split("\n") if keys else []
+            facts = Facts(keys, addresses, numbers, dates, sizes, lists, carriers, forged, proofs)
+        if (
+            not len(facts.ids)
+            == len(facts.senders)
+            == len(facts.numbers)
+            == len(facts.sizes)
+            == len(lists)
+            == len(carriers)
+        ):
             raise self.damage()
         return facts
 

@@ -7,6 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from nbmail.engine.arrays import Ints
+from nbmail.mail.authentication import Proof
 from nbmail.mail.envelope import NO_ENVELOPE, Envelope
 from nbmail.mail.flags import Flag
 from nbmail.mail.problems import Fault, Problem
@@ -31,12 +32,12 @@ class Summary(NamedTuple):
     def as_row(self) -> tuple[object, ...]:
         """Return the values of the table's columns, without the number."""
         envelope = self.envelope
-        doubts = envelope.failed_authentication, envelope.may_be_forged(self.sender)
-        return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *doubts
+        origin = int(envelope.proof), envelope.list_carrier, envelope.may_be_forged(self.sender)
+        return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *origin
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> "Summary":
-        envelope = Envelope(row[9], row[10], row[11], row[12:15], bool(row[15]))
+        envelope = Envelope(row[9], row[10], row[11], row[12:15], Proof(row[15]), row[16])
         return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope))
 
 
@@ -75,7 +76,9 @@ class Facts(NamedTuple):
     dates: Ints
     sizes: Ints
     list_ids: list[str]
+    list_carriers: list[str]
     may_be_forged: Ints
+    proofs: Ints
 
 
 class FileStatus(enum.StrEnum):

@@ -15,6 +15,7 @@ from nbmail.gui.widgets import STRETCH, button, column, combo_box, label, named,
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.changes.categories import LONGEST_NAME, setting_rule
 from nbmail.library.definitions import Definitions, Rule, Scope, checked_pattern
+from nbmail.library.ingest.list_carriers import usual_carriers
 from nbmail.library.judging.rules import apply_definitions
 from nbmail.wording import Translated, sentences, tr, tr_count
 
@@ -26,9 +27,10 @@ SCOPE_TITLES = Translated(
 class RuleDialog(Dialog):
     """Asks which mail a rule covers and what it does. `patterns` suggests a name per scope, the best first."""
 
-    def __init__(self, session: Session, patterns: Mapping[Scope, str], parent: QWidget) -> None:
+    def __init__(self, session: Session, patterns: Mapping[Scope, str], parent: QWidget, carrier: str = "") -> None:
+        """`carrier` is the site that has sent the list's message on which the rule is made."""
         super().__init__(tr("Make a rule"), parent)
-        self._session, self._patterns = session, patterns
+        self._session, self._patterns, self._carrier = session, patterns, carrier
         self.scope = combo_box(tr("Kind"), {scope.value: SCOPE_TITLES[scope] for scope in (*patterns, *Scope)})
         self.pattern, self.category = named(QLineEdit(), tr("Name")), named(QComboBox(editable=True), tr("Category"))
         for category in session.snapshot.definitions.categories.values():
@@ -75,6 +77,11 @@ class RuleDialog(Dialog):
     def _verdict(self) -> str | None:
         return next(verdict for verdict, outcome in self.outcomes.items() if outcome.isChecked())
 
+    @property
+    def _carriers(self) -> list[str]:
+        is_that_list = self._scope is Scope.LIST and self.pattern.text() == self._patterns.get(Scope.LIST)
+        return [self._carrier] if is_that_list and self._carrier else []
+
     def _suggest(self) -> None:
         self.pattern.setText(self._patterns.get(self._scope, "" if self._patterns else self.pattern.text()))
         self._preview()
@@ -90,24 +97,29 @@ class RuleDialog(Dialog):
             self.effect.setText(str(error) if self.pattern.text() else "")
             self.make_button.setEnabled(False)
         else:
-            self.effect.setText(_effect_of(self._session.snapshot, rule))
+            self.effect.setText(_effect_of(self._session.snapshot, rule, self._carriers))
             has_name = 0 < len(self.category.currentText().strip()) <= LONGEST_NAME
             self.make_button.setEnabled(bool(rule.verdict) or has_name)
 
     def _make(self) -> None:
-        change = setting_rule(self._scope, self.pattern.text(), self._verdict, self.category.currentText())
+        change = setting_rule(
+            self._scope, self.pattern.text(), self._verdict, self.category.currentText(), self._carriers
+        )
         self._session.committer.commit(change, self._session.committer.announce)
         self.accept()
 
 
-def _effect_of(snapshot: Snapshot, rule: Rule) -> str:
+def _effect_of(snapshot: Snapshot, rule: Rule, carriers: list[str]) -> str:
     """Say how much of the listed mail a rule fits, what it would change there, and which rule it replaces."""
-    fits, definitions = _fitting(snapshot, rule), snapshot.definitions
+    sites = [*carriers, *_carriers_so_far(snapshot, rule)] if rule.allows_a_list else []
+    alone = Definitions(rules=(rule,), list_carriers={rule.pattern: sites})
+    fits, definitions = _fitting(snapshot, alone), snapshot.definitions
     count = int(np.count_nonzero(fits))
-    doubted = int(np.count_nonzero(_fitting(snapshot, rule._replace(verdict="spam")))) - count
+    doubted = int(np.count_nonzero(_fitting(snapshot, Definitions(rules=(rule._replace(verdict="spam"),))) & ~fits))
     earlier = next((other for other in definitions.rules if other.key == rule.key), None)
     return sentences(
         tr_count("It fits {count} message here.", "It fits {count} messages here.", count),
+        alone.describe_carriers(rule.pattern) if rule.allows_a_list else "",
         _overruled(snapshot, rule, fits),
         tr_count(
             "It passes over {count} message whose sender may be forged.",
@@ -119,8 +131,20 @@ def _effect_of(snapshot: Snapshot, rule: Rule) -> str:
     )
 
 
-def _fitting(snapshot: Snapshot, rule: Rule) -> Bools:
-    return apply_definitions(Definitions(rules=(rule,)), snapshot.applied.origins).decided_by(rule)
+def _fitting(snapshot: Snapshot, alone: Definitions) -> Bools:
+    return apply_definitions(alone, snapshot.applied.origins).decided_by(alone.rules[0])
+
+
+def _carriers_so_far(snapshot: Snapshot, rule: Rule) -> set[str]:
+    catalog, sites = snapshot.catalog, list(snapshot.catalog.carrier_sites)
+    rows = np.flatnonzero(catalog.lists == catalog.list_ids.get(rule.pattern, -1))
+    columns = (column[rows].tolist() for column in (catalog.carriers, snapshot.labels, catalog.in_junk))
+    mail = [
+        (sites[code], None if label == UNLABELLED else NAMES[label], junk)
+        for code, label, junk in zip(*columns, strict=True)
+    ]
+    earlier = snapshot.definitions.list_carriers.get(rule.pattern, ()) if rule in snapshot.definitions.rules else ()
+    return usual_carriers(rule.pattern, mail) | set(earlier)
 
 
 def _overruled(snapshot: Snapshot, rule: Rule, fits: Bools) -> str:

@@ -130,14 +130,15 @@ class CategoryCommands:
             self._mail.move_on()
 
     def _make_rule(self) -> None:
-        patterns: dict[Scope, str] = {}
+        patterns, carrier = dict[Scope, str](), ""
         if self._senders.isVisible() and (sender := self._senders.current):
             patterns = {sender.origin.scope: sender.origin.name}
         elif self._mail.isVisible() and (summary := self._mail.reader.summary):
             patterns = {Scope.LIST: summary.envelope.list_id, Scope.ADDRESS: summary.sender}
+            carrier = summary.envelope.list_carrier
         patterns.setdefault(Scope.DOMAIN, patterns.get(Scope.ADDRESS, "").partition("@")[2])
         patterns = {scope: pattern for scope, pattern in patterns.items() if pattern}
-        dialog, snapshot = RuleDialog(self._session, patterns, self._window), self._session.snapshot
+        dialog, snapshot = RuleDialog(self._session, patterns, self._window, carrier), self._session.snapshot
         numbers, counts = np.unique(snapshot.categories[snapshot.catalog.rows_of(self._chosen())], return_counts=True)
         if len(numbers) and (usual := snapshot.definitions.name_of(int(numbers[counts.argmax()]))):
             dialog.suggest_category(usual)

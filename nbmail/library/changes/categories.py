@@ -18,6 +18,8 @@ from nbmail.library.definitions import (
     folded,
     load_definitions,
 )
+from nbmail.library.ingest import list_carriers
+from nbmail.mail.sites import site_of
 from nbmail.mail.text import one_line
 from nbmail.store.entries import EntryKey, EntryKind
 from nbmail.store.steps import Action, Verb
@@ -110,13 +112,24 @@ def categorizing(mail: marks.UnlistedMail, name: str) -> Change:
     return Change(edit, mail.read)
 
 
-def setting_rule(scope: Scope, text: str, verdict: str | None = None, category: str = "") -> Change:
-    """Make a rule for a verdict, or else for a category, which is made if need be. It replaces any like it."""
+def setting_rule(
+    scope: Scope, text: str, verdict: str | None = None, category: str = "", carriers: Sequence[str] = ()
+) -> Change:
+    """Make a rule for a verdict, or else for a category, which is made if need be. It replaces any like it.
+
+    A list is allowed when it comes through these `carriers`, or through those that have sent its mail so far.
+    """
 
     def edit(draft: Draft) -> Action:
         pattern = checked_pattern(scope, text)
         rule = Rule(scope, pattern, verdict, NO_CATEGORY if verdict else _obtain(draft, category).number)
         draft.entries[rule.key] = rule.value
+        if rule.allows_a_list:
+            earlier = load_definitions(draft.library, only_for=())
+            sites = {site_of(checked_pattern(Scope.DOMAIN, one)) for one in carriers} - {""}
+            sites.update(earlier.list_carriers.get(pattern, ()) if rule in earlier.rules else ())
+            sites.update(list_carriers.indexed_carriers(draft.library, pattern) or ())
+            draft.entries |= list_carriers.entry_for(pattern, sites)
         return Action(Verb.SET_RULE, name=pattern)
 
     return Change(edit)

@@ -8,6 +8,7 @@ from pathlib import Path
 from nbmail.errors import NbmailError
 from nbmail.library.ingest import ledger
 from nbmail.library.ingest.acquainting import note_acquaintances
+from nbmail.library.ingest.list_carriers import complete_allowed_lists
 from nbmail.library.ingest.report import Report
 from nbmail.library.ingest.source_pass import SourcePass, read_source
 from nbmail.library.library import Library, rebuilds_if_damaged
@@ -198,6 +199,7 @@ def _tidy(library: Library, task: Task) -> None:
     index = library.index
     forgetting.drop_orphans(index)
     note_acquaintances(library)
+    complete_allowed_lists(library)
     search_writer.remove_unqueued_files(index)
     remove_caches(library.unpacked, index.accounts_for)
     if forgetting.is_erasing_due(index):

@@ -12,16 +12,17 @@ from nbmail.engine.tokens.documents import Tokenized
 from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.errors import NbmailError
 from nbmail.library import settings
-from nbmail.library.definitions import NO_CATEGORY, load_definitions
+from nbmail.library.definitions import NO_CATEGORY, Definitions, load_definitions
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.judging.judge import Judge
 from nbmail.library.judging.rules import NO_RULE, Origins, apply_definitions
-from nbmail.library.library import Library
+from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
 from nbmail.library.model.category_model import CategoryGuesses, Guesser
 from nbmail.library.model.training import Trained
 from nbmail.mail.message import Message
 from nbmail.store import acquaintances
+from nbmail.store.acquaintances import Acquaintance
 from nbmail.store.label_forms import MEANINGS
 from nbmail.wording import sentences, tr
 
@@ -86,10 +87,11 @@ def judge_messages(
     else:
         scorer, learnt = training.stored_scorer(library, model, documents.ids, ids)
     lessons = np.array([learnt.get(key, UNLABELLED) for key in ids])
+    definitions = load_definitions(library, only_for=ids)
     return JudgedMessages(
         labels=np.array([MEANINGS[stored.get(key)].label for key in ids]),
         model_scores=scorer.score(documents, lessons) if scorer else Scores.unknown(len(ids)),
-        applied=apply_definitions(load_definitions(library, only_for=ids), _origins(library, messages)),
+        applied=apply_definitions(definitions, _origins(library, messages, definitions)),
         guessed=guesser.guess_messages(messages) if guesser else CategoryGuesses.blank(len(ids)),
         thresholds=library.setting(settings.THRESHOLDS),
         has_model=scorer is not None,
@@ -100,14 +102,31 @@ def judge_messages(
     )
 
 
-def _origins(library: Library, messages: Sequence[Message]) -> Origins:
-    addresses, places = [one.sender for one in messages], np.arange(len(messages))
+def _origins(library: Library, messages: Sequence[Message], definitions: Definitions) -> Origins:
+    ids, addresses, places = [one.id for one in messages], [one.sender for one in messages], np.arange(len(messages))
+    envelopes, known = [one.envelope for one in messages], acquaintances.look_up(library.labels, addresses)
+    # Only a rule asks where mail lies, and only of the user's own. So the filter seldom needs to open the index.
+    own = [key for key, bits in zip(ids, known, strict=True) if bits & Acquaintance.OWN] if definitions.rules else []
+    outgoing = _outgoing_among(library, own) if own else set()
     return Origins(
-        [one.id for one in messages],
+        ids,
         addresses,
         places,
-        [one.envelope.list_id for one in messages],
+        [envelope.list_id for envelope in envelopes],
         places,
+        [envelope.list_carrier for envelope in envelopes],
+        places,
+        np.array([envelope.proof for envelope in envelopes], np.int64),
         np.array([one.envelope.may_be_forged(one.sender) for one in messages], np.bool_),
-        acquaintances.look_up(library.labels, addresses),
+        known,
+        np.array([key in outgoing for key in ids], np.bool_),
     )
+
+
+@rebuilds_if_damaged
+def _outgoing_among(library: Library, ids: Sequence[bytes]) -> set[bytes]:
+    from nbmail.library.catalog import is_outgoing_at  # the filter's start-up time counts
+
+    with library.index.reading():
+        placements = library.index.placements()
+        return {key for key, number in library.index.placements_of(ids) if is_outgoing_at(placements[number])}

@@ -1,5 +1,6 @@
 """Work out what the user's rules, assignments and sent mail say about each message."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -7,22 +8,29 @@ import numpy as np
 
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
 from nbmail.library.definitions import NO_CATEGORY, Definitions, Rule, Scope
+from nbmail.mail.authentication import Proof
+from nbmail.mail.sites import site_of
 from nbmail.store.acquaintances import Acquaintance
 
 NO_RULE = -1
 
 
 class Origins(NamedTuple):
-    """Where some messages come from. `senders` are positions in `addresses`, and `lists` in `list_ids`."""
+    """Where some messages come from. `senders`, `lists` and `carriers` are positions in the sequence before each."""
 
     ids: Sequence[bytes]
     addresses: Sequence[str]
     senders: Ints
     list_ids: Sequence[str]
     lists: Ints
+    carrier_sites: Sequence[str]
+    carriers: Ints
+    proofs: Ints
     may_be_forged: Bools
     acquaintances: Ints
     """The bits of `Acquaintance` for each address."""
+    is_outgoing: Bools
+    """It lies among the sent mail or the drafts."""
 
 
 class AppliedDefinitions(NamedTuple):
@@ -50,15 +58,17 @@ class AppliedDefinitions(NamedTuple):
 
 
 def apply_definitions(definitions: Definitions, origins: Origins) -> AppliedDefinitions:
-    """Find each message's rules and assignment. Nothing that favours a sender applies where From may be forged."""
+    """Find each message's rules and assignment.
+
+    Nothing that favours a sender applies where From may be forged, and no rule calls the user's own mail spam.
+    """
     rules, known = definitions.rules, origins.acquaintances[origins.senders]
-    is_trusted = ~origins.may_be_forged & (known & Acquaintance.OWN == 0)
-    verdict_rules = np.where(
-        is_trusted,
-        _deciding(origins, [(at, rule) for at, rule in enumerate(rules) if rule.verdict]),
-        _deciding(origins, [(at, rule) for at, rule in enumerate(rules) if rule.verdict == "spam"]),
-    )
-    category_rules = _deciding(origins, [(at, rule) for at, rule in enumerate(rules) if not rule.verdict])
+    is_own_address = known & Acquaintance.OWN > 0
+    is_trusted = ~origins.may_be_forged & ~is_own_address
+    is_by_the_user = is_own_address & (origins.is_outgoing | (origins.proofs == Proof.PROVEN))
+    verdict_rules = _verdict_rules(definitions, origins, is_trusted, is_by_the_user)
+    for_categories = [(at, rule) for at, rule in enumerate(rules) if not rule.verdict]
+    category_rules = _narrowest(_fitting(origins, scope, for_categories) for scope in Scope)
     assigned = np.full(len(origins.ids), NO_CATEGORY, np.int64)
     if definitions.assigned:
         assigned[:] = [definitions.assigned.get(key, NO_CATEGORY) for key in origins.ids]
@@ -75,24 +85,42 @@ def apply_definitions(definitions: Definitions, origins: Origins) -> AppliedDefi
     )
 
 
-def _deciding(origins: Origins, rules: Iterable[tuple[int, Rule]]) -> Ints:
-    """Give each message the place of the narrowest of these rules that fits it."""
-    places: dict[Scope, dict[str, int]] = {scope: {} for scope in Scope}
-    for at, rule in rules:
-        places[rule.scope][rule.pattern] = at
-    found = np.full(len(origins.senders), NO_RULE, np.int32)
-    for scope, names, codes in (
-        (Scope.ADDRESS, origins.addresses, origins.senders),
-        (Scope.LIST, origins.list_ids, origins.lists),
-        (Scope.DOMAIN, origins.addresses, origins.senders),
-    ):
-        if by_pattern := places[scope]:
-            fitting = [
-                _of_domain(by_pattern, name) if scope is Scope.DOMAIN else by_pattern.get(name, NO_RULE)
-                for name in names
-            ]
-            found = np.where(found == NO_RULE, np.array(fitting, np.int32)[codes], found)
+def _verdict_rules(definitions: Definitions, origins: Origins, is_trusted: Bools, is_by_the_user: Bools) -> Ints:
+    """Give each message the place of the narrowest rule for a verdict that holds for it."""
+    good, spam = ([one for one in enumerate(definitions.rules) if one[1].verdict == name] for name in ("ham", "spam"))
+    by_scope = []
+    for scope in Scope:
+        may_favour = _is_carried_as_allowed(definitions, origins) if scope is Scope.LIST else is_trusted
+        found = np.where(may_favour, _fitting(origins, scope, good + spam), _fitting(origins, scope, spam))
+        found[is_by_the_user & np.isin(found, [at for at, _ in spam])] = NO_RULE
+        by_scope.append(found)
+    return _narrowest(by_scope)
+
+
+def _is_carried_as_allowed(definitions: Definitions, origins: Origins) -> Bools:
+    """Find the mail of allowed lists that the list's own site has sent, or a site that was allowed with it."""
+    found = np.zeros(len(origins.ids), np.bool_)
+    allowed = {rule.pattern for rule in definitions.rules if rule.allows_a_list}
+    for code, list_id in enumerate(origins.list_ids if allowed else ()):
+        if list_id in allowed:
+            sites = {site_of(list_id), *definitions.list_carriers.get(list_id, ())} - {""}
+            is_allowed = np.array([site in sites for site in origins.carrier_sites], np.bool_)
+            found |= (origins.lists == code) & is_allowed[origins.carriers]
     return found
+
+
+def _narrowest(by_scope: Iterable[Ints]) -> Ints:
+    return functools.reduce(lambda narrow, wide: np.where(narrow == NO_RULE, wide, narrow), by_scope)
+
+
+def _fitting(origins: Origins, scope: Scope, rules: Iterable[tuple[int, Rule]]) -> Ints:
+    """Give each message the place of the one among these rules that has this scope and fits it."""
+    places = {rule.pattern: at for at, rule in rules if rule.scope is scope}
+    if not places:
+        return np.full(len(origins.ids), NO_RULE, np.int32)
+    names, codes = (origins.list_ids, origins.lists) if scope is Scope.LIST else (origins.addresses, origins.senders)
+    fitting = [_of_domain(places, name) if scope is Scope.DOMAIN else places.get(name, NO_RULE) for name in names]
+    return np.array(fitting, np.int32)[codes]
 
 
 def _of_domain(by_domain: dict[str, int], address: str) -> int:

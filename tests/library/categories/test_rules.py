@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from nbmail.library.definitions import Rule, Scope
 from nbmail.library.library import Library
+from nbmail.store import entries
 from tests.support import call, column, invented, listed, message, nbmail, teach, write_mbox
 
 FAILED = "Authentication-Results: mx.example.org; spf=fail; dmarc=fail\n"
@@ -72,6 +74,44 @@ def test_a_forged_sender_gains_nothing(add):
     (spared, reason), *others = verdicts()
     assert (spared != "spam", reason) == (True, "correspondent")
     assert [verdict for verdict, _ in others] == ["spam"] * 3
+
+
+def on_the_list(carrier, number):
+    checked = f"Authentication-Results: mx.example.org; spf=pass smtp.mailfrom={carrier}\n"
+    return spam_from("ada@example.com", f"{checked}List-Id: <news.club.example>\n", number)
+
+
+def test_a_list_that_another_domain_sends_is_allowed_only_through_that_domain(add):
+    add(on_the_list("mailer.example", 100))
+    assert "mailer.example" in nbmail("rules", "add", "--list", "news.club.example", "--verdict", "ham").err
+    later = [on_the_list(f"{name}.example", 101) for name in ("bounce.mailer", "club", "deals", "second")]
+    assert [call("nbmail-filter", data=raw).returncode for raw in later] == [1, 1, 0, 0]
+    nbmail("rules", "add", "--list", "news.club.example", "--verdict", "ham", "--through", "second.example")
+    assert [call("nbmail-filter", data=raw).returncode for raw in later] == [1, 1, 0, 1]
+    nbmail("undo")
+    assert call("nbmail-filter", data=later[3]).returncode == 0
+
+
+def test_a_list_that_the_release_allowed_keeps_the_domain_that_has_sent_it(add, library):
+    rule = Rule(Scope.LIST, "news.club.example", "ham")
+    with library.labels.writing():
+        entries.write(library.labels, {rule.key: rule.value})
+    add(*(on_the_list(f"{name}.example", 100 + at) for at, name in enumerate(("mailer", "mailer", "deals"))))
+    assert column("verdict") == ["ham", "ham", "spam"]
+
+
+def test_no_rule_condemns_the_users_own_mail_in_any_front_end(add):
+    note = invented("ham", 100, sender="lin@example.org")
+    add(invented("ham", 101, sender="lin@example.org"), sent=[note])
+    nbmail("rules", "add", "--domain", "example.org", "--verdict", "spam")
+    assert column("verdict") == ["spam", "ham"]
+    assert call("nbmail-filter", data=note).returncode == 1
+
+
+def test_a_correspondent_may_copy_herself(add):
+    letter = message(sender="lin@example.org").replace(b"To: lin@example.org", b"To: friend@example.net")
+    add(spam_from("friend@example.net", "Cc: friend@example.net\n"), sent=[letter])
+    assert verdicts()[0][1] == "correspondent"
 
 
 def test_the_filter_and_explain_obey_a_rule(add):
