@@ -17,9 +17,9 @@ from nbmail.library.accounts import accounts, mirroring
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 
-with Library() as library, accounts.connected(accounts.named(library, "home"), Task()) as server:
+with Library() as library, accounts.connected(library, accounts.named(library, "home"), Task()) as server:
     with accounts.locked_mirror(library, "home", Task()) as mirror:
-        mirroring.update(mirror, server, Task())
+        mirroring.update(mirror, server, server.folders(), Task(), lambda: None)
 """
 _TLS = """
 ssl = yes

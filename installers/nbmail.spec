@@ -22,7 +22,8 @@ analysis = Analysis(
         *collect_data_files("publicsuffixlist"),
     ],
     # These are loaded by name, or by compiled modules.
-    hiddenimports=[*compression.MODULES.values(), *collect_submodules("chardet"), *collect_submodules("selectolax")],
+    hiddenimports=[*compression.MODULES.values(), *collect_submodules("chardet"), *collect_submodules("selectolax")]
+    + collect_submodules("dns.rdtypes"),  # each kind of record is imported by its name
     # Libraries only try these. readline is under the GPL.
     excludes="readline tkinter setuptools pkg_resources pytest scipy pygments psutil yaml PySide6.QtNetwork".split(),
 )

@@ -72,9 +72,7 @@ def started(program, location, content, more_settings):
     import pwd
 
     account = pwd.getpwuid(os.geteuid() or pwd.getpwnam("nobody").pw_uid)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     # Not under pytest's folder, which is closed to other users and too deep for a socket's name.
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
@@ -94,13 +92,18 @@ def started(program, location, content, more_settings):
                 os.killpg(server.pid, signal.SIGKILL)  # an orderly stop takes a second
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 def wait_until_it_listens(server, port):
     for _ in range(600):
-        assert server.poll() is None, "Dovecot did not start"
+        assert server.poll() is None, "The server did not start"
         with contextlib.suppress(ConnectionRefusedError), imaplib.IMAP4("127.0.0.1", port, timeout=60):
             return
         time.sleep(0.05)
-    raise TimeoutError("Dovecot did not listen")
+    raise TimeoutError("The server did not listen")
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """A real Dovecot on loopback, behind a TLS proxy that can cut the connection, and a second client for it."""
 
 import contextlib
+import imaplib
 import re
 import select
 import socket
@@ -33,6 +34,8 @@ class Proxy:
 
     def __init__(self, upstream, certificate):
         self.upstream, self.commands, self.renamed = upstream, [], {}
+        self.rewrites = {}
+        """Replacements by regular expression in what the server sends."""
         self.on_command = lambda command: None
         self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.context.load_cert_chain(*certificate)
@@ -44,6 +47,13 @@ class Proxy:
         """Cut once, at a command that matches, after letting so many pass."""
         left = iter(range(skipping + 1))
         self.on_command = lambda command: when if re.search(pattern, command) and next(left, -1) == skipping else None
+
+    def answer(self, pattern, words):
+        """From now on, answer each command that matches with these words, or cut at it with "before"."""
+        self.on_command = lambda command: words if re.search(pattern, command) else None
+
+    def count(self, pattern):
+        return sum(bool(re.search(pattern, command)) for command in self.commands)
 
     def cut_all(self):
         while self.sockets:
@@ -78,6 +88,8 @@ class Proxy:
                 elif answer := server.recv(1 << 20):
                     for own, theirs in self.renamed.items():
                         answer = answer.replace(theirs, own)
+                    for pattern, replacement in self.rewrites.items():
+                        answer = re.sub(pattern, replacement, answer)
                     client.sendall(answer)
                 else:
                     return
@@ -129,7 +141,9 @@ class Mailbox:
 
     def move(self, raw, source, target):
         self.client.create(f'"{target}"')
-        assert self.client.xatom("MOVE", self.select(raw, source), f'"{target}"')[0] == "OK"
+        if self.client.xatom("MOVE", self.select(raw, source), f'"{target}"')[0] != "OK":  # Courier has no MOVE
+            self.copy(raw, source, target)
+            self.delete(raw, source)
 
     def copy(self, raw, source, target):
         self.client.create(f'"{target}"')
@@ -141,6 +155,16 @@ class Mailbox:
     def delete(self, raw, folder="INBOX"):
         self.flag(raw, "\\Deleted", folder)
         self.client.expunge()
+
+
+@contextlib.contextmanager
+def behind_a_proxy(folder, server):
+    """Another server than Dovecot, given as a context manager that yields its port."""
+    certificate = make_certificate(folder)
+    with server as port, imaplib.IMAP4("127.0.0.1", port, timeout=60) as client:
+        client.login("lin", PASSWORD)
+        with contextlib.closing(Proxy(port, certificate)) as proxy:
+            yield Mailbox(client, proxy, certificate[0])
 
 
 @contextlib.contextmanager

@@ -1,18 +1,16 @@
 """Commands for IMAP accounts. They load the IMAP code only when they run, since every command waits for imports."""
 
 import signal
-import sys
 import threading
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from nbmail.cli.terminal import PATH, confirm, json_option, opened_library, progress, say, say_json, tell
+from nbmail.cli.login_options import LoginOptions, failure_sentence, login_options, with_found_server
+from nbmail.cli.terminal import confirm, json_option, opened_library, progress, say, say_json, tell
 from nbmail.errors import NbmailError
-from nbmail.library.accounts import accounts, log
-from nbmail.library.accounts.accounts import STARTTLS_PORT, TLS_PORT, Account, provider_of
-from nbmail.library.error_log import sentence_for
+from nbmail.library.accounts import accounts, log, logins
+from nbmail.library.accounts.accounts import STARTTLS_PORT, TLS_PORT, Account
 from nbmail.mail.dates import iso_date
 from nbmail.wording import tr
 
@@ -20,9 +18,6 @@ if TYPE_CHECKING:
     from nbmail.library.accounts.syncing import Synced
 
 _SETTINGS_SECONDS = 5
-_password_command = click.option("--password-command", metavar="CMD", help="A command that prints the password.")
-_token_command = click.option("--token-command", metavar="CMD", help="A command that prints an OAuth token.")
-_ca_file = click.option("--ca-file", type=PATH, help="Trust the certificates in this file, and no others.")
 
 
 @click.group("account", invoke_without_command=True)
@@ -40,54 +35,38 @@ def account_command(context: click.Context, as_json: bool) -> None:
 @account_command.command()
 @click.argument("name")
 @click.option("--user", required=True, help="The address, or the name to log in with.")
-@click.option("--host", help="The server, unless the address is a large provider's.")
-@click.option("--port", type=click.IntRange(1, 65535), default=TLS_PORT, show_default=True)
+@click.option("--host", help="The server. Without it, nbmail finds the server by the address.")
+@click.option("--port", type=click.IntRange(1, 65535), help=f"The server's port, if not {TLS_PORT}.")
 @click.option("--starttls", is_flag=True, help="Begin TLS after connecting, as port 143 does.")
-@_password_command
-@_token_command
-@_ca_file
+@click.option("--ask-thunderbird", is_flag=True, help="Also look for the server in Thunderbird's online database.")
+@click.option("--yes", is_flag=True, help="Log in at the server that was found, without asking.")
+@login_options
 def add(
     name: str,
     user: str,
     host: str | None,
-    port: int,
+    port: int | None,
     starttls: bool,
-    password_command: str | None,
-    token_command: str | None,
-    ca_file: Path | None,
+    ask_thunderbird: bool,
+    yes: bool,
+    **given: Any,
 ) -> None:
-    """Try the login, and save the account if it works. Without a command, the password goes to the keyring."""
-    provider = None if host else provider_of(user)
-    if not (host := host or (provider and provider.host)):
-        raise click.UsageError(tr("Give the server's name with --host."))
-    if provider and provider.needs_token and not token_command:
-        raise click.UsageError(provider.advice())
-    account = Account(name, host, user, port, starttls or port == STARTTLS_PORT)
-    account = _with_login(account, password_command, token_command, ca_file)
+    """Try the login, and save the account if it works. A password or a sign-in goes to the keyring."""
+    login, account = LoginOptions(**given), Account(name, host or "", user)
     with opened_library() as library:
         accounts.check_new_name(library, name)
-        if provider and not account.command:
-            tell(provider.advice())
-        password = None if account.command else _ask_for_password()
+        if not host:
+            account = with_found_server(account, login.certificates, ask_thunderbird, yes)
+        if port or starttls:
+            account = account._replace(port=port or account.port, starttls=starttls or port == STARTTLS_PORT)
+        provider = logins.provider_at(account.host)
+        if provider and provider.needs_token and not (login.token_command or login.password_command):
+            login = login._replace(sign_in=True)
+        account = login.applied_to(account)
+        secret = login.new_secret(account)
         with progress() as task:
-            accounts.save(library, account, task, password, is_new=True)
+            accounts.save(library, account, task, secret, is_new=True)
     say(tr("Added {name}. `nbmail sync` downloads its mail.", name=name))
-
-
-def _with_login(
-    account: Account, password_command: str | None, token_command: str | None, ca_file: Path | None
-) -> Account:
-    if password_command and token_command:
-        raise click.UsageError(tr("Give either --password-command or --token-command."))
-    if command := password_command or token_command:
-        account = account._replace(command=command, uses_token=bool(token_command))
-    return account._replace(ca_file=str(ca_file.expanduser().resolve())) if ca_file else account
-
-
-def _ask_for_password() -> str:
-    if sys.stdin.isatty():
-        return str(click.prompt(tr("Password"), hide_input=True, err=True))
-    return sys.stdin.readline().rstrip("\r\n")
 
 
 @account_command.command("set")
@@ -97,9 +76,7 @@ def _ask_for_password() -> str:
 @click.option("--folder", "wanted", multiple=True, metavar="NAME", help="Mirror this folder.")
 @click.option("--without-folder", "unwanted", multiple=True, metavar="NAME", help="Do not mirror this folder.")
 @click.option("--password", "asks", is_flag=True, help="Ask for a new password, for the keyring.")
-@_password_command
-@_token_command
-@_ca_file
+@login_options
 def set_command(
     name: str,
     file_spam: bool | None,
@@ -107,23 +84,23 @@ def set_command(
     wanted: tuple[str, ...],
     unwanted: tuple[str, ...],
     asks: bool,
-    password_command: str | None,
-    token_command: str | None,
-    ca_file: Path | None,
+    **given: Any,
 ) -> None:
     """Change an account. Filing applies to mail that comes from now on."""
     with opened_library() as library:
-        account = _with_login(accounts.named(library, name), password_command, token_command, ca_file)
+        login = LoginOptions(**given)
+        account = login.applied_to(accounts.named(library, name))
         account = account._replace(
             files_spam=account.files_spam if file_spam is None else file_spam,
             files_categories=account.files_categories if file_categories is None else file_categories,
         )
-        password = _ask_for_password() if asks else None
-        account = account._replace(command="", uses_token=False) if asks else account
+        account = account.with_command("") if asks else account
+        secret = login.new_secret(account) if asks or login.signs_in else None
         with progress() as task:
             if choices := dict.fromkeys(wanted, True) | dict.fromkeys(unwanted, False):
-                account = accounts.with_folders(account, accounts.folder_choices(account, task, password), choices)
-            accounts.save(library, account, task, password)
+                offered = accounts.folder_choices(library, account, task, secret)
+                account = accounts.with_folders(account, offered, choices)
+            accounts.save(library, account, task, secret)
     say(accounts.describe(account))
 
 
@@ -132,7 +109,7 @@ def set_command(
 def folders(name: str) -> None:
     """List the server's folders. A star marks those that are mirrored."""
     with opened_library() as library, progress() as task:
-        choices = accounts.folder_choices(accounts.named(library, name), task)
+        choices = accounts.folder_choices(library, accounts.named(library, name), task)
     for choice in choices:
         say(f"{'*' if choice.is_mirrored else ' '} {choice.messages:>9,}  {choice.shown}")
 
@@ -154,13 +131,13 @@ def file_older(name: str, yes: bool) -> None:
 
     with opened_library() as library:
         account = accounts.named(library, name)
-        with progress() as task, accounts.connected(account, task) as server:
+        with progress() as task, accounts.connected(library, account, task) as server:
             plans = syncing.older_mail(library, server, task, lambda problem: tell(f"nbmail: {name}: {problem}"))
         if not plans:
             say(tr("Nothing in the inbox would move."))
             return
         confirm(syncing.older_mail_question(plans), yes)
-        with progress() as task, accounts.connected(account, task) as server:
+        with progress() as task, accounts.connected(library, account, task) as server:
             result = syncing.file_older_mail(library, server, plans, task)
     _say_results([result])
 
@@ -213,12 +190,14 @@ def sync(name: str | None) -> None:
     with opened_library() as library:
         for account in accounts.chosen(library, name):
             try:
-                with progress() as task, accounts.connected(account, task) as server:
+                with progress() as task, accounts.connected(library, account, task) as server:
                     synced = syncing.sync(library, server, task)
                 say(synced.summary())
+                for alert in synced.alerts:
+                    tell(alert)
                 problems = synced.problems
             except NbmailError as error:
-                problems = [sentence_for(error)]
+                problems = [failure_sentence(account.name, error)]
             for problem in problems:
                 tell(f"nbmail: {account.name}: {problem}")
                 has_failed = True

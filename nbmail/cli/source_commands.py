@@ -138,9 +138,10 @@ def skip(paths: tuple[Path, ...], everything: bool, undo: bool) -> None:
 
 def _entries_at(path: Path, entries: list[LedgerEntry]) -> list[LedgerEntry]:
     """Find the entries at or below a path, which may itself be a broken link."""
-    path = path.expanduser()
+    path = Path(os.path.expanduser(path))
     forms = Path(os.path.abspath(path)), importer.real_path(path.parent) / path.name, importer.real_path(path)
-    if found := [entry for entry in entries if any(map(Path(entry.path).is_relative_to, forms))]:
+    found = [entry for entry in entries if any(map(Path(entry.path).is_relative_to, forms))]
+    if found := found or [entry for entry in entries if Path(entry.shown_path).is_relative_to(path)]:
         return found
     raise click.ClickException(tr("`nbmail sources` names nothing of that kind at {path}.", path=path))
 

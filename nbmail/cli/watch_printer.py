@@ -2,10 +2,10 @@
 
 import sys
 
+from nbmail.cli.login_options import failure_sentence
 from nbmail.cli.terminal import say, tell
 from nbmail.library.accounts.syncing import Synced
 from nbmail.library.backups import keep_safe
-from nbmail.library.error_log import sentence_for
 from nbmail.library.library import Library
 from nbmail.library.task import Progress
 
@@ -22,10 +22,10 @@ class WatchPrinter:
     def on_synced(self, synced: Synced) -> None:
         if synced.is_news or (self._told.get(synced.account) != [] and not synced.problems):
             say(synced.summary())
-        self._tell(synced.account, [*synced.problems, *filter(None, [keep_safe(self._library)])])
+        self._tell(synced.account, [*synced.problems, *synced.alerts, *filter(None, [keep_safe(self._library)])])
 
     def on_failure(self, account: str, error: Exception) -> None:
-        self._tell(account, [sentence_for(error)])
+        self._tell(account, [failure_sentence(account, error)])
 
     def _tell(self, account: str, problems: list[str]) -> None:
         for problem in problems:

@@ -24,6 +24,19 @@ class Account(NamedTuple):
     """Whether to mirror each folder that the user has decided on, by the server's name for it."""
     files_spam: bool = False
     files_categories: bool = False
+    oauth_issuer: str = ""
+    """The address of the service at which the user signs in through the browser, if they do."""
+    client_id: str = ""
+    oauth_scope: str = ""
+    """What to ask the issuer for, if not the usual."""
+
+    def with_command(self, command: str, prints_token: bool = False) -> "Account":
+        """Return the account as logging in with this command, or without one, with a password in the keyring."""
+        return self._replace(command=command, uses_token=prints_token, oauth_issuer="", client_id="", oauth_scope="")
+
+    def with_issuer(self, issuer: str, client_id: str, scope: str = "") -> "Account":
+        """Return the account as signing in through the browser."""
+        return self._replace(command="", uses_token=True, oauth_issuer=issuer, client_id=client_id, oauth_scope=scope)
 
     @property
     def is_filing(self) -> bool:

@@ -13,8 +13,11 @@ from imapclient import DELETED, IMAPClient
 
 from nbmail.imap import fetch_answers
 from nbmail.imap.account import Account
-from nbmail.imap.connection import Refused, optional_command, translating_errors
-from nbmail.imap.folders import Folder, FolderNaming, as_text, folders_from
+from nbmail.imap.connection import Connection
+from nbmail.imap.failures import CutOff, Refused, Throttled
+from nbmail.imap.fetch_answers import Items
+from nbmail.imap.fetching import UIDS_AT_ONCE, Withheld, fetch_around_failures
+from nbmail.imap.folders import Folder, FolderNaming, as_text, folders_from, naming_for
 from nbmail.wording import tr
 
 Arguments = ParamSpec("Arguments")
@@ -24,8 +27,8 @@ FILED_KEYWORD = "nbmail_filed"
 """The keyword on mail that nbmail has moved. It tells nbmail on another computer that the user did not move it."""
 
 _log = logging.getLogger(__name__)
-_UIDS_AT_ONCE = 700
-"""RFC 7162 asks that a command stay under 8,192 bytes."""
+_LONGEST_PAUSE, _MOST_PAUSES = 60, 3
+"""A throttled command is repeated after a short wait. A longer one ends the sync, so that it holds up nothing else."""
 _COPYUID = re.compile(rb"(\d{1,10}) ([\d:,]+) ([\d:,]+)")
 _UID_RANGE = re.compile(rb"(\d{1,10})(?::(\d{1,10}))?")
 
@@ -51,6 +54,8 @@ class ListedMessage(NamedTuple):
     date: int
     key: str | None
     """Gmail's id for the message, which is the same under every label."""
+    header: bytes = b""
+    """Its Message-ID header, if that was asked for."""
 
 
 def _translates_errors(
@@ -58,7 +63,7 @@ def _translates_errors(
 ) -> Callable[Concatenate["Server", Arguments], Result]:
     @functools.wraps(method)
     def call(server: "Server", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        with translating_errors(server.account):
+        with server.connection.translating_errors():
             return method(server, *args, **kwargs)
 
     return call
@@ -67,20 +72,31 @@ def _translates_errors(
 class Server:
     """A logged-in connection. Calls about messages apply to the folder that was opened last."""
 
-    def __init__(self, account: Account, client: IMAPClient) -> None:
-        self.account, self._client = account, client
-        client.folder_encode = client.normalise_times = False
-        with translating_errors(account):
-            self._capabilities = {name.decode().upper() for name in client.capabilities()}
-            personal, others, shared = client.namespace() if "NAMESPACE" in self._capabilities else (None, None, None)
+    def __init__(self, account: Account, connection: Connection) -> None:
+        self.account, self.connection = account, connection
+        self.is_fresh = True
+        """True until the account has been mirrored through this connection."""
+        self._open_folder: tuple[str, int | None, bool] = "", None, False
+        with connection.translating_errors():
+            self._capabilities = {name.decode().upper() for name in self._client.capabilities()}
+            has_namespaces = "NAMESPACE" in self._capabilities
+            personal, others, shared = self._client.namespace() if has_namespaces else (None, None, None)
         _log.debug("%s: the server offers %s", account.name, " ".join(sorted(self._capabilities)))
         self._shared_prefixes = tuple(as_text(start) for start, _ in (*(others or ()), *(shared or ())) if start)
         prefix, delimiter = personal[0] if personal else ("", "/.")
-        self.naming = FolderNaming(as_text(prefix), as_text(delimiter or ""))
+        self._namespace = self.naming = FolderNaming(as_text(prefix), as_text(delimiter or ""))
+
+    @property
+    def _client(self) -> IMAPClient:
+        return self.connection.client
 
     @property
     def has_labels(self) -> bool:
         return "X-GM-EXT-1" in self._capabilities
+
+    @property
+    def has_change_counter(self) -> bool:
+        return bool(self._capabilities & {"CONDSTORE", "QRESYNC"})
 
     def is_shared(self, folder: str) -> bool:
         """Tell whether a folder is another user's, or public."""
@@ -92,65 +108,87 @@ class Server:
             text = tr("{host} has neither MOVE nor UIDPLUS, so nbmail cannot move mail safely.", host=self.account.host)
             raise Refused(text)
 
-    @_translates_errors
     def folders(self) -> list[Folder]:
-        return folders_from(self._client.list_folders(), self.naming.prefix)
+        """List the folders. This also settles `naming`, which says where new ones can be made."""
+        listing, greeting = self._patiently(self._client.list_folders), self.connection.greeting
+        self.naming = naming_for(listing, self._namespace, greeting)
+        return folders_from(listing, self._namespace.prefix, greeting)
 
-    @_translates_errors
     def count(self, folder: str) -> int:
-        return int(self._client.folder_status(folder, ["MESSAGES"])[b"MESSAGES"])
+        return int(self._patiently(lambda: self._client.folder_status(folder, ["MESSAGES"]))[b"MESSAGES"])
 
-    @_translates_errors
     def open(self, folder: str, validity: int | None = None, to_change: bool = False) -> FolderState:
         """Open a folder. Raises if `validity` is given and the folder's UIDVALIDITY is no longer that."""
-        said = self._client.select_folder(folder, readonly=not to_change)
-        if not {b"UIDVALIDITY", b"EXISTS"} <= said.keys():
-            raise Refused(tr("{host} does not number the mail in {name}.", host=self.account.host, name=folder))
-        if validity not in (None, said[b"UIDVALIDITY"]):
+        said = self._patiently(lambda: self._client.select_folder(folder, readonly=not to_change))
+        if validity not in (None, said.get(b"UIDVALIDITY")):
             raise Refused(tr("The folder {name} was made again meanwhile; sync once more.", name=folder))
-        count = said[b"EXISTS"]
-        next_uid = said.get(b"UIDNEXT") or 1 + max(self._client.search("*") if count else (), default=0)
-        return FolderState(said[b"UIDVALIDITY"], next_uid, count, said.get(b"HIGHESTMODSEQ", 0))
+        count, next_uid = said.get(b"EXISTS"), said.get(b"UIDNEXT")
+        if not next_uid and count is not None:  # Courier and 163 give none
+            next_uid = max((uid + 1 for uid in self._uids_at(count, count)), default=None) if count else 1
+        if b"UIDVALIDITY" not in said or count is None or not next_uid:
+            raise Refused(tr("{host} does not number the mail in {name}.", host=self.account.host, name=folder))
+        self._open_folder = folder, said[b"UIDVALIDITY"], to_change
+        # Yahoo gives a change counter, and refuses the commands that use it.
+        modseq = said.get(b"HIGHESTMODSEQ", 0) if self.has_change_counter else 0
+        return FolderState(said[b"UIDVALIDITY"], next_uid, count, modseq)
 
-    @_translates_errors
-    def uids(self, changed_after: int = 0) -> list[int]:
-        return list(self._client.search(["MODSEQ", changed_after + 1] if changed_after else "ALL"))
+    def uids(self, count: int) -> list[int]:
+        """List the UIDs. If a search gives fewer than the folder's `count`, they are asked for by position too."""
+        found: set[int] = set()
+        with self.connection.optional("SEARCH"):
+            for line in filter(None, self._command("SEARCH", "ALL")) if count else ():
+                found.update(map(int, line.partition(b"(")[0].split()))  # Cyrus may append (MODSEQ n)
+        if len(found) < count:
+            with self.connection.optional("listing by position"):
+                for first in range(1, count + 1, UIDS_AT_ONCE):
+                    found.update(self._uids_at(first, min(first + UIDS_AT_ONCE - 1, count)))
+        return sorted(found)
 
-    @_translates_errors
     def flags(self, uids: Sequence[int]) -> dict[int, str]:
-        return {uid: _flags_of(items) for uid, items in self._fetch(uids, ["FLAGS"]) if b"FLAGS" in items}
+        fetched = self._fetch(uids, ["FLAGS"], b"FLAGS")
+        return {uid: _flags_of(items) for uid, items in fetched if not isinstance(items, Withheld)}
 
-    @_translates_errors
-    def describe(self, uids: Sequence[int]) -> list[ListedMessage]:
+    def changed_flags(self, modseq: int) -> dict[int, str] | None:
+        """Get the flags that have changed since the folder's counter was `modseq`, or None if the server refuses."""
+        with self.connection.optional("CHANGEDSINCE"):
+            found = fetch_answers.by_uid(self._command("FETCH", "1:*", f"(FLAGS) (CHANGEDSINCE {modseq})"))
+            return {uid: _flags_of(items) for uid, items in found.items() if b"FLAGS" in items}
+        self._capabilities -= {"CONDSTORE", "QRESYNC"}
+        return None
+
+    def describe(
+        self, uids: Sequence[int], with_header: bool = False
+    ) -> Iterator[tuple[int, ListedMessage | Withheld]]:
+        """Yield what the server says of these messages. One that has left the folder is left out."""
         wanted = ["FLAGS", "RFC822.SIZE", "INTERNALDATE", *["X-GM-MSGID"] * self.has_labels]
-        return [
-            ListedMessage(uid, _flags_of(items), items.get(b"RFC822.SIZE") or 0, _date_of(items), _key_of(items))
-            for uid, items in self._fetch(uids, wanted)
-        ]
+        if with_header and not self.has_labels:
+            wanted.append("BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)]")
+        for uid, items in self._fetch(uids, wanted, b"RFC822.SIZE"):
+            yield uid, items if isinstance(items, Withheld) else _listed(uid, items)
 
-    @_translates_errors
-    def bodies(self, uids: Sequence[int]) -> dict[int, bytes]:
-        """Download messages without marking them read. One that the server does not give is left out."""
-        fetched = ((uid, items.get(b"BODY[]")) for uid, items in self._fetch(uids, ["BODY.PEEK[]"]))
-        return {uid: body for uid, body in fetched if isinstance(body, bytes)}
+    def bodies(self, uids: Sequence[int]) -> Iterator[tuple[int, bytes | Withheld]]:
+        """Download messages without marking them read. One for which the server just sends nothing is left out."""
+        for uid, items in self._fetch(uids, ["BODY.PEEK[]"], b"BODY[]"):
+            body = items if isinstance(items, Withheld) else items.get(b"BODY[]")
+            if isinstance(body, bytes | Withheld):
+                yield uid, body
 
-    @_translates_errors
-    def piece(self, uid: int, start: int, size: int) -> bytes | None:
-        items = dict(self._fetch([uid], [f"BODY.PEEK[]<{start}.{size}>"])).get(uid, {})
-        piece: bytes | None = items.get(b"BODY[]<%d>" % start)
-        return piece
+    def piece(self, uid: int, start: int, size: int) -> bytes | Withheld:
+        name = b"BODY[]<%d>" % start
+        items = dict(self._fetch([uid], [f"BODY.PEEK[]<{start}.{size}>"], name)).get(uid, {})
+        return items if isinstance(items, Withheld) else items.get(name) or b""
 
     @_translates_errors
     def create(self, folder: str) -> None:
         self._client.create_folder(folder)
-        with optional_command(self.account, "SUBSCRIBE"):
+        with self.connection.optional("SUBSCRIBE"):
             self._client.subscribe_folder(folder)  # many clients show only subscribed folders
 
     @_translates_errors
     def move(self, uids: Sequence[int], target: str) -> NewUids:
         """Move messages to another folder, and return their new UIDs as far as the server tells them."""
         self.check_can_move()
-        with optional_command(self.account, "the keyword on moved mail"):  # not every server keeps keywords
+        with self.connection.optional("the keyword on moved mail"):  # not every server keeps keywords
             self._client.add_flags(uids, [FILED_KEYWORD], silent=True)
         if "MOVE" in self._capabilities:
             self._client.move(uids, target)
@@ -190,13 +228,56 @@ class Server:
             has_news = True
         return has_news
 
-    def _fetch(self, uids: Sequence[int], items: list[str]) -> Iterator[tuple[int, dict[bytes, Any]]]:
-        for start in range(0, len(uids), _UIDS_AT_ONCE):
-            some = uids[start : start + _UIDS_AT_ONCE]
-            status, answer = self._client._imap.uid("FETCH", ",".join(map(str, some)), f"({' '.join(items)})")
-            self._client._checkok("fetch", status, answer)
-            found = fetch_answers.by_uid(answer)
-            yield from ((uid, found[uid]) for uid in some if uid in found)
+    def _patiently(self, command: Callable[[], Result]) -> Result:
+        """Run a command that changes nothing. If the server asks for a short pause, wait and run it again."""
+        pauses = 0
+        while True:
+            try:
+                with self.connection.translating_errors():
+                    return command()
+            except Throttled as error:
+                if not error.is_connected or error.least_pause > _LONGEST_PAUSE or pauses == _MOST_PAUSES:
+                    raise
+                _log.info("%s: %s", self.account.name, error)
+                self.connection.pause(error.least_pause)
+                pauses += 1
+
+    def _command(self, name: str, *arguments: str, by_uid: bool = True) -> list[Any]:
+        """Send a SEARCH or a FETCH, and return its answer as imaplib gives it."""
+
+        def send() -> list[Any]:
+            imap = self._client._imap
+            imap.untagged_responses.pop(name, None)
+            status, answer = imap.uid(name, *arguments) if by_uid else imap.fetch(*arguments)
+            self._client._checkok(name.lower(), status, answer)
+            return list(answer)
+
+        return self._patiently(send)
+
+    def _uids_at(self, first: int, last: int) -> list[int]:
+        """Get the UIDs of the messages at these positions in the folder."""
+        answer = self._command("FETCH", f"{first}:{last}", "(UID)", by_uid=False)
+        with self.connection.translating_errors():
+            return list(fetch_answers.by_uid(answer))
+
+    def _fetch(self, uids: Sequence[int], items: list[str], needed: bytes) -> Iterator[tuple[int, Items | Withheld]]:
+        """Fetch these items. Of a command that fails, only the answers that have the `needed` item count."""
+
+        def ask(some: Sequence[int]) -> tuple[dict[int, Items], str]:
+            try:
+                answer = self._command("FETCH", ",".join(map(str, some)), f"({' '.join(items)})")
+                with self.connection.translating_errors():
+                    return fetch_answers.by_uid(answer), ""
+            except (Refused, CutOff) as error:
+                _log.info("%s: a fetch of %d from uid %d failed: %s", self.account.name, len(some), some[0], error)
+                with self.connection.translating_errors():
+                    partial = fetch_answers.by_uid(self._client._imap.untagged_responses.pop("FETCH", []))
+                if isinstance(error, CutOff):
+                    self.connection.open()
+                    self.open(*self._open_folder)
+                return {uid: found for uid, found in partial.items() if found.get(needed)}, str(error)
+
+        return fetch_around_failures(ask, uids)
 
 
 def new_uids_from(copyuid: bytes, moved: Sequence[int]) -> NewUids:
@@ -219,7 +300,13 @@ def _expand_uids(text: bytes, most: int) -> list[int]:
     return uids
 
 
-def _flags_of(items: dict[bytes, Any]) -> str:
+def _listed(uid: int, items: Items) -> ListedMessage:
+    header = next((value for name, value in items.items() if name.startswith(b"BODY[HEADER")), None)
+    key = str(items[b"X-GM-MSGID"]) if b"X-GM-MSGID" in items else None
+    return ListedMessage(uid, _flags_of(items), items.get(b"RFC822.SIZE") or 0, _date_of(items), key, header or b"")
+
+
+def _flags_of(items: Items) -> str:
     return _join_flags(items.get(b"FLAGS", ()))
 
 
@@ -229,14 +316,10 @@ def _join_flags(flags: tuple[bytes | int, ...]) -> str:
     return " ".join(sorted(names - {"\\recent"}))
 
 
-def _date_of(items: dict[bytes, Any]) -> int:
+def _date_of(items: Items) -> int:
     date: datetime.datetime | None = items.get(b"INTERNALDATE")
     try:
         return int(date.timestamp()) if date else 0
     except (ValueError, OverflowError):  # such as for an impossible time zone
         _log.info("The server gives uid %s an impossible date, so it counts as old", items[b"UID"])
         return 0
-
-
-def _key_of(items: dict[bytes, Any]) -> str | None:
-    return str(items[b"X-GM-MSGID"]) if b"X-GM-MSGID" in items else None

@@ -17,7 +17,7 @@ from nbmail.library.task import Task
 from nbmail.store.category_examples import ExampleStore
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import PATIENCE, Damaged, Database, exclusive
-from nbmail.store.home import RANDOM_NAME, SCRATCH_NAME, default_home, is_own, named, prepare_home
+from nbmail.store.home import RANDOM_NAME, SCRATCH_NAME, account_digest, default_home, is_own, named, prepare_home
 from nbmail.store.index import Index
 from nbmail.store.labels import LabelStore
 from nbmail.store.model import ModelStore
@@ -117,6 +117,10 @@ class Library:
 
     def is_mirror(self, source: Path) -> bool:
         return source.parent.parent == self.mirrors and RANDOM_NAME.fullmatch(source.parent.name) is not None
+
+    def mirror_of(self, account: str) -> Path:
+        """Return the folder of an account's mirror. Its last part is the account's name, which the lists show."""
+        return self.mirrors / account_digest(account) / account
 
     def sources(self) -> list[Path]:
         return self.choices.sources()

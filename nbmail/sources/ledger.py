@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -49,6 +50,13 @@ class Cause(enum.StrEnum):
     LOST_TEXT = enum.auto()
     LOST_ATTACHMENT = enum.auto()
     NOT_SYNCED = enum.auto()
+    WITHHELD = enum.auto()
+    UNLISTED = enum.auto()
+
+
+SERVERS_CAUSES = (Cause.WITHHELD, Cause.UNLISTED)
+"""These name mail on a server, which is shown by its account and folder rather than by its place in the mirror."""
+_MIRRORS_FOLDERS = re.compile(r"^.*mirrors[/\\][0-9a-f]{16}[/\\]([^/\\]+)[/\\]folders[/\\]")
 
 
 class LedgerEntry(NamedTuple):
@@ -60,9 +68,13 @@ class LedgerEntry(NamedTuple):
     """A limit, a format's name, or what the system said."""
 
     @property
+    def shown_path(self) -> str:
+        return _MIRRORS_FOLDERS.sub(r"\1/", self.path) if self.cause in SERVERS_CAUSES else self.path
+
+    @property
     def sentence(self) -> str:
         """The sentence that tells the user about this entry."""
-        return _SENTENCES[self.cause].format(path=self.path, detail=worded_cause(self.detail))
+        return _SENTENCES[self.cause].format(path=self.shown_path, detail=worded_cause(self.detail)).strip()
 
 
 class Omission(NbmailError):
@@ -161,6 +173,10 @@ _SENTENCES = Translated(
         Cause.LOST_MESSAGE: tr("The Outlook item {path} is too damaged to be read.", **_GAPS),
         Cause.LOST_TEXT: tr("The message {path} is damaged, and is listed with as much as could be read.", **_GAPS),
         Cause.NOT_SYNCED: tr("Some mail of {detail} has not been downloaded yet, into {path}.", **_GAPS),
+        Cause.WITHHELD: tr(
+            "The server lists the message {path}, but does not give it; nbmail will ask again. {detail}", **_GAPS
+        ),
+        Cause.UNLISTED: tr("The server counts more messages in {path} than it lists; {detail} are missing.", **_GAPS),
         Cause.LOST_ATTACHMENT: tr("The attachment {path} cannot be read in full; its message is listed.", **_GAPS),
     }
 )

@@ -1,5 +1,6 @@
 """Find the user data directory, and know nbmail's own files by name, since the user may keep others there."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -19,7 +20,7 @@ RANDOM_NAME = re.compile(r"[0-9a-f]{16}")
 
 _OWN_PATH = re.compile(
     rf"""(?x) (?:labels|index(?:{GENERATION})?|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)?
-    | (?:import|model-[\w-]+|account-{RANDOM_NAME.pattern})\.lock
+    | (?:import|model-[\w-]+|(?:account|sign-in)-{RANDOM_NAME.pattern})\.lock
     | nbmail\.log(?:\.1|\.lock)? | nbmail(?:\.xpi|-filter|-host)(?:\.bat)?
     | thunderbird-host\.json | {SET_ASIDE_NAME.pattern}
     | (?:{SCRATCH_NAME.pattern} | (?:unpacked|search-queue|mirrors)/{RANDOM_NAME.pattern}) (?:/.*)?
@@ -28,7 +29,7 @@ _OWN_PATH = re.compile(
 _OWN_FOLDERS = ("backups", "unpacked", "search-queue", "mirrors")
 # This cheap test rules out most names, which keeps a walk over many files quick.
 _OWN_NAME = re.compile(
-    r"\.?labels|index[.-]|settings\.|model-|account-|import\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z"
+    r"\.?labels|index[.-]|settings\.|model-|account-|sign-in-|import\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z"
 )
 
 
@@ -38,7 +39,7 @@ def default_home() -> Path:
 
 def prepare_home(home: Path | None) -> Path:
     """Create the data directory as a private one. An existing one keeps its mode, since each file is private."""
-    home = (home or default_home()).expanduser().resolve()
+    home = Path(os.path.expanduser(home or default_home())).resolve()
     with failing_as("create the data directory", home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home
@@ -54,6 +55,11 @@ def is_reserved(home: Path, path: Path) -> bool:
     top = next((parent for parent in path.parents if os.path.exists(parent) and parent.samefile(home)), None)
     inner = path.relative_to(top).as_posix().lower() if top else ""
     return inner in _OWN_FOLDERS or _OWN_PATH.fullmatch(inner) is not None
+
+
+def account_digest(name: str) -> str:
+    """Return the name under which an account's files lie. Unlike its own, it is distinct on any file system."""
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
 
 
 def named(folder: Path, name: re.Pattern[str]) -> list[Path]:

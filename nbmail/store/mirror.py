@@ -1,5 +1,6 @@
 """Record what a server last held, and where its messages are on disk. All of it can be downloaded again."""
 
+import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from nbmail.store.database import Database
 _DEPARTURE_SECONDS = 30 * 86400
 _COPY = """SELECT folder, uid, flags, size, date, copies.key, message, pack, offset, length, checksum, id
     FROM copies LEFT JOIN messages ON number = message"""
+_IS_WANTED = "message IS NULL AND NOT is_repeat"
 _DEPART = """INSERT OR REPLACE INTO departures SELECT checksum, ?
     FROM copies JOIN messages ON number = message JOIN folders ON name = folder WHERE NOT holds_all AND folder = ?"""
 
@@ -72,7 +74,19 @@ class FiledSpam(NamedTuple):
     """True if a copy has appeared in another folder while this one stayed."""
 
 
+class WithheldCopy(NamedTuple):
+    """A message that the server lists and does not give."""
+
+    folder: str
+    uid: int
+    date: int
+    """When it arrived, or 0 if the server does not even say that."""
+    reason: str
+    asked_at: float
+
+
 class Mirror(Database):
+    version = 2
     schema = """
         CREATE TABLE folders (
             name TEXT PRIMARY KEY, shown, flags, holds_all, validity, next_uid, messages, modseq, problem
@@ -93,6 +107,16 @@ class Mirror(Database):
         super().__init__(root / "mirror.sqlite")
         self.root, self.packs = root, root / "packs"
 
+    def check_version(self, found: int) -> None:
+        if found > self.version:  # an older mirror is brought up to date, which spares a long download
+            super().check_version(found)
+
+    def bring_up_to_date(self, connection: sqlite3.Connection, found: int) -> None:
+        if not found:
+            super().bring_up_to_date(connection, found)
+        connection.execute("ALTER TABLE copies ADD is_repeat NOT NULL DEFAULT 0")
+        connection.execute("CREATE TABLE withheld (folder, uid, date, reason, asked_at, PRIMARY KEY (folder, uid))")
+
     def folders(self) -> dict[str, MirroredFolder]:
         return {row[0]: MirroredFolder(*row) for row in self.rows("SELECT * FROM folders")}
 
@@ -111,11 +135,13 @@ class Mirror(Database):
         with self.writing() as connection:
             connection.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", folder)
             connection.executemany(f"{_DEPART} AND uid = ?", ((time.time(), *copy) for copy in removed))
-            connection.executemany("DELETE FROM copies WHERE folder = ? AND uid = ?", removed)
+            for table in ("copies", "withheld"):
+                connection.executemany(f"DELETE FROM {table} WHERE folder = ? AND uid = ?", removed)
             changes = ((text, name, uid) for uid, text in (flags or {}).items())
             connection.executemany("UPDATE copies SET flags = ? WHERE folder = ? AND uid = ?", changes)
             connection.executemany(
-                "INSERT INTO copies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, (SELECT number FROM messages WHERE key = ?6))",
+                """INSERT INTO copies
+                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, (SELECT number FROM messages WHERE key = ?6), 0)""",
                 ((name, *copy) for copy in new),
             )
             self.set_meta(is_indexed=False)
@@ -123,12 +149,18 @@ class Mirror(Database):
     def drop_folder(self, name: str) -> None:
         with self.writing() as connection:
             connection.execute(_DEPART, (time.time(), name))
-            connection.execute("DELETE FROM copies WHERE folder = ?", (name,))
+            for table in ("copies", "withheld"):
+                connection.execute(f"DELETE FROM {table} WHERE folder = ?", (name,))
             connection.execute("DELETE FROM folders WHERE name = ?", (name,))
             self.set_meta(is_indexed=False)
 
     def copies_in(self, folder: str, from_uid: int = 0) -> list[MirroredCopy]:
         return self._copies("folder = ? AND uid >= ? ORDER BY uid", folder, from_uid)
+
+    def newest_downloaded(self, folder: str, below_uid: int, most: int) -> list[MirroredCopy]:
+        return self._copies(
+            "folder = ? AND uid < ? AND message NOT NULL ORDER BY uid DESC LIMIT ?", folder, below_uid, most
+        )
 
     def copies_in_pack(self, pack: str) -> list[MirroredCopy]:
         return self._copies("pack = ? ORDER BY date DESC, number, folder", pack)
@@ -137,10 +169,48 @@ class Mirror(Database):
         return self._copies("id = ?", key)
 
     def not_downloaded(self) -> list[MirroredCopy]:
-        return self._copies("message IS NULL ORDER BY date DESC, uid DESC")
+        return self._copies(f"{_IS_WANTED} ORDER BY date DESC, uid DESC")
 
     def counts_not_downloaded(self) -> dict[str, int]:
-        return dict(self.rows("SELECT folder, count(*) FROM copies WHERE message IS NULL GROUP BY folder"))
+        """Count each folder's mail that is still to come. That leaves out what the server withholds."""
+        query = f"""SELECT folder, count(*) FROM copies
+            WHERE {_IS_WANTED} AND (folder, uid) NOT IN (SELECT folder, uid FROM withheld) GROUP BY folder"""
+        return dict(self.rows(query))
+
+    def count_unlisted(self, folder: str) -> int:
+        """Count the messages that a folder has by the server's own count, and that it has not listed."""
+        query = """SELECT messages - (SELECT count(*) FROM copies WHERE folder = ?1) - (
+                SELECT count(*) FROM withheld
+                WHERE folder = ?1 AND uid NOT IN (SELECT uid FROM copies WHERE folder = ?1)
+            ) FROM folders WHERE name = ?1"""
+        return max([0, *(count for (count,) in self.rows(query, folder))])
+
+    def withheld(self) -> list[WithheldCopy]:
+        return [WithheldCopy(*row) for row in self.rows("SELECT * FROM withheld ORDER BY asked_at, uid")]
+
+    def add_withheld(self, copies: Sequence[WithheldCopy]) -> None:
+        with self.writing() as connection:
+            connection.executemany("INSERT OR REPLACE INTO withheld VALUES (?, ?, ?, ?, ?)", copies)
+            if copies:
+                self.set_meta(is_indexed=False)
+
+    def mark_repeats(self) -> None:
+        """Mark the copies in a folder of all mail that other folders hold too, so that they are not downloaded.
+
+        A date and a size tell them. If that folder has more such messages than the others, none of them is a repeat.
+        Gmail needs none of this, because it has a key for each message.
+        """
+        statement = r"""UPDATE copies SET is_repeat = (date, size) IN (
+                SELECT date, size FROM copies JOIN folders ON name = folder
+                WHERE date AND NOT instr(copies.flags, '\deleted')
+                GROUP BY date, size HAVING sum(holds_all) <= sum(NOT holds_all)
+            ) WHERE key IS NULL AND folder IN (SELECT name FROM folders WHERE holds_all)"""
+        with self.writing() as connection:
+            connection.execute(statement)
+            connection.execute("UPDATE copies SET message = NULL WHERE is_repeat AND message NOT NULL")
+            connection.execute(
+                "DELETE FROM withheld WHERE (folder, uid) IN (SELECT folder, uid FROM copies WHERE is_repeat)"
+            )
 
     def arrivals(self) -> list[MirroredCopy]:
         """List the copies that the user may have moved, and that have not been checked for that yet."""
@@ -165,6 +235,8 @@ class Mirror(Database):
                 number = connection.execute(insert, (*stored, copies[0].key)).lastrowid
                 rows = [(number, copy.folder, copy.uid) for copy in copies]
                 connection.executemany("UPDATE copies SET message = ? WHERE folder = ? AND uid = ?", rows)
+            has_come = "SELECT 1 FROM copies WHERE folder = withheld.folder AND uid = withheld.uid AND message NOT NULL"
+            connection.execute(f"DELETE FROM withheld WHERE EXISTS ({has_come})")
             self.set_meta(is_indexed=False)
 
     def reuse_downloads(self, moved: Iterable[MovedCopy]) -> None:

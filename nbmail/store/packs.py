@@ -46,6 +46,10 @@ def _blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
             yield file.read(min(_BLOCK, stored.length - start))
 
 
+def start_of(mirror: Mirror, stored: Stored, most: int) -> bytes:
+    return b"".join(_blocks_of(mirror, stored._replace(length=min(stored.length, most))))
+
+
 def checked_blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
     """Yield a message's blocks. If they are damaged, mark their pack to be downloaded again, and raise."""
     digest = hashlib.sha256()

@@ -1,17 +1,19 @@
 """Add an account or change one: first the login, then the folders and the filing."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QStackedWidget, QWidget
 
 from nbmail.errors import NbmailError
 from nbmail.gui.accounts.login_form import LoginForm
 from nbmail.gui.parts.check_list import CheckList
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import STRETCH, button, column, label, panel, problem_label, show_or_hide
-from nbmail.library.accounts import accounts
+from nbmail.gui.widgets import STRETCH, button, column, label, named, panel, problem_label, row, show_or_hide
+from nbmail.library.accounts import accounts, logins
 from nbmail.library.accounts.accounts import Account, FolderChoice
+from nbmail.library.accounts.logins import NewSecret, SignInNeeded
 from nbmail.library.error_log import sentence_for
 from nbmail.library.scheduling.job_queue import Result
 from nbmail.library.task import Task
@@ -25,6 +27,8 @@ class AccountDialog(Dialog):
         super().__init__(earlier.name if earlier else tr("Add an account"), parent)
         self._session, self._earlier, self._jobs = session, earlier, session.new_queue()
         self._offered: list[FolderChoice] = []
+        self._sign_in: tuple[Account, NewSecret | None] | None = (earlier, None) if earlier else None
+        """The account for which the user is signed in, with the sign-in unless the keyring has it already."""
         self.closed.connect(lambda: session.release_queue(self._jobs))
         self.login, self.folders = LoginForm(earlier), CheckList(tr("Folders to keep a copy of"))
         self.files_spam = QCheckBox(tr("Move new spam from the inbox to the folder “nbmail spam”"))
@@ -35,6 +39,8 @@ class AccountDialog(Dialog):
             tr("Without these, nothing on the server changes. nbmail never deletes, and unsure mail stays."),
             tr("To correct it, move mail into or out of “nbmail spam” with any mail program."),
         )
+        self.database_button = button(tr("Ask Thunderbird's database"), partial(self._find_server, True))
+        self.invitation, self.link = label(), named(QLineEdit(readOnly=True), tr("The address to sign in at"))
         self._pages = QStackedWidget()
         self._pages.addWidget(panel(column(self.login, STRETCH)))
         self._pages.addWidget(
@@ -42,32 +48,95 @@ class AccountDialog(Dialog):
         )
         self.problem, self.activity = problem_label(), label(faint=True, wrap=False)
         self.back_button = button(tr("Back"), lambda: self._show_page(0))
-        self.next_button = button("", self._log_in_or_save, primary=True)
-        self.stack(self._pages, self.problem, self.cancel_row(self.back_button, self.next_button, left=[self.activity]))
-        self.resize(600, 420)
+        self.next_button = button("", self._go_on, primary=True)
+        buttons = self.cancel_row(self.back_button, self.next_button, left=[self.activity])
+        self.stack(self._pages, self.invitation, self.link, self.problem, row(self.database_button, STRETCH), buttons)
+        self.resize(620, 440)
+        self._show_waiting(False)
         self._show_page(0)
+        self.login.changed.connect(self._name_next_step)
         self.login.address.setFocus()
         if earlier and accounts.has_mirror(session.library, earlier):
-            self._log_in_or_save()
+            self._go_on()
+        else:
+            self._jobs.run(lambda _: logins.check_keyring(), failed=self._show_keyring_problem)
+
+    def _show_keyring_problem(self, error: Exception) -> None:
+        self.login.show_keyring_problem(sentence_for(error))
 
     def _show_page(self, page: int) -> None:
         self._pages.setCurrentIndex(page)
         self.back_button.setVisible(bool(page))
-        self.next_button.setText(tr("Save") if page else tr("Log in"))
+        self._name_next_step()
         self.problem.hide()
 
-    def _log_in_or_save(self) -> None:
+    def _name_next_step(self) -> None:
+        if self._pages.currentIndex():
+            title = tr("Save")
+        elif not self.login.has_server:
+            title = tr("Find the server")
+        else:
+            title = tr("Sign in") if self.login.signs_in else tr("Log in")
+        self.next_button.setText(title)
+        self.database_button.hide()
+
+    def _go_on(self) -> None:
+        if not self.login.has_server:
+            self._find_server(asks_database=False)
+            return
         try:
-            account, password = self.login.account(), self.login.given_password
+            account, library = self.login.account(), self._session.library
             if not self._earlier:
-                account = account._replace(name=accounts.free_name(self._session.library, account.name))
+                account = account._replace(name=accounts.free_name(library, account.name))
         except NbmailError as error:
             self._show_problem(error)
             return
+        secret = self.login.typed_password
+        if account.oauth_issuer:
+            if not self._sign_in or self._sign_in[0] != account:
+                self._begin_sign_in(account)
+                return
+            secret = self._sign_in[1]
         if self._pages.currentIndex():
-            self._save(account, password)
+            self._save(account, secret)
         else:
-            self._run(lambda task: accounts.folder_choices(account, task, password), self._offer)
+            self._run(lambda task: accounts.folder_choices(library, account, task, secret), self._offer)
+
+    def _find_server(self, asks_database: bool) -> None:
+        """Look for the server and show it. Logging in there takes another press of the button."""
+        address, certificates = self.login.address.text().strip(), self.login.certificates
+
+        def show(found: "logins.FoundServer | None") -> None:
+            if found:
+                self.login.show_found(found)
+                return
+            text = tr("No server was found for this address; enter its name.")
+            offer = tr("Thunderbird's online database may know it. Only the part after the @ is sent there.")
+            can_ask = not asks_database and "@" in address
+            show_or_hide(self.problem, sentences(text, offer if can_ask else ""))
+            self.database_button.setVisible(can_ask)
+            self.login.host.setFocus()
+
+        self._run(lambda task: logins.find_server(address, certificates, task, asks_database), show)
+
+    def _begin_sign_in(self, account: Account) -> None:
+        client_secret = self.login.client_secret.text().strip()
+
+        def invite(invitation: "logins.Invitation") -> None:
+            self._jobs.post(partial(self._show_invitation, invitation))
+
+        def signed_in(secret: NewSecret) -> None:
+            self._sign_in = account, secret
+            self._go_on()
+
+        self._run(lambda task: logins.sign_in(account, client_secret, invite, task), signed_in)
+
+    def _show_invitation(self, invitation: "logins.Invitation") -> None:
+        show_or_hide(self.invitation, invitation.sentence)
+        self.link.setText(invitation.address)
+        self.link.setCursorPosition(0)
+        self.link.show()
+        self.activity.setText(tr("Waiting for you to sign in…"))
 
     def _offer(self, offered: list[FolderChoice]) -> None:
         self._offered = offered
@@ -76,7 +145,7 @@ class AccountDialog(Dialog):
             self.folders.add(f"{folder.shown}  ({numeral(folder.messages)})", folder.name, is_ticked=folder.is_mirrored)
         self._show_page(1)
 
-    def _save(self, account: Account, password: str | None) -> None:
+    def _save(self, account: Account, secret: NewSecret | None) -> None:
         ticked, library, is_new = set(self.folders.ticked), self._session.library, not self._earlier
         changed = {one.name: one.name in ticked for one in self._offered if one.is_mirrored != (one.name in ticked)}
         account = account._replace(
@@ -91,7 +160,7 @@ class AccountDialog(Dialog):
 
         self._session.accounts.pause()  # a download that is under way would hold up the saving
         self.finished.connect(self._session.accounts.sync_now)
-        self._run(lambda task: accounts.save(library, account, task, password, is_new), done)
+        self._run(lambda task: accounts.save(library, account, task, secret, is_new), done)
 
     def _run(self, work: Callable[[Task], Result], done: Callable[[Result], object]) -> None:
         def finish(result: Result) -> None:
@@ -106,7 +175,12 @@ class AccountDialog(Dialog):
         self.activity.setText(tr("Asking the server…") if is_waiting else "")
         for widget in (self._pages, self.back_button, self.next_button):
             widget.setEnabled(not is_waiting)
+        for passing in (self.invitation, self.link, self.database_button):
+            passing.hide()
 
     def _show_problem(self, error: Exception) -> None:
         self._show_waiting(False)
+        if isinstance(error, SignInNeeded):
+            self._sign_in = None
+            self._show_page(0)
         show_or_hide(self.problem, sentence_for(error))

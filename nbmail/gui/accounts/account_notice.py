@@ -1,9 +1,11 @@
 """The banner that says why an account is not in sync. It hides once syncing works again."""
 
-from PySide6.QtGui import QAction
+from collections.abc import Callable
+from functools import partial
 
 from nbmail.gui.parts.banner import Banner
 from nbmail.gui.state.session import Session
+from nbmail.library.accounts.accounts import Account
 from nbmail.mail.text import one_line
 from nbmail.wording import tr
 
@@ -11,9 +13,9 @@ _MOST_LINES = 3
 
 
 class AccountNotice(Banner):
-    def __init__(self, session: Session, settings: QAction) -> None:
+    def __init__(self, session: Session, edit: Callable[[Account], object]) -> None:
         super().__init__(alarm=True)
-        self._accounts, self._settings, self._shown_lines = session.accounts, settings, list[str]()
+        self._accounts, self._edit, self._shown_lines = session.accounts, edit, list[str]()
         session.accounts.changed.connect(self._update)
 
     def _update(self) -> None:
@@ -24,7 +26,9 @@ class AccountNotice(Banner):
         ]
         if lines != self._shown_lines:  # each new try would bring back a banner that the user has dismissed
             self._shown_lines = lines
-            choices = {tr("Try again"): self._try_again, tr("Account…"): self._settings.trigger}
+            choices: dict[str, Callable[[], object]] = {tr("Try again"): self._try_again}
+            if failing := [one for one in self._accounts.accounts if self._accounts.problems.get(one.name)]:
+                choices[tr("Account…")] = partial(self._edit, failing[0])
             self.tell("\n".join(lines[:_MOST_LINES]), choices)
 
     def _try_again(self) -> None:

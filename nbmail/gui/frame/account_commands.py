@@ -45,7 +45,7 @@ class AccountCommands:
     @property
     def current(self) -> Account | None:
         known = self._session.accounts.accounts
-        return next((one for one in known if accounts.source_of(self._library, one.name) == self._sidebar.source), None)
+        return next((one for one in known if self._library.mirror_of(one.name) == self._sidebar.source), None)
 
     def edit(self, account: Account | None) -> None:
         AccountDialog(self._session, account, self._window).open()
@@ -85,11 +85,11 @@ class AccountCommands:
         problems: list[str] = []
 
         def find(task: Task) -> list["PlannedMove"]:
-            with accounts.connected(account, task) as server:
+            with accounts.connected(self._library, account, task) as server:
                 return syncing.older_mail(self._library, server, task, problems.append)
 
         def move(moves: list["PlannedMove"], task: Task) -> list["Synced"]:
-            with accounts.connected(account, task) as server:
+            with accounts.connected(self._library, account, task) as server:
                 return [syncing.file_older_mail(self._library, server, moves, task)]
 
         def ask(moves: list["PlannedMove"]) -> None:

@@ -74,7 +74,7 @@ class Window(QMainWindow):
         self._categories = CategoryCommands(session, self.mail, self.senders, self)
         self.sidebar.show_searches(session.setting(settings.SAVED_SEARCHES))
         self._accounts = AccountCommands(session, self.sidebar, self)
-        self.account_notice = AccountNotice(session, self.commands.edit_account)
+        self.account_notice = AccountNotice(session, self._accounts.edit)
         self._new_mail = NewMail(session, self.mail)
         self.status = StatusLine(session, self.commands.undo.trigger)
         self.navigation = Navigation(self.sidebar, commands.search_box, self.mail, self.senders, self.rules)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from nbmail.library.accounts import accounts
 from nbmail.library.accounts.accounts import Account
+from nbmail.library.accounts.logins import AccountFailure
 from nbmail.library.error_log import sentence_for
 from nbmail.library.library import Library
 from nbmail.library.scheduling.job_queue import Post
@@ -75,13 +76,14 @@ class LiveAccounts(QObject):
 
     def on_synced(self, synced: "Synced") -> None:
         self._failing.discard(synced.account)
-        self._post(lambda: self.problems.update({synced.account: synced.problems}))
+        self._post(lambda: self.problems.update({synced.account: synced.problems + synced.alerts}))
         self._post(lambda: self.synced.emit(synced))
 
     def on_failure(self, account: str, error: Exception) -> None:
         sentence, is_first = sentence_for(error), account not in self._failing
         self._failing.add(account)
-        if not is_first or isinstance(error, accounts.LoginProblem):  # servers drop idle connections all the time
+        will_last = isinstance(error, AccountFailure) and error.least_pause
+        if will_last or not is_first:  # servers drop idle connections all the time
             self._post(lambda: self.problems.update({account: [sentence]}))
 
     def _post(self, call: Callable[[], object]) -> None:

@@ -1,7 +1,6 @@
 """Add, change and remove accounts, and connect to them."""
 
 import contextlib
-import hashlib
 import logging
 import re
 import shutil
@@ -13,19 +12,22 @@ from nbmail.errors import NbmailError, failing_as
 from nbmail.export.item import safe_name
 from nbmail.imap import passwords
 from nbmail.imap.account import STARTTLS_PORT, TLS_PORT, Account
-from nbmail.imap.passwords import LoginProblem
-from nbmail.imap.providers import PROVIDERS, Provider, provider_of
+from nbmail.imap.failures import Refused
 from nbmail.library import settings
+from nbmail.library.accounts import logins
+from nbmail.library.accounts.folder_uses import is_mirrored
+from nbmail.library.accounts.logins import NewSecret
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library
 from nbmail.library.task import Task
+from nbmail.store.home import account_digest
 from nbmail.store.mirror import Mirror
 from nbmail.wording import sentences, tr
 
 if TYPE_CHECKING:
     from nbmail.imap.server import Server
 
-__all__ = ["PROVIDERS", "STARTTLS_PORT", "TLS_PORT", "Account", "LoginProblem", "Provider", "provider_of"]
+__all__ = ["STARTTLS_PORT", "TLS_PORT", "Account"]
 
 _log = logging.getLogger(__name__)
 _NAME = re.compile(r"\w(?:[\w@+. -]{0,58}\w)?")
@@ -65,18 +67,13 @@ def describe(account: Account) -> str:
     return sentences(tr("{name}: {user} at {host}.", name=account.name, user=account.user, host=account.host), filing)
 
 
-def source_of(library: Library, name: str) -> Path:
-    """Return the folder of an account's mirror. Its last part is the account's name, which the lists show."""
-    return library.mirrors / _digest(name) / name
-
-
 def has_mirror(library: Library, account: Account) -> bool:
     """Tell whether an account has a mirror here. One that came from a restored backup has none yet."""
-    return source_of(library, account.name).exists()
+    return library.mirror_of(account.name).exists()
 
 
 def at_source(library: Library, source: Path | None) -> Account | None:
-    return next((one for one in all_accounts(library) if source_of(library, one.name) == source), None)
+    return next((one for one in all_accounts(library) if library.mirror_of(one.name) == source), None)
 
 
 def name_for(address: str) -> str:
@@ -99,16 +96,20 @@ def check_new_name(library: Library, name: str) -> None:
 
 
 @contextlib.contextmanager
-def connected(account: Account, task: Task, password: str | None = None) -> Iterator["Server"]:
-    from nbmail.imap.connection import logged_in  # slow to load, and most commands never need it
+def connected(library: Library, account: Account, task: Task, secret: NewSecret | None = None) -> Iterator["Server"]:
+    """Log in to an account, with what is stored for it unless a new secret is given."""
+    from nbmail.imap.connection import Connection  # slow to load, and most commands never need it
     from nbmail.imap.server import Server
 
     task.report(tr("Connecting to {host}", host=account.host))
     _log.info("%s: connecting to %s, port %d", account.name, account.host, account.port)
+    connection = Connection(account, lambda: secret.for_server if secret else logins.secret_of(library, account, task))
     try:
-        with logged_in(account, password, task.interrupting) as client:
+        with contextlib.closing(connection), task.interrupting(connection.cancel):
+            connection.open()
             _log.info("%s: logged in", account.name)
-            yield Server(account, client)
+            yield Server(account, connection)
+            connection.log_out()
     except NbmailError as error:
         task.check()  # cancelling cuts the connection, which is no failure
         _log.warning("%s: stopped: %s", account.name, error)
@@ -118,15 +119,14 @@ def connected(account: Account, task: Task, password: str | None = None) -> Iter
 @contextlib.contextmanager
 def locked_mirror(library: Library, name: str, task: Task) -> Iterator[Mirror]:
     """Lock and open an account's mirror. A new mirror is created and added to the sources."""
-    with library.lock(f"account-{_digest(name)}", task):
+    with library.lock(f"account-{account_digest(name)}", task):
         named(library, name)  # it may have been removed meanwhile
-        with contextlib.closing(Mirror(source_of(library, name))) as mirror:
+        with contextlib.closing(Mirror(library.mirror_of(name))) as mirror:
             with failing_as("write in", library.mirrors):
                 for folder in (library.mirrors, mirror.root.parent, mirror.root, mirror.packs):
                     folder.mkdir(mode=0o700, exist_ok=True)
             if not library.choices.has_source(mirror.root):
                 library.choices.add_sources(mirror.root)
-                _unlist_other_mirrors(library, mirror.root, task)
             yield mirror
 
 
@@ -138,26 +138,26 @@ def as_it_is_now(library: Library, account: Account) -> Account:
     return now
 
 
-def save(library: Library, account: Account, task: Task, password: str | None = None, is_new: bool = False) -> None:
+def save(library: Library, account: Account, task: Task, secret: NewSecret | None = None, is_new: bool = False) -> None:
     """Try the login, and store the account if it works. Filing that is switched on starts with the next new mail."""
     from nbmail.library.accounts import filing
 
     if is_new:
         check_new_name(library, account.name)
     earlier = None if is_new else named(library, account.name)
-    if earlier and password is None and _only_switches_off(account, earlier):  # this must work offline too
+    if earlier and not secret and _only_switches_off(account, earlier):  # this must work offline too
         _store(library, account)
         return
-    with connected(account, task, password) as server:
+    with connected(library, account, task, secret) as server:
         if account.is_filing:
             server.check_can_move()
-        if password is not None and not account.command:
-            passwords.store_password(account, password)
-        elif earlier and account.command:
-            passwords.forget_password(earlier)
+        if secret:
+            logins.keep(library, account, secret, task)
         # A switch stays off until its starting point is stored, so that a crash in between moves no older mail.
         until_then = _with_common_switches(account, earlier)
         _store(library, until_then)
+        if earlier and (account.command or account.uses_token != earlier.uses_token):
+            passwords.forget_secret(earlier)
         if earlier and until_then == account:
             return  # no switch was put on, so there is no need to wait for a running sync
         with locked_mirror(library, account.name, task) as mirror:
@@ -166,20 +166,19 @@ def save(library: Library, account: Account, task: Task, password: str | None = 
             _store(library, account)
 
 
-def folder_choices(account: Account, task: Task, password: str | None = None) -> list[FolderChoice]:
+def folder_choices(
+    library: Library, account: Account, task: Task, secret: NewSecret | None = None
+) -> list[FolderChoice]:
     """Ask the server for its folders."""
-    from nbmail.imap.connection import Refused
-    from nbmail.library.accounts.mirroring import is_mirrored
-
     choices = []
-    with connected(account, task, password) as server:
+    with connected(library, account, task, secret) as server:
         for folder in server.folders():
             try:
                 count = server.count(folder.name)
             except Refused as error:
                 _log.warning("%s: %s is shown as empty, as it cannot be counted: %s", account.name, folder.shown, error)
                 count = 0
-            choices.append(FolderChoice(*folder[:2], count, is_mirrored(account, folder, server.has_labels)))
+            choices.append(FolderChoice(*folder[:2], count, is_mirrored(account, folder)))
     return choices
 
 
@@ -196,14 +195,14 @@ def with_folders(account: Account, folders: list[FolderChoice], wanted: Mapping[
 
 def remove(library: Library, name: str, task: Task) -> None:
     """Forget an account, its password, its log and its mirror. The server and the labels are not touched."""
-    account, source = named(library, name), source_of(library, name)
-    with library.lock(f"account-{_digest(name)}", task):
+    account, source = named(library, name), library.mirror_of(name)
+    with library.lock(f"account-{account_digest(name)}", task):
+        importer.add(library, [], task)  # a mirror that a restored backup lists elsewhere is now listed here
         if library.choices.has_source(source):
             importer.remove(library, [source], task)
-        _unlist_other_mirrors(library, source, task)
         with failing_as("remove", source), contextlib.suppress(FileNotFoundError):
             shutil.rmtree(source.parent)
-        passwords.forget_password(account)
+        passwords.forget_secret(account)
         library.moves.remove_account(name)
         library.change_entries(settings.ACCOUNTS, {name: None})
 
@@ -222,13 +221,3 @@ def _only_switches_off(account: Account, earlier: Account) -> bool:
 
 def _store(library: Library, account: Account) -> None:
     library.change_entries(settings.ACCOUNTS, {account.name: account.as_json()})
-
-
-def _unlist_other_mirrors(library: Library, source: Path, task: Task) -> None:
-    """Remove the source that this mirror was in another data directory, which a restored backup still lists."""
-    if stale := [other for other in library.sources() if other != source and other.parts[-3:] == source.parts[-3:]]:
-        importer.remove(library, stale, task)
-
-
-def _digest(name: str) -> str:
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]

@@ -2,18 +2,16 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from nbmail.imap.folders import SPAM_FOLDER
+from nbmail.imap.folders import INBOX, SPAM_FOLDER
 from nbmail.imap.server import FILED_KEYWORD
-from nbmail.library.accounts.mirroring import message_of, with_ids
+from nbmail.library.accounts.mirrored_messages import message_of, with_ids
 from nbmail.library.changes import teaching
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.mail.flags import Flag
-from nbmail.sources.folders.names import Role
-from nbmail.sources.folders.roles import role_of_copy
-from nbmail.store.mirror import FiledSpam, Mirror, MirroredCopy, MirroredFolder
+from nbmail.store.mirror import FiledSpam, Mirror, MirroredCopy
 from nbmail.store.moves import Purpose
 
 _log = logging.getLogger(__name__)
@@ -26,90 +24,119 @@ class Learnt(NamedTuple):
     ham: int = 0
 
 
-def learn(library: Library, mirror: Mirror, account: str, task: Task) -> Learnt:
-    """Label the mail that the user has moved into or out of the spam folder since the last sync.
+def learn(library: Library, mirror: Mirror, account: str, rescuing_folders: set[str], task: Task) -> Learnt:
+    """Label the mail that the user has moved into the spam folder since the last sync, or rescued from it.
 
     The labels are saved before the folder's new state, so a crash only repeats the work.
     """
-    folders = mirror.folders()
-    spam_folder = next((folder for folder in folders.values() if folder.shown == SPAM_FOLDER), None)
+    spam_folder = next((folder for folder in mirror.folders().values() if folder.shown == SPAM_FOLDER), None)
     if spam_folder and spam_folder.problem:
         return Learnt()
-    is_downloaded = not spam_folder or spam_folder.name not in mirror.counts_not_downloaded()
-    copies = [copy for copy in mirror.copies_in(spam_folder.name) if not copy.is_deleted] if spam_folder else []
-    inside, earlier = dict(with_ids(mirror, copies, task)), mirror.filed_spam()
-    unfinished = library.moves.unfinished(account)
-    last_moves = library.moves.latest(account) | {move.id: move for move in unfinished}
-    seen_up_to, is_first_look = mirror.meta("last_seen_move", 0), not mirror.meta("knows_spam_folder")
-    unseen = {key: move for key, move in last_moves.items() if move.number > seen_up_to}
-
-    states: dict[bytes, FiledSpam | None] = {}
-    spam, flagged = [], set(library.choices.flagged()) if inside.keys() - earlier.keys() else set()
-    for key, copy in inside.items():
-        if key in earlier and earlier[key].left_at is None:
-            continue
-        states[key] = FiledSpam(copy.date)
-        # If it had left the spam folder, only the user can have put it back.
-        was_out = key in earlier or (key in last_moves and last_moves[key].purpose is not Purpose.SPAM)
-        was_filed = key in last_moves or key in flagged or FILED_KEYWORD in copy.flags.split()
-        if not is_first_look and (was_out or not was_filed):
-            spam.append(copy)
-    entered = set(states)
-    for key in unseen.keys() - inside.keys() - earlier.keys():
-        if unseen[key].purpose is Purpose.SPAM and unseen[key].is_done and not is_first_look:
-            states[key] = earlier[key] = FiledSpam(_UNKNOWN_DATE)  # it may have left before it was seen there
-
-    arrivals = [copy for copy in mirror.arrivals() if _is_kept(copy, folders[copy.folder])] if earlier else []
-    rescued = {
-        key: copy for key, copy in with_ids(mirror, arrivals, task) if key in earlier and _was_moved(copy, earlier[key])
-    }
-    ham = []
-    for key, (date, left_at, is_copied_out) in earlier.items():
-        if key in entered:
-            continue
-        if key in inside:
-            if key in rescued:  # some clients copy now, and remove later
-                states[key] = FiledSpam(date, is_copied_out=True)
-        elif key in unseen and unseen[key].purpose is Purpose.TAKING_BACK:
-            states[key] = None
-        elif found := rescued.get(key) or (
-            _kept_copy(mirror, key, folders) if is_copied_out and is_downloaded else None
-        ):
-            ham.append(found)
-            states[key] = FiledSpam(date, time.time())
-        elif left_at is None and is_downloaded:
-            # A renamed or unticked spam folder may come back. Its mail is forgotten, so that this teaches nothing.
-            states[key] = FiledSpam(date, time.time()) if spam_folder else None
-
-    _teach(library, mirror, spam, "spam", task)
-    _teach(library, mirror, ham, "ham", task)
-    with mirror.writing():
-        mirror.set_filed_spam(states)
-        mirror.settle_arrivals()
-        mirror.set_meta(knows_spam_folder=is_downloaded or not is_first_look)
-        if unseen and not unfinished and is_downloaded:
-            mirror.set_meta(last_seen_move=max(move.number for move in unseen.values()))
+    changes = _SpamFolderChanges(library, mirror, account, spam_folder and spam_folder.name, task)
+    spam = changes.entering()
+    rescued = changes.leaving(rescuing_folders)
+    # People keep spam in folders of their own too, so only the inbox overrules their own word.
+    labels = library.labels.labels_of(list(rescued))
+    ham = [copy for key, copy in rescued.items() if copy.folder == INBOX or labels.get(key) != "spam"]
+    for label, copies in (("spam", spam), ("ham", ham)):
+        for start in range(0, len(copies), _TAUGHT_AT_ONCE):
+            task.check()
+            teaching.teach(library, (message_of(mirror, one) for one in copies[start : start + _TAUGHT_AT_ONCE]), label)
+    changes.record()
     if spam or ham:
         _log.info("%s: learnt %d as spam and %d as ham from the user's moves", account, len(spam), len(ham))
     return Learnt(len(spam), len(ham))
 
 
-def _teach(library: Library, mirror: Mirror, copies: list[MirroredCopy], label: str, task: Task) -> None:
-    for start in range(0, len(copies), _TAUGHT_AT_ONCE):
-        task.check()
-        teaching.teach(library, (message_of(mirror, copy) for copy in copies[start : start + _TAUGHT_AT_ONCE]), label)
+class _SpamFolderChanges:
+    """Compares the spam folder with its last recorded state. Call `entering`, `leaving` and `record`, in that order."""
+
+    def __init__(self, library: Library, mirror: Mirror, account: str, folder: str | None, task: Task) -> None:
+        self._library, self._mirror, self._folder, self._task = library, mirror, folder, task
+        copies = [copy for copy in mirror.copies_in(folder) if not copy.is_deleted] if folder else []
+        self._is_downloaded = folder not in mirror.counts_not_downloaded()
+        self._inside, self._earlier = dict(with_ids(mirror, copies, task)), mirror.filed_spam()
+        self._arrivals = [copy for copy in mirror.arrivals() if not copy.is_deleted]
+        self._unfinished = library.moves.unfinished(account)
+        self._last_moves = library.moves.latest(account) | {move.id: move for move in self._unfinished}
+        seen_up_to = mirror.meta("last_seen_move", 0)
+        self._unseen = {key: move for key, move in self._last_moves.items() if move.number > seen_up_to}
+        self._is_first_look = not mirror.meta("knows_spam_folder")
+        self._keeps_keywords = bool(mirror.meta("keeps_keywords")) or any(map(_has_keyword, copies))
+        self._states: dict[bytes, FiledSpam | None] = {}
+
+    def entering(self) -> list[MirroredCopy]:
+        """Note the mail that is new in the spam folder, and return what the user has moved there."""
+        earlier, moves = self._earlier, self._last_moves
+        new = {
+            key: copy for key, copy in self._inside.items() if key not in earlier or earlier[key].left_at is not None
+        }
+        self._states |= {key: FiledSpam(copy.date) for key, copy in new.items()}
+        if not new or self._is_first_look:
+            return []
+        flagged, arrived, spam = set(self._library.choices.flagged()), {copy[:2] for copy in self._arrivals}, []
+        for key, copy in new.items():
+            was_out = key in earlier or (key in moves and moves[key].purpose is not Purpose.SPAM)
+            was_filed = key in moves or key in flagged or _has_keyword(copy)
+            if copy[:2] in arrived and (was_out or not was_filed):
+                spam.append(copy)
+        return spam
+
+    def leaving(self, rescuing_folders: set[str]) -> dict[bytes, MirroredCopy]:
+        """Note the mail that has left the spam folder, and return what the user has rescued, by id."""
+        earlier = {key: state for key, state in self._earlier.items() if key not in self._states}
+        for key in self._unseen.keys() - self._inside.keys() - self._earlier.keys():
+            if self._unseen[key].purpose is Purpose.SPAM and self._unseen[key].is_done and not self._is_first_look:
+                self._states[key] = earlier[key] = FiledSpam(_UNKNOWN_DATE)  # it may have left before it was seen there
+        arrivals = [copy for copy in self._arrivals if copy.folder in rescuing_folders] if earlier else []
+        moved_out = {
+            key: copy
+            for key, copy in with_ids(self._mirror, _inbox_last(arrivals), self._task)
+            if key in earlier and self._was_moved(key, copy, earlier[key])
+        }
+        rescued = {}
+        for key, (date, left_at, is_copied_out) in earlier.items():
+            found = moved_out.get(key)
+            if key in self._inside:
+                if found and found.key and found.folder == INBOX:  # Gmail's "Move to Inbox" leaves the label on
+                    rescued[key] = found
+                elif found and not found.key:  # some clients copy now, and remove later
+                    self._states[key] = FiledSpam(date, is_copied_out=True)
+            elif key in self._unseen and self._unseen[key].purpose is Purpose.TAKING_BACK:
+                self._states[key] = None
+            elif found := found or (self._copy_in(key, rescuing_folders) if is_copied_out else None):
+                rescued[key], self._states[key] = found, FiledSpam(date, time.time())
+            elif left_at is None and self._is_downloaded:
+                # A renamed or unticked spam folder may come back. Its mail is forgotten, so that this teaches nothing.
+                self._states[key] = FiledSpam(date, time.time()) if self._folder else None
+        return rescued
+
+    def record(self) -> None:
+        mirror = self._mirror
+        with mirror.writing():
+            mirror.set_filed_spam(self._states)
+            mirror.settle_arrivals()
+            mirror.set_meta(knows_spam_folder=self._is_downloaded or not self._is_first_look)
+            mirror.set_meta(keeps_keywords=self._keeps_keywords)
+            if self._unseen and not self._unfinished and self._is_downloaded:
+                mirror.set_meta(last_seen_move=max(move.number for move in self._unseen.values()))
+
+    def _was_moved(self, key: bytes, copy: MirroredCopy, filed: FiledSpam) -> bool:
+        """Tell whether a copy came from the spam folder, and not from a second delivery or the server's backup.
+
+        A move keeps a message's date, and the keyword that nbmail gave it when it was filed.
+        """
+        must_have_keyword = self._keeps_keywords and key in self._last_moves
+        return _has_keyword(copy) or (copy.date == filed.date and not must_have_keyword)
+
+    def _copy_in(self, key: bytes, folders: set[str]) -> MirroredCopy | None:
+        copies = [copy for copy in self._mirror.copies_of(key) if copy.folder in folders and not copy.is_deleted]
+        return _inbox_last(copies)[-1] if copies and self._is_downloaded else None
 
 
-def _was_moved(copy: MirroredCopy, filed: FiledSpam) -> bool:
-    """Tell whether a copy was moved, and so kept its date or keyword, rather than delivered a second time."""
-    return copy.date == filed.date or FILED_KEYWORD in copy.flags.split()
+def _has_keyword(copy: MirroredCopy) -> bool:
+    return FILED_KEYWORD in copy.flags.split()
 
 
-def _is_kept(copy: MirroredCopy, folder: MirroredFolder) -> bool:
-    """Tell whether a copy is in a folder where the user keeps mail, which Junk and Trash are not."""
-    role = role_of_copy((folder.shown,), Flag(folder.flags))
-    return not (copy.is_deleted or folder.holds_all) and role not in (Role.JUNK, Role.TRASH)
-
-
-def _kept_copy(mirror: Mirror, key: bytes, folders: dict[str, MirroredFolder]) -> MirroredCopy | None:
-    return next((copy for copy in mirror.copies_of(key) if _is_kept(copy, folders[copy.folder])), None)
+def _inbox_last(copies: Iterable[MirroredCopy]) -> list[MirroredCopy]:
+    return sorted(copies, key=lambda copy: copy.folder == INBOX)

@@ -11,9 +11,10 @@ from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.imap.account import Account
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
 from nbmail.imap.server import FILED_KEYWORD, Server
-from nbmail.library.accounts import moving
+from nbmail.library.accounts import keywords, mirroring, moving
+from nbmail.library.accounts.folder_uses import is_mirrored, is_the_users_own
 from nbmail.library.accounts.message_log import MessageLog
-from nbmail.library.accounts.mirroring import is_mirrored, message_of
+from nbmail.library.accounts.mirrored_messages import message_of
 from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
 from nbmail.library.definitions import Category, folded, load_definitions
 from nbmail.library.ingest.worker_pool import batched
@@ -22,8 +23,7 @@ from nbmail.library.library import Library
 from nbmail.library.model import category_model, training
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
-from nbmail.sources.folders.names import Role
-from nbmail.sources.folders.roles import own_folder, role_of_copy
+from nbmail.sources.folders.roles import own_folder
 from nbmail.store.mirror import Mirror, MirroredCopy
 from nbmail.store.moves import Purpose
 from nbmail.wording import tr
@@ -62,18 +62,20 @@ def start_from_now(mirror: Mirror, server: Server, earlier: Account | None = Non
         added = Purpose.CATEGORY if earlier.files_spam else Purpose.SPAM
         _store(mirror, position._replace(first_uids={**position.first_uids, added: state.next_uid}))
     else:
+        mirroring.forget_late_uids(mirror)
         _store(mirror, _Position(state.validity, state.next_uid, int(time.time())))
 
 
 def forget_position(mirror: Mirror) -> None:
     """Forget how far filing has come, so that the mail so far stays when filing is next switched on."""
+    mirroring.forget_late_uids(mirror)
     if _position_in(mirror).validity:
         _store(mirror, _Position())
 
 
 def has_new_mail(mirror: Mirror) -> bool:
     position = _position_in(mirror)
-    return bool(position.waiting or mirror.copies_in(INBOX, position.next_uid))
+    return bool(position.waiting or mirroring.late_uids(mirror) or mirror.copies_in(INBOX, position.next_uid))
 
 
 def file_new_mail(library: Library, mirror: Mirror, server: Server, task: Task) -> MoveOutcome:
@@ -86,7 +88,7 @@ def file_new_mail(library: Library, mirror: Mirror, server: Server, task: Task) 
         _log.info("%s: all mail so far stays, because the inbox's UIDs are new to filing", server.account.name)
         start_from_now(mirror, server)
     log = MessageLog(mirror, task)
-    position = _queue_new_deliveries(mirror, log)
+    position = _queue_new_deliveries(mirror, inbox.next_uid, log)
     if not (waiting := set(position.waiting)):
         return MoveOutcome()
     copies = [copy for copy in mirror.copies_in(INBOX, min(waiting)) if copy.uid in waiting]
@@ -97,22 +99,28 @@ def file_new_mail(library: Library, mirror: Mirror, server: Server, task: Task) 
     return outcome
 
 
-def _queue_new_deliveries(mirror: Mirror, log: MessageLog) -> _Position:
-    """Add the inbox's new deliveries to the waiting mail.
+def _queue_new_deliveries(mirror: Mirror, next_uid: int, log: MessageLog) -> _Position:
+    """Add the inbox's new deliveries to the waiting mail. `next_uid` is the inbox's, which falls after a restore.
 
-    Mail that the user has moved into the inbox is new there too. An old date or nbmail's keyword gives it away.
+    Mail that the user has moved into the inbox is new there too. An old date gives it away.
     """
-    position = _position_in(mirror)
-    if copies := mirror.copies_in(INBOX, position.next_uid):
+    before = position = _position_in(mirror)
+    late = set(mirroring.late_uids(mirror))
+    copies = mirror.copies_in(INBOX, min(position.next_uid, next_uid, *late))
+    next_uid = max(next_uid, copies[-1].uid + 1 if copies else 0)
+    if copies := [copy for copy in copies if copy.uid >= position.next_uid or copy.uid in late]:
         oldest = position.since - _CLOCK_SLACK
         new = log.leave_out(copies, lambda copy: copy.date < oldest, "its date is too old for a delivery")
-        new = log.leave_out(new, lambda copy: FILED_KEYWORD in copy.flags.split(), _MOVED_BEFORE)
         position = position._replace(
-            next_uid=copies[-1].uid + 1,
+            next_uid=max(position.next_uid, copies[-1].uid + 1),
             since=max(position.since, min(int(time.time()), max(copy.date for copy in copies))),
             waiting=[*position.waiting, *(copy.uid for copy in new)],
         )
+    first_uids = {purpose: min(uid, next_uid) for purpose, uid in position.first_uids.items()}
+    position = position._replace(next_uid=min(position.next_uid, next_uid), first_uids=first_uids)
+    if position != before:
         _store(mirror, position)
+    mirroring.forget_late_uids(mirror)
     return position
 
 
@@ -131,7 +139,8 @@ def plan_moves(
     account, plans, done = server.account, [], 0
     log = MessageLog(mirror, task, logging.INFO if position else logging.DEBUG)
     copies = log.leave_out(copies, lambda copy: not copy.stored, "it is not downloaded yet")
-    copies = log.leave_out(copies, lambda copy: moving.is_protected(copy.flags), "a flag protects it")
+    copies = log.leave_out(copies, lambda copy: keywords.is_protected(copy.flags), "a flag protects it")
+    copies = log.leave_out(copies, lambda copy: FILED_KEYWORD in copy.flags.split(), _MOVED_BEFORE)
     if not copies:
         return []
     moved = library.moves.latest(account.name).keys() | {move.id for move in library.moves.unfinished(account.name)}
@@ -201,24 +210,15 @@ class _Targets:
         """
         server, wanted = self._server, f"/{folded(title)}"
         namesakes = [folder for folder in self._folders if f"/{folded(folder.shown)}".endswith(wanted)]
-        usable = [folder for folder in namesakes if _is_the_users_own(folder) and not server.is_shared(folder.name)]
+        usable = [one for one in namesakes if is_the_users_own(one, self._folders) and not server.is_shared(one.name)]
         if usable:
             folder = min(usable, key=lambda folder: len(folder.shown))
         else:
             is_plain = not namesakes and own_folder((title,), Flag.NONE) and folded(title) != SPAM_FOLDER
             name = server.naming.name_for(title if is_plain else f"nbmail - {title}")
             folder = next((folder for folder in self._folders if folder.name == name), Folder(name, title))
-        return folder.name if _can_file_in(server.account, folder, server.has_labels) else None
+        return folder.name if _can_file_in(server.account, folder) else None
 
 
-def _is_the_users_own(folder: Folder) -> bool:
-    """Tell whether a folder is safe to file in. One inside Trash or Junk is not, since it is emptied with them."""
-    levels = folder.shown.split("/")
-    if SPAM_FOLDER in levels or any(role_of_copy((level,), Flag.NONE) in (Role.JUNK, Role.TRASH) for level in levels):
-        return False
-    is_special = folder.holds_all or folder.is_view or folder.flags
-    return not is_special and own_folder((folder.shown,), Flag.NONE) is not None
-
-
-def _can_file_in(account: Account, folder: Folder, has_labels: bool) -> bool:
-    return folder.name != INBOX and not folder.flags and is_mirrored(account, folder._replace(shown=""), has_labels)
+def _can_file_in(account: Account, folder: Folder) -> bool:
+    return folder.name != INBOX and not folder.flags and is_mirrored(account, folder._replace(shown=""))

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from nbmail.library.accounts.mirroring import with_ids
+from nbmail.library.accounts.mirrored_messages import with_ids
 from nbmail.library.task import Task
 from nbmail.store.mirror import Mirror, MirroredCopy
 

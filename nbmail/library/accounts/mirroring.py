@@ -1,45 +1,42 @@
-"""Bring a mirror up to date. Nothing here changes the server."""
+"""Record in a mirror which mail the server holds, and with which flags. Nothing here changes the server."""
 
+import json
 import logging
-import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 
-from nbmail.errors import NbmailError
-from nbmail.imap.account import Account
-from nbmail.imap.connection import Refused
+from nbmail.imap.failures import Refused
+from nbmail.imap.fetching import Withheld
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
-from nbmail.imap.server import Server
-from nbmail.library.ingest.batch_jobs import Raw
+from nbmail.imap.server import ListedMessage, Server
+from nbmail.library.accounts import downloading, keywords
+from nbmail.library.accounts.folder_uses import is_mirrored
+from nbmail.library.accounts.mirrored_messages import is_same_message
 from nbmail.library.task import Task
-from nbmail.mail.message import Message
-from nbmail.sources.found import held_bytes
 from nbmail.store import packs
-from nbmail.store.mirror import Mirror, MirroredCopy, MirroredFolder, MovedCopy, Stored
-from nbmail.wording import file_size, sentences, tr
+from nbmail.store.mirror import Mirror, MirroredFolder, MovedCopy, WithheldCopy
+from nbmail.wording import sentences, tr
 
 _log = logging.getLogger(__name__)
-_PACK_BYTES, _PACK_MESSAGES = 8 << 20, 1000
-"""The limits of a pack. A cut connection loses at most one pack, and removing a message rewrites one."""
-_FIRST_PACK_MESSAGES = 100
-_ROOM_FOR_THE_INDEX, _SPARE_BYTES = 1.7, 100 << 20
-
-
-def is_mirrored(account: Account, folder: Folder, has_labels: bool) -> bool:
-    """Tell whether a folder is mirrored. One that only shows other folders' mail is not, unless the user chose it."""
-    if account.is_filing and (folder.name == INBOX or folder.is_for_filed_spam):
-        return True
-    return account.folders.get(folder.name, not folder.is_view and (has_labels or not folder.holds_all))
+_NEWEST_FLAGS, _ALL_FLAGS_SECONDS = 100, 1800
+"""Without CONDSTORE, each sync reads the flags of a folder's newest mail, and all flags are read this often."""
+_ABOVE_ALL_UIDS = 1 << 62
 
 
 def update(
-    mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], object], moved: Sequence[MovedCopy] = ()
+    mirror: Mirror,
+    server: Server,
+    folders: Sequence[Folder],
+    task: Task,
+    on_pack: Callable[[], object],
+    moved: Sequence[MovedCopy] = (),
 ) -> list[str]:
-    """Record what has changed on the server, and download the new mail apart from what was just `moved`.
+    """Record what has changed in the server's `folders`, and download the new mail apart from what was just `moved`.
 
     Return a sentence for each folder in which the server refused something.
     """
     packs.drop_lost(mirror)
-    wanted = [folder for folder in server.folders() if is_mirrored(server.account, folder, server.has_labels)]
+    wanted = [folder for folder in folders if is_mirrored(server.account, folder)]
     known, problems = mirror.folders(), []
     for name in known.keys() - {folder.name for folder in wanted}:
         mirror.drop_folder(name)
@@ -47,34 +44,33 @@ def update(
         task.report(tr("Looking at {name}", name=folder.shown))
         described = MirroredFolder(folder.name, folder.shown, folder.flags.value, folder.holds_all)
         is_new = folder.name not in known and folder.name not in server.account.folders
-        is_just_made = is_new and _has_same_spam_folder(mirror, known)
+        is_just_made = folder.is_for_filed_spam or (is_new and _has_same_spam_folder(mirror, known))
         try:
-            _update_folder(mirror, server, described, known.get(folder.name), is_just_made, task)
+            _update_folder(mirror, server, described, known.get(folder.name), is_just_made)
+            if mirror.count_unlisted(folder.name):  # another client may have removed mail while it was being listed
+                _update_folder(mirror, server, described, mirror.folders()[folder.name], is_just_made)
         except Refused as error:
             problems.append(sentences(tr("The folder {name} cannot be read.", name=folder.shown), str(error)))
-            mirror.put_folder(known.get(folder.name, described)._replace(problem=str(error)))
+            mirror.put_folder(mirror.folders().get(folder.name, described)._replace(problem=str(error)))
+    _read_older_flags(mirror, server, known, task)
     if not mirror.meta("is_listed"):
         mirror.set_meta(is_listed=True, is_indexed=False)
+    if not mirror.meta("is_indexed") and any(folder.holds_all for folder in wanted):
+        mirror.mark_repeats()
     mirror.reuse_downloads(moved)
-    return problems + _download(mirror, server, task, on_pack)
+    problems += downloading.download(mirror, server, task, on_pack)
+    server.is_fresh = False
+    return problems
 
 
-def message_of(mirror: Mirror, copy: MirroredCopy) -> Message:
-    """Read and parse a downloaded message. As in any source, only the start of an oversized one is read."""
-    assert copy.stored
-    data = held_bytes(packs.checked_blocks_of(mirror, copy.stored), copy.stored.length)
-    return Raw(data, copy.stored.length, copy.stored.checksum, b"").message()
+def late_uids(mirror: Mirror) -> list[int]:
+    """List the inbox's UIDs that the server has listed only after higher ones, as it does after a restore."""
+    return list(json.loads(mirror.meta("late_uids", "[]")))
 
 
-def with_ids(mirror: Mirror, copies: Sequence[MirroredCopy], task: Task) -> list[tuple[bytes, MirroredCopy]]:
-    """Pair the downloaded copies with their messages' ids."""
-    pairs = []
-    for copy in copies:
-        if copy.stored:
-            task.check()
-            pairs.append((copy.id or message_of(mirror, copy).id, copy))
-    mirror.set_ids((key, copy) for key, copy in pairs if not copy.id)
-    return pairs
+def forget_late_uids(mirror: Mirror) -> None:
+    if late_uids(mirror):
+        mirror.set_meta(late_uids="[]")
 
 
 def _has_same_spam_folder(mirror: Mirror, known: Mapping[str, MirroredFolder]) -> bool:
@@ -86,116 +82,98 @@ def _has_same_spam_folder(mirror: Mirror, known: Mapping[str, MirroredFolder]) -
 
 
 def _update_folder(
-    mirror: Mirror, server: Server, folder: MirroredFolder, last: MirroredFolder | None, is_just_made: bool, task: Task
+    mirror: Mirror, server: Server, folder: MirroredFolder, last: MirroredFolder | None, is_just_made: bool
 ) -> None:
-    state = server.open(folder.name)
-    folder = folder._replace(**state._asdict())
-    if folder == last and state.modseq:
-        return
-    if last and last.validity != state.validity:
-        mirror.drop_folder(folder.name)
+    """Record one folder's changes. With `is_just_made`, the user may have moved all mail of a new folder there."""
+    name, folder = folder.name, folder._replace(**server.open(folder.name)._asdict())
+    if last and last.validity != folder.validity:
+        mirror.drop_folder(name)
         last = None
-    held, uids = mirror.flags_in(folder.name), server.uids() if state.messages else []
-    has_change_counter = bool(last and 0 < last.modseq <= state.modseq and uids)
-    changed = server.uids(changed_after=last.modseq) if last and has_change_counter else uids
-    flags = {
-        uid: text for uid, text in server.flags([uid for uid in changed if uid in held]).items() if text != held[uid]
-    }
-    task.check()
-    are_arrivals = last is not None or is_just_made
-    new = [(*listed, are_arrivals) for listed in server.describe([uid for uid in uids if uid not in held])]
-    gone = held.keys() - set(uids)
-    if folder != last or gone or flags or new:
+    withheld = {one.uid: one for one in mirror.withheld() if one.folder == name}
+    is_unchanged = folder == last and folder.modseq and not withheld and not mirror.count_unlisted(name)
+    if is_unchanged and not server.is_fresh:
+        return
+    stale = _stale_uids(mirror, server, name)
+    if is_unchanged and not stale:
+        return
+
+    held, uids = mirror.flags_in(name), set(server.uids(folder.messages))
+    if len(uids) < folder.messages:  # what a short list lacks may still be there
+        uids |= server.flags(sorted(held.keys() - uids)).keys()
+    gone = (held.keys() | withheld.keys()) - uids | stale
+    kept = {uid: flags for uid, flags in held.items() if uid not in gone}
+    resting = {uid for uid, one in withheld.items() if not downloading.is_due(one, server)}
+    new, undescribed = _describe(server, name, sorted(uids - kept.keys() - resting))
+    # Only mail above the last known UID can have been moved here. Below it, the server has brought mail back.
+    late = {listed.uid for listed in new if last and listed.uid < last.next_uid}
+    flags = _new_flags(server, folder, None if late or not last else last.modseq, kept)
+    if not server.has_change_counter:
+        folder = folder._replace(modseq=0)
+    if folder != last or gone or flags or new or undescribed:
         counts = len(new), len(gone), len(flags)
         _log.debug("%s: %s has %d new, %d gone and %d with other flags", server.account.name, folder.shown, *counts)
-        mirror.put_folder(folder, gone, flags, new)
+        rows = [(*listed[:5], listed.uid not in late and (last is not None or is_just_made)) for listed in new]
+        with mirror.writing():
+            mirror.put_folder(folder, gone, flags, rows)
+            mirror.add_withheld(undescribed)
+            if late and name == INBOX:
+                mirror.set_meta(late_uids=json.dumps(sorted({*late_uids(mirror), *late})))
 
 
-def _download(mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], object]) -> list[str]:
-    by_message: dict[object, list[MirroredCopy]] = {}
-    for copy in mirror.not_downloaded():
-        by_message.setdefault(copy.key or copy[:2], []).append(copy)
-    if not by_message:
-        return []
-    _log.info("%s: messages to download: %d", server.account.name, len(by_message))
-    _check_room(mirror, server.account, sum(copies[0].size for copies in by_message.values()))
-    folders, done, problems = mirror.folders(), 0, dict[str, str]()
-    for batch in _batches(list(by_message.values())):
-        task.report(tr("Downloading {name}", name=server.account.name), done, len(by_message))
-        downloaded = []
-        with packs.new_pack(mirror) as pack:
-            for name in dict.fromkeys(copies[0].folder for copies in batch):
-                wanted = {copies[0].uid: copies for copies in batch if copies[0].folder == name}
-                try:
-                    server.open(name, folders[name].validity)
-                    for uid, stored in _fetch_into(pack, server, [copies[0] for copies in wanted.values()]):
-                        downloaded.append((wanted[uid], stored))
-                except Refused as error:
-                    lead = tr("Some mail in {name} cannot be downloaded.", name=folders[name].shown)
-                    problems[name] = sentences(lead, str(error))
-        mirror.add_messages(downloaded)
-        done += len(batch)
-        on_pack()
-    return list(problems.values())
+def _stale_uids(mirror: Mirror, server: Server, folder: str) -> set[int]:
+    """Find the newest UIDs that no longer name the mail that the mirror has under them.
+
+    A restored server gives out again the UIDs from its backup on. So once one message is the same, all below it are.
+    """
+    stale, below, count = set[int](), _ABOVE_ALL_UIDS, 1
+    while copies := mirror.newest_downloaded(folder, below, count):
+        there = dict(server.describe([copy.uid for copy in copies], with_header=True))
+        for copy in copies:
+            if isinstance(listed := there.get(copy.uid), ListedMessage):
+                if is_same_message(mirror, copy, listed):
+                    return stale
+                _log.warning("%s: %s uid %d is another message now", server.account.name, folder, copy.uid)
+            if not isinstance(listed, Withheld):
+                stale.add(copy.uid)
+        below, count = copies[-1].uid, min(4 * count, 500)
+    return stale
 
 
-def _fetch_into(pack: packs.PackWriter, server: Server, copies: list[MirroredCopy]) -> Iterator[tuple[int, Stored]]:
-    """Download messages of the open folder. One that the server refuses does not hold up the others."""
-    if len(copies) == 1 and copies[0].size > _PACK_BYTES:
-        yield copies[0].uid, pack.add(_pieces(server, copies[0]))
+def _describe(server: Server, folder: str, uids: Sequence[int]) -> tuple[list[ListedMessage], list[WithheldCopy]]:
+    listed, withheld = [], []
+    for uid, answer in server.describe(uids):
+        if isinstance(answer, Withheld):
+            withheld.append(WithheldCopy(folder, uid, 0, answer.reason, time.time()))
+        else:
+            listed.append(answer)
+    return listed, withheld
+
+
+def _new_flags(server: Server, folder: MirroredFolder, since: int | None, held: Mapping[int, str]) -> dict[int, str]:
+    """Find the flags that differ from those held. `since` is the folder's change counter when they were read."""
+    found = server.changed_flags(since) if held and since and since <= folder.modseq else None
+    if found is None:
+        found = server.flags(sorted(held)[0 if folder.modseq else -_NEWEST_FLAGS :])
+    return _differing(found, held)
+
+
+def _differing(found: Mapping[int, str], held: Mapping[int, str]) -> dict[int, str]:
+    now = {uid: keywords.with_history(flags, held[uid]) for uid, flags in found.items() if uid in held}
+    return {uid: flags for uid, flags in now.items() if flags != held[uid]}
+
+
+def _read_older_flags(mirror: Mirror, server: Server, before: Mapping[str, MirroredFolder], task: Task) -> None:
+    """Read all flags of the large folders that have no change counter, if that is due or a new sync found no mail."""
+    folders, age = mirror.folders(), time.time() - mirror.meta("all_flags_read_at", 0)
+    has_new_mail = any(name not in before or one.next_uid != before[name].next_uid for name, one in folders.items())
+    if 0 <= age < _ALL_FLAGS_SECONDS and (has_new_mail or not server.is_fresh):
         return
-    try:
-        bodies = server.bodies([copy.uid for copy in copies])
-    except Refused:
-        if len(copies) == 1:
-            raise
-        try:
-            yield from _fetch_into(pack, server, copies[: len(copies) // 2])
-        finally:
-            yield from _fetch_into(pack, server, copies[len(copies) // 2 :])
-    else:
-        # Some servers answer with nothing for a message that they cannot read.
-        given = {one.uid for one in copies if one.uid in bodies and (bodies[one.uid] or not one.size)}
-        yield from ((one.uid, pack.add([bodies[one.uid]])) for one in copies if one.uid in given)
-        if server.flags([one.uid for one in copies if one.uid not in given]):  # no flags come for removed mail
-            raise _withheld()
-
-
-def _pieces(server: Server, copy: MirroredCopy) -> Iterator[bytes]:
-    """Download a large message in pieces. Its stated size is not trusted, since some servers only estimate it."""
-    start = 0
-    while piece := server.piece(copy.uid, start, _PACK_BYTES):
-        yield piece
-        start += len(piece)
-    # A message below its stated size is complete only if its last piece was short and it is still on the server.
-    if start < copy.size and (start % _PACK_BYTES == 0 or not server.flags([copy.uid])):
-        raise _withheld()
-
-
-def _withheld() -> Refused:
-    return Refused(tr("The server lists it, but does not give it."))
-
-
-def _batches(messages: list[list[MirroredCopy]]) -> Iterator[list[list[MirroredCopy]]]:
-    """Group the messages into packs. The first is small, so that the newest mail shows at once."""
-    batch, size, most = list[list[MirroredCopy]](), 0, _FIRST_PACK_MESSAGES
-    for copies in messages:
-        if batch and (size + copies[0].size > _PACK_BYTES or len(batch) == most):
-            yield batch
-            batch, size, most = [], 0, _PACK_MESSAGES
-        batch.append(copies)
-        size += copies[0].size
-    yield batch
-
-
-def _check_room(mirror: Mirror, account: Account, size: int) -> None:
-    needed, free = int(size * _ROOM_FOR_THE_INDEX) + _SPARE_BYTES, shutil.disk_usage(mirror.packs).free
-    if needed > free:
-        raise NbmailError(
-            tr(
-                "The mail of {name} needs {needed} in the data directory, and {free} is free; choose fewer folders.",
-                name=account.name,
-                needed=file_size(needed),
-                free=file_size(free),
-            )
-        )
+    for name, folder in folders.items():
+        if name in before and folder.messages > _NEWEST_FLAGS and not (folder.modseq or folder.problem):
+            task.report(tr("Looking at {name}", name=folder.shown))
+            with server.connection.optional(f"the older flags of {name}"):
+                server.open(name, folder.validity)
+                held = mirror.flags_in(name)
+                if flags := _differing(server.flags(sorted(held)[:-_NEWEST_FLAGS]), held):
+                    mirror.put_folder(folder, flags=flags)
+    mirror.set_meta(all_flags_read_at=time.time())

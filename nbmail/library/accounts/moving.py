@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from nbmail.imap.connection import Refused
+from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX
-from nbmail.imap.server import Server
+from nbmail.imap.server import ListedMessage, Server
+from nbmail.library.accounts import keywords
 from nbmail.library.accounts.message_log import MessageLog
-from nbmail.library.accounts.mirroring import with_ids
+from nbmail.library.accounts.mirrored_messages import is_same_message, with_ids
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.store.mirror import Mirror, MirroredCopy, MovedCopy
@@ -18,7 +19,6 @@ from nbmail.wording import sentences, tr
 
 _log = logging.getLogger(__name__)
 _MOVED_AT_ONCE = 200
-_PROTECTING_FLAGS = {"$notjunk", "notjunk", "nonjunk", "\\flagged", "\\answered", "\\draft", "\\deleted"}
 
 
 class PlannedMove(NamedTuple):
@@ -40,11 +40,6 @@ class MoveOutcome:
     refused: list[PlannedMove] = field(default_factory=list)
     """All that was meant for a folder where the server refused a move. Some of it may have moved before that."""
     problems: list[str] = field(default_factory=list)
-
-
-def is_protected(flags: str) -> bool:
-    """Tell whether the user has called a message not junk, or starred, answered or deleted it."""
-    return not _PROTECTING_FLAGS.isdisjoint(flags.split())
 
 
 def move(library: Library, mirror: Mirror, server: Server, plans: Sequence[PlannedMove], task: Task) -> MoveOutcome:
@@ -87,11 +82,14 @@ def _move_batch(
     source, target = batch[0].copy.folder, batch[0].target
     next_uid = server.open(target).next_uid
     server.open(source, validity, to_change=True)
-    flags, plans = server.flags([plan.copy.uid for plan in batch]), []
+    there, plans = dict(server.describe([plan.copy.uid for plan in batch], with_header=True)), []
     for plan in batch:
-        if plan.copy.uid not in flags:
-            log.write(plan.copy, plan.id, "is not moved, because it has left the folder meanwhile")
-        elif target != INBOX and is_protected(flags[plan.copy.uid]):
+        if not isinstance(listed := there.get(plan.copy.uid), ListedMessage):
+            log.write(plan.copy, plan.id, "is not moved, because the server no longer gives it")
+            outcome.refused += [plan] if listed else []
+        elif not is_same_message(log.mirror, plan.copy, listed):
+            log.write(plan.copy, plan.id, "is not moved, because its UID names another message now")
+        elif target != INBOX and keywords.is_protected(keywords.with_history(listed.flags, plan.copy.flags)):
             log.write(plan.copy, plan.id, "stays, because a flag protects it now")
         else:
             plans.append(plan)
@@ -113,14 +111,20 @@ def _move_batch(
 def finish_interrupted(library: Library, mirror: Mirror, server: Server, task: Task) -> bool:
     """Finish or cancel the moves that were cut off, by where their mail is now. Tell whether the server changed."""
     unfinished = library.moves.unfinished(server.account.name)
-    folders, not_downloaded, has_changed = mirror.folders(), mirror.counts_not_downloaded(), False
+    folders, has_changed = mirror.folders(), False
     for source, validity, target in {(move.source, move.validity, move.target) for move in unfinished}:
-        if target in not_downloaded or any(folders[name].problem for name in folders.keys() & {source, target}):
+        moves = [move for move in unfinished if (move.source, move.validity, move.target) == (source, validity, target)]
+        copies = mirror.copies_in(target, min(move.target_next_uid for move in moves))
+        if not all(copy.stored for copy in copies) or any(
+            folders[one].problem for one in folders.keys() & {source, target}
+        ):
             _log.info("%s: interrupted moves to %s wait until both folders can be read", server.account.name, target)
             continue
-        moves = [move for move in unfinished if (move.source, move.validity, move.target) == (source, validity, target)]
-        in_source = mirror.flags_in(source) if source in folders and folders[source].validity == validity else {}
-        copies = mirror.copies_in(target, min(move.target_next_uid for move in moves))
+        in_source = (
+            _still_in_source(mirror, moves, task)
+            if source in folders and folders[source].validity == validity
+            else set()
+        )
         arrived = [key for key, copy in with_ids(mirror, copies, task) if not copy.is_deleted]
         copied, untouched = [], set()
         for one in sorted(moves, key=lambda move: move.uid in in_source):
@@ -139,6 +143,13 @@ def finish_interrupted(library: Library, mirror: Mirror, server: Server, task: T
         library.moves.cancel(untouched)
         library.moves.finish(one.number for one in moves if one.number not in untouched)
     return has_changed
+
+
+def _still_in_source(mirror: Mirror, moves: Sequence[Move], task: Task) -> set[int]:
+    """Find the UIDs under which these moves' folder still has the very messages that were to move."""
+    ids = {move.uid: move.id for move in moves}
+    copies = [copy for copy in mirror.copies_in(moves[0].source, min(ids)) if copy.uid in ids]
+    return {copy.uid for key, copy in with_ids(mirror, copies, task) if key == ids[copy.uid]}
 
 
 def plan_taking_back(mirror: Mirror, moves: Sequence[Move], task: Task) -> list[PlannedMove]:

@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from nbmail.errors import NbmailError
-from nbmail.imap.connection import Refused
+from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
 from nbmail.library.accounts import accounts, corrections, filing, mirroring, moving
 from nbmail.library.accounts.corrections import Learnt
+from nbmail.library.accounts.folder_uses import rescuing_folders
 from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
 from nbmail.library.changes import teaching
-from nbmail.library.ingest import importer
+from nbmail.library.ingest import batch_jobs, importer, ledger
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
+from nbmail.sources.ledger import SERVERS_CAUSES
 from nbmail.store import packs
 from nbmail.store.mirror import Mirror, MovedCopy
 from nbmail.store.moves import Move, Purpose
@@ -26,6 +28,7 @@ from nbmail.wording import sentences, tr, tr_count
 _log = logging.getLogger(__name__)
 _DOWNLOADING_PER_INDEXING = 2
 """To show mail early, a long sync alternates. It downloads for this many times as long as it last indexed."""
+_MOST_NAMED = 5
 
 
 @dataclass
@@ -35,6 +38,8 @@ class Synced:
     moved: list[PlannedMove] = field(default_factory=list)
     learnt: Learnt = field(default_factory=Learnt)
     problems: list[str] = field(default_factory=list)
+    alerts: list[str] = field(default_factory=list)
+    """What the server wants the user to know, though nothing has failed."""
 
     @property
     def is_news(self) -> bool:
@@ -66,14 +71,15 @@ class _Round:
     def catch_up(self, moved: Sequence[MovedCopy] = ()) -> None:
         """Update the mirror, finish interrupted moves, and learn from the user's own moves."""
         library, mirror, server, task = self.library, self.mirror, self.server, self.task
-        self.report(mirroring.update(mirror, server, task, self._index_early, moved))
+        folders = server.folders()
+        self.report(mirroring.update(mirror, server, folders, task, self._index_early, moved))
         try:
             if moving.finish_interrupted(library, mirror, server, task):
-                self.report(mirroring.update(mirror, server, task, self._index_early))
+                self.report(mirroring.update(mirror, server, folders, task, self._index_early))
         except Refused as error:
             self.report([moving.problem_of(error)])
         if server.account.files_spam or mirror.filed_spam():
-            learnt = corrections.learn(library, mirror, server.account.name, task)
+            learnt = corrections.learn(library, mirror, server.account.name, rescuing_folders(folders), task)
             if any(learnt) and (failure := teaching.train_and_back_up(library)):
                 self.report([failure])
             self.result.learnt = Learnt(*map(sum, zip(self.result.learnt, learnt, strict=True)))
@@ -115,6 +121,16 @@ class _Round:
             self.result.new += importer.add(self.library, [self.mirror.root], self.task).new
             self.mirror.set_meta(is_indexed=True)
 
+    def report_what_is_missing(self) -> None:
+        """Name the mail that the server keeps back, unless the user has chosen to go on without it."""
+        (state,) = ledger.source_states(self.library, [self.mirror.root]).values()
+        missing = [entry.sentence for entry in state.omissions if entry.cause in SERVERS_CAUSES]
+        self.report(missing[:_MOST_NAMED])
+        if more := len(missing[_MOST_NAMED:]):
+            self.report([tr_count("The ledger names {count} more.", "The ledger names {count} more.", more)])
+        host, alerts = self.server.account.host, self.server.connection.alerts
+        self.result.alerts = [tr("{host} says: {words}", host=host, words=alert) for alert in alerts]
+
     def _index_early(self) -> None:
         if (began := time.monotonic()) >= self._index_at and self.mirror.counts_not_downloaded():
             self.index()
@@ -123,7 +139,7 @@ class _Round:
 
 @contextlib.contextmanager
 def _round(library: Library, server: Server, task: Task, shows_early: bool = False) -> Iterator[_Round]:
-    with accounts.locked_mirror(library, server.account.name, task) as mirror:
+    with accounts.locked_mirror(library, server.account.name, task) as mirror, batch_jobs.parsing_once():
         server.account = accounts.as_it_is_now(library, server.account)
         name, switches = server.account.name, (server.account.files_spam, server.account.files_categories)
         _log.info("%s: sync begins (files spam: %s, files categories: %s)", name, *switches)
@@ -135,6 +151,7 @@ def _round(library: Library, server: Server, task: Task, shows_early: bool = Fal
         finally:
             if not task.is_cancelled:  # even after a failure, so that the mail that was downloaded is listed
                 current.index()
+        current.report_what_is_missing()
         _log.info("%s: sync ends (new: %d, moved: %d)", name, current.result.new, len(current.result.moved))
 
 
@@ -179,17 +196,22 @@ def older_mail(
     if not server.account.is_filing:
         raise NbmailError(tr("Switch filing on for {name} first.", name=server.account.name))
     with _round(library, server, task) as current:
-        for problem in current.result.problems:
-            on_problem(problem)
         current.index()
-        return filing.plan_moves(library, current.mirror, server, current.mirror.copies_in(INBOX), task)
+        plans = filing.plan_moves(library, current.mirror, server, current.mirror.copies_in(INBOX), task)
+    for problem in current.result.problems:
+        on_problem(problem)
+    return plans
 
 
 def file_older_mail(library: Library, server: Server, plans: Sequence[PlannedMove], task: Task) -> Synced:
     """Make the moves that `older_mail` has planned, for the mail that is still in the inbox."""
     with _round(library, server, task) as current:
-        there = {(copy.uid, copy.stored and copy.stored.checksum) for copy in current.mirror.copies_in(INBOX)}
-        still = [plan for plan in plans if plan.copy.stored and (plan.copy.uid, plan.copy.stored.checksum) in there]
+        there = {(copy.uid, copy.stored.checksum): copy for copy in current.mirror.copies_in(INBOX) if copy.stored}
+        still = [
+            plan._replace(copy=copy)
+            for plan in plans
+            if plan.copy.stored and (copy := there.get((plan.copy.uid, plan.copy.stored.checksum)))
+        ]
         current.after_moving(moving.move(library, current.mirror, server, still, task))
     return current.result
 
@@ -198,7 +220,7 @@ def take_back_all(library: Library, moves: Sequence[Move], task: Task) -> list[S
     """Take back these moves, connecting to each of their accounts in turn."""
     results = []
     for name in dict.fromkeys(move.account for move in moves):
-        with accounts.connected(accounts.named(library, name), task) as server:
+        with accounts.connected(library, accounts.named(library, name), task) as server:
             results.append(_take_back(library, server, [move for move in moves if move.account == name], task))
     return results
 

@@ -8,8 +8,8 @@ from typing import Protocol
 
 from nbmail.errors import NbmailError
 from nbmail.imap.account import Account
+from nbmail.imap.failures import AccountFailure
 from nbmail.imap.folders import INBOX
-from nbmail.imap.passwords import LoginProblem
 from nbmail.imap.server import Server
 from nbmail.library.accounts import accounts, syncing
 from nbmail.library.accounts.syncing import Synced
@@ -22,7 +22,7 @@ _INBOX_CHECK_SECONDS, _FULL_SYNC_SECONDS = 60, 300
 """How often the inbox is checked, and how often all folders are synced, if the server reports no change."""
 _SHORTEST_WAIT_SECONDS = 1
 """Some servers answer every IDLE at once, and must not be asked in a tight loop."""
-_FIRST_PAUSE, _LONGEST_PAUSE, _PAUSE_AFTER_LOGIN = 1, 300, 3600
+_FIRST_PAUSE, _LONGEST_PAUSE = 1, 300
 
 
 class WatchListener(Protocol):
@@ -61,12 +61,12 @@ class Watcher:
         with contextlib.suppress(Cancelled):
             while True:
                 try:
-                    with accounts.connected(self.account, self._task) as server:
+                    with accounts.connected(self._library, self.account, self._task) as server:
                         self._follow(server)
                 except Exception as error:
                     self._task.check()
                     self._listener.on_failure(name, error)
-                    self._pause = _PAUSE_AFTER_LOGIN if isinstance(error, LoginProblem) else self._pause
+                    self._pause = max(self._pause, error.least_pause if isinstance(error, AccountFailure) else 0)
                 finally:
                     self._listener.on_progress(name, None)
                 _log.info("%s: trying again in %d seconds", name, self._pause)
@@ -92,7 +92,7 @@ class Watcher:
     def _mirrored_inbox(self) -> tuple[int, ...] | None:
         """Get the inbox's state at the last sync. Comparing it with the server's finds mail that has come since."""
         try:
-            with contextlib.closing(Mirror(accounts.source_of(self._library, self.account.name))) as mirror:
+            with contextlib.closing(Mirror(self._library.mirror_of(self.account.name))) as mirror:
                 inbox = mirror.folders().get(INBOX)
         except NbmailError as error:
             _log.warning("%s: mail that came during the sync may wait for the next one: %s", self.account.name, error)

@@ -2,6 +2,8 @@
 
 import contextlib
 import logging
+from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,19 @@ from nbmail.store.search_writer import write_texts
 
 SEARCHED_CHARACTERS = 200_000
 """How much of a message's text can be searched. It is as much as the reader shows."""
+_MOST_SHARED, _LARGEST_SHARED = 50, 512 << 10
+
+_shared_messages: ContextVar[dict[bytes, Message] | None] = ContextVar("shared_messages", default=None)
+
+
+@contextlib.contextmanager
+def parsing_once() -> Iterator[None]:
+    """Within the block, keep the latest parsed messages, so that indexing and judging new mail share that work."""
+    token = _shared_messages.set({})
+    try:
+        yield
+    finally:
+        _shared_messages.reset(token)
 
 
 class Raw(NamedTuple):
@@ -46,6 +61,16 @@ class Raw(NamedTuple):
             return cls.whole(file.read(MOST_BYTES + 1))
 
     def message(self) -> Message:
+        shared = _shared_messages.get()
+        if shared is None or self.size > _LARGEST_SHARED:
+            return self._parse()
+        if self.checksum not in shared:
+            if len(shared) == _MOST_SHARED:
+                del shared[next(iter(shared))]
+            shared[self.checksum] = self._parse()
+        return shared[self.checksum]
+
+    def _parse(self) -> Message:
         if self.size <= MOST_BYTES:
             return Message(self.data)
         message = Message(head_of(self.data), body_digest=self.checksum)

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from nbmail.errors import NbmailError
+from nbmail.library import settings
 from nbmail.library.ingest import ledger
 from nbmail.library.ingest.acquainting import note_acquaintances
 from nbmail.library.ingest.list_carriers import complete_allowed_lists
@@ -27,7 +28,7 @@ MOST_PASSES = 5
 
 
 def real_path(path: Path) -> Path:
-    return Path(os.path.realpath(path.expanduser()))
+    return Path(os.path.realpath(os.path.expanduser(path)))
 
 
 def as_source(path: Path) -> Path:
@@ -42,6 +43,8 @@ def add(library: Library, paths: Sequence[Path], task: Task, thorough: bool = Fa
     If an mbox has grown, only its new end is read, unless `thorough` asks for every byte to be checked.
     """
     with library.lock("import", task):
+        moved = _follow_moved_mirrors(library)
+        paths = [*(path for path in paths if path not in moved), *moved.values()]
         run = _Import(library, task, thorough)
         listed = {source: source for source in run.sources}  # on Windows, a path in another case finds this spelling
         for path in dict.fromkeys(path if path in listed else as_source(path) for path in paths):
@@ -50,6 +53,22 @@ def add(library: Library, paths: Sequence[Path], task: Task, thorough: bool = Fa
         if report.is_settled:
             _tidy(library, task)
     return report
+
+
+def _follow_moved_mirrors(library: Library) -> dict[Path, Path]:
+    """List this data directory's mirrors in place of those of the one that it was copied or restored from.
+
+    Return each new path by the old one. Read as plain files, the old packs would pass for single messages.
+    """
+    own = {mirror.parts[-3:]: mirror for mirror in map(library.mirror_of, library.setting(settings.ACCOUNTS))}
+    moved = {}
+    for source in library.sources():
+        mirror = own.get(PureWindowsPath(source).parts[-3:])  # this splits the paths of either system
+        if mirror and mirror != source:
+            moved[source] = mirror
+            library.choices.add_sources(mirror)
+            _forget(library, source)
+    return moved
 
 
 def refresh(library: Library, task: Task, thorough: bool = False) -> Report:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import time
 import zlib
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -32,15 +33,33 @@ def mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
             walk.findings.omit(LedgerEntry(str(source), Cause.NOT_SYNCED, source.name))
             return
         with mirror.reading():
-            folders, packs, waiting = mirror.folders(), mirror.pack_states(), mirror.counts_not_downloaded()
-        for name, folder in folders.items():
-            if folder.problem or name in waiting:
-                path = str(source / "folders" / folder.shown)
-                walk.findings.omit(LedgerEntry(path, Cause.NOT_SYNCED, f"{source.name}/{folder.shown}"))
+            folders, packs = mirror.folders(), mirror.pack_states()
+            for entry in _omissions(mirror, folders):
+                walk.findings.omit(entry)
         for pack, size, description in packs:
             path = str(mirror.packs / pack)
             stamp = f"{size} {len(description)} {zlib.crc32(description.encode())}"
             yield MailFile(path, path, size, stamp, partial(_messages, mirror, pack, folders, walk.findings))
+
+
+def _omissions(mirror: Mirror, folders: Mapping[str, MirroredFolder]) -> Iterator[LedgerEntry]:
+    """Name the mail that the server has and the mirror lacks. A single message is named by its UID and its date."""
+    paths, waiting = (
+        {name: mirror.root / "folders" / one.shown for name, one in folders.items()},
+        mirror.counts_not_downloaded(),
+    )
+    for name, folder in folders.items():
+        if folder.problem or name in waiting:
+            yield LedgerEntry(str(paths[name]), Cause.NOT_SYNCED, f"{mirror.root.name}/{folder.shown}")
+        elif count := mirror.count_unlisted(name):
+            yield LedgerEntry(str(paths[name]), Cause.UNLISTED, str(count))
+    for one in mirror.withheld():
+        title = (
+            f"UID {one.uid}, {time.strftime('%Y-%m-%d', time.localtime(one.date))}"
+            if one.date > 0
+            else f"UID {one.uid}"
+        )
+        yield LedgerEntry(str(paths[one.folder] / title), Cause.WITHHELD, one.reason)
 
 
 def _messages(mirror: Mirror, pack: str, folders: Mapping[str, MirroredFolder], findings: Findings) -> Iterator[Found]:

@@ -110,6 +110,13 @@ _UNREAD_KINDS = (
     UnreadKind("utf-16", Cause.UTF_16, Fit.STRONG, _is_utf16_mail),
     UnreadKind("encrypted", Cause.ENCRYPTED, Fit.STRONG, _may_be_encrypted_mail),
     UnreadKind("misnamed", Cause.MISNAMED, Fit.DOUBTFUL, _is_named_like_mail, may_be_damaged_mbox=True),
+    UnreadKind(
+        "mirror",
+        Cause.OTHER_STORE,
+        Fit.CERTAIN,
+        lambda name, opening: name == "mirror.sqlite" and opening.startswith(b"SQLite format 3"),
+        detail="nbmail",
+    ),
     *itertools.starmap(_other_format, _OTHER_FORMATS),
 )
 KINDS.update((kind.code, kind) for kind in _UNREAD_KINDS)

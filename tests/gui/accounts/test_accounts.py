@@ -1,9 +1,11 @@
 import pytest
 
+from nbmail.gui.accounts.login_form import LoginMethod
 from nbmail.library.browse.views import View
 from nbmail.library.scheduling import source_monitor
-from tests.imap_server import FILED, PASSWORD, served
+from tests.imap_server import FILED, PASSWORD, make_certificate, served
 from tests.support import many, mbox_bytes, message, nbmail, teach, write, write_mbox
+from tests.web_servers import Issuer, Site, closed_world, running, use_a_keyring_in_memory
 
 SPAM, HAM = many("spam", 3, 100), many("ham", 3, 100)
 
@@ -16,7 +18,7 @@ def server(tmp_path):
 
 def fill_in(user, server, password):
     login = user.dialogs[-1].login
-    login.secret.setCurrentIndex(1)
+    login.method.setCurrentIndex(LoginMethod.PASSWORD_COMMAND)
     for field, text in (
         (login.address, "lin"),
         (login.host, "127.0.0.1"),
@@ -69,7 +71,53 @@ def test_an_address_picks_its_provider_and_says_how_to_get_a_password(start):
     user.click_button("Add an account")
     login = user.dialogs[-1].login
     user.qtbot.keyClicks(login.address, "lin@163.com")
-    assert ("authorization code" in login.advice.text(), login.host.isVisible()) == (True, False)
+    assert ("authorization code" in login.advice.text(), login.host.text()) == (True, "imap.163.com")
+
+
+def test_an_address_is_enough_and_the_server_is_shown_before_a_password_is_asked(start, tmp_path, monkeypatch):
+    use_a_keyring_in_memory(monkeypatch).is_locked = True
+    make_certificate(tmp_path)
+    with running(Site(tmp_path)) as site, closed_world(site, records := {}, monkeypatch):
+        user = start()
+        user.click_button("Add an account")
+        dialog = user.dialogs[-1]
+        user.qtbot.keyClicks(dialog.login.address, "lin@firm.example")
+        user.click_button("Find the server")
+        assert (dialog.database_button.isVisible(), dialog.login.password.isVisible()) == (True, False)
+        assert "keyring is locked" in dialog.login.advice.text()
+        records["firm.example", "MX"] = ["0 firm.mail.protection.outlook.com."]
+        user.click_button("Find the server")
+    assert (dialog.login.host.text(), dialog.next_button.text()) == ("outlook.office365.com", "Sign in")
+    assert "needs a client id" in dialog.login.advice.text()
+
+
+def test_signing_in_and_signing_in_again(start, tmp_path, monkeypatch):
+    use_a_keyring_in_memory(monkeypatch)
+    monkeypatch.setenv("no_proxy", "*")
+    with served(tmp_path, "auth_mechanisms = plain xoauth2") as server, running(Site(tmp_path)) as site:
+        (issuer := Issuer(site)).be_the_browser(monkeypatch)
+        server.deliver(HAM[0])
+        user = start()
+        user.click_button("Add an account")
+        login = user.dialogs[-1].login
+        login.method.setCurrentIndex(LoginMethod.BROWSER)
+        fields = login.address, login.host, login.port, login.ca_file, login.issuer, login.client_id
+        for field, text in zip(
+            fields, ("lin", "127.0.0.1", server.proxy.port, server.certificate, issuer.url, "desk"), strict=True
+        ):
+            field.setText(str(text))
+        user.click_button("Sign in")
+        user.click_button("Save")
+        user.until(lambda: len(user.subjects) == 1)
+
+        issuer.refresh_token = None
+        server.proxy.cut_all()
+        user.until(lambda: "sign in again" in user.window.account_notice.message.text())
+        server.deliver(HAM[1])
+        for title in ("Account…", "Sign in", "Save"):
+            user.click_button(title)
+        user.until(lambda: user.count_of(View.NEW) == "1" and not user.window.account_notice.isVisible())
+        user.close()
 
 
 def test_a_lost_connection_is_told_until_it_is_back(start, server):

@@ -5,7 +5,8 @@ import pytest
 
 from tests.imap_server import FILED
 from tests.library.accounts.test_filing import HAM, SPAM, filing, labels, log
-from tests.support import nbmail
+from tests.library.accounts.test_mirroring import GMAIL
+from tests.support import column, many, nbmail
 
 __all__ = ["filing"]
 
@@ -37,6 +38,36 @@ def test_a_second_delivery_is_no_rescue(server):
 def test_a_rescue_into_a_new_folder_teaches(server):
     server.move(SPAM[0], FILED, "Offers")
     nbmail("sync")
+    assert labels() == ["ham"]
+
+
+def test_only_a_clear_rescue_teaches(filing):
+    uses = {"Keep": "Archive", "Held": "Junk"}
+    boxes = "".join(f"mailbox {name} {{\nspecial_use = \\{use}\nauto = create\n}}\n" for name, use in uses.items())
+    server = filing(f"namespace inbox {{\ninbox = yes\n{boxes}}}")
+    targets = ["Keep", "Keep.Work", "Held.2026", "Archives.2026.Work", f"{FILED}.seen", "Phishing to report", "Sent"]
+    server.deliver(*(mail := many("spam", len(targets), 300)))
+    nbmail("sync")
+    for raw, target in zip(mail, targets, strict=True):
+        server.move(raw, FILED, target)
+    nbmail("sync")
+    assert labels() == []
+
+
+def test_only_the_inbox_overrules_the_users_own_label(server):
+    nbmail("mark", "spam", *column("id"))
+    for source, target, label in ((FILED, "Offers", "spam"), ("Offers", "INBOX", "ham")):
+        server.move(SPAM[0], source, target)
+        nbmail("sync")
+        assert labels() == [label]
+
+
+def test_on_gmail_a_rescue_that_keeps_the_label_teaches(filing):
+    server = filing(GMAIL, renamed={b"X-GM-MSGID": b"X-GUID"})
+    server.deliver(SPAM[0])
+    nbmail("sync")
+    server.copy(SPAM[0], FILED, "INBOX")
+    assert "Learnt 1 as ham" in nbmail("sync").out
     assert labels() == ["ham"]
 
 

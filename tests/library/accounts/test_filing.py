@@ -22,9 +22,10 @@ SPAM, HAM = many("spam", 6, 100), many("ham", 3, 100)
 
 @pytest.fixture
 def filing(serve, tmp_path):
-    def started(settings="", older=()):
+    def started(settings="", older=(), renamed=()):
         teach(tmp_path)
         server = serve(settings)
+        server.proxy.renamed.update(renamed)
         server.deliver(*older)
         server.add_account()
         nbmail("account", "set", "home", "--file-spam")
@@ -223,7 +224,7 @@ def test_spam_that_comes_while_the_model_is_rebuilt_is_filed_once_it_is_ready(fi
 
     def sync():
         task = Task(lambda progress: progress.activity.startswith("Waiting") and is_waiting.set())
-        with accounts.connected(accounts.named(library, "home"), task) as connection:
+        with accounts.connected(library, accounts.named(library, "home"), task) as connection:
             return syncing.sync(library, connection, task)
 
     with ThreadPoolExecutor() as pool, library.lock(f"model-{library.model.name}", Task()):

@@ -1,9 +1,13 @@
 import os
 import subprocess
+import sys
 
 import pytest
 
+from nbmail.imap.failures import AccountFailure
 from nbmail.imap.providers import provider_of
+from nbmail.library.accounts import accounts
+from nbmail.library.task import Task
 from tests.imap_server import PASSWORD, Proxy, make_certificate
 from tests.support import call, message, nbmail, posix_only, require_program, write
 
@@ -95,7 +99,47 @@ def test_presets_go_by_the_whole_domain(address, title):
 
 
 def test_microsoft_is_explained_before_anything_is_sent():
-    assert "only an OAuth token" in nbmail("account", "add", "work", "--user", "a@outlook.com", code=2).err
+    told = nbmail("account", "add", "work", "--user", "a@outlook.com", code=1).err
+    assert ("needs a client id" in told, "give a token command" in told) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "pause", "blames_the_password"),
+    [
+        ("[AUTHENTICATIONFAILED] Invalid credentials, try again later", 3600, True),
+        ("Login fail. Password is incorrect, or system is busy", 3600, True),
+        ("[ALERT] Application-specific password required", 3600, False),
+        ("[CONTACTADMIN] Suspended", 3600, False),
+        ("[UNAVAILABLE] The password database is down", 0, False),
+        ("[ALERT] Too many simultaneous connections.", 0, False),
+        ("Request is throttled. Suggested Backoff Time: 90000 milliseconds", 90, False),
+    ],
+)
+def test_a_refused_login_is_told_in_the_servers_words(server, library, words, pause, blames_the_password):
+    server.add_account()
+    server.proxy.answer("^LOGIN", f"NO {words}")
+    with pytest.raises(AccountFailure) as caught, accounts.connected(library, accounts.named(library, "home"), Task()):
+        pass
+    told = str(caught.value)
+    assert (words in told, caught.value.least_pause, "with this password" in told) == (True, pause, blames_the_password)
+
+
+def test_a_password_that_the_server_repeats_is_not_shown(server, home):
+    server.proxy.answer("^LOGIN", f'BAD cannot parse LOGIN lin "{PASSWORD}"')
+    assert PASSWORD not in server.add_account(code=1).err + (home / "nbmail.log").read_text("utf-8")
+
+
+def test_an_alert_is_shown_though_nothing_fails(server):
+    server.add_account()
+    server.proxy.rewrites = {rb"\* NAMESPACE": b"* OK [ALERT] Your mailbox closes on Friday\r\n* NAMESPACE"}
+    assert "closes on Friday" in nbmail("sync").err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a test add to the system's certificates")
+def test_the_systems_own_authorities_are_trusted(server, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(server.certificate))
+    where = "--host", "127.0.0.1", "--port", server.proxy.port, "--password-command", f"echo {PASSWORD}"
+    assert "Added home" in nbmail("account", "add", "home", "--user", "lin", *where).out
 
 
 @pytest.mark.skipif(os.name != "nt", reason="needs the Credential Manager of Windows")

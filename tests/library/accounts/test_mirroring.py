@@ -1,10 +1,12 @@
+import contextlib
 import re
 import shutil
+import sqlite3
 from types import SimpleNamespace
 
 import pytest
 
-from nbmail.library.accounts import mirroring
+from nbmail.library.accounts import downloading
 from tests.support import column, listed, many, message, nbmail, read_mbox
 
 SPECIAL_USES = """namespace inbox {
@@ -90,16 +92,17 @@ def test_gmails_labels_share_one_download_and_one_copy(serve):
 
 
 def test_a_cut_download_has_the_newest_mail_blocks_exports_and_resumes(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(mirroring, "_FIRST_PACK_MESSAGES", 2)
+    monkeypatch.setattr(downloading, "_FIRST_PACK_MESSAGES", 2)
     mail = [message(f"day {day}") for day in range(5)]
     for day, raw in enumerate(mail):
         server.deliver(raw, to=("INBOX", "Work")[day % 2], date=1_700_000_000 + day * 86400)
     server.add_account()
-    server.proxy.cut_at("BODY.PEEK", "after", skipping=2)
+    server.proxy.on_command = lambda command: "before" if server.proxy.count("BODY.PEEK") > 2 else None
     assert "was cut" in nbmail("sync", code=1).err
     assert column("subject") == ["day 4", "day 3"]
     assert "has not been downloaded" in nbmail("export", tmp_path / "out", code=1).err
     downloads(server)
+    server.proxy.on_command = lambda command: None
     nbmail("sync")
     assert downloads(server) == 3
     server.proxy.close()
@@ -107,16 +110,8 @@ def test_a_cut_download_has_the_newest_mail_blocks_exports_and_resumes(server, t
     assert sorted(raw.replace(b"\r\n", b"\n") for raw in read_mbox(tmp_path / "out")) == mail
 
 
-def test_one_refused_message_holds_up_no_other(server):
-    server.deliver(*many("ham", 5))
-    server.add_account()
-    server.proxy.on_command = lambda command: "NO broken" if re.match(r"UID FETCH \S*3\S* \(BODY", command) else None
-    assert "cannot be downloaded" in nbmail("sync", code=1).err
-    assert len(listed()) == 4
-
-
 def test_a_large_message_comes_in_pieces(server, tmp_path, monkeypatch):
-    monkeypatch.setattr(mirroring, "_PACK_BYTES", 1000)
+    monkeypatch.setattr(downloading, "_PACK_BYTES", 1000)
     raw = message(body="".join(f"line {number}\n" for number in range(500)))
     server.deliver(raw)
     server.add_account()
@@ -165,12 +160,42 @@ def test_removing_an_account_erases_its_mail(server, home):
     assert (listed(), mirrored_bytes(home), len(server.mail())) == ([], b"", 1)
 
 
+@pytest.mark.parametrize("bring", [shutil.copytree, shutil.move])
+def test_a_copied_or_moved_data_directory_reads_its_own_mirror(server, home, tmp_path, monkeypatch, bring):
+    server.deliver(*many("ham", 3))
+    server.add_account()
+    nbmail("sync")
+    bring(home, tmp_path / "other")
+    monkeypatch.setenv("NBMAIL_HOME", str(tmp_path / "other"))
+    nbmail("export", tmp_path / "out")
+    assert (len(read_mbox(tmp_path / "out")), len(listed())) == (3, 3)
+
+
+def test_another_data_directorys_mirror_does_not_pass_for_a_few_messages(server, home, tmp_path, monkeypatch):
+    server.deliver(*many("ham", 3))
+    server.add_account()
+    nbmail("sync")
+    monkeypatch.setenv("NBMAIL_HOME", str(tmp_path / "other"))
+    assert "is in the format of nbmail" in nbmail("add", home / "mirrors", code=1).err
+
+
+def test_a_mirror_of_the_release_is_kept(server, home):
+    server.deliver(message())
+    server.add_account()
+    nbmail("sync")
+    with contextlib.closing(sqlite3.connect(*home.glob("mirrors/*/home/mirror.sqlite"))) as file:
+        file.executescript("DROP TABLE withheld; ALTER TABLE copies DROP is_repeat; PRAGMA user_version = 1")
+    nbmail("sync")
+    assert (downloads(server), len(listed())) == (1, 1)
+
+
 def test_a_backup_brings_an_account_to_another_data_directory(server, tmp_path, monkeypatch):
     server.deliver(message())
     server.add_account()
     nbmail("backup", tmp_path / "backup.sqlite")
     monkeypatch.setenv("NBMAIL_HOME", str(tmp_path / "other"))
     nbmail("restore", tmp_path / "backup.sqlite")
+    assert "not been downloaded" in nbmail("export", tmp_path / "out", code=1).err
     nbmail("sync")
     nbmail("export", tmp_path / "out")
     assert len(read_mbox(tmp_path / "out")) == 1

@@ -24,12 +24,12 @@ def parsed(monkeypatch):
 
 
 @pytest.mark.parametrize("settings", ["", WITHOUT_MOVE])
-def test_filed_spam_is_downloaded_once_and_parsed_only_to_index_and_judge_it(filing, parsed, settings, tmp_path):
+def test_filed_spam_is_downloaded_once_and_parsed_once(filing, parsed, settings, tmp_path):
     server, mail = filing(settings), [SPAM[0], HAM[0], *SPAM[1:3]]
     server.deliver(*mail)
     assert "3 filed as spam" in nbmail("sync").out
     nbmail("sync")
-    assert (downloads(server), [parsed.count(raw) for raw in mail]) == (4, [2, 2, 2, 2])
+    assert (downloads(server), [parsed.count(raw) for raw in mail]) == (4, [1, 1, 1, 1])
     assert sorted(row["folder"] for row in listed()) == ["INBOX", FILED, FILED, FILED]
     nbmail("account", "take-back", log()[1]["number"])
     assert (downloads(server), server.mail(), labels()) == (0, [HAM[0], SPAM[1]], [])
@@ -48,7 +48,7 @@ def test_mail_is_downloaded_again_unless_the_server_says_where_it_went(filing, p
     server.deliver(*mail)
     server.proxy.renamed = {shown: real}
     assert "2 filed as spam" in nbmail("sync").out
-    assert (downloads(server), [parsed.count(raw) for raw in mail], labels()) == (4, [2, 2], [])
+    assert (downloads(server), [parsed.count(raw) for raw in mail], labels()) == (4, [1, 1], [])
 
 
 def test_copyuid_pairs_old_uids_with_new_ones():

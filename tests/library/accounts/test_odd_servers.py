@@ -2,7 +2,7 @@ import pytest
 
 from nbmail.imap.fetch_answers import by_uid
 from nbmail.imap.folders import folders_from
-from nbmail.library.accounts import accounts, mirroring
+from nbmail.library.accounts import accounts, downloading
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from tests.support import column, message, nbmail
@@ -28,7 +28,7 @@ def test_refusing_id_and_enable_stops_nothing(server):
 
 @pytest.mark.parametrize("withheld", ["BODY.PEEK[])", "BODY.PEEK[]<1000."])
 def test_a_message_that_is_withheld_in_whole_or_part_is_told_and_not_kept(server, monkeypatch, withheld):
-    monkeypatch.setattr(mirroring, "_PACK_BYTES", 1000)
+    monkeypatch.setattr(downloading, "_PACK_BYTES", 1000)
     server.deliver(message(body="line\n" * (500 if "<" in withheld else 1)))
     server.add_account()
     server.proxy.on_command = lambda command: "OK nothing" if withheld in command else None
@@ -39,7 +39,7 @@ def test_a_message_that_is_withheld_in_whole_or_part_is_told_and_not_kept(server
 @pytest.mark.parametrize("oddity", ["refusal", "news first"])
 def test_an_odd_answer_to_idle_keeps_the_connection(server, oddity):
     server.add_account()
-    with Library() as library, accounts.connected(accounts.named(library, "home"), Task()) as connection:
+    with Library() as library, accounts.connected(library, accounts.named(library, "home"), Task()) as connection:
         connection.open("INBOX")
         if oddity == "refusal":
             server.proxy.on_command = lambda command: "NO later" if command == "IDLE" else None

@@ -42,7 +42,19 @@ def test_mail_that_another_computer_once_filed_stays(filing):
     server = filing()
     server.deliver(SPAM[0], flags="(nbmail_filed)")
     nbmail("sync")
+    nbmail("account", "file-older", "home", "--yes")
     assert server.mail() == SPAM[:1]
+
+
+def test_thunderbirds_keyword_protects_only_mail_that_was_read_or_gained_it_later(filing):
+    server = filing(older=SPAM[:1])
+    server.flag(SPAM[0], "NonJunk")
+    server.deliver(SPAM[1], flags="(NonJunk \\Seen)")
+    server.deliver(SPAM[2], flags="(NonJunk)")
+    nbmail("sync")
+    server.flag(SPAM[0], "$Label1")
+    nbmail("account", "file-older", "home", "--yes")
+    assert server.mail() == SPAM[:2]
 
 
 def test_the_second_switch_leaves_earlier_mail_that_was_not_yet_synced(filing, garden):
@@ -83,14 +95,17 @@ def test_switching_off_during_a_download_is_obeyed(filing):
 
     server = filing()
     server.deliver(SPAM[0])
-    with Library() as library, accounts.connected(account := accounts.named(library, "home"), Task()) as connection:
+    with (
+        Library() as library,
+        accounts.connected(library, account := accounts.named(library, "home"), Task()) as connection,
+    ):
         syncing.sync(library, connection, Task(on_progress))
     assert server.mail() == SPAM[:1]
 
 
 def test_an_old_connection_does_no_work_for_a_new_account_of_its_name(server):
     server.add_account()
-    with Library() as library, accounts.connected(accounts.named(library, "home"), Task()) as connection:
+    with Library() as library, accounts.connected(library, accounts.named(library, "home"), Task()) as connection:
         connection.account = connection.account._replace(user="former")
         with pytest.raises(NbmailError, match="changed meanwhile"):
             syncing.sync(library, connection, Task())

@@ -1,0 +1,20 @@
+"""Tell from a message's IMAP flags whether the user wants it left where it is."""
+
+_PROTECTING = {"$notjunk", "notjunk", "\\flagged", "\\answered", "\\draft", "\\deleted"}
+_THUNDERBIRDS = "nonjunk"
+"""Thunderbird sets this when the user says "not junk", but also by itself, on all new mail that its filter passes."""
+_SET_BY_THE_USER = "(nonjunk)"
+"""The mirror's own note that the keyword was the user's choice. No keyword on a server can have brackets."""
+
+
+def is_protected(flags: str) -> bool:
+    """Tell whether the user has called a message not junk, or starred, answered or deleted it."""
+    names = set(flags.split())
+    return bool(names & {*_PROTECTING, _SET_BY_THE_USER}) or {_THUNDERBIRDS, "\\seen"} <= names
+
+
+def with_history(flags: str, earlier: str) -> str:
+    """Return a message's flags as the mirror keeps them, with a note if the user has set Thunderbird's keyword."""
+    before = earlier.split()
+    is_chosen = _THUNDERBIRDS not in before or _SET_BY_THE_USER in before or "\\seen" in before
+    return f"{flags} {_SET_BY_THE_USER}" if is_chosen and _THUNDERBIRDS in flags.split() else flags
