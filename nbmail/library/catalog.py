@@ -14,7 +14,7 @@ from nbmail.errors import NbmailError
 from nbmail.library.ingest.ledger import SourceState, source_states
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.mail.flags import Flag
-from nbmail.sources.folders.names import Role
+from nbmail.sources.folders.names import Role, role_of_name
 from nbmail.sources.folders.roles import role_of_copy, source_label
 from nbmail.store import acquaintances, arrivals
 from nbmail.store.index_rows import NO_DATE, Placement, Summary
@@ -67,7 +67,6 @@ class Catalog:
     carrier_sites: dict[str, int] = field(default_factory=dict)
     """Maps each site that has sent a list's mail to its number in `carriers`."""
     proofs: Ints = field(default_factory=_no_numbers())
-    may_be_forged: Bools = field(default_factory=lambda: np.zeros(0, np.bool_))
     acquaintances: Ints = field(default_factory=_no_numbers())
     """What is known about each of the `addresses`."""
     new_spans: Sequence[arrivals.Span] = ()
@@ -195,7 +194,9 @@ def role_at(placement: Placement) -> Role | None:
 
 
 def is_outgoing_at(placement: Placement) -> bool:
-    return role_at(placement) in (Role.SENT, Role.DRAFTS)
+    """Tell whether a placement lies among the drafts or the sent mail, or in a subfolder of that."""
+    levels = (level for folder in placement.folders for level in folder.split("/"))
+    return role_at(placement) in (Role.SENT, Role.DRAFTS) or any(role_of_name(level) is Role.SENT for level in levels)
 
 
 def source_label_at(placement: Placement) -> str | None:
@@ -231,7 +232,6 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         carriers=np.append(known.carriers, numbered(new.list_carriers, carrier_sites)),
         carrier_sites=carrier_sites,
         proofs=np.append(known.proofs, new.proofs),
-        may_be_forged=np.append(known.may_be_forged, new.may_be_forged > 0),
         acquaintances=acquaintances.look_up(library.labels, list(addresses)),
         new_spans=spans,
     )

@@ -18,12 +18,17 @@ _RESULTS, _SPF_RESULT = b"authentication-results", b"received-spf"
 _COMMENT_OR_QUOTED = re.compile(rb'"[^"]*+"|\((?:[^()]|\([^()]*+\))*+\)')
 _SERVER = re.compile(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
 _CHECK = re.compile(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:(?!\s(?:dmarc|compauth|dkim|spf)=)[^;])*+)")
+_DOMAIN = rb'<?(?:"[^"]*+"@|"?[^\s";]*@)?([\w.-]++)'
+"""Matches a domain, or an address with the domain after its last @."""
 _DOMAINS = {
-    b"dmarc": re.compile(rb"\bheader\.from=(?:[^\s@]*+@)?([\w.-]++)"),
-    b"dkim": re.compile(rb"\bheader\.[di]=(?:[^\s@]*+@)?([\w.-]++)"),
-    b"spf": re.compile(rb"\bsmtp\.(?:mail(?:from)?|mfrom)=(?:[^\s@]*+@)?([\w.-]++)"),
+    b"dmarc": re.compile(rb"\bheader\.from=" + _DOMAIN),
+    b"dkim": re.compile(rb"\bheader\.[di]=" + _DOMAIN),
+    b"spf": re.compile(rb"\bsmtp\.(?:mail(?:from)?|mfrom)=" + _DOMAIN),
 }
-_SPF_SENDER = re.compile(rb'(?:domain of |envelope-from=)["<]?(?:[^\s@]*+@)?([\w.-]++)')
+_SPF_SENDER, _SPF_HOST = (
+    re.compile(rb"(?:domain of |envelope-from=)" + _DOMAIN),
+    re.compile(rb"\bsmtp\.helo=" + _DOMAIN),
+)
 _DOMAIN_AT_END = re.compile(rb'@[\w.-]++(?="\Z)')
 _ABOUT_FROM = (b"dmarc", b"compauth")
 """These methods check From itself. The second is Microsoft's."""
@@ -32,13 +37,20 @@ _WRITE_BELOW_THE_BORDER = {"google.com", "outlook.com", "qq.com", "yandex.net", 
 
 
 class Proof(enum.IntEnum):
-    """What the receiving server's checks say about the address in From. The index stores these numbers."""
+    """What the receiving server's checks say about the address in From. Below NONE, it may be forged.
+
+    The index stores these numbers.
+    """
 
     FAILED = 0
     OF_ANOTHER_DOMAIN = 1
     """The checks were about some other domain, as they are for a forgery, and for mail that a list passes on."""
-    NONE = 2
-    PROVEN = 3
+    NONE_AND_TO_ITSELF = 2
+    """Nothing proves it, and the message is addressed to it, as spam that claims to be from its recipient is."""
+    NONE = 3
+    NOT_DELIVERED = 4
+    """No server has received the message, so it is a draft or the sender's own copy."""
+    PROVEN = 5
 
 
 class Check(NamedTuple):
@@ -62,6 +74,8 @@ class Authentication(NamedTuple):
     failed_methods: frozenset[bytes] = frozenset()
     is_sure: bool = False
     """Whether those checks stand where no sender can have put them."""
+    is_from_elsewhere: bool = False
+    """Whether nothing ties them to the user's server, as with those that a list's own server has written."""
 
     @property
     def passes(self) -> list[Check]:
@@ -69,15 +83,20 @@ class Authentication(NamedTuple):
 
     @property
     def named_domains(self) -> list[str]:
-        """The domains that SPF and DKIM were asked about, whatever the result."""
-        return [check.domain for check in self.checks if check.domain and check.method not in _ABOUT_FROM]
+        """The domains that SPF and DKIM were asked about, whatever the result. Microsoft writes "none" for none."""
+        return [check.domain for check in self.checks if "." in check.domain and check.method not in _ABOUT_FROM]
 
     def proof_of(self, sender: str) -> Proof:
         domain, passes, named = sender.rpartition("@")[2], self.passes, self.named_domains
+        is_aligned = any(
+            have_one_owner(one.domain, domain) if one.domain else one.method in _ABOUT_FROM for one in passes
+        )
+        if is_aligned and self.is_sure and not any(check[:2] == (b"dmarc", b"fail") for check in self.checks):
+            return Proof.PROVEN
         if b"dmarc" in self.failed_methods:
             return Proof.FAILED
-        if any(have_one_owner(one.domain, domain) if one.domain else one.method in _ABOUT_FROM for one in passes):
-            return Proof.PROVEN if self.is_sure else Proof.NONE
+        if is_aligned:
+            return Proof.NONE
         if b"compauth" in self.failed_methods or (self.failed_methods and not passes):
             return Proof.FAILED
         is_elsewhere = any(one.domain for one in passes) or (
@@ -96,15 +115,20 @@ def read_authentication(headers: Headers) -> Authentication:
     reports = [
         _read_report(name, value, at < border.position) for at, name, value in itertools.islice(found, _MOST_REPORTS)
     ]
-    own = _receivers_reports(reports, border.sites)
+    writes_below = bool(border.sites & _WRITE_BELOW_THE_BORDER)
+    own = _receivers_reports(reports, border.sites) or (_likely_reports(reports)[: 1 if writes_below else None])
+    is_sure = writes_below or all(report.is_above_border for report in own)
     checks = [check for report in own for check in report.checks]
-    settled = {check.method for check in checks}
+    settled = {check.method for check in checks if is_sure}
     elsewhere = [check for report in reports for check in report.checks if check.method not in settled]
     failed = {check.method for check in (*checks, *elsewhere) if check.has_failed}
+    if not is_sure:  # a sender's pass must not outweigh another header's failure
+        failing = [one for one in reports if any(check.has_failed and check.method != b"dkim" for check in one.checks)]
+        checks = [check for report in own if not failing or report in failing for check in report.checks]
     if any(check[:2] == (b"dkim", b"pass") for check in checks):  # of several signatures, one valid one is enough
         failed.discard(b"dkim")
-    is_sure = all(report.is_above_border for report in own) or bool(border.sites & _WRITE_BELOW_THE_BORDER)
-    return Authentication(tuple(checks), frozenset(failed), is_sure)
+    is_from_elsewhere = not (is_sure or (own[0].writer and own[0].writer in border.sites))
+    return Authentication(tuple(checks), frozenset(failed), is_sure, is_from_elsewhere)
 
 
 class _Report(NamedTuple):
@@ -117,19 +141,22 @@ class _Report(NamedTuple):
 
 
 def _receivers_reports(reports: list[_Report], own_sites: set[str]) -> list[_Report]:
-    """Pick the reports that the user's server wrote. They stand above the border, under that server's name.
-
-    Where none does, the topmost is the likeliest to be its own, unless SPF has failed above it.
-    """
+    """Pick the reports that the user's server surely wrote. They stand above the border, under that server's name."""
     results = [report for report in reports if report.writer is not None]
     spf = [report for report in reports if report.writer is None and report.is_above_border][:1]
     if not (above := [report for report in results if report.is_above_border]):
-        return spf if spf and (spf[0].checks[0].has_failed or not results) else (results or reports)[:1]
+        return [] if results else spf
     receiver = next(
         (report.writer for report in above if report.writer and report.writer in own_sites), above[0].writer
     )
     own = [report for report in above if report.writer in (receiver, "localhost")] if receiver else above[:1]
     return own if any(check.method == b"spf" for report in own for check in report.checks) else own + spf
+
+
+def _likely_reports(reports: list[_Report]) -> list[_Report]:
+    """Pick the reports of the topmost writer. Many servers put theirs just below the border, where a sender can too."""
+    results = [report for report in reports if report.writer is not None] or reports[:1]
+    return [report for report in results if report.writer == results[0].writer] if results[0].writer else results[:1]
 
 
 def _read_report(name: bytes, value: bytes, is_above_border: bool) -> _Report:
@@ -140,8 +167,7 @@ def _read_report(name: bytes, value: bytes, is_above_border: bool) -> _Report:
         )
     text = _COMMENT_OR_QUOTED.sub(_without_free_text, text)
     checks = [
-        Check(method, result, _domain(_DOMAINS[method], details) if method in _DOMAINS else "")
-        for method, result, details in _CHECK.findall(text)
+        Check(method, result, _checked_domain(method, details)) for method, result, details in _CHECK.findall(text)
     ]
     server = found[1].decode() if (found := _SERVER.match(text)) else ""
     return _Report(site_of(server) or server, checks, is_above_border)
@@ -152,6 +178,11 @@ def _without_free_text(found: re.Match[bytes]) -> bytes:
     if found[0].startswith(b"("):
         return b" "
     return domain[0] if (domain := _DOMAIN_AT_END.search(found[0])) else b""
+
+
+def _checked_domain(method: bytes, details: bytes) -> str:
+    domain = _domain(_DOMAINS[method], details) if method in _DOMAINS else ""
+    return domain or (_domain(_SPF_HOST, details) if method == b"spf" else "")  # a bounce has no sender to check
 
 
 def _domain(pattern: re.Pattern[bytes], text: bytes) -> str:

@@ -4,7 +4,7 @@ import re
 import zlib
 from typing import NamedTuple
 
-from nbmail.mail.authentication import Authentication, Proof
+from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, Proof
 from nbmail.mail.headers import Headers, unfolded
 from nbmail.mail.sites import site_of
 from nbmail.mail.text import decode_header
@@ -33,12 +33,6 @@ class Envelope(NamedTuple):
     def failed_authentication(self) -> bool:
         return self.proof is Proof.FAILED
 
-    def may_be_forged(self, sender: str) -> bool:
-        """Tell whether the checks speak against From. Without a proof, so does being addressed to From first of all."""
-        if self.proof is Proof.NONE:
-            return not self.list_id and sender == self.recipients.partition(" ")[0]
-        return self.proof is not Proof.PROVEN
-
 
 NO_ENVELOPE = Envelope("", "", "", (0, 0, 0), Proof.NONE, "")
 
@@ -55,29 +49,44 @@ def read_envelope(first: dict[bytes, bytes], sender: str, authentication: Authen
         list_id,
         own.decode("ascii", "ignore"),
         (_thread_key(own), _thread_key(parent), _thread_key(_identifier(references))),
-        authentication.proof_of(sender) if authentication.checks or authentication.failed_methods else Proof.NONE,
+        _proof(list_id, first, sender, authentication),
         list_id and _list_carrier(list_id, first, sender, authentication),
     )
 
 
+def _proof(list_id: str, first: dict[bytes, bytes], sender: str, authentication: Authentication) -> Proof:
+    if authentication is NO_AUTHENTICATION and b"received" not in first:
+        return Proof.NOT_DELIVERED
+    if authentication is not NO_AUTHENTICATION and (proof := authentication.proof_of(sender)) is not Proof.NONE:
+        return proof
+    addressee = _ADDRESS.search(first.get(b"to", b"")[:1000].lower())
+    if not addressee or addressee[0].decode() != sender:
+        return Proof.NONE
+    is_the_lists_address = list_id and site_of(list_id) == site_of(sender.rpartition("@")[2])
+    return Proof.NONE if is_the_lists_address else Proof.NONE_AND_TO_ITSELF
+
+
 def _list_carrier(list_id: str, first: dict[bytes, bytes], sender: str, authentication: Authentication) -> str:
     """Choose among the sites that may have sent a list's mail the one that is likeliest to send all of it."""
+    if authentication.is_from_elsewhere:
+        authentication = NO_AUTHENTICATION
     author, checks = sender.rpartition("@")[2], authentication.checks
+    stated = b" ".join([first.get(b"return-path", b""), first.get(b"sender", b"")])[:1000].lower()
+    claimed = [
+        *(site_of(address.rpartition(b"@")[2].decode()) for address in _ADDRESS.findall(stated)),
+        site_of(author),
+    ]
     # SPF is about the server that passed the message on, while a signature may be its author's.
     passes = sorted(authentication.passes, key=lambda check: check.method != b"spf")
-    proven = [check.domain or author for check in passes if check.domain or check.method == b"dmarc"]
-    asked = [check.domain for check in checks if check.method == b"spf" and check.domain]
-    stated = b" ".join([first.get(b"return-path", b""), first.get(b"sender", b"")])[:1000].lower()
-    claimed = [*(address.rpartition(b"@")[2].decode() for address in _ADDRESS.findall(stated)), author]
-    if proven and authentication.is_sure:
-        sites = list(filter(None, map(site_of, proven)))
+    if proven := [site_of(check.domain or author) for check in passes if check.domain or check.method == b"dmarc"]:
+        sites = [site for site in proven if authentication.is_sure or site in claimed]
+    elif authentication.is_sure and any(check.method == b"spf" and check.result != b"pass" for check in checks):
+        sites = []
     else:
         failed = {site_of(check.domain or author) for check in checks if check.has_failed}
-        sites = [
-            site for site in map(site_of, (authentication.is_sure and asked) or claimed) if site and site not in failed
-        ]
+        sites = [site for site in claimed[: 1 if checks else None] if site not in failed]
     preferred = [site_of(list_id)] if b"list-post" in first else [site_of(list_id), site_of(author)]
-    return next((site for site in (*preferred, *sites) if site in sites), "")
+    return next((site for site in (*preferred, *sites) if site and site in sites), "")
 
 
 def _identifier(value: bytes) -> bytes:

@@ -28,6 +28,8 @@ def have_one_owner(host: str, other: str) -> bool:
         return False
     if is_within(host, other) or is_within(other, host):
         return True
+    if site_of(host) == "onmicrosoft.com":  # each of Microsoft's customers has one, and the list does not say so
+        return False
     return bool(_registries(False).privatesuffix(host) == _registries(False).privatesuffix(other))
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from nbmail.engine.arrays import Ints
+from nbmail.mail.authentication import Proof
 from nbmail.mail.flags import Flag
 from nbmail.mail.identity import ID_BYTES
 from nbmail.store.choices import path_from
@@ -56,8 +57,7 @@ class Index(Database):
             sender TEXT NOT NULL, sender_name TEXT NOT NULL, date INTEGER, size INTEGER NOT NULL,
             has_attachment INTEGER NOT NULL, fault TEXT, fault_limit INTEGER, recipients TEXT NOT NULL,
             list_id TEXT NOT NULL, header_id TEXT NOT NULL, own_key INTEGER NOT NULL, parent_key INTEGER NOT NULL,
-            root_key INTEGER NOT NULL, proof INTEGER NOT NULL, list_carrier TEXT NOT NULL,
-            may_be_forged INTEGER NOT NULL
+            root_key INTEGER NOT NULL, proof INTEGER NOT NULL, list_carrier TEXT NOT NULL
         );
         CREATE TABLE offered_groups (
             number INTEGER PRIMARY KEY, message INTEGER NOT NULL UNIQUE, tie TEXT NOT NULL, members BLOB NOT NULL
@@ -196,10 +196,10 @@ class Index(Database):
 
         Messages that have a copy at one of the placements in `not_at` do not count.
         """
-        query = """SELECT sender FROM messages WHERE sender != '' AND NOT may_be_forged
+        query = """SELECT sender FROM messages WHERE sender != '' AND proof >= ?
             AND number NOT IN (SELECT message FROM copies WHERE placement IN (SELECT value FROM json_each(?)))
             GROUP BY sender HAVING count(DISTINCT date / 604800) >= ? AND max(date) - min(date) >= ? * 86400"""
-        return self.column(query, json.dumps(not_at), weeks, days)
+        return self.column(query, int(Proof.NONE), json.dumps(not_at), weeks, days)
 
     def ids_and_header_ids(self) -> tuple[dict[bytes, int], dict[str, list[bytes]]]:
         """Get each message's number by its id, and the ids by Message-ID."""
@@ -243,17 +243,17 @@ class Index(Database):
         ((ids, senders, list_ids, carriers, *numeric),) = self.rows(
             """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(' ' || list_id, ''),
                 group_concat(char(10) || list_carrier, ''), group_concat(number), group_concat(ifnull(date, ?)),
-                group_concat(size), group_concat(may_be_forged), group_concat(proof)
+                group_concat(size), group_concat(proof)
                 FROM messages WHERE number > ?""",
             NO_DATE,
             after,
         )
         with self.decoding():
             keys = np.frombuffer(bytes.fromhex(ids or ""), f"V{ID_BYTES}").tolist()
-            numbers, dates, sizes, forged, proofs = map(_integers, numeric)
+            numbers, dates, sizes, proofs = map(_integers, numeric)
             lists, carriers = (list_ids or "").split(" ")[1:], (carriers or "").split("\n")[1:]
             addresses = senders.split("\n") if keys else []
-            facts = Facts(keys, addresses, numbers, dates, sizes, lists, carriers, forged, proofs)
+            facts = Facts(keys, addresses, numbers, dates, sizes, lists, carriers, proofs)
         if (
             not len(facts.ids)
             == len(facts.senders)

@@ -32,7 +32,7 @@ class Summary(NamedTuple):
     def as_row(self) -> tuple[object, ...]:
         """Return the values of the table's columns, without the number."""
         envelope = self.envelope
-        origin = int(envelope.proof), envelope.list_carrier, envelope.may_be_forged(self.sender)
+        origin = int(envelope.proof), envelope.list_carrier
         return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *origin
 
     @classmethod
@@ -77,7 +77,6 @@ class Facts(NamedTuple):
     sizes: Ints
     list_ids: list[str]
     list_carriers: list[str]
-    may_be_forged: Ints
     proofs: Ints
 
 

@@ -32,8 +32,10 @@ _APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"shown", "doubted"}
 def applied_to(catalog: Catalog, definitions: Definitions) -> AppliedDefinitions:
     """Work out what the user's rules and assignments say about each row of a catalog."""
     senders, lists = (list(catalog.addresses), catalog.senders), (list(catalog.list_ids), catalog.lists)
-    carriers, doubts = (list(catalog.carrier_sites), catalog.carriers), (catalog.proofs, catalog.may_be_forged)
-    origins = Origins(catalog.ids, *senders, *lists, *carriers, *doubts, catalog.acquaintances, catalog.is_outgoing)
+    carriers = list(catalog.carrier_sites), catalog.carriers
+    origins = Origins(
+        catalog.ids, *senders, *lists, *carriers, catalog.proofs, catalog.acquaintances, catalog.is_outgoing
+    )
     return apply_definitions(definitions, origins)
 
 

@@ -1,5 +1,6 @@
 """Judge messages that need not be listed, such as those that a mail client or a server hands over."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,7 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
 from nbmail.library.model.category_model import CategoryGuesses, Guesser
 from nbmail.library.model.training import Trained
+from nbmail.mail.authentication import Proof
 from nbmail.mail.message import Message
 from nbmail.store import acquaintances
 from nbmail.store.acquaintances import Acquaintance
@@ -106,7 +108,8 @@ def _origins(library: Library, messages: Sequence[Message], definitions: Definit
     ids, addresses, places = [one.id for one in messages], [one.sender for one in messages], np.arange(len(messages))
     envelopes, known = [one.envelope for one in messages], acquaintances.look_up(library.labels, addresses)
     # Only a rule asks where mail lies, and only of the user's own. So the filter seldom needs to open the index.
-    own = [key for key, bits in zip(ids, known, strict=True) if bits & Acquaintance.OWN] if definitions.rules else []
+    may_be_own = (known & Acquaintance.OWN > 0) | [envelope.proof is Proof.NOT_DELIVERED for envelope in envelopes]
+    own = list(itertools.compress(ids, may_be_own)) if definitions.rules else []
     outgoing = _outgoing_among(library, own) if own else set()
     return Origins(
         ids,
@@ -117,7 +120,6 @@ def _origins(library: Library, messages: Sequence[Message], definitions: Definit
         [envelope.list_carrier for envelope in envelopes],
         places,
         np.array([envelope.proof for envelope in envelopes], np.int64),
-        np.array([one.envelope.may_be_forged(one.sender) for one in messages], np.bool_),
         known,
         np.array([key in outgoing for key in ids], np.bool_),
     )

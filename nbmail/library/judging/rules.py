@@ -26,7 +26,6 @@ class Origins(NamedTuple):
     carrier_sites: Sequence[str]
     carriers: Ints
     proofs: Ints
-    may_be_forged: Bools
     acquaintances: Ints
     """The bits of `Acquaintance` for each address."""
     is_outgoing: Bools
@@ -64,8 +63,9 @@ def apply_definitions(definitions: Definitions, origins: Origins) -> AppliedDefi
     """
     rules, known = definitions.rules, origins.acquaintances[origins.senders]
     is_own_address = known & Acquaintance.OWN > 0
-    is_trusted = ~origins.may_be_forged & ~is_own_address
-    is_by_the_user = is_own_address & (origins.is_outgoing | (origins.proofs == Proof.PROVEN))
+    is_trusted = (origins.proofs >= Proof.NONE) & ~is_own_address
+    signs = is_own_address, origins.is_outgoing, origins.proofs == Proof.NOT_DELIVERED
+    is_by_the_user = (np.sum(signs, axis=0) >= 2) | (is_own_address & (origins.proofs == Proof.PROVEN))
     verdict_rules = _verdict_rules(definitions, origins, is_trusted, is_by_the_user)
     for_categories = [(at, rule) for at, rule in enumerate(rules) if not rule.verdict]
     category_rules = _narrowest(_fitting(origins, scope, for_categories) for scope in Scope)

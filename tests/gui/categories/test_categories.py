@@ -105,7 +105,10 @@ def test_to_sort_asks_about_mail_without_a_category_and_shows_the_first_guess(ca
 
 def test_a_rule_is_made_from_a_message_listed_and_removed(user):
     user.press("End", "R")
-    assert user.dialogs[-1].effect.text() == "It fits 8 messages here."
+    assert (
+        user.dialogs[-1].effect.text()
+        == "It fits 8 messages here. It holds only for mail that comes through example.org."
+    )
     user.click_button("Always spam")
     user.click_button("Make the rule")
     assert user.verdicts[8:] == ["Spam"] * 8
