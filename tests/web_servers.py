@@ -111,7 +111,7 @@ class Issuer:
 
 
 def use_a_keyring_in_memory(monkeypatch):
-    """Replace the system's keyrings by one that, like Windows' own, holds no long entry."""
+    """Replace the system's keyrings by one that, like Windows' own, holds one short entry for each service."""
 
     class Keyring:
         priority, is_locked = 5, False
@@ -119,14 +119,14 @@ def use_a_keyring_in_memory(monkeypatch):
         def get_password(self, service, name):
             if self.is_locked:
                 raise keyring.errors.KeyringLocked("locked")
-            return self.entries.get(name)
+            return self.entries.get(service)
 
         def set_password(self, service, name, password):
             assert len(password) <= 1280
-            self.entries[name] = password
+            self.entries[service] = password
 
         def delete_password(self, service, name):
-            del self.entries[name]
+            del self.entries[service]
 
     Keyring.entries = {}
     monkeypatch.setattr(keyring.backend, "get_all_keyring", list)

@@ -24,7 +24,7 @@ _OPTIONS = (
     click.option("--client-id", default="", metavar="ID", help="The id under which the issuer knows nbmail."),
     click.option("--client-secret", default="", metavar="TEXT", help="The client's secret, which Google needs."),
     click.option("--oauth-scope", default="", metavar="TEXT", help="The scopes to ask for, if not the usual ones."),
-    click.option("--ca-file", type=PATH, help="Trust the certificates in this file, and no others."),
+    click.option("--ca-file", type=PATH, help="Trust the certificates in this file for the server, and no others."),
 )
 
 

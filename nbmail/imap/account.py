@@ -29,6 +29,8 @@ class Account(NamedTuple):
     client_id: str = ""
     oauth_scope: str = ""
     """What to ask the issuer for, if not the usual."""
+    logged_in_anew_at: int = 0
+    """When the user last gave a password or signed in. A change tells a waiting watcher to try again."""
 
     def with_command(self, command: str, prints_token: bool = False) -> "Account":
         """Return the account as logging in with this command, or without one, with a password in the keyring."""

@@ -13,6 +13,8 @@ class ClientId(NamedTuple):
     id: str = ""
     secret: str = ""
     """Google wants one even from a desktop program, which cannot keep it secret."""
+    issuer: str = ""
+    """The company's own address at Microsoft, for an id that only this company can use."""
 
 
 _REGISTERED = {"MICROSOFT": ClientId(""), "GOOGLE": ClientId("", "")}
@@ -20,5 +22,7 @@ _REGISTERED = {"MICROSOFT": ClientId(""), "GOOGLE": ClientId("", "")}
 
 def client_id_at(company: str) -> ClientId:
     if given := os.environ.get(f"NBMAIL_{company}_CLIENT_ID"):
-        return ClientId(given, os.environ.get(f"NBMAIL_{company}_CLIENT_SECRET", ""))
+        return ClientId(
+            given, *(os.environ.get(f"NBMAIL_{company}_{name}", "") for name in ("CLIENT_SECRET", "ISSUER"))
+        )
     return _REGISTERED[company]

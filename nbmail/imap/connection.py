@@ -1,5 +1,6 @@
 """Keep a verified, logged-in connection to an account, and turn its failures into sentences."""
 
+import base64
 import contextlib
 import imaplib
 import logging
@@ -16,9 +17,8 @@ from nbmail import __version__
 from nbmail.errors import cause_of, worded_cause
 from nbmail.imap.account import Account
 from nbmail.imap.failures import CutOff, Refused, Unreachable
-from nbmail.imap.refusals import failure_of_command, failure_of_login
+from nbmail.imap.refusals import failure_of_command, failure_of_login, without_secrets
 from nbmail.imap.tls import verifying_context
-from nbmail.mail.text import one_line
 from nbmail.wording import tr
 
 _log = logging.getLogger(__name__)
@@ -26,7 +26,8 @@ _TIMEOUT = SocketTimeout(connect=20, read=120)
 _ATOM = re.compile(r'[^ (){%*"\\]+')
 """Matches the user names that LOGIN can send, since imaplib does not quote them."""
 _NOTABLE_LINE = re.compile(rb"(?i)\S++ (?:(NO|BAD|BYE) |OK (?=\[ALERT\]))(.*)")
-_LONGEST_WORDS, _MOST_ALERTS = 300, 5
+_BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}+")
+_MOST_ALERTS = 5
 
 vars(imaplib)["_MAXLINE"] = 1 << 26  # a folder's UIDs come on one line, and the usual limit holds only 140,000
 
@@ -108,7 +109,9 @@ class Connection:
             text = tr("Cannot reach {host}: {cause}.", host=host, cause=worded_cause(cause_of(error)))
             raise (CutOff if self._is_open else Unreachable)(text) from None
         except imaplib.IMAP4.error as error:
-            raise failure_of_command(host, self._last_refusal or self._fit_to_show(str(error)), True) from None
+            said = error.args[0] if error.args else ""  # it is bytes for a greeting that turns us away
+            words = self._fit_to_show(said.decode(errors="replace") if isinstance(said, bytes) else str(said))
+            raise failure_of_command(host, self._last_refusal or words, is_connected=True) from None
 
     @contextlib.contextmanager
     def optional(self, name: str) -> Iterator[None]:
@@ -138,10 +141,13 @@ class Connection:
         return line
 
     def _fit_to_show(self, words: str) -> str:
-        """Shorten a server's words to one line, without the password, which some repeat in their complaints."""
-        if self._sent_secret:
-            words = re.sub(rf"(?<![^\W_]){re.escape(self._sent_secret)}(?![^\W_])", "…", words)
-        return one_line(words)[:_LONGEST_WORDS]
+        """Make a server's words fit to show. It may repeat the secret, or the base64 that it was sent in."""
+        encoded = [
+            text
+            for text in _BASE64.findall(words)
+            if self._sent_secret and self._sent_secret.encode() in _decoded(text)
+        ]
+        return without_secrets(words, self._sent_secret, *encoded)
 
     def _log_in(self) -> None:
         client, account, secret = self.client, self._account, self._sent_secret
@@ -171,3 +177,7 @@ class Connection:
         answers = iter([f"{identity}\x01auth=Bearer {self._sent_secret}\x01\x01"])
         empty = "\x01" if mechanism == "OAUTHBEARER" else ""
         self.client.sasl_login(mechanism, lambda _: next(answers, empty))
+
+
+def _decoded(text: str) -> bytes:
+    return base64.b64decode(text + "A" * (-len(text) % 4))

@@ -14,6 +14,7 @@ from nbmail.imap.account import TLS_PORT
 from nbmail.imap.failures import Unreachable
 from nbmail.imap.providers import provider_behind, provider_of
 from nbmail.mail.sites import site_of
+from nbmail.wording import tr
 
 _log = logging.getLogger(__name__)
 _SECONDS = 8
@@ -88,6 +89,8 @@ def _from_autoconfig(body: bytes, address: str, domain: str) -> FoundServer | No
 def _records(name: str, kind: str) -> list[Any]:
     try:
         return list(dns.resolver.resolve(f"{name}.", kind, lifetime=_SECONDS))
+    except (dns.resolver.NoNameservers, dns.resolver.NoResolverConfiguration, dns.exception.Timeout):
+        raise Unreachable(tr("Cannot find {host}; check its name and the network.", host=name)) from None
     except dns.exception.DNSException as error:
         _log.info("No %s record for %s: %s", kind, name, error)
         return []

@@ -12,6 +12,12 @@ class Unreachable(AccountFailure):
     """The server cannot be reached, or is out of service. It may work later."""
 
 
+class OutOfService(Unreachable):
+    """The server's words suggest that it will work soon. It may still count each try as a failed login."""
+
+    least_pause = 30
+
+
 class CutOff(Unreachable):
     """The connection has ended in the middle of a command."""
 

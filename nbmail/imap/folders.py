@@ -92,8 +92,11 @@ def folders_from(listing: Listing, prefix: str, greeting: str = "") -> list[Fold
         flags |= Flag.JUNK if shown == SPAM_FOLDER else Flag.NONE
         is_view = bool(uses & {b"\\flagged", b"\\important"})
         folders.append(Folder(name, shown, flags, b"\\all" in uses, is_view, is_archive=b"\\archive" in uses))
-    other_items = _folders_without_mail({folder.shown.casefold() for folder in folders}, greeting)
-    folders = [one._replace(holds_no_mail=one.shown.casefold().split("/")[0] in other_items) for one in folders]
+    if "microsoft exchange" in greeting.lower():  # on any other server, a folder called Calendar does hold mail
+        names = {folder.shown.casefold() for folder in folders}
+        # With two names of one kind, one is the user's own folder, and nothing tells which.
+        other_items = {name for kind in _OUTLOOKS_OTHER_ITEMS if len(names & kind) == 1 for name in names & kind}
+        folders = [one._replace(holds_no_mail=one.shown.casefold().split("/")[0] in other_items) for one in folders]
     return sorted(folders, key=lambda folder: (folder.name != INBOX, folder.shown.casefold()))
 
 
@@ -113,13 +116,6 @@ def _shown_name(name: str, delimiter: bytes | None) -> str:
     if len(levels) > 1 and (levels[0] in _GMAILS_ROOTS or levels[:2] == [_PROTONS_ROOT, SPAM_FOLDER]):
         del levels[0]
     return "/".join(level.replace("/", "∕") for level in levels)
-
-
-def _folders_without_mail(names: set[str], greeting: str) -> set[str]:
-    """Find Exchange's folders of other items. On any other server, a folder called Calendar does hold mail."""
-    found = [names & kind for kind in _OUTLOOKS_OTHER_ITEMS]
-    is_exchange = "microsoft exchange" in greeting.lower() or all(found[:4])
-    return set().union(*(kind for kind in found if len(kind) == 1)) if is_exchange else set()
 
 
 def as_text(written: bytes | str) -> str:

@@ -3,18 +3,17 @@
 import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from oauthlib.oauth2 import WebApplicationClient
 
 from nbmail.imap import web
 from nbmail.imap.account import Account
 from nbmail.imap.failures import LoginProblem, SignInNeeded, Unreachable
-from nbmail.imap.refusals import quoted
-from nbmail.mail.text import one_line
+from nbmail.imap.refusals import quoted, without_secrets
 from nbmail.wording import sentences, tr
 
 _TEMPORARY_ERRORS = ("temporarily_unavailable", "server_error")
+_CLIENT_ERRORS = ("invalid_client", "unauthorized_client")
 
 
 class Issuer(NamedTuple):
@@ -30,6 +29,7 @@ class Issuer(NamedTuple):
 class Grant(NamedTuple):
     """All that is needed to get a new access token. The keyring holds it as JSON."""
 
+    issuer: str
     token_endpoint: str
     refresh_token: str
     client_id: str
@@ -45,23 +45,23 @@ class Grant(NamedTuple):
 
 def issuer_of(account: Account) -> Issuer:
     address = account.oauth_issuer.rstrip("/")
-    if not address.startswith("https://"):
+    if not web.https_host(address):
         raise LoginProblem(tr("The address of an OAuth issuer begins with https://."))
     said = _json_from(f"{address}/.well-known/openid-configuration", account)
     names = "authorization_endpoint", "token_endpoint", "device_authorization_endpoint"
     # Anything else could send a token in clear text, or make the system open something that is no web page.
-    endpoints = [text if (text := str(said.get(name))).startswith("https://") else "" for name in names]
+    endpoints = [said[name] if web.https_host(said.get(name)) else "" for name in names]
     if not all(endpoints[:2]):
         raise LoginProblem(tr("{address} does not describe an OAuth issuer that uses HTTPS.", address=address))
-    return Issuer(endpoints[0], endpoints[1], endpoints[2], list(said.get("scopes_supported") or ()))
+    scopes = said.get("scopes_supported")
+    return Issuer(endpoints[0], endpoints[1], endpoints[2], scopes if isinstance(scopes, list) else [])
 
 
 def post(endpoint: str, form: str, account: Account) -> dict[str, Any]:
     """Send a form to an issuer, and return its answer, which may be an error. Raises if it is out of service."""
     said = _json_from(endpoint, account, form)
-    if not said or said.get("error") in _TEMPORARY_ERRORS:
-        lead = tr("{host} is out of service for now.", host=urlsplit(endpoint).hostname)
-        raise Unreachable(sentences(lead, words_of(said)))
+    if said.get("error") in _TEMPORARY_ERRORS or not said.keys() & {"error", "access_token", "device_code"}:
+        raise _out_of_service(endpoint)
     return said
 
 
@@ -72,21 +72,32 @@ def refreshed(account: Account, grant: Grant) -> tuple[str, Grant]:
     )
     said = post(grant.token_endpoint, form, account)
     if not said.get("access_token"):
-        lead = tr("The sign-in of {user} has expired or was withdrawn; sign in again.", user=account.user)
-        raise SignInNeeded(sentences(lead, words_of(said).replace(grant.refresh_token, "…")))
-    return str(said["access_token"]), grant._replace(refresh_token=said.get("refresh_token") or grant.refresh_token)
+        if said.get("error") in _CLIENT_ERRORS:
+            lead = tr("The issuer does not accept the client id or its secret; sign in again with the right ones.")
+        else:
+            lead = tr("The sign-in of {user} has expired or was withdrawn; sign in again.", user=account.user)
+        raise SignInNeeded(sentences(lead, words_of(said, grant.refresh_token, grant.client_secret)))
+    return str(said["access_token"]), grant._replace(
+        refresh_token=str(said.get("refresh_token") or grant.refresh_token)
+    )
 
 
-def words_of(answer: Mapping[str, Any]) -> str:
+def words_of(answer: Mapping[str, Any], *secrets: str) -> str:
     """Quote the error in an issuer's answer."""
-    return quoted(one_line(str(answer.get("error_description") or answer.get("error") or ""))[:300])
+    return quoted(without_secrets(str(answer.get("error_description") or answer.get("error") or ""), *secrets))
 
 
 def _json_from(address: str, account: Account, form: str | None = None) -> dict[str, Any]:
-    """Return the JSON object at an address, or an empty one if the server is failing or answers with anything else."""
+    """Return the JSON object at an address, or an empty one if anything else is there."""
     status, body = web.ask(address, account.ca_file, form)
+    if status >= 500 or status == 429:
+        raise _out_of_service(address)
     try:
         said = json.loads(body)
     except ValueError:
         return {}
-    return said if isinstance(said, dict) and status < 500 and status != 429 else {}
+    return said if isinstance(said, dict) else {}
+
+
+def _out_of_service(address: str) -> Unreachable:
+    return Unreachable(tr("{host} is out of service for now.", host=web.https_host(address)))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from nbmail.imap.client_ids import ClientId, client_id_at
 from nbmail.wording import sentences, tr
@@ -23,6 +22,10 @@ class OAuthPreset(NamedTuple):
     @property
     def client(self) -> ClientId:
         return client_id_at(self.company)
+
+    @property
+    def usual_issuer(self) -> str:
+        return self.client.issuer or self.issuer
 
 
 _GOOGLE = OAuthPreset(
@@ -121,15 +124,14 @@ def provider_behind(exchanger: str) -> Provider | None:
 
 def preset_for(issuer: str) -> OAuthPreset | None:
     """Find the preset for an issuer by its host, since each company that Microsoft hosts has an address of its own."""
-    host = urlsplit(issuer).hostname
-    return next((one for one in (_GOOGLE, _MICROSOFT) if urlsplit(one.issuer).hostname == host), None)
+    return next((one for one in (_GOOGLE, _MICROSOFT) if one.issuer.split("/")[:3] == issuer.split("/")[:3]), None)
 
 
 def lacking_client_id(provider: Provider) -> str:
     """Say that signing in needs a client id, and what the user can do."""
     lead = tr(
         "Signing in to {provider} needs a client id, and nbmail has none of its own yet. Enter one from your "
-        "administrator, or register your own; “Signing in” in the manual has the steps.",
+        "administrator, or register your own; docs/accounts.md has the steps.",
         provider=provider.title,
     )
     if provider.needs_token:

@@ -4,20 +4,36 @@ import datetime
 import re
 
 from nbmail.imap.account import Account
-from nbmail.imap.failures import AccountFailure, CutOff, LoginProblem, Refused, SignInNeeded, Throttled, Unreachable
+from nbmail.imap.failures import (
+    AccountFailure,
+    CutOff,
+    LoginProblem,
+    OutOfService,
+    Refused,
+    SignInNeeded,
+    Throttled,
+    Unreachable,
+)
 from nbmail.imap.providers import provider_at
+from nbmail.mail.text import one_line
 from nbmail.wording import sentences, tr
 
-_THROTTLING = re.compile(r"(?i)throttl|back-?off|rate.?limit|bandwidth limit|too many (?:requests|commands)|\[LIMIT\]")
+_THROTTLING = re.compile(r"(?i)throttl|back-?off|rate.?limit|bandwidth limit|too many (?:requests|commands)")
 _NAMED_WAIT = re.compile(r"(?i)(\d{1,9}) ?(ms|milli|s\b|sec|min|hour)")
 _SECONDS_OF_UNITS = {"ms": 0.001, "milli": 0.001, "s": 1, "sec": 1, "min": 60, "hour": 3600}
+_LONGEST_WORDS = 300
 _USUAL_WAIT, _BANDWIDTH_WAIT, _LONGEST_WAIT = 120, 3600, 86400
 _TEMPORARY_CODE = re.compile(r"(?i)\[(?:UNAVAILABLE|INUSE|SERVERBUG|LIMIT|SYS/TEMP)\]")
 _TEMPORARY_WORDS = re.compile(
-    r"(?i)temporar|unavailable|try (?:again )?later|busy|authenticated but not connected"
+    r"(?i)temporar|unavailable|try (?:again )?later|busy|internal error"
     r"|too many (?:\w+ ){0,2}(?:connections|sessions)|maximum number of connections"
 )
-_ABOUT_THE_PASSWORD = re.compile(r"(?i)\[AUTHENTICATIONFAILED\]|password|credentials")
+_ABOUT_THE_PASSWORD = re.compile(r"(?i)\[AUTHENTICATIONFAILED\]|password(?! (?:database|server))|credentials")
+_LOCKED_OUT = re.compile(
+    r"(?i)\b(?:b?locked|lockout|suspended|disabled)|failed (?:login|attempt)|(?:login|auth\w*) failures"
+)
+_NO_MAILBOX = "authenticated but not connected"
+"""Exchange says this when the token is another user's, or IMAP is switched off."""
 _NOT_THE_PASSWORD = re.compile(r"(?i)\[(?:ALERT|WEBALERT|AUTHORIZATIONFAILED|CONTACTADMIN|EXPIRED|PRIVACYREQUIRED)\b")
 
 
@@ -25,6 +41,9 @@ def failure_of_command(host: str, words: str, is_connected: bool) -> AccountFail
     """Name the failure of a command. `words` are empty if the server has hung up without any."""
     if _THROTTLING.search(words):
         return _throttled(host, words, is_connected)
+    if _NO_MAILBOX in words.lower():  # it is also said at times for no lasting reason
+        lead = tr("Check that you have signed in as this user, and that IMAP is switched on for the mailbox.")
+        return OutOfService(sentences(tr("{host} has refused: {answer}", host=host, answer=words), lead))
     if not is_connected:
         return CutOff(sentences(tr("The connection to {host} was cut.", host=host), quoted(words)))
     if "OVERQUOTA" in words.upper():
@@ -37,12 +56,14 @@ def failure_of_login(account: Account, words: str, alerts: list[str]) -> Account
     host, user = account.host, account.user
     said = " ".join([*(alert for alert in alerts if alert not in words), words])
     # A wrong password must not be tried again soon, even if the server suggests that, as QQ's does.
-    may_pass = _TEMPORARY_CODE.search(said) or not _ABOUT_THE_PASSWORD.search(said)
-    if may_pass and _THROTTLING.search(said):
-        return _throttled(host, said, is_connected=False)
-    if may_pass and (_TEMPORARY_CODE.search(said) or _TEMPORARY_WORDS.search(said)):
-        return Unreachable(sentences(tr("{host} is out of service for now.", host=host), quoted(said)))
-    if alerts or _NOT_THE_PASSWORD.search(said):
+    has_code = _TEMPORARY_CODE.search(said)
+    may_pass = has_code or not (_ABOUT_THE_PASSWORD.search(said) or _LOCKED_OUT.search(said))
+    if may_pass and (_THROTTLING.search(said) or _NO_MAILBOX in said.lower()):
+        return failure_of_command(host, said, is_connected=False)
+    if may_pass and (has_code or _TEMPORARY_WORDS.search(said)):
+        text = sentences(tr("{host} is out of service for now.", host=host), quoted(said))
+        return Unreachable(text) if has_code else OutOfService(text)
+    if alerts or (account.uses_token and account.command) or _NOT_THE_PASSWORD.search(said) or _LOCKED_OUT.search(said):
         return LoginProblem(sentences(tr("{host} does not let {user} log in.", host=host, user=user), quoted(said)))
     if account.oauth_issuer:
         lead = tr("{host} does not accept the sign-in of {user}; sign in again.", host=host, user=user)
@@ -54,6 +75,14 @@ def failure_of_login(account: Account, words: str, alerts: list[str]) -> Account
 
 def quoted(words: str) -> str:
     return tr("It says: “{words}”", words=words) if words else ""
+
+
+def without_secrets(words: str, *secrets: str) -> str:
+    """Shorten a server's words to one line, without the secrets that some repeat in their complaints."""
+    forms = {form for secret in secrets if secret for form in (secret, re.sub(r'["\\]', r"\\\g<0>", secret))}
+    for form in sorted(forms, key=len, reverse=True):
+        words = re.sub(rf"(?<![^\W_]){re.escape(form)}(?![^\W_])", "…", words)
+    return one_line(words)[:_LONGEST_WORDS]
 
 
 def clock_time(moment: float) -> str:

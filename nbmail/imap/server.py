@@ -1,4 +1,4 @@
-"""Send commands to an IMAP server. Only `create`, `move` and `remove_copied` change anything there."""
+"""Send commands to an IMAP server. Only `create`, `set_keyword`, `move` and `remove_copied` change anything there."""
 
 import datetime
 import functools
@@ -14,7 +14,7 @@ from imapclient import DELETED, IMAPClient
 from nbmail.imap import fetch_answers
 from nbmail.imap.account import Account
 from nbmail.imap.connection import Connection
-from nbmail.imap.failures import CutOff, Refused, Throttled
+from nbmail.imap.failures import CutOff, OutOfService, Refused, Throttled
 from nbmail.imap.fetch_answers import Items
 from nbmail.imap.fetching import UIDS_AT_ONCE, Withheld, fetch_around_failures
 from nbmail.imap.folders import Folder, FolderNaming, as_text, folders_from, naming_for
@@ -29,6 +29,7 @@ FILED_KEYWORD = "nbmail_filed"
 _log = logging.getLogger(__name__)
 _LONGEST_PAUSE, _MOST_PAUSES = 60, 3
 """A throttled command is repeated after a short wait. A longer one ends the sync, so that it holds up nothing else."""
+_MOST_CUTS = 20
 _COPYUID = re.compile(rb"(\d{1,10}) ([\d:,]+) ([\d:,]+)")
 _UID_RANGE = re.compile(rb"(\d{1,10})(?::(\d{1,10}))?")
 
@@ -76,6 +77,8 @@ class Server:
         self.account, self.connection = account, connection
         self.is_fresh = True
         """True until the account has been mirrored through this connection."""
+        self.gives_next_uid = True
+        self._cuts_in_a_row = 0
         self._open_folder: tuple[str, int | None, bool] = "", None, False
         with connection.translating_errors():
             self._capabilities = {name.decode().upper() for name in self._client.capabilities()}
@@ -123,6 +126,7 @@ class Server:
         if validity not in (None, said.get(b"UIDVALIDITY")):
             raise Refused(tr("The folder {name} was made again meanwhile; sync once more.", name=folder))
         count, next_uid = said.get(b"EXISTS"), said.get(b"UIDNEXT")
+        self.gives_next_uid = bool(next_uid)
         if not next_uid and count is not None:  # Courier and 163 give none
             next_uid = max((uid + 1 for uid in self._uids_at(count, count)), default=None) if count else 1
         if b"UIDVALIDITY" not in said or count is None or not next_uid:
@@ -184,12 +188,16 @@ class Server:
         with self.connection.optional("SUBSCRIBE"):
             self._client.subscribe_folder(folder)  # many clients show only subscribed folders
 
+    def set_keyword(self, uids: Sequence[int], is_set: bool) -> None:
+        """Give messages nbmail's keyword, or take it away."""
+        with self.connection.optional("nbmail's keyword"):  # not every server keeps keywords
+            (self._client.add_flags if is_set else self._client.remove_flags)(uids, [FILED_KEYWORD], silent=True)
+
     @_translates_errors
     def move(self, uids: Sequence[int], target: str) -> NewUids:
         """Move messages to another folder, and return their new UIDs as far as the server tells them."""
         self.check_can_move()
-        with self.connection.optional("the keyword on moved mail"):  # not every server keeps keywords
-            self._client.add_flags(uids, [FILED_KEYWORD], silent=True)
+        self.set_keyword(uids, True)
         if "MOVE" in self._capabilities:
             self._client.move(uids, target)
         else:
@@ -260,12 +268,22 @@ class Server:
         with self.connection.translating_errors():
             return list(fetch_answers.by_uid(answer))
 
+    def _reconnect(self, cut: CutOff) -> None:
+        """Log in again and open the same folder, unless the server hangs up at whatever is asked."""
+        self._cuts_in_a_row += 1
+        if self._cuts_in_a_row > _MOST_CUTS:
+            raise OutOfService(str(cut))
+        self.connection.pause(0 if self._cuts_in_a_row <= _MOST_CUTS // 2 else 1)
+        self.connection.open()
+        self.open(*self._open_folder)
+
     def _fetch(self, uids: Sequence[int], items: list[str], needed: bytes) -> Iterator[tuple[int, Items | Withheld]]:
         """Fetch these items. Of a command that fails, only the answers that have the `needed` item count."""
 
         def ask(some: Sequence[int]) -> tuple[dict[int, Items], str]:
             try:
                 answer = self._command("FETCH", ",".join(map(str, some)), f"({' '.join(items)})")
+                self._cuts_in_a_row = 0
                 with self.connection.translating_errors():
                     return fetch_answers.by_uid(answer), ""
             except (Refused, CutOff) as error:
@@ -273,8 +291,7 @@ class Server:
                 with self.connection.translating_errors():
                     partial = fetch_answers.by_uid(self._client._imap.untagged_responses.pop("FETCH", []))
                 if isinstance(error, CutOff):
-                    self.connection.open()
-                    self.open(*self._open_folder)
+                    self._reconnect(error)
                 return {uid: found for uid, found in partial.items() if found.get(needed)}, str(error)
 
         return fetch_around_failures(ask, uids)

@@ -20,7 +20,7 @@ from oauthlib.oauth2 import DeviceClient, WebApplicationClient
 
 from nbmail.imap import oauth
 from nbmail.imap.account import Account
-from nbmail.imap.failures import LoginProblem
+from nbmail.imap.failures import LoginProblem, Unreachable
 from nbmail.imap.oauth import Grant, Issuer
 from nbmail.imap.providers import OAuthPreset, preset_for
 from nbmail.mail.text import one_line
@@ -70,10 +70,13 @@ class SignIn:
             said = self._in_browser(issuer, preset, can_do_without=has_device_flow)
         said = said or self._with_device_code(issuer, preset)
         if not said.get("access_token"):
-            raise LoginProblem(sentences(tr("The issuer has not signed you in."), oauth.words_of(said)))
+            raise LoginProblem(
+                sentences(tr("The issuer has not signed you in."), oauth.words_of(said, self.client_secret))
+            )
         if not said.get("refresh_token"):
             raise LoginProblem(tr("The issuer gives no refresh token; allow the client offline access."))
-        grant = Grant(issuer.token_endpoint, str(said["refresh_token"]), self.account.client_id, self.client_secret)
+        account, refresh_token = self.account, str(said["refresh_token"])
+        grant = Grant(account.oauth_issuer, issuer.token_endpoint, refresh_token, account.client_id, self.client_secret)
         return str(said["access_token"]), grant
 
     def _in_browser(self, issuer: Issuer, preset: OAuthPreset, can_do_without: bool) -> dict[str, Any] | None:
@@ -114,11 +117,15 @@ class SignIn:
             return offer
         self.invite(Invitation(one_line(str(offer["verification_uri"])), one_line(str(offer["user_code"]))))
         client = DeviceClient(self.account.client_id)
-        form = client.prepare_request_body(offer["device_code"], include_client_id=True, **secret)
-        interval, end = float(offer.get("interval", 5)), time.monotonic() + _PATIENCE
+        form = client.prepare_request_body(str(offer["device_code"]), include_client_id=True, **secret)
+        interval = given if isinstance(given := offer.get("interval"), int) else 5
+        end = time.monotonic() + _PATIENCE
         while time.monotonic() < end:
             self._wait(max(interval, 0.5))
-            said = oauth.post(issuer.token_endpoint, form, self.account)
+            try:
+                said = oauth.post(issuer.token_endpoint, form, self.account)
+            except Unreachable:  # the user may be in the middle of signing in, so ask again later
+                said = {"error": "slow_down"}
             if said.get("error") == "slow_down":
                 interval += 5
             elif said.get("error") != "authorization_pending":

@@ -20,7 +20,7 @@ def ask(address: str, ca_file: str, form: str | None = None, seconds: float = 30
     opener = urllib.request.OpenerDirector()  # it has no handler for plain HTTP, so no redirect can lead there
     for handler in (
         urllib.request.ProxyHandler(),
-        urllib.request.HTTPSHandler(context=verifying_context(ca_file)),
+        urllib.request.HTTPSHandler(context=verifying_context(ca_file, with_the_systems=True)),
         urllib.request.HTTPRedirectHandler(),
         urllib.request.HTTPErrorProcessor(),
         urllib.request.HTTPDefaultErrorHandler(),
@@ -40,6 +40,15 @@ def ask(address: str, ca_file: str, form: str | None = None, seconds: float = 30
             return response.status, response.read(_MOST_BYTES)
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise Unreachable(tr("Cannot reach {host}: {cause}.", host=host, cause=_cause_of(error))) from None
+
+
+def https_host(address: object) -> str:
+    """Return the host of a well-formed HTTPS address, or "" for anything else."""
+    try:
+        parts = urlsplit(address if isinstance(address, str) and address.isprintable() else "")
+        return parts.hostname or "" if parts.scheme == "https" else ""
+    except ValueError:
+        return ""
 
 
 def _cause_of(error: Exception) -> str:

@@ -3,7 +3,9 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+Result = TypeVar("Result")
 
 
 class Cancelled(BaseException):
@@ -37,6 +39,23 @@ class Task:
             yield
         finally:
             self._interruptions.remove(interrupt)
+
+    def abandoning(self, work: Callable[[], Result]) -> Result:
+        """Return the result of work that cannot be interrupted. If the task is cancelled, it is left to end alone."""
+        from concurrent.futures import Future, wait  # the filter's start-up time counts
+
+        future: Future[Result] = Future()
+
+        def run() -> None:
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()
+        while not wait([future], timeout=0.05).done:
+            self.check()
+        return future.result()
 
     @property
     def is_cancelled(self) -> bool:

@@ -27,6 +27,7 @@ class Cause(enum.StrEnum):
     UNFINISHED_DELIVERY = enum.auto()
     SPECIAL_FILE = enum.auto()
     LINK_WITHIN = enum.auto()
+    OUTLOOKS_ITEMS = enum.auto()
 
     UNREADABLE = enum.auto()
     BROKEN_LINK = enum.auto()
@@ -54,7 +55,7 @@ class Cause(enum.StrEnum):
     UNLISTED = enum.auto()
 
 
-SERVERS_CAUSES = (Cause.WITHHELD, Cause.UNLISTED)
+SERVERS_CAUSES = (Cause.WITHHELD, Cause.UNLISTED, Cause.OUTLOOKS_ITEMS)
 """These name mail on a server, which is shown by its account and folder rather than by its place in the mirror."""
 _MIRRORS_FOLDERS = re.compile(r"^.*mirrors[/\\][0-9a-f]{16}[/\\]([^/\\]+)[/\\]folders[/\\]")
 
@@ -146,6 +147,7 @@ _SENTENCES = Translated(
         Cause.UNFINISHED_DELIVERY: tr("{path} is a delivery that has not finished.", **_GAPS),
         Cause.SPECIAL_FILE: tr("{path} is not a regular file, but a pipe, a socket or a device.", **_GAPS),
         Cause.LINK_WITHIN: tr("{path} is a link to another place in the same source.", **_GAPS),
+        Cause.OUTLOOKS_ITEMS: tr("{path} holds calendar entries, contacts or the like, and is not mirrored.", **_GAPS),
         Cause.UNREADABLE: tr("Cannot read {path}: {detail}.", **_GAPS),
         Cause.BROKEN_LINK: tr("{path} is a link to {detail}, which is not there.", **_GAPS),
         Cause.UNPLUGGED: tr("{path} held mail and is empty now; its drive may be unplugged.", **_GAPS),

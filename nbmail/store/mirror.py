@@ -27,6 +27,8 @@ class MirroredFolder(NamedTuple):
     modseq: int = 0
     problem: str = ""
     """Why the folder could not be read, if so."""
+    unused_uid: int = 0
+    """No message has had this UID or a higher one. Unlike a `next_uid` that is only inferred, it does not fall."""
 
 
 class Stored(NamedTuple):
@@ -115,6 +117,8 @@ class Mirror(Database):
         if not found:
             super().bring_up_to_date(connection, found)
         connection.execute("ALTER TABLE copies ADD is_repeat NOT NULL DEFAULT 0")
+        connection.execute("ALTER TABLE folders ADD unused_uid NOT NULL DEFAULT 0")
+        connection.execute("UPDATE folders SET unused_uid = next_uid")
         connection.execute("CREATE TABLE withheld (folder, uid, date, reason, asked_at, PRIMARY KEY (folder, uid))")
 
     def folders(self) -> dict[str, MirroredFolder]:
@@ -133,7 +137,7 @@ class Mirror(Database):
         """Record a folder's state and changes. Each of `new` is a (uid, flags, size, date, key, is_arrival)."""
         name, removed = folder.name, [(folder.name, uid) for uid in gone]
         with self.writing() as connection:
-            connection.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", folder)
+            connection.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", folder)
             connection.executemany(f"{_DEPART} AND uid = ?", ((time.time(), *copy) for copy in removed))
             for table in ("copies", "withheld"):
                 connection.executemany(f"DELETE FROM {table} WHERE folder = ? AND uid = ?", removed)

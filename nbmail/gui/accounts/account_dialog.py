@@ -47,7 +47,7 @@ class AccountDialog(Dialog):
             panel(column(self.folders, self.files_spam, self.files_categories, label(promise, faint=True)))
         )
         self.problem, self.activity = problem_label(), label(faint=True, wrap=False)
-        self.back_button = button(tr("Back"), lambda: self._show_page(0))
+        self.back_button = button(tr("Back"), self._go_back)
         self.next_button = button("", self._go_on, primary=True)
         buttons = self.cancel_row(self.back_button, self.next_button, left=[self.activity])
         self.stack(self._pages, self.invitation, self.link, self.problem, row(self.database_button, STRETCH), buttons)
@@ -63,6 +63,12 @@ class AccountDialog(Dialog):
 
     def _show_keyring_problem(self, error: Exception) -> None:
         self.login.show_keyring_problem(sentence_for(error))
+
+    def _go_back(self) -> None:
+        """Return to the login's fields, from the folders or from waiting for a sign-in."""
+        self._jobs.cancel()
+        self._show_waiting(False)
+        self._show_page(0)
 
     def _show_page(self, page: int) -> None:
         self._pages.setCurrentIndex(page)
@@ -100,7 +106,12 @@ class AccountDialog(Dialog):
         if self._pages.currentIndex():
             self._save(account, secret)
         else:
-            self._run(lambda task: accounts.folder_choices(library, account, task, secret), self._offer)
+            self._run(partial(self._log_in, account, secret), self._offer)
+
+    def _log_in(self, account: Account, secret: NewSecret | None, task: Task) -> list[FolderChoice]:
+        if secret:  # it will have to be kept, and the keyring may have been unlocked or locked meanwhile
+            logins.check_keyring()
+        return accounts.folder_choices(self._session.library, account, task, secret)
 
     def _find_server(self, asks_database: bool) -> None:
         """Look for the server and show it. Logging in there takes another press of the button."""
@@ -122,24 +133,30 @@ class AccountDialog(Dialog):
     def _begin_sign_in(self, account: Account) -> None:
         client_secret = self.login.client_secret.text().strip()
 
-        def invite(invitation: "logins.Invitation") -> None:
-            self._jobs.post(partial(self._show_invitation, invitation))
+        def sign_in(task: Task) -> NewSecret:
+            def invite(invitation: "logins.Invitation") -> None:
+                self._jobs.post(lambda: None if task.is_cancelled else self._show_invitation(invitation))
+
+            return logins.sign_in(account, client_secret, invite, task)
 
         def signed_in(secret: NewSecret) -> None:
             self._sign_in = account, secret
             self._go_on()
 
-        self._run(lambda task: logins.sign_in(account, client_secret, invite, task), signed_in)
+        self._run(sign_in, signed_in)
 
     def _show_invitation(self, invitation: "logins.Invitation") -> None:
         show_or_hide(self.invitation, invitation.sentence)
         self.link.setText(invitation.address)
         self.link.setCursorPosition(0)
         self.link.show()
+        self.back_button.setEnabled(True)
+        self.back_button.show()
         self.activity.setText(tr("Waiting for you to sign in…"))
 
     def _offer(self, offered: list[FolderChoice]) -> None:
         self._offered = offered
+        self.login.show_keyring_problem("")
         self.folders.clear()
         for folder in offered:
             self.folders.add(f"{folder.shown}  ({numeral(folder.messages)})", folder.name, is_ticked=folder.is_mirrored)
@@ -175,12 +192,13 @@ class AccountDialog(Dialog):
         self.activity.setText(tr("Asking the server…") if is_waiting else "")
         for widget in (self._pages, self.back_button, self.next_button):
             widget.setEnabled(not is_waiting)
+        self.back_button.setVisible(bool(self._pages.currentIndex()))
         for passing in (self.invitation, self.link, self.database_button):
             passing.hide()
 
     def _show_problem(self, error: Exception) -> None:
         self._show_waiting(False)
-        if isinstance(error, SignInNeeded):
+        if isinstance(error, SignInNeeded) or not self._pages.currentIndex():  # it may be another user's sign-in
             self._sign_in = None
             self._show_page(0)
         show_or_hide(self.problem, sentence_for(error))

@@ -7,11 +7,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from nbmail.errors import NbmailError
-from nbmail.gui.widgets import button, combo_box, label, named, row
+from nbmail.gui.widgets import button, combo_box, label, named, problem_label, row
 from nbmail.library.accounts import accounts, logins
 from nbmail.library.accounts.accounts import STARTTLS_PORT, TLS_PORT, Account
 from nbmail.library.accounts.logins import PROVIDERS, NewSecret, Provider
-from nbmail.wording import sentences, tr
+from nbmail.wording import tr
 
 _NEW = Account("", "", "")
 
@@ -47,7 +47,7 @@ class LoginForm(QWidget):
         self.issuer = QLineEdit(account.oauth_issuer, placeholderText="https://login.example.org")
         self.client_id = QLineEdit(account.client_id)
         self.client_secret = QLineEdit(echoMode=QLineEdit.EchoMode.Password, placeholderText=tr("Only if it has one"))
-        self.advice = label(faint=True)
+        self.advice, self.keyring_problem = label(faint=True), problem_label()
         providers = {provider.host: provider.title for provider in PROVIDERS} | {"": tr("Another server")}
         self.provider = combo_box(tr("Provider"), providers, account.host if account.host in providers else "")
         methods = {
@@ -66,6 +66,7 @@ class LoginForm(QWidget):
         self._form.addRow(tr("Server"), row(self.host, self.port, self.starttls))
         self._form.addRow(tr("Certificate"), self._certificate_row)
         self._form.addRow(tr("Log in with"), self.method)
+        self._form.addRow("", self.keyring_problem)
         self._form.addRow(tr("Password"), self.password)
         self._form.addRow(tr("Command"), self.command)
         self._form.addRow(tr("Issuer"), self.issuer)
@@ -141,13 +142,18 @@ class LoginForm(QWidget):
         self.provider.setCurrentIndex(PROVIDERS.index(provider) if provider else len(PROVIDERS))
 
     def _detect_provider(self, address: str) -> None:
+        if self._found_for:  # that server was another address's
+            self._found_for = ""
+            self._select(None)
+            self._show_server("", TLS_PORT, False)
         self._select(logins.provider_of(address))
 
     def _choose_provider(self) -> None:
         provider = self._provider
         self._show_server(provider.host if provider else "", TLS_PORT, False)
-        for field in (self.ca_file, self.issuer) if provider else ():
-            field.clear()
+        self.issuer.setText(provider.oauth.usual_issuer if provider and provider.oauth else "")
+        if provider:
+            self.ca_file.clear()
         if not self.command.text():
             signs_in = provider and provider.oauth and (provider.needs_token or provider.oauth.client.id)
             self.method.setCurrentIndex(LoginMethod.BROWSER if signs_in else LoginMethod.PASSWORD)
@@ -166,14 +172,16 @@ class LoginForm(QWidget):
             advice = logins.lacking_client_id(provider)
         else:
             advice = provider.advice() if provider and (provider.needs_token or not self.signs_in) else ""
-        self.advice.setText(sentences(self._keyring_problem if uses_keyring else "", advice))
+        self.advice.setText(advice)
+        self.keyring_problem.setText(self._keyring_problem)
         self.host.setEnabled(is_new and not provider)
         for field in (self.port, self.starttls):
             field.setEnabled(not provider)
         for widget, is_visible in (
             (self.password, method is LoginMethod.PASSWORD and self.has_server),
+            (self.keyring_problem, uses_keyring and bool(self._keyring_problem)),
             (self.command, not uses_keyring),
-            (self.issuer, self.signs_in and not preset),
+            (self.issuer, needs_client),
             (self.client_id, needs_client),
             (self.client_secret, needs_client),
             (self.advice, bool(self.advice.text())),

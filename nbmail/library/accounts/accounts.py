@@ -4,6 +4,7 @@ import contextlib
 import logging
 import re
 import shutil
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -153,6 +154,7 @@ def save(library: Library, account: Account, task: Task, secret: NewSecret | Non
             server.check_can_move()
         if secret:
             logins.keep(library, account, secret, task)
+            account = account._replace(logged_in_anew_at=int(time.time()))
         # A switch stays off until its starting point is stored, so that a crash in between moves no older mail.
         until_then = _with_common_switches(account, earlier)
         _store(library, until_then)

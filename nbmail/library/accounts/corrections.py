@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from nbmail.imap.folders import INBOX, SPAM_FOLDER
-from nbmail.imap.server import FILED_KEYWORD
+from nbmail.imap.server import FILED_KEYWORD, Server
+from nbmail.library.accounts import moving
 from nbmail.library.accounts.mirrored_messages import message_of, with_ids
 from nbmail.library.changes import teaching
 from nbmail.library.library import Library
@@ -24,7 +25,7 @@ class Learnt(NamedTuple):
     ham: int = 0
 
 
-def learn(library: Library, mirror: Mirror, account: str, rescuing_folders: set[str], task: Task) -> Learnt:
+def learn(library: Library, mirror: Mirror, server: Server, rescuing_folders: set[str], task: Task) -> Learnt:
     """Label the mail that the user has moved into the spam folder since the last sync, or rescued from it.
 
     The labels are saved before the folder's new state, so a crash only repeats the work.
@@ -32,6 +33,7 @@ def learn(library: Library, mirror: Mirror, account: str, rescuing_folders: set[
     spam_folder = next((folder for folder in mirror.folders().values() if folder.shown == SPAM_FOLDER), None)
     if spam_folder and spam_folder.problem:
         return Learnt()
+    account = server.account.name
     changes = _SpamFolderChanges(library, mirror, account, spam_folder and spam_folder.name, task)
     spam = changes.entering()
     rescued = changes.leaving(rescuing_folders)
@@ -42,6 +44,7 @@ def learn(library: Library, mirror: Mirror, account: str, rescuing_folders: set[
         for start in range(0, len(copies), _TAUGHT_AT_ONCE):
             task.check()
             teaching.teach(library, (message_of(mirror, one) for one in copies[start : start + _TAUGHT_AT_ONCE]), label)
+    moving.mark_rescued(mirror, server, list(rescued.values()))
     changes.record()
     if spam or ham:
         _log.info("%s: learnt %d as spam and %d as ham from the user's moves", account, len(spam), len(ham))

@@ -102,7 +102,7 @@ def file_new_mail(library: Library, mirror: Mirror, server: Server, task: Task) 
 def _queue_new_deliveries(mirror: Mirror, next_uid: int, log: MessageLog) -> _Position:
     """Add the inbox's new deliveries to the waiting mail. `next_uid` is the inbox's, which falls after a restore.
 
-    Mail that the user has moved into the inbox is new there too. An old date gives it away.
+    Mail that the user has moved into the inbox is new there too. An old date or nbmail's keyword gives it away.
     """
     before = position = _position_in(mirror)
     late = set(mirroring.late_uids(mirror))
@@ -111,6 +111,7 @@ def _queue_new_deliveries(mirror: Mirror, next_uid: int, log: MessageLog) -> _Po
     if copies := [copy for copy in copies if copy.uid >= position.next_uid or copy.uid in late]:
         oldest = position.since - _CLOCK_SLACK
         new = log.leave_out(copies, lambda copy: copy.date < oldest, "its date is too old for a delivery")
+        new = log.leave_out(new, _was_filed, _MOVED_BEFORE)
         position = position._replace(
             next_uid=max(position.next_uid, copies[-1].uid + 1),
             since=max(position.since, min(int(time.time()), max(copy.date for copy in copies))),
@@ -122,6 +123,10 @@ def _queue_new_deliveries(mirror: Mirror, next_uid: int, log: MessageLog) -> _Po
         _store(mirror, position)
     mirroring.forget_late_uids(mirror)
     return position
+
+
+def _was_filed(copy: MirroredCopy) -> bool:
+    return FILED_KEYWORD in copy.flags.split()
 
 
 def plan_moves(
@@ -140,7 +145,8 @@ def plan_moves(
     log = MessageLog(mirror, task, logging.INFO if position else logging.DEBUG)
     copies = log.leave_out(copies, lambda copy: not copy.stored, "it is not downloaded yet")
     copies = log.leave_out(copies, lambda copy: keywords.is_protected(copy.flags), "a flag protects it")
-    copies = log.leave_out(copies, lambda copy: FILED_KEYWORD in copy.flags.split(), _MOVED_BEFORE)
+    if not position:  # new mail was checked as it came, and may have the keyword from a move that failed since
+        copies = log.leave_out(copies, _was_filed, _MOVED_BEFORE)
     if not copies:
         return []
     moved = library.moves.latest(account.name).keys() | {move.id for move in library.moves.unfinished(account.name)}

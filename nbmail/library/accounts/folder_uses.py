@@ -11,9 +11,10 @@ from nbmail.sources.folders.roles import own_folder
 
 _SAYS_NOTHING_GOOD = re.compile(
     r"(?i)ar[ck]h?i[vewf]|arquiv|архив|архів|[存归歸]档|[存歸]檔|封存|アーカイブ|보관"
-    r"|spam|junk|phish|scam|fraud|abuse|virus|quarant|спам|垃圾|诈骗|钓鱼|隔离|迷惑"
+    r"|spam|junk|phish|scam|fraud|abuse|virus|quarant|unwanted|blocked|expunge|deleted|recover|"
+    r"спам|垃圾|诈骗|钓鱼|隔离|迷惑"
 )
-"""Matches the names of folders in which people put spam too, to keep it or to report it."""
+"""Matches the names of folders for spam that people keep or report, and for what the server saves of deleted mail."""
 
 
 def is_mirrored(account: Account, folder: Folder) -> bool:

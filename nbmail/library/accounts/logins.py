@@ -49,13 +49,15 @@ def find_server(address: str, ca_file: str, task: Task, asks_database: bool = Fa
     from nbmail.imap import discovery
 
     task.report(tr("Looking for the server"))
-    return discovery.find_server(address, ca_file, task.check, asks_database)
+    return task.abandoning(lambda: discovery.find_server(address, ca_file, task.check, asks_database))
 
 
 def signing_in(account: Account, issuer: str = "", client_id: str = "", scope: str = "") -> Account:
     """Return the account as signing in through the browser. What is not given comes from it or from its provider."""
     provider = provider_at(account.host)
-    if not (issuer := issuer or account.oauth_issuer or (provider.oauth.issuer if provider and provider.oauth else "")):
+    if not (
+        issuer := issuer or account.oauth_issuer or (provider.oauth.usual_issuer if provider and provider.oauth else "")
+    ):
         raise NbmailError(
             tr("nbmail does not know where to sign in to {host}; give its OAuth issuer.", host=account.host)
         )
@@ -80,9 +82,10 @@ def sign_in(
     earlier, preset = passwords.stored_secret(account), preset_for(account.oauth_issuer)
     if not client_secret and preset and preset.client.id == account.client_id:
         client_secret = preset.client.secret
-    if not client_secret and earlier and (grant := Grant.from_text(earlier)).client_id == account.client_id:
+    grant = Grant.from_text(earlier) if earlier else None
+    if not client_secret and grant and (grant.issuer, grant.client_id) == (account.oauth_issuer, account.client_id):
         client_secret = grant.client_secret
-    token, grant = SignIn(account, client_secret, invite, task.check).run(on_another_device)
+    token, grant = task.abandoning(lambda: SignIn(account, client_secret, invite, task.check).run(on_another_device))
     return NewSecret(token, grant.as_text())
 
 

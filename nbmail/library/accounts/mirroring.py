@@ -38,6 +38,9 @@ def update(
     packs.drop_lost(mirror)
     wanted = [folder for folder in folders if is_mirrored(server.account, folder)]
     known, problems = mirror.folders(), []
+    without_mail = json.dumps([folder.shown for folder in folders if folder.holds_no_mail and folder not in wanted])
+    if without_mail != mirror.meta("folders_without_mail", "[]"):
+        mirror.set_meta(folders_without_mail=without_mail, is_indexed=False)
     for name in known.keys() - {folder.name for folder in wanted}:
         mirror.drop_folder(name)
     for folder in sorted(wanted, key=lambda folder: folder.name not in known):
@@ -88,7 +91,9 @@ def _update_folder(
     name, folder = folder.name, folder._replace(**server.open(folder.name)._asdict())
     if last and last.validity != folder.validity:
         mirror.drop_folder(name)
-        last = None
+        last, is_just_made = None, False
+    earlier_uid = last.unused_uid if last else 0
+    folder = folder._replace(unused_uid=max(folder.next_uid, 0 if server.gives_next_uid else earlier_uid))
     withheld = {one.uid: one for one in mirror.withheld() if one.folder == name}
     is_unchanged = folder == last and folder.modseq and not withheld and not mirror.count_unlisted(name)
     if is_unchanged and not server.is_fresh:
@@ -102,10 +107,15 @@ def _update_folder(
         uids |= server.flags(sorted(held.keys() - uids)).keys()
     gone = (held.keys() | withheld.keys()) - uids | stale
     kept = {uid: flags for uid, flags in held.items() if uid not in gone}
-    resting = {uid for uid, one in withheld.items() if not downloading.is_due(one, server)}
-    new, undescribed = _describe(server, name, sorted(uids - kept.keys() - resting))
+    unknown = sorted(uids - kept.keys() - withheld.keys())
+    again = [
+        uid for uid, one in withheld.items() if uid in uids and uid not in kept and downloading.is_due(one, server)
+    ]
+    new, undescribed = _describe(server, name, unknown + again)
     # Only mail above the last known UID can have been moved here. Below it, the server has brought mail back.
-    late = {listed.uid for listed in new if last and listed.uid < last.next_uid}
+    late = {listed.uid for listed in new if listed.uid < earlier_uid}
+    if late:
+        folder = folder._replace(unused_uid=folder.next_uid)
     flags = _new_flags(server, folder, None if late or not last else last.modseq, kept)
     if not server.has_change_counter:
         folder = folder._replace(modseq=0)
@@ -127,25 +137,32 @@ def _stale_uids(mirror: Mirror, server: Server, folder: str) -> set[int]:
     """
     stale, below, count = set[int](), _ABOVE_ALL_UIDS, 1
     while copies := mirror.newest_downloaded(folder, below, count):
-        there = dict(server.describe([copy.uid for copy in copies], with_header=True))
+        described, withheld = _describe(server, folder, [copy.uid for copy in copies], with_header=True)
+        there = {listed.uid: listed for listed in described}
         for copy in copies:
-            if isinstance(listed := there.get(copy.uid), ListedMessage):
+            if listed := there.get(copy.uid):
                 if is_same_message(mirror, copy, listed):
                     return stale
                 _log.warning("%s: %s uid %d is another message now", server.account.name, folder, copy.uid)
-            if not isinstance(listed, Withheld):
+            if listed or not withheld:
                 stale.add(copy.uid)
+        if len(withheld) > 1:
+            break
         below, count = copies[-1].uid, min(4 * count, 500)
     return stale
 
 
-def _describe(server: Server, folder: str, uids: Sequence[int]) -> tuple[list[ListedMessage], list[WithheldCopy]]:
+def _describe(
+    server: Server, folder: str, uids: Sequence[int], with_header: bool = False
+) -> tuple[list[ListedMessage], list[WithheldCopy]]:
+    """Describe messages until the server fails on too many in a row. The rest then count as not listed."""
     listed, withheld = [], []
-    for uid, answer in server.describe(uids):
-        if isinstance(answer, Withheld):
-            withheld.append(WithheldCopy(folder, uid, 0, answer.reason, time.time()))
-        else:
-            listed.append(answer)
+    with server.connection.optional(f"the rest of {folder}"):
+        for uid, answer in server.describe(uids, with_header):
+            if isinstance(answer, Withheld):
+                withheld.append(WithheldCopy(folder, uid, 0, answer.reason, time.time()))
+            else:
+                listed.append(answer)
     return listed, withheld
 
 

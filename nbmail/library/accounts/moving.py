@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX
-from nbmail.imap.server import ListedMessage, Server
+from nbmail.imap.server import FILED_KEYWORD, ListedMessage, Server
 from nbmail.library.accounts import keywords
 from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.mirrored_messages import is_same_message, with_ids
@@ -138,6 +138,10 @@ def finish_interrupted(library: Library, mirror: Mirror, server: Server, task: T
             server.open(source, validity, to_change=True)
             server.remove_copied(copied)
             has_changed = True
+        if stayed := [one.uid for one in moves if one.number in untouched and one.purpose is not Purpose.TAKING_BACK]:
+            server.open(source, validity, to_change=True)
+            server.set_keyword(stayed, False)  # it would say that they were filed and rescued
+            has_changed = True
         text = "%s: of %d interrupted moves to %s, %d had not begun and the others are now finished"
         _log.info(text, server.account.name, len(moves), target, len(untouched))
         library.moves.cancel(untouched)
@@ -150,6 +154,15 @@ def _still_in_source(mirror: Mirror, moves: Sequence[Move], task: Task) -> set[i
     ids = {move.uid: move.id for move in moves}
     copies = [copy for copy in mirror.copies_in(moves[0].source, min(ids)) if copy.uid in ids]
     return {copy.uid for key, copy in with_ids(mirror, copies, task) if key == ids[copy.uid]}
+
+
+def mark_rescued(mirror: Mirror, server: Server, rescued: Sequence[MirroredCopy]) -> None:
+    """Give nbmail's keyword to mail that is back in the inbox without it, so that no other computer files it."""
+    uids = [copy.uid for copy in rescued if copy.folder == INBOX and FILED_KEYWORD not in copy.flags.split()]
+    if uids and server.account.is_filing:
+        with server.connection.optional("marking rescued mail"):
+            server.open(INBOX, mirror.folders()[INBOX].validity, to_change=True)
+            server.set_keyword(uids, True)
 
 
 def plan_taking_back(mirror: Mirror, moves: Sequence[Move], task: Task) -> list[PlannedMove]:

@@ -79,7 +79,7 @@ class _Round:
         except Refused as error:
             self.report([moving.problem_of(error)])
         if server.account.files_spam or mirror.filed_spam():
-            learnt = corrections.learn(library, mirror, server.account.name, rescuing_folders(folders), task)
+            learnt = corrections.learn(library, mirror, server, rescuing_folders(folders), task)
             if any(learnt) and (failure := teaching.train_and_back_up(library)):
                 self.report([failure])
             self.result.learnt = Learnt(*map(sum, zip(self.result.learnt, learnt, strict=True)))

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import json
 import time
 import zlib
 from collections.abc import Iterator, Mapping
@@ -36,6 +37,8 @@ def mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
             folders, packs = mirror.folders(), mirror.pack_states()
             for entry in _omissions(mirror, folders):
                 walk.findings.omit(entry)
+        for name in json.loads(mirror.meta("folders_without_mail", "[]")):
+            walk.pass_over(source / "folders" / name, Cause.OUTLOOKS_ITEMS)
         for pack, size, description in packs:
             path = str(mirror.packs / pack)
             stamp = f"{size} {len(description)} {zlib.crc32(description.encode())}"

@@ -1,3 +1,5 @@
+import webbrowser
+
 import pytest
 
 from nbmail.gui.accounts.login_form import LoginMethod
@@ -84,11 +86,13 @@ def test_an_address_is_enough_and_the_server_is_shown_before_a_password_is_asked
         user.qtbot.keyClicks(dialog.login.address, "lin@firm.example")
         user.click_button("Find the server")
         assert (dialog.database_button.isVisible(), dialog.login.password.isVisible()) == (True, False)
-        assert "keyring is locked" in dialog.login.advice.text()
+        assert "keyring is locked" in dialog.login.keyring_problem.text()
         records["firm.example", "MX"] = ["0 firm.mail.protection.outlook.com."]
         user.click_button("Find the server")
     assert (dialog.login.host.text(), dialog.next_button.text()) == ("outlook.office365.com", "Sign in")
     assert "needs a client id" in dialog.login.advice.text()
+    user.qtbot.keyClicks(dialog.login.address, ".org")
+    assert (dialog.login.host.text(), dialog.next_button.text()) == ("", "Find the server")
 
 
 def test_signing_in_and_signing_in_again(start, tmp_path, monkeypatch):
@@ -106,6 +110,11 @@ def test_signing_in_and_signing_in_again(start, tmp_path, monkeypatch):
             fields, ("lin", "127.0.0.1", server.proxy.port, server.certificate, issuer.url, "desk"), strict=True
         ):
             field.setText(str(text))
+        with monkeypatch.context() as nobody_agrees:
+            nobody_agrees.setattr(webbrowser, "open", lambda _: True)
+            user.dialogs[-1].next_button.click()
+            user.qtbot.waitUntil(user.dialogs[-1].link.isVisible, timeout=60_000)
+            user.dialogs[-1].back_button.click()
         user.click_button("Sign in")
         user.click_button("Save")
         user.until(lambda: len(user.subjects) == 1)

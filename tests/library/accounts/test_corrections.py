@@ -62,6 +62,14 @@ def test_only_the_inbox_overrules_the_users_own_label(server):
         assert labels() == [label]
 
 
+def test_a_rescue_of_the_users_own_spam_is_marked_for_other_computers(server):
+    server.deliver(SPAM[1], to=FILED)
+    nbmail("sync")
+    server.move(SPAM[1], FILED, "INBOX")
+    nbmail("sync")
+    assert b"nbmail_filed" in server.client.fetch(server.select(SPAM[1], "INBOX"), "FLAGS")[1][0]
+
+
 def test_on_gmail_a_rescue_that_keeps_the_label_teaches(filing):
     server = filing(GMAIL, renamed={b"X-GM-MSGID": b"X-GUID"})
     server.deliver(SPAM[0])

@@ -111,7 +111,9 @@ def test_microsoft_is_explained_before_anything_is_sent():
         ("[ALERT] Application-specific password required", 3600, False),
         ("[CONTACTADMIN] Suspended", 3600, False),
         ("[UNAVAILABLE] The password database is down", 0, False),
-        ("[ALERT] Too many simultaneous connections.", 0, False),
+        ("[ALERT] Too many simultaneous connections.", 30, False),
+        ("Account temporarily locked after too many failed logins", 3600, False),
+        ("Temporary failure: password database is down", 30, False),
         ("Request is throttled. Suggested Backoff Time: 90000 milliseconds", 90, False),
     ],
 )
@@ -124,9 +126,12 @@ def test_a_refused_login_is_told_in_the_servers_words(server, library, words, pa
     assert (words in told, caught.value.least_pause, "with this password" in told) == (True, pause, blames_the_password)
 
 
-def test_a_password_that_the_server_repeats_is_not_shown(server, home):
-    server.proxy.answer("^LOGIN", f'BAD cannot parse LOGIN lin "{PASSWORD}"')
-    assert PASSWORD not in server.add_account(code=1).err + (home / "nbmail.log").read_text("utf-8")
+@pytest.mark.parametrize("echo", ['LOGIN lin "qu\\"ince"', 'qu"ince', "AGxpbgBxdSJpbmNl"])
+def test_a_password_that_the_server_repeats_is_not_shown(server, home, tmp_path, echo):
+    server.proxy.answer("^LOGIN", f"BAD cannot parse {echo}")
+    command = f"{'type' if os.name == 'nt' else 'cat'} " + str(write(tmp_path / "password", b'qu"ince'))
+    told = server.add_account(command=command, code=1).err + (home / "nbmail.log").read_text("utf-8")
+    assert ("cannot parse" in told, "ince" in told, "SJpbmNl" in told) == (True, False, False)
 
 
 def test_an_alert_is_shown_though_nothing_fails(server):

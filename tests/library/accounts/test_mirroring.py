@@ -185,6 +185,7 @@ def test_a_mirror_of_the_release_is_kept(server, home):
     nbmail("sync")
     with contextlib.closing(sqlite3.connect(*home.glob("mirrors/*/home/mirror.sqlite"))) as file:
         file.executescript("DROP TABLE withheld; ALTER TABLE copies DROP is_repeat; PRAGMA user_version = 1")
+        file.execute("ALTER TABLE folders DROP unused_uid")
     nbmail("sync")
     assert (downloads(server), len(listed())) == (1, 1)
 

@@ -70,6 +70,35 @@ def test_a_run_of_broken_messages_costs_few_commands_and_holds_up_nothing_for_go
     assert len(listed()) == 9
 
 
+def test_many_messages_that_cannot_even_be_described_hold_up_no_other(server):
+    server.deliver(*many("ham", 12))
+    server.add_account()
+    server.proxy.answer(r"^UID FETCH (\S*,)?(\d|10)\b.*SIZE", "NO broken")
+    assert "The ledger names 5 more" in nbmail("sync", code=1).err
+    assert len(listed()) == 2
+
+
+def test_a_server_that_hangs_up_at_every_fetch_gets_few_logins(server, monkeypatch):
+    monkeypatch.setattr("nbmail.imap.server._MOST_CUTS", 2)
+    server.deliver(*many("ham", 12))
+    server.add_account()
+    server.proxy.answer("^UID FETCH", "before")
+    nbmail("sync", code=1)
+    assert server.proxy.count("^LOGIN") == 4
+
+
+@pytest.mark.parametrize("failure", ["NO [OVERQUOTA] full", "before"])
+def test_spam_whose_move_has_failed_is_filed_later(filing, failure):
+    server = filing(older=SPAM[:1])
+    server.deliver(SPAM[1])
+    server.proxy.answer("^UID MOVE", failure)
+    nbmail("account", "file-older", "home", "--yes", code=1)
+    server.proxy.answer(r"^UID STORE \S+ \+", "NO [LIMIT] too many keywords")
+    nbmail("sync")
+    nbmail("account", "file-older", "home", "--yes")
+    assert server.mail() == []
+
+
 def test_a_short_throttling_is_waited_out_and_a_long_one_ends_the_sync(server):
     server.deliver(*many("ham", 20))
     server.add_account()

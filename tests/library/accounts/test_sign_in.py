@@ -68,9 +68,12 @@ def test_a_revoked_sign_in_says_how_to_sign_in_again(add, issuer):
     assert issuer.forms[-1]["client_secret"] == "quince"
 
 
-def test_an_issuer_that_is_down_does_not_end_the_sign_in(add, issuer):
+@pytest.mark.parametrize(
+    "answer", [(503, "<h1>Later</h1>"), (403, {"message": "blocked"}), (200, "Welcome to our hotel")]
+)
+def test_an_issuer_that_is_down_does_not_end_the_sign_in(add, issuer, answer):
     add()
-    issuer.site.pages[f"{issuer.site.host}/token"] = lambda _: (503, "<h1>Later</h1>")
+    issuer.site.pages[f"{issuer.site.host}/token"] = lambda _: answer
     told = nbmail("sync", code=1).err
     assert ("out of service" in told, "sign in again" in told) == (True, False)
 
@@ -87,8 +90,9 @@ def test_a_refusal_is_told_and_saves_nothing(add, issuer, keyring):
     assert (nbmail("account").out, keyring.entries) == ("", {})
 
 
-def test_no_token_is_asked_for_without_https(add, issuer):
-    issuer.configuration["token_endpoint"] = f"http://{issuer.site.host}/token"
+@pytest.mark.parametrize("endpoint", ["http://127.0.0.1/token", "https://[x/a", None, 5])
+def test_no_token_is_asked_for_without_https(add, issuer, endpoint):
+    issuer.configuration["token_endpoint"] = endpoint
     assert "uses HTTPS" in add(code=1).err
 
 
