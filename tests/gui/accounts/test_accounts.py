@@ -111,9 +111,10 @@ def test_signing_in_and_signing_in_again(start, tmp_path, monkeypatch):
         ):
             field.setText(str(text))
         with monkeypatch.context() as nobody_agrees:
-            nobody_agrees.setattr(webbrowser, "open", lambda _: True)
+            opened = []
+            nobody_agrees.setattr(webbrowser, "open", lambda address: opened.append(address) or True)
             user.dialogs[-1].next_button.click()
-            user.qtbot.waitUntil(user.dialogs[-1].link.isVisible, timeout=60_000)
+            user.qtbot.waitUntil(lambda: bool(opened) and user.dialogs[-1].link.isVisible(), timeout=60_000)
             user.dialogs[-1].back_button.click()
         user.click_button("Sign in")
         user.click_button("Save")
