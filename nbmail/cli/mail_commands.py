@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ from nbmail.library.ingest import ledger
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.mail.attachments import attachments
+from nbmail.mail.attachments import attachment_sizes
 from nbmail.mail.dates import iso_date
 from nbmail.mail.message import Message
 from nbmail.mail.problems import Problem
@@ -72,20 +72,49 @@ def print_copies(
     fetcher = MessageFetcher(library, Task())
 
     def line_for(copy: listing.ListedCopy) -> str:
-        message = fetcher.raw(copy.brief.number).message() if body else None
         group = groups.get(copy.brief.number) if groups else None
         if not as_json:
-            return _row_for(copy, message, group)
+            return _row_for(copy, group)
         of_review = {} if groups is None else {"group": group and {"name": group.name, "size": group.size}}
-        return _json_for(copy, message, of_review)
+        return _json_for(copy, of_review)
 
-    lines = map(line_for, listing.listed_copies(library, now, copies))
+    listed = listing.listed_copies(library, now, copies)
+    if body:
+        with_body = _json_with_body if as_json else _row_with_body
+        for copy in listed:
+            for piece in with_body(line_for(copy), fetcher.raw(copy.brief.number).message()):
+                print(piece, end="")
+        return
     # A terminal writes at each print, which takes longer than making the line.
-    while some := list(itertools.islice(lines, 1 if body else _LINES_AT_ONCE)):
-        print("\n".join(some))
+    while some := list(itertools.islice(listed, _LINES_AT_ONCE)):
+        print("\n".join(map(line_for, some)))
 
 
-def _json_for(copy: listing.ListedCopy, message: Message | None, more: Mapping[str, object]) -> str:
+def _json_with_body(line: str, message: Message) -> Iterator[str]:
+    """Add a message's text and files to its JSON object. It comes in pieces, since the text may be huge."""
+    files = [{"name": name, "size": size} for name, size in attachment_sizes(message)]
+    yield f'{line[:-1]}, "attachments": {json_line(files)}, "body": "'
+    yield from (json_line(piece)[1:-1] for piece in message.plain_text_pieces())
+    yield '"}\n'
+
+
+def _row_with_body(row: str, message: Message) -> Iterator[str]:
+    yield f"{row}\n    "
+    yield from (printable(piece).replace("\n", "\n    ") for piece in _stripped(message.plain_text_pieces()))
+    yield "\n\n"
+
+
+def _stripped(pieces: Iterable[str]) -> Iterator[str]:
+    """Leave out the white space at both ends of a text that comes in pieces."""
+    held = None
+    for piece in pieces:
+        text = piece.lstrip() if held is None else held + piece
+        if text:
+            yield (shown := text.rstrip())
+            held = text[len(shown) :]
+
+
+def _json_for(copy: listing.ListedCopy, more: Mapping[str, object]) -> str:
     brief = copy.brief
     own: dict[str, object] = {
         "id": brief.id.hex(),
@@ -97,9 +126,6 @@ def _json_for(copy: listing.ListedCopy, message: Message | None, more: Mapping[s
         "recipients": brief.recipients.split(),
         **more,
     }
-    if message:
-        files = [{"name": file.name, "size": len(file.data)} for file in attachments(message)]
-        own |= {"body": message.plain_text(), "attachments": files}
     return f"{json_line(own)[:-1]}, {_json_for_situation(copy.situation, brief.problem)[1:]}"
 
 
@@ -122,7 +148,7 @@ def _json_for_situation(situation: listing.Situation, problem: Problem | None) -
     )
 
 
-def _row_for(copy: listing.ListedCopy, message: Message | None, group: OfferedGroup | None) -> str:
+def _row_for(copy: listing.ListedCopy, group: OfferedGroup | None) -> str:
     brief, situation = copy.brief, copy.situation
     verdict = situation.verdict + "*" * bool(situation.label)
     score = "-" if copy.score is None else f"{copy.score:.3f}"
@@ -133,8 +159,6 @@ def _row_for(copy: listing.ListedCopy, message: Message | None, group: OfferedGr
     row = f"{short_id}  {verdict:6} {score:>5}  {day:10}  {sender:30}  {category}{brief.subject}{problem}"
     if group:
         row += "\n" + " " * len(short_id) + "  " + one_line(tr("It stands for {group}.", group=group.title))
-    if message:
-        row += "\n" + "".join(f"    {line}\n" for line in message.plain_text().strip().split("\n"))
     return printable(row)
 
 

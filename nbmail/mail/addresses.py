@@ -14,6 +14,8 @@ _ROUTE = re.compile(r"^@[^:]*+:")  # obsolete, in RFC 5322, section 4.4
 _COMMENT_OR_SPACE = re.compile(r'("[^"]*+")|\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+|\s++(?=[@.])|(?<=[@.])\s++')
 _SPELLED_OUT = re.compile(r"(?<=\S) at (?=[\w-]+\.\w)")  # as in Mailman's archives
 _SECOND_HOST = re.compile(r'(@[\w.-]++)"?@[\w.-]++')  # a relay adds its own to an address that it cannot parse
+_USER_IN_BRACKETS = re.compile(r"(?P<name>[^<]*+)< ?(?P<user>[\w.+=/!%$-]++) ?>(?: ?\(.*\))?", re.ASCII)
+_USER_AND_COMMENT = re.compile(r"(?P<user>[\w.+=/!%$-]++) \((?P<name>.*)\)", re.ASCII)
 _BESIDE_NAME = re.compile(r"([^(<@]* )?([^\s(<@\[]++@[\w.-]++)( [^(<@]*)?")  # `email.utils` would join the two
 
 
@@ -33,11 +35,18 @@ def _parse(value: bytes, charset: bytes) -> tuple[str, str]:
     if found := _NAME_AND_ADDRESS.match(text.encode()):  # some mailers encode the address along with the name
         return _name_and_address(found, b"utf-8")
     if "@" not in text:
-        name = _trimmed(text)
-        return name, name.lower() if name.isascii() and " " not in name else ""  # a local user, such as "root"
+        return _without_domain(text)
     beside = _BESIDE_NAME.fullmatch(text)
     name, address = (beside[1] or beside[3] or "", beside[2]) if beside else _first_address(text)
     return _trimmed(name), address.strip("\"'").lower()
+
+
+def _without_domain(text: str) -> tuple[str, str]:
+    """Read a sender that has no domain. It is a local user, such as "root", or else only a name."""
+    if found := _USER_IN_BRACKETS.fullmatch(text) or _USER_AND_COMMENT.fullmatch(text):
+        return _trimmed(found["name"]) or found["user"], found["user"].lower()
+    name = _trimmed(text)
+    return name, name.lower() if name.isascii() and " " not in name else ""
 
 
 def _name_and_address(found: re.Match[bytes], charset: bytes) -> tuple[str, str]:

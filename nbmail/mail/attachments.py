@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from nbmail.mail.parts import Part, Use
+from nbmail.mail.large_data import blocks_in, joined
+from nbmail.mail.parts import RTF_TYPES, Part, Use
 from nbmail.mail.text import decode_header
 
 if TYPE_CHECKING:
@@ -43,7 +44,12 @@ def attached_parts(message: "Message") -> list[Part]:
 
 def attachments(message: "Message") -> list[Attachment]:
     """Decode a message's files, each with the bytes that were sent."""
-    return [Attachment(_name(part), part.media_type.decode(), data) for part, data in _files_as_sent(message)]
+    return [Attachment(_name(part), part.media_type.decode(), joined(data)) for part, data in _files_as_sent(message)]
+
+
+def attachment_sizes(message: "Message") -> list[tuple[str, int]]:
+    """List the name and the size of each of a message's files, without holding any of them."""
+    return [(_name(part), sum(map(len, data))) for part, data in _files_as_sent(message)]
 
 
 def is_picture(part: Part) -> bool:
@@ -53,9 +59,11 @@ def is_picture(part: Part) -> bool:
 
 
 def _is_file(part: Part, is_body: bool) -> bool:
+    if part.use is Use.TEXT and part.media_type in RTF_TYPES:  # only the file has its pictures
+        return bool(part.filename) or any(b"\\pict" in block for block in _payload_blocks(part))
     if part.use is Use.TEXT:
         return part.media_type == b"text/calendar" or bool(part.filename and not is_body and not part.alternative)
-    if part.use is Use.WRAPPING or _NOT_FOR_PEOPLE.fullmatch(part.media_type):
+    if part.use in (Use.WRAPPING, Use.STUB) or _NOT_FOR_PEOPLE.fullmatch(part.media_type):
         return False
     is_rendering = part.alternative and part.media_type.startswith(b"text/") and not part.is_sent_as_attachment
     return bool(part.filename) or not (is_rendering or part.end - part.start < 2)
@@ -77,18 +85,40 @@ def _name(part: Part) -> str:
     return f"part {part.number or 1}{known or '.bin'}"
 
 
-def _files_as_sent(message: "Message") -> Iterator[tuple[Part, bytes]]:
-    """Yield each attached part with its bytes. A file that is not in base64 keeps its original line ends."""
-    original, line_ends = message.original, None
-    for part in attached_parts(message):
-        if part.raw is not message.raw or part.encoding == b"base64" or b"\r\n" not in original:
-            yield part, part.payload()
+def _payload_blocks(part: Part) -> Iterator[bytes]:
+    return part.decoded_blocks(part.raw, part.start, part.end)
+
+
+def _files_as_sent(message: "Message") -> Iterator[tuple[Part, Iterator[bytes]]]:
+    """Yield each attached part with the blocks of its bytes. A file that is not in base64 keeps its line ends."""
+    original, parts = message.original, attached_parts(message)
+    converted = {part for part in parts if part.raw is message.raw and part.encoding != b"base64"}
+    if not converted or b"\r\n" not in original:
+        yield from ((part, _payload_blocks(part)) for part in parts)
+        return
+    # Lines are counted from the end, since some may have been taken off the start.
+    lines_after = {at: message.raw.count(b"\n", at) for part in converted for at in (part.start, part.end)}
+    lines = original.count(b"\n")
+    line_ends = _line_ends(original, {lines - after - back for after in lines_after.values() for back in (0, 1)})
+    for part in parts:
+        if part not in converted:
+            yield part, _payload_blocks(part)
             continue
-        line_ends = line_ends or [found.start() for found in re.finditer(b"\n", original)]
-        # Lines are counted from the end, since some may have been taken off the start.
-        after_start, after_end = (part.raw.count(b"\n", position) for position in (part.start, part.end))
-        start = line_ends[-after_start - 1] + 1 if after_start < len(line_ends) else 0
-        end = line_ends[-after_end] if after_end else len(original)
-        data = original[start:end]
-        is_crlf = after_end and original.endswith(b"\r\n", 0, start)
-        yield part, part.decode(data.removesuffix(b"\r") if is_crlf else data)
+        start = line_ends.get(lines - lines_after[part.start] - 1, -1) + 1
+        end = line_ends.get(lines - lines_after[part.end], len(original))
+        is_crlf = lines_after[part.end] and original.endswith(b"\r\n", 0, start)
+        if is_crlf and original.endswith(b"\r", start, end):
+            end -= 1
+        yield part, part.decoded_blocks(original, start, end)
+
+
+def _line_ends(data: bytes, wanted: set[int]) -> dict[int, int]:
+    """Find the offset of each wanted line end. They are numbered from 0."""
+    found, first, offset = dict[int, int](), 0, 0
+    for block in blocks_in(data, cuts_lines=True):
+        count = block.count(b"\n")
+        if any(first <= number < first + count for number in wanted):
+            ends = enumerate(re.finditer(b"\n", block), first)
+            found |= {number: offset + end.start() for number, end in ends if number in wanted}
+        first, offset = first + count, offset + len(block)
+    return found

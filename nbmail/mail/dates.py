@@ -2,37 +2,28 @@
 
 import datetime
 import re
+import unicodedata
+
+from nbmail.mail.date_names import MONTHS, OFFSET_OF_ZONE, month_named
+from nbmail.mail.text import decode_header
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _LONGEST_DATE = 200  # a real one is far shorter, even with a comment
 _LARGEST_OFFSET = 86400 - 1  # a day or more is garbage, and could leave the calendar
-_MONTHS = "JAN FEB MAR APR MAY JUN JUL AUG SEP OCT NOV DEC".split()
-# The standard library knows only North America's zone names, and would take these for UTC.
-_ZONES = {
-    name: f"+{hours:02}00"
-    for hours, names in {
-        1: "BST CET MET",
-        2: "CEST MEST EET",
-        3: "EEST MSK",
-        8: "HKT SGT",
-        9: "JST KST",
-        10: "AEST",
-        11: "AEDT",
-        12: "NZST",
-        13: "NZDT",
-    }.items()
-    for name in names.split()
-}
-_STANDARD = re.compile(r"(?:[A-Z]{3}, )?(\d\d? [A-Z]{3} \d{4} \d\d:\d\d:\d\d [+-]\d{4})(?: \([A-Z]*\))?")
+_ANY_MONTH = "|".join(MONTHS)
+_STANDARD = re.compile(rf"(?:[A-Z]{{3}}, )?(\d\d? (?:{_ANY_MONTH}) \d{{4}} \d\d:\d\d:\d\d [+-]\d{{4}})(?: \([A-Z]*\))?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
-_DAY_FIRST = re.compile(rf"^\D*(\d\d?)[ -]?({'|'.join(_MONTHS)})[A-Z]*\.?[ -]*")
+_DAY_FIRST = re.compile(r"\D*(?P<day>\d\d?)[.O]?[ /-]?(?:DE )?(?P<month>[^\W\d]{3,}+)\.?[ ,/-]*(?:DEL? )?")
+_MONTH_FIRST = re.compile(r"\D*?(?P<month>[^\W\d]{3,}+)\.? (?P<day>\d\d?),? ")
+_LONG_ZONE = re.compile(r"\b(?:(MET DST|CET DST|MITTELEUROPAISCHE SOMMERZEIT)|MITTELEUROPAISCHE \w*ZEIT)")
+_DOTTED_HALF = re.compile(r"(?<=[\d ][AP])\. ?M\.")
 _OFFSET = re.compile(r"(:\d\d?)(?:\.\d+)? ?(?:GMT|UTC?)? ?([+-])(\d\d?)[:-]?(\d\d)?\b")
 _SEPARATOR_DATE = re.compile(
     rb" ([A-Z][a-z]{2}) +(\d\d?) +(\d\d?:\d\d(?::\d\d)?)(?: +(\S+))?? +(\d{4})"
     rb"(?: +([+-]\d{4}|[A-Z]{3,4}))?(?!\S)"
 )
 _SEPARATOR_DATE_AS_IN_HEADERS = re.compile(rb" \d\d? [A-Z][a-z]{2} \d{4} \d\d?:.*")
-_NOISE = re.compile(r"\(.*?\)|\bAT\b|(?<![A-Z])[AP]M\b|(?<=:\d\d:\d\d)\.\d+")
+_NOISE = re.compile(r"\(.*?\)|\b(?:AT|UM|UHR|A LAS?|A|AS|ALLE|ORE|OM|KL|Г)\b\.?|(?<![A-Z])[AP]M\b|(?<=:\d\d:\d\d)\.\d+")
 
 
 def parse_date(value: bytes) -> int | None:
@@ -41,6 +32,8 @@ def parse_date(value: bytes) -> int | None:
 
     text = " ".join(value[:_LONGEST_DATE].decode("latin-1").upper().split())
     standard = _STANDARD.fullmatch(text)
+    if not standard:
+        text = _DOTTED_HALF.sub("M", _in_plain_capitals(value[:_LONGEST_DATE]))
     half = None if standard else re.search(r"\d ?([AP])M\b", text)
     try:
         fields = parsedate_tz(standard[1] if standard else _in_standard_form(text))
@@ -67,11 +60,21 @@ def separator_date(line: bytes) -> int | None:
     return date if date and date > 86400 else None
 
 
+def _in_plain_capitals(value: bytes) -> str:
+    """Decode a date, and write it in capitals without accents."""
+    text = unicodedata.normalize("NFKD", decode_header(value).upper())
+    return "".join(letter for letter in text if not unicodedata.combining(letter))
+
+
 def _in_standard_form(text: str) -> str:
-    """Rewrite nonstandard dates: ISO 8601, "Sept.", "+05:30", "GMT+8", "CET", or a day without a time."""
-    text = _YEAR_FIRST.sub(lambda date: f"{date[3]} {_MONTHS[int(date[2]) - 1]} {date[1]} ", text)
-    text = _DAY_FIRST.sub(r"\1 \2 ", text)
-    text = " ".join(_ZONES.get(word, word) for word in _NOISE.sub(" ", text).split())
+    """Rewrite nonstandard dates: ISO 8601, "Sept.", "Okt", "+05:30", "GMT+8", "CET", or a day without a time."""
+    text = _YEAR_FIRST.sub(lambda date: f"{date[3]} {MONTHS[int(date[2]) - 1]} {date[1]} ", text)
+    for form in (_DAY_FIRST, _MONTH_FIRST):
+        if (date := form.match(text)) and (month := month_named(date["month"])):
+            text = f"{date['day']} {month} {text[date.end() :]}"
+            break
+    text = _LONG_ZONE.sub(lambda zone: "CEST" if zone[1] else "CET", text)
+    text = " ".join(OFFSET_OF_ZONE.get(word, word) for word in _NOISE.sub(" ", text).split())
     text = _OFFSET.sub(lambda zone: f"{zone[1]} {zone[2]}{zone[3]:0>2}{zone[4] or '00'}", text)
     return text.removesuffix("Z") if ":" in text else f"{text} 00:00"
 

@@ -108,7 +108,7 @@ def without_headers(raw: bytes, is_unwanted: Callable[[bytes], bool]) -> bytes:
     head = re.sub(
         rb"(?m)%s\n?" % STRICT.header.pattern, lambda line: b"" if is_unwanted(line[1].lower()) else line[0], raw[:end]
     )
-    return head + raw[end:]
+    return raw if len(head) == end else b"".join([head, memoryview(raw)[end:]])
 
 
 def without_queue_headers(blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from nbmail.mail.html_limits import prepared, within_limits
+from nbmail.mail.html_limits import HtmlBudget, prepared
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.hidden import AFFECTS_VISIBILITY, hidden_nodes
 
@@ -22,12 +22,15 @@ class VisibleText(NamedTuple):
     hides_text: bool
 
 
-def read_visible_text(html: str) -> VisibleText:
-    """Extract the visible text from a page."""
+def read_visible_text(html: str, budget: HtmlBudget | None = None) -> VisibleText:
+    """Extract the visible text from a page. The pages of one message share a `budget`."""
+    budget = budget or HtmlBudget()
+    if not (html := budget.take(html)):
+        return VisibleText("", [], False)
     # Only block tags separate words: "V<b></b>iagra" reads as one.
-    html, tags = prepared(within_limits(html), on_new_lines=_BLOCKS)
+    html, tags = prepared(html, budget, on_new_lines=_BLOCKS)
     tree = LexborHTMLParser(html)
-    cascade = Cascade(tree, for_window=False, wanted=AFFECTS_VISIBILITY)
+    cascade = Cascade(tree, budget, for_window=False, wanted=AFFECTS_VISIBILITY)
     tree.strip_tags(NOT_TEXT)
     hidden = hidden_nodes(tree, cascade)
     for node in hidden:

@@ -1,10 +1,14 @@
-"""Keep a page from costing the HTML parser quadratic time or memory."""
+"""Keep a message from costing the HTML parser quadratic time or memory."""
 
+import math
 import re
 from collections.abc import Container
+from dataclasses import dataclass
 
 MOST_TAGS = 20_000
 """Building a tree is quadratic in its depth, which only the number of tags bounds."""
+MOST_TAGS_OF_A_MESSAGE = 60_000
+"""Several small pages cost less than one page with all their tags, so a digest may have more."""
 MOST_ATTRIBUTES, MOST_ATTRIBUTES_OF_A_TAG = 50_000, 1000
 """The parser compares each attribute with those before it."""
 RENAMED = "x-"
@@ -12,6 +16,7 @@ RENAMED = "x-"
 
 _TOO_SHORT_TO_CHECK = 100_000  # an attribute takes two characters, so such a page is within MOST_ATTRIBUTES
 _MOST_REPEATED = 5_000_000  # characters; a page's length times its tags bounds what the parser can repeat
+_TAGS_FOR_A_PAGE = 20  # what it costs to start on one
 _ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""", re.ASCII)
 _START_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+((?:{_ATTRIBUTE.pattern})*+)", re.ASCII)
 _TAG_NAME = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]*+)")
@@ -20,20 +25,50 @@ _LONGEST_NAME = 16
 _ROOTS, _MOST_ROOTS = ("html", "body"), 4
 
 
-def within_limits(html: str) -> str:
-    """Return the page, cut off at the first tag that exceeds a limit."""
-    if html.count("<") > MOST_TAGS:
-        html = html[: -len(html.split("<", MOST_TAGS)[-1]) - 1]
-    if len(html) > _TOO_SHORT_TO_CHECK:
-        total = 0
+@dataclass(slots=True)
+class HtmlBudget:
+    """The work that a message's HTML may still cost. All of its parts draw on one budget."""
+
+    tags: int = MOST_TAGS_OF_A_MESSAGE
+    squared_tags: int = MOST_TAGS**2
+    attributes: int = MOST_ATTRIBUTES
+    unchecked_characters: int = _TOO_SHORT_TO_CHECK
+    repeated_characters: int = _MOST_REPEATED
+    # The limits on CSS are all far above real mail.
+    sheet_cost: int = 500_000
+    pruned_sheet_cost: int = 150_000
+    inline_style_characters: int = 300_000
+    selector_steps: int = 100_000
+    has_cut: bool = False
+    """Whether some HTML was left out."""
+
+    def take(self, html: str) -> str:
+        """Return the page, cut off at the first tag that exceeds the budget."""
+        allowed = self._take_attributes(self._take_tags(html)) if self.tags > 0 else ""
+        self.has_cut |= len(allowed) < len(html)
+        return allowed
+
+    def _take_tags(self, html: str) -> str:
+        count, most = html.count("<"), min(self.tags, math.isqrt(self.squared_tags))
+        if count > most:
+            count, html = most, html[: -len(html.split("<", most)[-1]) - 1]
+        self.tags -= count + _TAGS_FOR_A_PAGE
+        self.squared_tags -= count**2
+        return html
+
+    def _take_attributes(self, html: str) -> str:
+        if len(html) <= self.unchecked_characters:
+            self.unchecked_characters -= len(html)
+            return html
         for tag in _START_TAG.finditer(html):
-            total += (own := len(_ATTRIBUTE.findall(tag[1])))
-            if total > MOST_ATTRIBUTES or own > MOST_ATTRIBUTES_OF_A_TAG:
+            own = len(_ATTRIBUTE.findall(tag[1]))
+            if own > min(self.attributes, MOST_ATTRIBUTES_OF_A_TAG):
                 return html[: tag.start()]
-    return html
+            self.attributes -= own
+        return html
 
 
-def prepared(html: str, on_new_lines: Container[str] = ()) -> tuple[str, list[str]]:
+def prepared(html: str, budget: HtmlBudget, on_new_lines: Container[str] = ()) -> tuple[str, list[str]]:
     """Return the page ready to parse, and its distinct tag names. Tags in `on_new_lines` get a newline before them.
 
     The parser repeats unclosed formatting tags in each later block, and a second body's attributes on the first. In a
@@ -41,7 +76,9 @@ def prepared(html: str, on_new_lines: Container[str] = ()) -> tuple[str, list[st
     """
     pieces = _TAG_NAME.split(html)
     names = pieces[1::2]
-    is_large = len(html) * len(names) > _MOST_REPEATED
+    is_large = len(html) * len(names) > budget.repeated_characters
+    if not is_large:
+        budget.repeated_characters -= len(html) * len(names)
     starts = dict.fromkeys(names, "")
     roots = set()
     for name in starts:

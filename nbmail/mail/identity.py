@@ -6,6 +6,8 @@ import itertools
 import re
 from collections.abc import Iterable
 
+from nbmail.mail.large_data import blocks_in, joined
+
 SCHEME = 1
 """The version of the ids. A change needs a new index version, and a migration that makes the labels' ids again."""
 ID_BYTES = 16  # 128 bits: no two messages collide by chance
@@ -20,7 +22,9 @@ _ADDED_BY_CLIENTS = re.compile(
     """
 )
 _HEADERS_AT_ONCE = 10_000  # bounds the memory for a message that has millions
-_QUOTED_FROM = re.compile(rb"\n>++From ")
+_QUOTES_BEFORE_FROM = re.compile(rb">(?<![^\n]>)>*+(?=From )")
+_RUN_OF_CR = re.compile(rb"(?<!\r)\r++\n")
+_TAIL_BYTES = 1000
 
 
 @functools.lru_cache(maxsize=4096)
@@ -35,16 +39,23 @@ def unix_line_ends(raw: bytes) -> bytes:
         return raw
     if raw.find(b"\n", 0, -1) < 0:  # an mbox adds a last one
         return raw.replace(b"\r", b"\n")
-    raw = raw.replace(b"\r\n", b"\n")
-    # Converting a CRLF file to CRLF once more leaves runs of CR.
-    return re.sub(rb"(?<!\r)\r++\n", b"\n", raw) if b"\r\n" in raw else raw
+    if b"\r\r\n" in raw:  # a CRLF file was converted to CRLF once more
+        return joined(_RUN_OF_CR.sub(b"\n", block) for block in blocks_in(raw))
+    return raw.replace(b"\r\n", b"\n")
 
 
-def body_digest(body: bytes) -> bytes:
-    """Digest a body that has Unix line ends, ignoring an mbox's quoting and final blank lines."""
-    if b">From" in body:
-        body = _QUOTED_FROM.sub(b"\nFrom ", b"\n" + body)[1:]
-    return hashlib.sha256(body.rstrip(b"\r\n")).digest()
+def body_digest(raw: bytes, start: int) -> bytes:
+    """Digest the body from `start` on, which has Unix line ends. Ignore an mbox's quoting and final blank lines."""
+    hasher, view, end = hashlib.sha256(), memoryview(raw), len(raw)
+    while end > start and raw[end - 1] in b"\r\n":
+        tail_start = max(start, end - _TAIL_BYTES)
+        end = tail_start + len(raw[tail_start:end].rstrip(b"\r\n"))
+    if raw.find(b">From", start) >= 0:
+        for quotes in _QUOTES_BEFORE_FROM.finditer(raw, start):
+            hasher.update(view[start : quotes.start()])
+            start = quotes.end()
+    hasher.update(view[start:end])
+    return hasher.digest()
 
 
 def message_id(own_headers: Iterable[tuple[bytes, bytes]], digest: bytes) -> bytes:

@@ -1,41 +1,33 @@
 """Decode a message into what the list, the reader and the tokenizer share."""
 
+import itertools
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
-from nbmail.mail import identity, restoring
+from nbmail.mail import eudora, identity, restoring
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.attachments import attached_parts
 from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, read_authentication
 from nbmail.mail.dates import parse_date
 from nbmail.mail.envelope import Envelope, read_envelope
-from nbmail.mail.headers import (
-    LENIENT,
-    MOST_HEAD_BYTES,
-    STRICT,
-    Head,
-    HeaderSyntax,
-    each_header,
-    first_values,
-    has_wide_gap,
-    header_start,
-    read_headers,
-    unfolded,
-    without_headers,
-)
+from nbmail.mail.headers import LENIENT, MOST_HEAD_BYTES, STRICT, each_header, first_values, has_wide_gap, unfolded
 from nbmail.mail.html import VisibleText, read_visible_text
+from nbmail.mail.html_limits import HtmlBudget
 from nbmail.mail.mime import OPENED, Tree
+from nbmail.mail.opening import broken_off_headers, read_opening
 from nbmail.mail.parts import Part, Use
-from nbmail.mail.plain_text import invitation_text, unflowed
+from nbmail.mail.passages import Passage, is_plain_text, passage_of, plain_blocks
 from nbmail.mail.problems import Fault, Problem
-from nbmail.mail.text import decode_header, decode_text
+from nbmail.mail.text import decode_header
+from nbmail.wording import tr
 
 MOST_BYTES = 256 << 20
 """A larger message is not held in memory. Mail servers accept far less."""
 MOST_TEXT_BYTES = 2 << 20
 """Bounds the time that one message takes to decode and tokenize. Longer texts are logs or data."""
+MOST_BYTES_AT_ONCE = 4 << 20
+"""Bounds the memory for one part. Longer plain text is decoded in blocks, and longer markup is cut."""
 MOST_HEADER_BYTES = 4000
 """Limits how much of one header is decoded. It is far longer than any real subject."""
 LIST_HEADERS = (b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list")
@@ -46,20 +38,10 @@ _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
 _FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
 _BODY_TYPES = (b"text/html", b"text/plain")
 _PGP_ARMOUR = b"-----BEGIN PGP MESSAGE-----"
+_PGP_ARMOUR_LINE = re.compile(rf"(?m)^[^\S\n]*+{_PGP_ARMOUR.decode()}[^\S\n]*+$")
 _BYTES_TO_FIND_ARMOUR = 100
 _LONGEST_BLANK = 2000
 _BLANK_HTML = re.compile(rb"(?i)(?:\s|&nbsp;|</?(?:!doctype|html|head|meta|body|div|p|br|span|font)\b[^<>]*+>)*+")
-
-
-class Passage(NamedTuple):
-    """A decoded part of the body. For a forwarded message it holds the headers, and the text is in later passages."""
-
-    part: Part
-    text: str
-
-    @property
-    def is_html(self) -> bool:
-        return self.part.media_type == b"text/html"
 
 
 class Message:
@@ -67,33 +49,47 @@ class Message:
 
     def __init__(self, raw: bytes, body_digest: bytes | None = None) -> None:
         """Parse `raw`. For a `skeleton`, whose body is no longer whole, give the original's `body_digest`."""
-        self.original, whole = raw, identity.unix_line_ends(raw)
-        self.raw, head = identified, strict = _read_head(whole, STRICT)
+        self.original = raw
+        self.raw, head = identified, strict = read_opening(raw, STRICT)
         self.headers = own = list(_own_headers(head.headers))
-        if (self.raw is not whole or head.has_stray_lines or not head.headers) and has_wide_gap(whole):
-            self.raw, head = _read_head(whole, LENIENT)
+        if (head.has_stray_lines or not own) and has_wide_gap(identity.unix_line_ends(raw[: 2 * MOST_HEAD_BYTES])):
+            self.raw, head = read_opening(raw, LENIENT)
             self.headers = list(_own_headers(head.headers))
         self._first = first_values(self.headers)
+        self._has_regular_from = bool(self._first.get(b"from"))
+        later, body_start = broken_off_headers(self.raw, self._first, head.body_start)
+        if later:
+            self.headers = [*self.headers, *_own_headers(later)]
+            self._first = first_values(self.headers)
 
         tree = Tree()
         if head.is_cut:
             tree.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
-        tree.walk(self.raw, self._first, head.body_start, len(self.raw))
+        tree.walk(self.raw, eudora.stored_headers(self.raw, self._first, body_start), body_start, len(self.raw))
+        tree.show_rtf_bodies()
         self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
-        self.problem = tree.problem or (None if head.headers else Problem(Fault.NO_HEADERS))
-        if self.parts[0].use is Use.TEXT and self.parts[0].payload(_BYTES_TO_FIND_ARMOUR).lstrip().startswith(
-            _PGP_ARMOUR
-        ):
-            self.problem = Problem(Fault.ENCRYPTED)
+        self._structural_problem = tree.problem or (None if head.headers or later else Problem(Fault.NO_HEADERS))
 
         if self.containers and any(part.is_restored for part in self.parts):
             identified = restoring.as_stored(identified, self.parts)
-        self.body_digest = body_digest or identity.body_digest(identified[strict.body_start :])
+        self.body_digest = body_digest or identity.body_digest(identified, strict.body_start)
         all_own = _own_headers(each_header(identified, strict.body_start)) if strict.is_cut else own
         self.id = identity.message_id(all_own, self.body_digest)
         self.charset = tree.charset
         self.subject = self.header(b"subject")
-        self.sender_name, self.sender = parse_sender(unfolded(self._first.get(b"from", b"")), self.charset)
+        author = unfolded(self.first_value(b"from")) or unfolded(self.first_value(b"sender"))
+        self.sender_name, self.sender = parse_sender(author, self.charset)
+
+    @cached_property
+    def problem(self) -> Problem | None:
+        """What is wrong with it, if anything."""
+        first = self.parts[0]
+        if first.use is Use.TEXT and first.payload(_BYTES_TO_FIND_ARMOUR).lstrip().startswith(_PGP_ARMOUR):
+            return Problem(Fault.ENCRYPTED)
+        if self._structural_problem:
+            return self._structural_problem
+        text = self.content[1].text
+        return Problem(Fault.PARTLY_ENCRYPTED) if "BEGIN PGP" in text and _PGP_ARMOUR_LINE.search(text) else None
 
     def header(self, name: bytes) -> str:
         """Return the first header of this lower-case name as text, or an empty text."""
@@ -119,7 +115,11 @@ class Message:
     @cached_property
     def authentication(self) -> Authentication:
         has_any = b"authentication-results" in self._first or b"received-spf" in self._first
-        return read_authentication(self.headers) if has_any else NO_AUTHENTICATION
+        found = read_authentication(self.headers) if has_any else NO_AUTHENTICATION
+        if self._has_regular_from or not has_any:
+            return found
+        # A pass that names no domain is about From, so it says nothing of a sender that was found elsewhere.
+        return found._replace(checks=tuple(one for one in found.checks if one.domain or one.result != b"pass"))
 
     @cached_property
     def envelope(self) -> Envelope:
@@ -146,17 +146,24 @@ class Message:
 
     def passages(self, prefer: bytes = b"text/html", most: int = MOST_TEXT_BYTES) -> list[Passage]:
         """Decode up to `most` bytes of the body. Where it comes in several versions, the `prefer` type is chosen."""
-        passages = []
+        return list(self._each_passage(prefer, most))
+
+    def _each_passage(self, prefer: bytes, most: int) -> Iterator[Passage]:
+        passages = self._decode_parts(prefer, most)
+        opening = list(itertools.islice(passages, 2))
+        return itertools.chain(opening[1:] if _repeats_plain_text(opening) else opening, passages)
+
+    def _decode_parts(self, prefer: bytes, most: int) -> Iterator[Passage]:
         for part in self._shown_parts(prefer):
             if most <= 0:
                 break
             if part.use is Use.FORWARDED:
-                passages.append(Passage(part, self._heading_of(part)))
-                most -= len(passages[-1].text)
+                heading = self._heading_of(part)
+                yield Passage(part, heading)
+                most -= len(heading)
             else:
-                passages.append(Passage(part, _text_of(part, most)))
+                yield passage_of(part, min(most, MOST_BYTES_AT_ONCE))
                 most -= part.end - part.start
-        return passages[1:] if _repeats_plain_text(passages) else passages
 
     def _shown_parts(self, prefer: bytes) -> list[Part]:
         shown = [part for part in self.parts if part.use is Use.TEXT or part.use is Use.FORWARDED]
@@ -184,8 +191,10 @@ class Message:
     @cached_property
     def content(self) -> tuple[str, VisibleText]:
         """The source text of the shown parts, and what a reader sees of them."""
-        passages = self.passages()
-        pages = [read_visible_text(one.text) if one.is_html else VisibleText(one.text, [], False) for one in passages]
+        passages, budget = self.passages(), HtmlBudget()
+        pages = [
+            read_visible_text(one.text, budget) if one.is_html else VisibleText(one.text, [], False) for one in passages
+        ]
         if len(pages) == 1:
             return passages[0].text, pages[0]
         seen = VisibleText(
@@ -197,10 +206,22 @@ class Message:
 
     def plain_text(self, most: int = MOST_BYTES) -> str:
         """Return the body as plain text, using the sender's own plain version where there is one."""
-        return "\n".join(
-            _BLANK_LINES.sub("\n\n", read_visible_text(one.text).text).strip() if one.is_html else one.text
-            for one in self.passages(b"text/plain", most)
-        )
+        return "".join(self.plain_text_pieces(most))
+
+    def plain_text_pieces(self, most: int = MOST_BYTES) -> Iterator[str]:
+        """Yield `plain_text` in pieces, so that a huge text is never held whole. A last line says if markup was cut."""
+        budget, is_cut = HtmlBudget(), False
+        for number, (part, text, is_html) in enumerate(self._each_passage(b"text/plain", most)):
+            if number:
+                yield "\n"
+            is_long = part.use is Use.TEXT and min(most, part.end - part.start) > MOST_BYTES_AT_ONCE
+            if is_long and is_plain_text(part):
+                yield from plain_blocks(part)
+            else:
+                yield _BLANK_LINES.sub("\n\n", read_visible_text(text, budget).text).strip() if is_html else text
+                is_cut |= is_long
+        if is_cut or budget.has_cut:
+            yield "\n\n" + tr("[The rest is not shown. Exports hold all of it.]")
 
     def give_up_on_body(self) -> None:
         """Mark the body as unreadable, and treat it as empty from now on."""
@@ -208,29 +229,34 @@ class Message:
         self.content = "", VisibleText("", [], False)
 
     def skeleton(self) -> bytes:
-        """Return the message without its attachments' payloads. It tokenizes as the whole message does."""
-        return self._without_payloads(self.raw)
+        """Return the message without its attachments' payloads and unscored text. It tokenizes as the whole does."""
+        return self._without_payloads(self.raw, self._unscored_text())
 
-    def _without_payloads(self, raw: bytes) -> bytes:
+    def _unscored_text(self) -> dict[Part, int]:
+        """Find the text parts that reach far past what is scored, each with the offset from which it is not needed."""
+        if len(self.raw) <= MOST_TEXT_BYTES:
+            return {}
+        cuts, shown, most = {}, set(self._shown_parts(b"text/html")), MOST_TEXT_BYTES
+        for part in self.parts:
+            if part.use is Use.TEXT:
+                needed = max(most if part in shown else 0, _LONGEST_BLANK)
+                if part.end - part.start > 2 * needed:
+                    cuts[part] = part.start + needed
+                most -= part.end - part.start if part in shown else 0
+        return cuts
+
+    def _without_payloads(self, raw: bytes, cuts: dict[Part, int]) -> bytes:
         kept, position = [], 0
         for part in self.parts:
-            if part.raw is raw and (part.use is Use.FILE or part.inner is not None):
+            if part.raw is raw and part in cuts:
+                kept.append(raw[position : cuts[part]])
+                position = part.end - 1  # what follows may need this line end
+            elif part.raw is raw and (part.use is Use.FILE or part.inner is not None):
                 kept.append(raw[position : part.start])
                 if part.inner is not None:
-                    kept.append(part.encode(OPENED + self._without_payloads(part.inner)))
+                    kept.append(part.encode(OPENED + self._without_payloads(part.inner, cuts)))
                 position = part.end
         return b"".join([*kept, raw[position:]])
-
-
-def _read_head(raw: bytes, syntax: HeaderSyntax) -> tuple[bytes, Head]:
-    """Return the message without any lines before its first header, and its parsed headers."""
-    raw = raw[header_start(raw, syntax) :]
-    head = read_headers(raw, 0, len(raw), syntax)
-    if head.has_stray_lines:  # a header that a client added must not change where the body starts
-        raw = without_headers(raw, identity.is_added_by_client)
-        raw = raw[header_start(raw, syntax) :]
-        head = read_headers(raw, 0, len(raw), syntax)._replace(has_stray_lines=True)
-    return raw, head
 
 
 def _own_headers(headers: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, bytes]]:
@@ -254,13 +280,4 @@ def _is_blank(part: Part) -> bool:
     """Tell whether a version of the body has nothing to show, so that another one should be used."""
     if part.media_type == b"text/html" and part.end - part.start < _LONGEST_BLANK:
         return _BLANK_HTML.fullmatch(part.payload()) is not None
-    return not part.raw[part.start : part.end].strip()
-
-
-def _text_of(part: Part, most: int) -> str:
-    if part.media_type == b"text/calendar":
-        return invitation_text(part.payload(most), part.charset)
-    text = decode_text(part.payload(most), part.charset)
-    if part.media_type == b"text/plain" and part.options.get(b"format", b"").lower() == b"flowed":
-        return unflowed(text.replace("\r\n", "\n"), part.options.get(b"delsp", b"").lower() == b"yes")
-    return text
+    return part.is_empty

@@ -2,10 +2,10 @@
 
 import re
 
-from nbmail.mail import smime
+from nbmail.mail import smime, uuencoded
 from nbmail.mail.headers import LENIENT, MOST_HEAD_BYTES, first_values, parameters, read_headers
 from nbmail.mail.identity import unix_line_ends
-from nbmail.mail.parts import Part, Use, describe_part
+from nbmail.mail.parts import RTF_TYPES, Part, Use, describe_part
 from nbmail.mail.problems import Fault, Problem
 
 MOST_DEPTH = 100  # the walk recurses, and must stay within Python's limit
@@ -24,6 +24,8 @@ _SMIME = (b"application/pkcs7-mime", b"application/x-pkcs7-mime")
 # Exchange turns multipart/encrypted into multipart/mixed, but PGP's own first part still shows the encryption.
 _ENCRYPTED = (b"multipart/encrypted", b"application/pgp-encrypted", b"application/x-microsoft-rpmsg-message")
 _OTHER_CALENDARS = (b"application/ics", b"text/x-vcalendar")
+_NOT_BASE64 = re.compile(rb">?From |[!-9;-~]{1,200}?:")  # how a message starts, and base64 cannot
+_READPST_BODY = "rtf-body.rtf"
 _MIME_ENTITY = re.compile(rb"(?i)(?:content-[\w-]++|mime-version):")
 
 
@@ -37,7 +39,7 @@ class Tree:
         self.is_past_limits = False
         self.charset = b""
         """The first charset that a text part declares. It is also used for raw 8-bit headers and file names."""
-        self._wrappings, self._has_calendar = 0, False
+        self._wrappings, self._has_calendar, self._has_rtf = 0, False, False
 
     def walk(self, raw: bytes, headers: dict[bytes, bytes], start: int, end: int, above: Part | None = None) -> None:
         """Add the part that has these headers and the body `raw[start:end]`, and all parts inside it."""
@@ -57,16 +59,27 @@ class Tree:
         if sections:
             self._walk_sections(part, sections)
             return
-        self.parts.append(part)
         if part.use is Use.TEXT:
             self.charset = self.charset or (b"" if part.is_forwarded else part.header_charset)
-        elif _is_message(part) and end - start > 1:
-            first_inside = len(self.parts)
-            self._walk_forwarded(part)
-            texts = (inside for inside in self.parts[first_inside:] if inside.use is Use.TEXT)
-            part.inner_charset = next(filter(None, (text.header_charset for text in texts)), b"")
-        elif media_type in _SMIME or media_type in _TNEF or part.filename.lower() in ("smime.p7m", "winmail.dat"):
-            self._walk_wrapped(part)
+            if media_type == b"text/plain" and not part.filename and uuencoded.holds_files(part):
+                self._walk_uuencoded(part)
+                return
+        self.parts.append(part)
+        self._has_rtf |= media_type in RTF_TYPES
+        if part.use is Use.FILE:
+            self._walk_file(part)
+        elif part.use is Use.STUB:
+            self.problem = self.problem or Problem(Fault.DETACHED_FILE)
+
+    def show_rtf_bodies(self) -> None:
+        """Use RTF as the body of a message, or of a forwarded one, that has no other text. Call it after the walk."""
+        if not self._has_rtf:
+            return
+        with_text = {_enclosure_of(part) for part in self.parts if part.use is Use.TEXT and not part.is_empty}
+        for part in self.parts:
+            if _may_be_rtf_body(part) and (enclosure := _enclosure_of(part)) not in with_text:
+                part.use = Use.TEXT
+                with_text.add(enclosure)
 
     def pass_limit(self, fault: Fault, limit: int) -> None:
         """Record that the message exceeds a limit, so that some of it is not read."""
@@ -85,7 +98,26 @@ class Tree:
                 headers.setdefault(b"content-type", b"message/rfc822")
             self.walk(container.raw, headers, body_start, end, container)
 
+    def _walk_file(self, part: Part) -> None:
+        """Add the parts inside a file that is a message, or a wrapping around one."""
+        if _is_message(part) and part.end - part.start > 1:
+            first_inside = len(self.parts)
+            self._walk_forwarded(part)
+            texts = (inside for inside in self.parts[first_inside:] if inside.use is Use.TEXT)
+            part.inner_charset = next(filter(None, (text.header_charset for text in texts)), b"")
+        elif part.media_type in _SMIME + _TNEF or part.filename.lower() in ("smime.p7m", "winmail.dat"):
+            self._walk_wrapped(part)
+
+    def _walk_uuencoded(self, text: Part) -> None:
+        for headers, start, end in uuencoded.pieces_of(text):
+            if not self._has_room(text):
+                self.parts.append(describe_part(text.raw, {}, _ANY_FILE, {}, start, text.end, text))
+                return
+            self.walk(text.raw, headers, start, end, text)
+
     def _walk_forwarded(self, part: Part) -> None:
+        if part.encoding == b"base64" and _NOT_BASE64.match(part.raw, part.start, part.end):
+            part.encoding = b""
         if part.is_encoded:
             if self._may_unwrap(part):
                 self._walk_inside(part, Use.FORWARDED, part.payload().removeprefix(OPENED))
@@ -144,6 +176,19 @@ class Tree:
         if is_cut:
             self.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
         return first_values(headers), body_start
+
+
+def _enclosure_of(part: Part) -> Part | None:
+    """Find the forwarded message that a part lies in, if any."""
+    above = part.above
+    while above and above.use is not Use.FORWARDED:
+        above = above.above
+    return above
+
+
+def _may_be_rtf_body(part: Part) -> bool:
+    is_document = part.filename != _READPST_BODY and (part.filename or part.is_sent_as_attachment)
+    return part.use is Use.FILE and part.media_type in RTF_TYPES and not is_document
 
 
 def _is_message(part: Part) -> bool:

@@ -4,20 +4,27 @@ import base64
 import binascii
 import enum
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from nbmail.mail.headers import parameters
-from nbmail.mail.text import decode_base64, decode_header, decode_quoted_printable
+from nbmail.mail.large_data import BLOCK_BYTES, blocks_in, joined
+from nbmail.mail.text import decode_base64, decode_base64_blocks, decode_header, decode_quoted_printable
 
 RESTORED = b"X-Nbmail-Restored: "
 """The last header of a part whose payload nbmail has put back. Its value counts the line ends it replaced."""
+IN_TEXT, IN_QUOTED_TEXT = b"uuencode-in-text", b"uuencode-in-quoted-text"
+"""The encodings of a file that is uuencoded inside plain text, and inside quoted-printable text."""
+RTF_TYPES = (b"text/rtf", b"application/rtf", b"application/x-rtf")
 
 _RESTORED_NAME = RESTORED.lower().rstrip(b": ")
-_UUENCODINGS = (b"x-uuencode", b"uuencode", b"x-uue", b"uue")
+_UUENCODINGS = (b"x-uuencode", b"uuencode", b"x-uue", b"uue", IN_TEXT, IN_QUOTED_TEXT)
 _ENCODINGS = (b"base64", b"quoted-printable", *_UUENCODINGS)
 _UUENCODED_LINE = re.compile(rb"(?m)^([!-M])([ -`]*+)\r?$")
 _REPORTS = (b"message/delivery-status", b"message/disposition-notification", b"message/feedback-report")
 _DATA_AS_TEXT = re.compile(rb"vcard|directory|rtf|csv|css|xml|amp|watch|script")
+_VISIBLE = re.compile(rb"\S")
+_LONGEST_STUB = 8000
 _UNFIT_FOR_HEADERS = re.compile(rb"utf-?(?:7|16|32)|unicode|ucs")  # in these, plain ASCII means something else
 
 
@@ -30,6 +37,8 @@ class Use(enum.Enum):
     """An attached message. Its own parts come next in the list of parts."""
     WRAPPING = enum.auto()
     """Signed S/MIME or a winmail.dat. The parts inside it come next, and are shown instead of it."""
+    STUB = enum.auto()
+    """The note that Thunderbird leaves in place of a file that was detached or deleted."""
 
 
 @dataclass(slots=True, eq=False)
@@ -71,6 +80,11 @@ class Part:
         return self.encoding in _ENCODINGS
 
     @property
+    def is_empty(self) -> bool:
+        """Whether its payload is only white space."""
+        return not _VISIBLE.search(self.raw, self.start, self.end)
+
+    @property
     def is_sent_as_attachment(self) -> bool:
         return self.headers.get(b"content-disposition", b"")[:10].lower() == b"attachment"
 
@@ -94,7 +108,18 @@ class Part:
 
     def payload(self, most: int | None = None) -> bytes:
         """Undo the transfer encoding of the payload, or of its first `most` bytes."""
-        return self.decode(self.raw[self.start : self.end if most is None else min(self.end, self.start + most)])
+        end = self.end if most is None else min(self.end, self.start + most)
+        if self.is_encoded and end - self.start > BLOCK_BYTES:
+            return joined(self.decoded_blocks(self.raw, self.start, end))
+        return self.decode(self.raw[self.start : end])
+
+    def decoded_blocks(self, data: bytes, start: int, end: int) -> Iterator[bytes]:
+        """Undo the part's transfer encoding on `data[start:end]`, a block at a time."""
+        if self.encoding == b"base64":
+            return decode_base64_blocks(blocks_in(data, start, end, cuts_lines=True))
+        if self.encoding == IN_QUOTED_TEXT:  # a line of one encoding spans lines of the other
+            return iter([self.decode(data[start:end])])
+        return map(self.decode, blocks_in(data, start, end, cuts_lines=not self.is_encoded))
 
     def decode(self, data: bytes) -> bytes:
         if self.encoding == b"base64":
@@ -102,7 +127,8 @@ class Part:
         if self.encoding == b"quoted-printable":
             return decode_quoted_printable(data)
         if self.encoding in _UUENCODINGS:
-            return b"".join(map(_uudecoded, _UUENCODED_LINE.findall(data)))
+            lines = decode_quoted_printable(data) if self.encoding == IN_QUOTED_TEXT else data
+            return b"".join(map(_uudecoded, _UUENCODED_LINE.findall(lines)))
         return data
 
     def encode(self, data: bytes) -> bytes:
@@ -112,8 +138,10 @@ class Part:
         if self.encoding == b"quoted-printable":
             return binascii.b2a_qp(data, istext=False).replace(b"=\r\n", b"=\n")
         if self.encoding in _UUENCODINGS:
-            lines = (binascii.b2a_uu(data[at : at + 45], backtick=True) for at in range(0, len(data), 45))
-            return b"begin 600 file\n%s`\nend\n" % b"".join(lines)
+            lines = b"".join(binascii.b2a_uu(data[at : at + 45], backtick=True) for at in range(0, len(data), 45))
+            if self.encoding == IN_QUOTED_TEXT:
+                return lines.replace(b"=", b"=3D")
+            return lines if self.encoding == IN_TEXT else b"begin 600 file\n%s`\nend\n" % lines
         return data
 
 
@@ -142,6 +170,8 @@ def describe_part(
     use = Use.TEXT if media_type == b"text/calendar" or (is_inline and _is_readable(media_type)) else Use.FILE
     part = Part(raw, start, end, headers, media_type, options, charset, encoding, filename, use, above)
     if above:
+        if end - start < _LONGEST_STUB and _is_marked_as_stub(part):
+            part.use = Use.STUB
         above.children += 1
         part.depth, part.position = above.depth + 1, above.children
         part.is_forwarded = above.is_forwarded or above.use is Use.FORWARDED
@@ -149,6 +179,12 @@ def describe_part(
         is_enclosed_file = filename and above.children > 1 and above.media_type == b"multipart/mixed"
         part.alternative = 0 if is_enclosed_file or above.use is Use.FORWARDED else above.alternative
     return part
+
+
+def _is_marked_as_stub(part: Part) -> bool:
+    """Tell whether a part's headers say that its file is elsewhere. Text that other clients show is never a stub."""
+    is_detached = b"x-mozilla-external-attachment-url" in part.headers or b"x-mozilla-altered" in part.headers
+    return part.media_type == b"text/x-moz-deleted" or (is_detached and part.use is Use.FILE)
 
 
 def _is_readable(media_type: bytes) -> bool:

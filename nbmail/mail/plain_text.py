@@ -1,4 +1,4 @@
-"""Turn the special forms of plain text into what a reader should see: flowed text and invitations."""
+"""Turn the special forms of plain text into what a reader should see: flowed and enriched text, and invitations."""
 
 import re
 
@@ -11,6 +11,9 @@ _PROPERTY = re.compile(r'(?m)^([A-Za-z-]++)((?:;(?:"[^"\n]*+"|[^":\n])*+)?):([^\
 _MOMENT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?")
 _ZONE = re.compile(r'(?i)TZID="?([^";]++)')
 _ESCAPE = re.compile(r"\\(.)")
+_ENRICHED_TOKEN = re.compile(r"<<|<(/?[A-Za-z0-9-]{1,60})>|\n++|[^<\n]++|<")
+_ENRICHED_BLOCKS = frozenset("center flushleft flushright flushboth paraindent excerpt nofill paragraph".split())
+_RICHTEXT_CHARACTERS = {"lt": "<", "nl": "\n", "np": "\n"}
 
 
 def unflowed(text: str, delete_space: bool) -> str:
@@ -25,6 +28,25 @@ def unflowed(text: str, delete_space: bool) -> str:
         pieces.append(content[:-1] if goes_on and delete_space else content)
         open_depth = quotes if goes_on else None
     return "".join(pieces)[1:]
+
+
+def without_commands(enriched: str) -> str:
+    """Return the text of text/enriched (RFC 1896), or of its forerunner text/richtext (RFC 1341)."""
+    pieces, depths = ["\n"], {"param": 0, "comment": 0, "nofill": 0}
+    for token in _ENRICHED_TOKEN.finditer(enriched.replace("\r\n", "\n")):
+        text, command = token[0], (token[1] or "").lower()
+        name, is_line_open = command.lstrip("/"), not pieces[-1].endswith("\n")
+        if name in depths:
+            depths[name] = max(depths[name] + (1 if name == command else -1), 0)
+        if command:
+            text = "\n" * is_line_open if name in _ENRICHED_BLOCKS else _RICHTEXT_CHARACTERS.get(command, "")
+        elif text == "<<":
+            text = "<"
+        elif text.startswith("\n") and not depths["nofill"]:  # a single line end only wraps the line
+            text = text[1:] or " " * is_line_open
+        if text and not (depths["param"] or depths["comment"]):
+            pieces.append(text)
+    return "".join(pieces[1:])
 
 
 def invitation_text(data: bytes, charset: bytes) -> str:

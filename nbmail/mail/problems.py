@@ -15,6 +15,8 @@ class Fault(enum.StrEnum):
     TOO_MANY_PARTS = "too-many-parts"
     TOO_MANY_HEADERS = "too-many-headers"
     ENCRYPTED = "encrypted"
+    PARTLY_ENCRYPTED = "partly-encrypted"
+    DETACHED_FILE = "detached-file"
     TOO_LARGE = "too-large"
     UNREADABLE_BODY = "unreadable-body"
 
@@ -43,6 +45,8 @@ class Problem(NamedTuple):
                 "It has more than {limit} MB of headers; the rest of them are not read, but are exported.", limit=limit
             ),
             Fault.ENCRYPTED: tr("It is encrypted, so only its headers are read. Your mail client can open it."),
+            Fault.PARTLY_ENCRYPTED: tr("Part of its text is encrypted. Your mail client can open that part."),
+            Fault.DETACHED_FILE: tr("An attached file was detached or deleted, and is no longer in this message."),
             Fault.TOO_LARGE: tr(
                 "It is larger than {limit} MB, so only its headers are read. Exports hold all of it.", limit=limit
             ),

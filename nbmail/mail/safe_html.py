@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 import nh3
 
-from nbmail.mail.html_limits import within_limits
+from nbmail.mail.html_limits import HtmlBudget
 from nbmail.mail.page.blocks import Block, BlockSetting, Look, Run, paragraphs_in
 from nbmail.mail.page.direction import runs_right_to_left
 from nbmail.mail.page.flow import MOST_CHARACTERS, MOST_ELEMENTS, Allowance, Flow, is_blank
@@ -54,7 +54,7 @@ class SafePage:
     def __init__(self, pictures: Mapping[str, Callable[[], bytes]] | None = None, reveals: bool = False) -> None:
         self.pictures, self.reveals = PagePictures(pictures or {}), reveals
         self.hidden_letters = 0
-        self._allowance = Allowance()
+        self._allowance, self._budget = Allowance(), HtmlBudget()
         self._flow = Flow(self._allowance)
         self._written: dict[Paper, str] = {}
 
@@ -64,7 +64,7 @@ class SafePage:
 
     @property
     def is_cut(self) -> bool:
-        return self._allowance.is_cut or self.pictures.has_too_many
+        return self._allowance.is_cut or self._budget.has_cut or self.pictures.has_too_many
 
     @property
     def hides_text(self) -> bool:
@@ -101,11 +101,10 @@ class SafePage:
             self._flow.end_paragraph()
 
     def add_html(self, source: str, is_forwarded: bool = False) -> None:
-        limited = within_limits(source)
-        self._allowance.is_cut |= len(limited) < len(source)
-        walk = HtmlWalk(limited, self._allowance, self.pictures, self.reveals)
-        walk.write_to(self._flow, self._start_part(is_forwarded))
-        self.hidden_letters += walk.hidden_letters
+        if limited := self._budget.take(source):
+            walk = HtmlWalk(limited, self._budget, self._allowance, self.pictures, self.reveals)
+            walk.write_to(self._flow, self._start_part(is_forwarded))
+            self.hidden_letters += walk.hidden_letters
 
     def add_forwarded_heading(self, title: str, headers: str) -> None:
         """Add a forwarded message's headers, in a shaded box above its text."""

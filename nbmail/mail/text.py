@@ -1,7 +1,10 @@
 """Decode bodies and headers to text, and make text safe to show."""
 
 import binascii
+import codecs
+import itertools
 import re
+from collections.abc import Iterable, Iterator
 
 from w3lib.encoding import html_to_unicode
 
@@ -18,8 +21,12 @@ _NON_WEB_CHARSETS = {
     **dict.fromkeys((b"iso-2022-jp-1", b"iso-2022-jp-2"), "iso2022_jp_2"),
     **{prefix + page: f"cp{page.decode()}" for prefix in (b"cp", b"ibm") for page in (b"437", b"850", b"852")},
     b"iso-2022-jp-3": "iso2022_jp_3",
-    b"utf-32": "utf_32",
 }
+_UTF_16_OF_EITHER_ORDER = (b"utf-16", b"utf16", b"ucs-2", b"iso-10646-ucs-2", b"csunicode")
+_UTF_16_CODECS = {b"utf-16le": "utf_16_le", b"utf-16be": "utf_16_be"}
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_BYTES_TO_FIND_ORDER = 2000
+_INSIDE_UTF_8 = bytes(range(0x80, 0xC0))
 _SURROGATE = re.compile("[\ud800-\udfff]")  # UTF-7 can name half a character
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 # Control characters could drive a terminal, and bidi overrides disguise names.
@@ -28,11 +35,54 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 def decode_text(data: bytes, charset: bytes = b"") -> str:
     """Decode bytes by their declared charset, or by a guess if that is missing or unknown."""
-    if codec := _NON_WEB_CHARSETS.get(charset):
+    if codec := _non_web_codec(data, charset):
         return _SURROGATE.sub("\ufffd", data.decode(codec, "replace"))
     # In mail, "us-ascii" only means that no charset was declared.
     label = "" if charset == b"us-ascii" else charset.decode("latin-1")
     return html_to_unicode(f"text/plain; charset={label}", data)[1]
+
+
+def decode_text_blocks(blocks: Iterator[bytes], charset: bytes) -> Iterator[str]:
+    """Decode a long text a block at a time, without cutting a character."""
+    first = next(blocks, b"")
+    blocks = itertools.chain([first], blocks)
+    utf_16 = "utf_16" if first.startswith(_BYTE_ORDER_MARKS) else _UTF_16_CODECS.get(charset)
+    if codec := _non_web_codec(first, charset) or utf_16:
+        yield from (_SURROGATE.sub("\ufffd", text) for text in codecs.iterdecode(blocks, codec, "replace"))
+        return
+    rest = b""
+    for block in blocks:
+        data = rest + block
+        cut = data.rfind(b"\n") + 1 or data.rfind(b" ") + 1 or len(data.rstrip(_INSIDE_UTF_8)) - 1
+        yield decode_text(data[:cut], charset)
+        rest = data[cut:]
+    yield decode_text(rest, charset)
+
+
+def _non_web_codec(data: bytes, charset: bytes) -> str | None:
+    """Name Python's codec for a charset that mail reads otherwise than browsers do."""
+    if charset in _UTF_16_OF_EITHER_ORDER and not data.startswith(_BYTE_ORDER_MARKS):
+        return "utf_16_le" if _is_little_endian(data[:_BYTES_TO_FIND_ORDER]) else "utf_16_be"
+    if charset == b"utf-32":
+        return "utf_32_be" if data.startswith(b"\0") and not data.startswith(codecs.BOM_UTF32_BE) else "utf_32"
+    return _NON_WEB_CHARSETS.get(charset)
+
+
+def _is_little_endian(data: bytes) -> bool:
+    """Tell whether UTF-16 without a mark is plainly in the order of Windows. RFC 2781 makes it big-endian otherwise."""
+    little, big = (len(re.findall("[ \n]", data.decode(codec, "replace"))) for codec in ("utf_16_le", "utf_16_be"))
+    return little > big if little != big else data[1::2].count(0) > len(data) // 4
+
+
+def decode_base64_blocks(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Decode base64 a block at a time. Characters that do not fill a group of four wait for the next block."""
+    rest = b""
+    for block in blocks:
+        data = rest + block.translate(None, _NOT_BASE64)
+        cut = len(data) - (len(data) - data.rfind(b"=") - 1) % 4
+        yield decode_base64(data[:cut])
+        rest = data[cut:]
+    yield decode_base64(rest)
 
 
 def decode_base64(data: bytes) -> bytes:

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 
 from nbmail.errors import NbmailError
 from nbmail.mail.flags import Flag
+from nbmail.mail.large_data import blocks_in, joined
 from nbmail.mail.message import MOST_BYTES
 from nbmail.sources.files.apple_attachments import with_attachments
 from nbmail.sources.files.compression import decompressed, naming_damage
@@ -148,7 +149,7 @@ def _checked_blocks(file: IO[bytes], location: Location) -> Iterator[bytes]:
 
 def whole_lines(file: IO[bytes], length: int) -> Iterator[bytes]:
     """Read this many bytes, or to the file's end, in blocks that end at line ends."""
-    while block := file.read(min(length, 8 * BLOCK)):
+    while block := file.read(min(length, BLOCK)):
         block += file.readline(length - len(block))
         length -= len(block)
         yield block
@@ -161,7 +162,7 @@ def _changed(path: str) -> SourceChanged:
 def held_bytes(blocks: Iterable[bytes], length: int) -> bytes:
     """Join a message's blocks. If it is over the size limit, keep only its start."""
     if length <= MOST_BYTES:
-        return b"".join(blocks)
+        return joined(blocks)
     first = b""
     for block in blocks:  # read to the end, where the checksum is verified
         first = first or block
@@ -170,4 +171,6 @@ def held_bytes(blocks: Iterable[bytes], length: int) -> bytes:
 
 def unquote(stored: bytes) -> bytes:
     """Remove the ">" that an mbox puts before "From ". `stored` must begin at the start of a line."""
-    return _QUOTED_FROM.sub(b"\n", b"\n" + stored)[1:] if b">From" in stored else stored
+    if b">From" not in stored:
+        return stored
+    return joined(_QUOTED_FROM.sub(b"\n", b"\n" + block)[1:] for block in blocks_in(stored))

@@ -6,7 +6,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from nbmail.mail.html import read_visible_text
-from nbmail.mail.html_limits import prepared
+from nbmail.mail.html_limits import HtmlBudget, prepared
 from nbmail.mail.styles.sheets import rules_in
 
 
@@ -154,7 +154,7 @@ def test_only_blocks_part_words():
 
 def test_unclosed_formatting_is_not_copied_into_every_block():
     html = "<p>" + "".join(f"<b id={number}>" for number in range(1000)) + "<p>word" * 1000
-    assert len(LexborHTMLParser(prepared(html)[0]).css("*")) < 2100
+    assert len(LexborHTMLParser(prepared(html, HtmlBudget())[0]).css("*")) < 2100
 
 
 def test_a_large_page_still_hides_its_white_text():
@@ -164,7 +164,7 @@ def test_a_large_page_still_hides_its_white_text():
 
 def test_repeated_body_tags_do_not_pile_up_attributes():
     html = "".join(f"<body a{number} b{number}>" for number in range(2000))
-    assert len(LexborHTMLParser(prepared(html)[0]).body.attributes) < 10
+    assert len(LexborHTMLParser(prepared(html, HtmlBudget())[0]).body.attributes) < 10
 
 
 def test_a_page_ends_where_it_has_too_many_attributes():

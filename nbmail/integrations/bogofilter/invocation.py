@@ -110,7 +110,11 @@ class Invocation:
 
     def _pass_through(self, data: bytes) -> bytes:
         """Return the mail with an X-Bogosity header on each message, after learning it if that is asked."""
+        return b"".join(stamped(piece, one.verdict, one.score_for_clients) for piece, one in self._judge_pieces(data))
+
+    def _judge_pieces(self, data: bytes) -> list[tuple[bytes, Judgement]]:
+        """Judge each message in `data`. The parsed messages are let go on return, which leaves room for the output."""
         pieces = client_mail.pieces_of(data, as_mbox="M" in self._options)
         if self._options.teaches:
             self._teach(message for _, message in pieces)
-        return b"".join(stamped(piece, one.verdict, one.score_for_clients) for piece, one in self._judge(iter(pieces)))
+        return list(self._judge(iter(pieces)))

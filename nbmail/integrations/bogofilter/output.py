@@ -25,7 +25,7 @@ def stamped(message: bytes, verdict: str, score: float) -> bytes:
     head = _OLD_STAMP.sub(b"", message[:end])
     if head and not head.endswith(b"\n"):
         head += newline
-    return head + stamp_line(verdict, score).encode() + newline + message[end:]
+    return b"".join([head, stamp_line(verdict, score).encode(), newline, memoryview(message)[end:]])
 
 
 def write(data: bytes) -> None:

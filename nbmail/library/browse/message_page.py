@@ -1,9 +1,10 @@
 """Put a message's parts on one page, and say what the reader should know of it."""
 
 from nbmail.mail.attachments import attached_parts, is_picture
-from nbmail.mail.message import Message, Passage
+from nbmail.mail.message import Message
 from nbmail.mail.page.links import misleading_links
 from nbmail.mail.parts import Use
+from nbmail.mail.passages import Passage
 from nbmail.mail.problems import Fault
 from nbmail.mail.safe_html import SafePage
 from nbmail.wording import sentences, tr, tr_count
@@ -11,6 +12,7 @@ from nbmail.wording import sentences, tr, tr_count
 _WITHOUT_BODY = (Fault.ENCRYPTED, Fault.TOO_LARGE, Fault.UNREADABLE_BODY)
 _NOT_DRAWN = (b"svg", b"tif", b"hei", b"avif")
 _LONGEST_HOST = 60
+_MOST_NAMES = 20
 
 
 def page_of(message: Message, reveals: bool) -> tuple[SafePage, list[str]]:
@@ -30,6 +32,8 @@ def page_of(message: Message, reveals: bool) -> tuple[SafePage, list[str]]:
         if is_picture(part) and not any(kind in part.media_type for kind in _NOT_DRAWN):
             page.add_picture(part.filename[:100] or tr("Attached picture"), part.payload)
     notices = [message.problem.sentence] if message.problem else []
+    if gone := [part.filename[:100] for part in message.parts if part.use is Use.STUB and part.filename]:
+        notices.append(tr("Only a note is left of these files: {names}.", names=", ".join(gone[:_MOST_NAMES])))
     if not has_text and not (message.problem and message.problem.fault in _WITHOUT_BODY):
         notices.append(_reason_for_no_text(page, bool(files)))
     elif page.hides_most_text:

@@ -16,7 +16,7 @@ from nbmail.wording import sentences, tr
 
 def teach(library: Library, messages: Iterable[Message], label: str | None, remove: Sequence[str] = ()) -> int:
     """Give messages `label`, or else remove those of their labels that are in `remove`. Return how many there were."""
-    kept_messages = [KeptMessage.of(message) for message in messages if message.raw.strip()]
+    kept_messages = [KeptMessage.of(message) for message in messages if message.raw and not message.raw.isspace()]
 
     def edit(draft: Draft) -> Action:
         held = library.labels.labels_of([kept.id for kept in kept_messages])

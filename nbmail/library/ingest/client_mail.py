@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,6 +17,7 @@ from nbmail.sources.mbox.splitter import Splitter
 
 PATIENCE = 20.0
 """Seconds that a client waits for a locked file."""
+_LARGEST_HELD_MBOX = 8 << 20
 
 
 def message_from(data: bytes) -> Message:
@@ -39,10 +41,27 @@ def messages_in(
         with failing_as("read", path), open(path, "rb", buffering=0) as file:
             yield from ((path, message) for _, message in _split(reader_of(file.fileno())))
     else:
-        with failing_as("read", path or "<stdin>"):
-            data = Path(path).read_bytes() if path else stream.read()
-        for _, message in _split(reader_of_bytes(data)) if as_mbox else [(0, message_from(data))]:
-            yield path, message
+        with failing_as("read", path or "<stdin>"), open(path, "rb") if path else nullcontext(stream) as content:
+            messages = _split_stream(library, content) if as_mbox else [message_from(content.read())]
+            yield from ((path, message) for message in messages)
+
+
+def _split_stream(library: Library, stream: BinaryIO) -> Iterator[Message]:
+    """Yield each message of an mbox that can be read only once. A large one waits on disk, to spare memory."""
+    opening = stream.read(_LARGEST_HELD_MBOX)
+    if len(opening) < _LARGEST_HELD_MBOX:
+        yield from (message for _, message in _split(reader_of_bytes(opening)))
+        return
+    with library.scratch_folder() as folder:
+        copy = folder / "mbox"
+        with failing_as("write", copy):
+            folder.mkdir(mode=0o700)
+            with copy.open("wb") as written:
+                written.write(opening)
+                written.writelines(iter(lambda: stream.read(BLOCK), b""))
+        del opening
+        with copy.open("rb", buffering=0) as file:
+            yield from (message for _, message in _split(reader_of(file.fileno())))
 
 
 def pieces_of(data: bytes, as_mbox: bool) -> list[tuple[bytes, Message]]:

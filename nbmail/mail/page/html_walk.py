@@ -8,7 +8,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from nbmail.mail.html import NOT_TEXT
-from nbmail.mail.html_limits import prepared
+from nbmail.mail.html_limits import HtmlBudget, prepared
 from nbmail.mail.page.blocks import BlockSetting, Cell, Look, Paragraph, Run, is_short
 from nbmail.mail.page.flow import Allowance, Flow, is_blank
 from nbmail.mail.page.grids import MOST_SPAN, TableFrame, blocks_of_table
@@ -55,10 +55,12 @@ class _Inherited(NamedTuple):
 class HtmlWalk:
     """Writes one HTML part. Hidden text is left out, or else marked if it is to be revealed."""
 
-    def __init__(self, source: str, allowance: Allowance, pictures: PagePictures, reveals: bool) -> None:
+    def __init__(
+        self, source: str, budget: HtmlBudget, allowance: Allowance, pictures: PagePictures, reveals: bool
+    ) -> None:
         self._allowance, self._pictures, self._reveals = allowance, pictures, reveals
-        self._tree = LexborHTMLParser(prepared(source)[0])
-        self._cascade = Cascade(self._tree, for_window=True)
+        self._tree = LexborHTMLParser(prepared(source, budget)[0])
+        self._cascade = Cascade(self._tree, budget, for_window=True)
         self._tree.strip_tags(NOT_TEXT)
         self._hidden = {node.mem_id for node in hidden_nodes(self._tree, self._cascade)}
         self.hidden_letters = 0

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser, LexborNode
 
-from nbmail.mail.html_limits import RENAMED
+from nbmail.mail.html_limits import RENAMED, HtmlBudget
 from nbmail.mail.styles.declarations import Declared, Style, read_declarations
 from nbmail.mail.styles.pruning import without_unused_rules
 from nbmail.mail.styles.selectors import Compound, Selector, names_in
@@ -16,10 +16,6 @@ from nbmail.mail.styles.sheets import Reach, rules_in
 UNKNOWN = "?"
 """The value of a property that differs from one screen to another."""
 
-# These limits are all far above real mail, and keep hostile mail from taking long.
-_MOST_SHEET_COST, _MOST_PRUNED_SHEET_COST = 500_000, 150_000
-_MOST_INLINE_CHARACTERS = 300_000
-_MOST_STEPS = 100_000  # of matching selectors
 _PROPERTY_OF_ATTRIBUTE = {"bgcolor": "background-color", "background": "background-image"}
 _SIZE_OF_FONT_TAG = dict(enumerate(("10px", "13px", "16px", "18px", "24px", "32px", "48px"), 1))
 _FONT_TAG_SIZE = re.compile(r"\s*+([+-]?)(\d{1,3})", re.ASCII)
@@ -56,7 +52,9 @@ class Cascade:
     Only rules in which `wanted` finds something are read.
     """
 
-    def __init__(self, tree: LexborHTMLParser, for_window: bool, wanted: re.Pattern[str] | None = None) -> None:
+    def __init__(
+        self, tree: LexborHTMLParser, budget: HtmlBudget, for_window: bool, wanted: re.Pattern[str] | None = None
+    ) -> None:
         self.rules: dict[str, list[StyleRule]] = {}
         """The rules that may apply, by the key of their selector."""
         self._styles: dict[int, Style] = {}
@@ -64,12 +62,13 @@ class Cascade:
         self._lies_within: dict[tuple[Compound, ...], dict[int, bool]] = {}
         """Whether an element or any of its ancestors matches the outer part of a selector."""
         self._inline: dict[str, Declared] = {}
-        self._steps, self._inline_characters = _MOST_STEPS, _MOST_INLINE_CHARACTERS
+        self._budget = budget
         sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in tree.tags("style")]
         self.may_lack_rules = any(_IMPORT.search(text) for text, _ in sheets)
         """Whether a background may be missed: a sheet imports another, or spells a class in a different case."""
-        if _cost_of(sheets) > _MOST_SHEET_COST:
-            self._steps = 0
+        budget.sheet_cost -= _cost_of(sheets)
+        if budget.sheet_cost < 0:
+            self._budget.selector_steps = 0
         elif sheets:
             self._add_rules(sheets, _names_on(tree), for_window, wanted)
 
@@ -79,8 +78,9 @@ class Cascade:
         """Keep the rules that may apply to a page with these classes and ids."""
         in_lower_case = {name.lower() for name in names}
         sheets = [(without_unused_rules(text, in_lower_case, wanted), media) for text, media in sheets]
-        if _cost_of(sheets) > _MOST_PRUNED_SHEET_COST:
-            self._steps = 0
+        self._budget.pruned_sheet_cost -= _cost_of(sheets)
+        if self._budget.pruned_sheet_cost < 0:
+            self._budget.selector_steps = 0
             return
         rules = (rule for text, media in sheets for rule in _rules_of(text, media, for_window, wanted))
         for order, (selector, declared, is_certain) in enumerate(rules):
@@ -92,8 +92,8 @@ class Cascade:
 
     @property
     def is_incomplete(self) -> bool:
-        """Whether the page's CSS exceeded a limit, so that some of it was not applied."""
-        return self._steps <= 0 or self._inline_characters < 0
+        """Whether the message's CSS exceeded a limit, so that some of it was not applied."""
+        return self._budget.selector_steps <= 0 or self._budget.inline_style_characters < 0
 
     def element(self, node: LexborNode) -> tuple[str, dict[str, str | None]]:
         """Return an element's tag and attributes."""
@@ -113,8 +113,10 @@ class Cascade:
             return _NOTHING
         if text not in self._inline:
             text_to_parse = _EMBEDDED_FILE.sub("", text)
-            self._inline_characters -= len(text_to_parse)
-            self._inline[text] = read_declarations(text_to_parse) if self._inline_characters >= 0 else _NOTHING
+            self._budget.inline_style_characters -= len(text_to_parse)
+            self._inline[text] = (
+                read_declarations(text_to_parse) if self._budget.inline_style_characters >= 0 else _NOTHING
+            )
         return self._inline[text]
 
     def _combine(self, node: LexborNode) -> Style:
@@ -140,16 +142,16 @@ class Cascade:
         found = []
         for key in {"", tag, *names_in(attributes)}:
             for rule in self.rules.get(key, ()):
-                if self._steps <= 0:
+                if self._budget.selector_steps <= 0:
                     return []
                 if self._matches(node, rule.selector.compounds):
-                    self._steps -= sum(map(len, rule.declared)) // 5
+                    self._budget.selector_steps -= sum(map(len, rule.declared)) // 5
                     found.append(rule)
         return sorted(found)
 
     def _matches(self, node: LexborNode, compounds: tuple[Compound, ...]) -> bool:
         tag, attributes = self.element(node)
-        self._steps -= 1 + len(attributes.get("class") or "") // 100
+        self._budget.selector_steps -= 1 + len(attributes.get("class") or "") // 100
         if not compounds[0].fits(tag, attributes):
             return False
         if len(compounds) == 1:
@@ -158,7 +160,7 @@ class Cascade:
         if compounds[0].is_child:
             return above is not None and above.is_element_node and self._matches(above, outer)
         known, passed, found = self._lies_within.setdefault(outer, {}), [], False
-        while above is not None and above.is_element_node and self._steps > 0:
+        while above is not None and above.is_element_node and self._budget.selector_steps > 0:
             passed.append(key := above.mem_id)
             if key in known or self._matches(above, outer):
                 found = known.get(key, True)
