@@ -34,10 +34,14 @@ class Cause(enum.StrEnum):
     UNPLUGGED = enum.auto()
     MISSING_PART = enum.auto()
     DAMAGED = enum.auto()
+    DAMAGED_START = enum.auto()
     MISNAMED = enum.auto()
     ENCRYPTED = enum.auto()
     UTF_16 = enum.auto()
     OTHER_STORE = enum.auto()
+    OUTLOOK_FOR_MAC = enum.auto()
+    CLIENTS_DATABASE = enum.auto()
+    WINDOWS_MAIL = enum.auto()
     OTHER_ARCHIVE = enum.auto()
     EXPANDS_TOO_FAR = enum.auto()
     TOO_LARGE_A_MESSAGE = enum.auto()
@@ -153,10 +157,24 @@ _SENTENCES = Translated(
         Cause.UNPLUGGED: tr("{path} held mail and is empty now; its drive may be unplugged.", **_GAPS),
         Cause.MISSING_PART: tr("{path} is missing from this Takeout; put all of its parts in one folder.", **_GAPS),
         Cause.DAMAGED: tr("{path} is damaged or incomplete ({detail}).", **_GAPS),
+        Cause.DAMAGED_START: tr("{path} is damaged or incomplete at its very start.", **_GAPS),
         Cause.MISNAMED: tr("{path} is named like mail or an archive, but its content is not mail.", **_GAPS),
         Cause.ENCRYPTED: tr("{path} is protected by a password or a key; unlock or unpack it first.", **_GAPS),
         Cause.UTF_16: tr("{path} is saved as UTF-16, which mail programs do not write; save it as UTF-8.", **_GAPS),
         Cause.OTHER_STORE: tr("{path} is in the format of {detail}; export its mail as mbox and add that.", **_GAPS),
+        Cause.OUTLOOK_FOR_MAC: tr(
+            "{path} holds mail in the format of Outlook for Mac; export it from Outlook as an .olm file and add that.",
+            **_GAPS,
+        ),
+        Cause.CLIENTS_DATABASE: tr(
+            "{path} holds mail in the format of {detail}; export its folders from there as .eml files and add those.",
+            **_GAPS,
+        ),
+        Cause.WINDOWS_MAIL: tr(
+            "{path} holds mail in the format of Windows Mail or the new Outlook for Mac; "
+            "add the account that it came from, or save the messages as .eml files and add those.",
+            **_GAPS,
+        ),
         Cause.OTHER_ARCHIVE: tr(
             "{path} is packed in a way that nbmail cannot open ({detail}); unpack it first.", **_GAPS
         ),

@@ -1,4 +1,5 @@
 import gzip
+import io
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from nbmail.sources.found import reader_of_bytes
 from nbmail.sources.ledger import Findings
 from nbmail.sources.mbox import splitter
 from nbmail.sources.mbox.messages import mbox_messages
+from nbmail.sources.walking.identify import identify
 from tests.support import SEPARATOR, column, listed, mbox_bytes, message, nbmail, write
 
 ONE, TWO = message("one"), message("two")
@@ -42,6 +44,48 @@ def test_any_separator_line(separator):
 def test_bom_blank_lines_and_mixed_line_ends():
     windows = mbox_bytes([ONE]).replace(b"\n", b"\r\n")
     assert split(b"\xef\xbb\xbf\r\n" + windows + mbox_bytes([TWO])) == [ONE.replace(b"\n", b"\r\n"), TWO]
+
+
+LINE_ENDS = st.sampled_from([b"\n", b"\r\n", b"\r"])
+
+
+@given(st.lists(st.tuples(LINE_ENDS, LINE_ENDS), min_size=1), st.sampled_from([SEPARATOR, b"From \n"]), st.booleans())
+def test_each_message_and_each_separator_may_have_its_own_line_ends(line_ends, separator, has_blank_lines):
+    messages = [message(str(number), "Hi.\n\nFrom now on.\n") for number in range(len(line_ends))]
+    data = b"".join(
+        separator.replace(b"\n", outer) + (raw + b"\n" * has_blank_lines).replace(b"\n", inner)
+        for raw, (outer, inner) in zip(messages, line_ends, strict=True)
+    )
+    assert identify("Inbox", io.BytesIO(data).read)[0].code == "mbox"
+    found = list(mbox_messages(reader_of_bytes(data), "box", "box", Findings()))
+    assert [Message(one.raw).id for one in found] == [Message(raw).id for raw in messages]
+    first_end = found[0].location.offset + found[0].location.length
+    assert list(mbox_messages(reader_of_bytes(data), "box", "box", Findings(), after=first_end)) == found[1:]
+
+
+def test_blank_lines_that_an_lf_program_adds_to_a_cr_message():
+    data = SEPARATOR + ONE.replace(b"\n", b"\r") + b"\n\n\n" + mbox_bytes([TWO])
+    assert [Message(raw).subject for raw in split(data)] == ["one", "two"]
+
+
+def test_a_separator_after_a_cr_is_text_in_an_lf_message_and_in_an_export(tmp_path):
+    quoted = b"Look:\r\r" + mbox_bytes([ONE]).replace(b"\n", b"\r")
+    first = message(body=quoted + b"\n")
+    assert split(mbox_bytes([first, TWO])) == [first, TWO]
+    nbmail("add", write(tmp_path / "a.eml", message().replace(b"\n", b"\r") + quoted))
+    nbmail("export", tmp_path / "out")
+    assert len(split((tmp_path / "out").read_bytes())) == 1
+
+
+def test_a_cr_message_keeps_its_flags():
+    deleted = message(headers="X-Mozilla-Status: 0009\n")
+    assert split(mbox_bytes([deleted], THUNDERBIRD).replace(b"\n", b"\r") + mbox_bytes([TWO], THUNDERBIRD)) == [TWO]
+
+
+def test_cr_line_ends_after_a_lost_start(tmp_path):
+    write(tmp_path / "Inbox", b"the end of a message\r" * 9 + mbox_bytes([ONE, TWO]).replace(b"\n", b"\r"))
+    nbmail("add", tmp_path)
+    assert column("subject") == ["", "one", "two"]
 
 
 def test_no_blank_line_before_a_separator():
@@ -89,7 +133,9 @@ def test_where_the_blocks_end_does_not_matter(block):
         assert split(mbox_bytes(messages)) == messages
 
 
-@given(st.lists(st.sampled_from([SEPARATOR, b"From \n", b"\n", b"\r\n", ONE, b"Content-Length: 1\n", b"x", b">"])))
+@given(
+    st.lists(st.sampled_from([SEPARATOR, b"From \n", b"\n", b"\r\n", b"\r", ONE, b"Content-Length: 1\n", b"x", b">"]))
+)
 def test_every_byte_but_separators_and_blank_lines_is_in_an_entry(pieces):
     data = b"".join(pieces)
     split = splitter.Splitter(reader_of_bytes(data))

@@ -78,7 +78,7 @@ def _split(read_at: ReadAt) -> Iterator[tuple[int, Message]]:
     splitter = Splitter(read_at)
     for entry in splitter.entries():
         end = entry.end if entry.separator else _end_of(read_at, entry.end)
-        location, data = locate("", splitter.read_stored, entry.start, end, entry.form)
+        location, data = locate("", splitter.read, entry.start, end, entry.form)
         yield entry.start - len(entry.separator), batch_jobs.Raw.at(location, data).message()
         if not entry.separator:
             return  # not an mbox, so a separator in it is the message's own text

@@ -45,9 +45,9 @@ class ArchiveWalk:
             yield from self._unpack()
         if tree.damage is not None:
             walk.omit(LedgerEntry(str(tree.root), Cause.DAMAGED, tree.damage))
-        self._fetch(
-            [path for path in tree.paths() if self._unpacker.is_side_file(path) and self._needs_unpacking(path)]
-        )
+        side_files = list(filter(self._unpacker.is_side_file, tree.paths()))
+        self._fetch(list(filter(self._needs_unpacking, side_files)))
+        self._name_damage_in(side_files)
         waiting, wanted = [], dict[Path, None]()
         for file in walk.files(SourceFolder(tree, tree.root), self._names):
             if not self._is_usable(file) or file.path in self._already_read:
@@ -116,8 +116,15 @@ class ArchiveWalk:
             walk.omit(failure)
         return failure.cause is Cause.DAMAGED and file.kind.is_useful_in_part
 
+    def _name_damage_in(self, paths: list[Path]) -> None:
+        """Record damage in the files that hold the mail's flags or attachments, though their names are not mail's."""
+        for failure in map(self._tree.failure_of, paths):
+            if failure and failure.cause is Cause.DAMAGED:
+                self._walk.findings.omit(failure._replace(path=str(self._tree.root)))
+
     def _read(self, file: SourceFile) -> Iterator[MailFile]:
         """Yield a file's mail. An inner archive that has none is not kept in the cache."""
+        self._name_damage_in(file.kind.companions(file))
         findings, has_mail = self._walk.findings, False
         omissions, not_mail = len(findings.omissions), len(findings.not_mail)
         for mail_file in self._walk.mail_files(file):

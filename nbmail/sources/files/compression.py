@@ -8,23 +8,29 @@ import re
 import struct
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import IO, cast
 
 from nbmail.errors import NbmailError, cause_of
+from nbmail.sources.files.streams import JoinedStreams
 from nbmail.sources.ledger import Cause, Omission
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4", ".lzma")
 
-_DOVECOT_LZ4 = b"Dovecot-LZ4\x0d\x2a\x9b\xc5"
+DOVECOT_LZ4 = b"Dovecot-LZ4\x0d\x2a\x9b\xc5"
 _LARGEST_DOVECOT_CHUNK = 1 << 20  # Dovecot's own limit
+_XZ_PADDING = 4
 MODULES = {
     rb"\x1f\x8b\x08": "gzip",
     rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)": "bz2",
     rb"\xfd7zXZ\x00|\]\x00\x00[\x00-\xff]{2}\xff{8}": "lzma",
-    rb"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
+    # pzstd puts a frame with the size before each frame of content.
+    rb"\x28\xb5\x2f\xfd|P\*M\x18\x04\x00\x00\x00": "compression.zstd"
+    if sys.version_info >= (3, 14)
+    else "backports.zstd",
     rb"\x04\x22\x4d\x18": "lz4.frame",
 }
-_SIGNATURE = re.compile(b"|".join([*MODULES, re.escape(_DOVECOT_LZ4)]))
+_SIGNATURE = re.compile(b"|".join([*MODULES, re.escape(DOVECOT_LZ4)]))
 
 
 def is_compressed(opening: bytes) -> bool:
@@ -35,12 +41,20 @@ def is_compressed(opening: bytes) -> bool:
 def decompressed(file: IO[bytes]) -> IO[bytes]:
     """Open the content of a compressed file. Anything else is returned as it is."""
     file.seek(0)
-    opening = file.read(len(_DOVECOT_LZ4))
-    if opening == _DOVECOT_LZ4:
+    opening = file.read(len(DOVECOT_LZ4))
+    if opening == DOVECOT_LZ4:
         return io.BytesIO(b"".join(_dovecot_chunks(file)))
     file.seek(0)
-    module = next((module for signature, module in MODULES.items() if re.match(signature, opening)), None)
-    return cast(IO[bytes], importlib.import_module(module).open(file, "rb")) if module else file
+    name = next((name for signature, name in MODULES.items() if re.match(signature, opening)), None)
+    if not name:
+        return file
+    module = importlib.import_module(name)
+    if name == "bz2":
+        return io.BufferedReader(JoinedStreams(file, module.BZ2Decompressor))
+    if name == "lzma":
+        form, padding = (module.FORMAT_ALONE, 0) if opening.startswith(b"]") else (module.FORMAT_XZ, _XZ_PADDING)
+        return io.BufferedReader(JoinedStreams(file, partial(module.LZMADecompressor, form), padding))
+    return cast(IO[bytes], module.open(file, "rb"))
 
 
 def _dovecot_chunks(file: IO[bytes]) -> Iterator[bytes]:
@@ -48,8 +62,15 @@ def _dovecot_chunks(file: IO[bytes]) -> Iterator[bytes]:
     import lz4.block
 
     (largest,) = struct.unpack(">I", file.read(4))
-    while size := file.read(4):
-        yield lz4.block.decompress(file.read(*struct.unpack(">I", size)), min(largest, _LARGEST_DOVECOT_CHUNK))
+    prefix = file.read(4)
+    while True:
+        (size,) = struct.unpack(">I", prefix)
+        chunk = file.read(min(size, 2 * _LARGEST_DOVECOT_CHUNK))  # what does not compress grows a little
+        if len(chunk) < size:
+            raise EOFError("it ends in the middle")
+        yield lz4.block.decompress(chunk, min(largest, _LARGEST_DOVECOT_CHUNK))
+        if not (prefix := file.read(4)):
+            return
 
 
 @contextlib.contextmanager

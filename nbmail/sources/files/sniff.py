@@ -15,6 +15,9 @@ _COMMON_HEADERS = frozenset(
     b"authentication-results arc-seal".split()
 )
 _TAR_CHECKSUM = re.compile(rb" *([0-7]{4,7})[\0 ]")
+# A header's mode and owners, or its time and checksum. One wrong byte cannot spoil both.
+_TAR_NUMBERS = re.compile(rb"(?s).{100}(?:[ 0-7]{5}[0-7][ 0-7]\0){3}|.{136}[ 0-7]{10}[0-7][ \0][ 0-7]{5}[0-7]{1,2}\0")
+_LINE_ENDING_IN_CR = re.compile(rb"[^\r\n]*+\r++(?!\n)")
 DATED_SEPARATOR = re.compile(rb"^From .{0,300}\d:\d\d.{0,20} \d{4}", re.M)
 
 _OTHER_SUFFIXES = frozenset(
@@ -40,8 +43,20 @@ _SYSTEM_FOLDERS = re.compile(
 )
 
 
+def has_cr_line_ends(text: bytes) -> bool:
+    """Tell whether the first line ends in a CR alone, as on the classic Mac OS."""
+    return _LINE_ENDING_IN_CR.match(text) is not None
+
+
+def with_lf_line_ends(text: bytes) -> bytes:
+    """Change the line ends to LF if they are those of the classic Mac OS. All offsets stay the same."""
+    return text.replace(b"\r", b"\n") if has_cr_line_ends(text) else text
+
+
 def has_mail_headers(opening: bytes, stray_lines: bool = True) -> bool:
     """Tell whether the bytes open with two headers, one of them a common one."""
+    if has_cr_line_ends(opening) and has_mail_headers(with_lf_line_ends(opening), stray_lines):
+        return True
     if not stray_lines and header_start(opening):
         return False
     head = head_of(opening)
@@ -58,8 +73,8 @@ def mbox_start(opening: bytes) -> int:
 
 
 def is_tar(opening: bytes) -> bool:
-    """Tell whether these are the first bytes of a tar file."""
-    if opening.startswith(b"ustar", 257):
+    """Tell whether these are the first bytes of a tar file, even if its first header is cut or damaged."""
+    if opening.startswith((b"ustar\0", b"ustar  \0"), 257) or _TAR_NUMBERS.match(opening):
         return True
     checksum = _TAR_CHECKSUM.match(opening, 148)  # the oldest tar format has no signature
     return bool(checksum and int(checksum[1], 8) == sum(opening[:148] + b" " * 8 + opening[156:TAR_HEADER]))

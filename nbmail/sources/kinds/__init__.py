@@ -1,5 +1,5 @@
 """Recognise the kinds of file. A module registers its kinds when it is imported here."""
 
-from nbmail.sources.kinds import archives, emlx, mbox_file, message, outlook, unopened
+from nbmail.sources.kinds import archives, client_stores, emlx, mbox_file, message, outlook, unopened
 
-__all__ = ["archives", "emlx", "mbox_file", "message", "outlook", "unopened"]
+__all__ = ["archives", "client_stores", "emlx", "mbox_file", "message", "outlook", "unopened"]

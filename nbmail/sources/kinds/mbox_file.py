@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from nbmail.sources.files.sniff import DATED_SEPARATOR, has_mail_headers, mbox_start
+from nbmail.sources.files.sniff import DATED_SEPARATOR, has_mail_headers, mbox_start, with_lf_line_ends
 from nbmail.sources.folders import takeout
 from nbmail.sources.folders.names import folder_name, levels_of, without_suffix
 from nbmail.sources.found import MailFile, ReadAt
@@ -23,7 +23,7 @@ class MboxKind(FileKind):
     is_mail = is_unpacked = is_useful_in_part = True
 
     def fit(self, name: str, opening: bytes) -> Fit:
-        text = opening[mbox_start(opening) :]
+        text = with_lf_line_ends(opening[mbox_start(with_lf_line_ends(opening)) :])
         has_separator = text.startswith(b"From ") and not name.endswith(".eml")
         if name.endswith(MBOX_SUFFIXES):
             fits = has_separator or opening.startswith(b"\0\0") or has_mail_headers(text)  # a crash leaves zeros

@@ -10,6 +10,7 @@ from nbmail.mail.flags import Flag
 from nbmail.mail.headers import BOM, has_wide_gap, head_of
 from nbmail.mail.message import MOST_BYTES
 from nbmail.sources.files import compression
+from nbmail.sources.files.damaged_start import is_damaged_archive
 from nbmail.sources.files.sniff import has_mail_headers, has_other_signature, mbox_start
 from nbmail.sources.folders import client_flags
 from nbmail.sources.found import Found, MailFile, ReadAt, Storage, locate, reader_of, reader_of_bytes
@@ -81,6 +82,8 @@ def _content_of(opened: IO[bytes], file: SourceFile) -> tuple[ReadAt, int, Stora
     if is_encrypted(opening):
         raise Omission(file.path, Cause.ENCRYPTED)
     if not compression.is_compressed(opening):
+        if is_damaged_archive(file.path.name.lower(), opening):
+            raise Omission(file.path, Cause.DAMAGED_START)
         return reader_of(opened.fileno()), os.fstat(opened.fileno()).st_size, Storage.PLAIN
     with compression.naming_damage(file.path), compression.decompressed(opened) as content:
         data = content.read(MOST_BYTES + 1)

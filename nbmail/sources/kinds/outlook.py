@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from nbmail.sources.files.damaged_start import nearly
 from nbmail.sources.files.sniff import has_other_signature, may_be_mail
 from nbmail.sources.found import MailFile
 from nbmail.sources.outlook.single_files import UnconvertedMessage
@@ -10,13 +11,17 @@ from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_
 from nbmail.sources.walking.walk import Walk
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_TNEF = b"\x78\x9f\x3e\x22"
+_NEARLY_A_COMPOUND_FILE = nearly(_COMPOUND_FILE)
+_LONGEST_SIGNATURE = 4
 _STREAMS_OF_A_MSG = tuple(name.encode("utf-16-le") for name in ("__substg1.0_", "__nameid_version1.0"))
 _START_OF_AN_OLM = re.compile(rb"(?s)PK\x03\x04.{26}(?:Categories\.xml|Local/|Accounts/).*com\.microsoft\.__Messages/")
 
 
 def _fit_if_damaged(name: str, opening: bytes, *suffixes: str) -> Fit:
     """Fit a file with a damaged start by its name, so that it is reported. A text file of that name does not fit."""
-    return Fit.DOUBTFUL if name.endswith(suffixes) and b"\0" in opening and not has_other_signature(opening) else Fit.NO
+    is_no_text = b"\0" in opening or len(opening) <= _LONGEST_SIGNATURE
+    return Fit.DOUBTFUL if name.endswith(suffixes) and is_no_text and not has_other_signature(opening) else Fit.NO
 
 
 class _OutlookStoreKind(FileKind):
@@ -64,7 +69,8 @@ class MsgKind(_OutlookMessageKind):
 
     def fit(self, name: str, opening: bytes) -> Fit:
         if not opening.startswith(_COMPOUND_FILE):
-            return _fit_if_damaged(name, opening, ".msg") if opening.startswith(b"\0\0") else Fit.NO
+            is_damaged = opening.startswith(b"\0\0") or len(opening) < 2 or _NEARLY_A_COMPOUND_FILE.match(opening)
+            return _fit_if_damaged(name, opening, ".msg") if is_damaged else Fit.NO
         has_streams = any(stream in opening for stream in _STREAMS_OF_A_MSG)
         return Fit.CERTAIN if name.endswith((".msg", ".oft")) or (has_streams and may_be_mail(name)) else Fit.NO
 
@@ -76,4 +82,4 @@ class WinmailKind(_OutlookMessageKind):
     code = "winmail"
 
     def fit(self, name: str, opening: bytes) -> Fit:
-        return Fit.CERTAIN if opening.startswith(b"\x78\x9f\x3e\x22") else Fit.NO
+        return Fit.CERTAIN if opening.startswith(_TNEF) else _fit_if_damaged(name, opening, "winmail.dat")

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from nbmail.sources.files.damaged_start import is_damaged_archive
 from nbmail.sources.files.sniff import has_mail_headers, has_other_signature, may_be_mail
 from nbmail.sources.found import MailFile
 from nbmail.sources.ledger import Cause, LedgerEntry
@@ -12,7 +13,7 @@ from nbmail.sources.walking.registry import KINDS, FileKind, Fit, SourceFile
 from nbmail.sources.walking.walk import Walk
 
 _NAMED_LIKE_MAIL = re.compile(
-    r"\.(?:mbox|mbx|zip|z\d\d|tar|tgz|tbz2?|txz|gz|bz2|xz|zst|lz4?|lzma)(?:\.\d{3}|\.?[a-z]{2})?\Z"
+    r"\.(?:mbox|mbx|zip|z\d\d|tar|tgz|tbz2?|txz|tzst|gz|bz2|xz|zst|lz4?|lzma)(?:\.\d{3}|\.?[a-z]{2})?\Z"
 )
 _ENCRYPTED = re.compile(rb"CRYPTED\x03\x07|age-encryption\.org/|Salted__")  # Dovecot's, age's and OpenSSL's
 _OTHER_FORMATS = (
@@ -109,6 +110,7 @@ _UNREAD_KINDS = (
     ),
     UnreadKind("utf-16", Cause.UTF_16, Fit.STRONG, _is_utf16_mail),
     UnreadKind("encrypted", Cause.ENCRYPTED, Fit.STRONG, _may_be_encrypted_mail),
+    UnreadKind("damaged-archive", Cause.DAMAGED_START, Fit.STRONG, is_damaged_archive),
     UnreadKind("misnamed", Cause.MISNAMED, Fit.DOUBTFUL, _is_named_like_mail, may_be_damaged_mbox=True),
     UnreadKind(
         "mirror",

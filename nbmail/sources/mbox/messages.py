@@ -9,7 +9,8 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.mail.flags import Flag
-from nbmail.mail.headers import OWN_SEPARATOR, head_of
+from nbmail.mail.headers import MOST_HEAD_BYTES, OWN_SEPARATOR, head_of
+from nbmail.sources.files.sniff import with_lf_line_ends
 from nbmail.sources.folders import client_flags, takeout
 from nbmail.sources.found import Found, Location, ReadAt, locate, read_blocks, reader_of
 from nbmail.sources.ledger import Findings, LeftOut, reading
@@ -46,7 +47,7 @@ def _messages_by_index(
     findings.left_out[LeftOut.BANNER] += splitter.has_banner
     for entry in splitter.entries(trust_length=False):
         offset = entry.start - len(entry.separator)
-        location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.form)
+        location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form)
         message = stored[offset] = index.summary(raw)
         if Flag.DELETED in message.header_flags:
             findings.left_out[LeftOut.DELETED] += 1
@@ -61,7 +62,7 @@ def _messages_by_index(
         if Flag.DELETED in (flags := view.flags.get(offset, Flag.DELETED)):
             findings.left_out[LeftOut.REPEATED if offset in view.repeated else LeftOut.DELETED] += 1
         else:
-            location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.form)
+            location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form)
             yield _with_gmail_labels(Found(location, raw, (folder,), flags, entry.separator))
     findings.left_out[LeftOut.NOT_DOWNLOADED] += view.not_downloaded if index.is_imap else 0
     if view.in_doubt and index.is_imap:
@@ -95,8 +96,8 @@ def mbox_messages(
     if splitter.has_banner and not after:
         findings.left_out[LeftOut.BANNER] += 1
     for number, entry in enumerate(splitter.entries(not (thunderbird or gmail), after)):
-        location, raw = locate(path, splitter.read_stored, entry.start, entry.end, entry.form)
-        head = b"\n" + head_of(raw)
+        location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form)
+        head = b"\n" + head_of(with_lf_line_ends(raw[:MOST_HEAD_BYTES]))
         is_own = entry.separator.startswith(OWN_SEPARATOR)
         if number == 0 and not (after or thunderbird or gmail or is_own):
             imap_server = b"\nX-IMAP:" in head or b"\nX-IMAPbase:" in head

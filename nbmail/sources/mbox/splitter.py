@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nbmail.mail.headers import BOM, OWN_SEPARATOR, block_end, header_start
-from nbmail.sources.files.sniff import PEEK, has_mail_headers, mbox_start
+from nbmail.sources.files.sniff import PEEK, has_cr_line_ends, has_mail_headers, mbox_start, with_lf_line_ends
 from nbmail.sources.found import BLOCK, ReadAt, Storage
 
 _DATED = re.compile(
@@ -15,7 +15,9 @@ _DATED = re.compile(
 _NOT_PROSE = re.compile(rb"From +\S*\s*\Z|From [^\n]{0,300}?(?:@|\d:\d\d)")
 _GIT_PATCH = b" Mon Sep 17 00:00:00 2001"
 _CONTENT_LENGTH = re.compile(rb"\n[Cc]ontent-[Ll]ength:[ \t]*(\d{1,12})[ \t]*\r?\n")
+_FROM_AFTER_CR_OR_LF = re.compile(rb"[\r\n]From ")
 _LONGEST_HEAD = 64 << 10
+_LONGEST_LINE = 1000
 
 
 class MboxEntry(NamedTuple):
@@ -28,21 +30,17 @@ class MboxEntry(NamedTuple):
 
 
 class Splitter:
-    """Splits an mbox into messages. `read` turns classic Mac line ends into "\\n", and `read_stored` does not."""
+    """Splits an mbox into messages. Each may have its own line ends: LF, CRLF, or the CR of the classic Mac OS."""
 
     def __init__(self, read_at: ReadAt) -> None:
         self._read_at = read_at
-        self.read_stored: ReadAt = self.read
         self._block, self._block_start = b"", 0
         opening = self.read(0, PEEK)
-        if b"\r" in opening and b"\n" not in opening:  # the line ends of the classic Mac OS, as in Eudora's files
-            self._read_at, self.read_stored = lambda *span: read_at(*span).replace(b"\r", b"\n"), read_at
-            opening = self.read(0, PEEK)
         zeros = 0
         while opening.startswith(b"\0"):  # a crash leaves whole blocks of them
             zeros += len(opening) - len(opening.lstrip(b"\0"))
             opening = self.read(zeros, PEEK)
-        start = mbox_start(opening)
+        start = mbox_start(with_lf_line_ends(opening))
         self._first = zeros + start
         self.has_banner = bool(opening[:start].removeprefix(BOM).strip(b"\0 \t\r\n"))
         self.first_separator = self._line_at(self._first) if opening.startswith(b"From ", start) else b""
@@ -58,13 +56,19 @@ class Splitter:
 
         After any banner at the top, every byte is in an entry, except the separators and their blank lines.
         """
-        position = self._next_separator(after) if after else self._first
+        position = self._next_separator(after, cr_ends_lines=True) if after else self._first
         separator = self._line_at(position) if after else self.first_separator
         while self.read(position, 1):
             start = position + len(separator)
-            declared = self._declared_end(start) if trust_length and not separator.startswith(OWN_SEPARATOR) else None
+            is_own = separator.startswith(OWN_SEPARATOR)
+            # Elsewhere a CR is only text. No writer quotes a "From " after it, so a sender could forge a message.
+            cr_ends_lines = not is_own and (self._ends_in_cr(position) or self._ends_in_cr(start))
+            declared = self._declared_end(start, cr_ends_lines) if trust_length and not is_own else None
             if declared:
                 end, position = declared
+            elif cr_ends_lines:
+                position = self._next_separator(start, cr_ends_lines)
+                end = self._end_of_cr_message(start, position)
             else:
                 position = self._next_separator(start)
                 tail = self.read(max(start, position - 3), min(3, position - start))
@@ -74,10 +78,26 @@ class Splitter:
             separator = self._line_at(position)
 
     def _line_at(self, offset: int) -> bytes:
-        line, newline, _ = self.read(offset, 1000).partition(b"\n")
+        line, newline, _ = with_lf_line_ends(self.read(offset, _LONGEST_LINE)).partition(b"\n")
         return line + newline
 
-    def _next_separator(self, start: int) -> int:
+    def _ends_in_cr(self, offset: int) -> bool:
+        """Tell whether the line at this offset ends in a CR alone."""
+        return has_cr_line_ends(self.read(offset, _LONGEST_LINE))
+
+    def _read_with_lf(self, offset: int, size: int) -> bytes:
+        return self.read(offset, size).replace(b"\r", b"\n")
+
+    def _end_of_cr_message(self, start: int, following: int) -> int:
+        """Find where a message with CR line ends stops, before the blank lines above the `following` separator."""
+        size = min(following - start, _LONGEST_LINE)
+        tail = self.read(following - size, size)
+        line_ends = tail[len(tail.rstrip(b"\r\n")) :]
+        if b"\n" in line_ends:  # with a second LF, its CRs would no longer be read as line ends
+            return following - len(line_ends.partition(b"\n")[2])
+        return following - (len(line_ends) > 1 or tail == b"\r")
+
+    def _next_separator(self, start: int, cr_ends_lines: bool = False) -> int:
         """Find the offset of the next separator, or of the file's end."""
         position = max(start - 1, 0)
         while True:
@@ -86,7 +106,10 @@ class Splitter:
                 self._block, self._block_start, inside = self._read_at(position, BLOCK), position, 0
                 if len(self._block) < 6:
                     return position + len(self._block)
-            found = self._block.find(b"\nFrom ", inside)
+            if cr_ends_lines:
+                found = match.start() if (match := _FROM_AFTER_CR_OR_LF.search(self._block, inside)) else -1
+            else:
+                found = self._block.find(b"\nFrom ", inside)
             if found < 0:
                 position = self._block_start + len(self._block) - 5
                 continue
@@ -100,7 +123,7 @@ class Splitter:
         if not line.endswith(b"\n") or (is_patch and _GIT_PATCH not in self.first_separator):
             return False
         if _DATED.match(line):
-            if self.read(max(offset - 3, 0), min(3, offset)).endswith((b"\n\n", b"\n\r\n")):
+            if self.read(max(offset - 3, 0), min(3, offset)).endswith((b"\n\n", b"\n\r\n", b"\r\r", b"\n\r")):
                 return True
         elif not _NOT_PROSE.match(line) and _NOT_PROSE.match(self.first_separator or b"From "):
             return False
@@ -108,22 +131,23 @@ class Splitter:
         stray = bool(_DATED.match(line)) or line == self.first_separator
         return has_mail_headers(self.read(offset + len(line), PEEK), stray)
 
-    def _declared_end(self, start: int) -> tuple[int, int] | None:
+    def _declared_end(self, start: int, cr_ends_lines: bool) -> tuple[int, int] | None:
         """Find a message's end and the next separator by Content-Length, if that points at one or the file's end."""
-        head = self.read(start, PEEK)
+        read = self._read_with_lf if cr_ends_lines else self.read
+        head = read(start, PEEK)
         first = header_start(head)
         blank_line = head.find(b"\n\n", first)
         if blank_line >= 0 and head.find(b"ength:", 0, blank_line) < 0:  # most mail has none, and this is quicker
             return None
         head_end, body_start = block_end(head, first, len(head))
         if head_end == PEEK:
-            head = self.read(start, _LONGEST_HEAD)
+            head = read(start, _LONGEST_HEAD)
             head_end, body_start = block_end(head, first, len(head))
         lengths = _CONTENT_LENGTH.findall(b"\n" + head[:head_end])
         if not lengths:
             return None
         end = start + body_start + int(lengths[-1])
-        around = self.read(end - 1, 8)
+        around = read(end - 1, 8)
         blank = next((blank for blank in (b"\n", b"\r\n") if around.startswith(blank, 1)), b"")
         following, at_line_start = around[1 + len(blank) :], bool(blank) or around.startswith(b"\n")
         if around and (

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
+from nbmail.sources.archives.zip_directory import lists_every_member
 from nbmail.sources.found import BLOCK
 
 _LOCAL_HEADER = struct.Struct("<4s2xHH4xII4xHH")
@@ -24,10 +25,11 @@ def members_of(file: IO[bytes]) -> tuple[dict[str, OlmMember], bool]:
     """Return the members by name, and whether those are all. Outlook for Mac writes their names in UTF-8."""
     try:
         with zipfile.ZipFile(file, metadata_encoding="utf-8") as zipped:
-            entries = zipped.infolist()
+            entries, is_whole = zipped.infolist(), lists_every_member(zipped, file)
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         return dict(_members_from_the_start(file)), False
-    return {entry.filename: OlmMember(entry.header_offset, entry.compress_size, entry.CRC) for entry in entries}, True
+    listed = {entry.filename: OlmMember(entry.header_offset, entry.compress_size, entry.CRC) for entry in entries}
+    return listed if is_whole else listed | dict(_members_from_the_start(file)), is_whole
 
 
 def _members_from_the_start(file: IO[bytes]) -> Iterator[tuple[str, OlmMember]]:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable
 
 from nbmail.mail.headers import first_values, head_of, header_start, parameters, split_headers
-from nbmail.sources.files.sniff import PEEK, has_mail_headers, has_other_signature, may_be_mail
+from nbmail.sources.files.sniff import PEEK, has_mail_headers, has_other_signature, may_be_mail, with_lf_line_ends
 from nbmail.sources.walking.registry import KINDS, FileKind, kind_by_suffix
 
 LONGEST_DAMAGE = 64 << 20
 """How far a file with a damaged start is searched for an mbox. No server accepts a message this long."""
 
 _SEPARATOR = re.compile(
-    rb"From (?<=[\n\0]From )(?![^\n]{0,300}Sep 17 00:00:00 2001)(?:[^\n]{0,300}\d:\d\d[^\n]{0,60})?\r?\n"
+    rb"From (?<=[\r\n\0]From )(?![^\r\n]{0,300}Sep 17 00:00:00 2001)(?:[^\r\n]{0,300}\d:\d\d[^\r\n]{0,60})?(?:\r*\n|\r)"
 )
 _SEPARATORS_AFTER_A_MESSAGE = 3
 """A message may quote one or two others whole. With more, it is the first of an mbox that lost its first line."""
@@ -30,10 +30,11 @@ def identify(name: str, read: Callable[[int], bytes]) -> tuple[FileKind, bytes]:
 
 def _is_damaged_mbox(data: bytes) -> bool:
     """Tell whether these bytes are an mbox whose start was cut off or overwritten."""
-    head = head_of(data[:PEEK])
+    opening = with_lf_line_ends(data[:PEEK])
+    head = head_of(opening)
     headers = first_values(split_headers(head, 0, len(head)))
     start, wanted = 0, 1
-    if b"from" in headers and not header_start(data[:PEEK]):
+    if b"from" in headers and not header_start(opening):
         wanted = _SEPARATORS_AFTER_A_MESSAGE
     if boundary := parameters(headers.get(b"content-type", b"")).get(b"boundary"):  # an mbox may be attached
         start = max(data.find(b"--%s--" % boundary), 0)

@@ -1,0 +1,47 @@
+"""Recognise an archive or a compressed file whose first bytes are cut or wrong, so that it passes for nothing else."""
+
+import re
+
+from nbmail.sources.files import compression
+from nbmail.sources.files.sniff import has_other_signature, may_be_mail
+
+_SUFFIXES = (*compression.SUFFIXES, ".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz", ".tzst")
+_SHORTEST_ARCHIVE = 14  # bytes; bzip2 takes that many for no content
+_SIGNATURES = (
+    b"PK\x03\x04",
+    # Two of gzip's three bytes would say too little, so these include its usual flags.
+    b"\x1f\x8b\x08\x00",
+    b"\x1f\x8b\x08\x08",
+    *(b"BZh%d1AY&SY" % level for level in range(1, 10)),
+    b"\xfd7zXZ\x00",
+    b"]\x00\x00\x80\x00\xff\xff\xff\xff\xff\xff\xff\xff\x00",
+    b"\x28\xb5\x2f\xfd",
+    b"P*M\x18\x04\x00\x00\x00",
+    b"\x04\x22\x4d\x18",
+    compression.DOVECOT_LZ4,
+)
+
+
+def nearly(*signatures: bytes) -> re.Pattern[bytes]:
+    """Make a pattern for the starts that have one of these signatures, but for one wrong byte or a cut."""
+    forms = {}
+    for signature in signatures:
+        for place in range(len(signature)):
+            before, after = re.escape(signature[:place]), re.escape(signature[place + 1 :])
+            forms[before + b"." + after] = None
+            if place > 1:
+                forms[before + rb"\Z"] = None
+    return re.compile(b"|".join(forms), re.DOTALL)
+
+
+_NEARLY_AN_ARCHIVE = nearly(*_SIGNATURES)
+
+
+def is_damaged_archive(name: str, opening: bytes) -> bool:
+    """Tell whether a file that cannot be opened as an archive was one. A browser may leave text under such a name."""
+    has_the_name = name.endswith(_SUFFIXES) and (len(opening) < _SHORTEST_ARCHIVE or b"\0" in opening)
+    return (
+        bool(has_the_name or _NEARLY_AN_ARCHIVE.match(opening))
+        and may_be_mail(name)
+        and not has_other_signature(opening)
+    )
