@@ -174,11 +174,14 @@ def named_faults():
     for suffix, compress in COMPRESSIONS.items():
         yield f"second-stream.{suffix}", compress(box("a")) + flipped(compress(box("b")), 1)
     yield "empty.zip", b""
+    store = pst({"Inbox": [item("a")]})
+    yield "item-class.pst", flipped(store, store.index("IPM.Note".encode("utf-16-le")))
     tar = tar_of(FILES)
     yield "hole.tar", tar[:1024] + bytes(1024) + bytes(512) + tar[2048:]
+    yield "unfinished.tar", tar[:1024] + bytes(3 << 20)
     yield "zeroed-start.tar", bytes(512) + tar[512:]
-    store = f"W.mbox/{UUID}/Data"
-    apple = zip_of({f"{store}/Messages/1.partial.emlx": emlx("a", 0), f"{store}/Attachments/1/2/a.pdf": b"%PDF-1"})
+    inner = f"W.mbox/{UUID}/Data"
+    apple = zip_of({f"{inner}/Messages/1.partial.emlx": emlx("a", 0), f"{inner}/Attachments/1/2/a.pdf": b"%PDF-1"})
     yield "attachment.zip", apple.replace(b"%PDF-1", b"%PDF-2")
     yield "flags.zip", zip_of({"Inbox": box("a"), "Inbox.msf": b"// mork"}).replace(b"mork", b"murk")
 

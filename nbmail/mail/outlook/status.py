@@ -9,6 +9,7 @@ _MAIL_CLASS = re.compile(
     r"(?i)(?:ipm)?\Z|report\.|ipm\.(?:note|post|schedule|sharing|taskrequest|recall|outlook\.recall|microsoft mail)"
 )
 _MADE_FROM_MAIL = re.compile(r"(?i)ipm\.(?:appointment|task|ole\.class)")  # these keep their invitation's headers
+_OTHER_CLASS = re.compile(r"(?i)ipm\.(?:appointment|task|contact|distlist|stickynote|activity|ole\.class)")
 
 _READ, _UNSENT = 0x1, 0x8
 _ANSWERED_ON_SERVER = 0x200
@@ -21,7 +22,8 @@ def is_mail(item: MapiProperties) -> bool:
     """Tell mail from calendar entries, contacts and the like. A custom form counts if it came over the Internet."""
     item_class = item.text(MapiTag.MESSAGE_CLASS)
     was_delivered = item.data(MapiTag.TRANSPORT_HEADERS) and not _MADE_FROM_MAIL.match(item_class)
-    return bool(_MAIL_CLASS.match(item_class) or was_delivered)
+    may_have_lost_its_class = item.is_damaged and not _OTHER_CLASS.match(item_class)
+    return bool(_MAIL_CLASS.match(item_class) or was_delivered or may_have_lost_its_class)
 
 
 def flags_of(message: MapiProperties) -> Flag:

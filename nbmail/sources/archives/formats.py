@@ -23,6 +23,7 @@ _NAME_ENCODINGS = ["utf-8", "cp850", "cp852", "cp866", "gb18030", "cp932", "cp94
 _ZIP_METHODS = {9: "Deflate64", 93: "Zstandard", 95: "XZ", 98: "PPMd"}
 _LONGEST_LINK = 4096
 _END_OF_A_TAR = 2 * tarfile.BLOCKSIZE
+_LONGEST_PADDING = 2 << 20  # more than a tape's record; an unfinished download may be zeros to its full size
 
 
 def zip_names(zipped: zipfile.ZipFile) -> list[str]:
@@ -130,6 +131,7 @@ def stream_members(data: IO[bytes], name: str) -> Iterator[ArchiveMember]:
         while (block := data.read(tarfile.BLOCKSIZE)) and not block.strip(b"\0"):
             pass  # to the very end, where a compressed file has its checksum
         if not block:
+            has_hole |= data.tell() - end > _LONGEST_PADDING
             break
         following = data.seek(data.tell() - len(block))
         has_hole |= not _is_end_of_tar(end - start, following - end)

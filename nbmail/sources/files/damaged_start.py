@@ -28,10 +28,10 @@ def nearly(*signatures: bytes) -> re.Pattern[bytes]:
     for signature in signatures:
         for place in range(len(signature)):
             before, after = re.escape(signature[:place]), re.escape(signature[place + 1 :])
-            forms[before + b"." + after] = None
+            forms[rb"%s[^\x%02x]%s" % (before, signature[place], after)] = None
             if place > 1:
                 forms[before + rb"\Z"] = None
-    return re.compile(b"|".join(forms), re.DOTALL)
+    return re.compile(b"|".join(forms))
 
 
 _NEARLY_AN_ARCHIVE = nearly(*_SIGNATURES)
