@@ -115,7 +115,7 @@ def samples():
     inner = {"a.docx": zip_of({"a.xml": b"<a/>"}), "empty.zip": zip_of({}), "b.zip": zip_of({"e.eml": message("e")})}
     yield Sample("nested.zip", zip_of(inner | FILES), 5)
     yield Sample("nested.tgz", gzip.compress(tar_of({"a.zip": zip_of({"b.bz2": bz2.compress(box("a"))})}), mtime=0), 1)
-    yield Sample("mac.olm", olm({f"Local/Inbox/message_{n}.xml": olm_message(str(n)) for n in range(2)}), 2)
+    yield Sample("mac.olm", olm({f"Local/Entwürfe/message_{n}.xml": olm_message(str(n)) for n in range(2)}), 2)
     yield Sample("store.pst", pst({"Inbox": [item("a"), item("b")]}), 2)
     for name, data in (("one.msg", msg(item("a"))), ("winmail.dat", tnef(item("a")))):
         yield Sample(name, data, 1, unseen_flips=range(4, len(data)))

@@ -11,7 +11,7 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # it ends with the sizes of the name an
 _LONGEST_DESCRIPTOR = 24  # the sizes and the checksum that may follow a member's data
 
 
-def lists_every_member(zipped: zipfile.ZipFile, file: IO[bytes]) -> bool:
+def lists_every_member(zipped: zipfile.ZipFile, file: IO[bytes], name_encoding: str = "cp437") -> bool:
     """Tell whether the directory has each member of the file, under its right name.
 
     A directory has no checksum, so damage can drop or rename entries. In a cut file, the directory that is found may
@@ -21,9 +21,7 @@ def lists_every_member(zipped: zipfile.ZipFile, file: IO[bytes]) -> bool:
     for entry in sorted(zipped.infolist(), key=lambda entry: entry.header_offset):
         if not 0 <= entry.header_offset < zipped.start_dir or _has_member_between(file, end, entry.header_offset):
             return False
-        name = entry.orig_filename.encode(
-            "utf-8" if entry.flag_bits & NAME_IS_UTF8 else zipped.metadata_encoding or "cp437"
-        )
+        name = entry.orig_filename.encode("utf-8" if entry.flag_bits & NAME_IS_UTF8 else name_encoding)
         file.seek(entry.header_offset)
         name_size, extra_size = _LOCAL_HEADER.unpack(file.read(_LOCAL_HEADER.size))
         if file.read(name_size) != name:

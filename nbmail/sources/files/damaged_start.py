@@ -24,13 +24,13 @@ _SIGNATURES = (
 
 def nearly(*signatures: bytes) -> re.Pattern[bytes]:
     """Make a pattern for the starts that have one of these signatures, but for one wrong byte or a cut."""
-    forms = {}
+    forms = set()
     for signature in signatures:
         for place in range(len(signature)):
             before, after = re.escape(signature[:place]), re.escape(signature[place + 1 :])
-            forms[rb"%s[^\x%02x]%s" % (before, signature[place], after)] = None
+            forms.add(rb"%s[^\x%02x]%s" % (before, signature[place], after))
             if place > 1:
-                forms[before + rb"\Z"] = None
+                forms.add(before + rb"\Z")
     return re.compile(b"|".join(forms))
 
 

@@ -28,6 +28,10 @@ class Decompressor(Protocol):
 class JoinedStreams(io.RawIOBase):
     """The content of all the streams in a file. Reading raises at anything that is neither a stream nor padding."""
 
+    _decompressor: Decompressor
+    _position: int
+    _has_ended: bool
+
     def __init__(self, file: IO[bytes], new_decompressor: Callable[[], Decompressor], padding_unit: int = 0) -> None:
         """Zeros may end the file. With a `padding_unit` they may follow any stream, but only in multiples of it."""
         self._file, self._new_decompressor, self._padding_unit = file, new_decompressor, padding_unit

@@ -25,7 +25,7 @@ def members_of(file: IO[bytes]) -> tuple[dict[str, OlmMember], bool]:
     """Return the members by name, and whether those are all. Outlook for Mac writes their names in UTF-8."""
     try:
         with zipfile.ZipFile(file, metadata_encoding="utf-8") as zipped:
-            entries, is_whole = zipped.infolist(), lists_every_member(zipped, file)
+            entries, is_whole = zipped.infolist(), lists_every_member(zipped, file, "utf-8")
     except (zipfile.BadZipFile, ValueError, NotImplementedError):
         return dict(_members_from_the_start(file)), False
     listed = {entry.filename: OlmMember(entry.header_offset, entry.compress_size, entry.CRC) for entry in entries}
