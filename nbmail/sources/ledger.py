@@ -104,6 +104,8 @@ class LeftOut(enum.StrEnum):
     NOT_DOWNLOADED = enum.auto()
     ATTACHMENTS = enum.auto()
     """Apple Mail has stored the message without them."""
+    LABELS = enum.auto()
+    """The message is listed, but the file that should hold its labels or flags does not give them."""
     NOT_MAIL = enum.auto()
     """A calendar entry, a contact or the like, which Outlook keeps among its mail."""
 

@@ -117,6 +117,11 @@ def _left_out_sentence(reason: LeftOut, count: int) -> str:
             "{count} lack attachments that Apple Mail has not downloaded.",
             count,
         ),
+        LeftOut.LABELS: tr_count(
+            "{count} lacks its labels or flags, because the file that keeps them is missing, damaged or incomplete.",
+            "{count} lack their labels or flags, because the file that keeps them is missing, damaged or incomplete.",
+            count,
+        ),
         LeftOut.NOT_MAIL: tr_count(
             "{count} Outlook item is not mail, but a calendar entry, a contact or the like.",
             "{count} Outlook items are not mail, but calendar entries, contacts and the like.",

@@ -32,6 +32,7 @@ class ArchiveWalk:
             raise Omission(path, Cause.TOO_MANY_ARCHIVES, MOST_ARCHIVES)
         self._names, self._walk = archive.parents, walk
         self._tree = ArchiveTree(path, outer.state(path).stamp, cache_for(path, walk.cache_root), outer.depth + 1)
+        self._tree.outer = outer
         self._unpacker = Unpacker(self._tree, outer.stored(path), kind, walk)
         self._plans: dict[Path, FolderPlan | Cause] = {}
         self._already_read: set[Path] = set()

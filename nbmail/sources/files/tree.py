@@ -32,6 +32,8 @@ class FileTree:
 
     depth = 0
     """How many archives the files are inside."""
+    outer: "FileTree | None" = None
+    """The tree that holds the archive."""
 
     def entries(self, folder: Path) -> Iterable[TreeEntry]:
         """List a folder, in any order."""

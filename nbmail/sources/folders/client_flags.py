@@ -12,6 +12,13 @@ _MOZILLA_STATUS = {Flag.SEEN: 0x1, Flag.ANSWERED: 0x2, Flag.STARRED: 0x4, Flag.D
 _MOZILLA_STATUS2 = {Flag.DELETED: 0x200000}
 _STATUS_HEADER = re.compile(rb"\n(Status|X-Status|X-Keywords):([^\n]{0,1000})")
 _X_STATUS = {Flag.DRAFT: b"T", Flag.STARRED: b"F", Flag.ANSWERED: b"A", Flag.DELETED: b"D"}
+_IMAP_FLAGS = {
+    b"\\seen": Flag.SEEN,
+    b"\\answered": Flag.ANSWERED,
+    b"\\flagged": Flag.STARRED,
+    b"\\draft": Flag.DRAFT,
+    b"$forwarded": Flag.FORWARDED,
+}
 _JUNK_KEYWORDS = {b"junk", b"$junk", b"spam"}
 _NOT_JUNK_KEYWORDS = {b"nonjunk", b"notjunk", b"$notjunk"}
 
@@ -25,6 +32,12 @@ def of_keywords(keywords: Iterable[bytes]) -> Flag:
     """Return the junk flag if IMAP keywords say junk, and none says the opposite."""
     names = {keyword.lower() for keyword in keywords}
     return Flag.JUNK if names & _JUNK_KEYWORDS and not names & _NOT_JUNK_KEYWORDS else Flag.NONE
+
+
+def of_imap(flags: Iterable[bytes]) -> Flag:
+    """Read the flags and keywords that an IMAP server gave."""
+    names = {flag.lower() for flag in flags}
+    return combined(_IMAP_FLAGS.get(name, Flag.NONE) for name in names) | of_keywords(names)
 
 
 def of_thunderbird(head: bytes) -> Flag:

@@ -86,7 +86,7 @@ def role_of(folder: str) -> Role | None:
 
 def folder_name(names: list[str]) -> str:
     """Join the names of files and folders on disk into the name of a mail folder."""
-    return "/".join(_shown_name(without_suffix(name)) for name in names)
+    return "/".join(shown_name(without_suffix(name)) for name in names)
 
 
 def without_suffix(name: str) -> str:
@@ -94,7 +94,7 @@ def without_suffix(name: str) -> str:
     return _SUFFIX.sub("", name, count=1)
 
 
-def _shown_name(file_name: str) -> str:
+def shown_name(file_name: str) -> str:
     """Return a file's name as valid, composed Unicode. macOS decomposes accents, and Linux allows any bytes."""
     return unicodedata.normalize("NFC", file_name.encode(errors="replace").decode())
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from nbmail.sources.files.sniff import DATED_SEPARATOR, has_mail_headers, mbox_start, with_lf_line_ends
-from nbmail.sources.folders import takeout
+from nbmail.sources.folders import takeout, vault
 from nbmail.sources.folders.names import folder_name, levels_of, without_suffix
 from nbmail.sources.found import MailFile, ReadAt
 from nbmail.sources.mbox.messages import mbox_messages, read_mbox
@@ -39,13 +39,16 @@ class MboxKind(FileKind):
         context = _context(file)
         reader = partial(read_mbox, str(file.path), stored, folder, walk.findings, msf and tree.stored(msf))
         # A file with a Thunderbird index is always read whole, because the index is checked against all of it.
-        yield MailFile(str(file.path), stored, size, f"{stamp} {context}", reader, None if msf else reader, context)
+        mbox = MailFile(str(file.path), stored, size, f"{stamp} {context}", reader, None if msf else reader, context)
+        yield vault.with_labels(mbox, file, walk)
 
     def while_unpacking(
         self, file: SourceFile, walk: Walk, read_at: ReadAt, size: int, knows_neighbours: bool
     ) -> MailFile | None:
         # Gmail's messages carry their own folders and flags, so they need no neighbours.
         if _index_of(file) or not (knows_neighbours or takeout.SEPARATOR.match(read_at(0, 100))):
+            return None
+        if vault.metadata_of(file, read_at) is not None:  # its labels may come later in the archive
             return None
         stored, folder = str(file.tree.stored(file.path)), _folder_of(file)
         stamp = f"{file.tree.state(file.path).stamp} {_context(file)}"

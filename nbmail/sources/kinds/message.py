@@ -53,6 +53,14 @@ class MessageKind(FileKind):
             str(file.path), stored, size, f"{stamp} {context!a}", partial(self._read, file, stored, walk.findings)
         )
 
+    def placed(self, file: SourceFile, walk: Walk, folders: tuple[str, ...], flags: Flag) -> Iterator[MailFile]:
+        """Yield the file with these folders and flags, in place of those that the walk gave it."""
+        (plain,) = MessageKind.mail_files(self, file._replace(flags=flags), walk)
+        yield plain._replace(
+            stamp=f"{plain.stamp} {folders!a}",
+            messages=lambda: (found._replace(folders=folders) for found in plain.messages()),
+        )
+
     def with_companions(self, file: SourceFile, found: Found, findings: Findings) -> Found:
         """Return the message with the attachments, folders or flags that its `companions` hold."""
         return found

@@ -1,5 +1,5 @@
 """Recognise how mail clients arrange folders. A module registers its layouts when it is imported here."""
 
-from nbmail.sources.layouts import maildir, mh, plain, proton, thunderbird
+from nbmail.sources.layouts import evolution, gmvault, got_your_back, maildir, mh, plain, proton, thunderbird, vault
 
-__all__ = ["maildir", "mh", "plain", "proton", "thunderbird"]
+__all__ = ["evolution", "gmvault", "got_your_back", "maildir", "mh", "plain", "proton", "thunderbird", "vault"]

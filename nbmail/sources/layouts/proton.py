@@ -11,7 +11,7 @@ from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.folders import takeout
 from nbmail.sources.found import Found
 from nbmail.sources.kinds.message import MessageKind
-from nbmail.sources.ledger import Cause, Findings
+from nbmail.sources.ledger import Cause, Findings, LeftOut
 from nbmail.sources.walking.registry import KINDS, Claim, Fit, Layout, SourceFile, register_kind, register_layout
 
 _LABELS, _METADATA = "labels.json", ".metadata.json"
@@ -38,6 +38,7 @@ class ProtonMessageKind(MessageKind):
         tree, labels = file.tree, file.path.with_name(_LABELS)
         metadata = _payload(tree.stored(file.path.with_suffix(_METADATA)))
         if not isinstance(metadata, dict) or not isinstance(metadata.get("LabelIDs"), list):
+            findings.left_out[LeftOut.LABELS] += 1
             return found
         names = _label_names(tree.stored(labels), tree.state(labels).stamp) if tree.exists(labels) else _OWN_LABELS
         own = [names[key] for key in map(str, metadata["LabelIDs"]) if key in names]

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from nbmail.private_files import STAGE_PREFIX
 from nbmail.sources.files.sniff import is_system_folder, may_be_mail
@@ -98,6 +98,8 @@ class Walk:
         self.met_mailbox = False
         self.allowance = 0
         """How many more bytes may be unpacked from the current archive, including the archives inside it."""
+        self.side_tables: dict[Path, dict[str, Any]] = {}
+        """What `side_table` has read of each file that holds the labels or flags of many messages."""
         self._visited: set[Hashable] = set()
 
     def files(self, root: SourceFolder, names: list[str]) -> Iterator[SourceFile]:
