@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.mail.text import one_line
-from nbmail.store import acquaintances, automatic_backups, entries
+from nbmail.store import acquaintances, automatic_backups, csv_values, entries
 from nbmail.store.automatic_backups import KEPT_DAYS, QUIET_SECONDS, age_of
 from nbmail.store.choices import ChoiceStore
 from nbmail.store.database import Damaged, copy_whole
@@ -108,6 +108,7 @@ def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, i
             ChoiceStore(labels).fill_from(ChoiceStore(backup))
             MoveLog(labels).fill_from(MoveLog(backup))
             acquaintances.fill_from(labels, backup)
+            csv_values.fill_from(labels, backup)
     return step, count
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from nbmail.errors import NbmailError
 from nbmail.mail.message import Message
-from nbmail.store import entries
+from nbmail.store import csv_values, entries
 from nbmail.store.entries import Entries
 from nbmail.store.label_forms import Basis, answer_in, teaches
 from nbmail.store.steps import Action, History, Step, Verb
@@ -59,6 +59,10 @@ class LabelStore(UserFile):
     def since(self, revision: int) -> list[tuple[bytes, str | None]]:
         """List the labels that were set or removed after a revision."""
         return self.rows("SELECT id, label FROM labels WHERE revision > ?", revision)
+
+    def ever_labelled(self) -> dict[bytes, str | None]:
+        """Get "spam" or "ham" for each labelled message, and None for one with a hint or a removed label."""
+        return {key: answer_in(stored) for key, stored in self.rows("SELECT id, label FROM labels")}
 
     def stored_labels(self, ids: Sequence[bytes]) -> dict[bytes, str]:
         """Get these messages' labels and hints, in their stored forms."""
@@ -148,7 +152,10 @@ class LabelStore(UserFile):
             self._set(changes)
             entries.write(self, edited := entries.reversal(connection, number, redo))
             connection.execute("UPDATE steps SET undone = ? WHERE number = ?", (not redo, number))
-            return Step(action, changes, self.meta("revision"), entries=edited)
+            step = Step(action, changes, self.meta("revision"), entries=edited)
+            if action.verb is Verb.IMPORT:
+                csv_values.forget_imports(self, step.message_ids)
+            return step
 
     def next_undo(self, history: History, redo: bool = False) -> Action | None:
         """Find the action that `undo` would take back, or do again."""
@@ -200,7 +207,7 @@ class LabelStore(UserFile):
     def clear(self) -> None:
         """Remove every label, category and rule and their history without a trace. Sources and settings stay."""
         with self.writing() as connection:
-            for table in ("labels", "entries", "kept_messages", "steps", "changes", "entry_changes"):
+            for table in ("labels", "entries", "kept_messages", "steps", "changes", "entry_changes", "csv_values"):
                 connection.execute(f"DELETE FROM {table}")
             self.set_meta(epoch=os.urandom(8).hex(), entries_revision=entries.revision(self) + 1)
         with self.borrowed() as connection:

@@ -14,6 +14,7 @@ and calls no code that may change, because it must still run on files that are y
     guesses        id of each message that was filed as spam on nbmail's verdict
     moves          what was moved on a server: the fields of `moves.Move`
     acquaintances  digest, bits
+    csv_values     id, use, text: the labels and categories that CSV files have held
     meta           key, value
 """
 
@@ -172,6 +173,25 @@ def _take_in_correspondents(file: sqlite3.Connection, home: Path | None) -> None
             file.execute("INSERT OR IGNORE INTO acquaintances VALUES (?, ?)", (digest, bits))
 
 
+def _remember_csv_values(file: sqlite3.Connection, home: Path | None) -> None:
+    # Earlier exports left no record, so any value that the file still knows of may be in one.
+    _run(
+        file,
+        """CREATE TABLE csv_values (id BLOB, use TEXT, text TEXT, PRIMARY KEY (id, use, text)) WITHOUT ROWID;
+        INSERT INTO csv_values SELECT id, 'exported_label', label
+        FROM (SELECT id, label FROM labels UNION SELECT id, before FROM changes) WHERE label IN ('spam', 'ham')""",
+    )
+    query = """SELECT id, value FROM entries WHERE kind = ?1 AND value NOT NULL
+        UNION SELECT id, before FROM entry_changes WHERE kind = ?1 AND before NOT NULL"""
+    names: dict[str, list[str]] = {}
+    for number, category in file.execute(query, ("category",)):
+        names.setdefault(number.decode(), []).append(json.loads(category)[0])
+    file.executemany(
+        "INSERT OR IGNORE INTO csv_values VALUES (?, 'exported_category', ?)",
+        [(key, name) for key, number in file.execute(query, ("assignment",)) for name in names.get(number, ())],
+    )
+
+
 STEPS: tuple[Migration, ...] = (
     _start_with_labels,
     _keep_confirmations_with_labels,
@@ -181,6 +201,7 @@ STEPS: tuple[Migration, ...] = (
     _add_the_log_of_moves,
     _tell_hints_from_labels,
     _take_in_correspondents,
+    _remember_csv_values,
 )
 """A file's format is the number of these steps that have been run on it."""
 

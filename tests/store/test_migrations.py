@@ -64,6 +64,15 @@ def test_what_format_6_learnt_from_junk_becomes_hints_unless_the_user_marked_it(
     assert (column("label"), set(column("hint"))) == (["spam"] + [None] * 5, {None})
 
 
+def test_a_csv_from_format_6_reverts_no_later_label(home, tmp_path):
+    open_lately(home, 6)
+    nbmail("add", write_mbox(tmp_path / "box", many("spam", 4)))
+    first = column("id")[0]
+    nbmail("mark", "ham", first)
+    assert "seems older" in nbmail("import", write(tmp_path / "old.csv", f"id,label\n{first},spam".encode())).err
+    assert column("label")[0] == "ham"
+
+
 def test_format_6s_correspondents_are_known_before_its_index_is_made_again(home):
     open_lately(home, 6)
     query(home / "index.sqlite", "CREATE TABLE correspondents AS SELECT 'ada@example.org' AS address, 0 AS is_own")

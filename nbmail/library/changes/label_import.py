@@ -12,12 +12,14 @@ from nbmail.export.report import from_text
 from nbmail.library.catalog import is_id
 from nbmail.library.changes import categories, marks
 from nbmail.library.changes.commit import Change, Draft
+from nbmail.library.changes.csv_edits import CsvEdits, DoubtfulCell
 from nbmail.library.changes.marks import Target
 from nbmail.library.definitions import NONE, folded, load_definitions
 from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.text import decode_text, one_line
+from nbmail.store import csv_values
 from nbmail.store.entries import assigned_ids
 from nbmail.store.labels import KeptMessage
 from nbmail.store.steps import Action, Step, Verb
@@ -43,6 +45,7 @@ class LabelImport:
         """How many rows named a message."""
         self.unmatched: list[str] = []
         """A sentence for each row that was passed over."""
+        self.edits_to_remember: list[csv_values.CsvValue] = []
         self._asked: dict[tuple[bool, bytes], tuple[int, str]] = {}
 
     @property
@@ -79,6 +82,19 @@ class LabelImport:
             elif first_line == line:
                 asked_for[key] = None if folded(value) == NONE else value
 
+    def add_edits(self, line: int, key: bytes, row: dict[str, str], edits: CsvEdits) -> None:
+        """Take in what the user has changed in a CSV's row. A doubtful cell does not hold back the other."""
+        values, doubts = [], []
+        for edit_of in (edits.label, edits.category):
+            try:
+                values.append(edit_of(line, key, row))
+            except DoubtfulCell as doubt:
+                values.append("")
+                doubts.append(str(doubt))
+        self.unmatched += [sentences(*doubts)] if doubts else []
+        label, category = values
+        self.add(line, key, label, category)
+
     def _read(self, library: Library, task: Task) -> Iterator[KeptMessage]:
         """Read a CSV report or a TREC index. Rows that name no message, or say nothing usable, are passed over."""
         path = self.path
@@ -100,6 +116,11 @@ class LabelImport:
         held = draft.library.labels.labels_of(list(self.labels))
         draft.labels = {key: label for key, label in self.labels.items() if not label or held.get(key) != label}
         categories.assign(draft, self.categories)
+        asked_for = {
+            csv_values.CsvUse.IMPORTED_LABEL: self.labels,
+            csv_values.CsvUse.IMPORTED_CATEGORY: self.categories,
+        }
+        csv_values.record(draft.library.labels, (one for one in self.edits_to_remember if one.id in asked_for[one.use]))
         return Action(Verb.IMPORT, messages=len(self.categories), name=one_line(self.path.name))
 
 
@@ -125,7 +146,7 @@ def _by_column(names: list[str], cells: list[str], line: int, path: Path) -> dic
     """Name a row's cells by their columns. A category that only repeats nbmail's guess is emptied."""
     if any(map(_SWALLOWED_ROW.search, cells)):
         raise NbmailError(tr("{path} has a quote that is not closed, in row {row}.", path=path, row=line))
-    row = dict(zip(names, map(one_line, cells), strict=False))
+    row = dict.fromkeys(names, "") | dict(zip(names, map(one_line, cells), strict=False))
     category, guess = (from_text(row.get(name, "")) for name in ("category", "guessed_category"))
     return row | {"category": "" if folded(category) == folded(guess) else category}
 
@@ -155,16 +176,17 @@ def _from_csv(
     library: Library, rows: list[tuple[int, dict[str, str]]], asked_for: LabelImport, task: Task
 ) -> Iterator[KeptMessage]:
     listed, by_header = library.index.ids_and_header_ids()
+    edits = CsvEdits(library, {row.get("category", "") for _, row in rows})
+    asked_for.edits_to_remember = edits.imported
     for line, row in rows:
-        label, category = row.get("label", ""), row.get("category", "")
-        if not (label or category):
+        if not (row.get("label") or row.get("category")):
             continue
         # A spreadsheet turns an id that looks like a number into one, and the Message-ID then stands in.
         own, header_id = row.get("id", "").lstrip("'"), from_text(row.get("message_id", "")).strip("<>")
         is_whole = is_id(own) and len(own) == 32
         keys = [bytes.fromhex(own)] if is_whole else by_header.get(header_id, [])
         if len(keys) == 1 and (keys[0] in listed or library.labels.with_kept_messages(keys)):
-            asked_for.add(line, keys[0], label, category)
+            asked_for.add_edits(line, keys[0], row, edits)
         elif len(keys) > 1:
             asked_for.unmatched.append(tr("Row {row}: several messages have that Message-ID.", row=line))
         else:

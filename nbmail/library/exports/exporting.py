@@ -11,6 +11,7 @@ from nbmail.engine.arrays import Bools, Ints
 from nbmail.errors import NbmailError, failing_as
 from nbmail.export.formats import FORMATS
 from nbmail.export.item import Item
+from nbmail.export.report import RowState
 from nbmail.export.staging import check_replaceable, fingerprint, staged
 from nbmail.library import settings
 from nbmail.library.browse import listing
@@ -25,6 +26,8 @@ from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_place
 from nbmail.mail.headers import without_queue_headers
 from nbmail.sources.found import BLOCK, Location, read_blocks
+from nbmail.store import csv_values
+from nbmail.store.csv_values import CsvUse, CsvValue
 from nbmail.wording import tr, tr_count
 
 __all__ = ["FORMATS", "Incomplete"]
@@ -162,7 +165,9 @@ def export(
         for place, part in parts.items():
             written = Manifest()
             items, folders = _items(library, snapshot, part, written, task), set[str]()
-            if format_name != "csv":
+            if format_name == "csv":
+                items = _remembering_values(library, items)
+            else:
                 items, folders = _by_folder(snapshot, part, items)
             if by_category and part is copies:
                 items, folders = _by_category(snapshot, part, items)
@@ -177,6 +182,21 @@ def export(
 
 def _earlier_fingerprint(library: Library, target: Path) -> str | None:
     return library.setting(settings.EXPORTED_FOLDERS).get(str(target))
+
+
+def _remembering_values(library: Library, items: Iterator[Item]) -> Iterator[Item]:
+    """Yield the items, and then store their labels and categories, by which an import knows an old row."""
+    ids, values = [], []
+    for item in items:
+        key, state = bytes.fromhex(item.id), RowState.of_item(item)
+        category_use = CsvUse.EXPORTED_GUESS if state.is_guess else CsvUse.EXPORTED_CATEGORY
+        ids.append(key)
+        values += [CsvValue(key, CsvUse.EXPORTED_LABEL, state.label)] if state.label else []
+        values += [CsvValue(key, category_use, state.category)] if state.category else []
+        yield item
+    with library.labels.writing():
+        csv_values.forget_imports(library.labels, ids)
+        csv_values.record(library.labels, values)
 
 
 def _by_folder(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
