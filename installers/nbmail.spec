@@ -25,7 +25,7 @@ analysis = Analysis(
     hiddenimports=[*compression.MODULES.values(), *collect_submodules("chardet"), *collect_submodules("selectolax")]
     + collect_submodules("dns.rdtypes"),  # each kind of record is imported by its name
     # Libraries only try these. readline is under the GPL.
-    excludes="readline tkinter setuptools pkg_resources pytest scipy pygments psutil yaml PySide6.QtNetwork".split(),
+    excludes="readline tkinter setuptools pkg_resources pytest scipy pygments yaml PySide6.QtNetwork".split(),
 )
 
 # Parts of Qt that nbmail has no use for, and the C runtime that Windows 10 has.

@@ -46,11 +46,16 @@ _LINES_AT_ONCE = 200
 @model_option
 def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any) -> None:
     """Print every added message with its score and verdict."""
+    wanted = listing.Filter(**narrowing)
     with opened_library(model) as library:
         with progress() as task:
-            now, copies = listing.choose(library, listing.Filter(**narrowing), task)
+            now, copies = listing.choose(library, wanted, task)
+            unsearched = listing.count_unsearched(library, now, wanted, task)
         print_copies(library, now, copies, as_json, body)
-    tell_problems(searching.remarks_on(now, narrowing["search"]))
+        tell_problems(searching.remarks_on(now, wanted.search))
+        tell_problems(searching.remarks_on_unreadable(library, now, wanted.search))
+    if unsearched:
+        tell(sentences(searching.remark_on_unsearched(unsearched), tr("Their source has changed or is out of reach.")))
     if problems := [problem for state in now.catalog.sources.values() for problem in state.problems]:
         tell(tr("The list may be incomplete."))
         tell_problems(problems)
@@ -198,11 +203,11 @@ def export(
         except exporting.Incomplete as error:
             advice = tr("`nbmail sources` names all that was not read, and `nbmail skip` goes on without it.")
             raise click.ClickException(sentences(str(error), advice)) from error
-        now, copies = listing.choose(library, wanted, task)
+        now, copies = exporting.choose(library, wanted, task)
         exporting.export(library, now, copies, out, format_name, force, task, left_out, by_category)
         if remark := exporting.remark_on(library, out):
             tell(remark)
-    tell_problems(searching.remarks_on(now, wanted.search))
+        tell_problems(searching.remarks_on_unreadable(library, now, wanted.search))
     if set(wanted.verdicts) == {"ham", "unsure"}:
         tell(progress_text(now))
     if report.new or report.gone:

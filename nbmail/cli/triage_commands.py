@@ -35,7 +35,7 @@ def review(as_json: bool, body: bool, categories: bool, shown: str | None) -> No
             query = views.Query(group=group) if group else views.Query(View.TO_SORT)
             print_copies(library, now, _first_copies(now, views.select(library, now, query)), as_json, body)
             return
-        numbers, groups = views.selection(library, now, views.Query(View.REVIEW))
+        numbers, groups, *_ = views.selection(library, now, views.Query(View.REVIEW))
         triage.remember_offer(library, numbers, groups)
         print_copies(library, now, _first_copies(now, numbers), as_json, body, groups)
         if not as_json:

@@ -11,7 +11,7 @@ from nbmail.store.index import Index
 LINGERING_DAYS = 30
 """Erasing rewrites the whole index, so the words of mail that a client has deleted stay for up to this long."""
 
-_SEARCH_COLUMNS = ("sender", "subject", "body")
+_SEARCH_COLUMNS = {"search": ("sender", "subject", "body", "recipients", "filenames"), "file_search": ("text",)}
 _STEPS_PER_CHECK = 1_000_000
 
 
@@ -49,7 +49,10 @@ def erase(index: Index, is_cancelled: Callable[[], bool]) -> None:
                 living = index.integers("SELECT number FROM messages")
                 token_chunks.keep_messages(index, living)
                 search_writer.keep_queued_texts_of(index, set(living.tolist()))
-                _erase_words(index, has_messages=bool(len(living)))
+                for table in _SEARCH_COLUMNS:
+                    _erase_words(index, table, has_messages=bool(len(living)))
+                for table in ("file_queue", "unreadable_files"):
+                    connection.execute(f"DELETE FROM {table} WHERE message NOT IN (SELECT number FROM messages)")
             search_writer.remove_unqueued_files(index)
             connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
         except Exception as error:  # an interrupted statement can look like damage, or like any other error
@@ -62,22 +65,22 @@ def erase(index: Index, is_cancelled: Callable[[], bool]) -> None:
     index.set_meta(erase_at=None)
 
 
-def _erase_words(index: Index, has_messages: bool) -> None:
-    """Erase the words of dropped messages from the search table.
+def _erase_words(index: Index, table: str, has_messages: bool) -> None:
+    """Erase the words of dropped messages from a search table.
 
     The table keeps no text, and deletes a row only when given its words, so they are first read from its vocabulary.
     """
-    connection = index.connection()
+    connection, names = index.connection(), _SEARCH_COLUMNS[table]
     if not has_messages:
-        connection.execute("INSERT INTO search (search) VALUES ('delete-all')")
+        connection.execute(f"INSERT INTO {table} ({table}) VALUES ('delete-all')")
         return
-    columns = ", ".join(f"group_concat(iif(col = '{name}', term, NULL), ' ') AS {name}" for name in _SEARCH_COLUMNS)
+    columns = ", ".join(f"group_concat(iif(col = '{name}', term, NULL), ' ') AS {name}" for name in names)
     for statement in (
-        "CREATE VIRTUAL TABLE temp.words USING fts5vocab (main, search, instance)",
+        f"CREATE VIRTUAL TABLE temp.words USING fts5vocab (main, {table}, instance)",
         f"""CREATE TABLE temp.dropped AS SELECT doc, {columns} FROM temp.words
             WHERE doc NOT IN (SELECT number FROM messages) GROUP BY doc""",
-        f"INSERT INTO search (search, rowid, {', '.join(_SEARCH_COLUMNS)}) SELECT 'delete', * FROM temp.dropped",
-        "INSERT INTO search (search) VALUES ('optimize')",
+        f"INSERT INTO {table} ({table}, rowid, {', '.join(names)}) SELECT 'delete', * FROM temp.dropped",
+        f"INSERT INTO {table} ({table}) VALUES ('optimize')",
         "DROP TABLE temp.dropped",
         "DROP TABLE temp.words",
     ):

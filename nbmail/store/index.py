@@ -70,8 +70,13 @@ class Index(Database):
             number INTEGER PRIMARY KEY, messages BLOB NOT NULL, file TEXT NOT NULL, checksum INTEGER NOT NULL
         );
         CREATE VIRTUAL TABLE search USING fts5 (
-            sender, subject, body, content = '', columnsize = 0,
-            tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+            sender, subject, body, recipients, filenames, content = '', columnsize = 0,
+            tokenize = "unicode61 remove_diacritics 0 categories 'L* N* Co M*'"
+        );
+        CREATE TABLE file_queue (message INTEGER PRIMARY KEY, missed_at INTEGER);
+        CREATE TABLE unreadable_files (message INTEGER PRIMARY KEY);
+        CREATE VIRTUAL TABLE file_search USING fts5 (
+            text, content = '', columnsize = 0, tokenize = "unicode61 remove_diacritics 0 categories 'L* N* Co M*'"
         );
         -- Fewer and larger writes, since an import adds thousands of messages in a row.
         INSERT INTO search (search, rank)

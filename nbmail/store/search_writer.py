@@ -14,6 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.errors import failing_as
+from nbmail.mail.documents.files import may_hold_text
+from nbmail.mail.headers import unfolded
+from nbmail.mail.message import Message
+from nbmail.mail.text import decode_header
 from nbmail.private_files import private_opener
 from nbmail.store.home import RANDOM_NAME, named
 from nbmail.store.index import Index
@@ -22,8 +26,13 @@ from nbmail.store.search import searchable
 NO_MESSAGE = -1
 """Takes the place of a message's number where the index had the message already, so its text is skipped."""
 
-Texts = tuple[str, str, str]
-"""A message's sender, subject and body."""
+SEARCHED_CHARACTERS = 200_000
+"""How much of a message's text can be searched. It is as much as the reader shows."""
+
+_RECIPIENT_HEADERS = frozenset([b"to", b"cc", b"bcc"])
+
+Texts = tuple[str, str, str, bytes, bytes, str, bool]
+"""A message's sender, subject, body, raw recipients, their charset, file names, and whether files may hold text."""
 
 
 class TextFile(NamedTuple):
@@ -33,6 +42,20 @@ class TextFile(NamedTuple):
 
 def queue_folder(index: Index) -> Path:
     return index.path.with_name("search-queue")
+
+
+def texts_of(message: Message) -> Texts:
+    """Gather what the search needs of a message. Whatever can wait until after the import is left undone."""
+    recipients = b", ".join([value for name, value in message.headers if name in _RECIPIENT_HEADERS])
+    return (
+        f"{message.sender_name} {message.sender}",
+        message.subject,
+        message.content[1].text[:SEARCHED_CHARACTERS],
+        recipients[:SEARCHED_CHARACTERS],
+        message.charset,
+        "\n".join([part.filename for part in message.parts])[:SEARCHED_CHARACTERS],
+        any(map(may_hold_text, message.parts)),
+    )
 
 
 def write_texts(folder: Path, texts: list[Texts]) -> TextFile:
@@ -64,7 +87,7 @@ def queued_batches(index: Index) -> int:
 
 
 def index_queued(index: Index, most_batches: int) -> None:
-    """Move the oldest batches of the queue into the search index, all or none."""
+    """Move the oldest batches of the queue into the search index, all or none, and queue their attached files."""
     folder = queue_folder(index)
     with index.writing_aside() as connection:
         query = "SELECT number, messages, file, checksum FROM search_queue ORDER BY number LIMIT ?"
@@ -72,10 +95,15 @@ def index_queued(index: Index, most_batches: int) -> None:
         for batch, messages, *file in batches:
             if (all_texts := read_texts(folder, TextFile(*file))) is None:
                 raise index.damage()
-            rows = zip(np.frombuffer(messages, "<i8").tolist(), all_texts, strict=True)
+            rows = dict(zip(np.frombuffer(messages, "<i8").tolist(), all_texts, strict=True))
+            rows.pop(NO_MESSAGE, None)
             connection.executemany(
-                "INSERT INTO search (rowid, sender, subject, body) VALUES (?, ?, ?, ?)",
-                ((number, *map(searchable, texts)) for number, texts in rows if number != NO_MESSAGE),
+                "INSERT INTO file_queue (message) VALUES (?)",
+                ((number,) for number, (*_, has_documents) in rows.items() if has_documents),
+            )
+            connection.executemany(
+                "INSERT INTO search (rowid, sender, subject, body, recipients, filenames) VALUES (?, ?, ?, ?, ?, ?)",
+                ((number, *map(searchable, _columns(texts))) for number, texts in rows.items()),
             )
             connection.execute("DELETE FROM search_queue WHERE number = ?", (batch,))
     _remove([folder / name for _, _, name, _ in batches])
@@ -99,6 +127,11 @@ def remove_unqueued_files(index: Index) -> None:
     """Remove the files that a cancelled import or a removed source left. It needs the import lock."""
     queued = set(index.column("SELECT file FROM search_queue"))
     _remove([path for path in named(queue_folder(index), RANDOM_NAME) if path.name not in queued])
+
+
+def _columns(texts: Texts) -> tuple[str, ...]:
+    sender, subject, body, recipients, charset, filenames, _ = texts
+    return sender, subject, body, decode_header(unfolded(recipients), charset), filenames
 
 
 def _remove(paths: list[Path]) -> None:

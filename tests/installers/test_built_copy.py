@@ -18,6 +18,7 @@ from pathlib import Path
 import pytest
 
 from nbmail.sources.files.compression import MODULES
+from tests.documents import docx, pdf, with_files
 from tests.imap_server import PASSWORD, served
 from tests.outlook.builders import item, msg
 from tests.outlook.pst_builder import pst
@@ -75,6 +76,11 @@ def test_the_libraries_that_load_late_are_there(tmp_path):
     table = f"id,category,note\n{rows[0]['id']},工作邮件,{'这是一段用来说明编码的中文。' * 5}\n"
     run("nbmail", "import", write(tmp_path / "labels.csv", table.encode("gbk")))
     assert listed()[0]["category"] == "工作邮件"
+
+
+def test_attached_files_are_searched(tmp_path):
+    run("nbmail", "add", write(tmp_path / "a.eml", with_files("Files", {"a": pdf("trowel"), "b": docx("tenancy")})))
+    assert b"Files" in run("nbmail", "list", "--search", "trowel tenancy -has:unreadable").stdout
 
 
 def test_the_filter_judges_and_passes_mail_through(taught):

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QRadioButton, QSizePolicy, QWidget
 
 from nbmail.engine.arrays import HAM, SPAM, UNSURE, Ints
+from nbmail.errors import NbmailError
 from nbmail.gui.parts.check_list import CheckList
 from nbmail.gui.parts.swatches import dot
 from nbmail.gui.widgets import STRETCH, column, label, named, row
@@ -38,6 +39,8 @@ class ShownList(NamedTuple):
     place: Place
     view: Callable[[], Ints]
     selection: Ints
+    check_search: Callable[[], None]
+    """Raises if the rows come from a search that is not understood or not finished."""
 
 
 class ExportChoices(QWidget):
@@ -48,6 +51,7 @@ class ExportChoices(QWidget):
     def __init__(self, snapshot: Snapshot, shown: ShownList | None) -> None:
         super().__init__()
         self._shown, self._listed = shown, dict[str, Ints]()
+        self.search_refusal: NbmailError | None = None
         self.scopes = {name: QRadioButton(title) for name, (title, _) in _SCOPES.items()}
         self.scopes["view"].setEnabled(bool(shown))
         self.scopes["selection"].setEnabled(bool(shown and len(shown.selection)))
@@ -92,11 +96,18 @@ class ExportChoices(QWidget):
         """Remember the rows of the list now, so that the export holds what was counted."""
         if self._shown:
             self._listed = {"view": self._shown.view(), "selection": self._shown.selection}
+            self.search_refusal = None
+            try:
+                self._shown.check_search()
+            except NbmailError as error:
+                self.search_refusal = error
 
     def chosen_copies(self, snapshot: Snapshot) -> Ints:
         """Return the copies to export, and update the check boxes' counts. Raises if mail would be missing."""
         catalog = snapshot.catalog
         if self._shown and self.scope in self._listed:
+            if self.search_refusal:
+                raise self.search_refusal
             if self.scope == "view":
                 exporting.check_complete(catalog, self._shown.place)
             copies = exporting.copies_of(catalog, self._listed[self.scope], self._shown.place)

@@ -81,6 +81,11 @@ class ExportDialog(Dialog):
             self.resize(self.width(), needed)
         return super().event(event)
 
+    def follow_search(self) -> None:
+        """Take the list's rows again, if its search was not ready when they were taken."""
+        if self._snapshot and self.choices.search_refusal and self._session.scheduler.is_current:
+            self._take_snapshot()
+
     def _choose_format_with_folders(self, by_category: bool) -> None:
         if by_category and not FORMATS[self.format.currentData()].is_folder:
             self.format.setCurrentIndex(self.format.findData("mbox-folders"))

@@ -286,8 +286,9 @@ class Window(QMainWindow):
 
     def _export(self) -> None:
         mail = self.mail
-        shown = ShownList(mail.query.place, lambda: mail.messages.numbers, mail.selected_numbers())
+        shown = ShownList(mail.query.place, lambda: mail.messages.numbers, mail.selected_numbers(), mail.check_search)
         dialog = ExportDialog(self.session, shown if mail.isVisible() else None, self)
+        mail.search_changed.connect(dialog.follow_search)
         dialog.wants_borderline.connect(self.navigation.show_borderline)
         dialog.wants_review.connect(self.commands.go[View.REVIEW].trigger)
         dialog.open()

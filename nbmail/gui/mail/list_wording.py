@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from nbmail.gui.titles import TITLES
-from nbmail.library.browse.searching import remarks_on
+from nbmail.library.browse.searching import remark_on_unsearched, remarks_on
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.views import Query, View
+from nbmail.library.browse.views import Query, Selection, View
 from nbmail.library.definitions import Definitions, Scope
 from nbmail.wording import Translated, tr, tr_count
 
@@ -41,8 +41,9 @@ def title_of(query: Query, definitions: Definitions, conversation_subject: str) 
     return title if len(title) <= _LONGEST_TITLE else f"{title[:_LONGEST_TITLE]}…"
 
 
-def caption_parts(query: Query, snapshot: Snapshot, count: int, selected: int, is_reading: bool) -> Iterator[str]:
+def caption_parts(query: Query, snapshot: Snapshot, shown: Selection, selected: int, is_reading: bool) -> Iterator[str]:
     """Give the caption's separate remarks: the count, the selection, and a warning or the view's purpose."""
+    count = len(shown.numbers)
     if query.text.strip():
         yield tr_count("{count} match", "{count} matches", count)
     else:
@@ -50,6 +51,9 @@ def caption_parts(query: Query, snapshot: Snapshot, count: int, selected: int, i
     if selected > 1:
         yield tr_count("{count} selected", "{count} selected", selected)
     yield from remarks_on(snapshot, query.text)
+    if shown.unsearched:
+        yield remark_on_unsearched(shown.unsearched)
+    yield from shown.remarks
     if is_reading:
         yield tr("still reading")
     elif snapshot.catalog.unfinished_sources:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
+from nbmail.errors import NbmailError
 from nbmail.gui.mail import list_wording
 from nbmail.gui.mail.mark_question import CONFIRM_ABOVE, ask_to_mark, marked_otherwise
 from nbmail.gui.mail.message_list import MessageList
@@ -19,15 +20,20 @@ from nbmail.gui.mail.why import WhyPanel
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
 from nbmail.library.browse import views
-from nbmail.library.browse.searching import depends_on_state, has_other_matches
+from nbmail.library.browse.searching import (
+    depends_on_state,
+    has_other_matches,
+    refuse_unless_understood,
+    remark_on_unsearched,
+    remarks_on,
+)
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, Selection, View
 from nbmail.library.catalog import Catalog
 from nbmail.library.changes.history import Step
 from nbmail.library.definitions import NO_CATEGORY
 from nbmail.library.scheduling.scheduler import Work
-from nbmail.library.task import Task
-from nbmail.wording import tr
+from nbmail.wording import sentences, tr
 
 
 class ListState(NamedTuple):
@@ -40,16 +46,19 @@ class ListState(NamedTuple):
     scrolled: int
     listed: Snapshot
     searched_catalog: Catalog
+    is_searched: bool
 
 
 class MailPage(Sheet):
     """Lists the messages of a query, opens the current one, and marks the selected ones."""
 
     selection_changed = Signal()
+    search_changed = Signal()
+    """Emitted when choosing the rows starts or ends."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._jobs = session, session.new_queue(self._update_rows)
+        self._session, self._jobs = session, session.new_queue(self._note_job)
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
         """The messages that the user has passed over, in each view that shows batches."""
@@ -61,6 +70,10 @@ class MailPage(Sheet):
         """Whether the user has moved, selected or marked in these rows. If so, they change only on request."""
         self._needs_scores = False
         """Whether the rows depend on scores, and were selected before scoring had finished."""
+        self._is_searched = True
+        """Whether the rows are those of the query. They are not while it runs, or if it has failed."""
+        self._has_new_files = False
+        """Whether attached files have been indexed since the rows were chosen."""
 
         self.messages = MessageModel(session.library, session.snapshot, self)
         self.list = MessageList(self.messages)
@@ -100,12 +113,13 @@ class MailPage(Sheet):
         self.reader.tint_search(query.text)
         snapshot, library = self._session.snapshot, self._session.library
         needs_scores = not self._is_ready()
+        self._is_searched = self._has_new_files = False
 
         def done(selection: Selection) -> None:
             current, position = self.list.current_number, self.list.position
             stays_touched = keep_place and self._is_touched
             self._listed, self._searched_catalog = snapshot, snapshot.catalog
-            self._needs_scores = needs_scores
+            self._needs_scores, self._is_searched = needs_scores, True
             self.messages.show(selection, query.view)
             if not (keep_place and self.list.go_to_number(current)):
                 self.list.go_to(position if keep_place and not query.view.has_batches else 0)
@@ -118,13 +132,15 @@ class MailPage(Sheet):
 
     def list_state(self) -> ListState:
         rows = self.messages.selection, self.list.current_number, self.list.verticalScrollBar().value()
-        return ListState(self.query, self.conversation_subject, *rows, self._listed, self._searched_catalog)
+        chosen_from = self._listed, self._searched_catalog
+        return ListState(self.query, self.conversation_subject, *rows, *chosen_from, self._is_searched)
 
     def return_to(self, state: ListState) -> None:
         """Show an earlier list again, with the same rows and the same message open."""
         self._jobs.cancel()
         self.query, self.conversation_subject = state.query, state.conversation_subject
         self._listed, self._searched_catalog = state.listed, state.searched_catalog
+        self._is_searched = state.is_searched
         self.reader.tint_search(self.query.text)
         self._show_order(self.query.sort, self.query.descending)
         self.messages.show(state.selection, self.query.view)
@@ -165,6 +181,18 @@ class MailPage(Sheet):
 
     def selected_numbers(self) -> Ints:
         return self.messages.numbers[self.list.selected_positions()]
+
+    def check_search(self) -> None:
+        """Raise if the rows come from a search that is not understood or not finished, so that no export uses them."""
+        if not self.query.text.strip():
+            return
+        refuse_unless_understood(remarks_on(self._session.snapshot, self.query.text))
+        if self._jobs.is_busy:
+            raise NbmailError(tr("The search is still running."))
+        if not self._is_searched or self.messages.unsearched:
+            count = self.messages.unsearched
+            advice = tr("Once the search is prepared, close this and update the list with F5.")
+            raise NbmailError(sentences(remark_on_unsearched(count) if count else "", advice))
 
     def mark(self, name: str | None) -> None:
         """Set or remove the label of the selected messages, asking first if they are many or labelled otherwise."""
@@ -207,6 +235,13 @@ class MailPage(Sheet):
     def _activity_changed(self, work: Work) -> None:
         if work is Work.IMPORT:
             self._update_texts()
+        elif work is Work.SEARCH_INDEX and not self._session.scheduler.is_busy(work):
+            self._has_new_files = True
+            self._update_rows()
+
+    def _note_job(self) -> None:
+        self._update_rows()
+        self.search_changed.emit()
 
     def _open_current(self) -> None:
         number = self.list.current_number
@@ -262,7 +297,8 @@ class MailPage(Sheet):
         lost_source = is_new and not self._searched_catalog.sources.keys() <= snapshot.catalog.sources.keys()
         has_other_size = len(snapshot.catalog) != len(self._listed.catalog)
         may_sort = has_other_size and self.query.sort and not snapshot.catalog.unfinished_sources
-        if (is_new and nothing_left) or lost_source or ((self._needs_scores or may_sort) and not self._is_touched):
+        may_improve = self._needs_scores or may_sort or (self._has_new_files and self.messages.unsearched)
+        if (is_new and nothing_left) or lost_source or (may_improve and not self._is_touched):
             self.show_query(self.query, keep_place=self._is_touched)
         elif is_new and not self.query.view.has_batches:
             self._append_new_mail(snapshot)
@@ -271,15 +307,18 @@ class MailPage(Sheet):
         newest, query = int(self._searched_catalog.numbers.max(initial=0)), self.query
         self._searched_catalog = snapshot.catalog
 
-        def work(task: Task) -> Ints:
-            numbers = views.select(self._session.library, snapshot, query._replace(sort=""), task)
-            return numbers[numbers > newest]
+        def done(found: Selection) -> None:
+            self.messages.unsearched = max(self.messages.unsearched, found.unsearched)
+            self.messages.append(found.numbers[found.numbers > newest])
+            self._update_texts()
 
-        self._jobs.run_latest(work, self.messages.append)
+        self._jobs.run_latest(partial(views.selection, self._session.library, snapshot, query._replace(sort="")), done)
 
     def _is_outdated(self) -> bool:
         """Tell whether a refresh would change the rows or their order."""
         before, now, query = self._listed, self._session.snapshot, self.query
+        if self.messages.unsearched:
+            return True
         if (self.messages.rows < 0).any() or (query.sort and len(before.catalog) != len(now.catalog)):
             return True
         if query.sort in ("verdict", "score") and before.trained is not now.trained:
@@ -298,9 +337,9 @@ class MailPage(Sheet):
     def _update_texts(self) -> None:
         """Update the title, the caption, the refresh button and the text of an empty list."""
         query, snapshot, is_reading = self.query, self._session.snapshot, self._session.scheduler.is_busy(Work.IMPORT)
-        counts = len(self.messages.numbers), len(self.list.selected_positions())
+        rows = self.messages.selection, len(self.list.selected_positions())
         self.title.setText(list_wording.title_of(query, snapshot.definitions, self.conversation_subject))
-        self.caption.setText("  ·  ".join(list_wording.caption_parts(query, snapshot, *counts, is_reading)))
+        self.caption.setText("  ·  ".join(list_wording.caption_parts(query, snapshot, *rows, is_reading)))
         has_batches = query.view.has_batches and bool(len(self.messages.numbers))
         self.panes.keep_room_for_a_batch(query.view.has_batches)
         self.refresh_button.setText(

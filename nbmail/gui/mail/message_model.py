@@ -1,6 +1,6 @@
 """The table model of the message list. A row's text is fetched only when it comes into view."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,16 +96,18 @@ class MessageModel(QAbstractTableModel):
         """The view that the rows belong to. The page's query is ahead of it while new rows are being selected."""
         self.filed: dict[bytes, str] = {}
         self.groups: Mapping[int, OfferedGroup] = {}
+        self.unsearched = 0
+        self.remarks: Sequence[str] = ()
         self._summaries: dict[int, Summary] = {}
 
     @property
     def selection(self) -> Selection:
-        return Selection(self.numbers, self.groups)
+        return Selection(self.numbers, self.groups, self.unsearched, self.remarks)
 
     def show(self, selection: Selection, view: View) -> None:
         """Replace the rows with these messages of a view."""
         self.beginResetModel()
-        (self.numbers, self.groups), self.view = selection, view
+        (self.numbers, self.groups, self.unsearched, self.remarks), self.view = selection, view
         self.rows = self._snapshot.catalog.rows_of(self.numbers)
         self.endResetModel()
 

@@ -1,9 +1,8 @@
 """Find the clues and the searched words in a message's text, and colour them."""
 
-import functools
+import bisect
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QRegularExpression
@@ -14,10 +13,10 @@ from nbmail.engine.explanation import Clue
 from nbmail.engine.tokens.words import UNSPACED
 from nbmail.gui import theme
 from nbmail.library.browse.searching import SearchedWords
+from nbmail.mail.folding import fold
 
 _MOST_TINTS = 200
 """The limit for clues, and for searched words. It keeps painting quick when a message repeats a word very often."""
-_ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")
 
 
 def clue_tints(document: QTextDocument, clues: Sequence[Clue]) -> list[QTextEdit.ExtraSelection]:
@@ -39,9 +38,18 @@ def search_tints(document: QTextDocument, searched: Sequence[SearchedWords]) -> 
 
 def searched_spans(text: str, searched: Sequence[SearchedWords]) -> list[tuple[int, int]]:
     """Find where each searched word starts and ends, with or without its accents, as the search finds it."""
-    text = _without_accents(text)
-    spans = (span for words in searched for span in _spans(text, _without_accents(words.text), words.is_prefix))
-    return list(itertools.islice(spans, _MOST_TINTS))
+    folded = {letter: fold(letter) for letter in set(text)}
+    units = {letter: (_units(letter), _units(folded[letter])) for letter in folded}
+    plain = "".join(map(folded.__getitem__, text))
+    all_spans = (span for words in searched for span in _spans(plain, words.text, words.is_prefix))
+    spans = list(itertools.islice(all_spans, _MOST_TINTS))
+    if not spans or all(before == after for before, after in units.values()):
+        return spans
+    # Folding makes some letters longer and drops others, so the positions are taken back to the original.
+    before, after = (list(itertools.accumulate((units[one][side] for one in text), initial=0)) for side in (0, 1))
+    return [
+        (before[bisect.bisect_right(after, start) - 1], before[bisect.bisect_left(after, end)]) for start, end in spans
+    ]
 
 
 def _tint(
@@ -74,11 +82,6 @@ def _spans(text: str, words: str, is_prefix: bool) -> Iterator[tuple[int, int]]:
         yield match.capturedStart(), match.capturedEnd()
 
 
-def _without_accents(text: str) -> str:
-    """Take the accents off Latin letters, leaving each letter in its position."""
-    return _ACCENTED.sub(lambda letter: _base_letter(letter[0]), text)
-
-
-@functools.cache
-def _base_letter(letter: str) -> str:
-    return unicodedata.normalize("NFD", letter)[0]
+def _units(text: str) -> int:
+    """Measure a text as Qt does, in units of UTF-16."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -12,7 +12,7 @@ from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
 from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
 from nbmail.library.browse.rescoring import current
-from nbmail.library.browse.searching import matching
+from nbmail.library.browse.searching import matching, unsearched_rows, wait_for_files
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import FILE, MESSAGE, PLACEMENT, Catalog, source_label_at
 from nbmail.library.definitions import NO_CATEGORY
@@ -75,18 +75,34 @@ def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
 def choose(library: Library, wanted: Filter, task: Task) -> tuple[Snapshot, Ints]:
     """Get the current snapshot, and the copies in it that the filter lets through."""
     snapshot = current(library, task, guesses=True)
+    candidates = _candidates(library, snapshot, wanted)
+    wait_for_files(library, wanted.search, task)
+    rows = matching(library, snapshot, wanted.search, task)
+    return snapshot, np.flatnonzero(candidates & rows[snapshot.catalog.copy_rows])
+
+
+def count_unsearched(library: Library, snapshot: Snapshot, wanted: Filter, task: Task) -> int:
+    """Count the messages that `choose` could not judge, since their attached files were out of reach."""
+    rows = unsearched_rows(library, snapshot, wanted.search, task)
+    if rows.any():
+        rows &= snapshot.catalog.with_copy_among(_candidates(library, snapshot, wanted))
+    return int(np.count_nonzero(rows))
+
+
+def _candidates(library: Library, snapshot: Snapshot, wanted: Filter) -> Bools:
+    """Find the copies that the filter lets through, apart from its search."""
     catalog = snapshot.catalog
     sources = set(named_sources(library, wanted.sources))
     chosen = catalog.copies_where(lambda placement: placement.source in sources)
     if wanted.folders:
         chosen &= np.any([_in_folder(catalog, name) for name in wanted.folders], axis=0)
-    rows = matching(library, snapshot, wanted.search, task)
+    rows = ~_in_categories(snapshot, wanted.without_categories)
     if wanted.verdicts:
         rows &= np.isin(snapshot.verdicts, [NAMES.index(name) for name in wanted.verdicts])
     if wanted.categories:
         rows &= _in_categories(snapshot, wanted.categories)
-    rows &= ~_in_categories(snapshot, wanted.without_categories)
-    return snapshot, np.flatnonzero(chosen & rows[catalog.copy_rows])
+    chosen &= rows[catalog.copy_rows]
+    return chosen
 
 
 def _in_categories(snapshot: Snapshot, names: Sequence[str]) -> Bools:

@@ -1,26 +1,33 @@
-"""Read a search. Any text is a valid one: what is not understood is searched for as words, with a remark."""
+"""Read a search. Any text can be searched for, but whatever is not understood gets a remark, which stops an export."""
 
 import calendar
-import datetime
 import re
+import unicodedata
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from nbmail.engine.tokens.words import undisguise
+from nbmail.library.browse.search_dates import meanings_of
 from nbmail.mail.text import printable
 from nbmail.wording import tr
 
-MOST_TERMS = 32
-"""Further terms are ignored. Nobody types this many, and it bounds the time that a pasted text takes."""
-IN_TEXT = ("", "from", "subject")
+MOST_TERMS, LONGEST_SEARCH = 32, 4000
+"""Nobody types this much, and the limits bound the time that a pasted text takes."""
+IN_TEXT = ("", "from", "subject", "filename")
 STATES = ("spam", "ham", "unsure", "labelled", "unread")
+HOLDINGS = ("attachments", "unreadable")
 
-_TERM = re.compile(r'(-(?=[\w"]))?(?:([A-Za-z]{2,20}):(?!//))?(?:"([^"]*)"?|(\S*))')
-_DAY = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?[-/.]?")
-_SIZE = re.compile(r"([0-9]{1,12}(?:[.,][0-9]{1,6})?)([kmg]?)b?")
+_TERM = re.compile(r'(-(?=[\w"<]))?(?:([A-Za-z][A-Za-z_-]{1,19}):(?!//))?(?:"([^"]*)"?(\*?)|(\S*))')
+_QUOTES = re.compile("[“”„«»]")
+# Three digits after the mark may be thousands or thousandths.
+_SIZE = re.compile(r"([0-9]{1,12}(?:[.,](?![0-9]{3}(?![0-9]))[0-9]{1,6})?)([kmg]?)b?")
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}  # as sizes are shown
 _BY_NAME = ("to", "list", "folder", "category")
-_OPERATORS = (*IN_TEXT[1:], *_BY_NAME, "is", "has", "before", "after", "larger", "smaller")
+_BY_DATE = ("before", "after")
+_OPERATORS = (*IN_TEXT[1:], *_BY_NAME, "is", "has", *_BY_DATE, "larger", "smaller")
 _NO_OPERATORS = ("re", "fw", "fwd", "mailto")
+_TIME_OF_DAY = re.compile(r"[0-9]{1,2}:[0-9]{2}")
+_INNER_STAR = re.compile(r"\*\w|\w\*.*\w")
+_GROUPED_OPERATOR = re.compile(r"-[({]|[({]+-?[A-Za-z]+:(?!//)")
 
 
 class Term(NamedTuple):
@@ -41,29 +48,87 @@ class Search(NamedTuple):
         return [term for clause in self.clauses for term in clause]
 
 
+class _Typed(NamedTuple):
+    """A term as it was typed."""
+
+    operator: str
+    value: str
+    is_negated: bool
+    is_quoted: bool
+    has_star: bool
+
+    @property
+    def word(self) -> str:
+        """Its value if nothing else belongs to it, as is true of OR."""
+        return "" if self.operator or self.is_negated or self.is_quoted or self.has_star else self.value
+
+
 def parse_search(text: str) -> Search:
-    text = printable(undisguise(text)).replace("“", '"').replace("”", '"')
-    pieces = [piece for piece in _TERM.findall(text) if piece[2].strip() or piece[3] or piece[1]][:MOST_TERMS]
     search, joins = Search([], []), False
-    for number, (minus, operator, quoted, bare) in enumerate(pieces):
-        if (minus, operator, bare) == ("", "", "OR") and search.clauses and not joins and number < len(pieces) - 1:
-            joins = True
+    pieces = _with_whole_dates(list(_split(text[:LONGEST_SEARCH])), search.remarks)
+    if len(text) > LONGEST_SEARCH or len(pieces) > MOST_TERMS:
+        search.remarks.append(tr("The search is too long, so its end is left out."))
+        del pieces[MOST_TERMS:]
+    has_alternatives = any(piece.word == "OR" for piece in pieces)
+    for number, piece in enumerate(pieces):
+        if piece.word in ("OR", "AND") and search.clauses and not joins and number < len(pieces) - 1:
+            joins = piece.word == "OR"
             continue
-        operator, value = operator.lower(), (quoted or bare)[:500]
-        if operator in _OPERATORS and not value.strip():  # still being typed
+        if remark := _remark_on_form(piece, has_alternatives):
+            search.remarks.append(remark)
+        if piece.operator in _OPERATORS and not piece.value.strip():
+            search.remarks.append(tr("{operator}: needs a value right after the colon.", operator=piece.operator))
             continue
-        term = Term(operator, value, bool(minus), is_prefix=bool(bare))
-        if (understood := _value_of(operator, value)) is not None:
-            term = term._replace(value=understood)
-        else:
-            term = term._replace(operator="", value=f"{operator}:{value}")
-            if value and operator not in _NO_OPERATORS:
-                search.remarks.append(_remark(operator, value))
         if not joins:
             search.clauses.append([])
-        search.clauses[-1].append(term)
+        search.clauses[-1].append(_term(piece, search.remarks))
         joins = False
     return search
+
+
+def _split(text: str) -> Iterator[_Typed]:
+    text = "".join(one for one in text if unicodedata.category(one) != "Cf")  # invisible, and pasted along
+    text = _QUOTES.sub('"', printable(" ".join(unicodedata.normalize("NFKC", text).split())))
+    for minus, operator, quoted, star, bare in _TERM.findall(text):
+        operator, value = operator.lower(), quoted or bare
+        if operator == "message-id":  # a pasted header
+            operator = ""
+        if operator in (*IN_TEXT, "to", "list") and re.search(r"[^\s*]\*+\Z", value):
+            value, star = value.rstrip("*"), "*"
+        if operator in ("to", "list"):  # these find any part of an address anyway
+            value = value.lstrip("*")
+        if operator or value.strip():
+            yield _Typed(operator, value, bool(minus), bool(quoted), bool(star))
+
+
+def _with_whole_dates(pieces: list[_Typed], remarks: list[str]) -> list[_Typed]:
+    """Join the words of a date that was typed with spaces and without quotes, as in `before:31 Dec 2025`."""
+    joined = []
+    while pieces:
+        piece = pieces.pop(0)
+        if piece.operator in _BY_DATE and not piece.is_quoted:
+            dates = (" ".join([piece.value, *(one.word or "?" for one in pieces[:count])]) for count in (3, 2, 1))
+            whole = next((date for date in dates if meanings_of(date)), piece.value)
+            goes_on = whole != piece.value or bool(pieces and _TIME_OF_DAY.match(pieces[0].word))
+            if goes_on and meanings_of(piece.value):
+                remarks.append(_unclear_end(piece))
+            else:
+                del pieces[: whole.count(" ")]
+                piece = piece._replace(value=whole.strip())
+        joined.append(piece)
+    return joined
+
+
+def _term(piece: _Typed, remarks: list[str]) -> Term:
+    """Make a term. One whose operator or value is not understood becomes plain words, with a remark."""
+    operator, value = piece.operator, piece.value
+    # One letter would match the start of nearly every message, slowly.
+    is_prefix = piece.has_star or (not piece.is_quoted and len(re.split(r"[\W_]", value)[-1]) > 1)
+    if (understood := _value_of(operator, value)) is not None:
+        return Term(operator, understood, piece.is_negated, is_prefix)
+    if value and operator not in _NO_OPERATORS:
+        remarks.append(_remark_on_value(operator, value))
+    return Term("", f"{operator}:{value}", piece.is_negated, is_prefix)
 
 
 def _value_of(operator: str, text: str) -> str | int | None:
@@ -74,24 +139,41 @@ def _value_of(operator: str, text: str) -> str | int | None:
     if operator in _BY_NAME:
         return lowered
     if operator == "has":
-        return 1 if "attachments".startswith(lowered) else None
+        return next((holding for holding in HOLDINGS if holding.startswith(lowered)), None)
     if operator == "is":
         return next((state for state in STATES if state == lowered.replace("labeled", "labelled")), None)
     if operator in ("larger", "smaller") and (size := _SIZE.fullmatch(lowered)):
         return min(int(float(size[1].replace(",", ".")) * _UNITS[size[2]]), 1 << 62)
-    return _start_of(text) if operator in ("before", "after") else None
+    if operator in _BY_DATE and len(days := meanings_of(text)) == 1:
+        return calendar.timegm(days[0].timetuple())
+    return None
 
 
-def _start_of(text: str) -> int | None:
-    if not (day := _DAY.fullmatch(text)):
-        return None
-    try:
-        return calendar.timegm(datetime.date(int(day[1]), int(day[2] or 1), int(day[3] or 1)).timetuple())
-    except ValueError:
-        return None
+def _remark_on_form(piece: _Typed, has_alternatives: bool) -> str:
+    """Name the syntax of other programs, which would quietly mean something else here."""
+    if piece.is_quoted or piece.value.startswith("<"):  # a Message-ID may hold anything
+        return ""
+    if piece.word == "NOT":
+        return tr('NOT is searched for as a word. Write -word to leave a word out, or "NOT" to find this one.')
+    if piece.word == "OR":
+        return tr('OR needs a term on each side. Write "OR" to find the word.')
+    opens_group = piece.value.startswith("(") and (has_alternatives or piece.operator in IN_TEXT[1:])
+    if opens_group or piece.value.startswith("{") or _GROUPED_OPERATOR.match(piece.value):
+        return tr("Brackets do not group terms. Leave them out; OR joins only the terms beside it.")
+    if _INNER_STAR.search(piece.value):
+        return tr("A star can stand only at the end of a word, as in {example}.", example="roof*")
+    return ""
 
 
-def _remark(operator: str, value: str) -> str:
+def _unclear_end(piece: _Typed) -> str:
+    return tr(
+        "It is not clear where the date in {term} ends. Write it as in {example}, or put what follows in quotes.",
+        term=f"{piece.operator}:{piece.value}",
+        example=f"{piece.operator}:2024-06-30",
+    )
+
+
+def _remark_on_value(operator: str, value: str) -> str:
     term = f"{operator}:{value[:40]}"
     if operator not in _OPERATORS:
         known = ", ".join(f"{name}:" for name in _OPERATORS)
@@ -100,7 +182,10 @@ def _remark(operator: str, value: str) -> str:
             operator=operator,
             known=known,
         )
+    if operator in _BY_DATE and (days := meanings_of(value)):
+        first, second = f"{operator}:{days[0]}", f"{operator}:{days[-1]}"
+        return tr("{term} can mean different days. Write {first} or {second}.", term=term, first=first, second=second)
     example = {"is": "is:" + "|".join(STATES), "has": "has:attachment"}.get(operator) or (
-        f"{operator}:2024-06-30" if operator in ("before", "after") else f"{operator}:5M"
+        f"{operator}:2024-06-30" if operator in _BY_DATE else f"{operator}:5M"
     )
     return tr("{term} is not understood, so it is searched for as words. Write {example}.", term=term, example=example)

@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools
+from nbmail.errors import NbmailError
 from nbmail.library.browse.search_syntax import IN_TEXT, Term, parse_search
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.definitions import NO_CATEGORY, folded
+from nbmail.library.ingest.file_indexing import index_files
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.store import search, search_writer
-from nbmail.wording import tr
+from nbmail.mail.folding import fold
+from nbmail.store import search, search_files, search_writer
+from nbmail.wording import sentences, tr, tr_count
 
 _BATCHES_AT_ONCE = 4
 """How many batches are indexed in one transaction. An import must not wait long for the index."""
@@ -28,20 +31,63 @@ class SearchedWords(NamedTuple):
 def searched_words(text: str, header: str = "") -> list[SearchedWords]:
     """List what the reader tints for a search: in the body, or in the header that this operator names."""
     terms = (term for term in parse_search(text).terms if term.operator in ("", header) and not term.is_negated)
-    found = (SearchedWords(" ".join(re.findall(r"[^\W_]+", str(term.value))), term.is_prefix) for term in terms)
-    return [SearchedWords(words, is_prefix and len(words) > 1) for words, is_prefix in found if words]
+    found = (SearchedWords(" ".join(re.findall(r"[^\W_]+", fold(str(one.value)))), one.is_prefix) for one in terms)
+    return [words for words in found if words.text]
 
 
 def matching(library: Library, snapshot: Snapshot, text: str, task: Task) -> Bools:
-    """Find the rows that match. A search for words first indexes whatever is still queued, so it misses nothing."""
+    """Find the rows that match. It first indexes the queued words, but does not wait for attached files."""
     parsed = parse_search(text)
-    if any(term.operator in IN_TEXT and search.has_words(str(term.value)) for term in parsed.terms):
+    if any(term.operator in (*IN_TEXT, "to") and search.has_words(str(term.value)) for term in parsed.terms):
         index_words(library, task)
     found = np.ones(len(snapshot.catalog), np.bool_)
     for terms in parsed.clauses:
         found &= np.any([_rows_of(library, snapshot, term) ^ term.is_negated for term in terms], axis=0)
         task.check()
     return found
+
+
+def wait_for_files(library: Library, text: str, task: Task) -> None:
+    """Index the attached files that are still waiting, if the search looks into files."""
+    if _looks_into_files(text):
+        index_everything(library, task)
+
+
+def unsearched_rows(library: Library, snapshot: Snapshot, text: str, task: Task) -> Bools:
+    """Find the rows that a search cannot judge yet, since their attached files are still waiting."""
+    if not _looks_into_files(text):
+        return np.zeros(len(snapshot.catalog), np.bool_)
+    index_words(library, task)  # this queues the files
+    return snapshot.catalog.as_mask(snapshot.catalog.rows_of(search_files.waiting(library.index)))
+
+
+def remark_on_unsearched(count: int) -> str:
+    return tr_count(
+        "The attached files of {count} message are not searched yet.",
+        "The attached files of {count} messages are not searched yet.",
+        count,
+    )
+
+
+def remarks_on_unreadable(library: Library, snapshot: Snapshot, text: str) -> list[str]:
+    """Say how many messages have a file whose words the search may have missed, if any has."""
+    if not any(map(_is_plain_words, parse_search(text).terms)):
+        return []
+    if not (count := int(np.count_nonzero(_rows_of(library, snapshot, Term("has", "unreadable"))))):
+        return []
+    return [
+        tr_count(
+            "{count} message has a file that could not be searched in full; has:unreadable finds it.",
+            "{count} messages have files that could not be searched in full; has:unreadable finds them.",
+            count,
+        )
+    ]
+
+
+def refuse_unless_understood(remarks: list[str]) -> None:
+    """Raise if there is a remark on a search, so that no export runs on it."""
+    if remarks:
+        raise NbmailError(sentences(tr("Nothing is exported until the search is understood."), *remarks))
 
 
 def depends_on_state(text: str) -> bool:
@@ -72,11 +118,24 @@ def remarks_on(snapshot: Snapshot, text: str) -> list[str]:
 
 
 def index_words(library: Library, task: Task) -> None:
-    """Make all the mail that has been read so far searchable."""
+    """Make all the mail that has been read so far searchable, apart from the text of its attached files."""
     total = search_writer.queued_batches(library.index)
     for done in range(0, total, _BATCHES_AT_ONCE):
         task.report(tr("Preparing the search"), done, total)
         search_writer.index_queued(library.index, _BATCHES_AT_ONCE)
+
+
+def index_everything(library: Library, task: Task) -> None:
+    index_words(library, task)
+    index_files(library, task)
+
+
+def _looks_into_files(text: str) -> bool:
+    return any(_is_plain_words(term) or term[:2] == ("has", "unreadable") for term in parse_search(text).terms)
+
+
+def _is_plain_words(term: Term) -> bool:
+    return not term.operator and search.has_words(str(term.value))
 
 
 def _state_terms(text: str) -> list[Term]:
@@ -102,6 +161,10 @@ def _rows_of(library: Library, snapshot: Snapshot, term: Term) -> Bools:
         return _rows_in_state(snapshot, str(value))
     if operator in IN_TEXT:
         numbers = search.with_text(library.index, str(value), operator, is_prefix)
+    elif operator == "to":
+        numbers = search.with_recipient(library.index, str(value), is_prefix)
+    elif operator == "has":
+        numbers = search.holding(library.index, str(value))
     else:
         numbers = search.with_fact(library.index, operator, value)
     return catalog.as_mask(catalog.rows_of(numbers))

@@ -1,7 +1,7 @@
 """Choose which messages a list shows, and in what order."""
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from nbmail.engine import review
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
-from nbmail.library.browse.searching import matching
+from nbmail.library.browse.searching import matching, remarks_on_unreadable, unsearched_rows
 from nbmail.library.browse.senders import Origin, rows_from
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import OfferedGroup, category_batch, review_batch
@@ -69,6 +69,10 @@ class Selection(NamedTuple):
     numbers: Ints
     groups: Mapping[int, OfferedGroup] = MappingProxyType({})
     """In Review: the group that a message stands for, by that message's number."""
+    unsearched: int = 0
+    """How many messages the search could not judge yet, since their attached files were still waiting."""
+    remarks: Sequence[str] = ()
+    """What the search may have missed for good."""
 
 
 def members(snapshot: Snapshot, view: View) -> Bools:
@@ -108,8 +112,8 @@ def select(library: Library, snapshot: Snapshot, query: Query, task: Task | None
 
 def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | None = None) -> Selection:
     """Choose the messages to show, together with any groups that they stand for."""
-    catalog, groups = snapshot.catalog, {}
-    chosen = members(snapshot, query.view) & matching(library, snapshot, query.text, task or Task())
+    catalog, groups, task = snapshot.catalog, {}, task or Task()
+    chosen = members(snapshot, query.view).copy()
     if query.place != Place():
         chosen &= catalog.with_copy_among(catalog.copies_where(query.place.holds))
     if query.rule:
@@ -123,6 +127,9 @@ def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | N
     if query.conversation is not None:
         chosen &= np.isin(catalog.numbers, conversation_of(library, query.conversation))
         query = query._replace(sort="date", descending=False)
+    # This is counted first, since files are being indexed meanwhile.
+    unsearched = int(np.count_nonzero(chosen & unsearched_rows(library, snapshot, query.text, task)))
+    chosen &= matching(library, snapshot, query.text, task)
     rows = catalog.source_order[chosen[catalog.source_order]]
     if query.view is View.REVIEW:
         batch = review_batch(library, snapshot, chosen, query.skipped)
@@ -133,13 +140,13 @@ def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | N
     elif query.view is View.LABELLED and not query.sort:
         query = query._replace(sort="marked", descending=True)
     elif query.view is View.BORDERLINE:
-        return Selection(catalog.numbers[rows[np.argsort(snapshot.scores.log_odds[rows], kind="stable")]])
+        rows, query = rows[np.argsort(snapshot.scores.log_odds[rows], kind="stable")], query._replace(sort="")
     elif query.view is View.DOUBTED:
         rows = rows[np.argsort(-snapshot.scores.disagreement(snapshot.labels)[rows], kind="stable")]
     if query.sort:
         rows = rows[np.argsort(_sort_keys(library, snapshot, query.sort)[rows], kind="stable")]
         rows = rows[::-1] if query.descending else rows
-    return Selection(catalog.numbers[rows], groups)
+    return Selection(catalog.numbers[rows], groups, unsearched, remarks_on_unreadable(library, snapshot, query.text))
 
 
 def conversation_of(library: Library, number: int) -> Ints:

@@ -14,7 +14,8 @@ from nbmail.export.item import Item
 from nbmail.export.report import RowState
 from nbmail.export.staging import check_replaceable, fingerprint, staged
 from nbmail.library import settings
-from nbmail.library.browse import listing
+from nbmail.library.browse import listing, searching
+from nbmail.library.browse.search_syntax import parse_search
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import Catalog, Place, Role
 from nbmail.library.exports.check import Manifest, verify
@@ -28,7 +29,7 @@ from nbmail.mail.headers import without_queue_headers
 from nbmail.sources.found import BLOCK, Location, read_blocks
 from nbmail.store import csv_values
 from nbmail.store.csv_values import CsvUse, CsvValue
-from nbmail.wording import tr, tr_count
+from nbmail.wording import sentences, tr, tr_count
 
 __all__ = ["FORMATS", "Incomplete"]
 
@@ -103,6 +104,16 @@ def catch_up(library: Library, sources: list[Path], task: Task) -> importer.Repo
     if report.problems:
         raise Incomplete(report.problems[0])
     return report
+
+
+def choose(library: Library, wanted: listing.Filter, task: Task) -> tuple[Snapshot, Ints]:
+    """Choose copies as a listing does, but raise if the search was not understood or could not look everywhere."""
+    searching.refuse_unless_understood(parse_search(wanted.search).remarks)  # before any long indexing
+    snapshot, copies = listing.choose(library, wanted, task)
+    searching.refuse_unless_understood(searching.remarks_on(snapshot, wanted.search))
+    if count := listing.count_unsearched(library, snapshot, wanted, task):
+        raise NbmailError(sentences(tr("Nothing was exported."), searching.remark_on_unsearched(count)))
+    return snapshot, copies
 
 
 def check_target(library: Library, target: Path, format_name: str, overwrite: bool) -> Path:

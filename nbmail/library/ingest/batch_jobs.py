@@ -19,10 +19,8 @@ from nbmail.store.category_examples import Example
 from nbmail.store.index_rows import Summary
 from nbmail.store.index_writer import Parsed
 from nbmail.store.labels import KeptMessage
-from nbmail.store.search_writer import write_texts
+from nbmail.store.search_writer import texts_of, write_texts
 
-SEARCHED_CHARACTERS = 200_000
-"""How much of a message's text can be searched. It is as much as the reader shows."""
 _MOST_SHARED, _LARGEST_SHARED = 50, 512 << 10
 
 _shared_messages: ContextVar[dict[bytes, Message] | None] = ContextVar("shared_messages", default=None)
@@ -100,9 +98,7 @@ def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = T
         with contextlib.suppress(Exception):  # `tokenize` meets the same error, and logs it
             _ = message.content
     tokenized = [tokenize(model, message) for message in messages]
-    texts = [
-        (f"{one.sender_name} {one.sender}", one.subject, one.content[1].text[:SEARCHED_CHARACTERS]) for one in messages
-    ]
+    texts = list(map(texts_of, messages))
     summaries = list(map(_summary, messages, batch))
     return Parsed(summaries, write_texts(text_folder, texts), model.documents(tokenized))
 

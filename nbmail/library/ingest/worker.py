@@ -2,9 +2,11 @@
 
 import contextlib
 import gc
+import math
 import os
 import signal
 import sys
+import time
 import traceback
 import zlib
 from collections.abc import Callable
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
+_SECONDS_PER_CHECK = 0.05
+
 
 class WorkerDied(NbmailError):
     def __init__(self) -> None:
@@ -34,9 +38,9 @@ class WorkerBug(Exception):
 class Worker:
     """A process that starts at the first call, and again after it dies. Only `stop` is safe from another thread."""
 
-    def __init__(self, timeout: float | None = None) -> None:
-        """A call that takes more than `timeout` seconds ends the process."""
-        self._timeout = timeout
+    def __init__(self, timeout: float | None = None, most_bytes: int | None = None) -> None:
+        """A call that takes more than `timeout` seconds ends the process, and so does using more than `most_bytes`."""
+        self._timeout, self._most_bytes = timeout, most_bytes
         self._running: tuple[BaseProcess, Any] | None = None
         self._stopped = False
 
@@ -44,8 +48,10 @@ class Worker:
         try:
             pipe = self._pipe()
             pipe.send((function, argument))
-            if self._timeout and not pipe.poll(self._timeout):
-                raise TimeoutError
+            deadline = time.monotonic() + (self._timeout or math.inf)
+            while (self._timeout or self._most_bytes) and not pipe.poll(_SECONDS_PER_CHECK):
+                if time.monotonic() > deadline or (self._most_bytes and self._bytes_used() > self._most_bytes):
+                    raise TimeoutError
             result, error = pipe.recv()
         except (EOFError, OSError):
             self.reap()
@@ -67,6 +73,16 @@ class Worker:
             running[0].kill()
             running[0].join()
             running[1].close()
+
+    def _bytes_used(self) -> int:
+        """Measure the process's memory. It is watched from here, since macOS enforces no limit."""
+        import psutil  # few jobs need it, and start-up time counts
+
+        assert self._running
+        try:
+            return int(psutil.Process(self._running[0].pid).memory_info().rss)
+        except psutil.NoSuchProcess:
+            raise EOFError from None
 
     def _pipe(self) -> Any:
         if not self._running and not self._stopped:

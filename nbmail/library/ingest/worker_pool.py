@@ -33,9 +33,9 @@ CONVERSION_TIMEOUT = 180
 class WorkerPool:
     """A worker process for each core, each driven by a thread. Leaving the `with` block kills them, busy or not."""
 
-    def __init__(self, task: Task, timeout: float | None = None) -> None:
+    def __init__(self, task: Task, timeout: float | None = None, most_bytes: int | None = None) -> None:
         self._task = task
-        self._workers = [Worker(timeout) for _ in range(min(os.cpu_count() or 1, MOST_WORKERS))]
+        self._workers = [Worker(timeout, most_bytes) for _ in range(min(os.cpu_count() or 1, MOST_WORKERS))]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()  # so that a process that already runs is used first
         for worker in self._workers:
             self._idle.put(worker)

@@ -8,7 +8,7 @@ from pathlib import Path
 from nbmail.errors import NbmailError
 from nbmail.library import backups
 from nbmail.library.browse.chunks import tokenize_missing
-from nbmail.library.browse.searching import index_words
+from nbmail.library.browse.searching import index_everything
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.importer import Report
 from nbmail.library.ingest.ledger import LedgerEntry
@@ -42,6 +42,7 @@ class SourceJobs:
     def add(self, paths: Sequence[Path], quietly: bool = False) -> None:
         """Read these sources. With `quietly`, it is reported only if something changed or failed."""
         self._adding = [*self.unread_paths, *paths]
+        self._pause_search_index()
         self._import(lambda task: importer.add(self._library, paths, task), quietly)
 
     def refresh(self, quietly: bool = False, thorough: bool = False) -> None:
@@ -52,12 +53,14 @@ class SourceJobs:
         self._import(lambda task: importer.skip(self._library, entries, task, undo), quietly=True)
 
     def rebuild(self) -> None:
+        self._pause_search_index()
         self._import(lambda task: importer.rebuild(self._library, task), quietly=False)
 
     def remove(self, source: Path) -> None:
         """Take a source off the list. Any import is cancelled first, and then resumed for the other sources."""
         interrupted = self._adding if self._scheduler.is_busy(Work.IMPORT) else None
         self._scheduler.cancel(Work.IMPORT)
+        self._pause_search_index()
 
         def done(_: None) -> None:
             self._listener.say(
@@ -105,9 +108,10 @@ class SourceJobs:
             self._read_what_is_missing()
         if self._monitor.is_due and not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE, Work.EXPORT, Work.CHORE):
             scheduler.run(Work.CHORE, lambda _: self._monitor.changed(snapshot.catalog), self._read_changed)
-        if snapshot.catalog is not self._indexed_catalog and not scheduler.is_busy(Work.IMPORT, Work.SEARCH_INDEX):
+        is_free = not scheduler.is_busy(Work.IMPORT, Work.BULK_CHANGE, Work.SEARCH_INDEX)
+        if snapshot.catalog is not self._indexed_catalog and is_free:
             self._indexed_catalog = snapshot.catalog
-            scheduler.run(Work.SEARCH_INDEX, partial(index_words, self._library), cancelled=self._note_stopped_search)
+            scheduler.run(Work.SEARCH_INDEX, partial(index_everything, self._library), cancelled=self._note_stop)
 
     def _read_changed(self, sources: list[Path]) -> None:
         def work(task: Task) -> Report:
@@ -121,8 +125,14 @@ class SourceJobs:
             self._listener.fail(NbmailError(failure))
         self._backup_failure = failure
 
-    def _note_stopped_search(self) -> None:
-        self._listener.say(tr("The next search will finish preparing."))
+    def _note_stop(self) -> None:
+        if self._indexed_catalog is not None:  # it was the user who stopped it
+            self._listener.say(tr("Preparing the search was stopped. Refresh (F5) goes on."))
+
+    def _pause_search_index(self) -> None:
+        """Leave the processor and the index to other work. Indexing goes on after that."""
+        self._indexed_catalog = None
+        self._scheduler.cancel(Work.SEARCH_INDEX)
 
     def _import(self, work: Callable[[Task], Report], quietly: bool, is_unasked: bool = False) -> None:
         began = time.monotonic()
@@ -143,6 +153,8 @@ class SourceJobs:
                 self._listener.say(tr("Reading was stopped, so the list is partial. Refresh (F5) reads the rest."))
 
         self._gaps_tried_for = None
+        if not self._scheduler.is_busy(Work.SEARCH_INDEX):
+            self._indexed_catalog = None  # indexing may have been stopped, or a source may be back
         self._scheduler.run(Work.IMPORT, work, done, failed=stopped, cancelled=stopped)
         self._scheduler.resume()
 

@@ -1,7 +1,11 @@
+import threading
+
 import pytest
 
+from nbmail.library.browse import searching
 from nbmail.library.browse.views import View
 from nbmail.library.catalog import Role
+from tests.documents import with_files
 from tests.support import column, many, message, read_mbox, write, write_mbox
 
 
@@ -27,6 +31,35 @@ def test_each_scope(taught, tmp_path, scope, expected):
     taught.click_button(scope)
     export_to(taught, tmp_path / "out")
     assert read_mbox(tmp_path / "out") == expected
+
+
+def test_a_search_that_is_not_understood_is_not_exported(user):
+    user.window.commands.search_box.setText("-before:01/02/2024")
+    user.settle()
+    user.press("Ctrl+E")
+    for scope in ("The current view", "The selection"):
+        user.click_button(scope)
+        assert "before:2024-01-02 or before:2024-02-01" in user.dialogs[0].problem.text()
+        assert not user.dialogs[0].export_button.isEnabled()
+
+
+def test_a_search_is_exported_only_once_attached_files_are_indexed(start, tmp_path, monkeypatch):
+    may_index, index_files = threading.Event(), searching.index_files
+    monkeypatch.setattr(searching, "index_files", lambda *given: may_index.wait(60) and index_files(*given))
+    mail = [message("Turmeric"), with_files("List", {"list.txt": b"turmeric"}), message("Other")]
+    user = start(write_mbox(tmp_path / "box", mail), wait=False)
+    user.until(lambda: user.mail.messages.rowCount() == 3)
+    user.window.commands.search_box.setText("turmeric")
+    user.until(lambda: user.mail.messages.unsearched and user.mail.messages.rowCount() == 1)
+    user.press("Ctrl+E", wait=False)
+    (dialog,) = user.dialogs
+    dialog.choices.scopes["view"].setChecked(True)
+    user.until(lambda: "not searched yet" in dialog.problem.text())
+    assert not dialog.export_button.isEnabled()
+    may_index.set()
+    user.settle()
+    export_to(user, tmp_path / "out")
+    assert read_mbox(tmp_path / "out") == mail[:2]
 
 
 def test_a_tilde_before_no_user_is_part_of_the_name(user, box, home):

@@ -108,6 +108,14 @@ def test_searched_words_are_tinted(reading):
     assert user.mail.reader.view.extraSelections() == []
 
 
+def test_tints_fold_as_the_search_does(reading):
+    user = reading(message(headers=UTF8.format("plain"), body="😀 Straße in Łódź, שָׁלוֹם Λογαριασμός members"))
+    user.window.commands.search_box.setText("strasse lodz שלום λογαριασμος member*")
+    user.settle()
+    tinted = [tint.cursor.selectedText() for tint in user.mail.reader.view.extraSelections()]
+    assert tinted == ["Straße", "Łódź", "שָׁלוֹם", "Λογαριασμός", "member"]
+
+
 def test_searched_words_are_tinted_in_the_subject(reading):
     def is_tinted():
         picture, found = user.mail.reader.heading.subject.grab().toImage(), QColor(theme.colours().found)

@@ -1,8 +1,11 @@
+import datetime
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nbmail.library.browse.rescoring import current
+from nbmail.library.browse.search_dates import meanings_of
 from nbmail.library.browse.searching import matching
 from nbmail.library.task import Task
 from nbmail.store import search_writer
@@ -43,6 +46,14 @@ def mailbox(tmp_path):
         ("after:2024-03-04 before:2024/03/05", ["Lunch?", "图纸"]),
         ("has:attachment", ["Scan"]),
         ("hidden", []),
+        ("gar*", ["Lunch?"]),
+        ("g*", ["Lunch?"]),
+        ('"roof lea"* subject:quo* from:*@example.org to:lin*', ["Roof quote"]),
+        ("roof AND leaks", ["Roof quote"]),
+        ("before:31.12.2023", ["Roof quote"]),
+        ("before:31 Dec 2023 roof", ["Roof quote"]),
+        ("after:December 31st, 2024", ["Scan"]),
+        ("filename:a.pdf", ["Scan"]),
         ("?", ["Lunch?"]),
         ("roof AND NOT", []),
         ("from:", ["Roof quote", "Lunch?", "图纸", "Scan"]),
@@ -134,3 +145,69 @@ def test_operators(tmp_path, text, subjects):
 def test_an_unknown_operator_is_named(mailbox):
     assert "size: is no operator" in nbmail("list", "--search", "size:5").err
     assert "operator" not in nbmail("list", "--search", "https://example.org Re: roof").err
+
+
+def test_words_are_found_as_people_type_them(tmp_path):
+    typed = {
+        "Łódź Søren Đặng cœur Işık": "lodz soren dang coeur isik",
+        "Gartenstraße MASSE": "gartenstrasse maße",
+        "Ο λογαριασμός ΆΛΦΑ": "ΛΟΓΑΡΙΑΣΜΟΣ αλφα",
+        "فَاتُورَة أحمـــد": "فاتورة احمد",
+        "חֶשְׁבּוֹן": "חשבון",
+        "pr\u064bofi\u0592l\u0e31e": "profile",
+        "ёлка мой": "елка мой -мои",
+        "がっこう 한국어 काम": "がっこう 국어 काम -かっこう -कम",
+    }
+    nbmail("add", write_mbox(tmp_path / "box", map(message, typed)))
+    for subject, words in typed.items():
+        assert column("subject", "--search", words) == column("subject", "--search", subject) == [subject]
+
+
+def test_recipients_and_message_ids_are_found(tmp_path):
+    crowd = ", ".join(f"person{number}@example.org" for number in range(400))
+    headers = (
+        f"Cc: {crowd},\n =?utf-8?q?Zo=C3=AB_Raman?= <zr@millpond.example>\nMessage-ID: <CA+7f*q$2@relay.example>\n"
+    )
+    nbmail("add", write_mbox(tmp_path / "box", [message("A", headers=headers), message("B")]))
+    for words in ("zoe raman", "to:raman", "zr@millpond.example", "ca+7f*q$2", "Message-ID: <CA+7f*q$2@relay.example>"):
+        assert column("subject", "--search", words) == ["A"]
+    assert column("subject", "--search", "relay") == []
+
+
+@pytest.mark.parametrize(
+    ("day", "spellings"),
+    [
+        ("2025-12-31", "31.12.2025|31/12/2025|12/31/2025|12/31/25|31-Dec-2025|20251231|2025年12月31日|31. 12. 2025"),
+        ("2025-02-01", "1.2.2025|2025-2-1|2025/02|02/2025|feb 2025|February 1st, 2025"),
+        ("1999-03-03", "3/3/1999|3/3/99"),
+    ],
+)
+def test_dates_are_read_as_people_type_them(day, spellings):
+    for spelling in spellings.split("|"):
+        assert meanings_of(spelling) == [datetime.date.fromisoformat(day)], spelling
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("before:01/02/2025", "before:2025-01-02 or before:2025-02-01"),
+        ("after:01.02.03", "different days"),
+        ("before:30.02.2025", "before:2024-06-30"),
+        ("before:2025 Dec 31", "where the date"),
+        ("after:2024-03-04 14:00", "where the date"),
+        ("before:", "needs a value"),
+        ("from: ada", "needs a value"),
+        ("-older_than:2d", "no operator"),
+        ("larger:1,000", "larger:5M"),
+        ("-folder:Nowhere", "No mail is in a folder"),
+        ("-category:Nothing", "no category"),
+        ("(roof OR lunch) garden", "Brackets"),
+        ("roof NOT leaks", "-word"),
+        ("roof OR", "each side"),
+        ("r*f", "star"),
+        ("roof " * 40, "too long"),
+    ],
+)
+def test_no_export_runs_on_a_search_that_is_not_understood(mailbox, tmp_path, text, advice):
+    assert advice in nbmail("export", tmp_path / "out", "--search", text, code=1).err
+    assert not (tmp_path / "out").exists()

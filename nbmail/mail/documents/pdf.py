@@ -1,0 +1,21 @@
+"""Read the text of a PDF with PDFium."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+
+_LINE_END_HYPHEN = "\ufffe"  # as PDFium writes it
+_HYPHENATED = re.compile(rf"\b\w++{_LINE_END_HYPHEN}\w++")
+
+
+def pdf_text(data: bytes) -> Iterator[str]:
+    """Yield the text of each page."""
+    import pypdfium2  # slow to import, and only a worker needs it
+
+    with contextlib.closing(pypdfium2.PdfDocument(data)) as document:
+        for page in document:
+            with contextlib.closing(page):
+                text = page.get_textpage().get_text_range()
+            yield text.replace(_LINE_END_HYPHEN, "") + "\n"
+            if _LINE_END_HYPHEN in text:  # the hyphen may belong to the word, as in "well-known"
+                yield " ".join(_HYPHENATED.findall(text)).replace(_LINE_END_HYPHEN, "-") + "\n"

@@ -1,0 +1,65 @@
+"""Read a document's text, within limits of length and time."""
+
+import logging
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nbmail.mail.documents.files import AttachedDocument, DocumentFormat
+from nbmail.mail.documents.office_xml import office_text
+from nbmail.mail.documents.old_office import compound_file_text
+from nbmail.mail.documents.pdf import pdf_text
+from nbmail.mail.html import read_visible_text
+from nbmail.mail.outlook.rtf import read_rtf
+from nbmail.mail.text import decode_text
+
+MOST_CHARACTERS = 1_000_000
+"""About 400 pages."""
+MOST_SECONDS = 8
+"""After this much of the processor's time, reading stops and keeps what it has."""
+
+
+class DocumentText(NamedTuple):
+    text: str
+    is_whole: bool
+
+
+UNREAD = DocumentText("", False)
+
+
+def read_document(document: AttachedDocument) -> DocumentText:
+    """Read as much of a document as its state and the limits allow."""
+    pieces, length, deadline, is_whole = [], 0, time.process_time() + MOST_SECONDS, False
+    if document.data is None:
+        return UNREAD
+    try:
+        for piece in _pieces(document.format, document.data, document.charset):
+            pieces.append(piece)
+            length += len(piece)
+            if length > MOST_CHARACTERS or time.process_time() > deadline:
+                break
+        else:
+            is_whole = True
+    except ImportError:  # the installation is at fault, and not the file
+        raise
+    except Exception as error:  # damage can raise anything; the error's own text might quote the file
+        logging.getLogger(__name__).info("Cannot read an attached %s: %s", document.format.name, type(error).__name__)
+    # Half of a surrogate pair could not be stored.
+    return DocumentText("".join(pieces)[:MOST_CHARACTERS].encode(errors="replace").decode(), is_whole)
+
+
+def _pieces(kind: DocumentFormat, data: bytes, charset: bytes) -> Iterator[str]:
+    match kind:
+        case DocumentFormat.PDF:
+            yield from pdf_text(data)
+        case DocumentFormat.ZIP:
+            yield from office_text(data)
+        case DocumentFormat.COMPOUND_FILE:
+            yield from compound_file_text(data)
+        case DocumentFormat.RTF:
+            content = read_rtf(data)
+            yield read_visible_text(content.text).text if content.is_html else content.text
+        case DocumentFormat.HTML:
+            yield read_visible_text(decode_text(data, charset)).text
+        case DocumentFormat.TEXT:
+            yield decode_text(data[: 4 * (MOST_CHARACTERS + 1)], charset)
