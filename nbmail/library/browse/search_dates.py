@@ -2,10 +2,13 @@
 
 import datetime
 import re
+import unicodedata
 
+from nbmail.mail.date_names import MONTHS, month_named
 from nbmail.mail.folding import fold
 
-_MONTHS = "january february march april may june july august september october november december".split()
+_ENGLISH_MONTHS = "january february march april may june july august september october november december".split()
+_TIME_OF_DAY = re.compile(r"[0-9]{1,2}:[0-9]{2}")
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 _COMPACT = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})")
 _ORDINAL_ENDING = re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b")
@@ -32,6 +35,13 @@ def meanings_of(text: str) -> list[datetime.date]:
     return sorted({day for day in days if day})
 
 
+def may_continue(date: str, word: str) -> bool:
+    """Tell whether the word after a whole date may still belong to it, as a time, a month or a day does."""
+    is_month = any(name.startswith(word.lower()) for name in _ENGLISH_MONTHS)
+    is_field = bool(word) and (word[0].isdecimal() or is_month)
+    return bool(_TIME_OF_DAY.match(word) or (is_field and meanings_of(f"{date} {word}")))
+
+
 def _day(fields: dict[str, str], today: datetime.date) -> datetime.date | None:
     """Make the day that has these fields, or return None if there is none."""
     year, month, day = fields["y"], fields.get("m", "1"), fields.get("d", "1")
@@ -53,4 +63,5 @@ def _month(text: str) -> int:
     """Return the number of a month that is given by its number or its name, or 0 if it is neither."""
     if text.isdecimal():
         return int(text)
-    return next((number for number, name in enumerate(_MONTHS, 1) if len(text) > 2 and name.startswith(text)), 0)
+    name = month_named(unicodedata.normalize("NFD", text.upper()))
+    return MONTHS.index(name) + 1 if name else 0

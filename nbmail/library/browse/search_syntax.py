@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nbmail.library.browse.search_dates import meanings_of
+from nbmail.library.browse.search_dates import may_continue, meanings_of
 from nbmail.mail.text import printable
 from nbmail.wording import tr
 
@@ -25,7 +25,6 @@ _BY_NAME = ("to", "list", "folder", "category")
 _BY_DATE = ("before", "after")
 _OPERATORS = (*IN_TEXT[1:], *_BY_NAME, "is", "has", *_BY_DATE, "larger", "smaller")
 _NO_OPERATORS = ("re", "fw", "fwd", "mailto")
-_TIME_OF_DAY = re.compile(r"[0-9]{1,2}:[0-9]{2}")
 _INNER_STAR = re.compile(r"\*\w|\w\*.*\w")
 _GROUPED_OPERATOR = re.compile(r"-[({]|[({]+-?[A-Za-z]+:(?!//)")
 
@@ -106,15 +105,14 @@ def _with_whole_dates(pieces: list[_Typed], remarks: list[str]) -> list[_Typed]:
     joined = []
     while pieces:
         piece = pieces.pop(0)
-        if piece.operator in _BY_DATE and not piece.is_quoted:
+        is_bare_date = piece.operator in _BY_DATE and not piece.is_quoted
+        if is_bare_date and not meanings_of(piece.value):
             dates = (" ".join([piece.value, *(one.word or "?" for one in pieces[:count])]) for count in (3, 2, 1))
             whole = next((date for date in dates if meanings_of(date)), piece.value)
-            goes_on = whole != piece.value or bool(pieces and _TIME_OF_DAY.match(pieces[0].word))
-            if goes_on and meanings_of(piece.value):
-                remarks.append(_unclear_end(piece))
-            else:
-                del pieces[: whole.count(" ")]
-                piece = piece._replace(value=whole.strip())
+            del pieces[: whole.count(" ")]
+            piece = piece._replace(value=whole.strip())
+        if is_bare_date and pieces and may_continue(piece.value, pieces[0].word):
+            remarks.append(_unclear_end(piece))
         joined.append(piece)
     return joined
 

@@ -67,7 +67,9 @@ def _jobs(library: Library, numbers: list[int], task: Task) -> Iterator[tuple[in
             logging.getLogger(__name__).debug("Cannot read the files of message %d: %s", number, error)
             out_of_reach.append(number)
             continue
-        for document in documents_in(raw.message()):
+        message = raw.message()
+        message.give_up_on_body()  # listing the files would parse its HTML, which is work for a worker
+        for document in documents_in(message):
             yield None, [document], 1
         yield number, [], 0
     search_files.postpone(library.index, out_of_reach, revision)

@@ -10,7 +10,7 @@ from nbmail.mail.documents.office_xml import office_text
 from nbmail.mail.documents.old_office import compound_file_text
 from nbmail.mail.documents.pdf import pdf_text
 from nbmail.mail.html import read_visible_text
-from nbmail.mail.outlook.rtf import read_rtf
+from nbmail.mail.html_limits import HtmlBudget
 from nbmail.mail.text import decode_text
 
 MOST_CHARACTERS = 1_000_000
@@ -57,9 +57,18 @@ def _pieces(kind: DocumentFormat, data: bytes, charset: bytes) -> Iterator[str]:
         case DocumentFormat.COMPOUND_FILE:
             yield from compound_file_text(data)
         case DocumentFormat.RTF:
+            from nbmail.mail.outlook.rtf import read_rtf  # only a worker needs it, and start-up time counts
+
             content = read_rtf(data)
-            yield read_visible_text(content.text).text if content.is_html else content.text
+            yield from _html_text(content.text) if content.is_html else [content.text]
         case DocumentFormat.HTML:
-            yield read_visible_text(decode_text(data, charset)).text
+            yield from _html_text(decode_text(data, charset))
         case DocumentFormat.TEXT:
             yield decode_text(data[: 4 * (MOST_CHARACTERS + 1)], charset)
+
+
+def _html_text(html: str) -> Iterator[str]:
+    budget = HtmlBudget()
+    yield read_visible_text(html, budget).text
+    if budget.has_cut:
+        raise ValueError("past the limits of HTML")
