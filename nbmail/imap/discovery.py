@@ -89,9 +89,10 @@ def _from_autoconfig(body: bytes, address: str, domain: str) -> FoundServer | No
 def _records(name: str, kind: str) -> list[Any]:
     try:
         return list(dns.resolver.resolve(f"{name}.", kind, lifetime=_SECONDS))
-    except (dns.resolver.NoNameservers, dns.resolver.NoResolverConfiguration, dns.exception.Timeout):
-        raise Unreachable(tr("Cannot find {host}; check its name and the network.", host=name)) from None
     except dns.exception.DNSException as error:
+        # Some name servers fail on any SRV query, so only the one for MX shows whether the network works.
+        if kind == "MX" and not isinstance(error, dns.resolver.NXDOMAIN | dns.resolver.NoAnswer):
+            raise Unreachable(tr("Cannot find {host}; check its name and the network.", host=name)) from None
         _log.info("No %s record for %s: %s", kind, name, error)
         return []
 

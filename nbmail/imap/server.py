@@ -1,9 +1,7 @@
 """Send commands to an IMAP server. Only `create`, `set_keyword`, `move` and `remove_copied` change anything there."""
 
-import datetime
 import functools
 import logging
-import re
 import select
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,6 +16,8 @@ from nbmail.imap.failures import CutOff, OutOfService, Refused, Throttled
 from nbmail.imap.fetch_answers import Items
 from nbmail.imap.fetching import UIDS_AT_ONCE, Withheld, fetch_around_failures
 from nbmail.imap.folders import Folder, FolderNaming, as_text, folders_from, naming_for
+from nbmail.imap.listed_messages import ListedMessage, flags_of, listed_from
+from nbmail.imap.new_uids import NewUids, new_uids_from
 from nbmail.wording import tr
 
 Arguments = ParamSpec("Arguments")
@@ -30,11 +30,6 @@ _log = logging.getLogger(__name__)
 _LONGEST_PAUSE, _MOST_PAUSES = 60, 3
 """A throttled command is repeated after a short wait. A longer one ends the sync, so that it holds up nothing else."""
 _MOST_CUTS = 20
-_COPYUID = re.compile(rb"(\d{1,10}) ([\d:,]+) ([\d:,]+)")
-_UID_RANGE = re.compile(rb"(\d{1,10})(?::(\d{1,10}))?")
-
-NewUids = dict[int, tuple[int, int]]
-"""Maps a moved message's old UID to the target folder's UIDVALIDITY and the message's UID there."""
 
 
 class FolderState(NamedTuple):
@@ -43,20 +38,6 @@ class FolderState(NamedTuple):
     messages: int
     modseq: int
     """The folder's change counter, or 0 if the server has none."""
-
-
-class ListedMessage(NamedTuple):
-    """What a server says of a message before it is downloaded."""
-
-    uid: int
-    flags: str
-    """The flags in lower case, separated by spaces."""
-    size: int
-    date: int
-    key: str | None
-    """Gmail's id for the message, which is the same under every label."""
-    header: bytes = b""
-    """Its Message-ID header, if that was asked for."""
 
 
 def _translates_errors(
@@ -150,13 +131,13 @@ class Server:
 
     def flags(self, uids: Sequence[int]) -> dict[int, str]:
         fetched = self._fetch(uids, ["FLAGS"], b"FLAGS")
-        return {uid: _flags_of(items) for uid, items in fetched if not isinstance(items, Withheld)}
+        return {uid: flags_of(items) for uid, items in fetched if not isinstance(items, Withheld)}
 
     def changed_flags(self, modseq: int) -> dict[int, str] | None:
         """Get the flags that have changed since the folder's counter was `modseq`, or None if the server refuses."""
         with self.connection.optional("CHANGEDSINCE"):
             found = fetch_answers.by_uid(self._command("FETCH", "1:*", f"(FLAGS) (CHANGEDSINCE {modseq})"))
-            return {uid: _flags_of(items) for uid, items in found.items() if b"FLAGS" in items}
+            return {uid: flags_of(items) for uid, items in found.items() if b"FLAGS" in items}
         self._capabilities -= {"CONDSTORE", "QRESYNC"}
         return None
 
@@ -168,7 +149,7 @@ class Server:
         if with_header and not self.has_labels:
             wanted.append("BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)]")
         for uid, items in self._fetch(uids, wanted, b"RFC822.SIZE"):
-            yield uid, items if isinstance(items, Withheld) else _listed(uid, items)
+            yield uid, items if isinstance(items, Withheld) else listed_from(uid, items)
 
     def bodies(self, uids: Sequence[int]) -> Iterator[tuple[int, bytes | Withheld]]:
         """Download messages without marking them read. One for which the server just sends nothing is left out."""
@@ -295,48 +276,3 @@ class Server:
                 return {uid: found for uid, found in partial.items() if found.get(needed)}, str(error)
 
         return fetch_around_failures(ask, uids)
-
-
-def new_uids_from(copyuid: bytes, moved: Sequence[int]) -> NewUids:
-    """Read a COPYUID answer (RFC 4315). Return nothing unless it gives each message a UID of its own."""
-    if found := _COPYUID.fullmatch(copyuid):
-        old, new = (_expand_uids(text, most=len(moved)) for text in found.groups()[1:])
-        if len(old) == len(new) == len(set(old)) == len(set(new)) and set(old) <= set(moved):
-            return {uid: (int(found[1]), new_uid) for uid, new_uid in zip(old, new, strict=True)}
-    return {}
-
-
-def _expand_uids(text: bytes, most: int) -> list[int]:
-    """List the UIDs of a set such as 3,5:7. Return none if there are more than `most`."""
-    uids: list[int] = []
-    for first, last in _UID_RANGE.findall(text):
-        low, high = sorted((int(first), int(last or first)))
-        if len(uids) + high - low >= most:
-            return []
-        uids += range(low, high + 1)
-    return uids
-
-
-def _listed(uid: int, items: Items) -> ListedMessage:
-    header = next((value for name, value in items.items() if name.startswith(b"BODY[HEADER")), None)
-    key = str(items[b"X-GM-MSGID"]) if b"X-GM-MSGID" in items else None
-    return ListedMessage(uid, _flags_of(items), items.get(b"RFC822.SIZE") or 0, _date_of(items), key, header or b"")
-
-
-def _flags_of(items: Items) -> str:
-    return _join_flags(items.get(b"FLAGS", ()))
-
-
-@functools.lru_cache(maxsize=1024)
-def _join_flags(flags: tuple[bytes | int, ...]) -> str:
-    names = {flag.decode("ascii", "replace").lower() for flag in flags if isinstance(flag, bytes)}
-    return " ".join(sorted(names - {"\\recent"}))
-
-
-def _date_of(items: Items) -> int:
-    date: datetime.datetime | None = items.get(b"INTERNALDATE")
-    try:
-        return int(date.timestamp()) if date else 0
-    except (ValueError, OverflowError):  # such as for an impossible time zone
-        _log.info("The server gives uid %s an impossible date, so it counts as old", items[b"UID"])
-        return 0

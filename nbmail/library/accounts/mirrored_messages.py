@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+from nbmail.imap.listed_messages import ListedMessage
 from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.task import Task
 from nbmail.mail.headers import head_of
@@ -11,9 +11,6 @@ from nbmail.mail.message import Message
 from nbmail.sources.found import held_bytes
 from nbmail.store import packs
 from nbmail.store.mirror import Mirror, MirroredCopy
-
-if TYPE_CHECKING:
-    from nbmail.imap.server import ListedMessage
 
 _MESSAGE_ID = re.compile(rb"(?im)^message-id:\s*<([^<>\s]+)>")
 _HEAD_BYTES = 64 << 10
@@ -37,7 +34,7 @@ def with_ids(mirror: Mirror, copies: Sequence[MirroredCopy], task: Task) -> list
     return pairs
 
 
-def is_same_message(mirror: Mirror, copy: MirroredCopy, listed: "ListedMessage") -> bool:
+def is_same_message(mirror: Mirror, copy: MirroredCopy, listed: ListedMessage) -> bool:
     """Tell whether what the server now has under a copy's UID is that copy.
 
     A server that was restored from a backup gives out UIDs again. With the same Message-ID, either the date or the

@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from nbmail.imap.failures import Refused
 from nbmail.imap.fetching import Withheld
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
-from nbmail.imap.server import ListedMessage, Server
+from nbmail.imap.listed_messages import ListedMessage
+from nbmail.imap.server import Server
 from nbmail.library.accounts import downloading, keywords
 from nbmail.library.accounts.folder_uses import is_mirrored
 from nbmail.library.accounts.mirrored_messages import is_same_message

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX
-from nbmail.imap.server import FILED_KEYWORD, ListedMessage, Server
+from nbmail.imap.listed_messages import ListedMessage
+from nbmail.imap.server import FILED_KEYWORD, Server
 from nbmail.library.accounts import keywords
 from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.mirrored_messages import is_same_message, with_ids

@@ -1,6 +1,6 @@
 import pytest
 
-from nbmail.imap.server import new_uids_from
+from nbmail.imap.new_uids import new_uids_from
 from nbmail.mail.message import Message
 from tests.imap_server import FILED
 from tests.library.accounts.test_filing import HAM, SPAM, WITHOUT_MOVE, filing, labels, log
