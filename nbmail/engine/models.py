@@ -140,7 +140,7 @@ class _Textbook(Model):
     MOST_CHARACTERS = 60_000
 
     def tokenize(self, message: Message) -> Tokenized:
-        text = undisguise(f"{message.subject}\n{message.content[1].text}")[: self.MOST_CHARACTERS]
+        text = undisguise(f"{message.subject}\n{message.scored_text}")[: self.MOST_CHARACTERS]
         words = " ".join(textbook.words(text)).encode(errors="replace")
         return Tokenized([(0, b"", words, WORDS)], fields.message_kind(message, text), message.sender)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from nbmail.mail.headers import parameters
 from nbmail.mail.parts import Part
 
 _OPENING = re.compile(rb"(?i)\s{0,20}+<x-(html|flowed|rich|charset)[ >]")
@@ -15,6 +16,9 @@ def stored_headers(raw: bytes, headers: dict[bytes, bytes], body_start: int) -> 
     if not (opening := _OPENING.match(raw, body_start)):
         return headers
     _, separator, options = headers.get(b"content-type", b"").partition(b";")
+    boundary = parameters(separator + options).get(b"boundary")
+    if boundary and raw.find(b"\n--%s\n" % boundary, body_start) >= 0:  # Eudora keeps no parts
+        return headers
     stored = headers | {b"content-type": _TYPES.get(opening[1].lower(), b"text/plain") + separator + options}
     encoding = headers.get(b"content-transfer-encoding", b"").lower()
     if b"base64" in encoding or (b"quoted" in encoding and not _STILL_QUOTED.search(raw, body_start)):

@@ -11,7 +11,16 @@ from nbmail.mail.attachments import attached_parts
 from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, read_authentication
 from nbmail.mail.dates import parse_date
 from nbmail.mail.envelope import Envelope, read_envelope
-from nbmail.mail.headers import LENIENT, MOST_HEAD_BYTES, STRICT, each_header, first_values, has_wide_gap, unfolded
+from nbmail.mail.headers import (
+    LENIENT,
+    MOST_HEAD_BYTES,
+    STRICT,
+    Headers,
+    each_header,
+    first_values,
+    has_wide_gap,
+    unfolded,
+)
 from nbmail.mail.html import VisibleText, read_visible_text
 from nbmail.mail.html_limits import HtmlBudget
 from nbmail.mail.mime import OPENED, Tree
@@ -35,6 +44,7 @@ LIST_HEADERS = (b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list"
 
 _URL_HOST = re.compile(r"://([\w.-]{3,100})")
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
+_BASE64_LINE = re.compile(r"(?m)^[A-Za-z0-9+/=]*+(?:\n|\Z)")
 _FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
 _BODY_TYPES = (b"text/html", b"text/plain")
 _PGP_ARMOUR = b"-----BEGIN PGP MESSAGE-----"
@@ -47,8 +57,11 @@ _BLANK_HTML = re.compile(rb"(?i)(?:\s|&nbsp;|</?(?:!doctype|html|head|meta|body|
 class Message:
     """A decoded message. It can be made from any bytes, and `problem` says what is wrong with them."""
 
-    def __init__(self, raw: bytes, body_digest: bytes | None = None) -> None:
-        """Parse `raw`. For a `skeleton`, whose body is no longer whole, give the original's `body_digest`."""
+    def __init__(self, raw: bytes, body_digest: bytes | None = None, repairs: bool = True) -> None:
+        """Parse `raw`. For a `skeleton`, whose body is no longer whole, give the original's `body_digest`.
+
+        Without `repairs`, broken-off headers and Eudora's tags are only text, as they are to other mail clients.
+        """
         self.original = raw
         self.raw, head = identified, strict = read_opening(raw, STRICT)
         self.headers = own = list(_own_headers(head.headers))
@@ -57,15 +70,19 @@ class Message:
             self.headers = list(_own_headers(head.headers))
         self._first = first_values(self.headers)
         self._has_regular_from = bool(self._first.get(b"from"))
-        later, body_start = broken_off_headers(self.raw, self._first, head.body_start)
-        if later:
-            self.headers = [*self.headers, *_own_headers(later)]
-            self._first = first_values(self.headers)
+        later, body_start, body_headers = Headers(), head.body_start, self._first
+        if repairs:
+            later, body_start = broken_off_headers(self.raw, self._first, body_start)
+            if later:
+                self.headers = [*self.headers, *_own_headers(later)]
+                self._first = first_values(self.headers)
+            body_headers = eudora.stored_headers(self.raw, self._first, body_start)
+        self._is_repaired = bool(later) or body_headers is not self._first
 
         tree = Tree()
         if head.is_cut:
             tree.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
-        tree.walk(self.raw, eudora.stored_headers(self.raw, self._first, body_start), body_start, len(self.raw))
+        tree.walk(self.raw, body_headers, body_start, len(self.raw))
         tree.show_rtf_bodies()
         self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
         self._structural_problem = tree.problem or (None if head.headers or later else Problem(Fault.NO_HEADERS))
@@ -204,6 +221,15 @@ class Message:
         )
         return "\n".join(passage.text for passage in passages), seen
 
+    @property
+    def scored_text(self) -> str:
+        """What a reader sees of the body, here or in another client. A sender could hide text behind a repair."""
+        text = self.content[1].text
+        if not (self._is_repaired and self.was_delivered):
+            return text
+        as_written = Message(self.raw, self.body_digest, repairs=False).content[1].text
+        return f"{text}\n{_BASE64_LINE.sub('', as_written)}"
+
     def plain_text(self, most: int = MOST_BYTES) -> str:
         """Return the body as plain text, using the sender's own plain version where there is one."""
         return "".join(self.plain_text_pieces(most))
@@ -226,7 +252,7 @@ class Message:
     def give_up_on_body(self) -> None:
         """Mark the body as unreadable, and treat it as empty from now on."""
         self.problem = Problem(Fault.UNREADABLE_BODY)
-        self.content = "", VisibleText("", [], False)
+        self.content, self._is_repaired = ("", VisibleText("", [], False)), False
 
     def skeleton(self) -> bytes:
         """Return the message without its attachments' payloads and unscored text. It tokenizes as the whole does."""

@@ -24,7 +24,7 @@ _SMIME = (b"application/pkcs7-mime", b"application/x-pkcs7-mime")
 # Exchange turns multipart/encrypted into multipart/mixed, but PGP's own first part still shows the encryption.
 _ENCRYPTED = (b"multipart/encrypted", b"application/pgp-encrypted", b"application/x-microsoft-rpmsg-message")
 _OTHER_CALENDARS = (b"application/ics", b"text/x-vcalendar")
-_NOT_BASE64 = re.compile(rb">?From |[!-9;-~]{1,200}?:")  # how a message starts, and base64 cannot
+_NOT_BASE64 = re.compile(rb"\n?(?:>?From |[!-9;-~]{1,200}?:)")  # how a message starts, and base64 cannot
 _READPST_BODY = "rtf-body.rtf"
 _MIME_ENTITY = re.compile(rb"(?i)(?:content-[\w-]++|mime-version):")
 

@@ -18,7 +18,7 @@ from nbmail.mail.headers import (
 _MOST_BLANK_LINES = 30
 _HEADER_NAME = rb"from|to|cc|bcc|subject|date|sender|received|references|importance|priority|organization|precedence"
 _USUAL_HEADER = re.compile(rb"(?i)\n{0,3}+(?=(?:%s|\w{1,30}+-[\w-]{1,60}+):)" % _HEADER_NAME)
-_ESSENTIAL = {b"from", b"subject", b"content-type", b"content-transfer-encoding"}
+_ESSENTIAL = {b"from", b"subject", b"message-id", b"content-type", b"content-transfer-encoding"}
 _TEXT_TYPE = re.compile(rb"(?i)\s*+text/(?:plain|html)")
 _BODY_TYPE = re.compile(rb"(?i)\s*+(?:text/(?:plain|html)|multipart/)")
 

@@ -5,6 +5,7 @@ import binascii
 
 import pytest
 
+from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.library.browse.message_page import page_of
 from nbmail.mail.attachments import attachments
 from nbmail.mail.authentication import Proof
@@ -67,6 +68,7 @@ def test_uuencoded_files_in_a_text_are_attachments(is_quoted):
         (b"Content-Type: multipart/related; boundary=b\n\n<x-html><!x-stuff-for-pete><p>a &amp; b</x-html>", "a & b"),
         (b"Content-Transfer-Encoding: quoted-printable\n\n<x-flowed>\nx=10\n</x-flowed>", "x=10"),
         (b"Content-Transfer-Encoding: base64\n\n<x-rich><bold>Rich</bold></x-rich>", "Rich"),
+        (b"Content-Type: multipart/mixed; boundary=b\n\n<x-html><!--\n--b\n\nIn a part.\n--b--", "In a part."),
         (b"\nEudora writes <x-flowed> here.", "Eudora writes <x-flowed> here."),
         (b"Content-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\nTo: bo\n\nInner.", "To: bo Inner."),
     ],
@@ -117,6 +119,7 @@ def test_a_sender_cannot_hide_text_as_a_stub():
     [
         b"To: bo@example.org\n\nFrom: ada@example.org\nSubject: Hello\n\nText.",
         b"To: bo@example.org\n\nFrom: ada@example.org\n\nSubject: Hello\n\nText.",
+        b"From: ada@example.org\nSubject: Hello\n\nTo: bo@example.org\nMessage-ID: <1@example.org>\n\nText.",
         mail(b"\nContent-Type: text/html\n\n<p>Text."),
         mail(b"\nFrom: shop@example.org\nContent-Type: text/html\n\n<p>Text."),
         mail(b"Content-Type: text/plain\n\nContent-Transfer-Encoding: base64\n\n" + base64.b64encode(b"Text.")),
@@ -176,3 +179,25 @@ def test_a_pass_for_from_proves_no_other_sender(name, is_proven):
 )
 def test_months_and_zones_may_be_in_other_languages(date, day):
     assert iso_date(parse_date(date.encode())) == f"{day}T10:00:00Z"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"\n<x-html><!-- ",
+        b"Content-Type: text/html\n\n<x-rich><param>",
+        b"\nContent-Type: text/html\n\n<!-- ",
+        b"\nContent-Type: text/plain; charset=utf-16\n\n",
+        b"\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nHello.\n--b--\n",
+        b"Content-Type: text/plain\n\nContent-Transfer-Encoding: base64\n\n",
+    ],
+)
+def test_a_sender_cannot_hide_text_from_scoring_behind_a_repair(start):
+    raw = b"Received: from a.example.net by mx.example.org\n" + mail(start + b"Buy cheap pills.")
+    assert "cheap pills" in repr(DEFAULT_MODEL.tokenize(Message(raw)))
+    assert_skeleton_reads_the_same(raw)
+
+
+def test_a_label_on_a_repaired_message_teaches_the_same_without_its_files():
+    entity = b"\n" + multipart(TEXT, encoded(b"image/png", DATA))
+    assert_skeleton_reads_the_same(b"Received: from a.example.net by mx.example.org\n" + mail(entity))

@@ -79,7 +79,7 @@ _HEADER_WORDS, _ROUTE_WORDS = (
 
 
 def tokenize(message: Message) -> Tokenized:
-    subject, text = undisguise(message.subject[:200]), _thinned(_unquoted(undisguise(message.content[1].text)))
+    subject, text = undisguise(message.subject[:200]), _thinned(_unquoted(undisguise(message.scored_text)))
     standing = standing_of(message, text)
     address = message.sender.encode()
     domain = _with_parents(address.rpartition(b"@")[2].translate(_HEADER_WORDS))
