@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 from nbmail.mail.date_names import MONTHS, OFFSET_OF_ZONE, month_named
+from nbmail.mail.east_asian_dates import in_western_form
 from nbmail.mail.text import decode_header
 
 _EPOCH = datetime.datetime(1970, 1, 1)
@@ -13,6 +14,7 @@ _LARGEST_OFFSET = 86400 - 1  # a day or more is garbage, and could leave the cal
 _ANY_MONTH = "|".join(MONTHS)
 _STANDARD = re.compile(rf"(?:[A-Z]{{3}}, )?(\d\d? (?:{_ANY_MONTH}) \d{{4}} \d\d:\d\d:\d\d [+-]\d{{4}})(?: \([A-Z]*\))?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
+_WITH_DOTS = re.compile(r"^\D*(\d\d?)\. ?(0?[1-9]|1[0-2])\. ?(\d{4}),?")  # no country puts the month first here
 _DAY_FIRST = re.compile(r"\D*(?P<day>\d\d?)[.O]?[ /-]?(?:DE )?(?P<month>[^\W\d]{3,}+)\.?[ ,/-]*(?:DEL? )?")
 _MONTH_FIRST = re.compile(r"\D*?(?P<month>[^\W\d]{3,}+)\.? (?P<day>\d\d?),? ")
 _LONG_ZONE = re.compile(r"\b(?:(MET DST|CET DST|MITTELEUROPAISCHE SOMMERZEIT)|MITTELEUROPAISCHE \w*ZEIT)")
@@ -26,14 +28,14 @@ _SEPARATOR_DATE_AS_IN_HEADERS = re.compile(rb" \d\d? [A-Z][a-z]{2} \d{4} \d\d?:.
 _NOISE = re.compile(r"\(.*?\)|\b(?:AT|UM|UHR|A LAS?|A|AS|ALLE|ORE|OM|KL|Г)\b\.?|(?<![A-Z])[AP]M\b|(?<=:\d\d:\d\d)\.\d+")
 
 
-def parse_date(value: bytes) -> int | None:
+def parse_date(value: bytes, charset: bytes = b"") -> int | None:
     """Return a date header's time in seconds since 1970, or None. A date with no zone is taken as UTC."""
     from email.utils import parsedate_tz  # slow to import, and the filter needs no date
 
     text = " ".join(value[:_LONGEST_DATE].decode("latin-1").upper().split())
     standard = _STANDARD.fullmatch(text)
     if not standard:
-        text = _DOTTED_HALF.sub("M", _in_plain_capitals(value[:_LONGEST_DATE]))
+        text = in_western_form(_DOTTED_HALF.sub("M", _in_plain_capitals(value[:_LONGEST_DATE], charset)))
     half = None if standard else re.search(r"\d ?([AP])M\b", text)
     try:
         fields = parsedate_tz(standard[1] if standard else _in_standard_form(text))
@@ -60,15 +62,16 @@ def separator_date(line: bytes) -> int | None:
     return date if date and date > 86400 else None
 
 
-def _in_plain_capitals(value: bytes) -> str:
+def _in_plain_capitals(value: bytes, charset: bytes) -> str:
     """Decode a date, and write it in capitals without accents."""
-    text = unicodedata.normalize("NFKD", decode_header(value).upper())
-    return "".join(letter for letter in text if not unicodedata.combining(letter))
+    text = unicodedata.normalize("NFKD", decode_header(value, charset).upper())
+    return unicodedata.normalize("NFC", "".join(letter for letter in text if not unicodedata.combining(letter)))
 
 
 def _in_standard_form(text: str) -> str:
     """Rewrite nonstandard dates: ISO 8601, "Sept.", "Okt", "+05:30", "GMT+8", "CET", or a day without a time."""
     text = _YEAR_FIRST.sub(lambda date: f"{date[3]} {MONTHS[int(date[2]) - 1]} {date[1]} ", text)
+    text = _WITH_DOTS.sub(lambda date: f"{date[1]} {MONTHS[int(date[2]) - 1]} {date[3]} ", text)
     for form in (_DAY_FIRST, _MONTH_FIRST):
         if (date := form.match(text)) and (month := month_named(date["month"])):
             text = f"{date['day']} {month} {text[date.end() :]}"

@@ -119,7 +119,7 @@ class Message:
     @property
     def date(self) -> int | None:
         """The time of sending in seconds since 1970, or else that of the last delivery hop."""
-        if (date := parse_date(self._first.get(b"date", b""))) is not None:
+        if (date := parse_date(self._first.get(b"date", b""), self.charset)) is not None:
             return date
         stamps = (parse_date(value.rpartition(b";")[2]) for name, value in self.headers if name == b"received")
         return next((stamp for stamp in stamps if stamp is not None), None)

@@ -174,6 +174,15 @@ def test_a_pass_for_from_proves_no_other_sender(name, is_proven):
         ("=?utf-8?q?ven.=2C_3_f=C3=A9vr.?= 2023 05:00:00 HNE", "2023-02-03"),
         ("5 de diciembre de 2023, 1:00 p. m. +0300", "2023-12-05"),
         ("Пт, 5 мая 2023 13:00:00 МСК", "2023-05-05"),
+        ("Di, 10.10.2023 12:00 MESZ", "2023-10-10"),
+        ("2023年11月5日 18:00:00 +0800", "2023-11-05"),
+        ("2023年11月5日 星期日 18时00分00秒 CST", "2023-11-05"),
+        ("星期日, 05 十一月 2023 18:00:00 GMT+8", "2023-11-05"),
+        ("月, 6 11月 2023 19:00:00 +0900 (東京 (標準時))", "2023-11-06"),
+        ("月 11月  6 19:00:00 JST 2023", "2023-11-06"),
+        ("周一 十一月 6 18:00:00 2023 +08:00", "2023-11-06"),
+        ("2023年11月6日(月) 午後7:00 JST", "2023-11-06"),
+        ("2023년 11월 6일 월요일 오후 7:00:00 +0900", "2023-11-06"),
         ("1 Jun 1997 12:00:00 MET DST", "1997-06-01"),
     ],
 )
@@ -201,3 +210,8 @@ def test_a_sender_cannot_hide_text_from_scoring_behind_a_repair(start):
 def test_a_label_on_a_repaired_message_teaches_the_same_without_its_files():
     entity = b"\n" + multipart(TEXT, encoded(b"image/png", DATA))
     assert_skeleton_reads_the_same(b"Received: from a.example.net by mx.example.org\n" + mail(entity))
+
+
+def test_a_date_may_be_in_the_charset_of_the_text():
+    raw = "Date: 2023年11月6日 19:00 JST\nContent-Type: text/plain; charset=shift_jis\n\nText.".encode("shift_jis")
+    assert iso_date(Message(raw).date) == "2023-11-06T10:00:00Z"
