@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from nbmail.mail.large_data import blocks_in, joined
-from nbmail.mail.parts import RTF_TYPES, Part, Use
+from nbmail.mail.parts import IN_QUOTED_TEXT, IN_TEXT, RTF_TYPES, Part, Use
 from nbmail.mail.text import decode_header
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 MOST_ATTACHMENTS = 500
 """The reader must lay out every attachment, so their number is limited. Real mail has far fewer."""
 
+_WITHOUT_LINE_ENDS = (b"base64", IN_TEXT, IN_QUOTED_TEXT)
 _NOT_FOR_PEOPLE = re.compile(rb"application/(?:(?:x-)?pkcs7-signature|pgp-signature|pgp-encrypted|applefile)")
 _SUFFIXES_THAT_PYTHON_LACKS = {"text/calendar": ".ics", "image/webp": ".webp"}
 _CONTENT_ID = re.compile(r"""(?i)cid:([^\s"'<>)]++)""")
@@ -92,7 +93,7 @@ def _payload_blocks(part: Part) -> Iterator[bytes]:
 def _files_as_sent(message: "Message") -> Iterator[tuple[Part, Iterator[bytes]]]:
     """Yield each attached part with the blocks of its bytes. A file that is not in base64 keeps its line ends."""
     original, parts = message.original, attached_parts(message)
-    converted = {part for part in parts if part.raw is message.raw and part.encoding != b"base64"}
+    converted = {part for part in parts if part.raw is message.raw and part.encoding not in _WITHOUT_LINE_ENDS}
     if not converted or b"\r\n" not in original:
         yield from ((part, _payload_blocks(part)) for part in parts)
         return

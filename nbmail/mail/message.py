@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from nbmail.mail import eudora, identity, restoring
+from nbmail.mail import eudora, identity, restoring, uuencoded
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.attachments import attached_parts
 from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, read_authentication
@@ -281,6 +281,8 @@ class Message:
                 kept.append(raw[position : part.start])
                 if part.inner is not None:
                     kept.append(part.encode(OPENED + self._without_payloads(part.inner, cuts)))
+                if uuencoded.lacks_end(part):  # without its lines, only this marks it as a file
+                    kept.append(b"end\n")
                 position = part.end
         return b"".join([*kept, raw[position:]])
 

@@ -67,6 +67,8 @@ class Tree:
         self.parts.append(part)
         self._has_rtf |= media_type in RTF_TYPES
         if part.use is Use.FILE:
+            if uuencoded.lacks_end(part):
+                self.problem = self.problem or Problem(Fault.UNENDED_FILE)
             self._walk_file(part)
         elif part.use is Use.STUB:
             self.problem = self.problem or Problem(Fault.DETACHED_FILE)

@@ -17,6 +17,7 @@ class Fault(enum.StrEnum):
     ENCRYPTED = "encrypted"
     PARTLY_ENCRYPTED = "partly-encrypted"
     DETACHED_FILE = "detached-file"
+    UNENDED_FILE = "unended-file"
     TOO_LARGE = "too-large"
     UNREADABLE_BODY = "unreadable-body"
 
@@ -47,6 +48,7 @@ class Problem(NamedTuple):
             Fault.ENCRYPTED: tr("It is encrypted, so only its headers are read. Your mail client can open it."),
             Fault.PARTLY_ENCRYPTED: tr("Part of its text is encrypted. Your mail client can open that part."),
             Fault.DETACHED_FILE: tr("An attached file was detached or deleted, and is no longer in this message."),
+            Fault.UNENDED_FILE: tr("An attached file lacks its end, so it may be incomplete."),
             Fault.TOO_LARGE: tr(
                 "It is larger than {limit} MB, so only its headers are read. Exports hold all of it.", limit=limit
             ),

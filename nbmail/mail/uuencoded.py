@@ -8,11 +8,13 @@ from urllib.parse import quote_from_bytes
 from nbmail.mail.parts import IN_QUOTED_TEXT, IN_TEXT, Part
 from nbmail.mail.text import decode_quoted_printable
 
+_SHORT_LINE = b"|".join(b"%s[ -`]{%d}" % (re.escape(bytes([32 + size])), (size + 2) // 3 * 4) for size in range(1, 45))
 # A full line starts with "M", and quoted-printable may break it. The last few lines are shorter.
+# Without an "end" line, only lines of the right length count, so that prose is not taken for a file.
 _FILE = re.compile(
     rb"\nbegin [0-7]{3,6} ++([^\n]{1,500}+)\n"
-    rb"((?:\n?+M[ -`]*+(?:(?<==)\n[ -`]++)*+\n)*+(?:[ -`]{0,100}+\n){0,6}+)"
-    rb"end[ \t]*+$",
+    rb"(?:((?:\n?+M[ -`]*+(?:(?<==)\n[ -`]++)*+\n)*+(?:[ -`]{0,100}+\n){0,6}+)end[ \t]*+$"
+    rb"|((?:M[ -`]{60,61}+(?:\n|\Z))++(?:(?:%s)\n|M[ -`]*+\n?\Z)?(?:`\n)?))" % _SHORT_LINE,
     re.M,
 )
 
@@ -27,14 +29,19 @@ class Piece(NamedTuple):
 
 def holds_files(text: Part) -> bool:
     is_legible = not text.is_encoded or text.encoding == b"quoted-printable"
-    return is_legible and _FILE.search(text.raw, max(text.start - 1, 0), text.end) is not None
+    return is_legible and text.raw.find(b"\nbegin ", max(text.start - 1, 0), text.end) >= 0 and any(_files_in(text))
+
+
+def lacks_end(part: Part) -> bool:
+    """Tell whether a part is a uuencoded file that no "end" line follows."""
+    return part.encoding in (IN_TEXT, IN_QUOTED_TEXT) and not part.raw.startswith(b"end", part.end)
 
 
 def pieces_of(text: Part) -> Iterator[Piece]:
     """Split a text into its files and the stretches around them. The "begin" and "end" lines are in neither."""
     position, is_quoted = text.start, text.encoding == b"quoted-printable"
     text_headers = text.headers | {b"content-disposition": b"inline"}
-    for file in _FILE.finditer(text.raw, max(text.start - 1, 0), text.end):
+    for file in _files_in(text):
         if file.start() >= position:
             yield Piece(text_headers, position, file.start() + 1)
         name = decode_quoted_printable(file[1]) if is_quoted else file[1]
@@ -43,7 +50,14 @@ def pieces_of(text: Part) -> Iterator[Piece]:
             b"content-disposition": b"attachment; filename*=" + quote_from_bytes(name.strip()).encode(),
             b"content-transfer-encoding": IN_QUOTED_TEXT if is_quoted else IN_TEXT,
         }
-        yield Piece(headers, *file.span(2))
-        position = file.end() + 1
+        has_end = file.start(2) >= 0
+        yield Piece(headers, *file.span(2 if has_end else 3))
+        position = file.end() + has_end
     if position < text.end:
         yield Piece(text_headers, position, text.end)
+
+
+def _files_in(text: Part) -> Iterator[re.Match[bytes]]:
+    """Find the files. In quoted-printable text one needs its "end" line, since its lines differ in length."""
+    files = _FILE.finditer(text.raw, max(text.start - 1, 0), text.end)
+    return (file for file in files if file.start(2) >= 0 or not text.is_encoded)

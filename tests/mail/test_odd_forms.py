@@ -50,6 +50,7 @@ def test_uuencoded_files_in_a_text_are_attachments(is_quoted):
     ("entity", "text"),
     [
         (b"\nbegin 100 days\nof prose\nend", "begin 100 days of prose end"),
+        (b"\nbegin 100 days\nMAKE MONEY\nNOW", "begin 100 days MAKE MONEY NOW"),
         (b"Content-Type: text/enriched\n\n<color><param>red</param>a <<b></color>\nc", "a <b> c"),
         (b"Content-Type: text/richtext\n\n<comment>x</comment>a<nl>b <lt> c", "a b < c"),
         (b"Content-Type: text/rtf\n\n" + RTF, "Café open."),
@@ -215,3 +216,12 @@ def test_a_label_on_a_repaired_message_teaches_the_same_without_its_files():
 def test_a_date_may_be_in_the_charset_of_the_text():
     raw = "Date: 2023年11月6日 19:00 JST\nContent-Type: text/plain; charset=shift_jis\n\nText.".encode("shift_jis")
     assert iso_date(Message(raw).date) == "2023-11-06T10:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("lines", "after", "size"), [(8, "REGARDS, ADA", 256), (7, "", 256), (3, "", 90), (3, "MORE SOON\nAda", 90)]
+)
+def test_a_uuencoded_file_without_its_end_is_an_attachment_and_is_named(lines, after, size):
+    entity = b"\nBefore.\n" + b"".join(uuencoded(b"a.xls", DATA).splitlines(True)[:lines]) + after.encode()
+    assert read(entity) == (" ".join(["Before.", *after.split()]), [("a.xls", DATA[:size])])
+    assert Message(mail(entity)).problem.fault is Fault.UNENDED_FILE
