@@ -16,7 +16,7 @@ IN_TEXT = ("", "from", "subject", "filename")
 STATES = ("spam", "ham", "unsure", "labelled", "unread")
 HOLDINGS = ("attachments", "unreadable")
 
-_TERM = re.compile(r'(-(?=[\w"<]))?(?:([A-Za-z][A-Za-z_-]{1,19}):(?!//))?(?:"([^"]*)"?(\*?)|(\S*))')
+_TERM = re.compile(r'([-−–](?=[\w"<]|[@#$€£¥.+]\w))?(?:([A-Za-z][A-Za-z_-]{1,19}):(?!//))?(?:"([^"]*)"?(\*?)|(\S*))')
 _QUOTES = re.compile("[“”„«»]")
 # Three digits after the mark may be thousands or thousandths.
 _SIZE = re.compile(r"([0-9]{1,12}(?:[.,](?![0-9]{3}(?![0-9]))[0-9]{1,6})?)([kmg]?)b?")
@@ -25,7 +25,8 @@ _BY_NAME = ("to", "list", "folder", "category")
 _BY_DATE = ("before", "after")
 _OPERATORS = (*IN_TEXT[1:], *_BY_NAME, "is", "has", *_BY_DATE, "larger", "smaller")
 _NO_OPERATORS = ("re", "fw", "fwd", "mailto")
-_INNER_STAR = re.compile(r"\*\w|\w\*.*\w")
+_INNER_STAR = re.compile(r"(?<!\*)\*\w|\w\*.*\w")
+_WORD_IN_BRACKETS = re.compile(r"[({][^:|]+[)}]")  # a tag in a subject, such as {Spam?}
 _GROUPED_OPERATOR = re.compile(r"-[({]|[({]+-?[A-Za-z]+:(?!//)")
 
 
@@ -156,7 +157,8 @@ def _remark_on_form(piece: _Typed, has_alternatives: bool) -> str:
     if piece.word == "OR":
         return tr('OR needs a term on each side. Write "OR" to find the word.')
     opens_group = piece.value.startswith("(") and (has_alternatives or piece.operator in IN_TEXT[1:])
-    if opens_group or piece.value.startswith("{") or _GROUPED_OPERATOR.match(piece.value):
+    is_group = opens_group or piece.value.startswith("{") or _GROUPED_OPERATOR.match(piece.value)
+    if is_group and not _WORD_IN_BRACKETS.fullmatch(piece.value):
         return tr("Brackets do not group terms. Leave them out; OR joins only the terms beside it.")
     if _INNER_STAR.search(piece.value):
         return tr("A star can stand only at the end of a word, as in {example}.", example="roof*")

@@ -211,3 +211,14 @@ def test_dates_are_read_as_people_type_them(day, spellings):
 def test_no_export_runs_on_a_search_that_is_not_understood(mailbox, tmp_path, text, advice):
     assert advice in nbmail("export", tmp_path / "out", "--search", text, code=1).err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [("subject:***SPAM***", [0]), ("{Spam?}", [0]), ("subject:(draft)", [1]), ("-@example.net", [1]), ("−spam", [1])],
+)
+def test_tags_and_left_out_domains_export_the_right_mail(tmp_path, text, wanted):
+    mail = [message("***SPAM*** Offer", sender="x@example.net"), message("Plan (draft)")]
+    nbmail("add", write_mbox(tmp_path / "box", mail))
+    nbmail("export", tmp_path / "out", f"--search={text}")
+    assert read_mbox(tmp_path / "out") == [mail[number] for number in wanted]
