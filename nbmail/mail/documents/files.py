@@ -13,7 +13,7 @@ from nbmail.mail.parts import Part, Use
 MOST_FILE_BYTES = 64 << 20
 """The limit for a file as it is encoded in its message."""
 
-_START_BYTES = 2000
+START_BYTES = 2000
 _HTML_START = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*+<(?:html|!doctype html)")
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
@@ -21,7 +21,7 @@ _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19]")
 class DocumentFormat(enum.Enum):
     PDF = enum.auto()
     ZIP = enum.auto()
-    """Today's Word, Excel, PowerPoint and OpenDocument files."""
+    """An archive, or one of today's Word, Excel, PowerPoint and OpenDocument files."""
     COMPOUND_FILE = enum.auto()
     """Word's .doc and Outlook's .msg."""
     RTF = enum.auto()
@@ -44,13 +44,13 @@ def may_hold_text(part: Part) -> bool:
 def documents_in(message: Message) -> Iterator[AttachedDocument]:
     """Decode a message's documents, with those of the messages that are attached to it."""
     for part in filter(may_hold_text, attached_parts(message)):
-        if found := _format_of(part):
+        if found := format_of(part.payload(START_BYTES), part.filename, part.media_type):
             is_too_large = part.end - part.start > MOST_FILE_BYTES
             yield AttachedDocument(found, None if is_too_large else part.payload(), part.charset)
 
 
-def _format_of(part: Part) -> DocumentFormat | None:
-    start = part.payload(_START_BYTES)
+def format_of(start: bytes, name: str, media_type: bytes = b"") -> DocumentFormat | None:
+    """Tell a file's format by its first `START_BYTES`. Return None if it has no text that can be read."""
     if start.startswith(b"PK\x03\x04"):
         return DocumentFormat.ZIP
     if start.startswith(b"\xd0\xcf\x11\xe0"):
@@ -59,7 +59,7 @@ def _format_of(part: Part) -> DocumentFormat | None:
         return DocumentFormat.RTF
     if re.search(rb"%PDF-\d", start):  # readers allow other bytes before it
         return DocumentFormat.PDF
-    if part.media_type == b"text/html" or part.filename.lower().endswith((".htm", ".html")) or _HTML_START.match(start):
+    if media_type == b"text/html" or name.lower().endswith((".htm", ".html")) or _HTML_START.match(start):
         return DocumentFormat.HTML
-    is_declared_text = part.media_type.startswith(b"text/") or start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    is_declared_text = media_type.startswith(b"text/") or start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     return DocumentFormat.TEXT if is_declared_text or not _BINARY.search(start) else None

@@ -1,9 +1,11 @@
 """Read the text of Office Open XML and OpenDocument files, which are zip files of XML."""
 
-import io
 import re
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 _OFFICE_MEMBERS = re.compile(
     r"(?:word/(?:document|header|footer|footnotes|endnotes|comments)|xl/(?:sharedStrings|worksheets/sheet)"
@@ -15,15 +17,16 @@ _BETWEEN_WORDS = frozenset("p h br cr tab ptab noBreakHyphen si is rPh s line-br
 _BLOCK_BYTES = 1 << 16
 
 
-def office_text(data: bytes) -> Iterator[str]:
-    """Yield a document's text in pieces. Any other zip file has none."""
-    import zipfile  # slow to import, and only a worker needs it
+def members_with_text(archive: "ZipFile") -> list[str]:
+    """List the members that hold a document's text. Any other zip file has none."""
+    return [name for name in archive.namelist() if name in _OPEN_DOCUMENT_MEMBERS or _OFFICE_MEMBERS.fullmatch(name)]
 
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        for name in archive.namelist():
-            if name in _OPEN_DOCUMENT_MEMBERS or _OFFICE_MEMBERS.fullmatch(name):
-                with archive.open(name) as member:
-                    yield from _xml_text(member, ("p", "h") if name in _OPEN_DOCUMENT_MEMBERS else ("t",))
+
+def office_text(archive: "ZipFile") -> Iterator[str]:
+    """Yield a document's text in pieces."""
+    for name in members_with_text(archive):
+        with archive.open(name) as member:
+            yield from _xml_text(member, ("p", "h") if name in _OPEN_DOCUMENT_MEMBERS else ("t",))
 
 
 def _xml_text(member: IO[bytes], text_elements: tuple[str, ...]) -> Iterator[str]:

@@ -1,12 +1,13 @@
 """Read a document's text, within limits of length and time."""
 
+import io
 import logging
 import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nbmail.mail.documents.files import AttachedDocument, DocumentFormat
-from nbmail.mail.documents.office_xml import office_text
+from nbmail.mail.documents.files import MOST_FILE_BYTES, START_BYTES, AttachedDocument, DocumentFormat, format_of
+from nbmail.mail.documents.office_xml import members_with_text, office_text
 from nbmail.mail.documents.old_office import compound_file_text
 from nbmail.mail.documents.pdf import pdf_text
 from nbmail.mail.html import read_visible_text
@@ -17,6 +18,7 @@ MOST_CHARACTERS = 1_000_000
 """About 400 pages."""
 MOST_SECONDS = 8
 """After this much of the processor's time, reading stops and keeps what it has."""
+_MOST_NESTED_ZIPS = 4
 
 
 class DocumentText(NamedTuple):
@@ -48,12 +50,12 @@ def read_document(document: AttachedDocument) -> DocumentText:
     return DocumentText("".join(pieces)[:MOST_CHARACTERS].encode(errors="replace").decode(), is_whole)
 
 
-def _pieces(kind: DocumentFormat, data: bytes, charset: bytes) -> Iterator[str]:
+def _pieces(kind: DocumentFormat, data: bytes, charset: bytes = b"", depth: int = 0) -> Iterator[str]:
     match kind:
         case DocumentFormat.PDF:
             yield from pdf_text(data)
         case DocumentFormat.ZIP:
-            yield from office_text(data)
+            yield from _zip_text(data, depth)
         case DocumentFormat.COMPOUND_FILE:
             yield from compound_file_text(data)
         case DocumentFormat.RTF:
@@ -65,6 +67,26 @@ def _pieces(kind: DocumentFormat, data: bytes, charset: bytes) -> Iterator[str]:
             yield from _html_text(decode_text(data, charset))
         case DocumentFormat.TEXT:
             yield decode_text(data[: 4 * (MOST_CHARACTERS + 1)], charset)
+
+
+def _zip_text(data: bytes, depth: int) -> Iterator[str]:
+    """Yield the text of an office document, or else the names and the text of the files in an archive."""
+    import zipfile  # slow to import, and only a worker needs it
+
+    if depth >= _MOST_NESTED_ZIPS:
+        raise ValueError("nested too deeply")
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if members_with_text(archive):
+            yield from office_text(archive)
+            return
+        yield "\n".join(archive.namelist())  # first, since even an encrypted archive shows these
+        for entry in archive.infolist():
+            yield "\n"
+            with archive.open(entry) as member:
+                if kind := format_of(start := member.read(START_BYTES), entry.filename):
+                    if entry.file_size > MOST_FILE_BYTES:
+                        raise ValueError("too large")
+                    yield from _pieces(kind, start + member.read(entry.file_size), depth=depth + 1)
 
 
 def _html_text(html: str) -> Iterator[str]:

@@ -27,12 +27,13 @@ def read(data):
         (doc('Café \x13HYPERLINK "x"\x14', "До\x1fговор"), "Café \x14Договор"),
         (zipped("content.xml", "<a><text:p>o<text:span>ne</text:span><text:s/>two</text:p></a>"), "one two"),
         (zipped("xl/sharedStrings.xml", "<sst><si><t>one</t></si><si><t>two</t></si></sst>"), "one two"),
-        (zipped("photo.jpg", "none"), ""),
+        (zipped("photo.jpg", b"\0none"), "photo.jpg"),
+        (zipped("a.zip", zipped("lease.docx", docx("tenancy"))), "a.zip lease.docx tenancy"),
         (rb"{\rtf1\ansi{\fonttbl{\f0 Arial;}}Caf\'e9 hours}", "Café hours"),
         (b"<html><style>p {}</style><p>Se<b>en</b>", "Seen"),
         ("Notes à part".encode("utf-16"), "Notes à part"),
     ],
-    ids=["pdf", "docx", "doc", "odt", "xlsx", "zip", "rtf", "html", "utf-16"],
+    ids=["pdf", "docx", "doc", "odt", "xlsx", "zip", "zip of documents", "rtf", "html", "utf-16"],
 )
 def test_each_format_is_read(data, words):
     text, is_whole = read(data)
@@ -46,6 +47,13 @@ def test_an_attached_outlook_message_is_read():
 def test_reading_stops_at_the_limit_and_says_so(monkeypatch):
     monkeypatch.setattr(reading, "MOST_CHARACTERS", 9)
     assert read(b"some long text") == ("some long", False)
+
+
+def test_a_zip_that_is_nested_too_deeply_is_not_called_whole():
+    data = b"text"
+    for _ in range(5):
+        data = zipped("a.zip", data)
+    assert not read(data).is_whole
 
 
 def test_files_are_searched_after_the_import_and_erased_with_their_source(tmp_path, library):
