@@ -4,7 +4,7 @@ import functools
 import hashlib
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from nbmail.mail.large_data import blocks_in, joined
 
@@ -42,6 +42,21 @@ def unix_line_ends(raw: bytes) -> bytes:
     if b"\r\r\n" in raw:  # a CRLF file was converted to CRLF once more
         return joined(_RUN_OF_CR.sub(b"\n", block) for block in blocks_in(raw))
     return raw.replace(b"\r\n", b"\n")
+
+
+def joined_with_unix_line_ends(blocks: Iterable[bytes]) -> bytes:
+    """Join a message's blocks and convert its line ends, without ever holding it in both forms."""
+
+    def converted() -> Iterator[bytes]:
+        held = b""
+        for block in blocks:
+            data = held + block
+            text = data.rstrip(b"\r")  # the next block may start with the LF
+            held = data[len(text) :]
+            yield _RUN_OF_CR.sub(b"\n", text) if b"\r\r\n" in text else text.replace(b"\r\n", b"\n")
+        yield held
+
+    return unix_line_ends(joined(converted()))
 
 
 def body_digest(raw: bytes, start: int) -> bytes:

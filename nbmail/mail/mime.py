@@ -4,7 +4,7 @@ import re
 
 from nbmail.mail import smime, uuencoded
 from nbmail.mail.headers import LENIENT, MOST_HEAD_BYTES, first_values, parameters, read_headers
-from nbmail.mail.identity import unix_line_ends
+from nbmail.mail.identity import joined_with_unix_line_ends, unix_line_ends
 from nbmail.mail.parts import RTF_TYPES, Part, Use, describe_part
 from nbmail.mail.problems import Fault, Problem
 
@@ -122,7 +122,8 @@ class Tree:
             part.encoding = b""
         if part.is_encoded:
             if self._may_unwrap(part):
-                self._walk_inside(part, Use.FORWARDED, part.payload().removeprefix(OPENED))
+                inner = joined_with_unix_line_ends(part.decoded_blocks(part.raw, part.start, part.end))
+                self._walk_inside(part, Use.FORWARDED, inner.removeprefix(OPENED))
         elif self._has_room(part):
             part.use = Use.FORWARDED
             self.containers.append(part.media_type)

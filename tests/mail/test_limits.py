@@ -10,7 +10,7 @@ import tracemalloc
 import pytest
 
 from nbmail.library.browse.message_page import page_of
-from nbmail.library.ingest.client_mail import messages_in
+from nbmail.library.ingest.client_mail import messages_in, pieces_of
 from nbmail.library.library import Library
 from nbmail.mail import identity
 from nbmail.mail.attachments import attachment_sizes, attachments
@@ -104,3 +104,26 @@ def test_a_label_keeps_all_the_text_that_is_scored():
     assert_skeleton_reads_the_same(
         mail(multipart(TEXT, b"\n" + b"".join(b"word%d\n" % n for n in range(500_000)), HTML))
     )
+
+
+def test_line_ends_are_converted_wherever_the_blocks_end():
+    raw = b"A: b\r\n\r\r\none\rtwo\n\r"
+    for at in range(len(raw)):
+        assert identity.joined_with_unix_line_ends([raw[:at], raw[at:]]) == identity.unix_line_ends(raw)
+
+
+@pytest.mark.parametrize("is_attached", [False, True])
+def test_a_huge_message_is_copied_only_once_when_attached_or_passed_through(small_blocks, monkeypatch, is_attached):
+    monkeypatch.setattr("nbmail.library.ingest.client_mail._LARGEST_HELD_MBOX", 100)
+    monkeypatch.setattr("nbmail.sources.mbox.splitter.BLOCK", 5000)
+    raw = message(body=LINES * 30_000).replace(b"\n", b"\r\n")
+    raw = mail(encoded(b"message/rfc822", raw)) if is_attached else raw
+    data, expected = raw if is_attached else mbox_bytes([raw]), Message(raw).id
+    tracemalloc.start()
+    try:
+        ((_, parsed),) = pieces_of(data, as_mbox=not is_attached)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert parsed.id == expected
+    assert peak < 1.3 * len(data)

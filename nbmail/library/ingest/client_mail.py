@@ -11,8 +11,10 @@ from nbmail.errors import failing_as
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.mail.message import Message
-from nbmail.sources.found import BLOCK, ReadAt, locate, reader_of, reader_of_bytes
+from nbmail.mail.identity import joined_with_unix_line_ends
+from nbmail.mail.large_data import blocks_in
+from nbmail.mail.message import MOST_BYTES, Message
+from nbmail.sources.found import BLOCK, ReadAt, Storage, locate, reader_of, reader_of_bytes, unquote
 from nbmail.sources.mbox.splitter import Splitter
 
 PATIENCE = 20.0
@@ -66,20 +68,25 @@ def _split_stream(library: Library, stream: BinaryIO) -> Iterator[Message]:
 
 def pieces_of(data: bytes, as_mbox: bool) -> list[tuple[bytes, Message]]:
     """Split `data` into (bytes, message) pairs. Joined together, the bytes are exactly `data`."""
-    found = list(_split(reader_of_bytes(data))) if as_mbox else []
+    found = list(_split(reader_of_bytes(data), held=data)) if as_mbox else []
     if not found:
         return [(data, message_from(data))]
     bounds = itertools.pairwise([0, *(start for start, _ in found[1:]), len(data)])
     return [(data[start:end], message) for (start, end), (_, message) in zip(bounds, found, strict=True)]
 
 
-def _split(read_at: ReadAt) -> Iterator[tuple[int, Message]]:
-    """Yield each message of an mbox, with the offset of its separator."""
+def _split(read_at: ReadAt, held: bytes = b"") -> Iterator[tuple[int, Message]]:
+    """Yield each message of an mbox, with the offset of its separator. `held` is the mbox, if it is in memory."""
     splitter = Splitter(read_at)
     for entry in splitter.entries():
         end = entry.end if entry.separator else _end_of(read_at, entry.end)
-        location, data = locate("", splitter.read, entry.start, end, entry.form)
-        yield entry.start - len(entry.separator), batch_jobs.Raw.at(location, data).message()
+        if held and _LARGEST_HELD_MBOX < end - entry.start <= MOST_BYTES:  # there is room for only one more copy
+            blocks = blocks_in(held, entry.start, end)
+            data = joined_with_unix_line_ends(map(unquote, blocks) if entry.form == Storage.QUOTED else blocks)
+            message = Message(data)
+        else:
+            message = batch_jobs.Raw.at(*locate("", splitter.read, entry.start, end, entry.form)).message()
+        yield entry.start - len(entry.separator), message
         if not entry.separator:
             return  # not an mbox, so a separator in it is the message's own text
 
