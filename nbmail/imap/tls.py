@@ -9,9 +9,10 @@ from nbmail.errors import failing_as
 
 def verifying_context(ca_file: str, with_the_systems: bool = False) -> ssl.SSLContext:
     """Trust the certificates in this file, or without one, those in the system's own store."""
-    kind = ssl.SSLContext if ca_file and not with_the_systems else truststore.SSLContext
-    context = kind(ssl.PROTOCOL_TLS_CLIENT)
-    if ca_file:
-        with failing_as("read", ca_file):
-            context.load_verify_locations(ca_file)
+    if not ca_file:
+        return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    with failing_as("read", ca_file):
+        context = ssl.create_default_context(cafile=ca_file)
+    if with_the_systems:
+        context.load_default_certs()
     return context

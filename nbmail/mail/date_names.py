@@ -2,18 +2,18 @@
 
 # How each month's name and its abbreviations start, in most languages of Europe. The longest start that fits counts.
 _MONTH_STARTS = {
-    "JAN": "JAN ENE GEN STY OCA TAM ЯНВ",
-    "FEB": "FEB FEV LUT SUB HEL ФЕВ",
-    "MAR": "MAR MRZ MAE MRT MAA МАР",
-    "APR": "APR AVR ABR KWI NIS HUH АПР",
-    "MAY": "MAY MAI MAG MEI MAJ TOU МАИ МАЯ",
-    "JUN": "JUN JUIN GIU IUN CZE HAZ KES ИЮН",
-    "JUL": "JUL JUIL LUG IUL LIP TEM HEI ИЮЛ",
-    "AUG": "AUG AOU AGO AGU SIE ELO АВГ",
-    "SEP": "SEP SET SZE WRZ EYL SYY СЕН",
-    "OCT": "OCT OKT OTT OUT PAZ EKI LOK ОКТ",
-    "NOV": "NOV NOI LIS KAS MARR НОЯ",
-    "DEC": "DEC DEZ DIC DES GRU ARA JOU ДЕК",
+    "JAN": "JAN ENE GEN STY OCA TAM ЯНВ LED СІЧ ΙΑΝ",
+    "FEB": "FEB FEV LUT SUB HEL ФЕВ UNO ЛЮТ ΦΕΒ",
+    "MAR": "MAR MRZ MAE MRT MAA МАР BRE БЕР ΜΑΡ",
+    "APR": "APR AVR ABR KWI NIS HUH АПР DUB КВІ ΑΠΡ",
+    "MAY": "MAY MAI MAG MEI MAJ TOU МАИ МАЯ KVE ТРА ΜΑΙ",
+    "JUN": "JUN JUIN GIU IUN CZE HAZ KES ИЮН CVN CERVN CERVEN ЧЕР ΙΟΥΝ",
+    "JUL": "JUL JUIL LUG IUL LIP TEM HEI ИЮЛ CVC CERVENE CERVENC ЛИП ΙΟΥΛ",
+    "AUG": "AUG AOU AGO AGU SIE ELO АВГ SRP СЕР ΑΥΓ",
+    "SEP": "SEP SET SZE WRZ EYL SYY СЕН ZAR ВЕР ΣΕΠ",
+    "OCT": "OCT OKT OTT OUT PAZ EKI LOK ОКТ RIJ ЖОВ ΟΚΤ",
+    "NOV": "NOV NOI LIS KAS MARR НОЯ ЛИС ΝΟΕ",
+    "DEC": "DEC DEZ DIC DES GRU ARA JOU ДЕК PRO ГРУ ΔΕΚ",
 }
 MONTHS = list(_MONTH_STARTS)
 _MONTH_OF_START = {start: month for month, starts in _MONTH_STARTS.items() for start in starts.split()}
@@ -49,4 +49,4 @@ OFFSET_OF_ZONE = {name: offset for offset, names in _ZONE_NAMES.items() for name
 
 def month_named(word: str) -> str | None:
     """Return the English abbreviation of a month's name, or None if the word is not one."""
-    return _MONTH_OF_START.get(word[:4]) or _MONTH_OF_START.get(word[:3])
+    return next(filter(None, (_MONTH_OF_START.get(word[:length]) for length in range(7, 2, -1))), None)

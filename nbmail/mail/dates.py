@@ -17,7 +17,10 @@ _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
 _WITH_DOTS = re.compile(r"^\D*(\d\d?)\. ?(0?[1-9]|1[0-2])\. ?(\d{4}),?")  # no country puts the month first here
 _DAY_FIRST = re.compile(r"\D*(?P<day>\d\d?)[.O]?[ /-]?(?:DE )?(?P<month>[^\W\d]{3,}+)\.?[ ,/-]*(?:DEL? )?")
 _MONTH_FIRST = re.compile(r"\D*?(?P<month>[^\W\d]{3,}+)\.? (?P<day>\d\d?),? ")
-_LONG_ZONE = re.compile(r"\b(?:(MET DST|CET DST|MITTELEUROPAISCHE SOMMERZEIT)|MITTELEUROPAISCHE \w*ZEIT)")
+_LONG_ZONE = re.compile(
+    r"\b(?:(MET DST|CET DST|(?:MITTEL|WEST)EUROPAISCHE SOMMERZEIT)|(?:MITTEL|WEST)EUROPAISCHE \w*ZEIT)"
+)
+"""Windows calls Germany's zone Western European."""
 _DOTTED_HALF = re.compile(r"(?<=[\d ][AP])\. ?M\.")
 _OFFSET = re.compile(r"(:\d\d?)(?:\.\d+)? ?(?:GMT|UTC?)? ?([+-])(\d\d?)[:-]?(\d\d)?\b")
 _SEPARATOR_DATE = re.compile(
