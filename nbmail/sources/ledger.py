@@ -61,7 +61,7 @@ class Cause(enum.StrEnum):
 
 SERVERS_CAUSES = (Cause.WITHHELD, Cause.UNLISTED, Cause.OUTLOOKS_ITEMS)
 """These name mail on a server, which is shown by its account and folder rather than by its place in the mirror."""
-_MIRRORS_FOLDERS = re.compile(r"^.*mirrors[/\\][0-9a-f]{16}[/\\]([^/\\]+)[/\\]folders[/\\]")
+_MIRRORS_FOLDERS = re.compile(r"^.*mirrors/[0-9a-f]{16}/([^/]+)/folders/")
 
 
 class LedgerEntry(NamedTuple):
@@ -74,7 +74,9 @@ class LedgerEntry(NamedTuple):
 
     @property
     def shown_path(self) -> str:
-        return _MIRRORS_FOLDERS.sub(r"\1/", self.path) if self.cause in SERVERS_CAUSES else self.path
+        if self.cause not in SERVERS_CAUSES:
+            return self.path
+        return _MIRRORS_FOLDERS.sub(r"\1/", self.path.replace(os.sep, "/"))
 
     @property
     def sentence(self) -> str:
