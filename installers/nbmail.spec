@@ -23,7 +23,9 @@ analysis = Analysis(
     ],
     # These are loaded by name, or by compiled modules.
     hiddenimports=[*compression.MODULES.values(), *collect_submodules("chardet"), *collect_submodules("selectolax")]
-    + collect_submodules("dns.rdtypes"),  # each kind of record is imported by its name
+    # Each of these is imported by its name.
+    + collect_submodules("dns.rdtypes")
+    + [f"nbmail.cli.{path.stem}" for path in root.glob("nbmail/cli/*_commands.py")],
     # Libraries only try these. readline is under the GPL.
     excludes="readline tkinter setuptools pkg_resources pytest scipy pygments yaml PySide6.QtNetwork".split(),
 )

@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import errno
+import importlib
 import io
 import os
 import sys
@@ -12,16 +13,6 @@ from pathlib import Path
 import click
 
 from nbmail import __version__
-from nbmail.cli import (
-    account_commands,
-    category_commands,
-    label_commands,
-    mail_commands,
-    model_commands,
-    setup_commands,
-    source_commands,
-    triage_commands,
-)
 from nbmail.cli.terminal import PATH, model_option, tell
 from nbmail.errors import NbmailError
 from nbmail.library.error_log import sentence_for, verbose_logging
@@ -32,9 +23,33 @@ from nbmail.wording import for_programs, sentences, tr, use_language
 OpenWindow = Callable[[Sequence[Path], bool, str | None], None]
 
 _OWN_OPTIONS = ("-h", "--help", "--version")
+_COMMANDS = {
+    "source_commands": "add refresh remove sources skip",
+    "account_commands": "account sync watch",
+    "mail_commands": "list export",
+    "triage_commands": "review status doubted answer",
+    "label_commands": "train mark untrain learn import undo backup restore reset",
+    "category_commands": "categorize categories rules senders unsubscribe",
+    "model_commands": "evaluate explain",
+    "setup_commands": "settings connect",
+}
+_MODULE_OF_COMMAND = {name: module for module, names in _COMMANDS.items() for name in names.split()}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _LazyGroup(click.Group):
+    """Loads a command's module only when the command is wanted, since every run waits for imports."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *_MODULE_OF_COMMAND})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if module := _MODULE_OF_COMMAND.get(cmd_name):
+            for command in importlib.import_module(f"nbmail.cli.{module}").COMMANDS:
+                self.add_command(command)
+        return self.commands.get(cmd_name)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="nbmail", message="%(prog)s %(version)s")
 @click.option("--verbose", is_flag=True, expose_value=False, help="Print the log, in more detail, on standard error.")
 def nbmail() -> None:
@@ -56,20 +71,6 @@ def open_command(open_window: OpenWindow, paths: tuple[Path, ...], demo: bool, m
     if paths and not any(os.path.lexists(os.path.expanduser(path)) for path in paths):
         raise NbmailError(tr("Cannot read {path}: no such file or directory.", path=paths[0]))
     open_window(paths, demo, model)
-
-
-for _module in (
-    source_commands,
-    account_commands,
-    mail_commands,
-    triage_commands,
-    label_commands,
-    category_commands,
-    model_commands,
-    setup_commands,
-):
-    for _command in _module.COMMANDS:
-        nbmail.add_command(_command)
 
 
 def run(arguments: Sequence[str], open_window: OpenWindow) -> int:
@@ -117,10 +118,11 @@ def _is_closed_pipe(error: Exception) -> bool:
 def _with_command(arguments: Sequence[str]) -> Sequence[str]:
     """Put "open" first if no command is named. Raise if the first word looks like a mistyped command."""
     first = arguments[0] if arguments else "--"
-    if first in (*nbmail.commands, *_OWN_OPTIONS):
+    commands = nbmail.list_commands(click.Context(nbmail))
+    if first in (*commands, *_OWN_OPTIONS):
         return arguments
     if not first.startswith("-") and not os.path.lexists(os.path.expanduser(first)):
-        if meant := difflib.get_close_matches(first.lower(), nbmail.commands, 1):
+        if meant := difflib.get_close_matches(first.lower(), commands, 1):
             raise click.UsageError(
                 tr(
                     "{word} is no command, file or directory; did you mean `nbmail {command}`?",

@@ -5,7 +5,6 @@ from pathlib import Path
 from nbmail.errors import NbmailError
 from nbmail.library.library import LabelsDamaged, Library, rebuilds_if_damaged
 from nbmail.library.task import Task
-from nbmail.library.write_guard import writable_file
 from nbmail.store import backups
 from nbmail.store.steps import History, Step
 from nbmail.wording import sentences, tr
@@ -13,6 +12,8 @@ from nbmail.wording import sentences, tr
 
 def back_up(library: Library, target: Path, overwrite: bool) -> int:
     """Copy the labels, sources and settings to a file. Returns how many labels there are."""
+    from nbmail.library.write_guard import writable_file  # it loads the importer, which `keep_safe` does not need
+
     backups.back_up(library.labels, writable_file(library, target, lambda _: overwrite))
     return library.labels.count()
 

@@ -30,7 +30,10 @@ from tests.support import (
 
 def test_version_and_help():
     assert nbmail("--version").out == f"nbmail {__version__}\n"
-    for name in group.commands:
+    names = group.list_commands(None)
+    assert all(group.get_command(None, name) for name in names)
+    assert sorted(group.commands) == names
+    for name in names:
         assert name in nbmail("--help").out
         assert "Usage:" in nbmail(name, "--help").out
 
