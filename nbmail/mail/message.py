@@ -44,6 +44,9 @@ LIST_HEADERS = (b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list"
 
 _URL_HOST = re.compile(r"://([\w.-]{3,100})")
 _BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
+_PLAIN_MARKUP = re.compile(r"""</?[\w:-]++(?:\s++[\w:-]++=(?:"[^"]{0,200}+"|[^\s">]++))*+\s*+/?>|&#?\w++;""")
+"""Matches tags and entities, but no comment and no tag that holds loose words."""
+_WORD = re.compile(r"\w++")
 _BASE64_LINE = re.compile(r"(?m)^[A-Za-z0-9+/=]*+(?:\n|\Z)")
 _FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
 _BODY_TYPES = (b"text/html", b"text/plain")
@@ -223,12 +226,14 @@ class Message:
 
     @property
     def scored_text(self) -> str:
-        """What a reader sees of the body, here or in another client. A sender could hide text behind a repair."""
+        """What a reader sees of the body, and the lines that a repair hides but other clients show."""
         text = self.content[1].text
         if not (self._is_repaired and self.was_delivered):
             return text
-        as_written = Message(self.raw, self.body_digest, repairs=False).content[1].text
-        return f"{text}\n{_BASE64_LINE.sub('', as_written)}"
+        as_written = _BASE64_LINE.sub("", Message(self.raw, self.body_digest, repairs=False).content[1].text)
+        shown = set(_WORD.findall(text))
+        lines = _PLAIN_MARKUP.sub(" ", as_written).splitlines()
+        return "\n".join([text, *(line for line in lines if not shown.issuperset(_WORD.findall(line)))])
 
     def plain_text(self, most: int = MOST_BYTES) -> str:
         """Return the body as plain text, using the sender's own plain version where there is one."""

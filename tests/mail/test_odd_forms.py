@@ -213,6 +213,12 @@ def test_a_sender_cannot_hide_text_from_scoring_behind_a_repair(start):
     assert_skeleton_reads_the_same(raw)
 
 
+def test_a_repair_that_hides_only_markup_adds_nothing_to_the_scored_text():
+    body = b'\n<x-html><p align="left">Lunch&nbsp;on <b>Friday</b></p></x-html>'
+    parsed = Message(b"Received: from a.example.net by mx.example.org\n" + mail(body))
+    assert parsed.scored_text == parsed.content[1].text
+
+
 def test_a_label_on_a_repaired_message_teaches_the_same_without_its_files():
     entity = b"\n" + multipart(TEXT, encoded(b"image/png", DATA))
     assert_skeleton_reads_the_same(b"Received: from a.example.net by mx.example.org\n" + mail(entity))
