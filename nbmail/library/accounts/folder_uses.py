@@ -36,12 +36,13 @@ def is_the_users_own(folder: Folder, folders: Sequence[Folder]) -> bool:
 
 def rescuing_folders(folders: Sequence[Folder]) -> set[str]:
     """Name the folders to which filed spam is moved only because it is good mail."""
+    special = [folder for folder in folders if folder.flags or folder.is_archive]  # no other parent matters
     return {INBOX} | {
         folder.name
         for folder in folders
-        if is_the_users_own(folder, folders)
+        if is_the_users_own(folder, special)
         and not _SAYS_NOTHING_GOOD.search(folder.shown)
-        and not any(one.is_archive for one in _with_parents(folder, folders))
+        and not any(one.is_archive for one in _with_parents(folder, special))
     }
 
 
