@@ -3,7 +3,10 @@
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 Result = TypeVar("Result")
 
@@ -42,7 +45,7 @@ class Task:
 
     def abandoning(self, work: Callable[[], Result]) -> Result:
         """Return the result of work that cannot be interrupted. If the task is cancelled, it is left to end alone."""
-        from concurrent.futures import Future, wait  # the filter's start-up time counts
+        from concurrent.futures import Future  # the filter's start-up time counts
 
         future: Future[Result] = Future()
 
@@ -53,6 +56,13 @@ class Task:
                 future.set_exception(error)
 
         threading.Thread(target=run, daemon=True).start()
+        return self.wait_for(future)
+
+    def wait_for(self, future: "Future[Result]") -> Result:
+        """Return a future's result, or raise as soon as the task is cancelled."""
+        from concurrent.futures import wait
+
+        self.check()
         while not wait([future], timeout=0.05).done:
             self.check()
         return future.result()

@@ -9,13 +9,13 @@ import itertools
 import re
 from typing import NamedTuple
 
-from nbmail.mail.border import border_of
+from nbmail.mail.border import COMMENT, border_of
 from nbmail.mail.headers import Headers
 from nbmail.mail.sites import have_one_owner, site_of
 
 _LONGEST_HEADER, _MOST_REPORTS = 8000, 20
 _RESULTS, _SPF_RESULT = b"authentication-results", b"received-spf"
-_COMMENT_OR_QUOTED = re.compile(rb'"[^"]*+"|\((?:[^()]|\([^()]*+\))*+\)')
+_COMMENT_OR_QUOTED = re.compile(rb'"[^"]*+"|' + COMMENT.pattern)
 _SERVER = re.compile(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
 _CHECK = re.compile(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:(?!\s(?:dmarc|compauth|dkim|spf)=)[^;])*+)")
 _DOMAIN = rb'<?(?:"[^"]*+"@|"?[^\s";]*@)?([\w.-]++)'

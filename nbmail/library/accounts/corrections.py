@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from nbmail.imap.folders import INBOX, SPAM_FOLDER
-from nbmail.imap.server import FILED_KEYWORD, Server
+from nbmail.imap.server import Server
 from nbmail.library.accounts import moving
+from nbmail.library.accounts.keywords import has_filed_keyword
 from nbmail.library.accounts.mirrored_messages import message_of, with_ids
 from nbmail.library.changes import teaching
 from nbmail.library.library import Library
@@ -65,7 +66,7 @@ class _SpamFolderChanges:
         seen_up_to = mirror.meta("last_seen_move", 0)
         self._unseen = {key: move for key, move in self._last_moves.items() if move.number > seen_up_to}
         self._is_first_look = not mirror.meta("knows_spam_folder")
-        self._keeps_keywords = bool(mirror.meta("keeps_keywords")) or any(map(_has_keyword, copies))
+        self._keeps_keywords = bool(mirror.meta("keeps_keywords")) or any(map(has_filed_keyword, copies))
         self._states: dict[bytes, FiledSpam | None] = {}
 
     def entering(self) -> list[MirroredCopy]:
@@ -80,7 +81,7 @@ class _SpamFolderChanges:
         flagged, arrived, spam = set(self._library.choices.flagged()), {copy[:2] for copy in self._arrivals}, []
         for key, copy in new.items():
             was_out = key in earlier or (key in moves and moves[key].purpose is not Purpose.SPAM)
-            was_filed = key in moves or key in flagged or _has_keyword(copy)
+            was_filed = key in moves or key in flagged or has_filed_keyword(copy)
             if copy[:2] in arrived and (was_out or not was_filed):
                 spam.append(copy)
         return spam
@@ -130,15 +131,11 @@ class _SpamFolderChanges:
         A move keeps a message's date, and the keyword that nbmail gave it when it was filed.
         """
         must_have_keyword = self._keeps_keywords and key in self._last_moves
-        return _has_keyword(copy) or (copy.date == filed.date and not must_have_keyword)
+        return has_filed_keyword(copy) or (copy.date == filed.date and not must_have_keyword)
 
     def _copy_in(self, key: bytes, folders: set[str]) -> MirroredCopy | None:
         copies = [copy for copy in self._mirror.copies_of(key) if copy.folder in folders and not copy.is_deleted]
         return _inbox_last(copies)[-1] if copies and self._is_downloaded else None
-
-
-def _has_keyword(copy: MirroredCopy) -> bool:
-    return FILED_KEYWORD in copy.flags.split()
 
 
 def _inbox_last(copies: Iterable[MirroredCopy]) -> list[MirroredCopy]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.imap.account import Account
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
-from nbmail.imap.server import FILED_KEYWORD, Server
+from nbmail.imap.server import Server
 from nbmail.library.accounts import keywords, mirroring, moving
 from nbmail.library.accounts.folder_uses import is_mirrored, is_the_users_own
 from nbmail.library.accounts.message_log import MessageLog
@@ -111,7 +111,7 @@ def _queue_new_deliveries(mirror: Mirror, next_uid: int, log: MessageLog) -> _Po
     if copies := [copy for copy in copies if copy.uid >= position.next_uid or copy.uid in late]:
         oldest = position.since - _CLOCK_SLACK
         new = log.leave_out(copies, lambda copy: copy.date < oldest, "its date is too old for a delivery")
-        new = log.leave_out(new, _was_filed, _MOVED_BEFORE)
+        new = log.leave_out(new, keywords.has_filed_keyword, _MOVED_BEFORE)
         position = position._replace(
             next_uid=max(position.next_uid, copies[-1].uid + 1),
             since=max(position.since, min(int(time.time()), max(copy.date for copy in copies))),
@@ -123,10 +123,6 @@ def _queue_new_deliveries(mirror: Mirror, next_uid: int, log: MessageLog) -> _Po
         _store(mirror, position)
     mirroring.forget_late_uids(mirror)
     return position
-
-
-def _was_filed(copy: MirroredCopy) -> bool:
-    return FILED_KEYWORD in copy.flags.split()
 
 
 def plan_moves(
@@ -146,7 +142,7 @@ def plan_moves(
     copies = log.leave_out(copies, lambda copy: not copy.stored, "it is not downloaded yet")
     copies = log.leave_out(copies, lambda copy: keywords.is_protected(copy.flags), "a flag protects it")
     if not position:  # new mail was checked as it came, and may have the keyword from a move that failed since
-        copies = log.leave_out(copies, _was_filed, _MOVED_BEFORE)
+        copies = log.leave_out(copies, keywords.has_filed_keyword, _MOVED_BEFORE)
     if not copies:
         return []
     moved = library.moves.latest(account.name).keys() | {move.id for move in library.moves.unfinished(account.name)}

@@ -1,5 +1,8 @@
 """Tell from a message's IMAP flags whether the user wants it left where it is."""
 
+from nbmail.imap.server import FILED_KEYWORD
+from nbmail.store.mirror import MirroredCopy
+
 _PROTECTING = {"$notjunk", "notjunk", "\\flagged", "\\answered", "\\draft", "\\deleted"}
 _THUNDERBIRDS = "nonjunk"
 """Thunderbird sets this when the user says "not junk", but also by itself, on all new mail that its filter passes."""
@@ -11,6 +14,11 @@ def is_protected(flags: str) -> bool:
     """Tell whether the user has called a message not junk, or starred, answered or deleted it."""
     names = set(flags.split())
     return bool(names & {*_PROTECTING, _SET_BY_THE_USER}) or {_THUNDERBIRDS, "\\seen"} <= names
+
+
+def has_filed_keyword(copy: MirroredCopy) -> bool:
+    """Tell whether nbmail has moved a copy or seen it rescued, on this computer or another."""
+    return FILED_KEYWORD in copy.flags.split()
 
 
 def with_history(flags: str, earlier: str) -> str:

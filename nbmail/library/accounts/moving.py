@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX
 from nbmail.imap.listed_messages import ListedMessage
-from nbmail.imap.server import FILED_KEYWORD, Server
+from nbmail.imap.server import Server
 from nbmail.library.accounts import keywords
 from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.mirrored_messages import is_same_message, with_ids
@@ -159,7 +159,7 @@ def _still_in_source(mirror: Mirror, moves: Sequence[Move], task: Task) -> set[i
 
 def mark_rescued(mirror: Mirror, server: Server, rescued: Sequence[MirroredCopy]) -> None:
     """Give nbmail's keyword to mail that is back in the inbox without it, so that no other computer files it."""
-    uids = [copy.uid for copy in rescued if copy.folder == INBOX and FILED_KEYWORD not in copy.flags.split()]
+    uids = [copy.uid for copy in rescued if copy.folder == INBOX and not keywords.has_filed_keyword(copy)]
     if uids and server.account.is_filing:
         with server.connection.optional("marking rescued mail"):
             server.open(INBOX, mirror.folders()[INBOX].validity, to_change=True)

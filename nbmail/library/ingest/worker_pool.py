@@ -6,7 +6,7 @@ import os
 import queue
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 from nbmail.library.ingest.worker import Worker, WorkerDied
@@ -54,7 +54,7 @@ class WorkerPool:
 
     def call(self, function: Callable[[list[Item]], Result], items: list[Item]) -> Result:
         """Run `function` on one batch in a worker, and wait for its result."""
-        return self._wait_for(self._threads.submit(self._in_idle_worker, function, items))
+        return self._task.wait_for(self._threads.submit(self._in_idle_worker, function, items))
 
     def run(
         self,
@@ -73,7 +73,7 @@ class WorkerPool:
         def oldest() -> tuple[Tag, Pieces[Item, Result]]:
             tag, items, future = pending.popleft()
             try:
-                return tag, [(items, self._wait_for(future))] if future else []
+                return tag, [(items, self._task.wait_for(future))] if future else []
             except WorkerDied:
                 logging.getLogger(__name__).warning("A worker died or hung on a batch of %d", len(items))
                 return tag, if_worker_dies(items)
@@ -128,13 +128,6 @@ class WorkerPool:
             return worker.call(function, items)
         finally:
             self._idle.put(worker)
-
-    def _wait_for(self, future: Future[Result]) -> Result:
-        """Return a job's result, or raise as soon as the task is cancelled."""
-        self._task.check()
-        while not wait([future], timeout=0.05).done:
-            self._task.check()
-        return future.result()
 
 
 def batched(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
