@@ -18,6 +18,8 @@ BrandingText "nbmail ${VERSION}"
 
 !define UNINSTALL_KEY "Software\Microsoft\Windows\CurrentVersion\Uninstall\nbmail"
 !define HOST_KEY "Software\Mozilla\NativeMessagingHosts\nbmail"
+!define RUN_KEY "Software\Microsoft\Windows\CurrentVersion\Run"
+!define APPROVAL_KEY "Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run"
 InstallDirRegKey HKCU "${UNINSTALL_KEY}" "InstallLocation"
 
 !include MUI2.nsh
@@ -109,6 +111,8 @@ Section Uninstall
   Delete "$INSTDIR\uninstall.exe"
   RMDir "$INSTDIR"
   Delete "$SMPROGRAMS\nbmail.lnk"
+  DeleteRegValue HKCU "${RUN_KEY}" "nbmail"
+  DeleteRegValue HKCU "${APPROVAL_KEY}" "nbmail"
   DeleteRegKey HKCU "${HOST_KEY}"
   DeleteRegKey HKCU "${UNINSTALL_KEY}"
 SectionEnd

@@ -24,6 +24,7 @@ def nbmail() -> None:
 
 def window() -> None:
     """Open the window from a menu entry. There is no terminal, so a failure is shown in a dialog."""
+    _take_home_option()
     from nbmail.cli.main import run
 
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as failure:
@@ -48,6 +49,13 @@ def thunderbird_host() -> None:
     from nbmail.integrations.thunderbird.host import serve
 
     serve(sys.stdin.buffer, sys.stdout.buffer)
+
+
+def _take_home_option() -> None:
+    """Turn a leading `--home FOLDER` into NBMAIL_HOME. What Windows starts at login can be given no variables."""
+    if len(sys.argv) > 2 and sys.argv[1] == "--home":
+        os.environ["NBMAIL_HOME"] = sys.argv[2]
+        del sys.argv[1:3]
 
 
 def _open_window(paths: Sequence[Path], demo: bool, model: str | None) -> None:

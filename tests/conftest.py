@@ -20,7 +20,9 @@ def home(tmp_path_factory, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(user))
     use_language(ENGLISH)
-    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("nbmail.integrations.autostart._WINDOWS_KEY", rf"Software\nbmail-test-login\{os.getpid()}")
     monkeypatch.setenv("NBMAIL_HOME", str(user / "data"))
     return user / "data"
 

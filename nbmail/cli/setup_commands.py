@@ -8,7 +8,7 @@ from nbmail.cli.terminal import PATH, opened_library, progress, save, say
 from nbmail.engine.models import MODELS
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.verdicts import Thresholds
-from nbmail.integrations import setup
+from nbmail.integrations import autostart, setup
 from nbmail.library import settings
 from nbmail.library.changes import marks
 from nbmail.library.changes.commit import setting_change
@@ -56,12 +56,16 @@ def _answer_line(script: str, answer: bool) -> str:
 
 
 @click.command()
-@click.argument("client", type=click.Choice([*setup.TITLES, "desktop"], case_sensitive=False))
-@click.option("--undo", is_flag=True, help="For thunderbird and desktop: remove what was set up.")
+@click.argument("client", type=click.Choice([*setup.TITLES, "desktop", "autostart"], case_sensitive=False))
+@click.option("--undo", is_flag=True, help="For thunderbird, desktop and autostart: remove what was set up.")
 @click.option("--xpi", type=PATH, metavar="FILE", help="For thunderbird: write the add-on here.")
 @click.option("--force", is_flag=True, help="Replace FILE if it is something other than the add-on.")
 def connect(client: str, undo: bool, xpi: Path | None, force: bool) -> None:
-    """Let a mail client use nbmail, or add it to a Linux desktop's menu."""
+    """Let a mail client use nbmail, add it to a Linux desktop's menu, or start it at login."""
+    if client == "autostart":
+        autostart.switch_off() if undo else autostart.switch_on()
+        say(tr("nbmail does not start at login.") if undo else tr("nbmail starts in the background when you log in."))
+        return
     if client == "desktop":
         path = setup.install_desktop_entry(remove=undo)
         say(tr("Removed {path}.", path=path) if undo else tr("Wrote {path}.", path=path))

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from pathlib import Path
 import appdirs
 
 from nbmail.errors import failing_as
+from nbmail.integrations.desktop_entry import write_entry
 from nbmail.integrations.programs import WINDOW, program
 from nbmail.library.library import Library, default_home
 from nbmail.library.resources import resource
@@ -165,14 +165,11 @@ def is_thunderbird_connected(library: Library) -> bool:
 def install_desktop_entry(remove: bool = False) -> Path:
     """Put nbmail in the applications menu of a Linux desktop."""
     entry = Path(appdirs.user_data_dir("applications"), "nbmail.desktop")
-    with failing_as("write", entry):
-        if remove:
+    if remove:
+        with failing_as("remove", entry):
             entry.unlink(missing_ok=True)
-            return entry
-        command = re.sub(r'["`$\\]', r"\\\g<0>", str(program(WINDOW))).replace("\\", "\\\\").replace("%", "%%")
-        text = resource("nbmail.desktop").read_text("utf-8").replace(f"Exec={WINDOW}", f'Exec="{command}"')
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        entry.write_text(text.replace("Icon=nbmail", f"Icon={resource('icons', 'nbmail.svg')}"), "utf-8")
+    else:
+        write_entry(entry, [str(program(WINDOW))], opens_files=True)
     return entry
 
 

@@ -8,6 +8,7 @@ from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui import theme
 from nbmail.gui.language import name_of_language
 from nbmail.gui.model.model_page import ModelChoice
+from nbmail.gui.parts.autostart_box import AutostartBox
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import combo_box, label, named
@@ -45,7 +46,7 @@ class SettingsDialog(Dialog):
             tr("The translations were made by a language model."),
             tr("The thresholds are on the Model page."),
         )
-        self.fill(form, label(remark, faint=True))
+        self.fill(form, AutostartBox(session.library.home), label(remark, faint=True))
 
     def _change_theme(self) -> None:
         self._session.change_setting(settings.THEME, self.theme.currentData())
