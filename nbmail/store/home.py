@@ -22,6 +22,7 @@ _OWN_PATH = re.compile(
     rf"""(?x) (?:labels|index(?:{GENERATION})?|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)?
     | (?:import|model-[\w-]+|(?:account|sign-in)-{RANDOM_NAME.pattern})\.lock
     | nbmail\.log(?:\.1|\.lock)? | nbmail(?:\.xpi|-filter|-host)(?:\.bat)?
+    | nbmail-(?:filter|window)\.(?:socket|lock(?:-journal)?)
     | thunderbird-host\.json | {SET_ASIDE_NAME.pattern}
     | (?:{SCRATCH_NAME.pattern} | (?:unpacked|search-queue|mirrors)/{RANDOM_NAME.pattern}) (?:/.*)?
     | backups/(?:{BACKUP_NAME.pattern} | {PARTIAL_BACKUP_NAME.pattern} | settings\.sqlite)"""
