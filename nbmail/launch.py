@@ -73,6 +73,6 @@ def _show_failure(text: str) -> None:
 
     with contextlib.suppress(NbmailError):
         check_qt_can_start()
-        from nbmail.gui.app import show_failure
+        from nbmail.gui.application import show_failure
 
         show_failure(text)

@@ -1,26 +1,22 @@
 """Start the window."""
 
 import contextlib
-import ctypes
 import gc
 import logging
-import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from nbmail.gui.application import show_failure, start_qt
 from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.frame.window import Window
 from nbmail.gui.language import apply_language
-from nbmail.gui.parts.dialog import Dialog
-from nbmail.gui.widgets import label
+from nbmail.library.demo import demo_library
 from nbmail.library.library import Library
-from nbmail.library.resources import demo_library, resource
 from nbmail.mail.text import printable
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -47,7 +43,7 @@ def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Win
     """Set up Qt and the library, and show the window. The caller runs the event loop."""
     # Painting calls into Python often, and each call may wait this long for a background thread.
     sys.setswitchinterval(0.0005)
-    _start_qt()
+    start_qt()
     with contextlib.ExitStack() as stack:
         if demo:
             library, mailbox = stack.enter_context(demo_library())
@@ -57,15 +53,6 @@ def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Win
         if model:
             library.override_model(model)
         yield _shown(library, paths, demo)
-
-
-def show_failure(text: str) -> None:
-    """Show a failure in a dialog, when there is no window to show it in, and wait until the user closes it."""
-    _start_qt()
-    dialog = Dialog("nbmail", None)
-    dialog.fill(label(text))
-    dialog.setMinimumWidth(440)
-    dialog.exec()
 
 
 def _report_backup_failure(text: str) -> None:
@@ -83,24 +70,6 @@ def _stop(window: Window) -> None:
     global _is_stopped_by_signal
     _is_stopped_by_signal = True
     QTimer.singleShot(0, window.quit)
-
-
-def _start_qt() -> None:
-    if not QApplication.instance():
-        _reach_fcitx()
-        if sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"):
-            QApplication.setDesktopSettingsAware(False)  # Qt crashes when it asks wine 8 for the system's colours
-        application = QApplication(["nbmail"])
-        application.setDesktopFileName("nbmail")
-        application.setWindowIcon(QIcon(str(resource("icons", "nbmail.svg"))))
-        apply_language(None)
-
-
-def _reach_fcitx() -> None:
-    """Make Fcitx work, which many use to type Chinese on Linux. This Qt can reach it only through IBus."""
-    if os.environ.get("QT_IM_MODULE", "").startswith("fcitx"):
-        os.environ.setdefault("QT_IM_MODULES", "fcitx;ibus")
-        os.environ.setdefault("IBUS_USE_PORTAL", "1")
 
 
 def _shown(library: Library, paths: Sequence[Path], demo: bool) -> Window:

@@ -2,14 +2,17 @@
 
 import os
 import time
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QDateTime, QLibraryInfo, QLocale, QTranslator
 from PySide6.QtWidgets import QApplication
 
 from nbmail import wording
 from nbmail.library.languages import best_language, chosen_language
-from nbmail.library.library import Library
 from nbmail.mail.page.direction import runs_right_to_left
+
+if TYPE_CHECKING:
+    from nbmail.library.library import Library
 
 WIDEST_DATE = int(time.mktime((2000, 12, 28, 22, 58, 0, 0, 0, -1)))
 """A time that is as wide as any when it is written out. Date columns are sized by it."""
@@ -18,12 +21,12 @@ WIDEST_DATE = int(time.mktime((2000, 12, 28, 22, 58, 0, 0, 0, -1)))
 _FONTS = {"zh_CN": ["Microsoft YaHei UI", "PingFang SC", "Noto Sans CJK SC", "Source Han Sans SC"]}
 
 
-def apply_language(library: Library | None) -> None:
-    """Use the chosen language, or else the system's, for all windows that are made from now on."""
+def apply_language(library: "Library | None", preferred: str = "") -> None:
+    """Use the language in the settings, else `preferred`, else the system's, for all windows made from now on."""
     application, system = QApplication.instance(), QLocale.system()
     assert isinstance(application, QApplication)
     wanted = [*os.environ.get("LANGUAGE", "").split(":"), *system.uiLanguages()]  # Qt reads it only on Linux
-    code = chosen_language(library, wanted)
+    code = chosen_language(library, [preferred, *wanted])
     # English is also the fallback for every missing language, so it keeps the system's date formats.
     regional = system.name() if best_language([system.name()]) == code else code
     locale = system if code == wording.ENGLISH else QLocale(regional)

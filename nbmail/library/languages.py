@@ -6,11 +6,13 @@ import os
 import re
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from nbmail.errors import NbmailError
-from nbmail.library import settings
-from nbmail.library.library import Library
 from nbmail.wording import CATALOGS, ENGLISH
+
+if TYPE_CHECKING:  # the tray icon needs a language, and must stay small
+    from nbmail.library.library import Library
 
 _SAME_WRITING = {"zh_Hans": "zh_CN", "zh_SG": "zh_CN", "C": ENGLISH, "POSIX": ENGLISH}
 """Other names for the languages of catalogs."""
@@ -31,15 +33,18 @@ def best_language(wanted: Iterable[str]) -> str:
     return ENGLISH
 
 
-def chosen_language(library: Library | None, of_the_system: Iterable[str]) -> str:
+def chosen_language(library: "Library | None", of_the_system: Iterable[str]) -> str:
     """Return the language in the settings, or else the best of the system's."""
     chosen = ""
-    with contextlib.suppress(NbmailError):  # the report of a damaged store needs a language too
-        chosen = library.setting(settings.LANGUAGE) if library else ""
+    if library:
+        from nbmail.library.settings import LANGUAGE
+
+        with contextlib.suppress(NbmailError):  # the report of a damaged store needs a language too
+            chosen = library.setting(LANGUAGE)
     return best_language([chosen, *of_the_system])
 
 
-def command_language(library: Library | None) -> str:
+def command_language(library: "Library | None") -> str:
     """Choose a command's language. As with other commands, a script gets English by setting LC_ALL=C."""
     return ENGLISH if os.environ.get("LC_ALL") in ("C", "POSIX") else chosen_language(library, _terminal_languages())
 

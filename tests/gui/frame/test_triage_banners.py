@@ -3,7 +3,7 @@ import shutil
 from nbmail.gui.frame.window import Window
 from nbmail.library import settings
 from nbmail.library.browse.views import View
-from nbmail.library.resources import demo_library
+from nbmail.library.demo import demo_library
 from tests.gui.user import User
 from tests.support import column, many, many_in_japanese, nbmail, teach, write_mbox
 
