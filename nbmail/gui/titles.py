@@ -33,6 +33,7 @@ TITLES: Translated[View | Page, str] = Translated(
     lambda: {
         View.ALL: tr("All"),
         View.NEW: tr("New"),
+        View.FILED: tr("Filed as spam"),
         View.UNSURE: tr("Unsure"),
         View.SPAM: tr("Spam"),
         View.HAM: tr("Ham"),

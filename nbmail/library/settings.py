@@ -47,6 +47,8 @@ SKIPPED = Setting("skipped", _NO_TEXTS, dict)
 
 ACCOUNTS: Setting[Mapping[str, Any]] = Setting("accounts", _NO_TEXTS, dict)
 """Each `Account` as JSON, by its name."""
+SEEN_MOVE = Setting("seen_move", 0, int)
+"""The number of the last move that the user has seen in the digest of filed spam."""
 
 SAVED_SEARCHES = Setting("saved_searches", _NO_TEXTS, dict)
 """The text of each search in the sidebar, by its name."""

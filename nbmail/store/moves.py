@@ -62,6 +62,10 @@ class MoveLog:
     def newest_first(self, most: int) -> list[Move]:
         return self._where("is_done ORDER BY number DESC LIMIT ?", most)
 
+    def after(self, number: int, last: int) -> list[Move]:
+        """List the finished moves after one number and up to another, the newest first."""
+        return self._where("is_done AND number > ? AND number <= ? ORDER BY number DESC", number, last)
+
     def numbered(self, numbers: Sequence[int]) -> list[Move]:
         return [move for number in numbers for move in self._where("number = ? AND is_done", number)]
 

@@ -16,6 +16,7 @@ from nbmail.engine.lessons import classes_of
 from nbmail.engine.mailbox import NOBODY, Mailbox, doubted_labels
 from nbmail.engine.scoring import Scores
 from nbmail.engine.verdicts import BY_THE_USER, Decisions, Reason, Thresholds
+from nbmail.library.browse.digest import Digest
 from nbmail.library.catalog import Catalog
 from nbmail.library.definitions import Definitions
 from nbmail.library.judging.judge import Judge
@@ -25,7 +26,7 @@ from nbmail.library.model.training import Trained
 from nbmail.store.label_forms import MEANINGS
 
 _CERTAIN = 60.0  # in log-odds
-_APART_FROM_PENDING_MARKS = {"scores", "probabilities", "mailbox", "estimate", "question", "shuffled"}
+_APART_FROM_PENDING_MARKS = {"scores", "probabilities", "mailbox", "estimate", "question", "shuffled", "in_digest"}
 _APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"shown", "doubted"}
 
 
@@ -84,6 +85,7 @@ class Snapshot:
     """A pass of scoring has run to its end over this catalog."""
     index_version: object = None
     """The state of the index and the sources that the catalog was read from."""
+    digest: Digest = field(default_factory=Digest)
 
     @classmethod
     def unscored(cls, catalog: Catalog, definitions: Definitions | None = None) -> "Snapshot":
@@ -189,6 +191,11 @@ class Snapshot:
         if self.confirmed:
             doubted[self.catalog.rows_with(self.confirmed)] = False
         return doubted
+
+    @cached_property
+    def in_digest(self) -> Bools:
+        """Where a message was filed as spam since the user last looked."""
+        return self.catalog.as_mask(np.array(self.catalog.rows_with(self.digest.ids), np.int64))
 
     @property
     def good_in_junk(self) -> Bools:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nbmail.library import settings
-from nbmail.library.browse import category_guesses
+from nbmail.library.browse import category_guesses, digest
 from nbmail.library.browse.rescoring import Priority, rescore
 from nbmail.library.browse.snapshot import Snapshot, applied_to
 from nbmail.library.catalog import load_catalog
@@ -33,6 +33,8 @@ def updated(library: Library, snapshot: Snapshot, priority: Priority, awaits_mai
         return None
 
     start = snapshot
+    if digest.Extent.now(library) != snapshot.digest.extent:
+        snapshot = replace(snapshot, digest=digest.load(library))
     if entries.revision(library.labels) != snapshot.definitions.revision:
         snapshot = replace(snapshot, applied=applied_to(snapshot.catalog, load_definitions(library)))
     trained, wanted = snapshot.trained, (library.model, library.labels.stamp(), library.setting(settings.GOOD_MAIL_IN))

@@ -9,6 +9,7 @@ import numpy as np
 
 from nbmail.engine import review
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
+from nbmail.engine.verdicts import BY_THE_USER
 from nbmail.library.browse.searching import matching, remarks_on_unreadable, unsearched_rows
 from nbmail.library.browse.senders import Origin, rows_from
 from nbmail.library.browse.snapshot import Snapshot
@@ -25,6 +26,8 @@ _LONGEST_CHAIN = 200
 class View(enum.Enum):
     ALL = enum.auto()
     NEW = enum.auto()
+    FILED = enum.auto()
+    """The digest: the spam that was filed since the user last looked."""
     UNSURE = enum.auto()
     SPAM = enum.auto()
     HAM = enum.auto()
@@ -93,6 +96,8 @@ def members(snapshot: Snapshot, view: View) -> Bools:
         found = (snapshot.categories == NO_CATEGORY) & (snapshot.verdicts != SPAM)
     elif view is View.NEW:
         found = snapshot.catalog.is_new
+    elif view is View.FILED:
+        found = snapshot.in_digest & (snapshot.labels != HAM)
     elif view is View.ALL:
         found = np.ones(len(labelled), np.bool_)
     else:
@@ -141,6 +146,8 @@ def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | N
         query = query._replace(sort="marked", descending=True)
     elif query.view is View.BORDERLINE:
         rows, query = rows[np.argsort(snapshot.scores.log_odds[rows], kind="stable")], query._replace(sort="")
+    elif query.view is View.FILED:
+        rows, query = rows[np.argsort(_certainty_of_spam(snapshot)[rows], kind="stable")], query._replace(sort="")
     elif query.view is View.DOUBTED:
         rows = rows[np.argsort(-snapshot.scores.disagreement(snapshot.labels)[rows], kind="stable")]
     if query.sort:
@@ -160,6 +167,13 @@ def conversation_of(library: Library, number: int) -> Ints:
             break
         linked = wider
     return np.extract(linked, numbers)
+
+
+def _certainty_of_spam(snapshot: Snapshot) -> Floats:
+    """Give each row the log-odds of its score, or an infinite value where the user has decided it."""
+    decided = np.where(snapshot.verdicts == SPAM, np.inf, -np.inf)
+    is_decided = np.isin(snapshot.decisions.reasons, BY_THE_USER)
+    return np.where(is_decided, decided, np.nan_to_num(snapshot.scores.log_odds))
 
 
 def _sort_keys(library: Library, snapshot: Snapshot, column: str) -> Floats | Ints:
