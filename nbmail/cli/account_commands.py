@@ -9,8 +9,10 @@ import click
 from nbmail.cli.login_options import LoginOptions, failure_sentence, login_options, with_found_server
 from nbmail.cli.terminal import confirm, json_option, opened_library, progress, say, say_json, tell
 from nbmail.errors import NbmailError
-from nbmail.library.accounts import accounts, log, logins
+from nbmail.library.accounts import accounts, log, logins, readiness
 from nbmail.library.accounts.accounts import STARTTLS_PORT, TLS_PORT, Account
+from nbmail.library.browse import digest
+from nbmail.library.library import Library
 from nbmail.mail.dates import iso_date
 from nbmail.wording import tr
 
@@ -40,6 +42,7 @@ def account_command(context: click.Context, as_json: bool) -> None:
 @click.option("--starttls", is_flag=True, help="Begin TLS after connecting, as port 143 does.")
 @click.option("--ask-thunderbird", is_flag=True, help="Also look for the server in Thunderbird's online database.")
 @click.option("--yes", is_flag=True, help="Log in at the server that was found, without asking.")
+@click.option("--file-spam", is_flag=True, help='Move new spam from the inbox to "nbmail spam".')
 @login_options
 def add(
     name: str,
@@ -49,10 +52,11 @@ def add(
     starttls: bool,
     ask_thunderbird: bool,
     yes: bool,
+    file_spam: bool,
     **given: Any,
 ) -> None:
     """Try the login, and save the account if it works. A password or a sign-in goes to the keyring."""
-    login, account = LoginOptions(**given), Account(name, host or "", user)
+    login, account = LoginOptions(**given), Account(name, host or "", user, files_spam=file_spam)
     with opened_library() as library:
         accounts.check_new_name(library, name)
         if not host:
@@ -66,7 +70,15 @@ def add(
         secret = login.new_secret(account)
         with progress() as task:
             accounts.save(library, account, task, secret, is_new=True)
-    say(tr("Added {name}. `nbmail sync` downloads its mail.", name=name))
+        say(tr("Added {name}. `nbmail sync` downloads its mail.", name=name))
+        _say_what_filing_lacks(library, account)
+
+
+def _say_what_filing_lacks(library: Library, account: Account) -> None:
+    with progress() as task:
+        advice = readiness.advice(library, task) if account.files_spam else ""
+    if advice:
+        say(advice)
 
 
 @account_command.command("set")
@@ -101,7 +113,8 @@ def set_command(
                 offered = accounts.folder_choices(library, account, task, secret)
                 account = accounts.with_folders(account, offered, choices)
             accounts.save(library, account, task, secret)
-    say(accounts.describe(account))
+        say(accounts.describe(account))
+        _say_what_filing_lacks(library, account)
 
 
 @account_command.command()
@@ -156,14 +169,31 @@ def log_command(last: int, as_json: bool) -> None:
     """Show what was moved and why, the newest first."""
     with opened_library() as library:
         for entry in log.entries(library, last):
-            move, time = entry.move, iso_date(entry.move.time)
-            if as_json:
-                head = {"number": move.number, "time": time, "account": move.account, "id": move.id.hex()}
-                say_json(
-                    head | {"from": entry.sender, "subject": entry.subject, "folder": entry.folder, "why": entry.why}
-                )
-            else:
-                say(f"{move.number:>6}  {time}  {move.account}/{entry.folder}  {entry.why}: {entry.subject}")
+            _say_entry(entry, as_json, f"{entry.move.number:>6}")
+
+
+@account_command.command("digest")
+@click.option("--seen", is_flag=True, help="Count this as a look, so that the next digest starts after it.")
+@json_option
+def digest_command(seen: bool, as_json: bool) -> None:
+    """Show the spam that was filed since the last look, the most doubtful first. `mark ham` rescues a message."""
+    with opened_library() as library:
+        extent = digest.Extent.now(library)
+        with progress() as task:
+            entries = log.digest_entries(library, extent, task)
+        for entry in entries:
+            _say_entry(entry, as_json, entry.move.id.hex()[:12])
+        if seen:
+            digest.note_look(library, extent)
+
+
+def _say_entry(entry: log.LogEntry, as_json: bool, lead: str) -> None:
+    move, time = entry.move, iso_date(entry.move.time)
+    if as_json:
+        head = {"number": move.number, "time": time, "account": move.account, "id": move.id.hex()}
+        say_json(head | {"from": entry.sender, "subject": entry.subject, "folder": entry.folder, "why": entry.why})
+    else:
+        say(f"{lead}  {time}  {move.account}/{entry.folder}  {entry.why}: {entry.subject}")
 
 
 @account_command.command("take-back")
@@ -186,7 +216,7 @@ def sync(name: str | None) -> None:
     """Bring the accounts up to date, and file where that is switched on."""
     from nbmail.library.accounts import syncing
 
-    has_failed = False
+    has_failed, advice = False, ""
     with opened_library() as library:
         for account in accounts.chosen(library, name):
             try:
@@ -195,12 +225,14 @@ def sync(name: str | None) -> None:
                 say(synced.summary())
                 for alert in synced.alerts:
                     tell(alert)
-                problems = synced.problems
+                problems, advice = synced.problems, synced.advice or advice
             except NbmailError as error:
                 problems = [failure_sentence(account.name, error)]
             for problem in problems:
                 tell(f"nbmail: {account.name}: {problem}")
                 has_failed = True
+    if advice:
+        say(advice)
     if has_failed:
         raise click.exceptions.Exit(1)
 

@@ -15,6 +15,7 @@ class WatchPrinter:
 
     def __init__(self, library: Library) -> None:
         self._library, self._told = library, dict[str, list[str]]()
+        self._has_advised = False
 
     def on_progress(self, account: str, progress: Progress | None) -> None:
         """Ignore progress, since the output usually goes to a file."""
@@ -22,6 +23,9 @@ class WatchPrinter:
     def on_synced(self, synced: Synced) -> None:
         if synced.is_news or (self._told.get(synced.account) != [] and not synced.problems):
             say(synced.summary())
+        if synced.advice and not self._has_advised:
+            self._has_advised = True
+            say(synced.advice)
         self._tell(synced.account, [*synced.problems, *synced.alerts, *filter(None, [keep_safe(self._library)])])
 
     def on_failure(self, account: str, error: Exception) -> None:

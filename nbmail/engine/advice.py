@@ -1,12 +1,13 @@
 """Say which kind of label, or which answer, would help most."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from nbmail.engine.arrays import HAM, UNLABELLED, Ints
 from nbmail.engine.calibration import LEAST_LABELS, Calibration
-from nbmail.engine.caution import Answers
+from nbmail.engine.caution import FEW_GOOD_LABELS, Answers
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.tokens.kinds import NAMED_SCRIPTS, SCRIPT_MASK, SCRIPTS
@@ -57,11 +58,24 @@ def next_labels(calibration: Calibration, answers: Answers) -> str:
     if min(ham, spam) < WANTED_PER_CLASS:
         return _first_labels(WANTED_PER_CLASS - ham, WANTED_PER_CLASS - spam)
     if calibration.support[HAM].sum() < WANTED_PER_CLASS:
-        return tr("Mark good messages from more senders: so far they come from only a few.")
+        return _more_senders()
     for script, good in zip(SCRIPTS, calibration.support_by(SCRIPT_MASK)[HAM], strict=False):
         if answers.get(script) and good < LEAST_LABELS:
             return tr("Mark a few good messages in {script}, from different senders.", script=SCRIPT_NAMES[script])
     return ""
+
+
+def labels_for_filing(calibration: Calibration) -> str:
+    """Ask, in one sentence, for the labels without which caution holds back nearly all spam. It may be empty."""
+    ham, spam = calibration.lessons
+    wanted_spam = LEAST_LABELS if ham >= _GIVEN_UP_ON_SPAM else WANTED_PER_CLASS
+    if ham < FEW_GOOD_LABELS or spam < wanted_spam:
+        return _first_labels(math.ceil(FEW_GOOD_LABELS - ham), math.ceil(wanted_spam - spam))
+    return _more_senders() if calibration.support[HAM].sum() < WANTED_PER_CLASS else ""
+
+
+def _more_senders() -> str:
+    return tr("Mark good messages from more senders: so far they come from only a few.")
 
 
 def _first_labels(good: int, spam: int) -> str:

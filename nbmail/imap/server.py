@@ -1,4 +1,7 @@
-"""Send commands to an IMAP server. Only `create`, `set_keyword`, `move` and `remove_copied` change anything there."""
+"""Send commands to an IMAP server.
+
+Only `create`, `subscribe`, `set_keyword`, `move` and `remove_copied` change anything there.
+"""
 
 import functools
 import logging
@@ -166,6 +169,9 @@ class Server:
     @_translates_errors
     def create(self, folder: str) -> None:
         self._client.create_folder(folder)
+        self.subscribe(folder)
+
+    def subscribe(self, folder: str) -> None:
         with self.connection.optional("SUBSCRIBE"):
             self._client.subscribe_folder(folder)  # many clients show only subscribed folders
 

@@ -103,6 +103,7 @@ def restore(labels: LabelStore, source: Path, history: History) -> tuple[Step, i
             removed = dict.fromkeys(key for key, label in labels.since(-1) if label)
             edits = dict.fromkeys(entries.everything(labels)) | restored
             step = labels.apply(removed | wanted, Action(Verb.RESTORE, name=one_line(source.name)), history, edits)
+            labels.set_meta(restored_revision=step.revision)
             labels.keep_forgetting(backup.removed())
             labels.confirm(backup.stored_labels(list(backup.confirmed())).items())
             ChoiceStore(labels).fill_from(ChoiceStore(backup))

@@ -191,6 +191,12 @@ class Index(Database):
             "SELECT id, placement FROM messages JOIN copies ON message = number WHERE id IN ({})", ids
         )
 
+    def ids_by_checksum(self, ids: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
+        """Get the checksum and the id of each copy of these messages."""
+        return self.rows_among(
+            "SELECT checksum, id FROM messages JOIN copies ON message = number WHERE id IN ({})", ids
+        )
+
     def list_mail(self, list_id: str) -> list[tuple[bytes, str, int]]:
         """Get the id, the list's carrier and the placement of each copy of a list's mail."""
         query = "SELECT id, list_carrier, placement FROM messages JOIN copies ON message = number WHERE list_id = ?"

@@ -60,6 +60,19 @@ class LabelStore(UserFile):
         """List the labels that were set or removed after a revision."""
         return self.rows("SELECT id, label FROM labels WHERE revision > ?", revision)
 
+    def marks_since(self, revision: int) -> dict[bytes, str | None]:
+        """Get the labels that were set, repeated or removed after a revision, and after any backup was restored."""
+        query = "SELECT id, label FROM labels WHERE revision > ?"
+        return dict(self.rows(query, max(revision, self.meta("restored_revision", 0))))
+
+    def repeat(self, labels: Iterable[tuple[bytes, str | None]]) -> None:
+        """Give a new revision to those of these labels that are set already, so that they count as new marks."""
+        with self.writing() as connection:
+            revision = self.meta("revision") + 1
+            rows = ((revision, key, label) for key, label in labels if answer_in(label))
+            if connection.executemany("UPDATE labels SET revision = ? WHERE id = ? AND label = ?", rows).rowcount > 0:
+                self.set_meta(revision=revision)
+
     def ever_labelled(self) -> dict[bytes, str | None]:
         """Get "spam" or "ham" for each labelled message, and None for one with a hint or a removed label."""
         return {key: answer_in(stored) for key, stored in self.rows("SELECT id, label FROM labels")}

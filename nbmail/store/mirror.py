@@ -166,6 +166,9 @@ class Mirror(Database):
             "folder = ? AND uid < ? AND message NOT NULL ORDER BY uid DESC LIMIT ?", folder, below_uid, most
         )
 
+    def copies_with_checksums(self, checksums: Sequence[bytes]) -> list[MirroredCopy]:
+        return [copy for checksum in checksums for copy in self._copies("checksum = ?", checksum)]
+
     def copies_in_pack(self, pack: str) -> list[MirroredCopy]:
         return self._copies("pack = ? ORDER BY date DESC, number, folder", pack)
 

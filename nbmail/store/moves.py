@@ -3,9 +3,13 @@
 import enum
 import time
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from nbmail.engine.verdicts import Reason
 from nbmail.store.user_file import UserFile
+
+UNMARKED = "unmarked"
+"""The reason for taking back mail whose mark as spam was removed."""
 
 
 class Purpose(enum.StrEnum):
@@ -19,7 +23,7 @@ class Move(NamedTuple):
     id: bytes
     purpose: Purpose
     reason: str
-    """The code of the verdict's reason, or else the category's name."""
+    """The code of the verdict's reason, the category's name, or `UNMARKED`. It is empty if the user took it back."""
     score: float | None
     source: str
     """The server's name for the folder that it came from. `target` is such a name too."""
@@ -32,6 +36,15 @@ class Move(NamedTuple):
     """False until the move is done. A move is recorded before it is tried, so that it can be finished after a cut."""
     time: int = 0
     number: int = 0
+
+    @property
+    def is_for_a_spam_mark(self) -> bool:
+        return self.purpose is Purpose.SPAM and self.reason == Reason.LABEL.code
+
+    @property
+    def is_rescue(self) -> bool:
+        """Whether it returned mail because the user had marked that as good."""
+        return self.purpose is Purpose.TAKING_BACK and self.reason == Reason.LABEL.code
 
 
 class MoveLog:
@@ -59,6 +72,11 @@ class MoveLog:
         """Return each message's last finished move."""
         return {move.id: move for move in self._where("account = ? AND is_done ORDER BY number", account)}
 
+    def last_of(self, account: str, ids: Sequence[bytes]) -> dict[bytes, Move]:
+        """Return the last finished move of each of these messages."""
+        rows = self._file.rows_among("SELECT * FROM moves WHERE id IN ({}) AND is_done ORDER BY number", ids)
+        return {move.id: move for move in map(_move_from, rows) if move.account == account}
+
     def newest_first(self, most: int) -> list[Move]:
         return self._where("is_done ORDER BY number DESC LIMIT ?", most)
 
@@ -79,4 +97,8 @@ class MoveLog:
 
     def _where(self, condition: str, *values: object) -> list[Move]:
         rows = self._file.rows(f"SELECT * FROM moves WHERE {condition}", *values)
-        return [Move._make((*row[:2], Purpose(row[2]), *row[3:])) for row in rows]
+        return list(map(_move_from, rows))
+
+
+def _move_from(row: Sequence[Any]) -> Move:
+    return Move._make((*row[:2], Purpose(row[2]), *row[3:]))

@@ -140,8 +140,8 @@ def as_it_is_now(library: Library, account: Account) -> Account:
 
 
 def save(library: Library, account: Account, task: Task, secret: NewSecret | None = None, is_new: bool = False) -> None:
-    """Try the login, and store the account if it works. Filing that is switched on starts with the next new mail."""
-    from nbmail.library.accounts import filing
+    """Try the login, and store the account if it works. Filing that is switched on applies only from now on."""
+    from nbmail.library.accounts import filing, marked_mail
 
     if is_new:
         check_new_name(library, account.name)
@@ -152,6 +152,8 @@ def save(library: Library, account: Account, task: Task, secret: NewSecret | Non
     with connected(library, account, task, secret) as server:
         if account.is_filing:
             server.check_can_move()
+        starts_on_spam = account.files_spam and not (earlier and earlier.files_spam)
+        has_new_folder = starts_on_spam and filing.make_spam_folder(server)
         if secret:
             logins.keep(library, account, secret, task)
             account = account._replace(logged_in_anew_at=int(time.time()))
@@ -165,6 +167,10 @@ def save(library: Library, account: Account, task: Task, secret: NewSecret | Non
         with locked_mirror(library, account.name, task) as mirror:
             if until_then != account:
                 filing.start_from_now(mirror, server, until_then)
+                if starts_on_spam or not until_then.is_filing:
+                    marked_mail.start_from_now(library, mirror)
+            if starts_on_spam:
+                filing.note_spam_folder(mirror, has_new_folder)
             _store(library, account)
 
 

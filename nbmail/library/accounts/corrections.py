@@ -52,6 +52,11 @@ def learn(library: Library, mirror: Mirror, server: Server, rescuing_folders: se
     return Learnt(len(spam), len(ham))
 
 
+def note_empty_spam_folder(mirror: Mirror) -> None:
+    """Record that the spam folder has just been made, so that even the first mail that is found there teaches."""
+    mirror.set_meta(knows_spam_folder=True)
+
+
 class _SpamFolderChanges:
     """Compares the spam folder with its last recorded state. Call `entering`, `leaving` and `record`, in that order."""
 
@@ -82,7 +87,8 @@ class _SpamFolderChanges:
         for key, copy in new.items():
             was_out = key in earlier or (key in moves and moves[key].purpose is not Purpose.SPAM)
             was_filed = key in moves or key in flagged or has_filed_keyword(copy)
-            if copy[:2] in arrived and (was_out or not was_filed):
+            is_own_move = key in self._unseen and self._unseen[key].purpose is Purpose.SPAM
+            if copy[:2] in arrived and not is_own_move and (was_out or not was_filed):
                 spam.append(copy)
         return spam
 

@@ -3,15 +3,16 @@
 import json
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
 from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.imap.account import Account
+from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
 from nbmail.imap.server import Server
-from nbmail.library.accounts import keywords, mirroring, moving
+from nbmail.library.accounts import corrections, keywords, mirroring, moving
 from nbmail.library.accounts.folder_uses import is_mirrored, is_the_users_own
 from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.mirrored_messages import message_of
@@ -21,12 +22,13 @@ from nbmail.library.ingest.worker_pool import batched
 from nbmail.library.judging.arriving import NotReady, judge_messages
 from nbmail.library.library import Library
 from nbmail.library.model import category_model, training
+from nbmail.library.model.category_model import Guesser
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
 from nbmail.sources.folders.roles import own_folder
 from nbmail.store.mirror import Mirror, MirroredCopy
 from nbmail.store.moves import Purpose
-from nbmail.wording import tr
+from nbmail.wording import sentences, tr
 
 _log = logging.getLogger(__name__)
 _CLOCK_SLACK = 86400
@@ -71,6 +73,34 @@ def forget_position(mirror: Mirror) -> None:
     mirroring.forget_late_uids(mirror)
     if _position_in(mirror).validity:
         _store(mirror, _Position())
+
+
+def spam_folder_of(server: Server) -> str:
+    """Return the server's name for the spam folder, which may not exist yet."""
+    return _Targets(server).for_spam
+
+
+def make_spam_folder(server: Server) -> bool:
+    """Make sure that the spam folder exists, and that clients show it. Tell whether it had to be made."""
+    if existing := next((folder for folder in server.folders() if folder.is_for_filed_spam), None):
+        server.subscribe(existing.name)
+        return False
+    try:
+        server.create(server.naming.name_for(SPAM_FOLDER))
+    except Refused as error:
+        raise Refused(sentences(tr("The folder “nbmail spam” could not be made."), str(error))) from error
+    return True
+
+
+def note_spam_folder(mirror: Mirror, is_new: bool) -> None:
+    """Record that the user has been given the spam folder. If they remove it, it comes back only with more spam."""
+    mirror.set_meta(was_given_spam_folder=True)
+    if is_new:
+        corrections.note_empty_spam_folder(mirror)
+
+
+def was_given_spam_folder(mirror: Mirror) -> bool:
+    return bool(mirror.meta("was_given_spam_folder"))
 
 
 def has_new_mail(mirror: Mirror) -> bool:
@@ -137,7 +167,7 @@ def plan_moves(
 
     `position` is given for new mail. The verdicts on older mail would flood the log, so only `--verbose` shows them.
     """
-    account, plans, done = server.account, [], 0
+    account, plans = server.account, []
     log = MessageLog(mirror, task, logging.INFO if position else logging.DEBUG)
     copies = log.leave_out(copies, lambda copy: not copy.stored, "it is not downloaded yet")
     copies = log.leave_out(copies, lambda copy: keywords.is_protected(copy.flags), "a flag protects it")
@@ -149,8 +179,36 @@ def plan_moves(
     _log.info("%s: messages to judge once the model is up to date: %d", account.name, len(copies))
     guesser = category_model.train(library, load_definitions(library), task) if account.files_categories else None
     targets = _Targets(server)
+    for key, copy, judgement, category in _judged(library, copies, guesser, log):
+        plan = _MOVED_BEFORE if key in moved else _plan_move(key, copy, judgement, category, targets)
+        if isinstance(plan, PlannedMove) and position and copy.uid < position.first_uids.get(plan.purpose, 0):
+            plan = f"it came before {plan.purpose} filing was switched on"
+        if isinstance(plan, PlannedMove):
+            plans.append(plan)
+        log.write(copy, key, _describe(judgement, plan))
+    return plans
+
+
+def plan_filing_again(
+    library: Library, mirror: Mirror, server: Server, copies: Sequence[MirroredCopy], task: Task
+) -> Iterator[PlannedMove]:
+    """Plan to file the mail whose rescue was undone, as far as it is still judged to be spam."""
+    log, targets = MessageLog(mirror, task), _Targets(server)
+    copies = log.leave_out(copies, lambda copy: keywords.is_protected(copy.flags), "a flag protects it")
+    for key, copy, judgement, _ in _judged(library, copies, None, log):
+        plan = _plan_move(key, copy, judgement, None, targets)
+        log.write(copy, key, _describe(judgement, plan))
+        if isinstance(plan, PlannedMove):
+            yield plan
+
+
+def _judged(
+    library: Library, copies: Sequence[MirroredCopy], guesser: Guesser | None, log: MessageLog
+) -> Iterator[tuple[bytes, MirroredCopy, Judgement, Category | None]]:
+    """Yield each copy with its id, judgement and category. Raises if the model is not ready."""
+    mirror, task, done = log.mirror, log.task, 0
     for batch in batched(copies, lambda copy: copy.size):
-        task.report(tr("Judging the mail of {name}", name=account.name), done, len(copies))
+        task.report(tr("Judging the mail of {name}", name=mirror.root.name), done, len(copies))
         training.update(library, task)  # this waits if another program is rebuilding the model
         judged = judge_messages(library, [message_of(mirror, copy) for copy in batch], guesser=guesser)
         pairs = [(message.id, copy) for message, copy in zip(judged.messages, batch, strict=True)]
@@ -160,14 +218,8 @@ def plan_moves(
             if judgement.reason is Reason.NOT_READY:
                 log.write(copy, key, "stays until the next sync, because the model is not ready")
                 raise NotReady
-            plan = _MOVED_BEFORE if key in moved else _plan_move(key, copy, judgement, judged.category(row), targets)
-            if isinstance(plan, PlannedMove) and position and copy.uid < position.first_uids.get(plan.purpose, 0):
-                plan = f"it came before {plan.purpose} filing was switched on"
-            if isinstance(plan, PlannedMove):
-                plans.append(plan)
-            log.write(copy, key, _describe(judgement, plan))
+            yield key, copy, judgement, judged.category(row)
         done += len(batch)
-    return plans
 
 
 def _plan_move(

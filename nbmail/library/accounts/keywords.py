@@ -16,6 +16,10 @@ def is_protected(flags: str) -> bool:
     return bool(names & {*_PROTECTING, _SET_BY_THE_USER}) or {_THUNDERBIRDS, "\\seen"} <= names
 
 
+def is_starred_or_answered(flags: str) -> bool:
+    return not {"\\flagged", "\\answered"}.isdisjoint(flags.split())
+
+
 def has_filed_keyword(copy: MirroredCopy) -> bool:
     """Tell whether nbmail has moved a copy or seen it rescued, on this computer or another."""
     return FILED_KEYWORD in copy.flags.split()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from nbmail.engine.verdicts import Reason
 from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX
 from nbmail.imap.listed_messages import ListedMessage
@@ -31,6 +32,11 @@ class PlannedMove(NamedTuple):
     purpose: Purpose
     reason: str = ""
     score: float | None = None
+
+    @property
+    def heeds_flags(self) -> bool:
+        """Whether a flag can keep the message where it is. None outweighs the user's own mark."""
+        return self.target != INBOX and (self.purpose, self.reason) != (Purpose.SPAM, Reason.LABEL.code)
 
 
 @dataclass
@@ -90,7 +96,7 @@ def _move_batch(
             outcome.refused += [plan] if listed else []
         elif not is_same_message(log.mirror, plan.copy, listed):
             log.write(plan.copy, plan.id, "is not moved, because its UID names another message now")
-        elif target != INBOX and keywords.is_protected(keywords.with_history(listed.flags, plan.copy.flags)):
+        elif plan.heeds_flags and keywords.is_protected(keywords.with_history(listed.flags, plan.copy.flags)):
             log.write(plan.copy, plan.id, "stays, because a flag protects it now")
         else:
             plans.append(plan)

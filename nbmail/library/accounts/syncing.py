@@ -10,7 +10,7 @@ from nbmail.errors import NbmailError
 from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
-from nbmail.library.accounts import accounts, corrections, filing, mirroring, moving
+from nbmail.library.accounts import accounts, corrections, filing, marked_mail, mirroring, moving, readiness
 from nbmail.library.accounts.corrections import Learnt
 from nbmail.library.accounts.folder_uses import rescuing_folders
 from nbmail.library.accounts.message_log import MessageLog
@@ -40,6 +40,8 @@ class Synced:
     problems: list[str] = field(default_factory=list)
     alerts: list[str] = field(default_factory=list)
     """What the server wants the user to know, though nothing has failed."""
+    advice: str = ""
+    """How to teach nbmail, for as long as it knows too little to file this account's spam."""
 
     @property
     def is_news(self) -> bool:
@@ -162,30 +164,31 @@ def sync(library: Library, server: Server, task: Task, shows_early: bool = False
         mirror = current.mirror
         try:
             if current.is_filing():
-                ham = _plan_returning_ham(library, mirror, server, task)
-                current.after_moving(moving.move(library, mirror, server, ham, task))
-                if filing.has_new_mail(mirror):
+                _give_spam_folder(current)
+                has_new_marks = marked_mail.has_new_marks(library, mirror)
+                if has_new_marks or filing.has_new_mail(mirror):
                     importer.read_unindexed(library, task)
-                    current.index()  # whom the user has written to must be known first
+                    current.index()  # where marked mail lies, and whom the user has written to, must be known first
+                if has_new_marks:
+                    current.after_moving(marked_mail.follow(library, mirror, server, task))
                 while current.is_filing() and current.after_moving(filing.file_new_mail(library, mirror, server, task)):
                     pass  # more may have come meanwhile
             else:
                 current.skip_filing()
         except Refused as error:
             current.report([moving.problem_of(error)])
+    if server.account.files_spam:
+        current.result.advice = readiness.advice(library, task)
     return current.result
 
 
-def _plan_returning_ham(library: Library, mirror: Mirror, server: Server, task: Task) -> list[PlannedMove]:
-    """Plan to take back the filed spam that the user has since marked as ham in nbmail itself."""
-    inside = {key for key, spam in mirror.filed_spam().items() if spam.left_at is None}
-    filed = {
-        key: move
-        for key, move in library.moves.latest(server.account.name).items()
-        if key in inside and move.purpose is Purpose.SPAM
-    }
-    labels = library.labels.labels_of(list(filed))
-    return moving.plan_taking_back(mirror, [filed[key] for key, label in labels.items() if label == "ham"], task)
+def _give_spam_folder(current: _Round) -> None:
+    """Make the spam folder for an account whose filing was switched on by an older nbmail, or came from a backup."""
+    if current.server.account.files_spam and not filing.was_given_spam_folder(current.mirror):
+        try:
+            filing.note_spam_folder(current.mirror, filing.make_spam_folder(current.server))
+        except Refused as error:
+            current.report([str(error)])
 
 
 @rebuilds_if_damaged
@@ -229,6 +232,7 @@ def _take_back(library: Library, server: Server, moves: Sequence[Move], task: Ta
     """Return mail to where it was. It is never filed again, and nothing is learnt from it."""
     with _round(library, server, task) as current:
         filed = [move for move in moves if move.purpose is not Purpose.TAKING_BACK]
+        marked_mail.overrule(library, current.mirror, {move.id for move in filed})
         plans = moving.plan_taking_back(current.mirror, filed, task)
         outcome = moving.move(library, current.mirror, server, plans, task)
         current.after_moving(outcome)

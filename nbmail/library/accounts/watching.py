@@ -12,6 +12,7 @@ from nbmail.imap.failures import AccountFailure
 from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
 from nbmail.library.accounts import accounts, syncing
+from nbmail.library.accounts.marked_mail import MarkMonitor
 from nbmail.library.accounts.syncing import Synced
 from nbmail.library.library import Library
 from nbmail.library.task import Cancelled, Progress, Task
@@ -37,12 +38,13 @@ class WatchListener(Protocol):
 
 
 class Watcher:
-    """Syncs one account whenever its inbox changes. After each failure it waits longer before it tries again."""
+    """Syncs one account whenever its inbox changes or its mail is marked. After each failure it waits longer."""
 
     def __init__(self, library: Library, account: Account, listener: WatchListener) -> None:
         self._library, self.account, self._listener = library, account, listener
         self._task = Task(lambda progress: listener.on_progress(account.name, progress))
         self._woken = threading.Event()
+        self._marks: MarkMonitor | None = None
         self._pause: float = _FIRST_PAUSE
         self._thread = threading.Thread(target=self._run, daemon=True)  # a slow name lookup must not hold up an exit
         self._thread.start()
@@ -77,17 +79,21 @@ class Watcher:
     def _follow(self, server: Server) -> None:
         while True:
             self._woken.clear()
+            self._marks = MarkMonitor(self._library, self.account.name) if self.account.is_filing else None
             self._listener.on_synced(syncing.sync(self._library, server, self._task, shows_early=True))
             self._listener.on_progress(self.account.name, None)
             seen, next_sync = self._mirrored_inbox(), time.monotonic() + _FULL_SYNC_SECONDS
-            while not self._woken.is_set() and time.monotonic() < next_sync:
+            while not self._is_woken() and time.monotonic() < next_sync:
                 state = tuple(server.open(INBOX))
                 if state != (seen := seen or state):
                     break
                 earliest = time.monotonic() + _SHORTEST_WAIT_SECONDS
-                server.wait(_INBOX_CHECK_SECONDS, self._woken.is_set)
+                server.wait(_INBOX_CHECK_SECONDS, self._is_woken)
                 self._woken.wait(max(0, earliest - time.monotonic()))
                 self._pause = _FIRST_PAUSE
+
+    def _is_woken(self) -> bool:
+        return self._woken.is_set() or bool(self._marks and self._marks.calls_for_sync())
 
     def _mirrored_inbox(self) -> tuple[int, ...] | None:
         """Get the inbox's state at the last sync. Comparing it with the server's finds mail that has come since."""

@@ -52,7 +52,11 @@ class Unseen(NamedTuple):
 
 def load(library: Library) -> Digest:
     extent = Extent.now(library)
-    return Digest(extent, frozenset(extent.filed_among(library.moves.after(extent.seen_move, extent.last_move))))
+    return Digest(extent, frozenset(moves_in(library, extent)))
+
+
+def moves_in(library: Library, extent: Extent) -> dict[bytes, Move]:
+    return extent.filed_among(library.moves.after(extent.seen_move, extent.last_move))
 
 
 def unseen(library: Library) -> Unseen:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from nbmail.errors import failing_as
 from nbmail.library.definitions import Category, load_definitions
 from nbmail.library.library import Library
-from nbmail.library.settings import Setting, Value
+from nbmail.library.settings import ACCOUNTS, Setting, Value
 from nbmail.library.task import Task
 from nbmail.store.entries import Entries
 from nbmail.store.labels import KeptMessage
@@ -44,6 +44,8 @@ class Draft:
         self.library = library
         self.labels: dict[bytes, str | None] = {}
         """By message id, in their stored forms. None removes a label."""
+        self.confirmed: dict[bytes, str | None] = {}
+        """The labels that the user has given again, if they are set already."""
         self.entries: Entries = {}
         self.stale = Stale.NOTHING
 
@@ -65,6 +67,9 @@ def commit(library: Library, change: Change, history: History | None = None, tas
     with _spooled(library, change.read(library, task), task) as messages, store.writing():
         newly_kept, draft = store.keep(messages), Draft(library)
         action = change.edit(draft)
+        store.confirm(draft.confirmed.items())
+        if _is_any_account_filing(library):  # a message that is marked again may lie in the wrong folder by now
+            store.repeat((draft.confirmed | draft.labels).items())
         step = store.apply(draft.labels, action, history, draft.entries)
         store.drop_unused(key for key in newly_kept if not draft.labels.get(key))
     return Saved.of(step, draft.stale)
@@ -82,6 +87,10 @@ def setting_change(setting: Setting[Value], value: Value) -> Change:
 def entry_change(setting: Setting[Mapping[str, Value]], name: str, value: Value | None) -> Change:
     """Set one entry of a setting that is a mapping, or remove it with None."""
     return Change(lambda draft: setting_change(setting, draft.library.with_entries(setting, {name: value})).edit(draft))
+
+
+def _is_any_account_filing(library: Library) -> bool:
+    return any(one.get("files_spam") or one.get("files_categories") for one in library.setting(ACCOUNTS).values())
 
 
 @contextlib.contextmanager

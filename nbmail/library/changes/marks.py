@@ -85,7 +85,7 @@ def marking(
     def edit(draft: Draft) -> Action:
         draft.labels = {target.id: target.label for target in targets if target.id not in overruled}
         if confirmed:
-            draft.library.labels.confirm((target.id, target.label) for target in confirmed)
+            draft.confirmed = {target.id: target.label for target in confirmed}
             draft.stale = Stale.VERDICTS
         return action or Action(Verb.MARK, answer_in(targets[0].label) if targets else None, len(targets))
 

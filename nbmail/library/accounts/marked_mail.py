@@ -1,0 +1,162 @@
+"""Move the mail that the user has marked since the last sync: spam out of the inbox, and good mail back into it.
+
+Each mark is acted on once. So a label from before filing was switched on moves nothing, and mail that the user drags
+back stays where they put it.
+"""
+
+import contextlib
+import json
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from nbmail.engine.verdicts import Reason
+from nbmail.imap.folders import INBOX, SPAM_FOLDER
+from nbmail.imap.server import Server
+from nbmail.library.accounts import filing, keywords, moving
+from nbmail.library.accounts.message_log import MessageLog
+from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
+from nbmail.library.library import Library, rebuilds_if_damaged
+from nbmail.library.task import Task
+from nbmail.store.label_forms import MEANINGS, answer_in
+from nbmail.store.mirror import Mirror, MirroredCopy
+from nbmail.store.moves import UNMARKED, Move, Purpose
+
+_QUIET_SECONDS = 1
+"""Marks start a sync once there has been no other for this long, so that a run of key presses makes one sync."""
+
+Marks = Mapping[bytes, str | None]
+"""Labels in their stored forms, by message id. None stands for one that was removed."""
+
+
+class _Progress(NamedTuple):
+    """Says how far an account has followed the labels."""
+
+    epoch: str = ""
+    revision: int = 0
+    waiting: Sequence[str] = ()
+    """The ids of earlier marks whose moves are still to be made, in hexadecimal."""
+
+
+class _Places(NamedTuple):
+    """One message's copies in the inbox and in the spam folder."""
+
+    inbox: list[MirroredCopy]
+    spam: list[MirroredCopy]
+
+
+def start_from_now(library: Library, mirror: Mirror) -> None:
+    """Let only later marks move mail, apart from the good labels on mail that nbmail has filed as spam."""
+    filed = [move.id for move in library.moves.latest(mirror.root.name).values() if move.purpose is Purpose.SPAM]
+    good = [key for key, label in library.labels.labels_of(filed).items() if label == "ham"]
+    _store(mirror, _Progress(*library.labels.stamp()), good)
+
+
+def has_new_marks(library: Library, mirror: Mirror) -> bool:
+    return bool(_pending(library, mirror)[1])
+
+
+def follow(library: Library, mirror: Mirror, server: Server, task: Task) -> MoveOutcome:
+    """Make the moves that the new marks call for. The mirror must be indexed."""
+    progress, marks = _pending(library, mirror)
+    unsettled = marks.keys() & {move.id for move in library.moves.unfinished(server.account.name)}
+    places = _places_of(library, mirror, list(marks.keys() - unsettled))
+    unmarked = [key for key in places if not answer_in(marks[key])]
+    last_moves = library.moves.last_of(server.account.name, unmarked)
+    plans = list(_plan_returning(marks, places, last_moves))
+    if server.account.files_spam and any(where.inbox for where in places.values()):
+        plans += _plan_filing(marks, places, filing.spam_folder_of(server), MessageLog(mirror, task))
+        no_longer_rescued = [copy for key, move in last_moves.items() if move.is_rescue for copy in places[key].inbox]
+        plans += filing.plan_filing_again(library, mirror, server, no_longer_rescued, task)
+    outcome = moving.move(library, mirror, server, plans, task)
+    _store(mirror, progress, unsettled | {plan.id for plan in outcome.refused})
+    return outcome
+
+
+def overrule(library: Library, mirror: Mirror, ids: Collection[bytes]) -> None:
+    """Act on none of the marks that these messages have had so far, since the user is now taking them back."""
+    progress, marks = _pending(library, mirror)
+    _store(mirror, progress, marks.keys() - ids)
+
+
+class MarkMonitor:
+    """Notices marks, from any program, that may move an account's mail. Make one just before each sync."""
+
+    def __init__(self, library: Library, account: str) -> None:
+        self._library, self._account = library, account
+        self._checked = self._latest = library.labels.stamp().revision
+        self._next_look, self._is_due = 0.0, False
+
+    def calls_for_sync(self) -> bool:
+        """Tell whether there are such marks, and the user has paused. It can be asked at any rate."""
+        if not self._is_due and time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + _QUIET_SECONDS
+            before, self._latest = self._latest, self._library.labels.stamp().revision
+            if self._checked != before == self._latest:
+                self._is_due, self._checked = _may_move_mail(self._library, self._account, self._checked), before
+        return self._is_due
+
+
+@rebuilds_if_damaged
+def _may_move_mail(library: Library, account: str, revision: int) -> bool:
+    """Tell whether any message that was marked after this revision lies where its label does not put it."""
+    marks = library.labels.marks_since(revision)
+    with contextlib.closing(Mirror(library.mirror_of(account))) as mirror:
+        places = _places_of(library, mirror, list(marks))
+    answers = ((answer_in(marks[key]), where) for key, where in places.items())
+    return any((where.inbox and answer != "ham") or (where.spam and answer != "spam") for answer, where in answers)
+
+
+def _pending(library: Library, mirror: Mirror) -> tuple[_Progress, Marks]:
+    """Get the marks that are still to be followed, and the progress that following them makes."""
+    labels = library.labels
+    with labels.reading():
+        now, reached = _Progress(*labels.stamp()), _stored(mirror)
+        if reached.epoch != now.epoch or reached.revision > now.revision:  # these are other labels altogether
+            start_from_now(library, mirror)
+            reached = _stored(mirror)
+        waiting = list(map(bytes.fromhex, reached.waiting))
+        return now, dict.fromkeys(waiting) | labels.stored_labels(waiting) | labels.marks_since(reached.revision)
+
+
+def _stored(mirror: Mirror) -> _Progress:
+    return _Progress(*json.loads(mirror.meta("marks_followed", "[]")))
+
+
+def _store(mirror: Mirror, progress: _Progress, waiting: Collection[bytes]) -> None:
+    mirror.set_meta(marks_followed=json.dumps(progress._replace(waiting=[key.hex() for key in waiting])))
+
+
+def _places_of(library: Library, mirror: Mirror, ids: Sequence[bytes]) -> dict[bytes, _Places]:
+    """Find those of these messages that are in the inbox or the spam folder. Only the index knows every copy's id."""
+    spam_folders = {name for name, folder in mirror.folders().items() if folder.shown == SPAM_FOLDER}
+    id_of, places = dict(library.index.ids_by_checksum(ids)), dict[bytes, _Places]()
+    for copy in mirror.copies_with_checksums(list(id_of)):
+        if copy.stored and not copy.is_deleted and (copy.folder == INBOX or copy.folder in spam_folders):
+            where = places.setdefault(id_of[copy.stored.checksum], _Places([], []))
+            (where.inbox if copy.folder == INBOX else where.spam).append(copy)
+    return places
+
+
+def _plan_returning(
+    marks: Marks, places: Mapping[bytes, _Places], last_moves: Mapping[bytes, Move]
+) -> Iterator[PlannedMove]:
+    """Plan to return the mail that is marked as good, or that was filed for a mark that is now gone."""
+    for key, where in places.items():
+        is_good = answer_in(marks[key]) == "ham"
+        if is_good or (key in last_moves and last_moves[key].is_for_a_spam_mark):
+            reason = Reason.LABEL.code if is_good else UNMARKED
+            yield from (PlannedMove(key, copy, INBOX, Purpose.TAKING_BACK, reason) for copy in where.spam)
+
+
+def _plan_filing(marks: Marks, places: Mapping[bytes, _Places], target: str, log: MessageLog) -> Iterator[PlannedMove]:
+    """Plan to file the inbox's mail that is marked as spam."""
+    for key, where in places.items():
+        for copy in where.inbox if answer_in(marks[key]) == "spam" else ():
+            if MEANINGS[marks[key]].is_grouped and keywords.is_starred_or_answered(copy.flags):
+                log.write(copy, key, "stays, because it is starred or answered, and only its group was marked")
+            elif not copy.key and any(other.date == copy.date for other in where.spam):
+                # Some clients copy now, and remove later. Gmail, whose mail has a key, only adds a label.
+                log.write(copy, key, "stays, because it has been copied to the spam folder already")
+            else:
+                yield PlannedMove(key, copy, target, Purpose.SPAM, Reason.LABEL.code, 1.0)
