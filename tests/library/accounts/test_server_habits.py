@@ -10,7 +10,7 @@ from nbmail.library.accounts import allowance, mirroring
 from tests.imap_server import FILED
 from tests.library.accounts.test_filing import HAM, SPAM, filing, labels
 from tests.library.accounts.test_mirroring import GMAIL, downloads
-from tests.support import column, listed, many, message, nbmail
+from tests.support import column, listed, many, message, nbmail, teach
 
 __all__ = ["filing"]
 
@@ -146,11 +146,12 @@ def test_only_on_exchange_are_calendars_and_contacts_not_mail(greeting, left_out
     assert sum(folder.holds_no_mail for folder in folders) == left_out
 
 
-def test_on_proton_bridge_the_spam_folder_is_made_below_folders(filing):
-    server = filing()
+def test_on_proton_bridge_the_spam_folder_is_made_below_folders(server, tmp_path):
+    teach(tmp_path)
     for name in ("Folders.Work", "Labels.Red"):
         server.client.create(name)
     server.proxy.answer('^CREATE "(?!Folders)', "NO operation not allowed")
+    server.add_account("--file-spam")
     server.deliver(SPAM[0])
     nbmail("sync")
     server.move(SPAM[0], f"Folders.{FILED}", "INBOX")
