@@ -203,7 +203,7 @@ def remove_rule(**origin: Any) -> None:
 def senders_command(scope: str, as_json: bool) -> None:
     """Rank the senders, mailing lists or domains by how much mail they have sent."""
     with opened_library() as library, progress() as task:
-        found = senders.senders(rescoring.current(library, task), Scope(scope))
+        found = senders.senders(library, rescoring.current(library, task), Scope(scope))
     for one in sorted(found, key=lambda one: -one.messages):
         if as_json:
             say_json({"name": one.origin.name, **one._asdict(), "origin": scope, "last_date": iso_date(one.last_date)})
@@ -211,7 +211,8 @@ def senders_command(scope: str, as_json: bool) -> None:
         spam, day = "-" if one.spam_share is None else percent(one.spam_share), (iso_date(one.last_date) or "")[:10]
         read = "-" if one.read is None else f"{one.read / one.messages:.0%}"
         shares = tr("{read:>4} read {spam:>4} spam", read=read, spam=spam)
-        say(f"{one.messages:>7,} {file_size(one.size):>9}  {day:10}  {shares}  {one.origin.name}")
+        name = one.title if one.title == one.origin.name else f"{one.title} <{one.origin.name}>"
+        say(f"{one.messages:>7,} {file_size(one.size):>9}  {day:10}  {shares}  {name}")
 
 
 @click.command()
@@ -221,7 +222,8 @@ def unsubscribe(**origin: Any) -> None:
     wanted = _origin(origin)
     with opened_library() as library, progress() as task:
         now = rescoring.current(library, task)
-        targets = senders.ways_to_unsubscribe(library, now, senders.rows_from(now.catalog, wanted))
+        rows = senders.rows_from(now.catalog, senders.SenderSet(wanted.scope, (wanted.name,)))
+        targets = senders.ways_to_unsubscribe(library, now, rows)
     say("\n".join(targets))
 
 

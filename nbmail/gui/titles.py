@@ -53,5 +53,6 @@ VERDICT_TITLES = Translated(lambda: {"ham": tr("Ham"), "unsure": tr("Unsure"), "
 def search_help() -> str:
     return tr(
         'Search takes words, "a phrase", -without, one OR other, from:, to:, subject:, list:, folder:, category:, '
-        "before:2024-06, after:2023, larger:5M, has:attachment, and is: with spam, ham, unsure, labelled or unread."
+        "before:2024-06, after:2023, larger:5M, has:attachment, and is: with spam, ham, unsure, labelled, unread or "
+        "newsletter."
     )

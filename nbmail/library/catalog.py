@@ -67,6 +67,8 @@ class Catalog:
     carrier_sites: dict[str, int] = field(default_factory=dict)
     """Maps each site that has sent a list's mail to its number in `carriers`."""
     proofs: Ints = field(default_factory=_no_numbers())
+    can_unsubscribe: Bools = field(default_factory=lambda: np.zeros(0, np.bool_))
+    """Where a message names a way to unsubscribe, and is not known to be forged."""
     acquaintances: Ints = field(default_factory=_no_numbers())
     """What is known about each of the `addresses`."""
     new_spans: Sequence[arrivals.Span] = ()
@@ -232,6 +234,7 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
         carriers=np.append(known.carriers, numbered(new.list_carriers, carrier_sites)),
         carrier_sites=carrier_sites,
         proofs=np.append(known.proofs, new.proofs),
+        can_unsubscribe=np.append(known.can_unsubscribe, new.can_unsubscribe),
         acquaintances=acquaintances.look_up(library.labels, list(addresses)),
         new_spans=spans,
     )

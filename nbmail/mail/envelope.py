@@ -5,7 +5,7 @@ import zlib
 from typing import NamedTuple
 
 from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, Proof
-from nbmail.mail.headers import Headers, unfolded
+from nbmail.mail.headers import unfolded
 from nbmail.mail.sites import site_of
 from nbmail.mail.text import decode_header
 
@@ -14,6 +14,7 @@ MOST_RECIPIENTS = 100
 _LONGEST_HEADER = 8000
 _ADDRESS = re.compile(rb"(?<![\w.+=%'&/-])[\w+%'&/-][\w.+=%'&/-]{0,99}+@[\w-][\w.-]{0,252}+")
 _IN_BRACKETS = re.compile(rb"<([^<>\s]{1,300}+)>")
+_UNSUBSCRIBE_TARGET = re.compile(r"(?i)(?:^|<)((?:https?://|mailto:)[^<>]+)")
 _CONTROL = bytes([*range(33), 127])
 
 
@@ -100,9 +101,12 @@ def _thread_key(identifier: bytes) -> int:
     return zlib.crc32(identifier) << 31 ^ zlib.crc32(identifier[::-1]) if identifier else 0
 
 
-def unsubscribe_targets(headers: Headers) -> list[str]:
-    """List the web and mail addresses in List-Unsubscribe (RFC 2369), the web ones first."""
-    value = next((value for name, value in headers if name == b"list-unsubscribe"), b"")
-    text = "".join(decode_header(unfolded(value[:_LONGEST_HEADER])).split())  # some senders encode or fold it
-    targets = re.findall(r"(?i)(?:^|<)((?:https?://|mailto:)[^<>]+)", text)
+def unsubscribe_targets(value: bytes) -> list[str]:
+    """List the web and mail addresses in a List-Unsubscribe header (RFC 2369), the web ones first."""
+    value = value[:_LONGEST_HEADER]
+    if value.isascii() and b"=?" not in value:  # decoding would slow the import down
+        text = value.translate(None, _CONTROL).decode()
+    else:
+        text = "".join(decode_header(unfolded(value)).split())
+    targets = _UNSUBSCRIBE_TARGET.findall(text)
     return sorted(targets, key=lambda target: target.lower().startswith("mailto:"))

@@ -10,7 +10,7 @@ from nbmail.mail.addresses import parse_sender
 from nbmail.mail.attachments import attached_parts
 from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, read_authentication
 from nbmail.mail.dates import parse_date
-from nbmail.mail.envelope import Envelope, read_envelope
+from nbmail.mail.envelope import Envelope, read_envelope, unsubscribe_targets
 from nbmail.mail.headers import (
     LENIENT,
     MOST_HEAD_BYTES,
@@ -150,6 +150,12 @@ class Message:
         """The name of the discussion list that it came through. It is empty for other mail, newsletters included."""
         name = next((name for name in LIST_HEADERS if name in self._first), None)
         return (self.envelope.list_id.encode() or b"".join(self._first[name][:300].split())) if name else b""
+
+    @property
+    def ways_to_unsubscribe(self) -> list[str]:
+        """The web and mail addresses for unsubscribing. Mail that failed its sender's checks has none to trust."""
+        value = self._first.get(b"list-unsubscribe")
+        return unsubscribe_targets(value) if value and not self.envelope.failed_authentication else []
 
     @cached_property
     def link_hosts(self) -> list[str]:

@@ -57,7 +57,8 @@ class Index(Database):
             sender TEXT NOT NULL, sender_name TEXT NOT NULL, date INTEGER, size INTEGER NOT NULL,
             has_attachment INTEGER NOT NULL, fault TEXT, fault_limit INTEGER, recipients TEXT NOT NULL,
             list_id TEXT NOT NULL, header_id TEXT NOT NULL, own_key INTEGER NOT NULL, parent_key INTEGER NOT NULL,
-            root_key INTEGER NOT NULL, proof INTEGER NOT NULL, list_carrier TEXT NOT NULL
+            root_key INTEGER NOT NULL, proof INTEGER NOT NULL, list_carrier TEXT NOT NULL,
+            list_name TEXT NOT NULL, can_unsubscribe INTEGER NOT NULL
         );
         CREATE TABLE offered_groups (
             number INTEGER PRIMARY KEY, message INTEGER NOT NULL UNIQUE, tie TEXT NOT NULL, members BLOB NOT NULL
@@ -202,6 +203,12 @@ class Index(Database):
         query = "SELECT id, list_carrier, placement FROM messages JOIN copies ON message = number WHERE list_id = ?"
         return self.rows(query, list_id)
 
+    def list_names(self) -> dict[str, str]:
+        """Get each list's name by its id, as its newest message has it that is not known to be forged."""
+        query = """SELECT list_id, list_name, max(ifnull(date, 0)) FROM messages
+            WHERE list_name != '' AND proof != ? GROUP BY list_id"""
+        return {list_id: name for list_id, name, _ in self.rows(query, int(Proof.FAILED))}
+
     def regular_senders(self, weeks: int, days: int, not_at: Sequence[int]) -> list[str]:
         """Find the senders whose mail falls in at least `weeks` weeks and spans `days` days.
 
@@ -254,17 +261,17 @@ class Index(Database):
         ((ids, senders, list_ids, carriers, *numeric),) = self.rows(
             """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(' ' || list_id, ''),
                 group_concat(char(10) || list_carrier, ''), group_concat(number), group_concat(ifnull(date, ?)),
-                group_concat(size), group_concat(proof)
+                group_concat(size), group_concat(proof), group_concat(can_unsubscribe)
                 FROM messages WHERE number > ?""",
             NO_DATE,
             after,
         )
         with self.decoding():
             keys = np.frombuffer(bytes.fromhex(ids or ""), f"V{ID_BYTES}").tolist()
-            numbers, dates, sizes, proofs = map(_integers, numeric)
+            numbers, dates, sizes, proofs, can_unsubscribe = map(_integers, numeric)
             lists, carriers = (list_ids or "").split(" ")[1:], (carriers or "").split("\n")[1:]
             addresses = senders.split("\n") if keys else []
-            facts = Facts(keys, addresses, numbers, dates, sizes, lists, carriers, proofs)
+            facts = Facts(keys, addresses, numbers, dates, sizes, lists, carriers, proofs, can_unsubscribe > 0)
         if (
             not len(facts.ids)
             == len(facts.senders)

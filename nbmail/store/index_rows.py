@@ -6,7 +6,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from nbmail.engine.arrays import Ints
+from nbmail.engine.arrays import Bools, Ints
 from nbmail.mail.authentication import Proof
 from nbmail.mail.envelope import NO_ENVELOPE, Envelope
 from nbmail.mail.flags import Flag
@@ -28,17 +28,19 @@ class Summary(NamedTuple):
     has_attachment: bool
     problem: Problem | None
     envelope: Envelope = NO_ENVELOPE
+    list_name: str = ""
+    can_unsubscribe: bool = False
 
     def as_row(self) -> tuple[object, ...]:
         """Return the values of the table's columns, without the number."""
         envelope = self.envelope
-        origin = int(envelope.proof), envelope.list_carrier
+        origin = int(envelope.proof), envelope.list_carrier, self.list_name, self.can_unsubscribe
         return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *origin
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> "Summary":
         envelope = Envelope(row[9], row[10], row[11], row[12:15], Proof(row[15]), row[16])
-        return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope))
+        return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope, *row[17:19]))
 
 
 class Brief(NamedTuple):
@@ -78,6 +80,7 @@ class Facts(NamedTuple):
     list_ids: list[str]
     list_carriers: list[str]
     proofs: Ints
+    can_unsubscribe: Bools
 
 
 class FileStatus(enum.StrEnum):

@@ -27,12 +27,11 @@ from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.changes import categories, folders, marks
 from nbmail.library.definitions import NO_CATEGORY, Scope
 from nbmail.library.scheduling.scheduler import Work
-from nbmail.mail.envelope import unsubscribe_targets
 from nbmail.wording import sentences, tr, tr_count
 
 
 class CategoryCommands:
-    """Applies each command to the selected messages, or on the Senders page to the current sender's."""
+    """Applies each command to the selected messages, or on the Senders page to the selected senders'."""
 
     def __init__(self, session: Session, mail: MailPage, senders: SendersPage, window: QWidget) -> None:
         self._session, self._mail, self._senders, self._window = session, mail, senders, window
@@ -51,13 +50,12 @@ class CategoryCommands:
 
     @property
     def offers_to_unsubscribe(self) -> bool:
-        """Whether Unsubscribe applies to the current sender or the open message. It never does to spam."""
+        """Whether Unsubscribe applies to the one selected sender or message. It never does to spam."""
         if self._senders.isVisible():
             return self._senders.unsubscribe_button.isEnabled()
-        opened, listed = self._mail.reader.opened, self._mail.list
-        if not opened or listed.position < 0 or listed.messages.row_at(listed.position).verdict == "spam":
-            return False
-        return bool(unsubscribe_targets(opened.message.headers))
+        listed = self._mail.list
+        shown = listed.messages.row_at(listed.position) if len(listed.selected_positions()) == 1 else None
+        return bool(shown and shown.summary.can_unsubscribe and shown.verdict != "spam")
 
     def learn_folders(self) -> None:
         def offer(found: folders.FolderOffer) -> None:
@@ -78,13 +76,12 @@ class CategoryCommands:
         dialog.open()
 
     def _chosen(self) -> Ints:
-        """Return the numbers of the selected messages, or of all the current sender's."""
+        """Return the numbers of the selected messages, or of all the selected senders'."""
         catalog = self._session.snapshot.catalog
         if not self._senders.isVisible():
             numbers = self._mail.selected_numbers()
             return numbers.compress(catalog.rows_of(numbers) >= 0)
-        sender = self._senders.current
-        return senders.mail_of(catalog, sender.origin) if sender else np.zeros(0, np.int64)
+        return self._senders.selected_numbers()
 
     def _assign_by_key(self, place: int) -> None:
         keyed = list(self._session.snapshot.definitions.categories.values())
@@ -146,8 +143,6 @@ class CategoryCommands:
 
     def _unsubscribe(self) -> None:
         session, snapshot, numbers = self._session, self._session.snapshot, self._chosen()
-        if self._mail.isVisible() and self._mail.reader.number in numbers:
-            numbers = np.array([self._mail.reader.number])
 
         def ask(targets: list[str]) -> None:
             ask_to_open(self._window, QUrl(targets[0]), tr("The sender says that you can unsubscribe there."))

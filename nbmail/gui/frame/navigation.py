@@ -13,7 +13,7 @@ from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.mail.mail_page import ListState, MailPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.titles import Destination, InCategory, Page, SavedSearch
-from nbmail.library.browse.senders import Origin
+from nbmail.library.browse.senders import SenderSet
 from nbmail.library.browse.views import Query, View
 from nbmail.library.catalog import Place
 from nbmail.library.definitions import Scope
@@ -78,7 +78,7 @@ class Navigation(QObject):
         if summary and not summary.sender:
             self.refused.emit(tr("This message has no sender's address."))
         elif summary:
-            origin = Origin(Scope.ADDRESS, summary.sender)
+            origin = SenderSet(Scope.ADDRESS, (summary.sender,), summary.sender)
             if origin != self._mail.query.origin or self._search_box.text():
                 self._make_detour(Query(origin=origin))
 

@@ -194,7 +194,7 @@ class Window(QMainWindow):
         self.mail.reader.view.link_hovered.connect(self.status.say)
         self.session.committer.history_changed.connect(self._enable_commands)
         self.mail.selection_changed.connect(self._enable_commands)
-        self.senders.table.selectionModel().currentRowChanged.connect(self._enable_commands)
+        self.senders.selection_changed.connect(self._enable_commands)
         self.mail.reader.opened_changed.connect(self._enable_commands)
         self.commands.search_box.returnPressed.connect(self._focus_page)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
@@ -220,7 +220,7 @@ class Window(QMainWindow):
             commands.conversation: self.navigation.show_conversation,
             commands.back: self.navigation.back,
             commands.move_divider: Dividers(self, self.status.say, self._focus_page).focus_next,
-            commands.select_all: mail.list.selectAll,
+            commands.select_all: lambda: (self.senders.table if self.senders.isVisible() else mail.list).selectAll(),
             commands.refresh: self._refresh,
             commands.stop: session.cancel_most_visible,
             commands.learn: self.triage.offer_to_learn,
@@ -328,6 +328,9 @@ class Window(QMainWindow):
         commands, page = self.commands, self.pages.currentWidget()
         can_mark = page is self.senders or (page is self.mail and self.mail.list.selectionModel().hasSelection())
         commands.enable_for_page(can_mark, shows_mail=page is self.mail, shows_senders=page is self.senders)
+        if page is self.senders:
+            commands.select_all.setEnabled(True)
+            commands.rule.setEnabled(self.senders.current is not None)
         commands.unsubscribe.setEnabled(can_mark and self._categories.offers_to_unsubscribe)
         commands.show_history(*self.session.committer.next_actions, self.session.scheduler)
         commands.export.setEnabled(bool(self.session.snapshot.catalog))

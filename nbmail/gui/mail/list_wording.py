@@ -8,7 +8,7 @@ from nbmail.gui.titles import TITLES
 from nbmail.library.browse.searching import remark_on_unsearched, remarks_on
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.views import Query, Selection, View
-from nbmail.library.definitions import Definitions, Scope
+from nbmail.library.definitions import Definitions
 from nbmail.wording import Translated, tr, tr_count
 
 _LONGEST_TITLE = 70
@@ -26,10 +26,8 @@ _PURPOSES = Translated(
 def title_of(query: Query, definitions: Definitions, conversation_subject: str) -> str:
     if query.conversation is not None:
         title = tr("Conversation: {subject}", subject=conversation_subject or tr("(no subject)"))
-    elif query.origin and query.origin.scope is Scope.LIST:
-        title = tr("Mail on {name}", name=query.origin.name)
     elif query.origin:
-        title = tr("Mail from {sender}", sender=query.origin.name)
+        title = query.origin.heading
     elif query.group:
         title = query.group.title
     elif query.rule:

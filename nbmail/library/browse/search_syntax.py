@@ -13,7 +13,7 @@ from nbmail.wording import tr
 MOST_TERMS, LONGEST_SEARCH = 32, 4000
 """Nobody types this much, and the limits bound the time that a pasted text takes."""
 IN_TEXT = ("", "from", "subject", "filename")
-STATES = ("spam", "ham", "unsure", "labelled", "unread")
+STATES = ("spam", "ham", "unsure", "labelled", "unread", "newsletter")
 HOLDINGS = ("attachments", "unreadable")
 
 _TERM = re.compile(r'([-−–](?=[\w"<]|[@#$€£¥.+]\w))?(?:([A-Za-z][A-Za-z_-]{1,19}):(?!//))?(?:"([^"]*)"?(\*?)|(\S*))')

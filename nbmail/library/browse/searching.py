@@ -101,7 +101,7 @@ def has_other_matches(library: Library, before: Snapshot, now: Snapshot, text: s
     return any(
         not np.array_equal(_rows_of(library, before, term), _rows_of(library, now, term)[:size])
         for term in _state_terms(text)
-        if term[:2] != ("is", "unread")  # only reading the sources changes that
+        if term[:2] not in (("is", "unread"), ("is", "newsletter"))  # only reading the sources changes these
     )
 
 
@@ -173,6 +173,8 @@ def _rows_of(library: Library, snapshot: Snapshot, term: Term) -> Bools:
 def _rows_in_state(snapshot: Snapshot, state: str) -> Bools:
     if state == "unread":
         return ~snapshot.catalog.is_read
+    if state == "newsletter":
+        return snapshot.catalog.can_unsubscribe
     found: Bools = snapshot.labels != UNLABELLED if state == "labelled" else snapshot.verdicts == NAMES.index(state)
     return found
 

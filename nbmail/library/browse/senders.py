@@ -1,10 +1,11 @@
 """Group the mail by its sender, its mailing list or its sender's domain."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import SPAM, UNLABELLED, UNSURE, Floats, Ints
+from nbmail.engine.arrays import SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
 from nbmail.engine.verdicts import BY_THE_USER
 from nbmail.errors import NbmailError
 from nbmail.library.browse.snapshot import Snapshot
@@ -12,12 +13,9 @@ from nbmail.library.catalog import NO_DATE, Catalog, numbered
 from nbmail.library.definitions import Scope
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
-from nbmail.mail.envelope import unsubscribe_targets
-from nbmail.wording import tr
+from nbmail.wording import tr, tr_count
 
-MOSTLY_SPAM = 0.5
-_MOST_TRIED = 5
-"""So many of a group's newest messages are opened to find out how to unsubscribe."""
+_MOSTLY_SPAM = 0.5
 
 
 class Origin(NamedTuple):
@@ -40,10 +38,40 @@ class Sender(NamedTuple):
     """The mean score, with what the user has decided counting as 0 or 1. None while there are no scores."""
     unsure: int
     labelled: int
+    title: str
+    """What to call it: a list's own name if it has one, and otherwise the origin's name."""
+    can_unsubscribe: bool
+    """Whether `ways_to_unsubscribe` will find one."""
 
 
-def senders(snapshot: Snapshot, scope: Scope = Scope.ADDRESS, containing: str = "") -> list[Sender]:
-    """Sum up the mail of each origin whose name holds this text."""
+class SenderSet(NamedTuple):
+    """Some origins of one scope, whose mail is taken together."""
+
+    scope: Scope
+    names: tuple[str, ...]
+    first_title: str = ""
+
+    @classmethod
+    def of(cls, chosen: Sequence[Sender]) -> "SenderSet":
+        return cls(chosen[0].origin.scope, tuple(sender.origin.name for sender in chosen), chosen[0].title)
+
+    @property
+    def heading(self) -> str:
+        """The title for a list of their mail."""
+        if (count := len(self.names)) == 1:
+            name = self.first_title or self.names[0]
+            is_list = self.scope is Scope.LIST
+            return tr("Mail on {name}", name=name) if is_list else tr("Mail from {sender}", sender=name)
+        return {
+            Scope.ADDRESS: tr_count("Mail from {count} sender", "Mail from {count} senders", count),
+            Scope.LIST: tr_count("Mail on {count} list", "Mail on {count} lists", count),
+            Scope.DOMAIN: tr_count("Mail from {count} domain", "Mail from {count} domains", count),
+        }[self.scope]
+
+
+def senders(library: Library, snapshot: Snapshot, scope: Scope = Scope.ADDRESS, containing: str = "") -> list[Sender]:
+    """Sum up the mail of each origin whose name or title holds this text."""
+    titles = library.index.list_names() if scope is Scope.LIST else {}
     catalog, containing = snapshot.catalog, containing.strip().lower()
     names, codes = _grouped(catalog, scope)
     chances = _chances_of_spam(snapshot)
@@ -57,6 +85,7 @@ def senders(snapshot: Snapshot, scope: Scope = Scope.ADDRESS, containing: str = 
         ~np.isnan(chances),
         snapshot.verdicts == UNSURE,
         snapshot.labels != UNLABELLED,
+        _may_be_asked(snapshot),
     )
     sums = (np.bincount(codes, weight, len(names)).astype(np.int64).tolist() for weight in weights)
     expected = np.bincount(codes, np.nan_to_num(chances), len(names)).tolist()
@@ -70,22 +99,24 @@ def senders(snapshot: Snapshot, scope: Scope = Scope.ADDRESS, containing: str = 
             spam / scored if scored else None,
             unsure,
             labelled,
+            titles.get(name, name),
+            ways > 0 and spam / count <= _MOSTLY_SPAM,
         )
-        for name, last, spam, count, size, read, scored, unsure, labelled in zip(
+        for name, last, spam, count, size, read, scored, unsure, labelled, ways in zip(
             names, last_dates.tolist(), expected, *sums, strict=True
         )
-        if name and count and containing in name
+        if name and count and (containing in name or containing in titles.get(name, "").lower())
     ]
 
 
-def rows_from(catalog: Catalog, origin: Origin) -> Ints:
-    names, codes = _grouped(catalog, origin.scope)
-    return np.flatnonzero(codes == names.index(origin.name)) if origin.name in names else np.zeros(0, np.int64)
+def rows_from(catalog: Catalog, chosen: SenderSet) -> Ints:
+    (names, codes), wanted = _grouped(catalog, chosen.scope), set(chosen.names)
+    return np.flatnonzero(np.array([name in wanted for name in names], np.bool_)[codes])
 
 
-def mail_of(catalog: Catalog, origin: Origin) -> Ints:
-    """Get the numbers of an origin's messages."""
-    return catalog.numbers[rows_from(catalog, origin)]
+def mail_of(catalog: Catalog, chosen: SenderSet) -> Ints:
+    """Get the numbers of these origins' messages."""
+    return catalog.numbers[rows_from(catalog, chosen)]
 
 
 def ways_to_unsubscribe(library: Library, snapshot: Snapshot, rows: Ints) -> list[str]:
@@ -93,15 +124,20 @@ def ways_to_unsubscribe(library: Library, snapshot: Snapshot, rows: Ints) -> lis
 
     Answering spam only shows that the address is read, so spam and forged mail are never asked.
     """
-    catalog, fetcher = snapshot.catalog, MessageFetcher(library)
-    if len(rows) and np.nan_to_num(_chances_of_spam(snapshot)[rows]).mean() > MOSTLY_SPAM:
+    catalog = snapshot.catalog
+    if len(rows) and np.nan_to_num(_chances_of_spam(snapshot)[rows]).mean() > _MOSTLY_SPAM:
         raise NbmailError(tr("This looks like spam, and unsubscribing would only show that you read it."))
-    rows = rows[snapshot.verdicts[rows] != SPAM]
-    for row in rows[np.argsort(-catalog.dates[rows], kind="stable")][:_MOST_TRIED].tolist():
-        message = fetcher.raw(int(catalog.numbers[row])).message()
-        if not message.envelope.failed_authentication and (targets := unsubscribe_targets(message.headers)):
+    if len(rows := rows[_may_be_asked(snapshot)[rows]]):
+        newest = int(catalog.numbers[rows[catalog.dates[rows].argmax()]])
+        if targets := MessageFetcher(library).raw(newest).message().ways_to_unsubscribe:
             return targets
     raise NbmailError(tr("This mail names no way to unsubscribe."))
+
+
+def _may_be_asked(snapshot: Snapshot) -> Bools:
+    """Find the rows that name a way to unsubscribe and are not spam."""
+    found: Bools = snapshot.catalog.can_unsubscribe & (snapshot.verdicts != SPAM)
+    return found
 
 
 def _chances_of_spam(snapshot: Snapshot) -> Floats:

@@ -11,7 +11,7 @@ from nbmail.engine import review
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
 from nbmail.engine.verdicts import BY_THE_USER
 from nbmail.library.browse.searching import matching, remarks_on_unreadable, unsearched_rows
-from nbmail.library.browse.senders import Origin, rows_from
+from nbmail.library.browse.senders import SenderSet, rows_from
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import OfferedGroup, category_batch, review_batch
 from nbmail.library.catalog import Place
@@ -48,7 +48,7 @@ class Query(NamedTuple):
     view: View = View.ALL
     place: Place = Place()
     text: str = ""
-    origin: Origin | None = None
+    origin: SenderSet | None = None
     category: int | None = None
     rule: Rule | None = None
     conversation: int | None = None

@@ -12,6 +12,7 @@ from nbmail.engine.tokens.documents import Documents, Tokenized
 from nbmail.errors import failing_as
 from nbmail.mail.dates import separator_date
 from nbmail.mail.headers import head_of
+from nbmail.mail.list_names import list_name
 from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.mail.problems import Fault, Problem
 from nbmail.sources.found import Location, locate, reader_of_bytes
@@ -106,7 +107,8 @@ def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = T
 def _summary(message: Message, raw: Raw) -> Summary:
     date = separator_date(raw.separator) if (own := message.date) is None else own
     facts = message.id, message.subject, message.sender, message.sender_name, date, max(raw.size, len(raw.data))
-    return Summary(*facts, message.has_attachment, message.problem, message.envelope)
+    as_bulk_mail = list_name(message), bool(message.ways_to_unsubscribe)
+    return Summary(*facts, message.has_attachment, message.problem, message.envelope, *as_bulk_mail)
 
 
 def ids_and_tokens(model_name: str, batch: list[Raw]) -> tuple[list[bytes], Documents]:

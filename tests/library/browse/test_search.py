@@ -126,6 +126,7 @@ def test_a_damaged_queue_is_rebuilt_and_the_search_misses_nothing(mailbox, libra
         ("is:labelled", "A"),
         ("is:unsure", "BC"),
         ("is:unread", "AC"),
+        ("-is:newsletter", "ABC"),
         ("e-mail", "B"),
     ],
 )
