@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import nbmail.launch  # noqa: F401  (the same numeric set-up as the commands)
-from benchmarks import accuracy, second_account, speed, sync, triage, window
+from benchmarks import accuracy, digest, second_account, speed, sync, triage, window
 
 PER_CORPUS = {
     "online": accuracy.online,
@@ -24,7 +24,7 @@ AT_SCALE = {
     "window": window.measure,
     "sync": sync.beside_mbsync,
 }
-PARTS = [*PER_CORPUS, "unmet", "commercial", *PER_MAILBOX, *AT_SCALE]
+PARTS = [*PER_CORPUS, "unmet", "commercial", "digest", *PER_MAILBOX, *AT_SCALE]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks", description="Measure nbmail on corpora in TREC layout.")
@@ -54,5 +54,7 @@ if __name__ == "__main__":
                     accuracy.unmet(index, [other for other in indexes if other != index])
                 elif name == "commercial":
                     accuracy.commercial(index, indexes)
+                elif name == "digest":
+                    digest.worth_a_look(index, [one for one in indexes if not accuracy.corpus(one).labels.any()])
                 else:
                     PER_CORPUS[name](index)

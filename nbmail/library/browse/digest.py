@@ -64,7 +64,7 @@ def unseen(library: Library) -> Unseen:
     recent = library.moves.newest_first(_MOST_COUNTED)
     filed = Extent.now(library).filed_among(recent)
     labels = library.labels.labels_of(list(filed))
-    doubtful = [move.number for move in _least_certain(recent) if filed.get(move.id) is move and move.id not in labels]
+    doubtful = [move.number for move in least_certain(recent) if filed.get(move.id) is move and move.id not in labels]
     return Unseen(len(filed) - list(labels.values()).count("ham"), len(doubtful), max(doubtful, default=0))
 
 
@@ -74,7 +74,7 @@ def note_look(library: Library, extent: Extent) -> None:
         library.change_setting(settings.SEEN_MOVE, max(extent.last_move, library.setting(settings.SEEN_MOVE)))
 
 
-def _least_certain(moves: list[Move]) -> list[Move]:
+def least_certain(moves: list[Move]) -> list[Move]:
     """Choose the moves with the lowest scores, among those that the score decided."""
     scored = [move for move in moves if move.purpose is Purpose.SPAM and move.reason == Reason.SCORE.code]
     lowest = sorted(scored, key=lambda move: move.score or 0)[: 1 + int(_DOUBTFUL_SHARE * len(scored))]
