@@ -36,7 +36,7 @@ TITLES: Translated[View | Page, str] = Translated(
         View.FILED: tr("Filed as spam"),
         View.UNSURE: tr("Unsure"),
         View.SPAM: tr("Spam"),
-        View.HAM: tr("Ham"),
+        View.HAM: tr("Good"),
         View.LABELLED: tr("Labelled"),
         View.REVIEW: tr("Review"),
         View.RESCUED: tr("Good mail from your Spam folder"),
@@ -47,12 +47,12 @@ TITLES: Translated[View | Page, str] = Translated(
         Page.MODEL: tr("Model"),
     }
 )
-VERDICT_TITLES = Translated(lambda: {"ham": tr("Ham"), "unsure": tr("Unsure"), "spam": tr("Spam")})
+VERDICT_TITLES = Translated(lambda: {"ham": tr("Good"), "unsure": tr("Unsure"), "spam": tr("Spam")})
 
 
 def search_help() -> str:
     return tr(
         'Search takes words, "a phrase", -without, one OR other, from:, to:, subject:, list:, folder:, category:, '
-        "before:2024-06, after:2023, larger:5M, has:attachment, and is: with spam, ham, unsure, labelled, unread or "
+        "before:2024-06, after:2023, larger:5M, has:attachment, and is: with spam, good, unsure, labelled, unread or "
         "newsletter."
     )

@@ -64,7 +64,7 @@ def instructions(library: Library, client: str) -> str:
                 "    On incoming mail, Pipe Through:     {command} -p -e\n"
                 '    If X-Bogosity contains "Spam,":     Mark As Spam, and move it to a folder\n'
                 "    By hand, Execute Command (spam):    {command} -s\n"
-                "    By hand, Execute Command (ham):     {command} -n",
+                "    By hand, Execute Command (good):    {command} -n",
                 command=command,
             ),
         ),
@@ -83,7 +83,7 @@ def instructions(library: Library, client: str) -> str:
             "    set pipe_split = yes\n"
             "    set pipe_decode = no\n"
             f'    macro index,pager \\es "<pipe-message>{command} -s<enter>" "mark as spam"\n'
-            f'    macro index,pager \\eh "<pipe-message>{command} -n<enter>" "mark as ham"',
+            f'    macro index,pager \\eh "<pipe-message>{command} -n<enter>" "mark as good"',
         ),
         "procmail": (
             tr("Add to ~/.procmailrc:"),

@@ -154,7 +154,7 @@ def test_explain_agrees_with_list(tmp_path):
 
 def test_evaluate_says_how_many_labels_it_needs_and_then_compares_the_models(tmp_path):
     teach(tmp_path, spam=4, ham=9)
-    assert "So far: 9 ham and 4 spam." in nbmail("evaluate", code=1).err
+    assert "So far: 9 good and 4 spam." in nbmail("evaluate", code=1).err
     teach(tmp_path)
     table = {line[:20].strip(): line[20:].split() for line in nbmail("evaluate").out.splitlines()[1:]}
     assert table[""] == ["default", "set-of-words", "bag-of-words"]

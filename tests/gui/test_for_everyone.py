@@ -157,7 +157,7 @@ def test_the_arrow_keys_reach_every_category(start, box):
 
 def test_verdicts_and_labels_are_told_in_words(taught):
     taught.press("H")
-    assert set(taught.verdicts) - {"Unsure"} == {"Spam", "Ham", "✓ Ham"}
+    assert set(taught.verdicts) - {"Unsure"} == {"Spam", "Good", "✓ Good"}
 
 
 def test_review_fits_a_small_screen(start, categorized_box):

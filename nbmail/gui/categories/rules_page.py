@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 from nbmail.gui.categories.rule_dialog import SCOPE_TITLES, RuleDialog
 from nbmail.gui.parts.swatches import dot
 from nbmail.gui.state.session import Session
+from nbmail.gui.titles import VERDICT_TITLES
 from nbmail.gui.widgets import STRETCH, Sheet, button, column, label, row, set_up_table
 from nbmail.library.changes.categories import removing_rules
 from nbmail.library.definitions import Rule
 from nbmail.library.judging.rules import AppliedDefinitions
-from nbmail.wording import Translated, numeral, sentences, tr
+from nbmail.wording import numeral, sentences, tr
 
-_VERDICT_TITLES = Translated(lambda: {"ham": tr("Good"), "spam": tr("Spam")})
 
 
 class RulesPage(Sheet):
@@ -68,7 +68,7 @@ class RulesPage(Sheet):
         self.table.setRowCount(len(self.rules))
         for place, rule in enumerate(self.rules):
             if rule.verdict:
-                outcome = QTableWidgetItem(_VERDICT_TITLES[rule.verdict])
+                outcome = QTableWidgetItem(VERDICT_TITLES[rule.verdict])
             else:
                 category = definitions.categories[rule.category]
                 outcome = QTableWidgetItem(dot(category.colour), category.name)

@@ -22,7 +22,7 @@ from nbmail.wording import Translated, tr
 _SCOPES = Translated(
     lambda: {
         "clean": (tr("Clean mail: all that is not spam, unsure included"), "clean-mail"),
-        "ham": (tr("Ham only, without the unsure"), "ham"),
+        "ham": (tr("Good mail only, without the unsure"), "good-mail"),
         "spam": (tr("Spam"), "spam"),
         "view": (tr("The current view"), "mail"),
         "selection": (tr("The selection"), "selected-mail"),

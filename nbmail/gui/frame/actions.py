@@ -32,7 +32,7 @@ class Actions:
         """What the shortcut sheet calls each action that has keys."""
         new = self._new
         self.spam = new(tr("Mark &spam"), "S")
-        self.ham = new(tr("Mark &ham"), "H")
+        self.ham = new(tr("Mark &good"), "H")
         self.unlabel = new(tr("Remove the la&bel"), "U")
         self.undo = new(tr("&Undo"), "Ctrl+Z")
         self.redo = new(tr("&Redo"), "Ctrl+Shift+Z", "Ctrl+Y")
@@ -98,7 +98,7 @@ class Actions:
         self.quit = new(tr("&Quit"), "Ctrl+Q")
         self.settings.setMenuRole(QAction.MenuRole.PreferencesRole)
         self.spam.setToolTip(tr("Mark as spam (S)"))
-        self.ham.setToolTip(tr("Mark as ham, which is good mail (H)"))
+        self.ham.setToolTip(tr("Mark as good mail (H)"))
         for action in (self.spam, self.ham, self.undo, self.export):
             action.setIconText(self.sheet_titles[action])
 

@@ -12,7 +12,7 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.settings import SAVED_SEARCHES
 from nbmail.wording import tr
 
-_SEARCHABLE_VIEWS = (View.SPAM, View.HAM, View.UNSURE, View.LABELLED)
+_VIEW_TERMS = {View.SPAM: "is:spam", View.HAM: "is:good", View.UNSURE: "is:unsure", View.LABELLED: "is:labelled"}
 
 
 def save_search(session: Session, sidebar: Sidebar, typed: str) -> None:
@@ -36,7 +36,7 @@ def _term_for(place: Destination | None, definitions: Definitions) -> str:
         return f'category:"{definitions.name_of(place.number)}"'
     if isinstance(place, Place) and place.folder:
         return f'folder:"/{place.folder}"'
-    return f"is:{place.name.lower()}" if isinstance(place, View) and place in _SEARCHABLE_VIEWS else ""
+    return _VIEW_TERMS.get(place, "") if isinstance(place, View) else ""
 
 
 def _store(session: Session, sidebar: Sidebar, name: str, text: str | None) -> None:

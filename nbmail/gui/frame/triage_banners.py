@@ -167,7 +167,7 @@ class TriageBanners(QWidget):
 
 def _with_keys(advice: str) -> str:
     """Append a sentence about the keys S and H to the advice, unless the advice is empty."""
-    return advice and sentences(advice, tr("Press S for spam and H for ham, which is good mail."))
+    return advice and sentences(advice, tr("Press S for spam and H for good mail."))
 
 
 def _answered(script: str, gets_good_mail: bool) -> str:

@@ -31,13 +31,13 @@ def ask_to_mark(parent: QWidget, session: Session, numbers: Ints, label: str | N
     elif count:
         spared = numbers[~opposed]
         option = (
-            tr("Also change the {count:,} that you marked as ham", count=count)
+            tr("Also change the {count:,} that you marked as good", count=count)
             if label == "spam"
             else tr("Also change the {count:,} that you marked as spam", count=count)
         )
     question = {
         "spam": tr_count("Mark {count} message as spam?", "Mark {count} messages as spam?", len(spared)),
-        "ham": tr_count("Mark {count} message as ham?", "Mark {count} messages as ham?", len(spared)),
+        "ham": tr_count("Mark {count} message as good?", "Mark {count} messages as good?", len(spared)),
         None: tr_count(
             "Remove the label from {count} message?", "Remove the label from {count} messages?", len(spared)
         ),

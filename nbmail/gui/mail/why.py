@@ -31,7 +31,7 @@ class WhyPanel(QScrollArea):
         self._shown: object = None
         self.headline, self.remark, self.balance = label(bold=True), label(faint=True), label(faint=True)
         self.category_reason = label()
-        self.bars = {True: ClueBars(tr("Points to spam")), False: ClueBars(tr("Points to ham"))}
+        self.bars = {True: ClueBars(tr("Points to spam")), False: ClueBars(tr("Points to good mail"))}
         sheet = Sheet()
         self._sides = column(*self.bars.values(), spacing=6)
         parts = self.category_reason, self.headline, self.remark, self._sides, self.balance
@@ -80,11 +80,11 @@ class WhyPanel(QScrollArea):
 def _wording(explanation: Explanation) -> tuple[str, str, str]:
     """Return the headline, the remark below it, and a line for each kind of evidence that points one way."""
     if explanation.score is None:
-        remark = explanation.overruled or tr("Scores appear once you have marked some spam and some ham.")
+        remark = explanation.overruled or tr("Scores appear once you have marked some spam and some good mail.")
         return tr("No score yet"), remark, ""
     remark = {
         "spam": tr("You marked it spam. This is what your other labels say."),
-        "ham": tr("You marked it ham. This is what your other labels say."),
+        "ham": tr("You marked it good. This is what your other labels say."),
     }.get(explanation.label or "", explanation.overruled or sentences(explanation.held_back, explanation.hint))
     shares = explanation.by_area().items()
     leanings = [_leaning(_AREA_TITLES[area], share) for area, share in shares if abs(share) >= _SLIGHT]
@@ -96,18 +96,18 @@ def _wording(explanation: Explanation) -> tuple[str, str, str]:
     elif explanation.score > 0.5:
         headline = tr("Why it looks like spam ({score})", score=score)
     else:
-        headline = tr("Why it looks like ham ({score})", score=score)
+        headline = tr("Why it looks like good mail ({score} spam)", score=score)
     return headline, remark, "\n".join(leanings)
 
 
 def _leaning(area: str, log_odds: float) -> str:
     """Say whether one kind of evidence points to spam or to ham, and how strongly."""
     if abs(log_odds) > _CLEAR:
-        spam, ham = tr("{area}: clearly spam", area=area), tr("{area}: clearly ham", area=area)
+        spam, ham = tr("{area}: clearly spam", area=area), tr("{area}: clearly good", area=area)
     elif abs(log_odds) > _FAIR:
-        spam, ham = tr("{area}: like spam", area=area), tr("{area}: like ham", area=area)
+        spam, ham = tr("{area}: like spam", area=area), tr("{area}: like good mail", area=area)
     else:
-        spam, ham = tr("{area}: a bit like spam", area=area), tr("{area}: a bit like ham", area=area)
+        spam, ham = tr("{area}: a bit like spam", area=area), tr("{area}: a bit like good mail", area=area)
     return spam if log_odds > 0 else ham
 
 
@@ -125,7 +125,7 @@ class ClueBars(QWidget):
         """Show these clues. A share of `longest` fills the width."""
         self.clues, self._longest = clues, longest
         counts = "\n".join(
-            tr("{clue}: {spam:,} in spam, {ham:,} in ham", clue=clue.title, spam=clue.spam, ham=clue.ham)
+            tr("{clue}: {spam:,} in spam, {ham:,} in good mail", clue=clue.title, spam=clue.spam, ham=clue.ham)
             for clue in clues
         )
         self.setAccessibleDescription(counts)
@@ -140,7 +140,7 @@ class ClueBars(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             draw_text(painter, QRectF(0, 0, width, step), self._title, colours.faint)
-            draw_text(painter, QRectF(0, 0, width, step), tr("spam / ham"), colours.faint, RIGHT)
+            draw_text(painter, QRectF(0, 0, width, step), tr("spam / good"), colours.faint, RIGHT)
             room = width - metrics.horizontalAdvance("000 / 000")
             for number, clue in enumerate(self.clues, 1):
                 line = QRectF(0, number * step, width, step - 2)

@@ -60,7 +60,7 @@ class ModelPage(QScrollArea):
             button(tr("Reset…"), lambda: reset_labels(session, self)),
         ]
         words = row(spacing=24)
-        for title, text in ((tr("In spam"), self.spam_words), (tr("In ham"), self.ham_words)):
+        for title, text in ((tr("In spam"), self.spam_words), (tr("In good mail"), self.ham_words)):
             words.addLayout(column(label(title, faint=True), text, STRETCH, spacing=2), stretch=1)
         sheet = Sheet()
         sheet.setLayout(
@@ -98,8 +98,8 @@ class ModelPage(QScrollArea):
         self._measured = (trained.stamp, trained.scorer.model, snapshot.thresholds)
         ham, spam = trained.scorer.calibration.labels
         labels = tr_count(
-            "Taught by {count} label: {spam:,} spam and {ham:,} ham",
-            "Taught by {count} labels: {spam:,} spam and {ham:,} ham",
+            "Taught by {count} label: {spam:,} spam and {ham:,} good",
+            "Taught by {count} labels: {spam:,} spam and {ham:,} good",
             spam + ham,
             spam=spam,
             ham=ham,

@@ -25,7 +25,7 @@ class ThresholdEditor(QWidget):
         self._session = session
         self._saved: Thresholds | None = None
         self.histogram, self.effect = Histogram(), label()
-        self.boxes = [_percent_box(tr("Ham below"), LIMITS[0], 0.5), _percent_box(tr("Spam above"), 0.5, LIMITS[1])]
+        self.boxes = [_percent_box(tr("Good below"), LIMITS[0], 0.5), _percent_box(tr("Spam above"), 0.5, LIMITS[1])]
         for box in self.boxes:
             box.valueChanged.connect(
                 lambda: self._propose(Thresholds(*(round(box.value() / 100, 3) for box in self.boxes)))
@@ -65,7 +65,7 @@ class ThresholdEditor(QWidget):
         thresholds = self.histogram.thresholds
         self.apply_button.setEnabled(False)
         self._session.change_setting(settings.THRESHOLDS, thresholds)
-        self._session.say(tr("Ham is now below {ham:.1%}, and spam above {spam:.1%}.", **thresholds._asdict()))
+        self._session.say(tr("Good mail is now below {ham:.1%}, and spam above {spam:.1%}.", **thresholds._asdict()))
 
 
 def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
@@ -79,12 +79,12 @@ def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
     is_new = thresholds != snapshot.thresholds
     if is_new:
         counts = tr(
-            "Apply would give {ham:,} ham{ham_change}, {unsure:,} unsure{unsure_change}, {spam:,} spam{spam_change}.",
+            "Apply would give {ham:,} good{ham_change}, {unsure:,} unsure{unsure_change}, {spam:,} spam{spam_change}.",
             **gaps,
         )
     else:
         counts = tr(
-            "That gives {ham:,} ham{ham_change}, {unsure:,} unsure{unsure_change}, {spam:,} spam{spam_change}.", **gaps
+            "That gives {ham:,} good{ham_change}, {unsure:,} unsure{unsure_change}, {spam:,} spam{spam_change}.", **gaps
         )
     held = int(np.count_nonzero(reasons == Reason.HELD_BACK))
     held_text = tr_count(
@@ -94,8 +94,8 @@ def _effect(snapshot: Snapshot, thresholds: Thresholds) -> str:
     )
     lost = int(np.count_nonzero(snapshot.scores.verdicts(thresholds)[snapshot.labels == HAM] == SPAM)) if is_new else 0
     lost_text = tr_count(
-        "{count} of the messages that you marked ham would be called spam without your mark.",
-        "{count} of the messages that you marked ham would be called spam without your mark.",
+        "{count} of the messages that you marked good would be called spam without your mark.",
+        "{count} of the messages that you marked good would be called spam without your mark.",
         lost,
     )
     return sentences(counts, held_text if held else "", lost_text if lost else "")

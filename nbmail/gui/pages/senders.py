@@ -268,7 +268,7 @@ class SendersPage(Sheet):
         self.unsubscribe_button.setEnabled(bool(sender and sender.can_unsubscribe))
         spam, ham = self.mark_buttons.values()
         spam.setText(tr("Mark {count:,} as spam…", count=count) if count else tr("Mark as spam…"))
-        ham.setText(tr("Mark {count:,} as ham…", count=count) if count else tr("Mark as ham…"))
+        ham.setText(tr("Mark {count:,} as good…", count=count) if count else tr("Mark as good…"))
         self.selection_changed.emit()
 
 

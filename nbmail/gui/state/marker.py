@@ -143,7 +143,7 @@ class Marker(QObject):
 def _marked(count: int, label: str | None) -> str:
     return {
         "spam": tr_count("Marked {count} message as spam.", "Marked {count} messages as spam.", count),
-        "ham": tr_count("Marked {count} message as ham.", "Marked {count} messages as ham.", count),
+        "ham": tr_count("Marked {count} message as good.", "Marked {count} messages as good.", count),
         None: tr_count("Removed the label from {count} message.", "Removed the label from {count} messages.", count),
     }[label]
 
@@ -151,7 +151,7 @@ def _marked(count: int, label: str | None) -> str:
 def _confirmed(label: str | None) -> str:
     if not label:
         return tr("There is no label to remove.")
-    return tr("Confirmed as spam.") if label == "spam" else tr("Confirmed as ham.")
+    return tr("Confirmed as spam.") if label == "spam" else tr("Confirmed as good.")
 
 
 def _effect(spam: int, ham: int, marks: int) -> str:
@@ -159,8 +159,8 @@ def _effect(spam: int, ham: int, marks: int) -> str:
     if not (spam or ham):
         return ""
     return tr_count(
-        "That mark moved other messages: Spam {spam:+,}, Ham {ham:+,}.",
-        "The last {count} marks moved other messages: Spam {spam:+,}, Ham {ham:+,}.",
+        "That mark moved other messages: Spam {spam:+,}, Good {ham:+,}.",
+        "The last {count} marks moved other messages: Spam {spam:+,}, Good {ham:+,}.",
         marks,
         spam=spam,
         ham=ham,

@@ -55,7 +55,7 @@ class Synced:
             (filed, tr_count("{count} filed by category.", "{count} filed by category.", filed)),
             (back, tr_count("{count} taken back.", "{count} taken back.", back)),
             (self.learnt.spam, tr("Learnt {count:,} as spam from your moves.", count=self.learnt.spam)),
-            (self.learnt.ham, tr("Learnt {count:,} as ham from your moves.", count=self.learnt.ham)),
+            (self.learnt.ham, tr("Learnt {count:,} as good from your moves.", count=self.learnt.ham)),
         )
         news = sentences(*(text for count, text in counted if count)) or tr("No new mail.")
         return tr("{account}: {news}", account=self.account, news=news)

@@ -13,7 +13,8 @@ from nbmail.wording import tr
 MOST_TERMS, LONGEST_SEARCH = 32, 4000
 """Nobody types this much, and the limits bound the time that a pasted text takes."""
 IN_TEXT = ("", "from", "subject", "filename")
-STATES = ("spam", "ham", "unsure", "labelled", "unread", "newsletter")
+STATES = ("spam", "good", "unsure", "labelled", "unread", "newsletter")
+_OTHER_SPELLINGS = {"ham": "good", "labeled": "labelled"}
 HOLDINGS = ("attachments", "unreadable")
 
 _TERM = re.compile(r'([-−–](?=[\w"<]|[@#$€£¥.+]\w))?(?:([A-Za-z][A-Za-z_-]{1,19}):(?!//))?(?:"([^"]*)"?(\*?)|(\S*))')
@@ -140,7 +141,7 @@ def _value_of(operator: str, text: str) -> str | int | None:
     if operator == "has":
         return next((holding for holding in HOLDINGS if holding.startswith(lowered)), None)
     if operator == "is":
-        return next((state for state in STATES if state == lowered.replace("labeled", "labelled")), None)
+        return next((state for state in STATES if state == _OTHER_SPELLINGS.get(lowered, lowered)), None)
     if operator in ("larger", "smaller") and (size := _SIZE.fullmatch(lowered)):
         return min(int(float(size[1].replace(",", ".")) * _UNITS[size[2]]), 1 << 62)
     if operator in _BY_DATE and len(days := meanings_of(text)) == 1:

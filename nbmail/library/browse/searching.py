@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import NAMES, UNLABELLED, Bools
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools
 from nbmail.errors import NbmailError
 from nbmail.library.browse.search_syntax import IN_TEXT, Term, parse_search
 from nbmail.library.browse.snapshot import Snapshot
@@ -175,7 +175,8 @@ def _rows_in_state(snapshot: Snapshot, state: str) -> Bools:
         return ~snapshot.catalog.is_read
     if state == "newsletter":
         return snapshot.catalog.can_unsubscribe
-    found: Bools = snapshot.labels != UNLABELLED if state == "labelled" else snapshot.verdicts == NAMES.index(state)
+    verdicts = {"spam": SPAM, "good": HAM, "unsure": UNSURE}
+    found: Bools = snapshot.labels != UNLABELLED if state == "labelled" else snapshot.verdicts == verdicts[state]
     return found
 
 

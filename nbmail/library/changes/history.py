@@ -43,12 +43,12 @@ def describe(action: Action) -> str:
     )
     return {
         (Verb.MARK, "spam"): tr_count("Mark {count} message as spam", "Mark {count} messages as spam", count),
-        (Verb.MARK, "ham"): tr_count("Mark {count} message as ham", "Mark {count} messages as ham", count),
+        (Verb.MARK, "ham"): tr_count("Mark {count} message as good", "Mark {count} messages as good", count),
         (Verb.MARK, None): tr_count(
             "Remove the label from {count} message", "Remove the label from {count} messages", count
         ),
         (Verb.TRAIN, "spam"): tr("Mark {name} as spam", name=name),
-        (Verb.TRAIN, "ham"): tr("Mark {name} as ham", name=name),
+        (Verb.TRAIN, "ham"): tr("Mark {name} as good", name=name),
         (Verb.TRAIN, None): tr("Remove the labels of {name}", name=name),
         (Verb.LEARN, None): tr("Learn from Junk, sent and answered mail"),
         (Verb.RESTORE, None): tr("Restore {name}", name=name),

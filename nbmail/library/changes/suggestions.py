@@ -37,7 +37,7 @@ class Suggestion(NamedTuple):
 
     @property
     def outcome(self) -> str:
-        return tr("Took {spam:,} as hints of spam and {ham:,} as hints of ham.", spam=self.spam, ham=self.ham)
+        return tr("Took {spam:,} as hints of spam and {ham:,} as hints of good mail.", spam=self.spam, ham=self.ham)
 
     @property
     def remark(self) -> str:

@@ -55,7 +55,7 @@ def cross_validate(library: Library, model: Model, task: Task) -> Outcome:
     ham, spam = np.bincount(labels, minlength=2).tolist()
     if min(ham, spam) < LEAST_PER_CLASS:
         text = tr(
-            "Measuring accuracy needs {least} labels of each kind. So far: {ham:,} ham and {spam:,} spam.",
+            "Measuring accuracy needs {least} labels of each kind. So far: {ham:,} good and {spam:,} spam.",
             least=LEAST_PER_CLASS,
             ham=ham,
             spam=spam,

@@ -48,9 +48,9 @@ def test_an_account_is_added_filed_and_corrected_from_another_client(start, serv
     user.activate()
     user.press("N")
     user.until(lambda: list(user.mail.messages.filed.values()) == [FILED] * 2)
-    assert sorted(user.verdicts) == ["Ham", "Spam", "Spam"]
+    assert sorted(user.verdicts) == ["Good", "Spam", "Spam"]
     server.move(SPAM[1], FILED, "INBOX")
-    user.until(lambda: "✓ Ham" in user.verdicts and len(user.mail.messages.filed) == 1)
+    user.until(lambda: "✓ Good" in user.verdicts and len(user.mail.messages.filed) == 1)
 
     user.window.commands.filing_log.trigger()
     user.settle()

@@ -19,7 +19,7 @@ def export_to(user, path):
     ("scope", "expected"),
     [
         ("Spam", many("spam", 30)),
-        ("Ham only", many("ham", 30)),
+        ("Good mail only", many("ham", 30)),
         ("The current view", many("ham", 30)),
         ("The selection", many("ham", 2, 1)),
     ],

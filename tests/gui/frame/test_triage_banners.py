@@ -37,7 +37,7 @@ def test_good_mail_found_in_junk_is_announced_and_shown(start, tmp_path):
     user.press("H")
     assert user.banner("rescue") == "1 good message was in your Spam folder."
     user.click_button("Show them")
-    assert (user.mail.title.text(), user.verdicts) == ("Good mail from your Spam folder", ["✓ Ham"])
+    assert (user.mail.title.text(), user.verdicts) == ("Good mail from your Spam folder", ["✓ Good"])
 
 
 def test_a_fall_of_the_progress_is_explained(start, tmp_path):
@@ -74,7 +74,7 @@ def test_the_demos_first_batch_has_its_unsure_mail_and_not_a_pile_of_ham(qtbot):
     assert "went back" not in hint
     # Half of it is random draws, since the demo's labels did not come from Review. One more checks the weakest spam.
     assert verdicts.count("Unsure") >= min(unsure, 4)
-    assert verdicts.count("Ham") <= 5
+    assert verdicts.count("Good") <= 5
 
 
 def test_skipped_random_draws_come_back_when_the_triage_waits_for_them(start, tmp_path):

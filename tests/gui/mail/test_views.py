@@ -25,12 +25,12 @@ def test_counts_are_live_but_rows_stay_until_asked(taught):
     taught.go_to(View.SPAM)
     assert taught.verdicts == ["Spam"] * 30
     taught.press("H")
-    assert (taught.verdicts[0], len(taught.verdicts)) == ("✓ Ham", 30)
+    assert (taught.verdicts[0], len(taught.verdicts)) == ("✓ Good", 30)
     assert taught.count_of(View.SPAM) == str(len(column("id", "--verdict", "spam"))) != "30"
     taught.click_button("Update the list")
     assert taught.subjects == column("subject", "--verdict", "spam")
     taught.press("Ctrl+5")
-    assert taught.verdicts == ["✓ Ham"]
+    assert taught.verdicts == ["✓ Good"]
 
 
 def test_review_comes_in_batches(user):

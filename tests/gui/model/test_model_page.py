@@ -10,7 +10,7 @@ from tests.support import WORDS, column, nbmail, teach
 def test_it_says_what_the_model_knows(taught):
     taught.go_to(Page.MODEL)
     page = taught.window.model_page
-    assert page.counts.text() == "Taught by 60 labels: 30 spam and 30 ham"
+    assert page.counts.text() == "Taught by 60 labels: 30 spam and 30 good"
     assert "called none of 30 good messages spam" in page.accuracy.text()
     assert page.spam_words.text().split()[0] in WORDS["spam"]
     assert page.ham_words.text().split()[0] in WORDS["ham"]
@@ -18,7 +18,7 @@ def test_it_says_what_the_model_knows(taught):
 
 def test_with_few_labels_it_says_how_many_it_needs(user):
     user.press("S", "Ctrl+9")
-    assert "needs 10 labels of each kind. So far: 0 ham and 1 spam." in user.window.model_page.accuracy.text()
+    assert "needs 10 labels of each kind. So far: 0 good and 1 spam." in user.window.model_page.accuracy.text()
 
 
 def test_a_handle_shows_what_it_would_do_before_it_is_applied(start, box, tmp_path, qtbot):
@@ -59,4 +59,4 @@ def test_back_up_reset_and_restore(user, tmp_path, monkeypatch):
     assert (marks.count(user.session.library), set(user.verdicts)) == (0, {"Unsure"})
     user.click_button("Restore")
     user.click_button("Restore")
-    assert user.verdicts[:3] == ["✓ Spam", "✓ Ham", "Unsure"]
+    assert user.verdicts[:3] == ["✓ Spam", "✓ Good", "Unsure"]

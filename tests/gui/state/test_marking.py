@@ -26,7 +26,7 @@ def test_the_whole_job_from_the_keyboard(start, box, tmp_path):
     user.press(*["S", "H"] * 2)
     assert user.hint.startswith("Mark more messages: 8 good and 8 spam.")
     user.press(*["S", "H"] * 23)
-    assert user.verdicts == ["✓ Spam", "✓ Ham"] * 25 + ["Spam", "Ham"] * 5
+    assert user.verdicts == ["✓ Spam", "✓ Good"] * 25 + ["Spam", "Good"] * 5
     assert re.fullmatch(r"Ready. At most [1-3] spam \w+ left in 30 clean messages. At most 1 good one .*", user.hint)
 
     user.press("Ctrl+E")
@@ -49,20 +49,20 @@ def test_the_whole_job_from_the_keyboard(start, box, tmp_path):
 def test_buttons_undo_and_redo(user):
     user.click_button("Mark spam")
     user.click_button("Mark ham")
-    assert (user.verdicts[:3], user.mail.list.position) == (["✓ Spam", "✓ Ham", "Unsure"], 2)
+    assert (user.verdicts[:3], user.mail.list.position) == (["✓ Spam", "✓ Good", "Unsure"], 2)
     user.click(user.window.status.undo_button)
     assert (column("label")[:2], user.mail.list.position) == (["spam", None], 1)
     user.press("Ctrl+Shift+Z")
     assert column("label")[:2] == ["spam", "ham"]
     user.press("K", "U")
-    assert (user.verdicts[:2], column("label")[:2]) == (["Unsure", "✓ Ham"], [None, "ham"])
+    assert (user.verdicts[:2], column("label")[:2]) == (["Unsure", "✓ Good"], [None, "ham"])
 
 
 def test_the_status_line_says_what_a_mark_did(user):
     user.press("S", "H", "S", "H", "S", "H")
-    count = user.verdicts.count("Ham")
+    count = user.verdicts.count("Good")
     assert count
-    assert user.status == f"Marked 1 message as ham. That mark moved other messages: Spam +0, Ham +{count}."
+    assert user.status == f"Marked 1 message as good. That mark moved other messages: Spam +0, Good +{count}."
 
 
 def test_several_rows_are_one_step(user):
@@ -143,7 +143,7 @@ def test_a_later_mark_outlasts_a_bulk_mark_that_is_still_running(start, tmp_path
         user.press("Home", "H", wait=False)
         user.until(lambda: not user.session.scheduler.is_busy(Work.QUICK_CHANGE))
     assert column("label") == ["ham"] + ["spam"] * 149
-    assert user.verdicts[:2] == ["✓ Ham", "✓ Spam"]
+    assert user.verdicts[:2] == ["✓ Good", "✓ Spam"]
 
 
 def test_an_export_waits_for_a_bulk_mark(start, tmp_path):
@@ -204,7 +204,7 @@ def test_a_damaged_label_store_offers_its_backup(start, user, home):
     again = start()
     assert "The label store is damaged" in again.problem
     again.click_button("Restore the backup")
-    assert again.verdicts[:3] == ["✓ Spam", "✓ Ham", "Unsure"]
+    assert again.verdicts[:3] == ["✓ Spam", "✓ Good", "Unsure"]
 
 
 @pytest.mark.parametrize(
@@ -237,7 +237,7 @@ def test_a_row_clicked_out_of_the_selection_is_not_the_one_being_read(user, qtbo
 @pytest.mark.parametrize("asked", [False, True])
 def test_marking_several_keeps_opposite_labels_unless_asked(user, select, asked):
     user.press("J", "H", *select, "S")
-    assert user.dialogs[0].option.text() == "Also change the 1 that you marked as ham"
+    assert user.dialogs[0].option.text() == "Also change the 1 that you marked as good"
     if asked:
         user.click_button("Also change")
     user.click_button("Mark")
@@ -273,7 +273,7 @@ def test_each_of_two_windows_undoes_the_mark_that_it_names(start, user):
     other.activate()
     other.press("J", "H")
     user.activate()
-    user.until(lambda: user.verdicts[1] == "✓ Ham")
+    user.until(lambda: user.verdicts[1] == "✓ Good")
     user.settle()
     assert user.window.commands.undo.text() == "&Undo: Mark 1 message as spam"
     user.press("Ctrl+Z")
@@ -320,4 +320,4 @@ def test_undo_adds_no_row_to_a_view_where_it_does_not_belong(taught):
     taught.press("S")
     taught.go_to(View.HAM)
     taught.press("Ctrl+Z")
-    assert set(taught.verdicts) == {"Ham"}
+    assert set(taught.verdicts) == {"Good"}

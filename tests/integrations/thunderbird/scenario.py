@@ -142,7 +142,7 @@ class Sitting:
         return {"plain": names[plain.id], "sorted": sorted(names[sorted_mail.id])}
 
     def popup(self):
-        button, text = self.open_popup(OWN_FOLDER, self.moved, "%", "Not spam")
+        button, text = self.open_popup(OWN_FOLDER, self.moved, "%", "Good")
         clues = self.thunderbird.do("inPage", "popup", "return document.querySelectorAll('#spam-clues .name').length")
         self.thunderbird.click("popup", "ham")
         self.wait_until(self.moved, "Inbox", NOT_JUNK)

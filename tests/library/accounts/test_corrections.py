@@ -75,7 +75,7 @@ def test_on_gmail_a_rescue_that_keeps_the_label_teaches(filing):
     server.deliver(SPAM[0])
     nbmail("sync")
     server.copy(SPAM[0], FILED, "INBOX")
-    assert "Learnt 1 as ham" in nbmail("sync").out
+    assert "Learnt 1 as good" in nbmail("sync").out
     assert labels() == ["ham"]
 
 
