@@ -126,6 +126,7 @@ def _json_for(copy: listing.ListedCopy, more: Mapping[str, object]) -> str:
         "subject": brief.subject,
         "from": brief.sender,
         "date": iso_date(brief.date),
+        "size": brief.size,
         "score": copy.score,
         "message_id": f"<{brief.header_id}>" if brief.header_id else None,
         "recipients": brief.recipients.split(),

@@ -32,7 +32,7 @@ def review(as_json: bool, body: bool, categories: bool, shown: str | None) -> No
         now = _refreshed_snapshot(library)
         if categories or shown:
             group = triage.group_offered_with(library, shown) if shown else None
-            query = views.Query(group=group) if group else views.Query(View.TO_SORT)
+            query = views.Query(group=group, sort="source") if group else views.Query(View.TO_SORT)
             print_copies(library, now, _first_copies(now, views.select(library, now, query)), as_json, body)
             return
         numbers, groups, *_ = views.selection(library, now, views.Query(View.REVIEW))

@@ -62,6 +62,6 @@ LANGUAGE = Setting("language", "", str)
 """The code of the language. Empty follows the system."""
 THEME = Setting("theme", "system", str)
 SORT: Setting[tuple[str, bool]] = Setting("sort", ("", False), lambda stored: (str(stored[0]), bool(stored[1])))
-"""The list's column, and whether it descends."""
+"""The list's column, and whether it descends. Without a column, each view has its own order."""
 LAYOUT = Setting("layout", _NO_TEXTS, dict)
-"""Qt's own record of the window, its panes and its columns, in hexadecimal."""
+"""Qt's own record of the window, its panes and its columns, and what is unfolded, in hexadecimal."""

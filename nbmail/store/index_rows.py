@@ -51,6 +51,7 @@ class Brief(NamedTuple):
     subject: str
     sender: str
     date: int | None
+    size: int
     header_id: str
     recipients: str
     fault: str | None

@@ -67,6 +67,7 @@ def test_a_row(tmp_path):
         "subject": "Grüße",
         "from": "ada@example.org",
         "date": "2024-03-04T08:00:00Z",
+        "size": (tmp_path / "Saved/a.eml").stat().st_size,
         "folder": "Saved",
         "source_label": None,
         "label": None,

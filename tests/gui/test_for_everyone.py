@@ -98,6 +98,7 @@ def test_enter_on_cancel_does_not_export(taught, home):
 
 def test_the_focus_shows_on_each_pane(taught):
     pictures = []
+    taught.press("W")
     for pane in (taught.mail.list, taught.mail.reader.view, taught.mail.why):
         pane.setFocus()
         pictures.append(taught.window.grab().toImage())
@@ -107,7 +108,7 @@ def test_the_focus_shows_on_each_pane(taught):
 @pytest.mark.parametrize("size", [(1280, 720), SMALL_WINDOW])
 def test_each_divider_is_moved_by_keys(taught, size):
     taught.window.resize(*size)
-    taught.settle()
+    taught.press("W")
     reached = set()
     for _ in range(3):
         picture = taught.window.centralWidget().grab().toImage()
@@ -147,7 +148,7 @@ def test_the_arrow_keys_reach_every_category(start, box):
     for number in range(15):
         nbmail("categories", "add", f"Category {number}")
     user, seen = start(box), set()
-    user.go_to(Page.RULES)
+    user.go_to(View.TO_SORT)
     user.window.sidebar.setFocus()
     for _ in range(15):
         user.press("Down")
@@ -164,7 +165,7 @@ def test_review_fits_a_small_screen(start, categorized_box):
     user = start(categorized_box)
     user.window.resize(*SMALL_WINDOW)
     user.go_to(View.REVIEW)
-    assert user.banner("offer")
+    user.press("W")
     assert user.hint
     rows, text = user.mail.list, user.mail.reader.view
     assert user.window.size().toTuple() == SMALL_WINDOW

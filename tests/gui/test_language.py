@@ -1,10 +1,13 @@
+import ast
 import gc
+import itertools
 import re
 import signal
 import sys
+from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QLocale
+from PySide6.QtCore import QLocale, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -14,6 +17,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QMenu,
+    QTableView,
     QTreeView,
     QWidget,
 )
@@ -60,6 +64,37 @@ def test_no_page_or_dialog_keeps_any_english(start, categorized_box):
         assert {
             text for text in english if not re.match(r"nbmail \d|Ctrl|Shift|Enter|\S+example\.org", text)
         } == set(), place
+
+
+def fine_print_in(top):
+    """The tooltips, the descriptions, and the items of lists and combo boxes."""
+    roles = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleDescriptionRole
+    yield from (action.toolTip() for action in top.findChildren(QAction))
+    for widget in top.findChildren(QWidget):
+        yield from (widget.toolTip(), widget.accessibleDescription())
+        if isinstance(widget, QComboBox):
+            yield from map(widget.itemText, range(widget.count()))
+        if isinstance(widget, QTableView | QTreeView) and widget.isVisible():
+            model = widget.model()
+            for row, column in itertools.product(range(min(model.rowCount(), 20)), range(model.columnCount())):
+                yield from (str(model.index(row, column).data(role)) for role in roles)
+
+
+def test_the_window_never_says_ham(start, categorized_box):
+    user = start(categorized_box)
+    user.press("H")
+    for place, top in tour(user):
+        texts = {*texts_in(top), *fine_print_in(top)}
+        assert {text for text in texts if re.search(r"(?i)\bham\b", text.replace("&", ""))} == set(), place
+
+
+def test_no_sentence_of_the_window_has_the_word_ham():
+    """This finds what the tour cannot: painted text, and what shows only after some change."""
+    for path in Path(app.__file__).parent.rglob("*.py"):
+        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(call, ast.Call) and getattr(call.func, "id", "") in ("tr", "tr_count"):
+                text = re.sub(r"\{.*?\}|&", "", ast.unparse(call.args[0]))
+                assert not re.search(r"(?i)\bham\b", text), path
 
 
 def test_the_shortcut_sheet_leaves_out_the_marks_of_the_menus(start, box):

@@ -22,6 +22,9 @@ def tour(user):
         shown.reject()
         user.activate()
 
+    yield "folded", window
+    for switch in (*commands.switches.values(), window.model_page.thresholds_button):
+        switch.setChecked(True)
     for destination in FIXED:
         commands.go[destination].trigger()
         user.settle()

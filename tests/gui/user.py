@@ -4,6 +4,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
 
+from nbmail.gui.frame.sidebar import RARE
 from nbmail.gui.frame.sidebar_delegate import COUNT
 from nbmail.gui.mail.message_model import SENDER, SUBJECT, VERDICT
 from nbmail.gui.parts.confirmation import Confirmation
@@ -72,6 +73,9 @@ class User:
 
     def go_to(self, destination):
         sidebar = self.window.sidebar
+        if sidebar.items[destination].isHidden() and destination in RARE:
+            self.click_in(sidebar, sidebar.visualItemRect(sidebar.rare_heading).center())
+        assert not sidebar.items[destination].isHidden()
         self.click_in(sidebar, sidebar.visualItemRect(sidebar.items[destination]).center())
 
     @property

@@ -114,8 +114,9 @@ def test_a_damaged_settings_file_costs_no_label(released, home):
 )
 def test_each_step_of_format_1_keeps_its_name(released, home, description):
     query(home / "labels.sqlite", f"UPDATE steps SET description = '{description}'")
+    in_todays_words = description.replace("messages as ham", "messages as good")
     with Library() as library:
-        assert describe(next_actions(library, command_history())[0]) == description
+        assert describe(next_actions(library, command_history())[0]) == in_todays_words
 
 
 @posix_only

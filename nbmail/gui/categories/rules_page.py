@@ -16,7 +16,6 @@ from nbmail.library.judging.rules import AppliedDefinitions
 from nbmail.wording import numeral, sentences, tr
 
 
-
 class RulesPage(Sheet):
     """Lists the rules with how much mail each decides, and adds and removes them."""
 

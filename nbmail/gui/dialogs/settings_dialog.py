@@ -1,4 +1,4 @@
-"""Choose the language, the appearance and the model, and change the answers about scripts."""
+"""Choose the language and the appearance, and change the answers about scripts."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui import theme
 from nbmail.gui.language import name_of_language
-from nbmail.gui.model.model_page import ModelChoice
 from nbmail.gui.parts.autostart_box import AutostartBox
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
@@ -32,11 +31,9 @@ class SettingsDialog(Dialog):
         self.closed.connect(self._change_language)
         self.theme = combo_box(tr("Appearance"), theme.CHOICES, theme.choice())
         self.theme.activated.connect(self._change_theme)
-        self.model = ModelChoice(session)
         form = QFormLayout()
         form.addRow(tr("&Language"), self.language)
         form.addRow(tr("&Appearance"), self.theme)
-        form.addRow(tr("&Model"), self.model)
         answers = session.setting(settings.GOOD_MAIL_IN)
         self.answers = {script: _answer_box(session, script, answers[script]) for script in sorted(answers)}
         for choice in self.answers.values():
@@ -44,7 +41,7 @@ class SettingsDialog(Dialog):
         remark = sentences(
             tr("A new language shows once you close this."),
             tr("The translations were made by a language model."),
-            tr("The thresholds are on the Model page."),
+            tr("The model and its thresholds are in View > Model."),
         )
         self.fill(form, AutostartBox(session.library.home), label(remark, faint=True))
 

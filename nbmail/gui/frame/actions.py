@@ -7,10 +7,10 @@ from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from nbmail.gui import theme
-from nbmail.gui.frame.sidebar import FIXED
+from nbmail.gui.frame.sidebar import FIXED, RARE
 from nbmail.gui.mail.message_model import COLUMN_TITLES
 from nbmail.gui.pages.senders import column_titles
-from nbmail.gui.titles import TITLES, search_help
+from nbmail.gui.titles import TITLES, Page, search_help
 from nbmail.gui.widgets import as_tooltip, named
 from nbmail.library.browse.views import View
 from nbmail.library.changes.categories import KEYED
@@ -20,6 +20,19 @@ from nbmail.wording import tr
 
 _MENU_MARKS = re.compile(r"\(&.\)|[&…]")
 """What only a menu shows of a title: the mark of its key, which Chinese writes as "(&S)", and the ellipsis."""
+_VIEW_KEYS: dict[View | Page, str] = {
+    View.ALL: "Ctrl+1",
+    View.NEW: "N",
+    View.UNSURE: "Ctrl+2",
+    View.SPAM: "Ctrl+3",
+    View.HAM: "Ctrl+4",
+    View.LABELLED: "Ctrl+5",
+    View.REVIEW: "Ctrl+6",
+    Page.SENDERS: "Ctrl+8",
+    Page.MODEL: "Ctrl+9",
+    View.TO_SORT: "Ctrl+0",
+    Page.RULES: "Shift+R",
+}
 
 
 class Actions:
@@ -75,13 +88,19 @@ class Actions:
         self.for_accounts = [self.edit_account, self.filing_log, self.file_older]
         self.export = new(tr("&Export…"), "Ctrl+E")
         self.import_labels = new(tr("Import &labels…"))
-        keys = [*(f"Ctrl+{digit}" for digit in "123456890"), "Shift+R"]
-        keys.insert(FIXED.index(View.NEW), "N")
-        self.go = {place: new(TITLES[place], key) for place, key in zip(FIXED, keys, strict=True)}
+        self.go = {place: new(TITLES[place], _VIEW_KEYS[place]) for place in FIXED}
+        self.evidence = new(tr("&Why this verdict"), "W")
+        self.size_column = new(tr("Si&ze column"))
+        self.more_views = new(tr("More views in the side&bar"))
+        self.switches = {"evidence": self.evidence, "size_column": self.size_column, "more_views": self.more_views}
+        """The actions that unfold a part of the window, by the names under which that is remembered."""
+        for action in self.switches.values():
+            action.setCheckable(True)
         self.sort = {name: new(title) for name, title in COLUMN_TITLES.items()}
         self.sort |= {
             "category": new(tr("Category")),
             "marked": new(tr("When marked")),
+            "source": new(tr("Place in the source")),
             "": new(tr("The view's own order")),
         }
         self.sort_senders = [new(title) for title in column_titles()]
@@ -114,7 +133,7 @@ class Actions:
         """Enable the actions that apply to the page in front."""
         for action in (*self.for_a_sender, self.no_category, *self.category_keys):
             action.setEnabled(can_mark)
-        reading = self.page_down, self.page_up, self.next_form, self.attachments, self.hidden_text
+        reading = self.page_down, self.page_up, self.next_form, self.attachments, self.hidden_text, self.evidence
         for action in (*reading, self.same_sender, self.conversation, self.select_all):
             action.setEnabled(shows_mail)
         for action in (*self.sort.values(), *self.sort_senders):
@@ -153,13 +172,11 @@ class Actions:
         return action
 
     def _build_menus(self) -> None:
-        sort_menu = QMenu(tr("&Sort by"), self._window)
-        sort_menu.addActions([*self.sort.values(), *self.sort_senders])
         self._add_menu(
             tr("&File"),
-            [self.add_files, self.add_folder, self.remove_source, self.ledger],
-            [self.refresh, self.stop, self.rebuild],
-            [self.import_labels, self.export],
+            [self.add_files, self.add_folder, self.import_labels, self.export],
+            [self.refresh, self.stop],
+            [self.ledger, self.remove_source, self.rebuild],
             [self.connect, self.settings],
             [self.quit],
         )
@@ -168,14 +185,16 @@ class Actions:
         )
         self._add_menu(
             tr("&View"),
-            list(self.go.values()),
-            [sort_menu.menuAction(), self.next_form, self.hidden_text, self.move_divider],
+            [action for place, action in self.go.items() if place not in RARE],
+            [self.go[place] for place in RARE],
+            [self._submenu(tr("&Sort by"), *self.sort.values(), *self.sort_senders), self.next_form, self.hidden_text],
+            [*self.switches.values(), self.move_divider],
         )
         self._add_menu(
             tr("&Message"),
             [self.spam, self.ham, self.unlabel, self.learn],
-            [self.next, self.previous, self.page_down, self.page_up],
             [self.same_sender, self.conversation, self.attachments],
+            [self._submenu(tr("G&o"), self.next, self.previous, self.page_down, self.page_up)],
         )
         self._add_menu(
             tr("&Categories"),
@@ -184,6 +203,11 @@ class Actions:
         )
         self._add_menu(tr("&Accounts"), [self.add_account, *self.for_accounts])
         self._add_menu(tr("&Help"), [self.shortcuts, self.demo, self.about])
+
+    def _submenu(self, title: str, *actions: QAction) -> QAction:
+        menu = QMenu(title, self._window)
+        menu.addActions(actions)
+        return menu.menuAction()
 
     def _add_menu(self, title: str, *groups: list[QAction]) -> None:
         menu = self._window.menuBar().addMenu(title)

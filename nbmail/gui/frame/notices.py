@@ -23,13 +23,13 @@ _MOST_LINES = 3
 
 
 class Notices(QWidget):
-    """Shows one banner for the latest problem, and one for the latest note."""
+    """Has one banner for the latest problem, and one for the latest note."""
 
     def __init__(self, session: Session, show_ledger: Callable[[], object]) -> None:
         super().__init__()
         self._session, self._show_ledger = session, show_ledger
         self.problem, self.note = Banner(alarm=True), Banner()
-        self.setLayout(column(self.problem, self.note, spacing=1))
+        self.setLayout(column(self.problem, self.note, spacing=0))
         self._read_problems: list[str] = []
         self._source_problems: set[str] = set()
         session.failed.connect(self.show_error)
@@ -77,3 +77,5 @@ class Notices(QWidget):
     def _report_export(self, sentence: str, target: Path) -> None:
         folder = QUrl.fromLocalFile(target.parent)
         self.note.tell(one_line(sentence), {tr("Show the folder"): lambda: QDesktopServices.openUrl(folder)})
+        if self.note.isHidden():  # it waits behind a problem or a question
+            self._session.say(sentence)

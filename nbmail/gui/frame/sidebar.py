@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtGui import QAction, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
 
-from nbmail.gui.frame.sidebar_delegate import COLOUR, COUNT, KEY, SidebarDelegate
+from nbmail.gui.frame.sidebar_delegate import COLOUR, COUNT, IS_UNFOLDED, KEY, SidebarDelegate
 from nbmail.gui.titles import TITLES, Destination, InCategory, Page, SavedSearch
 from nbmail.gui.widgets import as_tooltip
 from nbmail.library.browse.snapshot import Snapshot
@@ -20,21 +20,24 @@ from nbmail.mail.text import one_line
 from nbmail.wording import numeral, tr, tr_count
 
 _MOST_CATEGORIES = 12
-_SECTIONS: tuple[tuple[View | Page, ...], ...] = (
-    (View.ALL, View.NEW, View.UNSURE, View.SPAM, View.HAM, View.LABELLED),
-    (View.REVIEW, Page.SENDERS, Page.MODEL),
-    (View.TO_SORT, Page.RULES),
-)
-FIXED = [destination for section in _SECTIONS for destination in section]
-"""The destinations that are always there, in their order on screen."""
+_MAIL = (View.ALL, View.NEW, View.UNSURE, View.SPAM, View.HAM)
+RARE: tuple[View | Page, ...] = (View.LABELLED, Page.SENDERS, Page.RULES, Page.MODEL)
+"""The destinations that are folded under "More"."""
+FIXED: list[View | Page] = [View.REVIEW, *_MAIL, *RARE, View.TO_SORT]
+"""The destinations that can always be reached, in their order on screen."""
+_ONCE_FILLED = (View.NEW,)
+"""The views that appear once they hold mail."""
 
 
 class Sidebar(QTreeWidget):
-    """Lists the destinations, and emits `chosen` with the one that the user picks."""
+    """Lists the destinations, and emits `chosen` with the one that the user picks.
+
+    What few users need is hidden until they ask for it or go there. `shows_more` unfolds the rare destinations.
+    """
 
     chosen = Signal(object)
 
-    def __init__(self) -> None:
+    def __init__(self, shows_more: QAction) -> None:
         super().__init__()
         self.setObjectName("sidebar")
         self.setAccessibleName(tr("Views and folders"))
@@ -43,13 +46,19 @@ class Sidebar(QTreeWidget):
         self.setItemDelegate(SidebarDelegate(self))
         self.setMinimumWidth(150)
         self.items: dict[Destination, QTreeWidgetItem] = {}
+        self._destinations: dict[int, Destination] = {}
         self._catalog: Catalog | None = None
         self._place_counts: dict[Place, int] = {}
         """The count that each source and folder shows."""
-        for title, destinations in zip((tr("Mail"), tr("Teach"), tr("Categories and rules")), _SECTIONS, strict=True):
-            self._add_heading(title)
-            for destination in destinations:
-                self.items[destination] = QTreeWidgetItem(self, [TITLES[destination]])
+        self.items[View.REVIEW] = QTreeWidgetItem(self, [TITLES[View.REVIEW]])
+        self._add_section(tr("Mail"), *_MAIL)
+        self.rare_heading = self._add_section(tr("More"), *RARE)
+        self._categories_heading = self._add_section(tr("Categories"), View.TO_SORT)
+        for item in (self._categories_heading, *(self.items[view] for view in (View.TO_SORT, *_ONCE_FILLED))):
+            item.setHidden(True)
+        self._shows_more = shows_more
+        shows_more.toggled.connect(self._fold_rare)
+        self._fold_rare(shows_more.isChecked())
         self._more = self._add_heading("")
         self._more.setHidden(True)
         self._shows_all_categories = False
@@ -78,6 +87,7 @@ class Sidebar(QTreeWidget):
 
     def point_at(self, destination: Destination) -> None:
         """Make a destination current without emitting `chosen`."""
+        self._reveal(destination)
         with QSignalBlocker(self):
             self.setCurrentItem(self.items[destination])
 
@@ -86,6 +96,8 @@ class Sidebar(QTreeWidget):
         for view, count in view_counts(snapshot).items():
             if view in self.items:
                 self._set_count(view, count)
+            if count and view in _ONCE_FILLED:
+                self._reveal(view)
         self._show_categories(snapshot)
         if snapshot.catalog is not self._catalog:
             self._catalog = snapshot.catalog
@@ -100,7 +112,10 @@ class Sidebar(QTreeWidget):
         self._replace_items(SavedSearch, items.items(), self._sources_heading)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self.itemAt(event.position().toPoint()) is self._more:
+        item = self.itemAt(event.position().toPoint())
+        if item is self.rare_heading:
+            self._shows_more.toggle()
+        elif item is self._more:
             self._shows_all_categories = not self._shows_all_categories
             self._fold_categories()
         else:
@@ -117,6 +132,29 @@ class Sidebar(QTreeWidget):
     def keyboardSearch(self, search: str) -> None:
         """Turn off Qt's search by typing, since letters are shortcuts."""
 
+    def _add_section(self, title: str, *destinations: View | Page) -> QTreeWidgetItem:
+        """Add a heading with these destinations under it, and return the heading."""
+        heading = self._add_heading(title)
+        for destination in destinations:
+            self.items[destination] = QTreeWidgetItem(self, [TITLES[destination]])
+        return heading
+
+    def _reveal(self, destination: Destination) -> None:
+        if destination in RARE:
+            self._shows_more.setChecked(True)
+        elif isinstance(destination, View):
+            self.items[destination].setHidden(False)
+        if destination is View.TO_SORT:
+            self._categories_heading.setHidden(False)
+
+    def _fold_rare(self, is_unfolded: bool) -> None:
+        """Show or hide the rare destinations. Hiding the current one leads to All."""
+        if not is_unfolded and self.destination in RARE:
+            self.go_to(View.ALL)
+        self.rare_heading.setData(0, IS_UNFOLDED, is_unfolded)
+        for destination in RARE:
+            self.items[destination].setHidden(not is_unfolded)
+
     def _add_heading(self, title: str) -> QTreeWidgetItem:
         heading = QTreeWidgetItem(self, [title])
         heading.setFlags(Qt.ItemFlag.NoItemFlags)
@@ -131,6 +169,7 @@ class Sidebar(QTreeWidget):
                 item.setData(0, KEY, str(at + 1) if at < KEYED else "")
             self._replace_items(InCategory, items.items(), self._more)
             self._fold_categories()
+            self._reveal(View.TO_SORT)
         for category in categories:
             self._set_count(InCategory(category.number), snapshot.category_counts[category.number])
 

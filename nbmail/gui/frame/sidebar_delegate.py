@@ -1,6 +1,6 @@
 """Draw the sidebar's rows."""
 
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -9,7 +9,7 @@ from nbmail.gui.mail.message_model import Index
 from nbmail.gui.parts.swatches import draw_key
 from nbmail.gui.widgets import RIGHT, draw_text
 
-COUNT, COLOUR, KEY = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
+COUNT, COLOUR, KEY, IS_UNFOLDED = (Qt.ItemDataRole.UserRole + offset for offset in range(4))
 
 
 class SidebarDelegate(QStyledItemDelegate):
@@ -43,4 +43,8 @@ class SidebarDelegate(QStyledItemDelegate):
         room = area.width() - option.fontMetrics.horizontalAdvance(count) - 8
         text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, room)
         draw_text(painter, area, text, colours.faint if is_heading else colours.text)
+        if (is_unfolded := index.data(IS_UNFOLDED)) is not None:
+            end = area.left() + painter.fontMetrics().horizontalAdvance(text)
+            arrow = QRect(end + 4, area.center().y() - 6, 13, 13)
+            theme.icon("up" if is_unfolded else "down", colours.faint).paint(painter, arrow)
         painter.restore()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from nbmail.engine.script_names import SCRIPT_NAMES
-from nbmail.gui.parts.banner import Banner
+from nbmail.gui.parts.banner import Banner, Rank
 from nbmail.gui.parts.confirmation import confirm
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import column
@@ -25,7 +25,7 @@ _OFFER_GROWTH = 1.5
 class TriageBanners(QWidget):
     """Shows the offer to learn, the question about a script, the good mail found in Junk and the progress.
 
-    Each has a banner of its own, so that one that the user ignores hides no other.
+    Each has a banner of its own, which waits for its turn. In Review, the progress comes before offers and older notes.
     """
 
     wants_rescued = Signal()
@@ -34,8 +34,9 @@ class TriageBanners(QWidget):
         super().__init__()
         self._session = session
         self._review, self._export = review, export
-        self.offer, self.question, self.rescue, self.progress = (Banner() for _ in range(4))
-        self.setLayout(column(self.offer, self.question, self.rescue, self.progress, spacing=1))
+        self.offer, self.question = Banner(rank=Rank.OFFER), Banner(rank=Rank.QUESTION)
+        self.rescue, self.progress = Banner(rank=Rank.OFFER), Banner(rank=Rank.PROGRESS)
+        self.setLayout(column(self.offer, self.question, self.rescue, self.progress, spacing=0))
         self._view: object = None
         self._declined_offer = session.setting(settings.DECLINED_OFFER)
         self._postponed_scripts: set[str] = set()
@@ -55,6 +56,7 @@ class TriageBanners(QWidget):
     def set_view(self, view: object) -> None:
         """Remember which view is shown, so that no banner offers to go there."""
         self._view = view
+        self.progress.set_rank(Rank.NOTE if view is View.REVIEW else Rank.PROGRESS)
         self._update()
 
     def offer_to_learn(self) -> None:
@@ -116,14 +118,9 @@ class TriageBanners(QWidget):
         self._session.say(sentences(_answered(script, gets_good_mail), tr("Settings can change that.")))
 
     def _show_rescued(self) -> None:
-        """Show how much good mail is in Junk, if there is more than when the user last dismissed this banner.
-
-        In Review it waits for the end, since a new banner would move the rows under the user's eyes.
-        """
+        """Show how much good mail is in Junk, if there is more than when the user last dismissed this banner."""
         snapshot = self._session.snapshot
-        is_due = snapshot.rescued.sum() > self._dismissed_rescued and (
-            snapshot.is_ready or self._view is not View.REVIEW
-        )
+        is_due = snapshot.rescued.sum() > self._dismissed_rescued
         self.rescue.tell(rescued_text(snapshot) if is_due else "", {tr("Show them"): self.wants_rescued.emit})
 
     def _follow_progress(self) -> None:
@@ -143,6 +140,9 @@ class TriageBanners(QWidget):
             self.progress.tell("")
         elif snapshot.catalog.unfinished_sources:
             self.progress.tell(_with_keys(snapshot.advice), review)
+        elif snapshot.is_ready and in_review and self.rescue.is_wanted:  # that banner gets no turn in Review
+            choices = {tr("Show them"): self.wants_rescued.emit, tr("Export…"): self._export.trigger}
+            self.progress.tell(sentences(progress_text(snapshot), rescued_text(snapshot)), choices, 1)
         elif snapshot.is_ready:
             self.progress.tell(progress_text(snapshot), {tr("Export…"): self._export.trigger}, 1)
         else:

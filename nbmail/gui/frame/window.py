@@ -36,6 +36,7 @@ from nbmail.gui.mail.new_mail import NewMail
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.welcome import Welcome
+from nbmail.gui.parts.banner import BannerStack
 from nbmail.gui.parts.confirmation import confirm
 from nbmail.gui.state.session import Session
 from nbmail.gui.titles import Destination, Page, SavedSearch
@@ -65,11 +66,12 @@ class Window(QMainWindow):
         self.session = session = Session(library, self)
         theme.apply_theme(session.setting(settings.THEME))
         self.commands = commands = Actions(self)
-        self.sidebar = Sidebar()
+        self.sidebar = Sidebar(commands.more_views)
         self.notices = Notices(session, self.commands.ledger.trigger)
         self.triage = TriageBanners(session, self.commands.go[View.REVIEW], self.commands.export)
         self.welcome = Welcome(session, commands.add_files, commands.add_folder, commands.add_account, commands.demo)
-        self.mail, self.senders = MailPage(session), SendersPage(session, commands.rule, commands.unsubscribe)
+        self.mail = MailPage(session, commands.evidence, commands.size_column)
+        self.senders = SendersPage(session, commands.rule, commands.unsubscribe)
         self.model_page, self.rules = ModelPage(session), RulesPage(session)
         self._categories = CategoryCommands(session, self.mail, self.senders, self)
         self.sidebar.show_searches(session.setting(settings.SAVED_SEARCHES))
@@ -159,7 +161,8 @@ class Window(QMainWindow):
         self.pages = QStackedWidget()
         for page in (self.mail, self.welcome, self.senders, self.rules, self.model_page):
             self.pages.addWidget(page)
-        right = panel(column(self.notices, self.account_notice, self.triage, self.pages, spacing=1, grow=self.pages))
+        self.banners = BannerStack(self.notices, self.account_notice, self.triage)
+        right = panel(column(self.banners, self.pages, spacing=0, grow=self.pages))
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         splitter.addWidget(self.sidebar)
         splitter.addWidget(right)
@@ -169,9 +172,17 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.commands.colour_icons()
         panes, columns = self.mail.panes, self.mail.list.horizontalHeader()
-        self._saved_parts: Parts = {"sidebar": splitter, "list": panes, "reader": panes.with_reader, "columns": columns}
+        self._saved_parts: Parts = {
+            "sidebar": splitter,
+            "list": panes,
+            "reader": panes.with_reader,
+            "columns": columns,
+            "thresholds": self.model_page.thresholds_button,
+            **self.commands.switches,
+        }
         for widget, actions in (
             (self.mail.list, self.commands.for_a_row),
+            (columns, [self.commands.size_column]),
             (self.senders.table, self.commands.for_a_sender),
             (self.sidebar, self.commands.for_the_sidebar),
         ):
@@ -246,7 +257,8 @@ class Window(QMainWindow):
             **{action: partial(mail.toggle_sort, name) for name, action in commands.sort.items()},
         }
         for action in commands.all:
-            action.triggered.connect(lambda _checked=False, handler=handlers[action]: handler())
+            if not action.isCheckable():  # the widgets follow the switches themselves
+                action.triggered.connect(lambda _checked=False, handler=handlers[action]: handler())
 
     def _use_theme(self, choice: str) -> None:
         theme.apply_theme(choice)

@@ -4,7 +4,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction
 
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
@@ -16,6 +17,7 @@ from nbmail.gui.mail.message_model import COLUMNS, MessageModel
 from nbmail.gui.mail.panes import Panes
 from nbmail.gui.mail.question_bar import QuestionBar
 from nbmail.gui.mail.reader import Reader
+from nbmail.gui.mail.verdict_line import VerdictLine
 from nbmail.gui.mail.why import WhyPanel
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
@@ -34,6 +36,9 @@ from nbmail.library.changes.history import Step
 from nbmail.library.definitions import NO_CATEGORY
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import sentences, tr
+
+_FEW_NEW = 10
+"""This much new mail fits above the open message, which can then stay open without scrolling the list."""
 
 
 class ListState(NamedTuple):
@@ -56,8 +61,9 @@ class MailPage(Sheet):
     search_changed = Signal()
     """Emitted when choosing the rows starts or ends."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, shows_evidence: QAction, shows_size: QAction) -> None:
         super().__init__()
+        self._shows_evidence, self._shows_size = shows_evidence, shows_size
         self._session, self._jobs = session, session.new_queue(self._note_job)
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
@@ -67,7 +73,7 @@ class MailPage(Sheet):
         self._searched_catalog = session.snapshot.catalog
         """The newest catalog that has been searched for rows to add."""
         self._is_touched = False
-        """Whether the user has moved, selected or marked in these rows. If so, they change only on request."""
+        """Whether the user has moved, scrolled, selected or marked in the rows. If so, they change only on request."""
         self._needs_scores = False
         """Whether the rows depend on scores, and were selected before scoring had finished."""
         self._is_searched = True
@@ -77,7 +83,8 @@ class MailPage(Sheet):
 
         self.messages = MessageModel(session.library, session.snapshot, self)
         self.list = MessageList(self.messages)
-        self.reader, self.why = Reader(session), WhyPanel(session)
+        self.verdict = VerdictLine(shows_evidence)
+        self.reader, self.why = Reader(session, self.verdict), WhyPanel(session)
         self.title, self.caption = label(bold=True, wrap=False), styled(ElidedLabel(), faint=True)
         self.refresh_button = button("", self.refresh, flat=True)
         policy = self.refresh_button.sizePolicy()
@@ -85,7 +92,7 @@ class MailPage(Sheet):
         self.refresh_button.setSizePolicy(policy)
         self.panes = Panes(self.list, self.reader, self.why)
         self.question = QuestionBar(session, self.messages)
-        heading = row(self.title, self.caption, self.refresh_button, margins=(8, 4))
+        heading = row(self.title, self.caption, self.refresh_button, margins=(12, 4))
         self.setLayout(column(heading, self.question, self.panes, spacing=0, grow=self.panes))
 
         self.messages.modelReset.connect(self._score_visible_rows_first)
@@ -99,30 +106,37 @@ class MailPage(Sheet):
         self.list.selectionModel().selectionChanged.connect(self.selection_changed)
         self.list.selectionModel().selectionChanged.connect(self._note_selection)
         self.list.enter_pressed.connect(self.next_batch)
-        self.list.horizontalHeader().sortIndicatorChanged.connect(self._sort)
+        self.list.horizontalHeader().sectionClicked.connect(self._sort)
+        self.list.verticalScrollBar().actionTriggered.connect(self._note_scrolling)
         self.question.answered.connect(self.move_on)
         self.reader.opened_changed.connect(self._explain)
-        self.why.explained.connect(self.reader.tint)
+        self.why.explained.connect(self.verdict.tell)
+        self.why.explained.connect(self._tint_clues)
+        shows_evidence.toggled.connect(self.panes.show_evidence)
+        shows_evidence.toggled.connect(self._tint_clues)
+        shows_size.toggled.connect(self._show_size)
 
-    def show_query(self, query: Query, keep_place: bool = False) -> None:
+    def show_query(self, query: Query, keep_place: bool = False, is_unasked: bool = False) -> None:
         """Select the query's rows in the background and show them.
 
-        With `keep_place`, the current message stays current.
+        With `keep_place`, the current message stays current. If `is_unasked`, it also does once the user has moved.
         """
         self.query = query = query._replace(skipped=self._skipped.get(query.view, frozenset()))
         self.reader.tint_search(query.text)
+        self._show_order()
         snapshot, library = self._session.snapshot, self._session.library
         needs_scores = not self._is_ready()
         self._is_searched = self._has_new_files = False
 
         def done(selection: Selection) -> None:
             current, position = self.list.current_number, self.list.position
-            stays_touched = keep_place and self._is_touched
+            stays_touched = (keep_place or is_unasked) and self._is_touched
+            stays = keep_place or stays_touched
             self._listed, self._searched_catalog = snapshot, snapshot.catalog
             self._needs_scores, self._is_searched = needs_scores, True
             self.messages.show(selection, query.view)
-            if not (keep_place and self.list.go_to_number(current)):
-                self.list.go_to(position if keep_place and not query.view.has_batches else 0)
+            if not (stays and self.list.go_to_number(current)):
+                self.list.go_to(position if stays and not query.view.has_batches else 0)
             self._open_current()
             self._is_touched = stays_touched
             self._update_texts()
@@ -142,7 +156,7 @@ class MailPage(Sheet):
         self._listed, self._searched_catalog = state.listed, state.searched_catalog
         self._is_searched = state.is_searched
         self.reader.tint_search(self.query.text)
-        self._show_order(self.query.sort, self.query.descending)
+        self._show_order()
         self.messages.show(state.selection, self.query.view)
         self.list.go_to_number(state.current)
         self.list.updateGeometries()
@@ -170,14 +184,16 @@ class MailPage(Sheet):
 
     def sort_by(self, name: str, descending: bool) -> None:
         """Sort by one of `Query.sort`'s keys, and show that in the header."""
-        self._show_order(name, descending)
+        if name == "size":
+            self._shows_size.setChecked(True)
         view = View.SPAM if self.query.view is View.BORDERLINE else self.query.view
         self.show_query(self.query._replace(view=view, sort=name, descending=descending))
 
     def toggle_sort(self, name: str) -> None:
         """Sort by this key, or reverse the order if the list is sorted by it already."""
-        starts_descending = name in ("verdict", "score", "date", "marked")
-        self.sort_by(name, not self.query.descending if name == self.query.sort else starts_descending)
+        starts_descending = name in ("verdict", "score", "date", "size", "marked")
+        shown, descending = self.query.order
+        self.sort_by(name, not descending if name == shown else starts_descending)
 
     def selected_numbers(self) -> Ints:
         return self.messages.numbers[self.list.selected_positions()]
@@ -219,15 +235,32 @@ class MailPage(Sheet):
         if len(positions := self.list.selected_positions()):
             self.list.go_to(int(positions[-1]) + 1)
 
-    def _show_order(self, name: str, descending: bool) -> None:
+    def _show_order(self) -> None:
+        name, descending = self.query.order
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-        header = self.list.horizontalHeader()
-        with QSignalBlocker(header):
-            header.setSortIndicator(COLUMNS.index(name) if name in COLUMNS else -1, order)
-        header.viewport().update()
+        self.list.horizontalHeader().setSortIndicator(COLUMNS.index(name) if name in COLUMNS else -1, order)
 
-    def _sort(self, section: int, order: Qt.SortOrder) -> None:
-        self.sort_by(COLUMNS[section] if 0 <= section < len(COLUMNS) else "", order == Qt.SortOrder.DescendingOrder)
+    def _sort(self, section: int) -> None:
+        """Sort by a clicked column. A second click reverses that, and a third returns to the view's own order."""
+        name = COLUMNS[section]
+        starts_descending = name == "size"
+        if name != self.query.sort:
+            self.sort_by(name, starts_descending)
+        elif self.query.descending == starts_descending:
+            self.sort_by(name, not starts_descending)
+        else:
+            self.sort_by("", False)
+
+    def _show_size(self, is_shown: bool) -> None:
+        self.list.show_size(is_shown)
+        if not is_shown and self.query.sort == "size":
+            self.sort_by("", False)
+
+    def _tint_clues(self) -> None:
+        self.reader.tint(self.why.words if self._shows_evidence.isChecked() else [])
+
+    def _note_scrolling(self) -> None:
+        self._is_touched = True
 
     def _score_visible_rows_first(self) -> None:
         self._session.scheduler.score_first(self.list.visible_numbers())
@@ -295,16 +328,17 @@ class MailPage(Sheet):
         is_new = snapshot.catalog is not self._searched_catalog
         nothing_left = not (self.messages.rows >= 0).any()
         lost_source = is_new and not self._searched_catalog.sources.keys() <= snapshot.catalog.sources.keys()
-        has_other_size = len(snapshot.catalog) != len(self._listed.catalog)
-        may_sort = has_other_size and self.query.sort and not snapshot.catalog.unfinished_sources
+        growth = len(snapshot.catalog) - len(self._listed.catalog)
+        may_sort = growth and self.query.order.key and not snapshot.catalog.unfinished_sources
         may_improve = self._needs_scores or may_sort or (self._has_new_files and self.messages.unsearched)
         if (is_new and nothing_left) or lost_source or (may_improve and not self._is_touched):
-            self.show_query(self.query, keep_place=self._is_touched)
+            has_few_new = bool(may_sort) and 0 < growth <= _FEW_NEW and not nothing_left
+            self.show_query(self.query, keep_place=self._is_touched or has_few_new, is_unasked=True)
         elif is_new and not self.query.view.has_batches:
             self._append_new_mail(snapshot)
 
     def _append_new_mail(self, snapshot: Snapshot) -> None:
-        newest, query = int(self._searched_catalog.numbers.max(initial=0)), self.query
+        newest, query = int(self._searched_catalog.numbers.max(initial=0)), self.query._replace(sort="source")
         self._searched_catalog = snapshot.catalog
 
         def done(found: Selection) -> None:
@@ -312,14 +346,14 @@ class MailPage(Sheet):
             self.messages.append(found.numbers[found.numbers > newest])
             self._update_texts()
 
-        self._jobs.run_latest(partial(views.selection, self._session.library, snapshot, query._replace(sort="")), done)
+        self._jobs.run_latest(partial(views.selection, self._session.library, snapshot, query), done)
 
     def _is_outdated(self) -> bool:
         """Tell whether a refresh would change the rows or their order."""
         before, now, query = self._listed, self._session.snapshot, self.query
         if self.messages.unsearched:
             return True
-        if (self.messages.rows < 0).any() or (query.sort and len(before.catalog) != len(now.catalog)):
+        if (self.messages.rows < 0).any() or (query.order.key and len(before.catalog) != len(now.catalog)):
             return True
         if query.sort in ("verdict", "score") and before.trained is not now.trained:
             return True

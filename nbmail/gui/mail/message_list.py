@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOp
 from nbmail.engine.arrays import Ints
 from nbmail.gui import theme
 from nbmail.gui.language import WIDEST_DATE, in_its_direction, local_time
-from nbmail.gui.mail.message_model import DATE, SCORE, SENDER, SUBJECT, VERDICT, Index, MessageModel, Row
+from nbmail.gui.mail.message_model import DATE, SCORE, SENDER, SIZE, SUBJECT, VERDICT, Index, MessageModel, Row
 from nbmail.gui.parts.swatches import draw_pill
 from nbmail.gui.titles import VERDICT_TITLES
-from nbmail.gui.widgets import CENTRE, ENTER_KEYS, RIGHT, draw_text, fill_rounded, set_up_table
-from nbmail.wording import tr
+from nbmail.gui.widgets import CENTRE, ENTER_KEYS, LEFT, RIGHT, draw_text, fill_rounded, set_up_table
+from nbmail.wording import file_size, tr
 
 _SENDER_LETTERS, _FEW_SENDER_LETTERS, _PADDING = 13, 7, 18
 _MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp PageDown Home End".split()}
@@ -27,16 +27,21 @@ class MessageList(QTableView):
         super().__init__()
         self.messages = messages
         self.empty_text = ""
+        self._shows_size = False
         self.setModel(messages)
         self.setItemDelegate(_MessageDelegate(self))
         set_up_table(self, tr("Message list"))
         header = self.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorClearable(True)
         self.setColumnWidth(SENDER, self._width_of("m" * _SENDER_LETTERS))
         for column, width in self._least_widths().items():
             self.setColumnWidth(column, width)
         header.setSectionResizeMode(SUBJECT, QHeaderView.ResizeMode.Stretch)
+        self.setColumnHidden(SIZE, True)
+
+    def show_size(self, is_shown: bool) -> None:
+        self._shows_size = is_shown
+        self._choose_columns()
 
     def widen_to_fit(self) -> None:
         """Widen the columns that were saved in another language, or with dates in another form."""
@@ -45,12 +50,14 @@ class MessageList(QTableView):
             self.setColumnHidden(column, False)
             self.setColumnWidth(column, max(self.columnWidth(column), width))
             self.setColumnHidden(column, was_hidden)
+        self.setColumnHidden(SIZE, not self._shows_size)  # a saved layout may not know this column
 
     def _least_widths(self) -> dict[int, int]:
         return {
             VERDICT: max(self._width_of(f"✓ {title} mm") for title in VERDICT_TITLES.values()),
             SCORE: self._width_of(">99% mmmm"),
             DATE: self._width_of(f"{local_time(WIDEST_DATE)} 0"),
+            SIZE: self._width_of(f"{file_size(888_800_000)} 0"),
         }
 
     def _width_of(self, text: str) -> int:
@@ -129,12 +136,17 @@ class MessageList(QTableView):
             self.selectionModel().setCurrentIndex(nearest, self.selectionModel().SelectionFlag.NoUpdate)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Hide the date in a narrow list, and then the score, to make room for the subject."""
         super().resizeEvent(event)
+        self._choose_columns()
+
+    def _choose_columns(self) -> None:
+        """Hide the score in a narrow list, and then the date, to make room for the subject."""
+        self.setColumnHidden(SIZE, not self._shows_size)
+        room = self.width() - self.columnWidth(SIZE)
         letter = self.fontMetrics().horizontalAdvance("m")
-        self.setColumnHidden(DATE, self.width() < 62 * letter)
-        if (is_narrow := self.width() < 48 * letter) != self.isColumnHidden(SCORE):
-            self.setColumnHidden(SCORE, is_narrow)
+        self.setColumnHidden(SCORE, room < 62 * letter)
+        if (is_narrow := room < 48 * letter) != self.isColumnHidden(DATE):
+            self.setColumnHidden(DATE, is_narrow)
             self.setColumnWidth(SENDER, self._width_of("m" * (_FEW_SENDER_LETTERS if is_narrow else _SENDER_LETTERS)))
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -173,7 +185,10 @@ class _MessageDelegate(QStyledItemDelegate):
                 area.setLeft(area.left() + draw_pill(painter, area, *row.category) + 6)
             text = in_its_direction(text[:300])
             shown = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-            draw_text(painter, area, shown, colours.faint if column == DATE or row.verdict == "spam" else colours.text)
+            is_faint = column in (DATE, SIZE) or row.verdict == "spam"
+            draw_text(
+                painter, area, shown, colours.faint if is_faint else colours.text, RIGHT if column == SIZE else LEFT
+            )
         painter.restore()
 
 

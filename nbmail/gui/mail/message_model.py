@@ -17,7 +17,7 @@ from nbmail.library.browse.views import Selection, View
 from nbmail.library.catalog import Summary, summaries
 from nbmail.library.definitions import NO_CATEGORY, Category
 from nbmail.library.library import Library
-from nbmail.wording import Translated, percent, sentences, tr
+from nbmail.wording import Translated, file_size, percent, sentences, tr
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
@@ -28,10 +28,11 @@ COLUMN_TITLES = Translated(
         "sender": tr("Sender"),
         "subject": tr("Subject"),
         "date": tr("Date"),
+        "size": tr("Size"),
     }
 )
-COLUMNS = ("verdict", "score", "sender", "subject", "date")
-VERDICT, SCORE, SENDER, SUBJECT, DATE = range(5)
+COLUMNS = ("verdict", "score", "sender", "subject", "date", "size")
+VERDICT, SCORE, SENDER, SUBJECT, DATE, SIZE = range(6)
 
 _FETCHED_AT_ONCE = 64
 """About two screenfuls, so that scrolling seldom needs a query."""
@@ -80,6 +81,8 @@ class Row(NamedTuple):
             return summary.sender_name or summary.sender
         if column == SUBJECT:
             return f"⚠ {summary.subject or self.problem}" if self.problem else summary.subject or tr("(no subject)")
+        if column == SIZE:
+            return file_size(summary.size) if summary.id else ""
         return local_time(summary.date)
 
 
@@ -129,7 +132,7 @@ class MessageModel(QAbstractTableModel):
             self.rows = snapshot.catalog.rows_of(self.numbers)
         self._snapshot = snapshot
         if len(self.numbers):
-            self.dataChanged.emit(self.index(0, 0), self.index(len(self.numbers) - 1, DATE))
+            self.dataChanged.emit(self.index(0, 0), self.index(len(self.numbers) - 1, len(COLUMNS) - 1))
 
     def show_filed(self, folders: dict[bytes, str]) -> None:
         """Show beside each subject the folder that the message was filed in. `folders` is by message id."""

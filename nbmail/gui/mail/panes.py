@@ -19,6 +19,7 @@ class Panes(QSplitter):
         self._messages, self._evidence = messages, evidence
         self._shows_batch = False
         evidence.setMinimumHeight(1)
+        evidence.hide()
         self._with_list = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         self.with_reader = QSplitter(handleWidth=1, childrenCollapsible=False)
         for side, first in ((self._with_list, messages), (self.with_reader, reader)):
@@ -38,6 +39,11 @@ class Panes(QSplitter):
         super().resizeEvent(event)
         self._make_room()
 
+    def show_evidence(self, is_shown: bool) -> None:
+        self._evidence.setVisible(is_shown)
+        self._with_list.refresh()  # or its sizes would still be those without the evidence
+        self._make_room()
+
     def keep_room_for_a_batch(self, shows_batch: bool) -> None:
         if shows_batch != self._shows_batch:
             self._shows_batch = shows_batch
@@ -47,6 +53,8 @@ class Panes(QSplitter):
         """Move the divider under the list until all of a batch shows, as far as the window allows."""
         is_stacked = self.orientation() == Qt.Orientation.Vertical
         self._place_evidence(is_stacked)  # a saved layout may have turned the panes while they were hidden
+        if not is_stacked and self._evidence.isHidden():  # the list has the whole height
+            return
         above = self if is_stacked else self._with_list
         (height, rest), wanted = above.sizes(), self._messages.height_for(review.BATCH)
         if self._shows_batch and height < wanted:

@@ -25,6 +25,7 @@ class QuestionBar(Banner):
     def __init__(self, session: Session, messages: MessageModel) -> None:
         super().__init__()
         self._session, self._messages = session, messages
+        self.setObjectName("question")  # part of the page, so without a banner's colour
         self.setAccessibleName(tr("Question"))
         self.dismiss_button.hide()
 

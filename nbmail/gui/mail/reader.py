@@ -6,14 +6,14 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QButtonGroup, QFileDialog, QMenu, QToolButton
+from PySide6.QtWidgets import QFileDialog, QMenu, QToolButton, QWidget
 
 from nbmail.engine.explanation import Clue
 from nbmail.gui import theme
 from nbmail.gui.mail.mail_view import MailView, decode_picture
 from nbmail.gui.mail.reader_heading import ReaderHeading
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import Sheet, column, label, row
+from nbmail.gui.widgets import Sheet, column, combo_box, label, row
 from nbmail.library.browse import open_message
 from nbmail.library.browse.open_message import Opened
 from nbmail.library.browse.searching import SearchedWords, searched_words
@@ -29,7 +29,7 @@ from nbmail.wording import file_size, tr, tr_count
 
 
 class Form(enum.IntEnum):
-    """A way to show the open message. The value is its button's id."""
+    """A way to show the open message. The value is its place in the reader's list."""
 
     MESSAGE = 0
     PLAIN_TEXT = 1
@@ -46,7 +46,7 @@ class Reader(Sheet):
 
     opened_changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, verdict: QWidget) -> None:
         super().__init__()
         self._session = session
         self._jobs, self._route_jobs = session.new_queue(), session.new_queue()
@@ -61,7 +61,7 @@ class Reader(Sheet):
         self._clearing = QTimer(self, singleShot=True, interval=_FLICKER_MS)
         self._clearing.timeout.connect(self.show_body)
 
-        self.heading, self.remark = ReaderHeading(), label(faint=True)
+        self.heading, self.remark = ReaderHeading(verdict), label(faint=True)
         self.reveal_button = QToolButton()
         self.reveal_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.reveal_button.clicked.connect(self.toggle_hidden_text)
@@ -69,22 +69,18 @@ class Reader(Sheet):
         self.attachments = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self.attachments.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.attachments.setMenu(QMenu(self.attachments))
-        self.forms = QButtonGroup(self)
-        for number, name in zip(Form, (tr("Message"), tr("Plain text"), tr("Source"), tr("Route")), strict=True):
-            form = QToolButton()
-            form.setText(name)
-            form.setCheckable(True)
-            form.setChecked(number is Form.MESSAGE)
-            self.forms.addButton(form, number)
-        self.forms.idClicked.connect(self.show_body)
-        parts = self.attachments, self.reveal_button, self.remark, *self.forms.buttons()
+        titles = tr("Message"), tr("Plain text"), tr("Source"), tr("Route")
+        self.forms = combo_box(tr("How the message is shown"), dict(enumerate(titles)))
+        self.forms.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.forms.currentIndexChanged.connect(self.show_body)
+        parts = self.attachments, self.reveal_button, self.remark, self.forms
         footer = row(*parts, margins=(8, 4), spacing=2, grow=self.remark)
         self.setLayout(column(self.heading, self.view, footer, spacing=0, grow=self.view))
         self.open(None, None)
 
     @property
     def form(self) -> Form:
-        return Form(self.forms.checkedId())
+        return Form(self.forms.currentIndex())
 
     def open(self, number: int | None, summary: Summary | None, may_refresh: bool = True) -> None:
         """Start reading a message, or show none.
@@ -101,8 +97,7 @@ class Reader(Sheet):
         self.attachments.hide()
         self.reveal_button.hide()
         self._clearing.start()
-        for form in self.forms.buttons():
-            form.setEnabled(number is not None)
+        self.forms.setEnabled(number is not None)
         self.opened_changed.emit()
         if number is None:
             self._jobs.cancel()
@@ -137,7 +132,7 @@ class Reader(Sheet):
     def toggle_hidden_text(self) -> None:
         """Show the text that the open message hides, or hide it again."""
         if self.opened and self.opened.page.hides_text:
-            self.forms.button(Form.MESSAGE).setChecked(True)
+            self.forms.setCurrentIndex(Form.MESSAGE)
             self._read(self.opened.number, may_refresh=True, reveals=not self.opened.page.reveals)
 
     def tint(self, clues: list[Clue]) -> None:
@@ -153,7 +148,8 @@ class Reader(Sheet):
             self.tint(self._clues)
 
     def next_form(self) -> None:
-        self.forms.button((self.form + 1) % len(Form)).click()
+        if self.forms.isEnabled():
+            self.forms.setCurrentIndex((self.form + 1) % len(Form))
 
     def show_attachments(self) -> None:
         if self.attachments.isVisible():

@@ -64,10 +64,11 @@ class SubjectLine(ElidedLabel):
 
 
 class ReaderHeading(QWidget):
-    """Shows the subject, sender and recipients. Warnings go above them, where no mail can imitate one."""
+    """Shows the subject, sender, recipients and verdict. Warnings go above them, where no mail can imitate one."""
 
-    def __init__(self) -> None:
+    def __init__(self, verdict: QWidget) -> None:
         super().__init__()
+        self._verdict = verdict
         self.warnings, self.notices = ReaderNotice(alarm=True), ReaderNotice(alarm=False)
         self.subject = SubjectLine()
         self.origin, self.to, self.cc = (styled(ElidedLabel(), faint=True) for _ in range(3))
@@ -75,7 +76,7 @@ class ReaderHeading(QWidget):
         self._line = QFrame()
         self._line.setObjectName("line")
         self._line.setFixedHeight(1)
-        names = column(self.subject, self.origin, row(self.to, self.cc, self.date), margins=(12, 6), spacing=1)
+        names = column(self.subject, self.origin, row(self.to, self.cc, self.date), verdict, margins=(12, 6), spacing=1)
         self.setLayout(column(self.warnings, self.notices, names, self._line, spacing=0))
 
     def show_summary(self, summary: Summary | None, folders: list[str]) -> None:
@@ -84,7 +85,8 @@ class ReaderHeading(QWidget):
         self.subject.setText(in_its_direction(subject))
         self.origin.setText(_origin(summary, folders) if summary else "")
         self.date.setText(local_time(summary.date) if summary else "")
-        self._line.setVisible(summary is not None)
+        for part in (self._line, self._verdict):
+            part.setVisible(summary is not None)
         self.show_opened(None)
 
     def show_opened(self, opened: Opened | None) -> None:

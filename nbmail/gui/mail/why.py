@@ -20,7 +20,7 @@ _SLIGHT, _FAIR, _CLEAR = 0.2, 0.7, 2.0
 
 
 class WhyPanel(QScrollArea):
-    """Explains the open message's score, and emits `explained` with the clues to tint in its text."""
+    """Explains the open message's score, and emits `explained` with the explanation or None."""
 
     explained = Signal(object)
 
@@ -29,6 +29,8 @@ class WhyPanel(QScrollArea):
         self.setAccessibleName(tr("Why this score"))
         self._session, self._jobs = session, session.new_queue()
         self._shown: object = None
+        self.words: list[Clue] = []
+        """The clues on show that are in the message's text."""
         self.headline, self.remark, self.balance = label(bold=True), label(faint=True), label(faint=True)
         self.category_reason = label()
         self.bars = {True: ClueBars(tr("Points to spam")), False: ClueBars(tr("Points to good mail"))}
@@ -74,7 +76,8 @@ class WhyPanel(QScrollArea):
         show_or_hide(self.category_reason, category_reason)
         for widget, text in zip((self.headline, self.remark, self.balance), texts, strict=True):
             show_or_hide(widget, text)
-        self.explained.emit([clue for clue in everything if not clue.where])
+        self.words = [clue for clue in everything if not clue.where]
+        self.explained.emit(explanation)
 
 
 def _wording(explanation: Explanation) -> tuple[str, str, str]:

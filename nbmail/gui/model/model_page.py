@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QLabel, QScrollArea
+from PySide6.QtWidgets import QComboBox, QLabel, QPushButton, QScrollArea
 
 from nbmail.engine.arrays import HAM, SPAM
 from nbmail.engine.evaluation import Outcome
@@ -53,6 +53,10 @@ class ModelPage(QScrollArea):
         self.counts = label(scale=1.2, bold=True, wrap=False)
         self.accuracy, self.spam_words, self.ham_words = label(), label(), label()
         self.editor, self.choice = ThresholdEditor(session), ModelChoice(session)
+        self.thresholds_button = QPushButton()
+        self.thresholds_button.setCheckable(True)
+        self.thresholds_button.toggled.connect(self._fold_thresholds)
+        self._fold_thresholds(False)
         self.categories = CategoryAccuracyPanel(session)
         backup_buttons = [
             button(tr("Back up…"), lambda: back_up_labels(session, self)),
@@ -67,10 +71,10 @@ class ModelPage(QScrollArea):
             column(
                 row(self.counts, STRETCH, *backup_buttons),
                 self.accuracy,
+                row(self.thresholds_button, STRETCH),
+                self.editor,
                 _heading(tr("Categories")),
                 self.categories,
-                _heading(tr("Scores and thresholds")),
-                self.editor,
                 _heading(tr("Most telling words")),
                 words,
                 _heading(tr("Model")),
@@ -91,7 +95,8 @@ class ModelPage(QScrollArea):
         if not self.isVisible():
             return
         snapshot, library = self._session.snapshot, self._session.library
-        self.editor.refresh()
+        if self.thresholds_button.isChecked():
+            self.editor.refresh()
         trained = snapshot.trained
         if not trained or (trained.stamp, trained.scorer.model, snapshot.thresholds) == self._measured:
             return
@@ -112,6 +117,11 @@ class ModelPage(QScrollArea):
             lambda task: evaluation.telling_words(library, trained, _TELLING_WORDS, task),
             lambda words: self._show_words(words, trained),
         )
+
+    def _fold_thresholds(self, is_unfolded: bool) -> None:
+        self.thresholds_button.setText(tr("Hide the thresholds") if is_unfolded else tr("Show the thresholds"))
+        self.editor.setVisible(is_unfolded)
+        self.refresh()
 
     def _show_words(self, words: tuple[Sequence[Clue], Sequence[Clue]], trained: Trained) -> None:
         """Show the telling words, and start the slower cross-validation."""

@@ -14,7 +14,7 @@ from nbmail.library.browse.searching import matching, remarks_on_unreadable, uns
 from nbmail.library.browse.senders import SenderSet, rows_from
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import OfferedGroup, category_batch, review_batch
-from nbmail.library.catalog import Place
+from nbmail.library.catalog import NO_DATE, Place
 from nbmail.library.definitions import NO_CATEGORY, Rule
 from nbmail.library.library import Library
 from nbmail.library.task import Task
@@ -44,6 +44,12 @@ class View(enum.Enum):
         return self in (View.REVIEW, View.TO_SORT)
 
 
+class Order(NamedTuple):
+    key: str
+    """One of the keys of `Query.sort`, or empty if the view ranks its messages itself."""
+    descending: bool = False
+
+
 class Query(NamedTuple):
     view: View = View.ALL
     place: Place = Place()
@@ -55,10 +61,23 @@ class Query(NamedTuple):
     """The number of a message whose whole conversation is shown."""
     group: OfferedGroup | None = None
     sort: str = ""
-    """verdict, score, category, sender, subject, date or marked; empty for the view's own order."""
+    """verdict, score, category, sender, subject, date, size, marked or source; empty for the view's own order."""
     descending: bool = False
     skipped: frozenset[int] = frozenset()
     """Messages that Review offers again only when it has no others."""
+
+    @property
+    def order(self) -> Order:
+        """The order of the rows: the one that was asked for, or else the view's own, which is mostly newest first."""
+        if self.conversation is not None:
+            return Order("date")
+        if self.view in (View.BORDERLINE, View.FILED):
+            return Order("")
+        if self.sort:
+            return Order(self.sort, self.descending)
+        if self.view.has_batches or self.view is View.DOUBTED:
+            return Order("")
+        return Order("marked" if self.view is View.LABELLED else "date", descending=True)
 
     @property
     def is_detour(self) -> bool:
@@ -131,7 +150,6 @@ def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | N
         chosen &= snapshot.categories == query.category
     if query.conversation is not None:
         chosen &= np.isin(catalog.numbers, conversation_of(library, query.conversation))
-        query = query._replace(sort="date", descending=False)
     # This is counted first, since files are being indexed meanwhile.
     unsearched = int(np.count_nonzero(chosen & unsearched_rows(library, snapshot, query.text, task)))
     chosen &= matching(library, snapshot, query.text, task)
@@ -142,17 +160,13 @@ def selection(library: Library, snapshot: Snapshot, query: Query, task: Task | N
         groups = {number: group for number, group in batch.items() if group}
     elif query.view is View.TO_SORT:
         rows = category_batch(snapshot, chosen, query.skipped)
-    elif query.view is View.LABELLED and not query.sort:
-        query = query._replace(sort="marked", descending=True)
     elif query.view is View.BORDERLINE:
-        rows, query = rows[np.argsort(snapshot.scores.log_odds[rows], kind="stable")], query._replace(sort="")
+        rows = rows[np.argsort(snapshot.scores.log_odds[rows], kind="stable")]
     elif query.view is View.FILED:
-        rows, query = rows[np.argsort(_certainty_of_spam(snapshot)[rows], kind="stable")], query._replace(sort="")
+        rows = rows[np.argsort(_certainty_of_spam(snapshot)[rows], kind="stable")]
     elif query.view is View.DOUBTED:
         rows = rows[np.argsort(-snapshot.scores.disagreement(snapshot.labels)[rows], kind="stable")]
-    if query.sort:
-        rows = rows[np.argsort(_sort_keys(library, snapshot, query.sort)[rows], kind="stable")]
-        rows = rows[::-1] if query.descending else rows
+    rows = _in_order(library, snapshot, rows, query.order)
     return Selection(catalog.numbers[rows], groups, unsearched, remarks_on_unreadable(library, snapshot, query.text))
 
 
@@ -176,10 +190,20 @@ def _certainty_of_spam(snapshot: Snapshot) -> Floats:
     return np.where(is_decided, decided, np.nan_to_num(snapshot.scores.log_odds))
 
 
+def _in_order(library: Library, snapshot: Snapshot, rows: Ints, order: Order) -> Ints:
+    """Sort rows. Mail without a date comes last in either order of dates, and equal dates stay as they are."""
+    if order.key == "date":
+        dates = snapshot.catalog.dates[rows]
+        return rows[np.lexsort((-dates if order.descending else dates, dates == NO_DATE))]
+    if order.key not in ("", "source"):
+        rows = rows[np.argsort(_sort_keys(library, snapshot, order.key)[rows], kind="stable")]
+    return rows[::-1] if order.descending else rows
+
+
 def _sort_keys(library: Library, snapshot: Snapshot, column: str) -> Floats | Ints:
     catalog = snapshot.catalog
-    if column == "date":
-        return catalog.dates
+    if column == "size":
+        return catalog.sizes
     if column == "category":
         numbers = np.array([*snapshot.definitions.categories, NO_CATEGORY], np.int64)
         order = np.argsort(numbers)

@@ -24,13 +24,14 @@ def where(user):
 
 
 def test_a_conversation_and_a_sender_are_one_key_each_and_escape_retraces_them(talk):
+    talk.press("J")
     start = where(talk)
     talk.press("T")
     conversation = where(talk)
     assert conversation == ("Conversation: Agreed", ["Roof", "Re: Roof", "Agreed"], "Agreed")
     assert "Esc goes back" in talk.mail.caption.text()
     talk.press("M", "M")
-    assert where(talk) == ("Mail from ada@example.org", ["Agreed", "Lunch", "Roof"], "Agreed")
+    assert where(talk) == ("Mail from ada@example.org", ["Lunch", "Agreed", "Roof"], "Agreed")
     talk.press("J", "Esc")
     assert where(talk) == conversation
     talk.press("Esc")

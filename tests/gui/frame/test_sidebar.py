@@ -2,6 +2,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from PySide6.QtGui import QAction
 
 from nbmail.gui.frame import sidebar as sidebar_module
 from nbmail.gui.frame.sidebar import Sidebar
@@ -15,7 +16,7 @@ SOURCE = Path("mail")
 
 @pytest.fixture
 def sidebar(qtbot):
-    widget = Sidebar()
+    widget = Sidebar(QAction(checkable=True))
     qtbot.addWidget(widget)
     widget.resize(200, 500)
     widget.show()

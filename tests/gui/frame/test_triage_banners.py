@@ -23,11 +23,17 @@ def test_review_shows_its_progress_until_it_is_ready(start, tmp_path):
     assert user.dialogs[0].cleanness.text() == said
 
 
-def test_a_note_about_an_import_hides_no_offer_and_no_progress(start, tmp_path):
+def test_a_note_an_offer_and_the_progress_take_turns(start, tmp_path):
     write_mbox(tmp_path / "mail/Junk", many("spam", 4))
     write_mbox(tmp_path / "mail/Sent", many("ham", 3, delivered=False))
     user = start(tmp_path / shutil.make_archive(tmp_path / "mail", "zip", tmp_path / "mail"))
-    assert ("unpacked" in user.note, "learn from them" in user.banner("offer")) == (True, True)
+    assert ("unpacked" in user.note, user.banner("offer"), user.hint) == (True, "", "")
+    user.go_to(View.REVIEW)
+    assert (user.note, user.banner("offer"), user.hint[:7]) == ("", "", "Mark 10")
+    user.go_to(View.ALL)
+    user.click_button("Dismiss")
+    assert (user.note, "learn from them" in user.banner("offer"), user.hint) == ("", True, "")
+    user.click_button("Dismiss")
     assert user.hint.startswith("Mark 10 good messages")
 
 

@@ -112,7 +112,8 @@ def test_text_source_and_route(start, tmp_path):
     user = start(write_mbox(tmp_path / "box", [message(headers=hop + HTML, body="<b>Bold</b>\n")]))
     shown = []
     for form in ("Plain text", "Source", "Route"):
-        user.click_button(form)
+        user.mail.reader.forms.setCurrentText(form)
+        user.settle()
         shown.append(user.mail.reader.view.toPlainText())
     assert shown[0] == "Bold"
     assert "<b>Bold</b>" in shown[1]
@@ -130,6 +131,9 @@ def test_an_attachment_is_saved_under_a_safe_name(start, tmp_path, home, monkeyp
 
 def test_the_evidence_is_shown_as_bars_and_tinted_in_the_text(taught):
     why = taught.mail.why
+    assert (why.isVisible(), taught.mail.reader.view.extraSelections()) == (False, [])
+    taught.click_button("Why?")
+    assert why.isVisible()
     assert why.headline.text().startswith("Why it looks like spam")
     words = {clue.text for bars in why.bars.values() for clue in bars.clues if not clue.where}
     tinted = {selection.cursor.selectedText() for selection in taught.mail.reader.view.extraSelections()}

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QDoubleSpinBox, QHeaderView, QLineEdit
 
 from nbmail.gui import theme
-from nbmail.gui.mail.message_model import COLUMNS, SENDER, SUBJECT
+from nbmail.gui.mail.message_model import COLUMNS, SENDER, SIZE, SUBJECT
 from nbmail.gui.titles import Page
 from nbmail.library.browse.views import View
 from tests.support import column, many, message, teach, write_mbox
@@ -43,7 +43,7 @@ def test_review_comes_in_batches(user):
     assert len(set(user.subjects) - set(first)) == 10
 
 
-@pytest.mark.parametrize("name", COLUMNS)
+@pytest.mark.parametrize("name", COLUMNS[:SIZE])
 def test_a_click_on_a_header_sorts(start, tmp_path, name):
     mail = {
         letter: many(label, 1, sender=f"{letter}@example.org", date=f"{day} Mar 2024")[0].replace(

@@ -25,6 +25,7 @@ def test_a_handle_shows_what_it_would_do_before_it_is_applied(start, box, tmp_pa
     teach(tmp_path, spam=12, ham=20)  # so few that the scores stay within the handle's reach
     taught = start(box)
     taught.go_to(Page.MODEL)
+    taught.click_button("Show the thresholds")
     editor = taught.window.model_page.editor
     histogram, before = editor.histogram, column("verdict")
     start, end = (QPoint(round(histogram.x_of(score)), 8) for score in (Thresholds().spam, 0.9999))

@@ -48,7 +48,7 @@ def test_the_whole_job_from_the_keyboard(start, box, tmp_path):
 
 def test_buttons_undo_and_redo(user):
     user.click_button("Mark spam")
-    user.click_button("Mark ham")
+    user.click_button("Mark good")
     assert (user.verdicts[:3], user.mail.list.position) == (["✓ Spam", "✓ Good", "Unsure"], 2)
     user.click(user.window.status.undo_button)
     assert (column("label")[:2], user.mail.list.position) == (["spam", None], 1)
@@ -285,9 +285,8 @@ def test_labelled_shows_the_latest_mark_first_and_sorts_by_it(user):
     user.press("J", "H", "Home", "S", "End", "H")
     user.go_to(View.LABELLED)
     assert user.subjects == [subjects[-1], subjects[0], subjects[1]]
-    for _ in range(2):
-        user.window.commands.sort["marked"].trigger()
-        user.settle()
+    user.window.commands.sort["marked"].trigger()
+    user.settle()
     assert user.subjects == [subjects[1], subjects[0], subjects[-1]]
 
 

@@ -123,6 +123,8 @@ def test_a_damaged_queue_is_rebuilt_and_the_search_misses_nothing(mailbox, libra
         ("category:none", "AB"),
         ("larger:5k", "C"),
         ("is:spam", "A"),
+        ("is:good", ""),
+        ("-is:ham", "ABC"),
         ("is:labelled", "A"),
         ("is:unsure", "BC"),
         ("is:unread", "AC"),
