@@ -1,4 +1,4 @@
-"""An installed nbmail has all its resources, opens the demo with its icons, and writes the add-on."""
+"""An installed nbmail has all its resources and its guide, opens the demo with its icons, and writes the add-on."""
 
 import os
 import subprocess
@@ -18,6 +18,7 @@ def check(checkout_resources, home):
     from PySide6.QtWidgets import QApplication
 
     from nbmail.gui import app
+    from nbmail.gui.guide import pages
     from nbmail.integrations.programs import program
     from nbmail.library.languages import available_languages
     from nbmail.library.resources import resource
@@ -25,6 +26,9 @@ def check(checkout_resources, home):
     assert resource().is_relative_to(sys.prefix), resource()
     assert "zh_CN" in available_languages()
     assert files_in(resource()) == files_in(checkout_resources)
+    assert pages.folder().is_relative_to(sys.prefix), pages.folder()
+    assert files_in(pages.folder()) == files_in(checkout_resources.parent / "docs")
+    assert pages.guide_pages()["user-guide.md"].sections
 
     with app.opened([], demo=True, model=None) as window:
         deadline = time.monotonic() + 120

@@ -17,6 +17,7 @@ analysis = Analysis(
     pathex=[root],
     datas=[
         *((path, "nbmail" / path.parent.relative_to(root)) for path in root.glob("resources/**/*.*") if path.suffix != ".pyc"),
+        *((path, "nbmail" / path.parent.relative_to(root)) for path in root.glob("docs/**/*.*")),
         *((path, path.parent.relative_to(root)) for path in root.glob("nbmail/locale/*/*/*.mo")),
         *collect_data_files("chardet"),
         *collect_data_files("publicsuffixlist"),

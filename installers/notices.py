@@ -11,7 +11,7 @@ from pathlib import Path
 NAME = "THIRD-PARTY-NOTICES.txt"
 
 _ROOT = Path(__file__).resolve().parents[1]
-_OWN = tuple(_ROOT / name for name in ("nbmail", "resources", "installers"))
+_OWN = tuple(_ROOT / name for name in ("nbmail", "resources", "docs", "installers"))
 _LICENCE_FILE = re.compile(r"(?i)licen[cs]e|copying|notice")
 _PREFACE = """This copy of nbmail holds the software that is named below, each under its own terms.
 

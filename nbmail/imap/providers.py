@@ -131,7 +131,7 @@ def lacking_client_id(provider: Provider) -> str:
     """Say that signing in needs a client id, and what the user can do."""
     lead = tr(
         "Signing in to {provider} needs a client id, and nbmail has none of its own yet. Enter one from your "
-        "administrator, or register your own; docs/accounts.md has the steps.",
+        "administrator, or register your own; the guide has the steps, under IMAP accounts.",
         provider=provider.title,
     )
     if provider.needs_token:

@@ -172,6 +172,10 @@ def test_only_the_window_has_no_console():
     assert [path.stem for path in FOLDER.glob("nbmail*.exe") if not has_console(path)] == ["nbmail-window"]
 
 
+def test_the_guide_is_there():
+    assert {"user-guide.md", "window.png"} <= {path.name for path in (FOLDER / "_internal/nbmail/docs").rglob("*")}
+
+
 def test_each_dependency_has_its_notice():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
     notices = (FOLDER / "THIRD-PARTY-NOTICES.txt").read_text("utf-8")

@@ -72,6 +72,7 @@ class AccountDialog(Dialog):
 
     def _show_page(self, page: int) -> None:
         self._pages.setCurrentIndex(page)
+        self.help_topic = "accounts.md#filing" if page else "accounts.md#adding-one"
         self.back_button.setVisible(bool(page))
         self._name_next_step()
         self.problem.hide()

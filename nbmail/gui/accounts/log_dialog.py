@@ -15,6 +15,8 @@ from nbmail.wording import tr
 class LogDialog(Dialog):
     """Lists the moves, the newest first, and hands the chosen ones to `take_back`."""
 
+    help_topic = "accounts.md#filing"
+
     def __init__(self, entries: list[LogEntry], take_back: Callable[[list[Move]], object], parent: QWidget) -> None:
         super().__init__(tr("What was filed"), parent)
         self._entries, self._take_back = entries, take_back

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from nbmail.errors import NbmailError
+from nbmail.gui.guide.opening import open_guide
 from nbmail.gui.widgets import button, combo_box, label, named, problem_label, row
 from nbmail.library.accounts import accounts, logins
 from nbmail.library.accounts.accounts import STARTTLS_PORT, TLS_PORT, Account
@@ -45,7 +46,7 @@ class LoginForm(QWidget):
             tr("Unchanged") if earlier and _method_of(earlier) is LoginMethod.PASSWORD else ""
         )
         self.issuer = QLineEdit(account.oauth_issuer, placeholderText="https://login.example.org")
-        self.client_id = QLineEdit(account.client_id)
+        self.client_id = named(QLineEdit(account.client_id), tr("Client id"))
         self.client_secret = QLineEdit(echoMode=QLineEdit.EchoMode.Password, placeholderText=tr("Only if it has one"))
         self.advice, self.keyring_problem = label(faint=True), problem_label()
         providers = {provider.host: provider.title for provider in PROVIDERS} | {"": tr("Another server")}
@@ -59,6 +60,8 @@ class LoginForm(QWidget):
         self.method = combo_box(tr("Log in with"), methods)
         self.method.setCurrentIndex(_method_of(account))
         self._certificate_row = row(self.ca_file, button(tr("Browse…"), self._browse))
+        steps = button(tr("How to get one"), lambda: open_guide(self, "accounts.md#getting-a-client-id"))
+        self._client_row = row(self.client_id, steps)
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.addRow(tr("Address"), self.address)
@@ -70,7 +73,7 @@ class LoginForm(QWidget):
         self._form.addRow(tr("Password"), self.password)
         self._form.addRow(tr("Command"), self.command)
         self._form.addRow(tr("Issuer"), self.issuer)
-        self._form.addRow(tr("Client id"), self.client_id)
+        self._form.addRow(tr("Client id"), self._client_row)
         self._form.addRow(tr("Client secret"), self.client_secret)
         self._form.addRow("", self.advice)
         for fixed in (self.address, self.provider):  # a change would mix two mailboxes in one mirror
@@ -182,11 +185,11 @@ class LoginForm(QWidget):
             (self.keyring_problem, uses_keyring and bool(self._keyring_problem)),
             (self.command, not uses_keyring),
             (self.issuer, needs_client),
-            (self.client_id, needs_client),
             (self.client_secret, needs_client),
             (self.advice, bool(self.advice.text())),
         ):
             self._form.setRowVisible(widget, is_visible)
+        self._form.setRowVisible(self._client_row, needs_client)
         self._form.setRowVisible(self._certificate_row, not provider)
         self.changed.emit()
 

@@ -28,6 +28,8 @@ _NUMBER = Qt.ItemDataRole.UserRole
 class CategoryDialog(Dialog):
     """Lists the categories with their keys and counts. Each change is saved at once, as a step to undo."""
 
+    help_topic = "categories.md#categories"
+
     def __init__(self, session: Session, learn_folders: Callable[[], object], parent: QWidget) -> None:
         super().__init__(tr("Categories"), parent)
         self._session = session

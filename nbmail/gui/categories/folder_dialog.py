@@ -14,6 +14,8 @@ from nbmail.wording import numeral, sentences, tr, tr_count
 class FolderDialog(Dialog):
     """Lists what each folder would give, and learns those that stay ticked."""
 
+    help_topic = "categories.md#categories"
+
     def __init__(self, session: Session, offer: folders.FolderOffer, parent: QWidget) -> None:
         super().__init__(tr("Learn from my folders"), parent)
         self._committer, self._offer = session.committer, offer

@@ -1,7 +1,7 @@
 """A dialog that is drawn inside its parent's window."""
 
 from PySide6.QtCore import QEvent, QObject, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from nbmail.gui import theme
@@ -38,7 +38,8 @@ class Overlay(QDialog):
         super().done(result)
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride:  # the window's shortcuts would act on what lies beneath
+        asks_for_help = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_F1
+        if event.type() == QEvent.Type.ShortcutOverride and not asks_for_help:  # others would act on what lies beneath
             event.accept()
             return True
         return super().event(event)

@@ -21,6 +21,8 @@ _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1, Qt.Key.Key_Page
 class CategoryPicker(Overlay):
     """Lists the categories that match what is typed, and calls `picked` with the name of the one that is chosen."""
 
+    help_topic = "categories.md#categories"
+
     def __init__(
         self,
         parent: QWidget,

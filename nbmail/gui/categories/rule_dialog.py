@@ -27,6 +27,8 @@ SCOPE_TITLES = Translated(
 class RuleDialog(Dialog):
     """Asks which mail a rule covers and what it does. `patterns` suggests a name per scope, the best first."""
 
+    help_topic = "categories.md#rules"
+
     def __init__(self, session: Session, patterns: Mapping[Scope, str], parent: QWidget, carrier: str = "") -> None:
         """`carrier` is the site that has sent the list's message on which the rule is made."""
         super().__init__(tr("Make a rule"), parent)

@@ -17,6 +17,8 @@ from nbmail.wording import tr
 class ConnectDialog(Dialog):
     """Shows the steps for the chosen mail client. Only Thunderbird has buttons that carry them out."""
 
+    help_topic = "mail-clients.md"
+
     def __init__(self, library: Library, parent: QWidget) -> None:
         super().__init__(tr("Connect a mail client"), parent)
         self._library = library

@@ -30,6 +30,7 @@ from nbmail.wording import sentences, tr, tr_count
 class ExportDialog(Dialog):
     """Counts what an export would hold, checks its target, and hands the writing to the scheduler."""
 
+    help_topic = "user-guide.md#export"
     wants_borderline = Signal()
     wants_review = Signal()
 

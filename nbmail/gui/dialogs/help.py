@@ -1,16 +1,17 @@
 """The commands of the Help menu: the keyboard shortcuts, the demo and About."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QProcess, QProcessEnvironment, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from nbmail import __version__
+from nbmail.errors import NbmailError
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.titles import search_help
 from nbmail.gui.widgets import label, row
-from nbmail.integrations.programs import window_command
+from nbmail.integrations.programs import WINDOW, program
 from nbmail.library.library import Library
 from nbmail.wording import language, tr
 
@@ -20,6 +21,8 @@ _COLUMNS = 3
 
 class ShortcutSheet(Dialog):
     """Lists the actions' keys in columns, above the syntax of a search."""
+
+    help_topic = "user-guide.md#keys"
 
     def __init__(self, titles: Mapping[QAction, str], parent: QWidget) -> None:
         super().__init__(tr("Keyboard shortcuts"), parent)
@@ -41,15 +44,20 @@ class ShortcutSheet(Dialog):
             form.setVerticalSpacing(5)
 
 
-def start_demo() -> None:
-    """Start the demo as a separate program. It has none of the user's settings, so it is told the language."""
-    (program, *arguments), process = window_command(), QProcess()
-    environment = QProcessEnvironment.systemEnvironment()
-    environment.insert("LANGUAGE", language())
+def start_demo(failed: Callable[[NbmailError], object]) -> None:
+    """Start the demo as a separate program. Once that runs, it shows its own failures in a dialog."""
+    try:
+        path = program(WINDOW)
+    except NbmailError as error:
+        failed(error)
+        return
+    process, environment = QProcess(), QProcessEnvironment.systemEnvironment()
+    environment.insert("LANGUAGE", language())  # it has none of the user's settings
     process.setProcessEnvironment(environment)
-    process.setProgram(program)
-    process.setArguments([*arguments, "--demo"])
-    process.startDetached()
+    process.setProgram(str(path))
+    process.setArguments(["--demo"])
+    if not process.startDetached():
+        failed(NbmailError(tr("The demo cannot be opened, because {path} does not start.", path=path)))
 
 
 def show_about(library: Library, parent: QWidget) -> None:

@@ -24,6 +24,8 @@ _Lists = dict[Path, tuple[list[LedgerEntry], list[tuple[str, int]]]]
 class LedgerDialog(Dialog):
     """Lists which files of each source were read. Its buttons act on the selected files, or else on all."""
 
+    help_topic = "mail-sources.md#the-ledger"
+
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(tr("What was read"), parent)
         self._session, self._jobs = session, session.new_queue()

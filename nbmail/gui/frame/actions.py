@@ -111,7 +111,8 @@ class Actions:
         self.rebuild = new(tr("Rebuild the &index"))
         self.connect = new(tr("&Connect a mail client…"))
         self.settings = new(tr("Se&ttings…"), "Ctrl+,")
-        self.shortcuts = new(tr("&Keyboard shortcuts"), "?", "F1")
+        self.shortcuts = new(tr("&Keyboard shortcuts"), "?")
+        self.guide = new(tr("&User guide"), "F1")
         self.demo = new(tr("Open the &demo"))
         self.about = new(tr("&About nbmail"))
         self.quit = new(tr("&Quit"), "Ctrl+Q")
@@ -202,7 +203,7 @@ class Actions:
             [self.rule, self.unsubscribe],
         )
         self._add_menu(tr("&Accounts"), [self.add_account, *self.for_accounts])
-        self._add_menu(tr("&Help"), [self.shortcuts, self.demo, self.about])
+        self._add_menu(tr("&Help"), [self.guide, self.shortcuts, self.demo, self.about])
 
     def _submenu(self, title: str, *actions: QAction) -> QAction:
         menu = QMenu(title, self._window)

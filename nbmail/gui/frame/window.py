@@ -31,6 +31,8 @@ from nbmail.gui.frame.saved_searches import remove_search, save_search
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.frame.status_line import StatusLine
 from nbmail.gui.frame.triage_banners import TriageBanners
+from nbmail.gui.guide.opening import open_guide
+from nbmail.gui.guide.topics import FIRST_STEPS, topic_of
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.mail.new_mail import NewMail
 from nbmail.gui.model.model_page import ModelPage
@@ -99,6 +101,13 @@ class Window(QMainWindow):
         if paths:
             session.sources.add(paths)
         session.sources.refresh(quietly=True)
+
+    @property
+    def help_topic(self) -> str:
+        """Where F1 opens the guide."""
+        box = self.commands.search_box
+        is_searching = box.hasFocus() or bool(box.text() and self.mail.isVisible())
+        return FIRST_STEPS if self.welcome.isVisible() else topic_of(self.sidebar.destination, is_searching)
 
     def quit(self) -> None:
         """Close the dialogs, then the window."""
@@ -244,7 +253,8 @@ class Window(QMainWindow):
             commands.connect: lambda: ConnectDialog(session.library, self).open(),
             commands.settings: lambda: SettingsDialog(session, self._use_theme, self.reopen, self).open(),
             commands.shortcuts: lambda: ShortcutSheet(commands.sheet_titles, self).open(),
-            commands.demo: start_demo,
+            commands.guide: lambda: open_guide(self.focusWidget() or self),
+            commands.demo: lambda: start_demo(session.fail),
             commands.about: lambda: show_about(session.library, self),
             commands.quit: self.close,
             commands.save_search: lambda: save_search(session, self.sidebar, commands.search_box.text()),

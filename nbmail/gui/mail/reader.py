@@ -44,6 +44,7 @@ _FLICKER_MS = 60
 class Reader(Sheet):
     """Reads one message in the background, and shows it in the chosen form."""
 
+    help_topic = "user-guide.md#the-reader"
     opened_changed = Signal()
 
     def __init__(self, session: Session, verdict: QWidget) -> None:

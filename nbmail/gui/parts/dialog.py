@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QLayout, QPushButton, QWidget
 
+from nbmail.gui.guide.opening import open_guide
 from nbmail.gui.widgets import STRETCH, button, column, row
 from nbmail.wording import tr
 
@@ -13,6 +15,8 @@ class Dialog(QDialog):
     """A dialog that is deleted once it closes. It emits `closed` then, and only once."""
 
     closed = Signal()
+    help_topic = ""
+    """Where F1 opens the guide. If it is empty, the window or the dialog beneath decides."""
 
     def __init__(self, title: str, parent: QWidget | None) -> None:
         super().__init__(parent)
@@ -25,6 +29,12 @@ class Dialog(QDialog):
             self.is_open = False
             self.closed.emit()
         super().done(result)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_F1:
+            open_guide(self)
+        else:
+            super().keyPressEvent(event)
 
     def stack(self, *parts: QWidget | QLayout, spacing: int = 12) -> None:
         """Lay the parts out from top to bottom, within the margins that all dialogs have."""
