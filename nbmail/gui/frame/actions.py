@@ -23,6 +23,7 @@ _MENU_MARKS = re.compile(r"\(&.\)|[&…]")
 _VIEW_KEYS: dict[View | Page, str] = {
     View.ALL: "Ctrl+1",
     View.NEW: "N",
+    View.FILED: "F",
     View.UNSURE: "Ctrl+2",
     View.SPAM: "Ctrl+3",
     View.HAM: "Ctrl+4",

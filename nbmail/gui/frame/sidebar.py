@@ -20,7 +20,7 @@ from nbmail.mail.text import one_line
 from nbmail.wording import numeral, tr, tr_count
 
 _MOST_CATEGORIES = 12
-_MAIL = (View.ALL, View.NEW, View.UNSURE, View.SPAM, View.HAM)
+_MAIL = (View.ALL, View.NEW, View.FILED, View.UNSURE, View.SPAM, View.HAM)
 RARE: tuple[View | Page, ...] = (View.LABELLED, Page.SENDERS, Page.RULES, Page.MODEL)
 """The destinations that are folded under "More"."""
 FIXED: list[View | Page] = [View.REVIEW, *_MAIL, *RARE, View.TO_SORT]
@@ -54,7 +54,10 @@ class Sidebar(QTreeWidget):
         self._add_section(tr("Mail"), *_MAIL)
         self.rare_heading = self._add_section(tr("More"), *RARE)
         self._categories_heading = self._add_section(tr("Categories"), View.TO_SORT)
-        for item in (self._categories_heading, *(self.items[view] for view in (View.TO_SORT, *_ONCE_FILLED))):
+        for item in (
+            self._categories_heading,
+            *(self.items[view] for view in (View.TO_SORT, View.FILED, *_ONCE_FILLED)),
+        ):
             item.setHidden(True)
         self._shows_more = shows_more
         shows_more.toggled.connect(self._fold_rare)
@@ -98,6 +101,7 @@ class Sidebar(QTreeWidget):
                 self._set_count(view, count)
             if count and view in _ONCE_FILLED:
                 self._reveal(view)
+        self.items[View.FILED].setHidden(not snapshot.digest.extent.accounts and self.destination is not View.FILED)
         self._show_categories(snapshot)
         if snapshot.catalog is not self._catalog:
             self._catalog = snapshot.catalog

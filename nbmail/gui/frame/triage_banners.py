@@ -120,7 +120,8 @@ class TriageBanners(QWidget):
     def _show_rescued(self) -> None:
         """Show how much good mail is in Junk, if there is more than when the user last dismissed this banner."""
         snapshot = self._session.snapshot
-        is_due = snapshot.rescued.sum() > self._dismissed_rescued
+        is_leaving = self._view is View.FILED  # what is rescued there is on its way to the inbox
+        is_due = snapshot.rescued.sum() > self._dismissed_rescued and not is_leaving
         self.rescue.tell(rescued_text(snapshot) if is_due else "", {tr("Show them"): self.wants_rescued.emit})
 
     def _follow_progress(self) -> None:

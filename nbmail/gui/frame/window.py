@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSp
 from nbmail.errors import NbmailError
 from nbmail.gui import theme
 from nbmail.gui.accounts.account_notice import AccountNotice
+from nbmail.gui.accounts.digest_reading import DigestReading
+from nbmail.gui.accounts.readiness_notice import ReadinessNotice
 from nbmail.gui.categories.import_labels import import_labels
 from nbmail.gui.categories.rules_page import RulesPage
 from nbmail.gui.dialogs.connect_dialog import ConnectDialog
@@ -79,7 +81,8 @@ class Window(QMainWindow):
         self.sidebar.show_searches(session.setting(settings.SAVED_SEARCHES))
         self._accounts = AccountCommands(session, self.sidebar, self)
         self.account_notice = AccountNotice(session, self._accounts.edit)
-        self._new_mail = NewMail(session, self.mail)
+        self.readiness_notice = ReadinessNotice(session, commands.go[View.REVIEW].trigger)
+        self._new_mail, self._digest = NewMail(session, self.mail), DigestReading(session, self.mail)
         self.status = StatusLine(session, self.commands.undo.trigger)
         self.navigation = Navigation(self.sidebar, commands.search_box, self.mail, self.senders, self.rules)
         self._has_mail = session.read_or(lambda: bool(paths or library.sources()), True)
@@ -145,6 +148,7 @@ class Window(QMainWindow):
         self._is_closed = True
         self.hide()
         self._new_mail.leave()
+        self._digest.leave()
         self.session.change_setting(settings.LAYOUT, saved_layout(self, self._saved_parts))
         self.session.change_setting(settings.SORT, (self.mail.query.sort, self.mail.query.descending))
         self.session.close()
@@ -170,7 +174,7 @@ class Window(QMainWindow):
         self.pages = QStackedWidget()
         for page in (self.mail, self.welcome, self.senders, self.rules, self.model_page):
             self.pages.addWidget(page)
-        self.banners = BannerStack(self.notices, self.account_notice, self.triage)
+        self.banners = BannerStack(self.notices, self.account_notice, self.readiness_notice, self.triage)
         right = panel(column(self.banners, self.pages, spacing=0, grow=self.pages))
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         splitter.addWidget(self.sidebar)
@@ -202,7 +206,8 @@ class Window(QMainWindow):
         self.navigation.arrived.connect(self.triage.set_view)
         self.triage.wants_rescued.connect(self.navigation.show_rescued)
         self.navigation.arrived.connect(self._show_page)
-        self.navigation.arrived.connect(self._new_mail.arrive_at)
+        for follower in (self._new_mail, self._digest, self.readiness_notice):
+            self.navigation.arrived.connect(follower.arrive_at)
         self.session.accounts.changed.connect(self._enable_commands)
         self.navigation.wants_focus.connect(self._focus_page)
         self.navigation.refused.connect(self.status.say)
@@ -357,6 +362,7 @@ class Window(QMainWindow):
         commands.show_history(*self.session.committer.next_actions, self.session.scheduler)
         commands.export.setEnabled(bool(self.session.snapshot.catalog))
         commands.remove_source.setEnabled(self.sidebar.source is not None)
+        commands.go[View.FILED].setVisible(any(one.files_spam for one in self.session.accounts.accounts))
         for action in commands.for_accounts:
             action.setEnabled(bool(self.session.accounts.accounts))
         commands.remove_search.setEnabled(isinstance(self.sidebar.destination, SavedSearch))

@@ -17,6 +17,7 @@ _PURPOSES = Translated(
         View.REVIEW: tr("marking these settles the most"),
         View.RESCUED: tr("an export puts these in the inbox"),
         View.NEW: tr("these have come since you last looked here"),
+        View.FILED: tr("since you last looked, the most doubtful first; H returns one to the inbox"),
         View.TO_SORT: tr("press 1 to 9 or C to sort each, or leave it; C then Enter takes the guess"),
         View.UNSURE: tr("these count as clean mail in an export"),
     }
@@ -69,7 +70,7 @@ def empty_text(query: Query, is_waiting: bool) -> str:
     if is_waiting:
         return tr("Reading…")
     if not query.text.strip():
-        return tr("Nothing here.")
+        return tr("No spam was filed since you last looked.") if query.view is View.FILED else tr("Nothing here.")
     if query.view is not View.ALL or query.place.source or query.is_detour or query.category is not None:
         return tr("No message here matches. Choose All to search all the mail.")
     return tr("No message matches.")

@@ -183,7 +183,10 @@ class MailPage(Sheet):
             self.refresh()
 
     def sort_by(self, name: str, descending: bool) -> None:
-        """Sort by one of `Query.sort`'s keys, and show that in the header."""
+        """Sort by one of `Query.sort`'s keys, and show that in the header. The digest keeps its own order."""
+        if self.query.view is View.FILED:
+            self._show_order()
+            return
         if name == "size":
             self._shows_size.setChecked(True)
         view = View.SPAM if self.query.view is View.BORDERLINE else self.query.view

@@ -41,7 +41,7 @@ def test_what_is_unfolded_is_remembered(start, user):
 
 def test_each_view_unfolds_itself_when_it_is_reached(user):
     sidebar = user.window.sidebar
-    for place in FIXED:
+    for place in (place for place in FIXED if place is not View.FILED):  # that one needs an account
         user.press(user.window.commands.go[place].shortcut().toString())
         assert (sidebar.destination, place in in_sidebar(user)) == (place, True)
     user.press("Ctrl+9")
