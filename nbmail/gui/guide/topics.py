@@ -8,6 +8,7 @@ _VIEWS = "user-guide.md#views"
 _CATEGORIES = "categories.md#categories"
 _OWN_TOPICS: dict[Destination | None, str] = {
     View.REVIEW: "user-guide.md#review",
+    View.FILED: "accounts.md#the-digest",
     View.TO_SORT: _CATEGORIES,
     Page.RULES: "categories.md#rules",
     Page.SENDERS: "user-guide.md#senders",
