@@ -41,7 +41,7 @@ class Sender(NamedTuple):
     title: str
     """What to call it: a list's own name if it has one, and otherwise the origin's name."""
     can_unsubscribe: bool
-    """Whether `ways_to_unsubscribe` will find one."""
+    """Whether it has a way of its own, which `ways_to_unsubscribe` will find."""
 
 
 class SenderSet(NamedTuple):
@@ -85,7 +85,7 @@ def senders(library: Library, snapshot: Snapshot, scope: Scope = Scope.ADDRESS, 
         ~np.isnan(chances),
         snapshot.verdicts == UNSURE,
         snapshot.labels != UNLABELLED,
-        _may_be_asked(snapshot),
+        _may_be_asked(snapshot) & (scope is Scope.LIST or ~_is_on_shared_list(catalog)),
     )
     sums = (np.bincount(codes, weight, len(names)).astype(np.int64).tolist() for weight in weights)
     expected = np.bincount(codes, np.nan_to_num(chances), len(names)).tolist()
@@ -138,6 +138,15 @@ def _may_be_asked(snapshot: Snapshot) -> Bools:
     """Find the rows that name a way to unsubscribe and are not spam."""
     found: Bools = snapshot.catalog.can_unsubscribe & (snapshot.verdicts != SPAM)
     return found
+
+
+def _is_on_shared_list(catalog: Catalog) -> Bools:
+    """Find the mail on lists that several domains write to. Unsubscribing would end the list, and not one writer."""
+    domains = _grouped(catalog, Scope.DOMAIN)[1]
+    one_of_each_list = np.zeros(len(catalog.list_ids), np.int64)
+    one_of_each_list[catalog.lists] = domains
+    shared = catalog.lists[domains != one_of_each_list[catalog.lists]]
+    return np.isin(catalog.lists, shared[shared != catalog.list_ids.get("", -1)])
 
 
 def _chances_of_spam(snapshot: Snapshot) -> Floats:

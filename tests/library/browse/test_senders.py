@@ -47,3 +47,15 @@ def test_an_older_way_to_unsubscribe_and_the_newest_name_are_found(tmp_path):
     row = json.loads(nbmail("senders", "--by", "list", "--json").out)
     assert (row["name"], row["title"], row["can_unsubscribe"]) == ("choir.example.org", "New", True)
     assert nbmail("unsubscribe", "--list", "choir.example.org").out == "https://example.org/leave\n"
+
+
+def test_the_way_out_of_a_list_is_not_offered_for_one_of_its_writers(tmp_path):
+    leave = "List-Unsubscribe: <https://example.org/leave>\n"
+    mail = [message(sender=f"a@example.{end}", headers=f"List-Id: <a.example.org>\n{leave}") for end in ("org", "net")]
+    nbmail("add", write_mbox(tmp_path / "box", [*mail, message(sender="shop@example.com", headers=leave)]))
+    rows = [
+        json.loads(line)
+        for by in ("address", "list")
+        for line in nbmail("senders", "--by", by, "--json").out.splitlines()
+    ]
+    assert [row["name"] for row in rows if row["can_unsubscribe"]] == ["shop@example.com", "a.example.org"]
