@@ -116,6 +116,7 @@ QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QLabel[faint="true"] {{ color: {faint}; }}
 QLabel[alarm="true"] {{ color: {spam}; }}
 #sidebar {{ background: {window}; border: 0; outline: 0; padding: 4px 6px; }}
+#guide {{ selection-background-color: {accent}; selection-color: {base}; }}
 #sheet {{ background: {base}; }}
 #line {{ background: {line}; }}
 #banner {{ background: {selected}; }}

@@ -30,6 +30,7 @@ class GuideView(QTextBrowser):
         self.page = self._searched = ""
         self._colours = theme.colours()
         self._pictures: dict[str, QImage] = {}
+        self.setObjectName("guide")
         self.setAccessibleName(tr("Text of the guide"))
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)  # the pictures' width depends on it
         self.setUndoRedoEnabled(False)

@@ -1,30 +1,28 @@
 """The message list, with its drawing and its keys."""
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from nbmail.engine.arrays import Ints
 from nbmail.gui import theme
 from nbmail.gui.language import WIDEST_DATE, in_its_direction, local_time
 from nbmail.gui.mail.message_model import DATE, SCORE, SENDER, SIZE, SUBJECT, VERDICT, Index, MessageModel, Row
+from nbmail.gui.parts.row_table import RowTable
 from nbmail.gui.parts.swatches import draw_pill
 from nbmail.gui.titles import VERDICT_TITLES
-from nbmail.gui.widgets import CENTRE, ENTER_KEYS, LEFT, RIGHT, draw_text, fill_rounded, set_up_table
+from nbmail.gui.widgets import CENTRE, LEFT, RIGHT, draw_text, fill_rounded, set_up_table
 from nbmail.wording import file_size, tr
 
 _SENDER_LETTERS, _FEW_SENDER_LETTERS, _PADDING = 13, 7, 18
-_MOVING_KEYS = {Qt.Key[f"Key_{name}"] for name in "Up Down Left Right PageUp PageDown Home End".split()}
 
 
-class MessageList(QTableView):
+class MessageList(RowTable):
     """The table of messages. A position is a row's place in it, and a number is a message's key in the index."""
 
-    enter_pressed = Signal()
-
     def __init__(self, messages: MessageModel) -> None:
-        super().__init__()
+        super().__init__(SUBJECT)
         self.messages = messages
         self.empty_text = ""
         self._shows_size = False
@@ -64,10 +62,6 @@ class MessageList(QTableView):
         return self.fontMetrics().horizontalAdvance(text) + _PADDING
 
     @property
-    def position(self) -> int:
-        return self.currentIndex().row()
-
-    @property
     def current_number(self) -> int | None:
         return int(self.messages.numbers[self.position]) if self.position >= 0 else None
 
@@ -78,23 +72,9 @@ class MessageList(QTableView):
     def height_for(self, rows: int) -> int:
         return self.horizontalHeader().sizeHint().height() + rows * self.row_height + 2 * self.frameWidth()
 
-    def selected_positions(self) -> Ints:
-        """Return the selected positions in order. It reads ranges, since asking for each index is slow with many."""
-        selection = self.selectionModel().selection()
-        spans = [np.arange(span.top(), span.bottom() + 1) for span in map(selection.at, range(selection.count()))]
-        return np.unique(np.concatenate(spans)) if len(spans) > 1 else spans[0] if spans else np.zeros(0, np.int64)
-
     def visible_numbers(self) -> Ints:
         top = max(self.rowAt(0), 0)
         return self.messages.numbers[top : top + self.height() // self.row_height + 1]
-
-    def go_to(self, position: int) -> None:
-        """Select the row at this position, or the nearest, and scroll to it."""
-        if count := self.messages.rowCount():
-            index = self.messages.index(min(max(position, 0), count - 1), SUBJECT)
-            flags = self.selectionModel().SelectionFlag
-            self.selectionModel().setCurrentIndex(index, flags.ClearAndSelect | flags.Rows)
-            self.scrollTo(index)
 
     def go_to_number(self, number: int | None) -> bool:
         """Select a message, and tell whether it is in the list."""
@@ -102,38 +82,6 @@ class MessageList(QTableView):
         if len(places):
             self.go_to(int(places[0]))
         return bool(len(places))
-
-    def keyboardSearch(self, search: str) -> None:
-        """Turn off Qt's search by typing: letters are shortcuts, and it would read every row."""
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        shift = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        if event.key() in ENTER_KEYS:
-            self.enter_pressed.emit()
-        elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End) and not shift:
-            self.go_to(0 if event.key() == Qt.Key.Key_Home else self.messages.rowCount())
-        elif event.key() in _MOVING_KEYS:
-            # With Ctrl, Qt would move to a row without selecting it.
-            super().keyPressEvent(QKeyEvent(event.type(), event.key(), shift))
-        else:
-            super().keyPressEvent(event)
-        self._keep_current_selected()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        self._keep_current_selected()
-
-    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
-        """Send Home and End to the first and the last row, where a table would stay in its row."""
-        ends = {self.CursorAction.MoveHome: 0, self.CursorAction.MoveEnd: self.messages.rowCount() - 1}
-        return self.messages.index(ends[action], SUBJECT) if action in ends else super().moveCursor(action, modifiers)
-
-    def _keep_current_selected(self) -> None:
-        """Make the nearest selected row current, so that a mark includes the message on screen."""
-        selected = self.selected_positions()
-        if len(selected) and self.position not in selected:
-            nearest = self.messages.index(int(selected[np.abs(selected - self.position).argmin()]), SUBJECT)
-            self.selectionModel().setCurrentIndex(nearest, self.selectionModel().SelectionFlag.NoUpdate)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
