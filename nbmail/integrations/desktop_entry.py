@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nbmail.errors import failing_as
+from nbmail.library.resources import resource
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
@@ -19,8 +20,6 @@ def exec_value(command: Sequence[str]) -> str:
 
 def write_entry(path: Path, command: Sequence[str], opens_files: bool) -> None:
     """Write nbmail's entry, so that it runs this command."""
-    from nbmail.library.resources import resource  # slow to import, and reading an entry does not need it
-
     values = read_entry(resource("nbmail.desktop"))
     values["Exec"] = exec_value(command) + (" %F" if opens_files else "")
     values["Icon"] = str(resource("icons", "nbmail.svg")).translate(_ESCAPES)

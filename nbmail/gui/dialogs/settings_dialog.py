@@ -20,6 +20,8 @@ from nbmail.wording import sentences, tr
 class SettingsDialog(Dialog):
     """Offers the settings. Each choice takes effect at once, and the language when the dialog closes."""
 
+    help_topic = "user-guide.md#language"
+
     def __init__(
         self, session: Session, use_theme: Callable[[str], object], reopen: Callable[[], object], parent: QWidget
     ) -> None:

@@ -12,7 +12,6 @@ _OWN_TOPICS: dict[Destination | None, str] = {
     View.TO_SORT: _CATEGORIES,
     Page.RULES: "categories.md#rules",
     Page.SENDERS: "user-guide.md#senders",
-    Page.MODEL: "scoring.md",
 }
 
 
