@@ -23,6 +23,7 @@ AT_SCALE = {
     "training": speed.training,
     "window": window.measure,
     "sync": sync.beside_mbsync,
+    "watch": sync.while_watching,
 }
 PARTS = [*PER_CORPUS, "unmet", "commercial", "digest", *PER_MAILBOX, *AT_SCALE]
 

@@ -37,6 +37,7 @@ class Proxy:
         self.rewrites = {}
         """Replacements by regular expression in what the server sends."""
         self.on_command = lambda command: None
+        self.bytes_passed = 0
         self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.context.load_cert_chain(*certificate)
         self.listener = socket.create_server(("127.0.0.1", 0))
@@ -90,6 +91,7 @@ class Proxy:
                         answer = answer.replace(theirs, own)
                     for pattern, replacement in self.rewrites.items():
                         answer = re.sub(pattern, replacement, answer)
+                    self.bytes_passed += len(answer)
                     client.sendall(answer)
                 else:
                     return
@@ -98,6 +100,7 @@ class Proxy:
         data = client.recv(1 << 20)
         tag, _, command = data.decode("latin-1").partition(" ")
         self.commands.append(command.strip())
+        self.bytes_passed += len(data)
         action = self.on_command(command.strip()) if data else "before"
         if action == "before":
             return False

@@ -31,6 +31,13 @@ def by_uid(answer: list[Any]) -> dict[int, Items]:
     return found
 
 
+def uids_at(answer: list[Any], positions: str) -> list[int]:
+    """Get the UIDs that an answer gives for a set of positions, such as "3:7" or "1,50"."""
+    bounds = [[int(number) for number in part.split(":")] for part in positions.split(",")]
+    asked = {b"%d" % position for ends in bounds for position in range(ends[0], ends[-1] + 1)}
+    return list(by_uid([line for line in answer if isinstance(line, bytes) and line.partition(b" ")[0] in asked]))
+
+
 def _responses(answer: list[Any]) -> Iterator[list[Any]]:
     """Split an answer by message. Each response is any number of lines with their literals, and then a last line."""
     parts = []

@@ -28,6 +28,8 @@ Result = TypeVar("Result")
 
 FILED_KEYWORD = "nbmail_filed"
 """The keyword on mail that nbmail has moved. It tells nbmail on another computer that the user did not move it."""
+HIGHEST_UID = 1 << 62
+"""No UID is higher, even on a server that passes the standard's 32 bits."""
 
 _log = logging.getLogger(__name__)
 _LONGEST_PAUSE, _MOST_PAUSES = 60, 3
@@ -112,7 +114,7 @@ class Server:
         count, next_uid = said.get(b"EXISTS"), said.get(b"UIDNEXT")
         self.gives_next_uid = bool(next_uid)
         if not next_uid and count is not None:  # Courier and 163 give none
-            next_uid = max((uid + 1 for uid in self._uids_at(count, count)), default=None) if count else 1
+            next_uid = max((uid + 1 for uid in self._uids_at(f"{count}:{count}")), default=None) if count else 1
         if b"UIDVALIDITY" not in said or count is None or not next_uid:
             raise Refused(tr("{host} does not number the mail in {name}.", host=self.account.host, name=folder))
         self._open_folder = folder, said[b"UIDVALIDITY"], to_change
@@ -120,26 +122,36 @@ class Server:
         modseq = said.get(b"HIGHESTMODSEQ", 0) if self.has_change_counter else 0
         return FolderState(said[b"UIDVALIDITY"], next_uid, count, modseq)
 
-    def uids(self, count: int) -> list[int]:
-        """List the UIDs. If a search gives fewer than the folder's `count`, they are asked for by position too."""
+    def uids(self, among: range, positions: range) -> set[int]:
+        """List the UIDs in a range. If a search gives fewer than it has `positions`, those are asked for too."""
         found: set[int] = set()
+        last = "*" if among[-1] == HIGHEST_UID else among[-1]
+        criteria = ["ALL"] if (among.start, last) == (1, "*") else ["UID", f"{among.start}:{last}"]
         with self.connection.optional("SEARCH"):
-            for line in filter(None, self._command("SEARCH", "ALL")) if count else ():
-                found.update(map(int, line.partition(b"(")[0].split()))  # Cyrus may append (MODSEQ n)
-        if len(found) < count:
+            for line in filter(None, self._command("SEARCH", *criteria)) if positions else ():
+                numbers = map(int, line.partition(b"(")[0].split())  # Cyrus may append (MODSEQ n)
+                found.update(uid for uid in numbers if uid in among)
+        if len(found) < len(positions):
             with self.connection.optional("listing by position"):
-                for first in range(1, count + 1, UIDS_AT_ONCE):
-                    found.update(self._uids_at(first, min(first + UIDS_AT_ONCE - 1, count)))
-        return sorted(found)
+                for first in positions[::UIDS_AT_ONCE]:
+                    there = self._uids_at(f"{first}:{min(first + UIDS_AT_ONCE - 1, positions[-1])}")
+                    found.update(uid for uid in there if uid in among)
+        return found
+
+    def uids_at(self, positions: Sequence[int]) -> list[int]:
+        """Get the UIDs at a few positions in the folder, in order, or none if the server refuses."""
+        with self.connection.optional("looking by position"):
+            return sorted(self._uids_at(",".join(map(str, positions))))
+        return []
 
     def flags(self, uids: Sequence[int]) -> dict[int, str]:
         fetched = self._fetch(uids, ["FLAGS"], b"FLAGS")
         return {uid: flags_of(items) for uid, items in fetched if not isinstance(items, Withheld)}
 
-    def changed_flags(self, modseq: int) -> dict[int, str] | None:
+    def changed_flags(self, modseq: int, last_uid: int) -> dict[int, str] | None:
         """Get the flags that have changed since the folder's counter was `modseq`, or None if the server refuses."""
         with self.connection.optional("CHANGEDSINCE"):
-            found = fetch_answers.by_uid(self._command("FETCH", "1:*", f"(FLAGS) (CHANGEDSINCE {modseq})"))
+            found = fetch_answers.by_uid(self._command("FETCH", f"1:{last_uid}", f"(FLAGS) (CHANGEDSINCE {modseq})"))
             return {uid: flags_of(items) for uid, items in found.items() if b"FLAGS" in items}
         self._capabilities -= {"CONDSTORE", "QRESYNC"}
         return None
@@ -249,11 +261,11 @@ class Server:
 
         return self._patiently(send)
 
-    def _uids_at(self, first: int, last: int) -> list[int]:
-        """Get the UIDs of the messages at these positions in the folder."""
-        answer = self._command("FETCH", f"{first}:{last}", "(UID)", by_uid=False)
+    def _uids_at(self, positions: str) -> list[int]:
+        """Get the UIDs at a set of positions. The server may add news of other messages' flags, which is left out."""
+        answer = self._command("FETCH", positions, "(UID)", by_uid=False)
         with self.connection.translating_errors():
-            return list(fetch_answers.by_uid(answer))
+            return fetch_answers.uids_at(answer, positions)
 
     def _reconnect(self, cut: CutOff) -> None:
         """Log in again and open the same folder, unless the server hangs up at whatever is asked."""

@@ -78,6 +78,8 @@ class MailFile(NamedTuple):
     """For a file that can grow, this yields the messages after the one that ends at the given offset."""
     context: str = ""
     """A text for everything besides the file's bytes that affects its messages, such as its folder's name."""
+    position: int | None = None
+    """Its place in the source's order, if that is not simply the order in which the files are found."""
 
 
 def reader_of(file_descriptor: int) -> ReadAt:

@@ -47,6 +47,15 @@ def save(file: UserFile, found: Mapping[str, int], is_everything: bool) -> None:
             connection.executemany("REPLACE INTO acquaintances VALUES (?, ?)", wanted.items() - known.items())
 
 
+def add(file: UserFile, found: Mapping[str, int]) -> bool:
+    """Add these bits to the addresses, without reading all the others. Tell whether any were new."""
+    statement = "INSERT INTO acquaintances VALUES (?1, ?2) ON CONFLICT DO UPDATE SET bits = bits | ?2 WHERE ?2 & ~bits"
+    with file.writing() as connection:
+        return (
+            connection.executemany(statement, ((_digest(one), int(bits)) for one, bits in found.items())).rowcount > 0
+        )
+
+
 def fill_from(file: UserFile, backup: UserFile) -> None:
     """Take the backup's acquaintances if there are none here, as after the file was damaged."""
     with file.writing() as connection:

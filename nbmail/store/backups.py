@@ -37,10 +37,10 @@ def back_up_if_due(labels: LabelStore, now: bool) -> None:
     folder = labels.backup_folder
     assert folder
     with failing_as("write in", folder):
-        count = labels.count(with_hints=True) + entries.count(labels)
         edits, existing = labels.edits(), labels.backups()
         is_recent = existing and age_of(existing[0]) < QUIET_SECONDS
         unchanged = edits == labels.meta("backed_up_edits", 0) and (existing or not edits)
+        count = 0 if unchanged else labels.count(with_hints=True) + entries.count(labels)
         if not unchanged and (now or not is_recent or count > 1.1 * labels.meta("backed_up_count", 0)):
             folder.mkdir(mode=0o700, exist_ok=True)
             back_up(labels, automatic_backups.next_name(folder))

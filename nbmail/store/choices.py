@@ -46,6 +46,9 @@ class ChoiceStore:
     def flagged(self) -> list[bytes]:
         return self._file.column("SELECT id FROM guesses")
 
+    def flagged_among(self, ids: list[bytes]) -> list[bytes]:
+        return [key for (key,) in self._file.rows_among("SELECT id FROM guesses WHERE id IN ({})", ids)]
+
     def fill_from(self, other: "ChoiceStore") -> None:
         """Copy the other store's settings where none is set here, and its sources if there are none here."""
         with self._file.writing():

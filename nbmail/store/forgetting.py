@@ -1,9 +1,10 @@
 """Take messages out of the index, leaving nothing of them in its file."""
 
+import json
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from nbmail.store import search_writer, token_chunks
 from nbmail.store.index import Index
@@ -20,13 +21,26 @@ def has_orphans(index: Index) -> bool:
     return bool(index.rows("SELECT 1 FROM messages WHERE number NOT IN (SELECT message FROM copies) LIMIT 1"))
 
 
-def drop_orphans(index: Index) -> None:
-    """Remove the messages that have no copy left. Their words and tokens stay until `erase`."""
-    if not index.meta("may_have_orphans"):
+def may_have_orphans(index: Index) -> bool:
+    return bool(index.meta("may_have_orphans"))
+
+
+def drop_orphans(index: Index, suspects: Sequence[int] | None = None) -> None:
+    """Remove the messages that have no copy left. Their words and tokens stay until `erase`.
+
+    `suspects` are the numbers of the only messages that can have lost a copy, if those are known.
+    """
+    if not may_have_orphans(index):
         return
     with index.writing() as connection:
         index.set_meta(may_have_orphans=False)
-        if connection.execute("DELETE FROM messages WHERE number NOT IN (SELECT message FROM copies)").rowcount:
+        if suspects is None:
+            dropped = connection.execute("DELETE FROM messages WHERE number NOT IN (SELECT message FROM copies)")
+        else:
+            statement = """DELETE FROM messages WHERE number IN (SELECT value FROM json_each(?))
+                AND NOT EXISTS (SELECT 1 FROM copies WHERE message = number)"""
+            dropped = connection.execute(statement, (json.dumps(suspects),))
+        if dropped.rowcount:
             index.set_meta(erase_at=min(index.meta("erase_at") or math.inf, time.time() + LINGERING_DAYS * 86400))
 
 

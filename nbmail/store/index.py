@@ -146,7 +146,7 @@ class Index(Database):
 
     def copies_in_order(self) -> Ints:
         """Get every copy's (file, ordinal, message, placement), in source order."""
-        files = self.integers("SELECT number FROM files ORDER BY source, position")
+        files = self.integers("SELECT number FROM files ORDER BY source, position, number")
         query = """SELECT group_concat(file), group_concat(ordinal), group_concat(message), group_concat(placement)
             FROM copies"""
         copies = np.column_stack([_integers(column) for column in self.rows(query)[0]])
@@ -185,6 +185,13 @@ class Index(Database):
         query = """SELECT DISTINCT sender, recipients FROM messages
             WHERE number IN (SELECT message FROM copies WHERE placement IN ({}))"""
         return self.rows_among(query, placements)
+
+    def envelopes_in(self, paths: Sequence[str]) -> Iterator[tuple[int, str, str, str]]:
+        """Get the placement, the sender, the recipients and the list of the mail in these files."""
+        query = """SELECT DISTINCT placement, sender, recipients, list_id
+            FROM files f CROSS JOIN copies ON file = f.number CROSS JOIN messages m ON m.number = message
+            WHERE path IN ({})"""
+        return self.rows_among(query, list(map(os.fsencode, paths)))
 
     def placements_of(self, ids: Sequence[bytes]) -> Iterator[tuple[bytes, int]]:
         """Get the id and the placement of each copy of these messages."""

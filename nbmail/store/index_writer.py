@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -75,25 +76,38 @@ class Parsed(NamedTuple):
 
 
 class KnownMessages:
-    """Looks up indexed messages by the checksums of their copies. It reads the index once, at first use."""
+    """Looks up indexed messages by the checksums of their copies, in all files or `only` in those at some paths.
 
-    def __init__(self, index: Index) -> None:
-        self._index = index
+    It reads the index once, at first use.
+    """
+
+    def __init__(self, index: Index, only: Sequence[str] | None = None) -> None:
+        self._index, self._only = index, only
 
     @cached_property
     def numbers(self) -> dict[bytes, int]:
-        return dict(self._index.rows("SELECT checksum, message FROM copies"))
+        if self._only is None:
+            return dict(self._index.rows("SELECT checksum, message FROM copies"))
+        query = "SELECT checksum, message FROM files CROSS JOIN copies ON file = number WHERE path IN ({})"
+        return dict(self._index.rows_among(query, list(map(os.fsencode, self._only))))
 
 
 class SourceWriter:
     """Records one source's files and copies. Only the holder of the import lock may use one."""
 
-    def __init__(self, index: Index, source: Path, token_key: str, known: KnownMessages) -> None:
-        self._index, self._token_key, self._known = index, token_key, known
+    def __init__(
+        self, index: Index, source: Path, token_key: str, known: KnownMessages, only: Sequence[str] | None = None
+    ) -> None:
+        """With `only`, the files at other paths stay as they are. The last pass must then have been complete."""
+        self._index, self._token_key, self._known, self._is_partial = index, token_key, known, only is not None
         with index.writing() as connection:
             connection.execute("INSERT OR IGNORE INTO sources (path) VALUES (?)", (bytes(source),))
             ((self._source, drives),) = index.rows("SELECT number, drives FROM sources WHERE path = ?", bytes(source))
-            rows = index.rows("SELECT path, number, position, record FROM files WHERE source = ?", self._source)
+            query = f"SELECT path, number, position, record FROM files WHERE source = {self._source:d}"
+            if only is None:
+                rows = index.rows(query)
+            else:
+                rows = list(index.rows_among(f"{query} AND path IN ({{}})", list(map(os.fsencode, only))))
         self._numbers = {os.fsdecode(path): number for path, number, _, _ in rows}
         self._earlier_positions = {number: position for _, number, position, _ in rows}
         self._earlier_records = {number: record for _, number, _, record in rows}
@@ -107,10 +121,28 @@ class SourceWriter:
         self._opened: set[str] = set()
         self._placements: dict[tuple[tuple[str, ...], Flag], int] = {}
         self.new_messages = 0
+        self._untouched = self._tally_of_other_files(source) if self._is_partial else Tally()
 
-    def visit(self, path: str, stored_at: str) -> FileRecord | None:
+    def _tally_of_other_files(self, source: Path) -> Tally:
+        whole, (files, copies) = self._index.source_passes()[source][1], self._counts()
+        left_out = Counter(whole.left_out)
+        for record in filter(None, self._earlier_records.values()):
+            left_out -= Counter(FileRecord(*json.loads(record)).left_out)
+        return Tally(files=whole.files - files, copies=whole.copies - copies, left_out=left_out)
+
+    def _counts(self) -> tuple[int, int]:
+        """Count the files that this pass covers, and their copies."""
+        if self._is_partial:
+            condition, value = "number IN (SELECT value FROM json_each(?))", json.dumps(list(self._numbers.values()))
+        else:
+            condition, value = "source = ?", self._source
+        files = self._index.integer(f"SELECT count(*) FROM files WHERE {condition}", value)
+        query = f"SELECT count(*) FROM copies WHERE file IN (SELECT number FROM files WHERE {condition})"
+        return files, self._index.integer(query, value)
+
+    def visit(self, path: str, stored_at: str, position: int | None = None) -> FileRecord | None:
         """Note the file's place in the source. Returns its record, if it was once read to its end."""
-        self._positions[path] = len(self._positions)
+        self._positions[path] = len(self._positions) if position is None else position
         if stored_at != path:
             self._stored[path] = stored_at
         if not (stored := self._earlier_records.get(self._numbers.get(path))):
@@ -201,8 +233,8 @@ class SourceWriter:
         self._index.set_meta(may_have_orphans=True)
 
     def _write_tally(self) -> None:
-        files = self._index.integer("SELECT count(*) FROM files WHERE source = ?", self._source)
-        tally = json.dumps(self._tally._replace(files=files, copies=self.copy_count()))
+        (files, copies), untouched = self._counts(), self._untouched
+        tally = json.dumps(self._tally._replace(files=untouched.files + files, copies=untouched.copies + copies))
         self._index.connection().execute("UPDATE sources SET tally = ? WHERE number = ?", (tally, self._source))
 
     def write_ledger(
@@ -224,6 +256,7 @@ class SourceWriter:
             )
             update = "UPDATE sources SET complete = 1, drives = ? WHERE number = ?"
             connection.execute(update, (json.dumps(drives), self._source))
+            left_out = dict(Counter(left_out) + Counter(self._untouched.left_out))
             self._tally = Tally(not_mail=len(entries[FileStatus.NOT_MAIL]), left_out=left_out)
             self._write_tally()
 
@@ -237,8 +270,7 @@ class SourceWriter:
         self._lost.add(path)
 
     def copy_count(self) -> int:
-        query = "SELECT count(*) FROM copies WHERE file IN (SELECT number FROM files WHERE source = ?)"
-        return self._index.integer(query, self._source)
+        return self._untouched.copies + self._counts()[1]
 
     def _add_messages(self, parsed: Parsed) -> list[int]:
         """Add the messages that are new to the index, and return the numbers of all of them."""

@@ -192,6 +192,10 @@ def _remember_csv_values(file: sqlite3.Connection, home: Path | None) -> None:
     )
 
 
+def _index_the_moves(file: sqlite3.Connection, home: Path | None) -> None:
+    _run(file, "CREATE INDEX moves_by_id ON moves (id); CREATE INDEX moves_by_state ON moves (account, is_done)")
+
+
 STEPS: tuple[Migration, ...] = (
     _start_with_labels,
     _keep_confirmations_with_labels,
@@ -202,6 +206,7 @@ STEPS: tuple[Migration, ...] = (
     _tell_hints_from_labels,
     _take_in_correspondents,
     _remember_csv_values,
+    _index_the_moves,
 )
 """A file's format is the number of these steps that have been run on it."""
 

@@ -1,19 +1,40 @@
 """Record what a server last held, and where its messages are on disk. All of it can be downloaded again."""
 
+import json
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nbmail.store import mirror_changes
 from nbmail.store.database import Database
 
 _DEPARTURE_SECONDS = 30 * 86400
 _COPY = """SELECT folder, uid, flags, size, date, copies.key, message, pack, offset, length, checksum, id
-    FROM copies LEFT JOIN messages ON number = message"""
+    FROM copies {} LEFT JOIN messages ON number = message"""
 _IS_WANTED = "message IS NULL AND NOT is_repeat"
 _DEPART = """INSERT OR REPLACE INTO departures SELECT checksum, ?
     FROM copies JOIN messages ON number = message JOIN folders ON name = folder WHERE NOT holds_all AND folder = ?"""
+_IS_REMOVED = "NOT EXISTS (SELECT 1 FROM copies WHERE message = number)"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_COPIES_PER_PAGE = 1000
+_TO_VERSION_2 = """ALTER TABLE copies ADD is_repeat NOT NULL DEFAULT 0;
+    ALTER TABLE folders ADD unused_uid NOT NULL DEFAULT 0;
+    UPDATE folders SET unused_uid = next_uid;
+    CREATE TABLE withheld (folder, uid, date, reason, asked_at, PRIMARY KEY (folder, uid))"""
+_TO_VERSION_3 = f"""CREATE TABLE copy_counts (folder TEXT PRIMARY KEY, copies) WITHOUT ROWID;
+    INSERT INTO copy_counts SELECT folder, count(*) FROM copies GROUP BY folder;
+    CREATE INDEX wanted_copies ON copies (date, uid, folder) WHERE {_IS_WANTED};
+    CREATE INDEX wanted_keys ON copies (key) WHERE {_IS_WANTED} AND key NOT NULL;
+    CREATE INDEX downloaded_copies ON copies (folder, uid) WHERE message NOT NULL;
+    CREATE INDEX arrived_copies ON copies (folder, uid) WHERE is_arrival AND message NOT NULL;
+    CREATE INDEX twins ON copies (date, size) WHERE key IS NULL;
+    DROP INDEX messages_by_pack;
+    CREATE INDEX messages_by_pack ON messages (pack, offset + length);
+    CREATE INDEX messages_by_id ON messages (id) WHERE id NOT NULL;
+    CREATE INDEX departures_by_time ON departures (time);
+    CREATE INDEX filed_spam_by_leaving ON filed_spam (left_at) WHERE left_at NOT NULL"""
 
 
 class MirroredFolder(NamedTuple):
@@ -88,7 +109,7 @@ class WithheldCopy(NamedTuple):
 
 
 class Mirror(Database):
-    version = 2
+    version = 3
     schema = """
         CREATE TABLE folders (
             name TEXT PRIMARY KEY, shown, flags, holds_all, validity, next_uid, messages, modseq, problem
@@ -116,55 +137,88 @@ class Mirror(Database):
     def bring_up_to_date(self, connection: sqlite3.Connection, found: int) -> None:
         if not found:
             super().bring_up_to_date(connection, found)
-        connection.execute("ALTER TABLE copies ADD is_repeat NOT NULL DEFAULT 0")
-        connection.execute("ALTER TABLE folders ADD unused_uid NOT NULL DEFAULT 0")
-        connection.execute("UPDATE folders SET unused_uid = next_uid")
-        connection.execute("CREATE TABLE withheld (folder, uid, date, reason, asked_at, PRIMARY KEY (folder, uid))")
+        for version, statements in ((2, _TO_VERSION_2), (3, _TO_VERSION_3)):
+            for statement in statements.split(";") if found < version else ():
+                connection.execute(statement)
+        mirror_changes.start_noting(connection)
 
     def folders(self) -> dict[str, MirroredFolder]:
         return {row[0]: MirroredFolder(*row) for row in self.rows("SELECT * FROM folders")}
 
-    def flags_in(self, folder: str) -> dict[int, str]:
-        return dict(self.rows("SELECT uid, flags FROM copies WHERE folder = ?", folder))
+    def folder(self, name: str) -> MirroredFolder | None:
+        return next(map(MirroredFolder._make, self.rows("SELECT * FROM folders WHERE name = ?", name)), None)
 
-    def put_folder(
-        self,
-        folder: MirroredFolder,
-        gone: Iterable[int] = (),
-        flags: Mapping[int, str] | None = None,
-        new: Iterable[Sequence[Any]] = (),
-    ) -> None:
-        """Record a folder's state and changes. Each of `new` is a (uid, flags, size, date, key, is_arrival)."""
-        name, removed = folder.name, [(folder.name, uid) for uid in gone]
-        with self.writing() as connection:
-            connection.execute("INSERT OR REPLACE INTO folders VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", folder)
-            connection.executemany(f"{_DEPART} AND uid = ?", ((time.time(), *copy) for copy in removed))
-            for table in ("copies", "withheld"):
-                connection.executemany(f"DELETE FROM {table} WHERE folder = ? AND uid = ?", removed)
-            changes = ((text, name, uid) for uid, text in (flags or {}).items())
-            connection.executemany("UPDATE copies SET flags = ? WHERE folder = ? AND uid = ?", changes)
-            connection.executemany(
-                """INSERT INTO copies
-                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, (SELECT number FROM messages WHERE key = ?6), 0)""",
-                ((name, *copy) for copy in new),
+    def put_folder(self, folder: MirroredFolder) -> None:
+        names, gaps = ", ".join(folder._fields), ", ".join(f"?{place + 1}" for place in range(len(folder)))
+        if folder != self.folder(folder.name):
+            self._change(
+                f"INSERT INTO folders VALUES ({gaps}) ON CONFLICT DO UPDATE SET ({names}) = ({gaps})", [folder]
             )
-            self.set_meta(is_indexed=False)
 
     def drop_folder(self, name: str) -> None:
         with self.writing() as connection:
             connection.execute(_DEPART, (time.time(), name))
-            for table in ("copies", "withheld"):
+            for table in ("copies", "withheld", "copy_counts"):
                 connection.execute(f"DELETE FROM {table} WHERE folder = ?", (name,))
-            connection.execute("DELETE FROM folders WHERE name = ?", (name,))
-            self.set_meta(is_indexed=False)
+            self._change("DELETE FROM folders WHERE name = ?", [(name,)])
+
+    def add_copies(self, folder: str, new: Iterable[Sequence[Any]]) -> None:
+        """Record copies, each given as (uid, flags, size, date, key, is_arrival)."""
+        insert = (
+            "INSERT INTO copies VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, (SELECT number FROM messages WHERE key = ?6), 0)"
+        )
+        with self.writing():
+            self._add_to_count(folder, self._change(insert, ((folder, *copy) for copy in new)))
+
+    def remove_copies(self, folder: str, uids: Iterable[int]) -> None:
+        removed = [(folder, uid) for uid in uids]
+        with self.writing() as connection:
+            connection.executemany(f"{_DEPART} AND uid = ?", ((time.time(), *copy) for copy in removed))
+            self._change("DELETE FROM withheld WHERE folder = ? AND uid = ?", removed)
+            self._add_to_count(folder, -self._change("DELETE FROM copies WHERE folder = ? AND uid = ?", removed))
+
+    def set_flags(self, folder: str, flags: Mapping[int, str]) -> None:
+        rows = ((text, folder, uid) for uid, text in flags.items())
+        self._change("UPDATE copies SET flags = ? WHERE folder = ? AND uid = ?", rows)
+
+    def flags_of(self, folder: str, uids: Sequence[int]) -> dict[int, str]:
+        return dict(
+            self.rows(f"SELECT uid, flags FROM copies WHERE folder = ? AND uid {_AMONG}", folder, json.dumps(uids))
+        )
+
+    def newest_flags(self, folder: str, below_uid: int, most: int) -> dict[int, str]:
+        query = "SELECT uid, flags FROM copies WHERE folder = ? AND uid < ? ORDER BY uid DESC LIMIT ?"
+        return dict(self.rows(query, folder, below_uid, most))
+
+    def uids_in(self, folder: str, uids: range) -> set[int]:
+        query = "SELECT uid FROM copies WHERE folder = ? AND uid >= ? AND uid < ?"
+        return set(self.column(query, folder, uids.start, uids.stop))
+
+    def highest_uid(self, folder: str) -> int:
+        return self.integer("SELECT ifnull(max(uid), 0) FROM copies WHERE folder = ?", folder)
+
+    def count_known(self, folder: str, uids: range | None = None) -> int:
+        """Count the UIDs that the server has listed in a folder, or in a part of it. Some may name withheld mail."""
+        undescribed = self.column(
+            """SELECT uid FROM withheld WHERE folder = ?1
+            AND NOT EXISTS (SELECT 1 FROM copies WHERE folder = ?1 AND uid = withheld.uid)""",
+            folder,
+        )
+        if uids is None:
+            return len(undescribed) + sum(self.column("SELECT copies FROM copy_counts WHERE folder = ?", folder))
+        query = "SELECT count(*) FROM copies WHERE folder = ? AND uid >= ? AND uid < ?"
+        return sum(uid in uids for uid in undescribed) + self.integer(query, folder, uids.start, uids.stop)
+
+    def count_unlisted(self, name: str) -> int:
+        """Count the messages that a folder has by the server's own count, and that it has not listed."""
+        return max(0, folder.messages - self.count_known(name)) if (folder := self.folder(name)) else 0
 
     def copies_in(self, folder: str, from_uid: int = 0) -> list[MirroredCopy]:
         return self._copies("folder = ? AND uid >= ? ORDER BY uid", folder, from_uid)
 
     def newest_downloaded(self, folder: str, below_uid: int, most: int) -> list[MirroredCopy]:
-        return self._copies(
-            "folder = ? AND uid < ? AND message NOT NULL ORDER BY uid DESC LIMIT ?", folder, below_uid, most
-        )
+        condition = "folder = ? AND uid < ? AND message NOT NULL ORDER BY uid DESC LIMIT ?"
+        return self._copies(condition, folder, below_uid, most, index="downloaded_copies")
 
     def copies_with_checksums(self, checksums: Sequence[bytes]) -> list[MirroredCopy]:
         return [copy for checksum in checksums for copy in self._copies("checksum = ?", checksum)]
@@ -175,31 +229,29 @@ class Mirror(Database):
     def copies_of(self, key: bytes) -> list[MirroredCopy]:
         return self._copies("id = ?", key)
 
-    def not_downloaded(self) -> list[MirroredCopy]:
-        return self._copies(f"{_IS_WANTED} ORDER BY date DESC, uid DESC")
+    def not_downloaded(self) -> Iterator[list[MirroredCopy]]:
+        """Yield the copies that share each download, newest first. They are read a page at a time."""
+        order, last = "ORDER BY date DESC, uid DESC, folder DESC", (float("inf"), 0, "")
+        older = f"{_IS_WANTED} AND (date, uid, folder) < (?, ?, ?) {order} LIMIT {_COPIES_PER_PAGE}"
+        while page := self._copies(older, *last, index="wanted_copies"):
+            keys, sharing = json.dumps([copy.key for copy in page if copy.key]), dict[str | None, list[MirroredCopy]]()
+            with_keys = f"{_IS_WANTED} AND copies.key NOT NULL AND copies.key {_AMONG} {order}"
+            for copy in self._copies(with_keys, keys, index="wanted_keys"):
+                sharing.setdefault(copy.key, []).append(copy)
+            yield from (copies for copy in page if (copies := sharing.get(copy.key, [copy]))[0] == copy)
+            last = page[-1].date, page[-1].uid, page[-1].folder
 
     def counts_not_downloaded(self) -> dict[str, int]:
         """Count each folder's mail that is still to come. That leaves out what the server withholds."""
-        query = f"""SELECT folder, count(*) FROM copies
+        query = f"""SELECT folder, count(*) FROM copies INDEXED BY wanted_copies
             WHERE {_IS_WANTED} AND (folder, uid) NOT IN (SELECT folder, uid FROM withheld) GROUP BY folder"""
         return dict(self.rows(query))
-
-    def count_unlisted(self, folder: str) -> int:
-        """Count the messages that a folder has by the server's own count, and that it has not listed."""
-        query = """SELECT messages - (SELECT count(*) FROM copies WHERE folder = ?1) - (
-                SELECT count(*) FROM withheld
-                WHERE folder = ?1 AND uid NOT IN (SELECT uid FROM copies WHERE folder = ?1)
-            ) FROM folders WHERE name = ?1"""
-        return max([0, *(count for (count,) in self.rows(query, folder))])
 
     def withheld(self) -> list[WithheldCopy]:
         return [WithheldCopy(*row) for row in self.rows("SELECT * FROM withheld ORDER BY asked_at, uid")]
 
     def add_withheld(self, copies: Sequence[WithheldCopy]) -> None:
-        with self.writing() as connection:
-            connection.executemany("INSERT OR REPLACE INTO withheld VALUES (?, ?, ?, ?, ?)", copies)
-            if copies:
-                self.set_meta(is_indexed=False)
+        self._change("INSERT OR REPLACE INTO withheld VALUES (?, ?, ?, ?, ?)", copies)
 
     def mark_repeats(self) -> None:
         """Mark the copies in a folder of all mail that other folders hold too, so that they are not downloaded.
@@ -207,25 +259,31 @@ class Mirror(Database):
         A date and a size tell them. If that folder has more such messages than the others, none of them is a repeat.
         Gmail needs none of this, because it has a key for each message.
         """
-        statement = r"""UPDATE copies SET is_repeat = (date, size) IN (
-                SELECT date, size FROM copies JOIN folders ON name = folder
-                WHERE date AND NOT instr(copies.flags, '\deleted')
+        changed = """(folder, uid) IN (SELECT folder, uid
+            FROM changed_twins CROSS JOIN copies INDEXED BY twins USING (date, size) WHERE key IS NULL)"""
+        statement = rf"""UPDATE copies SET is_repeat = folder IN (SELECT name FROM folders WHERE holds_all)
+            AND (date, size) IN (
+                SELECT date, size
+                FROM changed_twins CROSS JOIN copies INDEXED BY twins USING (date, size) JOIN folders ON name = folder
+                WHERE key IS NULL AND date AND NOT instr(copies.flags, '\deleted')
                 GROUP BY date, size HAVING sum(holds_all) <= sum(NOT holds_all)
-            ) WHERE key IS NULL AND folder IN (SELECT name FROM folders WHERE holds_all)"""
+            ) WHERE {changed}"""
+        is_repeat = "SELECT is_repeat FROM copies WHERE folder = withheld.folder AND uid = withheld.uid"
         with self.writing() as connection:
             connection.execute(statement)
-            connection.execute("UPDATE copies SET message = NULL WHERE is_repeat AND message NOT NULL")
-            connection.execute(
-                "DELETE FROM withheld WHERE (folder, uid) IN (SELECT folder, uid FROM copies WHERE is_repeat)"
-            )
+            connection.execute(f"UPDATE copies SET message = NULL WHERE is_repeat AND +message NOT NULL AND {changed}")
+            connection.execute(f"DELETE FROM withheld WHERE ({is_repeat})")
+            connection.execute("DELETE FROM changed_twins WHERE 1")
 
     def arrivals(self) -> list[MirroredCopy]:
         """List the copies that the user may have moved, and that have not been checked for that yet."""
-        return self._copies("is_arrival AND message NOT NULL")
+        return self._copies("is_arrival AND message NOT NULL", index="arrived_copies")
 
     def settle_arrivals(self) -> None:
         with self.writing() as connection:
-            connection.execute("UPDATE copies SET is_arrival = 0 WHERE is_arrival AND message NOT NULL")
+            connection.execute(
+                "UPDATE copies INDEXED BY arrived_copies SET is_arrival = 0 WHERE is_arrival AND message NOT NULL"
+            )
 
     def was_elsewhere(self, copy: MirroredCopy) -> bool:
         """Tell whether a message lies in another folder too, or has lately left any."""
@@ -272,20 +330,43 @@ class Mirror(Database):
             with self.writing() as connection:
                 connection.executemany("UPDATE messages SET id = ? WHERE checksum = ?", rows)
 
-    def pack_states(self) -> list[tuple[str, int, str]]:
-        """List each pack's name, size and a text that changes with its mail's folders and flags. Newest come first."""
+    def pack_states(self, only: Collection[str] | None = None) -> list[tuple[str, int, int, str]]:
+        """List each pack's name, size, newest date and a text that changes with its mail's folders and flags."""
         return self.rows(
-            """SELECT pack, max(offset + length), group_concat(shown || folders.flags || ' ' || number || copies.flags)
-            FROM messages JOIN copies ON message = number JOIN folders ON name = folder
-            GROUP BY pack ORDER BY max(date) DESC, min(number)"""
+            f"""SELECT pack, max(offset + length), max(date),
+                group_concat(shown || folders.flags || ' ' || number || copies.flags)
+            FROM messages CROSS JOIN copies ON message = number CROSS JOIN folders ON name = folder
+            WHERE pack {_AMONG} GROUP BY pack ORDER BY max(date) DESC, min(number)""",
+            json.dumps(list(self.pack_sizes() if only is None else only)),
         )
 
     def pack_sizes(self) -> dict[str, int]:
-        return dict(self.rows("SELECT pack, max(offset + length) FROM messages GROUP BY pack"))
+        """Get each pack's size. The query leaps from pack to pack, so it does not read every message's row."""
+        query = """WITH RECURSIVE packs (name) AS (
+                SELECT min(pack) FROM messages
+                UNION ALL SELECT (SELECT min(pack) FROM messages WHERE pack > name) FROM packs WHERE name NOT NULL
+            )
+            SELECT name, (SELECT offset + length FROM messages WHERE pack = name ORDER BY offset + length DESC LIMIT 1)
+            FROM packs WHERE name NOT NULL"""
+        return dict(self.rows(query))
 
-    def packs_with_removed_mail(self) -> list[str]:
-        query = "SELECT DISTINCT pack FROM messages WHERE NOT EXISTS (SELECT 1 FROM copies WHERE message = number)"
-        return [pack for (pack,) in self.rows(query)]
+    def uses_pack(self, pack: str) -> bool:
+        return bool(self.rows("SELECT 1 FROM messages WHERE pack = ? LIMIT 1", pack))
+
+    def has_removed_mail(self, pack: str) -> bool:
+        return bool(self.rows(f"SELECT 1 FROM messages WHERE pack = ? AND {_IS_REMOVED} LIMIT 1", pack))
+
+    def changed_packs(self) -> list[str]:
+        """List the packs that are still to be tidied or indexed. Some may be gone."""
+        return self.column("SELECT pack FROM changed_packs")
+
+    def note_changed_packs(self, packs: Iterable[str]) -> None:
+        with self.writing() as connection:
+            connection.executemany("INSERT OR IGNORE INTO changed_packs VALUES (?)", zip(packs))
+
+    def settle_packs(self, packs: Iterable[str]) -> None:
+        with self.writing() as connection:
+            connection.executemany("DELETE FROM changed_packs WHERE pack = ?", zip(packs))
 
     def replace_pack(self, pack: str, kept: Mapping[int, Stored]) -> None:
         """Move a pack's `kept` messages to their new places. The others are downloaded again if still on the server."""
@@ -295,6 +376,7 @@ class Mirror(Database):
             lost = "SELECT number FROM messages WHERE pack = ?"
             connection.execute(f"UPDATE copies SET message = NULL WHERE message IN ({lost})", (pack,))
             connection.execute("DELETE FROM messages WHERE pack = ?", (pack,))
+            self.note_changed_packs({pack, *(stored.pack for stored in kept.values())})
             self.set_meta(is_indexed=False)
 
     def forget_old_departures(self) -> None:
@@ -302,8 +384,27 @@ class Mirror(Database):
             for table, column in (("departures", "time"), ("filed_spam", "left_at")):
                 connection.execute(f"DELETE FROM {table} WHERE {column} < ?", (time.time() - _DEPARTURE_SECONDS,))
 
-    def filed_spam(self) -> dict[bytes, FiledSpam]:
-        return {key: FiledSpam(*state) for key, *state in self.rows("SELECT * FROM filed_spam")}
+    def filed_spam(self, ids: Sequence[bytes] | None = None) -> dict[bytes, FiledSpam]:
+        """Get what is recorded of these messages, or of all."""
+        query = "SELECT * FROM filed_spam"
+        rows = self.rows(query) if ids is None else self.rows_among(f"{query} WHERE id IN ({{}})", ids)
+        return {key: FiledSpam(*state) for key, *state in rows}
+
+    def has_filed_spam(self) -> bool:
+        return bool(self.rows("SELECT 1 FROM filed_spam LIMIT 1"))
+
+    def spam_changes(self, folder: str) -> tuple[list[MirroredCopy], set[bytes]]:
+        """Get what may differ from `filed_spam`: some of the spam folder's copies, and the ids of other messages."""
+        if self.meta("compared_spam_folder") != folder:
+            return self.copies_in(folder), set(self.filed_spam())
+        changed = "+folder = ? AND message IN (SELECT message FROM changed_spam)"
+        return self._copies(changed, folder), set(self.column("SELECT id FROM changed_spam WHERE id NOT NULL"))
+
+    def settle_spam_changes(self, folder: str | None) -> None:
+        """Record that `filed_spam` agrees with this folder. After None, everything is compared the next time."""
+        with self.writing() as connection:
+            connection.execute("DELETE FROM changed_spam WHERE 1")
+            self.set_meta(compared_spam_folder=folder)
 
     def set_filed_spam(self, states: Mapping[bytes, FiledSpam | None]) -> None:
         with self.writing() as connection:
@@ -311,6 +412,18 @@ class Mirror(Database):
             rows = ((key, *state) for key, state in states.items() if state)
             connection.executemany("INSERT INTO filed_spam VALUES (?, ?, ?, ?)", rows)
 
-    def _copies(self, condition: str, *values: object) -> list[MirroredCopy]:
-        rows = self.rows(f"{_COPY} WHERE {condition}", *values)
+    def _change(self, statement: str, rows: Iterable[Sequence[object]]) -> int:
+        """Run a statement for each row, and count the changes. After any, the index is behind."""
+        with self.writing() as connection:
+            if (count := connection.executemany(statement, rows).rowcount) > 0:
+                self.set_meta(is_indexed=False)
+        return max(count, 0)
+
+    def _add_to_count(self, folder: str, copies: int) -> None:
+        statement = "INSERT INTO copy_counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET copies = copies + ?2"
+        self._change(statement, [(folder, copies)] if copies else [])
+
+    def _copies(self, condition: str, *values: object, index: str = "") -> list[MirroredCopy]:
+        """Get the copies that meet a condition. `index` names one that SQLite must use, lest it read them all."""
+        rows = self.rows(f"{_COPY.format(index and f'INDEXED BY {index}')} WHERE {condition}", *values)
         return [MirroredCopy._make((*row[:7], row[7] and Stored._make(row[7:11]), row[11])) for row in rows]

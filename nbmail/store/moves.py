@@ -66,11 +66,15 @@ class MoveLog:
         self._file.edit("DELETE FROM moves WHERE account = ?", [(account,)])
 
     def unfinished(self, account: str) -> list[Move]:
-        return self._where("account = ? AND NOT is_done", account)
+        return self._where("account = ? AND is_done = 0", account)
 
     def latest(self, account: str) -> dict[bytes, Move]:
         """Return each message's last finished move."""
         return {move.id: move for move in self._where("account = ? AND is_done ORDER BY number", account)}
+
+    def moved_after(self, account: str, number: int) -> set[bytes]:
+        """Find the messages that have a finished move with a higher number."""
+        return {move.id for move in self._where("account = ? AND is_done = 1 AND number > ?", account, number)}
 
     def last_of(self, account: str, ids: Sequence[bytes]) -> dict[bytes, Move]:
         """Return the last finished move of each of these messages."""

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.private_files import private_opener
-from nbmail.store.home import RANDOM_NAME, named
+from nbmail.store.home import RANDOM_NAME
 from nbmail.store.mirror import Mirror, Stored
 from nbmail.wording import tr
 
@@ -33,6 +33,7 @@ class PackWriter:
 def new_pack(mirror: Mirror) -> Iterator[PackWriter]:
     """Write a pack, which is safely on disk when the block ends. If it is never recorded, `tidy` removes it."""
     name = os.urandom(8).hex()
+    mirror.note_changed_packs([name])
     with failing_as("write in", mirror.packs), open(mirror.packs / name, "xb", _BLOCK, opener=private_opener) as file:
         yield PackWriter(name, file)
         file.flush()
@@ -61,19 +62,20 @@ def checked_blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
         raise NbmailError(tr("Some mail of {name} was damaged here; sync again to download it.", name=mirror.root.name))
 
 
-def drop_lost(mirror: Mirror) -> None:
-    """Forget the packs that are missing or cut short, so that their messages are downloaded again."""
+def check_files(mirror: Mirror) -> None:
+    """Forget the packs that are missing or cut short, so that they are downloaded again. Leave strays to `tidy`."""
     with failing_as("read", mirror.packs):
         sizes = {entry.name: entry.stat().st_size for entry in os.scandir(mirror.packs)}
     for pack, size in mirror.pack_sizes().items():
-        if sizes.get(pack, -1) < size:
+        if sizes.pop(pack, -1) < size:
             _log.warning("%s: pack %s is missing or cut short, so its mail is downloaded again", mirror.root.name, pack)
             mirror.replace_pack(pack, {})
+    mirror.note_changed_packs(filter(RANDOM_NAME.fullmatch, sizes))
 
 
 def tidy(mirror: Mirror) -> None:
     """Erase the mail that has left the server, by writing the rest of its packs again."""
-    for pack in mirror.packs_with_removed_mail():
+    for pack in filter(mirror.has_removed_mail, mirror.changed_packs()):
         wanted = {copy.message: copy.stored for copy in mirror.copies_in_pack(pack) if copy.message and copy.stored}
         with new_pack(mirror) as writer:
             kept = {number: writer.add(_blocks_of(mirror, stored)) for number, stored in wanted.items()}
@@ -82,10 +84,14 @@ def tidy(mirror: Mirror) -> None:
             _log.warning("%s: pack %s has damaged mail, which is downloaded again", mirror.root.name, pack)
         mirror.replace_pack(pack, intact)
     mirror.forget_old_departures()
-    used = mirror.pack_sizes()
-    for path in named(mirror.packs, RANDOM_NAME):
-        if path.name not in used:
+    for pack in mirror.changed_packs():
+        if not mirror.uses_pack(pack):
             try:
-                path.unlink()
+                (mirror.packs / pack).unlink(missing_ok=True)
             except OSError as error:  # Windows refuses while a reader has it open
                 _log.info("%s: an unused pack stays until the next sync: %s", mirror.root.name, error)
+
+
+def is_tidy(mirror: Mirror, pack: str) -> bool:
+    """Tell whether `tidy` has nothing left to do for a pack."""
+    return not (mirror.has_removed_mail(pack) if mirror.uses_pack(pack) else (mirror.packs / pack).exists())

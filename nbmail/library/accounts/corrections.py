@@ -35,9 +35,10 @@ def learn(library: Library, mirror: Mirror, server: Server, rescuing_folders: se
     if spam_folder and spam_folder.problem:
         return Learnt()
     account = server.account.name
-    changes = _SpamFolderChanges(library, mirror, account, spam_folder and spam_folder.name, task)
-    spam = changes.entering()
-    rescued = changes.leaving(rescuing_folders)
+    changes = _SpamFolderChanges(
+        library, mirror, account, spam_folder.name if spam_folder else "", rescuing_folders, task
+    )
+    spam, rescued = changes.entering(), changes.leaving()
     # People keep spam in folders of their own too, so only the inbox overrules their own word.
     labels = library.labels.labels_of(list(rescued))
     ham = [copy for key, copy in rescued.items() if copy.folder == INBOX or labels.get(key) != "spam"]
@@ -58,20 +59,39 @@ def note_empty_spam_folder(mirror: Mirror) -> None:
 
 
 class _SpamFolderChanges:
-    """Compares the spam folder with its last recorded state. Call `entering`, `leaving` and `record`, in that order."""
+    """Compares the spam folder with its last recorded state. Call `entering`, `leaving` and `record`, in that order.
 
-    def __init__(self, library: Library, mirror: Mirror, account: str, folder: str | None, task: Task) -> None:
-        self._library, self._mirror, self._folder, self._task = library, mirror, folder, task
-        copies = [copy for copy in mirror.copies_in(folder) if not copy.is_deleted] if folder else []
+    It looks only at the messages that have changed there, have arrived in a rescuing folder, or that nbmail has moved.
+    """
+
+    def __init__(
+        self, library: Library, mirror: Mirror, account: str, folder: str, rescuing_folders: set[str], task: Task
+    ) -> None:
+        """`folder` is empty if there is no spam folder."""
+        self._library, self._mirror, self._folder, self._rescuing_folders = library, mirror, folder, rescuing_folders
         self._is_downloaded = folder not in mirror.counts_not_downloaded()
-        self._inside, self._earlier = dict(with_ids(mirror, copies, task)), mirror.filed_spam()
         self._arrivals = [copy for copy in mirror.arrivals() if not copy.is_deleted]
         self._unfinished = library.moves.unfinished(account)
-        self._last_moves = library.moves.latest(account) | {move.id: move for move in self._unfinished}
         seen_up_to = mirror.meta("last_seen_move", 0)
+        moved = library.moves.moved_after(account, seen_up_to) | {move.id for move in self._unfinished}
+        may_be_rescued = [copy for copy in self._arrivals if copy.folder in rescuing_folders]
+        self._may_be_rescued = (
+            with_ids(mirror, _inbox_last(may_be_rescued), task) if moved or mirror.has_filed_spam() else []
+        )
+        changed, changed_ids = mirror.spam_changes(folder)
+        with_id = with_ids(mirror, [copy for copy in changed if not copy.is_deleted], task)
+        ids = list({*changed_ids, *moved, *(key for key, _ in (*with_id, *self._may_be_rescued))})
+        inside = [
+            (key, copy)
+            for key in ids
+            for copy in mirror.copies_of(key)
+            if copy.folder == folder and not copy.is_deleted
+        ]
+        self._inside, self._earlier = dict(sorted(inside, key=lambda pair: pair[1].uid)), mirror.filed_spam(ids)
+        self._last_moves = library.moves.last_of(account, ids) | {move.id: move for move in self._unfinished}
         self._unseen = {key: move for key, move in self._last_moves.items() if move.number > seen_up_to}
         self._is_first_look = not mirror.meta("knows_spam_folder")
-        self._keeps_keywords = bool(mirror.meta("keeps_keywords")) or any(map(has_filed_keyword, copies))
+        self._keeps_keywords = bool(mirror.meta("keeps_keywords")) or any(map(has_filed_keyword, changed))
         self._states: dict[bytes, FiledSpam | None] = {}
 
     def entering(self) -> list[MirroredCopy]:
@@ -83,7 +103,8 @@ class _SpamFolderChanges:
         self._states |= {key: FiledSpam(copy.date) for key, copy in new.items()}
         if not new or self._is_first_look:
             return []
-        flagged, arrived, spam = set(self._library.choices.flagged()), {copy[:2] for copy in self._arrivals}, []
+        flagged = set(self._library.choices.flagged_among(list(new)))
+        arrived, spam = {copy[:2] for copy in self._arrivals}, []
         for key, copy in new.items():
             was_out = key in earlier or (key in moves and moves[key].purpose is not Purpose.SPAM)
             was_filed = key in moves or key in flagged or has_filed_keyword(copy)
@@ -92,16 +113,15 @@ class _SpamFolderChanges:
                 spam.append(copy)
         return spam
 
-    def leaving(self, rescuing_folders: set[str]) -> dict[bytes, MirroredCopy]:
+    def leaving(self) -> dict[bytes, MirroredCopy]:
         """Note the mail that has left the spam folder, and return what the user has rescued, by id."""
         earlier = {key: state for key, state in self._earlier.items() if key not in self._states}
         for key in self._unseen.keys() - self._inside.keys() - self._earlier.keys():
             if self._unseen[key].purpose is Purpose.SPAM and self._unseen[key].is_done and not self._is_first_look:
                 self._states[key] = earlier[key] = FiledSpam(_UNKNOWN_DATE)  # it may have left before it was seen there
-        arrivals = [copy for copy in self._arrivals if copy.folder in rescuing_folders] if earlier else []
         moved_out = {
             key: copy
-            for key, copy in with_ids(self._mirror, _inbox_last(arrivals), self._task)
+            for key, copy in self._may_be_rescued
             if key in earlier and self._was_moved(key, copy, earlier[key])
         }
         rescued = {}
@@ -114,7 +134,7 @@ class _SpamFolderChanges:
                     self._states[key] = FiledSpam(date, is_copied_out=True)
             elif key in self._unseen and self._unseen[key].purpose is Purpose.TAKING_BACK:
                 self._states[key] = None
-            elif found := found or (self._copy_in(key, rescuing_folders) if is_copied_out else None):
+            elif found := found or (self._copy_in(key, self._rescuing_folders) if is_copied_out else None):
                 rescued[key], self._states[key] = found, FiledSpam(date, time.time())
             elif left_at is None and self._is_downloaded:
                 # A renamed or unticked spam folder may come back. Its mail is forgotten, so that this teaches nothing.
@@ -126,6 +146,7 @@ class _SpamFolderChanges:
         with mirror.writing():
             mirror.set_filed_spam(self._states)
             mirror.settle_arrivals()
+            mirror.settle_spam_changes(self._folder if self._is_downloaded else None)
             mirror.set_meta(knows_spam_folder=self._is_downloaded or not self._is_first_look)
             mirror.set_meta(keeps_keywords=self._keeps_keywords)
             if self._unseen and not self._unfinished and self._is_downloaded:

@@ -3,7 +3,7 @@
 import logging
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from nbmail.errors import NbmailError
 from nbmail.imap.account import Account
@@ -34,33 +34,48 @@ def is_due(withheld: WithheldCopy, server: Server) -> bool:
 
 def download(mirror: Mirror, server: Server, task: Task, on_pack: Callable[[], object]) -> list[str]:
     """Download what the server gives, and return a sentence for each reason why a folder's mail must wait."""
-    if not (wanted := _wanted(mirror, server)):
+    wanted, size = _count_and_size(_wanted(mirror, server))
+    if not wanted:
         return []
-    _check_room(mirror, server.account, sum(copies[0].size for copies in wanted))
+    _check_room(mirror, server.account, size)
     allowance = DailyAllowance(mirror) if server.has_labels else None
-    allowed = list(_within(allowance, wanted)) if allowance else wanted
-    _log.info("%s: messages to download: %d of %d", server.account.name, len(allowed), len(wanted))
+    allowed = _count_and_size(_allowed(mirror, server))[0] if allowance else wanted
+    _log.info("%s: messages to download: %d of %d", server.account.name, allowed, wanted)
     problems, done = dict[str, str](), 0
-    for batch in _batches(allowed):
-        task.report(tr("Downloading {name}", name=server.account.name), done, len(allowed))
+    for batch in _batches(_allowed(mirror, server)):
+        task.report(tr("Downloading {name}", name=server.account.name), done, allowed)
         if batch_left := [copies for copies in batch if copies[0].folder not in problems]:
             problems |= _download_pack(mirror, server, batch_left, allowance)
         done += len(batch)
         on_pack()
-    return [*problems.values(), *([allowance.sentence()] if allowance and len(allowed) < len(wanted) else [])]
+    return [*problems.values(), *([allowance.sentence()] if allowance and allowed < wanted else [])]
 
 
-def _wanted(mirror: Mirror, server: Server) -> list[Copies]:
-    """List the messages to download. Those that were withheld before come last, so that they hold up no others."""
-    withheld = {one[:2]: one for one in mirror.withheld()}
-    by_message: dict[object, Copies] = {}
-    for copy in mirror.not_downloaded():
-        if copy[:2] not in withheld or is_due(withheld[copy[:2]], server):
-            by_message.setdefault(copy.key or copy[:2], []).append(copy)
-    return sorted(by_message.values(), key=lambda copies: one.asked_at if (one := withheld.get(copies[0][:2])) else 0)
+def _count_and_size(messages: Iterable[Copies]) -> tuple[int, int]:
+    count = size = 0
+    for copies in messages:
+        count, size = count + 1, size + copies[0].size
+    return count, size
 
 
-def _within(allowance: DailyAllowance, messages: list[Copies]) -> Iterator[Copies]:
+def _wanted(mirror: Mirror, server: Server) -> Iterator[Copies]:
+    """Yield the messages to download. Those that were withheld before come last, so that they hold up no others."""
+    withheld, asked_before = {one[:2]: one for one in mirror.withheld()}, []
+    for copies in mirror.not_downloaded():
+        if due := [copy for copy in copies if copy[:2] not in withheld or is_due(withheld[copy[:2]], server)]:
+            if due[0][:2] in withheld:
+                asked_before.append(due)
+            else:
+                yield due
+    yield from sorted(asked_before, key=lambda copies: withheld[copies[0][:2]].asked_at)
+
+
+def _allowed(mirror: Mirror, server: Server) -> Iterator[Copies]:
+    wanted = _wanted(mirror, server)
+    return _within(DailyAllowance(mirror), wanted) if server.has_labels else wanted
+
+
+def _within(allowance: DailyAllowance, messages: Iterable[Copies]) -> Iterator[Copies]:
     planned = 0
     for copies in messages:
         if allowance.covers(copies[0], planned):
@@ -137,7 +152,7 @@ def _in_pieces(pack: packs.PackWriter, server: Server, copy: MirroredCopy) -> St
     return None if is_short else stored
 
 
-def _batches(messages: list[Copies]) -> Iterator[list[Copies]]:
+def _batches(messages: Iterable[Copies]) -> Iterator[list[Copies]]:
     """Group the messages into packs. The first is small, so that the newest mail shows at once."""
     batch, size, most = list[Copies](), 0, _FIRST_PACK_MESSAGES
     for copies in messages:

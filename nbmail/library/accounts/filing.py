@@ -175,12 +175,13 @@ def plan_moves(
         copies = log.leave_out(copies, keywords.has_filed_keyword, _MOVED_BEFORE)
     if not copies:
         return []
-    moved = library.moves.latest(account.name).keys() | {move.id for move in library.moves.unfinished(account.name)}
+    unfinished = {move.id for move in library.moves.unfinished(account.name)}
     _log.info("%s: messages to judge once the model is up to date: %d", account.name, len(copies))
     guesser = category_model.train(library, load_definitions(library), task) if account.files_categories else None
     targets = _Targets(server)
     for key, copy, judgement, category in _judged(library, copies, guesser, log):
-        plan = _MOVED_BEFORE if key in moved else _plan_move(key, copy, judgement, category, targets)
+        was_moved = key in unfinished or library.moves.last_of(account.name, [key])
+        plan = _MOVED_BEFORE if was_moved else _plan_move(key, copy, judgement, category, targets)
         if isinstance(plan, PlannedMove) and position and copy.uid < position.first_uids.get(plan.purpose, 0):
             plan = f"it came before {plan.purpose} filing was switched on"
         if isinstance(plan, PlannedMove):

@@ -80,7 +80,7 @@ class _Round:
                 self.report(mirroring.update(mirror, server, folders, task, self._index_early))
         except Refused as error:
             self.report([moving.problem_of(error)])
-        if server.account.files_spam or mirror.filed_spam():
+        if server.account.files_spam or mirror.has_filed_spam():
             learnt = corrections.learn(library, mirror, server, rescuing_folders(folders), task)
             if any(learnt) and (failure := teaching.train_and_back_up(library)):
                 self.report([failure])
@@ -119,9 +119,14 @@ class _Round:
                 self.result.problems.append(problem)
 
     def index(self) -> None:
-        if not self.mirror.meta("is_indexed") or self.mirror.root not in self.library.index.source_passes():
-            self.result.new += importer.add(self.library, [self.mirror.root], self.task).new
-            self.mirror.set_meta(is_indexed=True)
+        """Index the packs that have changed. A mirror that has never been indexed is read whole."""
+        library, mirror = self.library, self.mirror
+        changed = mirror.changed_packs()
+        if not mirror.meta("is_indexed") or mirror.root not in library.index.source_passes():
+            only = [str(mirror.packs / pack) for pack in changed] if mirror.meta("was_indexed") else None
+            self.result.new += importer.add(library, [mirror.root], self.task, only=only).new
+            mirror.set_meta(is_indexed=True, was_indexed=True)
+        mirror.settle_packs([pack for pack in changed if packs.is_tidy(mirror, pack)])
 
     def report_what_is_missing(self) -> None:
         """Name the mail that the server keeps back, unless the user has chosen to go on without it."""

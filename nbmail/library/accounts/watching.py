@@ -11,7 +11,7 @@ from nbmail.imap.account import Account
 from nbmail.imap.failures import AccountFailure
 from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
-from nbmail.library.accounts import accounts, syncing
+from nbmail.library.accounts import accounts, memory, syncing
 from nbmail.library.accounts.marked_mail import MarkMonitor
 from nbmail.library.accounts.syncing import Synced
 from nbmail.library.library import Library
@@ -80,8 +80,10 @@ class Watcher:
         while True:
             self._woken.clear()
             self._marks = MarkMonitor(self._library, self.account.name) if self.account.is_filing else None
+            began = time.thread_time()
             self._listener.on_synced(syncing.sync(self._library, server, self._task, shows_early=True))
             self._listener.on_progress(self.account.name, None)
+            memory.give_back(self._library, time.thread_time() - began)
             seen, next_sync = self._mirrored_inbox(), time.monotonic() + _FULL_SYNC_SECONDS
             while not self._is_woken() and time.monotonic() < next_sync:
                 state = tuple(server.open(INBOX))

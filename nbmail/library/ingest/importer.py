@@ -37,22 +37,35 @@ def as_source(path: Path) -> Path:
 
 
 @rebuilds_if_damaged
-def add(library: Library, paths: Sequence[Path], task: Task, thorough: bool = False) -> Report:
+def add(
+    library: Library, paths: Sequence[Path], task: Task, thorough: bool = False, only: Sequence[str] | None = None
+) -> Report:
     """Index what is new at each path. One that fails is reported, and stops none of the others.
 
     If an mbox has grown, only its new end is read, unless `thorough` asks for every byte to be checked.
+    For a single mirror, `only` can give the paths of the packs that have changed since it was last added.
     """
     with library.lock("import", task):
         moved = _follow_moved_mirrors(library)
         paths = [*(path for path in paths if path not in moved), *moved.values()]
-        run = _Import(library, task, thorough)
+        can_read_part = only is not None and not moved and _is_wholly_indexed(library, paths[0])
+        run = _Import(library, task, thorough, only if can_read_part else None)
         listed = {source: source for source in run.sources}  # on Windows, a path in another case finds this spelling
         for path in dict.fromkeys(path if path in listed else as_source(path) for path in paths):
             run.add(listed.get(path, path))
         report = run.finish()
         if report.is_settled:
-            _tidy(library, task)
+            _tidy(library, task, run.only, run.suspects)
     return report
+
+
+def _is_wholly_indexed(library: Library, mirror: Path) -> bool:
+    """Tell whether the last pass over a mirror has read every pack, and has left nothing to clean up."""
+    index = library.index
+    is_complete = ledger.source_states(library, [mirror])[mirror].complete
+    return is_complete and not (
+        index.has_files_at(mirror / "packs", table="ledger") or forgetting.may_have_orphans(index)
+    )
 
 
 def _follow_moved_mirrors(library: Library) -> dict[Path, Path]:
@@ -125,10 +138,12 @@ def rebuild(library: Library, task: Task) -> Report:
 class _Import:
     """One import of some paths. The caller holds the import lock."""
 
-    def __init__(self, library: Library, task: Task, thorough: bool) -> None:
-        self._library, self._task, self._thorough = library, task, thorough
+    def __init__(self, library: Library, task: Task, thorough: bool, only: Sequence[str] | None) -> None:
+        self._library, self._task, self._thorough, self.only = library, task, thorough, only
         self.sources = set(library.sources())
-        self._known = KnownMessages(library.index)
+        self._known = KnownMessages(library.index, only)
+        self.suspects = None if only is None else list(self._known.numbers.values())
+        """The only messages that can lose a copy, or None if any can."""
         self._passes: dict[Path, SourcePass] = {}
         self._takeouts = {part: source for source in self.sources for part in takeout.parts_of(source)[1:]}
 
@@ -150,7 +165,7 @@ class _Import:
         """
         changed, passes_left = self._changed(), MOST_PASSES - 1
         while changed and passes_left:
-            self._known = KnownMessages(self._library.index)
+            self._known, self.only, self.suspects = KnownMessages(self._library.index), None, None
             for source in changed:
                 self._read(source, thorough=False)
             changed, passes_left = self._changed(), passes_left - 1
@@ -195,7 +210,7 @@ class _Import:
         earlier, on_mail = self._passes.get(source), partial(self._add_to_list, source)
         last_number, is_whole = arrivals.last_number(self._library.index), False
         try:
-            last = read_source(self._library, source, earlier, self._known, self._task, thorough, on_mail)
+            last = read_source(self._library, source, earlier, self._known, self._task, thorough, on_mail, self.only)
             self._passes[source], is_whole = last, not last.omissions
         finally:
             arrivals.note_pass(self._library.index, source, last_number, is_whole)
@@ -213,14 +228,20 @@ def _forget(library: Library, source: Path) -> None:
     library.choices.remove_source(source)
 
 
-def _tidy(library: Library, task: Task) -> None:
-    """Drop the messages that have no copy left, and the texts and unpacked archives that nothing uses."""
+def _tidy(
+    library: Library, task: Task, only: Sequence[str] | None = None, suspects: Sequence[int] | None = None
+) -> None:
+    """Drop the messages that have no copy left, and the texts and unpacked archives that nothing uses.
+
+    After a pass over `only` some packs, only those and the `suspects` that were in them are looked at.
+    """
     index = library.index
-    forgetting.drop_orphans(index)
-    note_acquaintances(library)
-    complete_allowed_lists(library)
-    search_writer.remove_unqueued_files(index)
-    remove_caches(library.unpacked, index.accounts_for)
+    forgetting.drop_orphans(index, suspects)
+    note_acquaintances(library, only)
+    complete_allowed_lists(library, only)
+    if only is None:
+        search_writer.remove_unqueued_files(index)
+        remove_caches(library.unpacked, index.accounts_for)
     if forgetting.is_erasing_due(index):
         task.report(tr("Erasing what was removed"))
         forgetting.erase(index, lambda: task.is_cancelled)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from nbmail.library.library import Library
 from nbmail.mail.sites import site_of
@@ -42,13 +42,18 @@ def entry_for(list_id: str, carriers: Iterable[str]) -> Entries:
     return {EntryKey(EntryKind.LIST_CARRIERS, list_id.encode()): json.dumps(sorted(carriers))}
 
 
-def complete_allowed_lists(library: Library) -> None:
-    """Give each allowed list that has no carriers yet, as those of release 0.2.0, the ones of its indexed mail."""
+def complete_allowed_lists(library: Library, changed_files: Sequence[str] | None = None) -> None:
+    """Give each allowed list that has no carriers yet, as those of release 0.2.0, the ones of its indexed mail.
+
+    If only `changed_files` have changed, only their lists are looked at.
+    """
     file = library.labels
     rules = [json.loads(key) for key, value in entries.of_kind(file, EntryKind.RULE).items() if value == "ham"]
     settled = entries.of_kind(file, EntryKind.LIST_CARRIERS)
-    for scope, list_id, _ in rules:
-        is_open = scope == "list" and list_id.encode() not in settled
-        if is_open and (carriers := indexed_carriers(library, list_id)) is not None:
+    lists = {list_id for scope, list_id, _ in rules if scope == "list" and list_id.encode() not in settled}
+    if lists and changed_files is not None:
+        lists &= {list_id for *_, list_id in library.index.envelopes_in(changed_files)}
+    for list_id in sorted(lists):
+        if (carriers := indexed_carriers(library, list_id)) is not None:
             with file.writing():
                 entries.write(file, entry_for(list_id, carriers))

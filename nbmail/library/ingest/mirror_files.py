@@ -6,7 +6,7 @@ import itertools
 import json
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -26,23 +26,27 @@ _FLAGS = {
 }
 
 
-def mail_files(source: Path, walk: Walk) -> Iterator[MailFile]:
-    """Yield the mirror's packs. A folder that is not fully downloaded counts as an omission, so exports warn of it."""
+def mail_files(source: Path, walk: Walk, only: Sequence[str] | None = None) -> Iterator[MailFile]:
+    """Yield the mirror's packs, newest first, or `only` those at these paths.
+
+    A folder that is not fully downloaded counts as an omission, so that exports warn of it.
+    """
     with contextlib.closing(Mirror(source)) as mirror:
         walk.watch.add(mirror.packs)
         if not mirror.path.exists() or not mirror.meta("is_listed"):
             walk.findings.omit(LedgerEntry(str(source), Cause.NOT_SYNCED, source.name))
             return
         with mirror.reading():
-            folders, packs = mirror.folders(), mirror.pack_states()
+            folders, packs = mirror.folders(), mirror.pack_states(only and [Path(path).name for path in only])
             for entry in _omissions(mirror, folders):
                 walk.findings.omit(entry)
         for name in json.loads(mirror.meta("folders_without_mail", "[]")):
             walk.pass_over(source / "folders" / name, Cause.OUTLOOKS_ITEMS)
-        for pack, size, description in packs:
+        for pack, size, newest_date, description in packs:
             path = str(mirror.packs / pack)
             stamp = f"{size} {len(description)} {zlib.crc32(description.encode())}"
-            yield MailFile(path, path, size, stamp, partial(_messages, mirror, pack, folders, walk.findings))
+            messages = partial(_messages, mirror, pack, folders, walk.findings)
+            yield MailFile(path, path, size, stamp, messages, position=-newest_date)
 
 
 def _omissions(mirror: Mirror, folders: Mapping[str, MirroredFolder]) -> Iterator[LedgerEntry]:

@@ -48,7 +48,7 @@ class Scan:
         self._task.report(tr("Reading {name}", name=self._name))
         for file in files:
             self.digest = zlib.crc32(os.fsencode(file.path + file.stamp), self.digest)
-            earlier = self._writer.visit(file.path, file.stored)
+            earlier = self._writer.visit(file.path, file.stored, file.position)
             if earlier and earlier.stamp == file.stamp and (earlier.read_whole or not self._thorough):
                 self._count_left_out(earlier.left_out)
             else:

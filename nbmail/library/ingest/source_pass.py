@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -54,18 +54,24 @@ def read_source(
     task: Task,
     thorough: bool,
     on_mail: Callable[[], object],
+    only: Sequence[str] | None = None,
 ) -> SourcePass:
-    """Index what has changed in a source. `earlier` is this import's last pass over it, if there was one."""
+    """Index what has changed in a source, or in `only` these packs of a mirror.
+
+    `earlier` is this import's last pass over it, if there was one.
+    """
     # These workers last for the whole pass, since a folder may hold thousands of files to convert between others.
     model, converters = library.model, WorkerPool(task, CONVERSION_TIMEOUT)
     walk = Walk(library.unpacked, task.check, library.owns, converters.convert)
-    writer = SourceWriter(library.index, source, model.key, known)
+    writer = SourceWriter(library.index, source, model.key, known, only)
     before = earlier.copies_before if earlier else writer.copy_count()
     scan = Scan(source, writer, walk.findings, task, thorough)
     parse = partial(batch_jobs.parse, model.name, search_writer.queue_folder(library.index))
     if not os.path.isdir(source):  # so that an archive that is replaced, or a source that comes back, is noticed
         walk.watch.add(source)
-    files = (mirror_files if library.is_mirror(source) else discover).mail_files(source, walk)
+    files = (
+        mirror_files.mail_files(source, walk, only) if library.is_mirror(source) else discover.mail_files(source, walk)
+    )
     results = in_workers(parse, scan.jobs(files), task, rescue=lambda raw: parse([raw], bodies=False))
     with converters, contextlib.closing(results):
         for group in _in_growing_groups(results):
@@ -80,11 +86,12 @@ def read_source(
     is_repeat = bool(earlier and earlier.digest == scan.digest)
     # If the source itself is missing, keep all of its mail: a Takeout's other parts are not under its path.
     unknown = [entry.path for entry in by_status[FileStatus.OMITTED]]
-    writer.finish(
-        spared=[""] if str(source) in unknown and not os.path.exists(source) else unknown,
-        has_changed=walk.watch.has_changed(),
-    )
-    writer.write_ledger(by_status, {code.value: count for code, count in findings.left_out.items()}, drives)
+    with library.index.writing():  # so that the tally stays true, since a pass over some packs builds on it
+        writer.finish(
+            spared=[""] if str(source) in unknown and not os.path.exists(source) else unknown,
+            has_changed=walk.watch.has_changed(),
+        )
+        writer.write_ledger(by_status, {code.value: count for code, count in findings.left_out.items()}, drives)
     if mended := was_skipped - findings.omissions.keys():  # should it fail again, the user is asked again
         library.change_entries(settings.SKIPPED, dict.fromkeys(mended))
     new = writer.new_messages + (earlier.new_messages if earlier else 0)

@@ -6,6 +6,7 @@ import math
 import os
 import signal
 import sys
+import threading
 import time
 import traceback
 import zlib
@@ -24,6 +25,7 @@ Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
 _SECONDS_PER_CHECK = 0.05
+_starting = threading.Lock()
 
 
 class WorkerDied(NbmailError):
@@ -97,13 +99,23 @@ class Worker:
         context = get_context("spawn")
         ours, theirs = context.Pipe()
         process = context.Process(target=_serve, args=(theirs, error_log.log_file(), language()), daemon=True)
-        with theirs:
+        with theirs, _starting:
             process.start()
         self._running = process, ours
         # On Windows, the pipe stays open if the process dies before it takes its end, and a send would never return.
         if ours not in connection.wait([ours, process.sentinel]):
             raise EOFError
         ours.recv()
+
+
+def end_tracker() -> None:
+    """End the process that Python starts with the first worker, unless a worker runs. It would keep 10 MB for good."""
+    if sys.platform != "win32" and (module := sys.modules.get("multiprocessing.resource_tracker")):
+        from multiprocessing import active_children
+
+        with _starting:
+            if not active_children():
+                module._resource_tracker._stop()
 
 
 def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from nbmail.library.accounts import downloading
+from nbmail.store.mirror import Mirror
 from tests.support import column, listed, many, message, nbmail, read_mbox
 
 SPECIAL_USES = """namespace inbox {
@@ -184,7 +185,10 @@ def test_a_mirror_of_the_release_is_kept(server, home):
     server.add_account()
     nbmail("sync")
     with contextlib.closing(sqlite3.connect(*home.glob("mirrors/*/home/mirror.sqlite"))) as file:
-        file.executescript("DROP TABLE withheld; ALTER TABLE copies DROP is_repeat; PRAGMA user_version = 1")
+        for kind, name in file.execute("SELECT type, name FROM sqlite_schema WHERE sql NOT NULL").fetchall():
+            if f" {name} " not in Mirror.schema and name != "meta":
+                file.execute(f"DROP {kind} IF EXISTS {name}")
+        file.executescript("ALTER TABLE copies DROP is_repeat; PRAGMA user_version = 1")
         file.execute("ALTER TABLE folders DROP unused_uid")
     nbmail("sync")
     assert (downloads(server), len(listed())) == (1, 1)

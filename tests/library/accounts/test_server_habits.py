@@ -6,7 +6,7 @@ import time
 import pytest
 
 from nbmail.imap.folders import folders_from
-from nbmail.library.accounts import allowance, mirroring
+from nbmail.library.accounts import allowance, folder_update
 from tests.imap_server import FILED
 from tests.library.accounts.test_filing import HAM, SPAM, filing, labels
 from tests.library.accounts.test_mirroring import GMAIL, downloads
@@ -160,7 +160,7 @@ def test_on_proton_bridge_the_spam_folder_is_made_below_folders(server, tmp_path
 
 
 def test_without_condstore_new_mail_costs_few_flags_and_a_quiet_sync_reads_all(serve, monkeypatch):
-    monkeypatch.setattr(mirroring, "_NEWEST_FLAGS", 3)
+    monkeypatch.setattr(folder_update, "NEWEST_FLAGS", 3)
     server, mail = serve(WITHOUT_CONDSTORE), many("ham", 12)
     server.deliver(*mail)
     server.add_account()
