@@ -178,7 +178,7 @@ def measure_changes(server, messages, idle_seconds=30):
         watched.measure("first new message", lambda: server.deliver(small_message(int(time.time()) % 10**6 + 10**6)))
         watched.measure("a good message", lambda: server.deliver(ham))
         watched.measure("spam, which is filed", lambda: server.deliver(spam))
-        watched.measure("a flag on old mail", lambda: change_old(300, r"\Flagged"))
+        watched.measure("a flag on old mail", lambda: change_old(300, f"keyword{os.getpid()}"))
         watched.measure("a deletion of old mail", lambda: change_old(400, r"\Deleted"))
         watched.measure("a full sync with nothing new", lambda: watched.process.send_signal(signal.SIGUSR1))
         watched.measure("a rescue, which trains", rescue)

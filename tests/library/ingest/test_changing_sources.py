@@ -153,11 +153,11 @@ def test_mail_that_moves_behind_the_walks_back_is_found(library, tmp_path, monke
         nbmail("add", tmp_path / "mail")
     visit = SourceWriter.visit
 
-    def move_one(writer, path, stored):
+    def move_one(writer, path, stored, position):
         if path.endswith("0") and len(waiting) > 48:  # from a folder that is yet to come, to one that is done
             moved = waiting.pop()
             moved.rename(tmp_path / "mail/A/cur" / moved.name)
-        return visit(writer, path, stored)
+        return visit(writer, path, stored, position)
 
     monkeypatch.setattr(SourceWriter, "visit", move_one)
     report = importer.add(library, [tmp_path / "mail"], Task())

@@ -1,0 +1,180 @@
+"""What a change costs must not depend on the size of the folder, and no change may be missed for that."""
+
+import contextlib
+import multiprocessing.resource_tracker
+import random
+import sqlite3
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from nbmail.library.accounts import accounts, downloading, folder_spans, folder_update, memory, syncing
+from nbmail.library.accounts.folder_spans import SpanFinder
+from nbmail.library.ingest import acquainting, importer, ledger, worker
+from nbmail.library.task import Task
+from nbmail.store import mirror as mirror_module
+from nbmail.store.mirror import Mirror
+from tests import other_servers
+from tests.imap_server import FILED, behind_a_proxy
+from tests.library.accounts.test_filing import HAM, SPAM, filing
+from tests.library.accounts.test_mirroring import GMAIL, downloads
+from tests.library.accounts.test_server_habits import ALL_MAIL, WITHOUT_CONDSTORE
+from tests.support import column, invented, many, message, nbmail, posix_only
+
+__all__ = ["filing"]
+
+
+@pytest.fixture
+def small_pages(monkeypatch):
+    """Make a folder of some dozens of messages count as large."""
+    for module, limits in (
+        (folder_spans, {"_NEWEST": 3, "_PARTS": 4, "_LISTED_FOR_FEW": 4, "_LISTED_FOR_MANY": 16}),
+        (folder_update, {"NEWEST_FLAGS": 3}),
+        (downloading, {"_FIRST_PACK_MESSAGES": 20, "_PACK_MESSAGES": 20}),
+        (mirror_module, {"_COPIES_PER_PAGE": 7}),
+        (acquainting, {"_MOST_SHARE_BEHIND": 0.5}),
+    ):
+        for name, value in limits.items():
+            monkeypatch.setattr(module, name, value)
+
+
+@pytest.fixture
+def sqlite_steps(monkeypatch):
+    steps, connect = [], sqlite3.connect
+
+    def counting(*arguments, **options):
+        connection = connect(*arguments, **options)
+        connection.set_progress_handler(lambda: steps.append(None), 1)
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", counting)
+    return steps
+
+
+def connected(library):
+    return accounts.connected(library, accounts.named(library, "home"), Task())
+
+
+def notes(first, last):
+    return [message(f"note {number}", f"Text {'x' * number}\n") for number in range(first, last)]
+
+
+def change_at(server, position, flag):
+    server.client.select("INBOX")
+    server.client.store(str(position), "+FLAGS", f"({flag})")
+    server.client.expunge()
+
+
+@pytest.mark.parametrize("settings", ["", f"{WITHOUT_CONDSTORE}\n{ALL_MAIL}"], ids=["usual", "plain"])
+def test_a_change_costs_no_more_in_a_larger_folder(small_pages, sqlite_steps, filing, library, settings):
+    server, new = filing(settings, older=notes(0, 40)), iter(range(500, 600))
+    changes = {
+        "good mail": lambda: server.deliver(invented("ham", next(new))),
+        "spam": lambda: server.deliver(invented("spam", next(new))),
+        "a flag": lambda: change_at(server, server.client.select("INBOX")[1][0].decode(), "\\Flagged"),
+        "a deletion": lambda: change_at(server, server.client.select("INBOX")[1][0].decode(), "\\Deleted"),
+        "nothing": lambda: None,
+    }
+
+    def costs(connection):
+        server.deliver(*(invented("spam", next(new)) for _ in range(4)), *(invented("ham", next(new)) for _ in range(4)))
+        syncing.sync(library, connection, Task())
+        for name, change in changes.items():
+            change()
+            before = len(sqlite_steps), server.proxy.bytes_passed
+            syncing.sync(library, connection, Task())
+            yield name, (len(sqlite_steps) - before[0], server.proxy.bytes_passed - before[1])
+
+    library.close()
+    with connected(library) as connection:
+        small = dict(costs(connection))
+        server.deliver(*notes(40, 100), date=1_700_000_000)
+        for _ in range(2):
+            server.client.select("INBOX")
+            server.client.copy("1:*", "INBOX")
+        server.client.select("INBOX")
+        server.client.copy("1:100", f'"{FILED}"')
+        syncing.sync(library, connection, Task())
+        for name, (steps, traffic) in costs(connection):
+            assert steps < small[name][0] + 300, name  # reading a row for each message would take thousands
+            assert traffic < small[name][1] + 900, name  # the list of UIDs alone would take 1,500 bytes
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_spans_hold_every_difference(small_pages, tmp_path, seed):
+    chance = random.Random(seed)
+    held = set(chance.sample(range(1, 2000), 600))
+    there = sorted((held - set(chance.sample(sorted(held), seed**2))) | set(range(2000, 2000 + 7 * (seed % 3))))
+    server = SimpleNamespace(uids_at=lambda positions: [there[position - 1] for position in positions])
+    with contextlib.closing(Mirror(tmp_path)) as mirror:
+        mirror.add_copies("INBOX", [(uid, "", 1, 1, None, False) for uid in held])
+        spans = SpanFinder(mirror, server, "INBOX", is_thorough=False).spans_to_list(len(there))
+    differences = held ^ set(there)
+    assert all(any(uid in span.uids for span in spans) for uid in differences)
+    assert sum(len(span.positions) for span in spans) <= 16 * len(differences) + 4
+
+
+@pytest.mark.parametrize("name", ["dovecot", "cyrus", "courier"])
+def test_old_deletions_are_found_beside_as_much_new_mail(small_pages, serve, tmp_path, library, name):
+    with contextlib.ExitStack() as stack:
+        server = serve() if name == "dovecot" else None
+        server = server or stack.enter_context(behind_a_proxy(tmp_path, getattr(other_servers, name)()))
+        server.deliver(*notes(0, 30))
+        server.add_account()
+        nbmail("sync")
+        for position in (12, 1):
+            change_at(server, position, "\\Deleted")
+        server.deliver(*notes(30, 32))
+        server.proxy.commands.clear()
+        nbmail("sync")
+    assert sorted(column("subject")) == sorted(f"note {number}" for number in range(32) if number not in (0, 11))
+    assert not server.proxy.count(r"SEARCH ALL|^FETCH \d+:(?!30 )")
+    tallies = ledger.source_states(library, library.sources())
+    importer.rebuild(library, Task())
+    assert ledger.source_states(library, library.sources()) == tallies
+
+
+def test_what_the_counts_cannot_show_is_found_within_a_day(small_pages, server, library, monkeypatch):
+    server.deliver(*notes(0, 20))
+    server.add_account()
+    nbmail("sync")
+    change_at(server, 5, "\\Deleted")
+    with contextlib.closing(Mirror(library.mirror_of("home"))) as mirror:
+        mirror.remove_copies("INBOX", [6])  # as if the server had deleted it, and has now brought it back
+    nbmail("sync")
+    tomorrow = time.time() + 86401
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    nbmail("sync")
+    assert sorted(column("subject")) == sorted(f"note {number}" for number in range(20) if number != 4)
+
+
+def test_a_new_correspondent_counts_at_once_in_a_large_mailbox(small_pages, filing):
+    server = filing(older=notes(0, 20))
+    server.deliver(message(sender="lin@example.org").replace(b"To: lin@", b"To: ada@"), to="Sent")
+    server.deliver(invented("spam", 500, sender="ada@example.org"), SPAM[0], HAM[0])
+    nbmail("sync")
+    assert server.mail(FILED) == SPAM[:1]
+
+
+def test_gmails_labels_share_a_download_across_pages(small_pages, serve):
+    server = serve(GMAIL)
+    server.proxy.renamed = {b"X-GM-MSGID": b"X-GUID"}
+    server.deliver(*many("ham", 25), date=1_700_000_000)
+    server.client.create("Work")
+    server.client.select("INBOX")
+    server.client.copy("10:25", "Work")
+    server.add_account()
+    nbmail("sync")
+    assert (downloads(server), len(column("subject"))) == (25, 25)
+
+
+@posix_only
+def test_no_helper_process_outlasts_a_sync(library):
+    one = worker.Worker()
+    assert one.call(len, "abc") == 3
+    memory.give_back(library, 0)
+    assert one.call(len, "ab") == 2
+    one.reap()
+    memory.give_back(library, 1)
+    assert multiprocessing.resource_tracker._resource_tracker._pid is None
