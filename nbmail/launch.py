@@ -1,12 +1,17 @@
 """The installed commands. Each imports only its own front end, because start-up time counts."""
 
+from __future__ import annotations
+
 import contextlib
 import gc
 import io
 import os
 import sys
-from collections.abc import Sequence
-from pathlib import Path
+
+TYPE_CHECKING = False  # importing `typing` would slow the filter down
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from pathlib import Path
 
 # The matrices are tiny: starting a thread for each core would cost more than it gains.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

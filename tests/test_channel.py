@@ -12,8 +12,7 @@ from nbmail.channel import client, frames
 from nbmail.channel.client import ask
 from nbmail.channel.server import listening
 from nbmail.store.home import is_own
-
-unix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has pipes, which are not files")
+from tests.support import posix_only
 
 
 @pytest.fixture(params=["data", "long" * 27])
@@ -89,7 +88,7 @@ def test_nothing_is_sent_to_another_users_process(tmp_path, monkeypatch):
         assert (ask(tmp_path, "window", b"mail"), heard) == (None, [])
 
 
-@unix_only
+@posix_only
 def test_another_user_is_not_answered(tmp_path_factory, monkeypatch):
     folder, asking = tmp_path_factory.mktemp("c"), threading.get_ident()
     with listening(folder, "window", bytes.upper):
@@ -99,7 +98,7 @@ def test_another_user_is_not_answered(tmp_path_factory, monkeypatch):
         assert ask(folder, "window", b"a") is None
 
 
-@unix_only
+@posix_only
 def test_a_file_with_the_sockets_name_is_left_alone(folder):
     (folder / "nbmail-window.socket").write_text("mine")
     with listening(folder, "window", bytes.upper):
@@ -107,7 +106,7 @@ def test_a_file_with_the_sockets_name_is_left_alone(folder):
     assert (folder / "nbmail-window.socket").read_text() == "mine"
 
 
-@unix_only
+@posix_only
 def test_a_renamed_directory_is_not_answered_for(folder):
     with listening(folder, "window", bytes.upper):
         moved = folder.rename(folder.with_name("moved"))

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from nbmail.channel import frames
+from nbmail.errors import NbmailError
 from nbmail.store.database import Busy, exclusive
 
 if sys.platform == "win32":
@@ -30,7 +31,7 @@ _PAUSE = 1.0
 def listening(home: str | os.PathLike[str], name: str, answer: Callable[[bytes], bytes]) -> Iterator[bool]:
     """Answer each request on a thread of its own, during the block. Yields False if a live process has the name.
 
-    The data directory must exist. If the system allows no socket or pipe, that is logged and the name is still held.
+    The data directory must exist. If listening fails, as on a full disk, that is logged and it still yields True.
     """
     with contextlib.ExitStack() as stack:
         try:
@@ -39,7 +40,7 @@ def listening(home: str | os.PathLike[str], name: str, answer: Callable[[bytes],
             has_name = True
         except Busy:
             has_name = False
-        except OSError as error:
+        except (OSError, NbmailError) as error:
             _log.warning("Other processes cannot reach the %s: %s", name, error)
             has_name = True
         yield has_name

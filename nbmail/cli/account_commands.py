@@ -240,16 +240,20 @@ def sync(name: str | None) -> None:
 @click.command()
 @click.argument("name", required=False)
 def watch(name: str | None) -> None:
-    """Sync as mail arrives, until stopped. It reconnects by itself, and follows changes to the accounts."""
+    """Sync as mail arrives, and answer nbmail-filter, until stopped. It follows changes to the accounts."""
     from nbmail.cli.watch_printer import WatchPrinter
+    from nbmail.integrations.bogofilter.service import answering
     from nbmail.library.accounts.watching import Watchers
 
     stopped = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-    with opened_library() as library:
+    with opened_library() as library, answering(library):
         watchers = Watchers(library, WatchPrinter(library))
         try:
-            watchers.follow(accounts.chosen(library, name))
+            watched = [accounts.named(library, name)] if name else accounts.all_accounts(library)
+            if not watched:
+                tell(tr("There is no account yet, so nbmail only answers the filter."))
+            watchers.follow(watched)
             while not stopped.wait(_SETTINGS_SECONDS):
                 for database in library.databases:
                     database.notice_replacement()

@@ -65,7 +65,7 @@ def say(text: str) -> None:
 
 def tell(text: str) -> None:
     """Print a remark or a problem on standard error, apart from the command's result."""
-    print(printable(text), file=sys.stderr)
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def padded(text: str, form: str) -> str:

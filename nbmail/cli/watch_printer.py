@@ -37,4 +37,3 @@ class WatchPrinter:
                 tell(f"nbmail: {account}: {problem}")
         self._told[account] = problems
         sys.stdout.flush()
-        sys.stderr.flush()

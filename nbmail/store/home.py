@@ -5,8 +5,7 @@ import os
 import re
 from pathlib import Path
 
-import appdirs
-
+from nbmail.data_directory import data_directory
 from nbmail.errors import failing_as
 from nbmail.store.generations import GENERATION
 
@@ -35,12 +34,12 @@ _OWN_NAME = re.compile(
 
 
 def default_home() -> Path:
-    return Path(os.environ.get("NBMAIL_HOME") or appdirs.user_data_dir("nbmail", appauthor=False))
+    return Path(data_directory())
 
 
 def prepare_home(home: Path | None) -> Path:
     """Create the data directory as a private one. An existing one keeps its mode, since each file is private."""
-    home = Path(os.path.expanduser(home or default_home())).resolve()
+    home = Path(data_directory(home)).resolve()
     with failing_as("create the data directory", home):
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     return home

@@ -1,39 +1,34 @@
-"""One call of `nbmail-filter`: find the messages, then judge or learn them."""
+"""One call of `nbmail-filter`: find the messages, have them judged or learnt, and print the answers."""
+
+from __future__ import annotations
 
 import contextlib
-import itertools
-import math
+import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Iterable
 
-from nbmail.engine.verdicts import Judgement, Reason
-from nbmail.errors import NbmailError
+from nbmail.data_directory import data_directory
+from nbmail.integrations.bogofilter.asking import LARGEST_MESSAGE, Answer, running_answer
+from nbmail.integrations.bogofilter.inputs import read, read_if_small
 from nbmail.integrations.bogofilter.options import Options
 from nbmail.integrations.bogofilter.output import complain, stamp_line, stamped, write
-from nbmail.library.changes import teaching
-from nbmail.library.ingest import client_mail
-from nbmail.library.judging.arriving import judge_messages
-from nbmail.library.library import Library
-from nbmail.library.model import training
-from nbmail.mail.message import Message
 
-Tag = TypeVar("Tag")
+TYPE_CHECKING = False  # importing `typing` would slow the filter down
+if TYPE_CHECKING:
+    from nbmail.integrations.bogofilter.work import FilterWork
+    from nbmail.mail.message import Message
 
-UNSURE = Judgement("unsure", Reason.NO_SCORE, None, math.nan)
 _EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
-_BATCH = 500
-"""Messages judged together: enough to share the cost of asking the model, without holding a whole mbox in memory."""
 
 
 class Invocation:
-    """Carries out one command line of the filter."""
+    """Carries out one command line of the filter. It loads the library only if no running nbmail answers."""
 
     def __init__(self, options: Options) -> None:
-        self._options = options
-        self._library = Library(options.home, patience=client_mail.PATIENCE)
-        self._last = UNSURE
+        self._options, self._home = options, data_directory(options.home)
+        self._work: FilterWork | None = None
+        self._last_verdict = "unsure"
 
     def finish(self, held: list[bytes]) -> tuple[int, bytes]:
         """Judge or learn the mail, and return the exit code and what -p prints.
@@ -41,80 +36,78 @@ class Invocation:
         Under -p the mail is in `held`; otherwise it is read from where the options say.
         """
         options, output = self._options, b""
-        with self._library:
+        try:
             if "p" in options:
                 output = b"".join(map(self._pass_through, held))
             elif options.teaches:
-                self._teach(message for path in options.inputs() for _, message in self._messages(path))
+                # As bogofilter does, training takes an mbox for one even without -M.
+                work, as_mbox = self._alone(), "M" in options or not options.is_bulk
+                paths = options.inputs()
+                self._teach(found for path in paths for found in work.messages_in(path, as_mbox, sys.stdin.buffer))
             else:
                 for path in options.inputs():
-                    self._classify(path)
-        return 0 if options.teaches or "e" in options else _EXIT_CODES[self._last.verdict], output
+                    for file, (verdict, score) in self._classify(path):
+                        self._last_verdict = verdict
+                        self._print(file, verdict, score)
+        finally:
+            if self._work:
+                self._work.library.close()
+        return 0 if options.teaches or "e" in options else _EXIT_CODES[self._last_verdict], output
 
-    def _messages(self, path: str | None) -> Iterator[tuple[str | None, Message]]:
-        # As bogofilter does, training takes an mbox for one even without -M.
-        as_mbox = "M" in self._options or (self._options.teaches and not self._options.is_bulk)
-        return client_mail.messages_in(self._library, path, as_mbox, sys.stdin.buffer)
+    def _alone(self) -> FilterWork:
+        from nbmail.integrations.bogofilter.work import FilterWork
 
-    def _classify(self, path: str | None) -> None:
-        """Print an answer for each message at `path`, or on the standard input."""
-        try:
-            for file, judgement in self._judge(self._messages(path)):
-                self._answer(file, judgement)
-        except NbmailError as error:
-            if not self._options.is_bulk:
-                raise
-            # The client is waiting for this answer, and gives up the whole batch on an error.
-            complain(error)
-            self._last = UNSURE
-            self._answer(path, UNSURE)
+        self._work = self._work or FilterWork.at(self._home, on_failure=complain)
+        return self._work
 
-    def _judge(self, tagged: Iterator[tuple[Tag, Message]]) -> Iterator[tuple[Tag, Judgement]]:
-        """Judge messages in batches, and yield each judgement with its message's tag. The last gives the exit code."""
-        while batch := list(itertools.islice(tagged, _BATCH)):
-            tags, messages = zip(*batch, strict=True)
-            training.catch_up_unless_busy(self._library)
-            judgements = judge_messages(self._library, messages).judgements()
-            self._last, pairs = judgements[-1], zip(messages, judgements, strict=True)
-            self._remember([message.id for message, one in pairs if one.verdict == "spam" and not one.label])
-            yield from zip(tags, judgements, strict=True)
+    @property
+    def _may_ask(self) -> bool:
+        """Whether asking can save time. It cannot for an mbox, or once the library is loaded."""
+        return not (self._work or self._options.teaches or "M" in self._options)
 
-    def _remember(self, flagged: list[bytes]) -> None:
-        """Note the spam that the client is about to file. If that fails, the verdicts still stand."""
-        try:
-            teaching.remember_flagged(self._library, flagged)
-        except NbmailError as error:
-            complain(error)
+    def _classify(self, path: str | None) -> Iterable[tuple[str | None, Answer]]:
+        """Judge each message at `path`, or on the standard input. Each answer comes with its file's path."""
+        stream = sys.stdin.buffer
+        if self._may_ask and (message := read_if_small(path, LARGEST_MESSAGE) if path else read(None)) is not None:
+            if answer := running_answer(self._home, message):
+                return [(path, answer)]
+            stream = io.BytesIO(message)
+        work = self._alone()
+        messages = work.messages_in(path, "M" in self._options, stream)
+        # A client that lists paths waits for each answer, and gives up the whole batch on an error.
+        return work.judge_or_doubt(path, messages) if self._options.is_bulk else work.judge(messages)
 
-    def _answer(self, path: str | None, judgement: Judgement) -> None:
-        """Print a judgement in the form that -T, -t or -v asks for, if one does."""
-        letter, score = judgement.verdict[0].upper(), judgement.score_for_clients
+    def _print(self, path: str | None, verdict: str, score: float) -> None:
+        """Print an answer in the form that -T, -t or -v asks for, if one does."""
+        letter = verdict[0].upper()
         if "T" in self._options:
             line = f"{score:.16f}" if self._options.letters.count("T") > 1 else f"{letter} {score:g}"
         elif "t" in self._options:
             line = f"{letter} {score:.6f}"
         elif "v" in self._options:
-            line = stamp_line(judgement.verdict, score)
+            line = stamp_line(verdict, score)
         else:
             return
         prefix = os.fsencode(path) + b" " if path and self._options.is_bulk else b""
         write(prefix + line.encode() + b"\n")
 
-    def _teach(self, messages: Iterable[Message]) -> None:
-        count = teaching.teach(self._library, messages, self._options.label, self._options.removed)
-        if failure := teaching.train_and_back_up(self._library):
-            complain(NbmailError(failure))
+    def _teach(self, messages: Iterable[tuple[object, Message]]) -> None:
+        count = self._alone().teach(messages, self._options.label, self._options.removed)
         if "v" in self._options:
             with contextlib.suppress(OSError):
                 print(f"# {count} message{'s' * (count != 1)}", file=sys.stderr)
 
     def _pass_through(self, data: bytes) -> bytes:
         """Return the mail with an X-Bogosity header on each message, after learning it if that is asked."""
-        return b"".join(stamped(piece, one.verdict, one.score_for_clients) for piece, one in self._judge_pieces(data))
+        judged = self._judge_pieces(data)
+        _, (self._last_verdict, _) = judged[-1]
+        return b"".join(stamped(piece, *answer) for piece, answer in judged)
 
-    def _judge_pieces(self, data: bytes) -> list[tuple[bytes, Judgement]]:
+    def _judge_pieces(self, data: bytes) -> list[tuple[bytes, Answer]]:
         """Judge each message in `data`. The parsed messages are let go on return, which leaves room for the output."""
-        pieces = client_mail.pieces_of(data, as_mbox="M" in self._options)
+        if self._may_ask and (answer := running_answer(self._home, data)):
+            return [(data, answer)]
+        pieces = self._alone().pieces_of(data, as_mbox="M" in self._options)
         if self._options.teaches:
-            self._teach(message for _, message in pieces)
-        return list(self._judge(iter(pieces)))
+            self._teach(pieces)
+        return list(self._alone().judge(pieces))

@@ -3,12 +3,11 @@
 import contextlib
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 
 from nbmail import __version__
-from nbmail.errors import NbmailError, failing_as
+from nbmail.integrations.bogofilter.inputs import read_into
 from nbmail.integrations.bogofilter.options import USAGE, Options
-from nbmail.integrations.bogofilter.output import complain, stamped, write
+from nbmail.integrations.bogofilter.output import UNSURE, complain, stamped, write
 
 ERROR = 3
 _VERSION = f"nbmail-filter version {__version__} (speaks as bogofilter version 1.2.5)"
@@ -24,8 +23,10 @@ def run(arguments: Sequence[str]) -> int:
             print(USAGE if "h" in options else _VERSION)
             return 0
         if "p" in options and not (options.mistake and sys.stdin.isatty()):
-            _read_inputs(options, held)
+            read_into(held, options.inputs())
         if options.mistake:
+            from nbmail.errors import NbmailError
+
             raise NbmailError(options.mistake)
         # Only now, so that even a broken installation gives the message back.
         from nbmail.integrations.bogofilter.invocation import Invocation
@@ -37,20 +38,7 @@ def run(arguments: Sequence[str]) -> int:
     except BaseException as error:
         with contextlib.suppress(BaseException):
             for data in held:
-                write(data if options and "M" in options else stamped(data, "unsure", 0.5))
+                write(data if options and "M" in options else stamped(data, *UNSURE))
         with contextlib.suppress(BaseException):
             complain(error)
         return ERROR
-
-
-def _read_inputs(options: Options, held: list[bytes]) -> None:
-    """Add every input that can be read to `held`, then raise the first failure if there was one."""
-    failures = []
-    for path in options.inputs():
-        try:
-            with failing_as("read", path or "<stdin>"):
-                held.append(Path(path).read_bytes() if path else sys.stdin.buffer.read())
-        except NbmailError as error:
-            failures.append(error)
-    if failures:
-        raise failures[0]

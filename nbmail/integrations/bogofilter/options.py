@@ -5,9 +5,6 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from pathlib import Path
-
-from nbmail.wording import tr
 
 USAGE = """Usage: nbmail-filter [OPTION...] < MESSAGE
 
@@ -65,13 +62,21 @@ class Options:
         self.letters = "".join(letter for letter, _ in given)
         values = dict(given)
         self.input = values.get("I")
-        self.home = Path(values["d"]) if "d" in values else None
-        if "s" in self and "n" in self:
-            self.mistake = self.mistake or tr("The options -s and -n cannot go together.")
-        if self.paths and "B" not in self:
-            self.mistake = self.mistake or tr("The argument {path} needs -I or -B before it.", path=self.paths[0])
+        self.home = values["d"] or os.curdir if "d" in values else None
+        self.mistake = self.mistake or self._conflict()
         self.label = "spam" if "s" in self else "ham" if "n" in self else None
         self.removed = [name for letter, name in (("S", "spam"), ("N", "ham")) if letter in self]
+
+    def _conflict(self) -> str:
+        """Say what does not go together, if anything."""
+        has_both_labels, has_stray_path = "s" in self and "n" in self, self.paths and "B" not in self
+        if not (has_both_labels or has_stray_path):
+            return ""
+        from nbmail.wording import tr  # only a mistake needs it, and start-up time counts
+
+        if has_both_labels:
+            return tr("The options -s and -n cannot go together.")
+        return tr("The argument {path} needs -I or -B before it.", path=self.paths[0])
 
     def __contains__(self, letter: str) -> bool:
         return letter in self.letters
@@ -95,6 +100,8 @@ class Options:
 
 def _refusal(name: str, arguments: Sequence[str]) -> str:
     """Say why getopt refused the option with this name, which comes without its dashes."""
+    from nbmail.wording import tr
+
     is_long = any(argument.partition("=")[0] == f"--{name}" for argument in arguments)
     option = f"--{name}" if is_long or len(name) != 1 else f"-{name}"
     if option in ("-I", "-d") or f"{name}=" in _LONG_FORMS:

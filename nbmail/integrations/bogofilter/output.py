@@ -6,8 +6,11 @@ import sys
 
 from nbmail import __version__
 
-_HEADER_END = re.compile(rb"(?:\A|\n)(?=\r?\n)")
-_OLD_STAMP = re.compile(rb"(?im)^X-Bogosity[ \t]*:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?")
+UNSURE = "unsure", 0.5
+"""The verdict and the score for mail that could not be judged."""
+
+_HEADER_END = rb"(?:\A|\n)(?=\r?\n)"
+_OLD_STAMP = rb"(?im)^X-Bogosity[ \t]*:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?"
 
 
 def stamp_line(verdict: str, score: float) -> str:
@@ -18,11 +21,11 @@ def stamp_line(verdict: str, score: float) -> str:
 
 def stamped(message: bytes, verdict: str, score: float) -> bytes:
     """Add X-Bogosity as the last header, in place of any that the sender forged. No other byte changes."""
-    gap = _HEADER_END.search(message)
+    gap = re.search(_HEADER_END, message)
     end = gap.end() if gap else len(message)
     last_line_end = message.rfind(b"\n", 0, end or 2)
     newline = b"\r\n" if last_line_end > 0 and message[last_line_end - 1 : last_line_end] == b"\r" else b"\n"
-    head = _OLD_STAMP.sub(b"", message[:end])
+    head = re.sub(_OLD_STAMP, b"", message[:end])
     if head and not head.endswith(b"\n"):
         head += newline
     return b"".join([head, stamp_line(verdict, score).encode(), newline, memoryview(message)[end:]])

@@ -73,6 +73,13 @@ def examples(library: Library, model: Model, most: int, task: Task) -> tuple[Int
         return census.lessons[rows], store.documents([ids[row] for row in rows], model.columns)
 
 
+def is_behind(library: Library) -> bool:
+    """Tell whether the stored model has labels to learn, or needs a new calibration."""
+    model = library.model
+    store = library.model_stores[model.name]
+    return store.stamp(model.key) != library.labels.stamp() or not _usable_calibration(store)
+
+
 @rebuilds_if_damaged
 def catch_up_unless_busy(library: Library) -> None:
     """Bring the stored model up to date for arriving mail, which must not wait while another program does that.
@@ -81,7 +88,7 @@ def catch_up_unless_busy(library: Library) -> None:
     """
     model, task = library.model, Task()
     store = library.model_stores[model.name]
-    if store.stamp(model.key) != library.labels.stamp() or not _usable_calibration(store):
+    if is_behind(library):
         with contextlib.suppress(Busy), library.lock(f"model-{model.name}", task, wait=False):
             _catch_up(library, model, task)
             if not _usable_calibration(store):

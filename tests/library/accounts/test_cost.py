@@ -78,7 +78,9 @@ def test_a_change_costs_no_more_in_a_larger_folder(small_pages, sqlite_steps, fi
     }
 
     def costs(connection):
-        server.deliver(*(invented("spam", next(new)) for _ in range(4)), *(invented("ham", next(new)) for _ in range(4)))
+        server.deliver(
+            *(invented("spam", next(new)) for _ in range(4)), *(invented("ham", next(new)) for _ in range(4))
+        )
         syncing.sync(library, connection, Task())
         for name, change in changes.items():
             change()

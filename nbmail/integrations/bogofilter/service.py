@@ -1,0 +1,64 @@
+"""Judge messages for `nbmail-filter` while nbmail is running.
+
+Whatever is slow or goes wrong is declined. The filter then does it alone, and reports any failure itself.
+"""
+
+import contextlib
+import functools
+import logging
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+from nbmail.channel.server import listening
+from nbmail.errors import NbmailError
+from nbmail.integrations.bogofilter.asking import CHANNEL, DECLINED, GREETING, encoded
+from nbmail.library.library import Library
+
+_log = logging.getLogger(__name__)
+_RETRY_SECONDS = 2.0
+"""How often to look whether the process that answers the filter has gone."""
+_PATIENCE = 0.5
+"""Seconds to wait for a locked file. The filter, working alone, waits longer."""
+_ONE_AT_A_TIME = threading.Lock()
+"""Keeps a burst of deliveries from multiplying the memory."""
+
+
+@contextlib.contextmanager
+def answering(library: Library) -> Iterator[threading.Event]:
+    """Answer the filter during the block, as soon as no other process does. The event is set from then on."""
+    has_begun, stopped = threading.Event(), threading.Event()
+
+    def serve() -> None:
+        while not stopped.is_set():
+            with listening(library.home, CHANNEL, functools.partial(_reply, library.home)) as has_name:
+                if has_name:
+                    has_begun.set()
+                stopped.wait(None if has_name else _RETRY_SECONDS)
+
+    thread = threading.Thread(target=serve, daemon=True)
+    thread.start()
+    try:
+        yield has_begun
+    finally:
+        stopped.set()
+        thread.join()
+
+
+def _reply(home: Path, request: bytes) -> bytes:
+    if not request.startswith(GREETING):
+        return DECLINED
+    from nbmail.integrations.bogofilter.work import FilterWork  # most users never ask, and so never load it
+
+    # The files are opened anew, as the filter alone does, so that a restored or rebuilt one counts at once.
+    try:
+        with _ONE_AT_A_TIME, Library(home, patience=_PATIENCE) as library:
+            work = FilterWork(library, on_failure=_give_up)
+            return DECLINED if work.must_learn_first() else encoded(work.judge_one(request.removeprefix(GREETING)))
+    except NbmailError as error:
+        _log.debug("The filter is left to work alone: %s", error)
+        return DECLINED
+
+
+def _give_up(error: NbmailError) -> None:
+    raise error
