@@ -9,7 +9,7 @@ import sys
 
 assert sys.platform == "win32"
 
-import _overlapped
+import _overlapped  # type: ignore[import-not-found]
 import _winapi
 import os
 

@@ -62,6 +62,7 @@ def test_each_clients_call_gets_the_same_answer(taught, library, filtered, tmp_p
     spam, ham = write(tmp_path / "a b", SPAM), write(tmp_path / "ham", HAM.replace(b"\n", b"\r\n"))
     asked = [
         *(((flags,), data) for flags in ("--unicode=yes", "-TT", "-v", "-upe", "-p") for data in (SPAM, HAM, b"")),
+        (("-p",), HAM + b"long\n" * 30_000),
         (("-t", "-I", ham), SPAM),
         (("-p", "-I", spam), HAM),
         (("-T", "-b"), f"{spam}\n{ham}\n".encode()),

@@ -7,6 +7,7 @@ import contextlib
 import functools
 import logging
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,6 +21,8 @@ _RETRY_SECONDS = 2.0
 """How often to look whether the process that answers the filter has gone."""
 _PATIENCE = 0.5
 """Seconds to wait for a locked file. The filter, working alone, waits longer."""
+_LARGE_REQUEST = 100_000
+"""After more bytes than this, the memory is given back to the system."""
 _ONE_AT_A_TIME = threading.Lock()
 """Keeps a burst of deliveries from multiplying the memory."""
 
@@ -49,12 +52,19 @@ def _reply(home: Path, request: bytes) -> bytes:
     if not request.startswith(GREETING):
         return DECLINED
     from nbmail.integrations.bogofilter.work import FilterWork  # most users never ask, and so never load it
+    from nbmail.library.accounts import memory
 
     # The files are opened anew, as the filter alone does, so that a restored or rebuilt one counts at once.
     try:
         with _ONE_AT_A_TIME, Library(home, patience=_PATIENCE) as library:
             work = FilterWork(library, on_failure=_give_up)
-            return DECLINED if work.must_learn_first() else encoded(work.judge_one(request.removeprefix(GREETING)))
+            if work.must_learn_first():
+                return DECLINED
+            began = time.thread_time()
+            answer = work.judge_one(request.removeprefix(GREETING))
+            if len(request) > _LARGE_REQUEST:
+                memory.give_back(library, time.thread_time() - began)
+            return encoded(answer)
     except NbmailError as error:
         _log.debug("The filter is left to work alone: %s", error)
         return DECLINED
