@@ -30,6 +30,8 @@ def nbmail() -> None:
 def window() -> None:
     """Open the window from a menu entry. There is no terminal, so a failure is shown in a dialog."""
     _take_home_option()
+    if sys.argv[1:] in (["--background"], ["--background", "--paused"]):
+        sys.exit(_run_in_background(is_paused="--paused" in sys.argv))
     from nbmail.cli.main import run
 
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as failure:
@@ -70,6 +72,24 @@ def _open_window(paths: Sequence[Path], demo: bool, model: str | None) -> None:
     from nbmail.gui.app import run
 
     run(paths, demo, model)
+
+
+def _run_in_background(is_paused: bool) -> int:
+    """Run the tray icon. This does without the command line's code, which would load the whole library."""
+    from nbmail.errors import NbmailError
+    from nbmail.gui.system_check import check_qt_can_start
+
+    try:
+        check_qt_can_start()
+        from nbmail.gui.background.app import run
+
+        run(is_paused)
+    except NbmailError as error:
+        if sys.stderr:
+            print(f"nbmail: {error}", file=sys.stderr)
+        _show_failure(str(error))
+        return 1
+    return 0
 
 
 def _show_failure(text: str) -> None:

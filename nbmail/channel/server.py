@@ -14,6 +14,7 @@ from pathlib import Path
 from nbmail.channel import frames
 from nbmail.errors import NbmailError
 from nbmail.store.database import Busy, exclusive
+from nbmail.store.home import prepare_home
 
 if sys.platform == "win32":
     from nbmail.channel.named_pipes import PipeListener as Listener
@@ -31,8 +32,9 @@ _PAUSE = 1.0
 def listening(home: str | os.PathLike[str], name: str, answer: Callable[[bytes], bytes]) -> Iterator[bool]:
     """Answer each request on a thread of its own, during the block. Yields False if a live process has the name.
 
-    The data directory must exist. If listening fails, as on a full disk, that is logged and it still yields True.
+    If listening fails, as on a full disk, that is logged and it still yields True.
     """
+    prepare_home(Path(home))
     with contextlib.ExitStack() as stack:
         try:
             stack.enter_context(exclusive(Path(home, f"nbmail-{name}.lock"), keep_waiting=lambda: False))

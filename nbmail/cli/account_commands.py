@@ -1,7 +1,5 @@
 """Commands for IMAP accounts. They load the IMAP code only when they run, since every command waits for imports."""
 
-import signal
-import threading
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,8 +16,6 @@ from nbmail.wording import tr
 
 if TYPE_CHECKING:
     from nbmail.library.accounts.syncing import Synced
-
-_SETTINGS_SECONDS = 5
 
 
 @click.group("account", invoke_without_command=True)
@@ -237,29 +233,4 @@ def sync(name: str | None) -> None:
         raise click.exceptions.Exit(1)
 
 
-@click.command()
-@click.argument("name", required=False)
-def watch(name: str | None) -> None:
-    """Sync as mail arrives, and answer nbmail-filter, until stopped. It follows changes to the accounts."""
-    from nbmail.cli.watch_printer import WatchPrinter
-    from nbmail.integrations.bogofilter.service import answering
-    from nbmail.library.accounts.watching import Watchers
-
-    stopped = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-    with opened_library() as library, answering(library):
-        watchers = Watchers(library, WatchPrinter(library))
-        try:
-            watched = [accounts.named(library, name)] if name else accounts.all_accounts(library)
-            if not watched:
-                tell(tr("There is no account yet, so nbmail only answers the filter."))
-            watchers.follow(watched)
-            while not stopped.wait(_SETTINGS_SECONDS):
-                for database in library.databases:
-                    database.notice_replacement()
-                watchers.follow([one for one in accounts.all_accounts(library) if name in (None, one.name)])
-        finally:
-            watchers.stop()
-
-
-COMMANDS = (account_command, sync, watch)
+COMMANDS = (account_command, sync)

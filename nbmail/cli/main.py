@@ -25,7 +25,8 @@ OpenWindow = Callable[[Sequence[Path], bool, str | None], None]
 _OWN_OPTIONS = ("-h", "--help", "--version")
 _COMMANDS = {
     "source_commands": "add refresh remove sources skip",
-    "account_commands": "account sync watch",
+    "account_commands": "account sync",
+    "watch_commands": "watch tray-worker",
     "mail_commands": "list export",
     "triage_commands": "review status doubted answer",
     "label_commands": "train mark untrain learn import undo backup restore reset",

@@ -14,7 +14,12 @@ from PySide6.QtWidgets import QApplication
 from nbmail.gui.application import show_failure, start_qt
 from nbmail.gui.frame.sidebar import FIXED
 from nbmail.gui.frame.window import Window
+from nbmail.gui.instance import Instance, Reply
 from nbmail.gui.language import apply_language
+from nbmail.gui.parts.another_process import start_another
+from nbmail.gui.titles import Destination
+from nbmail.integrations.bogofilter.service import answering
+from nbmail.library.browse.views import View
 from nbmail.library.demo import demo_library
 from nbmail.library.library import Library
 from nbmail.mail.text import printable
@@ -24,23 +29,30 @@ _is_stopped_by_signal = False
 
 
 def run(paths: Sequence[Path], demo: bool, model: str | None) -> None:
-    """Open the window, and return once it is closed. A change of language replaces it with a new one."""
-    with opened(paths, demo, model) as window:
-        QApplication.exec()
-        while reopening := window.reopening:
-            window.deleteLater()
-            gc.unfreeze()
-            window = _shown(window.session.library, reopening.unread_paths, demo)
-            if reopening.destination in FIXED:
-                window.navigation.go_to(reopening.destination)
-            QApplication.exec()
+    """Open the window, and return once it is closed. If one is open already, bring that to the front instead."""
+    with _opened_library(paths, demo, model) as (library, paths), Instance(library.home) as instance:
+        # A window with a model of its own is for comparing, and so opens beside any other.
+        handed = Reply() if model else instance.take_over(paths)
+        if handed.stays:
+            return
+        with answering(library):
+            window = _run_windows(library, paths, demo, instance, handed)
+    if window.goes_on and not _is_stopped_by_signal:
+        start_another("--background", *(["--paused"] if window.session.accounts.is_paused else []))
     if window.backup_failure:
         _report_backup_failure(window.backup_failure)
 
 
 @contextlib.contextmanager
 def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Window]:
-    """Set up Qt and the library, and show the window. The caller runs the event loop."""
+    """Show a window, for a program that drives it. The caller runs the event loop."""
+    with _opened_library(paths, demo, model) as (library, paths):
+        yield _shown(library, paths, demo)
+
+
+@contextlib.contextmanager
+def _opened_library(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[tuple[Library, Sequence[Path]]]:
+    """Set up Qt and the library. Also yield the paths to add, which for the demo include its mailbox."""
     # Painting calls into Python often, and each call may wait this long for a background thread.
     sys.setswitchinterval(0.0005)
     start_qt()
@@ -52,7 +64,28 @@ def opened(paths: Sequence[Path], demo: bool, model: str | None) -> Iterator[Win
             library = stack.enter_context(Library())
         if model:
             library.override_model(model)
-        yield _shown(library, paths, demo)
+        yield library, paths
+
+
+def _run_windows(library: Library, paths: Sequence[Path], demo: bool, instance: Instance, handed: Reply) -> Window:
+    """Run a window until it is closed, and return it. A change of language replaces it with a new one."""
+    destination: Destination | None = View.FILED if handed.wants_digest else None
+    is_paused = handed.is_paused
+    window = _shown(library, paths, demo)
+    instance.reply = lambda: Reply(stays=not window.is_closed or window.reopening is not None)
+    instance.called.connect(lambda paths: window.come_to_front(paths))
+    while True:
+        if is_paused:
+            window.session.pause_accounts()
+        if destination and destination in FIXED:
+            window.navigation.go_to(destination)
+        QApplication.exec()
+        if not (reopening := window.reopening):
+            return window
+        destination, is_paused = reopening.destination, window.session.accounts.is_paused
+        window.deleteLater()
+        gc.unfreeze()
+        window = _shown(library, reopening.unread_paths, demo)
 
 
 def _report_backup_failure(text: str) -> None:

@@ -20,8 +20,3 @@ def program(name: str) -> Path:
         if (path := Path(place, f"{name}.exe" if sys.platform == "win32" else name)).is_file():
             return path.absolute()
     raise NbmailError(tr("{name} is not installed beside nbmail; install nbmail again.", name=name))
-
-
-def window_command() -> list[str]:
-    """Give the command line that opens another window."""
-    return [str(program(WINDOW))] if getattr(sys, "frozen", False) else [sys.executable, "-m", "nbmail"]

@@ -60,6 +60,8 @@ EXPORTED_FOLDERS = Setting("exported_folders", _NO_TEXTS, dict)
 
 LANGUAGE = Setting("language", "", str)
 """The code of the language. Empty follows the system."""
+KNOWS_THE_TRAY = Setting("knows_the_tray", False, bool)
+"""Whether the user has been told that closing the window leaves nbmail running."""
 THEME = Setting("theme", "system", str)
 SORT: Setting[tuple[str, bool]] = Setting("sort", ("", False), lambda stored: (str(stored[0]), bool(stored[1])))
 """The list's column, and whether it descends. Without a column, each view has its own order."""

@@ -25,7 +25,7 @@ _LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, rec
 
 
 class Index(Database):
-    version = 6
+    version = 7
     page_size = 16384
     schema = """
         CREATE TABLE sources (

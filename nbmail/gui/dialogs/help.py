@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QProcess, QProcessEnvironment, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from nbmail import __version__
 from nbmail.errors import NbmailError
+from nbmail.gui.parts.another_process import start_another
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.titles import search_help
 from nbmail.gui.widgets import label, row
-from nbmail.integrations.programs import WINDOW, program
 from nbmail.library.library import Library
 from nbmail.wording import language, tr
 
@@ -45,19 +45,11 @@ class ShortcutSheet(Dialog):
 
 
 def start_demo(failed: Callable[[NbmailError], object]) -> None:
-    """Start the demo as a separate program. Once that runs, it shows its own failures in a dialog."""
+    """Start the demo as a separate program."""
     try:
-        path = program(WINDOW)
+        start_another("--demo", LANGUAGE=language())  # it has none of the user's settings
     except NbmailError as error:
         failed(error)
-        return
-    process, environment = QProcess(), QProcessEnvironment.systemEnvironment()
-    environment.insert("LANGUAGE", language())  # it has none of the user's settings
-    process.setProcessEnvironment(environment)
-    process.setProgram(str(path))
-    process.setArguments(["--demo"])
-    if not process.startDetached():
-        failed(NbmailError(tr("The demo cannot be opened, because {path} does not start.", path=path)))
 
 
 def show_about(library: Library, parent: QWidget) -> None:

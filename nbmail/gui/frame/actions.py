@@ -116,7 +116,9 @@ class Actions:
         self.guide = new(tr("&User guide"), "F1")
         self.demo = new(tr("Open the &demo"))
         self.about = new(tr("&About nbmail"))
+        self.close = new(tr("Close the wi&ndow"), "Ctrl+W")
         self.quit = new(tr("&Quit"), "Ctrl+Q")
+        self.quit.setMenuRole(QAction.MenuRole.QuitRole)
         self.settings.setMenuRole(QAction.MenuRole.PreferencesRole)
         self.spam.setToolTip(tr("Mark as spam (S)"))
         self.ham.setToolTip(tr("Mark as good mail (H)"))
@@ -180,7 +182,7 @@ class Actions:
             [self.refresh, self.stop],
             [self.ledger, self.remove_source, self.rebuild],
             [self.connect, self.settings],
-            [self.quit],
+            [self.close, self.quit],
         )
         self._add_menu(
             tr("&Edit"), [self.undo, self.redo], [self.select_all, self.search, self.save_search, self.remove_search]

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSplitter, QStackedWidget, QWidget
 
@@ -22,6 +22,7 @@ from nbmail.gui.dialogs.export_dialog import ExportDialog
 from nbmail.gui.dialogs.help import ShortcutSheet, show_about, start_demo
 from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
 from nbmail.gui.dialogs.settings_dialog import SettingsDialog
+from nbmail.gui.frame import leaving
 from nbmail.gui.frame.account_commands import AccountCommands
 from nbmail.gui.frame.actions import Actions
 from nbmail.gui.frame.category_commands import CategoryCommands
@@ -86,8 +87,10 @@ class Window(QMainWindow):
         self.status = StatusLine(session, self.commands.undo.trigger)
         self.navigation = Navigation(self.sidebar, commands.search_box, self.mail, self.senders, self.rules)
         self._has_mail = session.read_or(lambda: bool(paths or library.sources()), True)
-        self._is_closed = self._closes_when_saved = False
+        self.is_closed = self._closes_when_saved = False
         self.reopening: Reopening | None = None
+        self.goes_on = False
+        """Whether `app.run` hands over to the tray once this window is closed."""
         self.backup_failure = ""
         """Why no backup could be made at closing. `app.run` tells the user."""
         self._lay_out()
@@ -118,6 +121,24 @@ class Window(QMainWindow):
             dialog.reject()
         self.close()
 
+    def leave(self) -> None:
+        """Close the window as the user does with its button, which may leave nbmail running."""
+
+        def close(goes_on: bool) -> None:
+            self.goes_on = goes_on
+            self.close()
+
+        leaving.leave(self.session, self, close)
+
+    def come_to_front(self, paths: Sequence[Path]) -> None:
+        """Answer a second start: show this window, stop any closing, and add the paths that it was given."""
+        if not self.is_closed:
+            self._stay_open()
+            self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+            self.raise_()
+            self.activateWindow()
+            self._add(list(map(str, paths)))
+
     def reopen(self) -> None:
         """Close the window, and have `app.run` open a new one."""
         self.reopening = Reopening(self.session.sources.unread_paths, self.sidebar.destination)
@@ -135,7 +156,12 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Close once marks and exports are saved. Closing again cancels the long ones."""
-        if self._is_closed:
+        if self.is_closed:
+            return
+        # Only the window's own button makes a spontaneous event. Quit and the end of a session must not be questioned.
+        if event.spontaneous() and not self._closes_when_saved:
+            event.ignore()
+            QTimer.singleShot(0, self, self.leave)
             return
         self.session.scheduler.cancel(Work.IMPORT)
         if self.session.scheduler.is_writing:
@@ -145,7 +171,7 @@ class Window(QMainWindow):
             self.status.say(tr("Closing once your work is saved…"))
             event.ignore()
             return
-        self._is_closed = True
+        self.is_closed = True
         self.hide()
         self._new_mail.leave()
         self._digest.leave()
@@ -168,7 +194,7 @@ class Window(QMainWindow):
 
     def _stay_open(self) -> None:
         """Cancel a pending close, so that the user sees what was not saved."""
-        self._closes_when_saved, self.reopening = False, None
+        self._closes_when_saved, self.goes_on, self.reopening = False, False, None
 
     def _lay_out(self) -> None:
         self.pages = QStackedWidget()
@@ -261,6 +287,7 @@ class Window(QMainWindow):
             commands.guide: lambda: open_guide(self.focusWidget() or self),
             commands.demo: lambda: start_demo(session.fail),
             commands.about: lambda: show_about(session.library, self),
+            commands.close: self.leave,
             commands.quit: self.close,
             commands.save_search: lambda: save_search(session, self.sidebar, commands.search_box.text()),
             commands.remove_search: lambda: remove_search(session, self.sidebar),
@@ -365,4 +392,6 @@ class Window(QMainWindow):
         commands.go[View.FILED].setVisible(any(one.files_spam for one in self.session.accounts.accounts))
         for action in commands.for_accounts:
             action.setEnabled(bool(self.session.accounts.accounts))
+        is_filing = any(account.is_filing for account in self.session.accounts.accounts)
+        commands.quit.setText(tr("&Quit, and stop filing") if is_filing else tr("&Quit"))
         commands.remove_search.setEnabled(isinstance(self.sidebar.destination, SavedSearch))

@@ -3,11 +3,11 @@
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QWidget
 
-from nbmail.gui.guide.topics import FIRST_STEPS
-
 
 def open_guide(widget: QWidget, topic: str = "") -> None:
     """Show the guide at `topic`, or else at the `help_topic` of this widget or of the nearest one around it."""
+    from nbmail.gui.guide.topics import FIRST_STEPS  # it loads the library, which the tray does without
+
     around = [widget]
     while parent := around[-1].parentWidget():
         around.append(parent)

@@ -31,7 +31,7 @@ class LiveAccounts(QObject):
         self._watchers: Watchers | None = None
         self._progress: dict[str, Progress | None] = {}
         self._failing: set[str] = set()
-        self._is_paused = self._is_closed = False
+        self.is_paused = self._is_closed = False
         self.accounts: list[Account] = []
         self.problems: dict[str, list[str]] = {}
         """What went wrong in each account's last try."""
@@ -43,7 +43,7 @@ class LiveAccounts(QObject):
     def follow(self, stored: list[Account]) -> None:
         """Watch these accounts. One without a mirror, as from a restored backup, waits until the user saves it."""
         self.accounts = stored
-        wanted = [one for one in stored if accounts.has_mirror(self._library, one) and not self._is_paused]
+        wanted = [one for one in stored if accounts.has_mirror(self._library, one) and not self.is_paused]
         if wanted and not self._watchers and not self._is_closed:
             from nbmail.library.accounts.watching import Watchers  # slow to load, and many users have no account
 
@@ -55,14 +55,14 @@ class LiveAccounts(QObject):
             self.changed.emit()
 
     def sync_now(self) -> None:
-        self._is_paused = False
+        self.is_paused = False
         if self._watchers:
             self._watchers.wake()
         self.follow(self.accounts)
 
     def pause(self) -> None:
         """Stop syncing until `sync_now` is called."""
-        self._is_paused = True
+        self.is_paused = True
         self.follow(self.accounts)
 
     def close(self) -> None:

@@ -130,13 +130,19 @@ class Session(QObject):
 
     def follow_accounts(self) -> None:
         """Watch the accounts as they are stored now, by this window or another program."""
-        self.accounts.follow([Account(**stored) for stored in self.setting(settings.ACCOUNTS).values()])
+        self.accounts.follow(self.stored_accounts())
+
+    def stored_accounts(self) -> list[Account]:
+        return [Account(**stored) for stored in self.setting(settings.ACCOUNTS).values()]
+
+    def pause_accounts(self) -> None:
+        self.accounts.pause()
+        self.say(tr("The accounts are paused. Refresh (F5) goes on."))
 
     def cancel_most_visible(self) -> None:
         """Cancel the work whose progress the status line shows."""
         if self.accounts.progress and not self.scheduler.progress:
-            self.accounts.pause()
-            self.say(tr("The accounts are paused. Refresh (F5) goes on."))
+            self.pause_accounts()
         else:
             self.scheduler.cancel_most_visible()
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from nbmail.errors import NbmailError
 from nbmail.imap import passwords
 from nbmail.imap.account import Account
-from nbmail.imap.failures import AccountFailure, LoginProblem, SignInNeeded
+from nbmail.imap.failures import AccountFailure, LoginProblem, SecretUnavailable, SignInNeeded
 from nbmail.imap.passwords import check_keyring
 from nbmail.imap.providers import PROVIDERS, Provider, lacking_client_id, preset_for, provider_at, provider_of
 from nbmail.library.library import Library
@@ -23,7 +23,9 @@ __all__ = [
     "AccountFailure",
     "FoundServer",
     "Invitation",
+    "LoginProblem",
     "Provider",
+    "SecretUnavailable",
     "SignInNeeded",
     "check_keyring",
     "lacking_client_id",
