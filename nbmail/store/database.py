@@ -104,12 +104,6 @@ class Database:
                 self._disconnect(self._connections.popitem()[1])
             self._closings += 1
 
-    def drop_caches(self) -> None:
-        """Free the pages that the idle connections hold in memory."""
-        with self._lock, self.translating_errors():
-            for connection in self._connections.values():
-                connection.execute("PRAGMA shrink_memory")
-
     @contextlib.contextmanager
     def alone(self, wait: bool = True) -> Iterator[None]:
         """Close the file, and keep other threads and processes from opening it, so that it can be moved or removed.

@@ -94,7 +94,7 @@ def token_names(runs: Sequence[Run]) -> dict[int, Token]:
     return dict(zip(found.hashed().ids.tolist(), tokens, strict=True))
 
 
-@functools.cache
+@functools.lru_cache(maxsize=32)
 def _powers(bits: int) -> tuple[Ids, Ids]:
     """Compute the powers of the base and of its inverse, modulo 2³²."""
     rising, falling = (np.full(1 << bits, base, np.uint32) for base in (_BASE, pow(_BASE, -1, 1 << 32)))

@@ -1,21 +1,79 @@
-"""Give back the memory that a sync has used, since a watcher then rests for a long time."""
+"""Keep a process that watches accounts small, since it rests nearly all of the time."""
 
 import ctypes
 import gc
+import logging
+import re
 import sys
+from pathlib import Path
 
+from nbmail.errors import NbmailError
 from nbmail.library.ingest import worker
 from nbmail.library.library import Library
+from nbmail.library.model import training
+from nbmail.library.task import Task
 
-_LONG_WORK_SECONDS = 0.5
-"""Collecting garbage takes as long as a short sync, so it follows only a long one."""
+_log = logging.getLogger(__name__)
+_PARSING_PACKAGES = "nbmail.mail.", "nbmail.engine.tokens."
+_LONG_WORK_SECONDS = 0.1
+"""Looking for garbage among old objects takes as long as a short sync, so it follows only a long one."""
+_MOST_HEAPS = -8
+"""The option that glibc calls M_ARENA_MAX."""
+
+
+def use_one_heap() -> None:
+    """Let new threads share a heap, since glibc does not trim the end of a thread's own. Call it before any start."""
+    _call_glibc("mallopt", _MOST_HEAPS, 1)
 
 
 def give_back(library: Library, seconds_of_work: float) -> None:
-    for database in library.databases:
-        database.drop_caches()
+    """Give back the memory that a sync has used."""
+    library.close()  # each connection holds pages and prepared statements, and opens again when it is needed
     worker.end_tracker()
-    if seconds_of_work > _LONG_WORK_SECONDS:
-        gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):  # musl has none
-        trim(0)
+    _empty_parsing_caches()
+    if is_long := seconds_of_work > _LONG_WORK_SECONDS:  # one leftover object can hold on to a megabyte
+        re.purge()
+        getattr(sys, "_clear_internal_caches" if sys.version_info >= (3, 13) else "_clear_type_cache")()
+    gc.collect(2 if is_long else 1)
+    _call_glibc("malloc_trim", 0)
+
+
+def train_apart(library: Library, task: Task) -> None:
+    """Let a process that then ends bring the model up to date. What it leaves undone is done by the model's next use."""
+    if not training.is_current(library):
+        trainer = worker.Worker()
+        try:
+            with task.interrupting(trainer.stop):
+                trainer.call(_train, (library.home, library.model.name))
+        except worker.WorkerDied:
+            task.check()
+            _log.warning("The process that trains has died")
+        finally:
+            trainer.reap()
+
+
+def _train(home_and_model: tuple[Path, str]) -> None:
+    from multiprocessing import current_process  # only this process needs it
+
+    current_process().daemon = False  # so that it may start workers of its own
+    with Library(*home_and_model) as library:
+        try:
+            training.update(library, Task(), wait=False)
+        except NbmailError as error:  # the model's next use meets it too, and tells the user
+            _log.info("Training is put off: %s", error)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):  # musl has no such thing
+        function(*arguments)
+
+
+def _empty_parsing_caches() -> None:
+    """Empty the caches that speed up an import. A few hundred messages would fill them with 15 MB.
+
+    A cache without a limit holds a table that is slow to make, and stays.
+    """
+    for name, module in sys.modules.copy().items():
+        for value in vars(module).copy().values() if name.startswith(_PARSING_PACKAGES) else ():
+            if hasattr(value, "cache_parameters") and value.cache_parameters()["maxsize"]:
+                value.cache_clear()

@@ -10,7 +10,7 @@ from nbmail.errors import NbmailError
 from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
-from nbmail.library.accounts import accounts, corrections, filing, marked_mail, mirroring, moving, readiness
+from nbmail.library.accounts import accounts, corrections, filing, marked_mail, memory, mirroring, moving, readiness
 from nbmail.library.accounts.corrections import Learnt
 from nbmail.library.accounts.folder_uses import rescuing_folders
 from nbmail.library.accounts.message_log import MessageLog
@@ -68,6 +68,7 @@ class _Round:
         self.library, self.mirror, self.server, self.task = library, mirror, server, task
         self.result = Synced(server.account.name)
         self._index_at = 0.0 if shows_early else float("inf")
+        self._is_watched = shows_early
         self._inbox_before = mirror.folders().get(INBOX)
 
     def catch_up(self, moved: Sequence[MovedCopy] = ()) -> None:
@@ -82,6 +83,8 @@ class _Round:
             self.report([moving.problem_of(error)])
         if server.account.files_spam or mirror.has_filed_spam():
             learnt = corrections.learn(library, mirror, server, rescuing_folders(folders), task)
+            if self._is_watched:
+                memory.train_apart(library, task)
             if any(learnt) and (failure := teaching.train_and_back_up(library)):
                 self.report([failure])
             self.result.learnt = Learnt(*map(sum, zip(self.result.learnt, learnt, strict=True)))

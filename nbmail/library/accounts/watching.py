@@ -114,6 +114,7 @@ class Watchers:
     def __init__(self, library: Library, listener: WatchListener) -> None:
         self._library, self._listener = library, listener
         self._watchers: dict[str, Watcher] = {}
+        memory.use_one_heap()
 
     def follow(self, wanted: list[Account]) -> None:
         for name, watcher in list(self._watchers.items()):

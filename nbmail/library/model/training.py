@@ -63,6 +63,14 @@ def update(library: Library, task: Task, wait: bool = True) -> Calibration:
         return _calibration(library.model_stores[model.name], model)
 
 
+@rebuilds_if_damaged
+def is_current(library: Library) -> bool:
+    """Tell whether `update` has nothing to do."""
+    model = library.model
+    store = library.model_stores[model.name]
+    return store.stamp(model.key) == library.labels.stamp() and store.calibration()[1]
+
+
 def examples(library: Library, model: Model, most: int, task: Task) -> tuple[Ints, Documents]:
     """Get the labels and tokens of the first messages that the user has labelled one by one, in order of id."""
     store = library.model_stores[model.name]

@@ -9,11 +9,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from nbmail.engine.tokens import hashing
 from nbmail.library.accounts import accounts, downloading, folder_spans, folder_update, memory, syncing
 from nbmail.library.accounts.folder_spans import SpanFinder
-from nbmail.library.ingest import acquainting, importer, ledger, worker
+from nbmail.library.changes import teaching
+from nbmail.library.ingest import acquainting, batch_jobs, importer, ledger, worker
+from nbmail.library.model import training
 from nbmail.library.task import Task
+from nbmail.mail.message import Message
 from nbmail.store import mirror as mirror_module
+from nbmail.store.labels import KeptMessage
 from nbmail.store.mirror import Mirror
 from tests import other_servers
 from tests.imap_server import FILED, behind_a_proxy
@@ -169,6 +174,21 @@ def test_gmails_labels_share_a_download_across_pages(small_pages, serve):
     server.add_account()
     nbmail("sync")
     assert (downloads(server), len(column("subject"))) == (25, 25)
+
+
+def test_the_caches_of_parsing_are_emptied_after_a_sync(library):
+    batch_jobs.tokenize_kept(library.model.name, [KeptMessage.of(Message(SPAM[0]))])
+    assert hashing._powers.cache_info().currsize
+    memory.give_back(library, 0)
+    assert not hashing._powers.cache_info().currsize
+
+
+def test_a_watcher_trains_in_another_process(library, monkeypatch):
+    teaching.teach(library, [Message(SPAM[0])], "spam")
+    monkeypatch.setattr(training, "update", None)
+    assert not training.is_current(library)
+    memory.train_apart(library, Task())
+    assert training.is_current(library)
 
 
 @posix_only
