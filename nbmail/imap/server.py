@@ -63,6 +63,8 @@ class Server:
         self.account, self.connection = account, connection
         self.is_fresh = True
         """True until the account has been mirrored through this connection."""
+        self.is_watched = False
+        """True if the connection stays open to wait for mail, so that nobody has asked for its first sync."""
         self.gives_next_uid = True
         self._cuts_in_a_row = 0
         self._open_folder: tuple[str, int | None, bool] = "", None, False

@@ -39,7 +39,7 @@ def give_back(library: Library, seconds_of_work: float) -> None:
 
 
 def train_apart(library: Library, task: Task) -> None:
-    """Let a process that then ends bring the model up to date. What it leaves undone is done by the model's next use."""
+    """Bring the model up to date in a process that then ends. The model's next use does what that leaves undone."""
     if not training.is_current(library):
         trainer = worker.Worker()
         try:

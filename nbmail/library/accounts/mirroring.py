@@ -83,10 +83,10 @@ def _has_same_spam_folder(mirror: Mirror, known: Mapping[str, MirroredFolder]) -
 
 
 def _read_older_flags(mirror: Mirror, server: Server, before: Mapping[str, MirroredFolder], task: Task) -> None:
-    """Read all flags of the large folders that have no change counter, if that is due or a new sync found no mail."""
+    """Read all flags of the large folders without a change counter, if that is due or `nbmail sync` found no mail."""
     folders, age = mirror.folders(), time.time() - mirror.meta("all_flags_read_at", 0)
     has_new_mail = any(name not in before or one.next_uid != before[name].next_uid for name, one in folders.items())
-    if 0 <= age < _ALL_FLAGS_SECONDS and (has_new_mail or not server.is_fresh):
+    if 0 <= age < _ALL_FLAGS_SECONDS and (has_new_mail or server.is_watched or not server.is_fresh):
         return
     for name, folder in folders.items():
         if name in before and folder.messages > folder_update.NEWEST_FLAGS and not (folder.modseq or folder.problem):

@@ -68,7 +68,6 @@ class _Round:
         self.library, self.mirror, self.server, self.task = library, mirror, server, task
         self.result = Synced(server.account.name)
         self._index_at = 0.0 if shows_early else float("inf")
-        self._is_watched = shows_early
         self._inbox_before = mirror.folders().get(INBOX)
 
     def catch_up(self, moved: Sequence[MovedCopy] = ()) -> None:
@@ -83,7 +82,7 @@ class _Round:
             self.report([moving.problem_of(error)])
         if server.account.files_spam or mirror.has_filed_spam():
             learnt = corrections.learn(library, mirror, server, rescuing_folders(folders), task)
-            if self._is_watched:
+            if server.is_watched:
                 memory.train_apart(library, task)
             if any(learnt) and (failure := teaching.train_and_back_up(library)):
                 self.report([failure])

@@ -77,6 +77,7 @@ class Watcher:
                 self._pause = min(2 * self._pause, _LONGEST_PAUSE)
 
     def _follow(self, server: Server) -> None:
+        server.is_watched = True
         while True:
             self._woken.clear()
             self._marks = MarkMonitor(self._library, self.account.name) if self.account.is_filing else None
