@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 
 from nbmail.imap.fetching import UIDS_AT_ONCE, Withheld
-from nbmail.imap.folders import INBOX
+from nbmail.imap.folders import INBOX, SPAM_FOLDER
 from nbmail.imap.listed_messages import ListedMessage
 from nbmail.imap.server import HIGHEST_UID, Server
 from nbmail.library.accounts import downloading, keywords
@@ -129,6 +129,8 @@ class FolderUpdate:
         self._folder = self._folder._replace(unused_uid=self._folder.next_uid)
         if self._name == INBOX:
             self._mirror.set_meta(late_uids=json.dumps(sorted({*late_uids(self._mirror), *self._late})))
+        elif self._folder.shown == SPAM_FOLDER:
+            self._mirror.set_meta(spam_has_come_back=True)
 
     def _remove(self, uids: set[int]) -> None:
         self._mirror.remove_copies(self._name, uids)

@@ -47,9 +47,12 @@ class _Places(NamedTuple):
 
 def start_from_now(library: Library, mirror: Mirror) -> None:
     """Let only later marks move mail, apart from the good labels on mail that nbmail has filed as spam."""
+    _store(mirror, _Progress(*library.labels.stamp()), _filed_and_good(library, mirror))
+
+
+def _filed_and_good(library: Library, mirror: Mirror) -> list[bytes]:
     filed = [move.id for move in library.moves.latest(mirror.root.name).values() if move.purpose is Purpose.SPAM]
-    good = [key for key, label in library.labels.labels_of(filed).items() if label == "ham"]
-    _store(mirror, _Progress(*library.labels.stamp()), good)
+    return [key for key, label in library.labels.labels_of(filed).items() if label == "ham"]
 
 
 def has_new_marks(library: Library, mirror: Mirror) -> bool:
@@ -116,6 +119,10 @@ def _pending(library: Library, mirror: Mirror) -> tuple[_Progress, Marks]:
             start_from_now(library, mirror)
             reached = _stored(mirror)
         waiting = list(map(bytes.fromhex, reached.waiting))
+        if mirror.meta("spam_has_come_back"):  # a restored server may have undone a rescue
+            waiting = list({*waiting, *_filed_and_good(library, mirror)})
+            _store(mirror, reached, waiting)
+            mirror.set_meta(spam_has_come_back=False)
         return now, dict.fromkeys(waiting) | labels.stored_labels(waiting) | labels.marks_since(reached.revision)
 
 

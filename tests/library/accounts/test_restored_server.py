@@ -84,7 +84,7 @@ def test_a_message_that_is_not_the_judged_one_is_not_moved(filing, back_up, libr
     server.deliver(SPAM[0])
 
     def swap(command):
-        if command.startswith("CREATE"):
+        if command.startswith("SELECT"):
             server.proxy.on_command = lambda command: None
             restore()
             server.deliver(HAM[1])
