@@ -57,8 +57,8 @@ def _watch(
     library: Library, wanted: Callable[[], list[Account]], listener: WatchListener, stopped: threading.Event
 ) -> None:
     signal.signal(signal.SIGTERM, lambda *_: stopped.set())
+    watchers = Watchers(library, listener)  # before any thread starts, so that all share one heap
     with answering(library):
-        watchers = Watchers(library, listener)
         try:
             watchers.follow(wanted())
             while not stopped.wait(_SETTINGS_SECONDS):
