@@ -335,7 +335,8 @@ class MailPage(Sheet):
         may_sort = growth and self.query.order.key and not snapshot.catalog.unfinished_sources
         may_improve = self._needs_scores or may_sort or (self._has_new_files and self.messages.unsearched)
         if (is_new and nothing_left) or lost_source or (may_improve and not self._is_touched):
-            has_few_new = bool(may_sort) and 0 < growth <= _FEW_NEW and not nothing_left
+            was_whole = not (nothing_left or self._listed.catalog.unfinished_sources)
+            has_few_new = bool(may_sort) and was_whole and 0 < growth <= _FEW_NEW
             self.show_query(self.query, keep_place=self._is_touched or has_few_new, is_unasked=True)
         elif is_new and not self.query.view.has_batches:
             self._append_new_mail(snapshot)

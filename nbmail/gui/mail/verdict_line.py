@@ -35,7 +35,7 @@ def _in_a_sentence(explanation: Explanation) -> str:
     if explanation.overruled:
         return explanation.overruled
     if explanation.score is None:
-        return tr("Unsure, until you have marked some spam and some good mail.")
+        return tr("There are too few labels for a verdict.")
     if explanation.held_back:
         return sentences(tr("Held back as unsure."), explanation.held_back)
     return {

@@ -108,6 +108,13 @@ def test_a_damaged_queue_is_rebuilt_and_the_search_misses_nothing(mailbox, libra
     assert column("subject", "--search", "leaks") == ["Roof quote"]
 
 
+@pytest.mark.parametrize("text", ["is:good", "is:ham"])
+def test_good_mail_goes_by_both_names(tmp_path, text):
+    nbmail("add", write_mbox(tmp_path / "box", [message("A"), message("B")]))
+    nbmail("mark", "ham", column("id")[1])
+    assert column("subject", "--search", text) == ["B"]
+
+
 @pytest.mark.parametrize(
     ("text", "subjects"),
     [
@@ -123,8 +130,6 @@ def test_a_damaged_queue_is_rebuilt_and_the_search_misses_nothing(mailbox, libra
         ("category:none", "AB"),
         ("larger:5k", "C"),
         ("is:spam", "A"),
-        ("is:good", ""),
-        ("-is:ham", "ABC"),
         ("is:labelled", "A"),
         ("is:unsure", "BC"),
         ("is:unread", "AC"),
