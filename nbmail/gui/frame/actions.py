@@ -116,7 +116,7 @@ class Actions:
         self.guide = new(tr("&User guide"), "F1")
         self.demo = new(tr("Open the &demo"))
         self.about = new(tr("&About nbmail"))
-        self.close = new(tr("Close the wi&ndow"), "Ctrl+W")
+        self.close = new(tr("Close the win&dow"), "Ctrl+W")
         self.quit = new(tr("&Quit"), "Ctrl+Q")
         self.quit.setMenuRole(QAction.MenuRole.QuitRole)
         self.settings.setMenuRole(QAction.MenuRole.PreferencesRole)
