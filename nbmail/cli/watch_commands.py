@@ -11,7 +11,7 @@ from nbmail.cli.terminal import opened_library, tell
 from nbmail.cli.tray_reporter import TrayReporter
 from nbmail.cli.watch_printer import WatchPrinter
 from nbmail.integrations.bogofilter.service import answering
-from nbmail.library.accounts import accounts
+from nbmail.library.accounts import accounts, memory
 from nbmail.library.accounts.accounts import Account
 from nbmail.library.accounts.watching import Watchers, WatchListener
 from nbmail.library.library import Library
@@ -41,6 +41,7 @@ def watch(name: str | None) -> None:
 @click.option("--paused", is_flag=True, help="Only answer the filter.")
 def tray_worker(paused: bool) -> None:
     """Watch for the tray icon, and report to it, until the standard input is closed."""
+    memory.use_one_heap()
     stopped = _set_at_end_of_input()
     with opened_library() as library:
         reporter = TrayReporter(library)

@@ -76,7 +76,7 @@ def _run_windows(library: Library, paths: Sequence[Path], demo: bool, instance: 
     instance.called.connect(lambda paths: window.come_to_front(paths))
     while True:
         if is_paused:
-            window.session.pause_accounts()
+            window.session.accounts.pause()
         if destination and destination in FIXED:
             window.navigation.go_to(destination)
         QApplication.exec()

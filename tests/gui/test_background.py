@@ -133,19 +133,19 @@ def test_the_tray_files_pauses_and_outlives_a_crash_of_its_worker(tray, server, 
     teach(tmp_path)
     spam = many("spam", 3, 100)
     server.add_account("--file-spam")
-    tray.worker.start()
+    tray.supervisor.start()
     server.deliver(spam[0])
     until(qtbot, lambda: "(1)" in tray.digest.text())
 
-    with qtbot.waitSignal(tray.worker.process.finished, timeout=PATIENCE_MS):
+    with qtbot.waitSignal(tray.supervisor.process.finished, timeout=PATIENCE_MS):
         tray.pause.trigger()
-    with qtbot.waitSignal(tray.worker.reported, timeout=PATIENCE_MS):
+    with qtbot.waitSignal(tray.supervisor.reported, timeout=PATIENCE_MS):
         server.deliver(spam[1])
     assert (tray.state, len(server.mail(FILED))) == (State.PAUSED, 1)
     tray.pause.trigger()
     until(qtbot, lambda: "(2)" in tray.digest.text())
 
-    tray.worker.process.kill()
+    tray.supervisor.process.kill()
     server.deliver(spam[2])
     until(qtbot, lambda: "(3)" in tray.digest.text())
     assert len(server.mail(FILED)) == 3
@@ -155,23 +155,23 @@ def test_a_refused_login_is_told(tray, server, qtbot, tmp_path):
     password = write(tmp_path / "password", b"secret")
     server.add_account("--file-spam", command=f'{"type" if sys.platform == "win32" else "cat"} "{password}"')
     password.write_bytes(b"changed")
-    tray.worker.start()
+    tray.supervisor.start()
     until(qtbot, lambda: tray.notice)
     assert (tray.state, "cannot log in" in notified(tray)) == (State.NEEDS_YOU, True)
 
 
 def test_a_worker_that_cannot_run_is_told_with_its_reason(tray, qtbot, home, monkeypatch):
-    monkeypatch.setattr("nbmail.gui.background.worker._FAILURES_TO_TELL", 1)
+    monkeypatch.setattr("nbmail.gui.background.supervisor._FAILURES_TO_TELL", 1)
     nbmail("settings", "--language", "en")
     (home / "labels.sqlite").write_bytes(b"no database" * 1000)
-    tray.worker.start()
+    tray.supervisor.start()
     until(qtbot, lambda: tray.notice)
     assert (tray.state, "damaged" in notified(tray)) == (State.NEEDS_YOU, True)
 
 
 def test_only_news_that_needs_the_user_is_notified(tray):
     def told(**values):
-        tray.worker.reported.emit(WorkReport("en", True, **values))
+        tray.supervisor.reported.emit(WorkReport("en", True, **values))
         return tray.state, bool(notified(tray))
 
     login = [Trouble("home: <b>No</b> & never.", True, "home")]

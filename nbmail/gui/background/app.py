@@ -26,7 +26,7 @@ class Background:
         self.tray = Tray(is_paused)
         self.tray.wants_window.connect(self._start_window)
         self.tray.wants_to_quit.connect(QApplication.exit)
-        instance.reply = lambda: Reply(False, self.tray.worker.is_paused, self._wants_digest)
+        instance.reply = lambda: Reply(False, self.tray.supervisor.is_paused, self._wants_digest)
         instance.called.connect(lambda _paths: QApplication.exit())
 
     def _start_window(self, wants_digest: bool) -> None:
@@ -51,6 +51,6 @@ def run(is_paused: bool) -> None:
         if not instance.take_if_free():
             return
         background = Background(instance, is_paused)
-        background.tray.worker.start()
+        background.tray.supervisor.start()
         QApplication.exec()
     background.tray.close()  # only now, so that a window need not wait for the worker to end

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
-from nbmail.gui.background.worker import Worker
+from nbmail.gui.background.supervisor import Supervisor
 from nbmail.gui.language import apply_language
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.widgets import button, label
@@ -42,9 +42,9 @@ class Tray(QObject):
 
     def __init__(self, is_paused: bool) -> None:
         super().__init__()
-        self.worker = Worker(self, is_paused)
-        self.worker.reported.connect(self._take_report)
-        self.worker.failed.connect(self.show_failure)
+        self.supervisor = Supervisor(self, is_paused)
+        self.supervisor.reported.connect(self._take_report)
+        self.supervisor.failed.connect(self.show_failure)
         self._report: WorkReport | None = None
         self._failure = ""
         self._told_logins: set[str] = set()
@@ -54,8 +54,7 @@ class Tray(QObject):
         self.icon: QSystemTrayIcon | None = None
         self.notice: Dialog | None = None
         self.menu = menu = QMenu()
-        self.headline = menu.addAction("")
-        self.headline.setEnabled(False)
+        self.headline = menu.addAction("", self._open_at_the_news)
         menu.addSeparator()
         self.open = menu.addAction("", lambda: self.wants_window.emit(False))
         self.digest = menu.addAction("", lambda: self.wants_window.emit(True))
@@ -72,7 +71,7 @@ class Tray(QObject):
     @property
     def state(self) -> State:
         report = self._report or WorkReport()
-        if self.worker.is_paused:
+        if self.supervisor.is_paused:
             return State.PAUSED
         is_troubled = self._failure or any(one.needs_user for one in report.troubles)
         return State.NEEDS_YOU if is_troubled or report.advice or report.worth_a_look else State.WORKING
@@ -88,7 +87,7 @@ class Tray(QObject):
     def close(self) -> None:
         if self.icon:
             self.icon.hide()
-        self.worker.stop()
+        self.supervisor.stop()
 
     def _enter_tray(self) -> None:
         """Show the icon once there is a tray. At login it may come late, and an icon made before it can stay unseen."""
@@ -103,10 +102,13 @@ class Tray(QObject):
 
     def _open_on_click(self, reason: QSystemTrayIcon.ActivationReason) -> None:
         if reason == QSystemTrayIcon.ActivationReason.Trigger and sys.platform != "darwin":  # there it opens the menu
-            self.wants_window.emit(bool(self._report and self._report.worth_a_look))
+            self._open_at_the_news()
+
+    def _open_at_the_news(self) -> None:
+        self.wants_window.emit(bool(self._report and self._report.worth_a_look))
 
     def _toggle_pause(self) -> None:
-        self.worker.set_paused(not self.worker.is_paused)
+        self.supervisor.set_paused(not self.supervisor.is_paused)
         self._show_state()
 
     def _take_report(self, report: WorkReport) -> None:
@@ -130,7 +132,7 @@ class Tray(QObject):
         self.open.setText(tr("&Open nbmail"))
         self.digest.setText(tr("&Look at what was filed ({count:,})", count=report.filed))
         self.digest.setVisible(report.filed > 0)
-        self.pause.setText(tr("&Resume") if self.worker.is_paused else tr("&Pause"))
+        self.pause.setText(tr("&Resume") if self.supervisor.is_paused else tr("&Pause"))
         self.quit.setText(tr("&Quit"))
         if self.icon:
             self.icon.setIcon(QIcon(str(resource("icons", self.state.value))))
@@ -138,7 +140,7 @@ class Tray(QObject):
 
     def _news(self) -> str:
         """Say the one thing that matters most now."""
-        if self.worker.is_paused:
+        if self.supervisor.is_paused:
             return tr("Paused. No mail is fetched or filed.")
         if self._failure or not (report := self._report):
             return self._failure or tr("Starting…")

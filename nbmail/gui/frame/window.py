@@ -13,6 +13,7 @@ from nbmail.errors import NbmailError
 from nbmail.gui import theme
 from nbmail.gui.accounts.account_notice import AccountNotice
 from nbmail.gui.accounts.digest_reading import DigestReading
+from nbmail.gui.accounts.pause_notice import PauseNotice
 from nbmail.gui.accounts.readiness_notice import ReadinessNotice
 from nbmail.gui.categories.import_labels import import_labels
 from nbmail.gui.categories.rules_page import RulesPage
@@ -200,7 +201,9 @@ class Window(QMainWindow):
         self.pages = QStackedWidget()
         for page in (self.mail, self.welcome, self.senders, self.rules, self.model_page):
             self.pages.addWidget(page)
-        self.banners = BannerStack(self.notices, self.account_notice, self.readiness_notice, self.triage)
+        self.banners = BannerStack(
+            self.notices, self.account_notice, PauseNotice(self.session.accounts), self.readiness_notice, self.triage
+        )
         right = panel(column(self.banners, self.pages, spacing=0, grow=self.pages))
         splitter = QSplitter(handleWidth=1, childrenCollapsible=False)
         splitter.addWidget(self.sidebar)

@@ -22,6 +22,7 @@ class LiveAccounts(QObject):
     """Runs a watcher for each account. Its `on_` methods are called on their threads, and the rest on the window's."""
 
     synced = Signal(object)
+    pause_changed = Signal()
     changed = Signal()
     """Emitted when `progress` or `problems` may be new."""
 
@@ -56,6 +57,7 @@ class LiveAccounts(QObject):
 
     def sync_now(self) -> None:
         self.is_paused = False
+        self.pause_changed.emit()
         if self._watchers:
             self._watchers.wake()
         self.follow(self.accounts)
@@ -63,6 +65,7 @@ class LiveAccounts(QObject):
     def pause(self) -> None:
         """Stop syncing until `sync_now` is called."""
         self.is_paused = True
+        self.pause_changed.emit()
         self.follow(self.accounts)
 
     def close(self) -> None:

@@ -20,7 +20,6 @@ from nbmail.library.scheduling.job_queue import JobQueue
 from nbmail.library.scheduling.scheduler import Scheduler, Work
 from nbmail.library.scheduling.source_jobs import SourceJobs
 from nbmail.library.settings import Setting, Value
-from nbmail.wording import tr
 
 if TYPE_CHECKING:
     from nbmail.library.accounts.syncing import Synced
@@ -135,14 +134,10 @@ class Session(QObject):
     def stored_accounts(self) -> list[Account]:
         return [Account(**stored) for stored in self.setting(settings.ACCOUNTS).values()]
 
-    def pause_accounts(self) -> None:
-        self.accounts.pause()
-        self.say(tr("The accounts are paused. Refresh (F5) goes on."))
-
     def cancel_most_visible(self) -> None:
         """Cancel the work whose progress the status line shows."""
         if self.accounts.progress and not self.scheduler.progress:
-            self.pause_accounts()
+            self.accounts.pause()
         else:
             self.scheduler.cancel_most_visible()
 

@@ -17,7 +17,7 @@ _FAILURES_TO_TELL = 3
 _STOP_PATIENCE_MS = 8000
 
 
-class Worker(QObject):
+class Supervisor(QObject):
     """Runs `nbmail tray-worker`, and starts it again whenever it ends. It ends by itself once its input is closed."""
 
     reported = Signal(object)
