@@ -193,8 +193,9 @@ def export(
     """Write messages to OUT: all of them, unless narrowed. Clean mail is --verdict ham --verdict unsure."""
     wanted = listing.Filter(**narrowing)
     format_name = format_name or ("csv" if out.suffix.lower() == ".csv" else "mbox-folders" if by_category else "mbox")
+    request = exporting.Request(out, format_name, force, by_category, left_out)
     with opened_library(model) as library, progress() as task:
-        exporting.check_target(library, out, format_name, force)
+        exporting.check_targets(library, request)
         if not library.sources():
             raise click.ClickException(tr("No mail is added yet; `nbmail add PATH` adds some."))
         try:
@@ -205,7 +206,7 @@ def export(
             advice = tr("`nbmail sources` names all that was not read, and `nbmail skip` goes on without it.")
             raise click.ClickException(sentences(str(error), advice)) from error
         now, copies = exporting.choose(library, wanted, task)
-        exporting.export(library, now, copies, out, format_name, force, task, left_out, by_category)
+        remarks = exporting.export(library, now, copies, request, task)
         if remark := exporting.remark_on(library, out):
             tell(remark)
         tell_problems(searching.remarks_on_unreadable(library, now, wanted.search))
@@ -215,7 +216,7 @@ def export(
         tell(sentences(tr("The sources had changed."), report.summary()))
     tell(ledger.summary(now.catalog.sources.values()))
     tell_problems([entry.sentence for state in now.catalog.sources.values() for entry in state.skipped], tr("Skipped:"))
-    say(_exported(len(copies), len(now.catalog.copies) - len(copies), out, left_out))
+    say(sentences(_exported(len(copies), len(now.catalog.copies) - len(copies), out, left_out), *remarks))
 
 
 def _exported(count: int, others: int, out: Path, left_out: Path | None) -> str:

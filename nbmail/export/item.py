@@ -31,6 +31,7 @@ class Item(NamedTuple):
     file: str
     category: str | None
     is_category_own: bool
+    size: int
 
 
 def safe_name(text: str, fallback: str, most_bytes: int = 120) -> str:

@@ -4,7 +4,7 @@ import base64
 import csv
 import re
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ class RowState(NamedTuple):
         return f"x{zlib.crc32(message_id + data):08x}{base64.b32encode(data).decode().lower()}"
 
 
-def write_csv(path: Path, items: Iterable[Item], folders: Collection[str]) -> None:
+def write_csv(path: Path, items: Iterable[Item]) -> None:
     """Write a row for each message."""
     # Excel takes a file for UTF-8 only if it starts with a BOM.
     with path.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
@@ -63,14 +63,14 @@ def write_csv(path: Path, items: Iterable[Item], folders: Collection[str]) -> No
             score = "" if item.score is None else f"{item.score:.6f}"
             header_id, category = f"<{item.header_id}>" if item.header_id else "", item.category or ""
             guessed_category = "" if item.is_category_own else category
-            texts = map(_as_text, (item.sender, item.subject, item.folder))
+            texts = map(as_text, (item.sender, item.subject, item.folder))
             first = iso_date(item.date) or "", *texts, item.verdict, score, item.label or "", item.id
             more = header_id, item.recipients, item.file, item.reason, category, guessed_category
             state = RowState.of_item(item).as_cell(bytes.fromhex(item.id))
-            writer.writerow((*first, *map(_as_text, more), state))
+            writer.writerow((*first, *map(as_text, more), state))
 
 
-def _as_text(cell: str) -> str:
+def as_text(cell: str) -> str:
     """Put an apostrophe before whatever a spreadsheet would run as a formula."""
     return _BEFORE_FORMULA.sub(r"\g<0>'", cell)
 

@@ -8,15 +8,23 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from nbmail.errors import NbmailError, failing_as
-from nbmail.export.formats import Format
 from nbmail.private_files import STAGE_PREFIX
 from nbmail.windows_files import move, of_any_length
 from nbmail.wording import tr
 
 _ABANDONED_AFTER = 86400  # seconds; a younger folder may belong to an export that is still running
 _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+class Target(NamedTuple):
+    """What an export writes at a path, and what the last one left there."""
+
+    is_folder: bool
+    earlier: str | None
+    """The fingerprint of the folder that was last exported there."""
 
 
 def fingerprint(folder: Path) -> str:
@@ -27,14 +35,14 @@ def fingerprint(folder: Path) -> str:
     return hashlib.sha256(ascii(listing).encode()).hexdigest()
 
 
-def check_replaceable(target: Path, output: Format, overwrite: bool, earlier: str | None) -> None:
+def check_replaceable(target: Path, output: Target, overwrite: bool) -> None:
     """Raise unless the export may replace `target`.
 
     A folder may hold mail that is nowhere else, so it is replaced only if it still has the `earlier` fingerprint.
     """
     if not os.path.lexists(target) or (output.is_folder and target.is_dir() and not any(target.iterdir())):
         return
-    if target.is_dir() and not (output.is_folder and earlier and earlier == fingerprint(target)):
+    if target.is_dir() and not (output.is_folder and output.earlier and output.earlier == fingerprint(target)):
         raise NbmailError(
             tr("{path} is a folder with other files in it, so it is not replaced; choose another name.", path=target)
         )
@@ -46,12 +54,9 @@ def check_replaceable(target: Path, output: Format, overwrite: bool, earlier: st
 
 @contextlib.contextmanager
 def staged(
-    targets: Mapping[Path, str | None], output: Format, overwrite: bool, check_cancelled: Callable[[], object]
+    targets: Mapping[Path, Target], overwrite: bool, check_cancelled: Callable[[], object]
 ) -> Iterator[dict[Path, Path]]:
-    """Yield a temporary path for each target. If the block succeeds, all are moved into place; otherwise none is.
-
-    `targets` maps each target to the fingerprint of the export that was last written there.
-    """
+    """Yield a temporary path for each target. If the block succeeds, all are moved into place; otherwise none is."""
     stages: dict[Path, Path] = {}
     try:
         for target in targets:
@@ -62,8 +67,8 @@ def staged(
         for target, stage in stages.items():
             with failing_as("write", target):
                 _flush(stage / "export", check_cancelled)
-                check_replaceable(target, output, overwrite, targets[target])
-        _move_into_place(stages, is_one_step=len(stages) == 1 and not output.is_folder)
+                check_replaceable(target, targets[target], overwrite)
+        _move_into_place(stages, is_one_step=[one.is_folder for one in targets.values()] == [False])
     finally:
         for stage in stages.values():
             shutil.rmtree(stage, ignore_errors=True)

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nbmail.export.formats import FORMATS
 from nbmail.export.item import safe_name
+from nbmail.library.exports.formats import FORMATS
 from tests.support import (
     SEPARATOR,
     column,
@@ -234,10 +234,11 @@ def test_claws_mails_own_lines_with_the_blind_copies_stay_behind(tmp_path):
 
 @pytest.mark.parametrize("form", ["mbox", "maildir"])
 def test_an_export_that_reads_back_with_other_bytes_is_not_kept(tmp_path, monkeypatch, form):
-    def faulty(path, items, folders):
-        output.write(path, items, folders)
-        for file in filter(Path.is_file, [path, *path.rglob("*")]):
+    def faulty(job):
+        written = output.write(job)
+        for file in filter(Path.is_file, [job.path, *job.path.rglob("*")]):
             file.write_bytes(file.read_bytes().replace(b"Some", b"Sume"))
+        return written
 
     output = FORMATS[form]
     monkeypatch.setitem(FORMATS, form, output._replace(write=faulty))

@@ -178,7 +178,11 @@ class ExportDialog(Dialog):
             targets = [exporting.check_target(self._session.library, typed, name, overwrite=True)]
             if keeps_left_out:
                 beside = exporting.left_out_target(targets[0], name)
-                targets.append(exporting.check_target(self._session.library, beside, name, overwrite=True))
+                targets.append(
+                    exporting.check_target(
+                        self._session.library, beside, exporting.left_out_format(name), overwrite=True
+                    )
+                )
             return {target: target.exists() for target in targets}
 
         def go_on(targets: dict[Path, bool]) -> None:
@@ -221,14 +225,12 @@ class ExportDialog(Dialog):
             * bool(skipped),
             exporting.remark_on(session.library, target),
         )
-        export = partial(
-            exporting.export, left_out_to=beside, by_category=self.by_category.isChecked(), among=self._candidates
-        )
+        request = exporting.Request(target, name, overwrite, self.by_category.isChecked(), beside, self._candidates)
         session.change_setting(settings.EXPORT_FOLDER, str(target.parent))
         session.scheduler.run(
             Work.EXPORT,
-            partial(export, session.library, snapshot, copies, target, name, overwrite),
-            lambda _: session.exported.emit(report, target),
+            partial(exporting.export, session.library, snapshot, copies, request),
+            lambda remarks: session.exported.emit(sentences(report, *remarks), target),
             failed,
             lambda: session.say(tr("Nothing was exported.")),
         )

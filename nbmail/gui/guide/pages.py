@@ -15,7 +15,15 @@ from markdown_it.token import Token
 import nbmail
 from nbmail.errors import failing_as
 
-_FIRST_PAGES = ("user-guide.md", "mail-sources.md", "accounts.md", "categories.md", "mail-clients.md", "scoring.md")
+_FIRST_PAGES = (
+    "user-guide.md",
+    "mail-sources.md",
+    "accounts.md",
+    "categories.md",
+    "archives.md",
+    "mail-clients.md",
+    "scoring.md",
+)
 _FOR_DEVELOPERS = ("architecture.md",)
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 """Qt's own reader of Markdown spoils a table that follows code, or that holds an escaped bar."""

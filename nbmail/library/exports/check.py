@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nbmail.errors import NbmailError
-from nbmail.library.task import Task
+from nbmail.export.item import Item
+from nbmail.library.exports.job import Job
 from nbmail.sources.found import reader_of, unquote, whole_lines
 from nbmail.sources.mbox.splitter import Splitter
 from nbmail.wording import tr, tr_count
@@ -31,33 +32,44 @@ class Manifest:
         self.count += 1
         self.digest += int.from_bytes(digest.digest())
 
+    def watching(self, item: Item) -> Item:
+        """Return the item, changed so that reading its blocks adds it to the totals."""
+        return item._replace(blocks=lambda: self.adding(item.blocks()))
+
     def add(self, blocks: Iterable[bytes]) -> None:
         for _ in self.adding(blocks):
             pass
 
 
-def verify(path: Path, format_name: str, place: Path, count: int, written: Manifest, task: Task) -> None:
-    """Read back the export at `path`, and raise unless it holds the `written` messages. Errors name `place`."""
+def check_mail(job: Job, written: Manifest, is_mbox: bool) -> None:
+    """Read the messages back, and raise unless they are the `written` ones."""
     found = Manifest()
-    if format_name == "csv":
-        with path.open(encoding="utf-8-sig", newline="") as report:
-            found.count = sum(1 for _ in csv.reader(report)) - 1
-    else:
-        for blocks in _messages_at(path, is_mbox=format_name.startswith("mbox")):
-            task.check()
-            found.add(blocks)
-    if found.count != count:
+    for blocks in _messages_at(job.path, is_mbox):
+        job.task.check()
+        found.add(blocks)
+    check_count(job, found.count)
+    if found.digest != written.digest:
+        raise NbmailError(tr("{place} was not written: a message read back with other bytes.", place=job.target))
+
+
+def check_rows(job: Job) -> None:
+    """Read a report back, and raise unless it has a row for each message."""
+    with job.path.open(encoding="utf-8-sig", newline="") as report:
+        check_count(job, sum(1 for _ in csv.reader(report)) - 1)
+
+
+def check_count(job: Job, found: int) -> None:
+    """Raise unless as many messages were read back as the job has."""
+    if found != len(job.copies):
         raise NbmailError(
             tr_count(
                 "{place} was not written: it read back as {count} message, not {wanted:,}.",
                 "{place} was not written: it read back as {count} messages, not {wanted:,}.",
-                found.count,
-                place=place,
-                wanted=count,
+                found,
+                place=job.target,
+                wanted=len(job.copies),
             )
         )
-    if found.digest != written.digest:
-        raise NbmailError(tr("{place} was not written: a message read back with other bytes.", place=place))
 
 
 def _messages_at(path: Path, is_mbox: bool) -> Iterator[Iterable[bytes]]:

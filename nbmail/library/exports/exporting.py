@@ -9,16 +9,15 @@ import numpy as np
 
 from nbmail.engine.arrays import Bools, Ints
 from nbmail.errors import NbmailError, failing_as
-from nbmail.export.formats import FORMATS
 from nbmail.export.item import Item
-from nbmail.export.report import RowState
-from nbmail.export.staging import check_replaceable, fingerprint, staged
+from nbmail.export.staging import Target, check_replaceable, fingerprint, staged
 from nbmail.library import settings
 from nbmail.library.browse import listing, searching
 from nbmail.library.browse.search_syntax import parse_search
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import Catalog, Place, Role
-from nbmail.library.exports.check import Manifest, verify
+from nbmail.library.exports.formats import FORMATS
+from nbmail.library.exports.job import Job
 from nbmail.library.exports.places import export_places, good_copies_in_junk
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.message_bytes import MessageFetcher
@@ -27,8 +26,6 @@ from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_place
 from nbmail.mail.headers import without_queue_headers
 from nbmail.sources.found import BLOCK, Location, read_blocks
-from nbmail.store import csv_values
-from nbmail.store.csv_values import CsvUse, CsvValue
 from nbmail.wording import sentences, tr, tr_count
 
 __all__ = ["FORMATS", "Incomplete"]
@@ -36,6 +33,21 @@ __all__ = ["FORMATS", "Incomplete"]
 
 class Incomplete(NbmailError):
     """An export would lack mail that could not be read. The user can fix that, or choose to go on without it."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """Where an export goes, and in what form."""
+
+    target: Path
+    format_name: str = "mbox"
+    overwrite: bool = False
+    by_category: bool = False
+    """Whether the target has a folder for each category, in place of the mail's own."""
+    left_out_to: Path | None = None
+    """Where the copies go that are not exported."""
+    among: Ints | None = None
+    """The copies that either go out or are left out, if these are not all."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +136,7 @@ def check_target(library: Library, target: Path, format_name: str, overwrite: bo
             raise NbmailError(
                 tr("Cannot write {target}: there is no folder {parent}.", target=target, parent=target.parent)
             )
-        check_replaceable(target, FORMATS[format_name], overwrite, _earlier_fingerprint(library, target))
+        check_replaceable(target, _as_target(library, target, format_name), overwrite)
     return target
 
 
@@ -137,77 +149,65 @@ def remark_on(library: Library, target: Path) -> str:
     return tr("The export is inside the source {holder}, so its copies will be listed too.", holder=holder)
 
 
+def left_out_format(format_name: str) -> str:
+    """Return the format for the mail that an export leaves out. It must stay mail, unless it is only a report."""
+    return format_name if FORMATS[format_name].holds_mail or format_name == "csv" else "mbox"
+
+
 def left_out_target(target: Path, format_name: str) -> Path:
     """Return the path beside an export for the mail that it leaves out."""
     if FORMATS[format_name].is_folder:
-        return target.with_name(f"{target.name}-left-out")
+        return target.with_name(f"{target.name}-left-out{FORMATS[left_out_format(format_name)].suffix}")
     return target.with_stem(f"{target.stem}-left-out")
 
 
-def export(
-    library: Library,
-    snapshot: Snapshot,
-    copies: Ints,
-    target: Path,
-    format_name: str,
-    overwrite: bool,
-    task: Task,
-    left_out_to: Path | None = None,
-    by_category: bool = False,
-    among: Ints | None = None,
-) -> None:
-    """Write `copies` to `target`, and all other copies to `left_out_to`. Neither appears until both are checked.
-
-    With `by_category`, the target has a folder for each category in place of the mail's own. With `among`, only
-    the remaining copies of `among` go to `left_out_to`.
-    """
-    if by_category and not FORMATS[format_name].is_folder:
+def check_targets(library: Library, request: Request) -> dict[Path, str]:
+    """Return each path that the export writes to with its format, in the request's order, or raise if it may not."""
+    if request.by_category and not FORMATS[request.format_name].is_folder:
         raise NbmailError(tr("A folder for each category needs a format with folders, such as mbox-folders."))
-    output, parts = FORMATS[format_name], {check_target(library, target, format_name, overwrite): copies}
-    if left_out_to:
-        beside = check_target(library, left_out_to, format_name, overwrite)
-        if any(beside.is_relative_to(other) or other.is_relative_to(beside) for other in parts):
+    targets = {check_target(library, request.target, request.format_name, request.overwrite): request.format_name}
+    if request.left_out_to:
+        format_name = left_out_format(request.format_name)
+        beside = check_target(library, request.left_out_to, format_name, request.overwrite)
+        if any(beside.is_relative_to(other) or other.is_relative_to(beside) for other in targets):
             raise NbmailError(
-                tr("The mail that is left out needs a place of its own, apart from {target}.", target=target)
+                tr("The mail that is left out needs a place of its own, apart from {target}.", target=request.target)
             )
-        parts[beside] = np.setdiff1d(np.arange(len(snapshot.catalog.copies)) if among is None else among, copies)
-    earlier = {place: _earlier_fingerprint(library, place) for place in parts}
-    with staged(earlier, output, overwrite, task.check) as paths:
+        targets[beside] = format_name
+    return targets
+
+
+def export(library: Library, snapshot: Snapshot, copies: Ints, request: Request, task: Task) -> list[str]:
+    """Write `copies` as requested, and return sentences for the user. No target appears until all are checked."""
+    formats = check_targets(library, request)
+    target, *beside = formats
+    parts = {target: copies}
+    if request.left_out_to:
+        among = np.arange(len(snapshot.catalog.copies)) if request.among is None else request.among
+        parts[beside[0]] = np.setdiff1d(among, copies)
+    targets = {place: _as_target(library, place, name) for place, name in formats.items()}
+    remarks: list[str] = []
+    with staged(targets, request.overwrite, task.check) as paths:
         for place, part in parts.items():
-            written = Manifest()
-            items, folders = _items(library, snapshot, part, written, task), set[str]()
-            if format_name == "csv":
-                items = _remembering_values(library, items)
-            else:
+            items, folders = _items(library, snapshot, part, task), set[str]()
+            if formats[place] != "csv":
                 items, folders = _by_folder(snapshot, part, items)
-            if by_category and part is copies:
+            if request.by_category and place == target:
                 items, folders = _by_category(snapshot, part, items)
+            job = Job(paths[place], place, items, folders, part, library, snapshot, task)
             with failing_as("write", place):
-                output.write(paths[place], items, folders)
+                written = FORMATS[formats[place]].write(job)
                 task.report(tr("Checking the export"))
-                verify(paths[place], format_name, place, len(part), written, task)
+                written.check()
+            remarks += written.remarks
         task.check()
-    for place in parts if output.is_folder else ():
-        library.change_entries(settings.EXPORTED_FOLDERS, {str(place): fingerprint(place)})
+    if folders_written := {str(place): fingerprint(place) for place in targets if targets[place].is_folder}:
+        library.change_entries(settings.EXPORTED_FOLDERS, folders_written)
+    return remarks
 
 
-def _earlier_fingerprint(library: Library, target: Path) -> str | None:
-    return library.setting(settings.EXPORTED_FOLDERS).get(str(target))
-
-
-def _remembering_values(library: Library, items: Iterator[Item]) -> Iterator[Item]:
-    """Yield the items, and then store their labels and categories, by which an import knows an old row."""
-    ids, values = [], []
-    for item in items:
-        key, state = bytes.fromhex(item.id), RowState.of_item(item)
-        category_use = CsvUse.EXPORTED_GUESS if state.is_guess else CsvUse.EXPORTED_CATEGORY
-        ids.append(key)
-        values += [CsvValue(key, CsvUse.EXPORTED_LABEL, state.label)] if state.label else []
-        values += [CsvValue(key, category_use, state.category)] if state.category else []
-        yield item
-    with library.labels.writing():
-        csv_values.forget_imports(library.labels, ids)
-        csv_values.record(library.labels, values)
+def _as_target(library: Library, path: Path, format_name: str) -> Target:
+    return Target(FORMATS[format_name].is_folder, library.setting(settings.EXPORTED_FOLDERS).get(str(path)))
 
 
 def _by_folder(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
@@ -227,11 +227,11 @@ def _by_category(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tup
     return (item._replace(folder=item.category or rest) for item in items), folders
 
 
-def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest, task: Task) -> Iterator[Item]:
+def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> Iterator[Item]:
     fetcher = MessageFetcher(library, task)
 
-    def blocks(number: int, location: Location | None) -> Iterator[bytes]:
-        return written.adding(without_queue_headers(fetcher.find(number, _verified_blocks, location)))
+    def blocks(number: int, location: Location | None) -> Iterable[bytes]:
+        return without_queue_headers(fetcher.find(number, _verified_blocks, location))
 
     places = library.index.copy_locations(snapshot.catalog.copies[copies])
     for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
@@ -255,6 +255,7 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, written: Manifest
             situation.file,
             situation.category,
             situation.is_category_own,
+            brief.size,
         )
 
 

@@ -76,7 +76,7 @@ def export_while(library, tmp_path, change):
     nbmail("add", write_mbox(tmp_path / "box", MAIL))
     (now, copies), changes = listing.choose(library, listing.Filter(), Task()), [change]
     task = Task(lambda progress: progress[:2] == ("Exporting", 50) and changes and changes.pop()())
-    exporting.export(library, now, copies, tmp_path / "out", "mbox", False, task)
+    exporting.export(library, now, copies, exporting.Request(tmp_path / "out"), task)
 
 
 def test_compaction_during_an_export_changes_nothing(library, tmp_path):
@@ -178,7 +178,7 @@ def test_a_client_may_keep_moving_mail_during_an_export(library, tmp_path, monke
         return read(location)
 
     monkeypatch.setattr(exporting, "read_blocks", moving)
-    exporting.export(library, now, copies, tmp_path / "out", "mbox", False, Task())
+    exporting.export(library, now, copies, exporting.Request(tmp_path / "out"), Task())
     assert (sorted(read_mbox(tmp_path / "out")), waiting) == (sorted(MAIL), set())
 
 

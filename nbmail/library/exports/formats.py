@@ -1,0 +1,75 @@
+"""List the output formats by the names that the commands use."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from nbmail.export.eml import write_eml_folder
+from nbmail.export.item import Item
+from nbmail.export.maildir import write_maildir
+from nbmail.export.mbox import write_mbox, write_mbox_per_folder
+from nbmail.export.report import RowState, write_csv
+from nbmail.library.exports.check import Manifest, check_mail, check_rows
+from nbmail.library.exports.job import Job, Written
+from nbmail.library.library import Library
+from nbmail.store import csv_values
+from nbmail.store.csv_values import CsvUse, CsvValue
+from nbmail.wording import tr
+
+_MailWriter = Callable[[Path, Iterable[Item], Collection[str]], None]
+
+
+class Format(NamedTuple):
+    """An output format: its title, its file suffix (none for a folder), and the function that writes it."""
+
+    title: Callable[[], str]
+    suffix: str
+    write: Callable[[Job], Written]
+    holds_mail: bool = False
+    """Whether a mail program can read the messages back from it."""
+
+    @property
+    def is_folder(self) -> bool:
+        return not self.suffix
+
+
+def _mail_format(title: Callable[[], str], suffix: str, write: _MailWriter, is_mbox: bool = False) -> Format:
+    def write_mail(job: Job) -> Written:
+        written = Manifest()
+        write(job.path, map(written.watching, job.items), job.folders)
+        return Written(partial(check_mail, job, written, is_mbox))
+
+    return Format(title, suffix, write_mail, holds_mail=True)
+
+
+def _write_report(job: Job) -> Written:
+    write_csv(job.path, _remembering_values(job.library, job.items))
+    return Written(partial(check_rows, job))
+
+
+def _remembering_values(library: Library, items: Iterator[Item]) -> Iterator[Item]:
+    """Yield the items, and then store their labels and categories, by which an import knows an old row."""
+    ids, values = [], []
+    for item in items:
+        key, state = bytes.fromhex(item.id), RowState.of_item(item)
+        category_use = CsvUse.EXPORTED_GUESS if state.is_guess else CsvUse.EXPORTED_CATEGORY
+        ids.append(key)
+        values += [CsvValue(key, CsvUse.EXPORTED_LABEL, state.label)] if state.label else []
+        values += [CsvValue(key, category_use, state.category)] if state.category else []
+        yield item
+    with library.labels.writing():
+        csv_values.forget_imports(library.labels, ids)
+        csv_values.record(library.labels, values)
+
+
+FORMATS = {
+    "mbox": _mail_format(lambda: tr("One mbox file"), ".mbox", write_mbox, is_mbox=True),
+    "mbox-folders": _mail_format(lambda: tr("An mbox file for each folder"), "", write_mbox_per_folder, is_mbox=True),
+    "maildir": _mail_format(lambda: tr("Maildir, with folders and flags"), "", write_maildir),
+    "maildir-utf8": _mail_format(
+        lambda: tr("Maildir, with folder names in UTF-8"), "", partial(write_maildir, in_utf7=False)
+    ),
+    "eml": _mail_format(lambda: tr("A folder of .eml files"), "", write_eml_folder),
+    "csv": Format(lambda: tr("A CSV report, without the messages"), ".csv", _write_report),
+}

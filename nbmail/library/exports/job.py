@@ -1,0 +1,86 @@
+"""Say what an output format is given to write, and what it hands back."""
+
+import logging
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from nbmail.engine.arrays import Ints
+from nbmail.errors import NbmailError
+from nbmail.export.item import Item
+from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.ingest.batch_jobs import Raw
+from nbmail.library.ingest.worker_pool import batched, in_workers
+from nbmail.library.library import Library
+from nbmail.library.task import Task
+from nbmail.sources.found import checksum_of, held_bytes
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Job:
+    """The messages for one target of an export."""
+
+    path: Path
+    """Where to write. Nothing is there yet, and what is written gets its name only after the check."""
+    target: Path
+    """The name that it will get, for errors and remarks."""
+    items: Iterator[Item]
+    """An item for each of `copies`, in their order. Taking them reports progress, and raises on a cancel."""
+    folders: Collection[str]
+    """The names of all the items' folders."""
+    copies: Ints
+    library: Library
+    snapshot: Snapshot
+    task: Task
+
+
+class Written(NamedTuple):
+    """What a format hands back once it has written."""
+
+    check: Callable[[], None]
+    """Reads the export back, and raises `NbmailError` unless it is whole."""
+    remarks: Sequence[str] = ()
+    """Whole sentences for the user, such as which messages could not be converted."""
+
+
+def each_in_workers(
+    function: Callable[[Item, Raw], Result], items: Iterator[Item], task: Task
+) -> Iterator[tuple[Item, Result | None]]:
+    """Call `function` on each message in a worker process, and yield the items with their results, in order.
+
+    The result is None if the function failed or its worker died. An `OSError` or `NbmailError` ends the export.
+    Only the items that are yielded have `blocks`; the function has the bytes in its `Raw`.
+    """
+    batches = batched(items, lambda item: item.size)
+    jobs = ((batch, list(map(_for_worker, batch)), sum(item.size for item in batch)) for batch in batches)
+    for batch, pieces in in_workers(partial(_call_on_each, function), jobs, task, lambda _: [None]):
+        for item, result in zip(batch, (one for _, results in pieces for one in results), strict=True):
+            if isinstance(result, OSError):
+                raise result
+            yield item, result
+
+
+def _for_worker(item: Item) -> tuple[Item, Raw]:
+    data = held_bytes(item.blocks(), item.size)
+    return item._replace(blocks=tuple), Raw(data, item.size, checksum_of(item.id.encode()))
+
+
+def _call_on_each(
+    function: Callable[[Item, Raw], Result], batch: list[tuple[Item, Raw]]
+) -> list[Result | OSError | None]:
+    results: list[Result | OSError | None] = []
+    for item, raw in batch:
+        try:
+            results.append(function(item, raw))
+        except OSError as error:  # a worker would report a full disk as a bug
+            return [error] * len(batch)
+        except NbmailError:
+            raise
+        except Exception:
+            logging.getLogger(__name__).exception("Cannot convert message %s", item.id)
+            results.append(None)
+    return results
