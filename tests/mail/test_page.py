@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from nbmail.mail.page.blocks import paragraphs_in
-from nbmail.mail.page.flow import MOST_CHARACTERS
 from nbmail.mail.page.grids import MOST_LEVELS
+from nbmail.mail.page.limits import IN_READER
 from nbmail.mail.page.links import misleading_links
 from nbmail.mail.page.paper import LEAST_CONTRAST, Paper, background_on, ink_on
 from nbmail.mail.safe_html import SafePage
@@ -120,7 +120,7 @@ def test_the_reader_shows_the_wide_form_and_can_reveal_the_other():
 def test_a_huge_page_is_cut_and_says_so():
     page = safe("<blockquote>word " * 500_000)
     assert page.is_cut
-    assert sum(map(len, lines(page))) <= MOST_CHARACTERS
+    assert sum(map(len, lines(page))) <= IN_READER.characters
     assert max(paragraph.setting.indent for paragraph in page.blocks) <= 200
 
 

@@ -3,15 +3,13 @@
 import re
 
 from nbmail.mail.page.blocks import Block, BlockSetting, Look, Paragraph, Run
+from nbmail.mail.page.limits import PageLimits
 from nbmail.mail.text import printable, wrap_long
-
-# Qt lays a page out on the window's thread, so these limits bound how long opening a message can take.
-MOST_CHARACTERS = 40_000
-MOST_ELEMENTS = 2000
 
 MOST_GAP = 24
 """The largest space between two blocks, in pixels. It is small because the reading pane is."""
 
+_LONGEST_JOINED_RUN = 5000  # joining copies a run, which would take quadratic time in a long text
 _SPACE = re.compile(r"[ \t\n\r\f]+")
 _BLANK = re.compile("[\\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]*+")
 
@@ -19,8 +17,9 @@ _BLANK = re.compile("[\\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]*+")
 class Allowance:
     """Counts how many more characters and elements a page may hold."""
 
-    def __init__(self) -> None:
-        self.characters, self.elements = MOST_CHARACTERS, MOST_ELEMENTS
+    def __init__(self, limits: PageLimits) -> None:
+        self.limits = limits
+        self.characters, self.elements = limits.characters, limits.elements
         self.is_cut = False
 
     @property
@@ -32,7 +31,8 @@ class Allowance:
         shown = printable(text[: max(self.characters, 0)])
         self.is_cut |= len(text) > self.characters
         self.characters -= len(shown)
-        return wrap_long(shown, 200, " ", "\u200b")
+        longest = self.limits.longest_word
+        return shown if len(shown) <= longest else wrap_long(shown, longest, " ", "\u200b")
 
 
 def is_blank(text: str) -> bool:
@@ -74,14 +74,15 @@ class Flow:
 
     def write_lines(self, text: str, look: Look, setting: BlockSetting) -> None:
         """Add text, keeping its lines and spaces."""
-        for number, line in enumerate(text.split("\n", MOST_ELEMENTS)):
+        limits = self._allowance.limits
+        for number, line in enumerate(text.split("\n", limits.elements)):
             if self._allowance.is_spent:
                 self._allowance.is_cut = True
                 break
             if number:
                 self.break_line()
             if line := line.rstrip("\r"):
-                shown = self._allowance.take(line[: MOST_CHARACTERS + 1].expandtabs(4)).replace("  ", " \xa0")
+                shown = self._allowance.take(line[: limits.characters + 1].expandtabs(4)).replace("  ", " \xa0")
                 self.add(
                     Run(f"\xa0{shown[1:]}" if shown[:1] == " " and (number or not self._open) else shown, look), setting
                 )
@@ -128,7 +129,8 @@ class Flow:
 
     def _append(self, paragraph: Paragraph, run: Run) -> None:
         runs = paragraph.runs
-        if runs and runs[-1].look == run.look and not (run.picture or runs[-1].picture):
+        is_alike = runs and runs[-1].look == run.look and not (run.picture or runs[-1].picture)
+        if is_alike and len(runs[-1].text) < _LONGEST_JOINED_RUN:
             runs[-1] = Run(runs[-1].text + run.text, run.look)
         else:
             self._allowance.elements -= bool(runs)

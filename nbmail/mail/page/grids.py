@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from nbmail.mail.page.blocks import Block, BlockSetting, Cell, Grid, Paragraph, is_short, levels_of, unstacked
 from nbmail.mail.page.flow import MOST_GAP
+from nbmail.mail.page.limits import PageLimits
 
 MOST_LEVELS = 3
 """Qt's time to lay out tables is exponential in their depth."""
 MOST_SPAN = 50
-
-_MOST_COLUMNS, _MOST_CELLS = 16, 400
 
 
 class TableFrame(NamedTuple):
@@ -28,7 +27,7 @@ class _PlacedCell(NamedTuple):
     cell: Cell
 
 
-def blocks_of_table(rows: list[list[Cell]], frame: TableFrame) -> list[Block]:
+def blocks_of_table(rows: list[list[Cell]], frame: TableFrame, limits: PageLimits) -> list[Block]:
     """Make a grid of a table if its cells stand side by side, or else return their content."""
     placed = [one for one in _place(rows) if one.cell.blocks]
     tops, lefts = sorted({one.row for one in placed}), sorted({one.column for one in placed})
@@ -37,7 +36,7 @@ def blocks_of_table(rows: list[list[Cell]], frame: TableFrame) -> list[Block]:
         return _single_column(rows)
     levels = 1 + max(levels_of(one.cell.blocks) for one in placed)
     grid = Grid(frame.setting, 2, rows, frame.is_wide, frame.has_lines, levels)
-    if levels > MOST_LEVELS or len(lefts) > _MOST_COLUMNS or len(tops) * len(lefts) > _MOST_CELLS:
+    if levels > MOST_LEVELS or len(lefts) > limits.columns or len(tops) * len(lefts) > limits.cells:
         return unstacked(replace(grid, rows=[[cell for cell in row if cell.blocks] for row in rows]))
     grid.rows = _without_empty_lines(placed, tops, lefts)
     if frame.setting.is_right_to_left and all(one.cell.rows == 1 for one in placed):

@@ -167,7 +167,7 @@ class HtmlWalk:
         align = "center" if "auto" in style.get("margin", "") else (attributes.get("align") or outer.align).lower()
         align = align if align in ("left", "center", "right") else ""
         setting = outer._replace(align=align, is_right_to_left=inner.setting.is_right_to_left)
-        blocks = blocks_of_table(table.rows, TableFrame(setting, is_wide, table.has_lines))
+        blocks = blocks_of_table(table.rows, TableFrame(setting, is_wide, table.has_lines), self._allowance.limits)
         if len(blocks) == 1 and not isinstance(blocks[0], Paragraph) and blocks[0].setting is setting:
             self._allowance.elements -= sum(not cell.blocks for row in blocks[0].rows for cell in row) + 1
         inner.flow.add_blocks(blocks)

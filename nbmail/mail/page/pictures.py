@@ -6,17 +6,14 @@ from urllib.parse import unquote
 
 from nbmail.mail.text import decode_base64
 
-MOST_PICTURES = 20
-"""The number is limited because each picture is decoded in memory when the message opens."""
-
 _EMBEDDED = re.compile(r"(?i)data:image/[\w.+-]{1,20};base64,")
 
 
 class PagePictures:
     """Gives each picture a name of nbmail's own, so that no address from the mail reaches Qt."""
 
-    def __init__(self, by_content_id: Mapping[str, Callable[[], bytes]]) -> None:
-        self._by_content_id = by_content_id
+    def __init__(self, by_content_id: Mapping[str, Callable[[], bytes]], most: int) -> None:
+        self._by_content_id, self._most = by_content_id, most
         self._names: dict[str, str] = {}
         self.shown: dict[str, bytes] = {}
         """The bytes of each shown picture, by its name."""
@@ -38,7 +35,7 @@ class PagePictures:
 
     def add(self, read: Callable[[], bytes]) -> str:
         """Read a picture and return its name, or an empty one if there are too many."""
-        if len(self.shown) >= MOST_PICTURES:
+        if len(self.shown) >= self._most:
             self.has_too_many = True
             return ""
         name = str(len(self.shown))

@@ -26,9 +26,16 @@ def write_page(blocks: list[Block], paper: Paper) -> str:
     return "".join(writer.pieces)
 
 
+def write_browser_page(blocks: list[Block], paper: Paper, dark: Paper) -> str:
+    """Write a page with all its tables. The properties --ink and --back hold the colours for the `dark` theme."""
+    writer = _PageWriter(paper, MOST_LEVELS, dark)
+    writer.write(blocks, paper.background, 0)
+    return "".join(writer.pieces)
+
+
 class _PageWriter:
-    def __init__(self, paper: Paper, levels: int) -> None:
-        self._paper, self._levels = paper, levels
+    def __init__(self, paper: Paper, levels: int, dark: Paper | None = None) -> None:
+        self._paper, self._levels, self._dark = paper, levels, dark
         self._was_right_to_left = False
         self.pieces: list[str] = []
         self.work = 0.0
@@ -42,7 +49,8 @@ class _PageWriter:
             if background != behind and depth + levels_of(band) < self._levels:
                 margin = f"margin-top:{0 if band[0] is fitted[0] else band[0].gap // 2}px"
                 self.pieces.append(f'<table width="100%" cellspacing="0" cellpadding="8" style="{margin}">')
-                self.pieces.append(f'<tr><td bgcolor="{background.code}">')
+                in_dark = f' style="{self._back_in_dark(background)}"' if self._dark else ""
+                self.pieces.append(f'<tr><td bgcolor="{background.code}"{in_dark}>')
                 self.work += 4 * _WORK_OF_A_CELL * _WORK_OF_A_LEVEL**depth
                 self._write_each(band, background, depth + 1, True)
                 self.pieces.append("</td></tr></table>")
@@ -93,8 +101,9 @@ class _PageWriter:
         background = self._themed(backgrounds.pop() if len(backgrounds) == 1 else cell.background)
         background = background if cell.blocks or cell.background else behind
         self.work += _WORK_OF_A_CELL * _WORK_OF_A_LEVEL**depth
+        in_dark = self._back_in_dark(background) if background != behind else ""
         self.pieces.append(
-            f'<td valign="{cell.valign}" style="padding:{cell.padding}px {cell.padding + 3}px"'
+            f'<td valign="{cell.valign}" style="{in_dark}padding:{cell.padding}px {cell.padding + 3}px"'
             + f' colspan="{cell.columns}"' * (cell.columns > 1)
             + f' rowspan="{cell.rows}"' * (cell.rows > 1)
             + f' width="{cell.width}%"' * (has_width and cell.width >= 8 and cell.columns == 1)
@@ -114,7 +123,7 @@ class _PageWriter:
         self._was_right_to_left = is_right_to_left
         start = "right" if is_right_to_left else "left"
         style = f"margin-top:{gap}px;margin-bottom:0" + f";margin-{start}:{setting.indent}px" * bool(setting.indent)
-        style += f";background-color:{background.code}" * (background != behind)
+        style += f";{self._back_in_dark(background)}background-color:{background.code}" if background != behind else ""
         direction = "rtl" if is_right_to_left else "ltr"
         self.pieces.append(f'<p dir="{direction}" align="{setting.align or start}" style="{style}">')
         self.pieces += (self._run(run, background) for run in paragraph.runs)
@@ -144,7 +153,15 @@ class _PageWriter:
             "text-decoration": look.line or "none" * bool(look.link),
             "vertical-align": look.shift,
         }
-        return ";".join(f"{name}:{value}" for name, value in properties.items() if value)
+        style = ";".join(f"{name}:{value}" for name, value in properties.items() if value)
+        if dark := self._dark:
+            usual = dark.link if look.link else dark.faint if look.is_remark else dark.text
+            ink = ink_on(dark, look.colour or usual, background_on(dark, background))
+            style = f"--ink:{ink.code};{style}" if properties["color"] or ink != dark.text else style
+        return self._back_in_dark(background) + style if background != behind else style
+
+    def _back_in_dark(self, background: Rgb) -> str:
+        return f"--back:{background_on(self._dark, background).code};" if self._dark else ""
 
     def _themed(self, background: Rgb | None) -> Rgb:
         return background_on(self._paper, background)
