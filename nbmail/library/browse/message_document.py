@@ -61,7 +61,7 @@ class MessageDocument:
         """Write the text, on white paper. With `dark`, it is for a browser; see `write_browser_page`.
 
         `picture_link` gives a picture's URL, from its name in `page.pictures.shown` and the width that the mail asks
-        for, or 0. Without it, the URL is the reader's: cid:NAME or cid:NAME?WIDTH.
+        for, or 0. An empty URL leaves a remark. Without the function, URLs are the reader's: cid:NAME?WIDTH.
         """
         text = self.page.browser_html(WHITE_PAPER, dark) if dark else self.page.html(WHITE_PAPER)
         if not picture_link:
@@ -69,9 +69,9 @@ class MessageDocument:
 
         def picture(found: re.Match[str]) -> str:
             width = int(found[2] or 0)
-            return (
-                f'<img src="{escape(picture_link(found[1], width))}" alt=""' + f' width="{width}"' * (width > 0) + ">"
-            )
+            if not (url := picture_link(found[1], width)):
+                return escape(tr("[A picture that cannot be shown here]"))
+            return f'<img src="{escape(url)}" alt=""' + f' width="{width}"' * (width > 0) + ">"
 
         return _PICTURE.sub(picture, text)
 

@@ -183,6 +183,24 @@ def conversation_of(library: Library, number: int) -> Ints:
     return np.extract(linked, numbers)
 
 
+def conversations(library: Library) -> dict[int, int]:
+    """Link all mail at once as `conversation_of` does. Messages of one conversation map to the same key."""
+    numbers, all_keys = library.index.thread_keys()
+    leaders: dict[int, int] = {}
+
+    def leader_of(key: int) -> int:
+        while (above := leaders.get(key, key)) != key:
+            leaders[key] = leaders.get(above, above)  # this keeps the chains short
+            key = above
+        return key
+
+    own_keys: dict[int, int] = {}
+    for number, keys in zip(numbers.tolist(), all_keys.tolist(), strict=True):
+        for key in filter(None, keys):
+            leaders[leader_of(own_keys.setdefault(number, key))] = leader_of(key)
+    return {number: leader_of(key) for number, key in own_keys.items()}
+
+
 def _certainty_of_spam(snapshot: Snapshot) -> Floats:
     """Give each row the log-odds of its score, or an infinite value where the user has decided it."""
     decided = np.where(snapshot.verdicts == SPAM, np.inf, -np.inf)

@@ -12,6 +12,7 @@ from nbmail.export.mbox import write_mbox, write_mbox_per_folder
 from nbmail.export.report import RowState, write_csv
 from nbmail.library.exports.check import Manifest, check_mail, check_rows
 from nbmail.library.exports.job import Job, Written
+from nbmail.library.exports.site.writing import write_site
 from nbmail.library.library import Library
 from nbmail.store import csv_values
 from nbmail.store.csv_values import CsvUse, CsvValue
@@ -71,5 +72,6 @@ FORMATS = {
         lambda: tr("Maildir, with folder names in UTF-8"), "", partial(write_maildir, in_utf7=False)
     ),
     "eml": _mail_format(lambda: tr("A folder of .eml files"), "", write_eml_folder),
+    "html": Format(lambda: tr("Web pages, for a browser"), "", write_site),
     "csv": Format(lambda: tr("A CSV report, without the messages"), ".csv", _write_report),
 }

@@ -1,0 +1,1 @@
+"""Export mail as web pages that open from a folder, offline."""
