@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from nbmail.cli.duplicate_commands import each_once, once_options
 from nbmail.cli.source_commands import tell_problems
 from nbmail.cli.terminal import (
     PATH,
@@ -26,6 +27,7 @@ from nbmail.library.browse.progress import progress_text
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.browse.triage import OfferedGroup
 from nbmail.library.exports import exporting
+from nbmail.library.exports.duplicates import EachOnce
 from nbmail.library.ingest import ledger
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
@@ -179,6 +181,7 @@ def _row_for(copy: listing.ListedCopy, group: OfferedGroup | None) -> str:
 @click.option("--force", is_flag=True, help="Replace OUT if it exists. A source is never replaced.")
 @click.option("--left-out", type=PATH, help="Also write all the mail that is not exported, to this place.")
 @click.option("--by-category", is_flag=True, help="Write a folder for each category, in place of the mail's own.")
+@once_options
 @filter_options
 @model_option
 def export(
@@ -187,6 +190,8 @@ def export(
     force: bool,
     left_out: Path | None,
     by_category: bool,
+    once: bool,
+    preferred: tuple[str, ...],
     model: str | None,
     **narrowing: Any,
 ) -> None:
@@ -206,7 +211,13 @@ def export(
             advice = tr("`nbmail sources` names all that was not read, and `nbmail skip` goes on without it.")
             raise click.ClickException(sentences(str(error), advice)) from error
         now, copies = exporting.choose(library, wanted, task)
-        remarks = exporting.export(library, now, copies, request, task)
+        chosen = (
+            each_once(library, now, copies, preferred, task) if once or preferred else EachOnce.keeping_all(now, copies)
+        )
+        copies = chosen.kept
+        remarks = exporting.export(library, chosen.snapshot, copies, request, task)
+        if chosen.remark:
+            remarks = [chosen.remark, tr("`nbmail duplicates` lists them."), *remarks]
         if remark := exporting.remark_on(library, out):
             tell(remark)
         tell_problems(searching.remarks_on_unreadable(library, now, wanted.search))

@@ -28,6 +28,7 @@ _COMMANDS = {
     "account_commands": "account sync",
     "watch_commands": "watch tray-worker",
     "mail_commands": "list export",
+    "duplicate_commands": "duplicates",
     "triage_commands": "review status doubted answer",
     "label_commands": "train mark untrain learn import undo backup restore reset",
     "category_commands": "categorize categories rules senders unsubscribe",

@@ -58,18 +58,18 @@ def local_time(date: int | None) -> str:
     clock = (
         "HH:mm" if _lacks_date_format(locale) else locale.timeFormat(QLocale.FormatType.ShortFormat).replace(":ss", "")
     )
-    return _written(date, f"{_day_format(locale)} {clock}")
+    return _written(date, f"{day_format(locale)} {clock}")
 
 
 def local_day(date: int | None) -> str:
-    return _written(date, _day_format(QLocale()))
+    return _written(date, day_format(QLocale()))
 
 
 def _written(date: int | None, form: str) -> str:
     return "" if date is None else QLocale().toString(QDateTime.fromSecsSinceEpoch(date), form)
 
 
-def _day_format(locale: QLocale) -> str:
+def day_format(locale: QLocale) -> str:
     """Return the locale's short date format, with a four-digit year, since mail spans decades."""
     if _lacks_date_format(locale):
         return "yyyy-MM-dd"

@@ -75,7 +75,11 @@ QPushButton[flat="true"]:focus {{ border-color: {accent}; }}
 QLineEdit {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 6px; background: {base}; }}
 QLineEdit:focus {{ border-color: {accent}; }}
 QComboBox, QDoubleSpinBox {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 8px; background: {base}; }}
-QComboBox:focus, QDoubleSpinBox:focus {{ border-color: {accent}; }}
+QDateEdit {{ border: 1px solid {line}; border-radius: 5px; padding: 3px 6px; background: {base}; }}
+QDateEdit::drop-down {{ border: 0; width: 22px; }}
+QDateEdit::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
+QCalendarWidget QTableView::item {{ padding: 0; }}
+QDateEdit:focus, QComboBox:focus, QDoubleSpinBox:focus {{ border-color: {accent}; }}
 QComboBox::drop-down, QDoubleSpinBox::up-button, QDoubleSpinBox::down-button {{ border: 0; width: 22px; }}
 QComboBox::down-arrow, QDoubleSpinBox::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
 QDoubleSpinBox::up-arrow {{ image: url("{icons}/up.svg"); width: 13px; height: 13px; }}

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QItemSelectionModel, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QColor, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QAbstractItemView,
     QBoxLayout,
     QComboBox,
@@ -61,7 +62,7 @@ def problem_label() -> QLabel:
     return made
 
 
-def show_or_hide(widget: QLabel | QPushButton, text: str) -> None:
+def show_or_hide(widget: QLabel | QAbstractButton, text: str) -> None:
     """Show a widget with this text, or hide it if the text is empty."""
     widget.setText(text)
     widget.setVisible(bool(text))

@@ -37,6 +37,9 @@ def tour(user):
     for name in DIALOGS:
         getattr(commands, name).trigger()
         user.settle()
+        if name == "export":
+            user.click_button("More choices")
+            user.click_button("Only a range")
         if name == "add_account":
             user.dialogs[-1].login.provider.setCurrentIndex(user.dialogs[-1].login.provider.count() - 1)
         yield from dialog(name)

@@ -1,5 +1,6 @@
 """The banners that guide the user through a triage: its progress, offers, questions and warnings."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
@@ -30,7 +31,7 @@ class TriageBanners(QWidget):
 
     wants_rescued = Signal()
 
-    def __init__(self, session: Session, review: QAction, export: QAction) -> None:
+    def __init__(self, session: Session, review: QAction, export: Callable[[], object]) -> None:
         super().__init__()
         self._session = session
         self._review, self._export = review, export
@@ -142,10 +143,10 @@ class TriageBanners(QWidget):
         elif snapshot.catalog.unfinished_sources:
             self.progress.tell(_with_keys(snapshot.advice), review)
         elif snapshot.is_ready and in_review and self.rescue.is_wanted:  # that banner gets no turn in Review
-            choices = {tr("Show them"): self.wants_rescued.emit, tr("Export…"): self._export.trigger}
+            choices = {tr("Show them"): self.wants_rescued.emit, tr("Export…"): self._export}
             self.progress.tell(sentences(progress_text(snapshot), rescued_text(snapshot)), choices, 1)
         elif snapshot.is_ready:
-            self.progress.tell(progress_text(snapshot), {tr("Export…"): self._export.trigger}, 1)
+            self.progress.tell(progress_text(snapshot), {tr("Export…"): self._export}, 1)
         else:
             text = sentences(_with_keys(snapshot.advice) or progress_text(snapshot), self._setback)
             self.progress.tell(text, review, snapshot.estimate.progress)

@@ -74,7 +74,9 @@ class Window(QMainWindow):
         self.commands = commands = Actions(self)
         self.sidebar = Sidebar(commands.more_views)
         self.notices = Notices(session, self.commands.ledger.trigger)
-        self.triage = TriageBanners(session, self.commands.go[View.REVIEW], self.commands.export)
+        self.triage = TriageBanners(
+            session, self.commands.go[View.REVIEW], lambda: self._export(is_for_clean_mail=True)
+        )
         self.welcome = Welcome(session, commands.add_files, commands.add_folder, commands.add_account, commands.demo)
         self.mail = MailPage(session, commands.evidence, commands.size_column)
         self.senders = SendersPage(session, commands.rule, commands.unsubscribe)
@@ -280,7 +282,7 @@ class Window(QMainWindow):
             commands.learn: self.triage.offer_to_learn,
             commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, tr("Add mail"))[0]),
             commands.add_folder: self._add_folder,
-            commands.export: self._export,
+            commands.export: lambda: self._export(),
             commands.remove_source: self._remove_source,
             commands.ledger: lambda: LedgerDialog(session, self).open(),
             commands.rebuild: session.sources.rebuild,
@@ -341,10 +343,12 @@ class Window(QMainWindow):
         """The page that marks, moves and refreshes apply to."""
         return self.senders if self.senders.isVisible() else self.mail
 
-    def _export(self) -> None:
+    def _export(self, is_for_clean_mail: bool = False) -> None:
         mail = self.mail
-        shown = ShownList(mail.query.place, lambda: mail.messages.numbers, mail.selected_numbers(), mail.check_search)
-        dialog = ExportDialog(self.session, shown if mail.isVisible() else None, self)
+        shown = ShownList(
+            mail.query, mail.title.text(), lambda: mail.messages.numbers, mail.selected_numbers(), mail.check_search
+        )
+        dialog = ExportDialog(self.session, shown if mail.isVisible() else None, self, is_for_clean_mail)
         mail.search_changed.connect(dialog.follow_search)
         dialog.wants_borderline.connect(self.navigation.show_borderline)
         dialog.wants_review.connect(self.commands.go[View.REVIEW].trigger)

@@ -95,7 +95,7 @@ def _candidates(library: Library, snapshot: Snapshot, wanted: Filter) -> Bools:
     sources = set(named_sources(library, wanted.sources))
     chosen = catalog.copies_where(lambda placement: placement.source in sources)
     if wanted.folders:
-        chosen &= np.any([_in_folder(catalog, name) for name in wanted.folders], axis=0)
+        chosen &= np.any([in_named_folder(catalog, name) for name in wanted.folders], axis=0)
     rows = ~_in_categories(snapshot, wanted.without_categories)
     if wanted.verdicts:
         rows &= np.isin(snapshot.verdicts, [NAMES.index(name) for name in wanted.verdicts])
@@ -111,7 +111,8 @@ def _in_categories(snapshot: Snapshot, names: Sequence[str]) -> Bools:
     return np.isin(snapshot.categories, numbers)
 
 
-def _in_folder(catalog: Catalog, name: str) -> Bools:
+def in_named_folder(catalog: Catalog, name: str) -> Bools:
+    """Find the copies in and below the folders of this name, and raise if there are none."""
     found = catalog.copies_in_folder(name)
     if not found.any():
         raise NbmailError(

@@ -50,31 +50,11 @@ class Request:
     """The copies that either go out or are left out, if these are not all."""
 
 
-@dataclass(frozen=True)
-class Extras:
-    """The copies that a user may want to leave out of an export: trash, drafts, junk and duplicates."""
-
-    by_role: dict[Role, Bools]
-    rows: Ints
-
-    def kept(self, without: Iterable[Role], duplicates: bool) -> Bools:
-        """Return which copies remain without these roles and, unless `duplicates`, with one copy of each message."""
-        kept = np.ones(len(self.rows), np.bool_)
-        for role in without:
-            kept &= ~self.by_role[role]
-        if not duplicates:
-            places = np.flatnonzero(kept)
-            kept[:] = False
-            kept[places[np.unique(self.rows[places], return_index=True)[1]]] = True
-        return kept
-
-
-def extras(snapshot: Snapshot, copies: Ints) -> Extras:
+def extras(snapshot: Snapshot, copies: Ints) -> dict[Role, Bools]:
     """Find the trash, drafts and junk among these copies. Good mail in a Junk folder does not count as junk."""
-    catalog = snapshot.catalog
-    by_role = {role: catalog.copies_with_role(role)[copies] for role in (Role.TRASH, Role.DRAFTS, Role.JUNK)}
+    by_role = {role: snapshot.catalog.copies_with_role(role)[copies] for role in (Role.TRASH, Role.DRAFTS, Role.JUNK)}
     by_role[Role.JUNK] &= ~good_copies_in_junk(snapshot)[copies]
-    return Extras(by_role, catalog.copy_rows[copies])
+    return by_role
 
 
 def copies_of(catalog: Catalog, numbers: Ints, place: Place) -> Ints:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
@@ -180,7 +182,8 @@ def test_the_export_leaves_a_category_out_of_one_folder(categorized_user, tmp_pa
     dialog.choices.folder.setCurrentText("From Inbox.mbox")
     dialog.choices.categories.list.item(1).setCheckState(Qt.Unchecked)
     dialog.target.setText(str(tmp_path / "out.mbox"))
-    assert dialog.summary.text() == "8 messages go out. 8 stay behind."
+    user.settle()
+    assert re.fullmatch(r"8 messages \(.+\) go out. 8 stay behind.", dialog.summary.text())
     user.click_button("Export")
     assert (read_mbox(tmp_path / "out.mbox"), read_mbox(tmp_path / "out-left-out.mbox")) == (mail[:8], mail[8:])
 

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from PySide6.QtCore import QDate
 
 from nbmail.library.browse import searching
 from nbmail.library.browse.views import View
@@ -20,14 +21,15 @@ def export_to(user, path):
     [
         ("Spam", many("spam", 30)),
         ("Good mail only", many("ham", 30)),
-        ("The current view", many("ham", 30)),
-        ("The selection", many("ham", 2, 1)),
+        ("This view", many("ham", 30)),
+        ("The selected", many("ham", 2, 1)),
     ],
     ids=["spam", "ham", "view", "selection"],
 )
 def test_each_scope(taught, tmp_path, scope, expected):
     taught.go_to(View.HAM)
     taught.press("J", "Shift+Down", "Ctrl+E")
+    taught.click_button("More choices")
     taught.click_button(scope)
     export_to(taught, tmp_path / "out")
     assert read_mbox(tmp_path / "out") == expected
@@ -37,7 +39,7 @@ def test_a_search_that_is_not_understood_is_not_exported(user):
     user.window.commands.search_box.setText("-before:01/02/2024")
     user.settle()
     user.press("Ctrl+E")
-    for scope in ("The current view", "The selection"):
+    for scope in ("This search", "The selected"):
         user.click_button(scope)
         assert "before:2024-01-02 or before:2024-02-01" in user.dialogs[0].problem.text()
         assert not user.dialogs[0].export_button.isEnabled()
@@ -53,7 +55,6 @@ def test_a_search_is_exported_only_once_attached_files_are_indexed(start, tmp_pa
     user.until(lambda: user.mail.messages.unsearched and user.mail.messages.rowCount() == 1)
     user.press("Ctrl+E", wait=False)
     (dialog,) = user.dialogs
-    dialog.choices.scopes["view"].setChecked(True)
     user.until(lambda: "not searched yet" in dialog.problem.text())
     assert not dialog.export_button.isEnabled()
     may_index.set()
@@ -75,13 +76,66 @@ def test_what_stays_behind_is_counted_first(start, tmp_path):
     user = start(tmp_path / "mail")
     user.press("Ctrl+E")
     (dialog,) = user.dialogs
-    assert dialog.summary.text() == "7 messages go out. 0 stay behind."
+    assert dialog.summary.text() == "6 messages (612 bytes) go out. 1 stays behind."
+    user.click_button("Each message once")
+    assert dialog.summary.text() == "7 messages (714 bytes) go out. 0 stay behind."
     assert not dialog.choices.includes[Role.JUNK].isEnabled()
-    for choice in ("Mail in Trash (3)", "Drafts (1)", "Duplicate copies (1)"):
+    for choice in ("More choices", "Mail in Trash (3)", "Drafts (1)", "Each message once"):
         user.click_button(choice)
-    assert dialog.summary.text() == "2 messages go out. 5 stay behind."
+    assert dialog.summary.text() == "2 messages (204 bytes) go out. 5 stay behind."
     export_to(user, tmp_path / "out")
     assert read_mbox(tmp_path / "out") == [message("a"), message("b")]
+
+
+def test_it_starts_on_what_is_on_screen(taught):
+    def chosen():
+        taught.press("Ctrl+E")
+        choices = taught.dialogs[0].choices
+        title = choices.scopes[choices.scope].text()
+        taught.click_button("Cancel")
+        return title
+
+    taught.go_to(View.SPAM)
+    assert chosen().startswith("Clean mail")
+    taught.window.commands.search_box.setText("is:spam")
+    taught.settle()
+    assert chosen() == "This search: is:spam (30)"
+    taught.mail.list.setFocus()
+    taught.press("Shift+Down")
+    assert chosen() == "The selected messages (2)"
+
+
+def test_duplicates_are_listed_and_a_folder_can_be_preferred(start, tmp_path):
+    write_mbox(tmp_path / "mail/Inbox", [message()])
+    write_mbox(tmp_path / "mail/Roof", [message(headers="X-Scanned: yes\n")])
+    user = start(tmp_path / "mail")
+    user.press("Ctrl+E")
+    user.click_button("Show 1 duplicate")
+    model = user.dialogs[-1].model
+    assert [model.index(0, number).data() for number in range(2, 6)] == ["Hello", "Inbox", "Roof", "Delivery"]
+    user.click_button("Close")
+    user.dialogs[0].choices.preferred.setCurrentText("Prefer mail / Inbox")
+    user.settle()
+    export_to(user, tmp_path / "out")
+    assert read_mbox(tmp_path / "out") == [message()]
+    assert "1 duplicate was left out." in user.note
+
+
+@pytest.mark.parametrize("with_undated", [False, True])
+def test_a_range_of_dates_holds_both_its_days(start, tmp_path, with_undated):
+    mail = [message(date=f"{day} Mar 2024 11:00:00 +0000") for day in (1, 5, 9, 13)]
+    for number, raw in enumerate([*mail, message(date="")]):
+        write(tmp_path / f"mail/{number}.eml", raw)
+    user = start(tmp_path / "mail")
+    user.press("Ctrl+E")
+    user.click_button("Only a range")
+    user.dialogs[0].choices.dates.first.setDate(QDate(2024, 3, 5))
+    user.dialogs[0].choices.dates.last.setDate(QDate(2024, 3, 9))
+    user.settle()
+    if with_undated:
+        user.click_button("And the mail that has no date (1)")
+    export_to(user, tmp_path / "out")
+    assert read_mbox(tmp_path / "out") == mail[1:3] + [message(date="")] * with_undated
 
 
 def test_it_waits_for_the_import(start, tmp_path):
@@ -108,7 +162,7 @@ def test_replacing_is_confirmed_and_a_source_is_refused(user, box, tmp_path):
 def test_a_source_that_is_gone_stops_the_export_by_name(user, box):
     box.unlink()
     user.press("Ctrl+E")
-    for scope in ("Clean mail", "The current view"):
+    for scope in ("Clean mail", "This view"):
         user.click_button(scope)
         assert "Inbox.mbox: no such file" in user.dialogs[0].problem.text()
         assert not user.dialogs[0].export_button.isEnabled()

@@ -31,7 +31,7 @@ def test_the_whole_job_from_the_keyboard(start, box, tmp_path):
 
     user.press("Ctrl+E")
     (dialog,) = user.dialogs
-    assert dialog.summary.text() == "30 messages go out. 30 stay behind."
+    assert re.fullmatch(r"30 messages \(\d+ kB\) go out. 30 stay behind.", dialog.summary.text())
     dialog.target.setFocus()
     user.press("Ctrl+A")
     user.type(str(tmp_path / "clean.mbox"))
@@ -152,7 +152,7 @@ def test_an_export_waits_for_a_bulk_mark(start, tmp_path):
         user.until(
             lambda: not (user.session.scheduler.is_busy(Work.IMPORT) or user.session.scheduler.is_busy(Work.SCORING))
         )
-    assert user.dialogs[0].summary.text() == "0 messages go out. 150 stay behind."
+    assert user.dialogs[0].summary.text() == "0 messages (0 bytes) go out. 150 stay behind."
 
 
 def test_closing_waits_for_a_bulk_mark(start, tmp_path):

@@ -1,0 +1,127 @@
+"""Digest what a message says to a person, whichever way it travelled and whichever program stored it."""
+
+import functools
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from nbmail.mail.dates import parse_date
+from nbmail.mail.headers import unfolded
+from nbmail.mail.identity import body_digest
+from nbmail.mail.large_data import blocks_in
+from nbmail.mail.message import MOST_BYTES_AT_ONCE, Message
+from nbmail.mail.parts import Part, Use
+from nbmail.mail.restoring import is_missing
+from nbmail.mail.text import decode_header, decode_text
+
+_ADDRESS_HEADERS = {b"from", b"to", b"cc", b"bcc", b"reply-to", b"sender"}
+_ESSENTIAL_HEADERS = {b"from", b"to", b"cc", b"reply-to", b"subject", b"date", b"message-id"}
+_ABOUT_TRANSPORT = re.compile(
+    rb"""(?x)
+    (?:old-|original-)? (?:received (?:-spf)? | return-path | delivered-to | authentication-results (?:-original)?)
+    | delivery-date | envelope-(?:to|from|id|sender) | (?:original|final)-recipient | apparently-to | errors-to
+    | (?:dkim|domainkey)-.* | arc-.* | bimi-.* | ironport-.* | ui-.*report | ui-.*filterresults | spamdiagnostic.*
+    | feedback-id | precedence | mime-version | content-(?!description).* | accept-?language
+    | x-(?!bcc\Z|priority\Z).*
+    """
+)
+_ADDRESS_PUNCTUATION = re.compile(r'["<>]|(?<=,) ')
+_UNENCODED = (b"", b"7bit", b"8bit", b"binary")
+_BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/= \t\n"
+_UNDECODED = "\ufffd"
+
+
+class Substance(NamedTuple):
+    """What decides whether one delivery of a message can stand in for another."""
+
+    digest: bytes
+    """Covers the essential headers, every text and every file."""
+    details: frozenset[bytes]
+    """A digest of each other header that is not about transport, such as Bcc. A copy may lack some of them."""
+    was_delivered: bool
+
+
+def substance_of(message: Message) -> Substance | None:
+    """Digest a message that has no `problem`. Return None if too little is known of it to tell it from another."""
+    if not (message.first_value(b"date") or message.first_value(b"message-id")) or any(map(is_missing, message.parts)):
+        return None
+    essential, details = [], set()
+    for name, value in message.headers:
+        if not _is_about_transport(name) and (meaning := _meaning_of(name, unfolded(value), message.charset)):
+            if name in _ESSENTIAL_HEADERS:
+                essential.append((name, meaning))
+            else:
+                details.add(_digest([name, b":", meaning]))
+    essential.sort(key=lambda header: header[0])
+    # A forwarded message or a winmail.dat counts as one file, with all that is in it.
+    parts = [part for part in message.parts if part.raw is message.raw and not part.is_forwarded]
+    content = essential, [_content_of(part) for part in parts], list(_beside_parts(parts))
+    return Substance(_digest([repr(content).encode()]), frozenset(details), message.was_delivered)
+
+
+def _digest(blocks: Iterable[bytes]) -> bytes:
+    hasher = hashlib.sha256()
+    for block in blocks:
+        hasher.update(block)
+    return hasher.digest()[:16]
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_about_transport(name: bytes) -> bool:
+    """Tell whether a header says only how a message travelled, was checked or is encoded."""
+    return _ABOUT_TRANSPORT.fullmatch(name) is not None
+
+
+def _meaning_of(name: bytes, value: bytes, charset: bytes) -> bytes:
+    """Put a header's value in one form, however it is encoded and quoted. What cannot be decoded stays as it is."""
+    if name == b"date":
+        return value if (seconds := parse_date(value, charset)) is None else b"%d" % seconds
+    is_plain = value.isascii() and b"=?" not in value and b"\x1b" not in value
+    text = value.decode() if is_plain else decode_header(value, charset)
+    if _UNDECODED in text:
+        return value
+    return (_ADDRESS_PUNCTUATION.sub("", text) if name in _ADDRESS_HEADERS else text).encode()
+
+
+def _content_of(part: Part) -> tuple[object, ...]:
+    """Describe a part by all that a person can tell of it."""
+    name = part.options if _UNDECODED in part.filename else part.filename
+    names = name, part.content_id, unfolded(part.headers.get(b"content-location", b""))
+    if not _is_decoded_whole(part):
+        return *names, part.media_type, part.charset, part.encoding, _digest(blocks_in(part.raw, part.start, part.end))
+    if part.use is Use.FORWARDED:
+        return *names, body_digest(part.payload(), 0)
+    if part.use is Use.TEXT and not part.filename and part.end - part.start <= MOST_BYTES_AT_ONCE:
+        text = decode_text(part.payload(), part.charset)
+        if _UNDECODED not in text:
+            flow = [part.options.get(option, b"").lower() for option in (b"format", b"delsp")]
+            digest = body_digest(text.replace("\r\n", "\n").encode(), 0)
+            return *names, part.media_type, bool(part.alternative), flow[0] == b"flowed" and flow[1], digest
+    # Programs guess the type of a named file, each in its own way.
+    kind = None if part.filename and not part.media_type.startswith(b"message/") else (part.media_type, part.options)
+    return *names, kind, _digest(part.decoded_blocks(part.raw, part.start, part.end))
+
+
+def _is_decoded_whole(part: Part) -> bool:
+    """Tell whether decoding leaves nothing out, as it would a footer that a list has put below base64."""
+    if part.encoding == b"base64":
+        return not any(block.translate(None, _BASE64) for block in blocks_in(part.raw, part.start, part.end))
+    return part.encoding in (*_UNENCODED, b"quoted-printable")
+
+
+def _beside_parts(parts: list[Part]) -> Iterator[bytes | None]:
+    """Yield what the parts' containers add: signed bytes, text after the last part, or None for a missing end."""
+    seen = set()
+    for part in parts:
+        container = part.above
+        while container and container not in seen:
+            seen.add(container)
+            raw, closing = container.raw, b"\n--%s--" % container.options.get(b"boundary", b"").rstrip()
+            if container.media_type == b"multipart/signed":  # encoding it anew breaks the signature
+                yield body_digest(raw[container.start : container.end], 0)
+            elif (end := raw.find(closing, container.start, container.end)) < 0:
+                yield None
+            elif footer := raw[end + len(closing) : container.end].strip():
+                yield _digest([footer])
+            container = container.above
