@@ -1,6 +1,7 @@
 """The export dialog, which counts what goes out and what stays behind before anything is written."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.error_log import sentence_for
 from nbmail.library.exports import exporting
 from nbmail.library.exports.duplicates import DuplicateFinder, EachOnce
-from nbmail.library.exports.exporting import FORMATS
+from nbmail.library.exports.exporting import FORMATS, Request
 from nbmail.library.ingest import ledger
 from nbmail.library.scheduling.scheduler import Work
 from nbmail.wording import file_size, percent, sentences, tr, tr_count
@@ -253,36 +254,32 @@ class ExportDialog(Dialog):
 
     def _export(self) -> None:
         """Check the targets, ask before replacing any, and then write."""
-        name, typed = self.format.currentData(), self._folder / os.path.expanduser(self.target.text())
+        library, name = self._session.library, self.format.currentData()
+        typed, by_category = self._folder / os.path.expanduser(self.target.text()), self.by_category.isChecked()
         keeps_left_out = self.left_out.isEnabled() and self.left_out.isChecked()
 
-        def check(_: object) -> dict[Path, bool]:
-            """Return each target path, and whether it exists already."""
-            targets = [exporting.check_target(self._session.library, typed, name, overwrite=True)]
-            if keeps_left_out:
-                beside = exporting.left_out_target(targets[0], name)
-                targets.append(
-                    exporting.check_target(
-                        self._session.library, beside, exporting.left_out_format(name), overwrite=True
-                    )
-                )
-            return {target: target.exists() for target in targets}
+        def check(_: object) -> tuple[Request, list[Path]]:
+            """Return the request, and those of its targets that exist already."""
+            target = exporting.check_target(library, typed, name, overwrite=True)
+            beside = exporting.left_out_target(target, name) if keeps_left_out else None
+            request = Request(target, name, True, by_category, beside, self._candidates)
+            existing = [path for path in exporting.check_targets(library, request) if path.exists()]
+            return replace(request, overwrite=bool(existing)), existing
 
-        def go_on(targets: dict[Path, bool]) -> None:
-            existing = [target for target, exists in targets.items() if exists]
-            write = partial(self._write, name, bool(existing), *targets)
+        def go_on(checked: tuple[Request, list[Path]]) -> None:
+            request, existing = checked
             if existing:
-                confirm(self, *_replacing(existing), tr("Replace"), write, is_final=True)
+                confirm(self, *_replacing(existing), tr("Replace"), partial(self._write, request), is_final=True)
             else:
-                write()
+                self._write(request)
 
         self._jobs.run_latest(check, go_on, lambda error: show_or_hide(self.problem, sentence_for(error)))
 
-    def _write(self, name: str, overwrite: bool, target: Path, beside: Path | None = None) -> None:
-        """Start the export in the background and close. The copies that stay behind go to `beside`, if given."""
+    def _write(self, request: Request) -> None:
+        """Start the export in the background and close."""
         session, chosen = self._session, self._chosen
         assert chosen
-        snapshot, copies = chosen.snapshot, chosen.kept
+        snapshot, copies, target, beside = chosen.snapshot, chosen.kept, request.target, request.left_out_to
 
         def failed(error: Exception) -> None:
             session.say(tr("Nothing was exported."))
@@ -309,7 +306,6 @@ class ExportDialog(Dialog):
             * bool(skipped),
             exporting.remark_on(session.library, target),
         )
-        request = exporting.Request(target, name, overwrite, self.by_category.isChecked(), beside, self._candidates)
         session.change_setting(settings.EXPORT_FOLDER, str(target.parent))
         session.scheduler.run(
             Work.EXPORT,
@@ -322,9 +318,10 @@ class ExportDialog(Dialog):
 
 
 def _replacing(existing: list[Path]) -> tuple[str, str]:
-    """Return the question and the detail that ask whether to replace one or two files."""
+    """Return the question and the detail that ask whether to replace these files."""
     first, folder = existing[0].name, existing[0].parent
     if len(existing) == 1:
         return tr("Replace {name}?", name=first), tr("It is already in {folder}.", folder=folder)
-    question = tr("Replace {first} and {second}?", first=first, second=existing[1].name)
+    others = ", ".join(path.name for path in existing[:-1])
+    question = tr("Replace {first} and {second}?", first=others, second=existing[-1].name)
     return question, tr("They are already in {folder}.", folder=folder)
