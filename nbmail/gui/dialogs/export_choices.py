@@ -97,7 +97,7 @@ class ExportChoices(QWidget):
         for box in (*self.includes.values(), self.once):
             box.toggled.connect(self.changed)
         for choice in self.scopes.values():
-            choice.toggled.connect(lambda is_checked: is_checked and self.changed.emit())
+            choice.toggled.connect(lambda is_checked: self.changed.emit() if is_checked else None)
         for signal in (
             self.folder.currentIndexChanged,
             self.preferred.currentIndexChanged,

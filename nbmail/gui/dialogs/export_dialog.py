@@ -187,7 +187,7 @@ class ExportDialog(Dialog):
         chosen, output = self._chosen, FORMATS[self.format.currentData()]
         self.by_category.setChecked(self.by_category.isChecked() and output.is_folder)
         leaves_some = not chosen or len(chosen.kept) < len(self._candidates)
-        self.left_out.setEnabled(self.choices.scope in ("clean", "ham") and output.holds_mail and leaves_some)
+        self.left_out.setVisible(self.choices.scope in ("clean", "ham") and output.holds_mail and leaves_some)
         self.export_button.setEnabled(bool(chosen and len(chosen.kept)))
         count = len(chosen.dropped) if chosen else 0
         show_or_hide(
@@ -256,7 +256,7 @@ class ExportDialog(Dialog):
         """Check the targets, ask before replacing any, and then write."""
         library, name = self._session.library, self.format.currentData()
         typed, by_category = self._folder / os.path.expanduser(self.target.text()), self.by_category.isChecked()
-        keeps_left_out = self.left_out.isEnabled() and self.left_out.isChecked()
+        keeps_left_out = self.left_out.isChecked() and not self.left_out.isHidden()
 
         def check(_: object) -> tuple[Request, list[Path]]:
             """Return the request, and those of its targets that exist already."""

@@ -21,7 +21,7 @@ class DuplicatesModel(QAbstractTableModel):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self._titles = tr("Date"), tr("Sender"), tr("Subject"), tr("Left out of"), tr("Kept in"), tr("Difference")
+        self._titles = tr("Date"), tr("Sender"), tr("Subject"), tr("Left out of"), tr("Kept in"), tr("Kind")
         self._duplicates: list[Duplicate] = []
 
     def show(self, duplicates: list[Duplicate]) -> None:
@@ -45,8 +45,8 @@ class DuplicatesModel(QAbstractTableModel):
         dropped, kept = duplicate = self._duplicates[index.row()]
         is_shown = role == Qt.ItemDataRole.DisplayRole
         places = (copy.situation.folder if is_shown else copy.situation.file for copy in (dropped, kept))
-        difference = tr("None") if duplicate.is_exact else tr("Delivery")
-        cells = local_day(dropped.brief.date), dropped.brief.sender, dropped.brief.subject, *places, difference
+        kind = tr("Exact copy") if duplicate.is_exact else tr("Other delivery")
+        cells = local_day(dropped.brief.date), dropped.brief.sender, dropped.brief.subject, *places, kind
         text = one_line(cells[index.column()])
         return text if is_shown else as_tooltip(text)
 
@@ -63,7 +63,7 @@ class DuplicatesDialog(Dialog):
         set_up_table(table, tr("Duplicates"))
         table.horizontalHeader().setSortIndicatorShown(False)
         table.horizontalHeader().setSectionResizeMode(_SUBJECT, QHeaderView.ResizeMode.Stretch)
-        for section, width in enumerate((100, 190, 0, 150, 150, 90)):
+        for section, width in enumerate((100, 190, 0, 140, 140, 120)):
             table.setColumnWidth(section, width)
         summary = tr_count(
             "{count} copy stays behind, since one with the same text and files goes out.",

@@ -157,7 +157,7 @@ class DuplicateFinder:
                 number = int(self._catalog.copies[copy.position, MESSAGE])
                 yield copy.position, fetcher.find(number, _raw_at, copy.location)
 
-        batches = map_batches(substances_of, fetched(), lambda one: len(one[1].data), task, lambda one: {one[0]: None})
+        batches = map_batches(substances_of, fetched(), lambda one: len(one[1].data), task, _as_unknown)
         for _, found in batches:
             self._read_so_far |= found
 
@@ -211,6 +211,11 @@ def _raw_at(location: Location) -> Raw:
 def substances_of(batch: list[tuple[int, Raw]]) -> dict[int, Substance | None]:
     """Run in a worker: digest messages, each given with its copy's position."""
     return {position: substance_of(raw.message()) for position, raw in batch}
+
+
+def _as_unknown(message: tuple[int, Raw]) -> dict[int, Substance | None]:
+    """Give no substance to a message that kills its worker, so that it is kept."""
+    return {message[0]: None}
 
 
 def _folder_rank(placement: Placement) -> tuple[int, int, tuple[str, ...], str, int]:

@@ -112,7 +112,7 @@ def test_duplicates_are_listed_and_a_folder_can_be_preferred(start, tmp_path):
     user.press("Ctrl+E")
     user.click_button("Show 1 duplicate")
     model = user.dialogs[-1].model
-    assert [model.index(0, number).data() for number in range(2, 6)] == ["Hello", "Inbox", "Roof", "Delivery"]
+    assert [model.index(0, number).data() for number in range(2, 6)] == ["Hello", "Inbox", "Roof", "Other delivery"]
     user.click_button("Close")
     user.dialogs[0].choices.preferred.setCurrentText("Prefer mail / Inbox")
     user.settle()
