@@ -54,8 +54,15 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
             now, copies = listing.choose(library, wanted, task)
             unsearched = listing.count_unsearched(library, now, wanted, task)
         print_copies(library, now, copies, as_json, body)
-        tell_problems(searching.remarks_on(now, wanted.search))
-        tell_problems(searching.remarks_on_unreadable(library, now, wanted.search))
+        tell_what_may_be_missing(library, now, wanted.search, unsearched)
+    if now.catalog.sources and now.advice and not as_json:
+        tell(now.advice)
+
+
+def tell_what_may_be_missing(library: Library, now: Snapshot, search: str, unsearched: int) -> None:
+    """Say why some mail may be missing from what was printed: through the search, or through the sources."""
+    tell_problems(searching.remarks_on(now, search))
+    tell_problems(searching.remarks_on_unreadable(library, now, search))
     if unsearched:
         tell(sentences(searching.remark_on_unsearched(unsearched), tr("Their source has changed or is out of reach.")))
     if problems := [problem for state in now.catalog.sources.values() for problem in state.problems]:
@@ -63,8 +70,6 @@ def list_command(as_json: bool, body: bool, model: str | None, **narrowing: Any)
         tell_problems(problems)
     if not now.catalog.sources:
         tell(tr("No mail is added yet; `nbmail add PATH` adds some."))
-    elif now.advice and not as_json:
-        tell(now.advice)
 
 
 def print_copies(

@@ -29,6 +29,7 @@ _COMMANDS = {
     "watch_commands": "watch tray-worker",
     "mail_commands": "list export",
     "duplicate_commands": "duplicates",
+    "space_commands": "space",
     "triage_commands": "review status doubted answer",
     "label_commands": "train mark untrain learn import undo backup restore reset",
     "category_commands": "categorize categories rules senders unsubscribe",

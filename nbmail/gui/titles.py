@@ -12,6 +12,7 @@ class Page(enum.Enum):
     """A page that is not a list of messages."""
 
     SENDERS = enum.auto()
+    SPACE = enum.auto()
     MODEL = enum.auto()
     RULES = enum.auto()
 
@@ -44,6 +45,7 @@ TITLES: Translated[View | Page, str] = Translated(
         View.TO_SORT: tr("To sort"),
         Page.RULES: tr("Rules"),
         Page.SENDERS: tr("Senders"),
+        Page.SPACE: tr("Space used"),
         Page.MODEL: tr("Model"),
     }
 )
@@ -53,6 +55,6 @@ VERDICT_TITLES = Translated(lambda: {"ham": tr("Good"), "unsure": tr("Unsure"), 
 def search_help() -> str:
     return tr(
         'Search takes words, "a phrase", -without, one OR other, from:, to:, subject:, list:, folder:, category:, '
-        "before:2024-06, after:2023, larger:5M, has:attachment, and is: with spam, good, unsure, labelled, unread or "
-        "newsletter."
+        "before:2024-06, after:2023, year:2024, larger:5M, has:attachment, filename:*.pdf, filetype:picture, and is: "
+        "with spam, good, unsure, labelled, unread or newsletter."
     )

@@ -110,6 +110,12 @@ class Catalog:
         return self.source_order[np.argsort(keys[self.source_order])]
 
     @cached_property
+    def years(self) -> Ints:
+        """Each row's year in UTC, or `NO_DATE`."""
+        years = self.dates.astype("datetime64[s]").astype("datetime64[Y]").astype(np.int64) + 1970
+        return np.where(self.dates == NO_DATE, NO_DATE, years)
+
+    @cached_property
     def is_new(self) -> Bools:
         """Where a message has come since the user last looked. Their own sent mail and drafts are no news."""
         is_new = np.searchsorted(np.ravel(self.new_spans), self.numbers) % 2 == 1

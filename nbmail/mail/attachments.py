@@ -45,12 +45,12 @@ def attached_parts(message: "Message") -> list[Part]:
 
 def attachments(message: "Message") -> list[Attachment]:
     """Decode a message's files, each with the bytes that were sent."""
-    return [Attachment(_name(part), part.media_type.decode(), joined(data)) for part, data in _files_as_sent(message)]
+    return [Attachment(name_of(part), part.media_type.decode(), joined(data)) for part, data in _files_as_sent(message)]
 
 
 def attachment_sizes(message: "Message") -> list[tuple[str, int]]:
     """List the name and the size of each of a message's files, without holding any of them."""
-    return [(_name(part), sum(map(len, data))) for part, data in _files_as_sent(message)]
+    return [(name_of(part), sum(map(len, data))) for part, data in _files_as_sent(message)]
 
 
 def is_picture(part: Part) -> bool:
@@ -70,7 +70,7 @@ def _is_file(part: Part, is_body: bool) -> bool:
     return bool(part.filename) or not (is_rendering or part.end - part.start < 2)
 
 
-def _name(part: Part) -> str:
+def name_of(part: Part) -> str:
     """Return a part's file name. If it has none, make one from its subject or its type."""
     import mimetypes  # slow to import, and most runs name no file
 

@@ -58,7 +58,7 @@ class Index(Database):
             has_attachment INTEGER NOT NULL, fault TEXT, fault_limit INTEGER, recipients TEXT NOT NULL,
             list_id TEXT NOT NULL, header_id TEXT NOT NULL, own_key INTEGER NOT NULL, parent_key INTEGER NOT NULL,
             root_key INTEGER NOT NULL, proof INTEGER NOT NULL, list_carrier TEXT NOT NULL,
-            list_name TEXT NOT NULL, can_unsubscribe INTEGER NOT NULL
+            list_name TEXT NOT NULL, can_unsubscribe INTEGER NOT NULL, file_names TEXT, file_sizes TEXT
         );
         CREATE TABLE offered_groups (
             number INTEGER PRIMARY KEY, message INTEGER NOT NULL UNIQUE, tie TEXT NOT NULL, members BLOB NOT NULL

@@ -30,17 +30,21 @@ class Summary(NamedTuple):
     envelope: Envelope = NO_ENVELOPE
     list_name: str = ""
     can_unsubscribe: bool = False
+    file_names: str | None = None
+    """The names of its files, one on each line, as a search compares them."""
+    file_sizes: str | None = None
+    """The size that each kind of file takes in it, as a JSON object."""
 
     def as_row(self) -> tuple[object, ...]:
         """Return the values of the table's columns, without the number."""
         envelope = self.envelope
-        origin = int(envelope.proof), envelope.list_carrier, self.list_name, self.can_unsubscribe
-        return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *origin
+        origin = int(envelope.proof), envelope.list_carrier
+        return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *origin, *self[9:]
 
     @classmethod
     def from_row(cls, row: tuple[Any, ...]) -> "Summary":
         envelope = Envelope(row[9], row[10], row[11], row[12:15], Proof(row[15]), row[16])
-        return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope, *row[17:19]))
+        return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope, *row[17:]))
 
 
 class Brief(NamedTuple):

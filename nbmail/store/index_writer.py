@@ -280,7 +280,7 @@ class SourceWriter:
         rows = sorted({key: row for row, key in reversed(list(enumerate(ids))) if key not in numbers}.values())
         if rows:
             self._index.connection().executemany(
-                f"INSERT INTO messages VALUES (NULL{', ?' * 19})", [parsed.summaries[row].as_row() for row in rows]
+                f"INSERT INTO messages VALUES (NULL{', ?' * 21})", [parsed.summaries[row].as_row() for row in rows]
             )
             numbers = dict(self._index.rows_among(lookup, ids))
             added = {row: numbers[ids[row]] for row in rows}

@@ -10,7 +10,7 @@ from nbmail.mail.folding import fold
 from nbmail.store.index import Index
 
 _UNSPACED_RUN = f"[{UNSPACED}]+"
-_TEXT_COLUMNS = {"from": "sender", "subject": "subject", "to": "recipients", "filename": "filenames"}
+_TEXT_COLUMNS = {"from": "sender", "subject": "subject", "to": "recipients"}
 _CONDITIONS = {
     "before": "date < ?",
     "after": "date >= ?",

@@ -29,6 +29,7 @@ _VIEW_KEYS: dict[View | Page, str] = {
     View.HAM: "Ctrl+4",
     View.LABELLED: "Ctrl+5",
     View.REVIEW: "Ctrl+6",
+    Page.SPACE: "Ctrl+7",
     Page.SENDERS: "Ctrl+8",
     Page.MODEL: "Ctrl+9",
     View.TO_SORT: "Ctrl+0",

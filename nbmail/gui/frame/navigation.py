@@ -12,6 +12,7 @@ from nbmail.gui.categories.rules_page import RulesPage
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.mail.mail_page import ListState, MailPage
 from nbmail.gui.pages.senders import SendersPage
+from nbmail.gui.pages.space import SpacePage
 from nbmail.gui.titles import Destination, InCategory, Page, SavedSearch
 from nbmail.library.browse.senders import SenderSet
 from nbmail.library.browse.views import Query, View
@@ -40,18 +41,26 @@ class Navigation(QObject):
     refused = Signal(str)
 
     def __init__(
-        self, sidebar: Sidebar, search_box: QLineEdit, mail: MailPage, senders: SendersPage, rules: RulesPage
+        self,
+        sidebar: Sidebar,
+        search_box: QLineEdit,
+        mail: MailPage,
+        senders: SendersPage,
+        space: SpacePage,
+        rules: RulesPage,
     ) -> None:
         super().__init__(sidebar)
         self._sidebar, self._search_box, self._mail, self._senders = sidebar, search_box, mail, senders
+        self._space = space
         self._departures: list[_Departure] = []
         self._saved_text: str | None = None
-        """The text of the saved search that filled the search box, if one did."""
+        """The text with which a saved search or the Space page filled the search box, if one did."""
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
         self._typing.timeout.connect(self._search)
         search_box.textChanged.connect(lambda: self._typing.start())
         sidebar.chosen.connect(self._choose)
         senders.wants_mail_of.connect(lambda origin: self._make_detour(Query(origin=origin)))
+        space.wants_search.connect(lambda text: self._make_detour(Query(text=text, space_search=text)))
         mail.question.wants_group.connect(lambda group: self._make_detour(Query(group=group)))
         rules.wants_mail_of.connect(lambda rule: self._make_detour(Query(rule=rule)))
 
@@ -89,8 +98,9 @@ class Navigation(QObject):
             self._make_detour(Query(conversation=reader.number), reader.summary.subject)
 
     def back(self) -> None:
-        """Clear the search, or else return from a detour."""
-        if self._search_box.text():
+        """Clear a search that the user has typed, or else return from a detour."""
+        own_search = self._mail.query.space_search if self._departures else None
+        if self._search_box.text() not in ("", own_search):
             self._search_box.clear()
         elif self._departures:
             destination, search, rows = self._departures.pop()
@@ -117,6 +127,9 @@ class Navigation(QObject):
         if destination is Page.SENDERS:
             self._senders.text = self._search_box.text()
             self._senders.refresh()
+        elif destination is Page.SPACE:
+            self._space.text = self._search_box.text()
+            self._space.refresh()
         elif not isinstance(destination, Page):
             self._mail.show_query(self._with_search_and_order(_query_of(destination)))
         self.arrived.emit(destination)
@@ -130,9 +143,11 @@ class Navigation(QObject):
         """Show a part of all the mail, such as a sender's or a conversation, and remember the way back."""
         mail, start = self._mail, self._sidebar.destination or View.ALL
         self._departures.append(_Departure(start, self._search_box.text(), mail.list_state()))
-        self._point_at(View.ALL, "")
+        self._point_at(View.ALL, query.text)
+        self._saved_text = query.space_search or self._saved_text
         mail.conversation_subject = subject
-        mail.show_query(self._with_search_and_order(query), keep_place=not isinstance(start, Page))
+        query = self._with_search_and_order(query) if query.space_search is None else query
+        mail.show_query(query, keep_place=not isinstance(start, Page))
         self.arrived.emit(View.ALL)
         self.wants_focus.emit()
 

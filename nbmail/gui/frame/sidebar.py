@@ -21,7 +21,7 @@ from nbmail.wording import numeral, tr, tr_count
 
 _MOST_CATEGORIES = 12
 _MAIL = (View.ALL, View.NEW, View.FILED, View.UNSURE, View.SPAM, View.HAM)
-RARE: tuple[View | Page, ...] = (View.LABELLED, Page.SENDERS, Page.RULES, Page.MODEL)
+RARE: tuple[View | Page, ...] = (View.LABELLED, Page.SENDERS, Page.SPACE, Page.RULES, Page.MODEL)
 """The destinations that are folded under "More"."""
 FIXED: list[View | Page] = [View.REVIEW, *_MAIL, *RARE, View.TO_SORT]
 """The destinations that can always be reached, in their order on screen."""

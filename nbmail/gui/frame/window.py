@@ -41,6 +41,7 @@ from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.mail.new_mail import NewMail
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
+from nbmail.gui.pages.space import SpacePage
 from nbmail.gui.pages.welcome import Welcome
 from nbmail.gui.parts.banner import BannerStack
 from nbmail.gui.parts.confirmation import confirm
@@ -80,7 +81,7 @@ class Window(QMainWindow):
         self.welcome = Welcome(session, commands.add_files, commands.add_folder, commands.add_account, commands.demo)
         self.mail = MailPage(session, commands.evidence, commands.size_column)
         self.senders = SendersPage(session, commands.rule, commands.unsubscribe)
-        self.model_page, self.rules = ModelPage(session), RulesPage(session)
+        self.space, self.model_page, self.rules = SpacePage(session), ModelPage(session), RulesPage(session)
         self._categories = CategoryCommands(session, self.mail, self.senders, self)
         self.sidebar.show_searches(session.setting(settings.SAVED_SEARCHES))
         self._accounts = AccountCommands(session, self.sidebar, self)
@@ -88,7 +89,7 @@ class Window(QMainWindow):
         self.readiness_notice = ReadinessNotice(session, commands.go[View.REVIEW].trigger)
         self._new_mail, self._digest = NewMail(session, self.mail), DigestReading(session, self.mail)
         self.status = StatusLine(session, self.commands.undo.trigger)
-        self.navigation = Navigation(self.sidebar, commands.search_box, self.mail, self.senders, self.rules)
+        self.navigation = Navigation(self.sidebar, commands.search_box, self.mail, self.senders, self.space, self.rules)
         self._has_mail = session.read_or(lambda: bool(paths or library.sources()), True)
         self.is_closed = self._closes_when_saved = False
         self.reopening: Reopening | None = None
@@ -201,7 +202,7 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         self.pages = QStackedWidget()
-        for page in (self.mail, self.welcome, self.senders, self.rules, self.model_page):
+        for page in (self.mail, self.welcome, self.senders, self.space, self.rules, self.model_page):
             self.pages.addWidget(page)
         self.banners = BannerStack(
             self.notices, self.account_notice, PauseNotice(self.session.accounts), self.readiness_notice, self.triage
@@ -264,8 +265,8 @@ class Window(QMainWindow):
             commands.unlabel: lambda: self._list_page.mark(None),
             commands.undo: session.marker.undo,
             commands.redo: partial(session.marker.undo, redo=True),
-            commands.next: lambda: self._list_page.move_by(1),
-            commands.previous: lambda: self._list_page.move_by(-1),
+            commands.next: lambda: self._page_with_rows.move_by(1),
+            commands.previous: lambda: self._page_with_rows.move_by(-1),
             commands.page_down: lambda: scroll(QScrollBar.SliderAction.SliderPageStepAdd),
             commands.page_up: lambda: scroll(QScrollBar.SliderAction.SliderPageStepSub),
             commands.next_form: mail.reader.next_form,
@@ -333,15 +334,20 @@ class Window(QMainWindow):
             confirm(self, question, detail, tr("Remove"), lambda: self.session.sources.remove(source))
 
     def _refresh(self) -> None:
-        self._list_page.refresh()
+        self._page_with_rows.refresh()
         self.session.sources.refresh(quietly=True)
         self.session.accounts.sync_now()
         self.session.scheduler.when_settled(self.mail.reader.try_again)
 
     @property
     def _list_page(self) -> MailPage | SendersPage:
-        """The page that marks, moves and refreshes apply to."""
+        """The page that marks apply to."""
         return self.senders if self.senders.isVisible() else self.mail
+
+    @property
+    def _page_with_rows(self) -> MailPage | SendersPage | SpacePage:
+        """The page that moves and refreshes apply to."""
+        return self.space if self.space.isVisible() else self._list_page
 
     def _export(self, is_for_clean_mail: bool = False) -> None:
         mail = self.mail
@@ -361,7 +367,12 @@ class Window(QMainWindow):
 
     def _show_page(self) -> None:
         """Bring the current destination's page to the front, or the welcome if there is no mail."""
-        pages: dict[object, QWidget] = {Page.SENDERS: self.senders, Page.MODEL: self.model_page, Page.RULES: self.rules}
+        pages: dict[object, QWidget] = {
+            Page.SENDERS: self.senders,
+            Page.SPACE: self.space,
+            Page.MODEL: self.model_page,
+            Page.RULES: self.rules,
+        }
         has_mail = self._has_mail or (self.session.scheduler.progress_of(Work.IMPORT) is not None)
         page = pages.get(self.sidebar.destination, self.mail if has_mail else self.welcome)
         if page is not self.pages.currentWidget():
@@ -380,6 +391,7 @@ class Window(QMainWindow):
         inner: dict[QWidget, QWidget] = {
             self.mail: self.mail.list,
             self.senders: self.senders.table,
+            self.space: self.space.table,
             self.rules: self.rules.table,
             self.welcome: self.welcome.choices[0],
         }

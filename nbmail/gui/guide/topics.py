@@ -12,6 +12,7 @@ _OWN_TOPICS: dict[Destination | None, str] = {
     View.TO_SORT: _CATEGORIES,
     Page.RULES: "categories.md#rules",
     Page.SENDERS: "user-guide.md#senders",
+    Page.SPACE: "archives.md#where-the-space-goes",
 }
 
 

@@ -29,6 +29,8 @@ def title_of(query: Query, definitions: Definitions, conversation_subject: str) 
         title = tr("Conversation: {subject}", subject=conversation_subject or tr("(no subject)"))
     elif query.origin:
         title = query.origin.heading
+    elif query.space_search is not None and query.order == ("size", True):
+        title = tr("Largest first")
     elif query.group:
         title = query.group.title
     elif query.rule:
@@ -61,7 +63,7 @@ def caption_parts(query: Query, snapshot: Snapshot, shown: Selection, selected: 
         yield tr_count("{count} not scored yet", "{count} not scored yet", unscored)
     elif query.view in _PURPOSES and count:
         yield _PURPOSES[query.view]
-    if query.is_detour and not query.text:
+    if query.is_detour and query.text in ("", query.space_search):
         yield tr("Esc goes back")
 
 

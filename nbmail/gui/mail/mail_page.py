@@ -242,6 +242,7 @@ class MailPage(Sheet):
         name, descending = self.query.order
         order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
         self.list.horizontalHeader().setSortIndicator(COLUMNS.index(name) if name in COLUMNS else -1, order)
+        self.list.show_size(self._shows_size.isChecked() or name == "size")
 
     def _sort(self, section: int) -> None:
         """Sort by a clicked column. A second click reverses that, and a third returns to the view's own order."""

@@ -5,26 +5,32 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import quote
 
 from nbmail.library.browse.search_dates import may_continue, meanings_of
+from nbmail.mail.file_kinds import Content
 from nbmail.mail.text import printable
 from nbmail.wording import tr
 
 MOST_TERMS, LONGEST_SEARCH = 32, 4000
 """Nobody types this much, and the limits bound the time that a pasted text takes."""
-IN_TEXT = ("", "from", "subject", "filename")
+IN_TEXT = ("", "from", "subject")
 STATES = ("spam", "good", "unsure", "labelled", "unread", "newsletter")
-_OTHER_SPELLINGS = {"ham": "good", "labeled": "labelled"}
+_OTHER_SPELLINGS = {"ham": "good", "labeled": "labelled", "newsletters": "newsletter"}
+_KINDS = {"image": "picture", "photo": "picture"} | {kind.value: kind.value for kind in Content}
 HOLDINGS = ("attachments", "unreadable")
+NONE = "none"
+"""The value that finds the mail without a sender's address, or without a date."""
 
 _TERM = re.compile(r'([-−–](?=[\w"<]|[@#$€£¥.+]\w))?(?:([A-Za-z][A-Za-z_-]{1,19}):(?!//))?(?:"([^"]*)"?(\*?)|(\S*))')
 _QUOTES = re.compile("[“”„«»]")
 # Three digits after the mark may be thousands or thousandths.
 _SIZE = re.compile(r"([0-9]{1,12}(?:[.,](?![0-9]{3}(?![0-9]))[0-9]{1,6})?)([kmg]?)b?")
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}  # as sizes are shown
-_BY_NAME = ("to", "list", "folder", "category")
+_BY_NAME = ("sender", "to", "list", "folder", "category", "filename")
 _BY_DATE = ("before", "after")
-_OPERATORS = (*IN_TEXT[1:], *_BY_NAME, "is", "has", *_BY_DATE, "larger", "smaller")
+_OPERATORS = (*IN_TEXT[1:], *_BY_NAME, "filetype", "is", "has", "year", *_BY_DATE, "larger", "smaller")
+_FILE_ENDING = re.compile(r"\*?\.\w+|[a-z0-9]{1,4}")
 _NO_OPERATORS = ("re", "fw", "fwd", "mailto")
 _INNER_STAR = re.compile(r"(?<!\*)\*\w|\w\*.*\w")
 _WORD_IN_BRACKETS = re.compile(r"[({][^:|]+[)}]")  # a tag in a subject, such as {Spam?}
@@ -87,6 +93,14 @@ def parse_search(text: str) -> Search:
     return search
 
 
+def sender_term(address: str) -> str:
+    """Write the term that finds the mail from exactly this address. What a search would misread is percent-encoded."""
+    if address == NONE:
+        return "sender:%6Eone"
+    unsafe = r"[^\w@.+=-]" if unicodedata.is_normalized("NFKC", address) else r"[^a-z0-9@.+=-]"
+    return "sender:" + (re.sub(unsafe, lambda found: quote(found[0], safe=""), address) or NONE)
+
+
 def _split(text: str) -> Iterator[_Typed]:
     text = "".join(one for one in text if unicodedata.category(one) != "Cf")  # invisible, and pasted along
     text = _QUOTES.sub('"', printable(" ".join(unicodedata.normalize("NFKC", text).split())))
@@ -122,6 +136,8 @@ def _with_whole_dates(pieces: list[_Typed], remarks: list[str]) -> list[_Typed]:
 def _term(piece: _Typed, remarks: list[str]) -> Term:
     """Make a term. One whose operator or value is not understood becomes plain words, with a remark."""
     operator, value = piece.operator, piece.value
+    if operator == "filetype" and _FILE_ENDING.fullmatch(value.lower()):
+        operator, value = "filename", "." + value.lstrip("*.")
     # One letter would match the start of nearly every message, slowly.
     is_prefix = piece.has_star or (not piece.is_quoted and len(re.split(r"[\W_]", value)[-1]) > 1)
     if (understood := _value_of(operator, value)) is not None:
@@ -142,6 +158,10 @@ def _value_of(operator: str, text: str) -> str | int | None:
         return next((holding for holding in HOLDINGS if holding.startswith(lowered)), None)
     if operator == "is":
         return next((state for state in STATES if state == _OTHER_SPELLINGS.get(lowered, lowered)), None)
+    if operator == "filetype":
+        return _KINDS.get(lowered.removesuffix("s"))
+    if operator == "year":
+        return int(lowered) if re.fullmatch("[0-9]{4}", lowered) else NONE if lowered == NONE else None
     if operator in ("larger", "smaller") and (size := _SIZE.fullmatch(lowered)):
         return min(int(float(size[1].replace(",", ".")) * _UNITS[size[2]]), 1 << 62)
     if operator in _BY_DATE and len(days := meanings_of(text)) == 1:
@@ -161,7 +181,7 @@ def _remark_on_form(piece: _Typed, has_alternatives: bool) -> str:
     is_group = opens_group or piece.value.startswith("{") or _GROUPED_OPERATOR.match(piece.value)
     if is_group and not _WORD_IN_BRACKETS.fullmatch(piece.value):
         return tr("Brackets do not group terms. Leave them out; OR joins only the terms beside it.")
-    if _INNER_STAR.search(piece.value):
+    if piece.operator not in ("filename", "filetype") and _INNER_STAR.search(piece.value):
         return tr("A star can stand only at the end of a word, as in {example}.", example="roof*")
     return ""
 
@@ -186,7 +206,6 @@ def _remark_on_value(operator: str, value: str) -> str:
     if operator in _BY_DATE and (days := meanings_of(value)):
         first, second = f"{operator}:{days[0]}", f"{operator}:{days[-1]}"
         return tr("{term} can mean different days. Write {first} or {second}.", term=term, first=first, second=second)
-    example = {"is": "is:" + "|".join(STATES), "has": "has:attachment"}.get(operator) or (
-        f"{operator}:2024-06-30" if operator in _BY_DATE else f"{operator}:5M"
-    )
+    values = {"is": "|".join(STATES), "has": "attachment", "filetype": "|".join([*Content, "pdf"]), "year": "2024"}
+    example = f"{operator}:{values.get(operator, '2024-06-30' if operator in _BY_DATE else '5M')}"
     return tr("{term} is not understood, so it is searched for as words. Write {example}.", term=term, example=example)

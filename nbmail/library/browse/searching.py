@@ -2,19 +2,21 @@
 
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import numpy as np
 
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, UNSURE, Bools
 from nbmail.errors import NbmailError
-from nbmail.library.browse.search_syntax import IN_TEXT, Term, parse_search
+from nbmail.library.browse.search_syntax import IN_TEXT, NONE, Term, parse_search
 from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.catalog import NO_DATE, Catalog
 from nbmail.library.definitions import NO_CATEGORY, folded
 from nbmail.library.ingest.file_indexing import index_files
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.folding import fold
-from nbmail.store import search, search_files, search_writer
+from nbmail.store import attached_files, search, search_files, search_writer
 from nbmail.wording import sentences, tr, tr_count
 
 _BATCHES_AT_ONCE = 4
@@ -106,7 +108,7 @@ def has_other_matches(library: Library, before: Snapshot, now: Snapshot, text: s
 
 
 def remarks_on(snapshot: Snapshot, text: str) -> list[str]:
-    """Say what in a search is not understood, or names a category or a folder that is not there."""
+    """Say what in a search is not understood, or names a category, a folder or a sender that is not there."""
     parsed = parse_search(text)
     remarks = parsed.remarks
     for operator, name in ((term.operator, str(term.value)) for term in parsed.terms):
@@ -114,6 +116,8 @@ def remarks_on(snapshot: Snapshot, text: str) -> list[str]:
             remarks += [tr("There is no category called {name}.", name=name), *_nearest_category(snapshot, name)]
         elif operator == "folder" and not snapshot.catalog.copies_in_folder(name).any():
             remarks.append(tr("No mail is in a folder called {name}.", name=name))
+        elif operator == "sender" and name != NONE and _sender_named(snapshot.catalog, name) < 0:
+            remarks.append(tr("No mail is from {address}. To find part of a name or address, use from:", address=name))
     return remarks
 
 
@@ -159,10 +163,18 @@ def _rows_of(library: Library, snapshot: Snapshot, term: Term) -> Bools:
         return np.isin(snapshot.categories, [] if number is None else [number])
     if operator == "is":
         return _rows_in_state(snapshot, str(value))
+    if operator == "sender":
+        return np.equal(catalog.senders, _sender_named(catalog, str(value)))
+    if operator == "year":
+        return np.equal(catalog.years, NO_DATE if value == NONE else value)
     if operator in IN_TEXT:
         numbers = search.with_text(library.index, str(value), operator, is_prefix)
     elif operator == "to":
         numbers = search.with_recipient(library.index, str(value), is_prefix)
+    elif operator == "filename":
+        numbers = attached_files.with_file_name(library.index, str(value))
+    elif operator == "filetype":
+        numbers = attached_files.with_kind(library.index, str(value))
     elif operator == "has":
         numbers = search.holding(library.index, str(value))
     else:
@@ -178,6 +190,12 @@ def _rows_in_state(snapshot: Snapshot, state: str) -> Bools:
     verdicts = {"spam": SPAM, "good": HAM, "unsure": UNSURE}
     found: Bools = snapshot.labels != UNLABELLED if state == "labelled" else snapshot.verdicts == verdicts[state]
     return found
+
+
+def _sender_named(catalog: Catalog, name: str) -> int:
+    """Find the number of an address that is written as it is or as `sender_term` does, or -1 if there is none."""
+    spellings = [""] if name == NONE else [unquote(name), name]
+    return next((catalog.addresses[one] for one in spellings if one in catalog.addresses), -1)
 
 
 def _category_named(snapshot: Snapshot, name: str) -> int | None:

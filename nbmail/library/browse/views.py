@@ -60,6 +60,8 @@ class Query(NamedTuple):
     conversation: int | None = None
     """The number of a message whose whole conversation is shown."""
     group: OfferedGroup | None = None
+    space_search: str | None = None
+    """The search with which the Space page has opened this list."""
     sort: str = ""
     """verdict, score, category, sender, subject, date, size, marked or source; empty for the view's own order."""
     descending: bool = False
@@ -75,6 +77,8 @@ class Query(NamedTuple):
             return Order("")
         if self.sort:
             return Order(self.sort, self.descending)
+        if self.space_search is not None:
+            return Order("size", descending=True)
         if self.view.has_batches or self.view is View.DOUBTED:
             return Order("")
         return Order("marked" if self.view is View.LABELLED else "date", descending=True)
@@ -82,9 +86,8 @@ class Query(NamedTuple):
     @property
     def is_detour(self) -> bool:
         """Whether it narrows the mail in a way that the sidebar does not offer."""
-        return (
-            bool(self.origin or self.rule or self.group) or self.view is View.RESCUED or self.conversation is not None
-        )
+        is_narrowed = bool(self.origin or self.rule or self.group) or self.conversation is not None
+        return is_narrowed or self.view is View.RESCUED or self.space_search is not None
 
 
 class Selection(NamedTuple):

@@ -16,6 +16,7 @@ from nbmail.mail.list_names import list_name
 from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.mail.problems import Fault, Problem
 from nbmail.sources.found import Location, locate, reader_of_bytes
+from nbmail.store.attached_files import file_columns
 from nbmail.store.category_examples import Example
 from nbmail.store.index_rows import Summary
 from nbmail.store.index_writer import Parsed
@@ -106,9 +107,11 @@ def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = T
 
 def _summary(message: Message, raw: Raw) -> Summary:
     date = separator_date(raw.separator) if (own := message.date) is None else own
-    facts = message.id, message.subject, message.sender, message.sender_name, date, max(raw.size, len(raw.data))
+    size = max(raw.size, len(raw.data))
+    facts = message.id, message.subject, message.sender, message.sender_name, date, size
+    has_attachment, names, sizes = file_columns(message, size)
     as_bulk_mail = list_name(message), bool(message.ways_to_unsubscribe)
-    return Summary(*facts, message.has_attachment, message.problem, message.envelope, *as_bulk_mail)
+    return Summary(*facts, has_attachment, message.problem, message.envelope, *as_bulk_mail, names, sizes)
 
 
 def ids_and_tokens(model_name: str, batch: list[Raw]) -> tuple[list[bytes], Documents]:
