@@ -123,6 +123,13 @@ class Catalog:
         return found
 
     @cached_property
+    def is_newsletter(self) -> Bools:
+        """Where a message or its list has a way to unsubscribe. A list often breaks its writers' signatures."""
+        with_a_way = self.lists[self.can_unsubscribe & (self.lists != self.list_ids.get(""))]
+        found: Bools = self.can_unsubscribe | np.isin(self.lists, with_a_way)
+        return found
+
+    @cached_property
     def is_read(self) -> Bools:
         return self.with_copy_among(self.copies_where(lambda placement: Flag.SEEN in placement.flags))
 

@@ -1,4 +1,4 @@
-"""The Space page, which shows what takes the space, and leads to that mail."""
+"""The page "Space used", which shows what takes the space, and leads to that mail."""
 
 from functools import partial
 from typing import Any
@@ -78,7 +78,7 @@ class PortionTable(RowTable):
     """Shows the portions of one aspect as bars, and emits `chosen` with one on Enter or a click."""
 
     chosen = Signal(object)
-    entered_by_focus = Signal()
+    focused = Signal()
 
     def __init__(self, aspect: Aspect) -> None:
         super().__init__(_NAME)
@@ -99,10 +99,6 @@ class PortionTable(RowTable):
         self.enter_pressed.connect(self._choose)
         self.clicked.connect(self._choose)
 
-    @property
-    def current(self) -> Portion | None:
-        return self.rows.portions[self.position] if self.position >= 0 else None
-
     def show_use(self, use: SpaceUse) -> None:
         """Show new numbers. A row that the user has moved to stays the current one."""
         name = self.rows.portions[self.position].name if self.position > 0 else None
@@ -111,7 +107,7 @@ class PortionTable(RowTable):
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
-        self.entered_by_focus.emit()
+        self.focused.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Hide the less telling numbers in a narrow table, to make room for the names."""
@@ -121,8 +117,8 @@ class PortionTable(RowTable):
         self.setColumnHidden(_MESSAGES, letters < 26)
 
     def _choose(self) -> None:
-        if portion := self.current:
-            self.chosen.emit(portion)
+        if self.position >= 0:
+            self.chosen.emit(self.rows.portions[self.position])
 
 
 class _BarDelegate(QStyledItemDelegate):
@@ -135,15 +131,15 @@ class _BarDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours, portions = theme.colours(), self._table.rows.portions
         # Each table has a selected row, but Enter goes to only one.
-        if option.state & QStyle.StateFlag.State_Selected and self._table.hasFocus():
-            painter.fillRect(option.rect, QColor(colours.selected))
+        is_current = option.state & QStyle.StateFlag.State_Selected and self._table.hasFocus()
+        painter.fillRect(option.rect, QColor(colours.selected if is_current else colours.base))
         area = option.rect.adjusted(8, 0, -8, -5)
         text = option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideRight, area.width())
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if index.column() == _NAME:
             length = area.width() * portions[index.row()].size / max(portions[0].size, 1)
-            fill_rounded(painter, QRectF(area.left(), area.bottom() - 1, max(length, 2), 4), colours.accent, 2)
+            fill_rounded(painter, QRectF(area.left(), area.bottom(), max(length, 2), 4), colours.accent, 2)
             draw_text(painter, area, text, colours.text)
         else:
             draw_text(painter, area, text, colours.text if index.column() == _SIZE else colours.faint, RIGHT)
@@ -177,7 +173,7 @@ class SpacePage(Sheet):
         page.setStretchFactor(tables, 1)
         for table in self.tables.values():
             table.chosen.connect(lambda portion: self.wants_search.emit(portion.search(self._counted_text)))
-            table.entered_by_focus.connect(partial(setattr, self, "table", table))
+            table.focused.connect(partial(self._note_focus, table))
         session.scored.connect(self._follow_mail)
 
     def refresh(self) -> None:
@@ -201,6 +197,9 @@ class SpacePage(Sheet):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow_mail()
+
+    def _note_focus(self, table: PortionTable) -> None:
+        self.table = table
 
     def _show_largest(self) -> None:
         self.wants_search.emit(self._counted_text)

@@ -186,7 +186,7 @@ def _rows_in_state(snapshot: Snapshot, state: str) -> Bools:
     if state == "unread":
         return ~snapshot.catalog.is_read
     if state == "newsletter":
-        return snapshot.catalog.can_unsubscribe
+        return snapshot.catalog.is_newsletter
     verdicts = {"spam": SPAM, "good": HAM, "unsure": UNSURE}
     found: Bools = snapshot.labels != UNLABELLED if state == "labelled" else snapshot.verdicts == verdicts[state]
     return found

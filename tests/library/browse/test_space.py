@@ -107,6 +107,13 @@ def test_files_are_found_by_name_and_kind(mailbox):
         assert ([json.loads(line)["subject"] for line in found.out.splitlines()], found.err) == (subjects, ""), search
 
 
+def test_all_of_a_list_s_mail_is_a_newsletter_if_some_has_a_way_to_unsubscribe(tmp_path):
+    on_list, leave = "List-Id: <choir.example.org>\n", "List-Unsubscribe: <mailto:leave@example.org>\n"
+    headers = {"Whole": on_list + leave, "Broken": on_list, "Offer": leave, "Letter": ""}
+    nbmail("add", write_mbox(tmp_path / "box", [message(name, headers=own) for name, own in headers.items()]))
+    assert column("subject", "--search", "is:newsletter") == ["Whole", "Broken", "Offer"]
+
+
 @pytest.mark.parametrize("search", ["sender:ada", "year:24", "filetype:video"])
 def test_a_term_that_would_quietly_find_nothing_stops_an_export(mailbox, tmp_path, search):
     assert "until the search is understood" in nbmail("export", tmp_path / "out", "--search", search, code=1).err
