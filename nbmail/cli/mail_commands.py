@@ -185,6 +185,12 @@ def _row_for(copy: listing.ListedCopy, group: OfferedGroup | None) -> str:
 )
 @click.option("--force", is_flag=True, help="Replace OUT if it exists. A source is never replaced.")
 @click.option("--left-out", type=PATH, help="Also write all the mail that is not exported, to this place.")
+@click.option(
+    "--strip-attachments",
+    type=PATH,
+    metavar="DIR",
+    help="Write the mail without its attached files, and those into DIR.",
+)
 @click.option("--by-category", is_flag=True, help="Write a folder for each category, in place of the mail's own.")
 @once_options
 @filter_options
@@ -194,6 +200,7 @@ def export(
     format_name: str | None,
     force: bool,
     left_out: Path | None,
+    strip_attachments: Path | None,
     by_category: bool,
     once: bool,
     preferred: tuple[str, ...],
@@ -203,7 +210,7 @@ def export(
     """Write messages to OUT: all of them, unless narrowed. Clean mail is --verdict ham --verdict unsure."""
     wanted = listing.Filter(**narrowing)
     format_name = format_name or ("csv" if out.suffix.lower() == ".csv" else "mbox-folders" if by_category else "mbox")
-    request = exporting.Request(out, format_name, force, by_category, left_out)
+    request = exporting.Request(out, format_name, force, by_category, left_out, strip_to=strip_attachments)
     with opened_library(model) as library, progress() as task:
         exporting.check_targets(library, request)
         if not library.sources():
@@ -223,7 +230,7 @@ def export(
         remarks = exporting.export(library, chosen.snapshot, copies, request, task)
         if chosen.remark:
             remarks = [chosen.remark, tr("`nbmail duplicates` lists them."), *remarks]
-        if remark := exporting.remark_on(library, out):
+        for remark in {exporting.remark_on(library, place) for place in (out, strip_attachments) if place} - {""}:
             tell(remark)
         tell_problems(searching.remarks_on_unreadable(library, now, wanted.search))
     if set(wanted.verdicts) == {"ham", "unsure"}:
@@ -232,11 +239,29 @@ def export(
         tell(sentences(tr("The sources had changed."), report.summary()))
     tell(ledger.summary(now.catalog.sources.values()))
     tell_problems([entry.sentence for state in now.catalog.sources.values() for entry in state.skipped], tr("Skipped:"))
-    say(sentences(_exported(len(copies), len(now.catalog.copies) - len(copies), out, left_out), *remarks))
+    say(sentences(_exported(len(copies), len(now.catalog.copies) - len(copies), request), *remarks))
 
 
-def _exported(count: int, others: int, out: Path, left_out: Path | None) -> str:
+@click.command()
+@click.argument("out", type=PATH)
+@click.option("--force", is_flag=True, help="Replace OUT if an earlier run wrote it. A source is never replaced.")
+@filter_options
+@model_option
+def attachments(**options: Any) -> None:
+    """Save the attached files in the folder OUT, each once, with an index.csv: of all messages, unless narrowed."""
+    click.get_current_context().invoke(export, format_name="attachments", **options)
+
+
+def _exported(count: int, others: int, request: exporting.Request) -> str:
     """Say how many copies were exported, and what became of the others."""
+    out, left_out = request.target, request.left_out_to
+    if request.format_name == "attachments" and not left_out:
+        return tr_count(
+            "Looked for files in {count} message; {others:,} not included.",
+            "Looked for files in {count} messages; {others:,} not included.",
+            count,
+            others=others,
+        )
     if left_out:
         return tr_count(
             "Exported {count} message to {path}; {others:,} not included, and written to {left_out}.",
@@ -255,4 +280,4 @@ def _exported(count: int, others: int, out: Path, left_out: Path | None) -> str:
     )
 
 
-COMMANDS = (list_command, export)
+COMMANDS = (list_command, export, attachments)

@@ -27,7 +27,7 @@ _COMMANDS = {
     "source_commands": "add refresh remove sources skip",
     "account_commands": "account sync",
     "watch_commands": "watch tray-worker",
-    "mail_commands": "list export",
+    "mail_commands": "list export attachments",
     "duplicate_commands": "duplicates",
     "space_commands": "space",
     "triage_commands": "review status doubted answer",

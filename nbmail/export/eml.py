@@ -1,12 +1,11 @@
 """Write a folder of .eml files, named by date and subject."""
 
-import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from nbmail.export.folder_names import disk_names
-from nbmail.export.item import Item, UniqueNames, safe_name
+from nbmail.export.item import Item, UniqueNames, give_date, safe_name
 from nbmail.mail.dates import iso_date
 
 
@@ -26,8 +25,7 @@ def write_message(path: Path, item: Item) -> None:
     """Write one message to a new file, and give the file the message's date."""
     with path.open("xb") as file:
         file.writelines(item.blocks())
-    if item.date and 0 < item.date < 1 << 31:
-        os.utime(path, (item.date, item.date))
+    give_date(path, item)
 
 
 def _safe_folder_name(name: str, is_top: bool) -> str:

@@ -61,13 +61,15 @@ def staged(
     try:
         for target in targets:
             with failing_as("write", target):
-                _remove_abandoned_stages(target.parent)
-                stages[target] = of_any_length(Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=target.parent)))
+                folder = next(parent for parent in target.parents if parent.exists())
+                _remove_abandoned_stages(folder)
+                stages[target] = of_any_length(Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=folder)))
         yield {target: stage / "export" for target, stage in stages.items()}
         for target, stage in stages.items():
             with failing_as("write", target):
                 _flush(stage / "export", check_cancelled)
                 check_replaceable(target, targets[target], overwrite)
+                target.parent.mkdir(parents=True, exist_ok=True)
         _move_into_place(stages, is_one_step=[one.is_folder for one in targets.values()] == [False])
     finally:
         for stage in stages.values():

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from nbmail.mail.large_data import blocks_in, joined
+from nbmail.mail.large_data import joined
+from nbmail.mail.original_spans import spans_in_original
 from nbmail.mail.parts import IN_QUOTED_TEXT, IN_TEXT, RTF_TYPES, Part, Use
 from nbmail.mail.text import decode_header
 
@@ -33,14 +34,20 @@ def attached_parts(message: "Message") -> list[Part]:
     """List the parts that the reader offers as files. Pictures that the text itself shows are left out."""
     if len(message.parts) == 1 and message.parts[0].media_type in (b"text/plain", b"text/html"):
         return message.parts * (message.parts[0].use is Use.FILE)
-    body = next((part for part in message.parts if part.use is Use.TEXT), None)
-    found = [part for part in message.parts if _is_file(part, part is body)]
+    found = file_parts(message)
     if any(part.content_id for part in found):
         used = {unquote(name) for name in _CONTENT_ID.findall(message.content[0])}
         found = [part for part in found if not (is_picture(part) and part.content_id.decode("latin-1") in used)]
+    return found[:MOST_ATTACHMENTS]
+
+
+def file_parts(message: "Message") -> list[Part]:
+    """List all the parts that are files, however many, with the pictures that the text shows."""
+    body = next((part for part in message.parts if part.use is Use.TEXT), None)
+    found = [part for part in message.parts if _is_file(part, part is body)]
     if any(part.filename.lower().endswith(".ics") for part in found):  # an invitation often comes twice
         found = [part for part in found if part.filename or part.media_type != b"text/calendar"]
-    return found[:MOST_ATTACHMENTS]
+    return found
 
 
 def attachments(message: "Message") -> list[Attachment]:
@@ -86,40 +93,25 @@ def name_of(part: Part) -> str:
     return f"part {part.number or 1}{known or '.bin'}"
 
 
+def _files_as_sent(message: "Message") -> Iterator[tuple[Part, Iterator[bytes]]]:
+    return blocks_as_sent(message, attached_parts(message))
+
+
 def _payload_blocks(part: Part) -> Iterator[bytes]:
     return part.decoded_blocks(part.raw, part.start, part.end)
 
 
-def _files_as_sent(message: "Message") -> Iterator[tuple[Part, Iterator[bytes]]]:
-    """Yield each attached part with the blocks of its bytes. A file that is not in base64 keeps its line ends."""
-    original, parts = message.original, attached_parts(message)
+def blocks_as_sent(message: "Message", parts: list[Part]) -> Iterator[tuple[Part, Iterator[bytes]]]:
+    """Yield each part with the blocks of its bytes. A file that is not in base64 keeps its line ends."""
+    original = message.original
     converted = {part for part in parts if part.raw is message.raw and part.encoding not in _WITHOUT_LINE_ENDS}
-    if not converted or b"\r\n" not in original:
+    if not converted or original.find(b"\r\n", 0, -1) < 0:
         yield from ((part, _payload_blocks(part)) for part in parts)
         return
-    # Lines are counted from the end, since some may have been taken off the start.
-    lines_after = {at: message.raw.count(b"\n", at) for part in converted for at in (part.start, part.end)}
-    lines = original.count(b"\n")
-    line_ends = _line_ends(original, {lines - after - back for after in lines_after.values() for back in (0, 1)})
+    spans = spans_in_original(message.raw, original, [(part.start, part.end) for part in converted])
     for part in parts:
-        if part not in converted:
-            yield part, _payload_blocks(part)
-            continue
-        start = line_ends.get(lines - lines_after[part.start] - 1, -1) + 1
-        end = line_ends.get(lines - lines_after[part.end], len(original))
-        is_crlf = lines_after[part.end] and original.endswith(b"\r\n", 0, start)
-        if is_crlf and original.endswith(b"\r", start, end):
-            end -= 1
-        yield part, part.decoded_blocks(original, start, end)
-
-
-def _line_ends(data: bytes, wanted: set[int]) -> dict[int, int]:
-    """Find the offset of each wanted line end. They are numbered from 0."""
-    found, first, offset = dict[int, int](), 0, 0
-    for block in blocks_in(data, cuts_lines=True):
-        count = block.count(b"\n")
-        if any(first <= number < first + count for number in wanted):
-            ends = enumerate(re.finditer(b"\n", block), first)
-            found |= {number: offset + end.start() for number, end in ends if number in wanted}
-        first, offset = first + count, offset + len(block)
-    return found
+        is_converted = part in converted
+        yield (
+            part,
+            part.decoded_blocks(original, *spans[part.start, part.end]) if is_converted else _payload_blocks(part),
+        )

@@ -41,7 +41,15 @@ class Tree:
         """The first charset that a text part declares. It is also used for raw 8-bit headers and file names."""
         self._wrappings, self._has_calendar, self._has_rtf = 0, False, False
 
-    def walk(self, raw: bytes, headers: dict[bytes, bytes], start: int, end: int, above: Part | None = None) -> None:
+    def walk(
+        self,
+        raw: bytes,
+        headers: dict[bytes, bytes],
+        start: int,
+        end: int,
+        above: Part | None = None,
+        head_start: int = 0,
+    ) -> None:
         """Add the part that has these headers and the body `raw[start:end]`, and all parts inside it."""
         content_type = headers.get(b"content-type", b"")
         declared = _MEDIA_TYPE.search(content_type.partition(b";")[0])
@@ -54,6 +62,7 @@ class Tree:
             media_type = b"text/calendar"
         self._has_calendar |= media_type == b"text/calendar"
         part = describe_part(raw, headers, media_type, options, start, end, above, self.charset)
+        part.head_start = head_start
         if _is_encrypted(part):
             self.problem = Problem(Fault.ENCRYPTED)
         if sections:
@@ -98,7 +107,7 @@ class Tree:
             headers, body_start = self._read_headers(container.raw, start, end)
             if container.media_type == b"multipart/digest":
                 headers.setdefault(b"content-type", b"message/rfc822")
-            self.walk(container.raw, headers, body_start, end, container)
+            self.walk(container.raw, headers, body_start, end, container, start)
 
     def _walk_file(self, part: Part) -> None:
         """Add the parts inside a file that is a message, or a wrapping around one."""
@@ -131,7 +140,7 @@ class Tree:
             if part.raw.startswith((b"From ", b">From "), start):  # readpst leaves a separator there
                 start = part.raw.find(b"\n", start, part.end) + 1 or start
             part.inner_headers, body_start = self._read_headers(part.raw, start, part.end)
-            self.walk(part.raw, part.inner_headers, body_start, part.end, part)
+            self.walk(part.raw, part.inner_headers, body_start, part.end, part, start)
 
     def _walk_wrapped(self, part: Part) -> None:
         """Open signed S/MIME or Outlook's winmail.dat. What cannot be opened stays an attachment."""

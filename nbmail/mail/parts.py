@@ -57,6 +57,8 @@ class Part:
     filename: str
     use: Use
     above: "Part | None"
+    head_start: int = 0
+    """Where its headers start in `raw`."""
     depth: int = 0
     position: int = 1
     """Its position among its siblings, counted from 1."""

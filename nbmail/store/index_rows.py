@@ -60,6 +60,7 @@ class Brief(NamedTuple):
     recipients: str
     fault: str | None
     fault_limit: int
+    has_attachment: bool
 
     @property
     def problem(self) -> Problem | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nbmail.errors import NbmailError
-from nbmail.export.item import safe_name
+from nbmail.export.item import safe_stem_and_suffix
 from nbmail.library.browse.message_page import page_of, warnings_of
 from nbmail.library.catalog import MESSAGE, PLACEMENT, Catalog, is_id, number_named
 from nbmail.library.ingest import importer
@@ -70,8 +70,7 @@ def details_of(opened: Opened, task: Task) -> Details:
 
 
 def attachment_name(attachment: Attachment) -> str:
-    stem, suffix = os.path.splitext(attachment.name)
-    return safe_name(stem, "attachment") + (f".{safe_name(suffix, 'bin', 20)}" if suffix else "")
+    return "".join(safe_stem_and_suffix(attachment.name))
 
 
 def save_attachment(library: Library, attachment: Attachment, target: Path) -> None:

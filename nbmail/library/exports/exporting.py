@@ -16,6 +16,7 @@ from nbmail.library.browse import listing, searching
 from nbmail.library.browse.search_syntax import parse_search
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import Catalog, Place, Role
+from nbmail.library.exports.attached_files import write_stripped
 from nbmail.library.exports.formats import FORMATS
 from nbmail.library.exports.job import Job
 from nbmail.library.exports.places import export_places, good_copies_in_junk
@@ -48,6 +49,8 @@ class Request:
     """Where the copies go that are not exported."""
     among: Ints | None = None
     """The copies that either go out or are left out, if these are not all."""
+    strip_to: Path | None = None
+    """The folder for the attached files, if the mail goes out without them."""
 
 
 def extras(snapshot: Snapshot, copies: Ints) -> dict[Role, Bools]:
@@ -108,15 +111,18 @@ def choose(library: Library, wanted: listing.Filter, task: Task) -> tuple[Snapsh
     return snapshot, copies
 
 
-def check_target(library: Library, target: Path, format_name: str, overwrite: bool) -> Path:
-    """Return the path to write the export to, or raise if it may not be written there."""
+def check_target(library: Library, target: Path, format_name: str, overwrite: bool, mail: Path | None = None) -> Path:
+    """Return the path to write the export to, or raise if it may not be written there.
+
+    `mail` is the export whose attached files go to `target`.
+    """
     target = writable_place(library, target)
     with failing_as("write", target):
-        if not target.parent.is_dir():
+        if not target.parent.is_dir() and format_name != "attachments":  # files are often filed by year or sender
             raise NbmailError(
                 tr("Cannot write {target}: there is no folder {parent}.", target=target, parent=target.parent)
             )
-        check_replaceable(target, _as_target(library, target, format_name), overwrite)
+        check_replaceable(target, _as_target(library, target, format_name, mail), overwrite)
     return target
 
 
@@ -143,17 +149,26 @@ def left_out_target(target: Path, format_name: str) -> Path:
 
 def check_targets(library: Library, request: Request) -> dict[Path, str]:
     """Return each path that the export writes to with its format, in the request's order, or raise if it may not."""
-    if request.by_category and not FORMATS[request.format_name].is_folder:
+    output = FORMATS[request.format_name]
+    if request.by_category and not output.has_folders:
         raise NbmailError(tr("A folder for each category needs a format with folders, such as mbox-folders."))
-    targets = {check_target(library, request.target, request.format_name, request.overwrite): request.format_name}
+    if request.strip_to and not output.holds_mail:
+        raise NbmailError(tr("Attachments can be taken out only in a format that holds mail, such as mbox."))
+    target = check_target(library, request.target, request.format_name, request.overwrite)
+    targets = {target: request.format_name}
     if request.left_out_to:
         format_name = left_out_format(request.format_name)
         beside = check_target(library, request.left_out_to, format_name, request.overwrite)
-        if any(beside.is_relative_to(other) or other.is_relative_to(beside) for other in targets):
+        if _overlapping(beside, targets):
             raise NbmailError(
                 tr("The mail that is left out needs a place of its own, apart from {target}.", target=request.target)
             )
         targets[beside] = format_name
+    if request.strip_to:
+        folder = check_target(library, request.strip_to, "attachments", request.overwrite, target)
+        if other := _overlapping(folder, targets):
+            raise NbmailError(tr("The attached files need a folder of their own, apart from {target}.", target=other))
+        targets[folder] = "attachments"
     return targets
 
 
@@ -161,11 +176,12 @@ def export(library: Library, snapshot: Snapshot, copies: Ints, request: Request,
     """Write `copies` as requested, and return sentences for the user. No target appears until all are checked."""
     formats = check_targets(library, request)
     target, *beside = formats
-    parts = {target: copies}
+    parts, files_folder = {target: copies}, beside[-1] if request.strip_to else None
     if request.left_out_to:
         among = np.arange(len(snapshot.catalog.copies)) if request.among is None else request.among
         parts[beside[0]] = np.setdiff1d(among, copies)
-    targets = {place: _as_target(library, place, name) for place, name in formats.items()}
+    mail_of = {place: target if place == files_folder else None for place in formats}
+    targets = {place: _as_target(library, place, name, mail_of[place]) for place, name in formats.items()}
     remarks: list[str] = []
     with staged(targets, request.overwrite, task.check) as paths:
         for place, part in parts.items():
@@ -174,20 +190,38 @@ def export(library: Library, snapshot: Snapshot, copies: Ints, request: Request,
                 items, folders = _by_folder(snapshot, part, items)
             if request.by_category and place == target:
                 items, folders = _by_category(snapshot, part, items)
-            job = Job(paths[place], place, items, folders, part, library, snapshot, task)
+            write = FORMATS[formats[place]].write
+            if files_folder and place == target:
+                write = partial(write_stripped, write, paths[files_folder], files_folder)
             with failing_as("write", place):
-                written = FORMATS[formats[place]].write(job)
+                written = write(Job(paths[place], place, items, folders, part, library, snapshot, task))
                 task.report(tr("Checking the export"))
                 written.check()
             remarks += written.remarks
         task.check()
-    if folders_written := {str(place): fingerprint(place) for place in targets if targets[place].is_folder}:
-        library.change_entries(settings.EXPORTED_FOLDERS, folders_written)
+    prints = {str(place): fingerprint(place) + _tag(mail_of[place]) for place in targets if targets[place].is_folder}
+    if prints:
+        library.change_entries(settings.EXPORTED_FOLDERS, prints)
     return remarks
 
 
-def _as_target(library: Library, path: Path, format_name: str) -> Target:
-    return Target(FORMATS[format_name].is_folder, library.setting(settings.EXPORTED_FOLDERS).get(str(path)))
+def _overlapping(path: Path, others: Iterable[Path]) -> Path | None:
+    return next((other for other in others if path.is_relative_to(other) or other.is_relative_to(path)), None)
+
+
+def _as_target(library: Library, path: Path, format_name: str, mail: Path | None) -> Target:
+    earlier = library.setting(settings.EXPORTED_FOLDERS).get(str(path))
+    if earlier and mail and mail.exists():
+        earlier = earlier.removesuffix(_tag(mail))
+    return Target(FORMATS[format_name].is_folder, earlier)
+
+
+def _tag(mail: Path | None) -> str:
+    """Return what follows the fingerprint of files that were taken out of `mail`.
+
+    They may be nowhere else by now, so their fingerprint matches only for an export that replaces that mail too.
+    """
+    return f" {mail}" if mail else ""
 
 
 def _by_folder(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
@@ -236,6 +270,8 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> It
             situation.category,
             situation.is_category_own,
             brief.size,
+            bool(brief.has_attachment),
+            bool(brief.fault),
         )
 
 

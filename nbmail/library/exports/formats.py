@@ -10,6 +10,7 @@ from nbmail.export.item import Item
 from nbmail.export.maildir import write_maildir
 from nbmail.export.mbox import write_mbox, write_mbox_per_folder
 from nbmail.export.report import RowState, write_csv
+from nbmail.library.exports.attached_files import write_attachments
 from nbmail.library.exports.check import Manifest, check_mail, check_rows
 from nbmail.library.exports.job import Job, Written
 from nbmail.library.exports.site.writing import write_site
@@ -29,10 +30,16 @@ class Format(NamedTuple):
     write: Callable[[Job], Written]
     holds_mail: bool = False
     """Whether a mail program can read the messages back from it."""
+    is_flat: bool = False
+    """Whether it is a folder with no folders inside."""
 
     @property
     def is_folder(self) -> bool:
         return not self.suffix
+
+    @property
+    def has_folders(self) -> bool:
+        return self.is_folder and not self.is_flat
 
 
 def _mail_format(title: Callable[[], str], suffix: str, write: _MailWriter, is_mbox: bool = False) -> Format:
@@ -73,5 +80,6 @@ FORMATS = {
     ),
     "eml": _mail_format(lambda: tr("A folder of .eml files"), "", write_eml_folder),
     "html": Format(lambda: tr("Web pages, for a browser"), "", write_site),
+    "attachments": Format(lambda: tr("Only the attached files, in one folder"), "", write_attachments, is_flat=True),
     "csv": Format(lambda: tr("A CSV report, without the messages"), ".csv", _write_report),
 }

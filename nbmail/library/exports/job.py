@@ -1,7 +1,8 @@
 """Say what an output format is given to write, and what it hands back."""
 
+import contextlib
 import logging
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -48,20 +49,34 @@ class Written(NamedTuple):
 
 
 def each_in_workers(
-    function: Callable[[Item, Raw], Result], items: Iterator[Item], task: Task
-) -> Iterator[tuple[Item, Result | None]]:
+    function: Callable[[Item, Raw], Result],
+    items: Iterator[Item],
+    task: Task,
+    is_wanted: Callable[[Item], bool] = lambda _: True,
+) -> Generator[tuple[Item, Result | None], None, None]:
     """Call `function` on each message in a worker process, and yield the items with their results, in order.
 
-    The result is None if the function failed or its worker died. An `OSError` or `NbmailError` ends the export.
-    Only the items that are yielded have `blocks`; the function has the bytes in its `Raw`.
+    The result is None if the item is not wanted, the function failed or its worker died. An `OSError` or `NbmailError`
+    ends the export. Only the items that are yielded have `blocks`; the function has the bytes in its `Raw`.
     """
-    batches = batched(items, lambda item: item.size)
-    jobs = ((batch, list(map(_for_worker, batch)), sum(item.size for item in batch)) for batch in batches)
-    for batch, pieces in in_workers(partial(_call_on_each, function), jobs, task, lambda _: [None]):
-        for item, result in zip(batch, (one for _, results in pieces for one in results), strict=True):
-            if isinstance(result, OSError):
-                raise result
-            yield item, result
+
+    def size_of(item: Item) -> int:
+        return item.size if is_wanted(item) else 0
+
+    jobs = (
+        (batch, [_for_worker(item) for item in batch if is_wanted(item)], sum(map(size_of, batch)))
+        for batch in batched(items, size_of)
+    )
+    call: Callable[[list[tuple[Item, Raw]]], list[Result | OSError | None]] = partial(_call_on_each, function)
+    batches = in_workers(call, jobs, task, lambda _: [None])
+    with contextlib.closing(batches):
+        for batch, pieces in batches:
+            results = (result for _, some in pieces for result in some)
+            for item in batch:
+                result = next(results) if is_wanted(item) else None
+                if isinstance(result, OSError):
+                    raise result
+                yield item, result
 
 
 def _for_worker(item: Item) -> tuple[Item, Raw]:
