@@ -56,6 +56,7 @@ class ExportDialog(Dialog):
         )
         self.left_out = QCheckBox(tr("Also write what stays behind, beside it, so that a mistake can be put right"))
         self.left_out.setChecked(True)
+        self.strip = QCheckBox(tr("Take the attached files out, into a folder beside it"))
         self.by_category = QCheckBox(tr("One folder for each category"))
         self.format = combo_box(tr("Format"), {name: output.title() for name, output in FORMATS.items()})
         self.target = named(QLineEdit(), tr("Where to write"))
@@ -69,7 +70,7 @@ class ExportDialog(Dialog):
         self.more_button = button(tr("More choices"), self._unfold)
         self.choices.once_row.insertWidget(1, self.duplicates_button)
         where = row(self.target, button(tr("Browse…"), self._browse))
-        form = column(label(tr("As"), faint=True), self.format, where, self.left_out, spacing=6)
+        form = column(label(tr("As"), faint=True), self.format, where, self.strip, self.left_out, spacing=6)
         self.more = panel(column(self.choices.more, self.by_category, STRETCH))
         self.stack(
             row(panel(column(self.choices, form, STRETCH, spacing=10)), self.more, spacing=24),
@@ -91,6 +92,7 @@ class ExportDialog(Dialog):
         self.target.textEdited.connect(self._forget_check)
         self.by_category.setVisible(bool(session.snapshot.definitions.categories))
         self.by_category.toggled.connect(self._choose_format_with_folders)
+        self.strip.toggled.connect(self._forget_check)
         self.choices.changed.connect(self._recount)
         self.format.currentIndexChanged.connect(self._follow_choices)
         self._recount()
@@ -116,7 +118,7 @@ class ExportDialog(Dialog):
         self.more_button.hide()
 
     def _choose_format_with_folders(self, by_category: bool) -> None:
-        if by_category and not FORMATS[self.format.currentData()].is_folder:
+        if by_category and not FORMATS[self.format.currentData()].has_folders:
             self.format.setCurrentIndex(self.format.findData("mbox-folders"))
 
     def _take_snapshot(self) -> None:
@@ -185,7 +187,8 @@ class ExportDialog(Dialog):
         self._forget_check()
         self._describe_cleanness()
         chosen, output = self._chosen, FORMATS[self.format.currentData()]
-        self.by_category.setChecked(self.by_category.isChecked() and output.is_folder)
+        self.by_category.setChecked(self.by_category.isChecked() and output.has_folders)
+        self.strip.setVisible(output.holds_mail)
         leaves_some = not chosen or len(chosen.kept) < len(self._candidates)
         self.left_out.setVisible(self.choices.scope in ("clean", "ham") and output.holds_mail and leaves_some)
         self.export_button.setEnabled(bool(chosen and len(chosen.kept)))
@@ -257,12 +260,14 @@ class ExportDialog(Dialog):
         library, name = self._session.library, self.format.currentData()
         typed, by_category = self._folder / os.path.expanduser(self.target.text()), self.by_category.isChecked()
         keeps_left_out = self.left_out.isChecked() and not self.left_out.isHidden()
+        strips = self.strip.isChecked() and not self.strip.isHidden()
 
         def check(_: object) -> tuple[Request, list[Path]]:
             """Return the request, and those of its targets that exist already."""
             target = exporting.check_target(library, typed, name, overwrite=True)
             beside = exporting.left_out_target(target, name) if keeps_left_out else None
-            request = Request(target, name, True, by_category, beside, self._candidates)
+            files = exporting.stripped_files_target(target, name) if strips else None
+            request = Request(target, name, True, by_category, beside, self._candidates, files)
             existing = [path for path in exporting.check_targets(library, request) if path.exists()]
             return replace(request, overwrite=bool(existing)), existing
 
@@ -293,7 +298,8 @@ class ExportDialog(Dialog):
                 "Exported {count} messages to {path}, and read it back to check.",
                 count,
                 path=target,
-            ),
+            )
+            * (request.format_name != "attachments"),  # its own remark counts the files
             tr_count("The other {count} is in {name}.", "The other {count} are in {name}.", behind, name=beside.name)
             if beside
             else "",

@@ -147,6 +147,11 @@ def left_out_target(target: Path, format_name: str) -> Path:
     return target.with_stem(f"{target.stem}-left-out")
 
 
+def stripped_files_target(target: Path, format_name: str) -> Path:
+    """Return the folder beside an export for the files that are taken out of its mail."""
+    return target.with_name(f"{target.name if FORMATS[format_name].is_folder else target.stem}-files")
+
+
 def check_targets(library: Library, request: Request) -> dict[Path, str]:
     """Return each path that the export writes to with its format, in the request's order, or raise if it may not."""
     output = FORMATS[request.format_name]

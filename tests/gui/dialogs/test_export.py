@@ -238,3 +238,12 @@ def test_the_user_can_go_on_without_what_cannot_be_read(start, tmp_path):
     export_to(user, tmp_path / "out")
     assert (read_mbox(tmp_path / "out"), user.problem) == ([message()], "")
     assert "was skipped, so keep the original" in user.note
+
+
+def test_attached_files_are_taken_out_into_a_folder_beside_the_mail(start, tmp_path):
+    user = start(write_mbox(tmp_path / "box", [with_files("List", {"list.txt": b"turmeric"})]))
+    user.press("Ctrl+E")
+    user.click_button("Take the attached files out")
+    export_to(user, tmp_path / "out.mbox")
+    assert (tmp_path / "out-files/list.txt").read_bytes() == b"turmeric"
+    assert b"Saved as: " in (tmp_path / "out.mbox").read_bytes()
