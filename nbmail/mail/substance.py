@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from nbmail.mail.dates import parse_date
-from nbmail.mail.headers import unfolded
+from nbmail.mail.headers import LENIENT, split_headers, unfolded
 from nbmail.mail.identity import body_digest
 from nbmail.mail.large_data import blocks_in
 from nbmail.mail.message import MOST_BYTES_AT_ONCE, Message
@@ -54,9 +54,11 @@ def substance_of(message: Message) -> Substance | None:
             else:
                 details.add(_digest([name, b":", meaning]))
     essential.sort(key=lambda header: header[0])
-    # A forwarded message or a winmail.dat counts as one file, with all that is in it.
-    parts = [part for part in message.parts if part.raw is message.raw and not part.is_forwarded]
-    content = essential, [_content_of(part) for part in parts], list(_beside_parts(parts))
+    content = (
+        essential,
+        [(_forwards_around(part), _content_of(part)) for part in message.parts],
+        list(_beside_parts(message.parts)),
+    )
     return Substance(_digest([repr(content).encode()]), frozenset(details), message.was_delivered)
 
 
@@ -91,7 +93,7 @@ def _content_of(part: Part) -> tuple[object, ...]:
     if not _is_decoded_whole(part):
         return *names, part.media_type, part.charset, part.encoding, _digest(blocks_in(part.raw, part.start, part.end))
     if part.use is Use.FORWARDED:
-        return *names, body_digest(part.payload(), 0)
+        return *names, _forwarded_headers(part)  # its own parts come next
     if part.use is Use.TEXT and not part.filename and part.end - part.start <= MOST_BYTES_AT_ONCE:
         text = decode_text(part.payload(), part.charset)
         if _UNDECODED not in text:
@@ -103,6 +105,23 @@ def _content_of(part: Part) -> tuple[object, ...]:
     return *names, kind, _digest(part.decoded_blocks(part.raw, part.start, part.end))
 
 
+def _forwarded_headers(part: Part) -> list[tuple[bytes, bytes]]:
+    """List a forwarded message's headers, but for MIME's. Its route counts, since that may be why it was forwarded."""
+    raw, start, end = (part.inner, 0, len(part.inner)) if part.inner else (part.raw, part.start, part.end)
+    blank_line = raw.find(b"\n\n", start, end)
+    headers = split_headers(raw, start, end if blank_line < 0 else blank_line, LENIENT)
+    return sorted((name, unfolded(value)) for name, value in headers if not name.startswith((b"content-", b"mime-")))
+
+
+def _forwards_around(part: Part) -> int:
+    """Count the forwarded messages that a part lies in."""
+    count = 0
+    while part.above:
+        part = part.above
+        count += part.use is Use.FORWARDED
+    return count
+
+
 def _is_decoded_whole(part: Part) -> bool:
     """Tell whether decoding leaves nothing out, as it would a footer that a list has put below base64."""
     if part.encoding == b"base64":
@@ -111,17 +130,23 @@ def _is_decoded_whole(part: Part) -> bool:
 
 
 def _beside_parts(parts: list[Part]) -> Iterator[bytes | None]:
-    """Yield what the parts' containers add: signed bytes, text after the last part, or None for a missing end."""
+    """Yield what the parts' containers add to them, if anything."""
     seen = set()
     for part in parts:
         container = part.above
         while container and container not in seen:
             seen.add(container)
-            raw, closing = container.raw, b"\n--%s--" % container.options.get(b"boundary", b"").rstrip()
-            if container.media_type == b"multipart/signed":  # encoding it anew breaks the signature
-                yield body_digest(raw[container.start : container.end], 0)
-            elif (end := raw.find(closing, container.start, container.end)) < 0:
-                yield None
-            elif footer := raw[end + len(closing) : container.end].strip():
-                yield _digest([footer])
+            if container.media_type.startswith(b"multipart/") and (added := _added_by(container)) != b"":
+                yield added
             container = container.above
+
+
+def _added_by(container: Part) -> bytes | None:
+    """Digest a container's signed bytes, or any text after its last part. Return None if its end is missing."""
+    raw, closing = container.raw, b"\n--%s--" % container.options.get(b"boundary", b"").rstrip()
+    if container.media_type == b"multipart/signed":  # encoding it anew breaks the signature
+        return body_digest(raw[container.start : container.end], 0)
+    if (end := raw.find(closing, container.start, container.end)) < 0:
+        return None
+    footer = raw[end + len(closing) : container.end].strip()
+    return footer and _digest([footer])

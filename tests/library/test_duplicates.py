@@ -97,6 +97,14 @@ def test_what_differs_for_a_person_is_never_merged(tmp_path):
     assert once(tmp_path) == {"Inbox": different}
 
 
+def test_a_forwarded_message_is_compared_by_its_content_and_its_route(tmp_path):
+    inner = [letter(), letter(encoding="base64"), letter("Other\n"), delivered(letter())]
+    mail = [b"Content-Type: message/rfc822\n" + message(body=raw) for raw in inner]
+    add(tmp_path, Inbox=mail)
+    (kept,) = once(tmp_path).values()
+    assert (len(kept), kept[1:]) == (3, mail[2:])
+
+
 def test_drafts_and_unreadable_mail_lose_only_their_exact_copies(tmp_path):
     secret = message("Secret", "-----BEGIN PGP MESSAGE-----\n\nAAAA\n")
     add(tmp_path, Drafts=[letter()] * 2, Inbox=[delivered(letter()), secret, secret, delivered(secret)])
