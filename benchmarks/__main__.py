@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import nbmail.launch  # noqa: F401  (the same numeric set-up as the commands)
-from benchmarks import accuracy, digest, second_account, speed, sync, triage, window
+from benchmarks import accuracy, archive, digest, second_account, speed, sync, triage, window
 
 PER_CORPUS = {
     "online": accuracy.online,
@@ -24,6 +24,7 @@ AT_SCALE = {
     "window": window.measure,
     "sync": sync.beside_mbsync,
     "watch": sync.while_watching,
+    "space": archive.space,
 }
 PARTS = [*PER_CORPUS, "unmet", "commercial", "digest", *PER_MAILBOX, *AT_SCALE]
 
