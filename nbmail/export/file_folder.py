@@ -40,6 +40,21 @@ def write_decoded(waiting_room: Path, name: str, blocks: Iterable[bytes], is_dam
     return Decoded(Path(path), name, size, digest.digest(), is_damaged)
 
 
+class FreeNames:
+    """Hands out the names for attached files in one folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._unique = folder, UniqueNames()
+        for stem, suffix in _TAKEN:
+            self._unique.claim(stem, suffix)
+
+    def claim(self, stem: str, suffix: str) -> str:
+        # A file system may have more names for one file than we know of, such as Windows' "REPORT~1.DOC".
+        while os.path.lexists(self._folder / (name := self._unique.claim(stem, suffix))):
+            pass
+        return name
+
+
 class FileFolder:
     """A new folder of files. Their names depend only on the order in which they are added."""
 
@@ -48,11 +63,9 @@ class FileFolder:
         self._root, self.waiting_room = root, root.with_name("waiting")
         root.mkdir(mode=0o700)
         self.waiting_room.mkdir(mode=0o700)
-        self._unique, self._names = UniqueNames(), dict[bytes, str]()
+        self._free, self._names = FreeNames(root), dict[bytes, str]()
         self._rows: dict[tuple[str, str, str], tuple[object, ...]] = {}
         self.size = 0
-        for stem, suffix in _TAKEN:
-            self._unique.claim(stem, suffix)
 
     @property
     def file_count(self) -> int:
@@ -92,7 +105,4 @@ class FileFolder:
         stem, suffix = safe_stem_and_suffix(wanted)
         if as_text(stem) != stem:  # in the index, an apostrophe would spoil the path
             stem = as_text(stem).replace("'", "_")
-        # A file system may have more names for one file than we know of, such as Windows' "REPORT~1.DOC".
-        while os.path.lexists(self._root / (name := self._unique.claim(stem, suffix))):
-            pass
-        return name
+        return self._free.claim(stem, suffix)

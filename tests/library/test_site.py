@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import pytest
 
 from nbmail.library.exports.site import content, frame, lists, site_files, writing
-from nbmail.library.exports.site.site_files import SiteFiles, harmless_name
+from nbmail.library.exports.site.site_files import SiteFiles, may_run
 from tests.support import message, nbmail, posix_only, require_program, write_mbox
 
 PNG = b"\x89PNG\r\n\x1a\n"
@@ -86,13 +86,13 @@ def test_equal_files_are_saved_once_and_others_with_one_name_stay_apart(tmp_path
 
 
 @pytest.mark.parametrize("name", ["a.HTML", "a.shtml", "a.svg", "a.svgz", "a.xhtml", "a.mht", "a.mhtml", "a.xml"])
-def test_a_file_that_a_browser_would_run_is_saved_as_text(name):
-    assert harmless_name(name, b"Hello <script>") == f"{name}.txt"
+def test_a_file_that_a_browser_would_run_is_known_by_its_name(name):
+    assert may_run(name, b"Hello <script>")
 
 
 def test_markup_keeps_its_name_only_if_that_says_what_else_it_is():
-    names = [harmless_name(name, "\n<html>".encode("utf-16")) for name in ("page", "a.unheard-of", "a.doc", "a.txt")]
-    assert names == ["page.txt", "a.unheard-of.txt", "a.doc", "a.txt"]
+    runs = [may_run(name, "\n<html>".encode("utf-16")) for name in ("page", "a.unheard-of", "a.doc", "a.txt")]
+    assert runs == [True, True, False, False]
 
 
 def test_the_charset_that_a_message_names_cannot_garble_its_page(tmp_path):

@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from nbmail.errors import NbmailError
-from nbmail.export.item import UniqueNames
-from nbmail.library.browse.open_message import attachment_name
+from nbmail.export.file_folder import FreeNames
+from nbmail.export.item import Item, give_date, safe_stem_and_suffix
 from nbmail.library.exports.check import Manifest, check_count
 from nbmail.library.exports.job import Job
 from nbmail.library.exports.site.entries import MESSAGES
@@ -32,7 +32,7 @@ class SiteFiles:
         self._job, self._written = job, Manifest()
         self._folders = {""}
         self._urls: dict[bytes, str] = {}
-        self._names = UniqueNames()
+        self._names: dict[str, FreeNames] = {}
         job.path.mkdir(mode=0o700)
 
     def write(self, path: str, blocks: Iterable[bytes]) -> None:
@@ -45,14 +45,16 @@ class SiteFiles:
     def write_page(self, path: str, html: str) -> None:
         self.write(path, [html.encode(errors="replace")])
 
-    def save(self, file: Attachment) -> str:
+    def save(self, item: Item, file: Attachment) -> str:
         """Save a file from a message, unless an equal one is saved. Return its URL from a numbered page."""
         if (digest := hashlib.sha256(file.data).digest()) not in self._urls:
-            folder, place = divmod(len(self._urls), MOST_IN_A_FOLDER)
-            self._names = self._names if place else UniqueNames()
-            stem, suffix = os.path.splitext(harmless_name(attachment_name(file), file.data))
-            path = f"files/{folder}/{self._names.claim(stem)}{suffix}"
+            if (folder := f"files/{len(self._urls) // MOST_IN_A_FOLDER}") not in self._names:
+                self._names[folder] = FreeNames(self._job.path / folder)
+            stem, suffix = safe_stem_and_suffix(file.name)
+            suffix += ".txt" if may_run(stem + suffix, file.data) else ""
+            path = f"{folder}/{self._names[folder].claim(stem, suffix)}"
             self.write(path, [file.data])
+            give_date(self._job.path / path, item)
             self._urls[digest] = TO_ROOT + quote(path)
         return self._urls[digest]
 
@@ -78,11 +80,14 @@ class SiteFiles:
             raise NbmailError(tr("{place} was not written: a message read back with other bytes.", place=job.target))
 
 
-def harmless_name(name: str, data: bytes) -> str:
-    """Add .txt to the name of a file that a browser might run as a page. Systems know many more kinds of XML."""
-    kind = mimetypes.MimeTypes().guess_type(name)[0] if _STARTS_AS_MARKUP.match(data) else "no markup"
-    is_unknown_markup = kind is None or kind.endswith("xml")
-    return f"{name}.txt" if is_unknown_markup or _RUNS_IN_A_BROWSER.search(name) else name
+def may_run(name: str, data: bytes) -> bool:
+    """Tell whether a browser might run a file as a page. Systems know many more suffixes for XML than Python does."""
+    if _RUNS_IN_A_BROWSER.search(name):
+        return True
+    if not _STARTS_AS_MARKUP.match(data):
+        return False
+    kind = mimetypes.MimeTypes().guess_type(name)[0]
+    return kind is None or kind.endswith("xml")
 
 
 def _paths_in(root: Path) -> Iterable[str]:

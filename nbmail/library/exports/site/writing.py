@@ -7,6 +7,7 @@ import tempfile
 from html import escape
 from typing import IO
 
+from nbmail.export.item import Item
 from nbmail.library.browse.views import conversations
 from nbmail.library.catalog import MESSAGE
 from nbmail.library.exports.job import Job, Written, each_in_workers
@@ -44,7 +45,7 @@ def _convert_messages(job: Job, files: SiteFiles, contents: IO[bytes]) -> list[S
     entries, messages = [], job.snapshot.catalog.copies[job.copies, MESSAGE].tolist()
     for number, (item, made) in enumerate(each_in_workers(content_of, job.items, job.task)):
         content = made or content_in_place_of(item)
-        html = _with_saved_files(content, files)
+        html = _with_saved_files(item, content, files)
         if not content.is_whole:
             files.write(original := numbered_path(MESSAGES, number, ".eml"), item.blocks())
             html = f'<p class="original">{link(TO_ROOT + original, tr("The original, for a mail program"))}</p>{html}'
@@ -54,8 +55,8 @@ def _convert_messages(job: Job, files: SiteFiles, contents: IO[bytes]) -> list[S
     return entries
 
 
-def _with_saved_files(content: PageContent, files: SiteFiles) -> str:
-    urls = [files.save(file) for file in content.files]
+def _with_saved_files(item: Item, content: PageContent, files: SiteFiles) -> str:
+    urls = [files.save(item, file) for file in content.files]
     return FILE_MARK.sub(lambda mark: urls[int(mark[1])], content.html) if urls else content.html
 
 
