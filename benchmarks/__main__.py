@@ -25,6 +25,7 @@ AT_SCALE = {
     "sync": sync.beside_mbsync,
     "watch": sync.while_watching,
     "space": archive.space,
+    "web-pages": archive.web_pages,
 }
 PARTS = [*PER_CORPUS, "unmet", "commercial", "digest", *PER_MAILBOX, *AT_SCALE]
 

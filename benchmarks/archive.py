@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 
 from benchmarks.support import read_messages, repeated, run, workspace, write_mbox
 from nbmail.integrations.programs import program
@@ -24,3 +25,18 @@ def space(index, count):
             before = sum(os.times()[2:4])
             subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, check=True)
             print(f"{name:30}{sum(os.times()[2:4]) - before:7.2f} s of CPU")
+
+
+def web_pages(index, count):
+    """`export --format html` beside MHonArc, which copies each message's text without working out what it shows."""
+    with workspace() as folder:
+        inbox = write_mbox(folder / "inbox.mbox", (raw for _, raw in repeated(read_messages(index), count)))
+        run("nbmail", "add", inbox)
+        commands = {"nbmail export --format html": [program("nbmail"), "export", "pages", "--format", "html"]}
+        if shutil.which("mhonarc"):
+            (folder / "peer").mkdir()
+            commands["mhonarc"] = ["mhonarc", "-quiet", "-multipg", "-idxsize", "200", "-outdir", "peer", inbox]
+        for name, command in commands.items():
+            began, before = time.monotonic(), sum(os.times()[2:4])
+            subprocess.run(command, cwd=folder, capture_output=True, check=True)
+            print(f"{name:30}{time.monotonic() - began:7.1f} s,{sum(os.times()[2:4]) - before:7.1f} s of CPU")
