@@ -86,4 +86,9 @@ def _first_labels(good: int, spam: int) -> str:
         return tr_count("Mark {count} more good message.", "Mark {count} more good messages.", good)
     if good <= 0:
         return tr_count("Mark {count} more spam message.", "Mark {count} more spam messages.", spam)
-    return tr("Mark more messages: {good} good and {spam} spam.", good=good, spam=spam)
+    return tr_count(
+        "Mark another {good} good and {count} spam message.",
+        "Mark another {good} good and {count} spam messages.",
+        spam,
+        good=good,
+    )

@@ -80,6 +80,9 @@ QDateEdit::drop-down {{ border: 0; width: 22px; }}
 QDateEdit::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
 QCalendarWidget QTableView::item {{ padding: 0; }}
 QDateEdit:focus, QComboBox:focus, QDoubleSpinBox:focus {{ border-color: {accent}; }}
+QComboBox:focus, QDoubleSpinBox:focus {{ border-color: {accent}; }}
+QComboBox#quiet {{ background: transparent; color: {accent}; padding: 2px 0 2px 6px; }}
+QComboBox#quiet:!focus {{ border-color: transparent; }}
 QComboBox::drop-down, QDoubleSpinBox::up-button, QDoubleSpinBox::down-button {{ border: 0; width: 22px; }}
 QComboBox::down-arrow, QDoubleSpinBox::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
 QDoubleSpinBox::up-arrow {{ image: url("{icons}/up.svg"); width: 13px; height: 13px; }}
@@ -89,6 +92,7 @@ QRadioButton::indicator {{ border: 1px solid {faint}; border-radius: 7px; }}
 QCheckBox::indicator:checked {{ background: #2f6fd8; border-color: #2f6fd8; image: url("{icons}/tick.svg"); }}
 QRadioButton::indicator:checked {{ width: 7px; height: 7px; border: 4px solid {accent}; }}
 QCheckBox::indicator:disabled, QRadioButton::indicator:disabled {{ background: {line}; border-color: {line}; }}
+QCheckBox::indicator:checked:focus {{ border-color: {text}; }}
 QMenu {{ border: 1px solid {line}; background: {window}; padding: 4px; }}
 QMenu::item:selected {{ background: {selected}; }}
 QLineEdit QToolButton {{ padding: 0; border: 0; }}

@@ -141,6 +141,13 @@ def button(text: str, on_click: Callable[[], object], primary: bool = False, fla
     return made
 
 
+def set_primary(widget: QPushButton, is_primary: bool) -> None:
+    """Make a button stand out, or stop that."""
+    if widget.property("primary") != is_primary:
+        widget.setProperty("primary", is_primary)
+        widget.style().polish(widget)  # Qt does not apply the style sheet again by itself
+
+
 def _box(
     direction: QBoxLayout.Direction,
     *parts: QWidget | QLayout | None,

@@ -1,6 +1,7 @@
 """The index in memory, as columns. A catalog never changes; a newer one replaces it."""
 
 import re
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -23,6 +24,8 @@ from nbmail.wording import tr
 __all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
 
 FILE, MESSAGE, PLACEMENT = 0, 2, 3
+_CLOCK_ERROR_SECONDS = 2 * 86400
+"""A wrong time zone or a wrong day on a sender's clock puts a date ahead by less than this."""
 
 
 class Place(NamedTuple):
@@ -85,6 +88,11 @@ class Catalog:
     def is_complete(self) -> bool:
         """Whether every source was read to its end, without a problem."""
         return all(state.complete and not state.omissions for state in self.sources.values())
+
+    @property
+    def credible_dates(self) -> Ints:
+        """The dates, without those in the future, which spam gives itself so as to stay at the top of a list."""
+        return np.where(self.dates > time.time() + _CLOCK_ERROR_SECONDS, NO_DATE, self.dates)
 
     @cached_property
     def copy_rows(self) -> Ints:

@@ -10,6 +10,7 @@ from nbmail.gui import theme
 from nbmail.gui.dialogs import help as help_menu
 from nbmail.gui.guide.guide_window import GuideWindow
 from nbmail.gui.guide.pages import folder, guide_pages, is_outside
+from nbmail.gui.parts import another_process
 from nbmail.wording import use_language
 from tests.support import write
 from tests.test_conventions import NODES
@@ -110,6 +111,6 @@ def test_under_another_language_it_says_that_it_is_in_english(qtbot):
 
 def test_a_demo_that_does_not_start_is_reported(qtbot, tmp_path, monkeypatch):
     failures = []
-    monkeypatch.setattr(help_menu, "program", lambda name: write(tmp_path / name, b""))
+    monkeypatch.setattr(another_process, "program", lambda name: write(tmp_path / name, b""))
     help_menu.start_demo(failures.append)
     assert ["does not start" in str(failure) for failure in failures] == [True]

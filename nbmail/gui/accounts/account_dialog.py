@@ -44,7 +44,15 @@ class AccountDialog(Dialog):
         self._pages = QStackedWidget()
         self._pages.addWidget(panel(column(self.login, STRETCH)))
         self._pages.addWidget(
-            panel(column(self.folders, self.files_spam, self.files_categories, label(promise, faint=True)))
+            panel(
+                column(
+                    self.folders,
+                    label(tr("Filing"), bold=True),
+                    self.files_spam,
+                    self.files_categories,
+                    label(promise, faint=True),
+                )
+            )
         )
         self.problem, self.activity = problem_label(), label(faint=True, wrap=False)
         self.back_button = button(tr("Back"), self._go_back)
@@ -69,6 +77,7 @@ class AccountDialog(Dialog):
         self._jobs.cancel()
         self._show_waiting(False)
         self._show_page(0)
+        self.login.focus_next_field()
 
     def _show_page(self, page: int) -> None:
         self._pages.setCurrentIndex(page)
@@ -162,6 +171,7 @@ class AccountDialog(Dialog):
         for folder in offered:
             self.folders.add(f"{folder.shown}  ({numeral(folder.messages)})", folder.name, is_ticked=folder.is_mirrored)
         self._show_page(1)
+        self.files_spam.setFocus()
 
     def _save(self, account: Account, secret: NewSecret | None) -> None:
         ticked, library, is_new = set(self.folders.ticked), self._session.library, not self._earlier
@@ -176,8 +186,8 @@ class AccountDialog(Dialog):
             self.accept()
             self._session.follow_accounts()
 
-        self._session.accounts.pause()  # a download that is under way would hold up the saving
-        self.finished.connect(self._session.accounts.sync_now)
+        self._session.accounts.hold()  # a download that is under way would hold up the saving
+        self.finished.connect(self._session.accounts.release)
         self._run(lambda task: accounts.save(library, account, task, secret, is_new), done)
 
     def _run(self, work: Callable[[Task], Result], done: Callable[[Result], object]) -> None:
@@ -203,3 +213,7 @@ class AccountDialog(Dialog):
             self._sign_in = None
             self._show_page(0)
         show_or_hide(self.problem, sentence_for(error))
+        if self._pages.currentIndex():  # waiting has moved the focus to Cancel, where Enter would discard everything
+            self.next_button.setFocus()
+        else:
+            self.login.focus_next_field()

@@ -28,8 +28,12 @@ class AccountNotice(Banner):
             self._shown_lines = lines
             choices: dict[str, Callable[[], object]] = {tr("Try again"): self._try_again}
             if failing := [one for one in self._accounts.accounts if self._accounts.problems.get(one.name)]:
-                choices[tr("Account…")] = partial(self._edit, failing[0])
+                choices[tr("Account…")] = partial(self._open_account, failing[0])
             self.tell("\n".join(lines[:_MOST_LINES]), choices)
+
+    def _open_account(self, account: Account) -> None:
+        self.show()  # the dialog may be cancelled, and then nothing else would say that syncing has stopped
+        self._edit(account)
 
     def _try_again(self) -> None:
         self._accounts.problems.clear()

@@ -39,7 +39,8 @@ class LogDialog(Dialog):
         self.back_button.setEnabled(False)
         self.table.itemSelectionChanged.connect(lambda: self.back_button.setEnabled(bool(self._chosen())))
         remark = tr(
-            "Mail that you take back is not filed again. Marking filed spam as good brings it back too, and teaches."
+            "Mail that you take back is not filed again. Marking filed spam as good brings it back too, "
+            "and nbmail learns from it."
         )
         below = label(remark if entries else tr("Nothing has been filed."), faint=True)
         self.fill(self.table, below, buttons=[self.back_button])

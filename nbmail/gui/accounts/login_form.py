@@ -3,7 +3,7 @@
 import enum
 import os
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QFormLayout, QLineEdit, QWidget
 
 from nbmail.errors import NbmailError
@@ -126,7 +126,14 @@ class LoginForm(QWidget):
         self._select(logins.provider_at(found.host))
         self.address.setText(found.user)
         self._show_server(found.host, found.port, found.starttls)
-        self.password.setFocus()
+        self.focus_next_field()
+
+    def focus_next_field(self) -> None:
+        """Focus the field that most likely needs typing in, with its text selected."""
+        fields = self.password, self.command, self.client_id, self.address, self.method
+        usable = (one for one in fields if one.isVisibleTo(self) and one.isEnabled())
+        field = next(usable) if self.address.text() else self.address
+        field.setFocus(Qt.FocusReason.TabFocusReason)
 
     def show_keyring_problem(self, text: str) -> None:
         """Say why no password or sign-in can be kept, before one is typed."""

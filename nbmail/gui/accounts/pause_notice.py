@@ -9,6 +9,7 @@ class PauseNotice(Banner):
     def __init__(self, accounts: LiveAccounts) -> None:
         super().__init__(rank=Rank.QUESTION)
         self._accounts = accounts
+        self.dismiss_button.hide()  # nothing else in the window shows a pause
         accounts.pause_changed.connect(self._update)
 
     def _update(self) -> None:

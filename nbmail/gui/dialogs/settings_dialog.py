@@ -46,6 +46,7 @@ class SettingsDialog(Dialog):
             tr("The model and its thresholds are in View > Model."),
         )
         self.fill(form, AutostartBox(session.library.home), label(remark, faint=True))
+        self.setMinimumWidth(460)
 
     def _change_theme(self) -> None:
         self._session.change_setting(settings.THEME, self.theme.currentData())

@@ -55,14 +55,14 @@ class AccountCommands:
 
         def go_on(_: object = None) -> None:
             session.follow_accounts()
-            session.accounts.sync_now()
+            session.accounts.release()
 
         def failed(error: Exception) -> None:
             go_on()
             session.fail(error)
 
         def remove() -> None:
-            session.accounts.pause()
+            session.accounts.hold()
             work = partial(accounts.remove, self._library, account.name)
             session.scheduler.run(Work.BULK_CHANGE, work, go_on, failed, go_on)
 

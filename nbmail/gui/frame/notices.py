@@ -56,8 +56,11 @@ class Notices(QWidget):
     def _imported(self, report: Report) -> None:
         if report.new or not report.problems:
             self._session.say(sentences(tr("Finished reading."), report.summary()))
-        if report.problems or self._read_problems:
-            self._show_read_problems(report.problems)
+        # A download that is under way is no problem, and the account's own banner tells of one that has stopped.
+        awaited = report.not_downloaded if self._session.accounts.follows_all else set()
+        problems = [problem for problem in report.problems if problem not in awaited]
+        if problems or self._read_problems:
+            self._show_read_problems(problems)
         self.note.tell("\n".join(map(one_line, report.notes[:_MOST_LINES])))
 
     def _show_read_problems(self, problems: list[str]) -> None:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
+from nbmail.engine.advice import labels_for_filing
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.gui.parts.banner import Banner, Rank
 from nbmail.gui.parts.confirmation import confirm
@@ -138,18 +139,37 @@ class TriageBanners(QWidget):
         snapshot, in_review = self._session.snapshot, self._view is View.REVIEW
         review = {} if in_review else {tr("Review"): self._review.trigger}
         self.progress.dismiss_button.setVisible(not in_review)
-        if not (in_review or self._wants_progress):
+        if not (in_review or (self._wants_progress and not self._only_files())):
             self.progress.tell("")
         elif snapshot.catalog.unfinished_sources:
-            self.progress.tell(_with_keys(snapshot.advice), review)
+            self.progress.tell(self._advice(), review)
         elif snapshot.is_ready and in_review and self.rescue.is_wanted:  # that banner gets no turn in Review
             choices = {tr("Show them"): self.wants_rescued.emit, tr("Export…"): self._export}
             self.progress.tell(sentences(progress_text(snapshot), rescued_text(snapshot)), choices, 1)
         elif snapshot.is_ready:
             self.progress.tell(progress_text(snapshot), {tr("Export…"): self._export}, 1)
         else:
-            text = sentences(_with_keys(snapshot.advice) or progress_text(snapshot), self._setback)
+            text = sentences(self._advice() or self._unready_text(), self._setback)
             self.progress.tell(text, review, snapshot.estimate.progress)
+
+    def _only_files(self) -> bool:
+        """Tell whether spam is filed and all the mail is from accounts, so that no export is in the making."""
+        snapshot, library = self._session.snapshot, self._session.library
+        return bool(snapshot.digest.extent.accounts) and all(map(library.is_mirror, snapshot.catalog.sources))
+
+    def _advice(self) -> str:
+        """Ask for the labels that are lacking. With filing on, give the same numbers as the first day's banner."""
+        snapshot = self._session.snapshot
+        trained = snapshot.trained if snapshot.digest.extent.accounts else None
+        advice = (trained and labels_for_filing(trained.scorer.calibration)) or snapshot.advice
+        return advice and sentences(advice, tr("Press S for spam and H for good mail."))
+
+    def _unready_text(self) -> str:
+        """Give the progress towards an export. With filing on, say first that filing does not wait for it."""
+        text = progress_text(self._session.snapshot)
+        if not self._session.snapshot.digest.extent.accounts:
+            return text
+        return tr("nbmail knows enough to file spam. For an export: {progress}", progress=text)
 
     def _decline_offer(self) -> None:
         if offer := self.suggestion:
@@ -165,11 +185,6 @@ class TriageBanners(QWidget):
 
     def _hide_progress(self) -> None:
         self._wants_progress = False
-
-
-def _with_keys(advice: str) -> str:
-    """Append a sentence about the keys S and H to the advice, unless the advice is empty."""
-    return advice and sentences(advice, tr("Press S for spam and H for good mail."))
 
 
 def _answered(script: str, gets_good_mail: bool) -> str:

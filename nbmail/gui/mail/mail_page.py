@@ -20,7 +20,7 @@ from nbmail.gui.mail.reader import Reader
 from nbmail.gui.mail.verdict_line import VerdictLine
 from nbmail.gui.mail.why import WhyPanel
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, styled
+from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, set_primary, show_or_hide, styled
 from nbmail.library.browse import views
 from nbmail.library.browse.searching import (
     depends_on_state,
@@ -35,7 +35,7 @@ from nbmail.library.catalog import Catalog
 from nbmail.library.changes.history import Step
 from nbmail.library.definitions import NO_CATEGORY
 from nbmail.library.scheduling.scheduler import Work
-from nbmail.wording import sentences, tr
+from nbmail.wording import sentences, tr, tr_count
 
 _FEW_NEW = 10
 """This much new mail fits above the open message, which can then stay open without scrolling the list."""
@@ -116,10 +116,13 @@ class MailPage(Sheet):
         shows_evidence.toggled.connect(self._tint_clues)
         shows_size.toggled.connect(self._show_size)
 
-    def show_query(self, query: Query, keep_place: bool = False, is_unasked: bool = False) -> None:
+    def show_query(
+        self, query: Query, keep_place: bool = False, is_unasked: bool = False, scroll_to: Ints | None = None
+    ) -> None:
         """Select the query's rows in the background and show them.
 
         With `keep_place`, the current message stays current. If `is_unasked`, it also does once the user has moved.
+        The first of the messages in `scroll_to` comes into view.
         """
         self.query = query = query._replace(skipped=self._skipped.get(query.view, frozenset()))
         self.reader.tint_search(query.text)
@@ -137,6 +140,8 @@ class MailPage(Sheet):
             self.messages.show(selection, query.view)
             if not (stays and self.list.go_to_number(current)):
                 self.list.go_to(position if stays and not query.view.has_batches else 0)
+            if scroll_to is not None:
+                self.list.scroll_to_first_of(scroll_to)
             self._open_current()
             self._is_touched = stays_touched
             self._update_texts()
@@ -176,7 +181,7 @@ class MailPage(Sheet):
         if view.has_batches and not self._session.scheduler.is_busy(Work.IMPORT):
             self._session.scheduler.when_settled(lambda: self.show_query(self.query, not self.query.view.has_batches))
         else:
-            self.show_query(self.query, keep_place=True)
+            self.show_query(self.query, keep_place=True, scroll_to=self._new_at_the_end())
 
     def next_batch(self) -> None:
         if self.query.view.has_batches:
@@ -353,6 +358,13 @@ class MailPage(Sheet):
 
         self._jobs.run_latest(partial(views.selection, self._session.library, snapshot, query), done)
 
+    def _new_at_the_end(self) -> Ints:
+        """Return the numbers of the messages that have come since the rows were chosen, and so are not in order yet."""
+        numbers, listed = self.messages.numbers, self._listed.catalog
+        if self.query.view.has_batches or listed.unfinished_sources or not listed:
+            return numbers[:0]
+        return np.extract(numbers > listed.numbers[-1], numbers)
+
     def _is_outdated(self) -> bool:
         """Tell whether a refresh would change the rows or their order."""
         before, now, query = self._listed, self._session.snapshot, self.query
@@ -379,13 +391,19 @@ class MailPage(Sheet):
         rows = self.messages.selection, len(self.list.selected_positions())
         self.title.setText(list_wording.title_of(query, snapshot.definitions, self.conversation_subject))
         self.caption.setText("  ·  ".join(list_wording.caption_parts(query, snapshot, *rows, is_reading)))
-        has_batches = query.view.has_batches and bool(len(self.messages.numbers))
         self.panes.keep_room_for_a_batch(query.view.has_batches)
-        self.refresh_button.setText(
-            tr("Next {count} (Enter)", count=review.BATCH) if has_batches else tr("Update the list (F5)")
-        )
-        self.refresh_button.setVisible(has_batches or self._is_outdated())
+        self._update_refresh_button()
         self.question.ask_about(self.list.current_number if self.messages.view is View.REVIEW else None)
         self.list.empty_text = list_wording.empty_text(query, is_reading and not snapshot.catalog)
         if not self.messages.rowCount():
             self.list.viewport().update()
+
+    def _update_refresh_button(self) -> None:
+        if new := len(self._new_at_the_end()):
+            title = tr_count("Show {count} new message (F5)", "Show {count} new messages (F5)", new)
+        elif self.query.view.has_batches and len(self.messages.numbers):
+            title = tr("Next {count} (Enter)", count=review.BATCH)
+        else:
+            title = tr("Update the list (F5)") if self._is_outdated() else ""
+        show_or_hide(self.refresh_button, title)
+        set_primary(self.refresh_button, bool(new))

@@ -83,6 +83,11 @@ class MessageList(RowTable):
             self.go_to(int(places[0]))
         return bool(len(places))
 
+    def scroll_to_first_of(self, numbers: Ints) -> None:
+        """Bring the first of these messages into view, and leave the selection as it is."""
+        if len(places := np.flatnonzero(np.isin(self.messages.numbers, numbers))):
+            self.scrollTo(self._index_at(int(places[0])))
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._choose_columns()

@@ -13,7 +13,7 @@ from nbmail.gui import theme
 from nbmail.gui.mail.mail_view import MailView, decode_picture
 from nbmail.gui.mail.reader_heading import ReaderHeading
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import Sheet, column, combo_box, label, row
+from nbmail.gui.widgets import Sheet, column, combo_box, label, panel, row
 from nbmail.library.browse import open_message
 from nbmail.library.browse.open_message import Opened
 from nbmail.library.browse.searching import SearchedWords, searched_words
@@ -62,7 +62,7 @@ class Reader(Sheet):
         self._clearing = QTimer(self, singleShot=True, interval=_FLICKER_MS)
         self._clearing.timeout.connect(self.show_body)
 
-        self.heading, self.remark = ReaderHeading(verdict), label(faint=True)
+        self.remark = label(faint=True)
         self.reveal_button = QToolButton()
         self.reveal_button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.reveal_button.clicked.connect(self.toggle_hidden_text)
@@ -74,9 +74,11 @@ class Reader(Sheet):
         self.forms = combo_box(tr("How the message is shown"), dict(enumerate(titles)))
         self.forms.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.forms.currentIndexChanged.connect(self.show_body)
-        parts = self.attachments, self.reveal_button, self.remark, self.forms
-        footer = row(*parts, margins=(8, 4), spacing=2, grow=self.remark)
-        self.setLayout(column(self.heading, self.view, footer, spacing=0, grow=self.view))
+        self.forms.setObjectName("quiet")
+        self.heading = ReaderHeading(panel(row(verdict, self.forms, spacing=0, grow=verdict)))
+        parts = self.attachments, self.reveal_button, self.remark
+        self._footer = panel(row(*parts, margins=(8, 4), spacing=2, grow=self.remark))
+        self.setLayout(column(self.heading, self.view, self._footer, spacing=0, grow=self.view))
         self.open(None, None)
 
     @property
@@ -191,6 +193,7 @@ class Reader(Sheet):
         """Draw the open message in the chosen form."""
         self._clearing.stop()
         form, opened = self.form, self.opened
+        self._footer.setVisible(bool(opened and (opened.attachments or opened.page.hides_text or self.remark.text())))
         if not opened:
             self.view.show_text("")
         elif form is Form.MESSAGE:

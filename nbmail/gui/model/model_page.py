@@ -58,6 +58,7 @@ class ModelPage(QScrollArea):
         self.thresholds_button.toggled.connect(self._fold_thresholds)
         self._fold_thresholds(False)
         self.categories = CategoryAccuracyPanel(session)
+        self._categories_heading = _heading(tr("Categories"))
         backup_buttons = [
             button(tr("Back up…"), lambda: back_up_labels(session, self)),
             button(tr("Restore…"), lambda: restore_labels(session, self)),
@@ -73,7 +74,7 @@ class ModelPage(QScrollArea):
                 self.accuracy,
                 row(self.thresholds_button, STRETCH),
                 self.editor,
-                _heading(tr("Categories")),
+                self._categories_heading,
                 self.categories,
                 _heading(tr("Most telling words")),
                 words,
@@ -95,6 +96,8 @@ class ModelPage(QScrollArea):
         if not self.isVisible():
             return
         snapshot, library = self._session.snapshot, self._session.library
+        for part in (self._categories_heading, self.categories):
+            part.setVisible(bool(snapshot.definitions.categories))
         if self.thresholds_button.isChecked():
             self.editor.refresh()
         trained = snapshot.trained
@@ -126,7 +129,7 @@ class ModelPage(QScrollArea):
     def _show_words(self, words: tuple[Sequence[Clue], Sequence[Clue]], trained: Trained) -> None:
         """Show the telling words, and start the slower cross-validation."""
         for widget, clues in zip((self.spam_words, self.ham_words), words, strict=True):
-            widget.setText("  ·  ".join(clue.text[:30] for clue in clues) or tr("None yet."))
+            widget.setText("\u00a0\u00a0·  ".join(clue.text[:30] for clue in clues) or tr("None yet."))
         self._jobs.run_latest(
             lambda task: evaluation.cross_validate(self._session.library, trained.scorer.model, task),
             lambda outcome: self.accuracy.setText(_in_plain_words(outcome)),

@@ -32,7 +32,7 @@ class LiveAccounts(QObject):
         self._watchers: Watchers | None = None
         self._progress: dict[str, Progress | None] = {}
         self._failing: set[str] = set()
-        self.is_paused = self._is_closed = False
+        self.is_paused = self._is_held = self._is_closed = False
         self.accounts: list[Account] = []
         self.problems: dict[str, list[str]] = {}
         """What went wrong in each account's last try."""
@@ -41,10 +41,16 @@ class LiveAccounts(QObject):
     def progress(self) -> Progress | None:
         return next(filter(None, self._progress.values()), None)
 
+    @property
+    def follows_all(self) -> bool:
+        """Whether no account waits for the user to save it."""
+        return all(accounts.has_mirror(self._library, one) for one in self.accounts)
+
     def follow(self, stored: list[Account]) -> None:
         """Watch these accounts. One without a mirror, as from a restored backup, waits until the user saves it."""
         self.accounts = stored
-        wanted = [one for one in stored if accounts.has_mirror(self._library, one) and not self.is_paused]
+        is_resting = self.is_paused or self._is_held
+        wanted = [one for one in stored if accounts.has_mirror(self._library, one) and not is_resting]
         if wanted and not self._watchers and not self._is_closed:
             from nbmail.library.accounts.watching import Watchers  # slow to load, and many users have no account
 
@@ -66,6 +72,15 @@ class LiveAccounts(QObject):
         """Stop syncing until `sync_now` is called."""
         self.is_paused = True
         self.pause_changed.emit()
+        self.follow(self.accounts)
+
+    def hold(self) -> None:
+        """Stop syncing while an account is saved or removed. It is no pause of the user's, and does not end one."""
+        self._is_held = True
+        self.follow(self.accounts)
+
+    def release(self) -> None:
+        self._is_held = False
         self.follow(self.accounts)
 
     def close(self) -> None:

@@ -77,7 +77,7 @@ def senders(library: Library, snapshot: Snapshot, scope: Scope = Scope.ADDRESS, 
     chances = _chances_of_spam(snapshot)
     has_read_mail = bool(catalog.is_read.any())
     last_dates = np.full(len(names), NO_DATE)
-    np.maximum.at(last_dates, codes, catalog.dates)
+    np.maximum.at(last_dates, codes, catalog.credible_dates)
     weights = (
         None,
         catalog.sizes,

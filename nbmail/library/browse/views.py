@@ -212,9 +212,9 @@ def _certainty_of_spam(snapshot: Snapshot) -> Floats:
 
 
 def _in_order(library: Library, snapshot: Snapshot, rows: Ints, order: Order) -> Ints:
-    """Sort rows. Mail without a date comes last in either order of dates, and equal dates stay as they are."""
+    """Sort rows. Mail without a credible date comes last in either order of dates, and equal dates stay as they are."""
     if order.key == "date":
-        dates = snapshot.catalog.dates[rows]
+        dates = snapshot.catalog.credible_dates[rows]
         return rows[np.lexsort((-dates if order.descending else dates, dates == NO_DATE))]
     if order.key not in ("", "source"):
         rows = rows[np.argsort(_sort_keys(library, snapshot, order.key)[rows], kind="stable")]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nbmail.library.ingest.ledger import left_out_sentences
 from nbmail.sources.files.watch import Watch
-from nbmail.sources.ledger import Findings, LedgerEntry
+from nbmail.sources.ledger import Cause, Findings, LedgerEntry
 from nbmail.wording import sentences, tr_count
 
 
@@ -18,6 +18,8 @@ class Report:
     left_out: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    not_downloaded: set[str] = field(default_factory=set)
+    """The problems that only say that an account's mail is still to come."""
     is_settled: bool = True
     """False if a source was still changing at the end."""
     watches: dict[Path, Watch] = field(default_factory=dict)
@@ -34,6 +36,7 @@ class Report:
         self.left_out.update(findings.left_out.elements())
         self.notes += [note for note in findings.notes if note not in self.notes]
         self.problems += [entry.sentence for entry in omissions]
+        self.not_downloaded.update(entry.sentence for entry in omissions if entry.cause is Cause.NOT_SYNCED)
 
     def summary(self) -> str:
         """Say in whole sentences what was found."""

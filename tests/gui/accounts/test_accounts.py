@@ -4,6 +4,7 @@ import pytest
 
 from nbmail.gui.accounts.login_form import LoginMethod
 from nbmail.library.browse.views import View
+from nbmail.library.ingest.report import Report
 from nbmail.library.scheduling import source_monitor
 from tests.imap_server import FILED, PASSWORD, make_certificate, served
 from tests.support import many, mbox_bytes, message, nbmail, teach, write, write_mbox
@@ -65,7 +66,32 @@ def test_a_wrong_password_is_told_in_the_dialog(start, server):
     user = start()
     user.click_button("Add an account")
     fill_in(user, server, "wrong")
-    assert "does not accept" in user.dialogs[-1].problem.text()
+    dialog = user.dialogs[-1]
+    assert ("does not accept" in dialog.problem.text(), dialog.focusWidget()) == (True, dialog.login.command)
+    user.qtbot.keyClicks(dialog.login.command, f"echo {PASSWORD}")
+    user.press("Return")
+    assert dialog.focusWidget() is dialog.files_spam
+
+
+@pytest.mark.parametrize("is_paused", [False, True])
+def test_saving_an_account_neither_shows_nor_ends_a_pause(start, server, is_paused):
+    server.add_account()
+    user = start()
+    live, changes = user.session.accounts, []
+    if is_paused:
+        live.pause()
+    live.pause_changed.connect(lambda: changes.append(live.is_paused))
+    user.window.commands.edit_account.trigger()
+    user.settle()
+    user.click_button("Save")
+    assert (changes, live.is_paused) == ([], is_paused)
+
+
+def test_a_download_that_is_under_way_is_no_alarm(start, server):
+    server.add_account()
+    user = start()
+    user.session.imported.emit(Report(problems=["To come.", "Damaged."], not_downloaded={"To come."}))
+    assert user.problem == "Damaged."
 
 
 def test_an_address_picks_its_provider_and_says_how_to_get_a_password(start):
@@ -137,6 +163,9 @@ def test_a_lost_connection_is_told_until_it_is_back(start, server):
     notice = user.window.account_notice
     user.until(notice.isVisible)
     assert "was cut" in notice.message.text()
+    user.click_button("Account…")
+    user.click_button("Cancel")
+    assert notice.isVisible()
     server.proxy.on_command = lambda command: None
     user.until(lambda: not notice.isVisible())
 

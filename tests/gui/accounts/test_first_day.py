@@ -22,9 +22,11 @@ def test_a_young_model_says_so_and_a_mark_moves_mail_until_it_is_undone(start, s
     user.until(server.mail)
     user.click(notice.buttons[0])
     assert (user.window.sidebar.destination, notice.isVisible()) == (View.REVIEW, False)
+    assert "25 good" in user.hint
     teach(tmp_path)
+    user.until(lambda: user.hint.startswith("nbmail knows enough to file spam."))
     user.press("Ctrl+1")
-    user.until(lambda: not notice.isVisible())
+    assert (notice.isVisible(), user.hint) == (False, "")
 
 
 def test_the_digest_rescues_with_one_key_and_is_empty_after_a_look(start, server, monkeypatch, tmp_path):

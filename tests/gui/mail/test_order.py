@@ -53,5 +53,22 @@ def test_new_mail_leaves_the_open_message_open_and_moves_no_row_that_is_worked_i
     user.press("J")
     deliver("newest", "11 Mar 2024")
     assert user.subjects == ["newer", "new", "old", "undated", "newest"]
-    user.click_button("Update the list")
+    user.click_button("Show 1 new message")
     assert (user.subjects[0], user.mail.reader.summary.subject) == ("newest", "old")
+    assert not user.mail.refresh_button.isVisible()
+
+
+def test_a_refresh_brings_new_mail_into_view(user, box):
+    user.press("End")
+    opened = user.mail.reader.number
+    with box.open("ab") as file:
+        file.write(mbox_bytes([message("news", date="1 Jan 2025")]))
+    user.session.sources.refresh(quietly=True)
+    user.settle()
+    user.press("F5")
+    assert (user.subjects[user.mail.list.rowAt(0)], user.mail.reader.number) == ("news", opened)
+
+
+def test_a_date_in_the_future_does_not_lead_the_list(start, tmp_path):
+    mail = [message("forged", date="1 Jan 2999"), message("honest", date="1 Mar 2024")]
+    assert start(write(tmp_path / "box", mbox_bytes(mail))).subjects == ["honest", "forged"]

@@ -139,3 +139,8 @@ def test_the_evidence_is_shown_as_bars_and_tinted_in_the_text(taught):
     tinted = {selection.cursor.selectedText() for selection in taught.mail.reader.view.extraSelections()}
     assert tinted == words
     assert set(" ".join(words).split()) & set(WORDS["spam"])
+
+
+def test_a_plain_message_has_the_reader_down_to_its_edge(user):
+    reader = user.mail.reader
+    assert (reader.view.geometry().bottom(), reader.forms.isVisible()) == (reader.rect().bottom(), True)

@@ -24,7 +24,7 @@ def test_the_whole_job_from_the_keyboard(start, box, tmp_path):
     assert (user.mail.list.hasFocus(), user.mail.list.position, set(user.verdicts)) == (True, 0, {"Unsure"})
     assert user.hint.startswith("Mark 10 good messages and 10 spam messages.")
     user.press(*["S", "H"] * 2)
-    assert user.hint.startswith("Mark more messages: 8 good and 8 spam.")
+    assert user.hint.startswith("Mark another 8 good and 8 spam messages.")
     user.press(*["S", "H"] * 23)
     assert user.verdicts == ["✓ Spam", "✓ Good"] * 25 + ["Spam", "Good"] * 5
     assert re.fullmatch(r"Ready. At most [1-3] spam \w+ left in 30 clean messages. At most 1 good one .*", user.hint)
