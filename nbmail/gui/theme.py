@@ -80,7 +80,6 @@ QDateEdit::drop-down {{ border: 0; width: 22px; }}
 QDateEdit::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
 QCalendarWidget QTableView::item {{ padding: 0; }}
 QDateEdit:focus, QComboBox:focus, QDoubleSpinBox:focus {{ border-color: {accent}; }}
-QComboBox:focus, QDoubleSpinBox:focus {{ border-color: {accent}; }}
 QComboBox#quiet {{ background: transparent; color: {accent}; padding: 2px 0 2px 6px; }}
 QComboBox#quiet:!focus {{ border-color: transparent; }}
 QComboBox::drop-down, QDoubleSpinBox::up-button, QDoubleSpinBox::down-button {{ border: 0; width: 22px; }}

@@ -63,8 +63,10 @@ class AccountDialog(Dialog):
         self._show_waiting(False)
         self._show_page(0)
         self.login.changed.connect(self._name_next_step)
-        self.login.address.setFocus()
-        if earlier and accounts.has_mirror(session.library, earlier):
+        self.login.focus_next_field()
+        # Trying a password that has just failed would keep the user from typing the new one, and may lock the account.
+        may_need_password = earlier and not earlier.oauth_issuer and session.accounts.problems.get(earlier.name)
+        if earlier and accounts.has_mirror(session.library, earlier) and not may_need_password:
             self._go_on()
         else:
             self._jobs.run(lambda _: logins.check_keyring(), failed=self._show_keyring_problem)

@@ -164,6 +164,8 @@ def test_a_lost_connection_is_told_until_it_is_back(start, server):
     user.until(notice.isVisible)
     assert "was cut" in notice.message.text()
     user.click_button("Account…")
+    dialog = user.dialogs[-1]
+    assert (dialog.focusWidget(), dialog.problem.isVisible()) == (dialog.login.command, False)
     user.click_button("Cancel")
     assert notice.isVisible()
     server.proxy.on_command = lambda command: None
