@@ -47,7 +47,7 @@ def install(extra):
 def test(arguments):
     install("test")
     # pytest-qt imports Qt before any test could say what it lacks.
-    check = [PYTHON, "-m", "nbmail.gui.system_check"]
+    check = [PYTHON, "-m", "nbmail.system_check"]
     return subprocess.call(check) or subprocess.call([PYTHON, "-m", "pytest", *arguments], cwd=ROOT)
 
 

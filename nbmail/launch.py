@@ -66,7 +66,7 @@ def _take_home_option() -> None:
 
 
 def _open_window(paths: Sequence[Path], demo: bool, model: str | None) -> None:
-    from nbmail.gui.system_check import check_qt_can_start
+    from nbmail.system_check import check_qt_can_start
 
     check_qt_can_start()
     from nbmail.gui.app import run
@@ -77,7 +77,7 @@ def _open_window(paths: Sequence[Path], demo: bool, model: str | None) -> None:
 def _run_in_background(is_paused: bool) -> int:
     """Run the tray icon. This does without the command line's code, which would load the whole library."""
     from nbmail.errors import NbmailError
-    from nbmail.gui.system_check import check_qt_can_start
+    from nbmail.system_check import check_qt_can_start
 
     try:
         check_qt_can_start()
@@ -94,7 +94,7 @@ def _run_in_background(is_paused: bool) -> int:
 
 def _show_failure(text: str) -> None:
     from nbmail.errors import NbmailError
-    from nbmail.gui.system_check import check_qt_can_start
+    from nbmail.system_check import check_qt_can_start
 
     with contextlib.suppress(NbmailError):
         check_qt_can_start()

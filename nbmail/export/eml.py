@@ -9,16 +9,32 @@ from nbmail.export.item import Item, UniqueNames, give_date, safe_name
 from nbmail.mail.dates import iso_date
 
 
-def write_eml_folder(root: Path, items: Iterable[Item], folders: Collection[str]) -> None:
-    """Write each message to a file of its own, in a folder for each mail folder."""
-    root.mkdir(mode=0o700)
-    places = disk_names(folders, _safe_folder_name)
-    names: defaultdict[str, UniqueNames] = defaultdict(UniqueNames)
-    for item in items:
-        folder = root.joinpath(*places[item.folder])
+class MessageFiles:
+    """Names a file for each message, in a folder for each mail folder. It makes the folders."""
+
+    def __init__(self, root: Path, folders: Collection[str], suffix: str) -> None:
+        root.mkdir(mode=0o700)
+        self._root, self._suffix = root, suffix
+        self._places = disk_names(folders, self._safe_folder_name)
+        self._names: defaultdict[str, UniqueNames] = defaultdict(UniqueNames)
+
+    def claim(self, item: Item) -> Path:
+        folder = self._root.joinpath(*self._places[item.folder])
         folder.mkdir(parents=True, exist_ok=True)
         stem = safe_name(f"{(iso_date(item.date) or '')[:10]} {item.subject}", "no subject")
-        write_message(folder / f"{names[item.folder].claim(stem)}.eml", item)
+        return folder / self._names[item.folder].claim(stem, self._suffix)
+
+    def _safe_folder_name(self, name: str, is_top: bool) -> str:
+        """Change a folder's name if it would pass for part of a client's store, or clash with a message's file."""
+        reserved = (self._suffix, ".eml", ".mozmsgs", ".sbd", ".mbox")
+        return f"{name}_" if name.lower() in ("cur", "new") or name.lower().endswith(reserved) else name
+
+
+def write_eml_folder(root: Path, items: Iterable[Item], folders: Collection[str]) -> None:
+    """Write each message to a file of its own."""
+    files = MessageFiles(root, folders, ".eml")
+    for item in items:
+        write_message(files.claim(item), item)
 
 
 def write_message(path: Path, item: Item) -> None:
@@ -26,9 +42,3 @@ def write_message(path: Path, item: Item) -> None:
     with path.open("xb") as file:
         file.writelines(item.blocks())
     give_date(path, item)
-
-
-def _safe_folder_name(name: str, is_top: bool) -> str:
-    """Change a folder's name if it would pass for part of a client's store, or clash with a message's file."""
-    is_reserved = name.lower() in ("cur", "new") or name.lower().endswith((".eml", ".mozmsgs", ".sbd", ".mbox"))
-    return f"{name}_" if is_reserved else name

@@ -6,10 +6,9 @@ import subprocess
 
 import pytest
 
-from nbmail import __version__
+from nbmail import __version__, system_check
 from nbmail.cli.main import nbmail as group
 from nbmail.cli.main import run
-from nbmail.gui import system_check
 from nbmail.integrations.setup import TITLES, is_thunderbird_connected, program
 from tests.support import (
     call,

@@ -64,6 +64,14 @@ def test_mail_is_added_in_workers_taught_and_exported(tmp_path, taught):
     assert len(run("nbmail", "list", "--search", "from:h7@").stdout.splitlines()) > 0
 
 
+def test_pdfs_are_made_in_workers_and_printing_has_its_plugin(tmp_path):
+    run("nbmail", "add", write_mbox(tmp_path / "Inbox", many("ham", 1)))
+    run("nbmail", "export", tmp_path / "out", "--format", "pdf")
+    assert [path.suffix for path in (tmp_path / "out").rglob("*.*")] == [".pdf"]
+    assert any(FOLDER.rglob("QtPrintSupport.*"))
+    assert os.name == "nt" or any(FOLDER.rglob("libcupsprintersupport.so"))
+
+
 def test_the_libraries_that_load_late_are_there(tmp_path):
     html = invented("ham", 1, headers="Content-Type: text/html\n", body='<p style="color: red">Red.</p>')
     for module in MODULES.values():

@@ -89,6 +89,7 @@ class Actions:
         self.file_older = new(tr("File &older mail…"))
         self.for_accounts = [self.edit_account, self.filing_log, self.file_older]
         self.export = new(tr("&Export…"), "Ctrl+E")
+        self.print = new(tr("&Print…"), "Ctrl+P")
         self.import_labels = new(tr("Import &labels…"))
         self.go = {place: new(TITLES[place], _VIEW_KEYS[place]) for place in FIXED}
         self.evidence = new(tr("&Why this verdict"), "W")
@@ -179,7 +180,7 @@ class Actions:
     def _build_menus(self) -> None:
         self._add_menu(
             tr("&File"),
-            [self.add_files, self.add_folder, self.import_labels, self.export],
+            [self.add_files, self.add_folder, self.import_labels, self.export, self.print],
             [self.refresh, self.stop],
             [self.ledger, self.remove_source, self.rebuild],
             [self.connect, self.settings],

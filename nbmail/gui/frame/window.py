@@ -39,6 +39,7 @@ from nbmail.gui.guide.opening import open_guide
 from nbmail.gui.guide.topics import FIRST_STEPS, topic_of
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.mail.new_mail import NewMail
+from nbmail.gui.mail.printing import ask_to_print
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.space import SpacePage
@@ -284,6 +285,7 @@ class Window(QMainWindow):
             commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, tr("Add mail"))[0]),
             commands.add_folder: self._add_folder,
             commands.export: lambda: self._export(),
+            commands.print: lambda: ask_to_print(session, mail.reader),
             commands.remove_source: self._remove_source,
             commands.ledger: lambda: LedgerDialog(session, self).open(),
             commands.rebuild: session.sources.rebuild,
@@ -407,6 +409,7 @@ class Window(QMainWindow):
         commands.unsubscribe.setEnabled(can_mark and self._categories.offers_to_unsubscribe)
         commands.show_history(*self.session.committer.next_actions, self.session.scheduler)
         commands.export.setEnabled(bool(self.session.snapshot.catalog))
+        commands.print.setEnabled(page is self.mail and self.mail.reader.number is not None)
         commands.remove_source.setEnabled(self.sidebar.source is not None)
         commands.go[View.FILED].setVisible(any(one.files_spam for one in self.session.accounts.accounts))
         for action in commands.for_accounts:

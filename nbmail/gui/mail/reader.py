@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QToolButton, QWidget
 
 from nbmail.engine.explanation import Clue
 from nbmail.gui import theme
-from nbmail.gui.mail.mail_view import MailView, decode_picture
+from nbmail.gui.mail.mail_view import MailView
 from nbmail.gui.mail.reader_heading import ReaderHeading
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import Sheet, column, combo_box, label, panel, row
@@ -25,6 +25,7 @@ from nbmail.library.scheduling.scheduler import Work
 from nbmail.library.task import Task
 from nbmail.mail.attachments import Attachment
 from nbmail.mail.details import Details
+from nbmail.paper.document import decode_picture
 from nbmail.wording import file_size, tr, tr_count
 
 

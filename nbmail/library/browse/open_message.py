@@ -73,6 +73,10 @@ def attachment_name(attachment: Attachment) -> str:
     return "".join(safe_stem_and_suffix(attachment.name))
 
 
+def file_name_for(subject: str) -> str:
+    return safe_name(subject, "no subject")
+
+
 def save_attachment(library: Library, attachment: Attachment, target: Path) -> None:
     """Write an attachment to a private file. The user has agreed to replace any that is there."""
     with writing_file(library, target, may_replace=lambda _: True) as file:

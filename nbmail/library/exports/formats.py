@@ -13,6 +13,7 @@ from nbmail.export.report import RowState, write_csv
 from nbmail.library.exports.attached_files import write_attachments
 from nbmail.library.exports.check import Manifest, check_mail, check_rows
 from nbmail.library.exports.job import Job, Written
+from nbmail.library.exports.pdf_folder import write_pdfs
 from nbmail.library.exports.site.writing import write_site
 from nbmail.library.library import Library
 from nbmail.store import csv_values
@@ -80,6 +81,7 @@ FORMATS = {
     ),
     "eml": _mail_format(lambda: tr("A folder of .eml files"), "", write_eml_folder),
     "html": Format(lambda: tr("Web pages, for a browser"), "", write_site),
+    "pdf": Format(lambda: tr("A PDF for each message"), "", write_pdfs),
     "attachments": Format(lambda: tr("Only the attached files, in one folder"), "", write_attachments, is_flat=True),
     "csv": Format(lambda: tr("A CSV report, without the messages"), ".csv", _write_report),
 }

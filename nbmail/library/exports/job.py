@@ -79,9 +79,13 @@ def each_in_workers(
                 yield item, result
 
 
+def raw_of(item: Item) -> Raw:
+    """Read an item's message, for a worker."""
+    return Raw(held_bytes(item.blocks(), item.size), item.size, checksum_of(item.id.encode()))
+
+
 def _for_worker(item: Item) -> tuple[Item, Raw]:
-    data = held_bytes(item.blocks(), item.size)
-    return item._replace(blocks=tuple), Raw(data, item.size, checksum_of(item.id.encode()))
+    return item._replace(blocks=tuple), raw_of(item)
 
 
 def _call_on_each(
