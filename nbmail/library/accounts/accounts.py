@@ -97,14 +97,20 @@ def check_new_name(library: Library, name: str) -> None:
 
 
 @contextlib.contextmanager
-def connected(library: Library, account: Account, task: Task, secret: NewSecret | None = None) -> Iterator["Server"]:
+def connected(
+    library: Library,
+    account: Account,
+    task: Task,
+    secret: NewSecret | None = None,
+    get_secret: logins.GetSecret = logins.secret_of,
+) -> Iterator["Server"]:
     """Log in to an account, with what is stored for it unless a new secret is given."""
     from nbmail.imap.connection import Connection  # slow to load, and most commands never need it
     from nbmail.imap.server import Server
 
     task.report(tr("Connecting to {host}", host=account.host))
     _log.info("%s: connecting to %s, port %d", account.name, account.host, account.port)
-    connection = Connection(account, lambda: secret.for_server if secret else logins.secret_of(library, account, task))
+    connection = Connection(account, lambda: secret.for_server if secret else get_secret(library, account, task))
     try:
         with contextlib.closing(connection), task.interrupting(connection.cancel):
             connection.open()

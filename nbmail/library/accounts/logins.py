@@ -45,6 +45,9 @@ class NewSecret(NamedTuple):
         return cls(password, password)
 
 
+GetSecret = Callable[[Library, Account, Task], str]
+
+
 def find_server(address: str, ca_file: str, task: Task, asks_database: bool = False) -> "FoundServer | None":
     from nbmail.imap import discovery
 

@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 from nbmail.errors import NbmailError
+from nbmail.imap.account import Account
+from nbmail.library.accounts import logins
 from nbmail.library.ingest import worker
 from nbmail.library.library import Library
 from nbmail.library.model import training
@@ -61,6 +63,24 @@ def _train(home_and_model: tuple[Path, str]) -> None:
             training.update(library, Task(), wait=False)
         except NbmailError as error:  # the model's next use meets it too, and tells the user
             _log.info("Training is put off: %s", error)
+
+
+def secret_apart(library: Library, account: Account, task: Task) -> str:
+    """Get what logs in, in a process that then ends. The keyring's libraries would keep 11 MB for good."""
+    if account.command:
+        return logins.secret_of(library, account, task)
+    asker, sendable = worker.Worker(), account._replace(folders=dict(account.folders))
+    try:
+        return asker.call(_secret_of, (library.home, sendable))  # cancelling it could lose a renewed sign-in
+    finally:
+        asker.reap()
+        worker.end_tracker()
+
+
+def _secret_of(home_and_account: tuple[Path, Account]) -> str:
+    home, account = home_and_account
+    with Library(home) as library:
+        return logins.secret_of(library, account, Task())
 
 
 def _call_glibc(name: str, *arguments: int) -> None:

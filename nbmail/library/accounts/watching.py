@@ -12,6 +12,7 @@ from nbmail.imap.failures import AccountFailure
 from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
 from nbmail.library.accounts import accounts, memory, syncing
+from nbmail.library.accounts.logins import GetSecret, secret_of
 from nbmail.library.accounts.marked_mail import MarkMonitor
 from nbmail.library.accounts.syncing import Synced
 from nbmail.library.library import Library
@@ -40,7 +41,10 @@ class WatchListener(Protocol):
 class Watcher:
     """Syncs one account whenever its inbox changes or its mail is marked. After each failure it waits longer."""
 
-    def __init__(self, library: Library, account: Account, listener: WatchListener) -> None:
+    def __init__(
+        self, library: Library, account: Account, listener: WatchListener, get_secret: GetSecret = secret_of
+    ) -> None:
+        self._get_secret = get_secret
         self._library, self.account, self._listener = library, account, listener
         self._task = Task(lambda progress: listener.on_progress(account.name, progress))
         self._woken = threading.Event()
@@ -63,7 +67,7 @@ class Watcher:
         with contextlib.suppress(Cancelled):
             while True:
                 try:
-                    with accounts.connected(self._library, self.account, self._task) as server:
+                    with accounts.connected(self._library, self.account, self._task, None, self._get_secret) as server:
                         self._follow(server)
                 except Exception as error:
                     self._task.check()
@@ -112,8 +116,8 @@ class Watcher:
 class Watchers:
     """Keeps one watcher running for each account that it is told to follow."""
 
-    def __init__(self, library: Library, listener: WatchListener) -> None:
-        self._library, self._listener = library, listener
+    def __init__(self, library: Library, listener: WatchListener, get_secret: GetSecret = secret_of) -> None:
+        self._library, self._listener, self._get_secret = library, listener, get_secret
         self._watchers: dict[str, Watcher] = {}
         memory.use_one_heap()
 
@@ -123,7 +127,7 @@ class Watchers:
                 self._watchers.pop(name).stop()
         for account in wanted:
             if account.name not in self._watchers:
-                self._watchers[account.name] = Watcher(self._library, account, self._listener)
+                self._watchers[account.name] = Watcher(self._library, account, self._listener, self._get_secret)
 
     def wake(self) -> None:
         for watcher in self._watchers.values():

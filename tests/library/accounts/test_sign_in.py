@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import webbrowser
 from concurrent.futures import ThreadPoolExecutor
 
@@ -108,3 +111,21 @@ def test_an_administrator_can_give_the_client_id(monkeypatch):
     monkeypatch.setenv("NBMAIL_MICROSOFT_CLIENT_ID", "ours")
     account = logins.signing_in(Account("work", "outlook.office365.com", "lin@example.org"))
     assert (account.client_id, account.oauth_issuer) == ("ours", "https://login.microsoftonline.com/common/v2.0")
+
+
+def test_a_watching_command_leaves_the_keyring_to_another_process():
+    program = """if True:
+        import sys
+        from nbmail.imap.account import Account
+        from nbmail.imap.failures import AccountFailure
+        from nbmail.library.accounts.memory import secret_apart
+        from nbmail.library.library import Library
+        from nbmail.library.task import Task
+
+        try:
+            secret_apart(Library(), Account("nobody", "imap.example.org", "lin"), Task())
+        except AccountFailure as error:
+            print("keyring" in str(error), "keyring" in sys.modules)"""
+    environment = {name: value for name, value in os.environ.items() if name != "DBUS_SESSION_BUS_ADDRESS"}
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True, env=environment)
+    assert done.stdout.split() == [b"True", b"False"]
