@@ -103,6 +103,31 @@ def test_it_remembers_flagged_spam_and_follows_a_label_a_restore_and_a_rebuilt_m
         assert verdicts() == [0, "spam"]
 
 
+def test_a_client_with_another_environment_gets_the_same_bytes(taught, library):
+    home = library.home
+    spellings = [str(home), f"{home.name}{os.sep}", f"~/{home.name}/../{home.name}"]
+    elsewhere = os.environ | {"LANGUAGE": "zh_CN", "LC_ALL": "POSIX", "TZ": "Asia/Tokyo", "PYTHONUTF8": "0"}
+    mail = invented("spam", 1, body="免费 gagné")
+
+    def stamped(spelling):
+        command, environment = [program("nbmail-filter"), "-p", "-e"], elsewhere | {"NBMAIL_HOME": spelling}
+        return subprocess.run(command, input=mail, capture_output=True, check=True, env=environment, cwd=home.parent)
+
+    alone, asked, own = stamped(spellings[0]).stdout, [], service._Service(home)
+    with listening(home, asking.CHANNEL, lambda request: asked.append(request) or own.reply(request)):
+        assert [stamped(spelling).stdout for spelling in spellings] == [alone] * 3
+    assert len(asked) == 3
+
+
+def test_many_small_messages_give_their_memory_back(taught, library, monkeypatch):
+    tidied = []
+    monkeypatch.setattr(service, "_MOST_BYTES_BETWEEN_TIDYING", 2 * len(HAM))
+    monkeypatch.setattr("nbmail.library.accounts.memory.give_back", lambda *_: tidied.append(True))
+    with running(library):
+        assert all(running_answer(str(library.home), HAM) for _ in range(7))
+    assert len(tidied) == 2
+
+
 def test_a_failure_is_reported_by_the_filter_itself(taught, library, filtered):
     write(library.home / "labels.sqlite", b"x" * 9000)
     alone = filtered("-p", data=SPAM)
