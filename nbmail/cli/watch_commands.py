@@ -1,9 +1,10 @@
 """The commands that stay running: they sync as mail arrives, and answer the filter."""
 
+import contextlib
 import os
 import signal
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import click
 
@@ -25,6 +26,7 @@ _SETTINGS_SECONDS = 5
 @click.argument("name", required=False)
 def watch(name: str | None) -> None:
     """Sync as mail arrives, and answer nbmail-filter, until stopped. It follows changes to the accounts."""
+    stopped = _set_on_termination()
     with opened_library() as library:
 
         def wanted() -> list[Account]:
@@ -34,7 +36,7 @@ def watch(name: str | None) -> None:
             accounts.named(library, name)
         elif not wanted():
             tell(tr("There is no account yet, so nbmail only answers the filter."))
-        _watch(library, wanted, WatchPrinter(library), threading.Event())
+        _watch(library, wanted, WatchPrinter(library), stopped)
 
 
 @click.command("tray-worker", hidden=True)
@@ -42,7 +44,8 @@ def watch(name: str | None) -> None:
 def tray_worker(paused: bool) -> None:
     """Watch for the tray icon, and report to it, until the standard input is closed."""
     memory.use_one_heap()
-    stopped = _set_at_end_of_input()
+    stopped = _set_on_termination()
+    _set_at_end_of_input(stopped)
     with opened_library() as library:
         reporter = TrayReporter(library)
 
@@ -57,9 +60,8 @@ def tray_worker(paused: bool) -> None:
 def _watch(
     library: Library, wanted: Callable[[], list[Account]], listener: WatchListener, stopped: threading.Event
 ) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-    watchers = Watchers(library, listener)  # before any thread starts, so that all share one heap
-    with answering(library):
+    watchers = Watchers(library, listener, memory.secret_apart)  # before any thread starts, so that all share one heap
+    with _failing_with_any_thread(stopped), answering(library):
         try:
             watchers.follow(wanted())
             while not stopped.wait(_SETTINGS_SECONDS):
@@ -70,10 +72,35 @@ def _watch(
             watchers.stop()
 
 
-def _set_at_end_of_input() -> threading.Event:
-    """Return an event that is set once the standard input is closed."""
+@contextlib.contextmanager
+def _failing_with_any_thread(stopped: threading.Event) -> Iterator[None]:
+    """Set `stopped` if a thread dies, and raise its error after the block. Going on would only look like work."""
+    errors: list[BaseException] = []
+
+    def note(death: threading.ExceptHookArgs) -> None:
+        errors.append(death.exc_value or death.exc_type())
+        stopped.set()
+
+    usual, threading.excepthook = threading.excepthook, note
+    try:
+        yield
+    finally:
+        threading.excepthook = usual
+    if errors:
+        raise errors[0]
+
+
+def _set_on_termination() -> threading.Event:
+    """Return an event that SIGTERM sets."""
+    stopped = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopped.set())
+    return stopped
+
+
+def _set_at_end_of_input(ended: threading.Event) -> None:
+    """Set the event once the standard input is closed."""
     # On Windows, a waiting read blocks every library and child process that so much as looks at the same input.
-    ended, private = threading.Event(), os.dup(0)
+    private = os.dup(0)
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
 
@@ -83,7 +110,6 @@ def _set_at_end_of_input() -> threading.Event:
         ended.set()
 
     threading.Thread(target=wait, daemon=True).start()
-    return ended
 
 
 COMMANDS = (watch, tray_worker)

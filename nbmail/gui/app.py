@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import itertools
 import logging
 import signal
 import sys
@@ -13,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from nbmail.gui.application import show_failure, start_qt
 from nbmail.gui.frame.sidebar import FIXED
-from nbmail.gui.frame.window import Window
+from nbmail.gui.frame.window import Reopening, Window
 from nbmail.gui.instance import Instance, Reply
 from nbmail.gui.language import apply_language
 from nbmail.gui.parts.another_process import start_another
@@ -68,24 +69,39 @@ def _opened_library(paths: Sequence[Path], demo: bool, model: str | None) -> Ite
 
 
 def _run_windows(library: Library, paths: Sequence[Path], demo: bool, instance: Instance, handed: Reply) -> Window:
-    """Run a window until it is closed, and return it. A change of language replaces it with a new one."""
+    """Run a window until it is closed, and return it.
+
+    A new one replaces it after a change of language, and for a second start that came just as it closed.
+    """
+
+    def reply() -> Reply:
+        stays = not window.is_closed or window.reopening is not None
+        return Reply(stays, is_paused=window.goes_on and window.session.accounts.is_paused)
+
+    def serve_calls() -> None:
+        if not window.is_closed:
+            for named in instance.take_calls():
+                window.come_to_front(named)
+
     destination: Destination | None = View.FILED if handed.wants_digest else None
     is_paused = handed.is_paused
     window = _shown(library, paths, demo)
-    instance.reply = lambda: Reply(stays=not window.is_closed or window.reopening is not None)
-    instance.called.connect(lambda paths: window.come_to_front(paths))
+    instance.reply = reply
+    instance.called.connect(serve_calls)
     while True:
         if is_paused:
             window.session.accounts.pause()
         if destination and destination in FIXED:
             window.navigation.go_to(destination)
         QApplication.exec()
-        if not (reopening := window.reopening):
+        calls = instance.take_calls()
+        if _is_stopped_by_signal or not (window.reopening or calls):
             return window
+        reopening = window.reopening or Reopening([], None)
         destination, is_paused = reopening.destination, window.session.accounts.is_paused
         window.deleteLater()
         gc.unfreeze()
-        window = _shown(library, reopening.unread_paths, demo)
+        window = _shown(library, [*reopening.unread_paths, *itertools.chain(*calls)], demo)
 
 
 def _report_backup_failure(text: str) -> None:

@@ -8,8 +8,6 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from nbmail.gui.language import apply_language
-from nbmail.gui.parts.dialog import Dialog
-from nbmail.gui.widgets import label
 from nbmail.library.resources import resource
 
 
@@ -26,6 +24,9 @@ def start_qt() -> None:
 
 def show_failure(text: str) -> None:
     """Show a failure in a dialog, when there is no window to show it in, and wait until the user closes it."""
+    from nbmail.gui.parts.dialog import Dialog  # the tray would carry these for good
+    from nbmail.gui.widgets import label
+
     start_qt()
     dialog = Dialog("nbmail", None)
     dialog.fill(label(text))

@@ -8,12 +8,13 @@ import ctypes
 import json
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 
 from nbmail.channel.client import ask
 from nbmail.channel.server import listening
@@ -22,6 +23,7 @@ _CHANNEL = "window"
 _PATIENCE = 10
 """How many seconds a new window waits for the old one to leave, before it opens beside it."""
 _ANY_PROCESS = -1
+_OPEN_BESIDE = b""
 
 
 class Reply(NamedTuple):
@@ -35,16 +37,18 @@ class Reply(NamedTuple):
 class Instance(QObject):
     """This process's place as the one nbmail of a data directory. It is given up at the end of a `with` block."""
 
-    called = Signal(list)
-    """Emitted when a second start calls, with the paths that it was given."""
-    _call_came = Signal(list)
+    called = Signal()
+    """Emitted on this object's thread when a second start has called."""
+    _call_came = Signal()
 
     def __init__(self, home: Path) -> None:
         super().__init__()
         self._home, self._place = home, contextlib.ExitStack()
         self.reply: Callable[[], Reply] = lambda: Reply(stays=True)
         """Is called on another thread, and so must not touch a widget."""
-        self._call_came.connect(self.called, Qt.ConnectionType.QueuedConnection)
+        self._calls: list[list[Path]] = []
+        self._answering = threading.Lock()
+        self._call_came.connect(self.called)
 
     def __enter__(self) -> Self:
         return self
@@ -63,19 +67,27 @@ class Instance(QObject):
             if sys.platform == "win32":  # only the program that the user has just started may raise a window
                 ctypes.windll.user32.AllowSetForegroundWindow(_ANY_PROCESS)
             answer = ask(self._home, _CHANNEL, json.dumps(call).encode())
-            if answer == b"":
+            if answer == _OPEN_BESIDE:
                 break
             if answer and (reply := Reply(*json.loads(answer)[: len(Reply._fields)])).stays:
                 break
             time.sleep(0.05)
         return reply
 
+    def take_calls(self) -> list[list[Path]]:
+        """Return the paths of each second start that was told that this one stays, and so is owed a window."""
+        with self._answering:
+            calls, self._calls = self._calls, []
+        return calls
+
     def _answer(self, request: bytes) -> bytes:
         call = json.loads(request)
         if call["screen"] != _screen():  # as over `ssh -X`, where raising this window would show the user nothing
-            return b""
-        reply = self.reply()
-        self._call_came.emit([Path(name) for name in call["paths"]])
+            return _OPEN_BESIDE
+        with self._answering:
+            if (reply := self.reply()).stays:
+                self._calls.append([Path(name) for name in call["paths"]])
+        self._call_came.emit()
         return json.dumps(reply).encode()
 
 

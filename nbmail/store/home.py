@@ -1,6 +1,5 @@
 """Find the user data directory, and know nbmail's own files by name, since the user may keep others there."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -59,6 +58,8 @@ def is_reserved(home: Path, path: Path) -> bool:
 
 def account_digest(name: str) -> str:
     """Return the name under which an account's files lie. Unlike its own, it is distinct on any file system."""
+    import hashlib  # it loads OpenSSL, which the tray does without
+
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
 
 

@@ -1,21 +1,31 @@
 """nbmail with its window closed: the hand-over, the tray and its real worker, and a second start."""
 
+import gc
+import signal
 import subprocess
 import sys
 import threading
 from pathlib import Path
 
 import pytest
-from PySide6.QtWidgets import QLabel, QSystemTrayIcon
+from PySide6.QtWidgets import QApplication, QLabel, QSystemTrayIcon
 
+from nbmail.cli import watch_commands
 from nbmail.cli.tray_reporter import TrayReporter
+from nbmail.cli.watch_printer import WatchPrinter
+from nbmail.errors import NbmailError
+from nbmail.gui import app
+from nbmail.gui.background import supervisor
 from nbmail.gui.background.tray import State, Tray
+from nbmail.gui.frame.window import Window
 from nbmail.gui.instance import Instance, Reply
 from nbmail.imap.account import Account
-from nbmail.imap.failures import SecretUnavailable, Unreachable
+from nbmail.imap.failures import LoginProblem, SecretUnavailable, Unreachable
 from nbmail.integrations import autostart
 from nbmail.integrations.work_report import Trouble, WorkReport
-from tests.gui.user import PATIENCE_MS
+from nbmail.library.accounts.accounts import all_accounts
+from nbmail.library.library import Library
+from tests.gui.user import PATIENCE_MS, User
 from tests.imap_server import FILED, served
 from tests.support import many, nbmail, teach, write
 
@@ -111,22 +121,91 @@ def second_start(qtbot, home, paths=()):
     return replies[0]
 
 
-def test_a_second_start_gives_its_paths_to_the_first_window(start, box, qtbot, home, monkeypatch):
-    user = start()
+@pytest.mark.parametrize(("then", "windows"), [(Window.show, 1), (Window.close, 2), (Window.reopen, 2)])
+def test_a_second_starts_paths_reach_a_window_even_if_the_first_is_just_closing(
+    box, qtbot, home, monkeypatch, then, windows
+):
+    shown = []
+
+    def use_the_window():
+        (window,) = (one for one in QApplication.topLevelWidgets() if isinstance(one, Window) and one.isVisible())
+        shown.append(window)
+        if len(shown) == 1:
+            with Instance(home) as second:
+                assert second.take_over([Path(box.name)]).stays
+            then(window)
+            QApplication.processEvents()
+        if not window.is_closed:
+            user = User(window, qtbot)
+            user.until(lambda: len(user.subjects) == 60)
+            user.leave()
+
     monkeypatch.chdir(box.parent)
-    with Instance(home) as first:
-        assert not first.take_over([]).stays
-        first.called.connect(user.window.come_to_front)
-        assert second_start(qtbot, home, [Path(box.name)]).stays
-        user.until(lambda: len(user.subjects) == 60)
+    monkeypatch.setattr(QApplication, "exec", use_the_window)
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    app.run([], demo=False, model=None)
+    gc.unfreeze()
+    with Library() as library:
+        assert (len(shown), library.sources()) == (windows, [box])
 
 
 def test_the_tray_leaves_for_a_window_and_passes_on_its_state(qtbot, home):
     with Instance(home) as first:
         assert first.take_if_free()
         first.reply = lambda: Reply(is_paused=True, wants_digest=True)
-        first.called.connect(lambda _: first.__exit__())
+        first.called.connect(lambda: first.__exit__())
         assert second_start(qtbot, home) == Reply(False, True, True)
+
+
+def pretend_worker(tray, monkeypatch, program):
+    process = tray.supervisor.process
+    process.setProgram(sys.executable)
+    process.setArguments(["-c", program])
+    monkeypatch.setattr(process, "setArguments", lambda _: None)
+
+
+@pytest.mark.parametrize(("program", "words"), [("", "keeps ending"), ("import time; time.sleep(600)", "stuck")])
+def test_a_worker_that_ends_unasked_or_hangs_has_failed(qtbot, monkeypatch, request, program, words):
+    monkeypatch.setattr(supervisor, "_FAILURES_TO_TELL", 1)
+    if program:
+        monkeypatch.setattr(supervisor, "_LONGEST_SILENCE_MS", 50)
+        monkeypatch.setattr(supervisor, "_STOP_PATIENCE_MS", 50)
+    tray = request.getfixturevalue("tray")
+    pretend_worker(tray, monkeypatch, program)
+    tray.supervisor.start()
+    until(qtbot, lambda: tray.notice)
+    assert (tray.state, words in notified(tray)) == (State.NEEDS_YOU, True)
+
+
+def test_a_worker_whose_watcher_dies_ends_with_the_reason(server, monkeypatch):
+    def fail(*_):
+        raise NbmailError("The listener is broken.")
+
+    server.add_account()
+    for name in ("on_synced", "on_failure"):
+        monkeypatch.setattr(WatchPrinter, name, fail)
+    stopped = threading.Event()
+    giving_up = threading.Timer(PATIENCE_MS / 1000, stopped.set)
+    giving_up.start()
+    with Library() as library, pytest.raises(NbmailError, match="listener is broken"):
+        watch_commands._watch(library, lambda: all_accounts(library), WatchPrinter(library), stopped)
+    giving_up.cancel()
+
+
+def test_an_error_in_the_tray_is_shown_and_logged(home):
+    program = """if True:
+        from PySide6.QtCore import QTimer
+        from PySide6.QtWidgets import QApplication
+        from nbmail.gui.background import app, supervisor, tray
+
+        supervisor.Supervisor.start = lambda self: QTimer.singleShot(0, lambda: self.reported.emit(None))
+        tray.Tray._notify = lambda self, title, text: (print(self.state.name, text), QApplication.exit())
+        app.run(False)"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True, timeout=PATIENCE_MS / 1000)
+    assert done.stdout.startswith(b"NEEDS_YOU nbmail met a bug")
+    assert "AttributeError" in (home / "nbmail.log").read_text("utf-8")
 
 
 def test_the_tray_files_pauses_and_outlives_a_crash_of_its_worker(tray, server, qtbot, tmp_path):
@@ -205,6 +284,26 @@ def test_a_failure_needs_the_user_only_once_it_lasts(library, capsys, monkeypatc
     assert last[1:] == trouble
 
 
+def test_a_watcher_that_falls_silent_needs_the_user(library, capsys, monkeypatch):
+    reporter, accounts, last = TrayReporter(library), [Account("home", "imap.example.org", "lin")], []
+
+    def is_stuck_at(now):
+        monkeypatch.setattr("nbmail.cli.tray_reporter.monotonic", lambda: now)
+        reporter.on_accounts(accounts)
+        lines = capsys.readouterr().out.splitlines()
+        assert "" in lines
+        last.extend(filter(None, lines))
+        return any(one.needs_user and "stuck" in one.sentence for one in WorkReport.from_line(last[-1]).troubles)
+
+    assert not is_stuck_at(0)
+    reporter.on_progress("home", None)
+    assert [is_stuck_at(600), is_stuck_at(1000)] == [False, True]
+    reporter.on_failure("home", LoginProblem("Refused."))
+    reporter.on_progress("home", None)
+    assert [is_stuck_at(4000), is_stuck_at(6000)] == [False, True]
+
+
 def test_the_tray_loads_none_of_the_library():
-    program = "import sys, nbmail.gui.background.app; print(*{'numpy', 'ssl', 'email', 'click'} & set(sys.modules))"
+    large = {"numpy", "ssl", "_hashlib", "email", "click", "nbmail.gui.widgets"}
+    program = f"import sys, nbmail.gui.background.app; print(*{large} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stdout.split() == []

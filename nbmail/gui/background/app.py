@@ -2,13 +2,13 @@
 
 import os
 import signal
+import sys
 import time
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
 from nbmail.data_directory import data_directory
-from nbmail.errors import NbmailError
 from nbmail.gui.application import start_qt
 from nbmail.gui.background.tray import Tray
 from nbmail.gui.instance import Instance, Reply
@@ -19,7 +19,7 @@ _STARTING_SECONDS = 5
 
 
 class Background:
-    """Joins the tray to the window's second start, which makes it leave."""
+    """Starts the window for the tray, and makes the tray leave when a window calls."""
 
     def __init__(self, instance: Instance, is_paused: bool) -> None:
         self._wants_digest, self._next_start = False, 0.0
@@ -27,16 +27,20 @@ class Background:
         self.tray.wants_window.connect(self._start_window)
         self.tray.wants_to_quit.connect(QApplication.exit)
         instance.reply = lambda: Reply(False, self.tray.supervisor.is_paused, self._wants_digest)
-        instance.called.connect(lambda _paths: QApplication.exit())
+        instance.called.connect(QApplication.exit)
+
+    def show_error(self, error: BaseException) -> None:
+        """Show an error that nothing has caught. There is no terminal to print it on."""
+        from nbmail.library.error_log import log_to, sentence_for  # only a failure needs it
+
+        log_to(Path(data_directory(), "nbmail.log"))
+        self.tray.show_failure(sentence_for(error))
 
     def _start_window(self, wants_digest: bool) -> None:
         self._wants_digest = wants_digest
         if time.monotonic() >= self._next_start:
             self._next_start = time.monotonic() + _STARTING_SECONDS
-            try:
-                start_another()
-            except NbmailError as error:
-                self.tray.show_failure(str(error))
+            start_another()
 
 
 def run(is_paused: bool) -> None:
@@ -51,6 +55,7 @@ def run(is_paused: bool) -> None:
         if not instance.take_if_free():
             return
         background = Background(instance, is_paused)
+        sys.excepthook = lambda _kind, error, _traceback: background.show_error(error)
         background.tray.supervisor.start()
         QApplication.exec()
     background.tray.close()  # only now, so that a window need not wait for the worker to end

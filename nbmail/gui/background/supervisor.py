@@ -15,10 +15,12 @@ _LONGEST_PAUSE = 300
 """Seconds between two starts of a worker that keeps failing. One that has run for longer counts as healthy."""
 _FAILURES_TO_TELL = 3
 _STOP_PATIENCE_MS = 8000
+_LONGEST_SILENCE_MS = 120_000
+"""A worker prints at least an empty line every few seconds. One that is silent for this long hangs."""
 
 
 class Supervisor(QObject):
-    """Runs `nbmail tray-worker`, and starts it again whenever it ends. It ends by itself once its input is closed."""
+    """Runs `nbmail tray-worker`, and starts it again whenever it ends or hangs. Closing its input ends it."""
 
     reported = Signal(object)
     failed = Signal(str)
@@ -27,10 +29,13 @@ class Supervisor(QObject):
     def __init__(self, parent: QObject, is_paused: bool) -> None:
         super().__init__(parent)
         self.is_paused = is_paused
-        self._failures, self._began, self._last_words, self._is_stopped = 0, 0.0, "", False
+        self._failures, self._began, self._last_words = 0, 0.0, ""
+        self._is_stopped = self._is_switching = False
         self._next_start = QTimer(self, singleShot=True)
         self._next_start.timeout.connect(self.start)
         self._killing = QTimer(self, singleShot=True, interval=_STOP_PATIENCE_MS)
+        self._silence = QTimer(self, singleShot=True, interval=_LONGEST_SILENCE_MS)
+        self._silence.timeout.connect(self._end_hung_worker)
         # A command does not see the desktop's language on every system.
         self.process = process = process_of("nbmail", LANGUAGE=language())
         self._killing.timeout.connect(process.kill)
@@ -40,7 +45,8 @@ class Supervisor(QObject):
         process.errorOccurred.connect(self._note_failed_start)
 
     def start(self) -> None:
-        self._began, self._last_words = time.monotonic(), ""
+        self._began, self._last_words, self._is_switching = time.monotonic(), "", False
+        self._silence.start()
         self.process.setArguments(["tray-worker", *(["--paused"] if self.is_paused else [])])
         self.process.start()
 
@@ -50,8 +56,8 @@ class Supervisor(QObject):
         if self.process.state() == QProcess.ProcessState.NotRunning:
             self._next_start.start(0)
         else:
-            self.process.closeWriteChannel()
-            self._killing.start()
+            self._is_switching = True
+            self._end_worker()
 
     def stop(self) -> None:
         """End the worker for good, and wait for it."""
@@ -63,9 +69,19 @@ class Supervisor(QObject):
                 self.process.kill()
                 self.process.waitForFinished()
 
+    def _end_worker(self) -> None:
+        self.process.closeWriteChannel()
+        self._killing.start()
+
+    def _end_hung_worker(self) -> None:
+        self._last_words = tr("It keeps getting stuck.")
+        self._end_worker()
+
     def _read_reports(self) -> None:
+        self._silence.start()
         while self.process.canReadLine():
-            self.reported.emit(WorkReport.from_line(bytes(self.process.readLine().data())))
+            if line := bytes(self.process.readLine().data()).strip():
+                self.reported.emit(WorkReport.from_line(line))
 
     def _read_last_words(self) -> None:
         text = bytes(self.process.readAllStandardError().data()).decode(errors="replace")
@@ -74,14 +90,14 @@ class Supervisor(QObject):
     def _note_failed_start(self, error: QProcess.ProcessError) -> None:
         if error == QProcess.ProcessError.FailedToStart:
             self._last_words = cannot_start(self.process)
-            self._start_again(1, QProcess.ExitStatus.CrashExit)
+            self._start_again()
 
-    def _start_again(self, code: int, status: QProcess.ExitStatus) -> None:
-        was_asked_to_end = self._killing.isActive()
+    def _start_again(self) -> None:
         self._killing.stop()
+        self._silence.stop()
         if self._is_stopped:
             return
-        if was_asked_to_end or (code == 0 and status == QProcess.ExitStatus.NormalExit):
+        if self._is_switching:
             self._next_start.start(0)
             return
         self._failures = 1 + (self._failures if time.monotonic() - self._began < _LONGEST_PAUSE else 0)

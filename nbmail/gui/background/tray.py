@@ -5,18 +5,20 @@ import sys
 import textwrap
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QMenu, QSystemTrayIcon
 
 from nbmail.gui.background.supervisor import Supervisor
 from nbmail.gui.language import apply_language
-from nbmail.gui.parts.dialog import Dialog
-from nbmail.gui.widgets import button, label
 from nbmail.integrations.work_report import WorkReport
 from nbmail.library.resources import resource
 from nbmail.wording import language, sentences, tr, tr_count
+
+if TYPE_CHECKING:
+    from nbmail.gui.parts.dialog import Dialog
 
 _SECONDS_BETWEEN_LOOKS = 6 * 3600
 """The user is asked to look at filed mail no more often than this."""
@@ -62,7 +64,7 @@ class Tray(QObject):
         menu.addSeparator()
         self.quit = menu.addAction("", self.wants_to_quit.emit)
         menu.setDefaultAction(self.open)
-        self._tray_check = QTimer(self, interval=_TRAY_CHECK_MS, timerType=Qt.TimerType.VeryCoarseTimer)
+        self._tray_check = QTimer(self, interval=_TRAY_CHECK_MS)
         self._tray_check.timeout.connect(self._enter_tray)
         self._tray_check.start()
         self._enter_tray()
@@ -174,8 +176,13 @@ def _as_text(text: str) -> str:
     return text.replace("<", "‹").replace(">", "›")
 
 
-def _notice(title: str, text: str, open_window: Callable[[], object]) -> Dialog:
+def _notice(title: str, text: str, open_window: Callable[[], object]) -> "Dialog":
     """Make the small dialog that stands in for a notification where there is no tray."""
+    from PySide6.QtCore import Qt  # these take 5 MB, and most desktops never need them
+
+    from nbmail.gui.parts.dialog import Dialog
+    from nbmail.gui.widgets import button, label
+
     dialog = Dialog("nbmail", None)
     dialog.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
     dialog.fill(label(title, scale=1.1, bold=True), label(text), buttons=[button(tr("Open nbmail"), open_window)])

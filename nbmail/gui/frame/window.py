@@ -137,12 +137,11 @@ class Window(QMainWindow):
 
     def come_to_front(self, paths: Sequence[Path]) -> None:
         """Answer a second start: show this window, stop any closing, and add the paths that it was given."""
-        if not self.is_closed:
-            self._stay_open()
-            self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
-            self.raise_()
-            self.activateWindow()
-            self._add(list(map(str, paths)))
+        self._stay_open()
+        self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
+        self.raise_()
+        self.activateWindow()
+        self._add(list(map(str, paths)))
 
     def reopen(self) -> None:
         """Close the window, and have `app.run` open a new one."""
