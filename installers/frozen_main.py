@@ -1,5 +1,6 @@
 """The entry of all of a built copy's programs. Each is told by its name."""
 
+import importlib
 import multiprocessing
 import os
 import sys
@@ -20,6 +21,14 @@ CERTIFICATE_BUNDLES = (
     "/etc/ssl/cert.pem",
 )
 """Where each kind of Linux has them. The bundled OpenSSL knows only the place of the system that built it."""
+QT_HOOK = "pyi_rth_pyside6"
+"""PyInstaller's module that tells Qt where its files are. It loads Qt, so the spec leaves it to be imported here."""
+
+
+def may_need_qt(name: str) -> bool:
+    """Tell whether this program may show a window. The others must start quickly or stay small."""
+    is_watching = name == "nbmail" and sys.argv[1:2] in (["watch"], ["tray-worker"])
+    return not (is_watching or name in ("nbmail-filter", "nbmail-host"))
 
 
 def restore_environment() -> None:
@@ -36,6 +45,9 @@ def restore_environment() -> None:
 
 
 if __name__ == "__main__":
+    program_name = Path(sys.executable).stem.lower()
+    if may_need_qt(program_name):
+        importlib.import_module(QT_HOOK)
     multiprocessing.freeze_support()
     restore_environment()
-    PROGRAMS.get(Path(sys.executable).stem.lower(), launch.nbmail)()
+    PROGRAMS.get(program_name, launch.nbmail)()

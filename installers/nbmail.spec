@@ -7,7 +7,7 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 from installers import notices
-from installers.frozen_main import PROGRAMS
+from installers.frozen_main import PROGRAMS, QT_HOOK
 from nbmail.library.languages import available_languages
 from nbmail.sources.files import compression
 
@@ -53,10 +53,12 @@ if sys.platform == "linux":
     )
 binaries, datas = ([entry for entry in entries if is_needed(entry)] for entries in (analysis.binaries, analysis.datas))
 
-archive = PYZ(analysis.pure)
+(qt_hook,) = (source for name, source, _ in analysis.scripts if name == QT_HOOK)
+scripts = [entry for entry in analysis.scripts if entry[0] != QT_HOOK]
+archive = PYZ([*analysis.pure, (QT_HOOK, qt_hook, "PYMODULE")])
 icon = os.environ.get("NBMAIL_ICON")
 programs = [
-    EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=name != "nbmail-window", icon=icon, upx=False)
+    EXE(archive, scripts, exclude_binaries=True, name=name, console=name != "nbmail-window", icon=icon, upx=False)
     for name in PROGRAMS
 ]
 COLLECT(*programs, binaries, datas, name="nbmail", upx=False)

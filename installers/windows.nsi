@@ -41,8 +41,8 @@ LangString WELCOME ${LANG_ENGLISH} "nbmail sorts spam from good mail, on this co
 LangString WELCOME ${LANG_SIMPCHINESE} "nbmail 在本机区分垃圾邮件和正常邮件。$\n$\n它只为你一人安装，无需管理员权限。旧版本的标记会原样保留。"
 LangString DATA_STAYS ${LANG_ENGLISH} "The program is removed. Your labels, settings and copies of accounts stay in $LOCALAPPDATA\nbmail."
 LangString DATA_STAYS ${LANG_SIMPCHINESE} "将移除本程序。你的标记、设置和账户副本会保留在 $LOCALAPPDATA\nbmail。"
-LangString RUNNING ${LANG_ENGLISH} "nbmail is running. Close it, and Thunderbird if it uses nbmail, and try again."
-LangString RUNNING ${LANG_SIMPCHINESE} "nbmail 正在运行。请先关闭它（如果 Thunderbird 在使用 nbmail，也请关闭），然后重试。"
+LangString RUNNING ${LANG_ENGLISH} "nbmail is running. Choose Quit in its File menu, or in the menu of its icon beside the clock. Close Thunderbird too if it uses nbmail, and try again."
+LangString RUNNING ${LANG_SIMPCHINESE} "nbmail 正在运行。请在它的“文件”菜单或时钟旁图标的菜单中选择“退出”。如果 Thunderbird 在使用 nbmail，也请关闭，然后重试。"
 
 VIProductVersion "${VERSION}.0"
 VIAddVersionKey /LANG=0 ProductName "nbmail"

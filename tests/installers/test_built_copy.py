@@ -17,9 +17,11 @@ from pathlib import Path
 
 import pytest
 
+from nbmail.integrations.bogofilter.asking import running_answer
+from nbmail.library.model import training
 from nbmail.sources.files.compression import MODULES
 from tests.documents import docx, pdf, with_files
-from tests.imap_server import PASSWORD, served
+from tests.imap_server import FILED, PASSWORD, served
 from tests.outlook.builders import item, msg
 from tests.outlook.pst_builder import pst
 from tests.support import invented, many, mbox_bytes, read_mbox, write, write_mbox
@@ -97,6 +99,13 @@ def test_the_filter_judges_and_passes_mail_through(taught):
     run("nbmail-filter", data=many("ham", 1)[0], code=1)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only its loader lists what it loads")
+def test_the_filter_and_the_trays_worker_load_no_qt():
+    for command in (["nbmail-filter", "-V"], ["nbmail", "tray-worker"]):
+        loaded = run(*command, LD_DEBUG="files").stderr
+        assert (b"libpython" in loaded, b"libQt6" in loaded) == (True, False)
+
+
 def test_thunderbird_is_led_to_the_host_which_answers_in_its_language(home, taught):
     run("nbmail", "connect", "thunderbird")
     (manifest,) = home.parent.rglob("*.json")
@@ -131,13 +140,15 @@ def test_an_account_is_mirrored(tmp_path):
     assert len(listed()) == 3
 
 
+def detached(name, *arguments, **environment):
+    """Start a program with no console and no streams, as a menu entry does."""
+    flags = getattr(subprocess, "DETACHED_PROCESS", 0)
+    return subprocess.Popen([FOLDER / f"{name}{SUFFIX}", *arguments], env=bare(**environment), creationflags=flags)
+
+
 @contextlib.contextmanager
 def window(name, *arguments, **environment):
-    """The window, with no console and no streams, as a menu entry starts it."""
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0)
-    with subprocess.Popen(
-        [FOLDER / f"{name}{SUFFIX}", *arguments], env=bare(**environment), creationflags=flags
-    ) as shown:
+    with detached(name, *arguments, **environment) as shown:
         try:
             yield shown
             assert shown.poll() is None
@@ -171,6 +182,42 @@ def test_the_window_reads_mail_in_workers(home, tmp_path):
         wait_for_messages(shown, home, 3000)
 
 
+def until(holds):
+    deadline = time.monotonic() + 180
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def test_the_tray_files_trains_answers_the_filter_and_leaves_for_a_window(home, library, taught, tmp_path):
+    (spam,) = many("spam", 1)
+    with served(tmp_path) as server:
+        server.add_account("--file-spam")
+        with detached("nbmail-window", "--background") as tray:
+            try:
+                server.deliver(spam)
+                until(lambda: server.mail(FILED))
+                before = library.labels.stamp()
+                server.move(spam, FILED, "INBOX")
+                until(lambda: library.labels.stamp() != before and training.is_current(library))
+                until(lambda: running_answer(str(home), spam))
+                run("nbmail-filter", data=spam, code=1)
+                with window("nbmail-window"):
+                    assert tray.wait(180) == 0
+                    run("nbmail-window")
+            finally:
+                tray.kill()
+    assert not re.search("WARNING|ERROR", (home / "nbmail.log").read_text("utf-8"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="on Windows it would change the real user's login")
+def test_a_login_starts_this_copy(home):
+    run("nbmail", "connect", "autostart")
+    entry = (home.parent / ".config/autostart/nbmail.desktop").read_text("utf-8")
+    assert f'Exec="{FOLDER / "nbmail-window"}" --home "{home}" --background' in entry
+    assert Path(re.findall("(?m)^Icon=(.*)", entry)[0]).is_file()
+
+
 @pytest.mark.skipif(os.name != "nt", reason="only Windows has programs without a console")
 def test_only_the_window_has_no_console():
     def has_console(path):
@@ -182,6 +229,8 @@ def test_only_the_window_has_no_console():
 
 def test_the_guide_is_there():
     assert {"user-guide.md", "window.png"} <= {path.name for path in (FOLDER / "_internal/nbmail/docs").rglob("*")}
+    modules = (FOLDER / f"nbmail-window{SUFFIX}").read_bytes()
+    assert all(name in modules for name in (b"nbmail.gui.guide.guide_window", b"markdown_it.main", b"mdurl._parse"))
 
 
 def test_each_dependency_has_its_notice():
