@@ -26,6 +26,7 @@ AT_SCALE = {
     "watch": sync.while_watching,
     "space": archive.space,
     "web-pages": archive.web_pages,
+    "pdfs": archive.pdfs,
 }
 PARTS = [*PER_CORPUS, "unmet", "commercial", "digest", *PER_MAILBOX, *AT_SCALE]
 

@@ -1,8 +1,10 @@
 """The features for archives, each beside a peer."""
 
+import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 
 from benchmarks.support import read_messages, repeated, run, workspace, write_mbox
@@ -40,3 +42,54 @@ def web_pages(index, count):
             began, before = time.monotonic(), sum(os.times()[2:4])
             subprocess.run(command, cwd=folder, capture_output=True, check=True)
             print(f"{name:30}{time.monotonic() - began:7.1f} s,{sum(os.times()[2:4]) - before:7.1f} s of CPU")
+
+
+def pdfs(index, count):
+    """`export --format pdf` beside one running Chromium, which is given the finished web pages and has no network."""
+    messages = [raw for _, raw in read_messages(index)]
+    with workspace() as folder:
+        run("nbmail", "add", write_mbox(folder / "inbox.mbox", messages[:: len(messages) // 100 or 1][:100]))
+        run("nbmail", "export", folder / "pages", "--format", "html")
+        pages = [path for path in (folder / "pages").rglob("*.html") if 'class="fields"' in path.read_text("utf-8")]
+
+        def ours():
+            run("nbmail", "export", folder / "pdfs", "--format", "pdf")
+            return [path.stat().st_size for path in (folder / "pdfs").rglob("*.pdf")]
+
+        makers = {"nbmail export --format pdf": ours}
+        if shutil.which("chromium"):
+            makers["chromium"] = lambda: _printed_by_chromium(pages, folder / "profile")
+        for name, make in makers.items():
+            began, before = time.monotonic(), sum(os.times()[2:4])
+            sizes = make()
+            print(f"{name:30}{time.monotonic() - began:7.1f} s,{sum(os.times()[2:4]) - before:7.1f} s of CPU,", end="")
+            print(f" {len(sizes)} files, {sum(sizes) / 1e6:.1f} MB")
+
+
+def _printed_by_chromium(pages, profile):
+    """The size of each page's PDF. Chromium takes its orders on descriptor 3, and answers on 4."""
+    options = f"--headless --no-sandbox --no-zygote --disable-gpu --remote-debugging-pipe --user-data-dir={profile}"
+    command = ["unshare", "--net", "sh", "-c", f"exec chromium {options} 3<&0 4>&1 >/dev/null 2>&1"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as browser:
+        unread, session = b"", {}
+
+        def ask(method, until=None, **parameters):
+            nonlocal unread
+            browser.stdin.write(
+                json.dumps({"id": 1, "method": method, "params": parameters, **session}).encode() + b"\0"
+            )
+            while True:
+                while b"\0" not in unread:
+                    unread += browser.stdout.read(1 << 20) or sys.exit("Chromium has ended.")
+                line, _, unread = unread.partition(b"\0")
+                if (answer := json.loads(line)).get("method") == until:
+                    return answer.get("result")
+
+        target = ask("Target.createTarget", url="about:blank")
+        session, sizes = ask("Target.attachToTarget", flatten=True, **target), []
+        ask("Page.enable")
+        for page in pages:
+            ask("Page.navigate", until="Page.loadEventFired", url=page.as_uri())
+            sizes.append(len(ask("Page.printToPDF")["data"]) * 3 // 4)
+        ask("Browser.close")
+    return sizes
