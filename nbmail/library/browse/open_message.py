@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nbmail.errors import NbmailError
-from nbmail.export.item import safe_stem_and_suffix
+from nbmail.export.item import safe_name, safe_stem_and_suffix
 from nbmail.library.browse.message_page import page_of, warnings_of
 from nbmail.library.catalog import MESSAGE, PLACEMENT, Catalog, is_id, number_named
 from nbmail.library.ingest import importer
