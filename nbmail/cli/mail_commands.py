@@ -245,6 +245,7 @@ def export(
 @click.command()
 @click.argument("out", type=PATH)
 @click.option("--force", is_flag=True, help="Replace OUT if an earlier run wrote it. A source is never replaced.")
+@once_options
 @filter_options
 @model_option
 def attachments(**options: Any) -> None:

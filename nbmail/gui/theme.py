@@ -74,17 +74,13 @@ QPushButton[flat="true"] {{ border-color: transparent; background: transparent; 
 QPushButton[flat="true"]:focus {{ border-color: {accent}; }}
 QLineEdit {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 6px; background: {base}; }}
 QLineEdit:focus {{ border-color: {accent}; }}
-QComboBox, QDoubleSpinBox {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 8px; background: {base}; }}
-QDateEdit {{ border: 1px solid {line}; border-radius: 5px; padding: 3px 6px; background: {base}; }}
-QDateEdit::drop-down {{ border: 0; width: 22px; }}
-QDateEdit::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
-QCalendarWidget QTableView::item {{ padding: 0; }}
-QDateEdit:focus, QComboBox:focus, QDoubleSpinBox:focus {{ border-color: {accent}; }}
+QComboBox, QAbstractSpinBox {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 8px; background: {base}; }}
+QComboBox:focus, QAbstractSpinBox:focus {{ border-color: {accent}; }}
 QComboBox#quiet {{ background: transparent; color: {accent}; padding: 2px 0 2px 6px; }}
 QComboBox#quiet:!focus {{ border-color: transparent; }}
-QComboBox::drop-down, QDoubleSpinBox::up-button, QDoubleSpinBox::down-button {{ border: 0; width: 22px; }}
-QComboBox::down-arrow, QDoubleSpinBox::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
-QDoubleSpinBox::up-arrow {{ image: url("{icons}/up.svg"); width: 13px; height: 13px; }}
+QComboBox::drop-down, QAbstractSpinBox::up-button, QAbstractSpinBox::down-button {{ border: 0; width: 22px; }}
+QComboBox::down-arrow, QAbstractSpinBox::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
+QAbstractSpinBox::up-arrow {{ image: url("{icons}/up.svg"); width: 13px; height: 13px; }}
 QCheckBox::indicator, QRadioButton::indicator {{ width: 13px; height: 13px; background: {base}; }}
 QCheckBox::indicator {{ border: 1px solid {faint}; border-radius: 3px; }}
 QRadioButton::indicator {{ border: 1px solid {faint}; border-radius: 7px; }}

@@ -168,6 +168,13 @@ def test_every_copy_is_accounted_for(tmp_path):
     assert f"left out of Archive, and {ids[0][:10]} is kept in Inbox" in nbmail("duplicates").out
 
 
+def test_saved_files_are_traced_to_the_kept_copy_alone(tmp_path):
+    add(tmp_path, Inbox=[letter(), delivered(letter())])
+    nbmail("attachments", tmp_path / "out", "--once")
+    index = (tmp_path / "out/index.csv").read_text(encoding="utf-8-sig")
+    assert [key in index for key in column("id")] == [False, True]
+
+
 def test_only_likely_duplicates_are_read(tmp_path, monkeypatch):
     add(tmp_path, Inbox=[message("One"), message("One"), message("Two")])
     monkeypatch.setattr(duplicates, "read_blocks", lambda _: pytest.fail("a message was read"))

@@ -49,6 +49,5 @@ class DateRange(QWidget):
 
 def _day_box(name: str, day: QDate) -> QDateEdit:
     box = named(QDateEdit(day), name)
-    box.setCalendarPopup(True)
     box.setDisplayFormat(day_format(QLocale()))
     return box

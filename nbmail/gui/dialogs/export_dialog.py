@@ -94,6 +94,7 @@ class ExportDialog(Dialog):
         self.by_category.toggled.connect(self._choose_format_with_folders)
         self.strip.toggled.connect(self._forget_check)
         self.choices.changed.connect(self._recount)
+        self.format.currentIndexChanged.connect(self._suggest_name)
         self.format.currentIndexChanged.connect(self._follow_choices)
         self._recount()
         session.sources.refresh(quietly=True, thorough=True)
@@ -114,7 +115,7 @@ class ExportDialog(Dialog):
         """Show the rarer choices. They are not folded again, so that none applies unseen."""
         self.choices.offer_verdicts()
         self.more.show()
-        self.more.focusNextChild()
+        self.choices.scopes[self.choices.scope].setFocus()
         self.more_button.hide()
 
     def _choose_format_with_folders(self, by_category: bool) -> None:
@@ -139,6 +140,7 @@ class ExportDialog(Dialog):
         """Work out which copies the present choices export. Duplicates are looked for in the background."""
         self._jobs.cancel()
         self._chosen = None
+        self._suggest_name()
         self._follow_choices()
         snapshot, finder = self._snapshot, self._finder
         if not (snapshot and finder):
@@ -183,7 +185,6 @@ class ExportDialog(Dialog):
 
     def _follow_choices(self) -> None:
         """Show and enable what suits the format and the counted mail."""
-        self._suggest_name()
         self._forget_check()
         self._describe_cleanness()
         chosen, output = self._chosen, FORMATS[self.format.currentData()]

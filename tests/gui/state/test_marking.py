@@ -152,6 +152,7 @@ def test_an_export_waits_for_a_bulk_mark(start, tmp_path):
         user.until(
             lambda: not (user.session.scheduler.is_busy(Work.IMPORT) or user.session.scheduler.is_busy(Work.SCORING))
         )
+    user.click_button("Clean mail")
     assert user.dialogs[0].summary.text() == "0 messages (0 bytes) go out. 150 stay behind."
 
 
