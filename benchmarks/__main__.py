@@ -25,6 +25,7 @@ AT_SCALE = {
     "sync": sync.beside_mbsync,
     "watch": sync.while_watching,
     "space": archive.space,
+    "once": archive.once,
     "web-pages": archive.web_pages,
     "pdfs": archive.pdfs,
 }

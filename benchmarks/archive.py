@@ -1,6 +1,8 @@
 """The features for archives, each beside a peer."""
 
+import contextlib
 import json
+import mailbox
 import os
 import shutil
 import subprocess
@@ -93,3 +95,25 @@ def _printed_by_chromium(pages, profile):
             sizes.append(len(ask("Page.printToPDF")["data"]) * 3 // 4)
         ask("Browser.close")
     return sizes
+
+
+def once(index, count):
+    """`nbmail export --once` beside mail-deduplicate, on mail of which every fifth message was delivered twice."""
+    messages = [raw for _, raw in repeated(read_messages(index), count)]
+    messages += [b"Delivered-To: second@example.org\n" + raw for raw in messages[::5]]
+    with workspace() as folder:
+        write_mbox(folder / "inbox.mbox", messages)
+        commands = {
+            "nbmail add": [program("nbmail"), "add", "inbox.mbox"],
+            "nbmail export --once": [program("nbmail"), "export", "once.mbox", "--once"],
+        }
+        if shutil.which("mdedup"):
+            options = "--hash-body raw --strategy select-one --action copy-selected --export peer.mbox"
+            commands["mdedup"] = ["mdedup", *options.split(), "inbox.mbox"]
+        for name, command in commands.items():
+            before = sum(os.times()[2:4])
+            subprocess.run(command, cwd=folder, capture_output=True, check=True)
+            print(f"{name:30}{sum(os.times()[2:4]) - before:7.2f} s of CPU")
+        for path in sorted(folder.glob("*.mbox")):
+            with contextlib.closing(mailbox.mbox(path)) as box:
+                print(f"{path.name:30}{len(box):7} messages")

@@ -38,8 +38,8 @@ def tour(user):
         getattr(commands, name).trigger()
         user.settle()
         if name == "export":
-            user.click_button("More choices")
-            user.click_button("Only a range")
+            user.click(user.dialogs[-1].more_button)
+            user.click(user.dialogs[-1].choices.dates.is_limited)
         if name == "add_account":
             user.dialogs[-1].login.provider.setCurrentIndex(user.dialogs[-1].login.provider.count() - 1)
         yield from dialog(name)

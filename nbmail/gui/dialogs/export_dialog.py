@@ -304,7 +304,6 @@ class ExportDialog(Dialog):
             tr_count("The other {count} is in {name}.", "The other {count} are in {name}.", behind, name=beside.name)
             if beside
             else "",
-            chosen.remark,
             tr_count(
                 "{count} file or folder was skipped, so keep the original.",
                 "{count} files or folders were skipped, so keep the original.",
@@ -317,7 +316,7 @@ class ExportDialog(Dialog):
         session.scheduler.run(
             Work.EXPORT,
             partial(exporting.export, session.library, snapshot, copies, request),
-            lambda remarks: session.exported.emit(sentences(report, *remarks), target),
+            lambda remarks: session.exported.emit(sentences(report, *remarks, chosen.remark), target),
             failed,
             lambda: session.say(tr("Nothing was exported.")),
         )
