@@ -36,7 +36,7 @@ SAMPLES = {
     "scripts": message("会议纪要", "\n".join(SCRIPTS).encode(), headers=TEXT),
     "wide": message(body=row_of(16), headers=HTML),
     "very wide": message(body=row_of(60), headers=HTML),
-    "long": message(body="x" * 3000 + "\n" + "".join(f"line{number} of many\n" for number in range(2100))),
+    "long": message(body="x" * 3000 + "\n" + "".join(f"line{number} of many\n" for number in range(2500))),
     "recipients": message(headers="Cc: " + ",\n ".join(f"person{number}@example.org" for number in range(300)) + "\n"),
     "link": message(body='<a href="https://example.org/é">here</a><img src="https://example.org/a.png">', headers=HTML),
     "picture": with_picture(BITMAP),
@@ -77,7 +77,7 @@ def test_a_wide_table_keeps_its_words_whole(made):
 
 def test_long_mail_is_whole_on_numbered_pages(made):
     pages = list(text_on_pages(made["long"].data))
-    assert "line2099 of many" in pages[-1]
+    assert "line2499 of many" in pages[-1]
     assert f"Page 2 of {len(pages)}" in pages[1]
     assert "person299@example.org" in text_of(made["recipients"].data)
 
