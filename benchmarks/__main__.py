@@ -26,6 +26,7 @@ AT_SCALE = {
     "watch": sync.while_watching,
     "space": archive.space,
     "once": archive.once,
+    "attachments": archive.attachments,
     "web-pages": archive.web_pages,
     "pdfs": archive.pdfs,
 }

@@ -1,9 +1,11 @@
 """The features for archives, each beside a peer."""
 
+import base64
 import contextlib
 import json
 import mailbox
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -117,3 +119,24 @@ def once(index, count):
         for path in sorted(folder.glob("*.mbox")):
             with contextlib.closing(mailbox.mbox(path)) as box:
                 print(f"{path.name:30}{len(box):7} messages")
+
+
+def attachments(index, count):
+    """Saving and stripping files beside ripMIME, which neither merges equal files nor reads any back."""
+    chance, messages = random.Random(1), [raw for _, raw in repeated(read_messages(index), count)]
+    for number in range(0, count, 50):
+        head = b"Subject: %d\nMIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=b\n\n--b\n\nText.\n" % number
+        part = b"--b\nContent-Type: application/pdf; name=%d.pdf\nContent-Transfer-Encoding: base64\n\n" % number
+        messages[number] = head + part + base64.encodebytes(chance.randbytes(250_000)) + b"--b--\n"
+    with workspace() as folder:
+        run("nbmail", "add", inbox := write_mbox(folder / "inbox.mbox", messages))
+        commands = {
+            "nbmail attachments": [program("nbmail"), "attachments", "saved"],
+            "nbmail export, stripped": [program("nbmail"), "export", "out.mbox", "--strip-attachments", "files"],
+        }
+        if shutil.which("ripmime"):
+            commands["ripmime"] = ["ripmime", "--mailbox", "--no-nameless", "-i", inbox, "-d", "peer"]
+        for name, command in commands.items():
+            began, before = time.monotonic(), sum(os.times()[2:4])
+            subprocess.run(command, cwd=folder, capture_output=True, check=True)
+            print(f"{name:30}{time.monotonic() - began:7.1f} s,{sum(os.times()[2:4]) - before:7.1f} s of CPU")

@@ -61,7 +61,7 @@ def staged(
     try:
         for target in targets:
             with failing_as("write", target):
-                folder = next(parent for parent in target.parents if parent.exists())
+                folder = next(filter(Path.exists, target.parents), target.parent)
                 _remove_abandoned_stages(folder)
                 stages[target] = of_any_length(Path(tempfile.mkdtemp(prefix=STAGE_PREFIX, dir=folder)))
         yield {target: stage / "export" for target, stage in stages.items()}

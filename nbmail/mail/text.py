@@ -80,14 +80,18 @@ def decode_base64_blocks(blocks: Iterable[bytes]) -> Iterator[bytes]:
     for block in blocks:
         data = rest + block.translate(None, _NOT_BASE64)
         cut = len(data) - (len(data) - data.rfind(b"=") - 1) % 4
-        yield decode_base64(data[:cut])
+        yield _decode_clean_base64(data[:cut])
         rest = data[cut:]
     yield decode_base64(rest)
 
 
 def decode_base64(data: bytes) -> bytes:
     """Decode base64, keeping all that damaged or truncated data still holds."""
-    runs = data.translate(None, _NOT_BASE64).split(b"=")
+    return _decode_clean_base64(data.translate(None, _NOT_BASE64))
+
+
+def _decode_clean_base64(data: bytes) -> bytes:
+    runs = data.split(b"=")
     return b"".join(binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"==") for run in runs if run)
 
 

@@ -67,8 +67,11 @@ def each_in_workers(
         (batch, [_for_worker(item) for item in batch if is_wanted(item)], sum(map(size_of, batch)))
         for batch in batched(items, size_of)
     )
-    call: Callable[[list[tuple[Item, Raw]]], list[Result | OSError | None]] = partial(_call_on_each, function)
-    batches = in_workers(call, jobs, task, lambda _: [None])
+
+    def lost(_: tuple[Item, Raw]) -> list[Result | OSError | None]:
+        return [None]
+
+    batches = in_workers(partial(_call_on_each, function), jobs, task, lost)
     with contextlib.closing(batches):
         for batch, pieces in batches:
             results = (result for _, some in pieces for result in some)
