@@ -65,12 +65,27 @@ class LabelStore(UserFile):
         query = "SELECT id, label FROM labels WHERE revision > ?"
         return dict(self.rows(query, max(revision, self.meta("restored_revision", 0))))
 
-    def repeat(self, labels: Iterable[tuple[bytes, str | None]]) -> None:
-        """Give a new revision to those of these labels that are set already, so that they count as new marks."""
+    def marked_with_others(self, ids: Sequence[bytes]) -> set[bytes]:
+        """Find those of these messages that were marked as spam by a step that marked others too."""
+        query = """SELECT id FROM labels own WHERE id IN ({}) AND label LIKE 'spam%' AND (label != 'spam'
+            OR EXISTS (SELECT 1 FROM labels WHERE revision = own.revision AND id != own.id AND label = 'spam'))"""
+        return {key for (key,) in self.rows_among(query, ids)}
+
+    def followed_revision(self, account: str) -> int:
+        """Get the revision up to which an account's mail has followed the marks. The first call sets it to now."""
+        if (revision := self.meta(f"followed by {account}")) is None:
+            self.set_followed_revision(account, revision := self.meta("revision"))
+        return int(revision)
+
+    def set_followed_revision(self, account: str, revision: int) -> None:
+        self.set_meta(**{f"followed by {account}": revision})
+
+    def repeat(self, labels: Iterable[tuple[bytes, str | None]], revision: int) -> None:
+        """Give a step's revision to those of these labels that are set already, so that they count as new marks."""
         with self.writing() as connection:
-            revision = self.meta("revision") + 1
+            statement = "UPDATE labels SET revision = ?1 WHERE id = ?2 AND label = ?3 AND revision != ?1"
             rows = ((revision, key, label) for key, label in labels if answer_in(label))
-            if connection.executemany("UPDATE labels SET revision = ? WHERE id = ? AND label = ?", rows).rowcount > 0:
+            if connection.executemany(statement, rows).rowcount > 0:
                 self.set_meta(revision=revision)
 
     def ever_labelled(self) -> dict[bytes, str | None]:
@@ -168,6 +183,8 @@ class LabelStore(UserFile):
             step = Step(action, changes, self.meta("revision"), entries=edited)
             if action.verb is Verb.IMPORT:
                 csv_values.forget_imports(self, step.message_ids)
+            elif action.verb is Verb.RESTORE:
+                self.set_meta(restored_revision=step.revision)
             return step
 
     def next_undo(self, history: History, redo: bool = False) -> Action | None:

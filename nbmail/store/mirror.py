@@ -350,6 +350,12 @@ class Mirror(Database):
             FROM packs WHERE name NOT NULL"""
         return dict(self.rows(query))
 
+    def small_packs(self, size: int, messages: int) -> list[tuple[str, int, int]]:
+        """List the name, size and number of messages of each pack that is below both limits, the oldest first."""
+        query = """SELECT pack, max(offset + length) AS size, count(*) FROM messages
+            GROUP BY pack HAVING size < ? AND count(*) < ? ORDER BY min(number)"""
+        return self.rows(query, size, messages)
+
     def uses_pack(self, pack: str) -> bool:
         return bool(self.rows("SELECT 1 FROM messages WHERE pack = ? LIMIT 1", pack))
 

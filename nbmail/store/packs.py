@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 from nbmail.errors import NbmailError, failing_as
@@ -15,6 +15,9 @@ from nbmail.wording import tr
 
 _log = logging.getLogger(__name__)
 _BLOCK = 1 << 22
+_SMALL_BYTES, _SMALL_MESSAGES = 2 << 20, 250
+"""Packs below both limits are merged until they reach one. A larger pack would make each deletion cost more."""
+_MANY_SMALL_PACKS = 20
 
 
 class PackWriter:
@@ -76,14 +79,41 @@ def check_files(mirror: Mirror) -> None:
 def tidy(mirror: Mirror) -> None:
     """Erase the mail that has left the server, by writing the rest of its packs again."""
     for pack in filter(mirror.has_removed_mail, mirror.changed_packs()):
-        wanted = {copy.message: copy.stored for copy in mirror.copies_in_pack(pack) if copy.message and copy.stored}
-        with new_pack(mirror) as writer:
-            kept = {number: writer.add(_blocks_of(mirror, stored)) for number, stored in wanted.items()}
-        intact = {number: new for number, new in kept.items() if new.checksum == wanted[number].checksum}
-        if len(intact) < len(kept):
-            _log.warning("%s: pack %s has damaged mail, which is downloaded again", mirror.root.name, pack)
-        mirror.replace_pack(pack, intact)
+        _rewrite(mirror, [pack])
     mirror.forget_old_departures()
+    _remove_unused(mirror)
+
+
+def merge_small(mirror: Mirror, check: Callable[[], object]) -> None:
+    """Merge the small packs, if there are many. `check` may raise, to stop between two merges."""
+    small = mirror.small_packs(_SMALL_BYTES, _SMALL_MESSAGES)
+    if len(small) < _MANY_SMALL_PACKS:
+        return
+    group, size, messages = list[str](), 0, 0
+    for pack, its_size, its_messages in small:
+        group, size, messages = [*group, pack], size + its_size, messages + its_messages
+        if size >= _SMALL_BYTES or messages >= _SMALL_MESSAGES or pack == small[-1][0]:
+            check()
+            _rewrite(mirror, group)
+            group, size, messages = [], 0, 0
+    _remove_unused(mirror)
+
+
+def _rewrite(mirror: Mirror, packs: list[str]) -> None:
+    """Move the mail of these packs that is still on the server into one new pack."""
+    copies = [copy for pack in packs for copy in mirror.copies_in_pack(pack)]
+    wanted = {copy.message: copy.stored for copy in copies if copy.message and copy.stored}
+    with new_pack(mirror) as writer:
+        kept = {number: writer.add(_blocks_of(mirror, stored)) for number, stored in wanted.items()}
+    intact = {number: new for number, new in kept.items() if new.checksum == wanted[number].checksum}
+    for pack in {wanted[number].pack for number in kept.keys() - intact.keys()}:
+        _log.warning("%s: pack %s has damaged mail, which is downloaded again", mirror.root.name, pack)
+    with mirror.writing():
+        for pack in packs:
+            mirror.replace_pack(pack, {number: new for number, new in intact.items() if wanted[number].pack == pack})
+
+
+def _remove_unused(mirror: Mirror) -> None:
     for pack in mirror.changed_packs():
         if not mirror.uses_pack(pack):
             try:

@@ -1,9 +1,10 @@
 """Naive Bayes over a message's fields: each gives a probability for every category, and their powers multiply."""
 
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nbmail.engine.arrays import Bools, Floats, Ids, Ints
 from nbmail.engine.categories.fields import ABOUT, FIELDS, FROM, TEXT, CategoryInput
@@ -43,10 +44,21 @@ class CategoryModel:
             weights = beside.submit(_fitted_weights, examples, classes, class_count)
             self.votes = TokenVotes(examples, classes, class_count)
         self.weights = weights.result()
-        self._least_vote = _LEAST_VOTE + _VOTE_BY_CHANCE / class_count
-        self._least_likeness = _LEAST_LIKENESS / max(class_count, 3) ** 2
         self._lists = np.unique(examples.addressing.lists)
         self._whole_lists = _whole_lists(examples.addressing.lists, classes)
+
+    def outline(self) -> list[list[Any]]:
+        """Give all of the model apart from its tokens' rows, as plain numbers."""
+        return [part.tolist() for part in (self.votes.sizes, self.weights, self._lists, *self._whole_lists)]
+
+    @classmethod
+    def from_outline(cls, outline: list[list[Any]], rows: NDArray[np.void]) -> Self:
+        """Make a model again without training. It guesses the same for mail whose known tokens are all in `rows`."""
+        model, (sizes, weights, lists, whole_lists, their_classes) = cls.__new__(cls), outline
+        model.votes, model.weights = TokenVotes.from_rows(rows, np.array(sizes)), np.array(weights)
+        model._lists = np.array(lists, np.uint32)
+        model._whole_lists = np.array(whole_lists, np.int64), np.array(their_classes, np.int64)
+        return model
 
     def guess(self, messages: CategoryInput) -> Guesses:
         """Guess each message's class. Mail may belong to none, so a guess is sure only for mail like the examples."""
@@ -58,8 +70,9 @@ class CategoryModel:
         vote = (tallies.votes[rows, :, classes] * tallies.known)[:, [FROM, ABOUT, TEXT]].mean(axis=1)
         likeness = (tallies.likelihoods[rows, :, classes] * tallies.known).mean(axis=1)
         is_strange_list = (messages.addressing.lists > 0) & ~np.isin(messages.addressing.lists, self._lists)
-        least_vote = self._least_vote * np.where(is_strange_list, _FOR_A_STRANGE_LIST, 1)
-        is_sure = (best >= SURE) & (vote >= least_vote) & (likeness >= self._least_likeness)
+        class_count = len(self.votes.sizes)
+        least_vote = (_LEAST_VOTE + _VOTE_BY_CHANCE / class_count) * np.where(is_strange_list, _FOR_A_STRANGE_LIST, 1)
+        is_sure = (best >= SURE) & (vote >= least_vote) & (likeness >= _LEAST_LIKENESS / max(class_count, 3) ** 2)
         whole_lists, their_classes = self._whole_lists
         is_settled = np.isin(messages.addressing.lists, whole_lists)
         classes[is_settled] = their_classes[np.searchsorted(whole_lists, messages.addressing.lists[is_settled])]

@@ -1,6 +1,6 @@
 """Count which categories each token has been seen in, and add up what a message's tokens say."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,8 @@ _LEAST_SHARE = 0.01
 
 Pairs = NDArray[np.complex64]
 """A vote in the real part and a likelihood in the imaginary one, so that one pass adds up both."""
+ROW = np.dtype([("id", "<u4"), ("classes", "<i4", KEPT), ("values", "<c8", KEPT), ("total", "<c8")])
+"""All that the tables hold about one token."""
 
 
 class Tallies(NamedTuple):
@@ -48,7 +50,7 @@ class TokenVotes:
         count, self._class_count = examples.size, class_count
         ages = np.arange(count)[::-1] / max(count, 1)
         recency = _OLDEST_WEIGHT + (1 - _OLDEST_WEIGHT) * 0.5 ** (ages / _HALF_LIFE)
-        self.sizes = np.bincount(classes, recency, class_count)
+        self.sizes: Floats = np.bincount(classes, recency, class_count).astype(np.float64)
 
         tokens, (places, cells), lengths = examples.tokens, examples.occurrences(), np.maximum(examples.lengths, 1)
         cell_weights = (recency[:, None] * np.sqrt(lengths.mean(axis=0) / lengths)).ravel()
@@ -90,6 +92,22 @@ class TokenVotes:
         self.values.put(slots, values.take(kept))
         self._totals = _paired(trust, rarity**2)
         self._directory = Directory(self.ids)
+
+    def as_rows(self) -> NDArray[np.void]:
+        """Put the tables together, with one `ROW` for each token, in order of id."""
+        rows = np.empty(len(self.ids), ROW)
+        rows["id"], rows["classes"], rows["values"], rows["total"] = self.ids, self.classes, self.values, self._totals
+        return rows
+
+    @classmethod
+    def from_rows(cls, rows: NDArray[np.void], sizes: Floats) -> Self:
+        """Make the votes again without counting. A message needs only the rows of its own tokens."""
+        votes = cls.__new__(cls)
+        votes.sizes, votes._class_count = sizes, len(sizes)
+        votes.ids, votes.classes = rows["id"].copy(), rows["classes"].copy()
+        votes.values, votes._totals = rows["values"].copy(), rows["total"].copy()
+        votes._directory = Directory(votes.ids)
+        return votes
 
     def rows_of(self, tokens: Ids) -> Ints:
         """Find each token's row in the tables, or -1."""

@@ -12,17 +12,16 @@ from nbmail.imap.account import Account
 from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
 from nbmail.imap.server import Server
-from nbmail.library.accounts import corrections, keywords, mirroring, moving
+from nbmail.library.accounts import corrections, keywords, memory, mirroring, moving
 from nbmail.library.accounts.folder_uses import is_mirrored, is_the_users_own
 from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.mirrored_messages import message_of
 from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
-from nbmail.library.definitions import Category, folded, load_definitions
+from nbmail.library.definitions import Category, folded
 from nbmail.library.ingest.worker_pool import batched
 from nbmail.library.judging.arriving import NotReady, judge_messages
 from nbmail.library.library import Library
-from nbmail.library.model import category_model, training
-from nbmail.library.model.category_model import Guesser
+from nbmail.library.model import stored_categories, training
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
 from nbmail.sources.folders.roles import own_folder
@@ -177,9 +176,10 @@ def plan_moves(
         return []
     unfinished = {move.id for move in library.moves.unfinished(account.name)}
     _log.info("%s: messages to judge once the model is up to date: %d", account.name, len(copies))
-    guesser = category_model.train(library, load_definitions(library), task) if account.files_categories else None
+    if account.files_categories and server.is_watched:
+        memory.train_categories_apart(library, task)
     targets = _Targets(server)
-    for key, copy, judgement, category in _judged(library, copies, guesser, log):
+    for key, copy, judgement, category in _judged(library, copies, log, account.files_categories):
         was_moved = key in unfinished or library.moves.last_of(account.name, [key])
         plan = _MOVED_BEFORE if was_moved else _plan_move(key, copy, judgement, category, targets)
         if isinstance(plan, PlannedMove) and position and copy.uid < position.first_uids.get(plan.purpose, 0):
@@ -196,7 +196,7 @@ def plan_filing_again(
     """Plan to file the mail whose rescue was undone, as far as it is still judged to be spam."""
     log, targets = MessageLog(mirror, task), _Targets(server)
     copies = log.leave_out(copies, lambda copy: keywords.is_protected(copy.flags), "a flag protects it")
-    for key, copy, judgement, _ in _judged(library, copies, None, log):
+    for key, copy, judgement, _ in _judged(library, copies, log, with_guesses=False):
         plan = _plan_move(key, copy, judgement, None, targets)
         log.write(copy, key, _describe(judgement, plan))
         if isinstance(plan, PlannedMove):
@@ -204,14 +204,16 @@ def plan_filing_again(
 
 
 def _judged(
-    library: Library, copies: Sequence[MirroredCopy], guesser: Guesser | None, log: MessageLog
+    library: Library, copies: Sequence[MirroredCopy], log: MessageLog, with_guesses: bool
 ) -> Iterator[tuple[bytes, MirroredCopy, Judgement, Category | None]]:
     """Yield each copy with its id, judgement and category. Raises if the model is not ready."""
     mirror, task, done = log.mirror, log.task, 0
     for batch in batched(copies, lambda copy: copy.size):
         task.report(tr("Judging the mail of {name}", name=mirror.root.name), done, len(copies))
         training.update(library, task)  # this waits if another program is rebuilding the model
-        judged = judge_messages(library, [message_of(mirror, copy) for copy in batch], guesser=guesser)
+        messages = [message_of(mirror, copy) for copy in batch]
+        guesser = stored_categories.guesser_for(library, messages, task) if with_guesses else None
+        judged = judge_messages(library, messages, guesser=guesser)
         pairs = [(message.id, copy) for message, copy in zip(judged.messages, batch, strict=True)]
         mirror.set_ids(pairs)
         for row, (key, copy) in enumerate(pairs):

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from nbmail.engine.verdicts import Reason
 from nbmail.imap.folders import INBOX, SPAM_FOLDER
 from nbmail.imap.server import Server
-from nbmail.library.accounts import filing, keywords, moving
+from nbmail.library.accounts import filing, moving
 from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
-from nbmail.store.label_forms import MEANINGS, answer_in
+from nbmail.store.label_forms import answer_in
 from nbmail.store.mirror import Mirror, MirroredCopy
 from nbmail.store.moves import UNMARKED, Move, Purpose
 
@@ -27,15 +27,6 @@ _QUIET_SECONDS = 1
 
 Marks = Mapping[bytes, str | None]
 """Labels in their stored forms, by message id. None stands for one that was removed."""
-
-
-class _Progress(NamedTuple):
-    """Says how far an account has followed the labels."""
-
-    epoch: str = ""
-    revision: int = 0
-    waiting: Sequence[str] = ()
-    """The ids of earlier marks whose moves are still to be made, in hexadecimal."""
 
 
 class _Places(NamedTuple):
@@ -47,11 +38,12 @@ class _Places(NamedTuple):
 
 def start_from_now(library: Library, mirror: Mirror) -> None:
     """Let only later marks move mail, apart from the good labels on mail that nbmail has filed as spam."""
-    _store(mirror, _Progress(*library.labels.stamp()), _filed_and_good(library, mirror))
+    _store(library, mirror, library.labels.stamp().revision, _filed_and_good(library, mirror))
 
 
 def _filed_and_good(library: Library, mirror: Mirror) -> list[bytes]:
-    filed = [move.id for move in library.moves.latest(mirror.root.name).values() if move.purpose is Purpose.SPAM]
+    moves = library.moves.latest(mirror.root.name).values()
+    filed = [move.id for move in moves if move.purpose is not Purpose.CATEGORY]
     return [key for key, label in library.labels.labels_of(filed).items() if label == "ham"]
 
 
@@ -61,25 +53,28 @@ def has_new_marks(library: Library, mirror: Mirror) -> bool:
 
 def follow(library: Library, mirror: Mirror, server: Server, task: Task) -> MoveOutcome:
     """Make the moves that the new marks call for. The mirror must be indexed."""
-    progress, marks = _pending(library, mirror)
+    revision, marks = _pending(library, mirror)
     unsettled = marks.keys() & {move.id for move in library.moves.unfinished(server.account.name)}
     places = _places_of(library, mirror, list(marks.keys() - unsettled))
+    if mirror.counts_not_downloaded().keys() & {INBOX, *_spam_folders(mirror)}:
+        unsettled |= marks.keys() - places.keys()  # their mail may be among what is still to come
     unmarked = [key for key in places if not answer_in(marks[key])]
     last_moves = library.moves.last_of(server.account.name, unmarked)
     plans = list(_plan_returning(marks, places, last_moves))
     if server.account.files_spam and any(where.inbox for where in places.values()):
-        plans += _plan_filing(marks, places, filing.spam_folder_of(server), MessageLog(mirror, task))
+        in_bulk = library.labels.marked_with_others([key for key, where in places.items() if where.inbox])
+        plans += _plan_filing(marks, places, in_bulk, filing.spam_folder_of(server), MessageLog(mirror, task))
         no_longer_rescued = [copy for key, move in last_moves.items() if move.is_rescue for copy in places[key].inbox]
         plans += filing.plan_filing_again(library, mirror, server, no_longer_rescued, task)
     outcome = moving.move(library, mirror, server, plans, task)
-    _store(mirror, progress, unsettled | {plan.id for plan in outcome.refused})
+    _store(library, mirror, revision, unsettled | {plan.id for plan in outcome.refused})
     return outcome
 
 
 def overrule(library: Library, mirror: Mirror, ids: Collection[bytes]) -> None:
     """Act on none of the marks that these messages have had so far, since the user is now taking them back."""
-    progress, marks = _pending(library, mirror)
-    _store(mirror, progress, marks.keys() - ids)
+    revision, marks = _pending(library, mirror)
+    _store(library, mirror, revision, marks.keys() - ids)
 
 
 class MarkMonitor:
@@ -110,33 +105,33 @@ def _may_move_mail(library: Library, account: str, revision: int) -> bool:
     return any((where.inbox and answer != "ham") or (where.spam and answer != "spam") for answer, where in answers)
 
 
-def _pending(library: Library, mirror: Mirror) -> tuple[_Progress, Marks]:
-    """Get the marks that are still to be followed, and the progress that following them makes."""
-    labels = library.labels
+def _pending(library: Library, mirror: Mirror) -> tuple[int, Marks]:
+    """Get the marks that are still to be followed, and the revision of the labels that following them reaches."""
+    labels, followed = library.labels, library.labels.followed_revision(mirror.root.name)
+    stored = mirror.meta("waiting_marks")
+    waiting = list(map(bytes.fromhex, json.loads(stored or "[]")))
+    if stored is None or mirror.meta("spam_has_come_back"):  # a restored server may have undone a rescue
+        waiting = list({*waiting, *_filed_and_good(library, mirror)})
+        _store(library, mirror, followed, waiting)
+        mirror.set_meta(spam_has_come_back=False)
     with labels.reading():
-        now, reached = _Progress(*labels.stamp()), _stored(mirror)
-        if reached.epoch != now.epoch or reached.revision > now.revision:  # these are other labels altogether
-            start_from_now(library, mirror)
-            reached = _stored(mirror)
-        waiting = list(map(bytes.fromhex, reached.waiting))
-        if mirror.meta("spam_has_come_back"):  # a restored server may have undone a rescue
-            waiting = list({*waiting, *_filed_and_good(library, mirror)})
-            _store(mirror, reached, waiting)
-            mirror.set_meta(spam_has_come_back=False)
-        return now, dict.fromkeys(waiting) | labels.stored_labels(waiting) | labels.marks_since(reached.revision)
+        marks = dict.fromkeys(waiting) | labels.stored_labels(waiting) | labels.marks_since(followed)
+        return labels.stamp().revision, marks
 
 
-def _stored(mirror: Mirror) -> _Progress:
-    return _Progress(*json.loads(mirror.meta("marks_followed", "[]")))
+def _store(library: Library, mirror: Mirror, revision: int, waiting: Collection[bytes]) -> None:
+    """Record that the marks up to a revision have been followed, except on the `waiting` messages."""
+    mirror.set_meta(waiting_marks=json.dumps([key.hex() for key in waiting]))
+    library.labels.set_followed_revision(mirror.root.name, revision)
 
 
-def _store(mirror: Mirror, progress: _Progress, waiting: Collection[bytes]) -> None:
-    mirror.set_meta(marks_followed=json.dumps(progress._replace(waiting=[key.hex() for key in waiting])))
+def _spam_folders(mirror: Mirror) -> set[str]:
+    return {name for name, folder in mirror.folders().items() if folder.shown == SPAM_FOLDER}
 
 
 def _places_of(library: Library, mirror: Mirror, ids: Sequence[bytes]) -> dict[bytes, _Places]:
     """Find those of these messages that are in the inbox or the spam folder. Only the index knows every copy's id."""
-    spam_folders = {name for name, folder in mirror.folders().items() if folder.shown == SPAM_FOLDER}
+    spam_folders = _spam_folders(mirror)
     id_of, places = dict(library.index.ids_by_checksum(ids)), dict[bytes, _Places]()
     for copy in mirror.copies_with_checksums(list(id_of)):
         if copy.stored and not copy.is_deleted and (copy.folder == INBOX or copy.folder in spam_folders):
@@ -156,14 +151,14 @@ def _plan_returning(
             yield from (PlannedMove(key, copy, INBOX, Purpose.TAKING_BACK, reason) for copy in where.spam)
 
 
-def _plan_filing(marks: Marks, places: Mapping[bytes, _Places], target: str, log: MessageLog) -> Iterator[PlannedMove]:
+def _plan_filing(
+    marks: Marks, places: Mapping[bytes, _Places], in_bulk: set[bytes], target: str, log: MessageLog
+) -> Iterator[PlannedMove]:
     """Plan to file the inbox's mail that is marked as spam."""
     for key, where in places.items():
         for copy in where.inbox if answer_in(marks[key]) == "spam" else ():
-            if MEANINGS[marks[key]].is_grouped and keywords.is_starred_or_answered(copy.flags):
-                log.write(copy, key, "stays, because it is starred or answered, and only its group was marked")
-            elif not copy.key and any(other.date == copy.date for other in where.spam):
+            if not copy.key and any(other.date == copy.date for other in where.spam):
                 # Some clients copy now, and remove later. Gmail, whose mail has a key, only adds a label.
                 log.write(copy, key, "stays, because it has been copied to the spam folder already")
             else:
-                yield PlannedMove(key, copy, target, Purpose.SPAM, Reason.LABEL.code, 1.0)
+                yield PlannedMove(key, copy, target, Purpose.SPAM, Reason.LABEL.code, 1.0, key in in_bulk)

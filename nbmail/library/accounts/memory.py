@@ -5,6 +5,8 @@ import gc
 import logging
 import re
 import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from nbmail.errors import NbmailError
@@ -12,7 +14,7 @@ from nbmail.imap.account import Account
 from nbmail.library.accounts import logins
 from nbmail.library.ingest import worker
 from nbmail.library.library import Library
-from nbmail.library.model import training
+from nbmail.library.model import stored_categories, training
 from nbmail.library.task import Task
 
 _log = logging.getLogger(__name__)
@@ -21,6 +23,8 @@ _LONG_WORK_SECONDS = 0.1
 """Looking for garbage among old objects takes as long as a short sync, so it follows only a long one."""
 _MOST_HEAPS = -8
 """The option that glibc calls M_ARENA_MAX."""
+
+_Update = Callable[[Library, Task], object]
 
 
 def use_one_heap() -> None:
@@ -43,24 +47,38 @@ def give_back(library: Library, seconds_of_work: float) -> None:
 def train_apart(library: Library, task: Task) -> None:
     """Bring the model up to date in a process that then ends. The model's next use does what that leaves undone."""
     if not training.is_current(library):
-        trainer = worker.Worker()
-        try:
-            with task.interrupting(trainer.stop):
-                trainer.call(_train, (library.home, library.model.name))
-        except worker.WorkerDied:
-            task.check()
-            _log.warning("The process that trains has died")
-        finally:
-            trainer.reap()
+        _in_another_process(library, _update_unless_busy, task)
 
 
-def _train(home_and_model: tuple[Path, str]) -> None:
+def train_categories_apart(library: Library, task: Task) -> None:
+    """Do as `train_apart` does, for the category model."""
+    if not stored_categories.is_current(library):
+        _in_another_process(library, stored_categories.update, task)
+
+
+def _update_unless_busy(library: Library, task: Task) -> None:
+    training.update(library, task, wait=False)
+
+
+def _in_another_process(library: Library, update: _Update, task: Task) -> None:
+    trainer = worker.Worker()
+    try:
+        with task.interrupting(trainer.stop):
+            trainer.call(partial(_train, update), (library.home, library.model.name))
+    except worker.WorkerDied:
+        task.check()
+        _log.warning("The process that trains has died")
+    finally:
+        trainer.reap()
+
+
+def _train(update: _Update, home_and_model: tuple[Path, str]) -> None:
     from multiprocessing import current_process  # only this process needs it
 
     current_process().daemon = False  # so that it may start workers of its own
     with Library(*home_and_model) as library:
         try:
-            training.update(library, Task(), wait=False)
+            update(library, Task())
         except NbmailError as error:  # the model's next use meets it too, and tells the user
             _log.info("Training is put off: %s", error)
 

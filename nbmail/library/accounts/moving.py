@@ -32,11 +32,13 @@ class PlannedMove(NamedTuple):
     purpose: Purpose
     reason: str = ""
     score: float | None = None
+    is_marked_in_bulk: bool = False
 
-    @property
-    def heeds_flags(self) -> bool:
-        """Whether a flag can keep the message where it is. None outweighs the user's own mark."""
-        return self.target != INBOX and (self.purpose, self.reason) != (Purpose.SPAM, Reason.LABEL.code)
+    def is_held_by(self, flags: str) -> bool:
+        """Tell whether these flags keep the message where it is. None outweighs a mark on that one message."""
+        if (self.purpose, self.reason) == (Purpose.SPAM, Reason.LABEL.code):
+            return self.is_marked_in_bulk and keywords.is_starred_or_answered(flags)
+        return self.target != INBOX and keywords.is_protected(flags)
 
 
 @dataclass
@@ -96,7 +98,7 @@ def _move_batch(
             outcome.refused += [plan] if listed else []
         elif not is_same_message(log.mirror, plan.copy, listed):
             log.write(plan.copy, plan.id, "is not moved, because its UID names another message now")
-        elif plan.heeds_flags and keywords.is_protected(keywords.with_history(listed.flags, plan.copy.flags)):
+        elif plan.is_held_by(keywords.with_history(listed.flags, plan.copy.flags)):
             log.write(plan.copy, plan.id, "stays, because a flag protects it now")
         else:
             plans.append(plan)
@@ -104,7 +106,7 @@ def _move_batch(
         return
     numbers = library.moves.begin(
         Move(server.account.name, key, purpose, reason, score, source, validity, copy.uid, target, next_uid)
-        for key, copy, _, purpose, reason, score in plans
+        for key, copy, _, purpose, reason, score, _ in plans
     )
     new_uids = server.move([plan.copy.uid for plan in plans], target)
     library.moves.finish(numbers)

@@ -20,7 +20,7 @@ from nbmail.library.ingest import batch_jobs, importer, ledger
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.sources.ledger import SERVERS_CAUSES
-from nbmail.store import packs
+from nbmail.store import packs, token_chunks
 from nbmail.store.mirror import Mirror, MovedCopy
 from nbmail.store.moves import Move, Purpose
 from nbmail.wording import sentences, tr, tr_count
@@ -29,6 +29,7 @@ _log = logging.getLogger(__name__)
 _DOWNLOADING_PER_INDEXING = 2
 """To show mail early, a long sync alternates. It downloads for this many times as long as it last indexed."""
 _MOST_NAMED = 5
+_MERGING_SECONDS = 86400
 
 
 @dataclass
@@ -121,10 +122,11 @@ class _Round:
                 self.result.problems.append(problem)
 
     def index(self) -> None:
-        """Index the packs that have changed. A mirror that has never been indexed is read whole."""
+        """Index the packs that have changed. A mirror that has not been indexed to its end is read whole."""
         library, mirror = self.library, self.mirror
         changed = mirror.changed_packs()
-        if not mirror.meta("is_indexed") or mirror.root not in library.index.source_passes():
+        is_complete, _ = library.index.source_passes().get(mirror.root, (False, None))
+        if not (mirror.meta("is_indexed") and is_complete):
             only = [str(mirror.packs / pack) for pack in changed] if mirror.meta("was_indexed") else None
             self.result.new += importer.add(library, [mirror.root], self.task, only=only).new
             mirror.set_meta(is_indexed=True, was_indexed=True)
@@ -157,11 +159,21 @@ def _round(library: Library, server: Server, task: Task, shows_early: bool = Fal
             current.catch_up()
             yield current
             packs.tidy(mirror)
+            _merge_if_due(library, mirror, task)
         finally:
             if not task.is_cancelled:  # even after a failure, so that the mail that was downloaded is listed
                 current.index()
         current.report_what_is_missing()
         _log.info("%s: sync ends (new: %d, moved: %d)", name, current.result.new, len(current.result.moved))
+
+
+def _merge_if_due(library: Library, mirror: Mirror, task: Task) -> None:
+    """Merge the small packs and chunks of tokens, of which each sync may leave one."""
+    if not 0 <= time.time() - mirror.meta("merged_at", 0) < _MERGING_SECONDS:
+        packs.merge_small(mirror, task.check)
+        with library.lock("import", task):
+            token_chunks.merge_small(library.index, task.check)
+        mirror.set_meta(merged_at=time.time())
 
 
 @rebuilds_if_damaged

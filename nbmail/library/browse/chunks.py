@@ -48,7 +48,7 @@ class StoredTokens:
 
     def __init__(self, library: Library, catalog: Catalog, model: Model) -> None:
         self._index, self._catalog, self._model = library.index, catalog, model
-        members = token_chunks.members(library.index, model.key)
+        self._members = members = token_chunks.members(library.index, model.key)
         self.rows = {number: catalog.rows_of(messages) for number, messages in members.items()}
         """The rows of each chunk's messages, with -1 for one that the catalog lacks."""
 
@@ -59,6 +59,8 @@ class StoredTokens:
     def load(self, number: int) -> Documents | None:
         """Load a chunk, or return None if it was removed meanwhile."""
         documents = token_chunks.load(self._index, number)
+        if documents is None:
+            documents = token_chunks.load_merged(self._index, self._model.key, self._members[number], max(self.rows))
         if documents and documents.sizes.shape != (len(self.rows[number]), self._model.columns):
             raise self._index.damage()
         return documents

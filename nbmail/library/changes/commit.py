@@ -68,9 +68,12 @@ def commit(library: Library, change: Change, history: History | None = None, tas
         newly_kept, draft = store.keep(messages), Draft(library)
         action = change.edit(draft)
         store.confirm(draft.confirmed.items())
-        if _is_any_account_filing(library):  # a message that is marked again may lie in the wrong folder by now
-            store.repeat((draft.confirmed | draft.labels).items())
+        filing, revision = _filing_accounts(library), store.stamp().revision + 1
+        for account in filing:
+            store.followed_revision(account)  # so that a mark counts even before the account's first sync
         step = store.apply(draft.labels, action, history, draft.entries)
+        if filing:  # a message that is marked again may lie in the wrong folder by now
+            store.repeat((draft.confirmed | draft.labels).items(), revision)
         store.drop_unused(key for key in newly_kept if not draft.labels.get(key))
     return Saved.of(step, draft.stale)
 
@@ -89,8 +92,10 @@ def entry_change(setting: Setting[Mapping[str, Value]], name: str, value: Value 
     return Change(lambda draft: setting_change(setting, draft.library.with_entries(setting, {name: value})).edit(draft))
 
 
-def _is_any_account_filing(library: Library) -> bool:
-    return any(one.get("files_spam") or one.get("files_categories") for one in library.setting(ACCOUNTS).values())
+def _filing_accounts(library: Library) -> list[str]:
+    return [
+        name for name, one in library.setting(ACCOUNTS).items() if one.get("files_spam") or one.get("files_categories")
+    ]
 
 
 @contextlib.contextmanager

@@ -48,13 +48,13 @@ class Guesser(NamedTuple):
     def guess_messages(self, messages: Sequence[Message]) -> "CategoryGuesses":
         guessed = CategoryGuesses.blank(len(messages))._replace(guesser=self)
         if self.model:
-            guessed.categories[:], guessed.is_sure[:] = self.guess(_tokenized(messages)[0])
+            guessed.categories[:], guessed.is_sure[:] = self.guess(tokenize(messages)[0])
         return guessed
 
     def clues(self, message: Message) -> list[str]:
         """List what in a message speaks most for the category that is guessed for it."""
         assert self.model
-        given, (tokenized,) = _tokenized([message])
+        given, (tokenized,) = tokenize([message])
         recipients = {address_id(one): Token("to", (one,)) for one in message.envelope.recipients.split()}
         tokens, guessed = token_names(tokenized.runs) | recipients, int(self.model.guess(given).classes[0])
         clues = [clue_for(tokens[key], 0, 0, lead) for key, lead in self.model.support(given, guessed)]
@@ -105,7 +105,7 @@ def train(library: Library, definitions: Definitions, task: Task, earlier: Guess
     return Guesser(definitions.assigned, CategoryModel(examples, classes, len(numbers)), numbers)
 
 
-def _tokenized(messages: Sequence[Message]) -> tuple[CategoryInput, list[Tokenized]]:
+def tokenize(messages: Sequence[Message]) -> tuple[CategoryInput, list[Tokenized]]:
     tokenized, envelopes = [batch_jobs.tokenize(DEFAULT_MODEL, one) for one in messages], [m.envelope for m in messages]
     addressing = Addressing.of([one.recipients for one in envelopes], [one.list_id for one in envelopes])
     return CategoryInput(DEFAULT_MODEL.documents(tokenized), addressing), tokenized
@@ -173,7 +173,7 @@ def _examples(library: Library, definitions: Definitions, most: int, task: Task)
         dates = library.examples.dates(DEFAULT_MODEL.key)
         if stale := [key for key in dates if key not in definitions.assigned]:
             library.examples.remove(stale)
-        dates |= _tokenize(library, [key for key in definitions.assigned if key not in dates], task)
+        dates |= _store_examples(library, [key for key in definitions.assigned if key not in dates], task)
         ordered = sorted((dates[key], key) for key in definitions.assigned if key in dates)
         owners = np.array([definitions.assigned[key] for _, key in ordered], np.int64)
         chosen = _newest_of_each(owners, most)
@@ -192,7 +192,7 @@ def _newest_of_each(owners: Ints, most: int) -> Ints:
     return np.sort(np.argsort(newer, kind="stable")[:most])
 
 
-def _tokenize(library: Library, ids: Sequence[bytes], task: Task) -> dict[bytes, int]:
+def _store_examples(library: Library, ids: Sequence[bytes], task: Task) -> dict[bytes, int]:
     """Store the tokens of these kept messages, and return their dates."""
     dates: dict[bytes, int] = {}
     make, messages = batch_jobs.make_examples, library.labels.kept_messages(ids)

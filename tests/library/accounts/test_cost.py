@@ -12,12 +12,16 @@ import pytest
 from nbmail.engine.tokens import hashing
 from nbmail.library.accounts import accounts, downloading, folder_spans, folder_update, memory, syncing
 from nbmail.library.accounts.folder_spans import SpanFinder
+from nbmail.library.browse.chunks import StoredTokens
+from nbmail.library.catalog import load_catalog
 from nbmail.library.changes import teaching
+from nbmail.library.definitions import load_definitions
 from nbmail.library.ingest import acquainting, batch_jobs, importer, ledger, worker
-from nbmail.library.model import training
+from nbmail.library.model import category_model, stored_categories, training
 from nbmail.library.task import Task
 from nbmail.mail.message import Message
 from nbmail.store import mirror as mirror_module
+from nbmail.store import packs, token_chunks
 from nbmail.store.labels import KeptMessage
 from nbmail.store.mirror import Mirror
 from tests import other_servers
@@ -25,7 +29,8 @@ from tests.imap_server import FILED, behind_a_proxy
 from tests.library.accounts.test_filing import HAM, SPAM, filing
 from tests.library.accounts.test_mirroring import GMAIL, downloads
 from tests.library.accounts.test_server_habits import ALL_MAIL, WITHOUT_CONDSTORE
-from tests.support import column, invented, many, message, nbmail, posix_only
+from tests.library.categories.topics import TOPICS, on
+from tests.support import column, invented, listed, many, message, nbmail, posix_only, read_mbox, write_mbox
 
 __all__ = ["filing"]
 
@@ -200,3 +205,44 @@ def test_no_helper_process_outlasts_a_sync(library):
     one.reap()
     memory.give_back(library, 1)
     assert multiprocessing.resource_tracker._resource_tracker._pid is None
+
+
+def test_what_many_small_syncs_leave_is_merged_daily_and_a_reader_misses_nothing(
+    server, library, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(packs, "_MANY_SMALL_PACKS", 3)
+    monkeypatch.setattr(packs, "_SMALL_MESSAGES", 3)
+    monkeypatch.setattr(token_chunks, "_MANY_SMALL_CHUNKS", 3)
+    server.add_account()
+    for raw in notes(0, 5):
+        server.deliver(raw)
+        nbmail("sync")
+    before, reader = listed(), StoredTokens(library, load_catalog(library), library.model)
+    tokens = [reader.load(number).ids.tolist() for number in reader.rows]
+    monkeypatch.setattr(syncing, "_MERGING_SECONDS", 0)
+    assert nbmail("sync").out == "home: No new mail.\n"
+    assert len(list((library.mirror_of("home") / "packs").iterdir())) == 2
+    assert len(token_chunks.members(library.index, library.model.key)) == 1
+    assert [reader.load(number).ids.tolist() for number in reader.rows] == tokens
+    assert (sorted(column("id")), downloads(server)) == (sorted(row["id"] for row in before), 5)
+    nbmail("export", tmp_path / "out.mbox")
+    assert sorted(raw.replace(b"\r\n", b"\n") for raw in read_mbox(tmp_path / "out.mbox")) == notes(0, 5)
+
+
+def test_the_stored_category_model_guesses_the_same_and_is_trained_once_for_each_change(library, tmp_path, monkeypatch):
+    for name in ("Garden", "Choir", "Sailing"):
+        nbmail("categorize", name, write_mbox(tmp_path / name, on(name, 15, headers=f"List-Id: <{name}.example>\n")))
+    mail = [
+        Message(raw) for name in TOPICS for raw in on(name, 2, 50) + on(name, 1, 60, f"List-Id: <{name}.example>\n")
+    ]
+    wanted = category_model.train(library, load_definitions(library), Task()).guess_messages(mail)
+    memory.train_categories_apart(library, Task())
+    with monkeypatch.context() as patch:
+        patch.setattr(category_model, "train", None)
+        for row, one in enumerate(mail):
+            guessed = stored_categories.guesser_for(library, [one], Task()).guess_messages([one])
+            assert (guessed.categories[0], guessed.is_sure[0]) == (wanted.categories[row], wanted.is_sure[row])
+    for _ in range(2):
+        nbmail("undo")
+    assert stored_categories.guesser_for(library, mail, Task()).model is None
+    assert not library.examples.rows("SELECT 1 FROM votes")

@@ -1,16 +1,17 @@
 import json
+import shutil
 
 import pytest
 
 from nbmail.library import settings
-from nbmail.library.accounts import accounts, marked_mail
+from nbmail.library.accounts import accounts, downloading, marked_mail
 from nbmail.library.browse import digest
 from nbmail.library.changes import marks
 from nbmail.library.changes.commit import commit
 from nbmail.store.moves import Move, Purpose
 from tests.imap_server import FILED
 from tests.library.accounts.test_filing import HAM, SPAM, filing, labels, log
-from tests.support import column, listed, nbmail, teach, write
+from tests.support import column, listed, nbmail, teach, write, write_mbox
 
 __all__ = ["filing"]
 
@@ -162,3 +163,55 @@ def test_only_a_pause_after_marks_on_misplaced_mail_calls_for_a_sync(filing, lib
     ):
         nbmail(*command)
         assert (monitor.calls_for_sync(), monitor.calls_for_sync()) == (False, is_due)
+
+
+def test_a_mark_on_several_leaves_starred_and_answered_mail_until_it_is_marked_alone(filing, tmp_path):
+    server = filing(older=HAM)
+    nbmail("train", "spam", write(tmp_path / "one.eml", SPAM[0]))
+    server.flag(HAM[0], "\\Flagged")
+    server.flag(HAM[1], "\\Answered")
+    synced_after("train", "spam", write_mbox(tmp_path / "inbox.mbox", HAM))
+    assert server.mail() == HAM[:2]
+    synced_after("mark", "spam", id_of(HAM[0]))
+    assert server.mail() == HAM[1:2]
+    nbmail("mark", "none", id_of(HAM[1]))
+    synced_after("train", "spam", tmp_path / "inbox.mbox")  # only one of these marks is new
+    assert server.mail() == HAM[1:2]
+
+
+def test_undoing_a_restore_moves_nothing(filing, tmp_path):
+    server = filing(older=SPAM[:1])
+    nbmail("backup", tmp_path / "backup.sqlite")
+    nbmail("account", "set", "home", "--no-file-spam")
+    nbmail("mark", "spam", id_of(SPAM[0]))
+    nbmail("account", "set", "home", "--file-spam")
+    synced_after("restore", tmp_path / "backup.sqlite")
+    synced_after("undo")
+    assert (server.mail(), labels()) == (SPAM[:1], ["spam"])
+
+
+@pytest.mark.parametrize("event", ["upgrade", "reset", "lost mirror", "unfinished index"])
+def test_a_mark_is_followed_whatever_has_happened_since_the_last_sync(filing, library, tmp_path, event):
+    server = filing(older=SPAM[:1])
+    if event == "upgrade":
+        library.labels.edit("DELETE FROM meta WHERE key = ?", [("followed by home",)])
+    elif event == "reset":
+        nbmail("reset", "--yes")
+    elif event == "lost mirror":
+        shutil.rmtree(library.mirror_of("home"))
+    else:
+        with library.index.writing() as index:
+            for statement in ("DELETE FROM copies", "DELETE FROM files", "UPDATE sources SET complete = 0"):
+                index.execute(statement)
+    synced_after("train", "spam", write(tmp_path / "one.eml", SPAM[0]))
+    assert server.mail(FILED) == SPAM[:1]
+
+
+def test_a_mark_waits_for_mail_that_is_not_downloaded_yet(server, tmp_path, monkeypatch):
+    server.deliver(SPAM[0])
+    server.add_account("--file-spam")
+    with monkeypatch.context() as patch:
+        patch.setattr(downloading, "download", lambda *_: [])  # as when Gmail's allowance is used up
+        synced_after("train", "spam", write(tmp_path / "one.eml", SPAM[0]))
+    nbmail("sync")
+    assert server.mail(FILED) == SPAM[:1]

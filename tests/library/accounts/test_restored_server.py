@@ -93,3 +93,15 @@ def test_a_message_that_is_not_the_judged_one_is_not_moved(filing, back_up, libr
     with accounts.connected(library, accounts.named(library, "home"), Task()) as connection:
         assert syncing.sync(library, connection, Task()).moved == []
     assert server.mail() == HAM[:2]
+
+
+def test_a_rescue_by_a_mark_is_made_again(filing, back_up):
+    server = filing()
+    server.deliver(SPAM[0])
+    nbmail("sync")
+    restore = back_up(server)
+    nbmail("mark", "ham", *column("id"))
+    nbmail("sync")
+    restore()
+    nbmail("sync")
+    assert (server.mail(), server.mail(FILED)) == (SPAM[:1], [])
