@@ -25,7 +25,7 @@ _LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, rec
 
 
 class Index(Database):
-    version = 7
+    version = 8
     page_size = 16384
     schema = """
         CREATE TABLE sources (
