@@ -223,8 +223,9 @@ class ExportDialog(Dialog):
     def _suggest_name(self) -> None:
         """Name the target after the scope and format, unless the user has chosen a name."""
         if not self.target.isModified():
-            name = self.choices.file_stem + FORMATS[self.format.currentData()].suffix
-            self.target.setText(str(self._folder / name))
+            output = FORMATS[name := self.format.currentData()]
+            ending = output.suffix or ("" if output.holds_mail else f"-{name}")  # several forms may be wanted
+            self.target.setText(str(self._folder / f"{self.choices.file_stem}{ending}"))
 
     def _browse(self) -> None:
         options = QFileDialog.Option.DontConfirmOverwrite
@@ -316,7 +317,7 @@ class ExportDialog(Dialog):
         session.scheduler.run(
             Work.EXPORT,
             partial(exporting.export, session.library, snapshot, copies, request),
-            lambda remarks: session.exported.emit(sentences(report, *remarks, chosen.remark), target),
+            lambda remarks: session.exported.emit([*filter(None, [report, *remarks, chosen.remark])], target),
             failed,
             lambda: session.say(tr("Nothing was exported.")),
         )

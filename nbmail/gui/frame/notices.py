@@ -5,12 +5,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from nbmail.gui.model.label_backups import reset_labels, restore_from
 from nbmail.gui.parts.banner import Banner
+from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
-from nbmail.gui.widgets import column
+from nbmail.gui.widgets import column, named
 from nbmail.library.backups import automatic_backups
 from nbmail.library.error_log import sentence_for
 from nbmail.library.ingest.importer import Report
@@ -20,6 +21,8 @@ from nbmail.wording import sentences, tr, tr_count
 
 _MOST_LINES = 3
 """A longer banner would push the list off a small screen."""
+_LONGEST_REPORT = 400
+"""How many characters fill about as many lines."""
 
 
 class Notices(QWidget):
@@ -77,8 +80,23 @@ class Notices(QWidget):
         if solved.intersection(self._read_problems):
             self._show_read_problems([problem for problem in self._read_problems if problem not in solved])
 
-    def _report_export(self, sentence: str, target: Path) -> None:
+    def _report_export(self, paragraphs: list[str], target: Path) -> None:
+        """Report an export. If the report is long, its remarks are behind a button."""
         folder = QUrl.fromLocalFile(target.parent)
-        self.note.tell(one_line(sentence), {tr("Show the folder"): lambda: QDesktopServices.openUrl(folder)})
+        choices: dict[str, Callable[[], object]] = {tr("Show the folder"): lambda: QDesktopServices.openUrl(folder)}
+        text, remarks = sentences(*paragraphs), paragraphs[1:]
+        if remarks and len(text) > _LONGEST_REPORT:
+            text = sentences(paragraphs[0], tr("Read the details before you delete any mail."))
+            choices = {tr("Details…"): lambda: self._show_details(paragraphs), **choices}
+        self.note.tell(one_line(text), choices)
         if self.note.isHidden():  # it waits behind a problem or a question
-            self._session.say(sentence)
+            self._session.say(text)
+
+    def _show_details(self, paragraphs: list[str]) -> None:
+        dialog = Dialog(tr("What was exported"), self)
+        text = named(QPlainTextEdit("\n\n".join(map(one_line, paragraphs))), tr("What was exported"))
+        text.setReadOnly(True)
+        text.setTabChangesFocus(True)
+        dialog.fill(text)
+        dialog.resize(640, 380)
+        dialog.open()

@@ -35,7 +35,8 @@ class Session(QObject):
     activity_changed = Signal(object)
     """Emitted with a kind of Work, when a job of that kind is added, makes progress or ends."""
     imported = Signal(object)
-    exported = Signal(str, object)
+    exported = Signal(list, object)
+    """Emitted with the report's paragraphs, the main one first, and the path."""
     failed = Signal(object)
 
     def __init__(self, library: Library, parent: QObject) -> None:

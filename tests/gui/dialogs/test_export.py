@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import QDate
+from PySide6.QtWidgets import QPlainTextEdit
 
 from nbmail.library.browse import searching
 from nbmail.library.browse.views import View
@@ -119,6 +120,25 @@ def test_duplicates_are_listed_and_a_folder_can_be_preferred(start, tmp_path):
     export_to(user, tmp_path / "out")
     assert read_mbox(tmp_path / "out") == [message()]
     assert "1 duplicate was left out." in user.note
+
+
+def test_the_remarks_of_a_long_report_are_behind_a_button(user, tmp_path):
+    remarks = [f"<b>Remark {number}</b> {'is long ' * 30}." for number in range(3)]
+    user.session.exported.emit(["Exported it all.", *remarks], tmp_path / "out")
+    assert user.note == "Exported it all. Read the details before you delete any mail."
+    user.settle()
+    user.click_button("Details")
+    assert user.dialogs[-1].findChild(QPlainTextEdit).toPlainText().split("\n\n")[1:] == remarks
+
+
+def test_each_form_of_an_archive_is_offered_a_name_of_its_own(user):
+    user.press("Ctrl+E")
+    dialog, names = user.dialogs[-1], set()
+    for name in ("maildir", "html", "pdf", "attachments"):
+        dialog.format.setCurrentIndex(dialog.format.findData(name))
+        user.settle()
+        names.add(dialog.target.text())
+    assert len(names) == 4
 
 
 @pytest.mark.parametrize("with_undated", [False, True])
