@@ -3,13 +3,17 @@ import os
 import random
 import subprocess
 import sys
+import time
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import pypdfium2
 import pytest
 
 from nbmail.library.exports import message_pdf, pdf_folder
-from nbmail.library.exports.message_pdf import PdfOrder, _first_pdf, pdfs_of
+from nbmail.library.exports.message_pdf import MessagePdf, PdfOrder, _pdf_in_worker, pdfs_of
+from nbmail.library.ingest import worker
 from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.task import Task
 from nbmail.mail.documents.pdf import text_on_pages
@@ -106,26 +110,44 @@ def crashing(orders):
     for order in orders:
         if b"always" in order.raw.data or (b"layout" in order.raw.data and not order.is_plain):
             os._exit(1)
-    return _first_pdf(orders)
+        if b"blank" in order.raw.data and not order.is_plain:
+            with mock.patch("nbmail.paper.sheets.pieces_of", return_value=[]):
+                return _pdf_in_worker(orders)
+    return _pdf_in_worker(orders)
 
 
-def test_a_message_that_crashes_the_layout_is_kept_and_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(message_pdf, "_first_pdf", crashing)
+def test_a_message_that_crashes_the_layout_or_loses_its_text_is_kept_and_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(message_pdf, "_pdf_in_worker", crashing)
     monkeypatch.setenv("DISPLAY", ":4242")
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
     monkeypatch.setenv("LC_ALL", "en_US.UTF-8")
-    nbmail(
-        "add", write_mbox(tmp_path / "Inbox.mbox", [message(name, "Slate\n") for name in ("always", "layout", "good")])
-    )
+    messages = [message(name, "Slate\n") for name in ("always", "layout", "blank", "good")]
+    nbmail("add", write_mbox(tmp_path / "Inbox.mbox", messages))
     said = nbmail("export", tmp_path / "out", "--format", "pdf").out
     files = {path.name.split()[-1]: path for path in (tmp_path / "out").rglob("*.*")}
-    assert sorted(files) == ["always.eml", "good.pdf", "layout.eml", "layout.pdf"]
+    assert sorted(files) == ["always.eml", "blank.eml", "blank.pdf", "good.pdf", "layout.eml", "layout.pdf"]
     assert "1 message could not be made into a PDF" in said
-    assert "1 PDF does not show all" in said
-    assert "Slate" in text_of(files["layout.pdf"].read_bytes())
+    assert "2 PDFs do not show all" in said
+    assert all("Slate" in text_of(files[name].read_bytes()) for name in ("layout.pdf", "blank.pdf"))
     assert files["good.pdf"].stat().st_mtime == files["always.eml"].stat().st_mtime
     with pypdfium2.PdfDocument(files["good.pdf"].read_bytes()) as document:
         assert document.get_page_size(0) == (612, 792)
+
+
+def hanging(orders):
+    (order,) = orders
+    if not order.is_plain:
+        Path(order.folder).touch()
+        time.sleep(600)
+    return MessagePdf(b"plain" if order.is_plain else b"late", False, False)
+
+
+def test_a_message_that_hangs_the_layout_gets_a_pdf_of_its_text(tmp_path, monkeypatch):
+    hung = tmp_path / "hung"
+    monkeypatch.setattr(message_pdf, "_pdf_in_worker", hanging)
+    monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: hung.exists() * (message_pdf.TIMEOUT + 1)))
+    ((_, pdf),) = pdfs_of([(None, PdfOrder(Raw.whole(message()), str(hung)))], Task())
+    assert pdf.data == b"plain"
 
 
 def test_a_pdf_that_reads_back_changed_stops_the_export(tmp_path, monkeypatch, made):

@@ -6,7 +6,9 @@ import os
 import re
 import subprocess
 import threading
+import unicodedata
 from email.message import EmailMessage
+from types import SimpleNamespace
 from urllib.parse import unquote
 
 import pytest
@@ -104,6 +106,22 @@ def test_the_charset_that_a_message_names_cannot_garble_its_page(tmp_path):
         True,
         ['charset="utf-8"'],
     )
+
+
+def test_control_characters_in_a_link_are_spelled_out_in_its_warning(tmp_path):
+    markup = '<a href="http://a%0099%00%1b.example/">www.example.com</a>'
+    export(tmp_path, Inbox=[with_files("one", [("plan.pdf", b"plan")], markup)])
+    assert "leads to a%0099%00%1B.example" in links(tmp_path / "out/index.html")["one"].read_text(encoding="utf-8")
+
+
+def test_a_file_system_may_list_accents_apart_from_their_letters(tmp_path, monkeypatch):
+    def walk(root):
+        for folder, inner, names in os.walk(root):
+            yield folder, inner, [unicodedata.normalize("NFD", name) for name in names]
+
+    monkeypatch.setattr(site_files, "os", SimpleNamespace(walk=walk, path=os.path))
+    export(tmp_path, Inbox=[with_files("one", [("Résumé.pdf", b"plan")])])
+    assert links(links(tmp_path / "out/index.html")["one"])["Résumé.pdf"].read_bytes() == b"plan"
 
 
 def test_a_message_that_cannot_be_shown_gets_a_page_and_its_original(tmp_path, monkeypatch):

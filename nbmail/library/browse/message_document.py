@@ -3,7 +3,7 @@
 import datetime
 import email.utils
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 from nbmail.library.browse.message_page import page_of, warnings_of
@@ -15,7 +15,7 @@ from nbmail.mail.page.limits import IN_DOCUMENT, PageLimits
 from nbmail.mail.page.paper import Paper
 from nbmail.mail.problems import Fault
 from nbmail.mail.styles.colours import Rgb
-from nbmail.mail.text import decode_header, one_line
+from nbmail.mail.text import decode_header, one_line, printable
 from nbmail.wording import file_size, tr
 
 WHITE_PAPER = Paper(Rgb(255, 255, 255), Rgb(28, 32, 38), Rgb(37, 99, 201), Rgb(93, 101, 114), Rgb(220, 232, 251))
@@ -49,27 +49,27 @@ class MessageDocument:
             rows.append((tr("Attachments"), "<br>".join(self._file_lines(file_links))))
         return "".join(
             [
-                *(f'<p class="warning">⚠ {escape(warning)}</p>' for warning in self.warnings),
-                *(f'<p class="notice">{escape(notice)}</p>' for notice in self.notices),
+                *(f'<p class="warning">⚠ {escape(printable(warning))}</p>' for warning in self.warnings),
+                *(f'<p class="notice">{escape(printable(notice))}</p>' for notice in self.notices),
                 f'<h1 dir="{direction_of(self.subject)}">{escape(self.subject)}</h1><table class="fields">',
                 *(f'<tr><th>{escape(name)}</th><td dir="ltr">{value}</td></tr>' for name, value in rows),
                 "</table>",
             ]
         )
 
-    def body(self, picture_link: Callable[[str, int], str] | None = None, dark: Paper | None = None) -> str:
+    def body(self, picture_links: Mapping[str, str] | None = None, dark: Paper | None = None) -> str:
         """Write the text, on white paper. With `dark`, it is for a browser; see `write_browser_page`.
 
-        `picture_link` gives a picture's URL, from its name in `page.pictures.shown` and the width that the mail asks
-        for, or 0. An empty URL leaves a remark. Without the function, URLs are the reader's: cid:NAME?WIDTH.
+        `picture_links` has URLs by the names in `page.pictures.shown`, and a picture that it lacks leaves a remark.
+        Without it, URLs are the reader's: cid:NAME?WIDTH.
         """
         text = self.page.browser_html(WHITE_PAPER, dark) if dark else self.page.html(WHITE_PAPER)
-        if not picture_link:
+        if picture_links is None:
             return text
 
         def picture(found: re.Match[str]) -> str:
             width = int(found[2] or 0)
-            if not (url := picture_link(found[1], width)):
+            if not (url := picture_links.get(found[1])):
                 return escape(tr("[A picture that cannot be shown here]"))
             return f'<img src="{escape(url)}" alt=""' + f' width="{width}"' * (width > 0) + ">"
 
@@ -92,9 +92,10 @@ def direction_of(text: str) -> str:
 
 def _fields_of(message: Message, folder: str) -> list[tuple[str, str]]:
     sender, reply_to = _all_of(message, b"from") or _all_of(message, b"sender"), _all_of(message, b"reply-to")
+    is_the_sender = reply_to == sender or sender.endswith(f"<{reply_to.strip('<>')}>")
     fields = [
         (tr("From"), sender),
-        (tr("Reply to"), "" if reply_to.strip("<>") in sender else reply_to),
+        (tr("Reply to"), "" if is_the_sender else reply_to),
         (tr("To"), _all_of(message, b"to")),
         (tr("Cc"), _all_of(message, b"cc")),
         (tr("Bcc"), _all_of(message, b"bcc")),

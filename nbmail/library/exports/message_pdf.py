@@ -61,12 +61,12 @@ def pdfs_of(orders: Iterable[tuple[Tag, PdfOrder]], task: Task) -> Generator[tup
     jobs = (((tag, order), [order], 1) for tag, order in orders)
     with (
         WorkerPool(task, TIMEOUT, _MOST_WORKER_BYTES) as pool,
-        contextlib.closing(pool.run(_first_pdf, jobs, lambda _: [])) as results,
+        contextlib.closing(pool.run(_pdf_in_worker, jobs, lambda _: [])) as results,
     ):
         for (tag, order), pieces in results:
             made = next((pdf for _, pdf in pieces), None)
             if not made:
-                ((_, made),) = pool.one_by_one(_first_pdf, [order._replace(is_plain=True)], lambda _: None)
+                ((_, made),) = pool.one_by_one(_pdf_in_worker, [order._replace(is_plain=True)], lambda _: None)
             yield tag, made
 
 
@@ -78,8 +78,8 @@ def pdf_to_print(library: Library, catalog: Catalog, number: int, paper: tuple[f
     return made.data
 
 
-def _first_pdf(orders: list[PdfOrder]) -> MessagePdf | None:
-    """Run in a worker. Without an order, only start Qt, which tells a broken system from a bad message."""
+def _pdf_in_worker(orders: list[PdfOrder]) -> MessagePdf | None:
+    """Make the PDF of the only order. With none, just start Qt, which tells a broken system from a bad message."""
     try:
         from nbmail.paper import headless
     except ImportError:

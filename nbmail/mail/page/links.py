@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from publicsuffixlist import PublicSuffixList
 
@@ -20,6 +20,7 @@ _FILE_SUFFIXES = frozenset("md py sh rs pl pm so zip mov java cc ml mk tf ps am 
 """These end the names of files far more often than those of sites."""
 _RESERVED_SUFFIXES = ("example", "test", "invalid")
 _INVISIBLE = re.compile("[\u00ad\u034f\u200b-\u200f\u2060\ufeff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 class MisleadingLink(NamedTuple):
@@ -68,7 +69,8 @@ def _host_of(link: str) -> str:
 
 
 def _in_ascii(host: str) -> str:
-    host = host[:253].lower().rstrip(".")
+    """Write a host's name in visible ASCII. A link can spell any character with percent signs."""
+    host = _CONTROL.sub(lambda found: quote(found[0]), host[:253].lower().rstrip("."))
     try:
         return host.encode("idna").decode()
     except UnicodeError:

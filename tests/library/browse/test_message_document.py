@@ -2,6 +2,8 @@
 
 from email.message import EmailMessage
 
+import pytest
+
 from nbmail.library.browse.message_document import WHITE_PAPER, MessageDocument
 from nbmail.mail.message import Message
 from nbmail.mail.page.limits import IN_DOCUMENT
@@ -21,6 +23,21 @@ def test_the_heading_has_every_recipient_the_zone_and_the_folder():
     heading = document("Hello", head=head).heading()
     for wanted in ("person399@", "last@", "quiet@", "2024-03-04 08:00:00 UTC+05:30", "Work/2024", "&lt;b&gt;Plan"):
         assert wanted in heading
+
+
+@pytest.mark.parametrize(
+    ("sender", "is_shown"),
+    [
+        ("bo@example.com", False),
+        ("Bo <bo@example.com>", False),
+        ("jimbo@example.com", True),
+        ("Bo <bo@example.com.au>", True),
+        ('"<bo@example.com>" <chief@example.org>', True),
+    ],
+)
+def test_the_address_for_replies_is_left_out_only_if_it_is_the_senders(sender, is_shown):
+    made = MessageDocument(Message(f"From: {sender}\nReply-To: bo@example.com\n\nHello".encode()))
+    assert ("Reply to" in dict(made.fields)) == is_shown
 
 
 def test_long_text_is_not_cut():
@@ -53,9 +70,10 @@ def test_the_caller_places_pictures_and_files_and_no_picture_is_lost():
         mail.add_related(data, "image", "png", cid="<one>", filename="same.png")
     mail.add_attachment(b"x" * 2000, "application", "pdf", filename="a&b.pdf")
     made = MessageDocument(Message(mail.as_bytes()))
-    body = made.body(lambda name, _: made.page.pictures.shown[name].decode())
+    body = made.body({name: data.decode() for name, data in made.page.pictures.shown.items()})
     assert '<img src="second" alt="" width="40">' in body
     assert '<img src="first" alt="">' in body
+    assert made.body({}).count("A picture that cannot be shown here") == 2
     assert '<a href="files/1">a&amp;b.pdf</a>' in made.heading(["files/1"])
     assert "2.0 kB" in made.heading()
 

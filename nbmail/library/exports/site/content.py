@@ -49,7 +49,7 @@ def content_of(item: Item, raw: Raw) -> PageContent:
     marks = [f"\0{number}\0" for number in range(len(document.files) + len(drawn))]
     marks_of_pictures = dict(zip(drawn, marks[len(document.files) :], strict=True))
     heading = document.heading(marks[: len(document.files)])
-    text = document.body(lambda name, _: marks_of_pictures.get(name, ""), _DARK_PAPER)
+    text = document.body(marks_of_pictures, _DARK_PAPER)
     found = _LANGUAGE_OF_CHARSET.match(message.charset)
     language = f' lang="{str(found.lastgroup).replace("_", "-")}"' if found else ""
     html = f'<header>{heading}</header>\n<div class="text"{language}>{text}</div>'

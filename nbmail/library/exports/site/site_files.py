@@ -4,6 +4,7 @@ import hashlib
 import mimetypes
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote, unquote
@@ -91,9 +92,10 @@ def may_run(name: str, data: bytes) -> bool:
 
 
 def _paths_in(root: Path) -> Iterable[str]:
+    """List the files by the names that they were given. Some of macOS's file systems list accents apart."""
     for folder, _, names in os.walk(root):
         above = "".join(f"{name}/" for name in Path(folder).relative_to(root).parts)
-        yield from (above + name for name in names)
+        yield from (above + unicodedata.normalize("NFC", name) for name in names)
 
 
 def _link_targets(page: bytes, to_root: str) -> Iterable[str]:
