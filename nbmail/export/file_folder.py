@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from nbmail.export.item import Item, UniqueNames, give_date, safe_stem_and_suffix
 from nbmail.export.report import as_text
+from nbmail.export.staging import files_in
 from nbmail.mail.dates import iso_date
 from nbmail.windows_files import move
 
@@ -96,13 +97,25 @@ class FileFolder:
             listed = [row["file"] for row in csv.DictReader(index)]
         for digest, name in self._names.items():
             check_cancelled()
-            with (self._root / name).open("rb") as file:
-                if hashlib.file_digest(file, "sha256").digest() != digest:
-                    return False
+            if _digest_of(self._root / name) != digest:
+                return False
         return listed == [name for _, _, name in self._rows]
+
+    def first_missing_of(self, earlier: Path, check_cancelled: Callable[[], object]) -> str | None:
+        """Name a file of an earlier folder whose bytes are not in this one, if there is any."""
+        for path in sorted(files_in(earlier)):
+            check_cancelled()
+            if path.name != INDEX and _digest_of(path) not in self._names:
+                return path.name
+        return None
 
     def _free_name(self, wanted: str) -> str:
         stem, suffix = safe_stem_and_suffix(wanted)
         if as_text(stem) != stem:  # in the index, an apostrophe would spoil the path
             stem = as_text(stem).replace("'", "_")
         return self._free.claim(stem, suffix)
+
+
+def _digest_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

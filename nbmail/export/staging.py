@@ -19,7 +19,7 @@ _ABANDONED_AFTER = 86400  # seconds; a younger folder may belong to an export th
 _LEFT_BY_FILE_MANAGERS = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
-class Target(NamedTuple):
+class ExportTarget(NamedTuple):
     """What an export writes at a path, and what the last one left there."""
 
     is_folder: bool
@@ -27,15 +27,20 @@ class Target(NamedTuple):
     """The fingerprint of the folder that was last exported there."""
 
 
+def files_in(folder: Path) -> list[Path]:
+    """List the files in a folder at any depth, but for those that file managers add. A missing folder has none."""
+    paths = of_any_length(folder).rglob("*")
+    return [path for path in paths if not path.is_dir() and path.name not in _LEFT_BY_FILE_MANAGERS]
+
+
 def fingerprint(folder: Path) -> str:
     """Return a digest that changes when a file in the folder is added, removed, renamed or changes size."""
-    folder = of_any_length(folder)
-    files = [path for path in folder.rglob("*") if not path.is_dir() and path.name not in _LEFT_BY_FILE_MANAGERS]
+    files, folder = files_in(folder), of_any_length(folder)
     listing = sorted((path.relative_to(folder).as_posix(), path.lstat().st_size) for path in files)
     return hashlib.sha256(ascii(listing).encode()).hexdigest()
 
 
-def check_replaceable(target: Path, output: Target, overwrite: bool) -> None:
+def check_replaceable(target: Path, output: ExportTarget, overwrite: bool) -> None:
     """Raise unless the export may replace `target`.
 
     A folder may hold mail that is nowhere else, so it is replaced only if it still has the `earlier` fingerprint.
@@ -54,7 +59,7 @@ def check_replaceable(target: Path, output: Target, overwrite: bool) -> None:
 
 @contextlib.contextmanager
 def staged(
-    targets: Mapping[Path, Target], overwrite: bool, check_cancelled: Callable[[], object]
+    targets: Mapping[Path, ExportTarget], overwrite: bool, check_cancelled: Callable[[], object]
 ) -> Iterator[dict[Path, Path]]:
     """Yield a temporary path for each target. If the block succeeds, all are moved into place; otherwise none is."""
     stages: dict[Path, Path] = {}
@@ -81,7 +86,8 @@ def _move_into_place(stages: dict[Path, Path], is_one_step: bool) -> None:
     moves = [
         (target, target, stage / "replaced") for target, stage in stages.items() if not is_one_step and target.exists()
     ]
-    moves += [(target, stage / "export", target) for target, stage in stages.items()]
+    # The main target comes last, so that even after a crash it is never there without the others.
+    moves += [(target, stage / "export", target) for target, stage in reversed(stages.items())]
     for count, (target, source, destination) in enumerate(moves):
         with failing_as("write", target):
             try:

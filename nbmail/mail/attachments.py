@@ -18,6 +18,7 @@ MOST_ATTACHMENTS = 500
 
 _WITHOUT_LINE_ENDS = (b"base64", IN_TEXT, IN_QUOTED_TEXT)
 _NOT_FOR_PEOPLE = re.compile(rb"application/(?:(?:x-)?pkcs7-signature|pgp-signature|pgp-encrypted|applefile)")
+_PGP_FILE_NAME = re.compile(r"(?i)(?!(?:openpgp_)?signature\.asc\Z).+\.(?:pgp|gpg|asc|sig)")
 _SUFFIXES_THAT_PYTHON_LACKS = {"text/calendar": ".ics", "image/webp": ".webp"}
 _CONTENT_ID = re.compile(r"""(?i)cid:([^\s"'<>)]++)""")
 
@@ -71,8 +72,11 @@ def _is_file(part: Part, is_body: bool) -> bool:
         return bool(part.filename) or any(b"\\pict" in block for block in _payload_blocks(part))
     if part.use is Use.TEXT:
         return part.media_type == b"text/calendar" or bool(part.filename and not is_body and not part.alternative)
-    if part.use in (Use.WRAPPING, Use.STUB) or _NOT_FOR_PEOPLE.fullmatch(part.media_type):
+    if part.use in (Use.WRAPPING, Use.STUB):
         return False
+    if _NOT_FOR_PEOPLE.fullmatch(part.media_type):  # an attached "accounts.gpg" has such a type too
+        is_protocol = part.above is not None and part.above.media_type in (b"multipart/signed", b"multipart/encrypted")
+        return not is_protocol and _PGP_FILE_NAME.fullmatch(part.filename) is not None
     is_rendering = part.alternative and part.media_type.startswith(b"text/") and not part.is_sent_as_attachment
     return bool(part.filename) or not (is_rendering or part.end - part.start < 2)
 

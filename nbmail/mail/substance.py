@@ -23,9 +23,14 @@ _ABOUT_TRANSPORT = re.compile(
     | delivery-date | envelope-(?:to|from|id|sender) | (?:original|final)-recipient | apparently-to | errors-to
     | (?:dkim|domainkey)-.* | arc-.* | bimi-.* | ironport-.* | ui-.*report | ui-.*filterresults | spamdiagnostic.*
     | feedback-id | precedence | mime-version | content-(?!description).* | accept-?language
-    | x-(?!bcc\Z|priority\Z).*
+    | x-.*
     """
 )
+_FOR_PEOPLE = re.compile(rb"x-(?:bcc|priority|failed-recipients|message-flag|notes?|comments?)")
+_X_OF_THE_SENDER = re.compile(
+    rb"x-(?!.*(?:scan|virus|spam|received|deliver|envelope|forward|original-to|auth|dkim|google|gm-|ms-|microsoft)).*"
+)
+_STOCK_PREAMBLE = re.compile(rb"(?i)this is an? (?:multi-?part message in mime format|mime[ -]\w++ message)\.*+")
 _ADDRESS_PUNCTUATION = re.compile(r'["<>]|(?<=,) ')
 _UNENCODED = (b"", b"7bit", b"8bit", b"binary")
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/= \t\n"
@@ -38,7 +43,7 @@ class Substance(NamedTuple):
     digest: bytes
     """Covers the essential headers, every text and every file."""
     details: frozenset[bytes]
-    """A digest of each other header that is not about transport, such as Bcc. A copy may lack some of them."""
+    """A digest of each thing that a copy may lack: another header such as Bcc, or text that lies in no part."""
     was_delivered: bool
 
 
@@ -46,9 +51,12 @@ def substance_of(message: Message) -> Substance | None:
     """Digest a message that has no `problem`. Return None if too little is known of it to tell it from another."""
     if not (message.first_value(b"date") or message.first_value(b"message-id")) or any(map(is_missing, message.parts)):
         return None
-    essential, details = [], set()
+    essential, details = [], {_digest([text]) for text in _asides(message) if text}
+    # An X- header may be all that tells two notices of one second apart, or all that an empty message says.
+    needs_x_headers = not message.first_value(b"message-id") or all(part.is_empty for part in message.parts)
     for name, value in message.headers:
-        if not _is_about_transport(name) and (meaning := _meaning_of(name, unfolded(value), message.charset)):
+        counts = not _is_about_transport(name) or (needs_x_headers and _X_OF_THE_SENDER.fullmatch(name))
+        if counts and (meaning := _meaning_of(name, unfolded(value), message.charset)):
             if name in _ESSENTIAL_HEADERS:
                 essential.append((name, meaning))
             else:
@@ -57,7 +65,7 @@ def substance_of(message: Message) -> Substance | None:
     content = (
         essential,
         [(_forwards_around(part), _content_of(part)) for part in message.parts],
-        list(_beside_parts(message.parts)),
+        [added for container in _containers_of(message.parts) if (added := _added_by(container))],
     )
     return Substance(_digest([repr(content).encode()]), frozenset(details), message.was_delivered)
 
@@ -72,7 +80,7 @@ def _digest(blocks: Iterable[bytes]) -> bytes:
 @functools.lru_cache(maxsize=4096)
 def _is_about_transport(name: bytes) -> bool:
     """Tell whether a header says only how a message travelled, was checked or is encoded."""
-    return _ABOUT_TRANSPORT.fullmatch(name) is not None
+    return _ABOUT_TRANSPORT.fullmatch(name) is not None and not _FOR_PEOPLE.fullmatch(name)
 
 
 def _meaning_of(name: bytes, value: bytes, charset: bytes) -> bytes:
@@ -129,24 +137,41 @@ def _is_decoded_whole(part: Part) -> bool:
     return part.encoding in (*_UNENCODED, b"quoted-printable")
 
 
-def _beside_parts(parts: list[Part]) -> Iterator[bytes | None]:
-    """Yield what the parts' containers add to them, if anything."""
+def _asides(message: Message) -> Iterator[bytes]:
+    """Yield the text that lies in no part's body: preambles, the parts' own headers, and stray lines among headers."""
+    containers = list(_containers_of(message.parts))
+    for container in containers:
+        opening = b"\n--" + container.options.get(b"boundary", b"").rstrip()
+        end = container.raw.find(opening, max(container.start - 1, 0), container.end)
+        yield _STOCK_PREAMBLE.sub(b"", unfolded(container.raw[container.start : max(end, 0)]))
+    for part in (*containers, *message.parts):
+        if part.above and not part.above.media_type.startswith(b"multipart/") and part.above.use is not Use.FORWARDED:
+            continue  # nbmail has made up its headers
+        head = part.raw[part.head_start : part.start]
+        yield unfolded(LENIENT.header.sub(b"", head))
+        if part.above and part.above.use is not Use.FORWARDED:
+            for name, value in split_headers(head, 0, len(head), LENIENT):
+                if not _is_about_transport(name):
+                    yield b"%s:%s" % (name, _meaning_of(name, unfolded(value), message.charset))
+
+
+def _containers_of(parts: list[Part]) -> Iterator[Part]:
+    """Yield each multipart that these parts lie in, once."""
     seen = set()
     for part in parts:
         container = part.above
         while container and container not in seen:
             seen.add(container)
-            if container.media_type.startswith(b"multipart/") and (added := _added_by(container)) != b"":
-                yield added
+            if container.media_type.startswith(b"multipart/"):
+                yield container
             container = container.above
 
 
-def _added_by(container: Part) -> bytes | None:
-    """Digest a container's signed bytes, or any text after its last part. Return None if its end is missing."""
+def _added_by(container: Part) -> bytes:
+    """Digest any text after a container's last part, or all its bytes if it is signed or its end is missing."""
     raw, closing = container.raw, b"\n--%s--" % container.options.get(b"boundary", b"").rstrip()
-    if container.media_type == b"multipart/signed":  # encoding it anew breaks the signature
+    end = raw.find(closing, container.start, container.end)
+    if end < 0 or container.media_type == b"multipart/signed":  # encoding it anew breaks the signature
         return body_digest(raw[container.start : container.end], 0)
-    if (end := raw.find(closing, container.start, container.end)) < 0:
-        return None
     footer = raw[end + len(closing) : container.end].strip()
     return footer and _digest([footer])

@@ -1,5 +1,6 @@
 """Choose the parts of a message that its reader would want as files, and tell whether each is whole."""
 
+import html
 import re
 import string
 from collections.abc import Collection
@@ -19,7 +20,10 @@ NOTE_HEADER = b"X-Detached-By"
 
 _LONGEST_NOTE = 1 << 20
 _CONTENT_ID = re.compile(r"""(?i)cid:([^\s"'<>)\]]++)""")
-_DRAWN = re.compile(r"""(?i)(?:(?:src|background)\s*+=|url\()\s*+["']?+(?:cid:)?+([^\s"'<>)]++)""")
+_DRAWN = re.compile(r"""(?i)(?:(?:src|srcset|background|poster)\s*+=|url\()\s*+["']?+(?:cid:)?+([^\s"'<>)]++)""")
+_START_OF_FILE = re.compile(
+    rb"(?i)\ncontent-type:[ \t]*+(?:application|image|audio|video)/[^\n]*+(?:\n[^\n]++){0,10}+\n\n++[a-z0-9+/]{60}"
+)
 _ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
 _WHITE_SPACE = b" \t\r\n"
 
@@ -27,7 +31,8 @@ _WHITE_SPACE = b" \t\r\n"
 def parts_to_save(message: Message) -> list[Part]:
     """List a message's files, with the photos in its text. A forwarded message holds those forwarded within it."""
     parts = [part for part in file_parts(message) if not (is_elsewhere(part) or _is_encrypted_body(part))]
-    logos = shown_in_text(message, [part for part in parts if part.end - part.start < SMALLEST_PHOTO])
+    small_pictures = [part for part in parts if part.end - part.start < SMALLEST_PHOTO and is_picture(part)]
+    logos = shown_in_text(message, small_pictures)
     return [part for part in parts if part not in logos and not (part.use is Use.FORWARDED and part.is_forwarded)]
 
 
@@ -38,17 +43,30 @@ def shown_in_text(message: Message, parts: Collection[Part]) -> set[Part]:
         return set()
     mentioned, drawn = set[str](), set[str]()
     for part in message.parts:
-        if part.use is Use.TEXT:
+        if part.use is Use.TEXT or part.media_type == b"text/css":
             text = passage_of(part, part.end - part.start).text
-            mentioned.update(map(unquote, _CONTENT_ID.findall(text)))
-            drawn.update(map(unquote, _DRAWN.findall(text)))
+            mentioned.update(map(_as_address, _CONTENT_ID.findall(text)))
+            drawn.update(map(_as_address, _DRAWN.findall(text)))
 
     def is_shown(part: Part) -> bool:
-        content_id = part.content_id.decode("latin-1")
-        location = unquote(part.headers.get(b"content-location", b"").strip().decode("latin-1"))
-        return content_id in drawn or location in drawn or (is_picture(part) and content_id in mentioned)
+        content_id = part.content_id.decode("latin-1").lower()
+        location = _as_address(b"".join(part.headers.get(b"content-location", b"").split()).decode("latin-1"))
+        # The text may give only the end of a location, relative to some base.
+        addresses = {content_id, location, location.rpartition("/")[2]} - {""}
+        return not addresses.isdisjoint(drawn) or (is_picture(part) and content_id in mentioned)
 
     return set(filter(is_shown, named))
+
+
+def has_stranded_file(message: Message) -> bool:
+    """Tell whether broken MIME has left an encoded file in the text, or outside all parts."""
+    raw, position = message.raw, 0
+    for part in message.parts:
+        if part.raw is raw and (part.use is Use.FILE or part.inner is not None):
+            if _START_OF_FILE.search(raw, position, part.head_start):
+                return True
+            position = part.end
+    return _START_OF_FILE.search(raw, position) is not None
 
 
 def is_note(part: Part) -> bool:
@@ -75,6 +93,11 @@ def is_damaged(part: Part) -> bool:
             return True
         count += len(block) - len(others)
     return count % 4 == 1 or part.raw[end : part.end].translate(None, _WHITE_SPACE) != b"=" * (-count % 4)
+
+
+def _as_address(written: str) -> str:
+    """Undo the escapes and quotes around an address in HTML or CSS. Mail programs ignore its case."""
+    return unquote(html.unescape(written)).strip("\"'").lower()
 
 
 def _is_encrypted_body(part: Part) -> bool:

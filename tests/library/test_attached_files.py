@@ -229,7 +229,9 @@ def test_stripped_files_are_replaced_only_with_their_mail(tmp_path):
     assert files_in(tmp_path / "files") == {"plan.bin": PLAN}
 
 
-@pytest.mark.parametrize(("form", "folder"), [("csv", "files"), ("eml", "out/files"), ("mbox", "in.mbox/files")])
+@pytest.mark.parametrize(
+    ("form", "folder"), [("csv", "files"), ("eml", "out/files"), ("mbox", "in.mbox/files"), ("eml", "OUT")]
+)
 def test_stripping_needs_mail_and_a_folder_of_its_own(tmp_path, form, folder):
     nbmail("add", write_mbox(tmp_path / "in.mbox", [message()]))
     nbmail("export", tmp_path / "out", "--format", form, "--strip-attachments", tmp_path / folder, code=1)
@@ -253,3 +255,45 @@ def test_the_mail_left_out_beside_saved_files_is_an_mbox(tmp_path):
     nbmail("add", write_mbox(tmp_path / "in.mbox", [message("one"), message("two")]))
     nbmail("export", tmp_path / "out", "--format", "attachments", "--search", "one", "--left-out", tmp_path / "rest")
     assert read_mbox(tmp_path / "rest") == [message("two")]
+
+
+def test_stripping_twice_does_not_replace_the_only_copy_of_a_file(tmp_path):
+    stripped, _, _ = strip(tmp_path, mail(multipart(TEXT, file())))
+    nbmail("remove", tmp_path / "in.mbox")
+    nbmail("add", write_mbox(tmp_path / "copy.mbox", stripped))
+    refusal = nbmail("export", tmp_path / "out.mbox", "--force", "--strip-attachments", tmp_path / "files", code=1).err
+    assert "only copy of plan.bin" in refusal
+    assert (read_mbox(tmp_path / "out.mbox"), files_in(tmp_path / "files")) == (stripped, {"plan.bin": PLAN})
+
+
+def test_pgp_files_and_small_embedded_documents_are_saved(tmp_path):
+    files = {"accounts.gpg": "application/pgp-encrypted", "code.tar.asc": "application/pgp-signature"}
+    page = b'Content-Type: text/html\n\n<embed src="cid:bill">'
+    save(
+        tmp_path,
+        *(mail(multipart(TEXT, file(name, name.encode(), kind))) for name, kind in files.items()),
+        mail(multipart(page, file("bill.pdf", b"%PDF", "application/pdf", "Content-ID: <bill>\n"))),
+        mail(multipart(TEXT, file("a.asc", b"seal", "application/pgp-signature"), kind="signed")),
+    )
+    assert set(files_in(tmp_path / "out")) == {*files, "bill.pdf"}
+
+
+def test_a_file_that_broken_mime_has_stranded_is_counted(tmp_path):
+    whole = multipart(TEXT, file(data=PHOTO))
+    said = save(tmp_path, mail(b"\nWords.\n" + whole), mail(multipart(TEXT) + whole), mail(whole))
+    assert "2 messages are too large or too broken" in said
+
+
+@pytest.mark.parametrize(
+    ("page", "header"),
+    [
+        ('html\n\n<p style="background: url(&quot;cid:logo&quot;)">', "Content-ID: <logo>"),
+        ('html\n\n<img src="cid:LOGO">', "Content-ID: <logo>"),
+        ('html\n\n<img src="a.jpg">', "Content-Location: http://example.org/\n a.jpg"),
+        ('html\n\n<img src="http://example.org/?a&amp;b">', "Content-Location: http://example.org/?a&b"),
+        ("css\n\np { background: url(a.jpg) }", "Content-Location: a.jpg"),
+    ],
+)
+def test_a_picture_stays_however_the_text_refers_to_it(page, header):
+    parts = HTML[:28], f"Content-Type: text/{page}".encode(), file("a.jpg", b"small", "image/jpeg", f"{header}\n")
+    assert not stripping.attached_files(Message(mail(multipart(*parts, kind="related"))))

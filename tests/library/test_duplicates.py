@@ -179,3 +179,22 @@ def test_only_likely_duplicates_are_read(tmp_path, monkeypatch):
     add(tmp_path, Inbox=[message("One"), message("One"), message("Two")])
     monkeypatch.setattr(duplicates, "read_blocks", lambda _: pytest.fail("a message was read"))
     assert len(dropped()) == 1
+
+
+def test_words_outside_the_text_and_the_usual_headers_are_not_lost(tmp_path):
+    first = letter()
+    opening, empty = b"\n--8bit-0-\n", message(body=b"", headers="X-Reading: 1\n")
+    with_a_number = [
+        first.replace(opening, b"\nMeet at @@." + opening, 1),
+        first.replace(opening, b"\nMeet at @@." + opening, 1).replace(b'="8bit-0-"', b'="wrong"'),
+        first.replace(b'="8bit-0-"', b'="wrong"') + b"Meet at @@.\n",
+        first.replace(opening, opening + b"Amount: @@\n", 1),
+        delivered(first, "@@").replace(b"\nTo:", b"\nmeet at @@\nTo:", 1),
+        b"X-Failed-Recipients: @@@example.org\n" + first,
+        b"X-Order: @@\n" + letter(Message_ID=None),
+        empty.replace(b"Reading: 1", b"Reading: @@"),
+    ]
+    stock = first.replace(opening, b"\nThis is a multi-part message in MIME format." + opening, 1)
+    different = [raw.replace(b"@@", number) for raw in with_a_number for number in (b"10", b"11")]
+    add(tmp_path, Inbox=[*different, first, stock])
+    assert once(tmp_path) == {"Inbox": different}

@@ -20,7 +20,7 @@ from nbmail.mail.attachments import blocks_as_sent, name_of
 from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.mail.parts import Part
 from nbmail.mail.problems import Fault
-from nbmail.mail.worth_saving import SMALLEST_PHOTO, is_damaged, is_elsewhere, parts_to_save
+from nbmail.mail.worth_saving import SMALLEST_PHOTO, has_stranded_file, is_damaged, is_elsewhere, parts_to_save
 from nbmail.wording import file_size, sentences, tr, tr_count
 
 _MOST_NAMED = 3
@@ -125,6 +125,19 @@ class _AttachedFiles:
         snags = [_remark_on(snag, subjects) for snag, subjects in self._snags.items() if subjects]
         return Written(self._check, [saved, *snags, *[new_ids] * self._has_stripped])
 
+    def check_holds_earlier_files(self) -> None:
+        """Raise if replacing the folder would lose a file. It may be nowhere else, as its mail was stripped."""
+        with failing_as("write", self._target):
+            lost = self._folder.first_missing_of(self._target, self._job.task.check)
+        if lost:
+            raise NbmailError(
+                tr(
+                    "{path} is not replaced, since it may hold the only copy of {name}; choose another name.",
+                    path=self._target,
+                    name=lost,
+                )
+            )
+
     def _each(
         self, take: Callable[[Path, Item, Raw], _Taken], opens_from_size: int
     ) -> Generator[tuple[Item, _Taken], None, None]:
@@ -183,6 +196,7 @@ def write_stripped(write_mail: Callable[[Job], Written], path: Path, target: Pat
     def check() -> None:
         mail.check()
         folder.check()
+        files.check_holds_earlier_files()
 
     return Written(check, [*mail.remarks, *folder.remarks])
 
@@ -200,7 +214,7 @@ def _decode_files(waiting_room: Path, item: Item, raw: Raw) -> _Taken:
     message = raw.message()
     files = list(_written(waiting_room, message, parts_to_save(message), is_damaged))
     found = {
-        _Snag.UNREAD: message.is_past_limits or raw.size > MOST_BYTES,
+        _Snag.UNREAD: message.is_past_limits or raw.size > MOST_BYTES or has_stranded_file(message),
         _Snag.ENCRYPTED: item.has_problem and _is_encrypted(message),
         _Snag.ELSEWHERE: any(map(is_elsewhere, message.parts)),
         _Snag.DAMAGED: any(file.is_damaged for file in files),

@@ -1,5 +1,6 @@
 """Export the chosen copies. An export appears only once it is complete and has been checked."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 from nbmail.engine.arrays import Bools, Ints
 from nbmail.errors import NbmailError, failing_as
 from nbmail.export.item import Item
-from nbmail.export.staging import Target, check_replaceable, fingerprint, staged
+from nbmail.export.staging import ExportTarget, check_replaceable, fingerprint, staged
 from nbmail.library import settings
 from nbmail.library.browse import listing, searching
 from nbmail.library.browse.search_syntax import parse_search
@@ -211,14 +212,20 @@ def export(library: Library, snapshot: Snapshot, copies: Ints, request: Request,
 
 
 def _overlapping(path: Path, others: Iterable[Path]) -> Path | None:
-    return next((other for other in others if path.is_relative_to(other) or other.is_relative_to(path)), None)
+    """Find one of `others` that is, holds or lies in `path`, as it would on a file system that ignores case."""
+
+    def folded(one: Path) -> Path:
+        return Path(unicodedata.normalize("NFC", str(one)).casefold())
+
+    own = folded(path)
+    return next((one for one in others if own.is_relative_to(folded(one)) or folded(one).is_relative_to(own)), None)
 
 
-def _as_target(library: Library, path: Path, format_name: str, mail: Path | None) -> Target:
+def _as_target(library: Library, path: Path, format_name: str, mail: Path | None) -> ExportTarget:
     earlier = library.setting(settings.EXPORTED_FOLDERS).get(str(path))
     if earlier and mail and mail.exists():
         earlier = earlier.removesuffix(_tag(mail))
-    return Target(FORMATS[format_name].is_folder, earlier)
+    return ExportTarget(FORMATS[format_name].is_folder, earlier)
 
 
 def _tag(mail: Path | None) -> str:
