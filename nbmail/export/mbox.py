@@ -15,6 +15,12 @@ _TAKEN_FOR_OTHER_FILES = re.compile(
     r"(?i)(?:~|\.(?:msf|sbd|mozmsgs|snm|toc|dat|html|log|js|json|rdf|bak|backup|corrupt|tmp|eml|emlx))\Z"
 )
 _FROM_LINE = re.compile(rb"\n(?=>*+From )")
+_TWO_HEADER_LINES = re.compile(rb"[!-9;-~]++:[^\n]*+\n(?:[ \t]|[!-9;-~]++:)")
+
+
+def is_found_by_thunderbird(start: bytes) -> bool:
+    """Tell whether Thunderbird takes a message that starts so for one of its own, and not for more of the last."""
+    return _TWO_HEADER_LINES.match(start) is not None
 
 
 def write_mbox(path: Path, items: Iterable[Item], folders: Collection[str]) -> None:

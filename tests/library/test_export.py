@@ -245,3 +245,12 @@ def test_an_export_that_reads_back_with_other_bytes_is_not_kept(tmp_path, monkey
     nbmail("add", write_mbox(tmp_path / "box", [message()]))
     assert "other bytes" in nbmail("export", tmp_path / "out", "--format", form, code=1).err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("format_name", "is_told"), [("mbox", True), ("mbox-folders", True), ("eml", False)])
+def test_mail_that_thunderbird_would_not_find_in_an_mbox_is_counted(tmp_path, format_name, is_told):
+    write(tmp_path / "mail/odd.eml", b"From  : <ada@example.org>\nTo    : <lin@example.org>\nSubject: Odd\n\nHello.\n")
+    write(tmp_path / "mail/folded.eml", b"Received: from a\r\n by b\r\n" + message())
+    nbmail("add", tmp_path / "mail")
+    said = nbmail("export", tmp_path / "out", "--format", format_name)
+    assert ("1 message in out starts oddly" in said.out + said.err) == is_told

@@ -49,5 +49,6 @@ class DateRange(QWidget):
 
 def _day_box(name: str, day: QDate) -> QDateEdit:
     box = named(QDateEdit(day), name)
+    named(box.lineEdit(), name)
     box.setDisplayFormat(day_format(QLocale()))
     return box

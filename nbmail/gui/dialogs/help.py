@@ -41,7 +41,7 @@ class ShortcutSheet(Dialog):
             form.addRow(label(keys, bold=True, wrap=False), label(title, wrap=False))
         self.fill(row(*forms, spacing=24), label(search_help(), faint=True))
         for form in forms:
-            form.setVerticalSpacing(5)
+            form.setVerticalSpacing(3)
 
 
 def start_demo(failed: Callable[[NbmailError], object]) -> None:

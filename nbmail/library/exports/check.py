@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError
 from nbmail.export.item import Item
+from nbmail.export.mbox import is_found_by_thunderbird
 from nbmail.library.exports.job import Job
 from nbmail.sources.found import reader_of, unquote, whole_lines
 from nbmail.sources.mbox.splitter import Splitter
@@ -20,11 +21,14 @@ class Manifest:
 
     count: int = 0
     digest: int = 0
+    oddly_started: int = 0
+    """How many messages Thunderbird would not find in an mbox."""
 
     def adding(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Yield a message's blocks and add it to the totals. A last line end is optional, since an mbox adds one."""
         digest, last = hashlib.sha256(), b"\n"
-        for block in blocks:
+        for number, block in enumerate(blocks):
+            self.oddly_started += number == 0 and not is_found_by_thunderbird(block)
             digest.update(block)
             last = block[-1:] or last
             yield block

@@ -18,7 +18,7 @@ from nbmail.library.exports.site.writing import write_site
 from nbmail.library.library import Library
 from nbmail.store import csv_values
 from nbmail.store.csv_values import CsvUse, CsvValue
-from nbmail.wording import tr
+from nbmail.wording import tr, tr_count
 
 _MailWriter = Callable[[Path, Iterable[Item], Collection[str]], None]
 
@@ -47,9 +47,20 @@ def _mail_format(title: Callable[[], str], suffix: str, write: _MailWriter, is_m
     def write_mail(job: Job) -> Written:
         written = Manifest()
         write(job.path, map(written.watching, job.items), job.folders)
-        return Written(partial(check_mail, job, written, is_mbox))
+        odd = written.oddly_started if is_mbox else 0
+        remarks = [_remark_on_odd_starts(odd, job.target)] if odd else []
+        return Written(partial(check_mail, job, written, is_mbox), remarks)
 
     return Format(title, suffix, write_mail, holds_mail=True)
+
+
+def _remark_on_odd_starts(count: int, target: Path) -> str:
+    return tr_count(
+        "{count} message in {name} starts oddly, so Thunderbird joins it to the one before; .eml files avoid that.",
+        "{count} messages in {name} start oddly, so Thunderbird joins each to the one before; .eml files avoid that.",
+        count,
+        name=target.name,
+    )
 
 
 def _write_report(job: Job) -> Written:
