@@ -39,10 +39,10 @@ def watch(name: str | None) -> None:
         _watch(library, wanted, WatchPrinter(library), stopped)
 
 
-@click.command("tray-worker", hidden=True)
+@click.command("tray-worker")
 @click.option("--paused", is_flag=True, help="Only answer the filter.")
 def tray_worker(paused: bool) -> None:
-    """Watch for the tray icon, and report to it, until the standard input is closed."""
+    """The tray icon starts this itself. It watches and reports until its input is closed."""
     memory.use_one_heap()
     stopped = _set_on_termination()
     _set_at_end_of_input(stopped)
