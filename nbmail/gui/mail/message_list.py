@@ -55,7 +55,7 @@ class MessageList(RowTable):
             VERDICT: max(self._width_of(f"✓ {title} mm") for title in VERDICT_TITLES.values()),
             SCORE: self._width_of(">99% mmmm"),
             DATE: self._width_of(f"{local_time(WIDEST_DATE)} 0"),
-            SIZE: self._width_of(f"{file_size(888_800_000)} 0"),
+            SIZE: self._width_of(f"{file_size(888)} 0"),
         }
 
     def _width_of(self, text: str) -> int:

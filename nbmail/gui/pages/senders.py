@@ -143,7 +143,7 @@ class SendersPage(Sheet):
         set_up_table(self.table, tr("Senders"))
         header = self.table.horizontalHeader()
         for at, one in enumerate(_COLUMNS):
-            widest = {_SIZE: "000 MB", _LAST: local_day(WIDEST_DATE)}.get(at, "100%")
+            widest = {_SIZE: file_size(888), _LAST: local_day(WIDEST_DATE)}.get(at, "100%")
             header.resizeSection(at, max(map(self.fontMetrics().horizontalAdvance, (one.title(), widest))) + 30)
         for at in (_NAME, _LIST_ID):
             header.setSectionResizeMode(at, QHeaderView.ResizeMode.Stretch)

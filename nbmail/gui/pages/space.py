@@ -93,7 +93,7 @@ class PortionTable(RowTable):
         header.setSortIndicatorShown(False)
         header.setSectionsClickable(False)
         header.setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
-        for at, widest in ((_SIZE, file_size(888_800_000)), (_SHARE, ">99%"), (_MESSAGES, numeral(888_888))):
+        for at, widest in ((_SIZE, file_size(888)), (_SHARE, ">99%"), (_MESSAGES, numeral(888_888))):
             texts = widest, self.rows.headerData(at, Qt.Orientation.Horizontal)
             header.resizeSection(at, max(map(self.fontMetrics().horizontalAdvance, texts)) + 24)
         self.enter_pressed.connect(self._choose)
