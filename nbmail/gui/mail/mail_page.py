@@ -72,6 +72,8 @@ class MailPage(Sheet):
         """The snapshot that the rows were chosen from."""
         self._searched_catalog = session.snapshot.catalog
         """The newest catalog that has been searched for rows to add."""
+        self._last_old: int | None = None
+        """The number of the last message that is not new to the list. It is None until the first reading has ended."""
         self._is_touched = False
         """Whether the user has moved, scrolled, selected or marked in the rows. If so, they change only on request."""
         self._needs_scores = False
@@ -136,6 +138,7 @@ class MailPage(Sheet):
             stays_touched = (keep_place or is_unasked) and self._is_touched
             stays = keep_place or stays_touched
             self._listed, self._searched_catalog = snapshot, snapshot.catalog
+            self._last_old = _last_number_if_read(snapshot.catalog)
             self._needs_scores, self._is_searched = needs_scores, True
             self.messages.show(selection, query.view)
             if not (stays and self.list.go_to_number(current)):
@@ -159,7 +162,7 @@ class MailPage(Sheet):
         self._jobs.cancel()
         self.query, self.conversation_subject = state.query, state.conversation_subject
         self._listed, self._searched_catalog = state.listed, state.searched_catalog
-        self._is_searched = state.is_searched
+        self._is_searched, self._last_old = state.is_searched, _last_number_if_read(state.listed.catalog)
         self.reader.tint_search(self.query.text)
         self._show_order()
         self.messages.show(state.selection, self.query.view)
@@ -332,6 +335,8 @@ class MailPage(Sheet):
     def _update_rows(self) -> None:
         """Make the changes that need no refresh: fill an empty or untouched list, and add new mail at the end."""
         snapshot = self._session.snapshot
+        if self._last_old is None:
+            self._last_old = _last_number_if_read(snapshot.catalog)
         if self._jobs.is_busy or not self._is_ready():
             return
         is_new = snapshot.catalog is not self._searched_catalog
@@ -341,14 +346,14 @@ class MailPage(Sheet):
         may_sort = growth and self.query.order.key and not snapshot.catalog.unfinished_sources
         may_improve = self._needs_scores or may_sort or (self._has_new_files and self.messages.unsearched)
         if (is_new and nothing_left) or lost_source or (may_improve and not self._is_touched):
-            was_whole = not (nothing_left or self._listed.catalog.unfinished_sources)
+            was_whole = not nothing_left and self._last_old == _last_number(self._listed.catalog)
             has_few_new = bool(may_sort) and was_whole and 0 < growth <= _FEW_NEW
             self.show_query(self.query, keep_place=self._is_touched or has_few_new, is_unasked=True)
         elif is_new and not self.query.view.has_batches:
             self._append_new_mail(snapshot)
 
     def _append_new_mail(self, snapshot: Snapshot) -> None:
-        newest, query = int(self._searched_catalog.numbers.max(initial=0)), self.query._replace(sort="source")
+        newest, query = _last_number(self._searched_catalog), self.query._replace(sort="source")
         self._searched_catalog = snapshot.catalog
 
         def done(found: Selection) -> None:
@@ -360,10 +365,10 @@ class MailPage(Sheet):
 
     def _new_at_the_end(self) -> Ints:
         """Return the numbers of the messages that have come since the rows were chosen, and so are not in order yet."""
-        numbers, listed = self.messages.numbers, self._listed.catalog
-        if self.query.view.has_batches or listed.unfinished_sources or not listed:
+        numbers = self.messages.numbers
+        if self.query.view.has_batches or self._last_old is None:
             return numbers[:0]
-        return np.extract(numbers > listed.numbers[-1], numbers)
+        return np.extract(numbers > self._last_old, numbers)
 
     def _is_outdated(self) -> bool:
         """Tell whether a refresh would change the rows or their order."""
@@ -407,3 +412,11 @@ class MailPage(Sheet):
             title = tr("Update the list (F5)") if self._is_outdated() else ""
         show_or_hide(self.refresh_button, title)
         set_primary(self.refresh_button, bool(new))
+
+
+def _last_number(catalog: Catalog) -> int:
+    return int(catalog.numbers.max(initial=0))
+
+
+def _last_number_if_read(catalog: Catalog) -> int | None:
+    return _last_number(catalog) if catalog and not catalog.unfinished_sources else None

@@ -1,8 +1,11 @@
 """The order of the list, and its Size column."""
 
+import threading
+
 import pytest
 
 from nbmail.gui.mail.message_model import DATE, SIZE
+from nbmail.library.ingest import source_pass
 from tests.gui.mail.test_views import click_header
 from tests.support import mbox_bytes, message, write
 
@@ -67,6 +70,21 @@ def test_a_refresh_brings_new_mail_into_view(user, box):
     user.settle()
     user.press("F5")
     assert (user.subjects[user.mail.list.rowAt(0)], user.mail.reader.number) == ("news", opened)
+
+
+def test_new_mail_is_offered_when_the_rows_came_before_the_first_reading_ended(start, dated, monkeypatch):
+    may_end, record = threading.Event(), source_pass._record_unplugged
+    monkeypatch.setattr(source_pass, "_record_unplugged", lambda *given: may_end.wait(120) and record(*given))
+    user = start(dated, wait=False)
+    user.until(lambda: len(user.subjects) == 3)
+    may_end.set()
+    user.settle()
+    user.press("J")
+    with dated.open("ab") as file:
+        file.write(mbox_bytes([message("news", date="1 Jan 2025")]))
+    user.session.sources.refresh(quietly=True)
+    user.settle()
+    assert user.mail.refresh_button.text() == "Show 1 new message (F5)"
 
 
 def test_a_date_in_the_future_does_not_lead_the_list(start, tmp_path):
