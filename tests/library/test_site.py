@@ -200,3 +200,9 @@ def test_in_a_browser_nothing_runs_or_is_fetched_and_the_search_finds(tmp_path, 
     )
     assert asked == ["/control"]
     assert f"<title>{links(out / 'index.html')['Résumé'].as_uri()}</title>".encode() in done.stdout
+
+
+def test_a_file_with_a_very_long_first_line_passes_the_check(tmp_path):
+    data = b"data:" + b"x" * (2 << 20) + b"\nend: yes\n"
+    export(tmp_path, Inbox=[with_files("long", [("long.dat", data)])])
+    assert [path.read_bytes() == data for path in (tmp_path / "out").rglob("long.dat")] == [True]

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError
 from nbmail.export.item import Item
-from nbmail.export.mbox import is_found_by_thunderbird
 from nbmail.library.exports.job import Job
 from nbmail.sources.found import reader_of, unquote, whole_lines
 from nbmail.sources.mbox.splitter import Splitter
@@ -21,14 +20,11 @@ class Manifest:
 
     count: int = 0
     digest: int = 0
-    oddly_started: int = 0
-    """How many messages Thunderbird would not find in an mbox."""
 
     def adding(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
         """Yield a message's blocks and add it to the totals. A last line end is optional, since an mbox adds one."""
         digest, last = hashlib.sha256(), b"\n"
-        for number, block in enumerate(blocks):
-            self.oddly_started += number == 0 and not is_found_by_thunderbird(block)
+        for block in blocks:
             digest.update(block)
             last = block[-1:] or last
             yield block
@@ -51,8 +47,13 @@ def check_mail(job: Job, written: Manifest, is_mbox: bool) -> None:
     for blocks in _messages_at(job.path, is_mbox):
         job.task.check()
         found.add(blocks)
-    check_count(job, found.count)
-    if found.digest != written.digest:
+    check_same(job, found.count, found, written)
+
+
+def check_same(job: Job, messages: int, found: Manifest, written: Manifest) -> None:
+    """Raise unless all of the job's messages were read back, and what was `found` is what was `written`."""
+    check_count(job, messages)
+    if found != written:
         raise NbmailError(tr("{place} was not written: a message read back with other bytes.", place=job.target))
 
 

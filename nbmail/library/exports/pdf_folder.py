@@ -5,14 +5,13 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from nbmail.errors import NbmailError
 from nbmail.export.eml import MessageFiles, write_message
 from nbmail.export.item import Item
-from nbmail.library.exports.check import Manifest, check_count
+from nbmail.library.exports.check import Manifest, check_same
 from nbmail.library.exports.job import Job, Written, raw_of
 from nbmail.library.exports.message_pdf import PdfOrder, pdfs_of
 from nbmail.sources.found import whole_lines
-from nbmail.wording import tr, tr_count
+from nbmail.wording import tr_count
 
 
 def write_pdfs(job: Job) -> Written:
@@ -45,9 +44,7 @@ def _check(job: Job, written: Manifest) -> None:
             with path.open("rb") as file:
                 found.add(whole_lines(file, path.stat().st_size))
             messages += path.suffix == ".pdf" or not path.with_suffix(".pdf").exists()
-    check_count(job, messages)
-    if found != written:
-        raise NbmailError(tr("{place} was not written: a message read back with other bytes.", place=job.target))
+    check_same(job, messages, found, written)
 
 
 def _remarks(counts: Counter[str]) -> list[str]:

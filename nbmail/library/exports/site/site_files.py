@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 from nbmail.errors import NbmailError
 from nbmail.export.file_folder import FreeNames
 from nbmail.export.item import Item, give_date, safe_stem_and_suffix
-from nbmail.library.exports.check import Manifest, check_count
+from nbmail.library.exports.check import Manifest, check_same
 from nbmail.library.exports.job import Job
 from nbmail.library.exports.site.entries import MESSAGES
 from nbmail.library.exports.site.frame import MOST_IN_A_FOLDER, TO_ROOT
@@ -76,9 +76,7 @@ class SiteFiles:
                 raise NbmailError(
                     tr("{place} was not written: a link in {page} is broken.", place=job.target, page=path)
                 )
-        check_count(job, messages)
-        if found != self._written:
-            raise NbmailError(tr("{place} was not written: a message read back with other bytes.", place=job.target))
+        check_same(job, messages, found, self._written)
 
 
 def may_run(name: str, data: bytes) -> bool:
