@@ -39,7 +39,7 @@ def applies_to(home: Path) -> bool:
 
 
 def _home() -> Path:
-    return Path(os.path.expanduser(default_home())).resolve()
+    return default_home().resolve()
 
 
 def _command() -> list[str]:

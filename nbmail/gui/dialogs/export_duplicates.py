@@ -1,9 +1,10 @@
 """List the duplicates that an export leaves out, each with the copy that it keeps."""
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from nbmail.gui.language import local_day
+from nbmail.gui.mail.message_model import ROOT, Index
 from nbmail.gui.parts.dialog import Dialog
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import as_tooltip, label, set_up_table
@@ -11,8 +12,6 @@ from nbmail.library.exports.duplicates import Duplicate, EachOnce, listed_duplic
 from nbmail.mail.text import one_line
 from nbmail.wording import tr, tr_count
 
-_Index = QModelIndex | QPersistentModelIndex
-_TOP = QModelIndex()
 _SUBJECT = 2
 
 
@@ -29,17 +28,17 @@ class DuplicatesModel(QAbstractTableModel):
         self._duplicates = duplicates
         self.endResetModel()
 
-    def rowCount(self, parent: _Index = _TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self._duplicates)
 
-    def columnCount(self, parent: _Index = _TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self._titles)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         is_title = orientation == Qt.Orientation.Horizontal and role == Qt.ItemDataRole.DisplayRole
         return self._titles[section] if is_title else None
 
-    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         if not index.isValid() or role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
         dropped, kept = duplicate = self._duplicates[index.row()]
