@@ -15,7 +15,8 @@ from nbmail.engine.lessons import HAM_HINT, SPAM_HINT, own_support
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.textbook import STOP_WORDS
-from nbmail.engine.tokens.documents import Documents, Tokenized
+from nbmail.engine.tokens.documents import Documents
+from nbmail.engine.tokens.fields import Tokenized
 from nbmail.engine.tokens.hashing import Token, token_names
 from nbmail.engine.tokens.kinds import SCRIPT_MASK, SCRIPTS, standings_of
 from nbmail.engine.tokens.words import UNSPACED
@@ -128,7 +129,7 @@ def explain(scorer: Scorer, message: Tokenized, lesson: int, judgement: Judgemen
     factors = calibration.whole.coefficients @ model.mixing(document.column_sums(weights), document.sizes)[0]
     ids, firsts, places = np.unique(document.ids, return_index=True, return_inverse=True)
     shares = np.bincount(places, weights * np.repeat(factors, document.sizes[0]), len(ids))
-    names = token_names(message.runs)
+    names = token_names([message])
     clues = [
         clue_for(names[token], evidence.counts[SPAM, first], evidence.counts[HAM, first], share)
         for token, first, share in zip(ids.tolist(), firsts, shares.tolist(), strict=True)

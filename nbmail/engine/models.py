@@ -8,9 +8,9 @@ import numpy as np
 
 from nbmail.engine import textbook
 from nbmail.engine.arrays import HAM, SPAM, Floats, Ints
-from nbmail.engine.tokens import fields
-from nbmail.engine.tokens.documents import Documents, Tokenized, to_documents
-from nbmail.engine.tokens.hashing import WORDS
+from nbmail.engine.tokens import fields, tokenizer
+from nbmail.engine.tokens.documents import Documents, to_documents
+from nbmail.engine.tokens.fields import Heading, Tokenized
 from nbmail.engine.tokens.words import undisguise
 from nbmail.mail.message import Message
 
@@ -89,7 +89,7 @@ class ByField(Model):
     """Mail with no delivery headers has about two thirds of the evidence, so what it has counts more."""
 
     def tokenize(self, message: Message) -> Tokenized:
-        return fields.tokenize(message)
+        return tokenizer.tokenize(message)
 
     def weigh(self, evidence: Evidence) -> Floats:
         pairs = evidence.messages[HAM] * evidence.messages[SPAM]
@@ -142,7 +142,7 @@ class _Textbook(Model):
     def tokenize(self, message: Message) -> Tokenized:
         text = undisguise(f"{message.subject}\n{message.scored_text}")[: self.MOST_CHARACTERS]
         words = " ".join(textbook.words(text)).encode(errors="replace")
-        return Tokenized([(0, b"", words, WORDS)], fields.message_kind(message, text), message.sender)
+        return Tokenized(Heading.TEXTBOOK + words, b"", tokenizer.message_kind(message, text), message.sender)
 
     def weigh(self, evidence: Evidence) -> Floats:
         terms = self._log_terms(evidence)

@@ -2,6 +2,8 @@ import random
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from nbmail.engine.arrays import HAM, SPAM, UNLABELLED
@@ -12,6 +14,7 @@ from nbmail.engine.lessons import SPAM_HINT
 from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.tokens.documents import Documents
+from nbmail.engine.tokens.hashing import Token, token_names
 from nbmail.engine.tokens.words import undisguise
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.mail.message import Message
@@ -53,8 +56,8 @@ def test_disguised_letters_change_nothing(scorer, disguised):
 
 
 def test_real_cyrillic_is_not_mistaken_for_a_disguise():
-    words = DEFAULT_MODEL.tokenize(Message(message(body="оса и роса")))
-    assert "оса и роса".encode() in [run[2] for run in words.runs]
+    names = token_names([DEFAULT_MODEL.tokenize(Message(message(body="оса и роса")))])
+    assert {Token("", ("оса", "и")), Token("", ("и", "роса"))} <= set(names.values())
 
 
 def test_hidden_html_text_does_not_help_spam(scorer):
@@ -140,3 +143,24 @@ def test_online_scores_never_see_their_own_or_later_labels():
 
 def test_a_heap_of_combining_marks_is_dropped():
     assert undisguise("x" + "\u0301\u0316" * 200_000 + "y") == "xy"
+
+
+def body_words(body):
+    names = token_names([DEFAULT_MODEL.tokenize(Message(message(body=body)))])
+    return {token.words[0] for token in names.values() if not token.prefix and len(token.words) == 1}
+
+
+def test_symbols_and_letters_of_unspaced_scripts_are_words_by_themselves():
+    assert body_words("Café—50%!免费🎁𠀋नमस्ते£ok") == {*"café — 50 % ! 免 费 🎁 𠀋 नमस्ते £ ok".split()}
+
+
+def test_the_passages_of_a_long_body_reach_from_its_first_word_to_its_last():
+    found = body_words(" ".join(f"w{number}" for number in range(1050)))
+    assert found == {f"w{start + step}" for start in range(0, 1001, 200) for step in range(50)}
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.text(max_size=20), st.text(max_size=80)), max_size=20))
+def test_a_message_has_the_same_tokens_alone_as_among_others(drawn):
+    raws = [f"Received: {head}\nFrom: {head}\nSubject: {head}\n\n{body}".encode() for head, body in drawn]
+    assert documents(raws).singles() == [documents([raw]).singles()[0] for raw in raws]

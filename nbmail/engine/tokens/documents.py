@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbmail.engine.arrays import Ids, Ints, ranges, run_starts
-from nbmail.engine.tokens.hashing import Run, hash_runs
+from nbmail.engine.tokens.fields import Tokenized
+from nbmail.engine.tokens.hashing import hash_messages
 from nbmail.engine.tokens.kinds import KINDS
 
 Number = TypeVar("Number", bound=np.number[Any])
@@ -18,12 +19,6 @@ Number = TypeVar("Number", bound=np.number[Any])
 _COLUMN_BITS = 8
 _MESSAGES_AT_ONCE = 16
 """Messages are hashed this many at a time, so that the arrays stay in the processor's cache."""
-
-
-class Tokenized(NamedTuple):
-    runs: list[Run]
-    kind: int
-    sender: str
 
 
 class Lexicon(NamedTuple):
@@ -176,11 +171,9 @@ def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) ->
 
 def _token_keys(messages: Sequence[Tokenized], first: int) -> NDArray[np.uint64]:
     """Hash messages numbered from `first`, and pack each token as (id, message, column) for sorting."""
-    runs = [run for message in messages for run in message.runs]
-    ids, run_numbers = hash_runs(runs)
-    owners = np.repeat(np.arange(first, first + len(messages), dtype=np.uint64), [len(one.runs) for one in messages])
+    ids, runs, run_numbers = hash_messages(messages)
     keys: NDArray[Any] = ids.astype(np.uint64) << 32
-    keys |= (owners << _COLUMN_BITS | np.array([run[0] for run in runs], np.uint64)).take(run_numbers)
+    keys |= ((first + runs.messages) << _COLUMN_BITS | runs.columns).astype(np.uint64).take(run_numbers)
     return keys
 
 

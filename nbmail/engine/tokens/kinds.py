@@ -22,8 +22,11 @@ _RANGES = [
 ]  # fmt: skip
 SCRIPTS = list(dict.fromkeys(name for _, name in _RANGES if name))
 NAMED_SCRIPTS = [script for script in SCRIPTS if script != "other"]
-_FIRSTS = np.array([first for first, _ in _RANGES])
-_SCRIPT_OF_RANGE = np.array([SCRIPTS.index(name) if name else len(SCRIPTS) for _, name in _RANGES])
+_SCRIPT_OF_CODE = np.repeat(
+    np.array([SCRIPTS.index(name) if name else len(SCRIPTS) for _, name in _RANGES], np.uint8),
+    np.ediff1d([first for first, _ in _RANGES], to_end=1),
+)
+"""Its last entry stands for all higher code points."""
 _CHINESE, _JAPANESE, _KOREAN = map(SCRIPTS.index, ("Chinese", "Japanese", "Korean"))
 _SAMPLE = 1000
 """This many characters, spread over a text, are enough to tell its main script."""
@@ -42,10 +45,10 @@ def _script_of(text: str) -> int:
         return 0
     sample = text[:: len(text) // _SAMPLE + 1]
     codes = np.frombuffer(sample.encode("utf-32-le", "replace"), "<u4")
-    letters = np.bincount(_SCRIPT_OF_RANGE[np.searchsorted(_FIRSTS, codes, "right") - 1], minlength=len(SCRIPTS))
-    letters = letters[: len(SCRIPTS)]
+    letters = np.bincount(_SCRIPT_OF_CODE.take(codes, mode="clip"), minlength=len(SCRIPTS)).tolist()[: len(SCRIPTS)]
     if 5 * letters[_JAPANESE] > letters[_CHINESE]:
         letters[_JAPANESE] += letters[_CHINESE]
-    letters[[_CHINESE, _JAPANESE, _KOREAN]] *= 3  # a character says about as much as three letters
+    for script in (_CHINESE, _JAPANESE, _KOREAN):
+        letters[script] *= 3  # a character says about as much as three letters
     letters[0] //= 12  # addresses and product names are Latin in any language
-    return int(letters.argmax())
+    return int(letters.index(max(letters)))

@@ -1,7 +1,13 @@
 """Split text into words, and take off the disguises that spam commonly uses."""
 
+import functools
 import re
+import sys
 import unicodedata
+
+import numpy as np
+
+from nbmail.engine.arrays import Bools, Ids
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 # Thai, Lao, Myanmar and Khmer are written without spaces too.
@@ -14,23 +20,31 @@ _INVISIBLE = (
     "[\u00ad\u0300-\u036f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f"
     "\u3164\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]"
 )
-_LOOK_ALIKES = str.maketrans(
-    "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТУХІЈЅαικνορυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "aeopcyxijsdhlqwABEKMHOPCTYXIJSaikvopuxABEZHIKMNOPTYX"
-)
+_LOOK_LATIN = "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТУХІЈЅαικνορυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧ"
+_TO_LATIN = str.maketrans(_LOOK_LATIN, "aeopcyxijsdhlqwABEKMHOPCTYXIJSaikvopuxABEZHIKMNOPTYX")
 _GREEK_OR_CYRILLIC = re.compile("[\u0370-\u052f]")
-_HOLDS_GREEK_OR_CYRILLIC = "\\b[^\\W\u0370-\u052f]*+[\u0370-\u052f]\\w*+"
+_FROM_GREEK_OR_CYRILLIC = re.compile("[\u0370-\u052f]\\w*+")
+_UNLIKE_LATIN = re.compile(f"[\u0370-\u052f](?<![{_LOOK_LATIN}])")
+_LATIN_BEFORE = re.compile(r"[a-zA-Z]\w*+\Z")
+_LONGEST_WORD = 40
 _LATIN = re.compile("[a-zA-Z]")
+_NOT_LATIN = bytes(code for code in range(256) if not bytes([code]).isalpha())
 # Normalising is slow, so the common letters that it would not change are passed over.
-_UNCOMMON = "[^\x00-\x7f\u00c0-\u0131\u0400-\u045f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3]"
-_MAY_FOLD = f"{_UNCOMMON}+"
+_UNCOMMON = "[^\x00-\x7f\u00c0-\u0131\u0400-\u045f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3\ufffd]"
+_MAY_FOLD = f"({_UNCOMMON}{_UNCOMMON}*+)"
 # It is also quadratic in a run of combining marks, unless an invisible joiner breaks the run (UAX #15).
-_LONG_RUN = f"{_UNCOMMON}{_UNCOMMON}{{63}}"
-_STANDS_ALONE = rf"[^\x00-\x7f](?:(?<=[{UNSPACED}])[{UNSPACED}]*+|(?<![\w{_SIGNS}]))"
+_LONGEST_RUN = 64
+_LONG_RUN = f"{_UNCOMMON}{_UNCOMMON}{{{_LONGEST_RUN - 1}}}"
+_JOINS_LETTERS = rf"[\w{_SIGNS}](?<![{UNSPACED}])"
 _ASCII = bytes(range(128))
+_SIGNS_THAT_ARE_WORDS = b"!", b"$", b"%"
 _WORD_BYTES = bytes(
-    code if code > 127 else ord(chr(code).lower()) if chr(code).isalnum() or chr(code) in "$!%" else 32
-    for code in range(256)
+    code if code > 127 or byte in _SIGNS_THAT_ARE_WORDS else byte.lower()[0] if byte.isalnum() else 32
+    for code, byte in ((code, bytes([code])) for code in range(256))
 )
+_NOT_MET, _IN_WORD, _ALONE = range(3)
+_PLACES = np.zeros(sys.maxunicode + 1, np.uint8)
+"""How each character stands in a text. It is filled in as they are met."""
 
 
 def undisguise(text: str) -> str:
@@ -40,26 +54,60 @@ def undisguise(text: str) -> str:
     text = text.replace("\xa0", " ")
     unusual = _without_ascii(text)  # mostly a few quotes and dashes, which are quicker to check than the whole text
     if re.search(_INVISIBLE, unusual) or not unicodedata.is_normalized("NFKC", unusual):
-        text = re.sub(_LONG_RUN, "\\g<0>\u034f", text)
-        text = re.sub(_MAY_FOLD, lambda run: _fold(run[0]), unicodedata.normalize("NFC", text))
-        unusual = _without_ascii(text)
-    if not _GREEK_OR_CYRILLIC.search(unusual):
+        if re.search(_LONG_RUN, unusual):
+            text = re.sub(_LONG_RUN, "\\g<0>\u034f", text)
+        pieces = re.split(_MAY_FOLD, unicodedata.normalize("NFC", text))
+        pieces[1::2] = folded = [_fold_short(run) if len(run) < _LONGEST_RUN else _fold(run) for run in pieces[1::2]]
+        text, unusual = "".join(pieces), "".join([unusual, *folded])
+    return _in_one_alphabet(text) if _GREEK_OR_CYRILLIC.search(unusual) else text
+
+
+def prose(text: str) -> bytes:
+    """Give a text in lower case and UTF-8, with spaces in place of ASCII's punctuation. `set_apart` does the rest."""
+    return (text if text.isascii() else text.lower()).encode(errors="replace").translate(_WORD_BYTES)
+
+
+def set_apart(text: bytes) -> bytes:
+    """Put spaces around each character that is a word by itself: a symbol, or a letter of a script without spaces."""
+    for sign in _SIGNS_THAT_ARE_WORDS:
+        text = text.replace(sign, b" %s " % sign)
+    if text.isascii():
         return text
-    mostly_latin = 2 * len(_GREEK_OR_CYRILLIC.findall(text, 0, 5000)) < len(_LATIN.findall(text, 0, 5000))
+    codes = np.frombuffer(text, np.uint8)
+    characters = np.frombuffer(text.translate(None, _ASCII).decode().encode("utf-32-le"), "<u4")
+    is_alone = _stand_alone(characters)
+    starts, characters = (codes >= 0xC0).nonzero()[0].compress(is_alone), characters.compress(is_alone)
+    ends = starts + 2 + (characters > 0x7FF) + (characters > 0xFFFF)
+    spaces = np.column_stack([starts, ends]).ravel() + np.arange(2 * len(starts))
+    spaced = np.zeros(len(codes) + len(spaces), np.uint8)
+    spaced[spaces] = ord(" ")
+    spaced[spaced == 0] = codes
+    return spaced.tobytes()
 
-    def mend(word: re.Match[str]) -> str:
-        latin = word[0].translate(_LOOK_ALIKES)
-        return latin if (mostly_latin or _LATIN.search(word[0])) and not _GREEK_OR_CYRILLIC.search(latin) else word[0]
 
-    return re.sub(_HOLDS_GREEK_OR_CYRILLIC, mend, text)
+def _stand_alone(characters: Ids) -> Bools:
+    places = _PLACES.take(characters)
+    if not places.all():
+        for code in set(characters.compress(places == _NOT_MET).tolist()):
+            _PLACES[code] = _IN_WORD if re.match(_JOINS_LETTERS, chr(code)) else _ALONE
+        places = _PLACES.take(characters)
+    return np.asarray(places == _ALONE)
 
 
-def spaced_words(text: str) -> bytes:
-    """Give lower-case words in UTF-8, parted by spaces. In scripts without spaces, each character is a word."""
-    if not text.isascii():
-        text = re.sub(_STANDS_ALONE, lambda run: f" {' '.join(run[0])} ", text.lower())
-    words = text.encode(errors="replace").translate(_WORD_BYTES)
-    return words.replace(b"!", b" ! ").replace(b"$", b" $ ").replace(b"%", b" % ")
+def _in_one_alphabet(text: str) -> str:
+    """Write in Latin letters the words whose Greek or Cyrillic ones only look like them, if Latin is around."""
+    opening = text[:5000]
+    latin_letters = len(opening.encode(errors="replace").translate(None, _NOT_LATIN))
+    is_mostly_latin = 2 * len(_GREEK_OR_CYRILLIC.findall(opening)) < latin_letters
+
+    def mend(found: re.Match[str]) -> str:
+        rest, start = found[0], found.start()
+        if _UNLIKE_LATIN.search(rest):
+            return rest
+        is_mixed = _LATIN.search(rest) or _LATIN_BEFORE.search(text, max(start - _LONGEST_WORD, 0), start)
+        return rest.translate(_TO_LATIN) if is_mostly_latin or is_mixed else rest
+
+    return _FROM_GREEK_OR_CYRILLIC.sub(mend, text)
 
 
 def _without_ascii(text: str) -> str:
@@ -68,3 +116,6 @@ def _without_ascii(text: str) -> str:
 
 def _fold(run: str) -> str:
     return re.sub(_INVISIBLE, "", unicodedata.normalize("NFKC", run))
+
+
+_fold_short = functools.lru_cache(maxsize=4096)(_fold)  # mostly one comma, dash or invisible space

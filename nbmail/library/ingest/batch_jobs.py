@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nbmail.engine.models import DEFAULT_MODEL, MODELS, Model
-from nbmail.engine.tokens.documents import Documents, Tokenized
+from nbmail.engine.tokens.documents import Documents
+from nbmail.engine.tokens.fields import Tokenized
 from nbmail.errors import failing_as
 from nbmail.mail.dates import separator_date
 from nbmail.mail.headers import head_of
@@ -85,7 +86,7 @@ def tokenize(model: Model, message: Message) -> Tokenized:
     except Exception:
         logging.getLogger(__name__).exception("Cannot tokenize message %s", message.id.hex())
         message.give_up_on_body()
-        return Tokenized([], 0, message.sender)
+        return Tokenized.without_tokens(message.sender)
 
 
 def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = True) -> Parsed:
@@ -130,7 +131,7 @@ def tokenize_kept(model_name: str, batch: list[KeptMessage]) -> Documents:
 
 def without_tokens(model: Model) -> Documents:
     """Make the empty document that stands in for a message that kills its worker."""
-    return model.documents([Tokenized([], 0, "")])
+    return model.documents([Tokenized.without_tokens()])
 
 
 def make_kept_messages(batch: list[Raw]) -> list[KeptMessage]:

@@ -9,7 +9,7 @@ import numpy as np
 from nbmail.engine.arrays import UNLABELLED, Ints
 from nbmail.engine.explanation import Explanation, explain
 from nbmail.engine.scoring import Scorer, Scores
-from nbmail.engine.tokens.documents import Tokenized
+from nbmail.engine.tokens.fields import Tokenized
 from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.errors import NbmailError
 from nbmail.library import settings

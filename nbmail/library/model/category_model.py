@@ -11,7 +11,7 @@ from nbmail.engine.categories.fields import Addressing, CategoryInput, address_i
 from nbmail.engine.categories.model import CategoryModel, Guesses
 from nbmail.engine.explanation import clue_for, most_telling
 from nbmail.engine.models import DEFAULT_MODEL
-from nbmail.engine.tokens.documents import Tokenized
+from nbmail.engine.tokens.fields import Tokenized
 from nbmail.engine.tokens.hashing import Token, token_names
 from nbmail.library.definitions import NO_CATEGORY, Definitions
 from nbmail.library.ingest import batch_jobs
@@ -54,9 +54,9 @@ class Guesser(NamedTuple):
     def clues(self, message: Message) -> list[str]:
         """List what in a message speaks most for the category that is guessed for it."""
         assert self.model
-        given, (tokenized,) = tokenize([message])
+        given, tokenized = tokenize([message])
         recipients = {address_id(one): Token("to", (one,)) for one in message.envelope.recipients.split()}
-        tokens, guessed = token_names(tokenized.runs) | recipients, int(self.model.guess(given).classes[0])
+        tokens, guessed = token_names(tokenized) | recipients, int(self.model.guess(given).classes[0])
         clues = [clue_for(tokens[key], 0, 0, lead) for key, lead in self.model.support(given, guessed)]
         return [clue.title for clue in most_telling(clues, _MOST_CLUES)]
 

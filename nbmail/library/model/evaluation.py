@@ -19,7 +19,7 @@ from nbmail.engine.lessons import HAM_HINT, LABEL_WEIGHT, SPAM_HINT
 from nbmail.engine.models import Model
 from nbmail.engine.textbook import STOP_WORDS
 from nbmail.engine.tokens.documents import Documents
-from nbmail.engine.tokens.hashing import token_names
+from nbmail.engine.tokens.hashing import Token, token_names
 from nbmail.engine.verdicts import Thresholds
 from nbmail.errors import NbmailError, failing_as
 from nbmail.library import settings
@@ -145,12 +145,12 @@ def telling_words(library: Library, trained: Trained, most: int, task: Task) -> 
         for lessons in ((HAM, HAM_HINT), (SPAM, SPAM_HINT))
         for key in sorted(key for key in trained.labels if trained.lesson_of(key) in lessons)[:_NAMING_SAMPLE]
     ]
-    runs = []
+    names: dict[int, Token] = {}
     with library.labels.unpacking():
         for kept in library.labels.kept_messages(ids):
             task.check()
-            runs += [run for run in batch_jobs.tokenize(model, kept.message()).runs if not run[1]]
-    names = token_names(runs)
+            found = token_names([batch_jobs.tokenize(model, kept.message())])
+            names.update((key, token) for key, token in found.items() if not token.prefix)
     seen = counts.table[:, counts.positions(np.array(list(names), np.uint32))] / LABEL_WEIGHT
     shares = (seen + 0.5) / (counts.totals.table[MESSAGES if model.distinct else TOKENS, :, None] / LABEL_WEIGHT + 1)
     strength = np.log(shares[SPAM] / shares[HAM]) * np.abs(shares[SPAM] - shares[HAM]) ** 0.25
