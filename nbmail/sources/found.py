@@ -98,7 +98,9 @@ def checksum_of(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 
 
-def locate(path: str, read_at: ReadAt, start: int, end: int, form: Storage = Storage.PLAIN) -> tuple[Location, bytes]:
+def locate(
+    path: str, read_at: ReadAt, start: int, end: int, form: Storage = Storage.PLAIN, may_be_quoted: bool = True
+) -> tuple[Location, bytes]:
     """Read the message from `start` to `end`. Return its location, and its bytes as `Found.raw` holds them."""
     if end - start > MOST_BYTES:
         digest = hashlib.sha256()
@@ -107,7 +109,7 @@ def locate(path: str, read_at: ReadAt, start: int, end: int, form: Storage = Sto
         return Location(path, start, end - start, form, digest.digest()[:16]), read_at(start, BLOCK)
     stored = read_at(start, end - start)
     location = Location(path, start, end - start, form, checksum_of(stored))
-    return location, unquote(stored) if form == Storage.QUOTED else stored
+    return location, unquote(stored) if may_be_quoted and form == Storage.QUOTED else stored
 
 
 def read_blocks(location: Location) -> Iterator[bytes]:

@@ -1,6 +1,7 @@
 """Open a versioned SQLite file that threads and processes share, and turn its failures into plain sentences."""
 
 import contextlib
+import itertools
 import logging
 import os
 import sqlite3
@@ -23,6 +24,7 @@ PATIENCE = 60.0
 
 META_TABLE = "CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID"
 
+_ROWS_PER_INSERT = 40
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -88,6 +90,16 @@ class Database:
         for start in range(0, len(keys), 500):
             some = keys[start : start + 500]
             yield from self.rows(query.format(",".join("?" * len(some))), *some)
+
+    def insert(self, into: str, rows: Sequence[Sequence[object]]) -> int:
+        """Run a statement such as "INSERT INTO copies" on these rows, inside a transaction. Return the last rowid.
+
+        Each statement takes many rows, since a thread has to wait for its turn to run Python after every one.
+        """
+        connection, last = self.connection(), 0
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            last = connection.execute(*with_values(into, rows[start : start + _ROWS_PER_INSERT])).lastrowid or 0
+        return last
 
     def meta(self, key: str, default: Any = None) -> Any:
         found = self.rows("SELECT value FROM meta WHERE key = ?", key)
@@ -296,6 +308,12 @@ class Database:
                 if found < self.version:
                     self.bring_up_to_date(connection, found)
                     connection.execute(f"PRAGMA user_version = {self.version}")
+
+
+def with_values(into: str, rows: Sequence[Sequence[object]]) -> tuple[str, list[object]]:
+    """Make the statement that inserts all of these rows, and its parameters."""
+    one_row = f"({','.join('?' * len(rows[0]))})"
+    return f"{into} VALUES {','.join([one_row] * len(rows))}", list(itertools.chain.from_iterable(rows))
 
 
 def _belongs_to_another_program(connection: sqlite3.Connection) -> bool:

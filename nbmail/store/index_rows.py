@@ -15,6 +15,9 @@ from nbmail.mail.problems import Fault, Problem
 NO_DATE = -(1 << 62)
 """Stands for a missing date in an array. It sorts before any other."""
 
+SummaryRow = tuple[Any, ...]
+"""A summary as the table's columns, with the id first. It passes between processes far quicker than a `Summary`."""
+
 
 class Summary(NamedTuple):
     """What the index holds about one message, apart from its words and tokens."""
@@ -35,14 +38,14 @@ class Summary(NamedTuple):
     file_sizes: str | None = None
     """The size that each kind of file takes in it, as a JSON object."""
 
-    def as_row(self) -> tuple[object, ...]:
+    def as_row(self) -> SummaryRow:
         """Return the values of the table's columns, without the number."""
         envelope = self.envelope
         origin = int(envelope.proof), envelope.list_carrier
         return *self[:7], *(self.problem or (None, None)), *envelope[:3], *envelope.thread_keys, *origin, *self[9:]
 
     @classmethod
-    def from_row(cls, row: tuple[Any, ...]) -> "Summary":
+    def from_row(cls, row: SummaryRow) -> "Summary":
         envelope = Envelope(row[9], row[10], row[11], row[12:15], Proof(row[15]), row[16])
         return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope, *row[17:]))
 

@@ -14,22 +14,19 @@ from nbmail.engine.tokens.documents import Documents
 from nbmail.mail.flags import Flag
 from nbmail.store import token_chunks
 from nbmail.store.index import Index
-from nbmail.store.index_rows import FileStatus, Summary, Tally
+from nbmail.store.index_rows import FileStatus, SummaryRow, Tally
 from nbmail.store.search_writer import NO_MESSAGE, TextFile, queue_texts
 
 _STATUSES = ", ".join(f"'{status}'" for status in FileStatus)  # naming them lets SQLite use the index
 
 
 class CopyRow(NamedTuple):
-    path: str
     ordinal: int
-    offset: int
-    length: int
-    form: int
-    checksum: bytes
-    recipe: str
+    path: str
     folders: tuple[str, ...]
     flags: Flag
+    location: tuple[str, int, int, int, bytes, str]
+    """The copy's stored path, offset, length, form, checksum and recipe."""
 
 
 class Checkpoint(NamedTuple):
@@ -70,7 +67,7 @@ class Batch(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    summaries: list[Summary]
+    summaries: list[SummaryRow]
     search_texts: TextFile
     documents: Documents
 
@@ -172,19 +169,12 @@ class SourceWriter:
             connection.execute("UPDATE sources SET complete = 0 WHERE number = ? AND complete", (self._source,))
             added = [number for parsed in pieces for number in self._add_messages(parsed)]
             numbers = dict(zip(batch.parsed_checksums, added, strict=True))
-            connection.executemany(
-                "INSERT OR REPLACE INTO copies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [
-                    (
-                        self._file(copy.path),
-                        copy.ordinal,
-                        numbers.get(copy.checksum) or self._known.numbers[copy.checksum],
-                        self._placement(copy.folders, copy.flags),
-                        *copy[2:7],
-                    )
-                    for copy in batch.copies
-                ],
-            )
+            rows = []
+            for ordinal, path, folders, flags, (_, offset, length, form, checksum, recipe) in batch.copies:
+                message = numbers.get(checksum) or self._known.numbers[checksum]
+                file, placement = self._file(path), self._placement(folders, flags)
+                rows.append((file, ordinal, message, placement, offset, length, int(form), checksum, recipe))
+            self._index.insert("INSERT OR REPLACE INTO copies", rows)
             for end in batch.ends:
                 number = self._file(end.path)
                 connection.execute("DELETE FROM copies WHERE file = ? AND ordinal >= ?", (number, end.copies))
@@ -274,16 +264,14 @@ class SourceWriter:
 
     def _add_messages(self, parsed: Parsed) -> list[int]:
         """Add the messages that are new to the index, and return the numbers of all of them."""
-        ids = [summary.id for summary in parsed.summaries]
-        lookup = "SELECT id, number FROM messages WHERE id IN ({})"
-        numbers = dict(self._index.rows_among(lookup, ids))
+        ids = [summary[0] for summary in parsed.summaries]
+        numbers = dict(self._index.rows_among("SELECT id, number FROM messages WHERE id IN ({})", ids))
         rows = sorted({key: row for row, key in reversed(list(enumerate(ids))) if key not in numbers}.values())
         if rows:
-            self._index.connection().executemany(
-                f"INSERT INTO messages VALUES (NULL{', ?' * 21})", [parsed.summaries[row].as_row() for row in rows]
-            )
-            numbers = dict(self._index.rows_among(lookup, ids))
-            added = {row: numbers[ids[row]] for row in rows}
+            # With OR FAIL, SQLite keeps no journal for undoing a single statement.
+            last = self._index.insert("INSERT OR FAIL INTO messages", [(None, *parsed.summaries[row]) for row in rows])
+            added = dict(zip(rows, range(last + 1 - len(rows), last + 1), strict=True))
+            numbers.update({ids[row]: number for row, number in added.items()})
             queue_texts(self._index, [added.get(row, NO_MESSAGE) for row in range(len(ids))], parsed.search_texts)
             documents = parsed.documents if len(rows) == len(ids) else parsed.documents.take(np.array(rows))
             token_chunks.add(self._index, self._token_key, list(added.values()), documents)

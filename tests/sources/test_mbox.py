@@ -10,6 +10,7 @@ from nbmail.sources.files.sniff import mbox_start
 from nbmail.sources.found import reader_of_bytes
 from nbmail.sources.ledger import Findings
 from nbmail.sources.mbox import splitter
+from nbmail.sources.mbox.block import Block
 from nbmail.sources.mbox.messages import mbox_messages
 from nbmail.sources.walking.identify import identify
 from tests.support import SEPARATOR, column, listed, mbox_bytes, message, nbmail, write
@@ -198,3 +199,13 @@ def test_classic_mac_line_ends_there_and_back(tmp_path):
     nbmail("export", tmp_path / "out")
     nbmail("add", tmp_path / "out")
     assert column("id") == [Message(raw).id.hex() for raw in (ONE, TWO)] * 2
+
+
+@pytest.mark.parametrize("slice_bytes", range(1, 9))
+def test_a_block_finds_words_that_lie_across_its_slices(monkeypatch, slice_bytes):
+    monkeypatch.setattr("nbmail.sources.mbox.block._SLICE", slice_bytes)
+    block = Block(b"From \nFrom \rFrom >From Fxxx Length:\nFrom ", 100)
+    assert (block.from_after_lf, block.from_after_cr_or_lf) == ([106, 136], [106, 112, 136])
+    spans = [(100, 117), (117, 123), (123, 141), (99, 101), (140, 142)]
+    assert [block.may_hold_quoted_from(*span) for span in spans] == [False, True, False, True, True]
+    assert [block.may_hold_content_length(*span) for span in spans] == [False, False, True, True, True]

@@ -19,7 +19,7 @@ from nbmail.mail.problems import Fault, Problem
 from nbmail.sources.found import Location, locate, reader_of_bytes
 from nbmail.store.attached_files import file_columns
 from nbmail.store.category_examples import Example
-from nbmail.store.index_rows import Summary
+from nbmail.store.index_rows import Summary, SummaryRow
 from nbmail.store.index_writer import Parsed
 from nbmail.store.labels import KeptMessage
 from nbmail.store.search_writer import texts_of, write_texts
@@ -106,13 +106,13 @@ def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = T
     return Parsed(summaries, write_texts(text_folder, texts), model.documents(tokenized))
 
 
-def _summary(message: Message, raw: Raw) -> Summary:
+def _summary(message: Message, raw: Raw) -> SummaryRow:
     date = separator_date(raw.separator) if (own := message.date) is None else own
     size = max(raw.size, len(raw.data))
     facts = message.id, message.subject, message.sender, message.sender_name, date, size
     has_attachment, names, sizes = file_columns(message, size)
     as_bulk_mail = list_name(message), bool(message.ways_to_unsubscribe)
-    return Summary(*facts, has_attachment, message.problem, message.envelope, *as_bulk_mail, names, sizes)
+    return Summary(*facts, has_attachment, message.problem, message.envelope, *as_bulk_mail, names, sizes).as_row()
 
 
 def ids_and_tokens(model_name: str, batch: list[Raw]) -> tuple[list[bytes], Documents]:

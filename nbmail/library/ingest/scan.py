@@ -74,10 +74,12 @@ class Scan:
                 location = found.location
                 is_known = not start and self._writer.knows(location.checksum)
                 raw = None if is_known else Raw(found.raw, location.length, location.checksum, found.separator)
-                yield CopyRow(file.path, count, *location[1:], found.folders, found.flags), raw
+                yield CopyRow(count, file.path, found.folders, found.flags, location), raw
                 count, heads = count + 1, add_head(heads, found.raw)
                 previous, latest = latest, (count, location.offset + location.length, heads, dict(left_out))
-                self._report(file, location.offset if count > 1 else None)
+                self._seen += 1
+                if self._seen % _MESSAGES_PER_REPORT == 0:
+                    self._report(file, location.offset if count > 1 else None)
         except Omission as omission:
             self._writer.lose(file.path)
             if not is_gone(file.stored):  # otherwise it has moved, and is found again by this pass or the next
@@ -92,10 +94,8 @@ class Scan:
         self._findings.left_out.update({LeftOut(code): count for code, count in counts.items()})
 
     def _report(self, file: MailFile, offset: int | None) -> None:
-        self._seen += 1
-        if self._seen % _MESSAGES_PER_REPORT == 0:
-            text = reading_sentence(self._name, self._seen)
-            self._task.report(text, *(() if offset is None else (offset, max(file.size, offset))))
+        text = reading_sentence(self._name, self._seen)
+        self._task.report(text, *(() if offset is None else (offset, max(file.size, offset))))
 
 
 def _codes(left_out: Counter[LeftOut]) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -24,8 +25,8 @@ from nbmail.store.index_writer import KnownMessages, SourceWriter
 
 Result = TypeVar("Result")
 
-_MOST_BATCHES_PER_COMMIT = 6
-"""Commits are costly, as each rewrites most of the index of ids. A kill loses this many batches: under a second."""
+_MOST_BATCHES_PER_COMMIT = 24
+"""Commits are costly, as each rewrites most of the index of ids. A kill loses this many batches: a few seconds."""
 
 
 class SourcePass(NamedTuple):
@@ -109,8 +110,8 @@ def _record_unplugged(library: Library, earlier: dict[str, bool], walk: Walk) ->
 
 
 def _in_growing_groups(results: Iterator[Result]) -> Iterator[list[Result]]:
-    """Group the batches for committing: one at a time at first, so that rows show at once, and later several."""
+    """Group the batches for committing: one at a time at first, so that rows show at once, and more as the ids grow."""
     for number in itertools.count():
-        if not (group := list(itertools.islice(results, min(1 + number // 4, _MOST_BATCHES_PER_COMMIT)))):
+        if not (group := list(itertools.islice(results, min(1 + math.isqrt(2 * number), _MOST_BATCHES_PER_COMMIT)))):
             return
         yield group

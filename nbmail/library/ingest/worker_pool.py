@@ -30,12 +30,17 @@ CONVERSION_TIMEOUT = 180
 """Seconds after which a worker that converts Outlook's files counts as hung. A batch usually takes under one."""
 
 
+def usable_cores() -> int:
+    """Count the cores that this process may run on. In a container, that can be few of the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class WorkerPool:
     """A worker process for each core, each driven by a thread. Leaving the `with` block kills them, busy or not."""
 
     def __init__(self, task: Task, timeout: float | None = None, most_bytes: int | None = None) -> None:
         self._task = task
-        self._workers = [Worker(timeout, most_bytes) for _ in range(min(os.cpu_count() or 1, MOST_WORKERS))]
+        self._workers = [Worker(timeout, most_bytes) for _ in range(min(usable_cores(), MOST_WORKERS))]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()  # so that a process that already runs is used first
         for worker in self._workers:
             self._idle.put(worker)

@@ -45,7 +45,7 @@ _SYSTEM_FOLDERS = re.compile(
 
 def has_cr_line_ends(text: bytes) -> bool:
     """Tell whether the first line ends in a CR alone, as on the classic Mac OS."""
-    return _LINE_ENDING_IN_CR.match(text) is not None
+    return b"\r" in text and _LINE_ENDING_IN_CR.match(text) is not None
 
 
 def with_lf_line_ends(text: bytes) -> bytes:

@@ -47,7 +47,7 @@ def _messages_by_index(
     findings.left_out[LeftOut.BANNER] += splitter.has_banner
     for entry in splitter.entries(trust_length=False):
         offset = entry.start - len(entry.separator)
-        location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form)
+        location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form, entry.may_be_quoted)
         message = stored[offset] = index.summary(raw)
         if Flag.DELETED in message.header_flags:
             findings.left_out[LeftOut.DELETED] += 1
@@ -62,7 +62,7 @@ def _messages_by_index(
         if Flag.DELETED in (flags := view.flags.get(offset, Flag.DELETED)):
             findings.left_out[LeftOut.REPEATED if offset in view.repeated else LeftOut.DELETED] += 1
         else:
-            location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form)
+            location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form, entry.may_be_quoted)
             yield _with_gmail_labels(Found(location, raw, (folder,), flags, entry.separator))
     findings.left_out[LeftOut.NOT_DOWNLOADED] += view.not_downloaded if index.is_imap else 0
     if view.in_doubt and index.is_imap:
@@ -96,7 +96,7 @@ def mbox_messages(
     if splitter.has_banner and not after:
         findings.left_out[LeftOut.BANNER] += 1
     for number, entry in enumerate(splitter.entries(not (thunderbird or gmail), after)):
-        location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form)
+        location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form, entry.may_be_quoted)
         head = b"\n" + head_of(with_lf_line_ends(raw[:MOST_HEAD_BYTES]))
         is_own = entry.separator.startswith(OWN_SEPARATOR)
         if number == 0 and not (after or thunderbird or gmail or is_own):

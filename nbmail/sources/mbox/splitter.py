@@ -1,12 +1,14 @@
 """Find where the messages of an mbox begin and end, a block at a time."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from nbmail.mail.headers import BOM, OWN_SEPARATOR, block_end, header_start
 from nbmail.sources.files.sniff import PEEK, has_cr_line_ends, has_mail_headers, mbox_start, with_lf_line_ends
 from nbmail.sources.found import BLOCK, ReadAt, Storage
+from nbmail.sources.mbox.block import Block
 
 _DATED = re.compile(
     rb"From [^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d\d? +\d\d?:\d\d(?::\d\d)?"
@@ -15,7 +17,6 @@ _DATED = re.compile(
 _NOT_PROSE = re.compile(rb"From +\S*\s*\Z|From [^\n]{0,300}?(?:@|\d:\d\d)")
 _GIT_PATCH = b" Mon Sep 17 00:00:00 2001"
 _CONTENT_LENGTH = re.compile(rb"\n[Cc]ontent-[Ll]ength:[ \t]*(\d{1,12})[ \t]*\r?\n")
-_FROM_AFTER_CR_OR_LF = re.compile(rb"[\r\n]From ")
 _LONGEST_HEAD = 64 << 10
 _LONGEST_LINE = 1000
 
@@ -27,6 +28,8 @@ class MboxEntry(NamedTuple):
     start: int
     end: int
     form: Storage
+    may_be_quoted: bool
+    """False if it is known to hold no ">From ", which saves looking for one."""
 
 
 class Splitter:
@@ -34,7 +37,7 @@ class Splitter:
 
     def __init__(self, read_at: ReadAt) -> None:
         self._read_at = read_at
-        self._block, self._block_start = b"", 0
+        self._block = Block(b"", 0)
         opening = self.read(0, PEEK)
         zeros = 0
         while opening.startswith(b"\0"):  # a crash leaves whole blocks of them
@@ -46,9 +49,10 @@ class Splitter:
         self.first_separator = self._line_at(self._first) if opening.startswith(b"From ", start) else b""
 
     def read(self, offset: int, size: int) -> bytes:
-        inside = offset - self._block_start
-        if inside >= 0 and inside + size <= len(self._block):
-            return self._block[inside : inside + size]
+        block = self._block
+        if block.start <= offset <= block.end - size:
+            inside = offset - block.start
+            return block.data[inside : inside + size]
         return self._read_at(offset, size)
 
     def entries(self, trust_length: bool = True, after: int = 0) -> Iterator[MboxEntry]:
@@ -58,7 +62,7 @@ class Splitter:
         """
         position = self._next_separator(after, cr_ends_lines=True) if after else self._first
         separator = self._line_at(position) if after else self.first_separator
-        while self.read(position, 1):
+        while separator or self.read(position, 1):
             start = position + len(separator)
             is_own = separator.startswith(OWN_SEPARATOR)
             # Elsewhere a CR is only text. No writer quotes a "From " after it, so a sender could forge a message.
@@ -74,7 +78,8 @@ class Splitter:
                 tail = self.read(max(start, position - 3), min(3, position - start))
                 end = position - (1 if tail.endswith(b"\n\n") or tail == b"\n" else 2 * (tail == b"\n\r\n"))
             # A program that writes Content-Length does not quote "From " lines.
-            yield MboxEntry(separator, start, end, Storage.PLAIN if declared else Storage.QUOTED)
+            form = Storage.PLAIN if declared else Storage.QUOTED
+            yield MboxEntry(separator, start, end, form, self._block.may_hold_quoted_from(start, end))
             separator = self._line_at(position)
 
     def _line_at(self, offset: int) -> bytes:
@@ -101,19 +106,15 @@ class Splitter:
         """Find the offset of the next separator, or of the file's end."""
         position = max(start - 1, 0)
         while True:
-            inside = position - self._block_start
-            if not 0 <= inside <= len(self._block) - 6:
-                self._block, self._block_start, inside = self._read_at(position, BLOCK), position, 0
-                if len(self._block) < 6:
-                    return position + len(self._block)
-            if cr_ends_lines:
-                found = match.start() if (match := _FROM_AFTER_CR_OR_LF.search(self._block, inside)) else -1
-            else:
-                found = self._block.find(b"\nFrom ", inside)
-            if found < 0:
-                position = self._block_start + len(self._block) - 5
+            if not self._block.start <= position <= self._block.end - 6:
+                self._block = Block(self._read_at(position, BLOCK), position)
+                if len(self._block.data) < 6:
+                    return self._block.end
+            candidates = self._block.from_after_cr_or_lf if cr_ends_lines else self._block.from_after_lf
+            if (following := bisect_right(candidates, position)) == len(candidates):
+                position = self._block.end - 5
                 continue
-            position = self._block_start + found + 1
+            position = candidates[following]
             if self._is_separator(position):
                 return position
 
@@ -133,12 +134,11 @@ class Splitter:
 
     def _declared_end(self, start: int, cr_ends_lines: bool) -> tuple[int, int] | None:
         """Find a message's end and the next separator by Content-Length, if that points at one or the file's end."""
+        if not self._block.may_hold_content_length(start, start + _LONGEST_HEAD):
+            return None
         read = self._read_with_lf if cr_ends_lines else self.read
         head = read(start, PEEK)
         first = header_start(head)
-        blank_line = head.find(b"\n\n", first)
-        if blank_line >= 0 and head.find(b"ength:", 0, blank_line) < 0:  # most mail has none, and this is quicker
-            return None
         head_end, body_start = block_end(head, first, len(head))
         if head_end == PEEK:
             head = read(start, _LONGEST_HEAD)
