@@ -8,7 +8,7 @@ from nbmail.mail.text import decode_header
 _LONGEST_HEADER = 1000  # a line's limit in RFC 5322; it also bounds the cache
 # `email.utils` ends the sender at an unquoted comma or "@" in the name, as in `Lund, Ada <ada@example.org>`, so this
 # form is split here. It skips quoted text, where an address is decoration or a disguise.
-_NAME_AND_ADDRESS = re.compile(rb'((?:"(?:[^"\\]|\\.)*+"|[^<]|<(?![^<>@]*+@))*+)<\s*+(?:mailto:)?([^<>]*+)')
+_NAME_AND_ADDRESS = re.compile(rb'((?:[^<"]++|"(?:[^"\\]++|\\.)*+"|"|<(?![^<>@]*+@))*+)<\s*+(?:mailto:)?([^<>]*+)')
 _QUOTED_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*+")|\((?:[^()]|\([^()]*+\))*+\)')
 _ROUTE = re.compile(r"^@[^:]*+:")  # obsolete, in RFC 5322, section 4.4
 _COMMENT_OR_SPACE = re.compile(r'("[^"]*+")|\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+|\s++(?=[@.])|(?<=[@.])\s++')
@@ -24,7 +24,7 @@ def parse_sender(value: bytes, charset: bytes = b"") -> tuple[str, str]:
     return _parse(value[:_LONGEST_HEADER], charset)
 
 
-@functools.lru_cache(maxsize=1024)  # most mail comes from a few senders
+@functools.lru_cache(maxsize=4096)  # most mail comes from a few senders
 def _parse(value: bytes, charset: bytes) -> tuple[str, str]:
     if b"(" in value and b"@" in _QUOTED_OR_COMMENT.sub(b"", value):  # then an address in a comment is not the sender
         value = _QUOTED_OR_COMMENT.sub(lambda piece: piece[1] or piece[0].translate(None, b"<>"), value)

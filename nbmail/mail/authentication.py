@@ -5,7 +5,6 @@ that it names. A failure counts wherever it stands, since no sender gains by cla
 """
 
 import enum
-import itertools
 import re
 from typing import NamedTuple
 
@@ -14,10 +13,13 @@ from nbmail.mail.headers import Headers
 from nbmail.mail.sites import have_one_owner, site_of
 
 _LONGEST_HEADER, _MOST_REPORTS = 8000, 20
-_RESULTS, _SPF_RESULT = b"authentication-results", b"received-spf"
+_SPF_RESULT = b"received-spf"
+_REPORTING = {b"authentication-results", _SPF_RESULT}
 _COMMENT_OR_QUOTED = re.compile(rb'"[^"]*+"|' + COMMENT.pattern)
 _SERVER = re.compile(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
-_CHECK = re.compile(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:(?!\s(?:dmarc|compauth|dkim|spf)=)[^;])*+)")
+_CHECK = re.compile(
+    rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:[^;\s]++|\s(?!(?:dmarc|compauth|dkim|spf)=))*+)"
+)
 _DOMAIN = rb'<?(?:"[^"]*+"@|"?[^\s";]*@)?([\w.-]++)'
 """Matches a domain, or an address with the domain after its last @."""
 _DOMAINS = {
@@ -111,10 +113,8 @@ NO_AUTHENTICATION = Authentication()
 def read_authentication(headers: Headers) -> Authentication:
     """Collect the checks that the user's server has reported, and the failures that they do not overrule."""
     border = border_of(headers)
-    found = ((at, name, value) for at, (name, value) in enumerate(headers) if name in (_RESULTS, _SPF_RESULT))
-    reports = [
-        _read_report(name, value, at < border.position) for at, name, value in itertools.islice(found, _MOST_REPORTS)
-    ]
+    found = [at for at, (name, _) in enumerate(headers) if name in _REPORTING]
+    reports = [_read_report(*headers[at], at < border.position) for at in found[:_MOST_REPORTS]]
     writes_below = bool(border.sites & _WRITE_BELOW_THE_BORDER)
     own = _receivers_reports(reports, border.sites) or (_likely_reports(reports)[: 1 if writes_below else None])
     is_sure = writes_below or all(report.is_above_border for report in own)

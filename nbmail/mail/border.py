@@ -11,7 +11,7 @@ _LONGEST_HOP, _MOST_HOPS = 1000, 30
 _HOP = re.compile(rb"(?s)(?:from\s++(\S++)(.*?)\s)?by\s++([\w.-]++)(.*)")
 _ADDRESS = re.compile(rb"(?:^|[\[(])(?:ipv6:)?(\d++(?:\.\d++){3}|[0-9a-f]*+:[0-9a-f.:]++)(?![\w.-])")
 _CLAIMED_NAME = re.compile(rb"\b(?:ehlo|helo)[= ][^\s)]*+")
-COMMENT = re.compile(rb"\((?:[^()]|\([^()]*+\))*+\)")
+COMMENT = re.compile(rb"\((?:[^()]++|\([^()]*+\))*+\)")
 _PRIVATE_ADDRESS = re.compile(rb"(?:127|10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|::1\Z|f[cd][0-9a-f]{2}:|fe80:")
 _INNER_PROTOCOL = re.compile(rb"\s++with\s++(?:utf8)?(?:lmtp|local|pop3|imap)")
 

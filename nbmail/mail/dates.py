@@ -1,4 +1,4 @@
-"""Read and write dates. The standard library parses them, once the forms that it misreads are rewritten."""
+"""Read and write dates. The standard library parses the odd ones, once the forms that it misreads are rewritten."""
 
 import datetime
 import re
@@ -8,11 +8,17 @@ from nbmail.mail.date_names import MONTHS, OFFSET_OF_ZONE, month_named
 from nbmail.mail.east_asian_dates import in_western_form
 from nbmail.mail.text import decode_header
 
+_Fields = tuple[int, int, int, int, int, int, int]
+"""A year, month, day, hour, minute and second, and the seconds that its zone is ahead of UTC."""
+
 _EPOCH = datetime.datetime(1970, 1, 1)
 _LONGEST_DATE = 200  # a real one is far shorter, even with a comment
 _LARGEST_OFFSET = 86400 - 1  # a day or more is garbage, and could leave the calendar
-_ANY_MONTH = "|".join(MONTHS)
-_STANDARD = re.compile(rf"(?:[A-Z]{{3}}, )?(\d\d? (?:{_ANY_MONTH}) \d{{4}} \d\d:\d\d:\d\d [+-]\d{{4}})(?: \([A-Z]*\))?")
+_STANDARD = re.compile(
+    rb"(?:[A-Z]{3}, ++)?(\d\d?) (%s) ([12]\d{3}) (\d\d):(\d\d):(\d\d) ([+-])(\d\d)(\d\d)(?: \([A-Z]*\))?"
+    % "|".join(MONTHS).encode()
+)
+_NUMBER_OF_MONTH = {month.encode(): number for number, month in enumerate(MONTHS, 1)}
 _YEAR_FIRST = re.compile(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
 _WITH_DOTS = re.compile(r"^\D*(\d\d?)\. ?(0?[1-9]|1[0-2])\. ?(\d{4}),?")  # no country puts the month first here
 _DAY_FIRST = re.compile(r"\D*(?P<day>\d\d?)[.O]?[ /-]?(?:DE )?(?P<month>[^\W\d]{3,}+)\.?[ ,/-]*(?:DEL? )?")
@@ -33,27 +39,37 @@ _NOISE = re.compile(r"\(.*?\)|\b(?:AT|UM|UHR|A LAS?|A|AS|ALLE|ORE|OM|KL|Г)\b\.?
 
 def parse_date(value: bytes, charset: bytes = b"") -> int | None:
     """Return a date header's time in seconds since 1970, or None. A date with no zone is taken as UTC."""
-    from email.utils import parsedate_tz  # slow to import, and the filter needs no date
-
-    text = " ".join(value[:_LONGEST_DATE].decode("latin-1").upper().split())
-    standard = _STANDARD.fullmatch(text)
-    if not standard:
-        text = in_western_form(_DOTTED_HALF.sub("M", _in_plain_capitals(value[:_LONGEST_DATE], charset)))
-    half = None if standard else re.search(r"\d ?([AP])M\b", text)
+    value = value[:_LONGEST_DATE]
     try:
-        fields = parsedate_tz(standard[1] if standard else _in_standard_form(text))
-        if not fields:
+        if not (fields := _standard_fields(value) or _other_fields(value, charset)):
             return None
-        year, month, day, hour, minute, second = fields[:6]
-        if year < 1000:  # mailers with the year 2000 bug wrote 102 for 2002; see RFC 5322, section 4.3
-            year += 1900
-        if half:
-            hour = hour % 12 + 12 * (half[1] == "P")
-        moment = datetime.datetime(year, month, day, hour, minute, min(second, 59), tzinfo=datetime.UTC)
+        year, month, day, hour, minute, second, offset = fields
+        moment = datetime.datetime(year, month, day, hour, minute, min(second, 59), 0, datetime.UTC)
     except (ValueError, IndexError, OverflowError):  # parsedate_tz itself raises on some garbage
         return None
-    offset = fields[9] or 0
     return int(moment.timestamp()) - (offset if abs(offset) <= _LARGEST_OFFSET else 0) if 1900 <= year < 3000 else None
+
+
+def _standard_fields(value: bytes) -> _Fields | None:
+    if not (found := _STANDARD.fullmatch(value.strip().upper())):
+        return None
+    day, month, year, hour, minute, second, sign, hours_ahead, minutes_ahead = found.groups()
+    offset = int(sign + hours_ahead) * 3600 + int(sign + minutes_ahead) * 60
+    return int(year), _NUMBER_OF_MONTH[month], int(day), int(hour), int(minute), int(second), offset
+
+
+def _other_fields(value: bytes, charset: bytes) -> _Fields | None:
+    from email.utils import parsedate_tz  # slow to import, and the filter needs no date
+
+    text = in_western_form(_DOTTED_HALF.sub("M", _in_plain_capitals(value, charset)))
+    if not (fields := parsedate_tz(_in_standard_form(text))):
+        return None
+    year, month, day, hour, minute, second = fields[:6]
+    if year < 1000:  # mailers with the year 2000 bug wrote 102 for 2002; see RFC 5322, section 4.3
+        year += 1900
+    if half := re.search(r"\d ?([AP])M\b", text):
+        hour = hour % 12 + 12 * (half[1] == "P")
+    return year, month, day, hour, minute, second, fields[9] or 0
 
 
 def separator_date(line: bytes) -> int | None:

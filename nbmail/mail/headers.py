@@ -27,7 +27,7 @@ _QUEUE_HEADERS = re.compile(
 _ESCAPE = re.compile(rb'\\(["\\])|\n')
 # Some mailers leave out the semicolon.
 _PARAMETER = re.compile(
-    rb"""(?:;\s*+|(?<!\s)\s++)([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))"""
+    rb"""(?:;\s*+|(?<!\s)\s++)([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
 )
 
 
@@ -35,7 +35,9 @@ class HeaderSyntax:
     """The patterns that find headers, given what may stand between a name and its colon."""
 
     def __init__(self, gap: bytes, gap_after_stray_lines: bytes) -> None:
-        self.header = re.compile(rb"^(%s)%s:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)" % (NAME, gap), re.M)
+        header = rb"(%s)%s:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)" % (NAME, gap)
+        self.header = re.compile(b"^" + header, re.M)
+        self.header_or_stray_line = re.compile(rb"(?:%s|[^\n]++)\n?+" % header)
         self.starts_header = re.compile(rb"%s%s:" % (NAME, gap))
         self.well_formed = re.compile(rb"(?:%s%s:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % (NAME, gap))
         self.stray_lines = re.compile(
@@ -75,11 +77,9 @@ def header_start(raw: bytes, syntax: HeaderSyntax = STRICT) -> int:
 
 def block_end(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT) -> tuple[int, int]:
     """Return where the headers in `raw[start:end]` end and where the body starts. Without headers, all is body."""
-    for blank in (b"\n", b"\r\n"):
-        if raw.startswith(blank, start, end):
-            return start, start + len(blank)
     if not syntax.starts_header.match(raw, start, end):
-        return start, start
+        blank = next((blank for blank in (b"\n", b"\r\n") if raw.startswith(blank, start, end)), b"")
+        return start, start + len(blank)
     gap = _BLANK_LINE.search(raw, start, end)
     return (gap.start() + 1, gap.end()) if gap else (end, end)
 
@@ -89,10 +89,9 @@ def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax) -> Head
     head_end, body_start = block_end(raw, start, end, syntax)
     if head_end - start > MOST_HEAD_BYTES:
         return Head(split_headers(raw, start, start + MOST_HEAD_BYTES, syntax), body_start, False, is_cut=True)
-    headers = split_headers(raw, start, head_end, syntax)
-    lines, folds = raw.count(b"\n", start, head_end), b"".join([value for _, value in headers]).count(b"\n")
-    has_strays = head_end > start and lines + (not raw.endswith(b"\n", start, head_end)) > len(headers) + folds
-    if has_strays:
+    lines = syntax.header_or_stray_line.findall(raw, start, head_end)
+    headers = [(name.lower(), value) for name, value in lines if name]
+    if has_strays := len(lines) > len(headers):
         # Such a line either continues a header but lacks its indent, or starts a body that lacks its blank line.
         clean = syntax.well_formed.match(raw, start, head_end)
         stray = clean.end() if clean else start
@@ -156,7 +155,9 @@ def parameters(value: bytes) -> dict[bytes, bytes]:
     found = {}
     for name, position, extended, quoted, bare in _PARAMETER.findall(value):
         name, number = name.lower(), int(position or 0)
-        text = _ESCAPE.sub(lambda found: found[1] or b"", quoted) if quoted else bare.strip()
+        text = quoted or bare.strip()
+        if b"\\" in quoted or b"\n" in quoted:
+            text = _ESCAPE.sub(lambda found: found[1] or b"", quoted)
         if not (position or extended) and name + b"*" in found:
             continue  # a plain form beside the encoded one is for old programs
         if extended:
@@ -164,4 +165,6 @@ def parameters(value: bytes) -> dict[bytes, bytes]:
                 found[name + b"*"], _language, text = text.split(b"'", 2)
             text = unquote_to_bytes(text)
         pieces.setdefault(name, {})[number] = text
-    return found | {name: b"".join(parts[n] for n in sorted(parts)) for name, parts in pieces.items()}
+    for name, parts in pieces.items():
+        found[name] = b"".join(map(parts.__getitem__, sorted(parts)))
+    return found

@@ -22,8 +22,10 @@ _ADDED_BY_CLIENTS = re.compile(
     """
 )
 _HEADERS_AT_ONCE = 10_000  # bounds the memory for a message that has millions
+_QUOTED_FROM = re.compile(rb"From (?<=>From )")  # it starts at the rarest byte, for a quick search
 _QUOTES_BEFORE_FROM = re.compile(rb">(?<![^\n]>)>*+(?=From )")
 _RUN_OF_CR = re.compile(rb"(?<!\r)\r++\n")
+_LONE_CR = re.compile(rb"\r(?!\n)")
 _TAIL_BYTES = 1000
 
 
@@ -39,6 +41,8 @@ def unix_line_ends(raw: bytes) -> bytes:
         return raw
     if raw.find(b"\n", 0, -1) < 0:  # an mbox adds a last one
         return raw.replace(b"\r", b"\n")
+    if not _LONE_CR.search(raw):
+        return raw.replace(b"\r", b"")  # removing one byte is several times quicker than replacing two
     if b"\r\r\n" in raw:  # a CRLF file was converted to CRLF once more
         return joined(_RUN_OF_CR.sub(b"\n", block) for block in blocks_in(raw))
     return raw.replace(b"\r\n", b"\n")
@@ -65,7 +69,7 @@ def body_digest(raw: bytes, start: int) -> bytes:
     while end > start and raw[end - 1] in b"\r\n":
         tail_start = max(start, end - _TAIL_BYTES)
         end = tail_start + len(raw[tail_start:end].rstrip(b"\r\n"))
-    if raw.find(b">From", start) >= 0:
+    if _QUOTED_FROM.search(raw, start):
         for quotes in _QUOTES_BEFORE_FROM.finditer(raw, start):
             hasher.update(view[start : quotes.start()])
             start = quotes.end()
@@ -79,6 +83,7 @@ def message_id(own_headers: Iterable[tuple[bytes, bytes]], digest: bytes) -> byt
     batch = list(itertools.islice(headers, _HEADERS_AT_ONCE))
     while True:
         # Clients refold headers, so white space is no part of the identity.
-        hasher.update(b"\0" + b"\0".join(map(b":".join, batch)).translate(None, b" \t\r\n"))
+        text = b"\0%s:%s" * len(batch) % tuple(itertools.chain.from_iterable(batch)) or b"\0"
+        hasher.update(text.translate(None, b" \t\r\n"))
         if not (batch := list(itertools.islice(headers, _HEADERS_AT_ONCE))):
             return hasher.digest()[:ID_BYTES]

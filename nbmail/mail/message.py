@@ -148,7 +148,7 @@ class Message:
     @property
     def discussion_list(self) -> bytes:
         """The name of the discussion list that it came through. It is empty for other mail, newsletters included."""
-        name = next((name for name in LIST_HEADERS if name in self._first), None)
+        name = next(filter(self._first.__contains__, LIST_HEADERS), None)
         return (self.envelope.list_id.encode() or b"".join(self._first[name][:300].split())) if name else b""
 
     @property

@@ -36,12 +36,15 @@ def read_opening(original: bytes, syntax: HeaderSyntax) -> tuple[bytes, Head]:
 
 def _from_first_header(original: bytes, syntax: HeaderSyntax) -> tuple[bytes, bool]:
     """Convert the line ends, and take off what stands before the headers. Also tell whether anything did."""
-    buffer = io.BytesIO(identity.unix_line_ends(original))
-    if start := header_start(buffer.getvalue(), syntax):
-        with buffer.getbuffer() as view:  # in place, since a slice would be a third copy of the message
-            view[:-start] = view[start:]
-        buffer.truncate(buffer.seek(0, io.SEEK_END) - start)
-    return buffer.getvalue(), start > 0
+    raw = identity.unix_line_ends(original)
+    if not (start := header_start(raw, syntax)):
+        return raw, False
+    buffer = io.BytesIO(raw)
+    del raw  # the bytes can then be moved in place, while a slice would be a third copy of the message
+    with buffer.getbuffer() as view:
+        view[:-start] = view[start:]
+    buffer.truncate(buffer.seek(0, io.SEEK_END) - start)
+    return buffer.getvalue(), True
 
 
 def broken_off_headers(raw: bytes, first: dict[bytes, bytes], body_start: int) -> tuple[Headers, int]:

@@ -12,7 +12,6 @@ _OPENING_CHARACTERS = 3000
 """A company names itself within this many characters of its text."""
 _REPLY_PREFIX = re.compile(r"(?i)(?:\[[^\]]{0,60}\]\s*)?(?:re|aw|sv|vs|antw|res|odp|ynt|回复|回覆|答复|答覆)\s*[:：]")
 _NAME_WORD = re.compile(r"[a-z0-9]{3,}")
-_ADDRESS_MARKS = ("://", "@", "www.")
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
@@ -76,14 +75,18 @@ def _is_name_of(brand: bytes, name: str) -> bool:
 
 def _mentions(brand: bytes, subject: str, text: str) -> bool:
     """Tell whether the subject or the start of the text names the brand, other than in an address or a link."""
-    words = f"{subject} {text[:_OPENING_CHARACTERS]}".split()
-    prose = "".join([word for word in words if not any(mark in word for mark in _ADDRESS_MARKS)])
-    return len(brand) >= 3 and brand in _letters_and_digits(prose)
+    opening = f"{subject} {text[:_OPENING_CHARACTERS]}"
+    if len(brand) < 3 or brand not in _letters_and_digits(opening):
+        return False
+    words = opening.split()
+    prose = "".join([word for word in words if not ("@" in word or "://" in word or "www." in word)])
+    return brand in _letters_and_digits(prose)
 
 
 def _replies_go_to(site: str, message: Message) -> bool:
     """Tell whether replies go to the sender's site, or to where the message was sent, as on a list."""
-    address = parse_sender(unfolded(message.first_value(b"reply-to")))[1]
+    header = message.first_value(b"reply-to")
+    address = parse_sender(unfolded(header))[1] if header else ""
     if not address or is_within(address.rpartition("@")[2], site):
         return True
     recipients = message.envelope.recipients.split()

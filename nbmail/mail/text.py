@@ -12,6 +12,7 @@ from w3lib.encoding import html_to_unicode
 _ENCODED_WORD = re.compile(
     rb"(?s)=\?([^?\s*]{1,60}+)(?:\*[\w-]*+)?\?([bBqQ])\?((?:[^?\s]++|\?(?!=|\Z)|\s(?!=\?))*+)(\?=)?(?:\?\Z)?"
 )
+_PLAIN_HEADER = re.compile(rb"[ -}]*+")  # these bytes mean the same in every charset that a header can have
 _PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
 # Mail uses these charsets, but w3lib follows browsers, which do not support them.
 _NON_WEB_CHARSETS = {
@@ -97,7 +98,7 @@ def _decode_clean_base64(data: bytes) -> bytes:
 
 def decode_quoted_printable(data: bytes) -> bytes:
     """Decode quoted-printable. Space after a soft line break is padding that a relay added (RFC 2045, section 6.7)."""
-    return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=", data) if b"= " in data or b"=\t" in data else data)
+    return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=", data))
 
 
 def decode_header(value: bytes, charset: bytes = b"", is_declared: bool = False) -> str:
@@ -107,6 +108,8 @@ def decode_header(value: bytes, charset: bytes = b"", is_declared: bool = False)
     `is_declared`, the header itself has named `charset`, so that is always used.
     """
     if not is_declared:
+        if _PLAIN_HEADER.fullmatch(value) and b"=?" not in value:
+            return b" ".join(value.split()).decode()
         charset = _raw_header_charset(value, charset)
     if b"=?" not in value:
         return one_line(decode_text(value + b" ", charset))  # a last byte alone would pass for cut UTF-8

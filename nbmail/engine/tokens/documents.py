@@ -17,7 +17,7 @@ from nbmail.engine.tokens.kinds import KINDS
 Number = TypeVar("Number", bound=np.number[Any])
 
 _COLUMN_BITS = 8
-_MESSAGES_AT_ONCE = 16
+_MESSAGES_AT_ONCE = 32
 """Messages are hashed this many at a time, so that the arrays stay in the processor's cache."""
 
 
