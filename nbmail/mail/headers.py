@@ -1,5 +1,6 @@
 """Find and split a header block. Nothing is decoded here."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -29,6 +30,9 @@ _ESCAPE = re.compile(rb'\\(["\\])|\n')
 _PARAMETER = re.compile(
     rb"""(?:;\s*+|(?<!\s)\s++)([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
 )
+
+_in_lower_case = functools.lru_cache(maxsize=4096)(bytes.lower)
+"""Makes all messages share one object for each name, which then stays in the processor's cache."""
 
 
 class HeaderSyntax:
@@ -90,7 +94,7 @@ def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax) -> Head
     if head_end - start > MOST_HEAD_BYTES:
         return Head(split_headers(raw, start, start + MOST_HEAD_BYTES, syntax), body_start, False, is_cut=True)
     lines = syntax.header_or_stray_line.findall(raw, start, head_end)
-    headers = [(name.lower(), value) for name, value in lines if name]
+    headers = [(_in_lower_case(name), value) for name, value in lines if name]
     if has_strays := len(lines) > len(headers):
         # Such a line either continues a header but lacks its indent, or starts a body that lacks its blank line.
         clean = syntax.well_formed.match(raw, start, head_end)

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from nbmail.mail import eudora, identity, restoring, uuencoded
@@ -67,10 +67,10 @@ class Message:
         """
         self.original = raw
         self.raw, head = identified, strict = read_opening(raw, STRICT)
-        self.headers = own = list(_own_headers(head.headers))
+        self.headers = own = _own_headers(head.headers)
         if (head.has_stray_lines or not own) and has_wide_gap(identity.unix_line_ends(raw[: 2 * MOST_HEAD_BYTES])):
             self.raw, head = read_opening(raw, LENIENT)
-            self.headers = list(_own_headers(head.headers))
+            self.headers = _own_headers(head.headers)
         self._first = first_values(self.headers)
         self._has_regular_from = bool(self._first.get(b"from"))
         later, body_start, body_headers = Headers(), head.body_start, self._first
@@ -93,7 +93,7 @@ class Message:
         if self.containers and any(part.is_restored for part in self.parts):
             identified = restoring.as_stored(identified, self.parts)
         self.body_digest = body_digest or identity.body_digest(identified, strict.body_start)
-        all_own = _own_headers(each_header(identified, strict.body_start)) if strict.is_cut else own
+        all_own = _each_own_header(identified, strict.body_start) if strict.is_cut else own
         self.id = identity.message_id(all_own, self.body_digest)
         self.charset = tree.charset
         self.subject = self.header(b"subject")
@@ -298,9 +298,14 @@ class Message:
         return b"".join([*kept, raw[position:]])
 
 
-def _own_headers(headers: Iterable[tuple[bytes, bytes]]) -> Iterator[tuple[bytes, bytes]]:
+def _own_headers(headers: Headers) -> Headers:
     """Leave out the headers that mail clients and filters have added."""
-    return (header for header in headers if not identity.is_added_by_client(header[0]))
+    return [header for header in headers if not identity.is_added_by_client(header[0])]
+
+
+def _each_own_header(raw: bytes, end: int) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the own headers of a block that is too long to hold as a list."""
+    return (header for header in each_header(raw, end) if not identity.is_added_by_client(header[0]))
 
 
 def _header_text(headers: dict[bytes, bytes], name: bytes, charset: bytes) -> str:

@@ -2,8 +2,9 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -89,21 +90,24 @@ def tokenize(model: Model, message: Message) -> Tokenized:
         return Tokenized.without_tokens(message.sender)
 
 
-def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = True) -> Parsed:
-    """Summarise and tokenize a batch, or without `bodies` only its headers.
+def documents_of(model: Model, messages: Sequence[Message]) -> Documents:
+    """Tokenize and hash messages. Each step runs over all of them, which keeps its code in the processor's cache."""
+    for step in (attrgetter("envelope"), attrgetter("content")):
+        for message in messages:
+            with contextlib.suppress(Exception):  # `tokenize` meets the same error, and logs it
+                step(message)
+    return model.documents([tokenize(model, message) for message in messages])
 
-    Each step runs over the whole batch, which keeps the step's code in the processor's cache.
-    """
-    model, messages = MODELS[model_name], [raw.message() for raw in batch]
-    for message in messages:
-        if not bodies:
-            message.give_up_on_body()
-        with contextlib.suppress(Exception):  # `tokenize` meets the same error, and logs it
-            _ = message.content
-    tokenized = [tokenize(model, message) for message in messages]
+
+def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = True) -> Parsed:
+    """Summarise and tokenize a batch, or without `bodies` only its headers."""
+    messages = [raw.message() for raw in batch]
+    for message in messages if not bodies else ():
+        message.give_up_on_body()
+    documents = documents_of(MODELS[model_name], messages)
     texts = list(map(texts_of, messages))
     summaries = list(map(_summary, messages, batch))
-    return Parsed(summaries, write_texts(text_folder, texts), model.documents(tokenized))
+    return Parsed(summaries, write_texts(text_folder, texts), documents)
 
 
 def _summary(message: Message, raw: Raw) -> SummaryRow:
@@ -116,8 +120,8 @@ def _summary(message: Message, raw: Raw) -> SummaryRow:
 
 
 def ids_and_tokens(model_name: str, batch: list[Raw]) -> tuple[list[bytes], Documents]:
-    model, messages = MODELS[model_name], [raw.message() for raw in batch]
-    return [message.id for message in messages], model.documents([tokenize(model, message) for message in messages])
+    messages = [raw.message() for raw in batch]
+    return [message.id for message in messages], documents_of(MODELS[model_name], messages)
 
 
 def tokenize_numbered(model_name: str, batch: list[tuple[int, Raw]]) -> Documents:
@@ -125,8 +129,7 @@ def tokenize_numbered(model_name: str, batch: list[tuple[int, Raw]]) -> Document
 
 
 def tokenize_kept(model_name: str, batch: list[KeptMessage]) -> Documents:
-    model = MODELS[model_name]
-    return model.documents([tokenize(model, copy.message()) for copy in batch])
+    return documents_of(MODELS[model_name], [copy.message() for copy in batch])
 
 
 def without_tokens(model: Model) -> Documents:
@@ -143,7 +146,7 @@ def make_examples(batch: list[KeptMessage], bodies: bool = True) -> list[Example
     messages = [kept.message() for kept in batch]
     for message in messages if not bodies else ():
         message.give_up_on_body()
-    singles = DEFAULT_MODEL.documents([tokenize(DEFAULT_MODEL, message) for message in messages]).singles()
+    singles = documents_of(DEFAULT_MODEL, messages).singles()
     return [
         Example(kept.id, message.date or 0, message.envelope.recipients, message.envelope.list_id, tokens)
         for kept, message, tokens in zip(batch, messages, singles, strict=True)
