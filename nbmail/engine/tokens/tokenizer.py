@@ -1,7 +1,6 @@
 """Make the default model's tokens. docs/scoring.md says what each rule is for."""
 
 import functools
-import itertools
 import re
 import string
 
@@ -112,6 +111,8 @@ def _delivery_lines(message: Message) -> list[bytes]:
             lines.append(_header_lines(name, value if len(value) <= 2000 else unfolded(value)[:2000]))
             if name == b"delivered-to" and not mailbox:
                 mailbox = value[:_MOST_HEADER_BYTES]
+        elif _is_added_by_filter(name):
+            continue
         names.append(name)
     route = b"\n".join([unfolded(hop.rpartition(b";")[0] or hop)[:_MOST_HEADER_BYTES] for hop in hops[-_MOST_HOPS:]])
     receiver = _RECEIVER.search(hops[0], 0, 2000) if hops else None
@@ -121,7 +122,7 @@ def _delivery_lines(message: Message) -> list[bytes]:
         # Names and addresses part at their dots, so the pairs are parent domains and networks.
         Heading.ROUTE + route.translate(_ROUTE_WORDS),
         Heading.ROUTE_SHAPE + route.translate(_LINE_SHAPES),
-        Heading.HEADER_ORDER + b" ".join(itertools.filterfalse(_is_added_by_filter, names)),
+        Heading.HEADER_ORDER + b" ".join(names),
     ]
 
 
