@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, UNSURE, Floats, Ints, probability
+from nbmail.engine.arrays import HAM, SPAM, UNSURE, Bools, Floats, Ints, probability
 
 
 class Thresholds(NamedTuple):
@@ -55,10 +55,12 @@ class Judgement(NamedTuple):
 
     @property
     def score_for_clients(self) -> float:
-        """The score that a mail client is told: 1 or 0 where the user has decided, and 0.5 where there is none."""
-        if self.reason in BY_THE_USER:
-            return float(self.verdict == "spam")
-        return 0.5 if self.score is None else self.score
+        return float(scores_for_clients(*map(np.array, (self.verdict == "spam", self.reason, self.log_odds))))
+
+
+def scores_for_clients(is_spam: Bools, reasons: Ints, log_odds: Floats) -> Floats:
+    """Give the scores that a mail client is told: 1 or 0 where the user has decided, and 0.5 where there is none."""
+    return np.where(np.isin(reasons, BY_THE_USER), is_spam, np.nan_to_num(probability(log_odds), nan=0.5))
 
 
 def to_log_odds(probability: float) -> float:

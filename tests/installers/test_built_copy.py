@@ -97,6 +97,8 @@ def test_the_filter_judges_and_passes_mail_through(taught):
     spam = many("spam", 1)[0].replace(b"\n", b"\r\n") + b"\x1a\xff\r\n"
     assert re.sub(rb"X-Bogosity: Spam.*\n", b"", run("nbmail-filter", "-p", data=spam).stdout) == spam
     run("nbmail-filter", data=many("ham", 1)[0], code=1)
+    in_workers = run("nbmail-filter", "-M", "-T", "-e", data=mbox_bytes(many("ham", 600))).stdout
+    assert len(in_workers.splitlines()) == 600
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only its loader lists what it loads")

@@ -1,4 +1,7 @@
 import contextlib
+import errno
+import io
+import itertools
 import os
 import random
 import re
@@ -8,8 +11,12 @@ import sys
 
 import pytest
 
+from nbmail.integrations.bogofilter import main
 from nbmail.integrations.bogofilter.options import Options
 from nbmail.integrations.setup import program
+from nbmail.library.ingest.batch_jobs import Raw
+from nbmail.library.judging.arriving import Arrivals
+from nbmail.library.judging.traits import read_traits
 from tests.support import (
     at_second_account,
     call,
@@ -143,6 +150,71 @@ def test_the_message_comes_out_whole_whatever_goes_wrong(taught, home, tmp_path,
     done = bogofilter(*flags, data=SPAM, env=environment)
     assert (done.returncode, STAMP.findall(done.stdout), STAMP.sub(b"", done.stdout)) == (3, [b"Unsure"], SPAM)
     assert done.stderr.count(b"\n") == 1
+
+
+@pytest.fixture
+def in_workers(monkeypatch, capsysbinary):
+    """Run the filter so that a little mail is enough for workers, a temporary file and the whole model."""
+    monkeypatch.setattr("nbmail.library.ingest.worker_pool.FIRST_BATCH_ITEMS", 2)
+    monkeypatch.setattr("nbmail.library.ingest.worker_pool.BATCH_ITEMS", 3)
+    monkeypatch.setattr("nbmail.library.ingest.rereadable.MOST_HELD_BYTES", 2000)
+    monkeypatch.setattr("nbmail.library.ingest.rereadable.BLOCK", 700)
+    monkeypatch.setattr(Arrivals, "MOST_BY_PAGES", 4)
+
+    def run(*flags, data=b""):
+        capsysbinary.readouterr()
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        return main.run(list(map(str, flags))), capsysbinary.readouterr().out
+
+    return run
+
+
+MIXED = [invented(label, number) for number in range(8) for label in ("spam", "ham")]
+
+
+def test_workers_give_the_same_answers_in_order(taught, in_workers, library, tmp_path):
+    alone = [float(line) for line in bogofilter("-M", "-TT", data=mbox_bytes(MIXED)).stdout.split()]
+    paths = [write(tmp_path / str(number), raw) for number, raw in enumerate(MIXED)]
+    paths.insert(5, tmp_path / "absent")
+    _, printed = in_workers("-TT", "-b", data="\n".join(map(str, paths)).encode())
+    named, scores = zip(*(line.rsplit(" ", 1) for line in printed.decode().splitlines()), strict=True)
+    assert list(named) == list(map(str, paths))
+    assert list(map(float, scores)) == pytest.approx([*alone[:5], 0.5, *alone[5:]], rel=1e-4)
+    assert len(library.choices.flagged()) == 8
+
+
+def test_workers_teach_and_pass_an_mbox(in_workers, library):
+    code, passed = in_workers("-s", "-p", "-M", data=mbox_bytes(MIXED))
+    assert (code, STAMP.findall(passed), STAMP.sub(b"", passed)) == (0, [b"Spam"] * 16, mbox_bytes(MIXED))
+    assert library.labels.count() == 16
+
+
+def test_a_label_counts_at_once_after_the_whole_model_is_loaded(taught, library, monkeypatch):
+    monkeypatch.setattr(Arrivals, "MOST_BY_PAGES", 0)
+    arrivals, traits = Arrivals(library), read_traits("default", [Raw.whole(SPAM)])
+    before = arrivals.judge(traits).scores.leanings[0]
+    nbmail("train", "ham", write_mbox(library.home.parent / "more", many("spam", 10, 70)))
+    assert arrivals.judge(traits).scores.leanings[0] < before
+
+
+@pytest.mark.parametrize("failing", ["tempfile.TemporaryFile", "nbmail.library.judging.arriving.Arrivals.judge"])
+def test_an_mbox_comes_out_whole_after_a_failure_on_the_way(taught, in_workers, monkeypatch, failing):
+    judge, calls = Arrivals.judge, itertools.count()
+
+    def fail(*arguments, **_):
+        if arguments and next(calls) < 2:
+            return judge(*arguments)
+        raise OSError(errno.ENOSPC, "full")
+
+    monkeypatch.setattr(failing, fail)
+    code, passed = in_workers("-p", "-M", data=mbox_bytes(MIXED))
+    assert (code, STAMP.sub(b"", passed)) == (3, mbox_bytes(MIXED))
+
+
+@pytest.mark.parametrize("data", [b"", b"\n", SPAM + b"\n" + mbox_bytes([HAM])])
+def test_what_is_no_mbox_passes_as_one_message(in_workers, data):
+    _, passed = in_workers("-p", "-M", data=data)
+    assert (STAMP.findall(passed), STAMP.sub(b"", passed)) == ([b"Unsure"], data)
 
 
 def test_it_answers_while_other_programs_write(taught, home):

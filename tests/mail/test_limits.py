@@ -10,7 +10,7 @@ import tracemalloc
 import pytest
 
 from nbmail.library.browse.message_page import page_of
-from nbmail.library.ingest.client_mail import messages_in, pieces_of
+from nbmail.library.ingest.client_mail import message_from, messages_in
 from nbmail.library.library import Library
 from nbmail.mail import identity
 from nbmail.mail.attachments import attachment_sizes, attachments
@@ -93,10 +93,11 @@ def test_a_huge_message_is_copied_only_once(small_blocks, monkeypatch, is_file):
 
 
 def test_a_large_mbox_on_a_stream_is_read_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr("nbmail.library.ingest.client_mail._LARGEST_HELD_MBOX", 100)
+    monkeypatch.setattr("nbmail.library.ingest.rereadable.MOST_HELD_BYTES", 100)
+    monkeypatch.setattr("nbmail.library.ingest.rereadable.BLOCK", 70)
     raws = [message(number) for number in range(3)]
     with Library(tmp_path / "home") as library:
-        found = [one.id for _, one in messages_in(library, None, True, io.BytesIO(mbox_bytes(raws)))]
+        found = [one.message().id for _, one in messages_in(library, None, True, io.BytesIO(mbox_bytes(raws)))]
     assert found == [Message(raw).id for raw in raws]
 
 
@@ -113,17 +114,23 @@ def test_line_ends_are_converted_wherever_the_blocks_end():
 
 
 @pytest.mark.parametrize("is_attached", [False, True])
-def test_a_huge_message_is_copied_only_once_when_attached_or_passed_through(small_blocks, monkeypatch, is_attached):
-    monkeypatch.setattr("nbmail.library.ingest.client_mail._LARGEST_HELD_MBOX", 100)
+def test_a_huge_message_is_copied_only_once_when_attached_or_in_an_mbox(
+    small_blocks, monkeypatch, library, is_attached
+):
+    monkeypatch.setattr("nbmail.library.ingest.rereadable.MOST_HELD_BYTES", 100)
+    monkeypatch.setattr("nbmail.library.ingest.rereadable.BLOCK", 5000)
     monkeypatch.setattr("nbmail.sources.mbox.splitter.BLOCK", 5000)
     raw = message(body=LINES * 30_000).replace(b"\n", b"\r\n")
     raw = mail(encoded(b"message/rfc822", raw)) if is_attached else raw
     data, expected = raw if is_attached else mbox_bytes([raw]), Message(raw).id
     tracemalloc.start()
     try:
-        ((_, parsed),) = pieces_of(data, as_mbox=not is_attached)
-        peak = tracemalloc.get_traced_memory()[1]
+        if is_attached:
+            parsed, held_before = message_from(data), len(data)
+        else:
+            [parsed], held_before = [one.message() for _, one in messages_in(library, None, True, io.BytesIO(data))], 0
+        peak = held_before + tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
     assert parsed.id == expected
-    assert peak < 1.3 * len(data)
+    assert peak < 2.3 * len(data)

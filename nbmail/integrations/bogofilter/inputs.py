@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+
+_LIST_BYTES_AT_ONCE = 1 << 20
 
 
 def read(path: str | None) -> bytes:
@@ -29,13 +31,17 @@ def read_if_small(path: str, most_bytes: int) -> bytes | None:
         return None
 
 
-def read_into(held: list[bytes], paths: Iterable[str | None]) -> None:
-    """Add every input that can be read to `held`, then raise the first failure if there was one."""
-    failures = []
-    for path in paths:
-        try:
-            held.append(read(path))
-        except Exception as error:
-            failures.append(error)
-    if failures:
-        raise failures[0]
+def listed_paths() -> Iterator[list[str]]:
+    """Yield the paths that the standard input lists, in groups of those that have come so far.
+
+    A client may wait for their answers before it names the next.
+    """
+    unfinished = b""
+    while block := sys.stdin.buffer.read1(_LIST_BYTES_AT_ONCE):  # type: ignore[union-attr]
+        *lines, unfinished = (unfinished + block).split(b"\n")
+        yield _paths_in(lines)
+    yield _paths_in([unfinished])
+
+
+def _paths_in(lines: list[bytes]) -> list[str]:
+    return [path for line in lines if (path := os.fsdecode(line.rstrip(b"\r")))]

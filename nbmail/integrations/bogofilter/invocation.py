@@ -6,20 +6,21 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 
 from nbmail.data_directory import data_directory
 from nbmail.integrations.bogofilter.asking import LARGEST_MESSAGE, Answer, running_answer
 from nbmail.integrations.bogofilter.inputs import read, read_if_small
 from nbmail.integrations.bogofilter.options import Options
-from nbmail.integrations.bogofilter.output import complain, stamp_line, stamped, write
+from nbmail.integrations.bogofilter.output import UNSURE, complain, stamp_line, stamped, write
 
 TYPE_CHECKING = False  # importing `typing` would slow the filter down
 if TYPE_CHECKING:
     from nbmail.integrations.bogofilter.work import FilterWork
-    from nbmail.mail.message import Message
 
 _EXIT_CODES = {"spam": 0, "ham": 1, "unsure": 2}
+_MOST_ASKED_ABOUT = 30
+"""For more paths at once, loading the library takes less time than asking about each."""
 
 
 class Invocation:
@@ -30,29 +31,33 @@ class Invocation:
         self._work: FilterWork | None = None
         self._last_verdict = "unsure"
 
-    def finish(self, held: list[bytes]) -> tuple[int, bytes]:
-        """Judge or learn the mail, and return the exit code and what -p prints.
+    def finish(self, to_pass: Iterator[str | None]) -> int:
+        """Judge or learn the mail, and return the exit code.
 
-        Under -p the mail is in `held`; otherwise it is read from where the options say.
+        Under -p, the mail is at the paths in `to_pass`. Whatever fails, each one that is taken from there is printed.
         """
-        options, output = self._options, b""
+        options = self._options
         try:
-            if "p" in options:
-                output = b"".join(map(self._pass_through, held))
+            if "p" in options and "M" in options:
+                work = self._alone()
+                for path in to_pass:
+                    self._pass_mbox(work, path)
+            elif "p" in options:
+                for path in to_pass:
+                    self._pass_message(read(path))
             elif options.teaches:
                 # As bogofilter does, training takes an mbox for one even without -M.
-                work, as_mbox = self._alone(), "M" in options or not options.is_bulk
-                paths = options.inputs()
-                self._teach(found for path in paths for found in work.messages_in(path, as_mbox, sys.stdin.buffer))
+                as_mbox, stream = "M" in options or not options.is_bulk, sys.stdin.buffer
+                self._tell(self._alone().teach_paths(options.inputs(), as_mbox, stream, options.label, options.removed))
             else:
-                for path in options.inputs():
-                    for file, (verdict, score) in self._classify(path):
+                for paths in options.input_groups():
+                    for file, (verdict, score) in self._classify(paths):
                         self._last_verdict = verdict
                         self._print(file, verdict, score)
         finally:
             if self._work:
-                self._work.library.close()
-        return 0 if options.teaches or "e" in options else _EXIT_CODES[self._last_verdict], output
+                self._work.close()
+        return 0 if options.teaches or "e" in options else _EXIT_CODES[self._last_verdict]
 
     def _alone(self) -> FilterWork:
         from nbmail.integrations.bogofilter.work import FilterWork
@@ -65,17 +70,21 @@ class Invocation:
         """Whether asking can save time. It cannot for an mbox, or once the library is loaded."""
         return not (self._work or self._options.teaches or "M" in self._options)
 
-    def _classify(self, path: str | None) -> Iterable[tuple[str | None, Answer]]:
-        """Judge each message at `path`, or on the standard input. Each answer comes with its file's path."""
-        stream = sys.stdin.buffer
-        if self._may_ask and (message := read_if_small(path, LARGEST_MESSAGE) if path else read(None)) is not None:
-            if answer := running_answer(self._home, message):
-                return [(path, answer)]
-            stream = io.BytesIO(message)
-        work = self._alone()
-        messages = work.messages_in(path, "M" in self._options, stream)
-        # A client that lists paths waits for each answer, and gives up the whole batch on an error.
-        return work.judge_or_doubt(path, messages) if self._options.is_bulk else work.judge(messages)
+    def _classify(self, paths: Sequence[str | None]) -> Iterator[tuple[str | None, Answer]]:
+        """Judge each message at these paths, or on the standard input. Each answer comes with its file's path."""
+        stream, as_mbox = sys.stdin.buffer, "M" in self._options
+        while self._may_ask and 0 < len(paths) <= _MOST_ASKED_ABOUT:
+            message = read_if_small(path, LARGEST_MESSAGE) if (path := paths[0]) else read(None)
+            if message is None or not (answer := running_answer(self._home, message)):
+                stream = io.BytesIO(message or b"")
+                break
+            yield path, answer
+            paths = paths[1:]
+        if paths and self._options.is_bulk:
+            # A client that lists paths waits for each answer, and gives up the whole batch on an error.
+            yield from self._alone().judge_or_doubt(paths, as_mbox, stream)
+        elif paths:
+            yield from self._alone().judge_path(paths[0], as_mbox, stream)
 
     def _print(self, path: str | None, verdict: str, score: float) -> None:
         """Print an answer in the form that -T, -t or -v asks for, if one does."""
@@ -91,23 +100,34 @@ class Invocation:
         prefix = os.fsencode(path) + b" " if path and self._options.is_bulk else b""
         write(prefix + line.encode() + b"\n")
 
-    def _teach(self, messages: Iterable[tuple[object, Message]]) -> None:
-        count = self._alone().teach(messages, self._options.label, self._options.removed)
+    def _tell(self, taught: int) -> None:
+        """Say how many messages were taught, if -v asks for that."""
         if "v" in self._options:
             with contextlib.suppress(OSError):
-                print(f"# {count} message{'s' * (count != 1)}", file=sys.stderr)
+                print(f"# {taught} message{'s' * (taught != 1)}", file=sys.stderr)
 
-    def _pass_through(self, data: bytes) -> bytes:
-        """Return the mail with an X-Bogosity header on each message, after learning it if that is asked."""
-        judged = self._judge_pieces(data)
-        _, (self._last_verdict, _) = judged[-1]
-        return b"".join(stamped(piece, *answer) for piece, answer in judged)
+    def _pass_message(self, message: bytes) -> None:
+        """Print a message with an X-Bogosity header, after learning it if that is asked."""
+        options, answer = self._options, UNSURE
+        try:
+            if options.teaches:
+                self._tell(self._alone().teach_message(message, options.label, options.removed))
+            asked = running_answer(self._home, message) if self._may_ask else None
+            self._last_verdict, _ = answer = asked or self._alone().judge_message(message)
+        finally:
+            write(stamped(message, *answer))
 
-    def _judge_pieces(self, data: bytes) -> list[tuple[bytes, Answer]]:
-        """Judge each message in `data`. The parsed messages are let go on return, which leaves room for the output."""
-        if self._may_ask and (answer := running_answer(self._home, data)):
-            return [(data, answer)]
-        pieces = self._alone().pieces_of(data, as_mbox="M" in self._options)
-        if self._options.teaches:
-            self._teach(pieces)
-        return list(self._alone().judge(pieces))
+    def _pass_mbox(self, work: FilterWork, path: str | None) -> None:
+        """Print an mbox as `_pass_message` prints each message. After a failure, the rest is printed as it is."""
+        options, printed = self._options, 0
+        with work.opened_mbox(path, sys.stdin.buffer) as mbox:
+            try:
+                if options.teaches:
+                    self._tell(work.teach_mbox(mbox, options.label, options.removed))
+                for end, answer in work.judge_pieces(mbox):
+                    piece = stamped(mbox.read_at(printed, end - printed), *answer)
+                    printed, (self._last_verdict, _) = end, answer
+                    write(piece)
+            finally:
+                for block in mbox.last_reading(printed):
+                    write(block)

@@ -5,25 +5,25 @@ import sys
 from collections.abc import Sequence
 
 from nbmail import __version__
-from nbmail.integrations.bogofilter.inputs import read_into
+from nbmail.integrations.bogofilter.inputs import read
 from nbmail.integrations.bogofilter.options import USAGE, Options
 from nbmail.integrations.bogofilter.output import UNSURE, complain, stamped, write
 
 ERROR = 3
+_BLOCK_BYTES = 1 << 20
 _VERSION = f"nbmail-filter version {__version__} (speaks as bogofilter version 1.2.5)"
 
 
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and return its exit code. Under -p, the mail is printed whatever fails."""
-    held: list[bytes] = []
-    options = None
+    options, to_pass = None, iter(list[str | None]())
     try:
         options = Options(arguments)
         if not options.mistake and ("V" in options or "h" in options):
             print(USAGE if "h" in options else _VERSION)
             return 0
         if "p" in options and not (options.mistake and sys.stdin.isatty()):
-            read_into(held, options.inputs())
+            to_pass = options.inputs()
         if options.mistake:
             from nbmail.errors import NbmailError
 
@@ -31,14 +31,22 @@ def run(arguments: Sequence[str]) -> int:
         # Only now, so that even a broken installation gives the message back.
         from nbmail.integrations.bogofilter.invocation import Invocation
 
-        code, output = Invocation(options).finish(held)
-        held.clear()
-        write(output)
-        return code
+        return Invocation(options).finish(to_pass)
     except BaseException as error:
         with contextlib.suppress(BaseException):
-            for data in held:
-                write(data if options and "M" in options else stamped(data, *UNSURE))
+            for path in to_pass:
+                with contextlib.suppress(Exception):  # one that cannot be read must not hold back the others
+                    _give_back(path, is_mbox=bool(options and "M" in options))
         with contextlib.suppress(BaseException):
             complain(error)
         return ERROR
+
+
+def _give_back(path: str | None, is_mbox: bool) -> None:
+    """Print mail that was not judged: a message as unsure, and an mbox as it is."""
+    if not is_mbox:
+        write(stamped(read(path), *UNSURE))
+        return
+    with open(path, "rb") if path else contextlib.nullcontext(sys.stdin.buffer) as mbox:
+        while block := mbox.read(_BLOCK_BYTES):
+            write(block)

@@ -3,8 +3,9 @@
 import getopt
 import os
 import re
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+from nbmail.integrations.bogofilter.inputs import listed_paths
 
 USAGE = """Usage: nbmail-filter [OPTION...] < MESSAGE
 
@@ -91,11 +92,14 @@ class Options:
         """Whether the mail is named by a list of paths, each of which needs an answer."""
         return "b" in self or "B" in self
 
-    def inputs(self) -> Iterable[str | None]:
-        """Give the paths to read, where None stands for the standard input."""
+    def input_groups(self) -> Iterable[Sequence[str | None]]:
+        """Give the paths to read, in groups that need their answers before the next. None is the standard input."""
         if "b" in self:
-            return filter(None, (os.fsdecode(line.rstrip(b"\r\n")) for line in sys.stdin.buffer))
-        return self.paths if "B" in self else [self.input]
+            return listed_paths()
+        return [self.paths if "B" in self else [self.input]]
+
+    def inputs(self) -> Iterator[str | None]:
+        return (path for group in self.input_groups() for path in group)
 
 
 def _refusal(name: str, arguments: Sequence[str]) -> str:

@@ -70,7 +70,7 @@ class _Service:
         if work.must_learn_first():
             return DECLINED
         began = time.thread_time()
-        answer = work.judge_one(message)
+        answer = work.judge_message(message)
         self._bytes_judged += len(message)
         if self._bytes_judged > _MOST_BYTES_BETWEEN_TIDYING:
             self._bytes_judged = 0

@@ -1,6 +1,6 @@
 """Learn from the messages that a mail client or a server reports as spam or ham."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from nbmail.errors import NbmailError
 from nbmail.library.changes.commit import Change, Draft, commit
@@ -16,15 +16,31 @@ from nbmail.wording import sentences, tr
 
 def teach(library: Library, messages: Iterable[Message], label: str | None, remove: Sequence[str] = ()) -> int:
     """Give messages `label`, or else remove those of their labels that are in `remove`. Return how many there were."""
-    kept_messages = [KeptMessage.of(message) for message in messages if message.raw and not message.raw.isspace()]
+    return teach_kept(library, kept_copies(messages), label, remove)
+
+
+def kept_copies(messages: Iterable[Message]) -> Iterator[KeptMessage]:
+    """Make the copy that a label keeps, of each message that is not blank."""
+    return (KeptMessage.of(message) for message in messages if message.raw and not message.raw.isspace())
+
+
+def teach_kept(library: Library, copies: Iterable[KeptMessage], label: str | None, remove: Sequence[str]) -> int:
+    """Do as `teach` does, with the messages' kept copies."""
+    ids = []
+
+    def read(_library: Library, _task: Task) -> Iterator[KeptMessage]:
+        for kept in copies:
+            ids.append(kept.id)
+            if label:
+                yield kept
 
     def edit(draft: Draft) -> Action:
-        held = library.labels.labels_of([kept.id for kept in kept_messages])
-        draft.labels = {kept.id: label for kept in kept_messages if label or held.get(kept.id) in remove}
+        held = library.labels.labels_of(ids)
+        draft.labels = {key: label for key in ids if label or held.get(key) in remove}
         return Action(Verb.MARK, label, len(draft.labels))
 
-    commit(library, Change(edit, lambda _library, _task: kept_messages if label else ()))
-    return len(kept_messages)
+    commit(library, Change(edit, read))
+    return len(ids)
 
 
 def train_and_back_up(library: Library) -> str:

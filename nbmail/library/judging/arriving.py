@@ -3,20 +3,23 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from nbmail.engine.arrays import UNLABELLED, Ints
 from nbmail.engine.explanation import Explanation, explain
+from nbmail.engine.models import Model
 from nbmail.engine.scoring import Scorer, Scores
 from nbmail.engine.tokens.fields import Tokenized
-from nbmail.engine.verdicts import Judgement, Reason
+from nbmail.engine.verdicts import Reason
 from nbmail.errors import NbmailError
 from nbmail.library import settings
 from nbmail.library.definitions import NO_CATEGORY, Definitions, load_definitions
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.judging.judge import Judge
 from nbmail.library.judging.rules import NO_RULE, Origins, apply_definitions
+from nbmail.library.judging.traits import Traits
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
 from nbmail.library.model.category_model import CategoryGuesses, Guesser
@@ -42,9 +45,6 @@ class JudgedMessages(Judge):
     tokenized: Sequence[Tokenized]
     lessons: Ints
     scorer: Scorer | None
-
-    def judgements(self) -> list[Judgement]:
-        return [self.judgement(row) for row in range(len(self.messages))]
 
     def explanation(self, row: int = 0) -> Explanation:
         """Split a message's score into its clues, and name any rule that overrules it."""
@@ -80,46 +80,77 @@ def judge_messages(
     library: Library, messages: Sequence[Message], trained: Trained | None = None, guesser: Guesser | None = None
 ) -> JudgedMessages:
     """Judge messages with the stored model, or with one that is loaded already. Categories are guessed by `guesser`."""
-    model, ids = trained.scorer.model if trained else library.model, [message.id for message in messages]
+    model = trained.scorer.model if trained else library.model
     tokenized = [batch_jobs.tokenize(model, message) for message in messages]
-    documents, stored = model.documents(tokenized), library.labels.stored_labels(ids)
+    traits = Traits.of(messages, model.documents(tokenized))
+    scorer, lessons = _scorer_and_lessons(library, model, traits, trained)
+    judge = _judge(library, traits, scorer, lessons)
+    if guesser:
+        judge = replace(judge, guessed=guesser.guess_messages(messages))
+    return JudgedMessages(**vars(judge), messages=messages, tokenized=tokenized, lessons=lessons, scorer=scorer)
+
+
+class Arrivals:
+    """Judges batch after batch with the stored model, which it keeps up to date. It guesses no categories."""
+
+    MOST_BY_PAGES = 100
+    """After this many messages, loading the whole model is quicker than reading the pages that each batch needs."""
+
+    def __init__(self, library: Library) -> None:
+        self._library, self._count = library, 0
+        self._trained: Trained | None = None
+
+    @cached_property
+    def model(self) -> Model:
+        return self._library.model
+
+    def judge(self, traits: Traits) -> Judge:
+        library = self._library
+        self._count += len(traits.ids)
+        if not self._trained or self._trained.stamp != library.labels.stamp():
+            training.catch_up_unless_busy(library)
+            self._trained = training.as_stored(library, self.model) if self._count > self.MOST_BY_PAGES else None
+        return _judge(library, traits, *_scorer_and_lessons(library, self.model, traits, self._trained))
+
+
+def _scorer_and_lessons(
+    library: Library, model: Model, traits: Traits, trained: Trained | None
+) -> tuple[Scorer | None, Ints]:
+    """Get a scorer for these messages, and what it has learnt from each."""
     if trained:
-        scorer: Scorer | None = trained.scorer
-        learnt = {key: trained.lesson_of(key) for key in ids}
-    else:
-        scorer, learnt = training.stored_scorer(library, model, documents.ids, ids)
-    lessons = np.array([learnt.get(key, UNLABELLED) for key in ids])
-    definitions = load_definitions(library, only_for=ids)
-    return JudgedMessages(
+        return trained.scorer, np.array([trained.lesson_of(key) for key in traits.ids])
+    scorer, learnt = training.stored_scorer(library, model, traits.documents.ids, traits.ids)
+    return scorer, np.array([learnt.get(key, UNLABELLED) for key in traits.ids])
+
+
+def _judge(library: Library, traits: Traits, scorer: Scorer | None, lessons: Ints) -> Judge:
+    ids = traits.ids
+    stored, definitions = library.labels.stored_labels(ids), load_definitions(library, only_for=ids)
+    return Judge(
         labels=np.array([MEANINGS[stored.get(key)].label for key in ids]),
-        model_scores=scorer.score(documents, lessons) if scorer else Scores.unknown(len(ids)),
-        applied=apply_definitions(definitions, _origins(library, messages, definitions)),
-        guessed=guesser.guess_messages(messages) if guesser else CategoryGuesses.blank(len(ids)),
+        model_scores=scorer.score(traits.documents, lessons) if scorer else Scores.unknown(len(ids)),
+        applied=apply_definitions(definitions, _origins(library, traits, definitions)),
+        guessed=CategoryGuesses.blank(len(ids)),
         thresholds=library.setting(settings.THRESHOLDS),
         has_model=scorer is not None,
-        messages=messages,
-        tokenized=tokenized,
-        lessons=lessons,
-        scorer=scorer,
     )
 
 
-def _origins(library: Library, messages: Sequence[Message], definitions: Definitions) -> Origins:
-    ids, addresses, places = [one.id for one in messages], [one.sender for one in messages], np.arange(len(messages))
-    envelopes, known = [one.envelope for one in messages], acquaintances.look_up(library.labels, addresses)
+def _origins(library: Library, traits: Traits, definitions: Definitions) -> Origins:
+    ids, places, known = traits.ids, np.arange(len(traits.ids)), acquaintances.look_up(library.labels, traits.senders)
     # Only a rule asks where mail lies, and only of the user's own. So the filter seldom needs to open the index.
-    may_be_own = (known & Acquaintance.OWN > 0) | [envelope.proof is Proof.NOT_DELIVERED for envelope in envelopes]
+    may_be_own = (known & Acquaintance.OWN > 0) | (traits.proofs == Proof.NOT_DELIVERED)
     own = list(itertools.compress(ids, may_be_own)) if definitions.rules else []
     outgoing = _outgoing_among(library, own) if own else set()
     return Origins(
         ids,
-        addresses,
+        traits.senders,
         places,
-        [envelope.list_id for envelope in envelopes],
+        traits.list_ids,
         places,
-        [envelope.list_carrier for envelope in envelopes],
+        traits.list_carriers,
         places,
-        np.array([envelope.proof for envelope in envelopes], np.int64),
+        traits.proofs,
         known,
         np.array([key in outgoing for key in ids], np.bool_),
     )

@@ -120,6 +120,19 @@ def stored_scorer(
         return Scorer(extractor, calibration, library.setting(settings.GOOD_MAIL_IN)), store.lessons_of(ids)
 
 
+@rebuilds_if_damaged
+def as_stored(library: Library, model: Model) -> Trained | None:
+    """Load all of the stored model without waiting or learning. Return None unless it reflects the labels."""
+    store = library.model_stores[model.name]
+    with library.labels.reading(), store.reading():
+        stamp, calibration = library.labels.stamp(), store.calibration()[0]
+        if not calibration or store.stamp(model.key) != stamp:
+            return None
+        extractor = FeatureExtractor(model, store.counts(), bulk=True)
+        scorer = Scorer(extractor, calibration, library.setting(settings.GOOD_MAIL_IN))
+        return Trained(scorer, dict(library.labels.since(-1)), stamp)
+
+
 def _usable_calibration(store: ModelStore) -> bool:
     calibration = store.calibration()[0]
     return bool(calibration and not calibration.is_outgrown(store.totals().table[MESSAGES]))
