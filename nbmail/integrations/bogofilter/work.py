@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property, partial
 from pathlib import Path
-from typing import BinaryIO, Self, TypeVar
+from typing import BinaryIO, NoReturn, Self, TypeVar
 
 from nbmail.engine.arrays import NAMES, SPAM, UNLABELLED
 from nbmail.engine.verdicts import scores_for_clients
@@ -23,7 +23,6 @@ from nbmail.library.judging.traits import Traits, read_traits
 from nbmail.library.library import Library
 from nbmail.library.model import training
 from nbmail.library.task import Task
-from nbmail.store.labels import KeptMessage
 
 Tag = TypeVar("Tag")
 Result = TypeVar("Result")
@@ -130,7 +129,7 @@ class FilterWork:
 
     def _teach(self, tagged: Iterable[tuple[object, Raw]], label: str | None, removed: Sequence[str]) -> int:
         """Set or remove the messages' labels, and return how many messages there were."""
-        batches = self._in_batches(_kept_copies, tagged, rescue=_give_up)
+        batches = self._in_batches(teaching.kept_copies_of_batch, tagged, rescue=_give_up)
         copies = (kept for _, pieces in batches for _, some in pieces for kept in some)
         count = teaching.teach_kept(self.library, copies, label, removed)
         if failure := teaching.train_and_back_up(self.library):
@@ -161,9 +160,5 @@ class FilterWork:
         return pool.run(function, all_jobs, lambda raws: pool.one_by_one(function, raws, rescue))
 
 
-def _kept_copies(batch: list[Raw]) -> list[KeptMessage]:
-    return list(teaching.kept_copies(raw.message() for raw in batch))
-
-
-def _give_up(_: Raw) -> list[KeptMessage]:
+def _give_up(_: Raw) -> NoReturn:
     raise WorkerDied

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from nbmail.errors import NbmailError
 from nbmail.library.changes.commit import Change, Draft, commit
+from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.library import Library
 from nbmail.library.model import training
 from nbmail.library.task import Task
@@ -16,12 +17,16 @@ from nbmail.wording import sentences, tr
 
 def teach(library: Library, messages: Iterable[Message], label: str | None, remove: Sequence[str] = ()) -> int:
     """Give messages `label`, or else remove those of their labels that are in `remove`. Return how many there were."""
-    return teach_kept(library, kept_copies(messages), label, remove)
+    return teach_kept(library, _kept_copies(messages), label, remove)
 
 
-def kept_copies(messages: Iterable[Message]) -> Iterator[KeptMessage]:
+def _kept_copies(messages: Iterable[Message]) -> Iterator[KeptMessage]:
     """Make the copy that a label keeps, of each message that is not blank."""
     return (KeptMessage.of(message) for message in messages if message.raw and not message.raw.isspace())
+
+
+def kept_copies_of_batch(batch: list[Raw]) -> list[KeptMessage]:
+    return list(_kept_copies(raw.message() for raw in batch))
 
 
 def teach_kept(library: Library, copies: Iterable[KeptMessage], label: str | None, remove: Sequence[str]) -> int:
