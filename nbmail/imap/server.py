@@ -28,6 +28,10 @@ Result = TypeVar("Result")
 
 FILED_KEYWORD = "nbmail_filed"
 """The keyword on mail that nbmail has moved. It tells nbmail on another computer that the user did not move it."""
+RETURNED_KEYWORD = "nbmail_returned"
+"""Marks mail that nbmail has returned from a folder although the user has not called it good."""
+REFILED_KEYWORD = "nbmail_refiled"
+"""Marks mail that nbmail has filed once more although the user has not called it spam."""
 HIGHEST_UID = 1 << 62
 """No UID is higher, even on a server that passes the standard's 32 bits."""
 
@@ -189,16 +193,17 @@ class Server:
         with self.connection.optional("SUBSCRIBE"):
             self._client.subscribe_folder(folder)  # many clients show only subscribed folders
 
-    def set_keyword(self, uids: Sequence[int], is_set: bool) -> None:
-        """Give messages nbmail's keyword, or take it away."""
-        with self.connection.optional("nbmail's keyword"):  # not every server keeps keywords
-            (self._client.add_flags if is_set else self._client.remove_flags)(uids, [FILED_KEYWORD], silent=True)
+    def set_keyword(self, uids: Sequence[int], keyword: str, is_set: bool) -> None:
+        """Give messages one of nbmail's keywords, or take it away."""
+        if uids:
+            with self.connection.optional("nbmail's keyword"):  # not every server keeps keywords
+                (self._client.add_flags if is_set else self._client.remove_flags)(uids, [keyword], silent=True)
 
     @_translates_errors
     def move(self, uids: Sequence[int], target: str) -> NewUids:
         """Move messages to another folder, and return their new UIDs as far as the server tells them."""
         self.check_can_move()
-        self.set_keyword(uids, True)
+        self.set_keyword(uids, FILED_KEYWORD, True)
         if "MOVE" in self._capabilities:
             self._client.move(uids, target)
         else:

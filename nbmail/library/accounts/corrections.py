@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from nbmail.imap.folders import INBOX, SPAM_FOLDER
-from nbmail.imap.server import Server
-from nbmail.library.accounts import moving
+from nbmail.imap.server import REFILED_KEYWORD, RETURNED_KEYWORD, Server
+from nbmail.library.accounts import keywords, moving
 from nbmail.library.accounts.keywords import has_filed_keyword
 from nbmail.library.accounts.mirrored_messages import message_of, with_ids
 from nbmail.library.changes import teaching
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.store.mirror import FiledSpam, Mirror, MirroredCopy
+from nbmail.store.mirror import FiledSpam, Mirror, MirroredCopy, MirroredFolder
 from nbmail.store.moves import Purpose
 
 _log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def learn(library: Library, mirror: Mirror, server: Server, rescuing_folders: se
 
     The labels are saved before the folder's new state, so a crash only repeats the work.
     """
-    spam_folder = next((folder for folder in mirror.folders().values() if folder.shown == SPAM_FOLDER), None)
+    spam_folder = spam_folder_in(mirror)
     if spam_folder and spam_folder.problem:
         return Learnt()
     account = server.account.name
@@ -46,11 +46,20 @@ def learn(library: Library, mirror: Mirror, server: Server, rescuing_folders: se
         for start in range(0, len(copies), _TAUGHT_AT_ONCE):
             task.check()
             teaching.teach(library, (message_of(mirror, one) for one in copies[start : start + _TAUGHT_AT_ONCE]), label)
-    moving.mark_rescued(mirror, server, list(rescued.values()))
+    moving.mark_users_moves(mirror, server, [*spam, *rescued.values()])
     changes.record()
     if spam or ham:
         _log.info("%s: learnt %d as spam and %d as ham from the user's moves", account, len(spam), len(ham))
     return Learnt(len(spam), len(ham))
+
+
+def spam_folder_in(mirror: Mirror) -> MirroredFolder | None:
+    return next((folder for folder in mirror.folders().values() if folder.shown == SPAM_FOLDER), None)
+
+
+def keeps_keywords(mirror: Mirror) -> bool:
+    """Tell whether the server has been seen to keep nbmail's keyword."""
+    return bool(mirror.meta("keeps_keywords"))
 
 
 def note_empty_spam_folder(mirror: Mirror) -> None:
@@ -91,7 +100,7 @@ class _SpamFolderChanges:
         self._last_moves = library.moves.last_of(account, ids) | {move.id: move for move in self._unfinished}
         self._unseen = {key: move for key, move in self._last_moves.items() if move.number > seen_up_to}
         self._is_first_look = not mirror.meta("knows_spam_folder")
-        self._keeps_keywords = bool(mirror.meta("keeps_keywords")) or any(map(has_filed_keyword, changed))
+        self._keeps_keywords = keeps_keywords(mirror) or any(map(has_filed_keyword, changed))
         self._states: dict[bytes, FiledSpam | None] = {}
 
     def entering(self) -> list[MirroredCopy]:
@@ -109,7 +118,8 @@ class _SpamFolderChanges:
             was_out = key in earlier or (key in moves and moves[key].purpose is not Purpose.SPAM)
             was_filed = key in moves or key in flagged or has_filed_keyword(copy)
             is_own_move = key in self._unseen and self._unseen[key].purpose is Purpose.SPAM
-            if copy[:2] in arrived and not is_own_move and (was_out or not was_filed):
+            is_nbmails_move = is_own_move or keywords.has(copy, REFILED_KEYWORD)
+            if copy[:2] in arrived and not is_nbmails_move and (was_out or not was_filed):
                 spam.append(copy)
         return spam
 
@@ -139,7 +149,7 @@ class _SpamFolderChanges:
             elif left_at is None and self._is_downloaded:
                 # A renamed or unticked spam folder may come back. Its mail is forgotten, so that this teaches nothing.
                 self._states[key] = FiledSpam(date, time.time()) if self._folder else None
-        return rescued
+        return {key: copy for key, copy in rescued.items() if not keywords.has(copy, RETURNED_KEYWORD)}
 
     def record(self) -> None:
         mirror = self._mirror

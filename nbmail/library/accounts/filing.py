@@ -46,6 +46,8 @@ class _Position(NamedTuple):
     """The UIDs of new mail below `next_uid` that is still to be downloaded, judged or moved."""
     first_uids: Mapping[str, int] = MappingProxyType({})
     """For a switch that was put on after the other, the first UID that it applies to. The key is its purpose."""
+    spam_next_uid: int | None = None
+    """The spam folder's next UID, when filing last looked at the inbox."""
 
 
 def _position_in(mirror: Mirror) -> _Position:
@@ -64,7 +66,7 @@ def start_from_now(mirror: Mirror, server: Server, earlier: Account | None = Non
         _store(mirror, position._replace(first_uids={**position.first_uids, added: state.next_uid}))
     else:
         mirroring.forget_late_uids(mirror)
-        _store(mirror, _Position(state.validity, state.next_uid, int(time.time())))
+        _store(mirror, _Position(state.validity, state.next_uid, int(time.time()), spam_next_uid=_spam_end(mirror)))
 
 
 def forget_position(mirror: Mirror) -> None:
@@ -141,17 +143,42 @@ def _queue_new_deliveries(mirror: Mirror, next_uid: int, log: MessageLog) -> _Po
         oldest = position.since - _CLOCK_SLACK
         new = log.leave_out(copies, lambda copy: copy.date < oldest, "its date is too old for a delivery")
         new = log.leave_out(new, keywords.has_filed_keyword, _MOVED_BEFORE)
+        doubtful = _uids_that_may_be_rescued(mirror, position, copies)
+        new = log.leave_out(new, lambda copy: copy.uid in doubtful, "it may have been filed and rescued")
         position = position._replace(
             next_uid=max(position.next_uid, copies[-1].uid + 1),
             since=max(position.since, min(int(time.time()), max(copy.date for copy in copies))),
             waiting=[*position.waiting, *(copy.uid for copy in new)],
         )
     first_uids = {purpose: min(uid, next_uid) for purpose, uid in position.first_uids.items()}
-    position = position._replace(next_uid=min(position.next_uid, next_uid), first_uids=first_uids)
+    position = position._replace(
+        next_uid=min(position.next_uid, next_uid), first_uids=first_uids, spam_next_uid=_spam_end(mirror)
+    )
     if position != before:
         _store(mirror, position)
     mirroring.forget_late_uids(mirror)
     return position
+
+
+def _uids_that_may_be_rescued(mirror: Mirror, position: _Position, new: Sequence[MirroredCopy]) -> set[int]:
+    """Find the inbox's new mail that another computer may have filed, and the user rescued, since the last sync.
+
+    Without keywords, the only trace is a UID that came and went unseen in the spam folder, and another in the inbox.
+    """
+    spam = corrections.spam_folder_in(mirror)
+    if not spam or position.spam_next_uid is None or corrections.keeps_keywords(mirror):
+        return set()
+    given_out = range(position.spam_next_uid, spam.next_uid)
+    if len(mirror.uids_in(spam.name, given_out)) == len(given_out):
+        return set()
+    uids = [copy.uid for copy in new if copy.uid >= position.next_uid]
+    return {uid for without_gaps, uid in enumerate(uids, position.next_uid) if uid > without_gaps}
+
+
+def _spam_end(mirror: Mirror) -> int:
+    """Return the spam folder's next UID."""
+    spam = corrections.spam_folder_in(mirror)
+    return spam.next_uid if spam else 1
 
 
 def plan_moves(

@@ -1,7 +1,10 @@
 """Tell from a message's IMAP flags whether the user wants it left where it is."""
 
-from nbmail.imap.server import FILED_KEYWORD
+from nbmail.imap.server import FILED_KEYWORD, REFILED_KEYWORD, RETURNED_KEYWORD
 from nbmail.store.mirror import MirroredCopy
+
+UNDOING = (RETURNED_KEYWORD, REFILED_KEYWORD)
+"""These tell another computer that a message's last move only undid an earlier one, and so teaches nothing."""
 
 _PROTECTING = {"$notjunk", "notjunk", "\\flagged", "\\answered", "\\draft", "\\deleted"}
 _THUNDERBIRDS = "nonjunk"
@@ -22,7 +25,11 @@ def is_starred_or_answered(flags: str) -> bool:
 
 def has_filed_keyword(copy: MirroredCopy) -> bool:
     """Tell whether nbmail has moved a copy or seen it rescued, on this computer or another."""
-    return FILED_KEYWORD in copy.flags.split()
+    return has(copy, FILED_KEYWORD)
+
+
+def has(copy: MirroredCopy, keyword: str) -> bool:
+    return keyword in copy.flags.split()
 
 
 def with_history(flags: str, earlier: str) -> str:

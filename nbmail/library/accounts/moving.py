@@ -9,7 +9,7 @@ from nbmail.engine.verdicts import Reason
 from nbmail.imap.failures import Refused
 from nbmail.imap.folders import INBOX
 from nbmail.imap.listed_messages import ListedMessage
-from nbmail.imap.server import Server
+from nbmail.imap.server import FILED_KEYWORD, REFILED_KEYWORD, RETURNED_KEYWORD, Server
 from nbmail.library.accounts import keywords
 from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.mirrored_messages import is_same_message, with_ids
@@ -39,6 +39,15 @@ class PlannedMove(NamedTuple):
         if (self.purpose, self.reason) == (Purpose.SPAM, Reason.LABEL.code):
             return self.is_marked_in_bulk and keywords.is_starred_or_answered(flags)
         return self.target != INBOX and keywords.is_protected(flags)
+
+    @property
+    def undoing_keyword(self) -> str | None:
+        """The keyword by which another computer can tell that this move is not the user's verdict, if it needs one."""
+        if self.reason == Reason.LABEL.code:
+            return None
+        if self.purpose is Purpose.TAKING_BACK:
+            return RETURNED_KEYWORD
+        return REFILED_KEYWORD if self.purpose is Purpose.SPAM and keywords.has_filed_keyword(self.copy) else None
 
 
 @dataclass
@@ -108,6 +117,11 @@ def _move_batch(
         Move(server.account.name, key, purpose, reason, score, source, validity, copy.uid, target, next_uid)
         for key, copy, _, purpose, reason, score, _ in plans
     )
+    for keyword in keywords.UNDOING:
+        wanted = {plan.copy.uid for plan in plans if plan.undoing_keyword == keyword}
+        held = {plan.copy.uid for plan in plans if keywords.has(plan.copy, keyword)}
+        server.set_keyword(sorted(wanted), keyword, True)
+        server.set_keyword(sorted(held - wanted), keyword, False)
     new_uids = server.move([plan.copy.uid for plan in plans], target)
     library.moves.finish(numbers)
     for plan in plans:
@@ -147,15 +161,23 @@ def finish_interrupted(library: Library, mirror: Mirror, server: Server, task: T
             server.open(source, validity, to_change=True)
             server.remove_copied(copied)
             has_changed = True
-        if stayed := [one.uid for one in moves if one.number in untouched and one.purpose is not Purpose.TAKING_BACK]:
+        if stayed := [one for one in moves if one.number in untouched]:
             server.open(source, validity, to_change=True)
-            server.set_keyword(stayed, False)  # it would say that they were filed and rescued
+            _remove_keywords_of(server, stayed)
             has_changed = True
         text = "%s: of %d interrupted moves to %s, %d had not begun and the others are now finished"
         _log.info(text, server.account.name, len(moves), target, len(untouched))
         library.moves.cancel(untouched)
         library.moves.finish(one.number for one in moves if one.number not in untouched)
     return has_changed
+
+
+def _remove_keywords_of(server: Server, cancelled: Sequence[Move]) -> None:
+    """Take away the keywords that were set for these moves, since they would tell of a move that did not happen."""
+    returns = [move.uid for move in cancelled if move.purpose is Purpose.TAKING_BACK]
+    filings = [move.uid for move in cancelled if move.purpose is not Purpose.TAKING_BACK]
+    for uids, keyword in ((returns, RETURNED_KEYWORD), (filings, REFILED_KEYWORD), (filings, FILED_KEYWORD)):
+        server.set_keyword(uids, keyword, False)
 
 
 def _still_in_source(mirror: Mirror, moves: Sequence[Move], task: Task) -> set[int]:
@@ -165,13 +187,26 @@ def _still_in_source(mirror: Mirror, moves: Sequence[Move], task: Task) -> set[i
     return {copy.uid for key, copy in with_ids(mirror, copies, task) if key == ids[copy.uid]}
 
 
-def mark_rescued(mirror: Mirror, server: Server, rescued: Sequence[MirroredCopy]) -> None:
-    """Give nbmail's keyword to mail that is back in the inbox without it, so that no other computer files it."""
-    uids = [copy.uid for copy in rescued if copy.folder == INBOX and not keywords.has_filed_keyword(copy)]
-    if uids and server.account.is_filing:
-        with server.connection.optional("marking rescued mail"):
-            server.open(INBOX, mirror.folders()[INBOX].validity, to_change=True)
-            server.set_keyword(uids, True)
+def mark_users_moves(mirror: Mirror, server: Server, moved: Sequence[MirroredCopy]) -> None:
+    """Correct the keywords of mail that the user has moved into the spam folder or out of it.
+
+    Mail that is back in the inbox gets nbmail's keyword, so that no other computer files it. The keyword of an earlier
+    undoing goes, so that the user's next move teaches too.
+    """
+    changes = {
+        (INBOX, FILED_KEYWORD, True): [
+            copy.uid for copy in moved if copy.folder == INBOX and not keywords.has_filed_keyword(copy)
+        ]
+    }
+    for copy in moved:
+        for keyword in keywords.UNDOING:
+            if keywords.has(copy, keyword):
+                changes.setdefault((copy.folder, keyword, False), []).append(copy.uid)
+    for (folder, keyword, is_set), uids in changes.items():
+        if uids and server.account.is_filing:
+            with server.connection.optional("marking the mail that the user has moved"):
+                server.open(folder, mirror.folders()[folder].validity, to_change=True)
+                server.set_keyword(uids, keyword, is_set)
 
 
 def plan_taking_back(mirror: Mirror, moves: Sequence[Move], task: Task) -> list[PlannedMove]:
