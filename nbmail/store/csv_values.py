@@ -17,6 +17,8 @@ class CsvUse(enum.StrEnum):
     EXPORTED_GUESS = enum.auto()
     IMPORTED_LABEL = enum.auto()
     IMPORTED_CATEGORY = enum.auto()
+    UNRECORDED_CATEGORY = enum.auto()
+    """The message had a category before exports were recorded, so an old file may name any. It has no text."""
 
 
 class CsvValue(NamedTuple):

@@ -196,6 +196,11 @@ def _index_the_moves(file: sqlite3.Connection, home: Path | None) -> None:
     _run(file, "CREATE INDEX moves_by_id ON moves (id); CREATE INDEX moves_by_state ON moves (account, is_done)")
 
 
+def _note_unrecorded_categories(file: sqlite3.Connection, home: Path | None) -> None:
+    # A category that has left the undo history may still be in a CSV that release 0.2.0 exported.
+    file.execute("INSERT INTO csv_values SELECT id, 'unrecorded_category', '' FROM entries WHERE kind = 'assignment'")
+
+
 STEPS: tuple[Migration, ...] = (
     _start_with_labels,
     _keep_confirmations_with_labels,
@@ -207,6 +212,7 @@ STEPS: tuple[Migration, ...] = (
     _take_in_correspondents,
     _remember_csv_values,
     _index_the_moves,
+    _note_unrecorded_categories,
 )
 """A file's format is the number of these steps that have been run on it."""
 

@@ -73,6 +73,19 @@ def test_a_csv_from_format_6_reverts_no_later_label(home, tmp_path):
     assert column("label")[0] == "ham"
 
 
+def test_a_csv_from_format_6_reverts_no_category_whose_change_has_left_the_history(home, tmp_path):
+    nbmail("add", write_mbox(tmp_path / "box", many("ham", 4)))
+    changed, removed, cleared, _ = ids = column("id")
+    nbmail("categories", "put", "Home", changed, removed, cleared)
+    nbmail("categories", "put", "none", removed)
+    query(home / "labels.sqlite", "PRAGMA user_version = 10")
+    rows = "".join(f"{key},{'none' if key == cleared else 'Work'},\n" for key in ids)
+    said = nbmail("import", write(tmp_path / "old.csv", f"id,category,guessed_category\n{rows}".encode())).err
+    assert (column("category"), said.count("seems older")) == (["Home", None, None, "Work"], 2)
+    nbmail("import", write(tmp_path / "own.csv", f"id,category\n{changed},Work".encode()))
+    assert column("category")[0] == "Work"
+
+
 def test_format_6s_correspondents_are_known_before_its_index_is_made_again(home):
     open_lately(home, 6)
     query(home / "index.sqlite", "CREATE TABLE correspondents AS SELECT 'ada@example.org' AS address, 0 AS is_own")

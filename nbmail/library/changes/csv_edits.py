@@ -67,7 +67,15 @@ class CsvEdits:
             return _unless_guessed(line, cell, held)
         if name := self._among(line, cell, [held, *exported] if held and "guessed_category" in row else exported):
             return _unless_overtaken(line, name, held)
+        if self._may_hold_unrecorded_category(key, row):
+            return _unless_overtaken(line, cell, held)
         return self._name_meant(line, cell)
+
+    def _may_hold_unrecorded_category(self, key: bytes, row: Mapping[str, str]) -> bool:
+        """Tell whether a row may be as an export wrote it before nbmail kept a record of its exports."""
+        is_from_export = "guessed_category" in row or "reason" in row
+        is_edited = bool(row.get("guessed_category")) or folded(row["category"]) == NONE
+        return is_from_export and not is_edited and bool(self._texts(key, CsvUse.UNRECORDED_CATEGORY))
 
     def _texts(self, key: bytes, use: CsvUse) -> list[str]:
         return self._earlier.get((key, use), [])
