@@ -11,6 +11,7 @@ from nbmail.mail.message import Message
 from nbmail.mail.original_spans import spans_in_original
 from nbmail.mail.parts import Part, Use
 from nbmail.mail.passages import passage_of
+from nbmail.mail.stranded_files import stranded_in
 from nbmail.mail.worth_saving import NOTE_HEADER, is_damaged, is_elsewhere, is_note, shown_in_text
 
 _SEALED_TYPE = re.compile(
@@ -77,10 +78,12 @@ def is_sealed(message: Message) -> bool:
 def removable(message: Message, parts: Collection[Part]) -> list[Part]:
     """Return those of the attached parts that can go with no loss to the text, and be saved with no loss to them."""
     with_text = {above for part in message.parts if _is_text(part) for above in _holders(part)}
+    misread = stranded_in(message).misread if parts else set()
     return [
         part
         for part in parts
         if not (part.use is Use.WRAPPING and part in with_text)
+        and part not in misread
         and not part.media_type.startswith(b"message/")
         and not (part.above and part.above.media_type == b"multipart/alternative")
         and b"uue" not in part.encoding

@@ -21,9 +21,6 @@ NOTE_HEADER = b"X-Detached-By"
 _LONGEST_NOTE = 1 << 20
 _CONTENT_ID = re.compile(r"""(?i)cid:([^\s"'<>)\]]++)""")
 _DRAWN = re.compile(r"""(?i)(?:(?:src|srcset|background|poster)\s*+=|url\()\s*+["']?+(?:cid:)?+([^\s"'<>)]++)""")
-_START_OF_FILE = re.compile(
-    rb"(?i)\ncontent-type:[ \t]*+(?:application|image|audio|video)/[^\n]*+(?:\n[^\n]++){0,10}+\n\n++[a-z0-9+/]{60}"
-)
 _ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
 _WHITE_SPACE = b" \t\r\n"
 
@@ -56,17 +53,6 @@ def shown_in_text(message: Message, parts: Collection[Part]) -> set[Part]:
         return not addresses.isdisjoint(drawn) or (is_picture(part) and content_id in mentioned)
 
     return set(filter(is_shown, named))
-
-
-def has_stranded_file(message: Message) -> bool:
-    """Tell whether broken MIME has left an encoded file in the text, or outside all parts."""
-    raw, position = message.raw, 0
-    for part in message.parts:
-        if part.raw is raw and (part.use is Use.FILE or part.inner is not None):
-            if _START_OF_FILE.search(raw, position, part.head_start):
-                return True
-            position = part.end
-    return _START_OF_FILE.search(raw, position) is not None
 
 
 def is_note(part: Part) -> bool:

@@ -278,10 +278,38 @@ def test_pgp_files_and_small_embedded_documents_are_saved(tmp_path):
     assert set(files_in(tmp_path / "out")) == {*files, "bill.pdf"}
 
 
-def test_a_file_that_broken_mime_has_stranded_is_counted(tmp_path):
-    whole = multipart(TEXT, file(data=PHOTO))
-    said = save(tmp_path, mail(b"\nWords.\n" + whole), mail(multipart(TEXT) + whole), mail(whole))
-    assert "2 messages are too large or too broken" in said
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_files_that_broken_mime_has_stranded_are_saved(tmp_path, line_end):
+    def spoilt(name, old=b"", new=b""):
+        return file(name, name.encode() + PLAN).replace(old, new, 1)
+
+    entities = {
+        "in the text": b"\nWords.\n" + multipart(TEXT, spoilt("in the text")),
+        "after the end": multipart(TEXT) + multipart(spoilt("after the end")),
+        "blank first": multipart(TEXT, b"\n" + spoilt("blank first")),
+        "blank within": multipart(TEXT, spoilt("blank within", b"\nContent-T", b"\n\nContent-T")),
+        "blank fold": multipart(TEXT, spoilt("blank fold", b"\n filename", b"\n\nfilename")),
+        "all blank": multipart(TEXT, spoilt("all blank").replace(b"\n", b"\n\n")),
+    }
+    said = save(tmp_path, *(mail(entity).replace(b"\n", line_end) for entity in entities.values()))
+    assert files_in(tmp_path / "out") == {name: name.encode() + PLAN for name in entities}
+    assert ("too broken" in said, "damaged" in said) == (False, False)
+
+
+def test_a_file_that_starts_with_headers_is_saved_as_it_is(tmp_path):
+    head = b"Content-Type: application/octet-stream; name=part.txt\n\n"
+    save(tmp_path, mail(multipart(TEXT, head + file())))
+    assert files_in(tmp_path / "out")["part.txt"] == file()
+
+
+def test_a_stranded_file_whose_headers_cannot_be_read_is_counted(tmp_path):
+    unreadable = file().replace(b"Content-Transfer-Encoding: base64\n", b"")
+    assert "1 message is too large or too broken" in save(tmp_path, mail(b"\nWords.\n" + unreadable))
+
+
+def test_a_file_with_a_blank_line_in_its_headers_is_not_stripped(tmp_path):
+    raw = mail(multipart(TEXT, file().replace(b"\nContent-T", b"\n\nContent-T")))
+    assert strip(tmp_path, raw)[:2] == ([raw], {})
 
 
 @pytest.mark.parametrize(

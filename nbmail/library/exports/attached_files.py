@@ -20,7 +20,8 @@ from nbmail.mail.attachments import blocks_as_sent, name_of
 from nbmail.mail.message import MOST_BYTES, Message
 from nbmail.mail.parts import Part
 from nbmail.mail.problems import Fault
-from nbmail.mail.worth_saving import SMALLEST_PHOTO, has_stranded_file, is_damaged, is_elsewhere, parts_to_save
+from nbmail.mail.stranded_files import mentions_file, stranded_in
+from nbmail.mail.worth_saving import SMALLEST_PHOTO, is_damaged, is_elsewhere, parts_to_save
 from nbmail.wording import file_size, sentences, tr, tr_count
 
 _MOST_NAMED = 3
@@ -93,14 +94,15 @@ class _AttachedFiles:
 
     def save_all(self) -> None:
         """Save the files of the job's messages."""
-        with contextlib.closing(self._each(_decode_files, SMALLEST_PHOTO)) as results:
+        items = map(_noting_stranded_files, self._job.items)
+        with contextlib.closing(self._each(_decode_files, SMALLEST_PHOTO, items)) as results:
             for item, taken in results:
                 for files in taken.files:
                     self._add(item, files)
 
     def stripped_items(self) -> Generator[Item, None, None]:
         """Yield the job's messages without their files, and save those."""
-        with contextlib.closing(self._each(_strip_files, MOST_BYTES)) as results:
+        with contextlib.closing(self._each(_strip_files, MOST_BYTES, self._job.items)) as results:
             for item, taken in results:
                 if not taken.hollow:
                     yield item
@@ -139,7 +141,7 @@ class _AttachedFiles:
             )
 
     def _each(
-        self, take: Callable[[Path, Item, Raw], _Taken], opens_from_size: int
+        self, take: Callable[[Path, Item, Raw], _Taken], opens_from_size: int, items: Iterator[Item]
     ) -> Generator[tuple[Item, _Taken], None, None]:
         """Yield each item with what `take` makes of it. A small one is not opened if the index knows of no file."""
 
@@ -147,7 +149,7 @@ class _AttachedFiles:
             return item.has_attachment or item.has_problem or item.size >= opens_from_size
 
         job = self._job
-        results = each_in_workers(partial(take, self._folder.waiting_room), job.items, job.task, is_wanted)
+        results = each_in_workers(partial(take, self._folder.waiting_room), items, job.task, is_wanted)
         with contextlib.closing(results), failing_as("write", self._target):
             for item, result in results:
                 taken = result or _Taken(snags=[_Snag.UNREAD] * is_wanted(item))
@@ -210,11 +212,19 @@ def _remark_on(snag: _Snag, subjects: dict[str, str]) -> str:
     return sentences(snag.sentence(len(subjects)), f"({names})")
 
 
+def _noting_stranded_files(item: Item) -> Item:
+    """Let a small message be opened if it may hold a file that the index does not know of."""
+    is_opened_anyway = item.has_attachment or item.size >= SMALLEST_PHOTO
+    return item if is_opened_anyway else item._replace(has_attachment=mentions_file(item.blocks()))
+
+
 def _decode_files(waiting_room: Path, item: Item, raw: Raw) -> _Taken:
     message = raw.message()
-    files = list(_written(waiting_room, message, parts_to_save(message), is_damaged))
+    stranded = stranded_in(message)
+    parts = [part for part in parts_to_save(message) if part not in stranded.misread] + stranded.files
+    files = list(_written(waiting_room, message, parts, is_damaged))
     found = {
-        _Snag.UNREAD: message.is_past_limits or raw.size > MOST_BYTES or has_stranded_file(message),
+        _Snag.UNREAD: message.is_past_limits or raw.size > MOST_BYTES or stranded.has_more,
         _Snag.ENCRYPTED: item.has_problem and _is_encrypted(message),
         _Snag.ELSEWHERE: any(map(is_elsewhere, message.parts)),
         _Snag.DAMAGED: any(file.is_damaged for file in files),
