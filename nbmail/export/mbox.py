@@ -9,18 +9,13 @@ from typing import BinaryIO
 
 from nbmail.export.folder_names import disk_names
 from nbmail.export.item import Item
-from nbmail.mail.headers import OWN_SEPARATOR
+from nbmail.mail.headers import OWN_PADDING, OWN_SEPARATOR
 
 _TAKEN_FOR_OTHER_FILES = re.compile(
     r"(?i)(?:~|\.(?:msf|sbd|mozmsgs|snm|toc|dat|html|log|js|json|rdf|bak|backup|corrupt|tmp|eml|emlx))\Z"
 )
 _FROM_LINE = re.compile(rb"\n(?=>*+From )")
 _TWO_HEADER_LINES = re.compile(rb"[!-9;-~]++:[^\n]*+\n(?:[ \t]|[!-9;-~]++:)")
-
-
-def is_found_by_thunderbird(start: bytes) -> bool:
-    """Tell whether Thunderbird takes a message that starts so for one of its own, and not for more of the last."""
-    return _TWO_HEADER_LINES.match(start) is not None
 
 
 def write_mbox(path: Path, items: Iterable[Item], folders: Collection[str]) -> None:
@@ -56,8 +51,11 @@ def _safe_for_thunderbird(name: str, is_top: bool) -> str:
 def _append(file: BinaryIO, item: Item) -> None:
     """Write a separator, the quoted message and a blank line."""
     file.write(OWN_SEPARATOR + f"{time.asctime(time.gmtime(max(item.date or 0, 0)))}\n".encode())
-    last = b"\n"
-    for block in item.blocks():
+    last, blocks = b"\n", iter(item.blocks())
+    first = next(blocks, b"")
+    if not _TWO_HEADER_LINES.match(first) or first.startswith(OWN_PADDING):  # a reader takes one padding off
+        file.write(OWN_PADDING)
+    for block in itertools.chain([first], blocks):
         needs_quoting = b"From " in block and (b"\nFrom " in block or b">From " in block or block.startswith(b"From "))
         file.write(_FROM_LINE.sub(b"\n>", b"\n" + block)[1:] if needs_quoting else block)
         last = block[-1:] or last

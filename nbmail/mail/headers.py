@@ -17,6 +17,8 @@ MOST_HEAD_BYTES = 1 << 20
 """Limits a header block, since headers take many times their size in memory. Mail servers accept a tenth of this."""
 OWN_SEPARATOR = b"From nbmail "
 """Starts each message in nbmail's exports, where length and status headers are only the message's own text."""
+OWN_PADDING = b"X-Nbmail-Padding: 1\nX-Nbmail-Padding: 2\n"
+"""May follow that separator, as a part of it. Thunderbird starts a new message only before two header lines."""
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _WIDE_GAP = re.compile(rb"^%s[ \t]{2,}+:" % NAME, re.M)

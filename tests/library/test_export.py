@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from nbmail.export.item import safe_name
 from nbmail.library.exports.formats import FORMATS
+from nbmail.mail.headers import OWN_PADDING
 from tests.support import (
     SEPARATOR,
     column,
@@ -247,10 +248,24 @@ def test_an_export_that_reads_back_with_other_bytes_is_not_kept(tmp_path, monkey
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(("format_name", "is_told"), [("mbox", True), ("mbox-folders", True), ("eml", False)])
-def test_mail_that_thunderbird_would_not_find_in_an_mbox_is_counted(tmp_path, format_name, is_told):
-    write(tmp_path / "mail/odd.eml", b"From  : <ada@example.org>\nTo    : <lin@example.org>\nSubject: Odd\n\nHello.\n")
-    write(tmp_path / "mail/folded.eml", b"Received: from a\r\n by b\r\n" + message())
+ODD_STARTS = [
+    b"From  : <ada@example.org>\nTo    : <lin@example.org>\nSubject: Odd\n\nHello.\n",
+    b"\n" + message("After a blank line"),
+    b"Subject: Alone\n\nHello.\n",
+    OWN_PADDING + message("Padded already"),
+]
+
+
+def test_mail_that_starts_oddly_gets_two_header_lines_for_thunderbird_and_reads_back_without_them(tmp_path):
+    messages = [*ODD_STARTS, b"Received: from a\r\n by b\r\n" + message()]
+    for number, raw in enumerate(messages):
+        write(tmp_path / f"mail/{number}.eml", raw)
     nbmail("add", tmp_path / "mail")
-    said = nbmail("export", tmp_path / "out", "--format", format_name)
-    assert ("1 message in out starts oddly" in said.out + said.err) == is_told
+    before = column("id")
+    nbmail("export", tmp_path / "out.mbox")
+    assert read_mbox(tmp_path / "out.mbox") == [OWN_PADDING * (raw in ODD_STARTS) + raw for raw in messages]
+    nbmail("remove", tmp_path / "mail")
+    nbmail("add", tmp_path / "out.mbox")
+    nbmail("export", tmp_path / "again", "--format", "eml")
+    assert sorted(path.read_bytes() for path in (tmp_path / "again").rglob("*.eml")) == sorted(messages)
+    assert column("id") == before

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nbmail.export.eml import write_eml_folder
 from nbmail.export.item import Item
 from nbmail.export.maildir import write_maildir
-from nbmail.export.mbox import is_found_by_thunderbird, write_mbox, write_mbox_per_folder
+from nbmail.export.mbox import write_mbox, write_mbox_per_folder
 from nbmail.export.report import RowState, write_csv
 from nbmail.library.exports.attached_files import write_attachments
 from nbmail.library.exports.check import Manifest, check_mail, check_rows
@@ -18,7 +18,7 @@ from nbmail.library.exports.site.writing import write_site
 from nbmail.library.library import Library
 from nbmail.store import csv_values
 from nbmail.store.csv_values import CsvUse, CsvValue
-from nbmail.wording import tr, tr_count
+from nbmail.wording import tr
 
 _MailWriter = Callable[[Path, Iterable[Item], Collection[str]], None]
 
@@ -45,39 +45,11 @@ class Format(NamedTuple):
 
 def _mail_format(title: Callable[[], str], suffix: str, write: _MailWriter, is_mbox: bool = False) -> Format:
     def write_mail(job: Job) -> Written:
-        written, odd_starts = Manifest(), _OddStarts()
-        items = map(odd_starts.watching, job.items) if is_mbox else job.items
-        write(job.path, map(written.watching, items), job.folders)
-        remarks = [odd_starts.remark(job.target)] if odd_starts.count else []
-        return Written(partial(check_mail, job, written, is_mbox), remarks)
+        written = Manifest()
+        write(job.path, map(written.watching, job.items), job.folders)
+        return Written(partial(check_mail, job, written, is_mbox))
 
     return Format(title, suffix, write_mail, holds_mail=True)
-
-
-class _OddStarts:
-    """Counts the messages that Thunderbird would not find in an mbox."""
-
-    def __init__(self) -> None:
-        self.count = 0
-
-    def watching(self, item: Item) -> Item:
-        """Return the item, changed so that reading its blocks counts it if it starts oddly."""
-
-        def blocks() -> Iterator[bytes]:
-            for number, block in enumerate(item.blocks()):
-                self.count += number == 0 and not is_found_by_thunderbird(block)
-                yield block
-
-        return item._replace(blocks=blocks)
-
-    def remark(self, target: Path) -> str:
-        return tr_count(
-            "{count} message in {name} starts oddly, so Thunderbird joins it to the one before; .eml files avoid that.",
-            "{count} messages in {name} start oddly, so Thunderbird joins each to the one before; "
-            ".eml files avoid that.",
-            self.count,
-            name=target.name,
-        )
 
 
 def _write_report(job: Job) -> Written:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nbmail.mail.headers import BOM, OWN_SEPARATOR, block_end, header_start
+from nbmail.mail.headers import BOM, OWN_PADDING, OWN_SEPARATOR, block_end, header_start
 from nbmail.sources.files.sniff import PEEK, has_cr_line_ends, has_mail_headers, mbox_start, with_lf_line_ends
 from nbmail.sources.found import BLOCK, ReadAt, Storage
 from nbmail.sources.mbox.block import Block
@@ -65,6 +65,8 @@ class Splitter:
         while separator or self.read(position, 1):
             start = position + len(separator)
             is_own = separator.startswith(OWN_SEPARATOR)
+            if is_own and self.read(start, len(OWN_PADDING)) == OWN_PADDING:
+                separator, start = separator + OWN_PADDING, start + len(OWN_PADDING)
             # Elsewhere a CR is only text. No writer quotes a "From " after it, so a sender could forge a message.
             cr_ends_lines = not is_own and (self._ends_in_cr(position) or self._ends_in_cr(start))
             declared = self._declared_end(start, cr_ends_lines) if trust_length and not is_own else None

@@ -113,6 +113,8 @@ class Stages:
         """Follow the guide: with Thunderbird closed, copy the export into its Local Folders."""
         labelled = [message("exported", headers=f"X-GM-THRID: 1\nX-Gmail-Labels: {name}\n") for name in EXPORTED]
         nbmail("add", write_mbox(self.folder / "takeout", labelled))
+        odd = [message("first"), b"Subject: one header\n\nHello.\n", b"To  : <lin@example.org>\n" + message("wide")]
+        nbmail("add", write_mbox(self.folder / "Odd", odd))
         nbmail("export", self.folder / "export", "--format", "mbox-folders")
         profile = shutil.copytree(self.folder / "profile", self.folder / "second profile", symlinks=True)
         known = [path.stem for path in (profile / "Mail/Local Folders").iterdir()]

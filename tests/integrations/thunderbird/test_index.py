@@ -115,4 +115,5 @@ def test_an_imap_folder_that_was_never_downloaded_is_counted(stored, tmp_path):
 
 
 def test_thunderbird_shows_every_folder_of_an_export(stored):
-    assert stored("export") == {name: ["exported"] for name in EXPORTED.values()} | {"Only above": []}
+    others = {"Only above": [], "Odd": ["first", "one header", "wide"]}
+    assert stored("export") == {name: ["exported"] for name in EXPORTED.values()} | others
