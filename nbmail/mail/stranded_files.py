@@ -46,8 +46,8 @@ def mentions_file(blocks: Iterable[bytes]) -> bool:
 def stranded_in(message: Message) -> Stranded:
     """Find the files in base64 that the message's tree lacks, or whose headers it has read only in part."""
     raw = message.raw
-    known = [part for part in message.parts if part.raw is raw and (part.use is Use.FILE or part.inner is not None)]
-    broken_off = {part for part in known if _MORE_HEADERS.match(raw, part.start, part.end)}
+    known = [part for part in message.parts if part.raw is raw]
+    broken_off = {part for part in known if _is_broken_off(part)}
     gaps = _gaps_between([part for part in known if part not in broken_off], len(raw))
     files = list(itertools.islice((file for gap in gaps for file in _files_within(message, *gap)), MOST_PARTS))
     file_heads = {file.head_start for file in files}
@@ -57,11 +57,18 @@ def stranded_in(message: Message) -> Stranded:
     return Stranded(files, misread, has_more)
 
 
+def _is_broken_off(part: Part) -> bool:
+    """Tell whether a part's bytes, as the tree has them, may start with the rest of its headers."""
+    return part.use in (Use.TEXT, Use.FILE) and _MORE_HEADERS.match(part.raw, part.start, part.end) is not None
+
+
 def _gaps_between(parts: list[Part], length: int) -> Iterator[tuple[int, int]]:
+    """Yield the spans in which a file may be stranded: all but these parts' headers, and the bytes of their files."""
     position = 0
     for part in sorted(parts, key=lambda part: part.start):
         yield position, part.head_start
-        position = max(position, part.end)
+        is_open = part.use in (Use.TEXT, Use.FORWARDED) and part.inner is None
+        position = max(position, part.start if is_open else part.end)
     yield position, length
 
 
@@ -78,7 +85,7 @@ def _described_by(head: re.Match[bytes], message: Message) -> Part | None:
     """Make a part that is still empty from these headers, if they are those of one file in base64."""
     lines = _BEFORE_UNINDENTED_NAME.sub(b"\n ", _BLANK_LINES.sub(b"\n", head[0]))
     headers = dict(each_header := split_headers(lines, 0, len(lines), LENIENT))
-    content_type = headers.get(b"content-type", b"application/octet-stream")
+    content_type = headers.get(b"content-type", b"text/plain")
     media_type = content_type.partition(b";")[0].strip().lower()
     if len(headers) < len(each_header) or not media_type.isascii():
         return None

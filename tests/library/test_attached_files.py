@@ -302,6 +302,12 @@ def test_a_file_that_starts_with_headers_is_saved_as_it_is(tmp_path):
     assert files_in(tmp_path / "out")["part.txt"] == file()
 
 
+def test_text_in_base64_is_no_stranded_file(tmp_path):
+    text = b"Content-Transfer-Encoding: base64\n\n" + base64.encodebytes(b"{\\rtf1 Words.}" * 3000)
+    save(tmp_path, mail(text), mail(multipart(text)), mail(b"Content-Type: text/rtf\n" + text))
+    assert files_in(tmp_path / "out") == {}
+
+
 def test_a_stranded_file_whose_headers_cannot_be_read_is_counted(tmp_path):
     unreadable = file().replace(b"Content-Transfer-Encoding: base64\n", b"")
     assert "1 message is too large or too broken" in save(tmp_path, mail(b"\nWords.\n" + unreadable))
