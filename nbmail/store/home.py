@@ -18,7 +18,7 @@ RANDOM_NAME = re.compile(r"[0-9a-f]{16}")
 
 _OWN_PATH = re.compile(
     rf"""(?x) (?:labels|index(?:{GENERATION})?|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)?
-    | (?:import|model-[\w-]+|(?:account|sign-in)-{RANDOM_NAME.pattern})\.lock
+    | (?:import|search|model-[\w-]+|(?:account|sign-in)-{RANDOM_NAME.pattern})\.lock
     | nbmail\.log(?:\.1|\.lock)? | nbmail(?:\.xpi|-filter|-host)(?:\.bat)?
     | nbmail-(?:filter|window)\.(?:socket|lock(?:-journal)?)
     | thunderbird-host\.json | {SET_ASIDE_NAME.pattern}
@@ -28,7 +28,7 @@ _OWN_PATH = re.compile(
 _OWN_FOLDERS = ("backups", "unpacked", "search-queue", "mirrors")
 # This cheap test rules out most names, which keeps a walk over many files quick.
 _OWN_NAME = re.compile(
-    r"\.?labels|index[.-]|settings\.|model-|account-|sign-in-|import\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z"
+    r"\.?labels|index[.-]|settings\.|model-|account-|sign-in-|(?:import|search)\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z"
 )
 
 

@@ -25,7 +25,7 @@ _LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, rec
 
 
 class Index(Database):
-    version = 8
+    version = 9
     page_size = 16384
     schema = """
         CREATE TABLE sources (
@@ -68,10 +68,11 @@ class Index(Database):
             documents BLOB NOT NULL
         );
         CREATE TABLE search_queue (
-            number INTEGER PRIMARY KEY, messages BLOB NOT NULL, file TEXT NOT NULL, checksum INTEGER NOT NULL
+            number INTEGER PRIMARY KEY, messages BLOB NOT NULL, file TEXT NOT NULL UNIQUE, checksum INTEGER NOT NULL
         );
+        -- The body comes first, since a word in any other column takes two more bytes.
         CREATE VIRTUAL TABLE search USING fts5 (
-            sender, subject, body, recipients, filenames, content = '', columnsize = 0,
+            body, sender, subject, recipients, filenames, content = '', columnsize = 0,
             tokenize = "unicode61 remove_diacritics 0 categories 'L* N* Co M*'"
         );
         CREATE TABLE file_queue (message INTEGER PRIMARY KEY, missed_at INTEGER);

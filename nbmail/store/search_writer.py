@@ -1,13 +1,14 @@
 """Fill the search index. An import only queues the texts, since indexing them would take a quarter of its time.
 
-The texts wait in files that the workers write themselves, and the index lists the files that are queued.
+The texts wait in compressed files that the workers write themselves, and the index lists the files that are queued.
 """
 
 import contextlib
 import marshal
 import os
+import sys
 import zlib
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,11 @@ from nbmail.private_files import private_opener
 from nbmail.store.home import RANDOM_NAME, named
 from nbmail.store.index import Index
 from nbmail.store.search import searchable
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 NO_MESSAGE = -1
 """Takes the place of a message's number where the index had the message already, so its text is skipped."""
@@ -38,6 +44,25 @@ Texts = tuple[str, str, str, bytes, bytes, str, bool]
 class TextFile(NamedTuple):
     name: str
     checksum: int
+
+
+class QueuedBatch(NamedTuple):
+    packed_numbers: bytes
+    file: TextFile
+
+    def numbers(self) -> list[int]:
+        """List the number of the message that each of the file's texts belongs to."""
+        return np.frombuffer(self.packed_numbers, "<i8").tolist()  # type: ignore[no-any-return]
+
+
+class SearchRows(NamedTuple):
+    """A queued batch, ready for the index."""
+
+    file: TextFile
+    rows: list[tuple[object, ...]] | None
+    """None if its file is damaged or gone."""
+    with_documents: list[int]
+    """The messages whose attached files may hold text."""
 
 
 def queue_folder(index: Index) -> Path:
@@ -60,7 +85,7 @@ def texts_of(message: Message) -> Texts:
 
 def write_texts(folder: Path, texts: list[Texts]) -> TextFile:
     """Write a batch's texts to a new file. It is not synced, since a damaged one only means reading the mail again."""
-    path, packed = folder / os.urandom(8).hex(), marshal.dumps(texts)
+    path, packed = folder / os.urandom(8).hex(), zstd.compress(marshal.dumps(texts), level=1)
     with failing_as("write in", folder):
         folder.mkdir(mode=0o700, exist_ok=True)
         with open(path, "wb", opener=private_opener) as file:
@@ -72,7 +97,7 @@ def read_texts(folder: Path, file: TextFile) -> list[Texts] | None:
     """Read a batch's texts back, or None if the file is damaged or gone."""
     with failing_as("read", folder / file.name), contextlib.suppress(FileNotFoundError):
         packed = (folder / file.name).read_bytes()
-        return marshal.loads(packed) if zlib.crc32(packed) == file.checksum else None
+        return marshal.loads(zstd.decompress(packed)) if zlib.crc32(packed) == file.checksum else None
     return None
 
 
@@ -82,45 +107,64 @@ def queue_texts(index: Index, numbers: Sequence[int], file: TextFile) -> None:
     index.connection().execute("INSERT INTO search_queue (messages, file, checksum) VALUES (?, ?, ?)", values)
 
 
-def queued_batches(index: Index) -> int:
-    return index.integer("SELECT count(*) FROM search_queue")
+def queued_batches(index: Index) -> list[QueuedBatch]:
+    rows = index.rows("SELECT messages, file, checksum FROM search_queue ORDER BY number")
+    return [QueuedBatch(messages, TextFile(*file)) for messages, *file in rows]
 
 
-def index_queued(index: Index, most_batches: int) -> None:
-    """Move the oldest batches of the queue into the search index, all or none, and queue their attached files."""
-    folder = queue_folder(index)
+def prepare(folder: Path, batches: list[QueuedBatch]) -> list[SearchRows]:
+    """Read queued batches, and fold their texts as a search does. A worker may run this."""
+    return [_prepared(batch, read_texts(folder, batch.file)) for batch in batches]
+
+
+def _prepared(batch: QueuedBatch, all_texts: list[Texts] | None) -> SearchRows:
+    if all_texts is None:
+        return SearchRows(batch.file, None, [])
+    by_number = dict(zip(batch.numbers(), all_texts, strict=True))
+    by_number.pop(NO_MESSAGE, None)
+    return SearchRows(
+        batch.file,
+        [(number, *map(searchable, _columns(texts))) for number, texts in by_number.items()],
+        [number for number, (*_, has_documents) in by_number.items() if has_documents],
+    )
+
+
+def add(index: Index, batches: Iterable[SearchRows]) -> int:
+    """Move batches from the queue into the search index, all or none, and queue their attached files.
+
+    Return how many of them were still in the queue.
+    """
+    insert = "INSERT INTO search (rowid, sender, subject, body, recipients, filenames) VALUES (?, ?, ?, ?, ?, ?)"
+    indexed = []
     with index.writing_aside() as connection:
-        query = "SELECT number, messages, file, checksum FROM search_queue ORDER BY number LIMIT ?"
-        batches = index.rows(query, most_batches)
-        for batch, messages, *file in batches:
-            if (all_texts := read_texts(folder, TextFile(*file))) is None:
-                raise index.damage()
-            rows = dict(zip(np.frombuffer(messages, "<i8").tolist(), all_texts, strict=True))
-            rows.pop(NO_MESSAGE, None)
-            connection.executemany(
-                "INSERT INTO file_queue (message) VALUES (?)",
-                ((number,) for number, (*_, has_documents) in rows.items() if has_documents),
-            )
-            connection.executemany(
-                "INSERT INTO search (rowid, sender, subject, body, recipients, filenames) VALUES (?, ?, ?, ?, ?, ?)",
-                ((number, *map(searchable, _columns(texts))) for number, texts in rows.items()),
-            )
-            connection.execute("DELETE FROM search_queue WHERE number = ?", (batch,))
-    _remove([folder / name for _, _, name, _ in batches])
+        for file, rows, with_documents in batches:
+            if _unqueue(index, file):
+                if rows is None:
+                    raise index.damage()
+                connection.executemany("INSERT INTO file_queue (message) VALUES (?)", zip(with_documents))
+                connection.executemany(insert, rows)
+                indexed.append(queue_folder(index) / file.name)
+    _remove(indexed)
+    return len(indexed)
 
 
 def keep_queued_texts_of(index: Index, numbers: Container[int]) -> None:
     """Remove the texts of all other messages from the queue. Call it inside a transaction."""
     folder = queue_folder(index)
-    for batch, messages, *file in index.rows("SELECT number, messages, file, checksum FROM search_queue"):
-        members = np.frombuffer(messages, "<i8").tolist()
+    for batch in queued_batches(index):
+        members = batch.numbers()
         if kept := [row for row, number in enumerate(members) if number in numbers]:
             if len(kept) == len(members):
                 continue
-            if (texts := read_texts(folder, TextFile(*file))) is None:
+            if (texts := read_texts(folder, batch.file)) is None:
                 raise index.damage()
             queue_texts(index, [members[row] for row in kept], write_texts(folder, [texts[row] for row in kept]))
-        index.connection().execute("DELETE FROM search_queue WHERE number = ?", (batch,))
+        _unqueue(index, batch.file)
+
+
+def _unqueue(index: Index, file: TextFile) -> bool:
+    """Take a file off the queue, and tell whether it was there."""
+    return index.connection().execute("DELETE FROM search_queue WHERE file = ?", (file.name,)).rowcount > 0
 
 
 def remove_unqueued_files(index: Index) -> None:

@@ -12,7 +12,8 @@ import pytest
 
 from nbmail.library.browse import open_message
 from nbmail.mail.attachments import Attachment
-from nbmail.store import automatic_backups, forgetting, labels
+from nbmail.store import automatic_backups, forgetting, labels, search_writer
+from nbmail.store.home import RANDOM_NAME
 from tests.support import column, many, message, nbmail, posix_only, read_mbox, write, write_mbox
 
 DAY = 86400
@@ -53,7 +54,9 @@ def kept_in(path):
 
 
 def everything_in(home):
-    return b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    queued = [path for path in home.glob("search-queue/*") if RANDOM_NAME.fullmatch(path.name)]
+    unpacked = [search_writer.zstd.decompress(path.read_bytes()) for path in queued]
+    return b"".join([*unpacked, *(path.read_bytes() for path in home.rglob("*") if path.is_file())])
 
 
 @pytest.mark.parametrize("wrong", [3650, -3650])

@@ -13,13 +13,13 @@ from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import NO_DATE, Catalog
 from nbmail.library.definitions import NO_CATEGORY, folded
 from nbmail.library.ingest.file_indexing import index_files
+from nbmail.library.ingest.word_indexing import index_words
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.folding import fold
-from nbmail.store import attached_files, search, search_files, search_writer
+from nbmail.store import attached_files, search, search_files
 from nbmail.wording import sentences, tr, tr_count
 
-_BATCHES_AT_ONCE = 4
 """How many batches are indexed in one transaction. An import must not wait long for the index."""
 
 
@@ -119,14 +119,6 @@ def remarks_on(snapshot: Snapshot, text: str) -> list[str]:
         elif operator == "sender" and name != NONE and _sender_named(snapshot.catalog, name) < 0:
             remarks.append(tr("No mail is from {address}. To find part of a name or address, use from:", address=name))
     return remarks
-
-
-def index_words(library: Library, task: Task) -> None:
-    """Make all the mail that has been read so far searchable, apart from the text of its attached files."""
-    total = search_writer.queued_batches(library.index)
-    for done in range(0, total, _BATCHES_AT_ONCE):
-        task.report(tr("Preparing the search"), done, total)
-        search_writer.index_queued(library.index, _BATCHES_AT_ONCE)
 
 
 def index_everything(library: Library, task: Task) -> None:

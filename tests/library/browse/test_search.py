@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from nbmail.library.browse.rescoring import current
 from nbmail.library.browse.search_dates import meanings_of
 from nbmail.library.browse.searching import matching
+from nbmail.library.ingest import importer, word_indexing
 from nbmail.library.task import Task
 from nbmail.store import search_writer
 from tests.support import column, message, nbmail, read_mbox, write_mbox
@@ -95,6 +96,29 @@ def test_words_are_indexed_after_the_import_and_without_reloading_the_list(mailb
     assert not search_writer.queued_batches(library.index)
     assert library.index.revision() == revision
     assert not any(search_writer.queue_folder(library.index).iterdir())
+
+
+def test_workers_prepare_the_words_of_much_mail(mailbox, monkeypatch):
+    monkeypatch.setattr(word_indexing, "FEWEST_FOR_WORKERS", 0)
+    monkeypatch.setattr(search_writer, "read_texts", None)  # only a worker has the real one
+    assert column("subject", "--search", "leaks") == ["Roof quote"]
+
+
+def test_a_source_that_is_removed_during_indexing_takes_only_its_own_words(library, tmp_path, monkeypatch):
+    kept, gone = message("kept", "zeppelin"), message("gone", "zeppelin")
+    nbmail("add", write_mbox(tmp_path / "both", [kept, gone]), write_mbox(tmp_path / "one", [kept]))
+    add = search_writer.add
+
+    def add_after_removing(index, batches):
+        monkeypatch.setattr(search_writer, "add", add)
+        batches = list(batches)
+        importer.remove(library, [tmp_path / "both"], Task())
+        return add(index, batches)
+
+    monkeypatch.setattr(search_writer, "add", add_after_removing)
+    word_indexing.index_words(library, Task())
+    assert library.index.column("SELECT count(*) FROM search WHERE search MATCH 'zeppelin'") == [1]
+    assert not search_writer.queued_batches(library.index)
 
 
 def test_a_removed_source_leaves_no_text_behind(mailbox, library, tmp_path):
