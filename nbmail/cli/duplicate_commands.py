@@ -68,8 +68,7 @@ def duplicates(as_json: bool, preferred: tuple[str, ...], model: str | None, **n
 
 def _as_object(duplicate: Duplicate) -> dict[str, object]:
     dropped, kept = (
-        {"id": copy.brief.id.hex(), "folder": copy.situation.folder, "source_file": copy.situation.file}
-        for copy in duplicate
+        {"id": copy.brief.id.hex(), "folder": copy.situation.folder, "source_file": copy.file} for copy in duplicate
     )
     brief = duplicate.dropped.brief
     return {**dropped, "subject": brief.subject, "from": brief.sender, "date": iso_date(brief.date), "kept": kept}

@@ -4,11 +4,10 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, confirm, opened_library, progress, save, say, tell
+from nbmail.cli.terminal import PATH, confirm, opened_library, progress, save, say
 from nbmail.engine.advice import next_labels
 from nbmail.library import backups, settings
-from nbmail.library.browse import rescoring
-from nbmail.library.changes import history, label_import, marks, suggestions
+from nbmail.library.changes import history, marks
 from nbmail.library.changes.history import Step, command_history, describe
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library
@@ -24,7 +23,7 @@ def train(label: str, paths: tuple[Path, ...]) -> None:
     with opened_library() as library:
         mail = marks.UnlistedMail(paths)
         step = save(library, marks.training(mail, label))
-        _report_and_train(library, _labelled(len(mail.ids), label, step))
+        report_and_train(library, _labelled(len(mail.ids), label, step))
 
 
 @click.command()
@@ -40,7 +39,7 @@ def mark(label: str, ids: tuple[str, ...], with_groups: bool) -> None:
         named = marks.targets_named(library, ids, name)
         targets = marks.with_offered_groups(library, named) if with_groups else named
         step = save(library, marks.marking(targets, confirmed=named))
-        _report_and_train(library, _labelled(len(targets), name, step), advise=False)
+        report_and_train(library, _labelled(len(targets), name, step), advise=False)
 
 
 @click.command()
@@ -49,24 +48,7 @@ def untrain(paths: tuple[Path, ...]) -> None:
     """Remove the label or hint of every message at PATHS."""
     with opened_library() as library:
         step = save(library, marks.training(marks.UnlistedMail(paths), None))
-        _report_and_train(library, _labelled(0, None, step))
-
-
-@click.command()
-@click.option("--yes", is_flag=True, help="Do not ask.")
-def learn(yes: bool) -> None:
-    """Take the added sources' Junk, sent and answered mail as hints. They teach less than labels."""
-    with opened_library() as library:
-        with progress() as task:
-            offer = suggestions.suggest(library, rescoring.current(library, task))
-        if offer.remark:
-            tell(offer.remark)
-        if not offer.targets:
-            say(tr("There are no more hints to take from Junk, sent or answered mail."))
-            return
-        confirm(offer.question, yes)
-        save(library, suggestions.accepting(offer))
-        _report_and_train(library, sentences(offer.outcome, tr("`nbmail undo` takes that back.")))
+        report_and_train(library, _labelled(0, None, step))
 
 
 @click.command()
@@ -77,7 +59,7 @@ def undo(redo: bool) -> None:
         if not (saved := history.undo(library, command_history(), redo)):
             raise click.ClickException(tr("There is nothing to redo.") if redo else tr("There is nothing to undo."))
         action = describe(saved.step.action)
-        _report_and_train(
+        report_and_train(
             library, tr("Redone: {action}.", action=action) if redo else tr("Undone: {action}.", action=action)
         )
 
@@ -98,7 +80,7 @@ def restore(file: Path | None) -> None:
     """Bring back the labels of FILE, or of the newest automatic backup."""
     with opened_library() as library:
         _, count = backups.restore(library, file, command_history())
-        _report_and_train(
+        report_and_train(
             library,
             tr_count(
                 "Restored {count} label; `nbmail undo` takes that back.",
@@ -116,20 +98,6 @@ def reset(yes: bool) -> None:
     with opened_library() as library, progress() as task:
         backups.reset(library, task)
     say(tr("All labels are removed."))
-
-
-@click.command("import")
-@click.argument("file", type=PATH)
-def import_command(file: Path) -> None:
-    """Take labels and categories from a CSV that `export` wrote, or from a TREC index. It is one step to undo."""
-    with opened_library() as library:
-        imported = label_import.LabelImport(file)
-        step = save(library, imported.change)
-        for sentence in imported.unmatched:
-            tell(sentence)
-        if imported.unmatched and not imported.rows:
-            raise click.ClickException(tr("No row of {path} could be used.", path=file))
-        _report_and_train(library, imported.summary(step), advise=False)
 
 
 def _labelled(count: int, label: str | None, step: Step) -> str:
@@ -158,7 +126,7 @@ def _labelled(count: int, label: str | None, step: Step) -> str:
     )
 
 
-def _report_and_train(library: Library, result: str, advise: bool = True) -> None:
+def report_and_train(library: Library, result: str, advise: bool = True) -> None:
     """Print the result, learn the labels, and with `advise` say which to add next."""
     say(result)
     with progress() as task:
@@ -167,4 +135,4 @@ def _report_and_train(library: Library, result: str, advise: bool = True) -> Non
         say(advice)
 
 
-COMMANDS = (train, mark, untrain, learn, import_command, undo, backup, restore, reset)
+COMMANDS = (train, mark, untrain, undo, backup, restore, reset)

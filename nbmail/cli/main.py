@@ -1,7 +1,6 @@
 """Run the `nbmail` command: choose the subcommand, and report any failure in one sentence."""
 
 import contextlib
-import difflib
 import errno
 import importlib
 import io
@@ -27,11 +26,13 @@ _COMMANDS = {
     "source_commands": "add refresh remove sources skip",
     "account_commands": "account sync",
     "watch_commands": "watch tray-worker",
-    "mail_commands": "list export attachments",
+    "list_commands": "list",
+    "mail_commands": "export attachments",
     "duplicate_commands": "duplicates",
     "space_commands": "space",
     "triage_commands": "review status doubted answer",
-    "label_commands": "train mark untrain learn import undo backup restore reset",
+    "label_commands": "train mark untrain undo backup restore reset",
+    "label_import_commands": "learn import",
     "category_commands": "categorize categories rules senders unsubscribe",
     "model_commands": "evaluate explain",
     "setup_commands": "settings connect",
@@ -125,6 +126,8 @@ def _with_command(arguments: Sequence[str]) -> Sequence[str]:
     if first in (*commands, *_OWN_OPTIONS):
         return arguments
     if not first.startswith("-") and not os.path.lexists(os.path.expanduser(first)):
+        import difflib  # only a mistake needs it, and start-up time counts
+
         if meant := difflib.get_close_matches(first.lower(), commands, 1):
             raise click.UsageError(
                 tr(

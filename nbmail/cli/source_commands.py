@@ -1,12 +1,12 @@
 """Commands that add sources, and account for what is in them."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, opened_library, progress, say, say_json, tell
+from nbmail.cli.terminal import PATH, opened_library, progress, say, say_json, tell, tell_problems
 from nbmail.library.accounts import accounts
 from nbmail.library.browse import listing
 from nbmail.library.catalog import Place, load_catalog
@@ -14,9 +14,6 @@ from nbmail.library.ingest import importer, ledger
 from nbmail.library.ingest.ledger import FileStatus, LedgerEntry, SourceState
 from nbmail.library.library import Library
 from nbmail.wording import sentences, tr, tr_count
-
-_MOST_PROBLEMS = 10
-"""More would push the result off the screen."""
 
 
 @click.command()
@@ -46,14 +43,6 @@ def _print_report(report: importer.Report) -> None:
     tell_problems(report.problems, "nbmail:")
     if report.problems:
         raise click.exceptions.Exit(1)
-
-
-def tell_problems(problems: Sequence[str], lead: str = "") -> None:
-    """Print the first few sentences about what was not read, each after `lead`."""
-    for problem in problems[:_MOST_PROBLEMS]:
-        tell(sentences(lead, problem))
-    if more := len(problems[_MOST_PROBLEMS:]):
-        tell(tr_count("`nbmail sources` names {count} more.", "`nbmail sources` names {count} more.", more))
 
 
 @click.command()

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from nbmail.cli.mail_commands import tell_what_may_be_missing
+from nbmail.cli.list_commands import tell_what_may_be_missing
 from nbmail.cli.terminal import (
     filter_options,
     json_option,

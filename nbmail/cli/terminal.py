@@ -5,7 +5,7 @@ import json
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,7 +20,7 @@ from nbmail.library.languages import command_language
 from nbmail.library.library import Library
 from nbmail.library.task import Progress, Task
 from nbmail.mail.text import printable
-from nbmail.wording import sentences, tr, use_language
+from nbmail.wording import sentences, tr, tr_count, use_language
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -31,6 +31,8 @@ model_option = click.option(
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object per line.")
 
+_MOST_PROBLEMS = 10
+"""More would push the result off the screen."""
 _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 # JSON allows these bare, but they end lines or drive terminals.
 _UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -68,6 +70,14 @@ def tell(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+def tell_problems(problems: Sequence[str], lead: str = "") -> None:
+    """Print the first few sentences about what was not read, each after `lead`."""
+    for problem in problems[:_MOST_PROBLEMS]:
+        tell(sentences(lead, problem))
+    if more := len(problems[_MOST_PROBLEMS:]):
+        tell(tr_count("`nbmail sources` names {count} more.", "`nbmail sources` names {count} more.", more))
+
+
 def padded(text: str, form: str) -> str:
     """Align text as a format such as "<20" does, counting a Chinese character as the two columns that it takes."""
     wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
@@ -88,7 +98,11 @@ def say_json(value: object) -> None:
 
 def json_line(value: object) -> str:
     """Write a value as one line of JSON that is safe for a terminal."""
-    text = _JSON.encode(value)
+    return safe_json(_JSON.encode(value))
+
+
+def safe_json(text: str) -> str:
+    """Escape the characters of some JSON that are not safe for a terminal."""
     if text.isascii() and "\x7f" not in text:
         return text
     return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

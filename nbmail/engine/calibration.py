@@ -104,7 +104,8 @@ def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) ->
     crowds &= group_sizes < class_sizes
     lessons = census.lessons[rows]
     pieces = np.array_split(np.arange(len(rows)), 1 + len(rows) // _MESSAGES_AT_ONCE)
-    features = extractor.features_together(((sample.take(some), lessons[some]) for some in pieces), sample.sizes)
+    parts = ((sample.take(some), lessons[some]) for some in pieces)
+    features = extractor.features_together(parts, sample.sizes, lessons)
     if len(crowded := np.flatnonzero(crowds[rows])):
         without_sender = extractor.left_out_features(sample.take(crowded), lessons[crowded], groups[rows][crowded])
         features.put(crowded, without_sender)

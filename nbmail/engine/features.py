@@ -43,8 +43,8 @@ class ColumnSums(NamedTuple):
     """The tokens' weights, summed as [document, column]."""
     tallies: Ints
     """[document, column] sums of `_tallies`."""
-    lacks_a_class: Bools
-    namesakes: Floats
+    names: Ids
+    """The token in each naming column, as [document, column], or 0 for none."""
 
 
 class FeatureExtractor:
@@ -61,12 +61,14 @@ class FeatureExtractor:
 
     def features(self, documents: Documents, lessons: Ints) -> Features:
         """Compute each message's features. One with a lesson, which is in the counts, is weighed without it."""
-        return self._features_of(self._column_sums(documents, lessons), documents.sizes)
+        return self.features_together([(documents, lessons)], documents.sizes, lessons)
 
-    def features_together(self, parts: Iterable[tuple[Documents, Ints]], sizes: Ints) -> Features:
-        """Compute the features of several (messages, lessons) as one. `sizes` are those of all the messages."""
-        sums = zip(*(self._column_sums(*part) for part in parts), strict=True)
-        return self._features_of(ColumnSums(*map(np.concatenate, sums)), sizes)
+    def features_together(self, parts: Iterable[tuple[Documents, Ints]], sizes: Ints, lessons: Ints) -> Features:
+        """Compute the features of several (messages, lessons) as one. `sizes` and `lessons` are those of them all."""
+        sums = ColumnSums(*map(np.concatenate, zip(*(self._column_sums(*part) for part in parts), strict=True)))
+        return self._features_of(
+            sums, sizes, lessons, self.counts.totals.table[MESSAGES, :, None] - weights_of(lessons)
+        )
 
     def _column_sums(self, documents: Documents, lessons: Ints) -> ColumnSums:
         """Weigh the tokens and add them up. This is the half of `features` whose cost grows with the tokens."""
@@ -80,18 +82,25 @@ class FeatureExtractor:
                 column[known] = values
         return sums
 
-    def _features_of(self, sums: ColumnSums, sizes: Ints) -> Features:
+    def _features_of(self, sums: ColumnSums, sizes: Ints, lessons: Ints, labelled: Ints) -> Features:
+        """Turn sums into features. `labelled` counts the labels that were not left out, as [class, document]."""
         values = np.einsum("dfc,dc->df", self.model.mixing(sums.weights, sizes), sums.weights).astype(np.float64)
-        values[sums.lacks_a_class] = np.nan
-        return Features(values, np.stack([sums.tallies & 0xFFFF, sums.tallies >> 16], axis=1), sums.namesakes)
+        values[(labelled < 1).any(axis=0)] = np.nan
+        counts = self.counts.table[:, self.counts.positions(sums.names.ravel())].reshape(2, *sums.names.shape)
+        namesakes = np.maximum(counts - weights_of(lessons)[:, :, None], 0) * (sums.names > 0) / LABEL_WEIGHT
+        known = np.stack([sums.tallies & 0xFFFF, sums.tallies >> 16], axis=1)
+        return Features(values, known, namesakes.transpose(1, 0, 2))
 
     def left_out_features(self, documents: Documents, lessons: Ints, groups: Ints) -> Features:
         """Compute features as if neither each message nor the others of its group had a label."""
-        return self._features_of(self._left_out_sums(documents, lessons, groups), documents.sizes)
+        evidence, labelled = self.evidence(documents, lessons, groups)
+        return self._features_of(self._evidence_sums(documents, evidence), documents.sizes, lessons, labelled)
 
-    def _left_out_sums(self, documents: Documents, lessons: Ints, groups: Ints | None = None) -> ColumnSums:
-        evidence, messages = self.evidence(documents, lessons, groups)
-        return self._sums(documents, lessons, self.model.weigh(evidence), _tallies(_holders(evidence)), messages)
+    def _left_out_sums(self, documents: Documents, lessons: Ints) -> ColumnSums:
+        return self._evidence_sums(documents, self.evidence(documents, lessons)[0])
+
+    def _evidence_sums(self, documents: Documents, evidence: Evidence) -> ColumnSums:
+        return self._sums(documents, self.model.weigh(evidence), _tallies(_holders(evidence)))
 
     def evidence(self, documents: Documents, lessons: Ints, groups: Ints | None = None) -> tuple[Evidence, Ints]:
         """Get the tokens' counts without each message's group, and the labels that remain, as [class, document].
@@ -117,14 +126,9 @@ class FeatureExtractor:
         labels = np.maximum(counts, 0).astype(np.float32) / LABEL_WEIGHT
         return Evidence(labels, messages, totals[TOKENS], self.counts.totals.vocabulary)
 
-    def _sums(self, documents: Documents, lessons: Ints, weights: Floats, tallies: Ints, labelled: Ints) -> ColumnSums:
+    def _sums(self, documents: Documents, weights: Floats, tallies: Ints) -> ColumnSums:
         names = documents.leading_ids(self.model.naming_columns)
-        counts = self.counts.table[:, self.counts.positions(names.ravel())].reshape(2, *names.shape)
-        namesakes = np.maximum(counts - weights_of(lessons)[:, :, None], 0) * (names > 0) / LABEL_WEIGHT
-        lacks_a_class = np.asarray((labelled < 1).any(axis=0))
-        return ColumnSums(
-            documents.column_sums(weights), documents.column_sums(tallies), lacks_a_class, namesakes.transpose(1, 0, 2)
-        )
+        return ColumnSums(documents.column_sums(weights), documents.column_sums(tallies), names)
 
     def _bulk_sums(self, documents: Documents, lessons: Ints) -> ColumnSums:
         """Add up the weights by looking each distinct token up once, and taking its weight for each label here."""
@@ -136,8 +140,7 @@ class FeatureExtractor:
         if len(cases) > 1:
             places += np.repeat(np.searchsorted(cases, lessons) * len(tokens), documents.lengths)
         tallies = _tallies(weights.view(np.uint32))
-        messages = self.counts.totals.table[MESSAGES, :, None] - weights_of(lessons)
-        return self._sums(documents, lessons, _gather(weights, places), _gather(tallies, places), messages)
+        return self._sums(documents, _gather(weights, places), _gather(tallies, places))
 
     def _vocabulary_weights(self, left_out: int) -> Floats:
         """Weigh every token for a message with this label. The lowest bits hold `_holders`, to save a lookup."""

@@ -95,9 +95,10 @@ class Scorer:
         outline = Documents.outline([documents for documents, _ in parts])
         if not self.can_score:
             return Scores.unknown(len(outline))._replace(kinds=outline.kinds)
-        features = self.extractor.features_together(parts, outline.sizes)
+        lessons = np.concatenate([lessons for _, lessons in parts])
+        features = self.extractor.features_together(parts, outline.sizes, lessons)
         line, offsets = self.calibration.whole, self.calibration.offsets
         leanings = np.nan_to_num(line.log_odds(features.values) + offsets[outline.kinds])
-        leanings += own_support(np.concatenate([lessons for _, lessons in parts]))
+        leanings += own_support(lessons)
         log_odds = self.caution.applied(leanings, outline, features)
         return Scores(log_odds, leanings, self.caution.of_wording(features), outline.kinds, features.is_accused)

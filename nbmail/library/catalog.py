@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ import numpy as np
 
 from nbmail.engine.arrays import Bools, Ints, run_starts
 from nbmail.errors import NbmailError
+from nbmail.library.id_column import IdColumn
 from nbmail.library.ingest.ledger import SourceState, source_states
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.mail.flags import Flag
@@ -24,6 +25,7 @@ from nbmail.wording import tr
 __all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
 
 FILE, MESSAGE, PLACEMENT = 0, 2, 3
+_COLUMNS = "numbers", "senders", "dates", "sizes", "lists", "carriers", "proofs", "can_unsubscribe"
 _CLOCK_ERROR_SECONDS = 2 * 86400
 """A wrong time zone or a wrong day on a sender's clock puts a date ahead by less than this."""
 
@@ -53,7 +55,7 @@ class Catalog:
     """
 
     numbers: Ints = field(default_factory=_no_numbers())
-    ids: list[bytes] = field(default_factory=list)
+    ids: IdColumn = field(default_factory=IdColumn)
     senders: Ints = field(default_factory=_no_numbers())
     addresses: dict[str, int] = field(default_factory=dict)
     """Maps each sender's address to its number in `senders`."""
@@ -96,7 +98,7 @@ class Catalog:
 
     @cached_property
     def copy_rows(self) -> Ints:
-        return np.searchsorted(self.numbers, self.copies[:, MESSAGE])
+        return self.rows_of(self.copies[:, MESSAGE])
 
     @cached_property
     def first_copies(self) -> Ints:
@@ -114,7 +116,7 @@ class Catalog:
     @cached_property
     def shuffled(self) -> Ints:
         """The rows in a random order that is the same in every run, since ids are hashes."""
-        keys = np.frombuffer(b"".join(self.ids), "<i8")[::2]
+        keys = np.frombuffer(self.ids.packed, "<i8")[::2]
         return self.source_order[np.argsort(keys[self.source_order])]
 
     @cached_property
@@ -154,10 +156,6 @@ class Catalog:
         """Whether any mail is in Junk, or was sent or answered."""
         return any(map(source_label_at, self.placements.values()))
 
-    @cached_property
-    def row_of_id(self) -> dict[bytes, int]:
-        return {key: row for row, key in enumerate(self.ids)}
-
     def rows_of(self, numbers: Ints) -> Ints:
         """Find the rows of these messages, with -1 for one that is no longer here."""
         if not len(self):
@@ -165,9 +163,10 @@ class Catalog:
         rows = np.minimum(np.searchsorted(self.numbers, numbers), len(self) - 1)
         return np.where(self.numbers[rows] == numbers, rows, -1)
 
-    def rows_with(self, ids: Iterable[bytes]) -> list[int]:
+    def rows_with(self, ids: Collection[bytes]) -> Ints:
         """Find the rows of those of these ids that are listed."""
-        return [self.row_of_id[key] for key in ids if key in self.row_of_id]
+        rows = self.ids.rows_of(ids)
+        return rows[rows >= 0]
 
     def copies_where(self, test: Callable[[Placement], object]) -> Bools:
         passes = np.zeros(max(self.placements, default=0) + 1, np.bool_)
@@ -232,38 +231,40 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     index, sources = library.index, library.sources()
     with index.reading():
         known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
-        new = index.message_facts(after=int(known.numbers[-1]) if known else 0)
+        addresses, list_ids, carrier_sites = dict(known.addresses), dict(known.list_ids), dict(known.carrier_sites)
+        ids = [known.ids.packed]
+        blocks = [[getattr(known, name) for name in _COLUMNS]]
+        for new in index.message_facts(after=int(known.numbers[-1]) if known else 0):
+            ids.append(new.ids)
+            senders, lists = numbered(new.senders, addresses), numbered(new.list_ids, list_ids)
+            carriers = numbered(new.list_carriers, carrier_sites)
+            blocks.append(
+                [new.numbers, senders, new.dates, new.sizes, lists, carriers, new.proofs, new.can_unsubscribe]
+            )
         copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
         spans = arrivals.spans(index)
-    numbers, addresses, list_ids = np.append(known.numbers, new.numbers), dict(known.addresses), dict(known.list_ids)
-    if not np.isin(copies[:, MESSAGE], numbers).all() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
-        raise index.damage()
-    senders, lists = numbered(new.senders, addresses), numbered(new.list_ids, list_ids)
-    carrier_sites = dict(known.carrier_sites)
-    return Catalog(
-        numbers=numbers,
-        ids=known.ids + new.ids,
-        senders=np.append(known.senders, senders),
+    catalog = Catalog(
+        ids=IdColumn(b"".join(ids)),
         addresses=addresses,
-        dates=np.append(known.dates, new.dates),
-        sizes=np.append(known.sizes, new.sizes),
         copies=copies,
         placements=placements,
         sources=states,
-        lists=np.append(known.lists, lists),
         list_ids=list_ids,
-        carriers=np.append(known.carriers, numbered(new.list_carriers, carrier_sites)),
         carrier_sites=carrier_sites,
-        proofs=np.append(known.proofs, new.proofs),
-        can_unsubscribe=np.append(known.can_unsubscribe, new.can_unsubscribe),
         acquaintances=acquaintances.look_up(library.labels, list(addresses)),
         new_spans=spans,
+        **dict(zip(_COLUMNS, map(np.concatenate, zip(*blocks, strict=True)), strict=True)),
     )
+    if (catalog.copy_rows < 0).any() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
+        raise index.damage()
+    return catalog
 
 
-def numbered(names: Iterable[str], numbers: dict[str, int]) -> Ints:
+def numbered(names: Sequence[str], numbers: dict[str, int]) -> Ints:
     """Replace each name with its number. A name that `numbers` lacks is added to it with the next one."""
-    return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
+    for name in dict.fromkeys(names):
+        numbers.setdefault(name, len(numbers))
+    return np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
 
 
 def is_id(name: str) -> bool:

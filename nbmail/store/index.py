@@ -20,6 +20,7 @@ from nbmail.store.choices import path_from
 from nbmail.store.database import Database
 from nbmail.store.index_rows import NO_DATE, Brief, Facts, FileStatus, Placement, Summary, Tally
 
+_FACTS_AT_ONCE = 8000
 _LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe
     FROM copies JOIN files ON number = file"""
 
@@ -264,32 +265,31 @@ class Index(Database):
         bounds = (bytes.fromhex(id_prefix.ljust(32, digit)) for digit in "0f")
         return self.column("SELECT number FROM messages WHERE id BETWEEN ? AND ? LIMIT 2", *bounds)
 
-    def message_facts(self, after: int) -> Facts:
-        """Get the facts of the messages after this number. SQLite joins each column, which is quicker than rows."""
+    def message_facts(self, after: int) -> Iterator[Facts]:
+        """Get the facts of the messages after this number, in blocks, so that few strings exist at once."""
+        while len((facts := self._next_facts(after)).numbers):
+            yield facts
+            after = int(facts.numbers[-1])
+
+    def _next_facts(self, after: int) -> Facts:
+        """Get the facts of the next messages. SQLite joins each column, which is quicker than rows."""
         ((ids, senders, list_ids, carriers, *numeric),) = self.rows(
             """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(' ' || list_id, ''),
-                group_concat(char(10) || list_carrier, ''), group_concat(number), group_concat(ifnull(date, ?)),
-                group_concat(size), group_concat(proof), group_concat(can_unsubscribe)
-                FROM messages WHERE number > ?""",
+                group_concat(char(10) || list_carrier, ''), group_concat(number), group_concat(ifnull(date, ?1)),
+                group_concat(size), group_concat(proof), group_concat(can_unsubscribe) FROM messages
+                WHERE number > ?2 AND number < (SELECT min(number) FROM messages WHERE number > ?2) + ?3""",
             NO_DATE,
             after,
+            _FACTS_AT_ONCE,
         )
         with self.decoding():
-            keys = np.frombuffer(bytes.fromhex(ids or ""), f"V{ID_BYTES}").tolist()
+            keys = bytes.fromhex(ids or "")
             numbers, dates, sizes, proofs, can_unsubscribe = map(_integers, numeric)
             lists, carriers = (list_ids or "").split(" ")[1:], (carriers or "").split("\n")[1:]
             addresses = senders.split("\n") if keys else []
-            facts = Facts(keys, addresses, numbers, dates, sizes, lists, carriers, proofs, can_unsubscribe > 0)
-        if (
-            not len(facts.ids)
-            == len(facts.senders)
-            == len(facts.numbers)
-            == len(facts.sizes)
-            == len(lists)
-            == len(carriers)
-        ):
+        if {len(keys) / ID_BYTES, len(addresses), len(sizes), len(lists), len(carriers)} != {len(numbers)}:
             raise self.damage()
-        return facts
+        return Facts(keys, addresses, numbers, dates, sizes, lists, carriers, proofs, can_unsubscribe > 0)
 
 
 def _integers(text: str | None) -> Ints:

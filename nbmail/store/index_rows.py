@@ -81,7 +81,8 @@ class Placement(NamedTuple):
 class Facts(NamedTuple):
     """The columns that a catalog needs, with one value for each message."""
 
-    ids: list[bytes]
+    ids: bytes
+    """The ids, one after another."""
     senders: list[str]
     numbers: Ints
     dates: Ints

@@ -1,7 +1,7 @@
 """Store one model's counts and calibration, with the stamp of the labels that they reflect."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -55,15 +55,15 @@ class ModelStore(Database):
 
     def counts(self, wanted: Ids | None = None) -> Counts:
         """Load the pages of counts that hold these tokens, or all pages."""
-        with self.reading():
+        with self.reading() as connection:
             if wanted is None:
-                pages = self.rows("SELECT records FROM pages ORDER BY number")
+                pages: Iterable[tuple[bytes]] = connection.execute("SELECT records FROM pages ORDER BY number")
             else:
-                numbers = _page_numbers(wanted)
-                pages = list(self.rows_among("SELECT records FROM pages WHERE number IN ({}) ORDER BY number", numbers))
-            totals = self.totals()
-        data = b"".join(records for (records,) in pages)
-        del pages
+                query = "SELECT records FROM pages WHERE number IN ({}) ORDER BY number"
+                pages = self.rows_among(query, _page_numbers(wanted))
+            data, totals = bytearray(), self.totals()
+            for (page,) in pages:
+                data += page
         if len(data) % 12:
             raise self.damage()
         records = np.frombuffer(data, "<u4").reshape(-1, 3)

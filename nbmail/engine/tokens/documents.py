@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from nbmail.engine.arrays import Ids, Ints, ranges, run_starts
+from nbmail.engine.arrays import Bools, Ids, Ints, ranges, run_starts
 from nbmail.engine.tokens.fields import Tokenized
 from nbmail.engine.tokens.hashing import hash_messages
 from nbmail.engine.tokens.kinds import KINDS
@@ -71,23 +71,25 @@ class Documents:
         ids = self.ids[ranges(self.starts[rows], self.lengths[rows])]
         return Documents(ids, self.sizes[rows], self.kinds[rows], self.senders[rows])
 
+    @cached_property
+    def _cells(self) -> tuple[Bools, Ints]:
+        """Which cells hold a token, and where each cell starts, both as [document, column]."""
+        return self.sizes > 0, np.cumsum(self.sizes, dtype=np.intp).reshape(self.sizes.shape) - self.sizes
+
     def leading_ids(self, columns: int) -> Ids:
         """Get the token in each of the first columns, which hold one at most, as [document, column]. None gives 0."""
-        sizes = self.sizes[:, :columns].astype(np.int64)
-        places = (self.starts[:, None] + np.cumsum(sizes, axis=1) - 1)[sizes > 0]
-        ids = np.zeros(sizes.shape, np.uint32)
-        held = self.held
-        ids[sizes > 0] = held.tokens[held.places[places]] if isinstance(held, Lexicon) else held[places]
+        is_filled, starts = (part[:, :columns] for part in self._cells)
+        ids, held, places = np.zeros(starts.shape, np.uint32), self.held, starts[is_filled]
+        ids[is_filled] = held.tokens[held.places[places]] if isinstance(held, Lexicon) else held[places]
         return ids
 
     def column_sums(self, values: NDArray[Number]) -> NDArray[Number]:
         """Add up one value per token, as [document, column]."""
-        sizes = self.sizes.ravel().astype(np.int64)
-        sums = np.zeros(len(sizes), values.dtype)
-        filled = sizes > 0
+        is_filled, starts = self._cells
+        sums = np.zeros(starts.shape, values.dtype)
         if len(values):
-            sums[filled] = np.add.reduceat(values, (np.cumsum(sizes) - sizes)[filled], dtype=values.dtype)
-        return sums.reshape(self.sizes.shape)
+            sums[is_filled] = np.add.reduceat(values, starts[is_filled], dtype=values.dtype)
+        return sums
 
     def to_bytes(self) -> bytes:
         tokens, places = (self if isinstance(self.held, Lexicon) else self.compacted()).lexicon
@@ -114,7 +116,7 @@ class Documents:
     def from_singles(cls, singles: Sequence[bytes], columns: int) -> "Documents":
         end = 4 * (columns + 2)
         table = np.frombuffer(b"".join(one[:end] for one in singles), "<u4").reshape(len(singles), columns + 2)
-        ids = np.frombuffer(b"".join(one[end:] for one in singles), "<u4")
+        ids = np.frombuffer(b"".join(memoryview(one)[end:] for one in singles), "<u4")
         return cls._checked(ids, len(ids), table)
 
     def _table(self) -> Ids:

@@ -43,7 +43,7 @@ class DuplicatesModel(QAbstractTableModel):
             return None
         dropped, kept = duplicate = self._duplicates[index.row()]
         is_shown = role == Qt.ItemDataRole.DisplayRole
-        places = (copy.situation.folder if is_shown else copy.situation.file for copy in (dropped, kept))
+        places = (copy.situation.folder if is_shown else copy.file for copy in (dropped, kept))
         kind = tr("Exact copy") if duplicate.is_exact else tr("Other delivery")
         cells = local_day(dropped.brief.date), dropped.brief.sender, dropped.brief.subject, *places, kind
         text = one_line(cells[index.column()])

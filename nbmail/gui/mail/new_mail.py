@@ -47,8 +47,9 @@ class NewMail:
     def _still_filed(self, catalog: Catalog) -> dict[bytes, str]:
         """Return, by message id, the folder of each filed message that has not come back to an inbox."""
         is_back = catalog.with_copy_among(catalog.copies_where(lambda placement: role_at(placement) is Role.INBOX))
-        rows, filed = catalog.row_of_id, log.filed_folders(self._session.library)
-        return {key: folder for key, folder in filed.items() if key in rows and not is_back[rows[key]]}
+        filed = log.filed_folders(self._session.library)
+        rows = catalog.ids.rows_of(filed).tolist()
+        return {key: filed[key] for key, row in zip(filed, rows, strict=True) if row >= 0 and not is_back[row]}
 
     def _show_filed(self, folders: dict[bytes, str]) -> None:
         self._mail.messages.show_filed(folders if self._is_shown else {})

@@ -14,7 +14,7 @@ from nbmail.engine.models import MODELS, Model
 from nbmail.engine.tokens.documents import Documents
 from nbmail.errors import NbmailError
 from nbmail.library.catalog import Catalog
-from nbmail.library.ingest import batch_jobs, message_bytes
+from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
@@ -89,6 +89,8 @@ def tokenize_missing(library: Library, catalog: Catalog, task: Task, model: Mode
     missing = catalog.source_order[~has_tokens[catalog.source_order]]
     if not len(missing):
         return
+    from nbmail.library.ingest import message_bytes  # it loads every kind of source, and start-up time counts
+
     token_chunks.keep_keys(library.index, [other.key for other in MODELS.values()])
     fetcher = message_bytes.MessageFetcher(library, task)
 

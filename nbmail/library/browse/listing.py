@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from nbmail.library.browse.searching import matching, unsearched_rows, wait_for_
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import FILE, MESSAGE, PLACEMENT, Catalog, source_label_at
 from nbmail.library.definitions import NO_CATEGORY
-from nbmail.library.ingest.importer import as_source
+from nbmail.library.ingest.source_paths import as_source
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
@@ -36,8 +37,9 @@ class Filter(NamedTuple):
     without_categories: Sequence[str] = ()
 
 
-class Situation(NamedTuple):
-    """Says where a copy lies, and gives its verdict and its category. Many copies share one."""
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """Says which folder a copy lies in, and gives its verdict and its category. Many copies share one."""
 
     folder: str
     flags: Flag
@@ -47,7 +49,6 @@ class Situation(NamedTuple):
     verdict: str
     reason: Reason
     rule: str | None
-    file: str
     category: str | None
     is_category_own: bool
     category_guess: str | None
@@ -57,6 +58,7 @@ class ListedCopy(NamedTuple):
     brief: Brief
     score: float | None
     situation: Situation
+    file: str
 
 
 def named_sources(library: Library, paths: Sequence[Path]) -> list[Path]:
@@ -135,7 +137,7 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
     )
 
     @functools.lru_cache(maxsize=1024)
-    def situation(place: int, file: str, rule: str | None, codes: tuple[int, ...]) -> Situation:
+    def situation(place: int, rule: str | None, codes: tuple[int, ...]) -> Situation:
         placement, (label, hint, verdict, reason, category, own, guess) = catalog.placements[place], codes
         return Situation(
             placement.folders[0],
@@ -146,7 +148,6 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
             NAMES[verdict],
             Reason(reason),
             rule,
-            file,
             names.get(category),
             own != NO_CATEGORY,
             names.get(guess),
@@ -168,7 +169,8 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
             yield ListedCopy(
                 briefs[number],
                 None if math.isnan(score) else score,
-                situation(place, paths.get(file, ""), rules.get(row), codes),
+                situation(place, rules.get(row), codes),
+                paths.get(file, ""),
             )
 
 

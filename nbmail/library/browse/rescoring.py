@@ -15,7 +15,6 @@ from nbmail.library.browse.chunks import StoredTokens, in_threads, tokenize_miss
 from nbmail.library.browse.snapshot import Snapshot, StoredLabels
 from nbmail.library.catalog import load_catalog
 from nbmail.library.definitions import load_definitions
-from nbmail.library.ingest import importer
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.model import training
 from nbmail.library.model.training import Trained
@@ -41,6 +40,8 @@ def current(library: Library, task: Task, guesses: bool = False) -> Snapshot:
     """
     catalog = load_catalog(library)
     if catalog.unfinished_sources:
+        from nbmail.library.ingest import importer  # it loads every kind of source, and start-up time counts
+
         importer.add(library, catalog.unfinished_sources, task)
         catalog = load_catalog(library)
     tokenize_missing(library, catalog, task)

@@ -12,7 +12,6 @@ from nbmail.library.browse.search_syntax import IN_TEXT, NONE, Term, parse_searc
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import NO_DATE, Catalog
 from nbmail.library.definitions import NO_CATEGORY, folded
-from nbmail.library.ingest.file_indexing import index_files
 from nbmail.library.ingest.word_indexing import index_words
 from nbmail.library.library import Library
 from nbmail.library.task import Task
@@ -122,6 +121,8 @@ def remarks_on(snapshot: Snapshot, text: str) -> list[str]:
 
 
 def index_everything(library: Library, task: Task) -> None:
+    from nbmail.library.ingest.file_indexing import index_files  # it loads every kind of source and of file
+
     index_words(library, task)
     index_files(library, task)
 

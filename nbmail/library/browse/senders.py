@@ -162,5 +162,5 @@ def _grouped(catalog: Catalog, scope: Scope) -> tuple[list[str], Ints]:
     if scope is Scope.ADDRESS:
         return list(catalog.addresses), catalog.senders
     domains: dict[str, int] = {}
-    codes = numbered((address.partition("@")[2] for address in catalog.addresses), domains)
+    codes = numbered([address.partition("@")[2] for address in catalog.addresses], domains)
     return list(domains), codes[catalog.senders]

@@ -26,6 +26,8 @@ from nbmail.library.model.training import Trained
 from nbmail.store.label_forms import MEANINGS
 
 _CERTAIN = 60.0  # in log-odds
+_MEANING_TABLE = np.array(list(MEANINGS.values()), np.int8)
+_PLACE_OF_MEANING = {label: place for place, label in enumerate(MEANINGS)}
 _APART_FROM_PENDING_MARKS = {"scores", "probabilities", "mailbox", "estimate", "question", "shuffled", "in_digest"}
 _APART_FROM_CATEGORIES = _APART_FROM_PENDING_MARKS | {"shown", "doubted"}
 
@@ -56,10 +58,10 @@ class StoredLabels(NamedTuple):
     def changed(self, catalog: Catalog, stored: Mapping[bytes, str | None]) -> "StoredLabels":
         """Return a copy in which these messages have these stored labels."""
         copy = StoredLabels._make(column.copy() for column in self)
-        found = {row: label for key, label in stored.items() if (row := catalog.row_of_id.get(key)) is not None}
-        rows, meanings = list(found), np.array([MEANINGS[label] for label in found.values()], np.int8).reshape(-1, 3)
-        for column, values in zip(copy, meanings.T, strict=True):
-            column[rows] = values
+        rows = catalog.ids.rows_of(stored)
+        meanings = _MEANING_TABLE[[_PLACE_OF_MEANING[label] for label in stored.values()]]
+        for column, values in zip(copy, meanings[rows >= 0].T, strict=True):
+            column[rows[rows >= 0]] = values
         return copy
 
 
@@ -195,7 +197,7 @@ class Snapshot:
     @cached_property
     def in_digest(self) -> Bools:
         """Where a message was filed as spam since the user last looked."""
-        return self.catalog.as_mask(np.array(self.catalog.rows_with(self.digest.ids), np.int64))
+        return self.catalog.as_mask(self.catalog.rows_with(self.digest.ids))
 
     @property
     def good_in_junk(self) -> Bools:
@@ -283,8 +285,7 @@ class Snapshot:
 
     def has_labels(self, stored: Mapping[bytes, str | None]) -> bool:
         """Tell whether these listed messages are shown with exactly these stored labels."""
-        rows = {self.catalog.row_of_id[key]: label for key, label in stored.items()}
-        return all(tuple(column[row] for column in self.shown) == MEANINGS[label] for row, label in rows.items())
+        return all(map(np.array_equal, self.shown, self.shown.changed(self.catalog, stored)))
 
     def shift_since(self, earlier: "Snapshot", verdict: int) -> int:
         """Count how many more of the messages that are unlabelled in both snapshots now have this verdict."""

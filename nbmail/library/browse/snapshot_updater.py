@@ -26,7 +26,7 @@ def updated(library: Library, snapshot: Snapshot, priority: Priority, awaits_mai
     index_version = (library.index.revision(), library.sources())
     if index_version != snapshot.index_version:
         catalog = load_catalog(library, snapshot.catalog)
-        _ = catalog.row_of_id, catalog.source_order, catalog.folder_counts, catalog.is_new  # not on the UI thread
+        _ = catalog.ids.order, catalog.source_order, catalog.folder_counts, catalog.is_new  # not on the UI thread
         snapshot = snapshot.with_catalog(catalog, index_version)
         priority.on_scored(snapshot)
     if awaits_mail and not snapshot.catalog:

@@ -236,7 +236,7 @@ def _sort_keys(library: Library, snapshot: Snapshot, column: str) -> Floats | In
         return by_verdict
     ranks = np.zeros(len(catalog) + 1, np.int64)
     if column == "marked":
-        rows: Ints = np.array(catalog.rows_with(library.labels.ids_as_marked()), np.int64)
+        rows = catalog.rows_with(library.labels.ids_as_marked())
     else:
         rows = catalog.rows_of(library.index.numbers_by(column))
     ranks[rows] = 1 + np.arange(len(rows))

@@ -263,7 +263,7 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> It
     for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
         if done % 50 == 0:
             task.report(tr("Exporting"), done, len(copies))
-        brief, score, situation = entry
+        brief, score, situation, file = entry
         yield Item(
             partial(blocks, brief.number, Location(*place) if place else None),
             brief.id.hex(),
@@ -278,7 +278,7 @@ def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> It
             situation.rule or situation.reason.code,
             brief.header_id,
             brief.recipients,
-            situation.file,
+            file,
             situation.category,
             situation.is_category_own,
             brief.size,

@@ -1,6 +1,5 @@
 """Add, refresh and remove sources."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path, PureWindowsPath
@@ -12,6 +11,7 @@ from nbmail.library.ingest.acquainting import note_acquaintances
 from nbmail.library.ingest.list_carriers import complete_allowed_lists
 from nbmail.library.ingest.report import Report
 from nbmail.library.ingest.source_pass import SourcePass, read_source
+from nbmail.library.ingest.source_paths import as_source, real_path
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.sources.files.cache import remove_caches
@@ -25,15 +25,6 @@ __all__ = ["Report", "add", "as_source", "read_unindexed", "real_path", "rebuild
 
 MOST_PASSES = 5
 """How often a source is read if it keeps changing. One that never stops must not hold up the others."""
-
-
-def real_path(path: Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))
-
-
-def as_source(path: Path) -> Path:
-    """Return the path under which a source is listed: its real path, or for a Takeout that of the first part."""
-    return takeout.parts_of(real_path(path))[0]
 
 
 @rebuilds_if_damaged

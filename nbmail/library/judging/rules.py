@@ -8,6 +8,7 @@ import numpy as np
 
 from nbmail.engine.arrays import NAMES, UNLABELLED, Bools, Ints
 from nbmail.library.definitions import NO_CATEGORY, Definitions, Rule, Scope
+from nbmail.library.id_column import IdColumn
 from nbmail.mail.authentication import Proof
 from nbmail.mail.sites import site_of
 from nbmail.store.acquaintances import Acquaintance
@@ -18,7 +19,7 @@ NO_RULE = -1
 class Origins(NamedTuple):
     """Where some messages come from. `senders`, `lists` and `carriers` are positions in the sequence before each."""
 
-    ids: Sequence[bytes]
+    ids: Sequence[bytes] | IdColumn
     addresses: Sequence[str]
     senders: Ints
     list_ids: Sequence[str]

@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QPlainTextEdit
 
-from nbmail.library.browse import searching
 from nbmail.library.browse.views import View
 from nbmail.library.catalog import Role
+from nbmail.library.ingest import file_indexing
 from tests.documents import with_files
 from tests.support import column, many, message, read_mbox, write, write_mbox
 
@@ -47,8 +47,8 @@ def test_a_search_that_is_not_understood_is_not_exported(user):
 
 
 def test_a_search_is_exported_only_once_attached_files_are_indexed(start, tmp_path, monkeypatch):
-    may_index, index_files = threading.Event(), searching.index_files
-    monkeypatch.setattr(searching, "index_files", lambda *given: may_index.wait(60) and index_files(*given))
+    may_index, index_files = threading.Event(), file_indexing.index_files
+    monkeypatch.setattr(file_indexing, "index_files", lambda *given: may_index.wait(60) and index_files(*given))
     mail = [message("Turmeric"), with_files("List", {"list.txt": b"turmeric"}), message("Other")]
     user = start(write_mbox(tmp_path / "box", mail), wait=False)
     user.until(lambda: user.mail.messages.rowCount() == 3)
