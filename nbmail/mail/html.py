@@ -2,16 +2,13 @@
 
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser
-
-from nbmail.mail.html_limits import HtmlBudget, prepared
+from nbmail.mail.html_limits import HtmlBudget
+from nbmail.mail.html_tree import HtmlTree
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.hidden import AFFECTS_VISIBILITY, hidden_nodes
 
-NOT_TEXT = ["script", "style", "title", "template", "iframe", "noembed", "noframes"]
-"""The tags whose content is never shown."""
-
-_BLOCKS = frozenset("td tr p br div table th li h1 h2 h3 h4 h5 h6 blockquote pre hr center option dt dd".split())
+_BLOCKS = b"td tr p br div table th li h1 h2 h3 h4 h5 h6 blockquote pre hr center option dt dd".split()
+_BLOCK_STARTS = frozenset(sign + name for sign in (b"<", b"</") for name in _BLOCKS)
 
 
 class VisibleText(NamedTuple):
@@ -28,15 +25,12 @@ def read_visible_text(html: str, budget: HtmlBudget | None = None) -> VisibleTex
     if not (html := budget.take(html)):
         return VisibleText("", [], False)
     # Only block tags separate words: "V<b></b>iagra" reads as one.
-    html, tags = prepared(html, budget, on_new_lines=_BLOCKS)
-    tree = LexborHTMLParser(html)
-    cascade = Cascade(tree, budget, for_window=False, wanted=AFFECTS_VISIBILITY)
-    tree.strip_tags(NOT_TEXT)
-    hidden = hidden_nodes(tree, cascade)
+    tree = HtmlTree(html, budget, on_new_lines=_BLOCK_STARTS)
+    hidden = hidden_nodes(tree, Cascade(tree, budget, for_window=False, wanted=AFFECTS_VISIBILITY))
     for node in hidden:
         if (node.text_content or "").endswith("\n"):
             node.insert_before("\n")  # it may separate two blocks
         node.decompose(recursive=False)
     # The nodes are now detached from each other, so no text is read twice.
-    hides_text = any((node.text_content or node.text()).strip() for node in hidden)
-    return VisibleText(tree.body.text() if tree.body else "", tags, hides_text)
+    hides_text = bool(hidden) and any((node.text_content or node.text()).strip() for node in hidden)
+    return VisibleText(tree.body.text() if tree.body else "", tree.tags, hides_text)

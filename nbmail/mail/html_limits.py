@@ -19,10 +19,10 @@ _MOST_REPEATED = 5_000_000  # characters; a page's length times its tags bounds 
 _TAGS_FOR_A_PAGE = 20  # what it costs to start on one
 _ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""", re.ASCII)
 _START_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+((?:{_ATTRIBUTE.pattern})*+)", re.ASCII)
-_TAG_NAME = re.compile(r"<(/?[a-zA-Z][a-zA-Z0-9]*+)")
-_FORMATTING = frozenset("a b i s u big code em font nobr small strike strong tt".split())
-_LONGEST_NAME = 16
-_ROOTS, _MOST_ROOTS = ("html", "body"), 4
+_TAG_START = re.compile(rb"(<[/a-zA-Z][a-zA-Z0-9]*+)")
+_FORMATTING = frozenset(b"a b i s u big code em font nobr small strike strong tt".split())
+_LONGEST_NAME, _SLASH = 16, ord("/")
+_ROOTS, _MOST_ROOTS = (b"<html", b"<body"), 4
 
 
 @dataclass(slots=True)
@@ -36,8 +36,8 @@ class HtmlBudget:
     repeated_characters: int = _MOST_REPEATED
     # The limits on CSS are all far above real mail.
     sheet_cost: int = 500_000
-    pruned_sheet_cost: int = 150_000
-    inline_style_characters: int = 300_000
+    selector_cost: int = 600_000
+    declaration_characters: int = 300_000
     selector_steps: int = 100_000
     has_cut: bool = False
     """Whether some HTML was left out."""
@@ -68,29 +68,30 @@ class HtmlBudget:
         return html
 
 
-def prepared(html: str, budget: HtmlBudget, on_new_lines: Container[str] = ()) -> tuple[str, list[str]]:
-    """Return the page ready to parse, and its distinct tag names. Tags in `on_new_lines` get a newline before them.
+def prepared(html: str, budget: HtmlBudget, on_new_lines: Container[bytes] = ()) -> tuple[bytes, list[str]]:
+    """Return the page ready to parse, and its distinct tag names.
+
+    A tag whose start is in `on_new_lines`, such as b"<p" or b"</p", gets a newline before it.
 
     The parser repeats unclosed formatting tags in each later block, and a second body's attributes on the first. In a
     large page those tags are renamed, so that they become plain elements.
     """
-    pieces = _TAG_NAME.split(html)
-    names = pieces[1::2]
-    is_large = len(html) * len(names) > budget.repeated_characters
-    if not is_large:
-        budget.repeated_characters -= len(html) * len(names)
-    starts = dict.fromkeys(names, "")
-    roots = set()
-    for name in starts:
-        tag = name.lstrip("/").lower()
-        if is_large and tag in _FORMATTING:
-            starts[name] = f"</{RENAMED}{tag}" if name[0] == "/" else f"<{RENAMED}{tag}"
-        else:
-            starts[name] = f"\n<{name}" if tag in on_new_lines else f"<{name}"
-        if is_large and tag in _ROOTS and name[0] != "/":
-            roots.add(name)
-    pieces[1::2] = map(starts.__getitem__, names)
-    if sum(map(names.count, roots)) > _MOST_ROOTS:
-        for place in [place for place, name in enumerate(names) if name in roots][_MOST_ROOTS:]:
-            pieces[2 * place + 1] = f"<{RENAMED}{names[place]}"
-    return "".join(pieces), [name[:_LONGEST_NAME] for name in starts if name[0] != "/"]
+    pieces = _TAG_START.split(html.encode(errors="ignore"))
+    starts = pieces[1::2]
+    written = {start: b"\n" + start if start.lower() in on_new_lines else start for start in dict.fromkeys(starts)}
+    names = [start[1 : 1 + _LONGEST_NAME].decode() for start in written if start[1] != _SLASH]
+    if len(html) * len(starts) <= budget.repeated_characters:
+        budget.repeated_characters -= len(html) * len(starts)
+    else:
+        written |= {start: _renamed(start) for start in written if start.lstrip(b"</").lower() in _FORMATTING}
+        roots = {start for start in written if start.lower() in _ROOTS}
+        if sum(map(starts.count, roots)) > _MOST_ROOTS:
+            for place in [place for place, start in enumerate(starts) if start in roots][_MOST_ROOTS:]:
+                starts[place] = _renamed(starts[place])
+    pieces[1::2] = map(written.get, starts, starts)
+    return b"".join(pieces), names
+
+
+def _renamed(start: bytes) -> bytes:
+    name = start.lstrip(b"</")
+    return start.removesuffix(name) + RENAMED.encode() + name

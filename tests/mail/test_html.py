@@ -1,13 +1,16 @@
+import random
 import subprocess
 import sys
 import time
 
 import pytest
+import tinycss2
 from selectolax.lexbor import LexborHTMLParser
 
 from nbmail.mail.html import read_visible_text
 from nbmail.mail.html_limits import HtmlBudget, prepared
-from nbmail.mail.styles.sheets import rules_in
+from nbmail.mail.styles.sheets import Reach, rules_in
+from nbmail.mail.styles.syntax import split_at_braces
 
 
 @pytest.mark.parametrize(
@@ -30,6 +33,9 @@ from nbmail.mail.styles.sheets import rules_in
         '<div style="max-height:0;overflow:hidden">x</div>',
         '<div style="visibility:hidden"><p>x</p></div>',
         '<span style="font:1px arial;color:red">x</span>',
+        '<span style="font:bold 1px arial">x</span>',
+        "<style>p {font:400 1px arial}</style><p>x</p>",
+        '<style>p {background:navy none}</style><p style="color:navy">x</p>',
         '<span style="color:transparent">x</span>',
         "<!--[if mso]>x<![endif]-->",
         "<!-- x --><script>x</script><title>x</title>",
@@ -95,6 +101,12 @@ def test_ordinary_styling_hides_nothing(shown):
         ('.a {content:"{";display:none}', "", False),
         ('.b {content:"} .a {display:none}"}', "", True),
         ('.b {content:"/*"} .a {display:none} .c {content:"*/"}', "", False),
+        ("[class='a;b'], p[class=a] {display:none}", "", False),
+        # A comment parts words, and a nested block is no declaration.
+        ("p/**/.a {/**/display/* ; */:/**/none}", "", False),
+        ("", "display:no/**/ne", True),
+        ("", "b {top:0;display:none}", True),
+        ("", "b {top:0} display:none", False),
         # Escapes stand for the characters that they name.
         ("", r"display:\6e one", False),
         ("", r"d\69splay:none", False),
@@ -104,6 +116,8 @@ def test_ordinary_styling_hides_nothing(shown):
         # Rules may be nested.
         (".a {display:none; .b {color:red}}", "", False),
         (".outer {.a {display:none}}", "", False),
+        (r".oute\72 {.a {display:none}}", "", False),
+        ("{.a {display:none}}", "", True),
         (".outer {& > .a {display:none}}", "", False),
         (".outer {&.a {display:none}}", "", True),
         (".other {.a {display:none}}", "", True),
@@ -136,9 +150,9 @@ def test_hostile_css_is_read_quickly(name):
     assert time.process_time() - start < 3
 
 
-def test_the_css_parser_is_not_loaded_for_styles_that_hide_nothing():
+def test_the_css_parser_is_not_loaded_for_ordinary_styles():
     script = """import sys; from nbmail.mail.html import read_visible_text
-read_visible_text('<style>p {margin:0}</style><p style="color:#333">word</p>')
+read_visible_text('<style>p {color:rgb(9, 9, 9)}</style><p style="font:1px \\'A b\\'">word</p>')
 sys.exit("tinycss2" in sys.modules)"""
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -186,16 +200,27 @@ def test_white_text_stays_where_a_client_may_paint_behind_it(page, is_seen):
     assert ("word" in read_visible_text(page).text) == is_seen
 
 
-@pytest.mark.parametrize(
-    "sheet",
-    [
-        "<!-- @import url(a;b); @font-face {src:'}'} p, .a > b {color: #FFF !important; margin: 0 -1.5em} -->",
-        "@media (max-width:400px) {p {display:none} td[class='a'] {font: bold 12px Arial, serif}} i {top:1e3px}",
-        "@media print {p {color:red}} @supports (a:b) {p {color:blue}} @keyframes a {to {opacity:0}}",
-        r"p {content:'\'}'; color:red} b\{ {color:blue} i {@a; color:green} u {b {color:red}}",
-        "p {color:red} b {color:rgb(calc(1), 2, 3)} i {color:blue",
-        "p {\xa0display:none} \xa0b {color:red}",
-    ],
-)
-def test_a_sheet_gives_the_same_rules_in_pieces_as_whole(sheet):
-    assert list(rules_in(sheet, "")) == list(rules_in(f"/* only the parser reads past this */{sheet}", "")) != []
+def test_a_sheet_gives_each_rule_with_its_reach():
+    sheet = """<!-- @import url(a;b); @font-face {src:'}'} p{top:0} @media (max-width:400px) {b{top:1px}}
+        @media print {i{top:2px}} @keyframes a {to {top:3px}} @media (min-width:400px) {u{top:4px;s{top:5px}}} -->"""
+    assert [(selectors.split(), body, reach) for selectors, body, reach in rules_in(sheet, "")] == [
+        (["p"], "top:0", Reach.ALL),
+        (["b"], "top:1px", Reach.OTHERS),
+        (["u"], "top:4px", Reach.WINDOW),
+        (["u", "s"], "top:5px", Reach.WINDOW),
+    ]
+
+
+def test_blocks_and_declarations_end_where_tinycss2_ends_them():
+    def marks(tokens):
+        for token in tokens:
+            if token.type == "{} block":
+                yield from ["{", *marks(token.content), "}"]
+            elif token == ";":
+                yield ";"
+
+    chance, pieces = random.Random(1), [*"{{}};;()[]\"'\\\n a", "/*", "*/", " url(", " URL( "]
+    for _ in range(3000):
+        css = "".join(chance.choices(pieces, k=chance.randrange(12)))
+        found = "".join(";" * text.count(";") + brace for text, brace in split_at_braces(css))
+        assert found.rstrip("}") == "".join(marks(tinycss2.parse_component_value_list(css))).rstrip("}"), css

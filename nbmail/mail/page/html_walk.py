@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
-from nbmail.mail.html import NOT_TEXT
-from nbmail.mail.html_limits import HtmlBudget, prepared
+from nbmail.mail.html_limits import HtmlBudget
+from nbmail.mail.html_tree import HtmlTree
 from nbmail.mail.page.blocks import BlockSetting, Cell, Look, Paragraph, Run, is_short
 from nbmail.mail.page.flow import Allowance, Flow, is_blank
 from nbmail.mail.page.grids import MOST_SPAN, TableFrame, blocks_of_table
@@ -59,9 +59,8 @@ class HtmlWalk:
         self, source: str, budget: HtmlBudget, allowance: Allowance, pictures: PagePictures, reveals: bool
     ) -> None:
         self._allowance, self._pictures, self._reveals = allowance, pictures, reveals
-        self._tree = LexborHTMLParser(prepared(source, budget)[0])
+        self._tree = HtmlTree(source, budget)
         self._cascade = Cascade(self._tree, budget, for_window=True)
-        self._tree.strip_tags(NOT_TEXT)
         self._hidden = {node.mem_id for node in hidden_nodes(self._tree, self._cascade)}
         self.hidden_letters = 0
 

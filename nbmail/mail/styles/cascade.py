@@ -1,47 +1,37 @@
 """Combine an element's attributes, the style sheets and its own style, as a browser does."""
 
 import functools
+import itertools
 import re
-import threading
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from nbmail.mail.html_limits import RENAMED, HtmlBudget
+from nbmail.mail.html_tree import HtmlTree
 from nbmail.mail.styles.declarations import Declared, Style, read_declarations
-from nbmail.mail.styles.pruning import without_unused_rules
-from nbmail.mail.styles.selectors import Compound, Selector, names_in
+from nbmail.mail.styles.selectors import Compound, Selector, names_in, read_selectors
 from nbmail.mail.styles.sheets import Reach, rules_in
 
 UNKNOWN = "?"
 """The value of a property that differs from one screen to another."""
 
 _PROPERTY_OF_ATTRIBUTE = {"bgcolor": "background-color", "background": "background-image"}
+_STYLING_ATTRIBUTES = frozenset([*_PROPERTY_OF_ATTRIBUTE, "hidden", "color", "size", "text"])
 _SIZE_OF_FONT_TAG = dict(enumerate(("10px", "13px", "16px", "18px", "24px", "32px", "48px"), 1))
 _FONT_TAG_SIZE = re.compile(r"\s*+([+-]?)(\d{1,3})", re.ASCII)
 _IMPORT = re.compile(r"@import(?![^;]{0,200}font)")
-_EMBEDDED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]++")
+_EMBEDDED_FILE = re.compile(r"base64,[A-Za-z0-9+/=]++")
+_LONGEST_CACHED_SHEET = 20_000
 _NOTHING = Declared({}, {})
-
-
-class _QueryEngine(threading.local):
-    def __init__(self) -> None:
-        self.find = LexborCSSSelector().find  # type: ignore[no-untyped-call]
-
-
-_ENGINE = _QueryEngine()
-
-
-def elements(tree: LexborHTMLParser, query: str) -> list[LexborNode]:
-    """Find the elements that match a query. `tree.css` would make a new engine for each page, which is slow."""
-    return _ENGINE.find(query, tree.root) if tree.root else []
 
 
 class StyleRule(NamedTuple):
     specificity: int
     order: int
     selector: Selector
-    declared: Declared
+    body: str
     is_certain: bool
 
 
@@ -53,7 +43,7 @@ class Cascade:
     """
 
     def __init__(
-        self, tree: LexborHTMLParser, budget: HtmlBudget, for_window: bool, wanted: re.Pattern[str] | None = None
+        self, tree: HtmlTree, budget: HtmlBudget, for_window: bool, wanted: re.Pattern[str] | None = None
     ) -> None:
         self.rules: dict[str, list[StyleRule]] = {}
         """The rules that may apply, by the key of their selector."""
@@ -61,39 +51,56 @@ class Cascade:
         self._elements: dict[int, tuple[str, dict[str, str | None]]] = {}
         self._lies_within: dict[tuple[Compound, ...], dict[int, bool]] = {}
         """Whether an element or any of its ancestors matches the outer part of a selector."""
-        self._inline: dict[str, Declared] = {}
-        self._budget = budget
-        sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in tree.tags("style")]
-        self.may_lack_rules = any(_IMPORT.search(text) for text, _ in sheets)
-        """Whether a background may be missed: a sheet imports another, or spells a class in a different case."""
-        budget.sheet_cost -= _cost_of(sheets)
+        self._declared: dict[str, Declared] = {}
+        self._unused: list[tuple[Selector, str]] = []
+        """The rules that need a class or an id that the page lacks."""
+        self._tree, self._budget = tree, budget
+        for sheet, _ in tree.sheets:  # a rule or a selector costs more than its length
+            budget.sheet_cost -= len(sheet) + 30 * sheet.count("{") + 10 * sheet.count(",")
         if budget.sheet_cost < 0:
-            self._budget.selector_steps = 0
-        elif sheets:
-            self._add_rules(sheets, _names_on(tree), for_window, wanted)
+            budget.selector_steps = 0
+        elif tree.sheets:
+            self._add_rules(for_window, wanted)
 
-    def _add_rules(
-        self, sheets: list[tuple[str, str]], names: set[str], for_window: bool, wanted: re.Pattern[str] | None
-    ) -> None:
-        """Keep the rules that may apply to a page with these classes and ids."""
-        in_lower_case = {name.lower() for name in names}
-        sheets = [(without_unused_rules(text, in_lower_case, wanted), media) for text, media in sheets]
-        self._budget.pruned_sheet_cost -= _cost_of(sheets)
-        if self._budget.pruned_sheet_cost < 0:
-            self._budget.selector_steps = 0
-            return
-        rules = (rule for text, media in sheets for rule in _rules_of(text, media, for_window, wanted))
-        for order, (selector, declared, is_certain) in enumerate(rules):
-            if selector.names <= names:
-                rule = StyleRule(selector.specificity, order, selector, declared, is_certain)
-                self.rules.setdefault(selector.key, []).append(rule)
-            elif not self.may_lack_rules and _has_background(declared):  # without a doctype, case is ignored
-                self.may_lack_rules = {name.lower() for name in selector.names} <= in_lower_case
+    def _add_rules(self, for_window: bool, wanted: re.Pattern[str] | None) -> None:
+        """Keep the rules that may apply to the page."""
+        order = itertools.count()
+        for sheet, media in self._tree.sheets:
+            for selectors, body, reach in _rules_of(sheet, media, wanted):
+                self._budget.selector_cost -= len(selectors) + 20 * (selectors.count(",") + 1)
+                if self._budget.selector_cost < 0:
+                    self._budget.selector_steps = 0
+                    return
+                for selector in read_selectors(selectors):
+                    if for_window and not (selector.is_certain and reach >= Reach.WINDOW):
+                        continue
+                    if selector.names and not selector.names <= self._names:
+                        self._unused.append((selector, body))
+                        continue
+                    is_certain = for_window or (selector.is_certain and reach is Reach.ALL)
+                    rule = StyleRule(selector.specificity, next(order), selector, body, is_certain)
+                    self.rules.setdefault(selector.key, []).append(rule)
+
+    @functools.cached_property
+    def _names(self) -> set[str]:
+        """Each `.class` and `#id` on the page."""
+        classes = " ".join({node.attrs["class"] or "" for node in self._tree.elements("[class]")})
+        return {f".{name}" for name in classes.split()} | {f"#{node.id}" for node in self._tree.elements("[id]")}
+
+    def may_lack_rules(self) -> bool:
+        """Tell whether a background may be missed: a sheet imports another, or spells a class in a different case."""
+        if any(_IMPORT.search(sheet) for sheet, _ in self._tree.sheets):
+            return True
+        names = set(map(str.lower, self._names)) if self._unused else set()  # without a doctype, case is ignored
+        return any(
+            names.issuperset(map(str.lower, selector.names)) and _has_background(self.declared_in(body))
+            for selector, body in self._unused
+        )
 
     @property
     def is_incomplete(self) -> bool:
         """Whether the message's CSS exceeded a limit, so that some of it was not applied."""
-        return self._budget.selector_steps <= 0 or self._budget.inline_style_characters < 0
+        return self._budget.selector_steps <= 0 or self._budget.declaration_characters < 0
 
     def element(self, node: LexborNode) -> tuple[str, dict[str, str | None]]:
         """Return an element's tag and attributes."""
@@ -109,45 +116,43 @@ class Cascade:
 
     def inline_style(self, node: LexborNode) -> Declared:
         """Return the properties in an element's own style attribute."""
-        if not (text := self.element(node)[1].get("style")):
-            return _NOTHING
-        if text not in self._inline:
-            text_to_parse = _EMBEDDED_FILE.sub("", text)
-            self._budget.inline_style_characters -= len(text_to_parse)
-            self._inline[text] = (
-                read_declarations(text_to_parse) if self._budget.inline_style_characters >= 0 else _NOTHING
-            )
-        return self._inline[text]
+        return self.declared_in(text) if (text := self.element(node)[1].get("style")) else _NOTHING
+
+    def declared_in(self, text: str) -> Declared:
+        """Return the properties in a style attribute or in the body of a rule, if the budget lasts."""
+        if (known := self._declared.get(text)) is None:
+            text_to_parse = _EMBEDDED_FILE.sub("", text) if "base64," in text else text
+            self._budget.declaration_characters -= len(text_to_parse)
+            is_allowed = self._budget.declaration_characters >= 0
+            known = self._declared[text] = read_declarations(text_to_parse) if is_allowed else _NOTHING
+        return known
 
     def _combine(self, node: LexborNode) -> Style:
         tag, attributes = self.element(node)
-        if not attributes and not self.rules:
-            return _NOTHING.normal
-        own = self.inline_style(node)
-        style = _from_attributes(tag, attributes) if attributes else {}
-        if not (self.rules and (rules := self._matching(node, tag, attributes))):
+        own = self.declared_in(text) if (text := attributes.get("style")) else _NOTHING
+        style = {} if _STYLING_ATTRIBUTES.isdisjoint(attributes) else _from_attributes(tag, attributes)
+        if not (self.rules and (layers := self._matching(node, tag, attributes))):
             return style | own.normal | own.important if style or own.important else own.normal
-        layers = [*((rule.declared, rule.is_certain) for rule in rules), (own, True)]
+        layers.append((own, True))
         for importance in range(len(own)):
             for declared, is_certain in layers:
                 if is_certain:
-                    style.update(declared[importance])
-                else:
-                    style.update(
-                        {name: UNKNOWN for name, value in declared[importance].items() if style.get(name) != value}
-                    )
+                    style |= declared[importance]
+                elif declared[importance]:
+                    style |= {name: UNKNOWN for name, value in declared[importance].items() if style.get(name) != value}
         return style
 
-    def _matching(self, node: LexborNode, tag: str, attributes: dict[str, str | None]) -> list[StyleRule]:
+    def _matching(self, node: LexborNode, tag: str, attributes: dict[str, str | None]) -> list[tuple[Declared, bool]]:
+        """List the properties of the rules that match an element, weakest first, and whether each surely applies."""
         found = []
-        for key in {"", tag, *names_in(attributes)}:
-            for rule in self.rules.get(key, ()):
+        for key in self.rules.keys() & ["", tag, *names_in(attributes)]:
+            for rule in self.rules[key]:
                 if self._budget.selector_steps <= 0:
                     return []
                 if self._matches(node, rule.selector.compounds):
-                    self._budget.selector_steps -= sum(map(len, rule.declared)) // 5
+                    self._budget.selector_steps -= sum(map(len, self.declared_in(rule.body))) // 5
                     found.append(rule)
-        return sorted(found)
+        return [(self.declared_in(rule.body), rule.is_certain) for rule in sorted(found)]
 
     def _matches(self, node: LexborNode, compounds: tuple[Compound, ...]) -> bool:
         tag, attributes = self.element(node)
@@ -170,34 +175,25 @@ class Cascade:
         return found
 
 
-@functools.lru_cache(maxsize=64)  # a sender uses the same few sheets in each message
-def _rules_of(
-    sheet: str, media: str, for_window: bool, wanted: re.Pattern[str] | None
-) -> list[tuple[Selector, Declared, bool]]:
-    """List a sheet's rules, each with one selector, its properties and whether it is certain to apply."""
-    if wanted and "\\" not in sheet and not wanted.search(sheet.lower()):
-        return []
-    return [
-        (selector, declared, for_window or (selector.is_certain and reach is Reach.ALL))
-        for selectors, declared, reach in rules_in(sheet, media)
-        if (reach >= Reach.WINDOW or not for_window) and any(declared) and (not wanted or wanted.search(declared.text))
-        for selector in selectors
-        if selector.is_certain or not for_window
-    ]
+def _rules_of(sheet: str, media: str, wanted: re.Pattern[str] | None) -> Iterable[tuple[str, str, Reach]]:
+    if "{" not in sheet:  # spam pads its sheets with thousands of words
+        return ()
+    return (_cached_rules if len(sheet) <= _LONGEST_CACHED_SHEET else _wanted_rules)(sheet, media, wanted)
 
 
-def _cost_of(sheets: list[tuple[str, str]]) -> int:
-    """Estimate the work of reading sheets, in characters. A rule or a selector costs more than its length."""
-    return sum(len(text) + 30 * text.count("{") + 10 * text.count(",") for text, _ in sheets)
+def _wanted_rules(sheet: str, media: str, wanted: re.Pattern[str] | None) -> Iterator[tuple[str, str, Reach]]:
+    for selectors, body, reach in rules_in(sheet, media):
+        if not wanted or "\\" in body or wanted.search(body.lower()):
+            yield selectors, body, reach
+
+
+@functools.lru_cache(maxsize=256)  # each sender uses the same few sheets in each message
+def _cached_rules(sheet: str, media: str, wanted: re.Pattern[str] | None) -> list[tuple[str, str, Reach]]:
+    return list(_wanted_rules(sheet, media, wanted))
 
 
 def _has_background(declared: Declared) -> bool:
     return any(name in style for style in declared for name in _PROPERTY_OF_ATTRIBUTE.values())
-
-
-def _names_on(tree: LexborHTMLParser) -> set[str]:
-    classes = " ".join({node.attrs.get("class") or "" for node in elements(tree, "[class]")})
-    return {f".{name}" for name in classes.split()} | {f"#{node.id}" for node in elements(tree, "[id]")}
 
 
 def _from_attributes(tag: str, attributes: dict[str, str | None]) -> Style:

@@ -4,7 +4,12 @@ import functools
 import re
 from typing import NamedTuple
 
+SAME_COLOUR = 8
+"""Channels that differ by no more than this look alike."""
+
 _HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})|#([0-9a-f]{8}|[0-9a-f]{4})")
+_BYTE = r" *(25[0-5]|2[0-4]\d|1?\d?\d) *"
+_RGB = re.compile(rf"rgb\({_BYTE},{_BYTE},{_BYTE}\)", re.ASCII)
 _NAME_OR_FUNCTION = re.compile(r"[a-z]+|(?:rgb|hsl)a?\([^()]*\)")
 
 
@@ -40,7 +45,7 @@ def parse_colour(value: str) -> Rgb | None:
     return _parse(value) if 2 < len(value) < 70 else None
 
 
-@functools.lru_cache(maxsize=1024)
+@functools.lru_cache(maxsize=2048)
 def _parse(value: str) -> Rgb | None:
     if value in _COMMON_NAMES:
         return _COMMON_NAMES[value]
@@ -48,6 +53,8 @@ def _parse(value: str) -> Rgb | None:
         digits = found[1] or found[2]
         channels = bytes.fromhex(digits if len(digits) > 4 else "".join(digit * 2 for digit in digits))
         return Rgb(channels[0], channels[1], channels[2], channels[3] / 255 if found[2] else 1)
+    if found := _RGB.fullmatch(value):
+        return Rgb(*map(int, found.groups()))
     if not _NAME_OR_FUNCTION.fullmatch(value):
         return None
     from tinycss2 import color4  # type: ignore[import-untyped]  # most mail has no such colour, and it is slow to load

@@ -2,11 +2,10 @@
 
 import functools
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from nbmail.mail.styles.colours import parse_colour
-from nbmail.mail.styles.syntax import PLAIN_BLOCK, Node, parse_css, text_of
+from nbmail.mail.styles.syntax import WHITE_SPACE, split_at_semicolons, without_needless_escapes
 
 Style = dict[str, str]
 """Maps CSS properties to their values. Both are in lower case."""
@@ -16,11 +15,6 @@ _LENGTH = re.compile(r"(-?(?:\d{1,6}(?:\.\d*+)?|\.\d++))\s*+([a-z%]*+)")
 _PIXELS_IN = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16, "ex": 8}
 _WORD = re.compile(r"[^\s(]++(?:\([^()]*+\))?")
 _SIZE_IN_FONT = re.compile(r"(?<![\w./-])(?:0(?![\w.])|[\d.]++(?:px|pt|r?em|%)|(?:x+-)?(?:small|large)|medium)")
-_SIMPLE_WORD = r"(?>[a-z][a-z-]*|#[\da-f]{3,8}|-?\d{1,9}(?:\.\d{1,9})?(?:px|pt|r?em|%)?)"
-_SIMPLE_DECLARATION = re.compile(
-    rf"(?ai)(?P<name>-?[a-z][a-z-]*+) *: *(?P<value>{_SIMPLE_WORD}(?:,? {_SIMPLE_WORD})*)(?P<important> *!important)?"
-)
-"""Matches a declaration of plain words, colours and lengths, which the parser would give back as it is."""
 
 
 class Declared(NamedTuple):
@@ -40,37 +34,27 @@ def read_declarations(text: str) -> Declared:
     return _read_cached(text) if len(text) <= LONGEST_CACHED else _read(text)
 
 
-@functools.lru_cache(maxsize=2048)  # a page repeats a few styles many times
-def _read_cached(text: str) -> Declared:
-    if not PLAIN_BLOCK.fullmatch(text):
-        return _read(text)
-    # Styles that differ still share most of their declarations, so each is parsed and cached by itself.
-    declared = Declared({}, {})
-    for normal, important in map(_read_declaration, filter(None, map(str.strip, text.split(";")))):
-        declared.normal.update(normal)
-        declared.important.update(important)
-    return declared
-
-
 def _read(text: str) -> Declared:
-    return declared_in(parse_css(text))
+    normal: Style = {}
+    important: Style = {}
+    for declaration in split_at_semicolons(text.lower()):
+        plain = without_needless_escapes(declaration).lower() if "\\" in declaration else declaration
+        name, _, value = plain.partition(":")
+        style = normal
+        if "!" in value:
+            before, _, priority = value.rpartition("!")
+            if priority.strip(WHITE_SPACE) == "important":
+                style, value = important, before
+        if not (value := value.strip()):
+            continue
+        if (name := name.strip(WHITE_SPACE)) in _SHORTHANDS:
+            style.update(_SHORTHANDS[name](value))
+        else:
+            style[name] = value
+    return Declared(normal, important)
 
 
-@functools.lru_cache(maxsize=4096)
-def _read_declaration(text: str) -> Declared:
-    if not (simple := _SIMPLE_DECLARATION.fullmatch(text)):
-        return _read(text)
-    style = _expanded(simple["name"].lower(), simple["value"].lower())
-    return Declared({}, style) if simple["important"] else Declared(style, {})
-
-
-def declared_in(nodes: Iterable[Node]) -> Declared:
-    """Collect the properties of a parsed block."""
-    declared = Declared({}, {})
-    for node in nodes:
-        if node.type == "declaration" and (value := text_of(node.value)):
-            (declared.important if node.important else declared.normal).update(_expanded(node.lower_name, value))
-    return declared
+_read_cached = functools.lru_cache(maxsize=2048)(_read)  # a page repeats a few styles many times
 
 
 def pixels(value: str, em: float = 16) -> float | None:
@@ -96,13 +80,6 @@ def side(style: Style, box: str, name: str) -> float | None:
     return pixels({"top": top, "right": right, "bottom": bottom, "left": left}[name])
 
 
-def _expanded(name: str, value: str) -> Style:
-    """Return the properties that a declaration sets. The shorthands `background` and `font` set several."""
-    if name == "background":
-        return _expand_background(value)
-    return _expand_font(value) if name == "font" else {name: value}
-
-
 def _expand_background(value: str) -> Style:
     words = _WORD.findall(value[:500])
     colour = next((word for word in words if word != "none" and parse_colour(word)), None)
@@ -123,3 +100,6 @@ def _expand_font(value: str) -> Style:
         "font-style": "italic" if "italic" in before else "normal",
         "font-family": value[size.end() :],
     }
+
+
+_SHORTHANDS = {"background": _expand_background, "font": _expand_font}

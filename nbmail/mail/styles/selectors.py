@@ -1,16 +1,26 @@
 """Read CSS selectors. One that cannot be checked from the page alone, such as :hover, is marked as uncertain."""
 
-import itertools
-from collections.abc import Iterator, Mapping
+import functools
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from nbmail.mail.styles.syntax import Node
+from nbmail.mail.styles.declarations import LONGEST_CACHED
+from nbmail.mail.styles.syntax import ESCAPE, STRING, WHITE_SPACE, unescaped
 
+_NAME = rf"(?:[\w-]++|[^\0-\x7f]|{ESCAPE})++"
+_TOKEN = re.compile(
+    rf"""(?:[.#]|::?)?{_NAME} | \s*+[>+~,]\s*+ | \s++ | \[(?:[^]"'\\]++|\\.|{STRING})*+]? | {STRING} | .""",
+    re.ASCII | re.DOTALL | re.VERBOSE,
+)
+_ATTRIBUTE_TEST = re.compile(rf"\[\s*+({_NAME})\s*+(?:(]$)|=\s*+(?:({STRING})|(?!\d)({_NAME}))\s*+]$)?", re.ASCII)
+_COMBINATORS = ("", ">", "+", "~")
 _MOST_TOKENS = 200
-_CLASS_WEIGHT = 100
-_WEIGHT_OF_TOKEN = {"hash": 10_000, "[] block": _CLASS_WEIGHT, "ident": 1}
-_PSEUDO_ELEMENTS = ("before", "after", "first-line", "first-letter")
-_TAG_OF_PSEUDO_CLASS = {"root": "html", "link": "a"}
+# These keep hostile nesting from multiplying the work.
+_MOST_NESTED_SELECTORS, _MOST_REPEATED_CHARACTERS = 8, 200
+_ID_WEIGHT, _CLASS_WEIGHT = 10_000, 100
+_PSEUDO_ELEMENTS = (":before", ":after", ":first-line", ":first-letter")
+_TAG_OF_PSEUDO_CLASS = {":root": "html", ":link": "a"}
 
 
 class Compound(NamedTuple):
@@ -45,80 +55,114 @@ class Selector(NamedTuple):
     """Whether every condition can be checked. If not, it matches every element that it might apply to."""
 
 
-def parse_selector(tokens: list[Node]) -> Selector | None:
-    """Read one selector. Return None if it is too long, or styles something other than an element's own text."""
+def read_selectors(text: str) -> list[Selector]:
+    """Read a list of selectors, except those that are too long or style something other than an element's own text."""
+    return _read_cached(text) if len(text) <= LONGEST_CACHED else _read(text)
+
+
+def _read(text: str) -> list[Selector]:
+    return list(filter(None, map(_selector_of, _split_at_commas(text))))
+
+
+_read_cached = functools.lru_cache(maxsize=2048)(_read)  # sheets that differ still share many of their selectors
+
+
+def nested_in(outer: str, inner: str) -> str:
+    """Write out nested selectors in full. An "&" that is left in one makes it uncertain."""
+    selectors = ["".join(tokens if "&" in tokens else ["& ", *tokens]) for tokens in _split_at_commas(inner)]
+    if len(outer) * len(selectors) <= _MOST_REPEATED_CHARACTERS:
+        starts = ["".join(tokens) for tokens in _split_at_commas(outer) if tokens]
+        if len(starts) * len(selectors) <= _MOST_NESTED_SELECTORS:
+            # The second space is for an escape at the end of `start`, which would swallow the first.
+            selectors = [one.replace("& ", "&  ", 1) for one in selectors]
+            selectors = [start + one[1:] if one[0] == "&" else one for start in starts for one in selectors]
+    return ",".join(selectors)
+
+
+def repeated(selectors: str) -> str:
+    """Return selectors for a further use within their own block, or an uncertain one if they are too long for that."""
+    return selectors if len(selectors) <= _MOST_REPEATED_CHARACTERS else "&"
+
+
+def _split_at_commas(text: str) -> list[list[str]]:
+    """List the tokens of each selector. Of anything in round brackets, only the last bracket is kept."""
+    selectors: list[list[str]] = [[]]
+    depth = 0
+    for token in _TOKEN.findall(text.strip(WHITE_SPACE)):
+        if token == "(":
+            depth += 1
+        elif depth and token == ")":
+            depth -= 1
+        if depth:
+            continue
+        if token.strip() == ",":
+            selectors.append([])
+        else:
+            selectors[-1].append(token)
+    return selectors
+
+
+def _selector_of(tokens: list[str]) -> Selector | None:
     if not 0 < len(tokens) <= _MOST_TOKENS:
         return None
     compounds: list[Compound] = []
-    specificity, is_certain, is_child = 0, True, False
-    for piece, combinator in _split_at_combinators(tokens):
-        if not (found := _read_compound(piece, is_child)):
+    names: list[str] = []
+    start, specificity, is_certain, is_child = 0, 0, True, False
+    for end, token in enumerate([*tokens, ""]):
+        if (combinator := token.strip(WHITE_SPACE)) not in _COMBINATORS:
+            continue
+        if not (found := _read_compound(tokens[start:end], is_child)):
             return None
-        compound, weight, is_exact = found
-        specificity, is_child = specificity + weight, combinator == ">"
+        compound, own_names, weight, is_exact = found
+        names += own_names
+        start, specificity, is_child = end + 1, specificity + weight, combinator == ">"
         is_sibling = combinator in ("+", "~")  # siblings are not checked
         is_certain = is_certain and is_exact and not is_sibling
         if not is_sibling:
             compounds.append(compound)
-    names = [[f".{name}" for name in one.classes] + names_in(dict(one.attributes)) for one in compounds]
-    key = min(names[-1], default=compounds[-1].tag)
-    return Selector(tuple(reversed(compounds)), key, frozenset().union(*names), specificity, is_certain)
+    key = min(own_names) if own_names else compound.tag
+    return Selector(tuple(compounds[::-1]), key, frozenset(names), specificity, is_certain)
 
 
-def _split_at_combinators(tokens: list[Node]) -> Iterator[tuple[list[Node], str]]:
-    """Yield the tokens for each element in a selector, with the combinator after them. A space counts as ""."""
-    piece: list[Node] = []
-    for is_combinator, group in itertools.groupby(tokens, _is_combinator):
-        run = list(group)
-        if is_combinator:
-            yield piece, "".join(token.value for token in run).strip()
-        piece = [] if is_combinator else run
-    yield piece, ""
-
-
-def _is_combinator(token: Node) -> bool:
-    return token.type == "whitespace" or (token.type == "literal" and token.value in (">", "+", "~"))
-
-
-def _read_compound(tokens: list[Node], is_child: bool) -> tuple[Compound, int, bool] | None:
-    """Return what tokens ask of one element, their specificity, and whether all of it can be checked."""
+def _read_compound(tokens: list[str], is_child: bool) -> tuple[Compound, list[str], int, bool] | None:
+    """Return what tokens ask of one element, its classes and id, their specificity, and whether all can be checked."""
     classes: list[str] = []
     attributes: list[tuple[str, str | None]] = []
-    tag, prefix, specificity, is_exact = "", "", 0, bool(tokens)
+    names: list[str] = []
+    tag, specificity, is_exact = "", 0, bool(tokens)
     for token in tokens:
-        if token.type == "literal" and token.value in (".", ":"):
-            prefix += token.value
-            continue
-        name = token.lower_value if token.type == "ident" else ""
-        if prefix == "::" or (prefix == ":" and name in _PSEUDO_ELEMENTS):
-            return None
-        if prefix == ":":
-            tag, is_exact = _TAG_OF_PSEUDO_CLASS.get(name, tag), is_exact and name in _TAG_OF_PSEUDO_CLASS
-        elif prefix == "." and name:
-            classes.append(token.value)
-        elif prefix:
-            return None  # browsers ignore an invalid class, such as ".1"
-        elif name:
-            tag = name
-        elif token.type == "hash":
-            attributes.append(("id", token.value))
-        elif token.type == "[] block":
-            match [inner for inner in token.content if inner.type != "whitespace"]:
-                case [attribute, "=", value] if attribute.type == "ident" and value.type in ("ident", "string"):
-                    attributes.append((attribute.lower_value, value.value))
-                case [attribute, *test] if attribute.type == "ident":
-                    attributes.append((attribute.lower_value, None))
-                    is_exact = is_exact and not test
-                case _:
-                    is_exact = False
+        sign, name = token[0], unescaped(token[1:])
+        if sign == ".":
+            if not name or token[1:].removeprefix("-")[:1].isdigit():
+                return None  # browsers ignore an invalid class, such as ".1"
+            classes.append(name)
+            names.append(f".{name}")
+            specificity += _CLASS_WEIGHT
+        elif sign == "#" and name:
+            attributes.append(("id", name))
+            names.append(f"#{name}")
+            specificity += _ID_WEIGHT
+        elif sign == ":":
+            if (pseudo := f":{name.lower()}") in _PSEUDO_ELEMENTS or name.startswith(":"):
+                return None
+            tag, is_exact = _TAG_OF_PSEUDO_CLASS.get(pseudo, tag), is_exact and pseudo in _TAG_OF_PSEUDO_CLASS
+            specificity += _CLASS_WEIGHT
+        elif test := sign == "[" and _ATTRIBUTE_TEST.match(token):
+            attribute, is_alone, quoted, value = test.groups()
+            value = quoted[1:-1] if quoted else value
+            attributes.append((unescaped(attribute).lower(), value and unescaped(value)))
+            names += names_in(dict(attributes[-1:]))
+            is_exact = is_exact and bool(is_alone or value is not None)
+            specificity += _CLASS_WEIGHT
+        elif sign.isalpha() or sign in "_\\" or not sign.isascii():
+            tag = unescaped(token).lower()
+            specificity += 1
         else:
             is_exact = is_exact and token == "*"
-        specificity += _CLASS_WEIGHT if prefix else _WEIGHT_OF_TOKEN.get(token.type, 0)
-        prefix = ""
-    return Compound(tag, frozenset(classes), tuple(attributes), is_child), specificity, is_exact and not prefix
+    return Compound(tag, frozenset(classes), tuple(attributes), is_child), names, specificity, is_exact
 
 
 def names_in(attributes: Mapping[str, str | None]) -> list[str]:
     """List an element's classes and id, as `.class` and `#id`."""
-    names = [f".{name}" for name in (attributes.get("class") or "").split()]
+    names = ["." + name for name in classes.split()] if (classes := attributes.get("class")) else []
     return [*names, f"#{name}"] if (name := attributes.get("id")) else names

@@ -1,0 +1,37 @@
+"""Parse a page, and look elements up in it."""
+
+import threading
+from collections.abc import Container
+
+from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser, LexborNode
+
+from nbmail.mail.html_limits import HtmlBudget, prepared
+
+_NEVER_SHOWN = frozenset("script style title template iframe noembed noframes".split())
+
+
+class _QueryEngine(threading.local):
+    def __init__(self) -> None:
+        self.find = LexborCSSSelector().find  # type: ignore[no-untyped-call]
+
+
+_ENGINE = _QueryEngine()
+
+
+class HtmlTree:
+    """A page without the elements that are never shown. The arguments are those of `prepared`."""
+
+    def __init__(self, html: str, budget: HtmlBudget, on_new_lines: Container[bytes] = ()) -> None:
+        source, self.tags = prepared(html, budget, on_new_lines)
+        # Each search walks the whole tree, so none is made for a tag that the source lacks.
+        in_lower_case = set(" ".join(self.tags).lower().split())
+        parser = LexborHTMLParser(source)
+        sheets = parser.tags("style") if "style" in in_lower_case else []
+        self.sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in sheets]
+        """The text of each style sheet, with the media that it is for."""
+        parser.strip_tags(list(_NEVER_SHOWN & in_lower_case))
+        self.root, self.body = parser.root, parser.body
+
+    def elements(self, query: str) -> list[LexborNode]:
+        """Find the elements that match a query. The parser's `css` would make a new engine for each page."""
+        return _ENGINE.find(query, self.root) if self.root else []
