@@ -38,6 +38,9 @@ class Item(NamedTuple):
     has_attachment: bool
     has_problem: bool
 
+    def with_blocks(self, blocks: Callable[[], Iterable[bytes]]) -> "Item":
+        return Item._make((blocks, *self[1:]))  # three times as fast as `_replace`
+
 
 def safe_name(text: str, fallback: str, most_bytes: int = 120) -> str:
     """Return a file name that every file system accepts, that is not hidden and that stays inside its folder.

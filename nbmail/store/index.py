@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import sqlite3
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -247,10 +246,15 @@ class Index(Database):
 
     def copy_locations(self, copies: Ints) -> list[tuple[Any, ...] | None]:
         """Get the location of each row from `copies_in_order`, as `locations` does, or None if the copy has moved."""
-        query = f"{_LOCATIONS} WHERE file = ? AND ordinal = ? AND message = ?"
+        query = """SELECT message, offset, length, form, checksum, recipe FROM json_each(?)
+            LEFT JOIN copies ON file = value >> 32 AND ordinal = value & 0xFFFFFFFF ORDER BY json_each.rowid"""
+        files, messages = copies[:, 0].tolist(), copies[:, 2].tolist()
+        keys = json.dumps((copies[:, 0].astype(np.int64) << 32 | copies[:, 1]).tolist())
         with self.reading() as connection:
-            rows = (connection.execute(query, key.tolist()).fetchone() for key in copies[:, :3])
-            return [row and (sys.intern(os.fsdecode(row[0])), *row[1:]) for row in rows]
+            stored = self.rows_among("SELECT number, ifnull(stored, path) FROM files WHERE number IN ({})", [*{*files}])
+            paths = {number: os.fsdecode(path) for number, path in stored}
+            rows = zip(connection.execute(query, [keys]), files, messages, strict=True)
+            return [(paths[file], *row[1:]) if row[0] == message else None for row, file, message in rows]
 
     def count_up_to(self, number: int) -> int:
         return self.integer("SELECT count(*) FROM messages WHERE number <= ?", number)

@@ -1,4 +1,5 @@
 import csv
+import errno
 import gzip
 import mailbox
 import os
@@ -245,6 +246,39 @@ def test_an_export_that_reads_back_with_other_bytes_is_not_kept(tmp_path, monkey
     monkeypatch.setitem(FORMATS, form, output._replace(write=faulty))
     nbmail("add", write_mbox(tmp_path / "box", [message()]))
     assert "other bytes" in nbmail("export", tmp_path / "out", "--format", form, code=1).err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("line", "complaint"), [("From here", "as 2 messages"), (">From here", "other bytes")])
+def test_an_mbox_whose_quoting_is_wrong_is_not_kept(tmp_path, monkeypatch, line, complaint):
+    monkeypatch.setattr("nbmail.export.mbox._quoted", bytes)
+    nbmail("add", write(tmp_path / "a.eml", message(body=f"One\n{line}\n")))
+    assert complaint in nbmail("export", tmp_path / "out", code=1).err
+
+
+@pytest.mark.parametrize("block_bytes", [1, 90, 1000])
+def test_an_mbox_is_whole_wherever_its_spans_end(tmp_path, monkeypatch, block_bytes):
+    mail = [message(str(number), "From a\n>From b\n" * number) for number in range(9)]
+    for number, raw in enumerate(mail):
+        write(tmp_path / f"in/{number}.eml", raw)
+    nbmail("add", tmp_path / "in")
+    monkeypatch.setattr("nbmail.export.spans.SPAN_BYTES", 300)
+    monkeypatch.setattr("nbmail.sources.found.BLOCK", block_bytes)
+    nbmail("export", tmp_path / "out")
+    assert read_mbox(tmp_path / "out") == mail
+
+
+def test_a_span_that_cannot_be_written_ends_the_export(tmp_path, monkeypatch):
+    failures = [OSError(errno.ENOSPC, "full")]
+
+    def append(path, data):
+        if failures:
+            raise failures.pop()
+
+    monkeypatch.setattr("nbmail.export.spans.SPAN_BYTES", 1)
+    monkeypatch.setattr("nbmail.export.mbox._append", append)
+    nbmail("add", write_mbox(tmp_path / "box", [message()]))
+    assert "no space left" in nbmail("export", tmp_path / "out", code=1).err
     assert not (tmp_path / "out").exists()
 
 

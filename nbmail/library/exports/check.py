@@ -2,55 +2,96 @@
 
 import csv
 import hashlib
+import itertools
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from nbmail.errors import NbmailError
 from nbmail.export.item import Item
+from nbmail.export.mbox import Digests
+from nbmail.export.spans import FileDigests, Spans
 from nbmail.library.exports.job import Job
-from nbmail.sources.found import reader_of, unquote, whole_lines
-from nbmail.sources.mbox.splitter import Splitter
+from nbmail.sources.found import unquote, whole_lines
+from nbmail.sources.mbox.block import Block
 from nbmail.wording import tr, tr_count
+
+Summary = TypeVar("Summary")
+
+_FILE_BLOCK = 64 << 10
 
 
 @dataclass
 class Manifest:
-    """Counts messages and sums their digests, so that two sets can be compared whatever their order."""
+    """Counts files and sums their digests, so that two sets can be compared whatever their order."""
 
     count: int = 0
     digest: int = 0
 
     def adding(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
-        """Yield a message's blocks and add it to the totals. A last line end is optional, since an mbox adds one."""
-        digest, last = hashlib.sha256(), b"\n"
+        """Yield a file's blocks and add it to the totals."""
+        digest = hashlib.sha256()
         for block in blocks:
             digest.update(block)
-            last = block[-1:] or last
             yield block
-        digest.update(b"" if last == b"\n" else b"\n")
         self.count += 1
         self.digest += int.from_bytes(digest.digest())
 
     def watching(self, item: Item) -> Item:
         """Return the item, changed so that reading its blocks adds it to the totals."""
-        return item._replace(blocks=lambda: self.adding(item.blocks()))
+        return item.with_blocks(lambda: self.adding(item.blocks()))
 
     def add(self, blocks: Iterable[bytes]) -> None:
         for _ in self.adding(blocks):
             pass
 
+    def add_file(self, path: str | Path) -> None:
+        with open(path, "rb", buffering=0) as file:
+            self.add(iter(partial(file.read, _FILE_BLOCK), b""))
 
-def check_mail(job: Job, written: Manifest, is_mbox: bool) -> None:
-    """Read the messages back, and raise unless they are the `written` ones."""
+
+def check_message_files(job: Job, written: Manifest) -> None:
+    """Read back a folder with a file for each message, and raise unless they are the `written` ones."""
     found = Manifest()
-    for blocks in _messages_at(job.path, is_mbox):
-        job.task.check()
-        found.add(blocks)
+    for folder, _, names in os.walk(job.path):
+        is_of_maildir = os.path.basename(folder) == "cur"
+        for name in names:
+            job.task.check()
+            if is_of_maildir or name.endswith(".eml"):
+                found.add_file(os.path.join(folder, name))
     check_same(job, found.count, found, written)
 
 
-def check_same(job: Job, messages: int, found: Manifest, written: Manifest) -> None:
+def check_mboxes(job: Job, written: Digests) -> None:
+    """Read mboxes back as any program does, for which each line that begins with "From " starts a message.
+
+    Raise unless that gives all of the job's messages, and each file's `written` digest once the quoting is undone.
+    """
+    found, messages = FileDigests(), 0
+    with Spans(found.update) as unquoted:
+        for path in written:
+            with open(path, "rb") as file:
+                for lines in whole_lines(file, os.path.getsize(path)):
+                    job.task.check()
+                    block = Block(lines, 0)
+                    messages += lines.startswith(b"From ") + len(block.from_after_lf)
+                    unquoted.add(path, _unquoted(block))
+    check_same(job, messages, found.by_path(), written)
+
+
+def _unquoted(block: Block) -> bytes:
+    """Undo the quoting in some whole lines. Only the few messages that may have any are looked through."""
+    view, bounds = memoryview(block.data), itertools.pairwise([0, *block.from_after_lf, block.end])
+    return b"".join(
+        unquote(block.data[start:end]) if block.may_hold_quoted_from(start, end) else view[start:end]
+        for start, end in bounds
+    )
+
+
+def check_same(job: Job, messages: int, found: Summary, written: Summary) -> None:
     """Raise unless all of the job's messages were read back, and what was `found` is what was `written`."""
     check_count(job, messages)
     if found != written:
@@ -75,14 +116,3 @@ def check_count(job: Job, found: int) -> None:
                 wanted=len(job.copies),
             )
         )
-
-
-def _messages_at(path: Path, is_mbox: bool) -> Iterator[Iterable[bytes]]:
-    for file in [path] if path.is_file() else filter(Path.is_file, path.rglob("*")):
-        with file.open("rb") as opened, file.open("rb", buffering=0) as unbuffered:
-            if is_mbox:
-                for entry in Splitter(reader_of(unbuffered.fileno())).entries():
-                    opened.seek(entry.start)
-                    yield map(unquote, whole_lines(opened, entry.end - entry.start))
-            elif file.parent.name == "cur" or file.suffix == ".eml":
-                yield whole_lines(opened, file.stat().st_size)

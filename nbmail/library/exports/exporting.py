@@ -1,7 +1,7 @@
 """Export the chosen copies. An export appears only once it is complete and has been checked."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,6 @@ import numpy as np
 
 from nbmail.engine.arrays import Bools, Ints
 from nbmail.errors import NbmailError, failing_as
-from nbmail.export.item import Item
 from nbmail.export.staging import ExportTarget, check_replaceable, fingerprint, staged
 from nbmail.library import settings
 from nbmail.library.browse import listing, searching
@@ -19,15 +18,19 @@ from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import Catalog, Place, Role
 from nbmail.library.exports.attached_files import write_stripped
 from nbmail.library.exports.formats import FORMATS
+from nbmail.library.exports.items import items_of
 from nbmail.library.exports.job import Job
-from nbmail.library.exports.places import export_places, good_copies_in_junk
+from nbmail.library.exports.places import (
+    ExportPlace,
+    export_places,
+    good_copies_in_junk,
+    in_category_folders,
+    present_places,
+)
 from nbmail.library.ingest import importer
-from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_place
-from nbmail.mail.headers import without_queue_headers
-from nbmail.sources.found import BLOCK, Location, read_blocks
 from nbmail.wording import sentences, tr, tr_count
 
 __all__ = ["FORMATS", "Incomplete"]
@@ -191,15 +194,12 @@ def export(library: Library, snapshot: Snapshot, copies: Ints, request: Request,
     remarks: list[str] = []
     with staged(targets, request.overwrite, task.check) as paths:
         for place, part in parts.items():
-            items, folders = _items(library, snapshot, part, task), set[str]()
-            if formats[place] != "csv":
-                items, folders = _by_folder(snapshot, part, items)
-            if request.by_category and place == target:
-                items, folders = _by_category(snapshot, part, items)
+            places = _places(snapshot, part, formats[place], request.by_category and place == target)
+            folders = {one.folder for one in places}
             write = FORMATS[formats[place]].write
             if files_folder and place == target:
                 write = partial(write_stripped, write, paths[files_folder], files_folder)
-            with failing_as("write", place):
+            with items_of(library, snapshot, part, places, task) as items, failing_as("write", place):
                 written = write(Job(paths[place], place, items, folders, part, library, snapshot, task))
                 task.report(tr("Checking the export"))
                 written.check()
@@ -236,61 +236,9 @@ def _tag(mail: Path | None) -> str:
     return f" {mail}" if mail else ""
 
 
-def _by_folder(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
-    """Return the items with the folders that they are exported to, and the set of those folders."""
+def _places(snapshot: Snapshot, copies: Ints, format_name: str, by_category: bool) -> list[ExportPlace]:
+    """Return the folder and the flags with which each copy is written. A report tells where the copies lie now."""
+    if format_name == "csv":
+        return present_places(snapshot.catalog, copies)
     places = export_places(snapshot, copies)
-    placed = (item._replace(folder=at.folder, flags=at.flags) for item, at in zip(items, places, strict=True))
-    return placed, {place.folder for place in places}
-
-
-def _by_category(snapshot: Snapshot, copies: Ints, items: Iterator[Item]) -> tuple[Iterator[Item], set[str]]:
-    """Return the items with their categories as folders, and the set of those folders."""
-    definitions, rest = snapshot.definitions, tr("No category")
-    while definitions.find(rest):
-        rest += "_"
-    numbers = np.unique(snapshot.categories[snapshot.catalog.copy_rows[copies]]).tolist()
-    folders = {definitions.name_of(one) or rest for one in numbers}
-    return (item._replace(folder=item.category or rest) for item in items), folders
-
-
-def _items(library: Library, snapshot: Snapshot, copies: Ints, task: Task) -> Iterator[Item]:
-    fetcher = MessageFetcher(library, task)
-
-    def blocks(number: int, location: Location | None) -> Iterable[bytes]:
-        return without_queue_headers(fetcher.find(number, _verified_blocks, location))
-
-    places = library.index.copy_locations(snapshot.catalog.copies[copies])
-    for done, (entry, place) in enumerate(zip(listing.listed_copies(library, snapshot, copies), places, strict=True)):
-        if done % 50 == 0:
-            task.report(tr("Exporting"), done, len(copies))
-        brief, score, situation, file = entry
-        yield Item(
-            partial(blocks, brief.number, Location(*place) if place else None),
-            brief.id.hex(),
-            brief.subject,
-            brief.sender,
-            brief.date,
-            situation.folder,
-            situation.flags,
-            situation.verdict,
-            score,
-            situation.label,
-            situation.rule or situation.reason.code,
-            brief.header_id,
-            brief.recipients,
-            file,
-            situation.category,
-            situation.is_category_own,
-            brief.size,
-            bool(brief.has_attachment),
-            bool(brief.fault),
-        )
-
-
-def _verified_blocks(location: Location) -> Iterable[bytes]:
-    """Return a message's blocks after checking them all, so that another copy can be tried before any is written."""
-    if location.length <= 32 * BLOCK:
-        return list(read_blocks(location))
-    for _ in read_blocks(location):
-        pass
-    return read_blocks(location)
+    return in_category_folders(snapshot, copies, places) if by_category else places

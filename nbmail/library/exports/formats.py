@@ -3,15 +3,15 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from nbmail.export.eml import write_eml_folder
 from nbmail.export.item import Item
 from nbmail.export.maildir import write_maildir
-from nbmail.export.mbox import write_mbox, write_mbox_per_folder
+from nbmail.export.mbox import Digests, write_mbox, write_mbox_per_folder
 from nbmail.export.report import RowState, write_csv
 from nbmail.library.exports.attached_files import write_attachments
-from nbmail.library.exports.check import Manifest, check_mail, check_rows
+from nbmail.library.exports.check import Manifest, check_mboxes, check_message_files, check_rows
 from nbmail.library.exports.job import Job, Written
 from nbmail.library.exports.pdf_folder import write_pdfs
 from nbmail.library.exports.site.writing import write_site
@@ -20,7 +20,9 @@ from nbmail.store import csv_values
 from nbmail.store.csv_values import CsvUse, CsvValue
 from nbmail.wording import tr
 
-_MailWriter = Callable[[Path, Iterable[Item], Collection[str]], None]
+Result = TypeVar("Result")
+
+_MailWriter = Callable[[Path, Iterable[Item], Collection[str]], Result]
 
 
 class Format(NamedTuple):
@@ -43,13 +45,20 @@ class Format(NamedTuple):
         return self.is_folder and not self.is_flat
 
 
-def _mail_format(title: Callable[[], str], suffix: str, write: _MailWriter, is_mbox: bool = False) -> Format:
+def _mbox_format(title: Callable[[], str], suffix: str, write: _MailWriter[Digests]) -> Format:
+    def write_mail(job: Job) -> Written:
+        return Written(partial(check_mboxes, job, write(job.path, job.items, job.folders)))
+
+    return Format(title, suffix, write_mail, holds_mail=True)
+
+
+def _file_per_message_format(title: Callable[[], str], write: _MailWriter[None]) -> Format:
     def write_mail(job: Job) -> Written:
         written = Manifest()
         write(job.path, map(written.watching, job.items), job.folders)
-        return Written(partial(check_mail, job, written, is_mbox))
+        return Written(partial(check_message_files, job, written))
 
-    return Format(title, suffix, write_mail, holds_mail=True)
+    return Format(title, "", write_mail, holds_mail=True)
 
 
 def _write_report(job: Job) -> Written:
@@ -73,13 +82,13 @@ def _remembering_values(library: Library, items: Iterator[Item]) -> Iterator[Ite
 
 
 FORMATS = {
-    "mbox": _mail_format(lambda: tr("One mbox file"), ".mbox", write_mbox, is_mbox=True),
-    "mbox-folders": _mail_format(lambda: tr("An mbox file for each folder"), "", write_mbox_per_folder, is_mbox=True),
-    "maildir": _mail_format(lambda: tr("Maildir, with folders and flags"), "", write_maildir),
-    "maildir-utf8": _mail_format(
-        lambda: tr("Maildir, with folder names in UTF-8"), "", partial(write_maildir, in_utf7=False)
+    "mbox": _mbox_format(lambda: tr("One mbox file"), ".mbox", write_mbox),
+    "mbox-folders": _mbox_format(lambda: tr("An mbox file for each folder"), "", write_mbox_per_folder),
+    "maildir": _file_per_message_format(lambda: tr("Maildir, with folders and flags"), write_maildir),
+    "maildir-utf8": _file_per_message_format(
+        lambda: tr("Maildir, with folder names in UTF-8"), partial(write_maildir, in_utf7=False)
     ),
-    "eml": _mail_format(lambda: tr("A folder of .eml files"), "", write_eml_folder),
+    "eml": _file_per_message_format(lambda: tr("A folder of .eml files"), write_eml_folder),
     "html": Format(lambda: tr("Web pages, for a browser"), "", write_site),
     "pdf": Format(lambda: tr("A PDF for each message"), "", write_pdfs),
     "attachments": Format(lambda: tr("Only the attached files, in one folder"), "", write_attachments, is_flat=True),

@@ -88,7 +88,7 @@ def raw_of(item: Item) -> Raw:
 
 
 def _for_worker(item: Item) -> tuple[Item, Raw]:
-    return item._replace(blocks=tuple), raw_of(item)
+    return item.with_blocks(tuple), raw_of(item)
 
 
 def _call_on_each(

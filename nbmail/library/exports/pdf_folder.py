@@ -10,7 +10,6 @@ from nbmail.export.item import Item
 from nbmail.library.exports.check import Manifest, check_same
 from nbmail.library.exports.job import Job, Written, raw_of
 from nbmail.library.exports.message_pdf import PdfOrder, pdfs_of
-from nbmail.sources.found import whole_lines
 from nbmail.wording import tr_count
 
 
@@ -32,7 +31,7 @@ def write_pdfs(job: Job) -> Written:
 
 
 def _holding(item: Item, data: bytes) -> Item:
-    return item._replace(blocks=lambda: [data])
+    return item.with_blocks(lambda: [data])
 
 
 def _check(job: Job, written: Manifest) -> None:
@@ -41,8 +40,7 @@ def _check(job: Job, written: Manifest) -> None:
     for path in filter(Path.is_file, job.path.rglob("*")):
         job.task.check()
         if path.suffix in (".pdf", ".eml"):
-            with path.open("rb") as file:
-                found.add(whole_lines(file, path.stat().st_size))
+            found.add_file(path)
             messages += path.suffix == ".pdf" or not path.with_suffix(".pdf").exists()
     check_same(job, messages, found, written)
 

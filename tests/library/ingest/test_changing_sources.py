@@ -6,6 +6,7 @@ import pytest
 from nbmail.errors import NbmailError
 from nbmail.library.browse import listing, rescoring
 from nbmail.library.exports import exporting
+from nbmail.library.exports.items import CopyReader
 from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.ingest.message_bytes import MessageFetcher, SourceChanged
 from nbmail.library.task import Task
@@ -169,15 +170,15 @@ def test_a_client_may_keep_moving_mail_during_an_export(library, tmp_path, monke
     files = maildirs(tmp_path / "mail", "MZ")
     nbmail("add", *([tmp_path / "mail"] if as_one_source else (tmp_path / "mail").iterdir()))
     now, copies = listing.choose(library, listing.Filter(), Task())
-    waiting, read = set(files[::9]), exporting.read_blocks
+    waiting, read = set(files[::9]), CopyReader.verified_blocks
 
-    def moving(location):
+    def moving(reader, location):
         if (path := Path(location.path)) in waiting:
             waiting.remove(path)
             path.rename(tmp_path / "mail/A/cur" / path.name)
-        return read(location)
+        return read(reader, location)
 
-    monkeypatch.setattr(exporting, "read_blocks", moving)
+    monkeypatch.setattr(CopyReader, "verified_blocks", moving)
     exporting.export(library, now, copies, exporting.Request(tmp_path / "out"), Task())
     assert (sorted(read_mbox(tmp_path / "out")), waiting) == (sorted(MAIL), set())
 
