@@ -1,5 +1,8 @@
 """Run jobs in order on a background thread, and report their progress and results to the front end."""
 
+import math
+import re
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,6 +14,22 @@ Result = TypeVar("Result")
 
 Post = Callable[[Callable[[], object]], object]
 """A function that any thread may use to have a call made on the front end's thread."""
+
+_SECONDS_PER_COUNT = 0.2
+_NUMBER = re.compile(r"\d(?:\W?\d)*")
+
+
+class _SparingProgress:
+    """Passes a job's progress on. If only its numbers change, a few times a second is enough, and saves drawing."""
+
+    def __init__(self, show: Callable[[Progress], object]) -> None:
+        self._show, self._words, self._shown_at = show, "", -math.inf
+
+    def report(self, progress: Progress) -> None:
+        words, now = _NUMBER.sub("", progress.activity), time.monotonic()
+        if words != self._words or now >= self._shown_at + _SECONDS_PER_COUNT:
+            self._words, self._shown_at = words, now
+            self._show(progress)
 
 
 class JobQueue:
@@ -36,7 +55,7 @@ class JobQueue:
         cancelled: Callable[[], object] = lambda: None,
     ) -> Task:
         """Queue a job. Exactly one of the three callbacks is called when it ends. `failed` defaults to `on_error`."""
-        task = Task(lambda progress: self.post(partial(self._show, progress)))
+        task = Task(_SparingProgress(lambda progress: self.post(partial(self._show, progress))).report)
 
         def job() -> None:
             outcome: Callable[[], object]

@@ -1,7 +1,6 @@
 """Decide when background work runs, and hold the one current snapshot."""
 
 import enum
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +15,7 @@ from nbmail.library.browse.snapshot_updater import updated
 from nbmail.library.catalog import Catalog
 from nbmail.library.judging.rules import AppliedDefinitions
 from nbmail.library.library import Library
+from nbmail.library.scheduling.import_pace import ImportPace
 from nbmail.library.scheduling.job_queue import JobQueue, Result
 from nbmail.library.task import Progress, Task
 from nbmail.wording import tr
@@ -23,8 +23,6 @@ from nbmail.wording import tr
 POLL_SECONDS = 1.0
 """How often an idle scheduler checks for changes that another program has made."""
 _FIRST_ROWS_SECONDS = 0.02
-_REST_DURING_IMPORT = 3
-"""Scoring waits this many times as long as it ran, which leaves an import most of the processor."""
 
 
 class Work(enum.Enum):
@@ -106,7 +104,7 @@ class Scheduler:
         self._queues = {work: JobQueue(loop.post, listener.fail, partial(self._note_activity, work)) for work in Work}
         self._urgent: Ints = np.zeros(0, np.int64)
         self._last_failure = ""
-        self._next_pass_at = 0.0
+        self._pace = ImportPace()
         self._saved_definitions: AppliedDefinitions | None = None
         self._waiting: list[Callable[[], object]] = []
 
@@ -186,6 +184,7 @@ class Scheduler:
         if self.scoring is Scoring.STOPPED:
             self.scoring = Scoring.RESTING
         self._last_failure = ""
+        self._pace.note_change()
         self._request_scoring()
 
     def close(self) -> None:
@@ -196,6 +195,9 @@ class Scheduler:
             queue.close()
 
     def _note_activity(self, kind: Work) -> None:
+        self._pace.note_import(self.is_busy(Work.IMPORT))
+        if kind is Work.BULK_CHANGE:
+            self._pace.note_change()
         if kind in (Work.BULK_CHANGE, Work.IMPORT):
             self._request_scoring()
         self._listener.on_activity(kind)
@@ -207,18 +209,18 @@ class Scheduler:
             self.scoring = Scoring.OUTDATED
             return
         self.scoring = Scoring.DUE
-        rest = self._next_pass_at - time.monotonic() if self.is_busy(Work.IMPORT) else 0
-        self._loop.set_timer(max(rest, 0), self._score)
+        self._loop.set_timer(self._pace.rest(), self._score)
 
     def _score(self, rows_first: bool = False) -> None:
         if self.scoring is Scoring.STOPPED or self.is_busy(Work.SCORING):
             return
-        self.scoring, began, queue = Scoring.RUNNING, time.monotonic(), self._queues[Work.SCORING]
+        self._pace.begin_pass()
+        self.scoring, queue = Scoring.RUNNING, self._queues[Work.SCORING]
         priority = Priority(self._urgent, lambda part: queue.post(partial(self._publish, part)))
 
         def done(snapshot: Snapshot | None) -> None:
-            rest = max(_REST_DURING_IMPORT * (time.monotonic() - began), 0.1) if self.snapshot.catalog else 0
-            self._next_pass_at, self._last_failure = time.monotonic() + rest, ""
+            self._pace.end_pass(has_rows=bool(self.snapshot.catalog))
+            self._last_failure = ""
             if snapshot:
                 self._publish(snapshot)
             if self.scoring is Scoring.RUNNING:  # this pass began after the last change, so it includes it

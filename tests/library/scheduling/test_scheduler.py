@@ -2,6 +2,7 @@ import queue
 import subprocess
 import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +10,7 @@ from nbmail.errors import NbmailError
 from nbmail.library.changes import marks
 from nbmail.library.changes.commit import commit
 from nbmail.library.ingest import importer
+from nbmail.library.scheduling import import_pace, job_queue
 from nbmail.library.scheduling import scheduler as scheduling
 from nbmail.library.scheduling.job_queue import JobQueue
 from nbmail.library.scheduling.scheduler import POLL_SECONDS, PendingMark, Scheduler, Scoring, Work
@@ -162,3 +164,31 @@ def test_only_the_latest_job_is_heard_and_cancelling_is_no_error(front):
 
 def labels(scheduler):
     return [scheduler.snapshot.judge.judgement(row).label for row in range(3)]
+
+
+def test_late_in_an_import_more_mail_waits_longer_than_the_users_change(monkeypatch):
+    clock, pace = SimpleNamespace(monotonic=lambda: clock.now, now=1000), import_pace.ImportPace()
+    monkeypatch.setattr(import_pace, "time", clock)
+
+    def rest_after_pass(ending_at):
+        clock.now = ending_at - 1
+        pace.begin_pass()
+        clock.now = ending_at
+        pace.end_pass(has_rows=True)
+        return pace.rest()
+
+    pace.note_import(is_running=True)
+    assert [rest_after_pass(end) for end in (1002, 1040, 2000)] == [3, 10, 30]
+    pace.note_change()
+    assert pace.rest() == 3
+    pace.note_import(is_running=False)
+    assert pace.rest() == 0
+
+
+def test_progress_that_only_counts_on_is_not_shown_each_time(front, monkeypatch):
+    monkeypatch.setattr(job_queue, "time", SimpleNamespace(monotonic=lambda: 0))
+    shown, jobs = [], JobQueue(front.post, front.fail, lambda: jobs.progress and shown.append(jobs.progress.activity))
+    jobs.run(lambda task: [task.report(text) for text in ("Read 900", "Read 1,000", "Erasing")])
+    front.run_until(lambda: not jobs.is_busy)
+    jobs.close()
+    assert shown == ["Read 900", "Erasing"]
