@@ -13,8 +13,6 @@ from nbmail.export.report import RowState, write_csv
 from nbmail.library.exports.attached_files import write_attachments
 from nbmail.library.exports.check import Manifest, check_mboxes, check_message_files, check_rows
 from nbmail.library.exports.job import Job, Written
-from nbmail.library.exports.pdf_folder import write_pdfs
-from nbmail.library.exports.site.writing import write_site
 from nbmail.library.library import Library
 from nbmail.store import csv_values
 from nbmail.store.csv_values import CsvUse, CsvValue
@@ -61,6 +59,18 @@ def _file_per_message_format(title: Callable[[], str], write: _MailWriter[None])
     return Format(title, "", write_mail, holds_mail=True)
 
 
+def _write_site(job: Job) -> Written:
+    from nbmail.library.exports.site.writing import write_site  # the other formats start sooner without it
+
+    return write_site(job)
+
+
+def _write_pdfs(job: Job) -> Written:
+    from nbmail.library.exports.pdf_folder import write_pdfs  # the other formats start sooner without it
+
+    return write_pdfs(job)
+
+
 def _write_report(job: Job) -> Written:
     write_csv(job.path, _remembering_values(job.library, job.items))
     return Written(partial(check_rows, job))
@@ -89,8 +99,8 @@ FORMATS = {
         lambda: tr("Maildir, with folder names in UTF-8"), partial(write_maildir, in_utf7=False)
     ),
     "eml": _file_per_message_format(lambda: tr("A folder of .eml files"), write_eml_folder),
-    "html": Format(lambda: tr("Web pages, for a browser"), "", write_site),
-    "pdf": Format(lambda: tr("A PDF for each message"), "", write_pdfs),
+    "html": Format(lambda: tr("Web pages, for a browser"), "", _write_site),
+    "pdf": Format(lambda: tr("A PDF for each message"), "", _write_pdfs),
     "attachments": Format(lambda: tr("Only the attached files, in one folder"), "", write_attachments, is_flat=True),
     "csv": Format(lambda: tr("A CSV report, without the messages"), ".csv", _write_report),
 }
