@@ -19,6 +19,8 @@ from nbmail.sources import discover
 from nbmail.sources.files import cache
 from nbmail.sources.ledger import Cause, LeftOut, Omission
 from nbmail.sources.outlook import pst as pst_reader
+from nbmail.sources.outlook.pst import list_pst, open_pst_item
+from nbmail.sources.outlook.pst_index import PstIndex
 from tests.outlook.builders import OBJECT, STRING, attached, compound_file, item, msg, olm, olm_message, tnef
 from tests.outlook.pst_builder import ANSI, LARGE_PAGES, WIDE, pst
 from tests.outlook.test_conversion import PDF, converted, files_of, parsed, rich_item
@@ -71,6 +73,18 @@ def test_a_store_gives_large_empty_and_ole_attachments_whole(tmp_path, home, ver
     files = [attached("large", large), attached("empty", b""), attached("ole", (OBJECT, PDF), attachment_method=6)]
     (found,), omissions, _ = read(write(tmp_path / "a.pst", pst({"Inbox": [item("a", files)]}, version)), home)
     assert (files_of(found.raw) == {"large": large, "empty": b"", "ole": PDF}, omissions) == (True, {})
+
+
+def test_files_that_are_held_and_files_that_are_read_again_come_out_the_same(monkeypatch):
+    store = pst({"Inbox": [item(attachments=[attached("small", b"abc"), attached("large", b"xyz" * 2000)])]})
+
+    def converted():
+        opened = open_pst_item(PstIndex(io.BytesIO(store)), list_pst(io.BytesIO(store)).items[0])
+        return [b"".join(attachment.blocks()) for attachment in opened.message.attachments]
+
+    held = converted()
+    monkeypatch.setattr("nbmail.sources.outlook.pst_items._MOST_HELD_BYTES", 100)
+    assert held == converted() == [b"abc", b"xyz" * 2000]
 
 
 def test_an_olm_gives_its_messages_and_counts_the_rest(tmp_path, home):

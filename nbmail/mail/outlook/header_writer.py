@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 _HEADER = re.compile(r"(?m)^([0-9A-Za-z][!-9;-~]*+)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+")
+_LINE_END = re.compile(r"\r\r*+\n?")
 _BANNER = re.compile(r"\A[ \t\n]*+(?:Microsoft Mail Internet Headers[^\n]*+\n++)?")
 _DESCRIBES_OLD_BODY = re.compile(r"mime-version|content-(?:type|transfer-encoding|disposition|length|md5|id)")
 _SPACES = re.compile(r"[\x00-\x20\x7f]+")
@@ -28,7 +29,7 @@ class Correspondent(NamedTuple):
 
 def header_block(transport_headers: str, fields: Mapping[str, str]) -> bytes:
     """Join the original headers, without those about the body, and the `fields` that they lack."""
-    head = _BANNER.sub("", re.sub(r"\r++\n?", "\n", transport_headers)).partition("\n\n")[0]
+    head = _BANNER.sub("", _LINE_END.sub("\n", transport_headers), count=1).partition("\n\n")[0]
     own = {name.lower(): value for name, value in fields.items() if value}
     lines, present = [], set()
     for header in _HEADER.finditer(head):

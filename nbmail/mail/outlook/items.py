@@ -99,7 +99,8 @@ class MapiProperties:
         return self.values.get(tag, (0, b""))[0] == MapiType.UNICODE
 
     def text(self, tag: MapiTag, code_page: int = WESTERN) -> str:
-        data = self.data(tag)
+        if not (data := self.data(tag)):
+            return ""
         if self.is_unicode(tag):
             return data[: len(data) & ~1].decode("utf-16-le", "replace").replace("\0", "")
         return in_code_page(data, code_page).replace("\0", "")

@@ -1,6 +1,7 @@
 """Write a converted message as MIME with LF line ends, a piece at a time."""
 
 import base64
+import io
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +17,7 @@ MOST_NESTED_MESSAGES = 30
 
 _MOST_ATTACHMENTS = 5000  # counts those of attached messages too, since damage can make these a loop
 _BOUNDARY = b"=_nbmail_"
-_UNFIT_FOR_8BIT = re.compile(rb"[\0\r]|^[^\n]{999}", re.M)
+_LONGEST_LINE, _BASE64_LINE = 998, 76
 _LARGEST_UNENCODED = 32 << 20  # bytes; an attached message is held whole, to see that it has no boundary of ours
 _BASE64_BLOCK = 57 * 4096  # whole lines
 _MEDIA_TYPE = re.compile(r"[a-z0-9.+_-]{1,60}/[a-z0-9.+_-]{1,120}")
@@ -82,7 +83,7 @@ class MimeWriter:
         data = data.replace(b"\r\n", b"\n")
         data += b"" if data.endswith(b"\n") else b"\n"
         self._headers(f"Content-Type: text/{subtype}" + (f"; charset={charset}" if charset else ""))
-        if _BOUNDARY in data or _UNFIT_FOR_8BIT.search(data):
+        if _BOUNDARY in data or not _fits_8bit(data):
             self._base64([data])
         else:
             self._write(b"Content-Transfer-Encoding: 8bit\n\n" + data)
@@ -143,9 +144,19 @@ class MimeWriter:
             data = rest + block
             whole = len(data) - len(data) % _BASE64_BLOCK
             for start in range(0, whole, _BASE64_BLOCK):
-                self._write(base64.encodebytes(data[start : start + _BASE64_BLOCK]))
+                self._write(_base64_lines(data[start : start + _BASE64_BLOCK]))
             rest = data[whole:]
-        self._write(base64.encodebytes(rest))
+        self._write(_base64_lines(rest))
+
+
+def _fits_8bit(text: bytes) -> bool:
+    return b"\0" not in text and b"\r" not in text and max(map(len, text.split(b"\n"))) <= _LONGEST_LINE
+
+
+def _base64_lines(data: bytes) -> bytes:
+    """Encode data as `base64.encodebytes` does, but in one call, which is several times as fast."""
+    lines = iter(partial(io.BytesIO(base64.b64encode(data)).read, _BASE64_LINE), b"")
+    return b"\n".join([*lines, b""])
 
 
 def _read_up_to(blocks: Iterator[bytes], most: int) -> bytes:

@@ -65,6 +65,7 @@ class _IndexPage(NamedTuple):
     level: int
     entries: list[tuple[int, ...]]
     is_intact: bool
+    data: bytes
 
 
 class PstIndex:
@@ -72,16 +73,18 @@ class PstIndex:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self.size = file, file.seek(0, os.SEEK_END)
+        self._pages: dict[int, _IndexPage] = {}
         header = self.read(0, _HEADER_BYTES)
         if not header.startswith(b"!BDN") or len(header) < _HEADER_BYTES:
             raise ValueError("its header is missing")
         version = header[_VERSION_AT]
         self._format = form = _ANSI if version < 21 else _UNICODE if version < 36 else _LARGE_PAGES
         _, self._node_root, _, self._block_root = struct.unpack_from(f"<4{form.word}", header, form.roots_at)
-        self._pages: dict[int, _IndexPage] = {}
         self.has_lost_nodes = False
 
     def read(self, offset: int, size: int) -> bytes:
+        if (page := self._pages.get(offset)) and len(page.data) == size:  # libpff walks the tree anew for each block
+            return page.data
         self._file.seek(min(offset, self.size))
         return self._file.read(size)
 
@@ -153,7 +156,7 @@ class PstIndex:
         leaf = f"<3{form.word}I" if tree == _NODE_TREE else f"<2{form.word}H"
         entry = struct.Struct(f"<3{form.word}" if level else leaf)
         entries = [entry.unpack_from(data, number * size) for number in range(count)]
-        return _IndexPage(level, entries, self._matches(data[: form.trailer_at], data[form.trailer_at :]))
+        return _IndexPage(level, entries, self._matches(data[: form.trailer_at], data[form.trailer_at :]), data)
 
     def _matches(self, data: bytes, trailer: bytes) -> bool:
         (checksum,) = struct.unpack_from("<I", trailer, self._format.checksum_at)
@@ -167,7 +170,7 @@ class PstIndex:
                 if len(self._pages) > _MOST_PAGES_KEPT:
                     self._pages.clear()
                 self._pages[offset] = self._page(offset, _BLOCK_TREE)
-            level, entries, _ = self._pages[offset]
+            level, entries, _, _ = self._pages[offset]
             after = bisect.bisect(entries, (block + 2,))
             if not after or not (level or entries[after - 1][0] & ~1 == block):
                 break

@@ -7,6 +7,7 @@ from typing import Any
 
 import pypff
 
+from nbmail.mail.outlook.content import blocks_of
 from nbmail.mail.outlook.damage import surviving_damage
 from nbmail.mail.outlook.items import (
     EMBEDDED_MESSAGE,
@@ -22,11 +23,12 @@ from nbmail.sources.outlook.pst_index import ATTACHMENT_NODE, MESSAGE_NODE, ROOT
 
 _RECIPIENT_TABLE = 0x692
 _ONLY_NODE = 0x200024
+_MOST_HELD_BYTES = 2 << 20  # of the attached files of one message
 _LOADED_TAGS = WANTED_TAGS - {MapiTag.ATTACHMENT_DATA}
 
 
 class _OneNodeStore:
-    """A file object that shows libpff a store whose root folder has just one node.
+    """A file object that shows libpff a store in which one node is the root folder, and also its only item.
 
     This lets libpff open any node, however deep, without reading the whole index or failing on damage to it.
     """
@@ -71,14 +73,16 @@ def pst_item(index: PstIndex, node: PstNode) -> MapiItem:
             for row in range(table.number_of_record_sets):
                 item.recipients.append(MapiProperties())
                 _load(table.get_record_set(row), item.recipients[-1])
-    item.attachments = [_attachment(index, one, node) for one in sorted(inner) if one.kind == ATTACHMENT_NODE]
+    attached = [one for one in sorted(inner) if one.kind == ATTACHMENT_NODE]
+    item.attachments = [_attachment(index, one, node, _MOST_HELD_BYTES // len(attached)) for one in attached]
     return item
 
 
 def _opened(index: PstIndex, node: PstNode, *patches: Patch) -> Any:
+    """Open a node as the root folder, which gives its properties whatever its kind is."""
     store = pypff.file()
     store.open_file_object(_OneNodeStore(index, node, patches))
-    return _present(_present(store.root_folder).get_sub_item(0))
+    return _present(store.root_folder)
 
 
 def _record_set(index: PstIndex, node: PstNode, *patches: Patch) -> Any:
@@ -97,15 +101,17 @@ def _first(candidates: Iterator[Any]) -> Any:
 
 
 def _load(record_set: Any, properties: MapiProperties) -> None:
-    for number in range(record_set.number_of_entries):
-        with surviving_damage(properties.note_damage):
-            entry = record_set.get_entry(number)
-            if entry.entry_type in _LOADED_TAGS:
-                properties.values[entry.entry_type] = entry.value_type, entry.data or b""
+    unread = iter(range(record_set.number_of_entries))
+    while True:
+        with surviving_damage(properties.note_damage):  # it then goes on with the next entry
+            for entry in map(record_set.get_entry, unread):
+                if entry.entry_type in _LOADED_TAGS:
+                    properties.values[entry.entry_type] = entry.value_type, entry.data or b""
+            return
 
 
-def _attachment(index: PstIndex, node: PstNode, message: PstNode) -> MapiAttachment:
-    """Read an attachment's properties. Its content is read only when it is written."""
+def _attachment(index: PstIndex, node: PstNode, message: PstNode, room: int) -> MapiAttachment:
+    """Read an attachment's properties. Content of more than `room` bytes is read again when it is written."""
     attachment = MapiAttachment(MapiProperties(is_damaged=not index.is_intact(node)))
     with surviving_damage(attachment.properties.note_damage):
         pieces = index.pieces_of(node)
@@ -118,6 +124,8 @@ def _attachment(index: PstIndex, node: PstNode, message: PstNode) -> MapiAttachm
             attachment.open_item = partial(pst_item, index, inner)
         elif entry is not None and entry.value_type == MapiType.OBJECT:
             attachment.blocks = partial(_object_blocks, index, node, message)
+        elif entry is not None and not pieces and len(data := entry.data or b"") <= room:
+            attachment.blocks = blocks_of(data)
         elif entry is not None:
             attachment.blocks = partial(_file_blocks, index, node, pieces)
     return attachment
@@ -130,7 +138,8 @@ def _file_blocks(index: PstIndex, node: PstNode, pieces: list[Patch]) -> Iterato
 
 def _object_blocks(index: PstIndex, node: PstNode, message: PstNode) -> Iterator[bytes]:
     """Yield an OLE object, such as a picture in RTF. libpff reaches one only through its message."""
-    attachments = getattr(_opened(index, message), "attachments", ())  # libpff may take a damaged message for a folder
+    opened = _opened(index, message).get_sub_item(0)
+    attachments = getattr(opened, "attachments", ())  # libpff may take a damaged message for a folder
     attachment = _first(one for one in attachments if one.identifier == node.number)
     left = attachment.size or 0
     while left > 0:
