@@ -75,11 +75,12 @@ def read_source(
     )
     results = in_workers(parse, scan.jobs(files), task, rescue=lambda raw: parse([raw], bodies=False))
     with converters, contextlib.closing(results):
-        for group in _in_growing_groups(results):
+        without_bytes = ((batch, [parsed for _, parsed in pieces]) for batch, pieces in results)
+        for group in _in_growing_groups(without_bytes):
             on_mail()
             with library.index.writing():
-                for batch, pieces in group:
-                    writer.write(batch, [parsed for _, parsed in pieces])
+                while group:  # each batch is freed once it is written
+                    writer.write(*group.pop(0))
 
     findings, was_skipped = walk.findings, writer.skipped_paths()
     drives = walk.watch.drives | _record_unplugged(library, writer.drives, walk)

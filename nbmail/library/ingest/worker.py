@@ -157,5 +157,6 @@ def _keep_freed_memory() -> None:
         import ctypes
 
         if set_option := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has none
-            top_pad = -2
+            top_pad, mmap_threshold = -2, -3
             set_option(top_pad, 32 << 20)
+            set_option(mmap_threshold, 8 << 20)
