@@ -155,6 +155,7 @@ def _with_directions(lines: list[str]) -> Iterator[tuple[bool, str]]:
     """Yield each line with whether it runs right to left. A line without words keeps the previous direction."""
     is_right_to_left = bool(runs_right_to_left("\n".join(lines[:20])))
     for line in lines:
-        if (own := runs_right_to_left(line)) is not None:
+        can_turn = is_right_to_left or not line.isascii()
+        if can_turn and (own := runs_right_to_left(line)) is not None:
             is_right_to_left = own
         yield is_right_to_left, line

@@ -6,17 +6,19 @@ from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError
 from nbmail.export.item import Item
-from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.ingest.worker_pool import batched, in_workers
-from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.sources.found import checksum_of, held_bytes
+
+if TYPE_CHECKING:  # each worker loads this module, and would start later with these
+    from nbmail.library.browse.snapshot import Snapshot
+    from nbmail.library.library import Library
 
 Result = TypeVar("Result")
 
@@ -34,8 +36,8 @@ class Job:
     folders: Collection[str]
     """The names of all the items' folders."""
     copies: Ints
-    library: Library
-    snapshot: Snapshot
+    library: "Library"
+    snapshot: "Snapshot"
     task: Task
 
 

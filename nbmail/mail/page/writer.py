@@ -37,6 +37,7 @@ class _PageWriter:
     def __init__(self, paper: Paper, levels: int, dark: Paper | None = None) -> None:
         self._paper, self._levels, self._dark = paper, levels, dark
         self._was_right_to_left = False
+        self._styles: dict[tuple[Look, Rgb], str] = {}
         self.pieces: list[str] = []
         self.work = 0.0
 
@@ -132,7 +133,8 @@ class _PageWriter:
 
     def _run(self, run: Run, behind: Rgb) -> str:
         content = f'<img src="cid:{run.picture}">' if run.picture else html.escape(run.text).replace("\n", "<br>")
-        style = self._style(run.look, behind)
+        if (style := self._styles.get((run.look, behind))) is None:
+            style = self._styles[run.look, behind] = self._style(run.look, behind)
         if run.look.link:
             return f'<a href="{html.escape(run.look.link)}" style="{style}">{content}</a>'
         return f'<span style="{style}">{content}</span>' if style else content
