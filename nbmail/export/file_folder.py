@@ -103,7 +103,7 @@ class FileFolder:
 
     def first_missing_of(self, earlier: Path, check_cancelled: Callable[[], object]) -> str | None:
         """Name a file of an earlier folder whose bytes are not in this one, if there is any."""
-        for path in sorted(files_in(earlier)):
+        for path in sorted(map(Path, files_in(earlier))):
             check_cancelled()
             if path.name != INDEX and _digest_of(path) not in self._names:
                 return path.name

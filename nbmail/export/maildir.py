@@ -1,5 +1,6 @@
 """Write Maildir++, with folders and flags, as Dovecot reads it."""
 
+import functools
 import os
 import re
 from collections.abc import Callable, Collection, Iterable
@@ -12,6 +13,7 @@ from nbmail.mail.flags import MAILDIR_LETTERS, Flag
 from nbmail.mail.imap_utf7 import to_imap_utf7
 
 _INFO = ";2," if os.name == "nt" else ":2,"  # Windows allows no ":" in a name
+_JUNK_KEYWORD = "a"  # the letter of a folder's first keyword
 _LONGEST_NAME = 240  # file systems allow 255 bytes
 
 
@@ -20,14 +22,19 @@ def write_maildir(root: Path, items: Iterable[Item], folders: Collection[str], i
     names = _directory_names(folders, to_imap_utf7 if in_utf7 else str)
     for name in ("", *names.values()):
         _create(root / name)
+    holders = {folder: root / name / "cur" for folder, name in names.items()}
     for number, item in enumerate(items):
-        folder = root / names[item.folder]
-        flags = "".join(letter for letter, flag in MAILDIR_LETTERS.items() if flag in item.flags)
-        if Flag.JUNK in item.flags:
-            (folder / "dovecot-keywords").write_bytes(b"0 $Junk\n")
-            flags += "a"
-        write_message(folder / "cur" / f"{max(item.date or 0, 0)}.N{number}.{item.id[:8]}{_INFO}{flags}", item)
+        holder, letters = holders[item.folder], _letters(item.flags)
+        if _JUNK_KEYWORD in letters:
+            holder.with_name("dovecot-keywords").write_bytes(b"0 $Junk\n")
+        write_message(holder / f"{max(item.date or 0, 0)}.N{number}.{item.id[:8]}{_INFO}{letters}", item)
     (root / "subscriptions").write_bytes("".join(f"{name[1:]}\n" for name in sorted(names.values()) if name).encode())
+
+
+@functools.cache
+def _letters(flags: Flag) -> str:
+    letters = "".join(letter for letter, flag in MAILDIR_LETTERS.items() if flag in flags)
+    return letters + _JUNK_KEYWORD * (Flag.JUNK in flags)
 
 
 def _create(folder: Path) -> None:

@@ -27,17 +27,21 @@ class ExportTarget(NamedTuple):
     """The fingerprint of the folder that was last exported there."""
 
 
-def files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[str]:
     """List the files in a folder at any depth, but for those that file managers add. A missing folder has none."""
-    paths = of_any_length(folder).rglob("*")
-    return [path for path in paths if not path.is_dir() and path.name not in _LEFT_BY_FILE_MANAGERS]
+    return [
+        os.path.join(holder, name)
+        for holder, _, names in os.walk(of_any_length(folder))
+        for name in names
+        if name not in _LEFT_BY_FILE_MANAGERS
+    ]
 
 
 def fingerprint(folder: Path) -> str:
     """Return a digest that changes when a file in the folder is added, removed, renamed or changes size."""
-    files, folder = files_in(folder), of_any_length(folder)
-    listing = sorted((path.relative_to(folder).as_posix(), path.lstat().st_size) for path in files)
-    return hashlib.sha256(ascii(listing).encode()).hexdigest()
+    above = os.path.join(of_any_length(folder), "")
+    sizes = ((path.removeprefix(above).replace(os.sep, "/"), os.lstat(path).st_size) for path in files_in(folder))
+    return hashlib.sha256(ascii(sorted(sizes)).encode()).hexdigest()
 
 
 def check_replaceable(target: Path, output: ExportTarget, overwrite: bool) -> None:
