@@ -1,6 +1,6 @@
 """Names for the arrays that the engine passes around."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ Ids = NDArray[np.uint32]
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
+Element = TypeVar("Element", bound=np.generic)
 
 HAM, SPAM, UNSURE = 0, 1, 2
 UNLABELLED = -1
@@ -21,6 +22,11 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     ends = np.cumsum(lengths)
     found: Ints = np.repeat(starts - (ends - lengths), lengths) + np.arange(ends[-1] if len(ends) else 0)
     return found
+
+
+def gather(values: NDArray[Element], places: Ints) -> NDArray[Element]:
+    """Get `values[places]` for places that are known to be in range."""
+    return values.take(places, mode="wrap")  # this mode checks least
 
 
 def run_starts(ordered: NDArray[Any]) -> Bools:

@@ -4,13 +4,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ids, Ints, run_starts
+from nbmail.engine.arrays import HAM, SPAM, UNLABELLED, Bools, Floats, Ids, Ints, gather, run_starts
 from nbmail.engine.counts import DELIVERED_MESSAGES, MESSAGES, TOKENS, Counts, totals_of_each
 from nbmail.engine.lessons import LABEL_WEIGHT, weights_of
 from nbmail.engine.models import Evidence, Model
-from nbmail.engine.tokens.documents import Documents, Number
+from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.fields import SIGNER
 from nbmail.engine.tokens.hashing import is_delivery_token
 
@@ -135,12 +134,12 @@ class FeatureExtractor:
         tokens, places = documents.lexicon
         positions = self.counts.positions(tokens)
         cases = sorted(set(lessons.tolist())) or [UNLABELLED]
-        weights = np.concatenate([_gather(self._vocabulary_weights(case), positions) for case in cases])
+        weights = np.concatenate([gather(self._vocabulary_weights(case), positions) for case in cases])
         places = places.astype(np.intp)
         if len(cases) > 1:
             places += np.repeat(np.searchsorted(cases, lessons) * len(tokens), documents.lengths)
         tallies = _tallies(weights.view(np.uint32))
-        return self._sums(documents, _gather(weights, places), _gather(tallies, places))
+        return self._sums(documents, gather(weights, places), gather(tallies, places))
 
     def _vocabulary_weights(self, left_out: int) -> Floats:
         """Weigh every token for a message with this label. The lowest bits hold `_holders`, to save a lookup."""
@@ -155,10 +154,6 @@ class FeatureExtractor:
                 weights.view(np.uint32)[part] = bits & np.uint32(0xFFFFFFFC) | _holders(evidence)
             self._weighed[left_out] = weights
         return self._weighed[left_out]
-
-
-def _gather(values: NDArray[Number], places: Ints) -> NDArray[Number]:
-    return values.take(places, mode="wrap")  # they are in range, and this mode checks least
 
 
 def _holders(evidence: Evidence) -> Ids:

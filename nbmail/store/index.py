@@ -174,8 +174,12 @@ class Index(Database):
         numbers, *keys = map(_integers, self.rows(f"SELECT {columns} FROM messages")[0])
         return numbers, np.column_stack(keys)
 
-    def recipients(self) -> dict[int, str]:
-        return dict(self.rows("SELECT number, recipients FROM messages"))
+    def addressees(self, numbers: Sequence[int]) -> tuple[list[str], list[str]]:
+        """Get the recipients and the list of each of these messages. Both are empty for one that is gone."""
+        rows = self.rows_among("SELECT number, recipients, list_id FROM messages WHERE number IN ({})", numbers)
+        found = {row[0]: row for row in rows}
+        ordered = [found.get(number, (number, "", "")) for number in numbers]
+        return [row[1] for row in ordered], [row[2] for row in ordered]
 
     def copies_checksum(self) -> str:
         """Get a value that changes when a copy is added, removed, moved or flagged."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import Bools, Ids, Ints, ranges
+from nbmail.engine.arrays import Ids, Ints, gather, ranges
 from nbmail.engine.tokens import fields as columns
 from nbmail.engine.tokens.documents import Documents
 
@@ -44,20 +44,16 @@ class Addressing(NamedTuple):
             np.array(list(map(address_id, list_ids)), np.uint32),
         )
 
-    def take(self, rows: Ints, starts: Ints | None = None) -> "Addressing":
-        """Pick messages. `starts` saves working out where each one's recipients begin."""
-        starts = self.starts() if starts is None else starts
+    def take(self, rows: Ints) -> "Addressing":
+        starts = np.cumsum(self.counts) - self.counts
         return Addressing(self.recipients[ranges(starts[rows], self.counts[rows])], self.counts[rows], self.lists[rows])
-
-    def starts(self) -> Ints:
-        return np.cumsum(self.counts) - self.counts
 
 
 class Occurrences(NamedTuple):
     """Says where each token of some messages occurs. A cell is one field of one message: `message * FIELDS + field`."""
 
-    places: Ints
-    """Each occurrence's position in `CategoryInput.tokens`."""
+    numbers: Ints
+    """The number that was given to each occurrence's token."""
     cells: Ints
 
 
@@ -86,16 +82,16 @@ class CategoryInput(NamedTuple):
         lengths[:, TO] = self.addressing.counts
         return lengths
 
-    def occurrences(self, among: Bools | None = None) -> Occurrences:
-        """List where each of `tokens` occurs, or only each of those that `among` picks."""
-        (tokens, places), sizes = self.documents.lexicon, self.documents.sizes.ravel()
-        among = np.ones(len(self.tokens), np.bool_) if among is None else among
+    def occurrences(self, numbers: Ints | None = None) -> Occurrences:
+        """List where each of `tokens` occurs. They get these `numbers`, where -1 leaves one out, or their positions."""
+        tokens, places = self.documents.lexicon
+        if numbers is None:
+            numbers = np.arange(len(tokens) + len(self.addressing.recipients), dtype=np.int32)
         firsts = np.arange(self.size, dtype=np.int32) * FIELDS
-        is_wanted = np.repeat(np.tile(_FIELD_OF_COLUMN != _UNUSED, self.size), sizes) & among.take(places)
-        wanted, recipients = np.flatnonzero(is_wanted), np.flatnonzero(among[len(tokens) :])
-        ends = np.searchsorted(wanted, np.cumsum(sizes, dtype=np.intp))
-        cells = np.repeat((firsts[:, None] + _FIELD_OF_COLUMN).ravel(), np.diff(ends, prepend=0))
-        return Occurrences(
-            np.concatenate([places.take(wanted), len(tokens) + recipients], dtype=np.intp),
-            np.concatenate([cells, np.repeat(firsts + TO, self.addressing.counts).take(recipients)], dtype=np.intp),
+        of_columns = np.where(_FIELD_OF_COLUMN == _UNUSED, _UNUSED, firsts[:, None] + _FIELD_OF_COLUMN)
+        cells = np.repeat(
+            np.append(of_columns, firsts + TO), np.concatenate([self.documents.sizes.ravel(), self.addressing.counts])
         )
+        found = np.append(gather(numbers, places), numbers[len(tokens) :])
+        wanted = np.flatnonzero(np.minimum(found, cells) >= 0)
+        return Occurrences(*(gather(column, wanted).astype(np.intp) for column in (found, cells)))

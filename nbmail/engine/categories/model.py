@@ -42,7 +42,7 @@ class CategoryModel:
     def __init__(self, examples: CategoryInput, classes: Ints, class_count: int) -> None:
         with ThreadPoolExecutor(1) as beside:  # the two take about as long, and NumPy lets go of the interpreter
             weights = beside.submit(_fitted_weights, examples, classes, class_count)
-            self.votes = TokenVotes(examples, classes, class_count)
+            self.votes = TokenVotes.counted(examples, classes, class_count)
         self.weights = weights.result()
         self._lists = np.unique(examples.addressing.lists)
         self._whole_lists = _whole_lists(examples.addressing.lists, classes)
@@ -55,7 +55,7 @@ class CategoryModel:
     def from_outline(cls, outline: list[list[Any]], rows: NDArray[np.void]) -> Self:
         """Make a model again without training. It guesses the same for mail whose known tokens are all in `rows`."""
         model, (sizes, weights, lists, whole_lists, their_classes) = cls.__new__(cls), outline
-        model.votes, model.weights = TokenVotes.from_rows(rows, np.array(sizes)), np.array(weights)
+        model.votes, model.weights = TokenVotes(rows, np.array(sizes)), np.array(weights)
         model._lists = np.array(lists, np.uint32)
         model._whole_lists = np.array(whole_lists, np.int64), np.array(their_classes, np.int64)
         return model
@@ -69,12 +69,12 @@ class CategoryModel:
         best = probabilities[rows, classes]
         vote = (tallies.votes[rows, :, classes] * tallies.known)[:, [FROM, ABOUT, TEXT]].mean(axis=1)
         likeness = (tallies.likelihoods[rows, :, classes] * tallies.known).mean(axis=1)
-        is_strange_list = (messages.addressing.lists > 0) & ~np.isin(messages.addressing.lists, self._lists)
+        is_strange_list = (messages.addressing.lists > 0) & ~_are_among(messages.addressing.lists, self._lists)
         class_count = len(self.votes.sizes)
         least_vote = (_LEAST_VOTE + _VOTE_BY_CHANCE / class_count) * np.where(is_strange_list, _FOR_A_STRANGE_LIST, 1)
         is_sure = (best >= SURE) & (vote >= least_vote) & (likeness >= _LEAST_LIKENESS / max(class_count, 3) ** 2)
         whole_lists, their_classes = self._whole_lists
-        is_settled = np.isin(messages.addressing.lists, whole_lists)
+        is_settled = _are_among(messages.addressing.lists, whole_lists)
         classes[is_settled] = their_classes[np.searchsorted(whole_lists, messages.addressing.lists[is_settled])]
         return Guesses(classes, is_sure | is_settled)
 
@@ -83,11 +83,16 @@ class CategoryModel:
         tokens, (places, cells) = message.tokens, message.occurrences()
         rows = self.votes.rows_of(tokens[places])
         ids, rows, fields = tokens[places][rows >= 0], rows[rows >= 0], cells[rows >= 0]
-        votes, is_for = self.votes.values[rows].real, self.votes.classes[rows] == guessed
+        votes, is_for = self.votes.rows["values"][rows].real, self.votes.rows["classes"][rows] == guessed
         leads = (votes * is_for).max(axis=1, initial=0) - (votes * ~is_for).max(axis=1, initial=0)
         # Within a field the votes are averaged, so a token of a short field counts for more.
         leads *= np.maximum(self.weights[fields], 0.05) / np.sqrt(np.bincount(fields, minlength=FIELDS))[fields]
         return [(int(ids[at]), float(leads[at])) for at in np.argsort(-leads, kind="stable") if leads[at] > 0]
+
+
+def _are_among(lists: Ints, ordered: Ints) -> Bools:
+    """Do as `np.isin` does for sorted values, without its cost for each call."""
+    return np.searchsorted(ordered, lists, "right") > np.searchsorted(ordered, lists)
 
 
 def _whole_lists(lists: Ids, classes: Ints) -> tuple[Ints, Ints]:
@@ -111,7 +116,7 @@ def _fitted_weights(examples: CategoryInput, classes: Ints, class_count: int) ->
         return _USUAL_WEIGHTS
     split = examples.size - min(_MOST_HELD_OUT, examples.size // 4)
     before, held_out = np.arange(max(split - _MOST_BEFORE, 0), split), np.arange(split, examples.size)
-    votes = TokenVotes(examples.take(before), classes[before], class_count)
+    votes = TokenVotes.counted(examples.take(before), classes[before], class_count)
     held_out = held_out[votes.sizes[classes[held_out]] > 0]
     tallies, truth = votes.tally(examples.take(held_out)), (np.arange(len(held_out)), classes[held_out])
     features = tallies.features.astype(np.float64)

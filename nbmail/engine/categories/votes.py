@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nbmail.engine.arrays import Floats, Ids, Ints, run_starts
+from nbmail.engine.arrays import Floats, Ids, Ints, gather, run_starts
 from nbmail.engine.categories.fields import FIELDS, TEXT, CategoryInput
 from nbmail.engine.counts import Directory
 
@@ -22,11 +22,15 @@ _RARE, _SMOOTHING = 2.0, 3.0
 """These discount rare tokens, as if so many more examples lacked them: in the vote, and in the likelihood."""
 _LEAST_SHARE = 0.01
 """Added to what a field says for each category, so that no field alone can rule one out."""
+_EXAMPLES_AT_ONCE, _OCCURRENCES_AT_ONCE = 200, 1 << 16
+"""Counting in parts of this size keeps the temporary arrays small, and in the processor's cache."""
 
+Keys = NDArray[np.uint64]
+"""An occurrence as one number that sorts well: its token's id, followed by its cell's rank."""
 Pairs = NDArray[np.complex64]
 """A vote in the real part and a likelihood in the imaginary one, so that one pass adds up both."""
 ROW = np.dtype([("id", "<u4"), ("classes", "<i4", KEPT), ("values", "<c8", KEPT), ("total", "<c8")])
-"""All that the tables hold about one token."""
+"""All that the model holds about one token."""
 
 
 class Tallies(NamedTuple):
@@ -45,87 +49,55 @@ class Tallies(NamedTuple):
 class TokenVotes:
     """For each token of the examples: P(category | token) and P(token | category), weighted by its rarity."""
 
-    def __init__(self, examples: CategoryInput, classes: Ints, class_count: int) -> None:
-        """Count examples that are in order of date."""
-        count, self._class_count = examples.size, class_count
-        ages = np.arange(count)[::-1] / max(count, 1)
-        recency = _OLDEST_WEIGHT + (1 - _OLDEST_WEIGHT) * 0.5 ** (ages / _HALF_LIFE)
-        self.sizes: Floats = np.bincount(classes, recency, class_count).astype(np.float64)
-
-        tokens, (places, cells), lengths = examples.tokens, examples.occurrences(), np.maximum(examples.lengths, 1)
-        cell_weights = (recency[:, None] * np.sqrt(lengths.mean(axis=0) / lengths)).ravel()
-        # Numbered by category, the cells sort each token's occurrences by category too.
-        order = (np.argsort(classes, kind="stable")[:, None] * FIELDS + np.arange(FIELDS)).ravel()
-        ranks = np.argsort(order).astype(np.uint64)
-        keys = np.sort(tokens.take(places).astype(np.uint64) << 32 | ranks.take(cells))
-        ids, ranked = (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
-        if count > _MANY_EXAMPLES:
-            is_first = run_starts(ids)
-            is_kept = ~(is_first & np.append(is_first[1:], True) & (order % FIELDS == TEXT).take(ranked))
-            ids, ranked = ids.compress(is_kept), ranked.compress(is_kept)
-        owners = classes[order // FIELDS].astype(np.int32).take(ranked)
-        starts = np.flatnonzero(run_starts(ids) | run_starts(owners))
-        weights = _sums(cell_weights[order].astype(np.float32).take(ranked), starts)
-        self._keep_likeliest(ids[starts], owners[starts], weights, np.diff(starts, append=len(ids)), count)
-
-    def _keep_likeliest(self, ids: Ids, owners: Ints, weights: Floats, holders: Ints, count: int) -> None:
-        """Fill the tables from the weight and the number of examples of each pair of a token and a category."""
-        is_first = run_starts(ids)
-        self.ids, rows = ids[is_first], np.cumsum(is_first) - 1
-        firsts = np.flatnonzero(is_first)
-        shares = weights * (np.maximum(self.sizes, 1e-9) ** -_SIZE_POWER).astype(np.float32).take(owners)
-        shares /= _sums(shares, firsts).take(rows)
-        holders = _sums(holders, firsts)
-        rarity = np.log(np.float32(count + 1) / (holders.astype(np.float32) + 0.5))
-        trust = np.sqrt(_sums(shares**2, firsts)) * rarity * (holders / (holders + _RARE)).astype(np.float32)
-        values = _paired(
-            shares * trust.take(rows),
-            weights / (self.sizes + _SMOOTHING).astype(np.float32).take(owners) * (rarity**2).take(rows),
-        )
-
-        ranks = np.arange(len(rows)) - firsts.take(rows)
-        kept = np.argsort(rows - shares / 2, kind="stable").compress(ranks < KEPT)
-        slots = (rows * KEPT + ranks).compress(ranks < KEPT)
-        self.classes = np.zeros((len(self.ids), KEPT), np.int32)
-        self.values: Pairs = np.zeros((len(self.ids), KEPT), np.complex64)
-        self.classes.put(slots, owners.take(kept))
-        self.values.put(slots, values.take(kept))
-        self._totals = _paired(trust, rarity**2)
-        self._directory = Directory(self.ids)
-
-    def as_rows(self) -> NDArray[np.void]:
-        """Put the tables together, with one `ROW` for each token, in order of id."""
-        rows = np.empty(len(self.ids), ROW)
-        rows["id"], rows["classes"], rows["values"], rows["total"] = self.ids, self.classes, self.values, self._totals
-        return rows
+    def __init__(self, rows: NDArray[np.void], sizes: Floats) -> None:
+        """Take a `ROW` for each token, in order of id. A message needs only the rows of its own tokens."""
+        self.rows, self.sizes = rows, sizes
+        self._directory = Directory(rows["id"].copy())
 
     @classmethod
-    def from_rows(cls, rows: NDArray[np.void], sizes: Floats) -> Self:
-        """Make the votes again without counting. A message needs only the rows of its own tokens."""
-        votes = cls.__new__(cls)
-        votes.sizes, votes._class_count = sizes, len(sizes)
-        votes.ids, votes.classes = rows["id"].copy(), rows["classes"].copy()
-        votes.values, votes._totals = rows["values"].copy(), rows["total"].copy()
-        votes._directory = Directory(votes.ids)
-        return votes
+    def counted(cls, examples: CategoryInput, classes: Ints, class_count: int) -> Self:
+        """Count examples that are in order of date."""
+        count, lengths = examples.size, np.maximum(examples.lengths, 1)
+        ages = np.arange(count)[::-1] / max(count, 1)
+        recency = _OLDEST_WEIGHT + (1 - _OLDEST_WEIGHT) * 0.5 ** (ages / _HALF_LIFE)
+        sizes = np.bincount(classes, recency, class_count).astype(np.float64)
+        # Ranked by category, the cells sort each token's occurrences by category too.
+        order = (np.argsort(classes, kind="stable")[:, None] * FIELDS + np.arange(FIELDS)).ravel()
+        weights = (recency[:, None] * np.sqrt(lengths.mean(axis=0) / lengths)).ravel()[order].astype(np.float32)
+        owners, is_text = classes[order // FIELDS].astype(np.int32), order % FIELDS == TEXT
+
+        def rows_from(keys: Keys) -> NDArray[np.void]:
+            ids, ranks = (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
+            if count > _MANY_EXAMPLES:
+                is_first = run_starts(ids)
+                is_kept = ~(is_first & np.append(is_first[1:], True) & is_text.take(ranks))
+                ids, ranks = ids.compress(is_kept), ranks.compress(is_kept)
+            their_owners = owners.take(ranks)
+            starts = np.flatnonzero(run_starts(ids) | run_starts(their_owners))
+            sums, holders = _sums(weights.take(ranks), starts), np.diff(starts, append=len(ids))
+            return _likeliest(ids[starts], their_owners[starts], sums, holders, sizes, count)
+
+        parts = _in_parts(_sorted_occurrences(examples, np.argsort(order)))
+        return cls(np.concatenate(list(map(rows_from, parts))), sizes)
 
     def rows_of(self, tokens: Ids) -> Ints:
-        """Find each token's row in the tables, or -1."""
+        """Find each token's row, or -1."""
         rows = self._directory.find(tokens)
-        return np.where(rows < len(self.ids), rows, -1)
+        return np.where(rows < len(self.rows), rows, -1)
 
     def tally(self, messages: CategoryInput) -> Tallies:
-        count, class_count, rows = messages.size, self._class_count, self.rows_of(messages.tokens)
-        places, cells = messages.occurrences(rows >= 0)
-        # Each token is looked up once in the large tables, and its occurrences in these small ones.
-        rows, places = rows.compress(rows >= 0), (np.cumsum(rows >= 0) - 1).take(places)
-        classes, values = self.classes.take(rows, axis=0), self.values.take(rows, axis=0)
+        count, class_count, positions = messages.size, len(self.sizes), self._directory.find(messages.tokens)
+        # Each token is looked up once in the large table, and its occurrences in this small one.
+        found = np.flatnonzero(positions < len(self.rows))
+        rows, numbers = self.rows.take(positions.take(found)), np.full(len(positions), -1, np.int32)
+        numbers[found] = np.arange(len(found), dtype=np.int32)
+        places, cells = messages.occurrences(numbers)
         sums, totals = np.zeros(count * FIELDS * class_count, np.complex64), np.zeros(count * FIELDS, np.complex64)
         offsets = cells * class_count
         for rank in range(KEPT):
-            np.add.at(sums, offsets + classes[:, rank].take(places), values[:, rank].take(places))
+            np.add.at(sums, offsets + gather(rows["classes"][:, rank], places), gather(rows["values"][:, rank], places))
         runs = np.flatnonzero(run_starts(cells))
-        np.add.at(totals, cells.take(runs), _sums(self._totals.take(rows).take(places), runs))
+        np.add.at(totals, cells.take(runs), _sums(gather(rows["total"], places), runs))
 
         by_field, wholes = sums.reshape(count, FIELDS, class_count), totals.reshape(count, FIELDS, 1)
         votes, likelihoods = by_field.real / (wholes.real + 1), by_field.imag / (wholes.imag + 1)
@@ -134,6 +106,47 @@ class TokenVotes:
         known = np.bincount(cells.take(runs), np.diff(runs, append=len(cells)), count * FIELDS).reshape(count, FIELDS)
         unsmoothed = likelihoods * (1 + _SMOOTHING / np.maximum(self.sizes, 1)).astype(np.float32)
         return Tallies(features.transpose(0, 2, 1), votes, unsmoothed, known / np.maximum(messages.lengths, 1))
+
+
+def _sorted_occurrences(examples: CategoryInput, ranks: Ints) -> Keys:
+    """Sort the occurrences of the examples' tokens by id, and then by these ranks of their cells."""
+    keys, end = np.empty(examples.lengths.sum(), np.uint64), 0
+    for first in range(0, examples.size, _EXAMPLES_AT_ONCE):
+        some = examples.take(np.arange(first, min(first + _EXAMPLES_AT_ONCE, examples.size)))
+        places, cells = some.occurrences()
+        start, end = end, end + len(places)
+        keys[start:end] = some.tokens.take(places).astype(np.uint64) << 32
+        keys[start:end] |= ranks[first * FIELDS :].take(cells).astype(np.uint64)
+    keys.sort()
+    return keys
+
+
+def _in_parts(keys: Keys) -> list[Keys]:
+    """Cut sorted occurrences into parts, between tokens."""
+    return np.split(keys, np.searchsorted(keys, keys[_OCCURRENCES_AT_ONCE::_OCCURRENCES_AT_ONCE] >> 32 << 32))
+
+
+def _likeliest(ids: Ids, owners: Ints, weights: Floats, holders: Ints, sizes: Floats, count: int) -> NDArray[np.void]:
+    """Make the rows from the weight and the number of examples of each pair of a token and a category."""
+    is_first = run_starts(ids)
+    firsts, tokens = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    shares = weights * (np.maximum(sizes, 1e-9) ** -_SIZE_POWER).astype(np.float32).take(owners)
+    shares /= _sums(shares, firsts).take(tokens)
+    holders = _sums(holders, firsts)
+    rarity = np.log(np.float32(count + 1) / (holders.astype(np.float32) + 0.5))
+    trust = np.sqrt(_sums(shares**2, firsts)) * rarity * (holders / (holders + _RARE)).astype(np.float32)
+    values = _paired(
+        shares * trust.take(tokens),
+        weights / (sizes + _SMOOTHING).astype(np.float32).take(owners) * (rarity**2).take(tokens),
+    )
+
+    ranks = np.arange(len(tokens)) - firsts.take(tokens)
+    kept = np.argsort(tokens - shares / 2, kind="stable").compress(ranks < KEPT)
+    slots = tokens.compress(ranks < KEPT), ranks.compress(ranks < KEPT)
+    rows = np.zeros(len(firsts), ROW)
+    rows["id"], rows["total"] = ids.take(firsts), _paired(trust, rarity**2)
+    rows["classes"][slots], rows["values"][slots] = owners.take(kept), values.take(kept)
+    return rows
 
 
 def _sums(values: NDArray[Any], starts: Ints) -> NDArray[Any]:

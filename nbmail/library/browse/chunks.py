@@ -1,9 +1,10 @@
 """Read the listed messages' stored tokens, and make those that are missing."""
 
+import contextlib
 import logging
 import os
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import TypeVar
 
@@ -23,9 +24,20 @@ from nbmail.store.database import Busy, Damaged
 from nbmail.wording import tr
 
 Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 # NumPy lets go of the interpreter while it gathers. The threads last, and so do their connections.
 _THREADS = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+
+
+@contextlib.contextmanager
+def beside(function: Callable[[], Result]) -> Iterator[Future[Result]]:
+    """Call `function` on another thread while the block runs, and wait for it at the block's end."""
+    future = _THREADS.submit(function)
+    try:
+        yield future
+    finally:
+        wait([future])
 
 
 def in_threads(function: Callable[[Job], None], jobs: Sequence[Job]) -> Generator[Job, None, None]:
@@ -48,7 +60,8 @@ class StoredTokens:
 
     def __init__(self, library: Library, catalog: Catalog, model: Model) -> None:
         self._index, self._catalog, self._model = library.index, catalog, model
-        self._members = members = token_chunks.members(library.index, model.key)
+        self.members = members = token_chunks.members(library.index, model.key)
+        """The numbers of each chunk's messages."""
         self.rows = {number: catalog.rows_of(messages) for number, messages in members.items()}
         """The rows of each chunk's messages, with -1 for one that the catalog lacks."""
 
@@ -56,11 +69,24 @@ class StoredTokens:
         """List the chunks that hold any of the wanted rows."""
         return [number for number, rows in self.rows.items() if is_wanted[rows[rows >= 0]].any()]
 
+    def due(self, is_wanted: Bools, first: Ints | None) -> tuple[list[int], list[int]]:
+        """List the chunks that hold any of the wanted rows, as the urgent ones and the others.
+
+        Those with the messages numbered `first` are urgent, if they are few enough to be done much sooner.
+        """
+        due, catalog = self.holding(is_wanted), self._catalog
+        urgent = (
+            set() if first is None else set(due).intersection(self.holding(catalog.as_mask(catalog.rows_of(first))))
+        )
+        if 4 * len(urgent) >= len(due):
+            return [], due
+        return sorted(urgent), [number for number in due if number not in urgent]
+
     def load(self, number: int) -> Documents | None:
         """Load a chunk, or return None if it was removed meanwhile."""
         documents = token_chunks.load(self._index, number)
         if documents is None:
-            documents = token_chunks.load_merged(self._index, self._model.key, self._members[number], max(self.rows))
+            documents = token_chunks.load_merged(self._index, self._model.key, self.members[number], max(self.rows))
         if documents and documents.sizes.shape != (len(self.rows[number]), self._model.columns):
             raise self._index.damage()
         return documents

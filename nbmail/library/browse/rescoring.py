@@ -1,18 +1,16 @@
 """Score the listed messages from their stored tokens."""
 
 import contextlib
-from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import UNLABELLED, Ints
+from nbmail.engine.arrays import UNLABELLED
 from nbmail.engine.scoring import Scores
 from nbmail.library import settings
 from nbmail.library.browse.category_guesses import with_guesses
-from nbmail.library.browse.chunks import StoredTokens, in_threads, tokenize_missing
-from nbmail.library.browse.snapshot import Snapshot, StoredLabels
+from nbmail.library.browse.chunks import StoredTokens, beside, in_threads, tokenize_missing
+from nbmail.library.browse.snapshot import Priority, Snapshot, StoredLabels
 from nbmail.library.catalog import load_catalog
 from nbmail.library.definitions import load_definitions
 from nbmail.library.library import Library, rebuilds_if_damaged
@@ -25,20 +23,15 @@ _CHUNKS_TOGETHER = 8
 """The small steps of scoring hold the interpreter's lock, so they run once for this many chunks."""
 
 
-class Priority(NamedTuple):
-    """Names the messages to score first, and a function to call once they are scored."""
-
-    numbers: Ints
-    on_scored: Callable[[Snapshot], None]
-
-
 @rebuilds_if_damaged
 def current(library: Library, task: Task, guesses: bool = False) -> Snapshot:
     """Make a snapshot with every import finished and every message scored that can be.
 
     With `guesses`, categories are guessed too.
     """
-    catalog = load_catalog(library)
+    with beside(lambda: load_catalog(library)) as loading:
+        trained = training.trained(library, task)
+    catalog = loading.result()
     if catalog.unfinished_sources:
         from nbmail.library.ingest import importer  # it loads every kind of source, and start-up time counts
 
@@ -50,7 +43,7 @@ def current(library: Library, task: Task, guesses: bool = False) -> Snapshot:
         thresholds=library.setting(settings.THRESHOLDS),
         confirmed=library.labels.confirmed(),
     )
-    scored = rescore(library, start, training.trained(library, task), task)
+    scored = rescore(library, start, trained, task)
     return with_guesses(library, scored, task) if guesses else scored
 
 
@@ -63,8 +56,7 @@ def rescore(
     scored = start.scored.copy() if start.trained is trained else np.zeros(len(catalog), np.bool_)
     lessons = np.append(learnt.lessons, np.int8(UNLABELLED))  # the last stands for row -1
     tokens = StoredTokens(library, catalog, trained.scorer.model)
-    due = set(tokens.holding(~scored))
-    urgent = due.intersection(tokens.holding(catalog.as_mask(catalog.rows_of(priority.numbers))) if priority else ())
+    urgent, later = tokens.due(~scored, priority.numbers if priority else None)
 
     def score(numbers: list[int]) -> None:
         task.check()
@@ -80,12 +72,12 @@ def rescore(
         with contextlib.closing(in_threads(score, [numbers[:1], *groups] if numbers else [])) as finished:
             for group in finished:
                 done += len(group)
-                task.report(tr("Scoring"), done, len(due))
+                task.report(tr("Scoring"), done, len(urgent) + len(later))
 
     unfinished = replace(start, learnt=learnt, trained=trained, is_whole=False)
-    score_all(sorted(urgent), 0)
-    if priority and 0 < 4 * len(urgent) < len(due):
+    score_all(urgent, 0)
+    if priority and urgent:
         priority.on_scored(replace(unfinished, model_scores=scores.copy(), scored=scored.copy()))
-    score_all(sorted(due - urgent), len(urgent))
+    score_all(later, len(urgent))
     scores.put(np.flatnonzero(~scored), Scores.unknown(1))
     return replace(unfinished, model_scores=scores, scored=scored, is_whole=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -293,3 +293,10 @@ class Snapshot:
         before, after = np.flatnonzero(rows >= 0), rows[rows >= 0]
         free = (earlier.labels[before] == UNLABELLED) & (self.labels[after] == UNLABELLED) & earlier.scored[before]
         return int(np.sum(self.verdicts[after][free] == verdict) - np.sum(earlier.verdicts[before][free] == verdict))
+
+
+class Priority(NamedTuple):
+    """Names the messages to score or guess first, and a function to call once that is done."""
+
+    numbers: Ints
+    on_scored: Callable[[Snapshot], None]

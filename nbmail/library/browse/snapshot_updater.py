@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from nbmail.library import settings
 from nbmail.library.browse import category_guesses, digest
-from nbmail.library.browse.rescoring import Priority, rescore
-from nbmail.library.browse.snapshot import Snapshot, applied_to
+from nbmail.library.browse.rescoring import rescore
+from nbmail.library.browse.snapshot import Priority, Snapshot, applied_to
 from nbmail.library.catalog import load_catalog
 from nbmail.library.definitions import load_definitions
 from nbmail.library.library import Library, rebuilds_if_damaged
@@ -48,7 +48,7 @@ def updated(library: Library, snapshot: Snapshot, priority: Priority, awaits_mai
     if category_guesses.are_due(snapshot):
         if snapshot is not start and snapshot.definitions.assigned:  # the scores need not wait for the guesses
             priority.on_scored(_made_ready(snapshot))
-        snapshot = category_guesses.with_guesses(library, snapshot, task)
+        snapshot = category_guesses.with_guesses(library, snapshot, task, priority)
     return None if snapshot is start else _made_ready(snapshot)
 
 

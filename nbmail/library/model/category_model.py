@@ -79,6 +79,9 @@ class CategoryGuesses(NamedTuple):
     def columns(self) -> tuple[Ints, Bools, Bools]:
         return self[:3]
 
+    def copy(self) -> "CategoryGuesses":
+        return CategoryGuesses(self.categories.copy(), self.is_sure.copy(), self.is_done.copy(), self.guesser)
+
 
 class CategoryAccuracy(NamedTuple):
     """Says how often the user's own assignments are guessed right, in cross-validation."""

@@ -29,7 +29,7 @@ def update(library: Library, task: Task) -> None:
         basis = _basis(library)
         _, model, numbers = category_model.train(library, load_definitions(library), task)
         outline = json.dumps([numbers.tolist(), model.outline()]) if model else ""
-        library.examples.set_model(basis, outline, model.votes.as_rows() if model else np.zeros(0, ROW))
+        library.examples.set_model(basis, outline, model.votes.rows if model else np.zeros(0, ROW))
 
 
 @rebuilds_if_damaged

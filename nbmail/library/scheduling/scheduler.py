@@ -9,8 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from nbmail.engine.arrays import Ints
-from nbmail.library.browse.rescoring import Priority
-from nbmail.library.browse.snapshot import Snapshot
+from nbmail.library.browse.snapshot import Priority, Snapshot
 from nbmail.library.browse.snapshot_updater import updated
 from nbmail.library.catalog import Catalog
 from nbmail.library.judging.rules import AppliedDefinitions
