@@ -17,12 +17,13 @@ from nbmail.engine.tokens.kinds import KINDS
 Number = TypeVar("Number", bound=np.number[Any])
 
 _COLUMN_BITS = 8
+_TOP_BYTES = np.arange(256, dtype=np.uint32) << 24
 _MESSAGES_AT_ONCE = 32
 """Messages are hashed this many at a time, so that the arrays stay in the processor's cache."""
 
 
 class Lexicon(NamedTuple):
-    """Token ids, each given as a place in a list of tokens. A list without repeats saves room and look-ups."""
+    """Token ids, each given as a place in a list of tokens. A sorted list without repeats saves room and look-ups."""
 
     tokens: Ids
     places: Ints
@@ -92,20 +93,35 @@ class Documents:
         return sums
 
     def to_bytes(self) -> bytes:
+        """Pack the documents. The tokens are sorted, so their top bytes are stored as a count of each value."""
         tokens, places = (self if isinstance(self.held, Lexicon) else self.compacted()).lexicon
-        shape = np.array([*self.sizes.shape, len(tokens), places.itemsize], "<u4")
-        return b"".join(array.tobytes() for array in (shape, self._table(), tokens.astype("<u4"), places))
+        shape = np.array([*self.sizes.shape, len(places), places.itemsize], "<u4")
+        tops = np.diff(np.searchsorted(tokens, _TOP_BYTES), append=len(tokens)).astype("<u4")
+        arrays = shape, tops, self._table(), places, tokens.astype("<u2"), (tokens >> 16).astype("u1")
+        return b"".join(array.tobytes() for array in arrays)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Documents":
         """Unpack what `to_bytes` gave. Raises ValueError or TypeError for any other bytes."""
-        count, columns, distinct, width = np.frombuffer(data, "<u4", 4).tolist()
-        numbers = np.frombuffer(data, "<u4", count * (columns + 2) + distinct, 16)
-        table, tokens = np.split(numbers, [count * (columns + 2)])
-        places = np.frombuffer(data, f"<u{width}", offset=16 + numbers.nbytes)
-        if len(places) and places.max() >= distinct:
-            raise ValueError("a token is out of range")
-        return cls._checked(Lexicon(tokens, places), len(places), table.reshape(count, columns + 2))
+        offset = 0
+
+        def read(dtype: str, count: int) -> NDArray[Any]:
+            nonlocal offset
+            array = np.frombuffer(data, dtype, count, offset)
+            offset += array.nbytes
+            return array
+
+        count, columns, length, width = read("<u4", 4).tolist()
+        tops, table = read("<u4", len(_TOP_BYTES)), read("<u4", count * (columns + 2)).reshape(count, columns + 2)
+        places, distinct = read(f"<u{width}", length), int(tops.sum())
+        lows, middles = read("<u2", distinct), read("u1", distinct)
+        if offset != len(data) or (length and places.max() >= distinct):
+            raise ValueError("the tokens do not fit their places")
+        tokens = middles.astype(np.uint32)
+        tokens <<= 16
+        tokens |= lows
+        tokens |= np.repeat(_TOP_BYTES, tops)
+        return cls._checked(Lexicon(tokens, places), length, table)
 
     def singles(self) -> list[bytes]:
         """Pack each document on its own, for `from_singles`."""
