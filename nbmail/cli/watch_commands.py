@@ -12,6 +12,7 @@ from nbmail.cli.terminal import opened_library, tell
 from nbmail.cli.tray_reporter import TrayReporter
 from nbmail.cli.watch_printer import WatchPrinter
 from nbmail.integrations.bogofilter.service import answering
+from nbmail.library import heap
 from nbmail.library.accounts import accounts, memory
 from nbmail.library.accounts.accounts import Account
 from nbmail.library.accounts.watching import Watchers, WatchListener
@@ -43,7 +44,7 @@ def watch(name: str | None) -> None:
 @click.option("--paused", is_flag=True, help="Only answer the filter.")
 def tray_worker(paused: bool) -> None:
     """The tray icon starts this itself. It watches and reports until its input is closed."""
-    memory.use_one_heap()
+    heap.use_one_heap()
     stopped = _set_on_termination()
     _set_at_end_of_input(stopped)
     with opened_library() as library:

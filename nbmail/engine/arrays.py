@@ -24,6 +24,11 @@ def ranges(starts: Ints, lengths: Ints) -> Ints:
     return found
 
 
+def slices(count: int, most: int) -> list[slice]:
+    """Divide `count` rows into slices of up to `most`. There is always one."""
+    return [slice(start, start + most) for start in range(0, max(count, 1), most)]
+
+
 def gather(values: NDArray[Element], places: Ints) -> NDArray[Element]:
     """Get `values[places]` for places that are known to be in range."""
     return values.take(places, mode="wrap")  # this mode checks least

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbmail.engine.arrays import HAM, SPAM, Floats, Ids, Ints, probability
+from nbmail.engine.arrays import HAM, SPAM, Floats, Ids, Ints, probability, slices
 from nbmail.engine.features import FeatureExtractor
 from nbmail.engine.lessons import HAM_HINT, LABEL_WEIGHT, SPAM_HINT, are_hints, classes_of, weights_of
 from nbmail.engine.logistic import Line, fit_logistic
@@ -103,8 +103,7 @@ def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) ->
     importance = (np.where(crowds, worth, 1.0) * weights**2)[rows]
     crowds &= group_sizes < class_sizes
     lessons = census.lessons[rows]
-    pieces = np.array_split(np.arange(len(rows)), 1 + len(rows) // _MESSAGES_AT_ONCE)
-    parts = ((sample.take(some), lessons[some]) for some in pieces)
+    parts = ((sample.part(some), lessons[some]) for some in slices(len(rows), _MESSAGES_AT_ONCE))
     features = extractor.features_together(parts, sample.sizes, lessons)
     if len(crowded := np.flatnonzero(crowds[rows])):
         without_sender = extractor.left_out_features(sample.take(crowded), lessons[crowded], groups[rows][crowded])

@@ -72,9 +72,9 @@ def _picks(mail: Mailbox, is_open: Bools, has_groups: bool, read_tokens: ReadTok
     pool = candidates[np.unique([np.argsort(-worth, kind="stable")[:_POOL] for worth in _worths(mail, candidates)])]
     labelled = np.flatnonzero(~mail.is_free & ~mail.is_grouped)
     rows, documents = read_tokens(np.append(pool, labelled[:: len(labelled) // _LABELS_COMPARED + 1]))
-    vectors, in_pool = _vectors(documents), mail.is_free[rows]
-    likeness = np.maximum(vectors[in_pool] @ vectors[in_pool].T, 0)
-    covered = (vectors[in_pool] @ vectors[~in_pool].T).max(axis=1, initial=0)
+    likeness, in_pool = _cosines(documents), mail.is_free[rows]
+    covered = likeness[np.ix_(in_pool, ~in_pool)].max(axis=1, initial=0)
+    likeness = likeness[np.ix_(in_pool, in_pool)]
     rows = rows[in_pool]
     worths = _worths(mail, rows)
     for sort in _SORTS:
@@ -106,14 +106,22 @@ def _worths(mail: Mailbox, rows: Ints) -> Floats:
     return np.array([close, held_back, weakest, in_junk & (verdicts != SPAM), odd], np.float32)
 
 
+def _cosines(documents: Documents) -> Floats:
+    """Compare each document with each, from 0 to 1. Rare tokens count most."""
+    vectors = _vectors(documents)
+    cosines: Floats = vectors @ vectors.T
+    return np.maximum(cosines, 0, out=cosines)
+
+
 def _vectors(documents: Documents) -> Floats:
-    """Make unit vectors in which rare tokens count most."""
-    _, places, holders = np.unique(documents.ids, return_inverse=True, return_counts=True)
+    """Make a unit vector for each document."""
+    tokens, places = documents.compacted().lexicon
+    holders = np.bincount(places)
     rarity = np.log((len(documents) + 1) / np.minimum(holders, len(documents))) * (holders > 1)
     # Ids are hashes, so one bit serves as a random sign and the higher ones as a random dimension.
-    signs = (documents.ids & 2).astype(np.float32) - 1
-    cells = np.repeat(np.arange(len(documents)), documents.lengths) * _DIMENSIONS + (documents.ids >> 2) % _DIMENSIONS
-    vectors = np.bincount(cells, rarity[places] * signs, len(documents) * _DIMENSIONS).astype(np.float32)
-    vectors = vectors.reshape(len(documents), _DIMENSIONS)
-    unit: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-    return unit
+    values, dimensions = np.where(tokens & 2, rarity, -rarity), (tokens >> 2) % _DIMENSIONS
+    vectors = np.empty((len(documents), _DIMENSIONS), np.float32)
+    for vector, own in zip(vectors, np.split(places, documents.starts[1:]), strict=False):
+        vector[:] = np.bincount(dimensions[own], values[own], _DIMENSIONS)
+        vector /= max(float(np.linalg.norm(vector)), 1e-9)
+    return vectors

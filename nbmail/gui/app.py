@@ -20,6 +20,7 @@ from nbmail.gui.language import apply_language
 from nbmail.gui.parts.another_process import start_another
 from nbmail.gui.titles import Destination
 from nbmail.integrations.bogofilter.service import answering
+from nbmail.library import heap
 from nbmail.library.browse.views import View
 from nbmail.library.demo import demo_library
 from nbmail.library.library import Library
@@ -56,6 +57,7 @@ def _opened_library(paths: Sequence[Path], demo: bool, model: str | None) -> Ite
     """Set up Qt and the library. Also yield the paths to add, which for the demo include its mailbox."""
     # Painting calls into Python often, and each call may wait this long for a background thread.
     sys.setswitchinterval(0.0005)
+    heap.use_one_heap()
     start_qt()
     with contextlib.ExitStack() as stack:
         if demo:

@@ -29,6 +29,7 @@ class Example(NamedTuple):
 
 class ExampleStore(Database):
     version = 2
+    cache_kilobytes = 200  # a page is seldom read twice
     schema = """
         CREATE TABLE votes (page INTEGER PRIMARY KEY, tokens BLOB NOT NULL);
         CREATE TABLE dates (id BLOB PRIMARY KEY, date INTEGER NOT NULL) WITHOUT ROWID;

@@ -51,6 +51,8 @@ class Database:
     version = 1
     synchronous = "NORMAL"
     page_size = 4096
+    cache_kilobytes = 2000
+    """The memory that each thread's connection may keep for pages."""
 
     def __init__(self, path: Path, patience: float = PATIENCE) -> None:
         self._first_path, self.patience = path, patience
@@ -293,6 +295,7 @@ class Database:
             raise self.foreign()
         self.check_version(found)
         connection.execute(f"PRAGMA synchronous = {self.synchronous}")
+        connection.execute(f"PRAGMA cache_size = -{self.cache_kilobytes}")
         connection.execute("PRAGMA journal_size_limit = 16777216")
         if not found:
             connection.execute(f"PRAGMA page_size = {self.page_size}")

@@ -18,6 +18,7 @@ _PAGE_SHIFT = 18
 
 class ModelStore(Database):
     version = 3
+    cache_kilobytes = 200  # a page is seldom read twice
     schema = """
         CREATE TABLE examples (
             id BLOB PRIMARY KEY, lesson INTEGER NOT NULL, kind INTEGER NOT NULL, sender INTEGER NOT NULL

@@ -82,6 +82,16 @@ def test_dates_and_other_filters_verdicts_are_no_evidence():
     assert documents([stamped]).ids.tolist() == documents([invented("ham", 1)]).ids.tolist()
 
 
+@pytest.mark.parametrize("count", [0, 9])
+def test_stored_documents_come_back_whole_or_not_at_all(count):
+    packed = (given := documents(many("spam", count))).to_bytes()
+    assert Documents.from_bytes(packed).singles() == given.singles()
+    assert given.part(slice(2, 5)).singles() == given.singles()[2:5]
+    for damaged in (packed[:-1], packed + b"\0"):
+        with pytest.raises(ValueError, match=r"buffer|fit"):
+            Documents.from_bytes(damaged)
+
+
 @each_model
 def test_a_labelled_message_scores_as_if_it_had_no_label(model):
     all_documents, labels = documents(many("spam", 9) + many("ham", 9), model), np.repeat([SPAM, HAM], 9)

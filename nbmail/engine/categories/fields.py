@@ -66,6 +66,9 @@ class CategoryInput(NamedTuple):
     def take(self, rows: Ints) -> "CategoryInput":
         return CategoryInput(self.documents.take(rows), self.addressing.take(rows))
 
+    def part(self, rows: slice) -> "CategoryInput":
+        return CategoryInput(self.documents.part(rows), self.addressing.take(np.arange(self.size)[rows]))
+
     @property
     def size(self) -> int:
         return len(self.documents)

@@ -115,8 +115,8 @@ def _fitted_weights(examples: CategoryInput, classes: Ints, class_count: int) ->
     if examples.size < _LEAST_TO_FIT:
         return _USUAL_WEIGHTS
     split = examples.size - min(_MOST_HELD_OUT, examples.size // 4)
-    before, held_out = np.arange(max(split - _MOST_BEFORE, 0), split), np.arange(split, examples.size)
-    votes = TokenVotes.counted(examples.take(before), classes[before], class_count)
+    before, held_out = slice(max(split - _MOST_BEFORE, 0), split), np.arange(split, examples.size)
+    votes = TokenVotes.counted(examples.part(before), classes[before], class_count)
     held_out = held_out[votes.sizes[classes[held_out]] > 0]
     tallies, truth = votes.tally(examples.take(held_out)), (np.arange(len(held_out)), classes[held_out])
     features = tallies.features.astype(np.float64)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from nbmail.engine.arrays import Floats, Ids, Ints, gather, run_starts
+from nbmail.engine.arrays import Floats, Ids, Ints, gather, run_starts, slices
 from nbmail.engine.categories.fields import FIELDS, TEXT, CategoryInput
 from nbmail.engine.counts import Directory
 
@@ -77,8 +77,8 @@ class TokenVotes:
             sums, holders = _sums(weights.take(ranks), starts), np.diff(starts, append=len(ids))
             return _likeliest(ids[starts], their_owners[starts], sums, holders, sizes, count)
 
-        parts = _in_parts(_sorted_occurrences(examples, np.argsort(order)))
-        return cls(np.concatenate(list(map(rows_from, parts))), sizes)
+        parts = list(map(rows_from, _in_parts(_sorted_occurrences(examples, np.argsort(order)))))
+        return cls(np.concatenate(parts), sizes)
 
     def rows_of(self, tokens: Ids) -> Ints:
         """Find each token's row, or -1."""
@@ -111,12 +111,12 @@ class TokenVotes:
 def _sorted_occurrences(examples: CategoryInput, ranks: Ints) -> Keys:
     """Sort the occurrences of the examples' tokens by id, and then by these ranks of their cells."""
     keys, end = np.empty(examples.lengths.sum(), np.uint64), 0
-    for first in range(0, examples.size, _EXAMPLES_AT_ONCE):
-        some = examples.take(np.arange(first, min(first + _EXAMPLES_AT_ONCE, examples.size)))
+    for rows in slices(examples.size, _EXAMPLES_AT_ONCE):
+        some = examples.part(rows)
         places, cells = some.occurrences()
         start, end = end, end + len(places)
         keys[start:end] = some.tokens.take(places).astype(np.uint64) << 32
-        keys[start:end] |= ranks[first * FIELDS :].take(cells).astype(np.uint64)
+        keys[start:end] |= ranks[rows.start * FIELDS :].take(cells).astype(np.uint64)
     keys.sort()
     return keys
 

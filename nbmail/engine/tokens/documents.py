@@ -72,6 +72,11 @@ class Documents:
         ids = self.ids[ranges(self.starts[rows], self.lengths[rows])]
         return Documents(ids, self.sizes[rows], self.kinds[rows], self.senders[rows])
 
+    def part(self, rows: slice) -> "Documents":
+        """Get neighbouring documents without copying their tokens."""
+        ids = self.ids[self.lengths[: rows.start].sum() :][: self.lengths[rows].sum()]
+        return Documents(ids, self.sizes[rows], self.kinds[rows], self.senders[rows])
+
     @cached_property
     def _cells(self) -> tuple[Bools, Ints]:
         """Which cells hold a token, and where each cell starts, both as [document, column]."""

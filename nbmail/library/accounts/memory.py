@@ -1,6 +1,5 @@
 """Keep a process that watches accounts small, since it rests nearly all of the time."""
 
-import ctypes
 import gc
 import logging
 import re
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError
 from nbmail.imap.account import Account
+from nbmail.library import heap
 from nbmail.library.accounts import logins
 from nbmail.library.ingest import worker
 from nbmail.library.library import Library
@@ -21,15 +21,8 @@ _log = logging.getLogger(__name__)
 _PARSING_PACKAGES = "nbmail.mail.", "nbmail.engine.tokens."
 _LONG_WORK_SECONDS = 0.1
 """Looking for garbage among old objects takes as long as a short sync, so it follows only a long one."""
-_MOST_HEAPS = -8
-"""The option that glibc calls M_ARENA_MAX."""
 
 _Update = Callable[[Library, Task], object]
-
-
-def use_one_heap() -> None:
-    """Let new threads share a heap, since glibc does not trim the end of a thread's own. Call it before any start."""
-    _call_glibc("mallopt", _MOST_HEAPS, 1)
 
 
 def give_back(library: Library, seconds_of_work: float) -> None:
@@ -41,7 +34,7 @@ def give_back(library: Library, seconds_of_work: float) -> None:
         re.purge()
         getattr(sys, "_clear_internal_caches" if sys.version_info >= (3, 13) else "_clear_type_cache")()
     gc.collect(2 if is_long else 1)
-    _call_glibc("malloc_trim", 0)
+    heap.trim()
 
 
 def train_apart(library: Library, task: Task) -> None:
@@ -99,11 +92,6 @@ def _secret_of(home_and_account: tuple[Path, Account]) -> str:
     home, account = home_and_account
     with Library(home) as library:
         return logins.secret_of(library, account, Task())
-
-
-def _call_glibc(name: str, *arguments: int) -> None:
-    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):  # musl has no such thing
-        function(*arguments)
 
 
 def _empty_parsing_caches() -> None:

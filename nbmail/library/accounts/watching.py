@@ -11,6 +11,7 @@ from nbmail.imap.account import Account
 from nbmail.imap.failures import AccountFailure
 from nbmail.imap.folders import INBOX
 from nbmail.imap.server import Server
+from nbmail.library import heap
 from nbmail.library.accounts import accounts, memory, syncing
 from nbmail.library.accounts.logins import GetSecret, secret_of
 from nbmail.library.accounts.marked_mail import MarkMonitor
@@ -119,7 +120,7 @@ class Watchers:
     def __init__(self, library: Library, listener: WatchListener, get_secret: GetSecret = secret_of) -> None:
         self._library, self._listener, self._get_secret = library, listener, get_secret
         self._watchers: dict[str, Watcher] = {}
-        memory.use_one_heap()
+        heap.use_one_heap()
 
     def follow(self, wanted: list[Account]) -> None:
         for name, watcher in list(self._watchers.items()):

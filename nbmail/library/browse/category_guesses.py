@@ -57,6 +57,7 @@ def _guess(library: Library, tokens: StoredTokens, chunks: list[int], guessed: C
             rows, guesses = tokens.rows[number], guessed.guesser.guess(CategoryInput(documents, cached[number]))
             for column, values in zip(guessed.columns, guesses, strict=False):
                 column[rows[rows >= 0]] = values[rows >= 0]
+            guessed.is_done[rows[rows >= 0]] = True
 
     with contextlib.closing(in_threads(guess, chunks)) as finished:
         for done, _ in enumerate(finished):

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from nbmail.engine.arrays import Ints
+from nbmail.library import heap
 from nbmail.library.browse.snapshot import Priority, Snapshot
 from nbmail.library.browse.snapshot_updater import updated
 from nbmail.library.catalog import Catalog
@@ -104,6 +105,8 @@ class Scheduler:
         self._urgent: Ints = np.zeros(0, np.int64)
         self._last_failure = ""
         self._pace = ImportPace()
+        self._has_worked = False
+        """Whether the last pass made a snapshot."""
         self._saved_definitions: AppliedDefinitions | None = None
         self._waiting: list[Callable[[], object]] = []
 
@@ -217,6 +220,15 @@ class Scheduler:
         self.scoring, queue = Scoring.RUNNING, self._queues[Work.SCORING]
         priority = Priority(self._urgent, lambda part: queue.post(partial(self._publish, part)))
 
+        start, awaits_mail = self.snapshot, rows_first or self.is_busy(Work.IMPORT)
+
+        def work(task: Task) -> Snapshot | None:
+            snapshot = updated(self._library, start, priority, awaits_mail, task)
+            if self._has_worked and not snapshot:  # not sooner, since the next mark would ask for the memory again
+                heap.trim()
+            self._has_worked = snapshot is not None
+            return snapshot
+
         def done(snapshot: Snapshot | None) -> None:
             self._pace.end_pass(has_rows=bool(self.snapshot.catalog))
             self._last_failure = ""
@@ -236,8 +248,7 @@ class Scheduler:
             self._listener.say(tr("Scoring was stopped, so some scores are old or missing. Refresh (F5) goes on."))
             self._end_pass()
 
-        awaits_mail = rows_first or self.is_busy(Work.IMPORT)
-        queue.run(partial(updated, self._library, self.snapshot, priority, awaits_mail), done, failed, cancelled)
+        queue.run(work, done, failed, cancelled)
 
     def _publish(self, snapshot: Snapshot, is_rescored: bool = True) -> None:
         """Make this snapshot the current one, with the changes added that it does not include yet."""
