@@ -127,10 +127,11 @@ def _json_for(copy: listing.ListedCopy) -> str:
     brief, score, situation, file = copy
     date = "null" if brief.date is None else f'"{iso_date(brief.date)}"'
     message_id = quoted(f"<{brief.header_id}>") if brief.header_id else "null"
+    recipients = quoted(brief.recipients).replace(" ", '", "') if brief.recipients else ""
     return safe_json(
         f'{{"id": "{brief.id.hex()}", "subject": {quoted(brief.subject)}, "from": {quoted(brief.sender)}, '
         f'"date": {date}, "size": {brief.size}, "score": {"null" if score is None else score}, '
-        f'"message_id": {message_id}, "recipients": [{", ".join(map(quoted, brief.recipients.split()))}], '
+        f'"message_id": {message_id}, "recipients": [{recipients}], '
         f'"source_file": {quoted(file)}, {_json_for_situation(situation, brief.problem)}}}'
     )
 

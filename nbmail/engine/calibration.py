@@ -1,13 +1,14 @@
 """Turn features into probabilities, and measure how far the labels can be trusted."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from nbmail.engine.arrays import HAM, SPAM, Floats, Ids, Ints, probability, slices
-from nbmail.engine.features import FeatureExtractor
+from nbmail.engine.features import FeatureExtractor, Features
 from nbmail.engine.lessons import HAM_HINT, LABEL_WEIGHT, SPAM_HINT, are_hints, classes_of, weights_of
 from nbmail.engine.logistic import Line, fit_logistic
 from nbmail.engine.tokens.documents import Documents
@@ -42,9 +43,9 @@ class Census(NamedTuple):
     senders: Ids
 
     def sample(self) -> Ints:
-        """Choose the rows that calibration looks at. The user's labels come before hints."""
+        """Choose the rows that calibration looks at, with the good mail first. The user's labels come before hints."""
         order, classes = np.argsort(self.lessons, kind="stable"), classes_of(self.lessons)
-        return np.sort(np.concatenate([order[classes[order] == label][:SAMPLE_PER_CLASS] for label in (HAM, SPAM)]))
+        return np.concatenate([order[classes[order] == label][:SAMPLE_PER_CLASS] for label in (HAM, SPAM)])
 
 
 @dataclass(frozen=True)
@@ -103,11 +104,13 @@ def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) ->
     importance = (np.where(crowds, worth, 1.0) * weights**2)[rows]
     crowds &= group_sizes < class_sizes
     lessons = census.lessons[rows]
-    parts = ((sample.part(some), lessons[some]) for some in slices(len(rows), _MESSAGES_AT_ONCE))
-    features = extractor.features_together(parts, sample.sizes, lessons)
-    if len(crowded := np.flatnonzero(crowds[rows])):
+    crowded, ham_count = np.flatnonzero(crowds[rows]), np.count_nonzero(classes[rows] == HAM)
+    with ThreadPoolExecutor(1) as beside:  # each class needs weights of its own, and NumPy lets go of the interpreter
+        of_ham = beside.submit(_features, extractor, sample.part(slice(0, ham_count)), lessons[:ham_count])
+        of_spam = _features(extractor, sample.part(slice(ham_count, None)), lessons[ham_count:])
         without_sender = extractor.left_out_features(sample.take(crowded), lessons[crowded], groups[rows][crowded])
-        features.put(crowded, without_sender)
+    features = Features._make(map(np.concatenate, zip(of_ham.result(), of_spam, strict=True)))
+    features.put(crowded, without_sender)
 
     defined = ~np.isnan(features.values).any(axis=1)
     values, kinds = features.values[defined], sample.kinds[defined]
@@ -125,6 +128,11 @@ def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) ->
         labels=(counts[HAM], counts[SPAM]),
         hints=(counts[HAM_HINT], counts[SPAM_HINT]),
     )
+
+
+def _features(extractor: FeatureExtractor, documents: Documents, lessons: Ints) -> Features:
+    parts = ((documents.part(some), lessons[some]) for some in slices(len(documents), _MESSAGES_AT_ONCE))
+    return extractor.features_together(parts, documents.sizes, lessons)
 
 
 def _median(values: Floats) -> float:

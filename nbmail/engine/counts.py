@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nbmail.engine.arrays import Ids, Ints, run_starts
+from nbmail.engine.arrays import Ids, Ints, gather, run_starts
 from nbmail.engine.lessons import weights_of
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.kinds import DELIVERED
@@ -87,14 +87,15 @@ class Directory:
 
     def find(self, wanted: Ids) -> Ints:
         """Find each token's position, which for an unknown token is the one after the last."""
-        positions = self._firsts.take(wanted >> self._shift, mode="wrap").astype(np.intp)
-        found = self._ids.take(positions, mode="wrap")
+        positions = gather(self._firsts, wanted >> self._shift).astype(np.intp)
+        found = gather(self._ids, positions)
         further = np.flatnonzero(found < wanted)
         while len(further):
-            positions[further] += 1
-            found[further] = next_ids = self._ids.take(positions[further])
-            further = further[next_ids < wanted[further]]
+            positions[further] = following = gather(positions, further) + 1
+            found[further] = next_ids = gather(self._ids, following)
+            further = further.compress(next_ids < gather(wanted, further))
         absent = len(self._ids) - 1
         positions -= absent
         positions *= found == wanted
-        return positions + absent
+        positions += absent
+        return positions

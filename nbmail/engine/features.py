@@ -134,14 +134,14 @@ class FeatureExtractor:
         tokens, places = documents.lexicon
         positions = self.counts.positions(tokens)
         cases = sorted(set(lessons.tolist())) or [UNLABELLED]
-        weights = np.concatenate([gather(self._vocabulary_weights(case), positions) for case in cases])
+        weights = np.concatenate([gather(self.vocabulary_weights(case), positions) for case in cases])
         places = places.astype(np.intp)
         if len(cases) > 1:
             places += np.repeat(np.searchsorted(cases, lessons) * len(tokens), documents.lengths)
-        tallies = _tallies(weights.view(np.uint32))
-        return self._sums(documents, gather(weights, places), gather(tallies, places))
+        weights = gather(weights, places)
+        return self._sums(documents, weights, _tallies(weights.view(np.uint32)))
 
-    def _vocabulary_weights(self, left_out: int) -> Floats:
+    def vocabulary_weights(self, left_out: int) -> Floats:
         """Weigh every token for a message with this label. The lowest bits hold `_holders`, to save a lookup."""
         if left_out not in self._weighed:
             ids, own = self.counts.ids, weights_of(np.array([left_out]))
@@ -164,7 +164,9 @@ def _holders(evidence: Evidence) -> Ids:
 
 def _tallies(holders: Ids) -> Ids:
     """Move the two bits of `_holders` apart, so that one sum counts both. A column has under 2¹⁶ tokens."""
-    tallies: Ids = holders & np.uint32(1) | (holders & np.uint32(2)) << np.uint32(15)
+    tallies: Ids = holders & np.uint32(3)
+    tallies *= np.uint32(1 | 1 << 15)  # this adds a copy in which bit 1 is bit 16
+    tallies &= np.uint32(1 | 1 << 16)
     return tallies
 
 

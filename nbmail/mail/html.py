@@ -3,9 +3,6 @@
 from typing import NamedTuple
 
 from nbmail.mail.html_limits import HtmlBudget
-from nbmail.mail.html_tree import HtmlTree
-from nbmail.mail.styles.cascade import Cascade
-from nbmail.mail.styles.hidden import AFFECTS_VISIBILITY, hidden_nodes
 
 _BLOCKS = b"td tr p br div table th li h1 h2 h3 h4 h5 h6 blockquote pre hr center option dt dd".split()
 _BLOCK_STARTS = frozenset(sign + name for sign in (b"<", b"</") for name in _BLOCKS)
@@ -21,6 +18,11 @@ class VisibleText(NamedTuple):
 
 def read_visible_text(html: str, budget: HtmlBudget | None = None) -> VisibleText:
     """Extract the visible text from a page. The pages of one message share a `budget`."""
+    # Most commands read no HTML, and start-up time counts.
+    from nbmail.mail.html_tree import HtmlTree
+    from nbmail.mail.styles.cascade import Cascade
+    from nbmail.mail.styles.hidden import AFFECTS_VISIBILITY, hidden_nodes
+
     budget = budget or HtmlBudget()
     if not (html := budget.take(html)):
         return VisibleText("", [], False)

@@ -1,6 +1,7 @@
 """Find the site that a host belongs to: the part of its name that somebody has registered."""
 
 import functools
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -35,7 +36,9 @@ def have_one_owner(host: str, other: str) -> bool:
 
 @functools.cache
 def _registries(only_icann: bool = True) -> "PublicSuffixList":
-    from publicsuffixlist import PublicSuffixList  # the filter's start-up time counts
+    from publicsuffixlist import PSLFILE, PublicSuffixList  # the filter's start-up time counts
 
-    # Encoding the few suffixes that are not in ASCII would take most of the time to load the list.
-    return PublicSuffixList(only_icann=only_icann, accept_encoded_idn=False)
+    with open(PSLFILE, encoding="utf-8") as file:
+        text = file.read().partition("// ===END ICANN DOMAINS===")[0] if only_icann else file.read()
+    # Skipping the comments, and encoding the few suffixes that are not in ASCII, would take the library far longer.
+    return PublicSuffixList(re.findall(r"\n([^/\s]\S*)", text), accept_encoded_idn=False)

@@ -137,7 +137,7 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
     )
 
     @functools.lru_cache(maxsize=1024)
-    def situation(place: int, rule: str | None, codes: tuple[int, ...]) -> Situation:
+    def situation(place: int, rule: str | None, *codes: int) -> Situation:
         placement, (label, hint, verdict, reason, category, own, guess) = catalog.placements[place], codes
         return Situation(
             placement.folders[0],
@@ -158,20 +158,18 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
         rows = catalog.copy_rows[some]
         numbers, places, files = (catalog.copies[some, column].tolist() for column in (MESSAGE, PLACEMENT, FILE))
         briefs, paths = library.index.briefs(numbers), library.index.file_paths(list(set(files)))
+        if gone := [place for number, place in zip(numbers, places, strict=True) if number not in briefs]:
+            source = catalog.placements[gone[0]].source
+            raise NbmailError(tr("{source} changed meanwhile, and a message is no longer in it.", source=source))
         rules = {row: _rule_of(snapshot, row) for row in rows[snapshot.decisions.reasons[rows] == Reason.RULE].tolist()}
-        all_codes = zip(*(column[rows].tolist() for column in codes_by_row), strict=True)
-        for number, place, file, row, score, codes in zip(
-            numbers, places, files, rows.tolist(), snapshot.probabilities[rows].tolist(), all_codes, strict=True
-        ):
-            if number not in briefs:
-                source = catalog.placements[place].source
-                raise NbmailError(tr("{source} changed meanwhile, and a message is no longer in it.", source=source))
-            yield ListedCopy(
-                briefs[number],
-                None if math.isnan(score) else score,
-                situation(place, rules.get(row), codes),
-                paths.get(file, ""),
-            )
+        codes = (column[rows].tolist() for column in codes_by_row)
+        columns = (
+            [briefs[number] for number in numbers],
+            [None if math.isnan(score) else score for score in snapshot.probabilities[rows].tolist()],
+            map(situation, places, map(rules.get, rows.tolist()), *codes),
+            [paths.get(file, "") for file in files],
+        )
+        yield from map(ListedCopy._make, zip(*columns, strict=True))
 
 
 def _rule_of(snapshot: Snapshot, row: int) -> str | None:

@@ -31,6 +31,7 @@ def current(library: Library, task: Task, guesses: bool = False) -> Snapshot:
     """
     with beside(lambda: load_catalog(library)) as loading:
         trained = training.trained(library, task)
+        trained.scorer.extractor.vocabulary_weights(UNLABELLED)  # now, while the other core is busy too
     catalog = loading.result()
     if catalog.unfinished_sources:
         from nbmail.library.ingest import importer  # it loads every kind of source, and start-up time counts
