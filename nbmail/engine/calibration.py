@@ -131,7 +131,8 @@ def calibrate(extractor: FeatureExtractor, census: Census, sample: Documents) ->
 
 
 def _features(extractor: FeatureExtractor, documents: Documents, lessons: Ints) -> Features:
-    parts = ((documents.part(some), lessons[some]) for some in slices(len(documents), _MESSAGES_AT_ONCE))
+    pieces = slices(len(documents), _MESSAGES_AT_ONCE)
+    parts = [extractor.column_sums(documents.part(some), lessons[some]) for some in pieces]
     return extractor.features_together(parts, documents.sizes, lessons)
 
 

@@ -60,16 +60,15 @@ class FeatureExtractor:
 
     def features(self, documents: Documents, lessons: Ints) -> Features:
         """Compute each message's features. One with a lesson, which is in the counts, is weighed without it."""
-        return self.features_together([(documents, lessons)], documents.sizes, lessons)
+        return self.features_together([self.column_sums(documents, lessons)], documents.sizes, lessons)
 
-    def features_together(self, parts: Iterable[tuple[Documents, Ints]], sizes: Ints, lessons: Ints) -> Features:
-        """Compute the features of several (messages, lessons) as one. `sizes` and `lessons` are those of them all."""
-        sums = ColumnSums(*map(np.concatenate, zip(*(self._column_sums(*part) for part in parts), strict=True)))
-        return self._features_of(
-            sums, sizes, lessons, self.counts.totals.table[MESSAGES, :, None] - weights_of(lessons)
-        )
+    def features_together(self, parts: Iterable[ColumnSums], sizes: Ints, lessons: Ints) -> Features:
+        """Compute the features of several parts as one. `sizes` and `lessons` are those of all their messages."""
+        sums = ColumnSums(*map(np.concatenate, zip(*parts, strict=True)))
+        labelled = self.counts.totals.table[MESSAGES, :, None] - weights_of(lessons)
+        return self._features_of(sums, sizes, lessons, labelled)
 
-    def _column_sums(self, documents: Documents, lessons: Ints) -> ColumnSums:
+    def column_sums(self, documents: Documents, lessons: Ints) -> ColumnSums:
         """Weigh the tokens and add them up. This is the half of `features` whose cost grows with the tokens."""
         if not self._bulk:
             return self._left_out_sums(documents, lessons)

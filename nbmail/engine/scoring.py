@@ -1,6 +1,6 @@
 """Score messages with a trained model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -90,13 +90,18 @@ class Scorer:
         """Score messages. One that has a lesson, and so is in the counts, is scored by the other lessons."""
         return self.score_together([(documents, np.full(len(documents), UNLABELLED) if lessons is None else lessons)])
 
-    def score_together(self, parts: Sequence[tuple[Documents, Ints]]) -> Scores:
-        """Score several (messages, lessons) as one. It is quicker than one by one, and copies no tokens."""
-        outline = Documents.outline([documents for documents, _ in parts])
+    def score_together(self, parts: Iterable[tuple[Documents, Ints]]) -> Scores:
+        """Score one or more (messages, lessons) as one. That is quicker, and needs only one part's tokens at a time."""
+        outlines, all_lessons, sums = [], [], []
+        for documents, lessons in parts:
+            outlines.append(Documents.outline([documents]))
+            all_lessons.append(lessons)
+            if self.can_score:
+                sums.append(self.extractor.column_sums(documents, lessons))
+        outline, lessons = Documents.outline(outlines), np.concatenate(all_lessons)
         if not self.can_score:
             return Scores.unknown(len(outline))._replace(kinds=outline.kinds)
-        lessons = np.concatenate([lessons for _, lessons in parts])
-        features = self.extractor.features_together(parts, outline.sizes, lessons)
+        features = self.extractor.features_together(sums, outline.sizes, lessons)
         line, offsets = self.calibration.whole, self.calibration.offsets
         leanings = np.nan_to_num(line.log_odds(features.values) + offsets[outline.kinds])
         leanings += own_support(lessons)

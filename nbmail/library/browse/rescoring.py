@@ -1,12 +1,14 @@
 """Score the listed messages from their stored tokens."""
 
 import contextlib
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from nbmail.engine.arrays import UNLABELLED
+from nbmail.engine.arrays import UNLABELLED, Ints
 from nbmail.engine.scoring import Scores
+from nbmail.engine.tokens.documents import Documents
 from nbmail.library import settings
 from nbmail.library.browse.category_guesses import with_guesses
 from nbmail.library.browse.chunks import StoredTokens, beside, in_threads, tokenize_missing
@@ -19,8 +21,8 @@ from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.wording import tr
 
-_CHUNKS_TOGETHER = 8
-"""The small steps of scoring hold the interpreter's lock, so they run once for this many chunks."""
+_MOST_CHUNKS_TOGETHER, _FEWEST_GROUPS = 32, 8
+"""The small steps of scoring hold the interpreter's lock, so they run once for a group of chunks."""
 
 
 @rebuilds_if_damaged
@@ -57,19 +59,28 @@ def rescore(
     scored = start.scored.copy() if start.trained is trained else np.zeros(len(catalog), np.bool_)
     lessons = np.append(learnt.lessons, np.int8(UNLABELLED))  # the last stands for row -1
     tokens = StoredTokens(library, catalog, trained.scorer.model)
+    no_documents = trained.scorer.model.documents([])
     urgent, later = tokens.due(~scored, priority.numbers if priority else None)
 
     def score(numbers: list[int]) -> None:
-        task.check()
-        if chunks := [(documents, tokens.rows[number]) for number in numbers if (documents := tokens.load(number))]:
-            found = trained.scorer.score_together([(documents, lessons[rows]) for documents, rows in chunks])
-            rows = np.concatenate([rows for _, rows in chunks])
-            listed = np.flatnonzero(rows >= 0)
-            scores.put(rows[listed], found.take(listed))
-            scored[rows[listed]] = True
+        loaded: list[Ints] = [np.zeros(0, np.int64)]
+
+        def parts() -> Iterator[tuple[Documents, Ints]]:
+            yield no_documents, lessons[:0]  # in case every chunk was removed meanwhile
+            for number in numbers:
+                task.check()
+                if documents := tokens.load(number):
+                    loaded.append(tokens.rows[number])
+                    yield documents, lessons[tokens.rows[number]]
+
+        found, rows = trained.scorer.score_together(parts()), np.concatenate(loaded)
+        listed = np.flatnonzero(rows >= 0)
+        scores.put(rows[listed], found.take(listed))
+        scored[rows[listed]] = True
 
     def score_all(numbers: list[int], done: int) -> None:
-        groups = [numbers[at : at + _CHUNKS_TOGETHER] for at in range(1, len(numbers), _CHUNKS_TOGETHER)]
+        size = min(len(numbers) // _FEWEST_GROUPS + 1, _MOST_CHUNKS_TOGETHER)
+        groups = [numbers[at : at + size] for at in range(1, len(numbers), size)]
         with contextlib.closing(in_threads(score, [numbers[:1], *groups] if numbers else [])) as finished:
             for group in finished:
                 done += len(group)

@@ -1,5 +1,6 @@
 """Recognise an archive or a compressed file whose first bytes are cut or wrong, so that it passes for nothing else."""
 
+import functools
 import re
 
 from nbmail.sources.files import compression
@@ -22,6 +23,7 @@ _SIGNATURES = (
 )
 
 
+@functools.cache  # compiling takes milliseconds, and most runs meet no such file
 def nearly(*signatures: bytes) -> re.Pattern[bytes]:
     """Make a pattern for the starts that have one of these signatures, but for one wrong byte or a cut."""
     forms = set()
@@ -34,14 +36,11 @@ def nearly(*signatures: bytes) -> re.Pattern[bytes]:
     return re.compile(b"|".join(forms))
 
 
-_NEARLY_AN_ARCHIVE = nearly(*_SIGNATURES)
-
-
 def is_damaged_archive(name: str, opening: bytes) -> bool:
     """Tell whether a file that cannot be opened as an archive was one. A browser may leave text under such a name."""
     has_the_name = name.endswith(_SUFFIXES) and (len(opening) < _SHORTEST_ARCHIVE or b"\0" in opening)
     return (
-        bool(has_the_name or _NEARLY_AN_ARCHIVE.match(opening))
+        bool(has_the_name or nearly(*_SIGNATURES).match(opening))
         and may_be_mail(name)
         and not has_other_signature(opening)
     )

@@ -12,7 +12,6 @@ from nbmail.sources.walking.walk import Walk
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _TNEF = b"\x78\x9f\x3e\x22"
-_NEARLY_A_COMPOUND_FILE = nearly(_COMPOUND_FILE)
 _LONGEST_SIGNATURE = 4
 _STREAMS_OF_A_MSG = tuple(name.encode("utf-16-le") for name in ("__substg1.0_", "__nameid_version1.0"))
 _START_OF_AN_OLM = re.compile(rb"(?s)PK\x03\x04.{26}(?:Categories\.xml|Local/|Accounts/).*com\.microsoft\.__Messages/")
@@ -69,7 +68,7 @@ class MsgKind(_OutlookMessageKind):
 
     def fit(self, name: str, opening: bytes) -> Fit:
         if not opening.startswith(_COMPOUND_FILE):
-            is_damaged = opening.startswith(b"\0\0") or len(opening) < 2 or _NEARLY_A_COMPOUND_FILE.match(opening)
+            is_damaged = opening.startswith(b"\0\0") or len(opening) < 2 or nearly(_COMPOUND_FILE).match(opening)
             return _fit_if_damaged(name, opening, ".msg") if is_damaged else Fit.NO
         has_streams = any(stream in opening for stream in _STREAMS_OF_A_MSG)
         return Fit.CERTAIN if name.endswith((".msg", ".oft")) or (has_streams and may_be_mail(name)) else Fit.NO
