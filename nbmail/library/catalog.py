@@ -18,14 +18,13 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.mail.flags import Flag
 from nbmail.sources.folders.names import Role, role_of_name
 from nbmail.sources.folders.roles import role_of_copy, source_label
-from nbmail.store import acquaintances, arrivals
+from nbmail.store import acquaintances, arrivals, message_facts
 from nbmail.store.index_rows import NO_DATE, Placement, Summary
 from nbmail.wording import tr
 
 __all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
 
 FILE, MESSAGE, PLACEMENT = 0, 2, 3
-_COLUMNS = "numbers", "senders", "dates", "sizes", "lists", "carriers", "proofs", "can_unsubscribe"
 _CLOCK_ERROR_SECONDS = 2 * 86400
 """A wrong time zone or a wrong day on a sender's clock puts a date ahead by less than this."""
 
@@ -232,39 +231,32 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     with index.reading():
         known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
         addresses, list_ids, carrier_sites = dict(known.addresses), dict(known.list_ids), dict(known.carrier_sites)
-        ids = [known.ids.packed]
-        blocks = [[getattr(known, name) for name in _COLUMNS]]
-        for new in index.message_facts(after=int(known.numbers[-1]) if known else 0):
-            ids.append(new.ids)
-            senders, lists = numbered(new.senders, addresses), numbered(new.list_ids, list_ids)
-            carriers = numbered(new.list_carriers, carrier_sites)
-            blocks.append(
-                [new.numbers, senders, new.dates, new.sizes, lists, carriers, new.proofs, new.can_unsubscribe]
-            )
+        numbering = {"sender": addresses, "list": list_ids, "carrier": carrier_sites}
+        new = message_facts.read(index, int(known.numbers[-1]) if known else 0, numbering)
         copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
         spans = arrivals.spans(index)
     catalog = Catalog(
-        ids=IdColumn(b"".join(ids)),
+        numbers=np.append(known.numbers, new["number"]),
+        ids=IdColumn(known.ids.packed + new["id"].tobytes()),
+        senders=np.append(known.senders, new["sender"]),
         addresses=addresses,
+        dates=np.append(known.dates, new["date"]),
+        sizes=np.append(known.sizes, new["size"]),
         copies=copies,
         placements=placements,
         sources=states,
+        lists=np.append(known.lists, new["list"]),
         list_ids=list_ids,
+        carriers=np.append(known.carriers, new["carrier"]),
         carrier_sites=carrier_sites,
+        proofs=np.append(known.proofs, new["proof"]),
+        can_unsubscribe=np.append(known.can_unsubscribe, new["can_unsubscribe"]),
         acquaintances=acquaintances.look_up(library.labels, list(addresses)),
         new_spans=spans,
-        **dict(zip(_COLUMNS, map(np.concatenate, zip(*blocks, strict=True)), strict=True)),
     )
     if (catalog.copy_rows < 0).any() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
         raise index.damage()
     return catalog
-
-
-def numbered(names: Sequence[str], numbers: dict[str, int]) -> Ints:
-    """Replace each name with its number. A name that `numbers` lacks is added to it with the next one."""
-    for name in dict.fromkeys(names):
-        numbers.setdefault(name, len(numbers))
-    return np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
 
 
 def is_id(name: str) -> bool:

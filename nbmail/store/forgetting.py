@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 
-from nbmail.store import search_writer, token_chunks
+from nbmail.store import message_facts, search_writer, token_chunks
 from nbmail.store.index import Index
 
 LINGERING_DAYS = 30
@@ -32,15 +32,18 @@ def drop_orphans(index: Index, suspects: Sequence[int] | None = None) -> None:
     """
     if not may_have_orphans(index):
         return
-    with index.writing() as connection:
+    with index.writing():
         index.set_meta(may_have_orphans=False)
         if suspects is None:
-            dropped = connection.execute("DELETE FROM messages WHERE number NOT IN (SELECT message FROM copies)")
+            dropped = index.column(
+                "DELETE FROM messages WHERE number NOT IN (SELECT message FROM copies) RETURNING number"
+            )
         else:
             statement = """DELETE FROM messages WHERE number IN (SELECT value FROM json_each(?))
-                AND NOT EXISTS (SELECT 1 FROM copies WHERE message = number)"""
-            dropped = connection.execute(statement, (json.dumps(suspects),))
-        if dropped.rowcount:
+                AND NOT EXISTS (SELECT 1 FROM copies WHERE message = number) RETURNING number"""
+            dropped = index.column(statement, json.dumps(suspects))
+        if dropped:
+            message_facts.drop(index, dropped)
             index.set_meta(erase_at=min(index.meta("erase_at") or math.inf, time.time() + LINGERING_DAYS * 86400))
 
 

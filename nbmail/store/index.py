@@ -14,12 +14,10 @@ import numpy as np
 from nbmail.engine.arrays import Ints
 from nbmail.mail.authentication import Proof
 from nbmail.mail.flags import Flag
-from nbmail.mail.identity import ID_BYTES
 from nbmail.store.choices import path_from
 from nbmail.store.database import Database
-from nbmail.store.index_rows import NO_DATE, Brief, Facts, FileStatus, Placement, Summary, Tally
+from nbmail.store.index_rows import Brief, FileStatus, Placement, Summary, Tally
 
-_FACTS_AT_ONCE = 8000
 _LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe
     FROM copies JOIN files ON number = file"""
 
@@ -60,6 +58,7 @@ class Index(Database):
             root_key INTEGER NOT NULL, proof INTEGER NOT NULL, list_carrier TEXT NOT NULL,
             list_name TEXT NOT NULL, can_unsubscribe INTEGER NOT NULL, file_names TEXT, file_sizes TEXT
         );
+        CREATE TABLE fact_blocks (block INTEGER PRIMARY KEY, records BLOB NOT NULL, names TEXT NOT NULL);
         CREATE TABLE offered_groups (
             number INTEGER PRIMARY KEY, message INTEGER NOT NULL UNIQUE, tie TEXT NOT NULL, members BLOB NOT NULL
         );
@@ -150,7 +149,7 @@ class Index(Database):
         files = self.integers("SELECT number FROM files ORDER BY source, position, number")
         query = """SELECT group_concat(file), group_concat(ordinal), group_concat(message), group_concat(placement)
             FROM copies"""
-        copies = np.column_stack([_integers(column) for column in self.rows(query)[0]])
+        copies = np.column_stack([integers_in(column) for column in self.rows(query)[0]])
         ranks = np.zeros(int(files.max(initial=0)) + 1, np.int64)
         ranks[files] = np.arange(len(files))
         return copies[np.lexsort((copies[:, 1], ranks[copies[:, 0]]))]
@@ -158,7 +157,7 @@ class Index(Database):
     def integers(self, query: str, *values: object) -> Ints:
         """Run a query for one column of integers, without making a Python object for each row."""
         (text,) = self.rows(f"WITH found (value) AS ({query}) SELECT group_concat(value) FROM found", *values)[0]
-        return _integers(text)
+        return integers_in(text)
 
     def summaries(self, numbers: Sequence[int]) -> dict[int, Summary]:
         rows = self.rows_among("SELECT * FROM messages WHERE number IN ({})", numbers)
@@ -171,7 +170,7 @@ class Index(Database):
     def thread_keys(self) -> tuple[Ints, Ints]:
         """Get every message's number, and its three `Envelope.thread_keys`."""
         columns = ", ".join(f"group_concat({name})" for name in ("number", "own_key", "parent_key", "root_key"))
-        numbers, *keys = map(_integers, self.rows(f"SELECT {columns} FROM messages")[0])
+        numbers, *keys = map(integers_in, self.rows(f"SELECT {columns} FROM messages")[0])
         return numbers, np.column_stack(keys)
 
     def addressees(self, numbers: Sequence[int]) -> tuple[list[str], list[str]]:
@@ -273,32 +272,7 @@ class Index(Database):
         bounds = (bytes.fromhex(id_prefix.ljust(32, digit)) for digit in "0f")
         return self.column("SELECT number FROM messages WHERE id BETWEEN ? AND ? LIMIT 2", *bounds)
 
-    def message_facts(self, after: int) -> Iterator[Facts]:
-        """Get the facts of the messages after this number, in blocks, so that few strings exist at once."""
-        while len((facts := self._next_facts(after)).numbers):
-            yield facts
-            after = int(facts.numbers[-1])
 
-    def _next_facts(self, after: int) -> Facts:
-        """Get the facts of the next messages. SQLite joins each column, which is quicker than rows."""
-        ((ids, senders, list_ids, carriers, *numeric),) = self.rows(
-            """SELECT group_concat(hex(id), ''), group_concat(sender, char(10)), group_concat(' ' || list_id, ''),
-                group_concat(char(10) || list_carrier, ''), group_concat(number), group_concat(ifnull(date, ?1)),
-                group_concat(size), group_concat(proof), group_concat(can_unsubscribe) FROM messages
-                WHERE number > ?2 AND number < (SELECT min(number) FROM messages WHERE number > ?2) + ?3""",
-            NO_DATE,
-            after,
-            _FACTS_AT_ONCE,
-        )
-        with self.decoding():
-            keys = bytes.fromhex(ids or "")
-            numbers, dates, sizes, proofs, can_unsubscribe = map(_integers, numeric)
-            lists, carriers = (list_ids or "").split(" ")[1:], (carriers or "").split("\n")[1:]
-            addresses = senders.split("\n") if keys else []
-        if {len(keys) / ID_BYTES, len(addresses), len(sizes), len(lists), len(carriers)} != {len(numbers)}:
-            raise self.damage()
-        return Facts(keys, addresses, numbers, dates, sizes, lists, carriers, proofs, can_unsubscribe > 0)
-
-
-def _integers(text: str | None) -> Ints:
+def integers_in(text: str | None) -> Ints:
+    """Parse what `group_concat` has made of a column of integers."""
     return np.fromstring(text, np.int64, sep=",") if text else np.zeros(0, np.int64)

@@ -6,7 +6,6 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from nbmail.engine.arrays import Bools, Ints
 from nbmail.mail.authentication import Proof
 from nbmail.mail.envelope import NO_ENVELOPE, Envelope
 from nbmail.mail.flags import Flag
@@ -76,21 +75,6 @@ class Placement(NamedTuple):
     source: Path
     folders: tuple[str, ...]
     flags: Flag
-
-
-class Facts(NamedTuple):
-    """The columns that a catalog needs, with one value for each message."""
-
-    ids: bytes
-    """The ids, one after another."""
-    senders: list[str]
-    numbers: Ints
-    dates: Ints
-    sizes: Ints
-    list_ids: list[str]
-    list_carriers: list[str]
-    proofs: Ints
-    can_unsubscribe: Bools
 
 
 class FileStatus(enum.StrEnum):

@@ -9,10 +9,11 @@ from nbmail.engine.arrays import SPAM, UNLABELLED, UNSURE, Bools, Floats, Ints
 from nbmail.engine.verdicts import BY_THE_USER
 from nbmail.errors import NbmailError
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.catalog import NO_DATE, Catalog, numbered
+from nbmail.library.catalog import NO_DATE, Catalog
 from nbmail.library.definitions import Scope
 from nbmail.library.ingest.message_bytes import MessageFetcher
 from nbmail.library.library import Library
+from nbmail.store.message_facts import numbered
 from nbmail.wording import tr, tr_count
 
 _MOSTLY_SPAM = 0.5

@@ -17,7 +17,7 @@ from nbmail.library.task import Task
 from nbmail.sources.files.cache import remove_caches
 from nbmail.sources.folders import takeout
 from nbmail.sources.ledger import LedgerEntry
-from nbmail.store import arrivals, forgetting, index_writer, search_writer
+from nbmail.store import arrivals, forgetting, index_writer, message_facts, search_writer
 from nbmail.store.index_writer import KnownMessages
 from nbmail.wording import tr
 
@@ -231,6 +231,7 @@ def _tidy(
     note_acquaintances(library, only)
     complete_allowed_lists(library, only)
     if only is None:
+        message_facts.pack(index)
         search_writer.remove_unqueued_files(index)
         remove_caches(library.unpacked, index.accounts_for)
     if forgetting.is_erasing_due(index):

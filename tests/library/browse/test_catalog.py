@@ -2,8 +2,6 @@ import json
 import subprocess
 import sys
 
-import numpy as np
-
 from nbmail.library.catalog import load_catalog
 from nbmail.library.id_column import IdColumn
 from nbmail.library.library import Library
@@ -18,17 +16,24 @@ def test_ids_that_start_alike_or_end_in_zeros_keep_their_own_rows():
     assert IdColumn().rows_of(ids[:1]).tolist() == [-1]
 
 
-def test_a_catalog_is_the_same_however_it_is_read_in_blocks(tmp_path, monkeypatch):
-    for number, label in enumerate(("ham", "spam", "ham")):
-        nbmail("add", write_mbox(tmp_path / f"box{number}", many(label, 5, 10 * number)))
-    nbmail("remove", tmp_path / "box1")
+def test_packed_facts_follow_the_mail_and_give_what_its_rows_do(tmp_path, monkeypatch):
+    monkeypatch.setattr("nbmail.store.message_facts._BLOCK_SIZE", 3)
     with Library() as library:
-        whole = load_catalog(library)
-        monkeypatch.setattr("nbmail.store.index._FACTS_AT_ONCE", 3)
-        in_blocks = load_catalog(library)
-    assert len(whole) == 10
-    assert (list(in_blocks.ids), in_blocks.addresses) == (list(whole.ids), whole.addresses)
-    assert np.array_equal([in_blocks.senders, in_blocks.dates], [whole.senders, whole.dates])
+        earlier = None
+        for number, label in enumerate(("ham", "spam", "ham")):
+            nbmail("add", write_mbox(tmp_path / f"box{number}", many(label, 5, 10 * number)))
+            earlier = load_catalog(library, earlier)
+        assert facts_of(earlier) == facts_of(load_catalog(library))
+        nbmail("remove", tmp_path / "box1")
+        nbmail("refresh")
+        packed = facts_of(load_catalog(library))
+        assert len(library.index.column("DELETE FROM fact_blocks RETURNING block")) >= 3
+        assert packed == facts_of(load_catalog(library)) == facts_of(earlier)[:5] + facts_of(earlier)[10:]
+
+
+def facts_of(catalog):
+    senders = [list(catalog.addresses)[number] for number in catalog.senders]
+    return list(zip(catalog.ids, senders, catalog.dates.tolist(), catalog.sizes.tolist(), strict=True))
 
 
 def test_a_listed_line_is_json_whatever_its_fields_hold(tmp_path):
