@@ -70,7 +70,8 @@ class Triage:
             [self.truth == SPAM, self.origins.is_html], [SPAM_IN_JUNK, COMMERCIAL_IN_JUNK], OTHER_HAM_IN_JUNK
         )
         self.in_junk = (chance.random(len(rows)) < shares) & learns_from_junk
-        is_hint = junk_worth_hints(self.in_junk, Scores.of_kinds_alone(self.documents), self.origins.senders)
+        unscored = Scores.unknown(len(rows))._replace(kinds=self.documents.kinds)
+        is_hint = junk_worth_hints(self.in_junk, unscored, self.origins.senders)
         lessons = np.where(is_hint, SPAM_HINT, UNLABELLED)
         self.stored = StoredLabels(
             np.full(len(rows), UNLABELLED, np.int8), lessons.astype(np.int8), np.zeros(len(rows), bool)

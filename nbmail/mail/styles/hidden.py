@@ -29,7 +29,6 @@ _OUTLINES = frozenset("text-shadow -webkit-text-stroke -webkit-text-stroke-width
 
 def hidden_nodes(tree: HtmlTree, cascade: Cascade) -> list[LexborNode]:
     """List the elements that are hidden with all that they hold, and the other pieces of hidden text."""
-    search = _HiddenSearch(tree, cascade)
     if not (suspects := candidates(tree, cascade)):
         return []
     search = _HiddenSearch(tree, cascade)
