@@ -14,7 +14,8 @@ from nbmail.mail.sites import have_one_owner, site_of
 
 _LONGEST_HEADER, _MOST_REPORTS = 8000, 20
 _SPF_RESULT = b"received-spf"
-_REPORTING = {b"authentication-results", _SPF_RESULT}
+TRACE_HEADERS = {b"received", b"authentication-results", _SPF_RESULT}
+"""The headers that `read_authentication` needs."""
 _COMMENT_OR_QUOTED = re.compile(rb'"[^"]*+"|' + COMMENT.pattern)
 _SERVER = re.compile(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
 _CHECK = re.compile(
@@ -111,9 +112,9 @@ NO_AUTHENTICATION = Authentication()
 
 
 def read_authentication(headers: Headers) -> Authentication:
-    """Collect the checks that the user's server has reported, and the failures that they do not overrule."""
+    """Collect from the `TRACE_HEADERS` the checks of the user's server, and the failures that they do not overrule."""
     border = border_of(headers)
-    found = [at for at, (name, _) in enumerate(headers) if name in _REPORTING]
+    found = [at for at, (name, _) in enumerate(headers) if name != b"received"]
     reports = [_read_report(*headers[at], at < border.position) for at in found[:_MOST_REPORTS]]
     writes_below = bool(border.sites & _WRITE_BELOW_THE_BORDER)
     own = _receivers_reports(reports, border.sites) or (_likely_reports(reports)[: 1 if writes_below else None])

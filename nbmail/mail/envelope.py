@@ -91,6 +91,8 @@ def _list_carrier(list_id: str, first: dict[bytes, bytes], sender: str, authenti
 
 
 def _identifier(value: bytes) -> bytes:
+    if not value:
+        return b""
     if found := _IN_BRACKETS.search(value):
         return found[1]
     return bare if len(bare := value.strip()) <= 300 and bare.count(b".") and len(bare.split()) == 1 else b""

@@ -2,13 +2,13 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 
 from nbmail.mail import eudora, identity, restoring, uuencoded
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.attachments import attached_parts
-from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, read_authentication
+from nbmail.mail.authentication import NO_AUTHENTICATION, TRACE_HEADERS, Authentication, read_authentication
 from nbmail.mail.dates import parse_date
 from nbmail.mail.envelope import Envelope, read_envelope, unsubscribe_targets
 from nbmail.mail.headers import (
@@ -80,6 +80,7 @@ class Message:
                 self.headers = [*self.headers, *_own_headers(later)]
                 self._first = first_values(self.headers)
             body_headers = eudora.stored_headers(self.raw, self._first, body_start)
+        self.header_names = [name for name, _ in self.headers]
         self._is_repaired = bool(later) or body_headers is not self._first
 
         tree = Tree()
@@ -119,6 +120,11 @@ class Message:
         """Return the first header of this lower-case name as it was written, or no bytes."""
         return self._first.get(name, b"")
 
+    def headers_named(self, names: Container[bytes], among_first: int | None = None) -> Headers:
+        """List the headers that have one of these names. The others are not fetched from memory, which takes time."""
+        is_wanted = map(names.__contains__, self.header_names[:among_first])
+        return list(map(self.headers.__getitem__, itertools.compress(itertools.count(), is_wanted)))
+
     @property
     def date(self) -> int | None:
         """The time of sending in seconds since 1970, or else that of the last delivery hop."""
@@ -134,9 +140,10 @@ class Message:
 
     @cached_property
     def authentication(self) -> Authentication:
-        has_any = b"authentication-results" in self._first or b"received-spf" in self._first
-        found = read_authentication(self.headers) if has_any else NO_AUTHENTICATION
-        if self._has_regular_from or not has_any:
+        if b"authentication-results" not in self._first and b"received-spf" not in self._first:
+            return NO_AUTHENTICATION
+        found = read_authentication(self.headers_named(TRACE_HEADERS))
+        if self._has_regular_from:
             return found
         # A pass that names no domain is about From, so it says nothing of a sender that was found elsewhere.
         return found._replace(checks=tuple(one for one in found.checks if one.domain or one.result != b"pass"))
@@ -160,7 +167,7 @@ class Message:
     @cached_property
     def link_hosts(self) -> list[str]:
         """The hosts that its links and pictures lead to, each once and in lower case."""
-        return list(dict.fromkeys(map(str.lower, dict.fromkeys(_URL_HOST.findall(self.content[0])))))
+        return list(dict.fromkeys(" ".join(_URL_HOST.findall(self.content[0])).lower().split()))
 
     @property
     def is_html(self) -> bool:

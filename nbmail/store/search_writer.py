@@ -6,12 +6,12 @@ The texts wait in compressed files that the workers write themselves, and the in
 import contextlib
 import marshal
 import os
-import sys
 import zlib
 from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import lz4.block
 import numpy as np
 
 from nbmail.errors import failing_as
@@ -23,11 +23,6 @@ from nbmail.private_files import private_opener
 from nbmail.store.home import RANDOM_NAME, named
 from nbmail.store.index import Index
 from nbmail.store.search import searchable
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 NO_MESSAGE = -1
 """Takes the place of a message's number where the index had the message already, so its text is skipped."""
@@ -71,7 +66,7 @@ def queue_folder(index: Index) -> Path:
 
 def texts_of(message: Message) -> Texts:
     """Gather what the search needs of a message. Whatever can wait until after the import is left undone."""
-    recipients = b", ".join([value for name, value in message.headers if name in _RECIPIENT_HEADERS])
+    recipients = b", ".join([value for _, value in message.headers_named(_RECIPIENT_HEADERS)])
     return (
         f"{message.sender_name} {message.sender}",
         message.subject,
@@ -85,7 +80,7 @@ def texts_of(message: Message) -> Texts:
 
 def write_texts(folder: Path, texts: list[Texts]) -> TextFile:
     """Write a batch's texts to a new file. It is not synced, since a damaged one only means reading the mail again."""
-    path, packed = folder / os.urandom(8).hex(), zstd.compress(marshal.dumps(texts), level=1)
+    path, packed = folder / os.urandom(8).hex(), lz4.block.compress(marshal.dumps(texts))
     with failing_as("write in", folder):
         folder.mkdir(mode=0o700, exist_ok=True)
         with open(path, "wb", opener=private_opener) as file:
@@ -97,7 +92,7 @@ def read_texts(folder: Path, file: TextFile) -> list[Texts] | None:
     """Read a batch's texts back, or None if the file is damaged or gone."""
     with failing_as("read", folder / file.name), contextlib.suppress(FileNotFoundError):
         packed = (folder / file.name).read_bytes()
-        return marshal.loads(zstd.decompress(packed)) if zlib.crc32(packed) == file.checksum else None
+        return marshal.loads(lz4.block.decompress(packed)) if zlib.crc32(packed) == file.checksum else None
     return None
 
 

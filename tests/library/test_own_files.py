@@ -55,7 +55,7 @@ def kept_in(path):
 
 def everything_in(home):
     queued = [path for path in home.glob("search-queue/*") if RANDOM_NAME.fullmatch(path.name)]
-    unpacked = [search_writer.zstd.decompress(path.read_bytes()) for path in queued]
+    unpacked = [search_writer.lz4.block.decompress(path.read_bytes()) for path in queued]
     return b"".join([*unpacked, *(path.read_bytes() for path in home.rglob("*") if path.is_file())])
 
 

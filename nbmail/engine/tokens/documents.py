@@ -18,7 +18,7 @@ Number = TypeVar("Number", bound=np.number[Any])
 
 _COLUMN_BITS = 8
 _TOP_BYTES = np.arange(256, dtype=np.uint32) << 24
-_MESSAGES_AT_ONCE = 32
+_MESSAGES_AT_ONCE = 60
 """Messages are hashed this many at a time, so that the arrays stay in the processor's cache."""
 
 

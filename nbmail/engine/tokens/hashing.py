@@ -54,11 +54,8 @@ class _Words:
     def __init__(self, messages: Sequence[Tokenized]) -> None:
         separator = Heading.NEXT_MESSAGE
         prose = set_apart(separator.join([message.prose for message in messages]))
-        codes = np.frombuffer(separator.join([prose, *[message.lines for message in messages], b""]), np.uint8)
-        kept = np.ones(len(codes), np.bool_)
-        np.not_equal(codes[1:], codes[:-1], out=kept[1:])
-        kept |= codes > fields.DIGIT[0]
-        self.codes = codes = codes.compress(kept)
+        lines = _with_single_marks(separator.join([b"", *[message.lines for message in messages], b""]))
+        self.codes = codes = np.concatenate([np.frombuffer(prose, np.uint8), lines])
         inside = (codes != ord(" ")) & (codes != ord("\n"))
         edges = (inside[1:] != inside[:-1]).nonzero()[0]
         # The place before a word's first byte, and that of its last byte.
@@ -85,6 +82,13 @@ class _Words:
         ids &= ~_DELIVERY_BIT
         ids |= self.flags.take(firsts) & fields.DELIVERY > 0
         return Hashed(ids, self.runs, self.run_numbers.take(firsts))
+
+
+def _with_single_marks(lines: bytes) -> Ints:
+    codes = np.frombuffer(lines, np.uint8)
+    is_kept = codes > fields.DIGIT[0]
+    is_kept[1:] |= codes[1:] != codes[:-1]
+    return codes.compress(is_kept)
 
 
 def _runs(codes: Ints, headings: Ints, message_count: int) -> Runs:

@@ -1,8 +1,10 @@
 """Make the default model's tokens. docs/scoring.md says what each rule is for."""
 
 import functools
+import itertools
 import re
 import string
+from collections.abc import Iterator
 
 from nbmail.engine.tokens.fields import (
     CAPITAL,
@@ -28,13 +30,13 @@ _MOST_HOPS = 8
 _PASSAGE_CHARACTERS = 1500
 
 _SIGNER_HEADINGS = {Standing.UNPROVEN: Heading.UNPROVEN_SIGNER, Standing.REPLY: Heading.SIGNER_OF_REPLY}
-_READ_HEADERS = {*HEADER_WORDS, *HEADER_SHAPES, b"authentication-results"}
+_READ_HEADERS = {*HEADER_WORDS, *HEADER_SHAPES, b"received", b"authentication-results"}
 _FILTERS_HEADER = re.compile(
     rb"spam|virus|junk|scan|score|status|level|check|filter|phish|amavis|barracuda|forefront|policy|greylist"
     rb"|razor|pyzor|dcc|analysis|brightmail|proofpoint|mimecast|ironport|-scl|-asg-"
 )
 _LINE_START = re.compile(rb"\n[^\n]{1,10}")
-_AUTHENTICATION = re.compile(rb"\b(?:spf|dkim|dmarc)=[a-z]+")
+_AUTHENTICATION = re.compile(rb"(?:spf|dkim|dmarc)(?<!\wspf)(?<!\wdkim)(?<!\wdmarc)=[a-z]+")
 _RECEIVER = re.compile(rb"by(?<!\Sby)\s++([A-Za-z][\w.-]{0,100})")
 _QUOTED_FROM = re.compile(r">(?<!>>)>*+From ")
 
@@ -75,7 +77,7 @@ def tokenize(message: Message) -> Tokenized:
         Heading.LIST + (message.discussion_list or (b"none" if was_delivered else b"undelivered")),
         _signer_line(message, standing),
         Heading.FROM + address,
-        Heading.FROM + _with_parents(address.rpartition(b"@")[2].translate(_ADDRESS_WORDS)),
+        Heading.FROM + _header_words(address.rpartition(b"@")[2]),
         Heading.SUBJECT_SHAPE + subject.encode().translate(_WORD_SHAPES),
         Heading.WORD_SHAPES + opening[:1200].translate(_WORD_SHAPES),
         Heading.LINE_SHAPES + b"".join(_LINE_START.findall(opening)).translate(_LINE_SHAPES),
@@ -103,17 +105,23 @@ def _unquoted(text: str) -> str:
 
 
 def _delivery_lines(message: Message) -> list[bytes]:
-    lines, names, hops, mailbox = [], [], [], b""
-    for name, value in message.headers[:_MOST_HEADERS]:
+    lines, hops, mailbox = [], [], b""
+    for name, value in message.headers_named(_READ_HEADERS, _MOST_HEADERS):
         if name == b"received":
             hops.append(value)
-        elif name in _READ_HEADERS:
-            lines.append(_header_lines(name, value if len(value) <= 2000 else unfolded(value)[:2000]))
+            continue
+        if name in HEADER_SHAPES:
+            opening = unfolded(value)[:60]
+            lines.append(HEADER_SHAPES[name] + opening.translate(_WHOLE_SHAPE))
+            if name == b"message-id":  # the exact lengths of its parts tell the program that made it
+                lines.append(Heading.ID_SHAPE + opening.partition(b"@")[0].translate(_EXACT_SHAPE))
+        if name in HEADER_WORDS:
+            lines.append(HEADER_WORDS[name] + _header_words(value if len(value) <= 2000 else unfolded(value)[:2000]))
             if name == b"delivered-to" and not mailbox:
                 mailbox = value[:_MOST_HEADER_BYTES]
-        elif _is_added_by_filter(name):
-            continue
-        names.append(name)
+        elif name == b"authentication-results":
+            lines.append(Heading.CHECKS + b" ".join(_AUTHENTICATION.findall(unfolded(value)[:2000])))
+    names: Iterator[bytes] = itertools.filterfalse(_is_added_by_filter, message.header_names[:_MOST_HEADERS])
     route = b"\n".join([unfolded(hop.rpartition(b";")[0] or hop)[:_MOST_HEADER_BYTES] for hop in hops[-_MOST_HOPS:]])
     receiver = _RECEIVER.search(hops[0], 0, 2000) if hops else None
     return [
@@ -135,16 +143,8 @@ def _account_line(mailbox: bytes, last_server: bytes) -> bytes:
 
 
 @functools.lru_cache(maxsize=4096)  # most of these headers recur
-def _header_lines(name: bytes, value: bytes) -> bytes:
-    value, lines = unfolded(value), b""
-    if name in HEADER_WORDS:
-        lines = HEADER_WORDS[name] + _with_parents(value[:_MOST_HEADER_BYTES].translate(_ADDRESS_WORDS))
-    elif name == b"authentication-results":
-        lines = Heading.CHECKS + b" ".join(_AUTHENTICATION.findall(value))
-    elif name == b"message-id":
-        # The exact lengths of its parts tell the program that made it.
-        lines = Heading.ID_SHAPE + value[:60].partition(b"@")[0].translate(_EXACT_SHAPE)
-    return lines + HEADER_SHAPES[name] + value[:60].translate(_WHOLE_SHAPE) if name in HEADER_SHAPES else lines
+def _header_words(value: bytes) -> bytes:
+    return _with_parents(unfolded(value)[:_MOST_HEADER_BYTES].translate(_ADDRESS_WORDS))
 
 
 def _structure_lines(message: Message) -> list[bytes]:
@@ -184,7 +184,6 @@ def _is_added_by_filter(name: bytes) -> bool:
     return _FILTERS_HEADER.search(name) is not None
 
 
-@functools.lru_cache(maxsize=4096)
 def _with_parents(text: bytes) -> bytes:
     """Get a value's first words, and each host name's parent domains."""
     words = text.split()[:20]

@@ -4,7 +4,6 @@ import contextlib
 import logging
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -92,10 +91,10 @@ def tokenize(model: Model, message: Message) -> Tokenized:
 
 def documents_of(model: Model, messages: Sequence[Message]) -> Documents:
     """Tokenize and hash messages. Each step runs over all of them, which keeps its code in the processor's cache."""
-    for step in (attrgetter("envelope"), attrgetter("content")):
-        for message in messages:
-            with contextlib.suppress(Exception):  # `tokenize` meets the same error, and logs it
-                step(message)
+    for step in ("authentication", "envelope", "content", "link_hosts"):
+        with contextlib.suppress(Exception):  # `tokenize` meets the same error, and logs it
+            for message in messages:
+                getattr(message, step)
     return model.documents([tokenize(model, message) for message in messages])
 
 
