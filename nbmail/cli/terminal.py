@@ -13,6 +13,7 @@ import click
 
 from nbmail.engine.arrays import NAMES
 from nbmail.engine.models import MODELS
+from nbmail.library import heap
 from nbmail.library.backups import keep_safe
 from nbmail.library.changes.commit import Change, commit
 from nbmail.library.changes.history import Step, command_history
@@ -134,8 +135,13 @@ def save(library: Library, change: Change) -> Step:
 
 
 @contextlib.contextmanager
-def opened_library(model: str | None = None) -> Iterator[Library]:
-    """Open the data directory for a command. Afterwards, back up what it changed and forget what has expired."""
+def opened_library(model: str | None = None, stays: bool = False) -> Iterator[Library]:
+    """Open the data directory for a command. Afterwards, back up what it changed and forget what has expired.
+
+    A command that `stays` running must remain small, and any other should be quick.
+    """
+    if not stays:
+        heap.keep_freed()
     with Library(model=model) as library:
         use_language(command_language(library))
         yield library

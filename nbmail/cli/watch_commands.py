@@ -28,7 +28,7 @@ _SETTINGS_SECONDS = 5
 def watch(name: str | None) -> None:
     """Sync as mail arrives, and answer nbmail-filter, until stopped. It follows changes to the accounts."""
     stopped = _set_on_termination()
-    with opened_library() as library:
+    with opened_library(stays=True) as library:
 
         def wanted() -> list[Account]:
             return [one for one in accounts.all_accounts(library) if name in (None, one.name)]
@@ -47,7 +47,7 @@ def tray_worker(paused: bool) -> None:
     heap.use_one_heap()
     stopped = _set_on_termination()
     _set_at_end_of_input(stopped)
-    with opened_library() as library:
+    with opened_library(stays=True) as library:
         reporter = TrayReporter(library)
 
         def wanted() -> list[Account]:

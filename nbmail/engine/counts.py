@@ -78,7 +78,7 @@ class Directory:
     """Finds tokens' positions quickly. Ids are evenly spread hashes, so their top bits nearly tell the position."""
 
     def __init__(self, ids: Ids) -> None:
-        bits = min(len(ids).bit_length() + 1, 24)
+        bits = min(len(ids).bit_length(), 24)  # a larger table would leave the processor's cache
         self._shift = np.uint32(32 - bits)
         gaps: Ints = np.ediff1d(np.concatenate([[-1], ids >> self._shift, [(1 << bits) - 1]], dtype=np.int64))
         self._firsts = np.repeat(np.arange(len(ids) + 1, dtype=np.int32), gaps)
@@ -88,12 +88,12 @@ class Directory:
     def find(self, wanted: Ids) -> Ints:
         """Find each token's position, which for an unknown token is the one after the last."""
         positions = gather(self._firsts, wanted >> self._shift).astype(np.intp)
+        for _ in range(2):  # two steps find nearly all
+            positions += gather(self._ids, positions) < wanted
         found = gather(self._ids, positions)
-        further = np.flatnonzero(found < wanted)
-        while len(further):
-            positions[further] = following = gather(positions, further) + 1
-            found[further] = next_ids = gather(self._ids, following)
-            further = further.compress(next_ids < gather(wanted, further))
+        further = (found < wanted).nonzero()[0]
+        positions[further] = searched = self._ids.searchsorted(gather(wanted, further))
+        found[further] = gather(self._ids, searched)
         absent = len(self._ids) - 1
         positions -= absent
         positions *= found == wanted

@@ -126,7 +126,7 @@ def explain(scorer: Scorer, message: Tokenized, lesson: int, judgement: Judgemen
 
     evidence = extractor.evidence(document, lessons)[0]
     weights = model.weigh(evidence)
-    factors = calibration.whole.coefficients @ model.mixing(document.column_sums(weights), document.sizes)[0]
+    factors = model.column_factors(document.column_sums(weights)[0], document.sizes[0], calibration.whole.coefficients)
     ids, firsts, places = np.unique(document.ids, return_index=True, return_inverse=True)
     shares = np.bincount(places, weights * np.repeat(factors, document.sizes[0]), len(ids))
     names = token_names([message])

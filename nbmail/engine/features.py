@@ -82,7 +82,7 @@ class FeatureExtractor:
 
     def _features_of(self, sums: ColumnSums, sizes: Ints, lessons: Ints, labelled: Ints) -> Features:
         """Turn sums into features. `labelled` counts the labels that were not left out, as [class, document]."""
-        values = np.einsum("dfc,dc->df", self.model.mixing(sums.weights, sizes), sums.weights).astype(np.float64)
+        values = self.model.features(sums.weights, sizes).astype(np.float64, order="C")
         values[(labelled < 1).any(axis=0)] = np.nan
         counts = self.counts.table[:, self.counts.positions(sums.names.ravel())].reshape(2, *sums.names.shape)
         namesakes = np.maximum(counts - weights_of(lessons)[:, :, None], 0) * (sums.names > 0) / LABEL_WEIGHT

@@ -41,6 +41,8 @@ class Model(ABC):
     distinct = True
     boldness = 1.0
     """The log-odds are multiplied by this, because the calibration's fit is too timid."""
+    terms: Sequence[tuple[int, int]] = ((0, 0),)
+    """Each (feature, column) for which the feature takes something of that column."""
     priors: tuple[float, ...]
     """Where calibration starts each feature's coefficient."""
     penalty: float
@@ -61,8 +63,25 @@ class Model(ABC):
         """Weigh each token: above 0 for spam, below for ham, and 0 if it was never seen."""
 
     @abstractmethod
-    def mixing(self, sums: Floats, sizes: Ints) -> Floats:
-        """Say how much of each column's sum of weights a feature takes, as [document, feature, column]."""
+    def factors(self, sums: Floats, sizes: Floats) -> Floats:
+        """Say how much of its column's sum each of the `terms` takes. The documents are each array's last axis."""
+
+    def features(self, sums: Floats, sizes: Ints) -> Floats:
+        """Mix the sums of the columns' weights into features. The documents are each array's first axis."""
+        sums = sums.T.copy()
+        return self._mixed(self.factors(sums, sizes.T.astype(np.float32, order="C")), sums).T
+
+    def column_factors(self, sums: Floats, sizes: Ints, coefficients: Floats) -> Floats:
+        """Say how much each column's sum adds to the log-odds of one document, given each feature's coefficient."""
+        features, columns = zip(*self.terms, strict=True)
+        factors = self.factors(sums[:, None], sizes[:, None].astype(np.float32))[:, 0]
+        return np.asarray(np.bincount(columns, factors * coefficients.take(features), self.columns), np.float64)
+
+    def _mixed(self, factors: Floats, sums: Floats) -> Floats:
+        values = np.zeros((len(self.priors), sums.shape[1]), np.float32)
+        for factor, (feature, column) in zip(factors, self.terms, strict=True):
+            values[feature] += factor * sums[column]
+        return values
 
 
 class ByField(Model):
@@ -74,13 +93,18 @@ class ByField(Model):
     naming_columns = fields.NAMING_COLUMNS
     account_features = tuple(column - fields.ROUTE for column in (fields.ROUTE, fields.RECIPIENTS, fields.HEADER_SHAPE))
     header_features = fields.SUBJECT - fields.ROUTE
+    terms = (
+        *enumerate(range(fields.ROUTE, fields.BODY + 1)),
+        *((feature, column) for feature in (-2, -1) for column in range(fields.BODY, fields.COLUMNS)),
+    )
+    """Each field and the opening passage are a feature. The last two are the whole body, and its worst passage."""
     boldness = 1.45
     priors = (1.2, 0.8, 0.65, 1.0, 0.8, 0.8, 0.65, 0.8, 0.65, 1.85, 1.05)
     penalty = 2.0
     UNSEEN = 0.015
     """Added to each count, so that a token that one class has never held does not rule that class out."""
     WEIGHT_SCALE = 0.28
-    """Puts a clear field's score near 1, where `mixing` starts to flatten it."""
+    """Puts a clear field's score near 1, where `factors` starts to flatten it."""
     SHORT_FIELD = 10
     """Added to a field's length, so that a few tokens cannot make a strong score."""
     CLEAR_PITCH = 0.35
@@ -98,30 +122,24 @@ class ByField(Model):
         weights: Floats = self.WEIGHT_SCALE * log_odds * np.abs(log_odds) * (pairs > 0)
         return weights
 
-    def mixing(self, sums: Floats, sizes: Ints) -> Floats:
-        """Make these features: each field, the opening passage, the whole body, the passage most like spam."""
-        body, rows = slice(fields.BODY, None), np.arange(len(sums))
-        scales = 1 / (sizes.astype(np.float32) + self.SHORT_FIELD)
-        means = sums * scales
-        worst = fields.BODY + np.where(sizes > 0, means, -np.inf)[:, body].argmax(axis=1)
+    def factors(self, sums: Floats, sizes: Floats) -> Floats:
+        body, scales = slice(fields.BODY, None), 1 / (sizes + self.SHORT_FIELD)
+        means = np.where(sizes[body] > 0, sums[body] * scales[body], -np.inf)
+        is_worst = means.argmax(axis=0) == np.arange(fields.PASSAGES)[:, None]
         # Beside a clear pitch, harmless text is likely padding, so it speaks less for the message.
-        pitch = np.maximum(means[rows, worst, None], 0) / self.CLEAR_PITCH
+        pitch = np.maximum(means.max(axis=0), 0) / self.CLEAR_PITCH
         padding_voice = 1 / (1 + pitch**2)
-        mixing = np.zeros((len(sums), len(self.priors), self.columns), np.float32)
-        single = np.arange(fields.ROUTE, fields.BODY + 1)
-        mixing[:, np.arange(len(single)), single] = scales[:, single]
-        body_size = sizes[:, body].sum(axis=1, keepdims=True) + self.SHORT_FIELD
-        mixing[:, -2, body] = np.where(sums[:, body] < 0, padding_voice, 1) / body_size
-        mixing[rows, -1, worst] = scales[rows, worst]
+        of_whole_body = np.where(sums[body] < 0, padding_voice, 1) / (sizes[body].sum(axis=0) + self.SHORT_FIELD)
+        factors = np.concatenate([scales[fields.ROUTE : fields.BODY + 1], of_whole_body, scales[body] * is_worst])
         # Flattened, so that no one field can outvote all the others.
-        values = np.einsum("dfc,dc->df", mixing, sums)
+        values = self._mixed(factors, sums)
         strength = np.maximum(np.abs(values), 1e-6)
-        gains = np.where(sizes[:, fields.HEADER_SHAPE, None] > 0, 1, self.WITHOUT_HEADERS)
-        gains = gains * np.arcsinh(strength) / strength
+        gains = np.arcsinh(strength) / strength
+        gains *= np.where(sizes[fields.HEADER_SHAPE] > 0, 1, self.WITHOUT_HEADERS)
         of_text = slice(fields.LAYOUT - fields.ROUTE, None)
-        gains[:, of_text] *= np.where(values[:, of_text] < 0, padding_voice, 1)
-        mixing *= gains[:, :, None]
-        return mixing
+        gains[of_text] *= np.where(values[of_text] < 0, padding_voice, 1)
+        factors *= gains[[feature for feature, _ in self.terms]]
+        return factors
 
 
 class _Textbook(Model):
@@ -149,8 +167,8 @@ class _Textbook(Model):
         weights: Floats = (terms[SPAM] - terms[HAM]) * (evidence.counts[HAM] + evidence.counts[SPAM] > 0)
         return weights.astype(np.float32)
 
-    def mixing(self, sums: Floats, sizes: Ints) -> Floats:
-        return 1 / (sizes[:, None, :].astype(np.float32) + self.SHORT_TEXT)
+    def factors(self, sums: Floats, sizes: Floats) -> Floats:
+        return 1 / (sizes + self.SHORT_TEXT)
 
     @abstractmethod
     def _log_terms(self, evidence: Evidence) -> Floats:

@@ -1,10 +1,16 @@
-"""Keep glibc from holding on to memory that the process has freed. On other systems, these functions do nothing."""
+"""Tell glibc what to do with the memory that the process has freed. On other systems, these functions do nothing."""
 
 import ctypes
 import sys
 
-_MOST_HEAPS = -8
-"""The option that glibc calls M_ARENA_MAX."""
+_SPARE_BYTES, _LARGEST_IN_HEAP, _MOST_HEAPS = -2, -3, -8
+"""The options that glibc calls M_TOP_PAD, M_MMAP_THRESHOLD and M_ARENA_MAX."""
+
+
+def keep_freed() -> None:
+    """Keep each batch's memory for the next batch, which would otherwise fault it in again. It suits short lives."""
+    _call_glibc("mallopt", _SPARE_BYTES, 32 << 20)
+    _call_glibc("mallopt", _LARGEST_IN_HEAP, 8 << 20)
 
 
 def use_one_heap() -> None:

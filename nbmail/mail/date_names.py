@@ -15,6 +15,9 @@ _MONTH_STARTS = {
     "NOV": "NOV NOI LIS KAS MARR НОЯ ЛИС ΝΟΕ",
     "DEC": "DEC DEZ DIC DES GRU ARA JOU ДЕК PRO ГРУ ΔΕΚ",
 }
+DateFields = tuple[int, int, int, int, int, int, int]
+"""A year, month, day, hour, minute and second, and the seconds that its zone is ahead of UTC."""
+
 MONTHS = list(_MONTH_STARTS)
 _MONTH_OF_START = {start: month for month, starts in _MONTH_STARTS.items() for start in starts.split()}
 

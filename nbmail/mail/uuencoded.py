@@ -11,11 +11,10 @@ from nbmail.mail.text import decode_quoted_printable
 _SHORT_LINE = b"|".join(b"%s[ -`]{%d}" % (re.escape(bytes([32 + size])), (size + 2) // 3 * 4) for size in range(1, 45))
 # A full line starts with "M", and quoted-printable may break it. The last few lines are shorter.
 # Without an "end" line, only lines of the right length count, so that prose is not taken for a file.
-_FILE = re.compile(
-    rb"\nbegin [0-7]{3,6} ++([^\n]{1,500}+)\n"
+_FILE = (  # slow to compile, so `re` does that on first use
+    rb"(?m)\nbegin [0-7]{3,6} ++([^\n]{1,500}+)\n"
     rb"(?:((?:\n?+M[ -`]*+(?:(?<==)\n[ -`]++)*+\n)*+(?:[ -`]{0,100}+\n){0,6}+)end[ \t]*+$"
-    rb"|((?:M[ -`]{60,61}+(?:\n|\Z))++(?:(?:%s)\n|M[ -`]*+\n?\Z)?(?:`\n)?))" % _SHORT_LINE,
-    re.M,
+    rb"|((?:M[ -`]{60,61}+(?:\n|\Z))++(?:(?:%s)\n|M[ -`]*+\n?\Z)?(?:`\n)?))" % _SHORT_LINE
 )
 
 
@@ -59,5 +58,5 @@ def pieces_of(text: Part) -> Iterator[Piece]:
 
 def _files_in(text: Part) -> Iterator[re.Match[bytes]]:
     """Find the files. In quoted-printable text one needs its "end" line, since its lines differ in length."""
-    files = _FILE.finditer(text.raw, max(text.start - 1, 0), text.end)
+    files = re.compile(_FILE).finditer(text.raw, max(text.start - 1, 0), text.end)
     return (file for file in files if file.start(2) >= 0 or not text.is_encoded)

@@ -16,7 +16,7 @@ PARTIAL_BACKUP_NAME = re.compile(r"\.labels-.+\.[0-9a-f]{8}\.partial")
 SCRATCH_NAME = re.compile(r"scratch-[0-9a-f]{16}")
 RANDOM_NAME = re.compile(r"[0-9a-f]{16}")
 
-_OWN_PATH = re.compile(
+_OWN_PATH = (  # slow to compile, so `re` does that on first use
     rf"""(?x) (?:labels|index(?:{GENERATION})?|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)?
     | (?:import|search|model-[\w-]+|(?:account|sign-in)-{RANDOM_NAME.pattern})\.lock
     | nbmail\.log(?:\.1|\.lock)? | nbmail(?:\.xpi|-filter|-host)(?:\.bat)?
@@ -53,7 +53,7 @@ def is_reserved(home: Path, path: Path) -> bool:
     """Tell whether nbmail may write or delete at this real path, as part of the data directory."""
     top = next((parent for parent in path.parents if os.path.exists(parent) and parent.samefile(home)), None)
     inner = path.relative_to(top).as_posix().lower() if top else ""
-    return inner in _OWN_FOLDERS or _OWN_PATH.fullmatch(inner) is not None
+    return inner in _OWN_FOLDERS or re.fullmatch(_OWN_PATH, inner) is not None
 
 
 def account_digest(name: str) -> str:

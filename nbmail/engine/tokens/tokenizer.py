@@ -86,11 +86,11 @@ def tokenize(message: Message) -> Tokenized:
     ]
     name = undisguise(message.sender_name[:100])
     written = b"".join([Heading.FROM, prose(name), Heading.SUBJECT, prose(subject), Heading.BODY, prose(text)])
-    return Tokenized(b"".join(lines), written, message_kind(message, subject + text, standing), message.sender)
+    return Tokenized(b"".join(lines), written, kind_of(subject + text, was_delivered, standing), message.sender)
 
 
-def message_kind(message: Message, text: str, standing: Standing = Standing.LETTER) -> int:
-    return kind_of(text if text.isascii() else _unquoted(text), message.was_delivered, standing)
+def message_kind(message: Message, text: str) -> int:
+    return kind_of(_unquoted(text), message.was_delivered)
 
 
 def _signer_line(message: Message, standing: Standing) -> bytes:

@@ -31,10 +31,11 @@ _LATIN = re.compile("[a-zA-Z]")
 _NOT_LATIN = bytes(code for code in range(256) if not bytes([code]).isalpha())
 # Normalising is slow, so the common letters that it would not change are passed over.
 _UNCOMMON = "[^\x00-\x7f\u00c0-\u0131\u0400-\u045f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3\ufffd]"
-_MAY_FOLD = f"({_UNCOMMON}{_UNCOMMON}*+)"
-# It is also quadratic in a run of combining marks, unless an invisible joiner breaks the run (UAX #15).
-_LONGEST_RUN = 64
-_LONG_RUN = f"{_UNCOMMON}{_UNCOMMON}{{{_LONGEST_RUN - 1}}}"
+# It is also quadratic in a run of combining marks, so a long run is cut.
+_LONGEST_RUN = 63
+_MAY_FOLD = f"({_UNCOMMON}{_UNCOMMON}{{0,{_LONGEST_RUN}}})"
+_MARK = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
+"""Matches what can join a common letter: an accent, the rest of a Korean syllable, or a Japanese voicing mark."""
 _JOINS_LETTERS = rf"[\w{_SIGNS}](?<![{UNSPACED}])"
 _ASCII = bytes(range(128))
 _SIGNS_THAT_ARE_WORDS = b"!", b"$", b"%"
@@ -54,10 +55,8 @@ def undisguise(text: str) -> str:
     text = text.replace("\xa0", " ")
     unusual = _without_ascii(text)  # mostly a few quotes and dashes, which are quicker to check than the whole text
     if re.search(_INVISIBLE, unusual) or not unicodedata.is_normalized("NFKC", unusual):
-        if re.search(_LONG_RUN, unusual):
-            text = re.sub(_LONG_RUN, "\\g<0>\u034f", text)
-        pieces = re.split(_MAY_FOLD, unicodedata.normalize("NFC", text))
-        pieces[1::2] = folded = [_fold_short(run) if len(run) < _LONGEST_RUN else _fold(run) for run in pieces[1::2]]
+        pieces = re.split(_MAY_FOLD, _composed(text) if re.search(_MARK, unusual) else text)
+        pieces[1::2] = folded = list(map(_fold, pieces[1::2]))
         text, unusual = "".join(pieces), "".join([unusual, *folded])
     return _in_one_alphabet(text) if _GREEK_OR_CYRILLIC.search(unusual) else text
 
@@ -114,8 +113,15 @@ def _without_ascii(text: str) -> str:
     return text.encode(errors="replace").translate(None, _ASCII).decode()
 
 
+def _composed(text: str) -> str:
+    """Join each letter with the marks that follow it, where Unicode has one character for both."""
+    pieces = re.split(f"({_MARK}{_MARK}{{0,{_LONGEST_RUN}}})", text)
+    for at in range(1, len(pieces), 2):
+        before = pieces[at - 1]
+        pieces[at - 1], pieces[at] = before[:-1], unicodedata.normalize("NFC", before[-1:] + pieces[at])
+    return "".join(pieces)
+
+
+@functools.lru_cache(maxsize=4096)  # a run is mostly one comma, dash or invisible space
 def _fold(run: str) -> str:
     return re.sub(_INVISIBLE, "", unicodedata.normalize("NFKC", run))
-
-
-_fold_short = functools.lru_cache(maxsize=4096)(_fold)  # mostly one comma, dash or invisible space

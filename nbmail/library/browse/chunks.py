@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
@@ -16,7 +15,7 @@ from nbmail.engine.tokens.documents import Documents
 from nbmail.errors import NbmailError
 from nbmail.library.catalog import Catalog
 from nbmail.library.ingest import batch_jobs
-from nbmail.library.ingest.worker_pool import map_batches
+from nbmail.library.ingest.worker_pool import map_batches, usable_cores
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.store import token_chunks
@@ -27,7 +26,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 # NumPy lets go of the interpreter while it gathers. The threads last, and so do their connections.
-_THREADS = ThreadPoolExecutor(min(os.cpu_count() or 1, 4))
+_THREADS = ThreadPoolExecutor(min(usable_cores(), 4))
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from nbmail.errors import NbmailError
-from nbmail.library import error_log
+from nbmail.library import error_log, heap
 from nbmail.wording import language, tr, use_language
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:
     use_language(language_code)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _lower_priority()
-    _keep_freed_memory()
+    heap.keep_freed()
     gc.set_threshold(100_000)  # a batch makes many small objects and no cycles
     with contextlib.suppress(EOFError, OSError):
         pipe.send(None)
@@ -149,14 +149,3 @@ def _lower_priority() -> None:
         ctypes.windll.kernel32.SetPriorityClass(this_process, below_normal)
     else:
         os.nice(10)
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc from returning each batch's memory to the system, only to fault it in again for the next."""
-    if sys.platform == "linux":
-        import ctypes
-
-        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has none
-            top_pad, mmap_threshold = -2, -3
-            set_option(top_pad, 32 << 20)
-            set_option(mmap_threshold, 8 << 20)
