@@ -15,8 +15,9 @@ def beside_bogofilter(index, count):
         train(folder, messages[:LABELS])
         one = write_mbox(folder / "one.mbox", [messages[-1][1]])
         listing = ("nbmail", "list", "--json", "--verdict", "spam")
-        steps = {
-            "import, score and list": [run("nbmail", "add", inbox), run(*listing)],
+        steps = {"import, score and list": [run("nbmail", "add", inbox), run(*listing)]}
+        imported = index_megabytes(folder / "home")
+        steps |= {
             "one label, rescore and list": [run("nbmail", "train", "ham", one), run(*listing)],
             "add again, unchanged": [run("nbmail", "add", inbox)],
             "index the words and search": [run("nbmail", "list", "--search", "kernel panic")],
@@ -25,15 +26,20 @@ def beside_bogofilter(index, count):
         with inbox.open("ab") as file:
             file.write(one.read_bytes())
         steps["add again, one message longer"] = [run("nbmail", "add", inbox)]
+        whole_mbox = ("-M", "-T", "-I", inbox)
+        steps["nbmail-filter -M scores it"] = [run("nbmail-filter", *whole_mbox, most_code=2)]
         if BOGOFILTER:
             train_bogofilter(folder)
-            steps["bogofilter scores it"] = [
-                run("bogofilter", "-C", "-d", folder, "-M", "-T", "-I", inbox, most_code=2)
-            ]
-        indexed = sum(path.stat().st_size for path in folder.glob("home/index.*"))
-        print(f"{count:,} messages, {inbox.stat().st_size >> 20:,} MB; the index takes {indexed >> 20:,} MB")
+            steps["bogofilter scores it"] = [run("bogofilter", "-C", "-d", folder, *whole_mbox, most_code=2)]
+        print(f"{count:,} messages, {inbox.stat().st_size >> 20:,} MB")
+        print(f"the index takes {imported:,} MB when imported, and {index_megabytes(folder / 'home'):,} MB in the end")
         for name, runs in steps.items():
             print(f"{name:30}{sum(seconds for seconds, _ in runs):7.1f} s {max(peak for _, peak in runs):5.0f} MB")
+
+
+def index_megabytes(home):
+    """The size of the index, with the texts that wait to be indexed."""
+    return sum(path.stat().st_size for path in (*home.glob("index.*"), *home.glob("search-queue/*"))) >> 20
 
 
 def train_bogofilter(folder):

@@ -45,10 +45,16 @@ class Driver:
         )
         shown = self.timed(action.trigger, lambda: self.mail.messages.row_at(position).is_labelled)
         session = self.window.session
-        self.until(lambda: session.snapshot.is_whole and session.snapshot.trained.stamp.revision > revision)
+        self.timed(lambda: None, lambda: session.snapshot.trained.stamp.revision > revision and self._shows_scores())
+        visible = time.time() - began
+        self.until(lambda: session.snapshot.is_whole)
         rescored = time.time() - began
         self.until(lambda: session.scheduler.is_settled)
-        return shown, rescored
+        return shown, visible, rescored
+
+    def _shows_scores(self):
+        snapshot = self.window.session.snapshot
+        return snapshot.scored[snapshot.catalog.rows_of(self.mail.list.visible_numbers())].all()
 
     def assign(self):
         position, session = self.mail.list.position, self.window.session
@@ -86,8 +92,9 @@ def drive(window, started):
     report("all words indexed", [time.time() - started])
     report("longest stall until then", [driver.longest_stall])
     driver.longest_stall = 0
-    shown, rescored = zip(*(driver.mark() for _ in range(7)), strict=True)
+    shown, visible, rescored = zip(*(driver.mark() for _ in range(7)), strict=True)
     report("mark shown", shown)
+    report("visible rows rescored", visible)
     report("whole list rescored", rescored)
     if window.session.snapshot.definitions.categories:
         shown, guessed = zip(*(driver.assign() for _ in range(7)), strict=True)
