@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from nbmail.mail.html import read_visible_text
 from nbmail.mail.html_limits import HtmlBudget, prepared
+from nbmail.mail.styles.selectors import read_selectors
 from nbmail.mail.styles.sheets import Reach, rules_in
 from nbmail.mail.styles.syntax import split_at_braces
 
@@ -93,6 +94,13 @@ def test_ordinary_styling_hides_nothing(shown):
         ("div:not(a,p,b) {display:none}", "", True),
         ('div[title="a,p,b"] {display:none}', "", True),
         ("div:not(a,b), p {display:none}", "", False),
+        # A browser ignores a rule with any invalid selector, and a declaration with an invalid value.
+        *((f".a, {invalid} {{display:none}}", "", True) for invalid in ("", ".1", "#1", ":odd", "!", "b >", "[a=1]")),
+        *((f"{invalid} {{display:none}}", "", True) for invalid in ("*p", "p*", "[class=a]p")),
+        ("p {.a, {display:none}}", "", True),
+        (".a, u + #b a:hover, *[c^='d'] > i::after {display:none}", "", False),
+        ("", "display:none\xa0", True),
+        (".a {color:#fff;color:}", "", False),
         # Strings and addresses may hold any character.
         ("", "font-family:'a;display:none;b'", True),
         ("", "background:url(a;display:none;b)", True),
@@ -148,6 +156,11 @@ def test_hostile_css_is_read_quickly(name):
     page = f'<style>{css}</style><style>i {{{css}</style><i style="display:none">x</i><div style="{css}">word</div>'
     assert "word" in read_visible_text(page).text
     assert time.process_time() - start < 3
+
+
+def test_long_lists_of_selectors_do_not_stay_in_memory():
+    assert read_selectors("a,b") is read_selectors("a,b")
+    assert read_selectors("a," * 500 + "b") is not read_selectors("a," * 500 + "b")
 
 
 def test_the_css_parser_is_not_loaded_for_ordinary_styles():

@@ -20,7 +20,7 @@ _MAY_HIDE = re.compile(
     r":(?:(?<=display:)none|hidden|(?<=visibility:)collapse|-\d{3}|(?:(?<=size:)|(?<=font:)[a-z]*+)"
     r"[01](?!\d|\.?\d*+r?em(?<!:0em))|(?<=opacity:)0(?!\.0*+[1-9]))"
 )
-_COLOUR = re.compile(r";(color|background-color|background):([^;!]*+)")
+_COLOUR = re.compile(r";(color|background-color|background):([^;!]++)")
 _NEEDS_EXPANDING = re.compile(r"[\\!:](?i:(?<!\w:)|(?<=background:)|(?<=font:))")
 """Finds an escape, a priority, a shorthand, or a space before the colon that may follow one."""
 _STRING = re.compile(r""""[^"]*+"?|'[^']*+'?""")

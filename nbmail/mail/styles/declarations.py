@@ -45,7 +45,7 @@ def _read(text: str) -> Declared:
             before, _, priority = value.rpartition("!")
             if priority.strip(WHITE_SPACE) == "important":
                 style, value = important, before
-        if not (value := value.strip()):
+        if not (value := value.strip(WHITE_SPACE)):
             continue
         if (name := name.strip(WHITE_SPACE)) in _SHORTHANDS:
             style.update(_SHORTHANDS[name](value))

@@ -1,11 +1,10 @@
-"""Read CSS selectors. One that cannot be checked from the page alone, such as :hover, is marked as uncertain."""
+"""Read CSS selectors. One is uncertain if the page alone cannot check it, as with :hover, or if it may be invalid."""
 
 import functools
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from nbmail.mail.styles.declarations import LONGEST_CACHED
 from nbmail.mail.styles.syntax import ESCAPE, STRING, WHITE_SPACE, unescaped
 
 _NAME = rf"(?:[\w-]++|[^\0-\x7f]|{ESCAPE})++"
@@ -14,8 +13,17 @@ _TOKEN = re.compile(
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
 _ATTRIBUTE_TEST = re.compile(rf"\[\s*+({_NAME})\s*+(?:(]$)|=\s*+(?:({STRING})|(?!\d)({_NAME}))\s*+]$)?", re.ASCII)
+_VALID_NAME = rf"(?!-?\d){_NAME}"
+_VALID_CONDITION = rf"""[.#]{_VALID_NAME} | \[{_VALID_NAME}(?:[~|^$*]?=(?:"[^"\n]*+"|'[^'\n]*+'|{_VALID_NAME}))?]
+    | :(?:link|visited|hover|active|focus|root|:?before|:?after|(?:first|last)-child|(?:not|nth-child)\))(?![\w-])"""
+_SURELY_VALID = re.compile(
+    rf"(?: (?![\s>+~]|\Z) (?:\*|{_VALID_NAME})?+ (?:{_VALID_CONDITION})*+ (?:\s*+[>+~]\s*+(?!\Z)|\s++|\Z) )++",
+    re.ASCII | re.VERBOSE,
+)
+"""Matches the common selectors that every browser accepts, as `_split_at_commas` gives them."""
 _COMBINATORS = ("", ">", "+", "~")
 _MOST_TOKENS = 200
+_LONGEST_CACHED_LIST = 60  # a longer one seldom recurs, and once read takes hundreds of times its length
 # These keep hostile nesting from multiplying the work.
 _MOST_NESTED_SELECTORS, _MOST_REPEATED_CHARACTERS = 8, 200
 _ID_WEIGHT, _CLASS_WEIGHT = 10_000, 100
@@ -57,11 +65,15 @@ class Selector(NamedTuple):
 
 def read_selectors(text: str) -> list[Selector]:
     """Read a list of selectors, except those that are too long or style something other than an element's own text."""
-    return _read_cached(text) if len(text) <= LONGEST_CACHED else _read(text)
+    return _read_cached(text) if len(text) <= _LONGEST_CACHED_LIST else _read(text)
 
 
 def _read(text: str) -> list[Selector]:
-    return list(filter(None, map(_selector_of, _split_at_commas(text))))
+    each = _split_at_commas(text)
+    selectors = list(filter(None, map(_selector_of, each)))
+    if len(each) == 1 or all(_SURELY_VALID.fullmatch("".join(tokens)) for tokens in each):
+        return selectors
+    return [selector._replace(is_certain=False) for selector in selectors]  # one invalid selector voids its whole list
 
 
 _read_cached = functools.lru_cache(maxsize=2048)(_read)  # sheets that differ still share many of their selectors
@@ -69,13 +81,15 @@ _read_cached = functools.lru_cache(maxsize=2048)(_read)  # sheets that differ st
 
 def nested_in(outer: str, inner: str) -> str:
     """Write out nested selectors in full. An "&" that is left in one makes it uncertain."""
-    selectors = ["".join(tokens if "&" in tokens else ["& ", *tokens]) for tokens in _split_at_commas(inner)]
+    selectors = [
+        "".join(tokens if "&" in tokens or not tokens else ["& ", *tokens]) for tokens in _split_at_commas(inner)
+    ]
     if len(outer) * len(selectors) <= _MOST_REPEATED_CHARACTERS:
         starts = ["".join(tokens) for tokens in _split_at_commas(outer) if tokens]
         if len(starts) * len(selectors) <= _MOST_NESTED_SELECTORS:
             # The second space is for an escape at the end of `start`, which would swallow the first.
             selectors = [one.replace("& ", "&  ", 1) for one in selectors]
-            selectors = [start + one[1:] if one[0] == "&" else one for start in starts for one in selectors]
+            selectors = [start + one[1:] if one[:1] == "&" else one for start in starts for one in selectors]
     return ",".join(selectors)
 
 
@@ -130,7 +144,7 @@ def _read_compound(tokens: list[str], is_child: bool) -> tuple[Compound, list[st
     attributes: list[tuple[str, str | None]] = []
     names: list[str] = []
     tag, specificity, is_exact = "", 0, bool(tokens)
-    for token in tokens:
+    for place, token in enumerate(tokens):
         sign, name = token[0], unescaped(token[1:])
         if sign == ".":
             if not name or token[1:].removeprefix("-")[:1].isdigit():
@@ -155,10 +169,10 @@ def _read_compound(tokens: list[str], is_child: bool) -> tuple[Compound, list[st
             is_exact = is_exact and bool(is_alone or value is not None)
             specificity += _CLASS_WEIGHT
         elif sign.isalpha() or sign in "_\\" or not sign.isascii():
-            tag = unescaped(token).lower()
+            tag, is_exact = unescaped(token).lower(), is_exact and not place
             specificity += 1
         else:
-            is_exact = is_exact and token == "*"
+            is_exact = is_exact and token == "*" and not place
     return Compound(tag, frozenset(classes), tuple(attributes), is_child), names, specificity, is_exact
 
 
