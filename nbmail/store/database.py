@@ -100,7 +100,9 @@ class Database:
         """
         connection, last = self.connection(), 0
         for start in range(0, len(rows), _ROWS_PER_INSERT):
-            last = connection.execute(*with_values(into, rows[start : start + _ROWS_PER_INSERT])).lastrowid or 0
+            some = rows[start : start + _ROWS_PER_INSERT]
+            blanks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+            last = connection.execute(f"{into} VALUES {blanks}", [*itertools.chain(*some)]).lastrowid or 0
         return last
 
     def meta(self, key: str, default: Any = None) -> Any:
@@ -174,7 +176,7 @@ class Database:
         """Report a stored value that the block cannot find or decode as damage. SQLite does not notice that kind."""
         try:
             yield
-        except (KeyError, TypeError, ValueError) as error:
+        except (LookupError, OverflowError, TypeError, ValueError) as error:
             raise self.damage() from error
 
     def foreign(self) -> NbmailError:
@@ -311,12 +313,6 @@ class Database:
                 if found < self.version:
                     self.bring_up_to_date(connection, found)
                     connection.execute(f"PRAGMA user_version = {self.version}")
-
-
-def with_values(into: str, rows: Sequence[Sequence[object]]) -> tuple[str, list[object]]:
-    """Make the statement that inserts all of these rows, and its parameters."""
-    one_row = f"({','.join('?' * len(rows[0]))})"
-    return f"{into} VALUES {','.join([one_row] * len(rows))}", list(itertools.chain.from_iterable(rows))
 
 
 def _belongs_to_another_program(connection: sqlite3.Connection) -> bool:

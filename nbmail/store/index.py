@@ -149,10 +149,11 @@ class Index(Database):
         files = self.integers("SELECT number FROM files ORDER BY source, position, number")
         query = """SELECT group_concat(file), group_concat(ordinal), group_concat(message), group_concat(placement)
             FROM copies"""
-        copies = np.column_stack([integers_in(column) for column in self.rows(query)[0]])
         ranks = np.zeros(int(files.max(initial=0)) + 1, np.int64)
         ranks[files] = np.arange(len(files))
-        return copies[np.lexsort((copies[:, 1], ranks[copies[:, 0]]))]
+        with self.decoding():
+            copies = np.column_stack([integers_in(column) for column in self.rows(query)[0]])
+            return copies[np.lexsort((copies[:, 1], ranks[copies[:, 0]]))]
 
     def integers(self, query: str, *values: object) -> Ints:
         """Run a query for one column of integers, without making a Python object for each row."""

@@ -70,7 +70,13 @@ def test_a_damaged_rebuildable_file_is_rebuilt(working, home, name, how):
 
 
 @pytest.mark.parametrize(
-    ("name", "change"), [("index", "chunks SET documents = x'01'"), ("model-default", "pages SET records = x'01'")]
+    ("name", "change"),
+    [
+        ("index", "chunks SET documents = x'01'"),
+        ("index", f"chunks SET documents = CAST(x'{'ff' * 8}' || substr(documents, 9) AS BLOB)"),
+        ("index", "copies SET file = 99 WHERE ordinal = 0"),
+        ("model-default", "pages SET records = x'01'"),
+    ],
 )
 def test_damage_that_sqlite_cannot_see_is_mended_too(working, home, name, change):
     with contextlib.closing(sqlite3.connect(home / f"{name}.sqlite")) as store, store:

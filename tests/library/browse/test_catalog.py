@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from nbmail.library.catalog import load_catalog
 from nbmail.library.id_column import IdColumn
 from nbmail.library.library import Library
@@ -29,6 +31,24 @@ def test_packed_facts_follow_the_mail_and_give_what_its_rows_do(tmp_path, monkey
         packed = facts_of(load_catalog(library))
         assert len(library.index.column("DELETE FROM fact_blocks RETURNING block")) >= 3
         assert packed == facts_of(load_catalog(library)) == facts_of(earlier)[:5] + facts_of(earlier)[10:]
+
+
+@pytest.mark.parametrize("change", ["records = x'01'", "records = substr(records, 1, 54)", "names = '{}'"])
+def test_damaged_packed_facts_are_made_again(tmp_path, monkeypatch, change):
+    monkeypatch.setattr("nbmail.store.message_facts._BLOCK_SIZE", 3)
+    nbmail("add", write_mbox(tmp_path / "box", many("ham", 9)))
+    before = listed()
+    with Library() as library:
+        assert library.index.column(f"UPDATE fact_blocks SET {change} RETURNING block")
+    assert listed() == before
+
+
+def test_no_file_keeps_the_sender_of_a_removed_source(tmp_path, home, monkeypatch):
+    monkeypatch.setattr("nbmail.store.message_facts._BLOCK_SIZE", 3)
+    gone = [message(f"note {number}", "text", sender="zeppelin@example.org") for number in range(7)]
+    nbmail("add", write_mbox(tmp_path / "gone", gone), write_mbox(tmp_path / "kept", many("ham", 7)))
+    nbmail("remove", tmp_path / "gone")
+    assert not [path for path in home.rglob("*") if path.is_file() and b"zeppelin" in path.read_bytes()]
 
 
 def facts_of(catalog):
