@@ -138,7 +138,7 @@ def save(library: Library, change: Change) -> Step:
 def opened_library(model: str | None = None, stays: bool = False) -> Iterator[Library]:
     """Open the data directory for a command. Afterwards, back up what it changed and forget what has expired.
 
-    A command that `stays` running must remain small, and any other should be quick.
+    The process keeps the memory that it frees, for speed, unless the command `stays` running.
     """
     if not stays:
         heap.keep_freed()

@@ -3,19 +3,19 @@
 import ctypes
 import sys
 
-_SPARE_BYTES, _LARGEST_IN_HEAP, _MOST_HEAPS = -2, -3, -8
-"""The options that glibc calls M_TOP_PAD, M_MMAP_THRESHOLD and M_ARENA_MAX."""
+_M_TOP_PAD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -2, -3, -8
+"""glibc's options for the spare bytes in a heap, the largest block in one, and the most heaps."""
 
 
 def keep_freed() -> None:
     """Keep each batch's memory for the next batch, which would otherwise fault it in again. It suits short lives."""
-    _call_glibc("mallopt", _SPARE_BYTES, 32 << 20)
-    _call_glibc("mallopt", _LARGEST_IN_HEAP, 8 << 20)
+    _call_glibc("mallopt", _M_TOP_PAD, 32 << 20)
+    _call_glibc("mallopt", _M_MMAP_THRESHOLD, 8 << 20)
 
 
 def use_one_heap() -> None:
     """Let new threads share a heap, so that each can use what another has freed. Call it before any start."""
-    _call_glibc("mallopt", _MOST_HEAPS, 1)
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
 
 
 def trim() -> None:

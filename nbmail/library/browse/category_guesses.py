@@ -5,8 +5,9 @@ import weakref
 
 from nbmail.engine.categories.fields import Addressing, CategoryInput
 from nbmail.engine.models import DEFAULT_MODEL
-from nbmail.library.browse.chunks import StoredTokens, in_threads, tokenize_missing
+from nbmail.library.browse.chunks import StoredTokens, tokenize_missing
 from nbmail.library.browse.snapshot import Priority, Snapshot
+from nbmail.library.browse.threads import in_threads
 from nbmail.library.library import Library
 from nbmail.library.model import category_model
 from nbmail.library.model.category_model import CategoryGuesses

@@ -1,11 +1,8 @@
 """Read the listed messages' stored tokens, and make those that are missing."""
 
-import contextlib
 import logging
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Iterator
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,43 +12,12 @@ from nbmail.engine.tokens.documents import Documents
 from nbmail.errors import NbmailError
 from nbmail.library.catalog import Catalog
 from nbmail.library.ingest import batch_jobs
-from nbmail.library.ingest.worker_pool import map_batches, usable_cores
+from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.store import token_chunks
 from nbmail.store.database import Busy, Damaged
 from nbmail.wording import tr
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
-
-# NumPy lets go of the interpreter while it gathers. The threads last, and so do their connections.
-_THREADS = ThreadPoolExecutor(min(usable_cores(), 4))
-
-
-@contextlib.contextmanager
-def beside(function: Callable[[], Result]) -> Iterator[Future[Result]]:
-    """Call `function` on another thread while the block runs, and wait for it at the block's end."""
-    future = _THREADS.submit(function)
-    try:
-        yield future
-    finally:
-        wait([future])
-
-
-def in_threads(function: Callable[[Job], None], jobs: Sequence[Job]) -> Generator[Job, None, None]:
-    """Call `function` on each job, and yield the job once that is done."""
-    if not jobs:
-        return
-    function(jobs[0])  # alone, so that what is computed on first use is computed once
-    yield jobs[0]
-    futures = [_THREADS.submit(function, job) for job in jobs[1:]]
-    try:
-        for job, future in zip(jobs[1:], futures, strict=True):
-            future.result()
-            yield job
-    finally:
-        wait([future for future in futures if not future.cancel()])
 
 
 class StoredTokens:
@@ -64,7 +30,7 @@ class StoredTokens:
         self.rows = {number: catalog.rows_of(messages) for number, messages in members.items()}
         """The rows of each chunk's messages, with -1 for one that the catalog lacks."""
 
-    def holding(self, is_wanted: Bools) -> list[int]:
+    def _holding(self, is_wanted: Bools) -> list[int]:
         """List the chunks that hold any of the wanted rows."""
         return [number for number, rows in self.rows.items() if is_wanted[rows[rows >= 0]].any()]
 
@@ -73,10 +39,10 @@ class StoredTokens:
 
         Those with the messages numbered `first` are urgent, if they are few enough to be done much sooner.
         """
-        due, catalog = self.holding(is_wanted), self._catalog
-        urgent = (
-            set() if first is None else set(due).intersection(self.holding(catalog.as_mask(catalog.rows_of(first))))
-        )
+        due, catalog = self._holding(is_wanted), self._catalog
+        if first is None:
+            return [], due
+        urgent = set(due).intersection(self._holding(catalog.as_mask(catalog.rows_of(first))))
         if 4 * len(urgent) >= len(due):
             return [], due
         return sorted(urgent), [number for number in due if number not in urgent]

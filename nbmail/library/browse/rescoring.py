@@ -11,8 +11,9 @@ from nbmail.engine.scoring import Scores
 from nbmail.engine.tokens.documents import Documents
 from nbmail.library import settings
 from nbmail.library.browse.category_guesses import with_guesses
-from nbmail.library.browse.chunks import StoredTokens, beside, in_threads, tokenize_missing
+from nbmail.library.browse.chunks import StoredTokens, tokenize_missing
 from nbmail.library.browse.snapshot import Priority, Snapshot, StoredLabels
+from nbmail.library.browse.threads import beside, in_threads
 from nbmail.library.catalog import load_catalog
 from nbmail.library.definitions import load_definitions
 from nbmail.library.library import Library, rebuilds_if_damaged

@@ -19,8 +19,6 @@ from nbmail.mail.folding import fold
 from nbmail.store import attached_files, search, search_files
 from nbmail.wording import sentences, tr, tr_count
 
-"""How many batches are indexed in one transaction. An import must not wait long for the index."""
-
 
 class SearchedWords(NamedTuple):
     """A word or phrase that a search looks for in a message's text."""

@@ -121,7 +121,7 @@ def test_a_changed_tokenizer_rebuilds_the_model_though_the_sources_are_gone(tmp_
     nbmail("add", write_mbox(tmp_path / "box", many("spam", 3) + many("ham", 3)))
     before = column("score")
     monkeypatch.setattr(models, "TOKENIZER_VERSION", models.TOKENIZER_VERSION + 1)
-    monkeypatch.setattr(models.fields, "PASSAGE_WORDS", 20)
+    monkeypatch.setattr("nbmail.engine.tokens.hashing.PASSAGE_WORDS", 20)
     after = column("score")
     assert after != before
     assert np.round(after).tolist() == [1, 1, 1, 0, 0, 0]
