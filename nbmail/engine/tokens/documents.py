@@ -107,7 +107,7 @@ class Documents:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Documents":
-        """Unpack what `to_bytes` gave. Raises ValueError or TypeError for any other bytes."""
+        """Unpack what `to_bytes` gave. Other bytes raise ValueError, TypeError or OverflowError."""
         offset = 0
 
         def read(dtype: str, count: int) -> NDArray[Any]:

@@ -89,8 +89,11 @@ def tokenize(model: Model, message: Message) -> Tokenized:
         return Tokenized.without_tokens(message.sender)
 
 
-def documents_of(model: Model, messages: Sequence[Message]) -> Documents:
-    """Tokenize and hash messages. Each step runs over all of them, which keeps its code in the processor's cache."""
+def documents_of(model: Model, messages: Sequence[Message], bodies: bool = True) -> Documents:
+    """Tokenize and hash messages. Without `bodies`, those are given up on, and only the headers count."""
+    for message in () if bodies else messages:
+        message.give_up_on_body()
+    # Each step runs over all of them, which keeps its code in the processor's cache.
     for step in ("authentication", "envelope", "content", "link_hosts"):
         with contextlib.suppress(Exception):  # `tokenize` meets the same error, and logs it
             for message in messages:
@@ -101,9 +104,7 @@ def documents_of(model: Model, messages: Sequence[Message]) -> Documents:
 def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = True) -> Parsed:
     """Summarise and tokenize a batch, or without `bodies` only its headers."""
     messages = [raw.message() for raw in batch]
-    for message in messages if not bodies else ():
-        message.give_up_on_body()
-    documents = documents_of(MODELS[model_name], messages)
+    documents = documents_of(MODELS[model_name], messages, bodies)
     texts = list(map(texts_of, messages))
     summaries = list(map(_summary, messages, batch))
     return Parsed(summaries, write_texts(text_folder, texts), documents)
@@ -143,9 +144,7 @@ def make_kept_messages(batch: list[Raw]) -> list[KeptMessage]:
 def make_examples(batch: list[KeptMessage], bodies: bool = True) -> list[Example]:
     """Turn kept messages into examples for the category model. Without `bodies`, only their headers count."""
     messages = [kept.message() for kept in batch]
-    for message in messages if not bodies else ():
-        message.give_up_on_body()
-    singles = documents_of(DEFAULT_MODEL, messages).singles()
+    singles = documents_of(DEFAULT_MODEL, messages, bodies).singles()
     return [
         Example(kept.id, message.date or 0, message.envelope.recipients, message.envelope.list_id, tokens)
         for kept, message, tokens in zip(batch, messages, singles, strict=True)

@@ -38,6 +38,4 @@ class Traits(NamedTuple):
 def read_traits(model_name: str, batch: list[batch_jobs.Raw], bodies: bool = True) -> Traits:
     """Parse and tokenize a batch, or without `bodies` only its headers."""
     messages = [raw.message() for raw in batch]
-    for message in messages if not bodies else ():
-        message.give_up_on_body()
-    return Traits.of(messages, batch_jobs.documents_of(MODELS[model_name], messages))
+    return Traits.of(messages, batch_jobs.documents_of(MODELS[model_name], messages, bodies))
