@@ -38,9 +38,10 @@ def learn(library: Library, mirror: Mirror, server: Server, rescuing_folders: se
     changes = _SpamFolderChanges(
         library, mirror, account, spam_folder.name if spam_folder else "", rescuing_folders, task
     )
-    spam, rescued = changes.entering(), changes.leaving()
+    spam, left = changes.entering(), changes.leaving()
+    labels = library.labels.labels_of(list(left))
+    rescued = {key: copy for key, copy in left.items() if not _was_returned(copy, labels.get(key), server)}
     # People keep spam in folders of their own too, so only the inbox overrules their own word.
-    labels = library.labels.labels_of(list(rescued))
     ham = [copy for key, copy in rescued.items() if copy.folder == INBOX or labels.get(key) != "spam"]
     for label, copies in (("spam", spam), ("ham", ham)):
         for start in range(0, len(copies), _TAUGHT_AT_ONCE):
@@ -51,6 +52,14 @@ def learn(library: Library, mirror: Mirror, server: Server, rescuing_folders: se
     if spam or ham:
         _log.info("%s: learnt %d as spam and %d as ham from the user's moves", account, len(spam), len(ham))
     return Learnt(len(spam), len(ham))
+
+
+def _was_returned(copy: MirroredCopy, label: str | None, server: Server) -> bool:
+    """Tell whether nbmail, and not the user, took a copy out of the spam folder.
+
+    Without filing, no keyword is removed. So it may be left from before the user called the message spam.
+    """
+    return keywords.has(copy, RETURNED_KEYWORD) and (server.account.is_filing or label != "spam")
 
 
 def spam_folder_in(mirror: Mirror) -> MirroredFolder | None:
@@ -124,7 +133,7 @@ class _SpamFolderChanges:
         return spam
 
     def leaving(self) -> dict[bytes, MirroredCopy]:
-        """Note the mail that has left the spam folder, and return what the user has rescued, by id."""
+        """Note the mail that has left the spam folder, and return what was rescued or returned, by id."""
         earlier = {key: state for key, state in self._earlier.items() if key not in self._states}
         for key in self._unseen.keys() - self._inside.keys() - self._earlier.keys():
             if self._unseen[key].purpose is Purpose.SPAM and self._unseen[key].is_done and not self._is_first_look:
@@ -149,7 +158,7 @@ class _SpamFolderChanges:
             elif left_at is None and self._is_downloaded:
                 # A renamed or unticked spam folder may come back. Its mail is forgotten, so that this teaches nothing.
                 self._states[key] = FiledSpam(date, time.time()) if self._folder else None
-        return {key: copy for key, copy in rescued.items() if not keywords.has(copy, RETURNED_KEYWORD)}
+        return rescued
 
     def record(self) -> None:
         mirror = self._mirror

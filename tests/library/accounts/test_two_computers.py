@@ -99,3 +99,17 @@ def test_without_keywords_the_other_leaves_rescued_mail_and_files_the_rest(serve
         server.delete(HAM[0])
         nbmail("sync")
     assert (server.mail(), server.mail(FILED)) == (SPAM[:1], SPAM[1:2])
+
+
+def test_a_rescue_teaches_where_filing_is_off_and_the_keyword_of_a_take_back_stays(filing):
+    server = filing()
+    server.deliver(SPAM[0])
+    nbmail("sync")
+    nbmail("account", "take-back", log()[0]["number"])
+    server.deliver(SPAM[1])
+    nbmail("sync")
+    nbmail("account", "set", "home", "--no-file-spam")
+    for source, target, label in (("INBOX", FILED, "spam"), (FILED, "INBOX", "ham")):
+        server.move(SPAM[0], source, target)
+        nbmail("sync")
+        assert labels() == [label]
