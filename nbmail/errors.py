@@ -56,6 +56,12 @@ def worded_cause(cause: str) -> str:
     return _CAUSES.get(cause, cause)
 
 
+def is_closed_pipe(error: Exception) -> bool:
+    """Tell whether a write has failed because the reader has gone."""
+    is_as_on_windows = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (os.name == "nt" and is_as_on_windows)
+
+
 def cannot(action: FileAction, path: str | os.PathLike[str], error: OSError) -> str:
     """Say in one sentence what the operating system refused, and why."""
     gaps = {"path": os.fspath(path), "cause": worded_cause(cause_of(error))}

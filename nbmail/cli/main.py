@@ -1,7 +1,6 @@
 """Run the `nbmail` command: choose the subcommand, and report any failure in one sentence."""
 
 import contextlib
-import errno
 import importlib
 import io
 import os
@@ -13,7 +12,7 @@ import click
 
 from nbmail import __version__
 from nbmail.cli.terminal import PATH, model_option, tell
-from nbmail.errors import NbmailError
+from nbmail.errors import NbmailError, is_closed_pipe
 from nbmail.library.error_log import sentence_for, verbose_logging
 from nbmail.library.languages import command_language
 from nbmail.library.library import drop_damaged, is_rebuildable_damage
@@ -106,17 +105,12 @@ def _exit_code_of(arguments: Sequence[str], open_window: OpenWindow) -> int:
         tell("nbmail: " + tr("Cancelled."))
         return 130
     except Exception as error:
-        if _is_closed_pipe(error):  # as after `| head`
+        if is_closed_pipe(error):  # as after `| head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
         tell(f"nbmail: {sentence_for(error)}")
         return 1
     return 0
-
-
-def _is_closed_pipe(error: Exception) -> bool:
-    is_as_on_windows = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
-    return isinstance(error, BrokenPipeError) or (os.name == "nt" and is_as_on_windows)
 
 
 def _with_command(arguments: Sequence[str]) -> Sequence[str]:

@@ -5,6 +5,7 @@ import itertools
 import os
 import random
 import re
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -209,6 +210,41 @@ def test_an_mbox_comes_out_whole_after_a_failure_on_the_way(taught, in_workers, 
     monkeypatch.setattr(failing, fail)
     code, passed = in_workers("-p", "-M", data=mbox_bytes(MIXED))
     assert (code, STAMP.sub(b"", passed)) == (3, mbox_bytes(MIXED))
+
+
+@pytest.mark.parametrize("interrupted", ["read", "write"])
+def test_an_mbox_comes_out_whole_after_ctrl_c(capsys, interrupted):
+    signals = [signal.SIGINT]
+
+    class Pipe(io.BytesIO):
+        def read(self, size):
+            return self.moved("read", super().read(size))
+
+        def write(self, data):
+            return self.moved("write", super().write(data[:100]))
+
+        def moved(self, how, result):
+            if how == interrupted and signals:
+                signal.raise_signal(signals.pop())
+            return result
+
+    with pytest.MonkeyPatch.context() as patch, contextlib.ExitStack() as cleanup:
+        usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
+        cleanup.callback(signal.signal, signal.SIGINT, usual)
+        patch.setattr(sys, "stdin", io.TextIOWrapper(Pipe(mbox_bytes(MIXED))))
+        patch.setattr(sys, "stdout", io.TextIOWrapper(passed := Pipe()))
+        assert (main.run(["-p", "-M"]), STAMP.sub(b"", passed.getvalue())) == (3, mbox_bytes(MIXED))
+    assert capsys.readouterr().err == "nbmail-filter: Cancelled.\n"
+
+
+def test_a_reader_that_has_gone_gets_no_complaint(monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([program("nbmail-filter"), "-M", "-T"], **pipes) as process:
+        process.stdout.close()
+        process.stdin.write(mbox_bytes([SPAM]))
+        process.stdin.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 3)
 
 
 @pytest.mark.parametrize("data", [b"", b"\n", SPAM + b"\n" + mbox_bytes([HAM])])

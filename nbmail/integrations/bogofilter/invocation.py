@@ -6,7 +6,7 @@ import contextlib
 import io
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from nbmail.data_directory import data_directory
 from nbmail.integrations.bogofilter.asking import LARGEST_MESSAGE, Answer, running_answer
@@ -39,9 +39,7 @@ class Invocation:
         options = self._options
         try:
             if "p" in options and "M" in options:
-                work = self._alone()
-                for path in to_pass:
-                    self._pass_mbox(work, path)
+                self._pass_mboxes(to_pass)
             elif "p" in options:
                 for path in to_pass:
                     self._pass_message(read(path))
@@ -117,7 +115,15 @@ class Invocation:
         finally:
             write(stamped(message, *answer))
 
-    def _pass_mbox(self, work: FilterWork, path: str | None) -> None:
+    def _pass_mboxes(self, paths: Iterator[str | None]) -> None:
+        from nbmail.integrations.bogofilter.interrupts import HeldInterrupt  # a delivery's start-up time counts
+
+        work = self._alone()
+        for path in paths:
+            with HeldInterrupt() as interrupt:
+                self._pass_mbox(work, path, interrupt.check)
+
+    def _pass_mbox(self, work: FilterWork, path: str | None, check_cancelled: Callable[[], None]) -> None:
         """Print an mbox as `_pass_message` prints each message. After a failure, the rest is printed as it is."""
         options, printed = self._options, 0
         with work.opened_mbox(path, sys.stdin.buffer) as mbox:
@@ -125,6 +131,7 @@ class Invocation:
                 if options.teaches:
                     self._tell(work.teach_mbox(mbox, options.label, options.removed))
                 for end, answer in work.judge_pieces(mbox):
+                    check_cancelled()
                     piece = stamped(mbox.read_at(printed, end - printed), *answer)
                     printed, (self._last_verdict, _) = end, answer
                     write(piece)

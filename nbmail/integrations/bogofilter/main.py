@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from nbmail import __version__
 from nbmail.integrations.bogofilter.inputs import read
 from nbmail.integrations.bogofilter.options import USAGE, Options
-from nbmail.integrations.bogofilter.output import UNSURE, complain, stamped, write
+from nbmail.integrations.bogofilter.output import UNSURE, complain, drop_unwritten, stamped, write
 
 ERROR = 3
 _BLOCK_BYTES = 1 << 20
@@ -38,6 +38,7 @@ def run(arguments: Sequence[str]) -> int:
                 with contextlib.suppress(Exception):  # one that cannot be read must not hold back the others
                     _give_back(path, is_mbox=bool(options and "M" in options))
         with contextlib.suppress(BaseException):
+            drop_unwritten()
             complain(error)
         return ERROR
 

@@ -1,6 +1,7 @@
 """Print the filter's output. It imports only what it must, so that it works in a broken installation."""
 
 import contextlib
+import os
 import re
 import sys
 
@@ -33,15 +34,35 @@ def stamped(message: bytes, verdict: str, score: float) -> bytes:
 
 def write(data: bytes) -> None:
     """Write to the standard output at once and in one piece, since Claws Mail reads each answer with one call."""
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
+    rest = memoryview(data)
+    try:
+        while rest:  # without a buffer, as under PYTHONUNBUFFERED, a signal cuts a write short
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        from nbmail.errors import NbmailError, cannot, is_closed_pipe
+
+        if is_closed_pipe(error):
+            raise BrokenPipeError from error
+        raise NbmailError(cannot("write", "<stdout>", error)) from error
+
+
+def drop_unwritten() -> None:
+    """Give up what cannot be written. Python would fail on it when it exits, and then change the exit code."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def complain(error: BaseException) -> None:
-    """Print a failure as one sentence on standard error."""
+    """Print a failure as one sentence on standard error. A reader that has had enough, such as `head`, needs none."""
+    if isinstance(error, BrokenPipeError):
+        return
     sentence = str(error)
     with contextlib.suppress(ImportError):
         from nbmail.library.error_log import sentence_for
+        from nbmail.wording import tr
 
-        sentence = sentence_for(error)
+        sentence = tr("Cancelled.") if isinstance(error, KeyboardInterrupt) else sentence_for(error)
     print(f"nbmail-filter: {sentence}", file=sys.stderr)
