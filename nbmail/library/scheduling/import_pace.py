@@ -9,6 +9,8 @@ _REST_BEFORE_MORE_MAIL = 30
 """Before it only shows more mail, scoring rests up to this many times as long as it ran."""
 _MOST_SHARE_OF_THE_IMPORT = 0.25
 """That longer rest is at most this share of the import's time so far, so that a young list grows before one's eyes."""
+_LONGEST_REST_BEFORE_MORE_MAIL = 4.0
+"""A list that stands still for more seconds looks stuck. Only the rest before a change can make it longer."""
 
 
 class ImportPace:
@@ -34,7 +36,8 @@ class ImportPace:
         now = time.monotonic()
         took, importing = now - self._pass_began, now - (self._import_began or now)
         short = max(_REST_BEFORE_A_CHANGE * took, _SHORTEST_REST)
-        long = max(short, min(_REST_BEFORE_MORE_MAIL * took, _MOST_SHARE_OF_THE_IMPORT * importing))
+        limits = _REST_BEFORE_MORE_MAIL * took, _MOST_SHARE_OF_THE_IMPORT * importing, _LONGEST_REST_BEFORE_MORE_MAIL
+        long = max(short, min(limits))
         self._change_due_at, self._mail_due_at = (now + short, now + long) if has_rows else (now, now)
 
     def rest(self) -> float:

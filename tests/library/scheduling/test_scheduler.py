@@ -178,7 +178,7 @@ def test_late_in_an_import_more_mail_waits_longer_than_the_users_change(monkeypa
         return pace.rest()
 
     pace.note_import(is_running=True)
-    assert [rest_after_pass(end) for end in (1002, 1040, 2000)] == [3, 10, 30]
+    assert [rest_after_pass(end) for end in (1002, 1014, 2000)] == [3, 3.5, 4]
     pace.note_change()
     assert pace.rest() == 3
     pace.note_import(is_running=False)
