@@ -67,6 +67,11 @@ def caption_parts(query: Query, snapshot: Snapshot, shown: Selection, selected: 
         yield tr("Esc goes back")
 
 
+def while_searching(is_indexing: bool) -> str:
+    """Say that a search is running. The rows on show are not yet its matches."""
+    return tr("Searching once the words are indexed…") if is_indexing else tr("Searching…")
+
+
 def empty_text(query: Query, is_waiting: bool) -> str:
     """Say why the list has no rows."""
     if is_waiting:

@@ -68,7 +68,7 @@ class MailPage(Sheet):
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
         """The messages that the user has passed over, in each view that shows batches."""
-        self._listed = session.snapshot
+        self._listed = session.snapshot.without_models()
         """The snapshot that the rows were chosen from."""
         self._searched_catalog = session.snapshot.catalog
         """The newest catalog that has been searched for rows to add."""
@@ -100,6 +100,7 @@ class MailPage(Sheet):
         self.messages.modelReset.connect(self._score_visible_rows_first)
         self.messages.rowsInserted.connect(self._score_visible_rows_first)
         self.list.verticalScrollBar().valueChanged.connect(self._score_visible_rows_first)
+        self.list.verticalScrollBar().rangeChanged.connect(self._score_visible_rows_first)  # its height has changed
         session.changed.connect(self._snapshot_changed)
         session.marker.undone.connect(self._go_to_undone)
         self.messages.rowsInserted.connect(self._update_texts)
@@ -137,7 +138,7 @@ class MailPage(Sheet):
             current, position = self.list.current_number, self.list.position
             stays_touched = (keep_place or is_unasked) and self._is_touched
             stays = keep_place or stays_touched
-            self._listed, self._searched_catalog = snapshot, snapshot.catalog
+            self._listed, self._searched_catalog = snapshot.without_models(), snapshot.catalog
             self._last_old = _last_number_if_read(snapshot.catalog)
             self._needs_scores, self._is_searched = needs_scores, True
             self.messages.show(selection, query.view)
@@ -286,6 +287,7 @@ class MailPage(Sheet):
 
     def _note_job(self) -> None:
         self._update_rows()
+        self._update_caption()
         self.search_changed.emit()
 
     def _open_current(self) -> None:
@@ -377,9 +379,10 @@ class MailPage(Sheet):
             return True
         if (self.messages.rows < 0).any() or (query.order.key and len(before.catalog) != len(now.catalog)):
             return True
-        if query.sort in ("verdict", "score") and before.trained is not now.trained:
-            return True
         size = len(before.catalog)
+        old_scores, new_scores = before.model_scores.log_odds, now.model_scores.log_odds[:size]
+        if query.sort in ("verdict", "score") and not np.array_equal(old_scores, new_scores, equal_nan=True):
+            return True
         if query.sort == "category" and not np.array_equal(before.categories, now.categories[:size]):
             return True
         if not query.view.has_batches and has_other_matches(self._session.library, before, now, query.text):
@@ -392,14 +395,23 @@ class MailPage(Sheet):
 
     def _update_texts(self) -> None:
         """Update the title, the caption, the refresh button and the text of an empty list."""
-        query, snapshot, is_reading = self.query, self._session.snapshot, self._session.scheduler.is_busy(Work.IMPORT)
-        rows = self.messages.selection, len(self.list.selected_positions())
-        self.title.setText(list_wording.title_of(query, snapshot.definitions, self.conversation_subject))
-        self.caption.setText("  ·  ".join(list_wording.caption_parts(query, snapshot, *rows, is_reading)))
+        query, definitions = self.query, self._session.snapshot.definitions
+        self.title.setText(list_wording.title_of(query, definitions, self.conversation_subject))
+        self._update_caption()
         self.panes.keep_room_for_a_batch(query.view.has_batches)
         self._update_refresh_button()
         self.question.ask_about(self.list.current_number if self.messages.view is View.REVIEW else None)
-        self.list.empty_text = list_wording.empty_text(query, is_reading and not snapshot.catalog)
+
+    def _update_caption(self) -> None:
+        """Update the caption and the text of an empty list. Neither counts matches while the search is running."""
+        query, snapshot, is_reading = self.query, self._session.snapshot, self._session.scheduler.is_busy(Work.IMPORT)
+        if query.text.strip() and self._jobs.is_busy and not self._is_searched:
+            caption = self.list.empty_text = list_wording.while_searching(self._jobs.progress is not None)
+        else:
+            rows = self.messages.selection, len(self.list.selected_positions())
+            caption = "  ·  ".join(list_wording.caption_parts(query, snapshot, *rows, is_reading))
+            self.list.empty_text = list_wording.empty_text(query, is_reading and not snapshot.catalog)
+        self.caption.setText(caption)
         if not self.messages.rowCount():
             self.list.viewport().update()
 

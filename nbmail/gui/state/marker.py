@@ -97,7 +97,7 @@ class Marker(QObject):
 
         def announce() -> None:
             self._marks_since = self._marks_since + 1 if self._before else 1
-            self._sentence, self._before = sentence, self._before or self._scheduler.snapshot
+            self._sentence, self._before = sentence, self._before or self._scheduler.snapshot.without_models()
             self._committer.say(sentence, can_undo=True)
 
         def save(task: Task) -> Saved:

@@ -136,6 +136,10 @@ class Snapshot:
         self._share(_APART_FROM_CATEGORIES, snapshot)
         return snapshot
 
+    def without_models(self) -> "Snapshot":
+        """Return a copy to compare later snapshots with. It does not keep the models alive, which are large."""
+        return replace(self, trained=None, guessed=self.guessed._replace(guesser=None))
+
     def _share(self, names: set[str], later: "Snapshot") -> None:
         """Copy cached results that are still right to a later snapshot, so that a key press need not wait for them."""
         vars(later).update({name: vars(self)[name] for name in vars(self).keys() & names})

@@ -10,6 +10,7 @@ from nbmail.engine.arrays import UNLABELLED, Bools, Ints
 from nbmail.engine.estimate import SKIPS_ALLOWED
 from nbmail.engine.groups import Group, Tie
 from nbmail.errors import NbmailError
+from nbmail.library import heap
 from nbmail.library.browse.chunks import StoredTokens
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import number_named
@@ -52,6 +53,7 @@ def review_batch(
         is_fresh[rows[SKIPS_ALLOWED : is_fresh[rows].argmax()]] = True
     is_open = among & is_fresh if is_fresh[rows].any() or (is_fresh & snapshot.doubted).any() else among
     tokens = StoredTokens(library, catalog, library.model)
+    heap.trim()  # comparing the candidates takes large blocks, which do not fit into the heap's gaps
     questions = review.next_batch(snapshot.mailbox, is_open, snapshot.estimate.next_draws, tokens.of_rows)
     return {
         int(catalog.numbers[row]): group and _offered(library, group._replace(members=catalog.numbers[group.members]))

@@ -1,3 +1,7 @@
+import gc
+import threading
+import weakref
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, QDoubleSpinBox, QHeaderView, QLineEdit
@@ -5,7 +9,8 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractScrollArea, QComboBox, Q
 from nbmail.gui import theme
 from nbmail.gui.mail.message_model import COLUMNS, SENDER, SIZE, SUBJECT
 from nbmail.gui.titles import Page
-from nbmail.library.browse.views import View
+from nbmail.library.browse import searching
+from nbmail.library.browse.views import Query, View
 from tests.support import column, many, message, teach, write_mbox
 
 
@@ -31,6 +36,42 @@ def test_counts_are_live_but_rows_stay_until_asked(taught):
     assert taught.subjects == column("subject", "--verdict", "spam")
     taught.press("Ctrl+5")
     assert taught.verdicts == ["✓ Good"]
+
+
+def test_a_list_by_score_offers_a_new_order_and_keeps_no_old_model(taught):
+    taught.mail.sort_by("score", descending=True)
+    taught.settle()
+    assert not taught.mail.refresh_button.isVisible()
+    old_scorer = weakref.ref(taught.session.snapshot.trained.scorer)
+    taught.press("H")
+    assert taught.mail.refresh_button.text().startswith("Update the list")
+    gc.collect()
+    assert old_scorer() is None
+
+
+def test_rows_that_a_taller_list_uncovers_are_scored_first(taught, monkeypatch):
+    asked, few = [], len(taught.mail.list.visible_numbers())
+    monkeypatch.setattr(taught.session.scheduler, "score_first", asked.append)
+    taught.window.resize(1280, 1000)
+    taught.until(lambda: asked and len(asked[-1]) > few)
+
+
+def test_the_old_rows_are_not_called_matches_while_a_search_waits(user, monkeypatch):
+    is_indexed = threading.Event()
+
+    def index_words(_library, task):
+        task.report("Preparing the search")
+        is_indexed.wait(120)
+
+    monkeypatch.setattr(searching, "index_words", index_words)
+    user.mail.show_query(Query(text="nowhere"))
+    captions = [user.mail.caption.text()]
+    user.until(lambda: user.mail.caption.text() != captions[0])
+    captions.append(user.mail.caption.text())
+    is_indexed.set()
+    user.settle()
+    assert captions == ["Searching…", "Searching once the words are indexed…"]
+    assert (user.mail.caption.text(), user.mail.list.empty_text) == ("0 matches", "No message matches.")
 
 
 def test_review_comes_in_batches(user):
