@@ -107,6 +107,7 @@ class Scheduler:
         self._pace = ImportPace()
         self._has_worked = False
         """Whether the last pass made a snapshot."""
+        self._learnt_before_pass = -1
         self._saved_definitions: AppliedDefinitions | None = None
         self._waiting: list[Callable[[], object]] = []
 
@@ -217,6 +218,7 @@ class Scheduler:
         if self.scoring is Scoring.STOPPED or self.is_busy(Work.SCORING):
             return
         self._pace.begin_pass()
+        self._learnt_before_pass = _learnt_revision(self.snapshot)
         self.scoring, queue = Scoring.RUNNING, self._queues[Work.SCORING]
         priority = Priority(self._urgent, lambda part: queue.post(partial(self._publish, part)))
 
@@ -245,21 +247,30 @@ class Scheduler:
             self._end_pass()
 
         def cancelled() -> None:
-            self._listener.say(tr("Scoring was stopped, so some scores are old or missing. Refresh (F5) goes on."))
+            if self.scoring is Scoring.STOPPED:
+                self._listener.say(tr("Scoring was stopped, so some scores are old or missing. Refresh (F5) goes on."))
             self._end_pass()
 
         queue.run(work, done, failed, cancelled)
 
     def _publish(self, snapshot: Snapshot, is_rescored: bool = True) -> None:
         """Make this snapshot the current one, with the changes added that it does not include yet."""
-        learnt = snapshot.trained.stamp.revision if snapshot.trained else -1
+        learnt = _learnt_revision(snapshot)
         self.pending_marks = [mark for mark in self.pending_marks if mark.revision is None or mark.revision > learnt]
         if self._saved_definitions:
             snapshot = snapshot.with_definitions(self._saved_definitions)
         self.snapshot = snapshot.with_pending(
             {key: label for mark in self.pending_marks for key, label in mark.labels.items()}
         )
+        if self._is_pass_overtaken():
+            self.cancel(Work.SCORING)
         self._listener.on_snapshot(is_rescored)
+
+    def _is_pass_overtaken(self) -> bool:
+        """Tell whether the running pass has scored the visible rows, and a later mark will outdate all the rest."""
+        has_scored_visible = _learnt_revision(self.snapshot) > self._learnt_before_pass and not self.snapshot.is_whole
+        has_later_mark = any(mark.revision is not None for mark in self.pending_marks)
+        return self.scoring is Scoring.OUTDATED and has_scored_visible and has_later_mark
 
     def _end_pass(self) -> None:
         if self.scoring is Scoring.RUNNING:
@@ -274,3 +285,7 @@ class Scheduler:
             waiting, self._waiting = self._waiting, []
             for call in waiting:
                 call()
+
+
+def _learnt_revision(snapshot: Snapshot) -> int:
+    return snapshot.trained.stamp.revision if snapshot.trained else -1

@@ -2,6 +2,7 @@ import queue
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -149,6 +150,33 @@ def test_a_pending_mark_shows_until_the_model_has_it_and_no_longer(scheduler, fr
     scheduler.pending_marks.clear()
     scheduler.show_pending_marks()
     assert labels(scheduler)[:2] == ["spam", None]
+
+
+def test_a_pass_gives_way_to_a_later_mark_once_the_visible_rows_are_scored(scheduler, front, library, monkeypatch):
+    catalog, gate, updated, finished = scheduler.snapshot.catalog, threading.Event(), scheduling.updated, []
+
+    def pausing_after_the_visible_rows(library, start, priority, awaits_mail, task):
+        snapshot = updated(library, start, priority, awaits_mail, task)
+        priority.on_scored(replace(snapshot, is_whole=False))
+        gate.wait(120)
+        task.check()
+        finished.append(snapshot)
+        return snapshot
+
+    def mark(row):
+        step = commit(library, marks.marking(marks.targets(catalog, catalog.numbers[[row]], "spam"))).step
+        scheduler.resume()
+        scheduler.pending_marks.append(PendingMark(step.changes, step.revision))
+        scheduler.show_pending_marks()
+
+    monkeypatch.setattr(scheduling, "updated", pausing_after_the_visible_rows)
+    mark(0)
+    front.run_until(lambda: not scheduler.snapshot.is_whole)
+    mark(1)
+    gate.set()
+    front.run_until(lambda: scheduler.is_settled)
+    assert (len(finished), scheduler.is_current, front.said, front.errors) == (1, True, [], [])
+    assert labels(scheduler) == ["spam", "spam", None]
 
 
 def test_only_the_latest_job_is_heard_and_cancelling_is_no_error(front):
