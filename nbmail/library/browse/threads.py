@@ -32,8 +32,9 @@ def in_threads(function: Callable[[Job], None], jobs: Sequence[Job]) -> Generato
     yield jobs[0]
     futures = [_THREADS.submit(function, job) for job in jobs[1:]]
     try:
-        for job, future in zip(jobs[1:], futures, strict=True):
-            future.result()
+        for place, job in enumerate(jobs[1:]):
+            futures[place].result()
             yield job
     finally:
         wait([future for future in futures if not future.cancel()])
+        futures.clear()  # an error and its future refer to each other, and would keep a cancelled job's model alive
