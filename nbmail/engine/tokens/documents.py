@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from nbmail.engine.arrays import Bools, Ids, Ints, ranges, run_starts
+from nbmail.engine.arrays import Bools, Ids, Ints, ranges, run_starts, slices
 from nbmail.engine.tokens.fields import Tokenized
 from nbmail.engine.tokens.hashing import hash_messages
 from nbmail.engine.tokens.kinds import KINDS
@@ -167,8 +167,8 @@ class Documents:
 
 def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) -> Documents:
     """Hash messages to ids. With `distinct`, a token counts once in a message, in the first column with it."""
-    starts = range(0, max(len(messages), 1), _MESSAGES_AT_ONCE)
-    keys = np.concatenate([_token_keys(messages[at : at + _MESSAGES_AT_ONCE], at) for at in starts])
+    groups = slices(len(messages), _MESSAGES_AT_ONCE)
+    keys = np.concatenate([_token_keys(messages[group], group.start) for group in groups])
     keys.sort()
     if distinct:
         keys = keys.compress(run_starts(keys >> _COLUMN_BITS))

@@ -129,7 +129,7 @@ class Cascade:
 
     def _combine(self, node: LexborNode) -> Style:
         tag, attributes = self.element(node)
-        own = self.declared_in(text) if (text := attributes.get("style")) else _NOTHING
+        own = self.inline_style(node)
         style = {} if _STYLING_ATTRIBUTES.isdisjoint(attributes) else _from_attributes(tag, attributes)
         if not (self.rules and (layers := self._matching(node, tag, attributes))):
             return style | own.normal | own.important if style or own.important else own.normal
