@@ -9,7 +9,7 @@ import re
 from typing import NamedTuple
 
 from nbmail.mail.border import COMMENT, border_of
-from nbmail.mail.headers import Headers
+from nbmail.mail.headers import Header
 from nbmail.mail.sites import have_one_owner, site_of
 
 _LONGEST_HEADER, _MOST_REPORTS = 8000, 20
@@ -111,7 +111,7 @@ class Authentication(NamedTuple):
 NO_AUTHENTICATION = Authentication()
 
 
-def read_authentication(headers: Headers) -> Authentication:
+def read_authentication(headers: list[Header]) -> Authentication:
     """Collect from the `TRACE_HEADERS` the checks of the user's server, and the failures that they do not overrule."""
     border = border_of(headers)
     found = [at for at, (name, _) in enumerate(headers) if name != b"received"]

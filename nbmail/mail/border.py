@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import NamedTuple
 
-from nbmail.mail.headers import Headers
+from nbmail.mail.headers import Header
 from nbmail.mail.sites import site_of
 
 _LONGEST_HOP, _MOST_HOPS = 1000, 30
@@ -23,7 +23,7 @@ class Border(NamedTuple):
     """The sites of the servers that wrote that line and those above it."""
 
 
-def border_of(headers: Headers) -> Border:
+def border_of(headers: list[Header]) -> Border:
     """Find the topmost hop that came from outside. Without one, the border lies below all headers."""
     sites = set()
     hops = ((at, value) for at, (name, value) in enumerate(headers) if name == b"received")

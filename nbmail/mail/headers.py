@@ -1,13 +1,14 @@
 """Find and split a header block. Nothing is decoded here."""
 
 import functools
+import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
-Headers = list[tuple[bytes, bytes]]
-"""(lower-case name, value) in the message's order. Values keep their folding."""
+Header = tuple[bytes, bytes]
+"""A lower-case name and its value, which keeps its folding."""
 
 BOM = b"\xef\xbb\xbf"
 NAME = rb"[!-9;-~]{1,200}+"
@@ -20,6 +21,7 @@ OWN_SEPARATOR = b"From nbmail "
 OWN_PADDING = b"X-Nbmail-Padding: 1\nX-Nbmail-Padding: 2\n"
 """May follow that separator, as a part of it. Thunderbird starts a new message only before two header lines."""
 
+_HEADERS_AT_ONCE = 10_000
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _WIDE_GAP = re.compile(rb"^%s[ \t]{2,}+:" % NAME, re.M)
 _LATER_HEADER = re.compile(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
@@ -37,13 +39,50 @@ _in_lower_case = functools.lru_cache(maxsize=4096)(bytes.lower)
 """Makes all messages share one object for each name, which then stays in the processor's cache."""
 
 
+class Headers:
+    """Headers in the message's order. Names and values are two lists, since a pair for each is slow to make."""
+
+    __slots__ = ("names", "values")
+
+    def __init__(self, names: list[bytes], values: list[bytes]) -> None:
+        self.names, self.values = names, values
+
+    @classmethod
+    def of(cls, headers: list[Header]) -> "Headers":
+        return cls([name for name, _ in headers], [value for _, value in headers])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Header]:
+        return zip(self.names, self.values, strict=True)
+
+    def __add__(self, later: "Headers") -> "Headers":
+        return Headers(self.names + later.names, self.values + later.values)
+
+    def where(self, is_wanted: Callable[[bytes], bool]) -> "Headers":
+        """Keep the headers whose names `is_wanted` picks."""
+        if all(picks := list(map(is_wanted, self.names))):
+            return self
+        return Headers(list(itertools.compress(self.names, picks)), list(itertools.compress(self.values, picks)))
+
+    def named(self, wanted: Container[bytes], among_first: int | None = None) -> list[Header]:
+        """List the headers with one of these names. The other values are not fetched from memory, which takes time."""
+        values = self.values
+        return [(name, values[place]) for place, name in enumerate(self.names[:among_first]) if name in wanted]
+
+    def first_values(self) -> dict[bytes, bytes]:
+        """Map each name to its first value."""
+        return dict(zip(reversed(self.names), reversed(self.values)))  # noqa: B905 - a keyword doubles zip's cost
+
+
 class HeaderSyntax:
     """The patterns that find headers, given what may stand between a name and its colon."""
 
     def __init__(self, gap: bytes, gap_after_stray_lines: bytes) -> None:
-        header = rb"(%s)%s:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)" % (NAME, gap)
-        self.header = re.compile(b"^" + header, re.M)
-        self.header_or_stray_line = re.compile(rb"(?:%s|[^\n]++)\n?+" % header)
+        self.header = re.compile(rb"^(%s)%s:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)" % (NAME, gap), re.M)
+        self.line_start = re.compile(rb"\n(?![ \t])(?:(%s)%s:[ \t]*+)?+" % (NAME, gap))
+        """Matches the start of a header, up to its value, or else that of a stray line."""
         self.starts_header = re.compile(rb"%s%s:" % (NAME, gap))
         self.well_formed = re.compile(rb"(?:%s%s:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % (NAME, gap))
         self.stray_lines = re.compile(
@@ -95,16 +134,16 @@ def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax) -> Head
     head_end, body_start = block_end(raw, start, end, syntax)
     if head_end - start > MOST_HEAD_BYTES:
         return Head(split_headers(raw, start, start + MOST_HEAD_BYTES, syntax), body_start, False, is_cut=True)
-    lines = syntax.header_or_stray_line.findall(raw, start, head_end)
-    headers = [(_in_lower_case(name), value) for name, value in lines if name]
-    if has_strays := len(lines) > len(headers):
-        # Such a line either continues a header but lacks its indent, or starts a body that lacks its blank line.
-        clean = syntax.well_formed.match(raw, start, head_end)
-        stray = clean.end() if clean else start
-        is_fold = raw.endswith((b";\n", b",\n"), start, stray) or _LATER_HEADER.search(raw, stray, head_end)
-        if stray < head_end and not is_fold:
-            return Head(split_headers(raw, start, stray, syntax), stray, has_strays)
-    return Head(headers, body_start, has_strays)
+    pieces = syntax.line_start.split(b"\n" + raw[start:head_end].removesuffix(b"\n")) if head_end > start else []
+    if all(names := pieces[1::2]):
+        return Head(Headers(list(map(_in_lower_case, names)), pieces[2::2]), body_start, False)
+    # A line without a name either continues a header but lacks its indent, or starts a body that lacks its blank line.
+    clean = syntax.well_formed.match(raw, start, head_end)
+    stray = clean.end() if clean else start
+    is_fold = raw.endswith((b";\n", b",\n"), start, stray) or _LATER_HEADER.search(raw, stray, head_end)
+    if stray < head_end and not is_fold:
+        head_end = body_start = stray
+    return Head(split_headers(raw, start, head_end, syntax), body_start, True)
 
 
 def without_headers(raw: bytes, is_unwanted: Callable[[bytes], bool]) -> bytes:
@@ -125,7 +164,7 @@ def without_queue_headers(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 def split_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT) -> Headers:
     """Split `raw[start:end]` into headers, ignoring any other lines."""
-    return [(name.lower(), value) for name, value in syntax.header.findall(raw, start, end)]
+    return Headers.of([(name.lower(), value) for name, value in syntax.header.findall(raw, start, end)])
 
 
 def has_wide_gap(raw: bytes) -> bool:
@@ -134,9 +173,11 @@ def has_wide_gap(raw: bytes) -> bool:
     return _WIDE_GAP.search(raw, 0, blank_line.start() if blank_line else MOST_HEAD_BYTES) is not None
 
 
-def each_header(raw: bytes, end: int) -> Iterator[tuple[bytes, bytes]]:
-    """Yield the headers in `raw[:end]` one at a time."""
-    return ((found[1].lower(), found[2]) for found in STRICT.header.finditer(raw, 0, end))
+def headers_in_groups(raw: bytes, end: int) -> Iterator[Headers]:
+    """Yield the headers in `raw[:end]` a group at a time, which bounds the memory for a block that has millions."""
+    headers = ((found[1].lower(), found[2]) for found in STRICT.header.finditer(raw, 0, end))
+    while group := list(itertools.islice(headers, _HEADERS_AT_ONCE)):
+        yield Headers.of(group)
 
 
 def unfolded(value: bytes) -> bytes:
@@ -148,11 +189,6 @@ def head_of(raw: bytes) -> bytes:
     """Return a message's header block, unchanged, up to `MOST_HEAD_BYTES`."""
     start = header_start(raw)
     return raw[start : block_end(raw, start, min(len(raw), start + MOST_HEAD_BYTES))[0]]
-
-
-def first_values(headers: Headers) -> dict[bytes, bytes]:
-    """Map each header's name to its first value."""
-    return dict(reversed(headers))
 
 
 def parameters(value: bytes) -> dict[bytes, bytes]:

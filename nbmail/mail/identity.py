@@ -2,10 +2,10 @@
 
 import functools
 import hashlib
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 
+from nbmail.mail.headers import Headers
 from nbmail.mail.large_data import blocks_in, joined
 
 SCHEME = 1
@@ -21,7 +21,6 @@ _ADDED_BY_CLIENTS = re.compile(
       | spam | rspamd? | dspam | crm114 | spambayes | apple-(?:content-length|mail-remote)) (?:-.*)?
     """
 )
-_HEADERS_AT_ONCE = 10_000  # bounds the memory for a message that has millions
 _QUOTED_FROM = re.compile(rb"From (?<=>From )")  # it starts at the rarest byte, for a quick search
 _QUOTES_BEFORE_FROM = re.compile(rb">(?<![^\n]>)>*+(?=From )")
 _RUN_OF_CR = re.compile(rb"(?<!\r)\r++\n")
@@ -29,10 +28,14 @@ _LONE_CR = re.compile(rb"\r(?!\n)")
 _TAIL_BYTES = 1000
 
 
-@functools.lru_cache(maxsize=4096)
 def is_added_by_client(name: bytes) -> bool:
     """Tell whether a header is one that mail clients and filters add, and so is left out of the id."""
     return _ADDED_BY_CLIENTS.fullmatch(name) is not None
+
+
+@functools.lru_cache(maxsize=4096)
+def is_own_header(name: bytes) -> bool:
+    return not is_added_by_client(name)
 
 
 def unix_line_ends(raw: bytes) -> bytes:
@@ -77,13 +80,15 @@ def body_digest(raw: bytes, start: int) -> bytes:
     return hasher.digest()
 
 
-def message_id(own_headers: Iterable[tuple[bytes, bytes]], digest: bytes) -> bytes:
-    """Make the id from the headers that no client added, and the body's digest."""
-    hasher, headers = hashlib.sha256(b"%d\0%s" % (SCHEME, digest)), iter(own_headers)
-    batch = list(itertools.islice(headers, _HEADERS_AT_ONCE))
-    while True:
+def message_id(own_headers: Iterable[Headers], digest: bytes) -> bytes:
+    """Make the id from the body's digest and the headers that no client added, which may come in several groups."""
+    hasher, is_empty = hashlib.sha256(b"%d\0%s" % (SCHEME, digest)), True
+    for group in own_headers:
+        pieces = [b"\0", b"", b":", b""] * len(group.names)
+        pieces[1::4], pieces[3::4] = group.names, group.values
         # Clients refold headers, so white space is no part of the identity.
-        text = b"\0%s:%s" * len(batch) % tuple(itertools.chain.from_iterable(batch)) or b"\0"
-        hasher.update(text.translate(None, b" \t\r\n"))
-        if not (batch := list(itertools.islice(headers, _HEADERS_AT_ONCE))):
-            return hasher.digest()[:ID_BYTES]
+        hasher.update(b"".join(pieces).translate(None, b" \t\r\n"))
+        is_empty = is_empty and not pieces
+    if is_empty:
+        hasher.update(b"\0")
+    return hasher.digest()[:ID_BYTES]

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from nbmail.mail import eudora, identity, restoring, uuencoded
@@ -15,10 +15,10 @@ from nbmail.mail.headers import (
     LENIENT,
     MOST_HEAD_BYTES,
     STRICT,
+    Header,
     Headers,
-    each_header,
-    first_values,
     has_wide_gap,
+    headers_in_groups,
     unfolded,
 )
 from nbmail.mail.html import VisibleText, read_visible_text
@@ -67,20 +67,21 @@ class Message:
         """
         self.original = raw
         self.raw, head = identified, strict = read_opening(raw, STRICT)
-        self.headers = own = _own_headers(head.headers)
-        if (head.has_stray_lines or not own) and has_wide_gap(identity.unix_line_ends(raw[: 2 * MOST_HEAD_BYTES])):
+        self.headers = own = head.headers.where(identity.is_own_header)
+        may_lack_headers = head.has_stray_lines or not own.names
+        if may_lack_headers and has_wide_gap(identity.unix_line_ends(raw[: 2 * MOST_HEAD_BYTES])):
             self.raw, head = read_opening(raw, LENIENT)
-            self.headers = _own_headers(head.headers)
-        self._first = first_values(self.headers)
+            self.headers = head.headers.where(identity.is_own_header)
+        self._first = self.headers.first_values()
         self._has_regular_from = bool(self._first.get(b"from"))
-        later, body_start, body_headers = Headers(), head.body_start, self._first
+        later: list[Header] = []
+        body_start, body_headers = head.body_start, self._first
         if repairs:
             later, body_start = broken_off_headers(self.raw, self._first, body_start)
             if later:
-                self.headers = [*self.headers, *_own_headers(later)]
-                self._first = first_values(self.headers)
+                self.headers += Headers.of(later).where(identity.is_own_header)
+                self._first = self.headers.first_values()
             body_headers = eudora.stored_headers(self.raw, self._first, body_start)
-        self.header_names = [name for name, _ in self.headers]
         self._is_repaired = bool(later) or body_headers is not self._first
 
         tree = Tree()
@@ -89,12 +90,12 @@ class Message:
         tree.walk(self.raw, body_headers, body_start, len(self.raw))
         tree.show_rtf_bodies()
         self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
-        self._structural_problem = tree.problem or (None if head.headers or later else Problem(Fault.NO_HEADERS))
+        self._structural_problem = tree.problem or (None if head.headers.names or later else Problem(Fault.NO_HEADERS))
 
         if self.containers and any(part.is_restored for part in self.parts):
             identified = restoring.as_stored(identified, self.parts)
         self.body_digest = body_digest or identity.body_digest(identified, strict.body_start)
-        all_own = _each_own_header(identified, strict.body_start) if strict.is_cut else own
+        all_own = _all_own_headers(identified, strict.body_start) if strict.is_cut else [own]
         self.id = identity.message_id(all_own, self.body_digest)
         self.charset = tree.charset
         self.subject = self.header(b"subject")
@@ -120,11 +121,6 @@ class Message:
         """Return the first header of this lower-case name as it was written, or no bytes."""
         return self._first.get(name, b"")
 
-    def headers_named(self, names: Container[bytes], among_first: int | None = None) -> Headers:
-        """List the headers that have one of these names. The others are not fetched from memory, which takes time."""
-        is_wanted = map(names.__contains__, self.header_names[:among_first])
-        return list(map(self.headers.__getitem__, itertools.compress(itertools.count(), is_wanted)))
-
     @property
     def date(self) -> int | None:
         """The time of sending in seconds since 1970, or else that of the last delivery hop."""
@@ -142,7 +138,7 @@ class Message:
     def authentication(self) -> Authentication:
         if b"authentication-results" not in self._first and b"received-spf" not in self._first:
             return NO_AUTHENTICATION
-        found = read_authentication(self.headers_named(TRACE_HEADERS))
+        found = read_authentication(self.headers.named(TRACE_HEADERS))
         if self._has_regular_from:
             return found
         # A pass that names no domain is about From, so it says nothing of a sender that was found elsewhere.
@@ -305,14 +301,9 @@ class Message:
         return b"".join([*kept, raw[position:]])
 
 
-def _own_headers(headers: Headers) -> Headers:
-    """Leave out the headers that mail clients and filters have added."""
-    return [header for header in headers if not identity.is_added_by_client(header[0])]
-
-
-def _each_own_header(raw: bytes, end: int) -> Iterator[tuple[bytes, bytes]]:
-    """Yield the own headers of a block that is too long to hold as a list."""
-    return (header for header in each_header(raw, end) if not identity.is_added_by_client(header[0]))
+def _all_own_headers(raw: bytes, end: int) -> Iterator[Headers]:
+    """Yield the own headers of a block that is too long to hold at once."""
+    return (group.where(identity.is_own_header) for group in headers_in_groups(raw, end))
 
 
 def _header_text(headers: dict[bytes, bytes], name: bytes, charset: bytes) -> str:

@@ -3,7 +3,7 @@
 import re
 
 from nbmail.mail import smime, uuencoded
-from nbmail.mail.headers import LENIENT, MOST_HEAD_BYTES, first_values, parameters, read_headers
+from nbmail.mail.headers import LENIENT, MOST_HEAD_BYTES, parameters, read_headers
 from nbmail.mail.identity import joined_with_unix_line_ends, unix_line_ends
 from nbmail.mail.parts import RTF_TYPES, Part, Use, describe_part
 from nbmail.mail.problems import Fault, Problem
@@ -187,7 +187,7 @@ class Tree:
         headers, body_start, _, is_cut = read_headers(raw, start, end, LENIENT)
         if is_cut:
             self.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
-        return first_values(headers), body_start
+        return headers.first_values(), body_start
 
 
 def _enclosure_of(part: Part) -> Part | None:

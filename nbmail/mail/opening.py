@@ -4,16 +4,7 @@ import io
 import re
 
 from nbmail.mail import identity
-from nbmail.mail.headers import (
-    LENIENT,
-    Head,
-    Headers,
-    HeaderSyntax,
-    first_values,
-    header_start,
-    read_headers,
-    without_headers,
-)
+from nbmail.mail.headers import LENIENT, Head, Header, HeaderSyntax, header_start, read_headers, without_headers
 
 _MOST_BLANK_LINES = 30
 _HEADER_NAME = rb"from|to|cc|bcc|subject|date|sender|received|references|importance|priority|organization|precedence"
@@ -47,18 +38,18 @@ def _from_first_header(original: bytes, syntax: HeaderSyntax) -> tuple[bytes, bo
     return buffer.getvalue(), True
 
 
-def broken_off_headers(raw: bytes, first: dict[bytes, bytes], body_start: int) -> tuple[Headers, int]:
+def broken_off_headers(raw: bytes, first: dict[bytes, bytes], body_start: int) -> tuple[list[Header], int]:
     """Return the headers that a stray blank line has pushed into the body, and where the body really starts.
 
     Lines count as such only if they supply an essential header that `first`, the headers above them, lacks.
     """
-    later: Headers = []
+    later: list[Header] = []
     count, position = 0, body_start
     for _ in range(_MOST_BLANK_LINES):
         if not (opening := _USUAL_HEADER.match(raw, position)):
             break
         block = read_headers(raw, opening.end(), len(raw), LENIENT)
-        values = first_values(block.headers)
+        values = block.headers.first_values()
         if block.is_cut or not _may_continue(first, values):
             break
         later += block.headers

@@ -66,7 +66,7 @@ def queue_folder(index: Index) -> Path:
 
 def texts_of(message: Message) -> Texts:
     """Gather what the search needs of a message. Whatever can wait until after the import is left undone."""
-    recipients = b", ".join([value for _, value in message.headers_named(_RECIPIENT_HEADERS)])
+    recipients = b", ".join([value for _, value in message.headers.named(_RECIPIENT_HEADERS)])
     return (
         f"{message.sender_name} {message.sender}",
         message.subject,

@@ -106,7 +106,7 @@ def _unquoted(text: str) -> str:
 
 def _delivery_lines(message: Message) -> list[bytes]:
     lines, hops, mailbox = [], [], b""
-    for name, value in message.headers_named(_READ_HEADERS, _MOST_HEADERS):
+    for name, value in message.headers.named(_READ_HEADERS, _MOST_HEADERS):
         if name == b"received":
             hops.append(value)
             continue
@@ -121,7 +121,7 @@ def _delivery_lines(message: Message) -> list[bytes]:
                 mailbox = value[:_MOST_HEADER_BYTES]
         elif name == b"authentication-results":
             lines.append(Heading.CHECKS + b" ".join(_AUTHENTICATION.findall(unfolded(value)[:2000])))
-    names: Iterator[bytes] = itertools.filterfalse(_is_added_by_filter, message.header_names[:_MOST_HEADERS])
+    names: Iterator[bytes] = itertools.filterfalse(_is_added_by_filter, message.headers.names[:_MOST_HEADERS])
     route = b"\n".join([unfolded(hop.rpartition(b";")[0] or hop)[:_MOST_HEADER_BYTES] for hop in hops[-_MOST_HOPS:]])
     receiver = _RECEIVER.search(hops[0], 0, 2000) if hops else None
     return [

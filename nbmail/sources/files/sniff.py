@@ -60,7 +60,7 @@ def has_mail_headers(opening: bytes, stray_lines: bool = True) -> bool:
     if not stray_lines and header_start(opening):
         return False
     head = head_of(opening)
-    names = [name for name, _ in split_headers(head, 0, len(head))]
+    names = split_headers(head, 0, len(head)).names
     return len(names) >= 2 and not _COMMON_HEADERS.isdisjoint(names)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nbmail.mail.flags import Flag
-from nbmail.mail.headers import first_values, head_of, split_headers
+from nbmail.mail.headers import head_of, split_headers
 from nbmail.sources.files.tree import FileTree
 from nbmail.sources.folders.gmail_labels import Placing, placing_of
 from nbmail.sources.folders.side_tables import side_table
@@ -83,7 +83,7 @@ def _keys_of(found: Found, account: str) -> Iterator[str]:
         yield separator["name"].decode().removesuffix(".mbox")
         yield f"{int(separator['number'][:30]):x}"
     head = head_of(found.raw)
-    header = first_values(split_headers(head, 0, len(head))).get(b"message-id", b"")
+    header = split_headers(head, 0, len(head)).first_values().get(b"message-id", b"")
     if header_id := header.decode(errors="replace").strip().strip("<>"):
         yield f"{account} {header_id}"
         yield f" {header_id}"

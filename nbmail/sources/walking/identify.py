@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from nbmail.mail.headers import first_values, head_of, header_start, parameters, split_headers
+from nbmail.mail.headers import head_of, header_start, parameters, split_headers
 from nbmail.sources.files.sniff import PEEK, has_mail_headers, has_other_signature, may_be_mail, with_lf_line_ends
 from nbmail.sources.walking.registry import KINDS, FileKind, kind_by_suffix
 
@@ -32,7 +32,7 @@ def _is_damaged_mbox(data: bytes) -> bool:
     """Tell whether these bytes are an mbox whose start was cut off or overwritten."""
     opening = with_lf_line_ends(data[:PEEK])
     head = head_of(opening)
-    headers = first_values(split_headers(head, 0, len(head)))
+    headers = split_headers(head, 0, len(head)).first_values()
     start, wanted = 0, 1
     if b"from" in headers and not header_start(opening):
         wanted = _SEPARATORS_AFTER_A_MESSAGE
