@@ -89,7 +89,7 @@ def padding(index):
         return
     padded = [raw.replace(b"\n\n", b"\n\n" + pad + b"\n", 1) for raw, pad in zip(spam, itertools.cycle(pads))]
     for what, raws in (("as sent", spam), ("padded", padded)):
-        scores = scorer.score(DEFAULT_MODEL.documents([DEFAULT_MODEL.tokenize(Message(raw)) for raw in raws]))
+        scores = scorer.score(DEFAULT_MODEL.documents(DEFAULT_MODEL.tokenize(list(map(Message, raws)))))
         outcome = Outcome.of(np.full(len(raws), SPAM), scores, Thresholds())
         missed = outcome.percent(SPAM, HAM)
         print(f"{name_of(index):14}{what:22}caught {outcome.spam_caught:.1f}%  called ham {missed:.1f}%")

@@ -49,7 +49,7 @@ def delivered(raw, account, letters):
         kept = [header for header in kept if header[0] != b"to"] + [(b"to", head.split()[1].encode())]
     text = f"{message.subject}\n\n{message.plain_text()}".lower().translate(letters)
     tail = f"Content-Type: text/plain; charset=utf-8\nSubject: {text}".encode(errors="replace")
-    return DEFAULT_MODEL.tokenize(Message(head.encode() + b"".join(b"%s: %s\n" % header for header in kept) + tail))
+    return DEFAULT_MODEL.tokenize([Message(b"".join([head.encode(), *(b"%s: %s\n" % one for one in kept), tail]))])[0]
 
 
 def second_account(index):

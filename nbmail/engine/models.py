@@ -56,7 +56,7 @@ class Model(ABC):
         return to_documents(messages, self.columns, self.distinct)
 
     @abstractmethod
-    def tokenize(self, message: Message) -> Tokenized: ...
+    def tokenize(self, messages: Sequence[Message]) -> list[Tokenized]: ...
 
     @abstractmethod
     def weigh(self, evidence: Evidence) -> Floats:
@@ -112,8 +112,8 @@ class ByField(Model):
     WITHOUT_HEADERS = 1.5
     """Mail with no delivery headers has about two thirds of the evidence, so what it has counts more."""
 
-    def tokenize(self, message: Message) -> Tokenized:
-        return tokenizer.tokenize(message)
+    def tokenize(self, messages: Sequence[Message]) -> list[Tokenized]:
+        return tokenizer.tokenize(messages)
 
     def weigh(self, evidence: Evidence) -> Floats:
         pairs = evidence.messages[HAM] * evidence.messages[SPAM]
@@ -157,7 +157,10 @@ class _Textbook(Model):
     """Added to the number of words, so that a few cannot make a strong score."""
     MOST_CHARACTERS = 60_000
 
-    def tokenize(self, message: Message) -> Tokenized:
+    def tokenize(self, messages: Sequence[Message]) -> list[Tokenized]:
+        return list(map(self._tokenize_one, messages))
+
+    def _tokenize_one(self, message: Message) -> Tokenized:
         text = undisguise(f"{message.subject}\n{message.scored_text}")[: self.MOST_CHARACTERS]
         words = " ".join(textbook.words(text)).encode(errors="replace")
         return Tokenized(Heading.TEXTBOOK + words, b"", tokenizer.message_kind(message, text), message.sender)

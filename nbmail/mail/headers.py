@@ -1,11 +1,12 @@
 """Find and split a header block. Nothing is decoded here."""
 
-import functools
 import itertools
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
+
+from nbmail.mail.memo import remembered
 
 Header = tuple[bytes, bytes]
 """A lower-case name and its value, which keeps its folding."""
@@ -35,7 +36,7 @@ _PARAMETER = re.compile(
     rb"""(?:;\s*+|(?<!\s)\s++)([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
 )
 
-_in_lower_case = functools.lru_cache(maxsize=4096)(bytes.lower)
+_in_lower_case = remembered(bytes.lower)
 """Makes all messages share one object for each name, which then stays in the processor's cache."""
 
 

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Container
 from dataclasses import dataclass
+from typing import NamedTuple
 
 MOST_TAGS = 20_000
 """Building a tree is quadratic in its depth, which only the number of tags bounds."""
@@ -12,17 +12,13 @@ MOST_TAGS_OF_A_MESSAGE = 60_000
 MOST_ATTRIBUTES, MOST_ATTRIBUTES_OF_A_TAG = 50_000, 1000
 """The parser compares each attribute with those before it."""
 RENAMED = "x-"
-"""The prefix that `prepared` gives to a tag's name."""
+"""The prefix that `html_tags.prepared` gives to a tag's name."""
 
 _TOO_SHORT_TO_CHECK = 100_000  # an attribute takes two characters, so such a page is within MOST_ATTRIBUTES
 _MOST_REPEATED = 5_000_000  # characters; a page's length times its tags bounds what the parser can repeat
 _TAGS_FOR_A_PAGE = 20  # what it costs to start on one
 _ATTRIBUTE = re.compile(r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""", re.ASCII)
 _START_TAG = re.compile(rf"<[a-zA-Z][^\s/>]*+((?:{_ATTRIBUTE.pattern})*+)", re.ASCII)
-_TAG_START = re.compile(rb"(<[/a-zA-Z][a-zA-Z0-9]*+)")
-_FORMATTING = frozenset(b"a b i s u big code em font nobr small strike strong tt".split())
-_LONGEST_NAME, _SLASH = 16, ord("/")
-_ROOTS, _MOST_ROOTS = (b"<html", b"<body"), 4
 
 
 @dataclass(slots=True)
@@ -48,6 +44,12 @@ class HtmlBudget:
         self.has_cut |= len(allowed) < len(html)
         return allowed
 
+    def take_repeats(self, characters: int) -> bool:
+        """Let the parser repeat this many characters, if the budget lasts."""
+        if is_allowed := characters <= self.repeated_characters:
+            self.repeated_characters -= characters
+        return is_allowed
+
     def _take_tags(self, html: str) -> str:
         count, most = html.count("<"), min(self.tags, math.isqrt(self.squared_tags))
         if count > most:
@@ -68,30 +70,8 @@ class HtmlBudget:
         return html
 
 
-def prepared(html: str, budget: HtmlBudget, on_new_lines: Container[bytes] = ()) -> tuple[bytes, list[str]]:
-    """Return the page ready to parse, and its distinct tag names.
+class Page(NamedTuple):
+    """Some HTML, and the budget of its message."""
 
-    A tag whose start is in `on_new_lines`, such as b"<p" or b"</p", gets a newline before it.
-
-    The parser repeats unclosed formatting tags in each later block, and a second body's attributes on the first. In a
-    large page those tags are renamed, so that they become plain elements.
-    """
-    pieces = _TAG_START.split(html.encode(errors="ignore"))
-    starts = pieces[1::2]
-    written = {start: b"\n" + start if start.lower() in on_new_lines else start for start in dict.fromkeys(starts)}
-    names = [start[1 : 1 + _LONGEST_NAME].decode() for start in written if start[1] != _SLASH]
-    if len(html) * len(starts) <= budget.repeated_characters:
-        budget.repeated_characters -= len(html) * len(starts)
-    else:
-        written |= {start: _renamed(start) for start in written if start.lstrip(b"</").lower() in _FORMATTING}
-        roots = {start for start in written if start.lower() in _ROOTS}
-        if sum(map(starts.count, roots)) > _MOST_ROOTS:
-            for place in [place for place, start in enumerate(starts) if start in roots][_MOST_ROOTS:]:
-                starts[place] = _renamed(starts[place])
-    pieces[1::2] = map(written.get, starts, starts)
-    return b"".join(pieces), names
-
-
-def _renamed(start: bytes) -> bytes:
-    name = start.lstrip(b"</")
-    return start.removesuffix(name) + RENAMED.encode() + name
+    html: str
+    budget: HtmlBudget

@@ -1,11 +1,10 @@
 """Parse a page, and look elements up in it."""
 
 import threading
-from collections.abc import Container
 
 from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser, LexborNode
 
-from nbmail.mail.html_limits import HtmlBudget, prepared
+from nbmail.mail.html_tags import Prepared
 
 _NEVER_SHOWN = frozenset("script style title template iframe noembed noframes".split())
 
@@ -19,17 +18,16 @@ _ENGINE = _QueryEngine()
 
 
 class HtmlTree:
-    """A page without the elements that are never shown. The arguments are those of `prepared`."""
+    """A page without the elements that are never shown."""
 
-    def __init__(self, html: str, budget: HtmlBudget, on_new_lines: Container[bytes] = ()) -> None:
-        source, self.tags = prepared(html, budget, on_new_lines)
+    def __init__(self, page: Prepared) -> None:
         # Each search walks the whole tree, so none is made for a tag that the source lacks.
-        in_lower_case = set(" ".join(self.tags).lower().split())
-        parser = LexborHTMLParser(source)
-        sheets = parser.tags("style") if "style" in in_lower_case else []
+        self.tags = set(map(str.lower, page.tags))
+        parser = LexborHTMLParser(page.source)
+        sheets = parser.tags("style") if "style" in self.tags else []
         self.sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in sheets]
         """The text of each style sheet, with the media that it is for."""
-        parser.strip_tags(list(_NEVER_SHOWN & in_lower_case))
+        parser.strip_tags(list(_NEVER_SHOWN & self.tags))
         self.root, self.body = parser.root, parser.body
 
     def elements(self, query: str) -> list[LexborNode]:

@@ -1,12 +1,12 @@
 """Work out a message's id. It is a digest of the body and headers, and is the same in every mail format."""
 
-import functools
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
 
 from nbmail.mail.headers import Headers
 from nbmail.mail.large_data import blocks_in, joined
+from nbmail.mail.memo import remembered
 
 SCHEME = 1
 """The version of the ids. A change needs a new index version, and a migration that makes the labels' ids again."""
@@ -33,7 +33,7 @@ def is_added_by_client(name: bytes) -> bool:
     return _ADDED_BY_CLIENTS.fullmatch(name) is not None
 
 
-@functools.lru_cache(maxsize=4096)
+@remembered
 def is_own_header(name: bytes) -> bool:
     return not is_added_by_client(name)
 

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from nbmail.mail import eudora, identity, restoring, uuencoded
@@ -21,8 +21,8 @@ from nbmail.mail.headers import (
     headers_in_groups,
     unfolded,
 )
-from nbmail.mail.html import VisibleText, read_visible_text
-from nbmail.mail.html_limits import HtmlBudget
+from nbmail.mail.html import VisibleText, read_visible_text, read_visible_texts
+from nbmail.mail.html_limits import HtmlBudget, Page
 from nbmail.mail.mime import OPENED, Tree
 from nbmail.mail.opening import broken_off_headers, read_opening
 from nbmail.mail.parts import Part, Use
@@ -66,8 +66,8 @@ class Message:
         Without `repairs`, broken-off headers and Eudora's tags are only text, as they are to other mail clients.
         """
         self.original = raw
-        self.raw, head = identified, strict = read_opening(raw, STRICT)
-        self.headers = own = head.headers.where(identity.is_own_header)
+        self.raw, head = self._strict_opening = read_opening(raw, STRICT)
+        self.headers = self._identifying_headers = own = head.headers.where(identity.is_own_header)
         may_lack_headers = head.has_stray_lines or not own.names
         if may_lack_headers and has_wide_gap(identity.unix_line_ends(raw[: 2 * MOST_HEAD_BYTES])):
             self.raw, head = read_opening(raw, LENIENT)
@@ -90,17 +90,43 @@ class Message:
         tree.walk(self.raw, body_headers, body_start, len(self.raw))
         tree.show_rtf_bodies()
         self.parts, self.containers, self.is_past_limits = tree.parts, tree.containers, tree.is_past_limits
+        self.charset = tree.charset
         self._structural_problem = tree.problem or (None if head.headers.names or later else Problem(Fault.NO_HEADERS))
 
-        if self.containers and any(part.is_restored for part in self.parts):
-            identified = restoring.as_stored(identified, self.parts)
-        self.body_digest = body_digest or identity.body_digest(identified, strict.body_start)
-        all_own = _all_own_headers(identified, strict.body_start) if strict.is_cut else [own]
-        self.id = identity.message_id(all_own, self.body_digest)
-        self.charset = tree.charset
-        self.subject = self.header(b"subject")
-        author = unfolded(self.first_value(b"from")) or unfolded(self.first_value(b"sender"))
-        self.sender_name, self.sender = parse_sender(author, self.charset)
+        if body_digest:
+            self.body_digest = body_digest
+
+    @cached_property
+    def body_digest(self) -> bytes:
+        return identity.body_digest(self._as_identified(), self._strict_opening[1].body_start)
+
+    @cached_property
+    def id(self) -> bytes:
+        head = self._strict_opening[1]
+        own = _all_own_headers(self._as_identified(), head.body_start) if head.is_cut else [self._identifying_headers]
+        return identity.message_id(own, self.body_digest)
+
+    def _as_identified(self) -> bytes:
+        raw = self._strict_opening[0]
+        is_restored = self.containers and any(part.is_restored for part in self.parts)
+        return restoring.as_stored(raw, self.parts) if is_restored else raw
+
+    @cached_property
+    def subject(self) -> str:
+        return self.header(b"subject")
+
+    @cached_property
+    def author(self) -> tuple[str, str]:
+        """The sender's name and address."""
+        return parse_sender(unfolded(self.first_value(b"from")) or unfolded(self.first_value(b"sender")), self.charset)
+
+    @property
+    def sender_name(self) -> str:
+        return self.author[0]
+
+    @property
+    def sender(self) -> str:
+        return self.author[1]
 
     @cached_property
     def problem(self) -> Problem | None:
@@ -218,20 +244,13 @@ class Message:
         return "".join(f"{name}: {value}\n" for name, value in values if value)
 
     @cached_property
+    def scored_passages(self) -> list[Passage]:
+        return self.passages()
+
+    @cached_property
     def content(self) -> tuple[str, VisibleText]:
         """The source text of the shown parts, and what a reader sees of them."""
-        passages, budget = self.passages(), HtmlBudget()
-        pages = [
-            read_visible_text(one.text, budget) if one.is_html else VisibleText(one.text, [], False) for one in passages
-        ]
-        if len(pages) == 1:
-            return passages[0].text, pages[0]
-        seen = VisibleText(
-            "\n".join(page.text for page in pages),
-            [tag for page in pages for tag in page.tags],
-            any(page.hides_text for page in pages),
-        )
-        return "\n".join(passage.text for passage in passages), seen
+        return _contents([self])[0]
 
     @property
     def scored_text(self) -> str:
@@ -266,6 +285,7 @@ class Message:
     def give_up_on_body(self) -> None:
         """Mark the body as unreadable, and treat it as empty from now on."""
         self.problem = Problem(Fault.UNREADABLE_BODY)
+        self.scored_passages = []
         self.content, self._is_repaired = ("", VisibleText("", [], False)), False
 
     def skeleton(self) -> bytes:
@@ -299,6 +319,34 @@ class Message:
                     kept.append(b"end\n")
                 position = part.end
         return b"".join([*kept, raw[position:]])
+
+
+def read_contents(messages: Sequence[Message]) -> None:
+    """Work out the `content` of many messages at once, which is quicker."""
+    unread = [message for message in messages if "content" not in vars(message)]
+    for message, content in zip(unread, _contents(unread), strict=True):
+        message.content = content
+
+
+def _contents(messages: Sequence[Message]) -> list[tuple[str, VisibleText]]:
+    pages: list[Page] = []
+    for message in messages:
+        if sources := [passage.text for passage in message.scored_passages if passage.is_html]:
+            pages += map(Page, sources, itertools.repeat(HtmlBudget()))
+    visible = iter(list(read_visible_texts(pages)) if pages else ())
+    return [_content_of(message.scored_passages, visible) for message in messages]
+
+
+def _content_of(passages: list[Passage], visible: Iterator[VisibleText]) -> tuple[str, VisibleText]:
+    pages = [next(visible) if one.is_html else VisibleText(one.text, [], False) for one in passages]
+    if len(pages) == 1:
+        return passages[0].text, pages[0]
+    seen = VisibleText(
+        "\n".join(page.text for page in pages),
+        [tag for page in pages for tag in page.tags],
+        any(page.hides_text for page in pages),
+    )
+    return "\n".join(passage.text for passage in passages), seen
 
 
 def _all_own_headers(raw: bytes, end: int) -> Iterator[Headers]:

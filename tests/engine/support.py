@@ -12,7 +12,7 @@ each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
 
 def documents(raws, model=DEFAULT_MODEL):
-    return model.documents([model.tokenize(Message(raw)) for raw in raws])
+    return model.documents(model.tokenize(list(map(Message, raws))))
 
 
 def trained(spam, ham, model=DEFAULT_MODEL, **answers):
@@ -28,7 +28,7 @@ def explained(scorer, raw, lesson=UNLABELLED, is_regular=False):
     found = scorer.score(documents([raw], scorer.model), np.array([lesson])).sparing(np.array([is_regular]))
     ((verdict,), (reason,)) = decide(found.log_odds, found.leanings, Thresholds())
     judgement = Judgement(NAMES[verdict], Reason(reason), None, float(found.log_odds[0]))
-    return explain(scorer, scorer.model.tokenize(Message(raw)), lesson, judgement)
+    return explain(scorer, scorer.model.tokenize([Message(raw)])[0], lesson, judgement)
 
 
 def verdicts(scorer, raws):

@@ -56,7 +56,7 @@ def test_disguised_letters_change_nothing(scorer, disguised):
 
 
 def test_real_cyrillic_is_not_mistaken_for_a_disguise():
-    names = token_names([DEFAULT_MODEL.tokenize(Message(message(body="оса и роса")))])
+    names = token_names(DEFAULT_MODEL.tokenize([Message(message(body="оса и роса"))]))
     assert {Token("", ("оса", "и")), Token("", ("и", "роса"))} <= set(names.values())
 
 
@@ -156,7 +156,7 @@ def test_a_heap_of_combining_marks_is_dropped():
 
 
 def body_words(body):
-    names = token_names([DEFAULT_MODEL.tokenize(Message(message(body=body)))])
+    names = token_names(DEFAULT_MODEL.tokenize([Message(message(body=body))]))
     return {token.words[0] for token in names.values() if not token.prefix and len(token.words) == 1}
 
 

@@ -80,7 +80,7 @@ def test_misuse_is_named():
 def test_the_apps_weights_are_the_textbooks_log_odds_but_for_a_constant(name, textbook):
     model = MODELS[name]
     messages = [Message(raw) for raw in many("ham", 12) + many("spam", 8) + many("spam", 3, 50) + many("ham", 3, 50)]
-    documents, labels = model.documents([model.tokenize(one) for one in messages]), np.repeat([0, 1], [12, 8])
+    documents, labels = model.documents(model.tokenize(messages)), np.repeat([0, 1], [12, 8])
     extractor = FeatureExtractor(model, Scorer.trained(model, documents.take(np.arange(20)), labels).extractor.counts)
     new = documents.take(np.arange(20, 26))
     ours = new.column_sums(model.weigh(extractor.evidence(new, np.full(6, -1))[0]))[:, 0]

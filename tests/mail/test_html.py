@@ -8,7 +8,8 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser
 
 from nbmail.mail.html import read_visible_text
-from nbmail.mail.html_limits import HtmlBudget, prepared
+from nbmail.mail.html_limits import HtmlBudget, Page
+from nbmail.mail.html_tags import prepared
 from nbmail.mail.styles.selectors import read_selectors
 from nbmail.mail.styles.sheets import Reach, rules_in
 from nbmail.mail.styles.syntax import split_at_braces
@@ -96,6 +97,8 @@ def test_ordinary_styling_hides_nothing(shown):
         ("div:not(a,b), p {display:none}", "", False),
         # A browser ignores a rule with any invalid selector, and a declaration with an invalid value.
         *((f".a, {invalid} {{display:none}}", "", True) for invalid in ("", ".1", "#1", ":odd", "!", "b >", "[a=1]")),
+        *((f".a, b:{odd} {{display:none}}", "", True) for odd in ("not(!)", "not()", "not(a,)", "nth-child(x)")),
+        *((f".a, b:{valid} {{display:none}}", "", False) for valid in ("not(.c)", "not([d])", "nth-child(2n+1)")),
         *((f"{invalid} {{display:none}}", "", True) for invalid in ("*p", "p*", "[class=a]p")),
         ("p {.a, {display:none}}", "", True),
         (".a, u + #b a:hover, *[c^='d'] > i::after {display:none}", "", False),
@@ -179,9 +182,20 @@ def test_only_blocks_part_words():
     assert read_visible_text("V<b></b>ia<!-- -->gra<p>now</p>here").text.split() == ["Viagra", "now", "here"]
 
 
+def test_pages_that_are_prepared_together_stay_apart():
+    pages = ["a<P>b</p><pre><", "", "p>é<blockquote><blockquoted></blockquote <1 <", "<b>" * 2000 + "</B><p>"]
+    found = prepared([Page(html, HtmlBudget()) for html in pages], {b"<p", b"</p", b"<blockquote"})
+    assert [(page.source.decode(), page.tags) for page in found] == [
+        ("a\n<P>b\n</p><pre><", ["P", "pre"]),
+        ("", []),
+        ("p>é\n<blockquote><blockquoted></blockquote <1 <", ["blockquote", "blockquoted"]),
+        ("<x-b>" * 2000 + "</x-B>\n<p>", ["b", "p"]),
+    ]
+
+
 def test_unclosed_formatting_is_not_copied_into_every_block():
     html = "<p>" + "".join(f"<b id={number}>" for number in range(1000)) + "<p>word" * 1000
-    assert len(LexborHTMLParser(prepared(html, HtmlBudget())[0]).css("*")) < 2100
+    assert len(LexborHTMLParser(prepared([Page(html, HtmlBudget())])[0].source).css("*")) < 2100
 
 
 def test_a_large_page_still_hides_its_white_text():
@@ -191,7 +205,7 @@ def test_a_large_page_still_hides_its_white_text():
 
 def test_repeated_body_tags_do_not_pile_up_attributes():
     html = "".join(f"<body a{number} b{number}>" for number in range(2000))
-    assert len(LexborHTMLParser(prepared(html, HtmlBudget())[0]).body.attributes) < 10
+    assert len(LexborHTMLParser(prepared([Page(html, HtmlBudget())])[0].source).body.attributes) < 10
 
 
 def test_a_page_ends_where_it_has_too_many_attributes():

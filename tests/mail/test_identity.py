@@ -28,7 +28,7 @@ SAME = {
 
 
 def tokens(model, parsed):
-    documents = model.documents([model.tokenize(parsed)])
+    documents = model.documents(model.tokenize([parsed]))
     return np.concatenate([documents.ids, documents.sizes[0], documents.kinds, documents.senders]).tolist()
 
 

@@ -209,7 +209,7 @@ def test_months_and_zones_may_be_in_other_languages(date, day):
 )
 def test_a_sender_cannot_hide_text_from_scoring_behind_a_repair(start):
     raw = b"Received: from a.example.net by mx.example.org\n" + mail(start + b"Buy cheap pills.")
-    assert "cheap pills" in repr(DEFAULT_MODEL.tokenize(Message(raw)))
+    assert "cheap pills" in repr(DEFAULT_MODEL.tokenize([Message(raw)]))
     assert_skeleton_reads_the_same(raw)
 
 

@@ -54,7 +54,7 @@ def names(entity):
 def assert_skeleton_reads_the_same(raw):
     whole = Message(raw)
     kept = Message(whole.skeleton(), whole.body_digest)
-    assert (kept.id, DEFAULT_MODEL.tokenize(kept)) == (whole.id, DEFAULT_MODEL.tokenize(whole))
+    assert (kept.id, DEFAULT_MODEL.tokenize([kept])) == (whole.id, DEFAULT_MODEL.tokenize([whole]))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import functools
 import itertools
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from nbmail.engine.tokens.fields import (
     CAPITAL,
@@ -19,7 +19,8 @@ from nbmail.engine.tokens.fields import (
 )
 from nbmail.engine.tokens.kinds import kind_of
 from nbmail.engine.tokens.words import prose, undisguise
-from nbmail.mail.headers import unfolded
+from nbmail.mail.headers import Header, unfolded
+from nbmail.mail.memo import remembered
 from nbmail.mail.message import Message
 from nbmail.mail.standing import Standing, sender_site, standing_of
 
@@ -30,7 +31,9 @@ _MOST_HOPS = 8
 _PASSAGE_CHARACTERS = 1500
 
 _SIGNER_HEADINGS = {Standing.UNPROVEN: Heading.UNPROVEN_SIGNER, Standing.REPLY: Heading.SIGNER_OF_REPLY}
-_READ_HEADERS = {*HEADER_WORDS, *HEADER_SHAPES, b"received", b"authentication-results"}
+_READ_HEADERS = {*HEADER_WORDS, *HEADER_SHAPES, b"authentication-results"}
+_ROUTE_HEADERS = {b"received", b"delivered-to"}
+_LONGEST_RECURRING = 200
 _FILTERS_HEADER = re.compile(
     rb"spam|virus|junk|scan|score|status|level|check|filter|phish|amavis|barracuda|forefront|policy|greylist"
     rb"|razor|pyzor|dcc|analysis|brightmail|proofpoint|mimecast|ironport|-scl|-asg-"
@@ -69,34 +72,64 @@ _ADDRESS_WORDS, _ROUTE_WORDS = (
 )
 
 
-def tokenize(message: Message) -> Tokenized:
-    subject, text = undisguise(message.subject[:200]), _thinned(_unquoted(undisguise(message.scored_text)))
-    standing, was_delivered = standing_of(message, text), message.was_delivered
-    address, opening = message.sender.encode(), b"\n" + text[:2000].encode(errors="replace")
-    lines = [
-        Heading.LIST + (message.discussion_list or (b"none" if was_delivered else b"undelivered")),
-        _signer_line(message, standing),
-        Heading.FROM + address,
-        Heading.FROM + _header_words(address.rpartition(b"@")[2]),
-        Heading.SUBJECT_SHAPE + subject.encode().translate(_WORD_SHAPES),
-        Heading.WORD_SHAPES + opening[:1200].translate(_WORD_SHAPES),
-        Heading.LINE_SHAPES + b"".join(_LINE_START.findall(opening)).translate(_LINE_SHAPES),
-        *_structure_lines(message),
-        *(_delivery_lines(message) if was_delivered else ()),
+def tokenize(messages: Sequence[Message]) -> list[Tokenized]:
+    """Tokenize messages. Each step runs over all of them, which keeps its code in the processor's cache."""
+    subjects = [undisguise(message.subject[:200]) for message in messages]
+    texts = [undisguise(message.scored_text) for message in messages]
+    texts = [_thinned(_unquoted(text)) for text in texts]
+    hosts = [message.link_hosts for message in messages]
+    standings = list(map(standing_of, messages, texts))
+    delivered = [message for message in messages if message.was_delivered]
+    delivery_lines = zip(list(map(_header_lines, delivered)), list(map(_route_lines, delivered)), strict=True)
+    lines = zip(
+        list(map(_origin_lines, messages, standings)),
+        list(map(_layout_lines, subjects, texts)),
+        list(map(_structure_lines, messages, hosts)),
+        [b"".join(next(delivery_lines)) if message.was_delivered else b"" for message in messages],
+        strict=True,
+    )
+    written = list(map(_prose_lines, messages, subjects, texts))
+    kinds = [
+        kind_of(subject + text, message.was_delivered, standing)
+        for message, subject, text, standing in zip(messages, subjects, texts, standings, strict=True)
     ]
-    name = undisguise(message.sender_name[:100])
-    written = b"".join([Heading.FROM, prose(name), Heading.SUBJECT, prose(subject), Heading.BODY, prose(text)])
-    return Tokenized(b"".join(lines), written, kind_of(subject + text, was_delivered, standing), message.sender)
+    return list(map(Tokenized, map(b"".join, lines), written, kinds, [message.sender for message in messages]))
 
 
 def message_kind(message: Message, text: str) -> int:
     return kind_of(_unquoted(text), message.was_delivered)
 
 
-def _signer_line(message: Message, standing: Standing) -> bytes:
-    """Name the company or address behind a message. A forged one gets another token than the real one."""
-    name = sender_site(message) if standing.is_company else message.sender
-    return _SIGNER_HEADINGS.get(standing, Heading.SIGNER) + b"".join(name.encode().split())
+def _origin_lines(message: Message, standing: Standing) -> bytes:
+    """Name a message's list, signer and sender. A forged signer gets another token than the real one."""
+    signer = sender_site(message) if standing.is_company else message.sender
+    lines = [
+        Heading.LIST + (message.discussion_list or (b"none" if message.was_delivered else b"undelivered")),
+        _SIGNER_HEADINGS.get(standing, Heading.SIGNER) + b"".join(signer.encode().split()),
+        _sender_lines(message.sender),
+    ]
+    return b"".join(lines)
+
+
+@remembered
+def _sender_lines(sender: str) -> bytes:
+    address = sender.encode()
+    return Heading.FROM + address + Heading.FROM + _header_words(address.rpartition(b"@")[2])
+
+
+def _layout_lines(subject: str, text: str) -> bytes:
+    opening = b"\n" + text[:2000].encode(errors="replace")
+    lines = [
+        Heading.SUBJECT_SHAPE + subject.encode().translate(_WORD_SHAPES),
+        Heading.WORD_SHAPES + opening[:1200].translate(_WORD_SHAPES),
+        Heading.LINE_SHAPES + b"".join(_LINE_START.findall(opening)).translate(_LINE_SHAPES),
+    ]
+    return b"".join(lines)
+
+
+def _prose_lines(message: Message, subject: str, text: str) -> bytes:
+    name = undisguise(message.sender_name[:100])
+    return b"".join([Heading.FROM, prose(name), Heading.SUBJECT, prose(subject), Heading.BODY, prose(text)])
 
 
 def _unquoted(text: str) -> str:
@@ -104,34 +137,51 @@ def _unquoted(text: str) -> str:
     return (_QUOTED_FROM.sub("From ", text) if ">From" in text else text).strip()
 
 
-def _delivery_lines(message: Message) -> list[bytes]:
-    lines, hops, mailbox = [], [], b""
-    for name, value in message.headers.named(_READ_HEADERS, _MOST_HEADERS):
+def _header_lines(message: Message) -> bytes:
+    headers = message.headers.named(_READ_HEADERS, _MOST_HEADERS)
+    lines = [_lines_of_recurring(one) if len(one[1]) <= _LONGEST_RECURRING else _lines_of(one) for one in headers]
+    names = itertools.filterfalse(_is_added_by_filter, message.headers.names[:_MOST_HEADERS])
+    return b"".join([*lines, Heading.HEADER_ORDER, b" ".join(names)])
+
+
+def _lines_of(header: Header) -> bytes:
+    (name, value), lines = header, b""
+    value = unfolded(value)[:2000]
+    if name in HEADER_SHAPES:
+        lines = HEADER_SHAPES[name] + value[:60].translate(_WHOLE_SHAPE)
+    if name in HEADER_WORDS:
+        return lines + HEADER_WORDS[name] + _header_words(value)
+    if name == b"message-id":  # the exact lengths of its parts tell the program that made it
+        return lines + Heading.ID_SHAPE + value[:60].partition(b"@")[0].translate(_EXACT_SHAPE)
+    if name == b"authentication-results":
+        return Heading.CHECKS + b" ".join(_AUTHENTICATION.findall(value))
+    return lines
+
+
+_lines_of_recurring = remembered(_lines_of)
+
+
+def _route_lines(message: Message) -> bytes:
+    hops, mailbox = [], b""
+    for name, value in message.headers.named(_ROUTE_HEADERS, _MOST_HEADERS):
         if name == b"received":
             hops.append(value)
-            continue
-        if name in HEADER_SHAPES:
-            opening = unfolded(value)[:60]
-            lines.append(HEADER_SHAPES[name] + opening.translate(_WHOLE_SHAPE))
-            if name == b"message-id":  # the exact lengths of its parts tell the program that made it
-                lines.append(Heading.ID_SHAPE + opening.partition(b"@")[0].translate(_EXACT_SHAPE))
-        if name in HEADER_WORDS:
-            lines.append(HEADER_WORDS[name] + _header_words(value if len(value) <= 2000 else unfolded(value)[:2000]))
-            if name == b"delivered-to" and not mailbox:
-                mailbox = value[:_MOST_HEADER_BYTES]
-        elif name == b"authentication-results":
-            lines.append(Heading.CHECKS + b" ".join(_AUTHENTICATION.findall(unfolded(value)[:2000])))
-    names: Iterator[bytes] = itertools.filterfalse(_is_added_by_filter, message.headers.names[:_MOST_HEADERS])
-    route = b"\n".join([unfolded(hop.rpartition(b";")[0] or hop)[:_MOST_HEADER_BYTES] for hop in hops[-_MOST_HOPS:]])
+        elif not mailbox:
+            mailbox = value[:_MOST_HEADER_BYTES]
+    route = b"\n".join([_on_one_line(hop.rpartition(b";")[0] or hop) for hop in hops[-_MOST_HOPS:]])
     receiver = _RECEIVER.search(hops[0], 0, 2000) if hops else None
-    return [
-        *lines,
+    lines = [
         _account_line(mailbox, receiver[1] if receiver else b""),
         # Names and addresses part at their dots, so the pairs are parent domains and networks.
         Heading.ROUTE + route.translate(_ROUTE_WORDS),
         Heading.ROUTE_SHAPE + route.translate(_LINE_SHAPES),
-        Heading.HEADER_ORDER + b" ".join(names),
     ]
+    return b"".join(lines)
+
+
+def _on_one_line(hop: bytes) -> bytes:
+    """Unfold a hop and cut it. Runs of white space give the same tokens as one space, so a short hop may keep them."""
+    return hop.strip().replace(b"\n", b" ") if len(hop) <= _MOST_HEADER_BYTES else unfolded(hop)[:_MOST_HEADER_BYTES]
 
 
 @functools.lru_cache(maxsize=4096)
@@ -142,12 +192,11 @@ def _account_line(mailbox: bytes, last_server: bytes) -> bytes:
     return Heading.ACCOUNT + b".".join(name.translate(_ADDRESS_WORDS).split())
 
 
-@functools.lru_cache(maxsize=4096)  # most of these headers recur
 def _header_words(value: bytes) -> bytes:
     return _with_parents(unfolded(value)[:_MOST_HEADER_BYTES].translate(_ADDRESS_WORDS))
 
 
-def _structure_lines(message: Message) -> list[bytes]:
+def _structure_lines(message: Message, link_hosts: list[str]) -> bytes:
     page = message.content[1]
     parts = message.containers[:10] + [b"hidden-text"] * page.hides_text
     for part in message.parts[:20]:
@@ -160,12 +209,13 @@ def _structure_lines(message: Message) -> list[bytes]:
         )
         if part.filename:
             parts.append(b"." + part.filename.rpartition(".")[2][:10].lower().encode())
-    hosts = " ".join(message.link_hosts[:20]).encode().translate(_ADDRESS_WORDS)
-    return [
+    hosts = " ".join(link_hosts[:20]).encode().translate(_ADDRESS_WORDS)
+    lines = [
         Heading.PARTS + b" ".join(parts).replace(b"\n", b""),
         Heading.LINKS + _with_parents(hosts),
         Heading.TAGS + " ".join(list(dict.fromkeys(page.tags))[:60]).lower().encode(),
     ]
+    return b"".join(lines)
 
 
 def _thinned(text: str) -> str:
@@ -179,7 +229,7 @@ def _thinned(text: str) -> str:
     return "\n".join(text[start : start + _PASSAGE_CHARACTERS] for start in starts)
 
 
-@functools.lru_cache(maxsize=4096)
+@remembered
 def _is_added_by_filter(name: bytes) -> bool:
     return _FILTERS_HEADER.search(name) is not None
 
@@ -187,8 +237,10 @@ def _is_added_by_filter(name: bytes) -> bool:
 def _with_parents(text: bytes) -> bytes:
     """Get a value's first words, and each host name's parent domains."""
     words = text.split()[:20]
-    for word in words.copy():
-        if b"." in word and (labels := word.split(b".")[-4:])[-1].isalpha():
-            while labels := labels[1:]:
-                words.append(b".".join(labels))
-    return b" ".join(words)
+    return b" ".join([*words, *map(_parents, words)])
+
+
+@remembered
+def _parents(word: bytes) -> bytes:
+    labels = word.split(b".")[-4:]
+    return b" ".join([b".".join(labels[start:]) for start in range(1, len(labels))]) if labels[-1].isalpha() else b""

@@ -16,6 +16,7 @@ from nbmail.library.ingest import worker
 from nbmail.library.library import Library
 from nbmail.library.model import stored_categories, training
 from nbmail.library.task import Task
+from nbmail.mail import memo
 
 _log = logging.getLogger(__name__)
 _PARSING_PACKAGES = "nbmail.mail.", "nbmail.engine.tokens."
@@ -99,6 +100,7 @@ def _empty_parsing_caches() -> None:
 
     A cache without a limit holds a table that is slow to make, and stays.
     """
+    memo.forget_all()
     for name, module in sys.modules.copy().items():
         for value in vars(module).copy().values() if name.startswith(_PARSING_PACKAGES) else ():
             if hasattr(value, "cache_parameters") and value.cache_parameters()["maxsize"]:

@@ -14,7 +14,7 @@ from nbmail.errors import failing_as
 from nbmail.mail.dates import separator_date
 from nbmail.mail.headers import head_of
 from nbmail.mail.list_names import list_name
-from nbmail.mail.message import MOST_BYTES, Message
+from nbmail.mail.message import MOST_BYTES, Message, read_contents
 from nbmail.mail.problems import Fault, Problem
 from nbmail.sources.found import Location, locate, reader_of_bytes
 from nbmail.store.attached_files import file_columns
@@ -25,6 +25,8 @@ from nbmail.store.labels import KeptMessage
 from nbmail.store.search_writer import texts_of, write_texts
 
 _MOST_SHARED, _LARGEST_SHARED = 50, 512 << 10
+_READING_STEPS = "body_digest id subject author authentication envelope scored_passages".split()
+"""Each of these is read of all the messages in turn, which keeps its code in the processor's cache."""
 
 _shared_messages: ContextVar[dict[bytes, Message] | None] = ContextVar("shared_messages", default=None)
 
@@ -79,26 +81,27 @@ class Raw(NamedTuple):
         return message
 
 
-def tokenize(model: Model, message: Message) -> Tokenized:
-    """Tokenize a message. If that fails, it is logged and gets no tokens, so it stays unsure and stops nothing."""
+def tokenize(model: Model, messages: Sequence[Message]) -> list[Tokenized]:
+    """Tokenize messages. One that fails is logged and gets no tokens, so it stays unsure and stops nothing."""
     try:
-        return model.tokenize(message)
+        for step in _READING_STEPS:
+            for message in messages:
+                getattr(message, step)
+        read_contents(messages)
+        return model.tokenize(messages)
     except Exception:
-        logging.getLogger(__name__).exception("Cannot tokenize message %s", message.id.hex())
-        message.give_up_on_body()
-        return Tokenized.without_tokens(message.sender)
+        if len(messages) > 1:
+            return [tokenize(model, [message])[0] for message in messages]
+        logging.getLogger(__name__).exception("Cannot tokenize message %s", messages[0].id.hex())
+        messages[0].give_up_on_body()
+        return [Tokenized.without_tokens(messages[0].sender)]
 
 
 def documents_of(model: Model, messages: Sequence[Message], bodies: bool = True) -> Documents:
     """Tokenize and hash messages. Without `bodies`, those are given up on, and only the headers count."""
     for message in () if bodies else messages:
         message.give_up_on_body()
-    # Each step runs over all of them, which keeps its code in the processor's cache.
-    for step in ("authentication", "envelope", "content", "link_hosts"):
-        with contextlib.suppress(Exception):  # `tokenize` meets the same error, and logs it
-            for message in messages:
-                getattr(message, step)
-    return model.documents([tokenize(model, message) for message in messages])
+    return model.documents(tokenize(model, messages))
 
 
 def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = True) -> Parsed:
@@ -106,17 +109,26 @@ def parse(model_name: str, text_folder: Path, batch: list[Raw], bodies: bool = T
     messages = [raw.message() for raw in batch]
     documents = documents_of(MODELS[model_name], messages, bodies)
     texts = list(map(texts_of, messages))
-    summaries = list(map(_summary, messages, batch))
-    return Parsed(summaries, write_texts(text_folder, texts), documents)
+    return Parsed(_summaries(messages, batch), write_texts(text_folder, texts), documents)
 
 
-def _summary(message: Message, raw: Raw) -> SummaryRow:
-    date = separator_date(raw.separator) if (own := message.date) is None else own
-    size = max(raw.size, len(raw.data))
-    facts = message.id, message.subject, message.sender, message.sender_name, date, size
-    has_attachment, names, sizes = file_columns(message, size)
-    as_bulk_mail = list_name(message), bool(message.ways_to_unsubscribe)
-    return Summary(*facts, has_attachment, message.problem, message.envelope, *as_bulk_mail, names, sizes).as_row()
+def _summaries(messages: list[Message], batch: list[Raw]) -> list[SummaryRow]:
+    sizes = [max(raw.size, len(raw.data)) for raw in batch]
+    dates = list(map(_date_of, messages, batch))
+    problems = [message.problem for message in messages]
+    files = list(map(file_columns, messages, sizes))
+    as_bulk_mail = [(list_name(message), bool(message.ways_to_unsubscribe)) for message in messages]
+    rows = []
+    for message, date, size, problem, (has_attachment, *of_files), of_bulk_mail in zip(
+        messages, dates, sizes, problems, files, as_bulk_mail, strict=True
+    ):
+        facts = message.id, message.subject, message.sender, message.sender_name, date, size
+        rows.append(Summary(*facts, has_attachment, problem, message.envelope, *of_bulk_mail, *of_files).as_row())
+    return rows
+
+
+def _date_of(message: Message, raw: Raw) -> int | None:
+    return separator_date(raw.separator) if (own := message.date) is None else own
 
 
 def ids_and_tokens(model_name: str, batch: list[Raw]) -> tuple[list[bytes], Documents]:

@@ -81,7 +81,7 @@ def judge_messages(
 ) -> JudgedMessages:
     """Judge messages with the stored model, or with one that is loaded already. Categories are guessed by `guesser`."""
     model = trained.scorer.model if trained else library.model
-    tokenized = [batch_jobs.tokenize(model, message) for message in messages]
+    tokenized = batch_jobs.tokenize(model, messages)
     traits = Traits.of(messages, model.documents(tokenized))
     scorer, lessons = _scorer_and_lessons(library, model, traits, trained)
     judge = _judge(library, traits, scorer, lessons)

@@ -109,7 +109,7 @@ def train(library: Library, definitions: Definitions, task: Task, earlier: Guess
 
 
 def tokenize(messages: Sequence[Message]) -> tuple[CategoryInput, list[Tokenized]]:
-    tokenized, envelopes = [batch_jobs.tokenize(DEFAULT_MODEL, one) for one in messages], [m.envelope for m in messages]
+    tokenized, envelopes = batch_jobs.tokenize(DEFAULT_MODEL, messages), [message.envelope for message in messages]
     addressing = Addressing.of([one.recipients for one in envelopes], [one.list_id for one in envelopes])
     return CategoryInput(DEFAULT_MODEL.documents(tokenized), addressing), tokenized
 

@@ -149,7 +149,7 @@ def telling_words(library: Library, trained: Trained, most: int, task: Task) -> 
     with library.labels.unpacking():
         for kept in library.labels.kept_messages(ids):
             task.check()
-            found = token_names([batch_jobs.tokenize(model, kept.message())])
+            found = token_names(batch_jobs.tokenize(model, [kept.message()]))
             names.update((key, token) for key, token in found.items() if not token.prefix)
     seen = counts.table[:, counts.positions(np.array(list(names), np.uint32))] / LABEL_WEIGHT
     shares = (seen + 0.5) / (counts.totals.table[MESSAGES if model.distinct else TOKENS, :, None] / LABEL_WEIGHT + 1)

@@ -46,7 +46,7 @@ def candidates(tree: HtmlTree, cascade: Cascade) -> list[LexborNode]:
                 found.append(node)
             elif colour:
                 coloured[colour].append(node)
-    for node in tree.elements("[color]"):
+    for node in tree.elements("[color]") if "font" in tree.tags else ():
         if colour := _colour_in(node.attrs["color"]):
             coloured[colour].append(node)
     if tree.body and (colour := _colour_in(tree.body.attributes.get("text"))):

@@ -14,8 +14,11 @@ _TOKEN = re.compile(
 )
 _ATTRIBUTE_TEST = re.compile(rf"\[\s*+({_NAME})\s*+(?:(]$)|=\s*+(?:({STRING})|(?!\d)({_NAME}))\s*+]$)?", re.ASCII)
 _VALID_NAME = rf"(?!-?\d){_NAME}"
-_VALID_CONDITION = rf"""[.#]{_VALID_NAME} | \[{_VALID_NAME}(?:[~|^$*]?=(?:"[^"\n]*+"|'[^'\n]*+'|{_VALID_NAME}))?]
-    | :(?:link|visited|hover|active|focus|root|:?before|:?after|(?:first|last)-child|(?:not|nth-child)\))(?![\w-])"""
+_PLAIN_CONDITION = rf"""[.#]{_VALID_NAME} | \[{_VALID_NAME}(?:[~|^$*]?=(?:"[^"\n]*+"|'[^'\n]*+'|{_VALID_NAME}))?]
+    | :(?:link|visited|hover|active|focus|root|(?:first|last)-child)(?![\w-])"""
+_VALID_CONDITION = rf"""{_PLAIN_CONDITION} | ::?(?:before|after)(?![\w-])
+    | :not\((?:(?:{_VALID_NAME}|{_PLAIN_CONDITION})(?:,\s*+(?!\))|(?=\))))++\)
+    | :nth-child\((?:odd|even|\d++|-?\d*+n(?:[+-]\d++)?)\)"""
 _SURELY_VALID = re.compile(
     rf"(?: (?![\s>+~]|\Z) (?:\*|{_VALID_NAME})?+ (?:{_VALID_CONDITION})*+ (?:\s*+[>+~]\s*+(?!\Z)|\s++|\Z) )++",
     re.ASCII | re.VERBOSE,
@@ -99,20 +102,22 @@ def repeated(selectors: str) -> str:
 
 
 def _split_at_commas(text: str) -> list[list[str]]:
-    """List the tokens of each selector. Of anything in round brackets, only the last bracket is kept."""
+    """List the tokens of each selector. Round brackets are one token with all that they hold."""
     selectors: list[list[str]] = [[]]
-    depth = 0
+    depth, enclosed = 0, []
     for token in _TOKEN.findall(text.strip(WHITE_SPACE)):
-        if token == "(":
-            depth += 1
-        elif depth and token == ")":
-            depth -= 1
-        if depth:
-            continue
-        if token.strip() == ",":
+        if depth or token == "(":
+            enclosed.append(token)
+            depth += (token == "(") - (token == ")")
+            if not depth:
+                selectors[-1].append("".join(enclosed))
+                enclosed = []
+        elif token.strip() == ",":
             selectors.append([])
         else:
             selectors[-1].append(token)
+    if depth:
+        selectors[-1].append("(")
     return selectors
 
 
