@@ -7,8 +7,6 @@ from pathlib import Path
 import click
 
 from nbmail.cli.terminal import PATH, opened_library, progress, say, say_json, tell, tell_problems
-from nbmail.library.accounts import accounts
-from nbmail.library.browse import listing
 from nbmail.library.catalog import Place, load_catalog
 from nbmail.library.ingest import importer, ledger
 from nbmail.library.ingest.ledger import FileStatus, LedgerEntry, SourceState
@@ -49,6 +47,9 @@ def _print_report(report: importer.Report) -> None:
 @click.argument("paths", nargs=-1, required=True, type=PATH)
 def remove(paths: tuple[Path, ...]) -> None:
     """Take sources off the list. Their files and labels stay."""
+    from nbmail.library.accounts import accounts  # `add` needs neither, and start-up time counts
+    from nbmail.library.browse import listing
+
     with opened_library() as library, progress() as task:
         named = listing.named_sources(library, paths)
         if account := next(filter(None, (accounts.at_source(library, source) for source in named)), None):

@@ -1,11 +1,13 @@
 """Read and write dates."""
 
 import datetime
+import functools
 import re
 
 from nbmail.mail.date_names import MONTHS, DateFields
 
-_EPOCH = datetime.datetime(1970, 1, 1)
+_EPOCH = datetime.date(1970, 1, 1)
+_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _LONGEST_DATE = 200  # a real one is far shorter, even with a comment
 _LARGEST_OFFSET = 86400 - 1  # a day or more is garbage, and could leave the calendar
 _STANDARD = re.compile(
@@ -58,4 +60,12 @@ def separator_date(line: bytes) -> int | None:
 
 def iso_date(seconds: int | None) -> str | None:
     """Write seconds since 1970 in ISO 8601, in UTC."""
-    return None if seconds is None else f"{(_EPOCH + datetime.timedelta(0, seconds)).isoformat()}Z"
+    if seconds is None:
+        return None
+    day, second = divmod(seconds, 86400)
+    return f"{_iso_day(day)}T{_TWO_DIGITS[second // 3600]}:{_TWO_DIGITS[second // 60 % 60]}:{_TWO_DIGITS[second % 60]}Z"
+
+
+@functools.lru_cache(maxsize=4096)  # a listing writes a date for each message
+def _iso_day(day: int) -> str:
+    return (_EPOCH + datetime.timedelta(day)).isoformat()

@@ -5,6 +5,7 @@ import re
 from nbmail.mail import smime, uuencoded
 from nbmail.mail.headers import LENIENT, MOST_HEAD_BYTES, parameters, read_headers
 from nbmail.mail.identity import joined_with_unix_line_ends, unix_line_ends
+from nbmail.mail.memo import remembered
 from nbmail.mail.parts import RTF_TYPES, Part, Use, describe_part
 from nbmail.mail.problems import Fault, Problem
 
@@ -16,6 +17,7 @@ OPENED = b"nbmail has opened this\n"
 
 _MEDIA_TYPE = re.compile(rb"[\w.+-]{1,80}/[\w.+*-]{1,120}")
 _DELIMITER_BEFORE_HEADERS = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\ncontent-", re.I)
+_LONGEST_RECURRING = 60  # a longer Content-Type holds a boundary or a file's name
 _ANY_FILE = b"application/octet-stream"
 _FORWARDED = (b"message/rfc822", b"message/global", b"message/news")
 _TNEF = (b"application/ms-tnef", b"application/vnd.ms-tnef")
@@ -52,9 +54,7 @@ class Tree:
     ) -> None:
         """Add the part that has these headers and the body `raw[start:end]`, and all parts inside it."""
         content_type = headers.get(b"content-type", b"")
-        declared = _MEDIA_TYPE.search(content_type.partition(b";")[0])
-        media_type = declared[0].lower() if declared else b"text/plain"
-        options = parameters(content_type) if b"=" in content_type else {}
+        media_type, options = (_recurring_type if len(content_type) <= _LONGEST_RECURRING else _type_in)(content_type)
         sections = None
         if media_type.startswith(b"multipart/") and not (sections := _sections(raw, options, start, end)):
             self.problem, media_type = Problem(Fault.NO_BOUNDARY), b"text/plain"
@@ -188,6 +188,14 @@ class Tree:
         if is_cut:
             self.pass_limit(Fault.TOO_MANY_HEADERS, MOST_HEAD_BYTES >> 20)
         return headers.first_values(), body_start
+
+
+def _type_in(content_type: bytes) -> tuple[bytes, dict[bytes, bytes]]:
+    declared = _MEDIA_TYPE.search(content_type.partition(b";")[0])
+    return declared[0].lower() if declared else b"text/plain", parameters(content_type)
+
+
+_recurring_type = remembered(_type_in)
 
 
 def _enclosure_of(part: Part) -> Part | None:

@@ -52,6 +52,7 @@ class Part:
     headers: dict[bytes, bytes]
     media_type: bytes
     options: dict[bytes, bytes]
+    """The parameters of its headers. They are shared, and must not be changed."""
     charset: bytes
     encoding: bytes
     filename: str

@@ -21,13 +21,14 @@ _Item = tuple[CopyRow | FileEnd, Raw | None]
 """A row for the index, with the message's bytes if it has yet to be parsed."""
 
 _MESSAGES_PER_REPORT = 100
+_LARGE_FILE_BYTES = 50 << 20
 
 
 class Scan:
     """Turns a source's files into batches for the index. It skips the files that have not changed."""
 
     def __init__(self, source: Path, writer: SourceWriter, findings: Findings, task: Task, thorough: bool) -> None:
-        self._name, self._writer = source.name, writer
+        self._source, self._name, self._writer = source, source.name, writer
         self._findings, self._task, self._thorough = findings, task, thorough
         self._seen = 0
         self.digest = 0
@@ -79,7 +80,7 @@ class Scan:
                 previous, latest = latest, (count, location.offset + location.length, heads, dict(left_out))
                 self._seen += 1
                 if self._seen % _MESSAGES_PER_REPORT == 0:
-                    self._report(file, location.offset if count > 1 else None)
+                    self._report(file, count, location.offset)
         except Omission as omission:
             self._writer.lose(file.path)
             if not is_gone(file.stored):  # otherwise it has moved, and is found again by this pass or the next
@@ -93,9 +94,12 @@ class Scan:
     def _count_left_out(self, counts: dict[str, int]) -> None:
         self._findings.left_out.update({LeftOut(code): count for code, count in counts.items()})
 
-    def _report(self, file: MailFile, offset: int | None) -> None:
-        text = reading_sentence(self._name, self._seen)
-        self._task.report(text, *(() if offset is None else (offset, max(file.size, offset))))
+    def _report(self, file: MailFile, count: int, offset: int) -> None:
+        """Report progress. A bar can show only one file, so of several files only a large one gets it, by its name."""
+        if file.path == str(self._source) or (file.size >= _LARGE_FILE_BYTES and count > 1):
+            self._task.report(reading_sentence(os.path.basename(file.path), count), offset, max(file.size, offset))
+        else:
+            self._task.report(reading_sentence(self._name, self._seen))
 
 
 def _codes(left_out: Counter[LeftOut]) -> dict[str, int]:

@@ -38,6 +38,8 @@ class Splitter:
     def __init__(self, read_at: ReadAt) -> None:
         self._read_at = read_at
         self._block = Block(b"", 0)
+        self._last_line = -1, b"", False
+        """The offset of the line that was read last, that line with LF, and whether it really ends in a CR alone."""
         opening = self.read(0, PEEK)
         zeros = 0
         while opening.startswith(b"\0"):  # a crash leaves whole blocks of them
@@ -63,12 +65,12 @@ class Splitter:
         position = self._next_separator(after, cr_ends_lines=True) if after else self._first
         separator = self._line_at(position) if after else self.first_separator
         while separator or self.read(position, 1):
-            start = position + len(separator)
+            start, ends_in_cr = position + len(separator), self._line_and_ending(position)[1]
             is_own = separator.startswith(OWN_SEPARATOR)
             if is_own and self.read(start, len(OWN_PADDING)) == OWN_PADDING:
                 separator, start = separator + OWN_PADDING, start + len(OWN_PADDING)
             # Elsewhere a CR is only text. No writer quotes a "From " after it, so a sender could forge a message.
-            cr_ends_lines = not is_own and (self._ends_in_cr(position) or self._ends_in_cr(start))
+            cr_ends_lines = not is_own and (ends_in_cr or has_cr_line_ends(self.read(start, _LONGEST_LINE)))
             declared = self._declared_end(start, cr_ends_lines) if trust_length and not is_own else None
             if declared:
                 end, position = declared
@@ -85,12 +87,15 @@ class Splitter:
             separator = self._line_at(position)
 
     def _line_at(self, offset: int) -> bytes:
-        line, newline, _ = with_lf_line_ends(self.read(offset, _LONGEST_LINE)).partition(b"\n")
-        return line + newline
+        return self._line_and_ending(offset)[0]
 
-    def _ends_in_cr(self, offset: int) -> bool:
-        """Tell whether the line at this offset ends in a CR alone."""
-        return has_cr_line_ends(self.read(offset, _LONGEST_LINE))
+    def _line_and_ending(self, offset: int) -> tuple[bytes, bool]:
+        if offset != self._last_line[0]:
+            text = self.read(offset, _LONGEST_LINE)
+            ends_in_cr = has_cr_line_ends(text)
+            end = text.find(b"\r" if ends_in_cr else b"\n")
+            self._last_line = offset, text if end < 0 else text[:end] + b"\n", ends_in_cr
+        return self._last_line[1:]
 
     def _read_with_lf(self, offset: int, size: int) -> bytes:
         return self.read(offset, size).replace(b"\r", b"\n")
