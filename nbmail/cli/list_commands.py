@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from json.encoder import encode_basestring as quoted
 from typing import Any
 
@@ -75,14 +75,15 @@ def print_copies(
 ) -> None:
     """Print a row or a JSON object for each of these copies, with its text if `body`. Review gives its `groups`."""
 
-    def line_for(copy: listing.ListedCopy) -> str:
+    def line_in_review(copy: listing.ListedCopy) -> str:
         group = groups.get(copy.brief.number) if groups else None
         if not as_json:
             return _row_for(copy, group)
-        if groups is None:
-            return _json_for(copy)
         return f'{_json_for(copy)[:-1]}, "group": {json_line(group and {"name": group.name, "size": group.size})}}}'
 
+    line_for: Callable[[listing.ListedCopy], str] = _json_for if as_json else _row_for
+    if groups is not None:
+        line_for = line_in_review
     listed = listing.listed_copies(library, now, copies)
     if body:
         from nbmail.library.ingest.message_bytes import MessageFetcher  # it loads every kind of source
@@ -124,15 +125,15 @@ def _stripped(pieces: Iterable[str]) -> Iterator[str]:
 
 def _json_for(copy: listing.ListedCopy) -> str:
     """Write a copy as a JSON object. A template is three times as fast as encoding a dictionary."""
-    brief, score, situation, file = copy
-    date = "null" if brief.date is None else f'"{iso_date(brief.date)}"'
-    message_id = quoted(f"<{brief.header_id}>") if brief.header_id else "null"
-    recipients = quoted(brief.recipients).replace(" ", '", "') if brief.recipients else ""
+    (_, key, subject, sender, seconds, size, header_id, recipients, fault, _, _), score, situation, file = copy
+    date = "null" if seconds is None else f'"{iso_date(seconds)}"'
+    message_id = quoted(f"<{header_id}>") if header_id else "null"
+    recipients = recipients and quoted(recipients).replace(" ", '", "')
+    shared = _json_for_situation(situation, copy.brief.problem if fault else None)
     return safe_json(
-        f'{{"id": "{brief.id.hex()}", "subject": {quoted(brief.subject)}, "from": {quoted(brief.sender)}, '
-        f'"date": {date}, "size": {brief.size}, "score": {"null" if score is None else score}, '
-        f'"message_id": {message_id}, "recipients": [{recipients}], '
-        f'"source_file": {quoted(file)}, {_json_for_situation(situation, brief.problem)}}}'
+        f'{{"id": "{key.hex()}", "subject": {quoted(subject)}, "from": {quoted(sender)}, "date": {date}, '
+        f'"size": {size}, "score": {"null" if score is None else repr(score)}, "message_id": {message_id}, '
+        f'"recipients": [{recipients}], "source_file": {quoted(file)}, {shared}}}'
     )
 
 
@@ -155,7 +156,7 @@ def _json_for_situation(situation: listing.Situation, problem: Problem | None) -
     )[1:-1]
 
 
-def _row_for(copy: listing.ListedCopy, group: OfferedGroup | None) -> str:
+def _row_for(copy: listing.ListedCopy, group: OfferedGroup | None = None) -> str:
     brief, situation = copy.brief, copy.situation
     verdict = situation.verdict + "*" * bool(situation.label)
     score = "-" if copy.score is None else f"{copy.score:.3f}"

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +20,7 @@ from nbmail.library.languages import command_language
 from nbmail.library.library import Library
 from nbmail.library.task import Progress, Task
 from nbmail.mail.text import printable
+from nbmail.patterns import regex
 from nbmail.wording import sentences, tr, tr_count, use_language
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -36,7 +36,7 @@ _MOST_PROBLEMS = 10
 """More would push the result off the screen."""
 _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 # JSON allows these bare, but they end lines or drive terminals.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE_IN_JSON = regex("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def filter_options(command: Command) -> Command:
@@ -104,7 +104,7 @@ def json_line(value: object) -> str:
 
 def safe_json(text: str) -> str:
     """Escape the characters of some JSON that are not safe for a terminal."""
-    if text.isascii() and "\x7f" not in text:
+    if "\x7f" not in text and (text.isascii() or text.isprintable()):
         return text
     return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 

@@ -80,22 +80,22 @@ class Directory:
     def __init__(self, ids: Ids) -> None:
         bits = min(len(ids).bit_length(), 24)  # a larger table would leave the processor's cache
         self._shift = np.uint32(32 - bits)
-        gaps: Ints = np.ediff1d(np.concatenate([[-1], ids >> self._shift, [(1 << bits) - 1]], dtype=np.int64))
+        gaps: Ints = np.ediff1d(np.concatenate([[-1], ids >> self._shift, [(1 << bits) - 1]], dtype=np.int32))
         self._firsts = np.repeat(np.arange(len(ids) + 1, dtype=np.int32), gaps)
         """For each value of the top bits, the position of the first id that has them or higher ones."""
         self._ids = np.append(ids, np.uint32(0xFFFFFFFF))
 
     def find(self, wanted: Ids) -> Ints:
         """Find each token's position, which for an unknown token is the one after the last."""
-        positions = gather(self._firsts, wanted >> self._shift).astype(np.intp)
+        positions = gather(self._firsts, wanted >> self._shift)
         for _ in range(2):  # two steps find nearly all
-            positions += gather(self._ids, positions) < wanted
+            positions += (gather(self._ids, positions) < wanted).view(np.int8)
         found = gather(self._ids, positions)
         further = (found < wanted).nonzero()[0]
         positions[further] = searched = self._ids.searchsorted(gather(wanted, further))
         found[further] = gather(self._ids, searched)
         absent = len(self._ids) - 1
         positions -= absent
-        positions *= found == wanted
+        positions *= (found == wanted).view(np.int8)
         positions += absent
         return positions

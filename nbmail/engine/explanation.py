@@ -22,6 +22,7 @@ from nbmail.engine.tokens.kinds import SCRIPT_MASK, SCRIPTS, standings_of
 from nbmail.engine.tokens.words import UNSPACED
 from nbmail.engine.verdicts import Judgement, Reason
 from nbmail.mail.standing import Standing
+from nbmail.patterns import regex
 from nbmail.wording import Translated, tr
 
 _HINTS = Translated(
@@ -31,7 +32,7 @@ _HINTS = Translated(
     }
 )
 _ROUNDING = 1e-3
-_SPACE_INSIDE_UNSPACED = rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])"
+_SPACE_INSIDE_UNSPACED = regex(rf"(?<=[{UNSPACED}]) (?=[{UNSPACED}])")
 WORDS, ORIGIN, FORM = "words", "origin", "form"
 _TITLES = Translated(
     lambda: {
@@ -208,5 +209,5 @@ def _says_something(text: str) -> bool:
 
 def clue_for(token: Token, spam: float, ham: float, share: float) -> Clue:
     """Describe a token. Its counts are rounded up, since a hint is only part of a label."""
-    text = re.sub(_SPACE_INSIDE_UNSPACED, "", " ".join(" ".join(token.words).replace("\ufffd", "").split()))
+    text = _SPACE_INSIDE_UNSPACED.sub("", " ".join(" ".join(token.words).replace("\ufffd", "").split()))
     return Clue(token.prefix, text, math.ceil(spam), math.ceil(ham), share)

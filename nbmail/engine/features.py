@@ -134,9 +134,8 @@ class FeatureExtractor:
         positions = self.counts.positions(tokens)
         cases = sorted(set(lessons.tolist())) or [UNLABELLED]
         weights = np.concatenate([gather(self.vocabulary_weights(case), positions) for case in cases])
-        places = places.astype(np.intp)
         if len(cases) > 1:
-            places += np.repeat(np.searchsorted(cases, lessons) * len(tokens), documents.lengths)
+            places = places + np.repeat(np.searchsorted(cases, lessons) * len(tokens), documents.lengths)
         weights = gather(weights, places)
         return self._sums(documents, weights, _tallies(weights.view(np.uint32)))
 

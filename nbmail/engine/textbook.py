@@ -1,6 +1,5 @@
 """Naive Bayes as the textbooks give it, for any text and any number of classes."""
 
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from nbmail.engine.arrays import Floats
 from nbmail.engine.tokens.words import CJK
+from nbmail.patterns import regex
 
 Class = TypeVar("Class", bound=Hashable)
 
@@ -23,13 +23,13 @@ STOP_WORDS = frozenset(
     yours""".split()
 )
 
-_RUN = rf"([{CJK}]+)|([^\W{CJK}]+)"
+_RUN = regex(rf"([{CJK}]+)|([^\W{CJK}]+)")
 
 
 def words(text: str, shortest: int = 4, stop_words: Collection[str] = STOP_WORDS) -> list[str]:
     """Split text into lower-case words of at least `shortest` letters. Chinese, Japanese and Korean give pairs."""
     found = []
-    for characters, word in re.findall(_RUN, text.lower()):
+    for characters, word in _RUN.findall(text.lower()):
         if characters:
             found += [characters[start : start + 2] for start in range(max(len(characters) - 1, 1))]
         elif len(word) >= shortest and word not in stop_words:

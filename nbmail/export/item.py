@@ -1,17 +1,17 @@
 """Describe a message for the output formats, and make safe file names from it."""
 
 import os
-import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from nbmail.mail.flags import Flag
+from nbmail.patterns import regex
 
-_UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\u200e\u200f\u202a-\u202e\u2066-\u2069]')
-_RESERVED = re.compile(r"(?i)(?:con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)")
-_SUFFIX = re.compile(r"(?:\.tar)?\.[A-Za-z0-9_+-]{1,12}\Z")
+_UNSAFE = regex(r'[\x00-\x1f\x7f<>:"/\\|?*\u200e\u200f\u202a-\u202e\u2066-\u2069]')
+_RESERVED = regex(r"(?i)(?:con|conin\$|conout\$|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(?:\.|$)")
+_SUFFIX = regex(r"(?:\.tar)?\.[A-Za-z0-9_+-]{1,12}\Z")
 
 
 class Item(NamedTuple):

@@ -10,13 +10,14 @@ from nbmail.export.folder_names import disk_names
 from nbmail.export.item import Item
 from nbmail.export.spans import FileDigests, Spans
 from nbmail.mail.headers import OWN_PADDING, OWN_SEPARATOR
+from nbmail.patterns import regex
 
-_TAKEN_FOR_OTHER_FILES = re.compile(
+_TAKEN_FOR_OTHER_FILES = regex(
     r"(?i)(?:~|\.(?:msf|sbd|mozmsgs|snm|toc|dat|html|log|js|json|rdf|bak|backup|corrupt|tmp|eml|emlx))\Z"
 )
-_FROM_LINE = re.compile(rb"\n(?=>*+From )")
-_MAY_NEED_QUOTING = re.compile(rb"From (?<![^\n>]From )")
-_TWO_HEADER_LINES = re.compile(rb"[!-9;-~]++:[^\n]*+\n(?:[ \t]|[!-9;-~]++:)")
+_FROM_LINE = regex(rb"\n(?=>*+From )")
+_MAY_NEED_QUOTING = regex(rb"From (?<![^\n>]From )")
+_TWO_HEADER_LINES = regex(rb"[!-9;-~]++:[^\n]*+\n(?:[ \t]|[!-9;-~]++:)")
 
 Digests = dict[str, bytes]
 """For each file's path, the digest of what it must hold once its quoting is undone."""

@@ -2,7 +2,6 @@
 
 import base64
 import csv
-import re
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from nbmail.export.item import Item
 from nbmail.mail.dates import iso_date
+from nbmail.patterns import regex
 
 COLUMNS = (
     *("date", "from", "subject", "folder", "verdict", "score", "label", "id"),
@@ -17,9 +17,9 @@ COLUMNS = (
 )
 
 # Where the list separator is a semicolon, Excel starts a cell after each one, quoted or not.
-_BEFORE_FORMULA = re.compile(r'(?:^|;)(?=[\s"]*+[=+@＝＋－＠-])')
-_AFTER_APOSTROPHE = re.compile(r"""(^|;)'(?=[\s"]*+[=+@＝＋－＠-])""")
-_STATE_CELL = re.compile(r"x([0-9a-f]{8})((?:[a-z2-7]{8})+)")
+_BEFORE_FORMULA = regex(r'(?:^|;)(?=[\s"]*+[=+@＝＋－＠-])')
+_AFTER_APOSTROPHE = regex(r"""(^|;)'(?=[\s"]*+[=+@＝＋－＠-])""")
+_STATE_CELL = regex(r"x([0-9a-f]{8})((?:[a-z2-7]{8})+)")
 
 
 class RowState(NamedTuple):

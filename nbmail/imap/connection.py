@@ -4,7 +4,6 @@ import base64
 import contextlib
 import imaplib
 import logging
-import re
 import socket
 import ssl
 import threading
@@ -19,14 +18,15 @@ from nbmail.imap.account import Account
 from nbmail.imap.failures import CutOff, Refused, Unreachable
 from nbmail.imap.refusals import failure_of_command, failure_of_login, without_secrets
 from nbmail.imap.tls import verifying_context
+from nbmail.patterns import regex
 from nbmail.wording import tr
 
 _log = logging.getLogger(__name__)
 _TIMEOUT = SocketTimeout(connect=20, read=120)
-_ATOM = re.compile(r'[^ (){%*"\\]+')
+_ATOM = regex(r'[^ (){%*"\\]+')
 """Matches the user names that LOGIN can send, since imaplib does not quote them."""
-_NOTABLE_LINE = re.compile(rb"(?i)\S++ (?:(NO|BAD|BYE) |OK (?=\[ALERT\]))(.*)")
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}+")
+_NOTABLE_LINE = regex(rb"(?i)\S++ (?:(NO|BAD|BYE) |OK (?=\[ALERT\]))(.*)")
+_BASE64 = regex(r"[A-Za-z0-9+/]{8,}+")
 _MOST_ALERTS = 5
 
 vars(imaplib)["_MAXLINE"] = 1 << 26  # a folder's UIDs come on one line, and the usual limit holds only 140,000

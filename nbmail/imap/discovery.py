@@ -14,11 +14,12 @@ from nbmail.imap.account import TLS_PORT
 from nbmail.imap.failures import Unreachable
 from nbmail.imap.providers import provider_behind, provider_of
 from nbmail.mail.sites import site_of
+from nbmail.patterns import regex
 from nbmail.wording import tr
 
 _log = logging.getLogger(__name__)
 _SECONDS = 8
-_HOST = re.compile(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})+")
+_HOST = regex(r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})+")
 _THUNDERBIRDS_DATABASE = "https://autoconfig.thunderbird.net/v1.1/"
 
 

@@ -1,6 +1,5 @@
 """Parse the answer to a FETCH. IMAPClient's parser is slow, so it is used only for unusual responses."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,17 +7,19 @@ from imapclient.datetime_util import parse_to_datetime
 from imapclient.exceptions import ProtocolError
 from imapclient.response_parser import parse_fetch_response
 
+from nbmail.patterns import regex
+
 Items = dict[bytes, Any]
 """The data about one message, with the names and types that IMAPClient uses."""
 
-_ITEM = re.compile(
+_ITEM = regex(
     rb"(UID|RFC822\.SIZE|X-GM-MSGID) ([1-9]\d*)"
     rb'|FLAGS \(([^()"]*)\)'
     rb'|INTERNALDATE "([^"\\]*)"'
     rb"|(BODY\[\]) \{\d+\}$"
     rb"|MODSEQ \(\d+\)"
 )
-_LINE = re.compile(rb"\d+ \((?:(?:%b) ?)+\)?" % _ITEM.pattern)
+_LINE = regex(rb"\d+ \((?:(?:%b) ?)+\)?" % _ITEM.pattern)
 
 
 def by_uid(answer: list[Any]) -> dict[int, Items]:

@@ -1,10 +1,11 @@
 """Read where a server has put the messages that it has copied or moved."""
 
-import re
 from collections.abc import Sequence
 
-_COPYUID = re.compile(rb"(\d{1,10}) ([\d:,]+) ([\d:,]+)")
-_UID_RANGE = re.compile(rb"(\d{1,10})(?::(\d{1,10}))?")
+from nbmail.patterns import regex
+
+_COPYUID = regex(rb"(\d{1,10}) ([\d:,]+) ([\d:,]+)")
+_UID_RANGE = regex(rb"(\d{1,10})(?::(\d{1,10}))?")
 
 NewUids = dict[int, tuple[int, int]]
 """Maps a moved message's old UID to the target folder's UIDVALIDITY and the message's UID there."""

@@ -2,13 +2,13 @@
 
 import contextlib
 import logging
-import re
 import subprocess
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from nbmail.imap.account import Account
 from nbmail.imap.failures import SecretUnavailable
+from nbmail.patterns import regex
 from nbmail.wording import tr
 
 _log = logging.getLogger(__name__)
@@ -17,7 +17,7 @@ _COMMAND_SECONDS = 120
 """Time enough to unlock a password manager."""
 _LONGEST_ENTRY = 1000
 """Windows holds 1,280 characters in an entry, and Microsoft's tokens can be longer. Such a secret is kept in parts."""
-_IN_PARTS = re.compile(r"nbmail keeps this in (\d+) parts, of the series ([AB])")
+_IN_PARTS = regex(r"nbmail keeps this in (\d+) parts, of the series ([AB])")
 
 
 class _Entry(NamedTuple):

@@ -16,25 +16,26 @@ from nbmail.imap.failures import (
 )
 from nbmail.imap.providers import provider_at
 from nbmail.mail.text import one_line
+from nbmail.patterns import regex
 from nbmail.wording import sentences, tr
 
-_THROTTLING = re.compile(r"(?i)throttl|back-?off|rate.?limit|bandwidth limit|too many (?:requests|commands)")
-_NAMED_WAIT = re.compile(r"(?i)(\d{1,9}) ?(ms|milli|s\b|sec|min|hour)")
+_THROTTLING = regex(r"(?i)throttl|back-?off|rate.?limit|bandwidth limit|too many (?:requests|commands)")
+_NAMED_WAIT = regex(r"(?i)(\d{1,9}) ?(ms|milli|s\b|sec|min|hour)")
 _SECONDS_OF_UNITS = {"ms": 0.001, "milli": 0.001, "s": 1, "sec": 1, "min": 60, "hour": 3600}
 _LONGEST_WORDS = 300
 _USUAL_WAIT, _BANDWIDTH_WAIT, _LONGEST_WAIT = 120, 3600, 86400
-_TEMPORARY_CODE = re.compile(r"(?i)\[(?:UNAVAILABLE|INUSE|SERVERBUG|LIMIT|SYS/TEMP)\]")
-_TEMPORARY_WORDS = re.compile(
+_TEMPORARY_CODE = regex(r"(?i)\[(?:UNAVAILABLE|INUSE|SERVERBUG|LIMIT|SYS/TEMP)\]")
+_TEMPORARY_WORDS = regex(
     r"(?i)temporar|unavailable|try (?:again )?later|busy|internal error"
     r"|too many (?:\w+ ){0,2}(?:connections|sessions)|maximum number of connections"
 )
-_ABOUT_THE_PASSWORD = re.compile(r"(?i)\[AUTHENTICATIONFAILED\]|password(?! (?:database|server))|credentials")
-_LOCKED_OUT = re.compile(
+_ABOUT_THE_PASSWORD = regex(r"(?i)\[AUTHENTICATIONFAILED\]|password(?! (?:database|server))|credentials")
+_LOCKED_OUT = regex(
     r"(?i)\b(?:b?locked|lockout|suspended|disabled)|failed (?:login|attempt)|(?:login|auth\w*) failures"
 )
 _NO_MAILBOX = "authenticated but not connected"
 """Exchange says this when the token is another user's, or IMAP is switched off."""
-_NOT_THE_PASSWORD = re.compile(r"(?i)\[(?:ALERT|WEBALERT|AUTHORIZATIONFAILED|CONTACTADMIN|EXPIRED|PRIVACYREQUIRED)\b")
+_NOT_THE_PASSWORD = regex(r"(?i)\[(?:ALERT|WEBALERT|AUTHORIZATIONFAILED|CONTACTADMIN|EXPIRED|PRIVACYREQUIRED)\b")
 
 
 def failure_of_command(host: str, words: str, is_connected: bool) -> AccountFailure:

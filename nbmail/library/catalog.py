@@ -229,11 +229,11 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     """Load the index into a catalog. What `earlier` knows is not read again."""
     index, sources = library.index, library.sources()
     with index.reading():
+        copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
         known = earlier if earlier and index.count_up_to(int(earlier.numbers[-1])) == len(earlier) else Catalog()
         addresses, list_ids, carrier_sites = dict(known.addresses), dict(known.list_ids), dict(known.carrier_sites)
         numbering = {"sender": addresses, "list": list_ids, "carrier": carrier_sites}
         new = message_facts.read(index, int(known.numbers[-1]) if known else 0, numbering)
-        copies, placements, states = index.copies_in_order(), index.placements(), source_states(library, sources)
         spans = arrivals.spans(index)
     catalog = Catalog(
         numbers=np.append(known.numbers, new["number"]),

@@ -4,19 +4,20 @@ import functools
 import re
 
 from nbmail.mail.text import decode_header
+from nbmail.patterns import regex
 
 _LONGEST_HEADER = 1000  # a line's limit in RFC 5322; it also bounds the cache
 # `email.utils` ends the sender at an unquoted comma or "@" in the name, as in `Lund, Ada <ada@example.org>`, so this
 # form is split here. It skips quoted text, where an address is decoration or a disguise.
-_NAME_AND_ADDRESS = re.compile(rb'((?:[^<"]++|"(?:[^"\\]++|\\.)*+"|"|<(?![^<>@]*+@))*+)<\s*+(?:mailto:)?([^<>]*+)')
-_QUOTED_OR_COMMENT = re.compile(rb'("(?:[^"\\]|\\.)*+")|\((?:[^()]|\([^()]*+\))*+\)')
-_ROUTE = re.compile(r"^@[^:]*+:")  # obsolete, in RFC 5322, section 4.4
-_COMMENT_OR_SPACE = re.compile(r'("[^"]*+")|\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+|\s++(?=[@.])|(?<=[@.])\s++')
-_SPELLED_OUT = re.compile(r"(?<=\S) at (?=[\w-]+\.\w)")  # as in Mailman's archives
-_SECOND_HOST = re.compile(r'(@[\w.-]++)"?@[\w.-]++')  # a relay adds its own to an address that it cannot parse
-_USER_IN_BRACKETS = re.compile(r"(?P<name>[^<]*+)< ?(?P<user>[\w.+=/!%$-]++) ?>(?: ?\(.*\))?", re.ASCII)
-_USER_AND_COMMENT = re.compile(r"(?P<user>[\w.+=/!%$-]++) \((?P<name>.*)\)", re.ASCII)
-_BESIDE_NAME = re.compile(r"([^(<@]* )?([^\s(<@\[]++@[\w.-]++)( [^(<@]*)?")  # `email.utils` would join the two
+_NAME_AND_ADDRESS = regex(rb'((?:[^<"]++|"(?:[^"\\]++|\\.)*+"|"|<(?![^<>@]*+@))*+)<\s*+(?:mailto:)?([^<>]*+)')
+_QUOTED_OR_COMMENT = regex(rb'("(?:[^"\\]|\\.)*+")|\((?:[^()]|\([^()]*+\))*+\)')
+_ROUTE = regex(r"^@[^:]*+:")  # obsolete, in RFC 5322, section 4.4
+_COMMENT_OR_SPACE = regex(r'("[^"]*+")|\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+|\s++(?=[@.])|(?<=[@.])\s++')
+_SPELLED_OUT = regex(r"(?<=\S) at (?=[\w-]+\.\w)")  # as in Mailman's archives
+_SECOND_HOST = regex(r'(@[\w.-]++)"?@[\w.-]++')  # a relay adds its own to an address that it cannot parse
+_USER_IN_BRACKETS = regex(r"(?P<name>[^<]*+)< ?(?P<user>[\w.+=/!%$-]++) ?>(?: ?\(.*\))?", re.ASCII)
+_USER_AND_COMMENT = regex(r"(?P<user>[\w.+=/!%$-]++) \((?P<name>.*)\)", re.ASCII)
+_BESIDE_NAME = regex(r"([^(<@]* )?([^\s(<@\[]++@[\w.-]++)( [^(<@]*)?")  # `email.utils` would join the two
 
 
 def parse_sender(value: bytes, charset: bytes = b"") -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """List a message's attached files. The reader, the paperclip, the search and the commands all use this one list."""
 
-import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
@@ -9,6 +8,7 @@ from nbmail.mail.large_data import joined
 from nbmail.mail.original_spans import spans_in_original
 from nbmail.mail.parts import IN_QUOTED_TEXT, IN_TEXT, RTF_TYPES, Part, Use
 from nbmail.mail.text import decode_header
+from nbmail.patterns import regex
 
 if TYPE_CHECKING:
     from nbmail.mail.message import Message
@@ -17,10 +17,10 @@ MOST_ATTACHMENTS = 500
 """The reader must lay out every attachment, so their number is limited. Real mail has far fewer."""
 
 _WITHOUT_LINE_ENDS = (b"base64", IN_TEXT, IN_QUOTED_TEXT)
-_NOT_FOR_PEOPLE = re.compile(rb"application/(?:(?:x-)?pkcs7-signature|pgp-signature|pgp-encrypted|applefile)")
-_PGP_FILE_NAME = re.compile(r"(?i)(?!(?:openpgp_)?signature\.asc\Z).+\.(?:pgp|gpg|asc|sig)")
+_NOT_FOR_PEOPLE = regex(rb"application/(?:(?:x-)?pkcs7-signature|pgp-signature|pgp-encrypted|applefile)")
+_PGP_FILE_NAME = regex(r"(?i)(?!(?:openpgp_)?signature\.asc\Z).+\.(?:pgp|gpg|asc|sig)")
 _SUFFIXES_THAT_PYTHON_LACKS = {"text/calendar": ".ics", "image/webp": ".webp"}
-_CONTENT_ID = re.compile(r"""(?i)cid:([^\s"'<>)]++)""")
+_CONTENT_ID = regex(r"""(?i)cid:([^\s"'<>)]++)""")
 
 
 class Attachment(NamedTuple):

@@ -11,28 +11,27 @@ from typing import NamedTuple
 from nbmail.mail.border import COMMENT, border_of
 from nbmail.mail.headers import Header
 from nbmail.mail.sites import have_one_owner, site_of
+from nbmail.patterns import regex
 
 _LONGEST_HEADER, _MOST_REPORTS = 8000, 20
 _SPF_RESULT = b"received-spf"
 TRACE_HEADERS = {b"received", b"authentication-results", _SPF_RESULT}
 """The headers that `read_authentication` needs."""
-_COMMENT_OR_QUOTED = re.compile(rb'"[^"]*+"|' + COMMENT.pattern)
-_SERVER = re.compile(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
-_CHECK = re.compile(
-    rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:[^;\s]++|\s(?!(?:dmarc|compauth|dkim|spf)=))*+)"
-)
+_COMMENT_OR_QUOTED = regex(rb'"[^"]*+"|' + COMMENT.pattern)
+_SERVER = regex(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
+_CHECK = regex(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:[^;\s]++|\s(?!(?:dmarc|compauth|dkim|spf)=))*+)")
 _DOMAIN = rb'<?(?:"[^"]*+"@|"?[^\s";]*@)?([\w.-]++)'
 """Matches a domain, or an address with the domain after its last @."""
 _DOMAINS = {
-    b"dmarc": re.compile(rb"\bheader\.from=" + _DOMAIN),
-    b"dkim": re.compile(rb"\bheader\.[di]=" + _DOMAIN),
-    b"spf": re.compile(rb"\bsmtp\.(?:mail(?:from)?|mfrom)=" + _DOMAIN),
+    b"dmarc": regex(rb"\bheader\.from=" + _DOMAIN),
+    b"dkim": regex(rb"\bheader\.[di]=" + _DOMAIN),
+    b"spf": regex(rb"\bsmtp\.(?:mail(?:from)?|mfrom)=" + _DOMAIN),
 }
 _SPF_SENDER, _SPF_HOST = (
-    re.compile(rb"(?:domain of |envelope-from=)" + _DOMAIN),
-    re.compile(rb"\bsmtp\.helo=" + _DOMAIN),
+    regex(rb"(?:domain of |envelope-from=)" + _DOMAIN),
+    regex(rb"\bsmtp\.helo=" + _DOMAIN),
 )
-_DOMAIN_AT_END = re.compile(rb'@[\w.-]++(?="\Z)')
+_DOMAIN_AT_END = regex(rb'@[\w.-]++(?="\Z)')
 _ABOUT_FROM = (b"dmarc", b"compauth")
 """These methods check From itself. The second is Microsoft's."""
 _WRITE_BELOW_THE_BORDER = {"google.com", "outlook.com", "qq.com", "yandex.net", "yandex.ru"}

@@ -2,24 +2,24 @@
 
 import datetime
 import functools
-import re
 
 from nbmail.mail.date_names import MONTHS, DateFields
+from nbmail.patterns import regex
 
 _EPOCH = datetime.date(1970, 1, 1)
 _TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _LONGEST_DATE = 200  # a real one is far shorter, even with a comment
 _LARGEST_OFFSET = 86400 - 1  # a day or more is garbage, and could leave the calendar
-_STANDARD = re.compile(
+_STANDARD = regex(
     rb"(?:[A-Z]{3}, ++)?(\d\d?) (%s) ([12]\d{3}) (\d\d):(\d\d):(\d\d) ([+-])(\d\d)(\d\d)(?: \([A-Z]*\))?"
     % "|".join(MONTHS).encode()
 )
 _NUMBER_OF_MONTH = {month.encode(): number for number, month in enumerate(MONTHS, 1)}
-_SEPARATOR_DATE = re.compile(
+_SEPARATOR_DATE = regex(
     rb" ([A-Z][a-z]{2}) +(\d\d?) +(\d\d?:\d\d(?::\d\d)?)(?: +(\S+))?? +(\d{4})"
     rb"(?: +([+-]\d{4}|[A-Z]{3,4}))?(?!\S)"
 )
-_SEPARATOR_DATE_AS_IN_HEADERS = re.compile(rb" \d\d? [A-Z][a-z]{2} \d{4} \d\d?:.*")
+_SEPARATOR_DATE_AS_IN_HEADERS = regex(rb" \d\d? [A-Z][a-z]{2} \d{4} \d\d?:.*")
 
 
 def parse_date(value: bytes, charset: bytes = b"") -> int | None:

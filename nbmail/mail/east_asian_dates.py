@@ -2,6 +2,8 @@
 
 import re
 
+from nbmail.patterns import regex
+
 _NUMERALS = "一 二 三 四 五 六 七 八 九 十 十一 十二".split()
 _MONTH = r"(?P<month>\d\d?|十[一二]?|[一二三四五六七八九]) ?[月월]"
 _ORDERS = (
@@ -9,12 +11,12 @@ _ORDERS = (
     re.compile(rf"\D*(?P<day>\d\d?)[ -]{_MONTH}[ -]+(?P<year>\d{{4}})(?P<rest>.*)"),
     re.compile(rf"\D*?{_MONTH} (?P<day>\d\d?),?(?P<rest>.*?)(?P<year>(?<= )\d{{4}})\b"),
 )
-_TIME_WITH_UNITS = re.compile(r"(\d\d?) ?[时時点시] ?(\d\d?) ?[分분](?: ?(\d\d?) ?[秒초])?")
-_TIME = re.compile(r"\d\d?:\d\d(?::\d\d)?")
+_TIME_WITH_UNITS = regex(r"(\d\d?) ?[时時点시] ?(\d\d?) ?[分분](?: ?(\d\d?) ?[秒초])?")
+_TIME = regex(r"\d\d?:\d\d(?::\d\d)?")
 _HALVES = {"AM": re.compile("上午|午前|오전"), "PM": re.compile("下午|晚上|午後|오후")}
 # CST is China's here, and not Chicago's.
 _ZONES = {"+0800": re.compile("CST|中国|北京|台北"), "+0900": re.compile("日本|東京|대한민국")}
-_WESTERN_ZONE = re.compile(r"[+-]\d\d?:?\d\d|(?:GMT|UTC)[+-]\d\d?\b|(?!CST)[A-Z]{3,4}(?![A-Z+-])")
+_WESTERN_ZONE = regex(r"[+-]\d\d?:?\d\d|(?:GMT|UTC)[+-]\d\d?\b|(?!CST)[A-Z]{3,4}(?![A-Z+-])")
 
 
 def in_western_form(text: str) -> str:

@@ -1,6 +1,5 @@
 """Read a message's recipients, mailing list, thread and authentication result from its headers."""
 
-import re
 import zlib
 from typing import NamedTuple
 
@@ -8,13 +7,14 @@ from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, Proof
 from nbmail.mail.headers import unfolded
 from nbmail.mail.sites import site_of
 from nbmail.mail.text import decode_header
+from nbmail.patterns import regex
 
 MOST_RECIPIENTS = 100
 
 _LONGEST_HEADER = 8000
-_ADDRESS = re.compile(rb"(?<![\w.+=%'&/-])[\w+%'&/-][\w.+=%'&/-]{0,99}+@[\w-][\w.-]{0,252}+")
-_IN_BRACKETS = re.compile(rb"<([^<>\s]{1,300}+)>")
-_UNSUBSCRIBE_TARGET = re.compile(r"(?i)(?:^|<)((?:https?://|mailto:)[^<>]+)")
+_ADDRESS = regex(rb"(?<![\w.+=%'&/-])[\w+%'&/-][\w.+=%'&/-]{0,99}+@[\w-][\w.-]{0,252}+")
+_IN_BRACKETS = regex(rb"<([^<>\s]{1,300}+)>")
+_UNSUBSCRIBE_TARGET = regex(r"(?i)(?:^|<)((?:https?://|mailto:)[^<>]+)")
 _CONTROL = bytes([*range(33), 127])
 
 

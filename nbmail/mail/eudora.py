@@ -1,14 +1,13 @@
 """Read what Eudora stores: one decoded body inside a tag of its own, under the headers that it arrived with."""
 
-import re
-
 from nbmail.mail.headers import parameters
 from nbmail.mail.parts import Part
+from nbmail.patterns import regex
 
-_OPENING = re.compile(rb"(?i)\s{0,20}+<x-(html|flowed|rich|charset)[ >]")
-_TAG = re.compile(r"(?i)</?x-(?:flowed|charset)(?: [\w\"-]{1,40})?>\n?")
+_OPENING = regex(rb"(?i)\s{0,20}+<x-(html|flowed|rich|charset)[ >]")
+_TAG = regex(r"(?i)</?x-(?:flowed|charset)(?: [\w\"-]{1,40})?>\n?")
 _TYPES = {b"html": b"text/html", b"flowed": b"text/plain; format=flowed", b"rich": b"text/enriched"}
-_STILL_QUOTED = re.compile(rb"=(?:3D|\n)")
+_STILL_QUOTED = regex(rb"=(?:3D|\n)")
 
 
 def stored_headers(raw: bytes, headers: dict[bytes, bytes], body_start: int) -> dict[bytes, bytes]:

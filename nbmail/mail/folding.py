@@ -4,8 +4,10 @@ import functools
 import re
 import unicodedata
 
+from nbmail.patterns import regex
+
 # Letters such as ł, ø and œ have no decomposition, but their names say what they are made of.
-_LATIN_NAME = re.compile(r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS )?([A-Z]{1,2})(?: WITH .*| BAR)?")
+_LATIN_NAME = regex(r"LATIN SMALL (?:LETTER|LIGATURE) (?:DOTLESS )?([A-Z]{1,2})(?: WITH .*| BAR)?")
 _ACCENT_CLASSES = frozenset([1, *range(10, 37), *range(200, 256)])
 """The combining classes of accents, and of Hebrew, Arabic and Syriac vowels. Other marks spell a different word."""
 _EXCEPTIONS = {
@@ -14,7 +16,7 @@ _EXCEPTIONS = {
     "\N{ARABIC TATWEEL}": "",  # it only stretches a word
     "\N{ARABIC LETTER ALEF WASLA}": "\N{ARABIC LETTER ALEF}",
 }
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_NOT_ASCII = regex(r"[^\x00-\x7f]+")
 _ALPHABETIC = "0-9a-z\u0370-\u052f"
 
 

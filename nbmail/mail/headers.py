@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from nbmail.mail.memo import remembered
+from nbmail.patterns import regex
 
 Header = tuple[bytes, bytes]
 """A lower-case name and its value, which keeps its folding."""
@@ -23,16 +24,16 @@ OWN_PADDING = b"X-Nbmail-Padding: 1\nX-Nbmail-Padding: 2\n"
 """May follow that separator, as a part of it. Thunderbird starts a new message only before two header lines."""
 
 _HEADERS_AT_ONCE = 10_000
-_BLANK_LINE = re.compile(rb"\n\r?\n")
-_WIDE_GAP = re.compile(rb"^%s[ \t]{2,}+:" % NAME, re.M)
-_LATER_HEADER = re.compile(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
-_QUEUE_HEADERS = re.compile(
+_BLANK_LINE = regex(rb"\n\r?\n")
+_WIDE_GAP = regex(rb"^%s[ \t]{2,}+:" % NAME, re.M)
+_LATER_HEADER = regex(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
+_QUEUE_HEADERS = regex(
     rb"(?:AF|S):[^\n]*+\n(?:(?:[A-Z]{1,5}:|X-(?:Claws|Sylpheed)-|[ \t])[^\n]*+\n)*?"
     rb"X-(?:Claws|Sylpheed)-End-Special-Headers: 1\r?\n"
 )
-_ESCAPE = re.compile(rb'\\(["\\])|\n')
+_ESCAPE = regex(rb'\\(["\\])|\n')
 # Some mailers leave out the semicolon.
-_PARAMETER = re.compile(
+_PARAMETER = regex(
     rb"""(?:;\s*+|(?<!\s)\s++)([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
 )
 
@@ -81,12 +82,12 @@ class HeaderSyntax:
     """The patterns that find headers, given what may stand between a name and its colon."""
 
     def __init__(self, gap: bytes, gap_after_stray_lines: bytes) -> None:
-        self.header = re.compile(rb"^(%s)%s:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)" % (NAME, gap), re.M)
-        self.line_start = re.compile(rb"\n(?![ \t])(?:(%s)%s:[ \t]*+)?+" % (NAME, gap))
+        self.header = regex(rb"^(%s)%s:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)" % (NAME, gap), re.M)
+        self.line_start = regex(rb"\n(?![ \t])(?:(%s)%s:[ \t]*+)?+" % (NAME, gap))
         """Matches the start of a header, up to its value, or else that of a stray line."""
-        self.starts_header = re.compile(rb"%s%s:" % (NAME, gap))
-        self.well_formed = re.compile(rb"(?:%s%s:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % (NAME, gap))
-        self.stray_lines = re.compile(
+        self.starts_header = regex(rb"%s%s:" % (NAME, gap))
+        self.well_formed = regex(rb"(?:%s%s:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % (NAME, gap))
+        self.stray_lines = regex(
             rb"(?:[^\n]{0,1000}+\n){0,%d}?(?=(?:%s%s:[^\n]*+(?:\n[ \t][^\n]*+)*+\n){2})"
             % (MOST_STRAY_LINES, NAME, gap_after_stray_lines)
         )

@@ -4,7 +4,6 @@ A tag's "<" is overwritten with a mark, which is a byte that UTF-8 never uses, a
 """
 
 import itertools
-import re
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
@@ -12,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbmail.mail.html_limits import RENAMED, Page
+from nbmail.patterns import regex
 
-_TAG_START = re.compile(rb"<[/a-zA-Z][a-zA-Z0-9]*+")
+_TAG_START = regex(rb"<[/a-zA-Z][a-zA-Z0-9]*+")
 _FORMATTING = frozenset(b"a b i s u big code em font nobr small strike strong tt".split())
 _ROOTS, _MOST_ROOTS = (b"<html", b"<body"), 4
 _LONGEST_NAME = 16

@@ -1,18 +1,18 @@
 """Work out a message's id. It is a digest of the body and headers, and is the same in every mail format."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 
 from nbmail.mail.headers import Headers
 from nbmail.mail.large_data import blocks_in, joined
 from nbmail.mail.memo import remembered
+from nbmail.patterns import regex
 
 SCHEME = 1
 """The version of the ids. A change needs a new index version, and a migration that makes the labels' ids again."""
 ID_BYTES = 16  # 128 bits: no two messages collide by chance
 
-_ADDED_BY_CLIENTS = re.compile(
+_ADDED_BY_CLIENTS = regex(
     rb"""(?x)
     status | content-length | lines | x-(?:status | keywords | label | uidl? | tuid | imap | imapbase
       | account-key | identity-key | bogosity | gmail-labels | gm-(?:thrid|msgid|labels) | folder | flags
@@ -21,10 +21,10 @@ _ADDED_BY_CLIENTS = re.compile(
       | spam | rspamd? | dspam | crm114 | spambayes | apple-(?:content-length|mail-remote)) (?:-.*)?
     """
 )
-_QUOTED_FROM = re.compile(rb"From (?<=>From )")  # it starts at the rarest byte, for a quick search
-_QUOTES_BEFORE_FROM = re.compile(rb">(?<![^\n]>)>*+(?=From )")
-_RUN_OF_CR = re.compile(rb"(?<!\r)\r++\n")
-_LONE_CR = re.compile(rb"\r(?!\n)")
+_QUOTED_FROM = regex(rb"From (?<=>From )")  # it starts at the rarest byte, for a quick search
+_QUOTES_BEFORE_FROM = regex(rb">(?<![^\n]>)>*+(?=From )")
+_RUN_OF_CR = regex(rb"(?<!\r)\r++\n")
+_LONE_CR = regex(rb"\r(?!\n)")
 _TAIL_BYTES = 1000
 
 

@@ -3,7 +3,9 @@
 import base64
 import re
 
-_SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
+from nbmail.patterns import regex
+
+_SHIFTED = regex(r"&([A-Za-z0-9+,]*)-")
 
 
 def from_imap_utf7(name: str) -> str:

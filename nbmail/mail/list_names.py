@@ -6,9 +6,10 @@ import re
 from nbmail.mail.headers import unfolded
 from nbmail.mail.message import Message
 from nbmail.mail.text import decode_header
+from nbmail.patterns import regex
 
 _LONGEST_HEADER, _LONGEST_NAME = 1000, 120
-_NO_NAME = re.compile(r"[\W\d]*|[0-9a-f]{20,}mc list|mc-list")
+_NO_NAME = regex(r"[\W\d]*|[0-9a-f]{20,}mc list|mc-list")
 """What senders of newsletters write where the name belongs: a number, or Mailchimp's code."""
 
 

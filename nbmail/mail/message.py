@@ -1,7 +1,6 @@
 """Decode a message into what the list, the reader and the tokenizer share."""
 
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -29,6 +28,7 @@ from nbmail.mail.parts import Part, Use
 from nbmail.mail.passages import Passage, is_plain_text, passage_of, plain_blocks
 from nbmail.mail.problems import Fault, Problem
 from nbmail.mail.text import decode_header
+from nbmail.patterns import regex
 from nbmail.wording import tr
 
 MOST_BYTES = 256 << 20
@@ -42,19 +42,19 @@ MOST_HEADER_BYTES = 4000
 LIST_HEADERS = (b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list")
 """Discussion lists add these headers, and newsletters do not."""
 
-_URL_HOST = re.compile(r"://([\w.-]{3,100})")
-_BLANK_LINES = re.compile(r"\n(?:[^\S\n]*+\n)++")
-_PLAIN_MARKUP = re.compile(r"""</?[\w:-]++(?:\s++[\w:-]++=(?:"[^"]{0,200}+"|[^\s">]++))*+\s*+/?>|&#?\w++;""")
+_URL_HOST = regex(r"://([\w.-]{3,100})")
+_BLANK_LINES = regex(r"\n(?:[^\S\n]*+\n)++")
+_PLAIN_MARKUP = regex(r"""</?[\w:-]++(?:\s++[\w:-]++=(?:"[^"]{0,200}+"|[^\s">]++))*+\s*+/?>|&#?\w++;""")
 """Matches tags and entities, but no comment and no tag that holds loose words."""
-_WORD = re.compile(r"\w++")
-_BASE64_LINE = re.compile(r"(?m)^[A-Za-z0-9+/=]*+(?:\n|\Z)")
+_WORD = regex(r"\w++")
+_BASE64_LINE = regex(r"(?m)^[A-Za-z0-9+/=]*+(?:\n|\Z)")
 _FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
 _BODY_TYPES = (b"text/html", b"text/plain")
 _PGP_ARMOUR = b"-----BEGIN PGP MESSAGE-----"
-_PGP_ARMOUR_LINE = re.compile(rf"(?m)^[^\S\n]*+{_PGP_ARMOUR.decode()}[^\S\n]*+$")
+_PGP_ARMOUR_LINE = regex(rf"(?m)^[^\S\n]*+{_PGP_ARMOUR.decode()}[^\S\n]*+$")
 _BYTES_TO_FIND_ARMOUR = 100
 _LONGEST_BLANK = 2000
-_BLANK_HTML = re.compile(rb"(?i)(?:\s|&nbsp;|</?(?:!doctype|html|head|meta|body|div|p|br|span|font)\b[^<>]*+>)*+")
+_BLANK_HTML = regex(rb"(?i)(?:\s|&nbsp;|</?(?:!doctype|html|head|meta|body|div|p|br|span|font)\b[^<>]*+>)*+")
 
 
 class Message:

@@ -8,6 +8,7 @@ from nbmail.mail.identity import joined_with_unix_line_ends, unix_line_ends
 from nbmail.mail.memo import remembered
 from nbmail.mail.parts import RTF_TYPES, Part, Use, describe_part
 from nbmail.mail.problems import Fault, Problem
+from nbmail.patterns import regex
 
 MOST_DEPTH = 100  # the walk recurses, and must stay within Python's limit
 MOST_PARTS = 10_000  # far more than a list's digest has; it bounds the time for one message
@@ -15,8 +16,8 @@ MOST_WRAPPINGS = 4  # each holds one more copy of what is inside it
 OPENED = b"nbmail has opened this\n"
 """In a skeleton, this marks a part that has been unwrapped. The content that was inside it follows."""
 
-_MEDIA_TYPE = re.compile(rb"[\w.+-]{1,80}/[\w.+*-]{1,120}")
-_DELIMITER_BEFORE_HEADERS = re.compile(rb"\n--([!-~]{1,200}+)[ \t]*+\ncontent-", re.I)
+_MEDIA_TYPE = regex(rb"[\w.+-]{1,80}/[\w.+*-]{1,120}")
+_DELIMITER_BEFORE_HEADERS = regex(rb"\n--([!-~]{1,200}+)[ \t]*+\ncontent-", re.I)
 _LONGEST_RECURRING = 60  # a longer Content-Type holds a boundary or a file's name
 _ANY_FILE = b"application/octet-stream"
 _FORWARDED = (b"message/rfc822", b"message/global", b"message/news")
@@ -26,9 +27,9 @@ _SMIME = (b"application/pkcs7-mime", b"application/x-pkcs7-mime")
 # Exchange turns multipart/encrypted into multipart/mixed, but PGP's own first part still shows the encryption.
 _ENCRYPTED = (b"multipart/encrypted", b"application/pgp-encrypted", b"application/x-microsoft-rpmsg-message")
 _OTHER_CALENDARS = (b"application/ics", b"text/x-vcalendar")
-_NOT_BASE64 = re.compile(rb"\n?(?:>?From |[!-9;-~]{1,200}?:)")  # how a message starts, and base64 cannot
+_NOT_BASE64 = regex(rb"\n?(?:>?From |[!-9;-~]{1,200}?:)")  # how a message starts, and base64 cannot
 _READPST_BODY = "rtf-body.rtf"
-_MIME_ENTITY = re.compile(rb"(?i)(?:content-[\w-]++|mime-version):")
+_MIME_ENTITY = regex(rb"(?i)(?:content-[\w-]++|mime-version):")
 
 
 class Tree:

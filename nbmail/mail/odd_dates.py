@@ -7,18 +7,17 @@ from email.utils import parsedate_tz
 from nbmail.mail.date_names import MONTHS, OFFSET_OF_ZONE, DateFields, month_named
 from nbmail.mail.east_asian_dates import in_western_form
 from nbmail.mail.text import decode_header
+from nbmail.patterns import regex
 
-_YEAR_FIRST = re.compile(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
-_WITH_DOTS = re.compile(r"^\D*(\d\d?)\. ?(0?[1-9]|1[0-2])\. ?(\d{4}),?")  # no country puts the month first here
-_DAY_FIRST = re.compile(r"\D*(?P<day>\d\d?)[.O]?[ /-]?(?:DE )?(?P<month>[^\W\d]{3,}+)\.?[ ,/-]*(?:DEL? )?")
-_MONTH_FIRST = re.compile(r"\D*?(?P<month>[^\W\d]{3,}+)\.? (?P<day>\d\d?),? ")
-_LONG_ZONE = re.compile(
-    r"\b(?:(MET DST|CET DST|(?:MITTEL|WEST)EUROPAISCHE SOMMERZEIT)|(?:MITTEL|WEST)EUROPAISCHE \w*ZEIT)"
-)
+_YEAR_FIRST = regex(r"^(\d{4})[-/.](0?[1-9]|1[0-2])[-/.](\d\d?)T?")
+_WITH_DOTS = regex(r"^\D*(\d\d?)\. ?(0?[1-9]|1[0-2])\. ?(\d{4}),?")  # no country puts the month first here
+_DAY_FIRST = regex(r"\D*(?P<day>\d\d?)[.O]?[ /-]?(?:DE )?(?P<month>[^\W\d]{3,}+)\.?[ ,/-]*(?:DEL? )?")
+_MONTH_FIRST = regex(r"\D*?(?P<month>[^\W\d]{3,}+)\.? (?P<day>\d\d?),? ")
+_LONG_ZONE = regex(r"\b(?:(MET DST|CET DST|(?:MITTEL|WEST)EUROPAISCHE SOMMERZEIT)|(?:MITTEL|WEST)EUROPAISCHE \w*ZEIT)")
 """Windows calls Germany's zone Western European."""
-_DOTTED_HALF = re.compile(r"(?<=[\d ][AP])\. ?M\.")
-_OFFSET = re.compile(r"(:\d\d?)(?:\.\d+)? ?(?:GMT|UTC?)? ?([+-])(\d\d?)[:-]?(\d\d)?\b")
-_NOISE = re.compile(r"\(.*?\)|\b(?:AT|UM|UHR|A LAS?|A|AS|ALLE|ORE|OM|KL|Г)\b\.?|(?<![A-Z])[AP]M\b|(?<=:\d\d:\d\d)\.\d+")
+_DOTTED_HALF = regex(r"(?<=[\d ][AP])\. ?M\.")
+_OFFSET = regex(r"(:\d\d?)(?:\.\d+)? ?(?:GMT|UTC?)? ?([+-])(\d\d?)[:-]?(\d\d)?\b")
+_NOISE = regex(r"\(.*?\)|\b(?:AT|UM|UHR|A LAS?|A|AS|ALLE|ORE|OM|KL|Г)\b\.?|(?<![A-Z])[AP]M\b|(?<=:\d\d:\d\d)\.\d+")
 
 
 def fields_of(value: bytes, charset: bytes) -> DateFields | None:

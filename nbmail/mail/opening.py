@@ -1,17 +1,17 @@
 """Find a message's own headers, despite a banner above them or a blank line among them."""
 
 import io
-import re
 
 from nbmail.mail import identity
 from nbmail.mail.headers import LENIENT, Head, Header, HeaderSyntax, header_start, read_headers, without_headers
+from nbmail.patterns import regex
 
 _MOST_BLANK_LINES = 30
 _HEADER_NAME = rb"from|to|cc|bcc|subject|date|sender|received|references|importance|priority|organization|precedence"
-_USUAL_HEADER = re.compile(rb"(?i)\n{0,3}+(?=(?:%s|\w{1,30}+-[\w-]{1,60}+):)" % _HEADER_NAME)
+_USUAL_HEADER = regex(rb"(?i)\n{0,3}+(?=(?:%s|\w{1,30}+-[\w-]{1,60}+):)" % _HEADER_NAME)
 _ESSENTIAL = {b"from", b"subject", b"message-id", b"content-type", b"content-transfer-encoding"}
-_TEXT_TYPE = re.compile(rb"(?i)\s*+text/(?:plain|html)")
-_BODY_TYPE = re.compile(rb"(?i)\s*+(?:text/(?:plain|html)|multipart/)")
+_TEXT_TYPE = regex(rb"(?i)\s*+text/(?:plain|html)")
+_BODY_TYPE = regex(rb"(?i)\s*+(?:text/(?:plain|html)|multipart/)")
 
 
 def read_opening(original: bytes, syntax: HeaderSyntax) -> tuple[bytes, Head]:

@@ -3,13 +3,13 @@
 import base64
 import binascii
 import enum
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from nbmail.mail.headers import parameters
 from nbmail.mail.large_data import BLOCK_BYTES, blocks_in, joined
 from nbmail.mail.text import decode_base64, decode_base64_blocks, decode_header, decode_quoted_printable
+from nbmail.patterns import regex
 
 RESTORED = b"X-Nbmail-Restored: "
 """The last header of a part whose payload nbmail has put back. Its value counts the line ends it replaced."""
@@ -20,12 +20,12 @@ RTF_TYPES = (b"text/rtf", b"application/rtf", b"application/x-rtf")
 _RESTORED_NAME = RESTORED.lower().rstrip(b": ")
 _UUENCODINGS = (b"x-uuencode", b"uuencode", b"x-uue", b"uue", IN_TEXT, IN_QUOTED_TEXT)
 _ENCODINGS = (b"base64", b"quoted-printable", *_UUENCODINGS)
-_UUENCODED_LINE = re.compile(rb"(?m)^([!-M])([ -`]*+)\r?$")
+_UUENCODED_LINE = regex(rb"(?m)^([!-M])([ -`]*+)\r?$")
 _REPORTS = (b"message/delivery-status", b"message/disposition-notification", b"message/feedback-report")
-_DATA_AS_TEXT = re.compile(rb"vcard|directory|rtf|csv|css|xml|amp|watch|script")
-_VISIBLE = re.compile(rb"\S")
+_DATA_AS_TEXT = regex(rb"vcard|directory|rtf|csv|css|xml|amp|watch|script")
+_VISIBLE = regex(rb"\S")
 _LONGEST_STUB = 8000
-_UNFIT_FOR_HEADERS = re.compile(rb"utf-?(?:7|16|32)|unicode|ucs")  # in these, plain ASCII means something else
+_UNFIT_FOR_HEADERS = regex(rb"utf-?(?:7|16|32)|unicode|ucs")  # in these, plain ASCII means something else
 
 
 class Use(enum.Enum):

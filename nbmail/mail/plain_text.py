@@ -3,15 +3,16 @@
 import re
 
 from nbmail.mail.text import decode_text
+from nbmail.patterns import regex
 
-_FOLD = re.compile(rb"\r?\n[ \t]")
-_ALARM = re.compile(r"(?ims)^BEGIN:VALARM\s.*?(?:^END:VALARM\s*+|\Z)")
-_EVENT = re.compile(r"(?ims)^BEGIN:V(?:EVENT|TODO)\s.*?(?=^BEGIN:|^END:|\Z)")
-_PROPERTY = re.compile(r'(?m)^([A-Za-z-]++)((?:;(?:"[^"\n]*+"|[^":\n])*+)?):([^\r\n]*+)')
-_MOMENT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?")
-_ZONE = re.compile(r'(?i)TZID="?([^";]++)')
-_ESCAPE = re.compile(r"\\(.)")
-_ENRICHED_TOKEN = re.compile(r"<<|<(/?[A-Za-z0-9-]{1,60})>|\n++|[^<\n]++|<")
+_FOLD = regex(rb"\r?\n[ \t]")
+_ALARM = regex(r"(?ims)^BEGIN:VALARM\s.*?(?:^END:VALARM\s*+|\Z)")
+_EVENT = regex(r"(?ims)^BEGIN:V(?:EVENT|TODO)\s.*?(?=^BEGIN:|^END:|\Z)")
+_PROPERTY = regex(r'(?m)^([A-Za-z-]++)((?:;(?:"[^"\n]*+"|[^":\n])*+)?):([^\r\n]*+)')
+_MOMENT = regex(r"(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?")
+_ZONE = regex(r'(?i)TZID="?([^";]++)')
+_ESCAPE = regex(r"\\(.)")
+_ENRICHED_TOKEN = regex(r"<<|<(/?[A-Za-z0-9-]{1,60})>|\n++|[^<\n]++|<")
 _ENRICHED_BLOCKS = frozenset("center flushleft flushright flushboth paraindent excerpt nofill paragraph".split())
 _RICHTEXT_CHARACTERS = {"lt": "<", "nl": "\n", "np": "\n"}
 

@@ -1,7 +1,6 @@
 """Rebuild a message as a page that is safe, quick to lay out and legible in any theme."""
 
 import itertools
-import re
 from collections.abc import Callable, Iterator, Mapping
 
 import nh3
@@ -16,14 +15,15 @@ from nbmail.mail.page.paper import Paper
 from nbmail.mail.page.pictures import PagePictures
 from nbmail.mail.page.writer import write_browser_page, write_page
 from nbmail.mail.styles.colours import Rgb
+from nbmail.patterns import regex
 
 LINK_SCHEMES = {"http", "https", "mailto"}
 
 # Chinese and Japanese leave no space after an address, so it ends at their punctuation, and a host at their letters.
 _ENDS_URL, _HAN_AND_KANA = r"""\s<>"'\u2018-\u201f\u2026\u3000-\u303f\uff00-\uffef""", r"\u3040-\u30ff\u3400-\u9fff"
 _HOST = rf"(?:[^{_ENDS_URL}{_HAN_AND_KANA}/?#]|(?<![a-zA-Z0-9])[{_HAN_AND_KANA}]){{1,300}}"
-_URL = re.compile(rf"(https?://{_HOST}(?:[/?#][^{_ENDS_URL}]{{0,2000}})?(?<![.,;:!?)\]]))")
-_TABLE_TAG = re.compile(r"(?i)<(table)\b|</?t[rdh]\b")
+_URL = regex(rf"(https?://{_HOST}(?:[/?#][^{_ENDS_URL}]{{0,2000}})?(?<![.,;:!?)\]]))")
+_TABLE_TAG = regex(r"(?i)<(table)\b|</?t[rdh]\b")
 _FORWARDED_INDENT, _GAP_BETWEEN_PARTS = 16, 16
 _LONGEST_PREVIEW = 200
 _FORWARDED_HEADING = Rgb(236, 239, 243)

@@ -1,17 +1,17 @@
 """Rate a message's sender by its authentication and links, which phishing cannot copy as it can the wording."""
 
 import enum
-import re
 
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.headers import unfolded
 from nbmail.mail.message import Message
 from nbmail.mail.sites import is_within, site_of
+from nbmail.patterns import regex
 
 _OPENING_CHARACTERS = 3000
 """A company names itself within this many characters of its text."""
-_REPLY_PREFIX = re.compile(r"(?i)(?:\[[^\]]{0,60}\]\s*)?(?:re|aw|sv|vs|antw|res|odp|ynt|回复|回覆|答复|答覆)\s*[:：]")
-_NAME_WORD = re.compile(r"[a-z0-9]{3,}")
+_REPLY_PREFIX = regex(r"(?i)(?:\[[^\]]{0,60}\]\s*)?(?:re|aw|sv|vs|antw|res|odp|ynt|回复|回覆|答复|答覆)\s*[:：]")
+_NAME_WORD = regex(r"[a-z0-9]{3,}")
 _NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
 
 

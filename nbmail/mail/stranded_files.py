@@ -12,18 +12,19 @@ from nbmail.mail.headers import LENIENT, parameters, split_headers
 from nbmail.mail.message import Message
 from nbmail.mail.mime import MOST_PARTS
 from nbmail.mail.parts import Part, Use, describe_part
+from nbmail.patterns import regex
 
 _NAME = rb"(?:file)?name[*\d]{0,5}+="
 _HEADER_LINE = rb"(?:(?:content|mime|x)-[\w-]{1,60}+:|[ \t]++|%s)[^\n]{0,1000}+\n" % _NAME
-_HEAD = re.compile(rb"(?im)^(?=content-)(?:%s\n*+){1,30}+" % _HEADER_LINE)
+_HEAD = regex(rb"(?im)^(?=content-)(?:%s\n*+){1,30}+" % _HEADER_LINE)
 """Matches a part's headers, with any blank lines among them and after them."""
-_MORE_HEADERS = re.compile(rb"(?i)\s{0,20}+(?:content-[\w-]{1,60}+:|%s)" % _NAME)
-_BEFORE_UNINDENTED_NAME = re.compile(rb"(?i)\n(?=%s)" % _NAME)
-_BLANK_LINES = re.compile(rb"\n\n++")
-_BASE64_LINE = re.compile(rb"(?m)[A-Za-z0-9+/]++={0,2}+[ \t]*+$")
-_END_OF_BASE64 = re.compile(rb"(?m)=[ \t]*+$|(?=\n--)")
-_FILE_HEADER = re.compile(rb"(?i)\ncontent-(?:type:\s*+(?!text/|multipart/)|disposition:\s*+attachment)")
-_START_OF_FILE = re.compile(
+_MORE_HEADERS = regex(rb"(?i)\s{0,20}+(?:content-[\w-]{1,60}+:|%s)" % _NAME)
+_BEFORE_UNINDENTED_NAME = regex(rb"(?i)\n(?=%s)" % _NAME)
+_BLANK_LINES = regex(rb"\n\n++")
+_BASE64_LINE = regex(rb"(?m)[A-Za-z0-9+/]++={0,2}+[ \t]*+$")
+_END_OF_BASE64 = regex(rb"(?m)=[ \t]*+$|(?=\n--)")
+_FILE_HEADER = regex(rb"(?i)\ncontent-(?:type:\s*+(?!text/|multipart/)|disposition:\s*+attachment)")
+_START_OF_FILE = regex(
     rb"(?i)\ncontent-type:[ \t]*+(?:application|image|audio|video)/[^\n]*+(?:\n[^\n]++){0,10}+\n\n++[a-z0-9+/]{60}"
 )
 

@@ -13,18 +13,19 @@ from nbmail.mail.parts import Part, Use
 from nbmail.mail.passages import passage_of
 from nbmail.mail.stranded_files import stranded_in
 from nbmail.mail.worth_saving import NOTE_HEADER, is_damaged, is_elsewhere, is_note, shown_in_text
+from nbmail.patterns import regex
 
-_SEALED_TYPE = re.compile(
+_SEALED_TYPE = regex(
     rb"multipart/(?:signed|encrypted)|application/(?:(?:x-)?pkcs7-.*|pgp(?:-signature|-encrypted)?|.*rpmsg-message)"
 )
-_ARMOUR = re.compile(r"(?m)^[ \t]*+-----BEGIN PGP (?:SIGNED )?MESSAGE-----")
+_ARMOUR = regex(r"(?m)^[ \t]*+-----BEGIN PGP (?:SIGNED )?MESSAGE-----")
 _NEVER_TEXT = (b"image/", b"audio/", b"video/", b"application/pdf")
-_ABOUT_THE_FILE = re.compile(
+_ABOUT_THE_FILE = regex(
     rb"(?im)^(?:content-(?:type|transfer-encoding|disposition|md5)|x-apple-content-length|x-nbmail-restored)"
     rb"[ \t]*+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+"
 )
-_LAST_BLANK_LINE = re.compile(rb"(?m)^\r*+\n\Z")
-_LENGTH = re.compile(rb"(?im)^((content-length|lines)[ \t]*+:[ \t]*+)\d++")
+_LAST_BLANK_LINE = regex(rb"(?m)^\r*+\n\Z")
+_LENGTH = regex(rb"(?im)^((content-length|lines)[ \t]*+:[ \t]*+)\d++")
 
 
 class Note(NamedTuple):

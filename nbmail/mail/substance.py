@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -14,10 +13,11 @@ from nbmail.mail.message import MOST_BYTES_AT_ONCE, Message
 from nbmail.mail.parts import Part, Use
 from nbmail.mail.restoring import is_missing
 from nbmail.mail.text import decode_header, decode_text
+from nbmail.patterns import regex
 
 _ADDRESS_HEADERS = {b"from", b"to", b"cc", b"bcc", b"reply-to", b"sender"}
 _ESSENTIAL_HEADERS = {b"from", b"to", b"cc", b"reply-to", b"subject", b"date", b"message-id"}
-_ABOUT_TRANSPORT = re.compile(
+_ABOUT_TRANSPORT = regex(
     rb"""(?x)
     (?:old-|original-)? (?:received (?:-spf)? | return-path | delivered-to | authentication-results (?:-original)?)
     | delivery-date | envelope-(?:to|from|id|sender) | (?:original|final)-recipient | apparently-to | errors-to
@@ -26,12 +26,12 @@ _ABOUT_TRANSPORT = re.compile(
     | x-.*
     """
 )
-_FOR_PEOPLE = re.compile(rb"x-(?:bcc|priority|failed-recipients|message-flag|notes?|comments?)")
-_X_OF_THE_SENDER = re.compile(
+_FOR_PEOPLE = regex(rb"x-(?:bcc|priority|failed-recipients|message-flag|notes?|comments?)")
+_X_OF_THE_SENDER = regex(
     rb"x-(?!.*(?:scan|virus|spam|received|deliver|envelope|forward|original-to|auth|dkim|google|gm-|ms-|microsoft)).*"
 )
-_STOCK_PREAMBLE = re.compile(rb"(?i)this is an? (?:multi-?part message in mime format|mime[ -]\w++ message)\.*+")
-_ADDRESS_PUNCTUATION = re.compile(r'["<>]|(?<=,) ')
+_STOCK_PREAMBLE = regex(rb"(?i)this is an? (?:multi-?part message in mime format|mime[ -]\w++ message)\.*+")
+_ADDRESS_PUNCTUATION = regex(r'["<>]|(?<=,) ')
 _UNENCODED = (b"", b"7bit", b"8bit", b"binary")
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/= \t\n"
 _UNDECODED = "\ufffd"

@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator
 
 from w3lib.encoding import html_to_unicode
 
+from nbmail.patterns import regex
+
 # A word that was cut short ends where the next begins, or with the header.
-_ENCODED_WORD = re.compile(
+_ENCODED_WORD = regex(
     rb"(?s)=\?([^?\s*]{1,60}+)(?:\*[\w-]*+)?\?([bBqQ])\?((?:[^?\s]++|\?(?!=|\Z)|\s(?!=\?))*+)(\?=)?(?:\?\Z)?"
 )
-_PLAIN_HEADER = re.compile(rb"[ -}]*+")  # these bytes mean the same in every charset that a header can have
-_PADDED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
+_PLAIN_HEADER = regex(rb"[ -}]*+")  # these bytes mean the same in every charset that a header can have
+_PADDED_SOFT_BREAK = regex(rb"=[ \t]++(?=\r?\n)")
 # Mail uses these charsets, but w3lib follows browsers, which do not support them.
 _NON_WEB_CHARSETS = {
     **dict.fromkeys((b"utf-7", b"utf7", b"unicode-1-1-utf-7", b"unicode-2-0-utf-7", b"csunicode11utf7"), "utf_7"),
@@ -28,10 +30,10 @@ _UTF_16_CODECS = {b"utf-16le": "utf_16_le", b"utf-16be": "utf_16_be"}
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BYTES_TO_FIND_ORDER = 2000
 _INSIDE_UTF_8 = bytes(range(0x80, 0xC0))
-_SURROGATE = re.compile("[\ud800-\udfff]")  # UTF-7 can name half a character
+_SURROGATE = regex("[\ud800-\udfff]")  # UTF-7 can name half a character
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 # Control characters could drive a terminal, and bidi overrides disguise names.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def decode_text(data: bytes, charset: bytes = b"") -> str:

@@ -1,7 +1,6 @@
 """Choose the parts of a message that its reader would want as files, and tell whether each is whole."""
 
 import html
-import re
 import string
 from collections.abc import Collection
 from urllib.parse import unquote
@@ -12,6 +11,7 @@ from nbmail.mail.large_data import blocks_in
 from nbmail.mail.message import Message
 from nbmail.mail.parts import Part, Use
 from nbmail.mail.passages import passage_of
+from nbmail.patterns import regex
 
 SMALLEST_PHOTO = 25_000
 """A picture in the text that takes fewer bytes in its message is taken for a logo or an icon."""
@@ -19,8 +19,8 @@ NOTE_HEADER = b"X-Detached-By"
 """Marks the note that nbmail leaves in place of a file."""
 
 _LONGEST_NOTE = 1 << 20
-_CONTENT_ID = re.compile(r"""(?i)cid:([^\s"'<>)\]]++)""")
-_DRAWN = re.compile(r"""(?i)(?:(?:src|srcset|background|poster)\s*+=|url\()\s*+["']?+(?:cid:)?+([^\s"'<>)]++)""")
+_CONTENT_ID = regex(r"""(?i)cid:([^\s"'<>)\]]++)""")
+_DRAWN = regex(r"""(?i)(?:(?:src|srcset|background|poster)\s*+=|url\()\s*+["']?+(?:cid:)?+([^\s"'<>)]++)""")
 _ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
 _WHITE_SPACE = b" \t\r\n"
 

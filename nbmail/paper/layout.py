@@ -7,6 +7,7 @@ from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QFont, QFontDatabase, QTextCursor, QTextOption
 
 from nbmail.paper.document import MailDocument, decode_picture
+from nbmail.patterns import regex
 
 _TEXT_SIZE = 13
 _DETAIL = 2
@@ -14,7 +15,7 @@ _DETAIL = 2
 _MOST_WIDENING = 2
 """A page is shrunk this far to keep a table's words whole. Smaller text could not be read."""
 _LONG_PARAGRAPH = 20_000
-_TEXT_BETWEEN_TAGS = re.compile(r"(?<=>)[^<]{40,}")
+_TEXT_BETWEEN_TAGS = regex(r"(?<=>)[^<]{40,}")
 _LETTER = r"(?:&\w+;|[!-%'-~\xa0-\u02ff\u0370-\u052f])"
 _LONG_WORD, _PIECE_OF_A_WORD = re.compile(f"{_LETTER}{{40,}}"), re.compile(f"{_LETTER}{{1,12}}")
 # These languages share characters and draw them differently. A Japanese or Korean text also has letters of its own.

@@ -1,6 +1,5 @@
 """Find where each letter of a laid-out document stands, which glyphs draw it, and which characters it stands for."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,8 +8,9 @@ from PySide6.QtGui import QColor, QTextBlock, QTextCharFormat, QTextDocument, QT
 
 from nbmail.mail.page.direction import runs_right_to_left
 from nbmail.paper.glyphs import EM, Face, Glyph, advance_of, face_of
+from nbmail.patterns import regex
 
-_SIMPLE = re.compile(
+_SIMPLE = regex(
     "[ -~\xa0-\xac\xae-\u02ff\u0370-\u0482\u048a-\u052f\u200b\u2010-\u2027\u2030-\u205e\u2100-\u25ff"
     "\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7a3\uff01-\uff9d]*"
 )

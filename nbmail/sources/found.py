@@ -3,7 +3,6 @@
 import enum
 import hashlib
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
@@ -11,6 +10,7 @@ from nbmail.errors import NbmailError
 from nbmail.mail.flags import Flag
 from nbmail.mail.large_data import blocks_in, joined
 from nbmail.mail.message import MOST_BYTES
+from nbmail.patterns import regex
 from nbmail.sources.files.apple_attachments import with_attachments
 from nbmail.sources.files.compression import decompressed, naming_damage
 from nbmail.sources.ledger import Cause, Omission, reading
@@ -21,7 +21,7 @@ ReadAt = Callable[[int, int], bytes]
 
 BLOCK = 1 << 20
 
-_QUOTED_FROM = re.compile(rb"\n>(?=>*+From )")
+_QUOTED_FROM = regex(rb"\n>(?=>*+From )")
 
 
 class SourceChanged(NbmailError):

@@ -3,13 +3,13 @@
 import contextlib
 import enum
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nbmail.errors import NbmailError, cause_of, worded_cause
+from nbmail.patterns import regex
 from nbmail.wording import Translated, tr
 
 
@@ -61,7 +61,7 @@ class Cause(enum.StrEnum):
 
 SERVERS_CAUSES = (Cause.WITHHELD, Cause.UNLISTED, Cause.OUTLOOKS_ITEMS)
 """These name mail on a server, which is shown by its account and folder rather than by its place in the mirror."""
-_MIRRORS_FOLDERS = re.compile(r"^.*mirrors/[0-9a-f]{16}/([^/]+)/folders/")
+_MIRRORS_FOLDERS = regex(r"^.*mirrors/[0-9a-f]{16}/([^/]+)/folders/")
 
 
 class LedgerEntry(NamedTuple):

@@ -12,10 +12,11 @@ from nbmail.mail.file_kinds import Content, sizes_by_kind
 from nbmail.mail.folding import fold
 from nbmail.mail.message import Message
 from nbmail.mail.problems import Fault
+from nbmail.patterns import regex
 from nbmail.store.index import Index
 
-_SEPARATORS = re.compile(r"[\s_-]+")
-_WANTS_ENDING = re.compile(r"(?:.*\*[^.]*)?(?:\.\w+)+")
+_SEPARATORS = regex(r"[\s_-]+")
+_WANTS_ENDING = regex(r"(?:.*\*[^.]*)?(?:\.\w+)+")
 """Matches ".doc" and "plan*.doc", neither of which should find "plan.docx"."""
 
 

@@ -6,17 +6,18 @@ from pathlib import Path
 
 from nbmail.data_directory import data_directory
 from nbmail.errors import failing_as
+from nbmail.patterns import regex
 from nbmail.store.generations import GENERATION
 
-BACKUP_NAME = re.compile(
+BACKUP_NAME = regex(
     r"labels-(?:(?P<serial>\d{4,})-)?(?P<day>\d{4}-\d\d-\d\d)(?:-format-\d+)?(?:-before-damage)*\.sqlite"
 )
-SET_ASIDE_NAME = re.compile(r"labels-damaged-[\d-]+\.sqlite(?:-wal|-shm)?")
-PARTIAL_BACKUP_NAME = re.compile(r"\.labels-.+\.[0-9a-f]{8}\.partial")
-SCRATCH_NAME = re.compile(r"scratch-[0-9a-f]{16}")
-RANDOM_NAME = re.compile(r"[0-9a-f]{16}")
+SET_ASIDE_NAME = regex(r"labels-damaged-[\d-]+\.sqlite(?:-wal|-shm)?")
+PARTIAL_BACKUP_NAME = regex(r"\.labels-.+\.[0-9a-f]{8}\.partial")
+SCRATCH_NAME = regex(r"scratch-[0-9a-f]{16}")
+RANDOM_NAME = regex(r"[0-9a-f]{16}")
 
-_OWN_PATH = (  # slow to compile, so `re` does that on first use
+_OWN_PATH = regex(
     rf"""(?x) (?:labels|index(?:{GENERATION})?|settings|model-[\w-]+)\.sqlite(?:-wal|-shm|-journal)?
     | (?:import|search|model-[\w-]+|(?:account|sign-in)-{RANDOM_NAME.pattern})\.lock
     | nbmail\.log(?:\.1|\.lock)? | nbmail(?:\.xpi|-filter|-host)(?:\.bat)?
@@ -27,7 +28,7 @@ _OWN_PATH = (  # slow to compile, so `re` does that on first use
 )
 _OWN_FOLDERS = ("backups", "unpacked", "search-queue", "mirrors")
 # This cheap test rules out most names, which keeps a walk over many files quick.
-_OWN_NAME = re.compile(
+_OWN_NAME = regex(
     r"\.?labels|index[.-]|settings\.|model-|account-|sign-in-|(?:import|search)\.|nbmail|thunderbird-|scratch-|[0-9a-f]{16}\Z"
 )
 
@@ -53,7 +54,7 @@ def is_reserved(home: Path, path: Path) -> bool:
     """Tell whether nbmail may write or delete at this real path, as part of the data directory."""
     top = next((parent for parent in path.parents if os.path.exists(parent) and parent.samefile(home)), None)
     inner = path.relative_to(top).as_posix().lower() if top else ""
-    return inner in _OWN_FOLDERS or re.fullmatch(_OWN_PATH, inner) is not None
+    return inner in _OWN_FOLDERS or _OWN_PATH.fullmatch(inner) is not None
 
 
 def account_digest(name: str) -> str:

@@ -1,15 +1,14 @@
 """Find messages in the index by their words, recipients, list, size and date."""
 
-import re
-
 import numpy as np
 
 from nbmail.engine.arrays import Ints
 from nbmail.engine.tokens.words import UNSPACED, undisguise
 from nbmail.mail.folding import fold
+from nbmail.patterns import regex
 from nbmail.store.index import Index
 
-_UNSPACED_RUN = f"[{UNSPACED}]+"
+_UNSPACED_RUN = regex(f"[{UNSPACED}]+")
 _TEXT_COLUMNS = {"from": "sender", "subject": "subject", "to": "recipients"}
 _CONDITIONS = {
     "before": "date < ?",
@@ -23,14 +22,14 @@ _HOLDERS = {
     "attachments": "SELECT number FROM messages WHERE has_attachment",
     "unreadable": "SELECT message FROM unreadable_files",
 }
-_MAY_BE_MESSAGE_ID = re.compile(r"<[!-~]+>|(?=.*[0-9@])[!-~]{5,}")
+_MAY_BE_MESSAGE_ID = regex(r"<[!-~]+>|(?=.*[0-9@])[!-~]{5,}")
 
 
 def searchable(text: str) -> str:
     """Fold a text, and space out the characters of scripts without spaces, so that any run of them is a phrase."""
     if text.isascii():
         return text  # SQLite folds its case
-    return re.sub(_UNSPACED_RUN, lambda run: f" {' '.join(run[0])} ", fold(undisguise(text)))
+    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", fold(undisguise(text)))
 
 
 def with_fact(index: Index, fact: str, value: object) -> Ints:

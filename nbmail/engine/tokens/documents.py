@@ -155,6 +155,16 @@ class Documents:
         return replace(cls.outline(parts), held=np.concatenate([part.ids for part in parts]))
 
     @classmethod
+    def with_lexicons_joined(cls, parts: Sequence["Documents"]) -> "Documents":
+        """Join parts for scoring, and not for storing: a token is listed once for each part that has it."""
+        lexicons = [part.lexicon for part in parts]
+        places, start, known = np.empty(sum(len(own) for _, own in lexicons), np.intp), 0, 0
+        for tokens, own in lexicons:
+            np.add(own, known, out=places[start : start + len(own)], dtype=np.intp)
+            start, known = start + len(own), known + len(tokens)
+        return replace(cls.outline(parts), held=Lexicon(np.concatenate([tokens for tokens, _ in lexicons]), places))
+
+    @classmethod
     def outline(cls, parts: Sequence["Documents"]) -> "Documents":
         """Join everything about these messages but their tokens."""
         return cls(

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import re
 import string
 from collections.abc import Sequence
 
@@ -23,6 +22,7 @@ from nbmail.mail.headers import Header, unfolded
 from nbmail.mail.memo import remembered
 from nbmail.mail.message import Message
 from nbmail.mail.standing import Standing, sender_site, standing_of
+from nbmail.patterns import regex
 
 # These bound the time that one message can take. Ordinary mail stays below them.
 _MOST_HEADERS = 100
@@ -34,14 +34,14 @@ _SIGNER_HEADINGS = {Standing.UNPROVEN: Heading.UNPROVEN_SIGNER, Standing.REPLY: 
 _READ_HEADERS = {*HEADER_WORDS, *HEADER_SHAPES, b"authentication-results"}
 _ROUTE_HEADERS = {b"received", b"delivered-to"}
 _LONGEST_RECURRING = 200
-_FILTERS_HEADER = re.compile(
+_FILTERS_HEADER = regex(
     rb"spam|virus|junk|scan|score|status|level|check|filter|phish|amavis|barracuda|forefront|policy|greylist"
     rb"|razor|pyzor|dcc|analysis|brightmail|proofpoint|mimecast|ironport|-scl|-asg-"
 )
-_LINE_START = re.compile(rb"\n[^\n]{1,10}")
-_AUTHENTICATION = re.compile(rb"(?:spf|dkim|dmarc)(?<!\wspf)(?<!\wdkim)(?<!\wdmarc)=[a-z]+")
-_RECEIVER = re.compile(rb"by(?<!\Sby)\s++([A-Za-z][\w.-]{0,100})")
-_QUOTED_FROM = re.compile(r">(?<!>>)>*+From ")
+_LINE_START = regex(rb"\n[^\n]{1,10}")
+_AUTHENTICATION = regex(rb"(?:spf|dkim|dmarc)(?<!\wspf)(?<!\wdkim)(?<!\wdmarc)=[a-z]+")
+_RECEIVER = regex(rb"by(?<!\Sby)\s++([A-Za-z][\w.-]{0,100})")
+_QUOTED_FROM = regex(r">(?<!>>)>*+From ")
 
 
 def _table(small: bytes, capital: bytes, digit: bytes, space: bytes, newline: bytes) -> bytes:

@@ -8,6 +8,7 @@ import unicodedata
 import numpy as np
 
 from nbmail.engine.arrays import Bools, Ids
+from nbmail.patterns import regex
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 # Thai, Lao, Myanmar and Khmer are written without spaces too.
@@ -15,28 +16,28 @@ UNSPACED = CJK + "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 # `\w` leaves out the vowel signs of the Indic scripts.
 _SIGNS = "\u0900-\u0963\u0966-\u0dff"
 
-# Wide classes are slow to compile and the filter seldom needs them, so `re` compiles these on first use.
-_INVISIBLE = (
+_INVISIBLE = regex(
     "[\u00ad\u0300-\u036f\u061c\u115f\u1160\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f"
     "\u3164\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef]"
 )
 _LOOK_LATIN = "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТУХІЈЅαικνορυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧ"
 _TO_LATIN = str.maketrans(_LOOK_LATIN, "aeopcyxijsdhlqwABEKMHOPCTYXIJSaikvopuxABEZHIKMNOPTYX")
-_GREEK_OR_CYRILLIC = re.compile("[\u0370-\u052f]")
-_FROM_GREEK_OR_CYRILLIC = re.compile("[\u0370-\u052f]\\w*+")
-_UNLIKE_LATIN = re.compile(f"[\u0370-\u052f](?<![{_LOOK_LATIN}])")
-_LATIN_BEFORE = re.compile(r"[a-zA-Z]\w*+\Z")
+_GREEK_OR_CYRILLIC = regex("[\u0370-\u052f]")
+_FROM_GREEK_OR_CYRILLIC = regex("[\u0370-\u052f]\\w*+")
+_UNLIKE_LATIN = regex(f"[\u0370-\u052f](?<![{_LOOK_LATIN}])")
+_LATIN_BEFORE = regex(r"[a-zA-Z]\w*+\Z")
 _LONGEST_WORD = 40
-_LATIN = re.compile("[a-zA-Z]")
+_LATIN = regex("[a-zA-Z]")
 _NOT_LATIN = bytes(code for code in range(256) if not bytes([code]).isalpha())
 # Normalising is slow, so the common letters that it would not change are passed over.
 _UNCOMMON = "[^\x00-\x7f\u00c0-\u0131\u0400-\u045f\u3041-\u3096\u30a1-\u30fa\u4e00-\u9fff\uac00-\ud7a3\ufffd]"
 # It is also quadratic in a run of combining marks, so a long run is cut.
 _LONGEST_RUN = 63
-_MAY_FOLD = f"({_UNCOMMON}{_UNCOMMON}{{0,{_LONGEST_RUN}}})"
+_MAY_FOLD = regex(f"({_UNCOMMON}{_UNCOMMON}{{0,{_LONGEST_RUN}}})")
 _MARK = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 """Matches what can join a common letter: an accent, the rest of a Korean syllable, or a Japanese voicing mark."""
-_JOINS_LETTERS = rf"[\w{_SIGNS}](?<![{UNSPACED}])"
+_MARKS = regex(f"({_MARK}{_MARK}{{0,{_LONGEST_RUN}}})")
+_JOINS_LETTERS = regex(rf"[\w{_SIGNS}](?<![{UNSPACED}])")
 _ASCII = bytes(range(128))
 _SIGNS_THAT_ARE_WORDS = b"!", b"$", b"%"
 _WORD_BYTES = bytes(
@@ -54,8 +55,8 @@ def undisguise(text: str) -> str:
         return text
     text = text.replace("\xa0", " ")
     unusual = _without_ascii(text)  # mostly a few quotes and dashes, which are quicker to check than the whole text
-    if re.search(_INVISIBLE, unusual) or not unicodedata.is_normalized("NFKC", unusual):
-        pieces = re.split(_MAY_FOLD, _composed(text) if re.search(_MARK, unusual) else text)
+    if _INVISIBLE.search(unusual) or not unicodedata.is_normalized("NFKC", unusual):
+        pieces = _MAY_FOLD.split(_composed(text) if _MARKS.search(unusual) else text)
         pieces[1::2] = folded = list(map(_fold, pieces[1::2]))
         text, unusual = "".join(pieces), "".join([unusual, *folded])
     return _in_one_alphabet(text) if _GREEK_OR_CYRILLIC.search(unusual) else text
@@ -88,7 +89,7 @@ def _stand_alone(characters: Ids) -> Bools:
     places = _PLACES.take(characters)
     if not places.all():
         for code in set(characters.compress(places == _NOT_MET).tolist()):
-            _PLACES[code] = _IN_WORD if re.match(_JOINS_LETTERS, chr(code)) else _ALONE
+            _PLACES[code] = _IN_WORD if _JOINS_LETTERS.match(chr(code)) else _ALONE
         places = _PLACES.take(characters)
     return np.asarray(places == _ALONE)
 
@@ -115,7 +116,7 @@ def _without_ascii(text: str) -> str:
 
 def _composed(text: str) -> str:
     """Join each letter with the marks that follow it, where Unicode has one character for both."""
-    pieces = re.split(f"({_MARK}{_MARK}{{0,{_LONGEST_RUN}}})", text)
+    pieces = _MARKS.split(text)
     for at in range(1, len(pieces), 2):
         before = pieces[at - 1]
         pieces[at - 1], pieces[at] = before[:-1], unicodedata.normalize("NFC", before[-1:] + pieces[at])
@@ -124,4 +125,4 @@ def _composed(text: str) -> str:
 
 @functools.lru_cache(maxsize=4096)  # a run is mostly one comma, dash or invisible space
 def _fold(run: str) -> str:
-    return re.sub(_INVISIBLE, "", unicodedata.normalize("NFKC", run))
+    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", run))

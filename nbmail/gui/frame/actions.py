@@ -1,7 +1,5 @@
 """Every command of the window, defined once: its name, keys and place in the menus."""
 
-import re
-
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import QLineEdit, QMainWindow, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
@@ -16,9 +14,10 @@ from nbmail.library.browse.views import View
 from nbmail.library.changes.categories import KEYED
 from nbmail.library.changes.history import Action, describe
 from nbmail.library.scheduling.scheduler import Scheduler, Work
+from nbmail.patterns import regex
 from nbmail.wording import tr
 
-_MENU_MARKS = re.compile(r"\(&.\)|[&…]")
+_MENU_MARKS = regex(r"\(&.\)|[&…]")
 """What only a menu shows of a title: the mark of its key, which Chinese writes as "(&S)", and the ellipsis."""
 _VIEW_KEYS: dict[View | Page, str] = {
     View.ALL: "Ctrl+1",

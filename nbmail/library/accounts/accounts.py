@@ -21,6 +21,7 @@ from nbmail.library.accounts.logins import NewSecret
 from nbmail.library.ingest import importer
 from nbmail.library.library import Library
 from nbmail.library.task import Task
+from nbmail.patterns import regex
 from nbmail.store.home import account_digest
 from nbmail.store.mirror import Mirror
 from nbmail.wording import sentences, tr
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 __all__ = ["STARTTLS_PORT", "TLS_PORT", "Account"]
 
 _log = logging.getLogger(__name__)
-_NAME = re.compile(r"\w(?:[\w@+. -]{0,58}\w)?")
+_NAME = regex(r"\w(?:[\w@+. -]{0,58}\w)?")
 
 
 class FolderChoice(NamedTuple):

@@ -1,15 +1,15 @@
 """Tell what a server's folders are used for: which are mirrored, which take filed mail, and which keep good mail."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from nbmail.imap.account import Account
 from nbmail.imap.folders import INBOX, SPAM_FOLDER, Folder
 from nbmail.mail.flags import Flag
+from nbmail.patterns import regex
 from nbmail.sources.folders.names import Role, role_of_name
 from nbmail.sources.folders.roles import own_folder
 
-_SAYS_NOTHING_GOOD = re.compile(
+_SAYS_NOTHING_GOOD = regex(
     r"(?i)ar[ck]h?i[vewf]|arquiv|архив|архів|[存归歸]档|[存歸]檔|封存|アーカイブ|보관"
     r"|spam|junk|phish|scam|fraud|abuse|virus|quarant|unwanted|blocked|expunge|deleted|recover|"
     r"спам|垃圾|诈骗|钓鱼|隔离|迷惑"

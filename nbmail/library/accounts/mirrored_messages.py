@@ -1,6 +1,5 @@
 """Read the messages in a mirror, and check that the server still has the same ones under their UIDs."""
 
-import re
 from collections.abc import Sequence
 
 from nbmail.imap.listed_messages import ListedMessage
@@ -8,11 +7,12 @@ from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.task import Task
 from nbmail.mail.headers import head_of
 from nbmail.mail.message import Message
+from nbmail.patterns import regex
 from nbmail.sources.found import held_bytes
 from nbmail.store import packs
 from nbmail.store.mirror import Mirror, MirroredCopy
 
-_MESSAGE_ID = re.compile(rb"(?im)^message-id:\s*<([^<>\s]+)>")
+_MESSAGE_ID = regex(rb"(?im)^message-id:\s*<([^<>\s]+)>")
 _HEAD_BYTES = 64 << 10
 
 

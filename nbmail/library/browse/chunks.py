@@ -1,5 +1,6 @@
 """Read the listed messages' stored tokens, and make those that are missing."""
 
+import itertools
 import logging
 from collections.abc import Iterator
 from functools import partial
@@ -27,7 +28,9 @@ class StoredTokens:
         self._index, self._catalog, self._model = library.index, catalog, model
         self.members = members = token_chunks.members(library.index, model.key)
         """The numbers of each chunk's messages."""
-        self.rows = {number: catalog.rows_of(messages) for number, messages in members.items()}
+        rows = catalog.rows_of(np.concatenate([np.zeros(0, np.int64), *members.values()]))
+        spans = itertools.pairwise([0, *itertools.accumulate(map(len, members.values()))])
+        self.rows = {number: rows[start:end] for number, (start, end) in zip(members, spans, strict=True)}
         """The rows of each chunk's messages, with -1 for one that the catalog lacks."""
 
     def _holding(self, is_wanted: Bools) -> list[int]:
@@ -77,8 +80,7 @@ def tokenize_missing(library: Library, catalog: Catalog, task: Task, model: Mode
     has_tokens = np.zeros(len(catalog) + 1, np.bool_)
     for rows in StoredTokens(library, catalog, model).rows.values():
         has_tokens[rows] = True
-    missing = catalog.source_order[~has_tokens[catalog.source_order]]
-    if not len(missing):
+    if has_tokens[:-1].all() or not len(missing := catalog.source_order[~has_tokens[catalog.source_order]]):
         return
     from nbmail.library.ingest import message_bytes  # it loads every kind of source, and start-up time counts
 

@@ -16,11 +16,12 @@ from nbmail.mail.page.paper import Paper
 from nbmail.mail.problems import Fault
 from nbmail.mail.styles.colours import Rgb
 from nbmail.mail.text import decode_header, one_line, printable
+from nbmail.patterns import regex
 from nbmail.wording import file_size, tr
 
 WHITE_PAPER = Paper(Rgb(255, 255, 255), Rgb(28, 32, 38), Rgb(37, 99, 201), Rgb(93, 101, 114), Rgb(220, 232, 251))
 
-_PICTURE = re.compile(r'<img src="cid:(\d+)(?:\?(\d+))?">')
+_PICTURE = regex(r'<img src="cid:(\d+)(?:\?(\d+))?">')
 _FAULTS_THAT_HIDE_NOTHING = (Fault.NO_HEADERS, Fault.DETACHED_FILE, Fault.UNENDED_FILE)
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 

@@ -6,15 +6,16 @@ import unicodedata
 
 from nbmail.mail.date_names import MONTHS, month_named
 from nbmail.mail.folding import fold
+from nbmail.patterns import regex
 
 _ENGLISH_MONTHS = "january february march april may june july august september october november december".split()
-_TIME_OF_DAY = re.compile(r"[0-9]{1,2}:[0-9]{2}")
+_TIME_OF_DAY = regex(r"[0-9]{1,2}:[0-9]{2}")
 _DAYS_AGO = {"today": 0, "yesterday": 1}
-_COMPACT = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})")
-_ORDINAL_ENDING = re.compile(r"(?<=[0-9])(?:st|nd|rd|th)\b")
-_UNITS = re.compile("[年月日号년월일]")
-_FIELD = re.compile(r"[0-9]+|[^\s0-9,./-]+")
-_DAY_FIRST = re.compile(r"[0-9]{1,2}\. ?[0-9]{1,2}\.")  # no country writes the month first with dots
+_COMPACT = regex(r"([0-9]{4})([0-9]{2})([0-9]{2})")
+_ORDINAL_ENDING = regex(r"(?<=[0-9])(?:st|nd|rd|th)\b")
+_UNITS = regex("[年月日号년월일]")
+_FIELD = regex(r"[0-9]+|[^\s0-9,./-]+")
+_DAY_FIRST = regex(r"[0-9]{1,2}\. ?[0-9]{1,2}\.")  # no country writes the month first with dots
 _ORDERS = {1: ["y"], 2: ["ym", "my"], 3: ["ymd", "dmy", "mdy"]}
 _FIRST_YEAR = 1970
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from nbmail.library.browse.search_dates import may_continue, meanings_of
 from nbmail.mail.file_kinds import Content
 from nbmail.mail.text import printable
+from nbmail.patterns import regex
 from nbmail.wording import tr
 
 MOST_TERMS, LONGEST_SEARCH = 32, 4000
@@ -22,19 +23,19 @@ HOLDINGS = ("attachments", "unreadable")
 NONE = "none"
 """The value that finds the mail without a sender's address, or without a date."""
 
-_TERM = re.compile(r'([-−–](?=[\w"<]|[@#$€£¥.+]\w))?(?:([A-Za-z][A-Za-z_-]{1,19}):(?!//))?(?:"([^"]*)"?(\*?)|(\S*))')
-_QUOTES = re.compile("[“”„«»]")
+_TERM = regex(r'([-−–](?=[\w"<]|[@#$€£¥.+]\w))?(?:([A-Za-z][A-Za-z_-]{1,19}):(?!//))?(?:"([^"]*)"?(\*?)|(\S*))')
+_QUOTES = regex("[“”„«»]")
 # Three digits after the mark may be thousands or thousandths.
-_SIZE = re.compile(r"([0-9]{1,12}(?:[.,](?![0-9]{3}(?![0-9]))[0-9]{1,6})?)([kmg]?)b?")
+_SIZE = regex(r"([0-9]{1,12}(?:[.,](?![0-9]{3}(?![0-9]))[0-9]{1,6})?)([kmg]?)b?")
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}  # as sizes are shown
 _BY_NAME = ("sender", "to", "list", "folder", "category", "filename")
 _BY_DATE = ("before", "after")
 _OPERATORS = (*IN_TEXT[1:], *_BY_NAME, "filetype", "is", "has", "year", *_BY_DATE, "larger", "smaller")
-_FILE_ENDING = re.compile(r"\*?\.\w+|[a-z0-9]{1,4}")
+_FILE_ENDING = regex(r"\*?\.\w+|[a-z0-9]{1,4}")
 _NO_OPERATORS = ("re", "fw", "fwd", "mailto")
-_INNER_STAR = re.compile(r"(?<!\*)\*\w|\w\*.*\w")
-_WORD_IN_BRACKETS = re.compile(r"[({][^:|]+[)}]")  # a tag in a subject, such as {Spam?}
-_GROUPED_OPERATOR = re.compile(r"-[({]|[({]+-?[A-Za-z]+:(?!//)")
+_INNER_STAR = regex(r"(?<!\*)\*\w|\w\*.*\w")
+_WORD_IN_BRACKETS = regex(r"[({][^:|]+[)}]")  # a tag in a subject, such as {Spam?}
+_GROUPED_OPERATOR = regex(r"-[({]|[({]+-?[A-Za-z]+:(?!//)")
 
 
 class Term(NamedTuple):

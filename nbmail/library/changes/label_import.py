@@ -19,6 +19,7 @@ from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.text import decode_text, one_line
+from nbmail.patterns import regex
 from nbmail.store import csv_values
 from nbmail.store.entries import assigned_ids
 from nbmail.store.labels import KeptMessage
@@ -29,9 +30,9 @@ MOST_FILE_BYTES = 1 << 30
 
 _KEY_COLUMNS, _VALUE_COLUMNS = {"id", "message_id"}, {"label", "category"}
 _MOST_LINES_ABOVE = 10  # a spreadsheet may put "sep=;" or a title above the names of the columns
-_SWALLOWED_ROW = re.compile(r"[\r\n].*\b[0-9a-f]{32}\b")
-_UNSURE_CHARACTERS = re.compile(r"(?:\?|[^\x00-\x7f])+")
-_TREC_LINE = re.compile(r"(\S+)[ \t]+(\S.*)")
+_SWALLOWED_ROW = regex(r"[\r\n].*\b[0-9a-f]{32}\b")
+_UNSURE_CHARACTERS = regex(r"(?:\?|[^\x00-\x7f])+")
+_TREC_LINE = regex(r"(\S+)[ \t]+(\S.*)")
 
 
 class LabelImport:

@@ -6,7 +6,9 @@ import math
 import re
 from collections import Counter
 
-_NUMBER = re.compile(r"([-+(]?)\s?[$€£¥]?\s?(-?)((?:\d[\d., ]*|[.,]\d+)(?:e[-+]?\d+)?)\s?([%$€£¥]?)([-)]?)")
+from nbmail.patterns import regex
+
+_NUMBER = regex(r"([-+(]?)\s?[$€£¥]?\s?(-?)((?:\d[\d., ]*|[.,]\d+)(?:e[-+]?\d+)?)\s?([%$€£¥]?)([-)]?)")
 _TRUE = {"true", "wahr", "vrai", "verdadero", "vero", "verdadeiro", "waar", "prawda", "sant", "истина"}
 _FALSE = {"false", "falsch", "faux", "falso", "onwaar", "fałsz", "falskt", "ложь"}
 _MONTHS = (
@@ -29,11 +31,11 @@ _MONTH_NUMBERS = {
     for name in names.split()
     for length in range(3, len(name) + 1)
 }
-_DATE = re.compile(r"(?:\d++|[^\W\d_]++|[-/.,: ])++")
+_DATE = regex(r"(?:\d++|[^\W\d_]++|[-/.,: ])++")
 _DATE_WORDS = {"am", "pm", "t", "年", "月", "日"}
 _DAY_ZERO = datetime.date(1899, 12, 30)  # a spreadsheet holds a date as the days since then
-_YEAR_FIRST = re.compile(r"\d{4}\D")
-ERROR = re.compile(r"#[^\W\d_][\w/¿]*[!?]|#n/a|#nv|err:\d{3}|#{3,}")
+_YEAR_FIRST = regex(r"\d{4}\D")
+ERROR = regex(r"#[^\W\d_][\w/¿]*[!?]|#n/a|#nv|err:\d{3}|#{3,}")
 """What a spreadsheet shows in place of a value, in lower case."""
 
 

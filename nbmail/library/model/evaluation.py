@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -32,12 +31,13 @@ from nbmail.library.model import training
 from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.library.write_guard import writable_file
+from nbmail.patterns import regex
 from nbmail.private_files import replacing
 from nbmail.wording import tr
 
 MOST_EVALUATED = 10_000
 """The most labels that are cross-validated, which bounds the wait on the Model page."""
-_SCORE_LINE = re.compile(rb"(?:spam|unsure|ham) [\w.+-]+\r?\n")
+_SCORE_LINE = regex(rb"(?:spam|unsure|ham) [\w.+-]+\r?\n")
 _NAMING_SAMPLE = 200
 
 

@@ -1,7 +1,6 @@
 """Run jobs in order on a background thread, and report their progress and results to the front end."""
 
 import math
-import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +8,7 @@ from functools import partial
 from typing import TypeVar
 
 from nbmail.library.task import Cancelled, Progress, Task
+from nbmail.patterns import regex
 
 Result = TypeVar("Result")
 
@@ -16,7 +16,7 @@ Post = Callable[[Callable[[], object]], object]
 """A function that any thread may use to have a call made on the front end's thread."""
 
 _SECONDS_PER_COUNT = 0.2
-_NUMBER = re.compile(r"\d(?:\W?\d)*")
+_NUMBER = regex(r"\d(?:\W?\d)*")
 
 
 class _SparingProgress:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from nbmail.mail.attachments import attached_parts, is_picture
 from nbmail.mail.message import Message
 from nbmail.mail.parts import Part, Use
+from nbmail.patterns import regex
 
 MOST_FILE_BYTES = 64 << 20
 """The limit for a file as it is encoded in its message."""
 
 START_BYTES = 2000
-_HTML_START = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*+<(?:html|!doctype html)")
-_BINARY = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_HTML_START = regex(rb"(?i)(?:\xef\xbb\xbf)?\s*+<(?:html|!doctype html)")
+_BINARY = regex(rb"[\x00-\x08\x0e-\x19]")
 
 
 class DocumentFormat(enum.Enum):

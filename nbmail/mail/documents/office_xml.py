@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING
 
+from nbmail.patterns import regex
+
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
-_OFFICE_MEMBERS = re.compile(
+_OFFICE_MEMBERS = regex(
     r"(?:word/(?:document|header|footer|footnotes|endnotes|comments)|xl/(?:sharedStrings|worksheets/sheet)"
     r"|ppt/(?:slides/slide|notesSlides/notesSlide))\d*\.xml"
 )

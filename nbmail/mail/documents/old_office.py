@@ -1,16 +1,17 @@
 """Read the text of Word's .doc (MS-DOC) and of Outlook's .msg (MS-OXMSG), which are compound files."""
 
 import io
-import re
 import struct
 from collections.abc import Iterator
+
+from nbmail.patterns import regex
 
 _FIRST_WORD_97 = 0xC0
 _IS_ENCRYPTED, _USES_SECOND_TABLE = 0x100, 0x200
 _TEXT_BOUNDS_AT, _PIECE_TABLE_AT = 0x18, 0x1A2
 _FORMATTING, _ONE_BYTE_EACH = 1, 1 << 30
-_FIELD_CODE_OR_SOFT_HYPHEN = re.compile("\x13[^\x13-\x15]*+|\x1f")
-_MSG_TEXT = re.compile(r"__substg1\.0_(?:0037|0C1A|0E04|1000)001([EF])")  # subject, sender, recipients and body
+_FIELD_CODE_OR_SOFT_HYPHEN = regex("\x13[^\x13-\x15]*+|\x1f")
+_MSG_TEXT = regex(r"__substg1\.0_(?:0037|0C1A|0E04|1000)001([EF])")  # subject, sender, recipients and body
 
 
 def compound_file_text(data: bytes) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """Read the text of a PDF with PDFium."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 
+from nbmail.patterns import regex
+
 _LINE_END_HYPHEN = "\ufffe"  # as PDFium writes it
-_HYPHENATED = re.compile(rf"\b\w++{_LINE_END_HYPHEN}\w++")
+_HYPHENATED = regex(rf"\b\w++{_LINE_END_HYPHEN}\w++")
 
 
 def pdf_text(data: bytes) -> Iterator[str]:

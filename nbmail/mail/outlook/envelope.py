@@ -12,6 +12,7 @@ from nbmail.mail.outlook.header_writer import (
     text_field,
 )
 from nbmail.mail.outlook.items import MapiItem, MapiProperties, MapiTag
+from nbmail.patterns import regex
 
 _TO, _CC, _BCC = 1, 2, 3
 _RECIPIENT_TYPE_BITS = 0xF  # the others note whether it was sent yet
@@ -21,7 +22,7 @@ _EXCHANGE_AND_SMTP = (
     (MapiTag.SENDER_ADDRESS, MapiTag.SENDER_SMTP_ADDRESS),
     (MapiTag.AUTHOR_ADDRESS, MapiTag.AUTHOR_SMTP_ADDRESS),
 )
-_EXCHANGE_NAME = re.compile(r"(?is)/o=.*/cn=(.+)")
+_EXCHANGE_NAME = regex(r"(?is)/o=.*/cn=(.+)")
 _EPOCH = datetime.datetime(1601, 1, 1)
 _TICKS_PER_SECOND = 10_000_000
 

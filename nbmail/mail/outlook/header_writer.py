@@ -6,14 +6,16 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-_HEADER = re.compile(r"(?m)^([0-9A-Za-z][!-9;-~]*+)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+")
-_LINE_END = re.compile(r"\r\r*+\n?")
-_BANNER = re.compile(r"\A[ \t\n]*+(?:Microsoft Mail Internet Headers[^\n]*+\n++)?")
-_DESCRIBES_OLD_BODY = re.compile(r"mime-version|content-(?:type|transfer-encoding|disposition|length|md5|id)")
-_SPACES = re.compile(r"[\x00-\x20\x7f]+")
-_PLAIN = re.compile(r"(?:(?!=\?)[ -~])*+")
-_NOT_IN_ADDRESS = re.compile(r"[\x00-\x20\x7f<>,;]")
-_LONG_WORD = re.compile(r"(?<![^ ])[^ ]{900}")
+from nbmail.patterns import regex
+
+_HEADER = regex(r"(?m)^([0-9A-Za-z][!-9;-~]*+)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+")
+_LINE_END = regex(r"\r\r*+\n?")
+_BANNER = regex(r"\A[ \t\n]*+(?:Microsoft Mail Internet Headers[^\n]*+\n++)?")
+_DESCRIBES_OLD_BODY = regex(r"mime-version|content-(?:type|transfer-encoding|disposition|length|md5|id)")
+_SPACES = regex(r"[\x00-\x20\x7f]+")
+_PLAIN = regex(r"(?:(?!=\?)[ -~])*+")
+_NOT_IN_ADDRESS = regex(r"[\x00-\x20\x7f<>,;]")
+_LONG_WORD = regex(r"(?<![^ ])[^ ]{900}")
 _LINE = 76
 _WORD_BYTES = 39  # with its name, the first line stays within RFC 2047's 76 characters
 _DAYS, _MONTHS = "Mon Tue Wed Thu Fri Sat Sun".split(), "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()

@@ -11,6 +11,7 @@ from urllib.parse import quote, unquote
 from nbmail.mail.outlook.content import OutlookAttachment, OutlookMessage
 from nbmail.mail.outlook.damage import surviving_damage
 from nbmail.mail.outlook.header_writer import quoted, single_spaced
+from nbmail.patterns import regex
 
 MOST_NESTED_MESSAGES = 30
 """Limits how deeply messages are attached to each other. Each uses up to three of the MIME levels that are read."""
@@ -20,13 +21,13 @@ _BOUNDARY = b"=_nbmail_"
 _LONGEST_LINE, _BASE64_LINE = 998, 76
 _LARGEST_UNENCODED = 32 << 20  # bytes; an attached message is held whole, to see that it has no boundary of ours
 _BASE64_BLOCK = 57 * 4096  # whole lines
-_MEDIA_TYPE = re.compile(r"[a-z0-9.+_-]{1,60}/[a-z0-9.+_-]{1,120}")
-_PLAIN_NAME = re.compile(r"(?:(?!=\?)[ -~]){1,200}")
+_MEDIA_TYPE = regex(r"[a-z0-9.+_-]{1,60}/[a-z0-9.+_-]{1,120}")
+_PLAIN_NAME = regex(r"(?:(?!=\?)[ -~]){1,200}")
 _ANY_FILE = "application/octet-stream"
 _TYPE_BY_SUFFIX = {suffix: f"image/{suffix}" for suffix in ("png", "gif", "jpeg", "bmp", "tiff", "webp")}
 _TYPE_BY_SUFFIX |= {"jpg": "image/jpeg", "pdf": "application/pdf", "zip": "application/zip", "eml": "message/rfc822"}
 _TYPE_BY_SUFFIX |= {"txt": "text/plain", "htm": "text/html", "html": "text/html", "ics": "text/calendar"}
-_REFERENCE = re.compile(rb"""(?i)cid:([^\s"'<>)]++)|src=["']?+(?!cid:)([^\s"'<>]++)""")
+_REFERENCE = regex(rb"""(?i)cid:([^\s"'<>)]++)|src=["']?+(?!cid:)([^\s"'<>]++)""")
 _WHOLE_BODY_TYPES = ("multipart/signed", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 _Entity = Callable[[], None]

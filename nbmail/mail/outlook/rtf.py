@@ -5,14 +5,13 @@ import re
 from typing import NamedTuple
 
 from nbmail.mail.outlook.code_pages import WESTERN, in_code_page
+from nbmail.patterns import regex
 
 _MOST_TOKENS = 2_000_000  # bounds the time for one message
 _MOST_GROUPS = 1000  # inside one another
-_TOKEN = re.compile(
-    rb"(?s)\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|(\\.|[{}])|([^\\{}\r\n\0]++)|[\r\n\0]++"
-)
-_FROM_HTML = re.compile(rb"\{\\rtf1(?:\s*+\\[a-z]++-?\d*+ ?){0,10}?\s*+\\fromhtml")
-_LINK = re.compile(r'HYPERLINK\s++"([^"]++)"')
+_TOKEN = regex(rb"(?s)\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|\\'([0-9a-fA-F]{2})|(\\.|[{}])|([^\\{}\r\n\0]++)|[\r\n\0]++")
+_FROM_HTML = regex(rb"\{\\rtf1(?:\s*+\\[a-z]++-?\d*+ ?){0,10}?\s*+\\fromhtml")
+_LINK = regex(r'HYPERLINK\s++"([^"]++)"')
 
 _TEXT, _TAG, _FONTS, _FIELD, _PICTURE, _IGNORED = range(6)
 _DESTINATIONS = {b"htmltag": _TAG, b"fonttbl": _FONTS, b"fldinst": _FIELD, b"pict": _PICTURE, b"shppict": _TEXT}

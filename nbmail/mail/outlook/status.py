@@ -1,15 +1,14 @@
 """Tell whether an Outlook item is mail, and read its flags."""
 
-import re
-
 from nbmail.mail.flags import Flag, combined
 from nbmail.mail.outlook.items import MapiProperties, MapiTag
+from nbmail.patterns import regex
 
-_MAIL_CLASS = re.compile(
+_MAIL_CLASS = regex(
     r"(?i)(?:ipm)?\Z|report\.|ipm\.(?:note|post|schedule|sharing|taskrequest|recall|outlook\.recall|microsoft mail)"
 )
-_MADE_FROM_MAIL = re.compile(r"(?i)ipm\.(?:appointment|task|ole\.class)")  # these keep their invitation's headers
-_OTHER_CLASS = re.compile(r"(?i)ipm\.(?:appointment|task|contact|distlist|stickynote|activity|ole\.class)")
+_MADE_FROM_MAIL = regex(r"(?i)ipm\.(?:appointment|task|ole\.class)")  # these keep their invitation's headers
+_OTHER_CLASS = regex(r"(?i)ipm\.(?:appointment|task|contact|distlist|stickynote|activity|ole\.class)")
 
 _READ, _UNSENT = 0x1, 0x8
 _ANSWERED_ON_SERVER = 0x200

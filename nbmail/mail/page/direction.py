@@ -1,11 +1,11 @@
 """Tell whether a text is written from right to left."""
 
-import re
+from nbmail.patterns import regex
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-_RIGHT_TO_LEFT_WORD = re.compile(f"[{_RIGHT_TO_LEFT}]+")
-_OTHER_WORD = re.compile(rf"[^\W\d_{_RIGHT_TO_LEFT}]+")
-_ADDRESS = re.compile(r"https?://\S+")
+_RIGHT_TO_LEFT_WORD = regex(f"[{_RIGHT_TO_LEFT}]+")
+_OTHER_WORD = regex(rf"[^\W\d_{_RIGHT_TO_LEFT}]+")
+_ADDRESS = regex(r"https?://\S+")
 
 
 def runs_right_to_left(text: str) -> bool | None:

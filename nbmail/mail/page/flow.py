@@ -1,17 +1,16 @@
 """Collect text into paragraphs, within what one page may hold."""
 
-import re
-
 from nbmail.mail.page.blocks import Block, BlockSetting, Look, Paragraph, Run
 from nbmail.mail.page.limits import PageLimits
 from nbmail.mail.text import printable, wrap_long
+from nbmail.patterns import regex
 
 MOST_GAP = 24
 """The largest space between two blocks, in pixels. It is small because the reading pane is."""
 
 _LONGEST_JOINED_RUN = 5000  # joining copies a run, which would take quadratic time in a long text
-_SPACE = re.compile(r"[ \t\n\r\f]+")
-_BLANK = re.compile("[\\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]*+")
+_SPACE = regex(r"[ \t\n\r\f]+")
+_BLANK = regex("[\\s\u00ad\u034f\u200b-\u200f\u2060\ufeff]*+")
 
 
 class Allowance:

@@ -1,6 +1,5 @@
 """Walk the tree of an HTML part, and write what it shows into a flow."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from nbmail.mail.page.pictures import PagePictures
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.declarations import Style, percentage, pixels, side
 from nbmail.mail.styles.hidden import hidden_nodes
+from nbmail.patterns import regex
 
 _BLOCK_TAGS = frozenset(
     """html body p div center blockquote pre ul ol li dl dt dd h1 h2 h3 h4 h5 h6 section article header footer main nav
@@ -25,8 +25,8 @@ _BLOCK_TAGS = frozenset(
 )
 _ELEMENTS_FOR_A_PICTURE = 10
 _NARROWEST_WIDE_TABLE, _USUAL_TABLE_WIDTH = 250, 600
-_LETTER = re.compile(r"\w")
-_DRAWN_LINE = re.compile(r"(?<![\d.])[1-9][\d.]{0,4}p[xt]")
+_LETTER = regex(r"\w")
+_DRAWN_LINE = regex(r"(?<![\d.])[1-9][\d.]{0,4}p[xt]")
 
 _Steps = Iterator["_Steps"]
 """Each step is walked to its end before the next, so that a deep page needs no deep recursion."""

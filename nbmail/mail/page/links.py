@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,16 +10,17 @@ from urllib.parse import quote, unquote, urlsplit
 from publicsuffixlist import PublicSuffixList
 
 from nbmail.mail.page.blocks import Block, paragraphs_in
+from nbmail.patterns import regex
 
 _HOST = r"((?:[\w-]{1,63}+\.){1,8}(?:[a-zA-Z]{2,63}+(?=[\u3040-\u30ff\u3400-\u9fff])|[\w-]{2,63}+))"
 """Chinese or Japanese may follow a host's name with no space."""
-_ADDRESS_IN_TEXT = re.compile(rf"(?i)(?:https?://|(?<![\w.@-])(?=www\.)){_HOST}")
-_BARE_NAME = re.compile(rf"\W{{0,3}}{_HOST}(?::\d++)?(?:[/?#]\S*+|\W{{0,3}})")
+_ADDRESS_IN_TEXT = regex(rf"(?i)(?:https?://|(?<![\w.@-])(?=www\.)){_HOST}")
+_BARE_NAME = regex(rf"\W{{0,3}}{_HOST}(?::\d++)?(?:[/?#]\S*+|\W{{0,3}})")
 _FILE_SUFFIXES = frozenset("md py sh rs pl pm so zip mov java cc ml mk tf ps am in ac run app".split())
 """These end the names of files far more often than those of sites."""
 _RESERVED_SUFFIXES = ("example", "test", "invalid")
-_INVISIBLE = re.compile("[\u00ad\u034f\u200b-\u200f\u2060\ufeff]")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_INVISIBLE = regex("[\u00ad\u034f\u200b-\u200f\u2060\ufeff]")
+_CONTROL = regex(r"[\x00-\x1f\x7f]")
 
 
 class MisleadingLink(NamedTuple):

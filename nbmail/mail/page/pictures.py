@@ -1,12 +1,12 @@
 """Keep track of the pictures that a page shows. Only pictures inside the message are ever shown."""
 
-import re
 from collections.abc import Callable, Mapping
 from urllib.parse import unquote
 
 from nbmail.mail.text import decode_base64
+from nbmail.patterns import regex
 
-_EMBEDDED = re.compile(r"(?i)data:image/[\w.+-]{1,20};base64,")
+_EMBEDDED = regex(r"(?i)data:image/[\w.+-]{1,20};base64,")
 
 
 class PagePictures:

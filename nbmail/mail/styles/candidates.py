@@ -11,20 +11,21 @@ from nbmail.mail.html_tree import HtmlTree
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.colours import SAME_COLOUR, Rgb, parse_colour
 from nbmail.mail.styles.declarations import LONGEST_CACHED
+from nbmail.patterns import regex
 
 _Signs = tuple[bool, Rgb | None, Rgb | None]
 """Whether declarations may hide text by other means than colour, their text colour, and their background colour."""
 _UNCHECKED: _Signs = True, None, None
 
-_MAY_HIDE = re.compile(
+_MAY_HIDE = regex(
     r":(?:(?<=display:)none|hidden|(?<=visibility:)collapse|-\d{3}|(?:(?<=size:)|(?<=font:)[a-z]*+)"
     r"[01](?!\d|\.?\d*+r?em(?<!:0em))|(?<=opacity:)0(?!\.0*+[1-9]))"
 )
-_COLOUR = re.compile(r";(color|background-color|background):([^;!]++)")
-_NEEDS_EXPANDING = re.compile(r"[\\!:](?i:(?<!\w:)|(?<=background:)|(?<=font:))")
+_COLOUR = regex(r";(color|background-color|background):([^;!]++)")
+_NEEDS_EXPANDING = regex(r"[\\!:](?i:(?<!\w:)|(?<=background:)|(?<=font:))")
 """Finds an escape, a priority, a shorthand, or a space before the colon that may follow one."""
-_STRING = re.compile(r""""[^"]*+"?|'[^']*+'?""")
-_PLAIN_KEY = re.compile(r"[.#]?[a-zA-Z_][\w-]*+", re.ASCII)
+_STRING = regex(r""""[^"]*+"?|'[^']*+'?""")
+_PLAIN_KEY = regex(r"[.#]?[a-zA-Z_][\w-]*+", re.ASCII)
 _MOST_KEYS = 200
 """Limits the selectors in one query, because the parser tries each on every element."""
 _WITHOUT_TEXT = {"img", "hr"}

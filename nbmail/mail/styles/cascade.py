@@ -13,6 +13,7 @@ from nbmail.mail.html_tree import HtmlTree
 from nbmail.mail.styles.declarations import Declared, Style, read_declarations
 from nbmail.mail.styles.selectors import Compound, Selector, names_in, read_selectors
 from nbmail.mail.styles.sheets import Reach, rules_in
+from nbmail.patterns import regex
 
 UNKNOWN = "?"
 """The value of a property that differs from one screen to another."""
@@ -20,9 +21,9 @@ UNKNOWN = "?"
 _PROPERTY_OF_ATTRIBUTE = {"bgcolor": "background-color", "background": "background-image"}
 _STYLING_ATTRIBUTES = frozenset([*_PROPERTY_OF_ATTRIBUTE, "hidden", "color", "size", "text"])
 _SIZE_OF_FONT_TAG = dict(enumerate(("10px", "13px", "16px", "18px", "24px", "32px", "48px"), 1))
-_FONT_TAG_SIZE = re.compile(r"\s*+([+-]?)(\d{1,3})", re.ASCII)
-_IMPORT = re.compile(r"@import(?![^;]{0,200}font)")
-_EMBEDDED_FILE = re.compile(r"base64,[A-Za-z0-9+/=]++")
+_FONT_TAG_SIZE = regex(r"\s*+([+-]?)(\d{1,3})", re.ASCII)
+_IMPORT = regex(r"@import(?![^;]{0,200}font)")
+_EMBEDDED_FILE = regex(r"base64,[A-Za-z0-9+/=]++")
 _LONGEST_CACHED_SHEET = 20_000
 _NOTHING = Declared({}, {})
 

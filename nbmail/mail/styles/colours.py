@@ -4,13 +4,15 @@ import functools
 import re
 from typing import NamedTuple
 
+from nbmail.patterns import regex
+
 SAME_COLOUR = 8
 """Channels that differ by no more than this look alike."""
 
-_HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})|#([0-9a-f]{8}|[0-9a-f]{4})")
+_HEX = regex(r"#?([0-9a-f]{6}|[0-9a-f]{3})|#([0-9a-f]{8}|[0-9a-f]{4})")
 _BYTE = r" *(25[0-5]|2[0-4]\d|1?\d?\d) *"
-_RGB = re.compile(rf"rgb\({_BYTE},{_BYTE},{_BYTE}\)", re.ASCII)
-_NAME_OR_FUNCTION = re.compile(r"[a-z]+|(?:rgb|hsl)a?\([^()]*\)")
+_RGB = regex(rf"rgb\({_BYTE},{_BYTE},{_BYTE}\)", re.ASCII)
+_NAME_OR_FUNCTION = regex(r"[a-z]+|(?:rgb|hsl)a?\([^()]*\)")
 
 
 class Rgb(NamedTuple):

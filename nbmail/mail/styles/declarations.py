@@ -1,20 +1,20 @@
 """Read the properties in a style attribute or in the body of a rule."""
 
 import functools
-import re
 from typing import NamedTuple
 
 from nbmail.mail.styles.colours import parse_colour
 from nbmail.mail.styles.syntax import WHITE_SPACE, split_at_semicolons, without_needless_escapes
+from nbmail.patterns import regex
 
 Style = dict[str, str]
 """Maps CSS properties to their values. Both are in lower case."""
 
 LONGEST_CACHED = 2000
-_LENGTH = re.compile(r"(-?(?:\d{1,6}(?:\.\d*+)?|\.\d++))\s*+([a-z%]*+)")
+_LENGTH = regex(r"(-?(?:\d{1,6}(?:\.\d*+)?|\.\d++))\s*+([a-z%]*+)")
 _PIXELS_IN = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16, "ex": 8}
-_WORD = re.compile(r"[^\s(]++(?:\([^()]*+\))?")
-_SIZE_IN_FONT = re.compile(r"(?<![\w./-])(?:0(?![\w.])|[\d.]++(?:px|pt|r?em|%)|(?:x+-)?(?:small|large)|medium)")
+_WORD = regex(r"[^\s(]++(?:\([^()]*+\))?")
+_SIZE_IN_FONT = regex(r"(?<![\w./-])(?:0(?![\w.])|[\d.]++(?:px|pt|r?em|%)|(?:x+-)?(?:small|large)|medium)")
 
 
 class Declared(NamedTuple):

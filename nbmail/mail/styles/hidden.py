@@ -1,7 +1,6 @@
 """Find the text that a page surely hides. Where there is any doubt, text counts as visible."""
 
 import functools
-import re
 from collections.abc import Container, Iterator
 
 from selectolax.lexbor import LexborNode
@@ -11,8 +10,9 @@ from nbmail.mail.styles.candidates import candidates
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.colours import SAME_COLOUR, WHITE, Rgb, parse_colour
 from nbmail.mail.styles.declarations import Style, percentage, pixels
+from nbmail.patterns import regex
 
-AFFECTS_VISIBILITY = re.compile(
+AFFECTS_VISIBILITY = regex(
     r"display|color|background|font(?:-size)?\s*:|visib|opacity|overflow|position|text-(?:indent|s)|animat|max-height"
     r"|inset"
 )

@@ -6,20 +6,21 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from nbmail.mail.styles.syntax import ESCAPE, STRING, WHITE_SPACE, unescaped
+from nbmail.patterns import regex
 
 _NAME = rf"(?:[\w-]++|[^\0-\x7f]|{ESCAPE})++"
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"""(?:[.#]|::?)?{_NAME} | \s*+[>+~,]\s*+ | \s++ | \[(?:[^]"'\\]++|\\.|{STRING})*+]? | {STRING} | .""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
-_ATTRIBUTE_TEST = re.compile(rf"\[\s*+({_NAME})\s*+(?:(]$)|=\s*+(?:({STRING})|(?!\d)({_NAME}))\s*+]$)?", re.ASCII)
+_ATTRIBUTE_TEST = regex(rf"\[\s*+({_NAME})\s*+(?:(]$)|=\s*+(?:({STRING})|(?!\d)({_NAME}))\s*+]$)?", re.ASCII)
 _VALID_NAME = rf"(?!-?\d){_NAME}"
 _PLAIN_CONDITION = rf"""[.#]{_VALID_NAME} | \[{_VALID_NAME}(?:[~|^$*]?=(?:"[^"\n]*+"|'[^'\n]*+'|{_VALID_NAME}))?]
     | :(?:link|visited|hover|active|focus|root|(?:first|last)-child)(?![\w-])"""
 _VALID_CONDITION = rf"""{_PLAIN_CONDITION} | ::?(?:before|after)(?![\w-])
     | :not\((?:(?:{_VALID_NAME}|{_PLAIN_CONDITION})(?:,\s*+(?!\))|(?=\))))++\)
     | :nth-child\((?:odd|even|\d++|-?\d*+n(?:[+-]\d++)?)\)"""
-_SURELY_VALID = re.compile(
+_SURELY_VALID = regex(
     rf"(?: (?![\s>+~]|\Z) (?:\*|{_VALID_NAME})?+ (?:{_VALID_CONDITION})*+ (?:\s*+[>+~]\s*+(?!\Z)|\s++|\Z) )++",
     re.ASCII | re.VERBOSE,
 )

@@ -8,15 +8,16 @@ from collections.abc import Iterator
 from nbmail.mail.styles.declarations import pixels
 from nbmail.mail.styles.selectors import nested_in, repeated
 from nbmail.mail.styles.syntax import WHITE_SPACE, split_at_braces
+from nbmail.patterns import regex
 
 WINDOW_WIDTH = 720
 """The width in pixels that the reader is taken to have."""
 
-_BETWEEN_RULES = re.compile(r"(?:\s++|<!--|-->|@[^;]*+;)*+", re.ASCII)
-_AT_RULE = re.compile(r"@([\w-]++)(.*)", re.DOTALL)
-_WIDTH = re.compile(r"\(\s*+(min|max)-(?:device-)?width\s*+:([^()]*+)\)")
-_FILLER = re.compile(r"\b(?:only|all|screen|and)\b|\(\s*+prefers-color-scheme\s*+:\s*+light\s*+\)")
-_NO_SCREEN = re.compile(r"(?:only\s++)?(?:print|speech|aural)\b")
+_BETWEEN_RULES = regex(r"(?:\s++|<!--|-->|@[^;]*+;)*+", re.ASCII)
+_AT_RULE = regex(r"@([\w-]++)(.*)", re.DOTALL)
+_WIDTH = regex(r"\(\s*+(min|max)-(?:device-)?width\s*+:([^()]*+)\)")
+_FILLER = regex(r"\b(?:only|all|screen|and)\b|\(\s*+prefers-color-scheme\s*+:\s*+light\s*+\)")
+_NO_SCREEN = regex(r"(?:only\s++)?(?:print|speech|aural)\b")
 
 
 class Reach(enum.IntEnum):

@@ -9,23 +9,25 @@ import string
 import sys
 from collections.abc import Iterator
 
+from nbmail.patterns import regex
+
 WHITE_SPACE = " \t\r\n\f"
 ESCAPE = r"\\[\da-fA-F]{1,6}\s?|\\."
 STRING = r"""(?:"(?:[^"\\\r\n\f]++|\\\r\n|\\.)*+"?|'(?:[^'\\\r\n\f]++|\\\r\n|\\.)*+'?)"""
 
 _ADDRESS = r"""\((?<=(?<![\w-])(?i:url)\()(?!\s*+["'])(?:[^)\\]++|\\.)*+\)?"""
-_PLAIN_TEXT = re.compile(r"""(?:[^"'(){}\[\]\\/]++|/(?!\*)|"[\w ,.-]*+"|'[\w ,.-]*+'|\([\w ,.%:/?=&-]*+\))*+""")
+_PLAIN_TEXT = regex(r"""(?:[^"'(){}\[\]\\/]++|/(?!\*)|"[\w ,.-]*+"|'[\w ,.-]*+'|\([\w ,.%:/?=&-]*+\))*+""")
 """Matches text in which nothing needs a closer look: it has only simple strings and brackets."""
-_PIECE = re.compile(
+_PIECE = regex(
     rf"""({_PLAIN_TEXT.pattern})(?:((?:/\*.*?(?:\*/|\Z))++)|({STRING}|\\.|{_ADDRESS}|.|\Z))""", re.ASCII | re.DOTALL
 )
 """Matches plain text, and then comments or a mark: a string, an escape, an address without quotes, or a bracket."""
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _ESCAPED_SEMICOLON = r"\3b "
-_ESCAPE = re.compile(ESCAPE, re.ASCII | re.DOTALL)
+_ESCAPE = regex(ESCAPE, re.ASCII | re.DOTALL)
 
 # tinycss2 raises on a number with thousands of digits, and on an escape that names half a character.
-_UNPARSABLE = re.compile(r"\d{100,}|\\0{0,2}[dD][89a-fA-F][0-9a-fA-F]{2}")
+_UNPARSABLE = regex(r"\d{100,}|\\0{0,2}[dD][89a-fA-F][0-9a-fA-F]{2}")
 
 
 def split_at_braces(css: str) -> Iterator[tuple[str, str]]:

@@ -4,12 +4,12 @@ import contextlib
 import hashlib
 import logging
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from nbmail.errors import cause_of
+from nbmail.patterns import regex
 from nbmail.sources.ledger import Cause, Omission
 
 MOST_EXPANSION = 200
@@ -19,7 +19,7 @@ FREE_EXPANSION = 512 << 20
 SPARE_SPACE = 200 << 20
 """This many bytes are left free on the disk, so that the index and the labels can still be written."""
 
-_CACHE_NAME = re.compile(r"[0-9a-f]{16}")  # anything else beside the caches is the user's own
+_CACHE_NAME = regex(r"[0-9a-f]{16}")  # anything else beside the caches is the user's own
 _ORIGIN = "origin"
 
 

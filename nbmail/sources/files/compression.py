@@ -12,6 +12,7 @@ from functools import partial
 from typing import IO, cast
 
 from nbmail.errors import NbmailError, cause_of
+from nbmail.patterns import regex
 from nbmail.sources.files.streams import JoinedStreams
 from nbmail.sources.ledger import Cause, Omission
 
@@ -30,7 +31,7 @@ MODULES = {
     else "backports.zstd",
     rb"\x04\x22\x4d\x18": "lz4.frame",
 }
-_SIGNATURE = re.compile(b"|".join([*MODULES, re.escape(DOVECOT_LZ4)]))
+_SIGNATURE = regex(b"|".join([*MODULES, re.escape(DOVECOT_LZ4)]))
 
 
 def is_compressed(opening: bytes) -> bool:

@@ -1,7 +1,6 @@
 """Recognise an archive or a compressed file whose first bytes are cut or wrong, so that it passes for nothing else."""
 
-import functools
-import re
+import operator
 
 from nbmail.sources.files import compression
 from nbmail.sources.files.sniff import has_other_signature, may_be_mail
@@ -23,24 +22,23 @@ _SIGNATURES = (
 )
 
 
-@functools.cache  # compiling takes milliseconds, and most runs meet no such file
-def nearly(*signatures: bytes) -> re.Pattern[bytes]:
-    """Make a pattern for the starts that have one of these signatures, but for one wrong byte or a cut."""
-    forms = set()
-    for signature in signatures:
-        for place in range(len(signature)):
-            before, after = re.escape(signature[:place]), re.escape(signature[place + 1 :])
-            forms.add(rb"%s[^\x%02x]%s" % (before, signature[place], after))
-            if place > 1:
-                forms.add(before + rb"\Z")
-    return re.compile(b"|".join(forms))
+def nearly_starts_with(opening: bytes, *signatures: bytes) -> bool:
+    """Tell whether a file starts with one of these signatures, but for one wrong byte or a cut."""
+    if len(opening) < 2:
+        return False
+    first, second = opening[:2]
+    return any(
+        sum(map(operator.ne, signature, opening)) == (0 if len(opening) < len(signature) else 1)
+        for signature in signatures
+        if signature[0] == first or signature[1] == second
+    )
 
 
 def is_damaged_archive(name: str, opening: bytes) -> bool:
     """Tell whether a file that cannot be opened as an archive was one. A browser may leave text under such a name."""
     has_the_name = name.endswith(_SUFFIXES) and (len(opening) < _SHORTEST_ARCHIVE or b"\0" in opening)
     return (
-        bool(has_the_name or nearly(*_SIGNATURES).match(opening))
+        (has_the_name or nearly_starts_with(opening, *_SIGNATURES))
         and may_be_mail(name)
         and not has_other_signature(opening)
     )

@@ -4,6 +4,7 @@ import os
 import re
 
 from nbmail.mail.headers import BOM, head_of, header_start, split_headers
+from nbmail.patterns import regex
 
 PEEK = 8192
 """How much of a file is read to tell its kind: enough for a banner and the first headers."""
@@ -14,11 +15,11 @@ _COMMON_HEADERS = frozenset(
     b"reply-to status x-mozilla-status x-gm-thrid x-account-key envelope-to x-original-to dkim-signature "
     b"authentication-results arc-seal".split()
 )
-_TAR_CHECKSUM = re.compile(rb" *([0-7]{4,7})[\0 ]")
+_TAR_CHECKSUM = regex(rb" *([0-7]{4,7})[\0 ]")
 # A header's mode and owners, or its time and checksum. One wrong byte cannot spoil both.
-_TAR_NUMBERS = re.compile(rb"(?s).{100}(?:[ 0-7]{5}[0-7][ 0-7]\0){3}|.{136}[ 0-7]{10}[0-7][ \0][ 0-7]{5}[0-7]{1,2}\0")
-_LINE_ENDING_IN_CR = re.compile(rb"[^\r\n]*+\r++(?!\n)")
-DATED_SEPARATOR = re.compile(rb"^From .{0,300}\d:\d\d.{0,20} \d{4}", re.M)
+_TAR_NUMBERS = regex(rb"(?s).{100}(?:[ 0-7]{5}[0-7][ 0-7]\0){3}|.{136}[ 0-7]{10}[0-7][ \0][ 0-7]{5}[0-7]{1,2}\0")
+_LINE_ENDING_IN_CR = regex(rb"[^\r\n]*+\r++(?!\n)")
+DATED_SEPARATOR = regex(rb"^From .{0,300}\d:\d\d.{0,20} \d{4}", re.M)
 
 _OTHER_SUFFIXES = frozenset(
     """pdf ps rtf doc docx docm dotx xls xlsx xlsm ppt pptx odt ods odp odg pages numbers key epub mobi djvu
@@ -29,16 +30,16 @@ _OTHER_SUFFIXES = frozenset(
     csv tsv""".split()
 )
 # A newsgroup's name can end in one of these too, but it has more dots.
-_CODE_NAME = re.compile(r"\.?[^.]+\.(?:py|js|mjs|ts|[acho]|cpp|java|go|rs|rb|php|sh|css|html?|xml|ya?ml|toml|md|rst)")
-_OTHER_NAME = re.compile(r"\.ds_store|thumbs\.db|singleton(?:socket|lock|cookie)|\._.*")
-_COMPRESSED_OR_ROTATED = re.compile(r"(?:\.\d{1,2})?(?:\.(?:gz|bz2|xz|zst|lz4|lzma))?\Z")
-_OTHER_SIGNATURE = re.compile(
+_CODE_NAME = regex(r"\.?[^.]+\.(?:py|js|mjs|ts|[acho]|cpp|java|go|rs|rb|php|sh|css|html?|xml|ya?ml|toml|md|rst)")
+_OTHER_NAME = regex(r"\.ds_store|thumbs\.db|singleton(?:socket|lock|cookie)|\._.*")
+_COMPRESSED_OR_ROTATED = regex(r"(?:\.\d{1,2})?(?:\.(?:gz|bz2|xz|zst|lz4|lzma))?\Z")
+_OTHER_SIGNATURE = regex(
     rb"(?s)%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF|OggS|fLaC|ID3|....ftyp|\x1aE\xdf\xa3|\x7fELF|MZ\x90\x00"
     rb"|SQLite format 3|\x00\x05\x16\x07|bplist00|\{\\rtf|\xd0\xcf\x11\xe0"
     rb"|(?:\xef\xbb\xbf)?\s*+(?i:BEGIN:V(?:CALENDAR|EVENT|CARD|JOURNAL|TODO))"
 )
 # The system keeps these at the top of a drive, and the user may not read them.
-_SYSTEM_FOLDERS = re.compile(
+_SYSTEM_FOLDERS = regex(
     r"lost\+found|System Volume Information|\$RECYCLE\.BIN|\.Trashes|\.Trash-(?:0|[15]\d\d|1\d{3}(?<!19\d\d))"
 )
 

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Collection
 
 from nbmail.mail.imap_utf7 import from_imap_utf7
+from nbmail.patterns import regex
 
 
 class Role(enum.Enum):
@@ -57,7 +58,7 @@ _NAMES = {
         |caixa de entrada|postvak in|inkorgen|indbakke|innboks|odebrane|doručená pošta|gelen kutusu|входящие
         |вхідні|收件箱|收件匣|受信トレイ|받은편지함|البريد الوارد|hộp thư đến|kotak masuk""",
 }
-_SUFFIX = re.compile(
+_SUFFIX = regex(
     r"(?i)(?<=.)(?:\.(?:mbox|mbx|sbd|mozmsgs))?(?:\.(?:tar|tgz|tbz2?|txz|zip))?(?:\.(?:gz|bz2|xz|zst|lz4|lzma))?\Z"
 )
 

@@ -1,18 +1,16 @@
 """Tell from a copy's folders and flags whether it is junk, sent mail, or in a folder of the user's own."""
 
 import functools
-import re
 
 from nbmail.mail.flags import Flag
+from nbmail.patterns import regex
 from nbmail.sources.folders.names import Role, role_of, role_of_name
 from nbmail.sources.folders.takeout import is_gmails_own
 
 _ROLES_OF_FLAGS = {Flag.JUNK: Role.JUNK, Flag.DRAFT: Role.DRAFTS, Flag.IN_SENT: Role.SENT, Flag.IN_TRASH: Role.TRASH}
-_CATCH_ALL = re.compile(
-    r"(?i)all mail\b|(?:archives?|archiv|outbox|unsent messages|templates|mail|mbox|chat|存档|归档)\Z"
-)
+_CATCH_ALL = regex(r"(?i)all mail\b|(?:archives?|archiv|outbox|unsent messages|templates|mail|mbox|chat|存档|归档)\Z")
 _OUTLOOKS_OWN = {"sync issues", "conversation history", "rss feeds", "rss subscriptions"}
-_PERIOD = re.compile(r"(?:/(?:19|20)\d\d(?:[-/]\d\d){0,2})+\Z")
+_PERIOD = regex(r"(?:/(?:19|20)\d\d(?:[-/]\d\d){0,2})+\Z")
 
 
 @functools.lru_cache(maxsize=4096)

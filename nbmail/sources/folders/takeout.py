@@ -7,15 +7,16 @@ from pathlib import Path
 
 from nbmail.mail.flags import Flag
 from nbmail.mail.text import decode_header
+from nbmail.patterns import regex
 from nbmail.sources.folders.names import Role, role_of_name
 
-SEPARATOR = re.compile(rb"From \d+@xxx ")
+SEPARATOR = regex(rb"From \d+@xxx ")
 
-_LABELS = re.compile(rb"\nX-Gmail-Labels:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
+_LABELS = regex(rb"\nX-Gmail-Labels:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
 _LONGEST_LABELS = 20_000  # bytes; room for hundreds of labels, and within the csv module's limit for a field
-_PART = re.compile(r"(takeout-.+)-(\d{3})(\.zip|\.tgz|\.tar\.gz)", re.I)
+_PART = regex(r"(takeout-.+)-(\d{3})(\.zip|\.tgz|\.tar\.gz)", re.I)
 _SMALLEST_PART_SIZE = 10**9  # Google's smallest; a smaller file with a number in its name is not a part
-_BARE_PART = re.compile(r".+-(\d{3})(?:\.\w{1,8})?")
+_BARE_PART = regex(r".+-(\d{3})(?:\.\w{1,8})?")
 
 
 def _names(text: str) -> frozenset[str]:
@@ -25,7 +26,7 @@ def _names(text: str) -> frozenset[str]:
 _UNREAD = _names("unread|ungelesen|non lus|non lu|no leídos|no leído|da leggere|não lida|непрочитанные|未读|未讀|未読")
 _OPENED = _names("opened|geöffnet|ouvert|ouverts|abierto|abiertos|aperti|aberto|открытые|已打开|已開啟|開封済み")
 _STARRED = _names("starred|markiert|favoris|destacados|speciali|com estrela|помеченные|已加星标|已加星號|スター付き")
-_GMAILS_OWN = re.compile(
+_GMAILS_OWN = regex(
     r"(?i)(?:important|wichtig|importantes?|importanti|важные|重要|archived|archiviert|archivé|archivados?"
     r"|(?:category|kategorie|catégorie|categoría|categoria|категория|类别|類別|カテゴリ)\b.*)"
 )

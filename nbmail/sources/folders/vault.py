@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import head_of, split_headers
+from nbmail.patterns import regex
 from nbmail.sources.files.tree import FileTree
 from nbmail.sources.folders.gmail_labels import Placing, placing_of
 from nbmail.sources.folders.side_tables import side_table
@@ -17,10 +18,10 @@ from nbmail.sources.walking.walk import Walk
 
 METADATA_SUFFIXES = ("-metadata.xml", "-metadata.csv")
 
-_GOOGLES_SEPARATOR = re.compile(rb"From (?P<name>(?P<number>\d+)(?P<of_vault>-[\w.-]+)?)@xxx ")
+_GOOGLES_SEPARATOR = regex(rb"From (?P<name>(?P<number>\d+)(?P<of_vault>-[\w.-]+)?)@xxx ")
 _OPENING_BYTES = 300
 _FOLDERS_SEARCHED = 3  # the metadata lies beside the zip, or beside the folder that the zip was unpacked into
-_ACCOUNT_IN_NAME = re.compile(r".*--(.+@.+)-[^.]+\.mbox")
+_ACCOUNT_IN_NAME = regex(r".*--(.+@.+)-[^.]+\.mbox")
 
 _Metadata = list[tuple[FileTree, Path]]
 

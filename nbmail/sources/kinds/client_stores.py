@@ -1,8 +1,8 @@
 """Name the stores of Outlook for Mac, eM Client, Mailbird and Windows Mail, whose mail must be exported to be read."""
 
-import re
 from collections.abc import Iterable
 
+from nbmail.patterns import regex
 from nbmail.sources.found import MailFile
 from nbmail.sources.kinds.unopened import UnreadKind
 from nbmail.sources.ledger import Cause, LedgerEntry
@@ -13,7 +13,7 @@ _SQLITE = b"SQLite format 3\0"
 _SQLITE_HEADER, _SQLITE_LEAF_PAGE = 100, b"\x0d"
 _ESE_SIGNATURE = b"\xef\xcd\xab\x89"  # of Windows' own databases, after a checksum
 _OUTLOOKS_SUFFIXES = (".olk15msgsource", ".olk15message", ".olk14msgsource", ".olk14message")
-_OUTLOOKS_SOURCE = re.compile(rb"(?s)\xd0\r\0\0.{28}crSM")
+_OUTLOOKS_SOURCE = regex(rb"(?s)\xd0\r\0\0.{28}crSM")
 _OUTLOOKS_FOLDERS = ("Messages", "Message Sources")
 
 

@@ -1,9 +1,9 @@
 """Read Apple Mail's .emlx files: a byte count, the message, and a property list with its flags."""
 
-import re
 from pathlib import Path
 
 from nbmail.mail.flags import Flag
+from nbmail.patterns import regex
 from nbmail.sources.files import apple_attachments
 from nbmail.sources.folders import client_flags
 from nbmail.sources.found import Found, ReadAt, checksum_of
@@ -11,8 +11,8 @@ from nbmail.sources.kinds.message import MessageKind
 from nbmail.sources.ledger import Findings, LeftOut, reading
 from nbmail.sources.walking.registry import Fit, SourceFile, register_kind
 
-_BYTE_COUNT = re.compile(rb"(\d{1,12}) *\r?\n")
-_FLAGS = re.compile(rb"<key>flags</key>\s*+<integer>(\d{1,20})</integer>")
+_BYTE_COUNT = regex(rb"(\d{1,12}) *\r?\n")
+_FLAGS = regex(rb"<key>flags</key>\s*+<integer>(\d{1,20})</integer>")
 _BITS = {
     Flag.SEEN: 1,
     Flag.DELETED: 1 << 1,

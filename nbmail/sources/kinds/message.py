@@ -1,7 +1,6 @@
 """Read files that hold one message: .eml files, and the entries of Maildir and MH folders."""
 
 import os
-import re
 from collections.abc import Iterator
 from functools import partial
 from typing import IO, ClassVar
@@ -9,6 +8,7 @@ from typing import IO, ClassVar
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import BOM, has_wide_gap, head_of
 from nbmail.mail.message import MOST_BYTES
+from nbmail.patterns import regex
 from nbmail.sources.files import compression
 from nbmail.sources.files.damaged_start import is_damaged_archive
 from nbmail.sources.files.sniff import has_mail_headers, has_other_signature, mbox_start
@@ -19,7 +19,7 @@ from nbmail.sources.ledger import Cause, Findings, LeftOut, Omission, reading
 from nbmail.sources.walking.registry import FileKind, Fit, SourceFile, register_kind
 from nbmail.sources.walking.walk import Walk
 
-_ENVELOPE = re.compile(rb"(?:%s)?(?:From (?![ \t]*:)[^\n]*\n(?=[!-9;-~]+:))?" % BOM)
+_ENVELOPE = regex(rb"(?:%s)?(?:From (?![ \t]*:)[^\n]*\n(?=[!-9;-~]+:))?" % BOM)
 _LONGEST_LINE = 1000  # RFC 5322, section 2.1.1
 _LONGEST_SIGNATURE = 32
 # Saved web pages, calendars and address cards also open with headers.

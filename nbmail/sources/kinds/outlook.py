@@ -1,9 +1,9 @@
 """Recognise Outlook's files. Their mail is converted, by code that is imported late since most runs meet none."""
 
-import re
 from collections.abc import Iterator
 
-from nbmail.sources.files.damaged_start import nearly
+from nbmail.patterns import regex
+from nbmail.sources.files.damaged_start import nearly_starts_with
 from nbmail.sources.files.sniff import has_other_signature, may_be_mail
 from nbmail.sources.found import MailFile
 from nbmail.sources.outlook.single_files import UnconvertedMessage
@@ -14,7 +14,7 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _TNEF = b"\x78\x9f\x3e\x22"
 _LONGEST_SIGNATURE = 4
 _STREAMS_OF_A_MSG = tuple(name.encode("utf-16-le") for name in ("__substg1.0_", "__nameid_version1.0"))
-_START_OF_AN_OLM = re.compile(rb"(?s)PK\x03\x04.{26}(?:Categories\.xml|Local/|Accounts/).*com\.microsoft\.__Messages/")
+_START_OF_AN_OLM = regex(rb"(?s)PK\x03\x04.{26}(?:Categories\.xml|Local/|Accounts/).*com\.microsoft\.__Messages/")
 
 
 def _fit_if_damaged(name: str, opening: bytes, *suffixes: str) -> Fit:
@@ -68,7 +68,7 @@ class MsgKind(_OutlookMessageKind):
 
     def fit(self, name: str, opening: bytes) -> Fit:
         if not opening.startswith(_COMPOUND_FILE):
-            is_damaged = opening.startswith(b"\0\0") or len(opening) < 2 or nearly(_COMPOUND_FILE).match(opening)
+            is_damaged = opening.startswith(b"\0\0") or len(opening) < 2 or nearly_starts_with(opening, _COMPOUND_FILE)
             return _fit_if_damaged(name, opening, ".msg") if is_damaged else Fit.NO
         has_streams = any(stream in opening for stream in _STREAMS_OF_A_MSG)
         return Fit.CERTAIN if name.endswith((".msg", ".oft")) or (has_streams and may_be_mail(name)) else Fit.NO

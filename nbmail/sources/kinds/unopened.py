@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from nbmail.patterns import regex
 from nbmail.sources.files.damaged_start import is_damaged_archive
 from nbmail.sources.files.sniff import has_mail_headers, has_other_signature, may_be_mail
 from nbmail.sources.found import MailFile
@@ -12,10 +13,10 @@ from nbmail.sources.ledger import Cause, LedgerEntry
 from nbmail.sources.walking.registry import KINDS, FileKind, Fit, SourceFile
 from nbmail.sources.walking.walk import Walk
 
-_NAMED_LIKE_MAIL = re.compile(
+_NAMED_LIKE_MAIL = regex(
     r"\.(?:mbox|mbx|zip|z\d\d|tar|tgz|tbz2?|txz|tzst|gz|bz2|xz|zst|lz4?|lzma)(?:\.\d{3}|\.?[a-z]{2})?\Z"
 )
-_ENCRYPTED = re.compile(rb"CRYPTED\x03\x07|age-encryption\.org/|Salted__")  # Dovecot's, age's and OpenSSL's
+_ENCRYPTED = regex(rb"CRYPTED\x03\x07|age-encryption\.org/|Salted__")  # Dovecot's, age's and OpenSSL's
 _OTHER_FORMATS = (
     ("7z", Cause.OTHER_ARCHIVE, rb"7z\xbc\xaf\x27\x1c"),
     ("RAR", Cause.OTHER_ARCHIVE, rb"Rar!\x1a\x07"),

@@ -1,11 +1,11 @@
 """Read Evolution's cache of an account. A message is folders/NAME/subfolders/NAME/cur/XX/UID."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from nbmail.mail.flags import Flag
+from nbmail.patterns import regex
 from nbmail.sources.files.tree import FileTree, SourceFolder
 from nbmail.sources.folders.client_flags import of_bits
 from nbmail.sources.folders.names import shown_name
@@ -18,8 +18,8 @@ from nbmail.sources.walking.walk import Walk
 from nbmail.wording import tr
 
 _DATABASE, _TOP, _BETWEEN_LEVELS = "folders.db", "folders", "subfolders"
-_BUCKET = re.compile(r"(?:cur|new|tmp)/[0-3][0-9a-f]")
-_MESSAGE = re.compile(r"[0-9]+|[0-9a-f]{64}")  # an IMAP UID, or the digest of one from Exchange
+_BUCKET = regex(r"(?:cur|new|tmp)/[0-3][0-9a-f]")
+_MESSAGE = regex(r"[0-9]+|[0-9a-f]{64}")  # an IMAP UID, or the digest of one from Exchange
 _BITS = {
     Flag.ANSWERED: 0x1,
     Flag.DELETED: 0x2,

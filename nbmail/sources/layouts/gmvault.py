@@ -2,11 +2,11 @@
 
 import json
 import logging
-import re
 from pathlib import Path
 
 from nbmail.mail.flags import Flag
 from nbmail.mail.imap_utf7 import from_imap_utf7, to_imap_utf7
+from nbmail.patterns import regex
 from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.folders import client_flags
 from nbmail.sources.folders.gmail_labels import placing_of
@@ -16,8 +16,8 @@ from nbmail.sources.ledger import Cause, Findings, LeftOut
 from nbmail.sources.walking.registry import KINDS, Claim, Fit, Layout, SourceFile, register_kind, register_layout
 
 _METADATA = ".meta"
-_MESSAGE = re.compile(r"\d+\.eml(?P<encrypted>\.crypt)?(?:\.gz)?")
-_MONTH = re.compile(r"db/\d{4}-\d\d")
+_MESSAGE = regex(r"\d+\.eml(?P<encrypted>\.crypt)?(?:\.gz)?")
+_MONTH = regex(r"db/\d{4}-\d\d")
 
 
 @register_kind

@@ -1,10 +1,10 @@
 """Read a backup by Got Your Back: the mail is in YEAR/MONTH/DAY, and one database holds all labels."""
 
 import itertools
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from nbmail.patterns import regex
 from nbmail.sources.files.tree import FileTree, SourceFolder
 from nbmail.sources.folders.gmail_labels import Placing, placing_of
 from nbmail.sources.folders.side_tables import opened_database, side_table, with_journals
@@ -15,8 +15,8 @@ from nbmail.sources.walking.registry import KINDS, Claim, Fit, Layout, SourceFil
 from nbmail.sources.walking.walk import Walk
 
 _DATABASE = "msg-db.sqlite"
-_DAY = re.compile(r"\d{4}/\d\d?/\d\d?")
-_GMAILS_ID = re.compile(r"[0-9a-f]{15,16}\.eml")
+_DAY = regex(r"\d{4}/\d\d?/\d\d?")
+_GMAILS_ID = regex(r"[0-9a-f]{15,16}\.eml")
 _LABELS = """SELECT CAST(message_filename AS TEXT), CAST(label AS TEXT)
     FROM messages LEFT JOIN labels USING (message_num) WHERE message_filename NOT NULL ORDER BY message_num"""
 

@@ -3,6 +3,7 @@
 import re
 
 from nbmail.mail.flags import MAILDIR_LETTERS, Flag, combined
+from nbmail.patterns import regex
 from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.folders import client_flags
 from nbmail.sources.folders.names import folder_name, levels_of
@@ -24,9 +25,9 @@ from nbmail.sources.walking.registry import (
 )
 
 # U+F03A and U+F022 are what ":" becomes on Windows and on SMB shares.
-_INFO = re.compile("[:;!\uf03a\uf022]2,([A-Za-z]*)")
-_DELIVERED_NAME = re.compile(r"\d{9,10}(?:_\d+)?\.[^.]+\.")  # the time, something unique, the host
-_NUMBERED_NAME = re.compile(r"\d[\w.,=-]*+\Z")
+_INFO = regex("[:;!\uf03a\uf022]2,([A-Za-z]*)")
+_DELIVERED_NAME = regex(r"\d{9,10}(?:_\d+)?\.[^.]+\.")  # the time, something unique, the host
+_NUMBERED_NAME = regex(r"\d[\w.,=-]*+\Z")
 _KEYWORDS = "dovecot-keywords"
 _ROOT_NAMES = ("maildir", ".maildir")
 _MAIL_FOLDERS = ("cur", "new")

@@ -1,8 +1,8 @@
 """Name the folders that need no special reading: ordinary ones, and those of KMail and Apple Mail."""
 
 import itertools
-import re
 
+from nbmail.patterns import regex
 from nbmail.sources.files.tree import SourceFolder
 from nbmail.sources.kinds.mbox_file import MboxKind
 from nbmail.sources.kinds.unopened import EMPTY
@@ -10,7 +10,7 @@ from nbmail.sources.ledger import Cause
 from nbmail.sources.walking.registry import KINDS, Claim, Fit, Layout, Naming, SourceFile, register_layout
 
 _KEPT_BY_SYSTEMS = (".git", ".hg", ".svn", "__MACOSX", ".Spotlight-V100", ".fseventsd", ".DocumentRevisions-V100")
-_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = regex(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MOST_LEVELS = 7  # below a mailbox's UUID come Data, a few single digits, and Messages
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from nbmail.errors import NbmailError, failing_as
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import MOST_HEAD_BYTES, OWN_SEPARATOR, head_of
+from nbmail.patterns import regex
 from nbmail.sources.files.sniff import with_lf_line_ends
 from nbmail.sources.folders import client_flags, takeout
 from nbmail.sources.found import Found, Location, ReadAt, locate, read_blocks, reader_of
@@ -18,7 +18,7 @@ from nbmail.sources.mbox.splitter import Splitter
 from nbmail.sources.mbox.thunderbird_index import ThunderbirdIndex, read_index
 from nbmail.wording import tr
 
-_THUNDERBIRD_SEPARATOR = re.compile(rb"From (?:- |\s*\Z)")
+_THUNDERBIRD_SEPARATOR = regex(rb"From (?:- |\s*\Z)")
 _HEAD_BYTES = 256
 """Thunderbird rewrites its status lines in place, and they lie within this much of a message's start."""
 _ROOM_FOR_QUOTING = 64

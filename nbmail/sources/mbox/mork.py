@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nbmail.errors import NbmailError
+from nbmail.patterns import regex
 from nbmail.wording import tr
 
 MorkCells = dict[str, bytes]
@@ -31,7 +32,7 @@ _PARTS[b"cells"] = rb"(?:(?>%(gap)s-?+\s*+\(%(text)s\)))*+" % _PARTS
 
 
 def _pattern(template: bytes) -> re.Pattern[bytes]:
-    return re.compile(template % _PARTS, re.DOTALL)
+    return regex(template % _PARTS, re.DOTALL)
 
 
 _NEXT = _pattern(rb"%(gap)s(.?)")
@@ -51,7 +52,7 @@ _ROW_REFERENCE = _pattern(rb"(%(hex)s)(?::(%(scope)s))?+(?:\s*+!\s*+%(hex)s)?+")
 _TABLE = _pattern(rb"\{\s*+(-?+)\s*+(%(hex)s)(?::(%(scope)s))?+")
 _GROUP_START = _pattern(rb"@\$\$\{(%(hex)s)\{@")
 _GROUP_END = _pattern(rb"@\$\$\}(%(hex)s|~[~\w]{0,30}+)\}@")
-_ESCAPE = re.compile(rb"\\(?:\r\n|\n\r|[\r\n]|(.))|\$([0-9A-Fa-f]{2})", re.DOTALL)
+_ESCAPE = regex(rb"\\(?:\r\n|\n\r|[\r\n]|(.))|\$([0-9A-Fa-f]{2})", re.DOTALL)
 
 
 class BadMork(NbmailError):

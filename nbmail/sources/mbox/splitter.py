@@ -1,22 +1,22 @@
 """Find where the messages of an mbox begin and end, a block at a time."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from nbmail.mail.headers import BOM, OWN_PADDING, OWN_SEPARATOR, block_end, header_start
+from nbmail.patterns import regex
 from nbmail.sources.files.sniff import PEEK, has_cr_line_ends, has_mail_headers, mbox_start, with_lf_line_ends
 from nbmail.sources.found import BLOCK, ReadAt, Storage
 from nbmail.sources.mbox.block import Block
 
-_DATED = re.compile(
+_DATED = regex(
     rb"From [^\n]{0,300}?\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec) +\d\d? +\d\d?:\d\d(?::\d\d)?"
     rb"(?: +[\w+:-]{1,9}){0,2}? +\d{4}(?: +[\w+:-]{1,9}| remote from \S+)? *\r?\n"
 )
-_NOT_PROSE = re.compile(rb"From +\S*\s*\Z|From [^\n]{0,300}?(?:@|\d:\d\d)")
+_NOT_PROSE = regex(rb"From +\S*\s*\Z|From [^\n]{0,300}?(?:@|\d:\d\d)")
 _GIT_PATCH = b" Mon Sep 17 00:00:00 2001"
-_CONTENT_LENGTH = re.compile(rb"\n[Cc]ontent-[Ll]ength:[ \t]*(\d{1,12})[ \t]*\r?\n")
+_CONTENT_LENGTH = regex(rb"\n[Cc]ontent-[Ll]ength:[ \t]*(\d{1,12})[ \t]*\r?\n")
 _LONGEST_HEAD = 64 << 10
 _LONGEST_LINE = 1000
 

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from nbmail.mail.flags import Flag
 from nbmail.mail.headers import head_of
+from nbmail.patterns import regex
 from nbmail.sources.folders import client_flags
 from nbmail.sources.mbox.mork import BadMork, MorkCells, read_mork
 
@@ -25,8 +26,8 @@ _FOLDER_COLUMNS = ("expungedBytes", "flags", "forceReparse", "version")
 _FLAG_MASKS = {Flag.SEEN: 0x1, Flag.ANSWERED: 0x2, Flag.STARRED: 0x4, Flag.FORWARDED: 0x1000, Flag.DELETED: 0x200000}
 _DOWNLOADED, _PARTIAL = 0x80, 0x400
 _IMAP_FOLDER = 0x2000
-_MESSAGE_ID = re.compile(rb"\nmessage-id[ \t]*+:((?:[^\n]|\n[ \t]){0,1000}+)", re.IGNORECASE)
-_BARE_ID = re.compile(rb"[\s<]*+([^\s<>]*+)")
+_MESSAGE_ID = regex(rb"\nmessage-id[ \t]*+:((?:[^\n]|\n[ \t]){0,1000}+)", re.IGNORECASE)
+_BARE_ID = regex(rb"[\s<]*+([^\s<>]*+)")
 _NUMBER = {10: re.compile(rb"[0-9]{1,20}"), 16: re.compile(rb"[0-9a-fA-F]{1,16}")}
 
 

@@ -3,7 +3,6 @@
 import datetime
 import logging
 import os
-import re
 from functools import partial
 from typing import IO, ClassVar
 from xml.etree import ElementTree
@@ -19,20 +18,21 @@ from nbmail.mail.outlook.header_writer import (
     id_field,
     text_field,
 )
+from nbmail.patterns import regex
 from nbmail.sources.outlook.olm_zip import OlmMember, member_blocks, members_of
 from nbmail.sources.outlook.opening import OpenedItem
 from nbmail.sources.outlook.records import StoredItem, StoreListing
 
 _LARGEST_XML = 64 << 20
-_MESSAGE = re.compile(r"(?:(.*)/)?(message_\d+\.xml)")
-_OTHER_ITEMS = re.compile(r"(?:.*/)?(?:Calendar|Contacts|Groups|Notes|Tasks)\.xml")
-_ITEM_COUNT = re.compile(rb'elementCount="(\d{1,9})"')
+_MESSAGE = regex(r"(?:(.*)/)?(message_\d+\.xml)")
+_OTHER_ITEMS = regex(r"(?:.*/)?(?:Calendar|Contacts|Groups|Notes|Tasks)\.xml")
+_ITEM_COUNT = regex(rb'elementCount="(\d{1,9})"')
 _NOT_SHOWN = ("Local", "Accounts")
 _MESSAGES_FOLDER = "com.microsoft.__Messages"
 # Outlook writes a message's control characters as they are, though XML forbids them.
-_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*+(?:[0-8]|1[124-9]|2\d|3[01]);")
-_FORBIDDEN_IN_HEX = re.compile(r"(?i)&#x0*(?:[0-8bcef]|1[0-9a-f]|fff[ef]);")
-_MARKUP = re.compile(r"(?i)<(?:!doctype|html|meta|body|div|p|br|table|span|font|h[1-6]|a|b|img)[\s/>]")
+_FORBIDDEN = regex(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#0*+(?:[0-8]|1[124-9]|2\d|3[01]);")
+_FORBIDDEN_IN_HEX = regex(r"(?i)&#x0*(?:[0-8bcef]|1[0-9a-f]|fff[ef]);")
+_MARKUP = regex(r"(?i)<(?:!doctype|html|meta|body|div|p|br|table|span|font|h[1-6]|a|b|img)[\s/>]")
 _FLAGS = {"OPFMessageGetIsRead": Flag.SEEN, "OPFMessageCopyGetFlagStatus": Flag.STARRED}
 
 

@@ -1,16 +1,16 @@
 """Tell a file's kind from its name and content."""
 
-import re
 from collections.abc import Callable
 
 from nbmail.mail.headers import head_of, header_start, parameters, split_headers
+from nbmail.patterns import regex
 from nbmail.sources.files.sniff import PEEK, has_mail_headers, has_other_signature, may_be_mail, with_lf_line_ends
 from nbmail.sources.walking.registry import KINDS, FileKind, kind_by_suffix
 
 LONGEST_DAMAGE = 64 << 20
 """How far a file with a damaged start is searched for an mbox. No server accepts a message this long."""
 
-_SEPARATOR = re.compile(
+_SEPARATOR = regex(
     rb"From (?<=[\r\n\0]From )(?![^\r\n]{0,300}Sep 17 00:00:00 2001)(?:[^\r\n]{0,300}\d:\d\d[^\r\n]{0,60})?(?:\r*\n|\r)"
 )
 _SEPARATORS_AFTER_A_MESSAGE = 3

@@ -1,6 +1,5 @@
 """Turn one message into the content of its page. This runs in a worker, which does not know where files are saved."""
 
-import re
 from html import escape
 from typing import NamedTuple
 
@@ -10,16 +9,17 @@ from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.mail.attachments import Attachment
 from nbmail.mail.page.paper import Paper
 from nbmail.mail.styles.colours import Rgb
+from nbmail.patterns import regex
 from nbmail.wording import tr
 
-FILE_MARK = re.compile("\0([0-9]+)\0")
+FILE_MARK = regex("\0([0-9]+)\0")
 """Stands for the URL of a file, by its position in `PageContent.files`. No text from mail holds a NUL."""
 
 _DARK_PAPER = Paper(Rgb(37, 41, 47), Rgb(230, 232, 235), Rgb(130, 177, 255), Rgb(160, 168, 180), Rgb(49, 69, 106))
-_DRAWN = re.compile(
+_DRAWN = regex(
     rb"(?s)(?P<png>\x89PNG)|(?P<jpg>\xff\xd8\xff)|(?P<gif>GIF8)|(?P<webp>RIFF....WEBP)|(?P<bmp>BM)|(?P<avif>....ftypavif)"
 )
-_LANGUAGE_OF_CHARSET = re.compile(
+_LANGUAGE_OF_CHARSET = regex(
     rb"(?P<zh_Hans>gb|hz)|(?P<zh_Hant>big5)|(?P<ja>iso-2022-jp|shift.jis|euc-jp)|(?P<ko>euc-kr|ks_c|iso-2022-kr)"
 )
 """The language decides which shapes a browser gives to Han characters."""

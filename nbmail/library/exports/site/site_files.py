@@ -3,7 +3,6 @@
 import hashlib
 import mimetypes
 import os
-import re
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,12 +16,13 @@ from nbmail.library.exports.job import Job
 from nbmail.library.exports.site.entries import MESSAGES
 from nbmail.library.exports.site.frame import MOST_IN_A_FOLDER, TO_ROOT
 from nbmail.mail.attachments import Attachment
+from nbmail.patterns import regex
 from nbmail.sources.found import BLOCK
 from nbmail.wording import tr
 
-_RUNS_IN_A_BROWSER = re.compile(r"(?i)\.(?:\w*html?|hta|htc|xht|mht|svgz?|xml|xslt?|rss|atom|rdf|webarchive)$")
-_STARTS_AS_MARKUP = re.compile(rb"[\s\0\xef\xbb\xbf\xfe\xff]*+<")  # in UTF-8 or UTF-16
-_OWN_LINK = re.compile(rb'<(?:a href|img src|link href|script src)="([^":#]*+)[#"]')
+_RUNS_IN_A_BROWSER = regex(r"(?i)\.(?:\w*html?|hta|htc|xht|mht|svgz?|xml|xslt?|rss|atom|rdf|webarchive)$")
+_STARTS_AS_MARKUP = regex(rb"[\s\0\xef\xbb\xbf\xfe\xff]*+<")  # in UTF-8 or UTF-16
+_OWN_LINK = regex(rb'<(?:a href|img src|link href|script src)="([^":#]*+)[#"]')
 """The links in mail all have a scheme, and so a colon."""
 
 
