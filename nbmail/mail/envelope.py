@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from nbmail.mail.authentication import NO_AUTHENTICATION, Authentication, Proof
 from nbmail.mail.headers import unfolded
+from nbmail.mail.memo import remembered
 from nbmail.mail.sites import site_of
 from nbmail.mail.text import decode_header
 from nbmail.patterns import regex
@@ -73,10 +74,7 @@ def _list_carrier(list_id: str, first: dict[bytes, bytes], sender: str, authenti
         authentication = NO_AUTHENTICATION
     author, checks = sender.rpartition("@")[2], authentication.checks
     stated = b" ".join([first.get(b"return-path", b""), first.get(b"sender", b"")])[:1000].lower()
-    claimed = [
-        *(site_of(address.rpartition(b"@")[2].decode()) for address in _ADDRESS.findall(stated)),
-        site_of(author),
-    ]
+    claimed = [*_sites_in(stated), site_of(author)]
     # SPF is about the server that passed the message on, while a signature may be its author's.
     passes = sorted(authentication.passes, key=lambda check: check.method != b"spf")
     if proven := [site_of(check.domain or author) for check in passes if check.domain or check.method == b"dmarc"]:
@@ -88,6 +86,11 @@ def _list_carrier(list_id: str, first: dict[bytes, bytes], sender: str, authenti
         sites = [site for site in claimed[: 1 if checks else None] if site not in failed]
     preferred = [site_of(list_id)] if b"list-post" in first else [site_of(list_id), site_of(author)]
     return next((site for site in (*preferred, *sites) if site and site in sites), "")
+
+
+@remembered  # most lists send all of their mail from one address
+def _sites_in(addresses: bytes) -> list[str]:
+    return [site_of(address.rpartition(b"@")[2].decode()) for address in _ADDRESS.findall(addresses)]
 
 
 def _identifier(value: bytes) -> bytes:

@@ -48,6 +48,7 @@ _PLAIN_MARKUP = regex(r"""</?[\w:-]++(?:\s++[\w:-]++=(?:"[^"]{0,200}+"|[^\s">]++
 """Matches tags and entities, but no comment and no tag that holds loose words."""
 _WORD = regex(r"\w++")
 _BASE64_LINE = regex(r"(?m)^[A-Za-z0-9+/=]*+(?:\n|\Z)")
+_DELIVERY_HEADERS = (b"received", b"delivered-to", b"authentication-results")
 _FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
 _BODY_TYPES = (b"text/html", b"text/plain")
 _PGP_ARMOUR = b"-----BEGIN PGP MESSAGE-----"
@@ -82,6 +83,8 @@ class Message:
                 self.headers += Headers.of(later).where(identity.is_own_header)
                 self._first = self.headers.first_values()
             body_headers = eudora.stored_headers(self.raw, self._first, body_start)
+        self.was_delivered = not self._first.keys().isdisjoint(_DELIVERY_HEADERS)
+        """Whether it has a header that a receiving server adds. Some exports drop Received but keep the others."""
         self._is_repaired = bool(later) or body_headers is not self._first
 
         tree = Tree()
@@ -155,11 +158,6 @@ class Message:
         stamps = (parse_date(value.rpartition(b";")[2]) for name, value in self.headers if name == b"received")
         return next((stamp for stamp in stamps if stamp is not None), None)
 
-    @property
-    def was_delivered(self) -> bool:
-        """Whether it has a header that a receiving server adds. Some exports drop Received but keep the others."""
-        return not self._first.keys().isdisjoint((b"received", b"delivered-to", b"authentication-results"))
-
     @cached_property
     def authentication(self) -> Authentication:
         if b"authentication-results" not in self._first and b"received-spf" not in self._first:
@@ -201,6 +199,8 @@ class Message:
 
     def passages(self, prefer: bytes = b"text/html", most: int = MOST_TEXT_BYTES) -> list[Passage]:
         """Decode up to `most` bytes of the body. Where it comes in several versions, the `prefer` type is chosen."""
+        if len(self.parts) == 1 and self.parts[0].use is Use.TEXT and most > 0:  # most mail, and twice as quick
+            return [passage_of(self.parts[0], min(most, MOST_BYTES_AT_ONCE))]
         return list(self._each_passage(prefer, most))
 
     def _each_passage(self, prefer: bytes, most: int) -> Iterator[Passage]:

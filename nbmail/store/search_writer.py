@@ -80,7 +80,7 @@ def texts_of(message: Message) -> Texts:
 
 def write_texts(folder: Path, texts: list[Texts]) -> TextFile:
     """Write a batch's texts to a new file. It is not synced, since a damaged one only means reading the mail again."""
-    path, packed = folder / os.urandom(8).hex(), lz4.block.compress(marshal.dumps(texts))
+    path, packed = folder / os.urandom(8).hex(), lz4.block.compress(marshal.dumps(texts), mode="fast", acceleration=4)
     with failing_as("write in", folder):
         folder.mkdir(mode=0o700, exist_ok=True)
         with open(path, "wb", opener=private_opener) as file:

@@ -22,11 +22,11 @@ def members(index: Index, key: str, after: int = 0) -> dict[int, Ints]:
         return {number: np.frombuffer(messages, "<i8") for number, messages in rows}
 
 
-def load(index: Index, number: int) -> Documents | None:
-    """Load a chunk, or return None if it was removed meanwhile."""
-    rows = index.rows("SELECT documents FROM chunks WHERE number = ?", number)
+def load(index: Index, *numbers: int) -> Documents | None:
+    """Load chunks as one, or return None if any was removed meanwhile."""
+    stored = dict(index.rows_among("SELECT number, documents FROM chunks WHERE number IN ({})", numbers))
     with index.decoding():
-        return Documents.from_bytes(rows[0][0]) if rows else None
+        return Documents.from_bytes(*map(stored.__getitem__, numbers)) if len(stored) == len(numbers) else None
 
 
 def load_merged(index: Index, key: str, messages: Ints, after: int) -> Documents | None:
@@ -65,7 +65,7 @@ def _merge(index: Index, key: str, numbers: Sequence[int]) -> None:
             index.rows_among("DELETE FROM chunks WHERE number IN ({}) RETURNING messages, documents", numbers)
         ):
             messages = np.frombuffer(b"".join(packed for packed, _ in rows), "<i8").tolist()
-            add(index, key, messages, Documents.joined([Documents.from_bytes(stored) for _, stored in rows]))
+            add(index, key, messages, Documents.from_bytes(*(stored for _, stored in rows)))
 
 
 def keep_keys(index: Index, keys: Sequence[str]) -> None:

@@ -23,7 +23,10 @@ _MESSAGES_AT_ONCE = 60
 
 
 class Lexicon(NamedTuple):
-    """Token ids, each given as a place in a list of tokens. A sorted list without repeats saves room and look-ups."""
+    """Token ids, each given as a place in a list of tokens. A sorted list without repeats saves room and look-ups.
+
+    Such a list has narrow places. Any other has those of `np.intp`.
+    """
 
     tokens: Ids
     places: Ints
@@ -99,34 +102,26 @@ class Documents:
 
     def to_bytes(self) -> bytes:
         """Pack the documents. The tokens are sorted, so their top bytes are stored as a count of each value."""
-        tokens, places = (self if isinstance(self.held, Lexicon) else self.compacted()).lexicon
+        is_compact = isinstance(self.held, Lexicon) and self.held.places.dtype != np.intp
+        tokens, places = (self if is_compact else self.compacted()).lexicon
         shape = np.array([*self.sizes.shape, len(places), places.itemsize], "<u4")
         tops = np.diff(np.searchsorted(tokens, _TOP_BYTES), append=len(tokens)).astype("<u4")
         arrays = shape, tops, self._table(), places, tokens.astype("<u2"), (tokens >> 16).astype("u1")
         return b"".join(array.tobytes() for array in arrays)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Documents":
-        """Unpack what `to_bytes` gave. Other bytes raise ValueError, TypeError or OverflowError."""
-        offset = 0
-
-        def read(dtype: str, count: int) -> NDArray[Any]:
-            nonlocal offset
-            array = np.frombuffer(data, dtype, count, offset)
-            offset += array.nbytes
-            return array
-
-        count, columns, length, width = read("<u4", 4).tolist()
-        tops, table = read("<u4", len(_TOP_BYTES)), read("<u4", count * (columns + 2)).reshape(count, columns + 2)
-        places, distinct = read(f"<u{width}", length), int(tops.sum())
-        lows, middles = read("<u2", distinct), read("u1", distinct)
-        if offset != len(data) or (length and places.max() >= distinct):
-            raise ValueError("the tokens do not fit their places")
-        tokens = middles.astype(np.uint32)
+    def from_bytes(cls, *chunks: bytes) -> "Documents":
+        """Unpack and join what `to_bytes` gave. Other bytes raise ValueError, TypeError or OverflowError."""
+        tops, tables, places, lows, middles = zip(*map(_arrays_in, chunks), strict=True)
+        tokens = np.concatenate(middles, dtype=np.uint32)
         tokens <<= 16
-        tokens |= lows
-        tokens |= np.repeat(_TOP_BYTES, tops)
-        return cls._checked(Lexicon(tokens, places), length, table)
+        tokens |= np.concatenate(lows)
+        tokens |= np.repeat(np.tile(_TOP_BYTES, len(chunks)), np.concatenate(tops))
+        joined, start, known = np.empty(sum(map(len, places)), np.intp), 0, 0
+        for own, own_lows in zip(places, lows, strict=True):
+            np.add(own, known, out=joined[start : start + len(own)], dtype=np.intp)
+            start, known = start + len(own), known + len(own_lows)
+        return cls._checked(Lexicon(tokens, joined), len(joined), np.concatenate(tables))
 
     def singles(self) -> list[bytes]:
         """Pack each document on its own, for `from_singles`."""
@@ -155,16 +150,6 @@ class Documents:
         return replace(cls.outline(parts), held=np.concatenate([part.ids for part in parts]))
 
     @classmethod
-    def with_lexicons_joined(cls, parts: Sequence["Documents"]) -> "Documents":
-        """Join parts for scoring, and not for storing: a token is listed once for each part that has it."""
-        lexicons = [part.lexicon for part in parts]
-        places, start, known = np.empty(sum(len(own) for _, own in lexicons), np.intp), 0, 0
-        for tokens, own in lexicons:
-            np.add(own, known, out=places[start : start + len(own)], dtype=np.intp)
-            start, known = start + len(own), known + len(tokens)
-        return replace(cls.outline(parts), held=Lexicon(np.concatenate([tokens for tokens, _ in lexicons]), places))
-
-    @classmethod
     def outline(cls, parts: Sequence["Documents"]) -> "Documents":
         """Join everything about these messages but their tokens."""
         return cls(
@@ -173,6 +158,25 @@ class Documents:
             np.concatenate([part.kinds for part in parts]),
             np.concatenate([part.senders for part in parts]),
         )
+
+
+def _arrays_in(chunk: bytes) -> tuple[Ints, Ids, Ints, Ints, Ints]:
+    """Find the arrays that `Documents.to_bytes` has packed, after the shape."""
+    offset = 0
+
+    def read(dtype: str, count: int) -> NDArray[Any]:
+        nonlocal offset
+        array = np.frombuffer(chunk, dtype, count, offset)
+        offset += array.nbytes
+        return array
+
+    count, columns, length, width = read("<u4", 4).tolist()
+    tops, table = read("<u4", len(_TOP_BYTES)), read("<u4", count * (columns + 2)).reshape(count, columns + 2)
+    places, distinct = read(f"<u{width}", length), int(tops.sum())
+    lows, middles = read("<u2", distinct), read("u1", distinct)
+    if offset != len(chunk) or (length and places.max() >= distinct):
+        raise ValueError("the tokens do not fit their places")
+    return tops, table, places, lows, middles
 
 
 def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) -> Documents:

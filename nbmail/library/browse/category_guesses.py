@@ -52,10 +52,10 @@ def _guess(library: Library, tokens: StoredTokens, chunks: list[int], guessed: C
     def guess(number: int) -> None:
         task.check()
         assert guessed.guesser
-        if documents := tokens.load(number):
+        for rows, documents in tokens.load([number]):
             if number not in cached:
                 cached[number] = Addressing.of(*library.index.addressees(tokens.members[number].tolist()))
-            rows, guesses = tokens.rows[number], guessed.guesser.guess(CategoryInput(documents, cached[number]))
+            guesses = guessed.guesser.guess(CategoryInput(documents, cached[number]))
             for column, values in zip(guessed.columns, guesses, strict=False):
                 column[rows[rows >= 0]] = values[rows >= 0]
             guessed.is_done[rows[rows >= 0]] = True

@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -19,6 +19,9 @@ from nbmail.library.task import Task
 from nbmail.store import token_chunks
 from nbmail.store.database import Busy, Damaged
 from nbmail.wording import tr
+
+_CHUNKS_AT_ONCE = 3
+"""With fewer, threads spend their time handing the interpreter's lock back and forth."""
 
 
 class StoredTokens:
@@ -50,26 +53,37 @@ class StoredTokens:
             return [], due
         return sorted(urgent), [number for number in due if number not in urgent]
 
-    def load(self, number: int) -> Documents | None:
-        """Load a chunk, or return None if it was removed meanwhile."""
-        documents = token_chunks.load(self._index, number)
-        if documents is None:
-            documents = token_chunks.load_merged(self._index, self._model.key, self.members[number], max(self.rows))
-        if documents and documents.sizes.shape != (len(self.rows[number]), self._model.columns):
+    def load(self, numbers: Sequence[int]) -> Iterator[tuple[Ints, Documents]]:
+        """Yield the rows and tokens of these chunks, a few chunks at a time. One that was removed is left out."""
+        for start in range(0, len(numbers), _CHUNKS_AT_ONCE):
+            some = numbers[start : start + _CHUNKS_AT_ONCE]
+            if documents := token_chunks.load(self._index, *some):
+                yield self._with_rows(some, documents)
+                continue
+            for number in some:
+                if documents := token_chunks.load(self._index, number) or self._load_merged(number):
+                    yield self._with_rows([number], documents)
+
+    def _load_merged(self, number: int) -> Documents | None:
+        return token_chunks.load_merged(self._index, self._model.key, self.members[number], max(self.rows))
+
+    def _with_rows(self, numbers: Sequence[int], documents: Documents) -> tuple[Ints, Documents]:
+        rows = np.concatenate([self.rows[number] for number in numbers])
+        if documents.sizes.shape != (len(rows), self._model.columns):
             raise self._index.damage()
-        return documents
+        return rows, documents
 
     def of_rows(self, rows: Ints) -> tuple[Ints, Documents]:
         """Get those of the rows that have stored tokens, and their tokens."""
         is_wanted = np.append(self._catalog.as_mask(rows), False)  # the last stands for row -1
         found: list[Ints] = [np.zeros(0, np.int64)]
         parts = [self._model.documents([])]
-        for number, members in self.rows.items():
-            places = np.flatnonzero(is_wanted[members])
-            if len(places) and (documents := self.load(number)):
-                is_wanted[members] = False
-                found.append(members[places])
-                parts.append(documents.take(places))
+        for members, documents in self.load(self._holding(is_wanted)):
+            listed, firsts = np.unique(members, return_index=True)  # two chunks may hold one message
+            places = np.sort(firsts[is_wanted[listed]])
+            is_wanted[members] = False
+            found.append(members[places])
+            parts.append(documents.take(places))
         return np.concatenate(found), Documents.joined(parts)
 
 

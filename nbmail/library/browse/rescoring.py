@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nbmail.engine.arrays import UNLABELLED, Ints, slices
+from nbmail.engine.arrays import UNLABELLED, Ints
 from nbmail.engine.scoring import Scores
 from nbmail.engine.tokens.documents import Documents
 from nbmail.library import settings
@@ -22,9 +22,8 @@ from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.wording import tr
 
-_MOST_CHUNKS_TOGETHER, _FEWEST_GROUPS = 32, 8
+_MOST_CHUNKS_TOGETHER, _FEWEST_GROUPS = 33, 8
 """The small steps of scoring hold the interpreter's lock, so they run once for a group of chunks."""
-_CHUNKS_AT_ONCE = 3
 
 
 @rebuilds_if_damaged
@@ -69,11 +68,10 @@ def rescore(
 
         def parts() -> Iterator[tuple[Documents, Ints]]:
             yield no_documents, lessons[:0]  # in case every chunk was removed meanwhile
-            for some in slices(len(numbers), _CHUNKS_AT_ONCE):
+            for rows, documents in tokens.load(numbers):
                 task.check()
-                if chunks := {number: documents for number in numbers[some] if (documents := tokens.load(number))}:
-                    loaded.append(np.concatenate([tokens.rows[number] for number in chunks]))
-                    yield Documents.with_lexicons_joined(list(chunks.values())), lessons[loaded[-1]]
+                loaded.append(rows)
+                yield documents, lessons[rows]
 
         found, rows = trained.scorer.score_together(parts()), np.concatenate(loaded)
         listed = np.flatnonzero(rows >= 0)

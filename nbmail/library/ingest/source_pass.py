@@ -19,7 +19,7 @@ from nbmail.sources import discover
 from nbmail.sources.files.watch import Watch
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry
 from nbmail.sources.walking.walk import Walk
-from nbmail.store import search_writer
+from nbmail.store import message_facts, search_writer
 from nbmail.store.index_rows import FileStatus
 from nbmail.store.index_writer import KnownMessages, SourceWriter
 
@@ -81,6 +81,8 @@ def read_source(
             with library.index.writing():
                 while group:  # each batch is freed once it is written
                     writer.write(*group.pop(0))
+            if only is None:  # now, while the workers keep the other cores busy
+                message_facts.pack(library.index)
 
     findings, was_skipped = walk.findings, writer.skipped_paths()
     drives = walk.watch.drives | _record_unplugged(library, writer.drives, walk)

@@ -73,7 +73,7 @@ class WorkerPool:
         A job without items has no pieces. The first jobs run in this process, up to `in_process_bytes` in all.
         """
         pending: deque[tuple[Tag, list[Item], Future[Result] | None]] = deque()
-        most_pending = 2 * len(self._workers)  # enough to keep every worker busy
+        most_pending = 2 * len(self._workers) + 2  # enough to keep every worker busy during a commit
 
         def oldest() -> tuple[Tag, Pieces[Item, Result]]:
             tag, items, future = pending.popleft()

@@ -97,6 +97,9 @@ def mbox_messages(
         findings.left_out[LeftOut.BANNER] += 1
     for number, entry in enumerate(splitter.entries(not (thunderbird or gmail), after)):
         location, raw = locate(path, splitter.read, entry.start, entry.end, entry.form, entry.may_be_quoted)
+        if number and not (entry.may_hold_state or thunderbird or gmail):
+            yield Found(location, raw, (folder,), Flag.NONE, entry.separator)
+            continue
         head = b"\n" + head_of(with_lf_line_ends(raw[:MOST_HEAD_BYTES]))
         is_own = entry.separator.startswith(OWN_SEPARATOR)
         if number == 0 and not (after or thunderbird or gmail or is_own):

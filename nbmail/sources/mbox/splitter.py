@@ -30,6 +30,8 @@ class MboxEntry(NamedTuple):
     form: Storage
     may_be_quoted: bool
     """False if it is known to hold no ">From ", which saves looking for one."""
+    may_hold_state: bool
+    """False if it is known to have no header with flags or Gmail's labels, other than Thunderbird's."""
 
 
 class Splitter:
@@ -83,7 +85,8 @@ class Splitter:
                 end = position - (1 if tail.endswith(b"\n\n") or tail == b"\n" else 2 * (tail == b"\n\r\n"))
             # A program that writes Content-Length does not quote "From " lines.
             form = Storage.PLAIN if declared else Storage.QUOTED
-            yield MboxEntry(separator, start, end, form, self._block.may_hold_quoted_from(start, end))
+            may_be_quoted = self._block.may_hold_quoted_from(start, end)
+            yield MboxEntry(separator, start, end, form, may_be_quoted, self._block.may_hold_state(start, end))
             separator = self._line_at(position)
 
     def _line_at(self, offset: int) -> bytes:

@@ -218,12 +218,12 @@ def test_what_many_small_syncs_leave_is_merged_daily_and_a_reader_misses_nothing
         server.deliver(raw)
         nbmail("sync")
     before, reader = listed(), StoredTokens(library, load_catalog(library), library.model)
-    tokens = [reader.load(number).ids.tolist() for number in reader.rows]
+    tokens = [token for _, some in reader.load(list(reader.rows)) for token in some.ids.tolist()]
     monkeypatch.setattr(syncing, "_MERGING_SECONDS", 0)
     assert nbmail("sync").out == "home: No new mail.\n"
     assert len(list((library.mirror_of("home") / "packs").iterdir())) == 2
     assert len(token_chunks.members(library.index, library.model.key)) == 1
-    assert [reader.load(number).ids.tolist() for number in reader.rows] == tokens
+    assert [token for _, some in reader.load(list(reader.rows)) for token in some.ids.tolist()] == tokens
     assert (sorted(column("id")), downloads(server)) == (sorted(row["id"] for row in before), 5)
     nbmail("export", tmp_path / "out.mbox")
     assert sorted(raw.replace(b"\r\n", b"\n") for raw in read_mbox(tmp_path / "out.mbox")) == notes(0, 5)
