@@ -1,10 +1,12 @@
 """The command that lists the added mail, and the rows that other commands print too."""
 
+from __future__ import annotations
+
 import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from json.encoder import encode_basestring as quoted
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,15 +24,16 @@ from nbmail.cli.terminal import (
 from nbmail.engine.arrays import Ints
 from nbmail.library.browse import listing, searching
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.browse.triage import OfferedGroup
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.mail.attachments import attachment_sizes
 from nbmail.mail.dates import iso_date
-from nbmail.mail.message import Message
 from nbmail.mail.problems import Problem
 from nbmail.mail.text import one_line, printable
 from nbmail.wording import sentences, tr
+
+if TYPE_CHECKING:
+    from nbmail.library.browse.triage import OfferedGroup
+    from nbmail.mail.message import Message
 
 _LINES_AT_ONCE = 200
 
@@ -101,6 +104,8 @@ def print_copies(
 
 def _json_with_body(line: str, message: Message) -> Iterator[str]:
     """Add a message's text and files to its JSON object. It comes in pieces, since the text may be huge."""
+    from nbmail.mail.attachments import attachment_sizes  # a plain list parses no mail, and start-up time counts
+
     files = [{"name": name, "size": size} for name, size in attachment_sizes(message)]
     yield f'{line[:-1]}, "attachments": {json_line(files)}, "body": "'
     yield from (json_line(piece)[1:-1] for piece in message.plain_text_pieces())

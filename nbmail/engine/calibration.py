@@ -28,7 +28,7 @@ FEW_LABELS = 100
 """Added to a class's size when close calls are counted, since a model with few labels has many anyway."""
 SHARPENING = 3.0
 """How strongly close calls sharpen the scores. `python -m benchmarks --only calibration` shows the result."""
-_MESSAGES_AT_ONCE = 100
+_MESSAGES_AT_ONCE = 250
 """Messages are weighed this many at a time, so that the arrays stay in the processor's cache."""
 _ORIGIN = SCRIPT_MASK | DELIVERED
 _OFFSET_PENALTY = 0.5

@@ -1,8 +1,10 @@
 """The three models that can score mail: what their tokens are, and what a token weighs."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,9 @@ from nbmail.engine.tokens import fields, tokenizer
 from nbmail.engine.tokens.documents import Documents, to_documents
 from nbmail.engine.tokens.fields import Heading, Tokenized
 from nbmail.engine.tokens.words import undisguise
-from nbmail.mail.message import Message
+
+if TYPE_CHECKING:
+    from nbmail.mail.message import Message
 
 TOKENIZER_VERSION = 6
 """Raise it with any change to the tokens or their ids: stored ones are then made again."""

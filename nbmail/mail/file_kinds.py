@@ -1,11 +1,16 @@
 """Say what kinds of file a message holds, and how much of its size each takes. No file is decoded for that."""
 
+from __future__ import annotations
+
 import enum
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from nbmail.mail.attachments import MOST_ATTACHMENTS, is_picture
-from nbmail.mail.message import Message
 from nbmail.mail.parts import Part, Use
+
+if TYPE_CHECKING:
+    from nbmail.mail.message import Message
 
 
 class Content(enum.StrEnum):

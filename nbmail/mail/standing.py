@@ -1,12 +1,17 @@
 """Rate a message's sender by its authentication and links, which phishing cannot copy as it can the wording."""
 
+from __future__ import annotations
+
 import enum
+from typing import TYPE_CHECKING
 
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.headers import unfolded
-from nbmail.mail.message import Message
 from nbmail.mail.sites import is_within, site_of
 from nbmail.patterns import regex
+
+if TYPE_CHECKING:
+    from nbmail.mail.message import Message
 
 _OPENING_CHARACTERS = 3000
 """A company names itself within this many characters of its text."""

@@ -113,6 +113,11 @@ class Database:
         with self.writing() as connection:
             connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
+    def checkpoint(self) -> None:
+        """Move what has been written from the journal into the file, as far as that needs no waiting for others."""
+        with self.borrowed() as connection:
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
     def close(self) -> None:
         """Close the connections. One that is in use closes when its thread is done. Later use reopens the file."""
         with self._lock:

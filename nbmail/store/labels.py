@@ -1,21 +1,25 @@
 """The user's labels and their undo history. Each label keeps enough of its message to rebuild the model."""
 
+from __future__ import annotations
+
 import contextlib
 import json
 import os
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nbmail.errors import NbmailError
-from nbmail.mail.message import Message
 from nbmail.store import csv_values, entries
 from nbmail.store.entries import Entries
 from nbmail.store.label_forms import Basis, answer_in, teaches
 from nbmail.store.steps import Action, History, Step, Verb
 from nbmail.store.user_file import UserFile
 from nbmail.wording import tr
+
+if TYPE_CHECKING:
+    from nbmail.mail.message import Message
 
 UNDO_STEPS, UNDO_DAYS = 200, 30
 """The history keeps the text of messages whose labels were removed, so its steps must expire."""
@@ -31,7 +35,7 @@ class KeptMessage(NamedTuple):
     packed: bytes
 
     @classmethod
-    def of(cls, message: Message) -> "KeptMessage":
+    def of(cls, message: Message) -> KeptMessage:
         return cls(message.id, message.body_digest, zlib.compress(message.skeleton(), 3))
 
     def rough_size(self) -> int:
@@ -40,6 +44,8 @@ class KeptMessage(NamedTuple):
 
     def message(self) -> Message:
         """Unpack the message. Raises zlib.error if it is damaged."""
+        from nbmail.mail.message import Message  # most commands parse no mail, and start-up time counts
+
         return Message(zlib.decompress(self.packed), self.body_digest)
 
 

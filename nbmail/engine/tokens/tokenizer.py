@@ -1,9 +1,12 @@
 """Make the default model's tokens. docs/scoring.md says what each rule is for."""
 
+from __future__ import annotations
+
 import functools
 import itertools
 import string
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from nbmail.engine.tokens.fields import (
     CAPITAL,
@@ -20,9 +23,11 @@ from nbmail.engine.tokens.kinds import kind_of
 from nbmail.engine.tokens.words import prose, undisguise
 from nbmail.mail.headers import Header, unfolded
 from nbmail.mail.memo import remembered
-from nbmail.mail.message import Message
 from nbmail.mail.standing import Standing, sender_site, standing_of
 from nbmail.patterns import regex
+
+if TYPE_CHECKING:
+    from nbmail.mail.message import Message
 
 # These bound the time that one message can take. Ordinary mail stays below them.
 _MOST_HEADERS = 100

@@ -12,7 +12,6 @@ from nbmail.engine.models import MODELS, Model
 from nbmail.engine.tokens.documents import Documents
 from nbmail.errors import NbmailError
 from nbmail.library.catalog import Catalog
-from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
@@ -20,7 +19,7 @@ from nbmail.store import token_chunks
 from nbmail.store.database import Busy, Damaged
 from nbmail.wording import tr
 
-_CHUNKS_AT_ONCE = 3
+_CHUNKS_AT_ONCE = 4
 """With fewer, threads spend their time handing the interpreter's lock back and forth."""
 
 
@@ -96,7 +95,10 @@ def tokenize_missing(library: Library, catalog: Catalog, task: Task, model: Mode
         has_tokens[rows] = True
     if has_tokens[:-1].all() or not len(missing := catalog.source_order[~has_tokens[catalog.source_order]]):
         return
-    from nbmail.library.ingest import message_bytes  # it loads every kind of source, and start-up time counts
+    from nbmail.library.ingest import (  # they load every kind of source, and start-up time counts
+        batch_jobs,
+        message_bytes,
+    )
 
     token_chunks.keep_keys(library.index, [other.key for other in MODELS.values()])
     fetcher = message_bytes.MessageFetcher(library, task)

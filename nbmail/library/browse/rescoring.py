@@ -22,7 +22,7 @@ from nbmail.library.model.training import Trained
 from nbmail.library.task import Task
 from nbmail.wording import tr
 
-_MOST_CHUNKS_TOGETHER, _FEWEST_GROUPS = 33, 8
+_MOST_CHUNKS_TOGETHER, _FEWEST_GROUPS = 32, 8
 """The small steps of scoring hold the interpreter's lock, so they run once for a group of chunks."""
 
 

@@ -12,11 +12,10 @@ from nbmail.library.browse.search_syntax import IN_TEXT, NONE, Term, parse_searc
 from nbmail.library.browse.snapshot import Snapshot
 from nbmail.library.catalog import NO_DATE, Catalog
 from nbmail.library.definitions import NO_CATEGORY, folded
-from nbmail.library.ingest.word_indexing import index_words
 from nbmail.library.library import Library
 from nbmail.library.task import Task
 from nbmail.mail.folding import fold
-from nbmail.store import attached_files, search, search_files
+from nbmail.store import search, search_files
 from nbmail.wording import sentences, tr, tr_count
 
 
@@ -118,6 +117,12 @@ def remarks_on(snapshot: Snapshot, text: str) -> list[str]:
     return remarks
 
 
+def index_words(library: Library, task: Task) -> None:
+    from nbmail.library.ingest import word_indexing  # it loads the parser, and start-up time counts
+
+    word_indexing.index_words(library, task)
+
+
 def index_everything(library: Library, task: Task) -> None:
     from nbmail.library.ingest.file_indexing import index_files  # it loads every kind of source and of file
 
@@ -162,10 +167,10 @@ def _rows_of(library: Library, snapshot: Snapshot, term: Term) -> Bools:
         numbers = search.with_text(library.index, str(value), operator, is_prefix)
     elif operator == "to":
         numbers = search.with_recipient(library.index, str(value), is_prefix)
-    elif operator == "filename":
-        numbers = attached_files.with_file_name(library.index, str(value))
-    elif operator == "filetype":
-        numbers = attached_files.with_kind(library.index, str(value))
+    elif operator in ("filename", "filetype"):
+        from nbmail.store.attached_files import with_file_name, with_kind  # as in `index_words`
+
+        numbers = (with_file_name if operator == "filename" else with_kind)(library.index, str(value))
     elif operator == "has":
         numbers = search.holding(library.index, str(value))
     else:

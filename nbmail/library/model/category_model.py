@@ -1,8 +1,10 @@
 """Train the category model on the user's assignments, and ask it about single messages."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,13 +16,14 @@ from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.tokens.fields import Tokenized
 from nbmail.engine.tokens.hashing import Token, token_names
 from nbmail.library.definitions import NO_CATEGORY, Definitions
-from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
-from nbmail.mail.message import Message
 from nbmail.store.labels import KeptMessage
 from nbmail.wording import sentences, tr, tr_count
+
+if TYPE_CHECKING:
+    from nbmail.mail.message import Message
 
 MOST_EXAMPLES = 10_000
 """The most examples that are learnt, with each category's newest first. It bounds the time to new guesses."""
@@ -45,7 +48,7 @@ class Guesser(NamedTuple):
         guesses = self.model.guess(messages)
         return guesses._replace(classes=self.numbers[guesses.classes])
 
-    def guess_messages(self, messages: Sequence[Message]) -> "CategoryGuesses":
+    def guess_messages(self, messages: Sequence[Message]) -> CategoryGuesses:
         guessed = CategoryGuesses.blank(len(messages))._replace(guesser=self)
         if self.model:
             guessed.categories[:], guessed.is_sure[:] = self.guess(tokenize(messages)[0])
@@ -71,7 +74,7 @@ class CategoryGuesses(NamedTuple):
     guesser: Guesser | None = None
 
     @classmethod
-    def blank(cls, count: int) -> "CategoryGuesses":
+    def blank(cls, count: int) -> CategoryGuesses:
         flags = np.zeros((2, count), np.bool_)
         return cls(np.full(count, NO_CATEGORY, np.int64), *flags)
 
@@ -79,7 +82,7 @@ class CategoryGuesses(NamedTuple):
     def columns(self) -> tuple[Ints, Bools, Bools]:
         return self[:3]
 
-    def copy(self) -> "CategoryGuesses":
+    def copy(self) -> CategoryGuesses:
         return CategoryGuesses(self.categories.copy(), self.is_sure.copy(), self.is_done.copy(), self.guesser)
 
 
@@ -109,6 +112,8 @@ def train(library: Library, definitions: Definitions, task: Task, earlier: Guess
 
 
 def tokenize(messages: Sequence[Message]) -> tuple[CategoryInput, list[Tokenized]]:
+    from nbmail.library.ingest import batch_jobs  # it loads the parser, and start-up time counts
+
     tokenized, envelopes = batch_jobs.tokenize(DEFAULT_MODEL, messages), [message.envelope for message in messages]
     addressing = Addressing.of([one.recipients for one in envelopes], [one.list_id for one in envelopes])
     return CategoryInput(DEFAULT_MODEL.documents(tokenized), addressing), tokenized
@@ -197,6 +202,8 @@ def _newest_of_each(owners: Ints, most: int) -> Ints:
 
 def _store_examples(library: Library, ids: Sequence[bytes], task: Task) -> dict[bytes, int]:
     """Store the tokens of these kept messages, and return their dates."""
+    from nbmail.library.ingest import batch_jobs  # it loads the parser, and start-up time counts
+
     dates: dict[bytes, int] = {}
     make, messages = batch_jobs.make_examples, library.labels.kept_messages(ids)
     batches = map_batches(make, messages, KeptMessage.rough_size, task, rescue=lambda kept: make([kept], bodies=False))

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -16,7 +17,6 @@ from nbmail.engine.models import Model
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.tokens.documents import Documents
 from nbmail.library import settings
-from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
@@ -60,7 +60,10 @@ def update(library: Library, task: Task, wait: bool = True) -> Calibration:
     model = library.model
     with library.lock(f"model-{model.name}", task, wait):
         _catch_up(library, model, task)
-        return _calibration(library.model_stores[model.name], model)
+        store = library.model_stores[model.name]
+        with ThreadPoolExecutor(1) as beside:
+            beside.submit(store.checkpoint)  # closing would otherwise wait for the disk
+            return _calibration(store, model)
 
 
 @rebuilds_if_damaged
@@ -174,6 +177,8 @@ def _catch_up(library: Library, model: Model, task: Task) -> Stamp:
 
 def _learn(library: Library, model: Model, lessons: dict[bytes, int], task: Task) -> None:
     """Tokenize the kept copies of these messages, and add them to the stored model."""
+    from nbmail.library.ingest import batch_jobs  # it loads the parser, and start-up time counts
+
     store, kept_messages = library.model_stores[model.name], library.labels.kept_messages(list(lessons))
     tokenize, blank = partial(batch_jobs.tokenize_kept, model.name), batch_jobs.without_tokens(model)
     ids: list[bytes] = []

@@ -64,7 +64,7 @@ def test_a_listed_line_is_json_whatever_its_fields_hold(tmp_path):
     assert (row["subject"], row["source_file"]) == ('A "quoted" \\ 园艺', str(tmp_path / "bôx"))
 
 
-def test_listing_loads_neither_the_sources_nor_the_exports():
-    unwanted = "nbmail.sources.kinds", "nbmail.library.exports", "nbmail.imap"
+def test_listing_loads_neither_the_parser_nor_the_sources_nor_the_exports():
+    unwanted = "nbmail.mail.message", "nbmail.sources.kinds", "nbmail.library.exports", "nbmail.imap"
     script = f"import sys, nbmail.cli.list_commands; sys.exit(any(name in sys.modules for name in {unwanted}))"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
