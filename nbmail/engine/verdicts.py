@@ -1,6 +1,7 @@
 """Turn scores into verdicts, and name the reasons that a verdict can have."""
 
 import enum
+import functools
 import math
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class Reason(enum.IntEnum):
     NOT_READY = 6
     """The model is being rebuilt, so the message must be judged again later."""
 
-    @property
+    @functools.cached_property
     def code(self) -> str:
         return self.name.lower()
 

@@ -4,6 +4,7 @@ import datetime
 import functools
 
 from nbmail.mail.date_names import MONTHS, DateFields
+from nbmail.mail.memo import remembered
 from nbmail.patterns import regex
 
 _EPOCH = datetime.date(1970, 1, 1)
@@ -11,7 +12,7 @@ _TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _LONGEST_DATE = 200  # a real one is far shorter, even with a comment
 _LARGEST_OFFSET = 86400 - 1  # a day or more is garbage, and could leave the calendar
 _STANDARD = regex(
-    rb"(?:[A-Z]{3}, ++)?(\d\d?) (%s) ([12]\d{3}) (\d\d):(\d\d):(\d\d) ([+-])(\d\d)(\d\d)(?: \([A-Z]*\))?"
+    rb"(?:[A-Z]{3}, ++)?(\d\d? (?:%s) [12]\d{3}) ([01]\d|2[0-3]):([0-5]\d):([0-5]\d) ([+-]\d{4})(?: \([A-Z]*\))?"
     % "|".join(MONTHS).encode()
 )
 _NUMBER_OF_MONTH = {month.encode(): number for number, month in enumerate(MONTHS, 1)}
@@ -26,21 +27,26 @@ def parse_date(value: bytes, charset: bytes = b"") -> int | None:
     """Return a date header's time in seconds since 1970, or None. A date with no zone is taken as UTC."""
     value = value[:_LONGEST_DATE]
     try:
-        if not (fields := _standard_fields(value) or _other_fields(value, charset)):
-            return None
-        year, month, day, hour, minute, second, offset = fields
-        moment = datetime.datetime(year, month, day, hour, minute, min(second, 59), 0, datetime.UTC)
+        if found := _STANDARD.fullmatch(value.strip().upper()):
+            day, hour, minute, second, zone = found.groups()
+            start = _start_of_day(day + zone)
+            return None if start is None else start + int(hour) * 3600 + int(minute) * 60 + int(second)
+        return (fields := _other_fields(value, charset)) and _seconds_at(fields)
     except (ValueError, IndexError, OverflowError):  # parsedate_tz itself raises on some garbage
         return None
+
+
+@remembered  # neighbouring messages are from the same few days
+def _start_of_day(day_and_zone: bytes) -> int | None:
+    (day, month, year), zone = day_and_zone[:-5].split(), day_and_zone[-5:]
+    offset = int(zone[:3]) * 3600 + int(zone[:1] + zone[3:]) * 60
+    return _seconds_at((int(year), _NUMBER_OF_MONTH[month], int(day), 0, 0, 0, offset))
+
+
+def _seconds_at(fields: DateFields) -> int | None:
+    year, month, day, hour, minute, second, offset = fields
+    moment = datetime.datetime(year, month, day, hour, minute, min(second, 59), 0, datetime.UTC)
     return int(moment.timestamp()) - (offset if abs(offset) <= _LARGEST_OFFSET else 0) if 1900 <= year < 3000 else None
-
-
-def _standard_fields(value: bytes) -> DateFields | None:
-    if not (found := _STANDARD.fullmatch(value.strip().upper())):
-        return None
-    day, month, year, hour, minute, second, sign, hours_ahead, minutes_ahead = found.groups()
-    offset = int(sign + hours_ahead) * 3600 + int(sign + minutes_ahead) * 60
-    return int(year), _NUMBER_OF_MONTH[month], int(day), int(hour), int(minute), int(second), offset
 
 
 def _other_fields(value: bytes, charset: bytes) -> DateFields | None:

@@ -13,6 +13,7 @@ from nbmail.patterns import regex
 MOST_RECIPIENTS = 100
 
 _LONGEST_HEADER = 8000
+_LONGEST_RECURRING = 300
 _ADDRESS = regex(rb"(?<![\w.+=%'&/-])[\w+%'&/-][\w.+=%'&/-]{0,99}+@[\w-][\w.-]{0,252}+")
 _IN_BRACKETS = regex(rb"<([^<>\s]{1,300}+)>")
 _UNSUBSCRIBE_TARGET = regex(r"(?i)(?:^|<)((?:https?://|mailto:)[^<>]+)")
@@ -108,10 +109,16 @@ def _thread_key(identifier: bytes) -> int:
 
 def unsubscribe_targets(value: bytes) -> list[str]:
     """List the web and mail addresses in a List-Unsubscribe header (RFC 2369), the web ones first."""
-    value = value[:_LONGEST_HEADER]
+    return list(_recurring_targets(value)) if len(value) <= _LONGEST_RECURRING else _targets(value[:_LONGEST_HEADER])
+
+
+def _targets(value: bytes) -> list[str]:
     if value.isascii() and b"=?" not in value:  # decoding would slow the import down
         text = value.translate(None, _CONTROL).decode()
     else:
         text = "".join(decode_header(unfolded(value)).split())
     targets = _UNSUBSCRIBE_TARGET.findall(text)
     return sorted(targets, key=lambda target: target.lower().startswith("mailto:"))
+
+
+_recurring_targets = remembered(_targets)

@@ -200,7 +200,7 @@ def parameters(value: bytes) -> dict[bytes, bytes]:
     for name, position, extended, quoted, bare in _PARAMETER.findall(value):
         name, number = name.lower(), int(position or 0)
         text = quoted or bare.strip()
-        if b"\\" in quoted or b"\n" in quoted:
+        if quoted and _ESCAPE.search(quoted):
             text = _ESCAPE.sub(lambda found: found[1] or b"", quoted)
         if not (position or extended) and name + b"*" in found:
             continue  # a plain form beside the encoded one is for old programs

@@ -172,7 +172,7 @@ class Message:
     def envelope(self) -> Envelope:
         return read_envelope(self._first, self.sender, self.authentication)
 
-    @property
+    @cached_property
     def discussion_list(self) -> bytes:
         """The name of the discussion list that it came through. It is empty for other mail, newsletters included."""
         name = next(filter(self._first.__contains__, LIST_HEADERS), None)

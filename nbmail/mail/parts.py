@@ -160,7 +160,7 @@ def describe_part(
 ) -> Part:
     """Make the part that has these headers, as the next child of `above`."""
     disposition = headers.get(b"content-disposition", b"")
-    if b"=" in disposition:
+    if disposition and b"=" in disposition:
         options = options | parameters(disposition)
     charset = options.get(b"charset", b"")[:60].strip(b"'").lower()
     key, filename = b"filename" if options.get(b"filename") else b"name", ""

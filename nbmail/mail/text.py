@@ -14,8 +14,10 @@ from nbmail.patterns import regex
 _ENCODED_WORD = regex(
     rb"(?s)=\?([^?\s*]{1,60}+)(?:\*[\w-]*+)?\?([bBqQ])\?((?:[^?\s]++|\?(?!=|\Z)|\s(?!=\?))*+)(\?=)?(?:\?\Z)?"
 )
-_PLAIN_HEADER = regex(rb"[ -}]*+")  # these bytes mean the same in every charset that a header can have
+_PLAIN_HEADER = regex(rb"(?:[ -<>-}]++|=(?!\?))*+")
+"""Matches a header without encoded words, whose bytes mean the same in every charset that it can have."""
 _PADDED_SOFT_BREAK = regex(rb"=[ \t]++(?=\r?\n)")
+_PADDED_LINE_END = regex(rb"\n(?<=[ \t\r]\n)")  # this is quicker to search for
 # Mail uses these charsets, but w3lib follows browsers, which do not support them.
 _NON_WEB_CHARSETS = {
     **dict.fromkeys((b"utf-7", b"utf7", b"unicode-1-1-utf-7", b"unicode-2-0-utf-7", b"csunicode11utf7"), "utf_7"),
@@ -100,7 +102,7 @@ def _decode_clean_base64(data: bytes) -> bytes:
 
 def decode_quoted_printable(data: bytes) -> bytes:
     """Decode quoted-printable. Space after a soft line break is padding that a relay added (RFC 2045, section 6.7)."""
-    return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=", data))
+    return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=", data) if _PADDED_LINE_END.search(data) else data)
 
 
 def decode_header(value: bytes, charset: bytes = b"", is_declared: bool = False) -> str:
@@ -110,7 +112,7 @@ def decode_header(value: bytes, charset: bytes = b"", is_declared: bool = False)
     `is_declared`, the header itself has named `charset`, so that is always used.
     """
     if not is_declared:
-        if _PLAIN_HEADER.fullmatch(value) and b"=?" not in value:
+        if _PLAIN_HEADER.fullmatch(value):
             return b" ".join(value.split()).decode()
         charset = _raw_header_charset(value, charset)
     if b"=?" not in value:

@@ -7,15 +7,17 @@ from urllib.parse import quote_from_bytes
 
 from nbmail.mail.parts import IN_QUOTED_TEXT, IN_TEXT, Part
 from nbmail.mail.text import decode_quoted_printable
+from nbmail.patterns import regex
 
 _SHORT_LINE = b"|".join(b"%s[ -`]{%d}" % (re.escape(bytes([32 + size])), (size + 2) // 3 * 4) for size in range(1, 45))
 # A full line starts with "M", and quoted-printable may break it. The last few lines are shorter.
 # Without an "end" line, only lines of the right length count, so that prose is not taken for a file.
-_FILE = (  # slow to compile, so `re` does that on first use
+_FILE = regex(
     rb"(?m)\nbegin [0-7]{3,6} ++([^\n]{1,500}+)\n"
     rb"(?:((?:\n?+M[ -`]*+(?:(?<==)\n[ -`]++)*+\n)*+(?:[ -`]{0,100}+\n){0,6}+)end[ \t]*+$"
     rb"|((?:M[ -`]{60,61}+(?:\n|\Z))++(?:(?:%s)\n|M[ -`]*+\n?\Z)?(?:`\n)?))" % _SHORT_LINE
 )
+_BEGIN_WORD = regex(rb"begin (?<=\nbegin )")  # it starts at a rare byte, for a quick search
 
 
 class Piece(NamedTuple):
@@ -28,7 +30,7 @@ class Piece(NamedTuple):
 
 def holds_files(text: Part) -> bool:
     is_legible = not text.is_encoded or text.encoding == b"quoted-printable"
-    return is_legible and text.raw.find(b"\nbegin ", max(text.start - 1, 0), text.end) >= 0 and any(_files_in(text))
+    return is_legible and bool(_BEGIN_WORD.search(text.raw, text.start, text.end)) and any(_files_in(text))
 
 
 def lacks_end(part: Part) -> bool:
@@ -58,5 +60,5 @@ def pieces_of(text: Part) -> Iterator[Piece]:
 
 def _files_in(text: Part) -> Iterator[re.Match[bytes]]:
     """Find the files. In quoted-printable text one needs its "end" line, since its lines differ in length."""
-    files = re.compile(_FILE).finditer(text.raw, max(text.start - 1, 0), text.end)
+    files = _FILE.finditer(text.raw, max(text.start - 1, 0), text.end)
     return (file for file in files if file.start(2) >= 0 or not text.is_encoded)

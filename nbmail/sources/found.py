@@ -8,6 +8,7 @@ from typing import IO, NamedTuple
 
 from nbmail.errors import NbmailError
 from nbmail.mail.flags import Flag
+from nbmail.mail.identity import QUOTED_FROM
 from nbmail.mail.large_data import blocks_in, joined
 from nbmail.mail.message import MOST_BYTES
 from nbmail.patterns import regex
@@ -21,7 +22,7 @@ ReadAt = Callable[[int, int], bytes]
 
 BLOCK = 1 << 20
 
-_QUOTED_FROM = regex(rb"\n>(?=>*+From )")
+_QUOTING = regex(rb"\n>(?=>*+From )")
 
 
 class SourceChanged(NbmailError):
@@ -175,6 +176,6 @@ def held_bytes(blocks: Iterable[bytes], length: int) -> bytes:
 
 def unquote(stored: bytes) -> bytes:
     """Remove the ">" that an mbox puts before "From ". `stored` must begin at the start of a line."""
-    if b">From" not in stored:
+    if not QUOTED_FROM.search(stored):
         return stored
-    return joined(_QUOTED_FROM.sub(b"\n", b"\n" + block)[1:] for block in blocks_in(stored))
+    return joined(_QUOTING.sub(b"\n", b"\n" + block)[1:] for block in blocks_in(stored))

@@ -39,6 +39,7 @@ _SIGNER_HEADINGS = {Standing.UNPROVEN: Heading.UNPROVEN_SIGNER, Standing.REPLY: 
 _READ_HEADERS = {*HEADER_WORDS, *HEADER_SHAPES, b"authentication-results"}
 _ROUTE_HEADERS = {b"received", b"delivered-to"}
 _LONGEST_RECURRING = 200
+_DOT = ord(".")
 _FILTERS_HEADER = regex(
     rb"spam|virus|junk|scan|score|status|level|check|filter|phish|amavis|barracuda|forefront|policy|greylist"
     rb"|razor|pyzor|dcc|analysis|brightmail|proofpoint|mimecast|ironport|-scl|-asg-"
@@ -242,7 +243,7 @@ def _is_added_by_filter(name: bytes) -> bool:
 def _with_parents(text: bytes) -> bytes:
     """Get a value's first words, and each host name's parent domains."""
     words = text.split()[:20]
-    return b" ".join([*words, *map(_parents, words)])
+    return b" ".join([*words, *[_parents(word) for word in words if _DOT in word]])
 
 
 @remembered

@@ -40,7 +40,7 @@ class MessageFetcher:
 
     def find(self, number: int, read: Callable[[Location], Result], wanted: Location | None = None) -> Result:
         """Call `read` on a message's copies until one is unchanged. `wanted` is tried first, then those like it."""
-        failure: NbmailError = SourceChanged(tr("This message is no longer in its source."))
+        failure: NbmailError | None = None
         if wanted:
             try:
                 return read(wanted)
@@ -62,7 +62,7 @@ class MessageFetcher:
             if not self._task or not has_changed or rescans == self.MOST_RESCANS:
                 break
             importer.refresh(self._library, self._task, thorough=True)  # all sources: it may have moved to another
-        raise failure
+        raise failure or SourceChanged(tr("This message is no longer in its source."))
 
 
 def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Generator[tuple[str, Raw], None, None]:

@@ -4,6 +4,7 @@ import os
 import re
 
 from nbmail.mail.headers import BOM, head_of, header_start, split_headers
+from nbmail.mail.identity import CR
 from nbmail.patterns import regex
 
 PEEK = 8192
@@ -46,7 +47,7 @@ _SYSTEM_FOLDERS = regex(
 
 def has_cr_line_ends(text: bytes) -> bool:
     """Tell whether the first line ends in a CR alone, as on the classic Mac OS."""
-    return b"\r" in text and _LINE_ENDING_IN_CR.match(text) is not None
+    return CR in text and _LINE_ENDING_IN_CR.match(text) is not None
 
 
 def with_lf_line_ends(text: bytes) -> bytes:

@@ -130,7 +130,7 @@ class Splitter:
 
     def _is_separator(self, offset: int) -> bool:
         line = self._line_at(offset)
-        is_patch = _GIT_PATCH in line and not line.startswith(OWN_SEPARATOR)
+        is_patch = line.find(_GIT_PATCH) >= 0 and not line.startswith(OWN_SEPARATOR)
         if not line.endswith(b"\n") or (is_patch and _GIT_PATCH not in self.first_separator):
             return False
         if _DATED.match(line):
