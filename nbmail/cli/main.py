@@ -26,7 +26,7 @@ _COMMANDS = {
     "account_commands": "account sync",
     "watch_commands": "watch tray-worker",
     "list_commands": "list",
-    "mail_commands": "export attachments",
+    "export_commands": "export attachments",
     "duplicate_commands": "duplicates",
     "space_commands": "space",
     "triage_commands": "review status doubted answer",

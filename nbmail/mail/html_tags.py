@@ -4,7 +4,7 @@ A tag's "<" is overwritten with a mark, which is a byte that UTF-8 never uses, a
 """
 
 import itertools
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ _TAG_START = regex(rb"<[/a-zA-Z][a-zA-Z0-9]*+")
 _FORMATTING = frozenset(b"a b i s u big code em font nobr small strike strong tt".split())
 _ROOTS, _MOST_ROOTS = (b"<html", b"<body"), 4
 _LONGEST_NAME = 16
+_CHARACTERS_AT_ONCE = 400_000  # this bounds the memory, since each character may be a tag
 _KEY_BYTES = 8
 _ENDS_A_NAME = bytes(not bytes([code]).isalnum() for code in range(256))
 _UNCHANGED, _NEW_LINE, _RENAME_START, _RENAME_END = b"<\xff\xfe\xfd"
@@ -36,12 +37,21 @@ class Prepared(NamedTuple):
     tags: list[str]
 
 
-def prepared(pages: Sequence[Page], on_new_lines: Container[bytes] = ()) -> list[Prepared]:
+def prepared(pages: Sequence[Page], on_new_lines: Container[bytes] = ()) -> Iterator[Prepared]:
     """Make pages ready to parse. A tag whose start is in `on_new_lines`, such as b"</p", gets a newline before it.
 
     The parser repeats unclosed formatting tags in each later block, and a second body's attributes on the first. In a
     large page those tags are renamed, so that they become plain elements.
     """
+    start = size = 0
+    for end, page in enumerate(pages, 1):
+        size += len(page.html)
+        if size > _CHARACTERS_AT_ONCE or end == len(pages):
+            yield from _prepared_together(pages[start:end], on_new_lines)
+            start, size = end, 0
+
+
+def _prepared_together(pages: Sequence[Page], on_new_lines: Container[bytes]) -> list[Prepared]:
     sources = [page.html.encode(errors="ignore") for page in pages]
     data = bytearray(b"\0").join([*sources, bytes(_KEY_BYTES)])
     codes = np.frombuffer(data, np.uint8)

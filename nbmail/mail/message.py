@@ -8,6 +8,7 @@ from nbmail.mail import eudora, identity, restoring, uuencoded
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.attachments import attached_parts
 from nbmail.mail.authentication import NO_AUTHENTICATION, TRACE_HEADERS, Authentication, read_authentication
+from nbmail.mail.contents import BodyText, contents_of
 from nbmail.mail.dates import parse_date
 from nbmail.mail.envelope import Envelope, read_envelope, unsubscribe_targets
 from nbmail.mail.headers import (
@@ -20,8 +21,8 @@ from nbmail.mail.headers import (
     headers_in_groups,
     unfolded,
 )
-from nbmail.mail.html import VisibleText, read_visible_text, read_visible_texts
-from nbmail.mail.html_limits import HtmlBudget, Page
+from nbmail.mail.html import VisibleText, read_visible_text
+from nbmail.mail.html_limits import HtmlBudget
 from nbmail.mail.mime import OPENED, Tree
 from nbmail.mail.opening import broken_off_headers, read_opening
 from nbmail.mail.parts import Part, Use
@@ -248,9 +249,8 @@ class Message:
         return self.passages()
 
     @cached_property
-    def content(self) -> tuple[str, VisibleText]:
-        """The source text of the shown parts, and what a reader sees of them."""
-        return _contents([self])[0]
+    def content(self) -> BodyText:
+        return contents_of([self.scored_passages])[0]
 
     @property
     def scored_text(self) -> str:
@@ -324,29 +324,8 @@ class Message:
 def read_contents(messages: Sequence[Message]) -> None:
     """Work out the `content` of many messages at once, which is quicker."""
     unread = [message for message in messages if "content" not in vars(message)]
-    for message, content in zip(unread, _contents(unread), strict=True):
+    for message, content in zip(unread, contents_of([one.scored_passages for one in unread]), strict=True):
         message.content = content
-
-
-def _contents(messages: Sequence[Message]) -> list[tuple[str, VisibleText]]:
-    pages: list[Page] = []
-    for message in messages:
-        if sources := [passage.text for passage in message.scored_passages if passage.is_html]:
-            pages += map(Page, sources, itertools.repeat(HtmlBudget()))
-    visible = iter(list(read_visible_texts(pages)) if pages else ())
-    return [_content_of(message.scored_passages, visible) for message in messages]
-
-
-def _content_of(passages: list[Passage], visible: Iterator[VisibleText]) -> tuple[str, VisibleText]:
-    pages = [next(visible) if one.is_html else VisibleText(one.text, [], False) for one in passages]
-    if len(pages) == 1:
-        return passages[0].text, pages[0]
-    seen = VisibleText(
-        "\n".join(page.text for page in pages),
-        [tag for page in pages for tag in page.tags],
-        any(page.hides_text for page in pages),
-    )
-    return "\n".join(passage.text for passage in passages), seen
 
 
 def _all_own_headers(raw: bytes, end: int) -> Iterator[Headers]:

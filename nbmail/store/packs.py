@@ -10,7 +10,8 @@ from typing import BinaryIO
 from nbmail.errors import NbmailError, failing_as
 from nbmail.private_files import private_opener
 from nbmail.store.home import RANDOM_NAME
-from nbmail.store.mirror import Mirror, Stored
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import Stored
 from nbmail.wording import tr
 
 _log = logging.getLogger(__name__)

@@ -162,5 +162,5 @@ def test_a_pdf_that_reads_back_changed_stops_the_export(tmp_path, monkeypatch, m
 
 
 def test_the_export_command_loads_no_qt():
-    script = "import sys, nbmail.cli.mail_commands; sys.exit('PySide6' in sys.modules)"
+    script = "import sys, nbmail.cli.export_commands; sys.exit('PySide6' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

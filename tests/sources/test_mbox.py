@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nbmail.mail.flags import Flag
 from nbmail.mail.message import Message
 from nbmail.sources.files.sniff import mbox_start
 from nbmail.sources.found import reader_of_bytes
@@ -202,10 +203,32 @@ def test_classic_mac_line_ends_there_and_back(tmp_path):
 
 
 @pytest.mark.parametrize("slice_bytes", range(1, 9))
-def test_a_block_finds_words_that_lie_across_its_slices(monkeypatch, slice_bytes):
+def test_a_block_finds_lines_that_lie_across_its_slices(monkeypatch, slice_bytes):
     monkeypatch.setattr("nbmail.sources.mbox.block._SLICE", slice_bytes)
-    block = Block(b"From \nFrom \rFrom >From Fxxx Length:\nFrom ", 100)
-    assert (block.from_after_lf, block.from_after_cr_or_lf) == ([106, 136], [106, 112, 136])
-    spans = [(100, 117), (117, 123), (123, 141), (99, 101), (140, 142)]
-    assert [block.may_hold_quoted_from(*span) for span in spans] == [False, True, False, True, True]
-    assert [block.may_hold_content_length(*span) for span in spans] == [False, False, True, True, True]
+    block = Block(b"From \nFrom \rFrom \n>From x\nContent-Length:\nContent-Type: >From \nFrom ", 100)
+    assert (block.from_after_lf, block.from_after_cr_or_lf) == ([106, 163], [106, 112, 163])
+    spans = [(106, 118), (118, 126), (126, 142), (142, 160), (100, 101), (160, 168)]
+    assert [block.may_hold_quoted_from(*span) for span in spans] == [False, True, False, False, True, True]
+    assert [block.may_hold_content_length(*span) for span in spans] == [False, False, True, False, True, True]
+
+
+@pytest.mark.parametrize("block", [700, 4000, 1 << 20])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_flags_and_quoting_are_read_wherever_a_block_ends(monkeypatch, block, line_end):
+    monkeypatch.setattr(splitter, "BLOCK", block)
+    states = {
+        "": Flag.NONE,
+        "Status: RO\n": Flag.SEEN,
+        "\ufeffStatus: RO\n": Flag.SEEN,
+        "X-Status: F\n": Flag.STARRED,
+        "X-Keywords: $Junk\n": Flag.JUNK,
+        "X-Spam-Status: R\n": Flag.NONE,
+    }
+    mail = [
+        (message(body=f"{'word ' * number}\n{'>' * number}From here\n", headers=headers), flags)
+        for number in range(12)
+        for headers, flags in states.items()
+    ]
+    data = mbox_bytes([raw for raw, _ in mail]).replace(b"\n", line_end)
+    found = mbox_messages(reader_of_bytes(data), "box", "box", Findings())
+    assert [(one.raw.replace(b"\r", b""), one.flags) for one in found] == mail

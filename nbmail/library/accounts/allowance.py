@@ -4,7 +4,8 @@ import json
 import time
 
 from nbmail.imap.refusals import clock_time
-from nbmail.store.mirror import Mirror, MirroredCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredCopy
 from nbmail.wording import tr
 
 _HOUR, _DAY = 3600, 86400

@@ -13,7 +13,8 @@ from nbmail.library.accounts.mirrored_messages import message_of, with_ids
 from nbmail.library.changes import teaching
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.store.mirror import FiledSpam, Mirror, MirroredCopy, MirroredFolder
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import FiledSpam, MirroredCopy, MirroredFolder
 from nbmail.store.moves import Purpose
 
 _log = logging.getLogger(__name__)

@@ -13,7 +13,8 @@ from nbmail.imap.server import Server
 from nbmail.library.accounts.allowance import DailyAllowance
 from nbmail.library.task import Task
 from nbmail.store import packs
-from nbmail.store.mirror import Mirror, MirroredCopy, Stored, WithheldCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredCopy, Stored, WithheldCopy
 from nbmail.wording import file_size, sentences, tr
 
 _log = logging.getLogger(__name__)

@@ -25,7 +25,8 @@ from nbmail.library.model import stored_categories, training
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
 from nbmail.sources.folders.roles import own_folder
-from nbmail.store.mirror import Mirror, MirroredCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredCopy
 from nbmail.store.moves import Purpose
 from nbmail.wording import sentences, tr
 

@@ -12,7 +12,8 @@ from nbmail.imap.server import HIGHEST_UID, Server
 from nbmail.library.accounts import downloading, keywords
 from nbmail.library.accounts.folder_spans import Span, SpanFinder
 from nbmail.library.accounts.mirrored_messages import is_same_message
-from nbmail.store.mirror import Mirror, MirroredFolder, WithheldCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredFolder, WithheldCopy
 
 _log = logging.getLogger(__name__)
 NEWEST_FLAGS = 100

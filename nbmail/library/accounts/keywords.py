@@ -1,7 +1,7 @@
 """Tell from a message's IMAP flags whether the user wants it left where it is."""
 
 from nbmail.imap.server import FILED_KEYWORD, REFILED_KEYWORD, RETURNED_KEYWORD
-from nbmail.store.mirror import MirroredCopy
+from nbmail.store.mirror_rows import MirroredCopy
 
 UNDOING = (RETURNED_KEYWORD, REFILED_KEYWORD)
 """These tell another computer that a message's last move only undid an earlier one, and so teaches nothing."""

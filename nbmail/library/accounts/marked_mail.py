@@ -19,7 +19,8 @@ from nbmail.library.accounts.moving import MoveOutcome, PlannedMove
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.store.label_forms import answer_in
-from nbmail.store.mirror import Mirror, MirroredCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredCopy
 from nbmail.store.moves import UNMARKED, Move, Purpose
 
 _QUIET_SECONDS = 1

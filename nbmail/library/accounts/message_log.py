@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from nbmail.library.accounts.mirrored_messages import with_ids
 from nbmail.library.task import Task
-from nbmail.store.mirror import Mirror, MirroredCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredCopy
 
 _log = logging.getLogger(__name__)
 

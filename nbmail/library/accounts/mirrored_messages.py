@@ -10,7 +10,8 @@ from nbmail.mail.message import Message
 from nbmail.patterns import regex
 from nbmail.sources.found import held_bytes
 from nbmail.store import packs
-from nbmail.store.mirror import Mirror, MirroredCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredCopy
 
 _MESSAGE_ID = regex(rb"(?im)^message-id:\s*<([^<>\s]+)>")
 _HEAD_BYTES = 64 << 10

@@ -12,7 +12,8 @@ from nbmail.library.accounts.folder_update import FolderUpdate, late_uids
 from nbmail.library.accounts.folder_uses import is_mirrored
 from nbmail.library.task import Task
 from nbmail.store import packs
-from nbmail.store.mirror import Mirror, MirroredFolder, MovedCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredFolder, MovedCopy
 from nbmail.wording import sentences, tr
 
 __all__ = ["forget_late_uids", "late_uids", "update"]

@@ -15,7 +15,8 @@ from nbmail.library.accounts.message_log import MessageLog
 from nbmail.library.accounts.mirrored_messages import is_same_message, with_ids
 from nbmail.library.library import Library
 from nbmail.library.task import Task
-from nbmail.store.mirror import Mirror, MirroredCopy, MovedCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredCopy, MovedCopy
 from nbmail.store.moves import Move, Purpose
 from nbmail.wording import sentences, tr
 

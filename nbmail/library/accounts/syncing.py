@@ -21,7 +21,8 @@ from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.sources.ledger import SERVERS_CAUSES
 from nbmail.store import packs, token_chunks
-from nbmail.store.mirror import Mirror, MovedCopy
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MovedCopy
 from nbmail.store.moves import Move, Purpose
 from nbmail.wording import sentences, tr, tr_count
 

@@ -15,7 +15,8 @@ from nbmail.sources.folders import client_flags, takeout
 from nbmail.sources.found import Found, MailFile, locate, reader_of
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, LeftOut, Omission, reading
 from nbmail.sources.walking.walk import Walk
-from nbmail.store.mirror import Mirror, MirroredCopy, MirroredFolder
+from nbmail.store.mirror import Mirror
+from nbmail.store.mirror_rows import MirroredCopy, MirroredFolder
 
 _FLAGS = {
     "\\seen": Flag.SEEN,
