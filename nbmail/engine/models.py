@@ -18,7 +18,7 @@ from nbmail.engine.tokens.words import undisguise
 if TYPE_CHECKING:
     from nbmail.mail.message import Message
 
-TOKENIZER_VERSION = 6
+TOKENIZER_VERSION = 7
 """Raise it with any change to the tokens or their ids: stored ones are then made again."""
 
 

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from nbmail.mail.html import VisibleText, read_visible_texts
-from nbmail.mail.html_limits import HtmlBudget, Page
+from nbmail.mail.html_limits import HtmlBudget, HtmlPage
 from nbmail.mail.passages import Passage
 
 BodyText = tuple[str, VisibleText]
@@ -13,10 +13,10 @@ BodyText = tuple[str, VisibleText]
 
 def contents_of(bodies: Sequence[list[Passage]]) -> list[BodyText]:
     """Read the passages of each body. The HTML of all of them is read in one go, which is quicker."""
-    pages: list[Page] = []
+    pages: list[HtmlPage] = []
     for passages in bodies:
         if sources := [passage.text for passage in passages if passage.is_html]:
-            pages += map(Page, sources, itertools.repeat(HtmlBudget()))
+            pages += map(HtmlPage, sources, itertools.repeat(HtmlBudget()))
     visible = iter(list(read_visible_texts(pages)) if pages else ())
     return [_joined(passages, visible) for passages in bodies]
 

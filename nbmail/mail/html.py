@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nbmail.mail.html_limits import HtmlBudget, Page
+from nbmail.mail.html_limits import HtmlBudget, HtmlPage
 
 _BLOCKS = b"td tr p br div table th li h1 h2 h3 h4 h5 h6 blockquote pre hr center option dt dd".split()
 _BLOCK_STARTS = frozenset(sign + name for sign in (b"<", b"</") for name in _BLOCKS)
@@ -19,10 +19,10 @@ class VisibleText(NamedTuple):
 
 def read_visible_text(html: str, budget: HtmlBudget | None = None) -> VisibleText:
     """Extract the visible text from a page. The pages of one message share a `budget`."""
-    return next(read_visible_texts([Page(html, budget or HtmlBudget())]))
+    return next(read_visible_texts([HtmlPage(html, budget or HtmlBudget())]))
 
 
-def read_visible_texts(pages: Sequence[Page]) -> Iterator[VisibleText]:
+def read_visible_texts(pages: Sequence[HtmlPage]) -> Iterator[VisibleText]:
     """Extract the visible text from each page, which is quicker for many at once."""
     # Most commands read no HTML, and start-up time counts.
     from nbmail.mail.html_tags import prepared
@@ -30,7 +30,7 @@ def read_visible_texts(pages: Sequence[Page]) -> Iterator[VisibleText]:
     from nbmail.mail.styles.cascade import Cascade
     from nbmail.mail.styles.hidden import AFFECTS_VISIBILITY, hidden_nodes
 
-    pages = [Page(budget.take(html), budget) for html, budget in pages]
+    pages = [HtmlPage(budget.take(html), budget) for html, budget in pages]
     # Only block tags separate words: "V<b></b>iagra" reads as one.
     for (html, budget), page in zip(pages, prepared(pages, on_new_lines=_BLOCK_STARTS), strict=True):
         if not html:

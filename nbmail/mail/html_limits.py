@@ -72,7 +72,7 @@ class HtmlBudget:
         return html
 
 
-class Page(NamedTuple):
+class HtmlPage(NamedTuple):
     """Some HTML, and the budget of its message."""
 
     html: str

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nbmail.mail.html_limits import RENAMED, Page
+from nbmail.mail.html_limits import RENAMED, HtmlPage
 from nbmail.patterns import regex
 
 _TAG_START = regex(rb"<[/a-zA-Z][a-zA-Z0-9]*+")
@@ -37,7 +37,7 @@ class Prepared(NamedTuple):
     tags: list[str]
 
 
-def prepared(pages: Sequence[Page], on_new_lines: Container[bytes] = ()) -> Iterator[Prepared]:
+def prepared(pages: Sequence[HtmlPage], on_new_lines: Container[bytes] = ()) -> Iterator[Prepared]:
     """Make pages ready to parse. A tag whose start is in `on_new_lines`, such as b"</p", gets a newline before it.
 
     The parser repeats unclosed formatting tags in each later block, and a second body's attributes on the first. In a
@@ -51,7 +51,7 @@ def prepared(pages: Sequence[Page], on_new_lines: Container[bytes] = ()) -> Iter
             start, size = end, 0
 
 
-def _prepared_together(pages: Sequence[Page], on_new_lines: Container[bytes]) -> list[Prepared]:
+def _prepared_together(pages: Sequence[HtmlPage], on_new_lines: Container[bytes]) -> list[Prepared]:
     sources = [page.html.encode(errors="ignore") for page in pages]
     data = bytearray(b"\0").join([*sources, bytes(_KEY_BYTES)])
     codes = np.frombuffer(data, np.uint8)

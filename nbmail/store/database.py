@@ -114,9 +114,15 @@ class Database:
             connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", values.items())
 
     def checkpoint(self) -> None:
-        """Move what has been written from the journal into the file, as far as that needs no waiting for others."""
+        """Move what has been written from the journal into the file, as far as that needs no waiting for others.
+
+        It is meant for a thread that then ends, so it closes that thread's connection.
+        """
         with self.borrowed() as connection:
             connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        with self._lock:
+            if idle := self._connections.pop(threading.get_ident(), None):
+                self._disconnect(idle)
 
     def close(self) -> None:
         """Close the connections. One that is in use closes when its thread is done. Later use reopens the file."""

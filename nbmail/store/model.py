@@ -14,10 +14,6 @@ from nbmail.store.labels import Stamp
 
 # Counts are kept in pages by the top bits of the id, so that one message reads and writes a few.
 _PAGE_SHIFT = 18
-_PAGES_AT_ONCE = 2048
-_JOINED_PAGES = """SELECT CAST(ifnull(group_concat(records, ''), '') AS BLOB)
-    FROM (SELECT records FROM pages WHERE number >= ? AND number < ? ORDER BY number)"""
-"""Joins pages in SQLite, since a thread has to wait for its turn to run Python after each row."""
 
 
 class ModelStore(Database):
@@ -60,12 +56,9 @@ class ModelStore(Database):
 
     def counts(self, wanted: Ids | None = None) -> Counts:
         """Load the pages of counts that hold these tokens, or all pages."""
-        with self.reading():
+        with self.reading() as connection:
             if wanted is None:
-                pages: Iterable[tuple[bytes]] = (
-                    self.rows(_JOINED_PAGES, first, first + _PAGES_AT_ONCE)[0]
-                    for first in range(0, 1 << 32 - _PAGE_SHIFT, _PAGES_AT_ONCE)
-                )
+                pages: Iterable[tuple[bytes]] = connection.execute("SELECT records FROM pages ORDER BY number")
             else:
                 query = "SELECT records FROM pages WHERE number IN ({}) ORDER BY number"
                 pages = self.rows_among(query, _page_numbers(wanted))

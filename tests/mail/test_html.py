@@ -8,7 +8,7 @@ import tinycss2
 from selectolax.lexbor import LexborHTMLParser
 
 from nbmail.mail.html import read_visible_text
-from nbmail.mail.html_limits import HtmlBudget, Page
+from nbmail.mail.html_limits import HtmlBudget, HtmlPage
 from nbmail.mail.html_tags import prepared
 from nbmail.mail.styles.selectors import read_selectors
 from nbmail.mail.styles.sheets import Reach, rules_in
@@ -99,6 +99,7 @@ def test_ordinary_styling_hides_nothing(shown):
         *((f".a, {invalid} {{display:none}}", "", True) for invalid in ("", ".1", "#1", ":odd", "!", "b >", "[a=1]")),
         *((f".a, b:{odd} {{display:none}}", "", True) for odd in ("not(!)", "not()", "not(a,)", "nth-child(x)")),
         *((f".a, b:{valid} {{display:none}}", "", False) for valid in ("not(.c)", "not([d])", "nth-child(2n+1)")),
+        *((f".a, b:{valid} {{display:none}}", "", False) for valid in ("not(p.c > :checked)", "nth-child( 2n + 1 )")),
         *((f"{invalid} {{display:none}}", "", True) for invalid in ("*p", "p*", "[class=a]p")),
         ("p {.a, {display:none}}", "", True),
         (".a, u + #b a:hover, *[c^='d'] > i::after {display:none}", "", False),
@@ -184,7 +185,7 @@ def test_only_blocks_part_words():
 
 def test_pages_that_are_prepared_together_stay_apart():
     pages = ["a<P>b</p><pre><", "", "p>é<blockquote><blockquoted></blockquote <1 <", "<b>" * 2000 + "</B><p>"]
-    found = prepared([Page(html, HtmlBudget()) for html in pages], {b"<p", b"</p", b"<blockquote"})
+    found = prepared([HtmlPage(html, HtmlBudget()) for html in pages], {b"<p", b"</p", b"<blockquote"})
     assert [(page.source.decode(), page.tags) for page in found] == [
         ("a\n<P>b\n</p><pre><", ["P", "pre"]),
         ("", []),
@@ -195,7 +196,7 @@ def test_pages_that_are_prepared_together_stay_apart():
 
 def test_unclosed_formatting_is_not_copied_into_every_block():
     html = "<p>" + "".join(f"<b id={number}>" for number in range(1000)) + "<p>word" * 1000
-    assert len(LexborHTMLParser(next(prepared([Page(html, HtmlBudget())])).source).css("*")) < 2100
+    assert len(LexborHTMLParser(next(prepared([HtmlPage(html, HtmlBudget())])).source).css("*")) < 2100
 
 
 def test_a_large_page_still_hides_its_white_text():
@@ -205,7 +206,7 @@ def test_a_large_page_still_hides_its_white_text():
 
 def test_repeated_body_tags_do_not_pile_up_attributes():
     html = "".join(f"<body a{number} b{number}>" for number in range(2000))
-    assert len(LexborHTMLParser(next(prepared([Page(html, HtmlBudget())])).source).body.attributes) < 10
+    assert len(LexborHTMLParser(next(prepared([HtmlPage(html, HtmlBudget())])).source).body.attributes) < 10
 
 
 def test_a_page_ends_where_it_has_too_many_attributes():

@@ -62,7 +62,7 @@ def update(library: Library, task: Task, wait: bool = True) -> Calibration:
         _catch_up(library, model, task)
         store = library.model_stores[model.name]
         with ThreadPoolExecutor(1) as beside:
-            beside.submit(store.checkpoint)  # closing would otherwise wait for the disk
+            beside.submit(store.checkpoint)  # closing would otherwise wait for the disk; it also repeats one that fails
             return _calibration(store, model)
 
 

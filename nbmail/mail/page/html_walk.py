@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from nbmail.mail.html_limits import HtmlBudget, Page
+from nbmail.mail.html_limits import HtmlBudget, HtmlPage
 from nbmail.mail.html_tags import prepared
 from nbmail.mail.html_tree import HtmlTree
 from nbmail.mail.page.blocks import BlockSetting, Cell, Look, Paragraph, Run, is_short
@@ -60,7 +60,7 @@ class HtmlWalk:
         self, source: str, budget: HtmlBudget, allowance: Allowance, pictures: PagePictures, reveals: bool
     ) -> None:
         self._allowance, self._pictures, self._reveals = allowance, pictures, reveals
-        self._tree = HtmlTree(*prepared([Page(source, budget)]))
+        self._tree = HtmlTree(*prepared([HtmlPage(source, budget)]))
         self._cascade = Cascade(self._tree, budget, for_window=True)
         self._hidden = {node.mem_id for node in hidden_nodes(self._tree, self._cascade)}
         self.hidden_letters = 0

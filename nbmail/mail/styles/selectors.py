@@ -16,10 +16,11 @@ _TOKEN = regex(
 _ATTRIBUTE_TEST = regex(rf"\[\s*+({_NAME})\s*+(?:(]$)|=\s*+(?:({STRING})|(?!\d)({_NAME}))\s*+]$)?", re.ASCII)
 _VALID_NAME = rf"(?!-?\d){_NAME}"
 _PLAIN_CONDITION = rf"""[.#]{_VALID_NAME} | \[{_VALID_NAME}(?:[~|^$*]?=(?:"[^"\n]*+"|'[^'\n]*+'|{_VALID_NAME}))?]
-    | :(?:link|visited|hover|active|focus|root|(?:first|last)-child)(?![\w-])"""
+    | :(?:link|visited|hover|active|focus|checked|root|(?:first|last)-child)(?![\w-])"""
+_PLAIN_COMPOUND = rf"(?:{_VALID_NAME}|{_PLAIN_CONDITION})(?:{_PLAIN_CONDITION})*+"
 _VALID_CONDITION = rf"""{_PLAIN_CONDITION} | ::?(?:before|after)(?![\w-])
-    | :not\((?:(?:{_VALID_NAME}|{_PLAIN_CONDITION})(?:,\s*+(?!\))|(?=\))))++\)
-    | :nth-child\((?:odd|even|\d++|-?\d*+n(?:[+-]\d++)?)\)"""
+    | :not\(\s*+ (?:{_PLAIN_COMPOUND} (?:\s*+[,>+~]\s*+(?!\)) | \s++ | (?=\))))++ \)
+    | :nth-child\(\s*+ (?:odd | even | -?\d*+n(?:\s*+[+-]\s*+\d++)? | \d++) \s*+\)"""
 _SURELY_VALID = regex(
     rf"(?: (?![\s>+~]|\Z) (?:\*|{_VALID_NAME})?+ (?:{_VALID_CONDITION})*+ (?:\s*+[>+~]\s*+(?!\Z)|\s++|\Z) )++",
     re.ASCII | re.VERBOSE,

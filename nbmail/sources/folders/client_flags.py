@@ -12,6 +12,7 @@ _MOZILLA_HEADER = regex(rb"\nX-Mozilla-(Status2?|Keys):([^\n]*+)")
 _MOZILLA_STATUS = {Flag.SEEN: 0x1, Flag.ANSWERED: 0x2, Flag.STARRED: 0x4, Flag.DELETED: 0x8}
 _MOZILLA_STATUS2 = {Flag.DELETED: 0x200000}
 _STATUS_HEADER = regex(rb"\n(Status|X-Status|X-Keywords):([^\n]{0,1000})")
+"""In an mbox, this runs only where `Block.may_hold_state` has found one of these names."""
 _X_STATUS = {Flag.DRAFT: b"T", Flag.STARRED: b"F", Flag.ANSWERED: b"A", Flag.DELETED: b"D"}
 _IMAP_FLAGS = {
     b"\\seen": Flag.SEEN,
