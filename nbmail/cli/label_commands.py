@@ -9,7 +9,6 @@ from nbmail.engine.advice import next_labels
 from nbmail.library import backups, settings
 from nbmail.library.changes import history, marks
 from nbmail.library.changes.history import Step, command_history, describe
-from nbmail.library.ingest import importer
 from nbmail.library.library import Library
 from nbmail.library.model import training
 from nbmail.wording import sentences, tr, tr_count
@@ -32,6 +31,8 @@ def train(label: str, paths: tuple[Path, ...]) -> None:
 @click.option("--group", "with_groups", is_flag=True, help="Also label the group that Review offered with each.")
 def mark(label: str, ids: tuple[str, ...], with_groups: bool) -> None:
     """Label listed messages, by their ids or the start of them. Setting a label again confirms it."""
+    from nbmail.library.ingest import importer  # `train` does not need it, and start-up time counts
+
     name = None if label == "none" else label
     with opened_library() as library:
         with progress() as task:

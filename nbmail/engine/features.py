@@ -98,7 +98,7 @@ class FeatureExtractor:
         return self._evidence_sums(documents, self.evidence(documents, lessons)[0])
 
     def _evidence_sums(self, documents: Documents, evidence: Evidence) -> ColumnSums:
-        return self._sums(documents, self.model.weigh(evidence), _tallies(_holders(evidence)))
+        return self._sums(documents, self.model.weigh(evidence), _holders(evidence))
 
     def evidence(self, documents: Documents, lessons: Ints, groups: Ints | None = None) -> tuple[Evidence, Ints]:
         """Get the tokens' counts without each message's group, and the labels that remain, as [class, document].
@@ -124,9 +124,10 @@ class FeatureExtractor:
         labels = np.maximum(counts, 0).astype(np.float32) / LABEL_WEIGHT
         return Evidence(labels, messages, totals[TOKENS], self.counts.totals.vocabulary)
 
-    def _sums(self, documents: Documents, weights: Floats, tallies: Ints) -> ColumnSums:
+    def _sums(self, documents: Documents, weights: Floats, holders: Ids) -> ColumnSums:
+        """Add up the weights and then the `holders`, which are overwritten."""
         names = documents.leading_ids(self.model.naming_columns)
-        return ColumnSums(documents.column_sums(weights), documents.column_sums(tallies), names)
+        return ColumnSums(documents.column_sums(weights), documents.column_sums(_tallies(holders)), names)
 
     def _bulk_sums(self, documents: Documents, lessons: Ints) -> ColumnSums:
         """Add up the weights by looking each distinct token up once, and taking its weight for each label here."""
@@ -137,7 +138,7 @@ class FeatureExtractor:
         if len(cases) > 1:
             places = places + np.repeat(np.searchsorted(cases, lessons) * len(tokens), documents.lengths)
         weights = gather(weights, places)
-        return self._sums(documents, weights, _tallies(weights.view(np.uint32)))
+        return self._sums(documents, weights, weights.view(np.uint32))
 
     def vocabulary_weights(self, left_out: int) -> Floats:
         """Weigh every token for a message with this label. The lowest bits hold `_holders`, to save a lookup."""
@@ -161,11 +162,11 @@ def _holders(evidence: Evidence) -> Ids:
 
 
 def _tallies(holders: Ids) -> Ids:
-    """Move the two bits of `_holders` apart, so that one sum counts both. A column has under 2¹⁶ tokens."""
-    tallies: Ids = holders & np.uint32(3)
-    tallies *= np.uint32(1 | 1 << 15)  # this adds a copy in which bit 1 is bit 16
-    tallies &= np.uint32(1 | 1 << 16)
-    return tallies
+    """Move the two bits of `_holders` apart in place, so that one sum counts both. A column has under 2¹⁶ tokens."""
+    holders &= np.uint32(3)
+    holders *= np.uint32(1 | 1 << 15)  # this adds a copy in which bit 1 is bit 16
+    holders &= np.uint32(1 | 1 << 16)
+    return holders
 
 
 def _repeats(ids: Ids, groups: Ints) -> Ints:

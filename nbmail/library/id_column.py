@@ -7,7 +7,7 @@ from typing import SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from nbmail.engine.arrays import Ints
+from nbmail.engine.arrays import Ints, run_starts
 from nbmail.mail.identity import ID_BYTES
 
 _IDS_AT_ONCE = 10_000
@@ -36,8 +36,10 @@ class IdColumn:
     @cached_property
     def order(self) -> Ints:
         """The rows, sorted by id."""
-        # Numbers sort many times faster than bytes, and leave the second sort next to nothing to do.
-        nearly = np.argsort(self._comparable.view(">u8")[::2].astype(np.uint64))
+        # Numbers sort many times faster than bytes, and two ids hardly ever share their first half.
+        halves = self._comparable.view(">u8")[::2].astype(np.uint64)
+        if run_starts(halves[nearly := np.argsort(halves)]).all():
+            return nearly
         return nearly[np.argsort(self._comparable[nearly], kind="stable")]
 
     def rows_of(self, ids: Collection[bytes]) -> Ints:

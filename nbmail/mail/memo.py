@@ -1,7 +1,7 @@
-"""Remember the results of functions that run for every header, where `lru_cache` would take most of their time."""
+"""Remember results that are asked for so often that the caches in `functools` would take much of the time."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 Argument = TypeVar("Argument")
 Result = TypeVar("Result")
@@ -32,3 +32,14 @@ def remembered(function: Callable[[Argument], Result]) -> Callable[[Argument], R
 def forget_all() -> None:
     for memo in _memos:
         memo.clear()
+
+
+class computed_once(Generic[Result]):
+    """Does what `cached_property` does, without the lock that Python 3.11 takes for all objects together."""
+
+    def __init__(self, method: Callable[[Any], Result]) -> None:
+        self._method, self._name, self.__doc__ = method, method.__name__, method.__doc__
+
+    def __get__(self, instance: object, _: type | None = None) -> Result:
+        setattr(instance, self._name, result := self._method(instance))
+        return result

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from nbmail.mail import eudora, identity, restoring, uuencoded
 from nbmail.mail.addresses import parse_sender
@@ -23,6 +22,7 @@ from nbmail.mail.headers import (
 )
 from nbmail.mail.html import VisibleText, read_visible_text
 from nbmail.mail.html_limits import HtmlBudget
+from nbmail.mail.memo import computed_once
 from nbmail.mail.mime import OPENED, Tree
 from nbmail.mail.opening import broken_off_headers, read_opening
 from nbmail.mail.parts import Part, Use
@@ -100,11 +100,11 @@ class Message:
         if body_digest:
             self.body_digest = body_digest
 
-    @cached_property
+    @computed_once
     def body_digest(self) -> bytes:
         return identity.body_digest(self._as_identified(), self._strict_opening[1].body_start)
 
-    @cached_property
+    @computed_once
     def id(self) -> bytes:
         head = self._strict_opening[1]
         own = _all_own_headers(self._as_identified(), head.body_start) if head.is_cut else [self._identifying_headers]
@@ -115,11 +115,11 @@ class Message:
         is_restored = self.containers and any(part.is_restored for part in self.parts)
         return restoring.as_stored(raw, self.parts) if is_restored else raw
 
-    @cached_property
+    @computed_once
     def subject(self) -> str:
         return self.header(b"subject")
 
-    @cached_property
+    @computed_once
     def author(self) -> tuple[str, str]:
         """The sender's name and address."""
         return parse_sender(unfolded(self.first_value(b"from")) or unfolded(self.first_value(b"sender")), self.charset)
@@ -128,11 +128,11 @@ class Message:
     def sender_name(self) -> str:
         return self.author[0]
 
-    @property
+    @computed_once
     def sender(self) -> str:
         return self.author[1]
 
-    @cached_property
+    @computed_once
     def problem(self) -> Problem | None:
         """What is wrong with it, if anything."""
         first = self.parts[0]
@@ -159,7 +159,7 @@ class Message:
         stamps = (parse_date(value.rpartition(b";")[2]) for name, value in self.headers if name == b"received")
         return next((stamp for stamp in stamps if stamp is not None), None)
 
-    @cached_property
+    @computed_once
     def authentication(self) -> Authentication:
         if b"authentication-results" not in self._first and b"received-spf" not in self._first:
             return NO_AUTHENTICATION
@@ -169,11 +169,11 @@ class Message:
         # A pass that names no domain is about From, so it says nothing of a sender that was found elsewhere.
         return found._replace(checks=tuple(one for one in found.checks if one.domain or one.result != b"pass"))
 
-    @cached_property
+    @computed_once
     def envelope(self) -> Envelope:
         return read_envelope(self._first, self.sender, self.authentication)
 
-    @cached_property
+    @computed_once
     def discussion_list(self) -> bytes:
         """The name of the discussion list that it came through. It is empty for other mail, newsletters included."""
         name = next(filter(self._first.__contains__, LIST_HEADERS), None)
@@ -185,7 +185,7 @@ class Message:
         value = self._first.get(b"list-unsubscribe")
         return unsubscribe_targets(value) if value and not self.envelope.failed_authentication else []
 
-    @cached_property
+    @computed_once
     def link_hosts(self) -> list[str]:
         """The hosts that its links and pictures lead to, each once and in lower case."""
         return list(dict.fromkeys(" ".join(_URL_HOST.findall(self.content[0])).lower().split()))
@@ -244,11 +244,11 @@ class Message:
         values = ((name, _header_text(headers, name.lower().encode(), charset)) for name in _FORWARDED_HEADERS)
         return "".join(f"{name}: {value}\n" for name, value in values if value)
 
-    @cached_property
+    @computed_once
     def scored_passages(self) -> list[Passage]:
         return self.passages()
 
-    @cached_property
+    @computed_once
     def content(self) -> BodyText:
         return contents_of([self.scored_passages])[0]
 

@@ -16,9 +16,11 @@ from nbmail.engine.tokens.kinds import KINDS
 
 Number = TypeVar("Number", bound=np.number[Any])
 
-_COLUMN_BITS = 8
+_COLUMN_BITS, _ORIGIN_BITS = 8, 29
+_AS_FLOAT = 1 << 61
+"""With this as their top bit, keys are ordinary floats too. Those have the same order, and sort quicker."""
 _TOP_BYTES = np.arange(256, dtype=np.uint32) << 24
-_MESSAGES_AT_ONCE = 60
+_MESSAGES_AT_ONCE = 80
 """Messages are hashed this many at a time, so that the arrays stay in the processor's cache."""
 
 
@@ -183,10 +185,10 @@ def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) ->
     """Hash messages to ids. With `distinct`, a token counts once in a message, in the first column with it."""
     groups = slices(len(messages), _MESSAGES_AT_ONCE)
     keys = np.concatenate([_token_keys(messages[group], group.start) for group in groups])
-    keys.sort()
+    keys.view(np.float64).sort()
     if distinct:
         keys = keys.compress(run_starts(keys >> _COLUMN_BITS))
-    ids, origins = (keys >> 32).astype(np.uint32), keys.astype(np.uint32)
+    ids, origins = (keys >> _ORIGIN_BITS).astype(np.uint32), keys.astype(np.uint32) & (1 << _ORIGIN_BITS) - 1
     is_new = run_starts(ids)
     tokens = ids.compress(is_new)
 
@@ -209,8 +211,8 @@ def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) ->
 def _token_keys(messages: Sequence[Tokenized], first: int) -> NDArray[np.uint64]:
     """Hash messages numbered from `first`, and pack each token as (id, message, column) for sorting."""
     ids, runs, run_numbers = hash_messages(messages)
-    keys: NDArray[Any] = ids.astype(np.uint64) << 32
-    keys |= ((first + runs.messages) << _COLUMN_BITS | runs.columns).astype(np.uint64).take(run_numbers)
+    keys: NDArray[Any] = ids.astype(np.uint64) << _ORIGIN_BITS
+    keys |= (_AS_FLOAT | (first + runs.messages) << _COLUMN_BITS | runs.columns).astype(np.uint64).take(run_numbers)
     return keys
 
 

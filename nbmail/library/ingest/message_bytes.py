@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from nbmail.errors import NbmailError
-from nbmail.library.ingest import importer
 from nbmail.library.ingest.batch_jobs import Raw
 from nbmail.library.ingest.report import reading_sentence
+from nbmail.library.ingest.source_paths import as_source
 from nbmail.library.ingest.worker_pool import CONVERSION_TIMEOUT, WorkerPool
 from nbmail.library.library import Library
 from nbmail.library.task import Task
@@ -61,6 +61,8 @@ class MessageFetcher:
                     failure = error
             if not self._task or not has_changed or rescans == self.MOST_RESCANS:
                 break
+            from nbmail.library.ingest import importer  # mail seldom moves, and start-up time counts
+
             importer.refresh(self._library, self._task, thorough=True)  # all sources: it may have moved to another
         raise failure or SourceChanged(tr("This message is no longer in its source."))
 
@@ -72,7 +74,7 @@ def read_unlisted(library: Library, paths: Sequence[Path], task: Task) -> Genera
     """
     count = 0
     with library.scratch_folder() as cache, WorkerPool(task, CONVERSION_TIMEOUT) as pool:
-        for path in dict.fromkeys(map(importer.as_source, paths)):
+        for path in dict.fromkeys(map(as_source, paths)):
             walk, before = Walk(cache, task.check, library.owns, pool.convert), count
             for file in discover.mail_files(path, walk):
                 for found in file.messages():
