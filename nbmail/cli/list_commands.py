@@ -130,15 +130,15 @@ def _stripped(pieces: Iterable[str]) -> Iterator[str]:
 
 def _json_for(copy: listing.ListedCopy) -> str:
     """Write a copy as a JSON object. A template is three times as fast as encoding a dictionary."""
-    (_, key, subject, sender, seconds, size, header_id, recipients, fault, _, _), score, situation, file = copy
-    date = "null" if seconds is None else f'"{iso_date(seconds)}"'
-    message_id = quoted(f"<{header_id}>") if header_id else "null"
-    recipients = recipients and quoted(recipients).replace(" ", '", "')
-    shared = _json_for_situation(situation, copy.brief.problem if fault else None)
+    brief, score, situation, file = copy
+    date = "null" if brief.date is None else f'"{iso_date(brief.date)}"'
+    message_id = quoted(f"<{brief.header_id}>") if brief.header_id else "null"
+    recipients = quoted(brief.recipients).replace(" ", '", "') if brief.recipients else ""
     return safe_json(
-        f'{{"id": "{key.hex()}", "subject": {quoted(subject)}, "from": {quoted(sender)}, "date": {date}, '
-        f'"size": {size}, "score": {"null" if score is None else repr(score)}, "message_id": {message_id}, '
-        f'"recipients": [{recipients}], "source_file": {quoted(file)}, {shared}}}'
+        f'{{"id": "{brief.id.hex()}", "subject": {quoted(brief.subject)}, "from": {quoted(brief.sender)}, '
+        f'"date": {date}, "size": {brief.size}, "score": {"null" if score is None else score}, '
+        f'"message_id": {message_id}, "recipients": [{recipients}], '
+        f'"source_file": {quoted(file)}, {_json_for_situation(situation, brief.problem)}}}'
     )
 
 

@@ -3,7 +3,6 @@
 import string
 
 from nbmail.engine.tokens.fields import CAPITAL, DIGIT, GAP, SMALL
-from nbmail.mail.headers import unfolded
 from nbmail.mail.memo import remembered
 
 MOST_HEADER_BYTES = 300
@@ -40,7 +39,8 @@ ADDRESS_WORDS, ROUTE_WORDS = (
 
 
 def header_words(value: bytes) -> bytes:
-    return with_parents(unfolded(value)[:MOST_HEADER_BYTES].translate(ADDRESS_WORDS))
+    """Get the words of a header's value, which is unfolded already."""
+    return with_parents(value[:MOST_HEADER_BYTES].translate(ADDRESS_WORDS))
 
 
 def with_parents(text: bytes) -> bytes:

@@ -10,6 +10,7 @@ from nbmail.engine.tokens.fields import PASSAGES, Heading, Tokenized
 from nbmail.engine.tokens.forms import ADDRESS_WORDS, LINE_SHAPES, WORD_SHAPES, header_words, with_parents
 from nbmail.engine.tokens.kinds import kind_of
 from nbmail.engine.tokens.words import prose, undisguise
+from nbmail.mail.headers import unfolded
 from nbmail.mail.memo import remembered
 from nbmail.mail.standing import Standing, sender_site, standing_of
 from nbmail.patterns import regex
@@ -31,13 +32,12 @@ def tokenize(messages: Sequence[Message]) -> list[Tokenized]:
     texts = [_thinned(_unquoted(text)) for text in texts]
     hosts = [message.link_hosts for message in messages]
     standings = list(map(standing_of, messages, texts))
-    delivered = [message for message in messages if message.was_delivered]
-    delivery_lines = zip(list(map(header_lines, delivered)), list(map(route_lines, delivered)), strict=True)
     lines = zip(
         list(map(_origin_lines, messages, standings)),
         list(map(_layout_lines, subjects, texts)),
         list(map(_structure_lines, messages, hosts)),
-        [b"".join(next(delivery_lines)) if message.was_delivered else b"" for message in messages],
+        [header_lines(message) if message.was_delivered else b"" for message in messages],
+        [route_lines(message) if message.was_delivered else b"" for message in messages],
         strict=True,
     )
     written = list(map(_prose_lines, messages, subjects, texts))
@@ -66,7 +66,7 @@ def _origin_lines(message: Message, standing: Standing) -> bytes:
 @remembered
 def _sender_lines(sender: str) -> bytes:
     address = sender.encode()
-    return Heading.FROM + address + Heading.FROM + header_words(address.rpartition(b"@")[2])
+    return Heading.FROM + address + Heading.FROM + header_words(unfolded(address.rpartition(b"@")[2]))
 
 
 def _layout_lines(subject: str, text: str) -> bytes:

@@ -28,7 +28,7 @@ class Scan:
     """Turns a source's files into batches for the index. It skips the files that have not changed."""
 
     def __init__(self, source: Path, writer: SourceWriter, findings: Findings, task: Task, thorough: bool) -> None:
-        self._source, self._name, self._writer = source, source.name, writer
+        self._source, self._writer = source, writer
         self._findings, self._task, self._thorough = findings, task, thorough
         self._seen = 0
         self.digest = 0
@@ -46,7 +46,7 @@ class Scan:
             yield batch, raws, sum(len(raw.data) for raw in raws)
 
     def _items(self, files: Iterable[MailFile]) -> Iterator[_Item]:
-        self._task.report(tr("Reading {name}", name=self._name))
+        self._task.report(tr("Reading {name}", name=self._source.name))
         for file in files:
             self.digest = zlib.crc32(os.fsencode(file.path + file.stamp), self.digest)
             earlier = self._writer.visit(file.path, file.stored, file.position)
@@ -99,7 +99,7 @@ class Scan:
         if file.path == str(self._source) or (file.size >= _LARGE_FILE_BYTES and count > 1):
             self._task.report(reading_sentence(os.path.basename(file.path), count), offset, max(file.size, offset))
         else:
-            self._task.report(reading_sentence(self._name, self._seen))
+            self._task.report(reading_sentence(self._source.name, self._seen))
 
 
 def _codes(left_out: Counter[LeftOut]) -> dict[str, int]:
