@@ -34,11 +34,10 @@ _QUEUE_HEADERS = regex(
 _ESCAPE = regex(rb'\\(["\\])|\n')
 # Some mailers leave out the semicolon.
 _PARAMETER = regex(
-    rb"""(?:;\s*+|(?<!\s)\s++)([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
+    rb"""[;\s](?<!\s\s)\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
 )
-
-_in_lower_case = remembered(bytes.lower)
-"""Makes all messages share one object for each name, which then stays in the processor's cache."""
+_LINE_START = regex(rb"\n([^ \t][^:]{0,250}+:?)[ \t]*+")
+"""Matches the start of a header, up to its value, or else that of a stray line. The name is checked afterwards."""
 
 
 class Headers:
@@ -83,14 +82,18 @@ class HeaderSyntax:
 
     def __init__(self, gap: bytes, gap_after_stray_lines: bytes) -> None:
         self.header = regex(rb"^(%s)%s:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)" % (NAME, gap), re.M)
-        self.line_start = regex(rb"\n(?![ \t])(?:(%s)%s:[ \t]*+)?+" % (NAME, gap))
-        """Matches the start of a header, up to its value, or else that of a stray line."""
         self.starts_header = regex(rb"%s%s:" % (NAME, gap))
         self.well_formed = regex(rb"(?:%s%s:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % (NAME, gap))
         self.stray_lines = regex(
             rb"(?:[^\n]{0,1000}+\n){0,%d}?(?=(?:%s%s:[^\n]*+(?:\n[ \t][^\n]*+)*+\n){2})"
             % (MOST_STRAY_LINES, NAME, gap_after_stray_lines)
         )
+        # All messages then share one object for each name, which stays in the processor's cache.
+        self.name_in = remembered(self._name_in)
+
+    def _name_in(self, line_start: bytes) -> bytes:
+        """Get the lower-case name from the start of a line, up to its colon. A stray line has none."""
+        return line_start.rstrip(b": \t").lower() if self.starts_header.fullmatch(line_start) else b""
 
 
 STRICT = HeaderSyntax(rb"[ \t]?", b"")
@@ -136,9 +139,9 @@ def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax) -> Head
     head_end, body_start = block_end(raw, start, end, syntax)
     if head_end - start > MOST_HEAD_BYTES:
         return Head(split_headers(raw, start, start + MOST_HEAD_BYTES, syntax), body_start, False, is_cut=True)
-    pieces = syntax.line_start.split(b"\n" + raw[start:head_end].removesuffix(b"\n")) if head_end > start else []
-    if all(names := pieces[1::2]):
-        return Head(Headers(list(map(_in_lower_case, names)), pieces[2::2]), body_start, False)
+    pieces = _LINE_START.split(b"\n" + raw[start:head_end].removesuffix(b"\n")) if head_end > start else []
+    if all(names := list(map(syntax.name_in, pieces[1::2]))):
+        return Head(Headers(names, pieces[2::2]), body_start, False)
     # A line without a name either continues a header but lacks its indent, or starts a body that lacks its blank line.
     clean = syntax.well_formed.match(raw, start, head_end)
     stray = clean.end() if clean else start

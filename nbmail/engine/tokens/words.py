@@ -64,7 +64,10 @@ def undisguise(text: str) -> str:
 
 def prose(text: str) -> bytes:
     """Give a text in lower case and UTF-8, with spaces in place of ASCII's punctuation. `set_apart` does the rest."""
-    return (text if text.isascii() else text.lower()).encode(errors="replace").translate(_WORD_BYTES)
+    data = text.encode(errors="replace")
+    if not text.isascii() and (unusual := data.translate(None, _ASCII).decode()) != unusual.lower():
+        data = text.lower().encode(errors="replace")  # this is slow, and the table lowers ASCII's letters
+    return data.translate(_WORD_BYTES)
 
 
 def set_apart(text: bytes) -> bytes:

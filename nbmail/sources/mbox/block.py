@@ -13,6 +13,12 @@ _SLICE = 192 << 10
 _OPENING_BYTES = 8
 _STATE_LINES = b"Status:", b"X-Status", b"X-Keywor", b"X-GM-THR", BOM
 """How the headers start in which mutt, IMAP servers and Gmail keep a message's state. A BOM may hide one."""
+_SEPARATOR = b"From "
+_QUOTED_LINES = b">From ", b">>From ", b">>>"
+_CONTENT_LINES = b"Content-", b"content-"
+_IS_FIRST_BYTE = np.zeros(256, np.bool_)
+"""Whether a line that starts with each byte can be any of these. Most lines cannot, and need no closer look."""
+_IS_FIRST_BYTE[[line[0] for line in (*_STATE_LINES, _SEPARATOR, *_QUOTED_LINES, *_CONTENT_LINES)]] = True
 
 
 class Block:
@@ -46,12 +52,12 @@ class Block:
 
     @cached_property
     def _quoted_from(self) -> list[int]:
-        return self._lines_starting(b">From ", b">>From ", b">>>")
+        return self._lines_starting(*_QUOTED_LINES)
 
     @cached_property
     def _content_lengths(self) -> list[int]:
         data, before = self.data, self.start - len(b"Content-L")
-        lines = self._lines_starting(b"Content-", b"content-")
+        lines = self._lines_starting(*_CONTENT_LINES)
         return [offset for offset in lines if data.startswith(b"ength:", offset - before)]
 
     @cached_property
@@ -61,7 +67,7 @@ class Block:
     def _from_after(self, marks: bytes) -> list[int]:
         """List where "From " stands right after one of these bytes."""
         data, start = self.data, self.start
-        return [offset for offset in self._lines_starting(b"From ") if data[offset - start - 1] in marks]
+        return [offset for offset in self._lines_starting(_SEPARATOR) if data[offset - start - 1] in marks]
 
     def _lines_starting(self, *words: bytes) -> list[int]:
         """List the lines that start with any of these words, of which none is longer than an opening."""
@@ -73,9 +79,10 @@ class Block:
 
     @cached_property
     def _lines(self) -> tuple[NDArray[np.intp], NDArray[np.uint64]]:
-        """The offset of each line but the first, and its opening as a number. Some other controls start a line too."""
+        """The offset of each line that may matter, and its opening as a number. Other controls start a line too."""
         padded = self.data + bytes(_OPENING_BYTES)
         codes = np.frombuffer(self.data, np.uint8)
         slices = range(0, len(codes) + 1, _SLICE)
         places = np.concatenate([np.flatnonzero(codes[at : at + _SLICE] <= ord("\r")) + (at + 1) for at in slices])
+        places = places.compress(_IS_FIRST_BYTE.take(np.frombuffer(padded, np.uint8).take(places)))
         return places + self.start, np.ndarray(len(codes) + 1, "<u8", padded, strides=1)[places]
