@@ -18,8 +18,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # Importing makes many objects and no garbage.
 gc.set_threshold(100_000)
 
+_LARGE_FILE_BYTES = 4 << 20
+
 
 def nbmail() -> None:
+    _start_worker_for_large_file(sys.argv[1:])
     from nbmail.cli.main import run
 
     code = run(sys.argv[1:], _open_window)
@@ -56,6 +59,15 @@ def thunderbird_host() -> None:
     from nbmail.integrations.thunderbird.host import serve
 
     serve(sys.stdin.buffer, sys.stdout.buffer)
+
+
+def _start_worker_for_large_file(arguments: list[str]) -> None:
+    """If the command adds a large file, let a worker load while the command does, and not afterwards."""
+    paths = arguments[1:] if arguments[:1] == ["add"] else []
+    if any(os.path.isfile(path) and os.path.getsize(path) > _LARGE_FILE_BYTES for path in paths):
+        from nbmail.library.ingest.worker import start_spare
+
+        start_spare("nbmail.library.ingest.batch_jobs")
 
 
 def _take_home_option() -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import math
 import os
 import signal
@@ -11,7 +12,6 @@ import time
 import traceback
 import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from nbmail.errors import NbmailError
@@ -26,6 +26,7 @@ Result = TypeVar("Result")
 
 _SECONDS_PER_CHECK = 0.05
 _starting = threading.Lock()
+_spares: list[tuple["BaseProcess", Any]] = []
 
 
 class WorkerDied(NbmailError):
@@ -94,18 +95,37 @@ class Worker:
         return self._running[1]
 
     def _start(self) -> None:
-        from multiprocessing import connection, get_context  # small jobs need none, and start-up time counts
+        from multiprocessing import connection  # small jobs need no process, and start-up time counts
 
-        context = get_context("spawn")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs, error_log.log_file(), language()), daemon=True)
-        with theirs, _starting:
-            process.start()
-        self._running = process, ours
+        with _starting:
+            process, pipe = self._running = _spares.pop() if _spares else _spawn()
         # On Windows, the pipe stays open if the process dies before it takes its end, and a send would never return.
-        if ours not in connection.wait([ours, process.sentinel]):
+        if pipe not in connection.wait([pipe, process.sentinel]):
             raise EOFError
-        ours.recv()
+        pipe.recv()
+        pipe.send((error_log.log_file(), language()))
+
+
+def start_spare(module: str) -> None:
+    """Start a process that loads this module, for the next `Worker` to take over. It ends with this process."""
+    with _starting, contextlib.suppress(OSError):  # that worker then tries again, and reports the failure
+        _spares.append(_spawn(module))
+
+
+def has_spare() -> bool:
+    return bool(_spares)
+
+
+def _spawn(*modules: str) -> tuple["BaseProcess", Any]:
+    """Start a process, and return it with our end of its pipe."""
+    from multiprocessing import get_context
+
+    context = get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=(theirs, modules), daemon=True)
+    with theirs:
+        process.start()
+    return process, ours
 
 
 def end_tracker() -> None:
@@ -118,16 +138,19 @@ def end_tracker() -> None:
                 module._resource_tracker._stop()
 
 
-def _serve(pipe: Any, log_file: Path | None, language_code: str) -> None:
+def _serve(pipe: Any, modules: tuple[str, ...]) -> None:
     """Run in the worker: signal that it has started, then answer each (function, argument) with (result, error)."""
-    error_log.log_to(log_file)
-    use_language(language_code)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _lower_priority()
     heap.keep_freed()
     gc.set_threshold(100_000)  # a batch makes many small objects and no cycles
     with contextlib.suppress(EOFError, OSError):
         pipe.send(None)
+        for module in modules:
+            importlib.import_module(module)
+        log_file, language_code = pipe.recv()
+        error_log.log_to(log_file)
+        use_language(language_code)
         while True:
             function, argument = pipe.recv()
             reply: tuple[Any, Exception | None]

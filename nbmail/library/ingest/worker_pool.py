@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self, TypeVar
 
-from nbmail.library.ingest.worker import Worker, WorkerDied
+from nbmail.library.ingest.worker import Worker, WorkerDied, has_spare
 from nbmail.library.task import Task
 
 Tag = TypeVar("Tag")
@@ -169,7 +169,7 @@ def in_workers(
             return list(pool.one_by_one(function, items, rescue))
 
     with WorkerPool(task) as pool:
-        yield from pool.run(function, jobs, try_again, IN_PROCESS_BYTES)
+        yield from pool.run(function, jobs, try_again, 0 if has_spare() else IN_PROCESS_BYTES)
 
 
 def map_batches(
