@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import gc
 import io
@@ -10,7 +11,7 @@ import sys
 
 TYPE_CHECKING = False  # importing `typing` would slow the filter down
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from pathlib import Path
 
 # The matrices are tiny: starting a thread for each core would cost more than it gains.
@@ -22,12 +23,11 @@ _LARGE_FILE_BYTES = 4 << 20
 
 
 def nbmail() -> None:
+    exit_with = _quick_exit()
     _start_worker_for_large_file(sys.argv[1:])
     from nbmail.cli.main import run
 
-    code = run(sys.argv[1:], _open_window)
-    gc.freeze()  # so that exiting walks nothing
-    sys.exit(code)
+    exit_with(run(sys.argv[1:], _open_window))
 
 
 def window() -> None:
@@ -43,22 +43,43 @@ def window() -> None:
         if sys.stderr:
             sys.stderr.write(failure.getvalue())
         _show_failure(failure.getvalue().strip().rpartition("\n")[2].removeprefix("nbmail: "))
-    gc.freeze()
+    gc.freeze()  # so that exiting walks nothing
     sys.exit(code)
 
 
 def bogofilter() -> None:
+    exit_with = _quick_exit()
     from nbmail.integrations.bogofilter.main import run
 
-    code = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(code)
+    exit_with(run(sys.argv[1:]))
 
 
 def thunderbird_host() -> None:
     from nbmail.integrations.thunderbird.host import serve
 
     serve(sys.stdin.buffer, sys.stdout.buffer)
+
+
+def _quick_exit() -> Callable[[int], None]:
+    """Return a function that exits as `sys.exit` does, but does not free each module's objects.
+
+    Threads are still joined. Call this first, so that the exit handlers of all other modules run before its own.
+    """
+    codes: list[int] = []
+
+    @atexit.register
+    def end_process() -> None:
+        with contextlib.suppress(OSError, ValueError):  # Python's own exit then reports it
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            if codes:
+                os._exit(codes[0])
+
+    def exit_with(code: int) -> None:
+        codes.append(code)
+        sys.exit(code)
+
+    return exit_with
 
 
 def _start_worker_for_large_file(arguments: list[str]) -> None:

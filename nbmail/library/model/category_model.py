@@ -11,7 +11,6 @@ import numpy as np
 from nbmail.engine.arrays import Bools, Ints
 from nbmail.engine.categories.fields import Addressing, CategoryInput, address_id
 from nbmail.engine.categories.model import CategoryModel, Guesses
-from nbmail.engine.explanation import clue_for, most_telling
 from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.tokens.fields import Tokenized
 from nbmail.engine.tokens.hashing import Token, token_names
@@ -56,6 +55,8 @@ class Guesser(NamedTuple):
 
     def clues(self, message: Message) -> list[str]:
         """List what in a message speaks most for the category that is guessed for it."""
+        from nbmail.engine.explanation import clue_for, most_telling  # a list needs none, and start-up time counts
+
         assert self.model
         given, tokenized = tokenize([message])
         recipients = {address_id(one): Token("to", (one,)) for one in message.envelope.recipients.split()}
