@@ -14,6 +14,7 @@ from nbmail.mail.page.flow import Allowance, Flow, is_blank
 from nbmail.mail.page.grids import MOST_SPAN, TableFrame, blocks_of_table
 from nbmail.mail.page.looks import STYLE_OF_TAG, gap_at, look_within, setting_within
 from nbmail.mail.page.pictures import PagePictures
+from nbmail.mail.styles.candidates import candidates
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.declarations import Style, percentage, pixels, side
 from nbmail.mail.styles.hidden import hidden_nodes
@@ -62,7 +63,8 @@ class HtmlWalk:
         self._allowance, self._pictures, self._reveals = allowance, pictures, reveals
         self._tree = HtmlTree(*prepared([HtmlPage(source, budget)]))
         self._cascade = Cascade(self._tree, budget, for_window=True)
-        self._hidden = {node.mem_id for node in hidden_nodes(self._tree, self._cascade)}
+        suspects = candidates(self._tree, self._cascade)
+        self._hidden = {node.mem_id for node in hidden_nodes(self._tree, self._cascade, suspects)}
         self.hidden_letters = 0
 
     def write_to(self, flow: Flow, setting: BlockSetting) -> None:

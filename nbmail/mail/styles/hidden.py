@@ -6,7 +6,6 @@ from collections.abc import Container, Iterator
 from selectolax.lexbor import LexborNode
 
 from nbmail.mail.html_tree import HtmlTree
-from nbmail.mail.styles.candidates import candidates
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.colours import SAME_COLOUR, WHITE, Rgb, parse_colour
 from nbmail.mail.styles.declarations import Style, percentage, pixels
@@ -27,9 +26,9 @@ _INHERIT_NO_COLOUR = _INHERIT_NO_FONT | {"a", "mark"}
 _OUTLINES = frozenset("text-shadow -webkit-text-stroke -webkit-text-stroke-width -webkit-text-fill-color".split())
 
 
-def hidden_nodes(tree: HtmlTree, cascade: Cascade) -> list[LexborNode]:
-    """List the elements that are hidden with all that they hold, and the other pieces of hidden text."""
-    if not (suspects := candidates(tree, cascade)):
+def hidden_nodes(tree: HtmlTree, cascade: Cascade, suspects: list[LexborNode]) -> list[LexborNode]:
+    """List what the page's `candidates` hide: whole elements with all that they hold, and other pieces of text."""
+    if not suspects:
         return []
     search = _HiddenSearch(tree, cascade)
     found = {hidden.mem_id: hidden for node in suspects for hidden in search.hidden_by(node)}
@@ -140,9 +139,10 @@ def _is_far(value: str | None) -> bool:
 
 
 def _is_tiny(size: str) -> bool:
-    length = pixels(size)
+    if (length := pixels(size)) is None:
+        return percentage(size) == 0
     # A number without a unit is a size only in some programs.
-    return _is_zero(size) or (length is not None and 0 < length < 2 and not size[-1].isdigit())
+    return length == 0 or (0 < length < 2 and not size[-1].isdigit())
 
 
 def _may_show_on_any_colour(style: Style) -> bool:
