@@ -15,7 +15,7 @@ from nbmail.engine.models import DEFAULT_MODEL
 from nbmail.engine.scoring import Scorer
 from nbmail.engine.tokens.documents import Documents
 from nbmail.engine.tokens.hashing import Token, token_names
-from nbmail.engine.tokens.words import undisguise
+from nbmail.engine.tokens.words import prose, undisguise
 from nbmail.engine.verdicts import Thresholds, to_log_odds
 from nbmail.mail.message import Message
 from tests.engine.support import documents, each_model, explained, log_odds, scores, trained, verdicts
@@ -174,3 +174,10 @@ def test_the_passages_of_a_long_body_reach_from_its_first_word_to_its_last():
 def test_a_message_has_the_same_tokens_alone_as_among_others(drawn):
     raws = [f"Received: {head}\nFrom: {head}\nSubject: {head}\n\n{body}".encode() for head, body in drawn]
     assert documents(raws).singles() == [documents([raw]).singles()[0] for raw in raws]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("“FREE” Café", "“free” café"), ("CAFÉ Да", "café да"), ("OK 园艺", "ok 园艺")]
+)
+def test_prose_is_in_lower_case_in_any_script(text, words):
+    assert prose(text).decode() == words

@@ -1,3 +1,5 @@
+import random
+
 import numpy as np
 import pytest
 
@@ -63,6 +65,19 @@ def test_how_long_headers_are_folded_changes_no_token():
     ]
     assert copies[0].id == copies[1].id
     assert tokens(MODELS["default"], copies[0]) == tokens(MODELS["default"], copies[1])
+
+
+@pytest.mark.parametrize("syntax", [headers.STRICT, headers.LENIENT])
+def test_a_line_is_stray_exactly_if_it_starts_no_header(syntax):
+    chance = random.Random(1)
+    lines = [b"To: a", b"CC :b:c", b"Wide  : d", b" folded: e", b"\tf", b"no colon", b":g", b"\xe9: h", b"Empty:"]
+    lines += [b"x" * length + b": i" for length in (200, 201, 300)]
+    for _ in range(2000):
+        block = b"\n".join([b"First: line", *chance.choices(lines, k=chance.randrange(4))]) + b"\n"
+        head = headers.read_headers(block + b"\nBody: text", 0, len(block) + 11, syntax)
+        assert head.has_stray_lines == (not syntax.well_formed.fullmatch(block)), block
+        if not head.has_stray_lines:
+            assert list(head.headers) == list(headers.split_headers(block, 0, len(block), syntax)), block
 
 
 def test_a_body_with_no_blank_line_before_it_is_the_body():

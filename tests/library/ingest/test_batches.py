@@ -33,6 +33,15 @@ def test_a_message_has_the_same_tokens_in_any_batch(monkeypatch, characters):
     assert tokens_of(MAIL[::-1]).singles() == alone[::-1]
 
 
+def test_a_message_whose_pages_share_too_little_budget_has_the_same_tokens_in_any_batch():
+    pages = ["<p style='display:none'>hidden</p>shown", "<style>" + "p {color:red}" * 20_000 + "</style>more"]
+    body = "".join(f"--b\n{HTML}\n{page}\n" for page in pages) + "--b--\n"
+    raw = message(body=body, headers="Content-Type: multipart/mixed; boundary=b\n")
+    assert Message(raw).scored_text.split() == ["shown", "more"]
+    for before in range(html_tags._PAGES_AT_ONCE - 2, html_tags._PAGES_AT_ONCE + 1):
+        assert tokens_of([MAIL[3]] * before + [raw]).singles()[-1] == tokens_of([raw]).singles()[0]
+
+
 def test_chunks_that_are_loaded_together_keep_their_tokens():
     chunks = [tokens_of(some).to_bytes() for some in (MAIL[:4], [], MAIL[4:])]
     together = Documents.from_bytes(*chunks)
