@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import nbmail.launch  # noqa: F401  (the same numeric set-up as the commands)
-from benchmarks import accuracy, archive, digest, second_account, speed, sync, triage, window
+from benchmarks import accuracy, archive, digest, outlook, second_account, speed, sync, triage, window
 
 PER_CORPUS = {
     "online": accuracy.online,
@@ -21,6 +21,7 @@ PER_MAILBOX = {
 AT_SCALE = {
     "speed": speed.beside_bogofilter,
     "training": speed.training,
+    "pst": outlook.beside_readpst,
     "window": window.measure,
     "sync": sync.beside_mbsync,
     "watch": sync.while_watching,

@@ -63,7 +63,7 @@ def thunderbird_host() -> None:
 def _quick_exit() -> Callable[[int], None]:
     """Return a function that exits as `sys.exit` does, but does not free each module's objects.
 
-    Threads are still joined. Call this first, so that the exit handlers of all other modules run before its own.
+    Threads are still joined, and later exit handlers still run. Earlier ones do not, so call this before any import.
     """
     codes: list[int] = []
 

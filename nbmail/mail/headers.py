@@ -37,7 +37,7 @@ _PARAMETER = regex(
     rb"""[;\s](?<!\s\s)\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
 )
 _LINE_START = regex(rb"\n([^ \t][^:]{0,250}+:?)[ \t]*+")
-"""Matches the start of a header, up to its value, or else that of a stray line. The name is checked afterwards."""
+"""Matches the start of a line up to a colon, but not far past the longest name. `name_in` checks it afterwards."""
 
 
 class Headers:
@@ -146,9 +146,9 @@ def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax) -> Head
     clean = syntax.well_formed.match(raw, start, head_end)
     stray = clean.end() if clean else start
     is_fold = raw.endswith((b";\n", b",\n"), start, stray) or _LATER_HEADER.search(raw, stray, head_end)
-    if stray < head_end and not is_fold:
+    if (has_stray_lines := stray < head_end) and not is_fold:
         head_end = body_start = stray
-    return Head(split_headers(raw, start, head_end, syntax), body_start, True)
+    return Head(split_headers(raw, start, head_end, syntax), body_start, has_stray_lines)
 
 
 def without_headers(raw: bytes, is_unwanted: Callable[[bytes], bool]) -> bytes:

@@ -18,7 +18,6 @@ _FORMATTING = frozenset(b"a b i s u big code em font nobr small strike strong tt
 _ROOTS, _MOST_ROOTS = (b"<html", b"<body"), 4
 _LONGEST_NAME = 16
 _CHARACTERS_AT_ONCE = 400_000  # this bounds the memory, since each character may be a tag
-_PAGES_AT_ONCE = 48  # even a small page's tree takes 150 kB
 _KEY_BYTES = 8
 _ENDS_A_NAME = bytes(not bytes([code]).isalnum() for code in range(256))
 _UNCHANGED, _NEW_LINE, _RENAME_START, _RENAME_END = b"<\xff\xfe\xfd"
@@ -38,26 +37,21 @@ class Prepared(NamedTuple):
     tags: list[str]
 
 
-def in_groups(pages: Sequence[HtmlPage]) -> Iterator[Sequence[HtmlPage]]:
-    """Divide pages into groups that are small enough to parse together.
-
-    No group has two pages of one message, so each spends its budget in the same order, whatever its neighbours.
-    """
-    start = size = 0
-    for end, page in enumerate(pages, 1):
-        size += len(page.html)
-        is_full = size > _CHARACTERS_AT_ONCE or end - start == _PAGES_AT_ONCE
-        if is_full or end == len(pages) or pages[end].budget is page.budget:
-            yield pages[start:end]
-            start, size = end, 0
-
-
-def prepared(pages: Sequence[HtmlPage], on_new_lines: Container[bytes] = ()) -> list[Prepared]:
+def prepared(pages: Sequence[HtmlPage], on_new_lines: Container[bytes] = ()) -> Iterator[Prepared]:
     """Make pages ready to parse. A tag whose start is in `on_new_lines`, such as b"</p", gets a newline before it.
 
     The parser repeats unclosed formatting tags in each later block, and a second body's attributes on the first. In a
     large page those tags are renamed, so that they become plain elements.
     """
+    start = size = 0
+    for end, page in enumerate(pages, 1):
+        size += len(page.html)
+        if size > _CHARACTERS_AT_ONCE or end == len(pages):
+            yield from _prepared_together(pages[start:end], on_new_lines)
+            start, size = end, 0
+
+
+def _prepared_together(pages: Sequence[HtmlPage], on_new_lines: Container[bytes]) -> list[Prepared]:
     sources = [page.html.encode(errors="ignore") for page in pages]
     data = bytearray(b"\0").join([*sources, bytes(_KEY_BYTES)])
     codes = np.frombuffer(data, np.uint8)

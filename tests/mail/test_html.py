@@ -196,7 +196,7 @@ def test_pages_that_are_prepared_together_stay_apart():
 
 def test_unclosed_formatting_is_not_copied_into_every_block():
     html = "<p>" + "".join(f"<b id={number}>" for number in range(1000)) + "<p>word" * 1000
-    assert len(LexborHTMLParser(prepared([HtmlPage(html, HtmlBudget())])[0].source).css("*")) < 2100
+    assert len(LexborHTMLParser(next(prepared([HtmlPage(html, HtmlBudget())])).source).css("*")) < 2100
 
 
 def test_a_large_page_still_hides_its_white_text():
@@ -206,7 +206,7 @@ def test_a_large_page_still_hides_its_white_text():
 
 def test_repeated_body_tags_do_not_pile_up_attributes():
     html = "".join(f"<body a{number} b{number}>" for number in range(2000))
-    assert len(LexborHTMLParser(prepared([HtmlPage(html, HtmlBudget())])[0].source).body.attributes) < 10
+    assert len(LexborHTMLParser(next(prepared([HtmlPage(html, HtmlBudget())])).source).body.attributes) < 10
 
 
 def test_a_page_ends_where_it_has_too_many_attributes():

@@ -71,7 +71,7 @@ def test_how_long_headers_are_folded_changes_no_token():
 def test_a_line_is_stray_exactly_if_it_starts_no_header(syntax):
     chance = random.Random(1)
     lines = [b"To: a", b"CC :b:c", b"Wide  : d", b" folded: e", b"\tf", b"no colon", b":g", b"\xe9: h", b"Empty:"]
-    lines += [b"x" * length + b": i" for length in (200, 201, 300)]
+    lines += [b"x" * length + b": i" for length in (200, 201, 300)] + [b"Far" + b" " * 300 + b": j"]
     for _ in range(2000):
         block = b"\n".join([b"First: line", *chance.choices(lines, k=chance.randrange(4))]) + b"\n"
         head = headers.read_headers(block + b"\nBody: text", 0, len(block) + 11, syntax)

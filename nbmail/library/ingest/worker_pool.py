@@ -168,8 +168,9 @@ def in_workers(
                 raise
             return list(pool.one_by_one(function, items, rescue))
 
+    in_process_bytes = 0 if has_spare() else IN_PROCESS_BYTES  # a spare worker needs no time to start
     with WorkerPool(task) as pool:
-        yield from pool.run(function, jobs, try_again, 0 if has_spare() else IN_PROCESS_BYTES)
+        yield from pool.run(function, jobs, try_again, in_process_bytes)
 
 
 def map_batches(

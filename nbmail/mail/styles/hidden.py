@@ -27,7 +27,7 @@ _OUTLINES = frozenset("text-shadow -webkit-text-stroke -webkit-text-stroke-width
 
 
 def hidden_nodes(tree: HtmlTree, cascade: Cascade, suspects: list[LexborNode]) -> list[LexborNode]:
-    """List what the page's `candidates` hide: whole elements with all that they hold, and other pieces of text."""
+    """List the elements and the pieces of text that the `suspects` hide. Those come from `candidates`."""
     if not suspects:
         return []
     search = _HiddenSearch(tree, cascade)

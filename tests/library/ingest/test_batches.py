@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from nbmail.engine.models import DEFAULT_MODEL
@@ -38,8 +40,21 @@ def test_a_message_whose_pages_share_too_little_budget_has_the_same_tokens_in_an
     body = "".join(f"--b\n{HTML}\n{page}\n" for page in pages) + "--b--\n"
     raw = message(body=body, headers="Content-Type: multipart/mixed; boundary=b\n")
     assert Message(raw).scored_text.split() == ["shown", "more"]
-    for before in range(html_tags._PAGES_AT_ONCE - 2, html_tags._PAGES_AT_ONCE + 1):
-        assert tokens_of([MAIL[3]] * before + [raw]).singles()[-1] == tokens_of([raw]).singles()[0]
+    assert tokens_of([MAIL[3], raw, MAIL[3]]).singles()[1] == tokens_of([raw]).singles()[0]
+
+
+def test_short_pages_that_make_huge_trees_are_not_all_held_at_once():
+    body = "<p>" + "".join(f"<b a={number}>" for number in range(300)) + "<p>x" * 430
+
+    def peak_for(count):
+        tracemalloc.start()
+        try:
+            tokens_of([message(body=body, headers=HTML)] * count)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert 20 << 20 < peak_for(10) < 4 * peak_for(1)
 
 
 def test_chunks_that_are_loaded_together_keep_their_tokens():
