@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from nbmail.cli.terminal import PATH, Command, confirm, json_option, opened_library, progress, save, say, say_json, tell
+from nbmail.cli.saving import save
+from nbmail.cli.terminal import PATH, Command, confirm, json_option, opened_library, progress, say, say_json, tell
 from nbmail.library.browse import rescoring, senders
 from nbmail.library.browse.senders import Origin
 from nbmail.library.changes import categories, folders, marks

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, confirm, opened_library, progress, save, say
+from nbmail.cli.saving import save
+from nbmail.cli.terminal import PATH, confirm, opened_library, progress, say
 from nbmail.engine.advice import next_labels
 from nbmail.library import backups, settings
 from nbmail.library.changes import history, marks

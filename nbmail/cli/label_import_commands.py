@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from nbmail.cli.label_commands import report_and_train
-from nbmail.cli.terminal import PATH, confirm, opened_library, progress, save, say, tell
+from nbmail.cli.saving import save
+from nbmail.cli.terminal import PATH, confirm, opened_library, progress, say, tell
 from nbmail.library.browse import rescoring
 from nbmail.library.changes import label_import, suggestions
 from nbmail.wording import sentences, tr

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from nbmail.cli.terminal import PATH, opened_library, progress, save, say
+from nbmail.cli.saving import save
+from nbmail.cli.terminal import PATH, opened_library, progress, say
 from nbmail.engine.models import MODELS
 from nbmail.engine.script_names import SCRIPT_NAMES
 from nbmail.engine.verdicts import Thresholds

@@ -14,8 +14,6 @@ from nbmail.engine.arrays import NAMES
 from nbmail.engine.models import MODELS
 from nbmail.library import heap
 from nbmail.library.backups import keep_safe
-from nbmail.library.changes.commit import Change, commit
-from nbmail.library.changes.history import Step, command_history
 from nbmail.library.languages import command_language
 from nbmail.library.library import Library
 from nbmail.library.task import Progress, Task
@@ -126,12 +124,6 @@ def progress() -> Iterator[Task]:
             bar.update(0)
 
         yield Task(show)
-
-
-def save(library: Library, change: Change) -> Step:
-    """Commit a change with a progress bar, as a step that `nbmail undo` takes back."""
-    with progress() as task:
-        return commit(library, change, command_history(), task).step
 
 
 @contextlib.contextmanager

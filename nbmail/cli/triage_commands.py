@@ -3,7 +3,8 @@
 import click
 
 from nbmail.cli.list_commands import print_copies
-from nbmail.cli.terminal import opened_library, progress, row_options, save, say, say_json, tell, tell_problems
+from nbmail.cli.saving import save
+from nbmail.cli.terminal import opened_library, progress, row_options, say, say_json, tell, tell_problems
 from nbmail.engine.advice import ScriptQuestion
 from nbmail.engine.arrays import Ints
 from nbmail.engine.script_names import SCRIPT_NAMES
