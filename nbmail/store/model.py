@@ -13,11 +13,11 @@ from nbmail.store.database import Database
 from nbmail.store.labels import Stamp
 
 # Counts are kept in pages by the top bits of the id, so that one message reads and writes a few.
-_PAGE_SHIFT = 18
+_PAGE_SHIFT = 19
 
 
 class ModelStore(Database):
-    version = 3
+    version = 4
     cache_kilobytes = 200  # a page is seldom read twice
     schema = """
         CREATE TABLE examples (
