@@ -19,7 +19,9 @@ TRACE_HEADERS = {b"received", b"authentication-results", _SPF_RESULT}
 """The headers that `read_authentication` needs."""
 _COMMENT_OR_QUOTED = regex(rb'"[^"]*+"|' + COMMENT.pattern)
 _SERVER = regex(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
-_CHECK = regex(rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:[^;\s]++|\s(?!(?:dmarc|compauth|dkim|spf)=))*+)")
+_CHECK = regex(
+    rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:[^; \t-\r]++|\s(?!(?:dmarc|compauth|dkim|spf)=))*+)"
+)
 _DOMAIN = rb'<?(?:"[^"]*+"@|"?[^\s";]*@)?([\w.-]++)'
 """Matches a domain, or an address with the domain after its last @."""
 _DOMAINS = {

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _BLOCKS = b"td tr p br div table th li h1 h2 h3 h4 h5 h6 blockquote pre hr center option dt dd".split()
 _BLOCK_STARTS = frozenset(sign + name for sign in (b"<", b"</") for name in _BLOCKS)
-_PARSING_SECONDS = 0.004
+_PARSING_SECONDS = 0.008
 """Bounds the memory of a group's trees. A short page can make a huge tree, which only its time to parse gives away."""
 
 

@@ -20,7 +20,7 @@ _COLUMN_BITS, _ORIGIN_BITS = 8, 29
 _AS_FLOAT = 1 << 61
 """With this as their top bit, keys are ordinary floats too. Those have the same order, and sort quicker."""
 _TOP_BYTES = np.arange(256, dtype=np.uint32) << 24
-_MESSAGES_AT_ONCE = 80
+_MESSAGES_AT_ONCE = 120
 """Messages are hashed this many at a time, so that the arrays stay in the processor's cache."""
 
 
