@@ -209,10 +209,11 @@ def wait_for(condition):
 
 
 @posix_only
-def test_after_kill_9_no_worker_lives_on_and_the_next_command_finishes_the_import(working, tmp_path):
+def test_after_kill_9_no_worker_lives_on_and_the_next_command_finishes_the_import(working, library, tmp_path):
     big = write_mbox(tmp_path / "big", [message(str(n), "word " * 400) for n in range(8000)])
     with subprocess.Popen([program("nbmail"), "add", big], start_new_session=True) as parent:
-        wait_for(lambda: session_members(parent.pid) >= 3)
+        wait_for(lambda: len(library.sources()) == 2)  # a worker starts before the import does
+        assert session_members(parent.pid) >= 3
         parent.send_signal(signal.SIGKILL)
     wait_for(lambda: not session_members(parent.pid))
     assert "not read to the end" in nbmail("sources").out
