@@ -15,7 +15,7 @@ MOST_RECIPIENTS = 100
 _LONGEST_HEADER = 8000
 _LONGEST_RECURRING = 300
 _ADDRESS = regex(rb"(?<![\w.+=%'&/-])[\w+%'&/-][\w.+=%'&/-]{0,99}+@[\w-][\w.-]{0,252}+")
-_IN_BRACKETS = regex(rb"<([^<> \t-\r]{1,300}+)>")  # `\s` in a set takes three times as long
+_IN_BRACKETS = regex(rb"<([^<> \t-\r]{1,300}+)>")  # `\s` in a set is slower
 _UNSUBSCRIBE_TARGET = regex(r"(?i)(?:^|<)((?:https?://|mailto:)[^<>]+)")
 _CONTROL = bytes([*range(33), 127])
 
