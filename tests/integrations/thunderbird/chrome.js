@@ -97,7 +97,17 @@ const steps = {
   download: (path) => finished((listener) => folderNamed(path).downloadAllForOffline(listener, null)),
   compact: (path) => finished((listener) => folderNamed(path).compact(listener, null)),
   repair: (path) => pane().folderPane.rebuildFolderSummary(folderNamed(path)),
-  saveIndex: (path) => folderNamed(path).msgDatabase.commit(Ci.nsMsgDBCommitType.kLargeCommit),
+
+  /** Copies a folder's files and returns its listing. It never yields, so no late flag can come between the two. */
+  snapshot(path, destination, savesIndex) {
+    const folder = folderNamed(path);
+    if (savesIndex) folder.msgDatabase.commit(Ci.nsMsgDBCommitType.kLargeCommit);
+    const target = Cc["@mozilla.org/file/local;1"].createInstance(Ci.nsIFile);
+    target.initWithPath(destination);
+    folder.summaryFile.copyTo(target, "Box.msf");
+    folder.filePath.copyTo(target, "Box");
+    return steps.listing(path);
+  },
 
   showDeletedMail(user) {
     imapServer(user).QueryInterface(Ci.nsIImapIncomingServer).deleteModel = Ci.nsMsgImapDeleteModels.IMAPDelete;

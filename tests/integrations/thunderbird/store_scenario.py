@@ -30,13 +30,10 @@ class Stages:
             self.server.append(folder, None, None, mail(subject))
 
     def keep(self, stage, folder, save=True):
-        if save:
-            self.thunderbird.do("saveIndex", folder)
-        store, copy = Path(self.thunderbird.do("pathOf", folder)), self.folder / "stages" / stage / "Box"
-        copy.parent.mkdir(parents=True)
-        shutil.copy(f"{store}.msf", f"{copy}.msf")
-        (shutil.copytree if store.is_dir() else shutil.copy)(store, copy)
-        self.seen[stage] = {"store": str(copy), "listing": self.thunderbird.do("listing", folder)}
+        destination = self.folder / "stages" / stage
+        destination.mkdir(parents=True)
+        listing = self.thunderbird.do("snapshot", folder, str(destination), save)
+        self.seen[stage] = {"store": str(destination / "Box"), "listing": listing}
 
     def on_server(self, folder, *criteria):
         self.server.select(folder)
