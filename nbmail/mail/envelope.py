@@ -109,10 +109,10 @@ def _thread_key(identifier: bytes) -> int:
 
 def unsubscribe_targets(value: bytes) -> list[str]:
     """List the web and mail addresses in a List-Unsubscribe header (RFC 2369), the web ones first."""
-    return list(_recurring_targets(value)) if len(value) <= _LONGEST_RECURRING else _targets(value[:_LONGEST_HEADER])
+    return list(_targets_in(value[:_LONGEST_HEADER]))
 
 
-def _targets(value: bytes) -> list[str]:
+def _read_targets(value: bytes) -> list[str]:
     if value.isascii() and b"=?" not in value:  # decoding would slow the import down
         text = value.translate(None, _CONTROL).decode()
     else:
@@ -121,4 +121,4 @@ def _targets(value: bytes) -> list[str]:
     return sorted(targets, key=lambda target: target.lower().startswith("mailto:"))
 
 
-_recurring_targets = remembered(_targets)
+_targets_in = remembered(_read_targets, only_if=lambda value: len(value) <= _LONGEST_RECURRING)

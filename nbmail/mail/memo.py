@@ -10,22 +10,29 @@ _MOST_RESULTS = 4096
 
 
 class _Memo(dict[Argument, Result]):
-    def __init__(self, function: Callable[[Argument], Result]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[[Argument], Result], only_if: Callable[[Argument], bool] | None) -> None:
+        self._function, self._only_if = function, only_if
 
     def __missing__(self, argument: Argument) -> Result:
-        if len(self) >= _MOST_RESULTS:
-            self.clear()
-        result = self[argument] = self._function(argument)
+        result = self._function(argument)
+        if self._only_if is None or self._only_if(argument):
+            if len(self) >= _MOST_RESULTS:
+                self.clear()
+            self[argument] = result
         return result
 
 
 _memos: list[_Memo[Any, Any]] = []
 
 
-def remembered(function: Callable[[Argument], Result]) -> Callable[[Argument], Result]:
-    """Wrap a function of one argument, so that a repeated call is only a look-up in a dict."""
-    _memos.append(memo := _Memo(function))
+def remembered(
+    function: Callable[[Argument], Result], only_if: Callable[[Argument], bool] | None = None
+) -> Callable[[Argument], Result]:
+    """Wrap a function of one argument, so that a repeated call is only a look-up in a dict.
+
+    `only_if` picks the arguments that are worth their memory, such as the short ones.
+    """
+    _memos.append(memo := _Memo(function, only_if))
     return memo.__getitem__
 
 

@@ -54,8 +54,7 @@ class Tree:
         head_start: int = 0,
     ) -> None:
         """Add the part that has these headers and the body `raw[start:end]`, and all parts inside it."""
-        content_type = headers.get(b"content-type", b"")
-        media_type, options = (_recurring_type if len(content_type) <= _LONGEST_RECURRING else _type_in)(content_type)
+        media_type, options = _type_in(headers.get(b"content-type", b""))
         sections = None
         if media_type.startswith(b"multipart/") and not (sections := _sections(raw, options, start, end)):
             self.problem, media_type = Problem(Fault.NO_BOUNDARY), b"text/plain"
@@ -191,12 +190,12 @@ class Tree:
         return headers.first_values(), body_start
 
 
-def _type_in(content_type: bytes) -> tuple[bytes, dict[bytes, bytes]]:
+def _read_type(content_type: bytes) -> tuple[bytes, dict[bytes, bytes]]:
     declared = _MEDIA_TYPE.search(content_type.partition(b";")[0])
     return declared[0].lower() if declared else b"text/plain", parameters(content_type)
 
 
-_recurring_type = remembered(_type_in)
+_type_in = remembered(_read_type, only_if=lambda content_type: len(content_type) <= _LONGEST_RECURRING)
 
 
 def _enclosure_of(part: Part) -> Part | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import string
 from typing import TYPE_CHECKING
 
@@ -17,7 +16,8 @@ from nbmail.engine.tokens.forms import (
     WHOLE_SHAPE,
     header_words,
 )
-from nbmail.mail.headers import Header, unfolded
+from nbmail.mail.header_list import Header
+from nbmail.mail.headers import unfolded
 from nbmail.mail.memo import remembered
 from nbmail.patterns import regex
 
@@ -40,13 +40,12 @@ _RECEIVER = regex(rb"by(?<!\Sby)\s++([A-Za-z][\w.-]{0,100})")
 
 
 def header_lines(message: Message) -> bytes:
-    headers = message.headers.named(_READ_HEADERS, _MOST_HEADERS)
-    lines = [_lines_of_recurring(one) if len(one[1]) <= _LONGEST_RECURRING else _lines_of(one) for one in headers]
-    names = itertools.filterfalse(_is_added_by_filter, message.headers.names[:_MOST_HEADERS])
-    return b"".join([*lines, Heading.HEADER_ORDER, b" ".join(names)])
+    headers = message.headers.up_to(_MOST_HEADERS)
+    order = b" ".join(headers.names.where(_is_not_from_filter).names)
+    return b"".join([*map(_lines_of, headers.named(_READ_HEADERS)), Heading.HEADER_ORDER, order])
 
 
-def _lines_of(header: Header) -> bytes:
+def _make_lines(header: Header) -> bytes:
     (name, value), lines = header, b""
     value = unfolded(value)[:2000]
     if name in HEADER_SHAPES:
@@ -60,12 +59,12 @@ def _lines_of(header: Header) -> bytes:
     return lines
 
 
-_lines_of_recurring = remembered(_lines_of)
+_lines_of = remembered(_make_lines, only_if=lambda header: len(header[1]) <= _LONGEST_RECURRING)
 
 
 def route_lines(message: Message) -> bytes:
     hops, mailbox = [], b""
-    for name, value in message.headers.named(_ROUTE_HEADERS, _MOST_HEADERS):
+    for name, value in message.headers.up_to(_MOST_HEADERS).named(_ROUTE_HEADERS):
         if name == b"received":
             hops.append(value)
         elif not mailbox:
@@ -95,5 +94,5 @@ def _account_line(mailbox: bytes, last_server: bytes) -> bytes:
 
 
 @remembered
-def _is_added_by_filter(name: bytes) -> bool:
-    return _FILTERS_HEADER.search(name) is not None
+def _is_not_from_filter(name: bytes) -> bool:
+    return _FILTERS_HEADER.search(name) is None
