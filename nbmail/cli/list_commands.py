@@ -36,7 +36,6 @@ if TYPE_CHECKING:
     from nbmail.mail.message import Message
 
 _LINES_AT_ONCE = 200
-_quoted_file = functools.lru_cache(maxsize=1)(quoted)  # neighbouring copies mostly lie in one mbox
 
 
 @click.command("list")
@@ -139,7 +138,7 @@ def _json_for(copy: listing.ListedCopy) -> str:
         f'{{"id": "{brief.id.hex()}", "subject": {quoted(brief.subject)}, "from": {quoted(brief.sender)}, '
         f'"date": {date}, "size": {brief.size}, "score": {"null" if score is None else repr(score)}, '
         f'"message_id": {message_id}, "recipients": [{recipients}], '
-        f'"source_file": {_quoted_file(file)}, {_json_for_situation(situation, brief.problem)}}}'
+        f'"source_file": {quoted(file)}, {_json_for_situation(situation, brief.problem)}}}'
     )
 
 

@@ -10,10 +10,11 @@ import numpy as np
 
 from nbmail.engine import textbook
 from nbmail.engine.arrays import HAM, SPAM, Floats, Ints
-from nbmail.engine.tokens import fields, tokenizer
+from nbmail.engine.tokens import fields
 from nbmail.engine.tokens.documents import Documents, to_documents
 from nbmail.engine.tokens.fields import Heading, Tokenized
-from nbmail.engine.tokens.words import undisguise
+from nbmail.engine.tokens.kinds import kind_of
+from nbmail.engine.tokens.words import undisguise, unquoted
 
 if TYPE_CHECKING:
     from nbmail.mail.message import Message
@@ -117,6 +118,8 @@ class ByField(Model):
     """Mail with no delivery headers has about two thirds of the evidence, so what it has counts more."""
 
     def tokenize(self, messages: Sequence[Message]) -> list[Tokenized]:
+        from nbmail.engine.tokens import tokenizer  # stored tokens need none, and start-up time counts
+
         return tokenizer.tokenize(messages)
 
     def weigh(self, evidence: Evidence) -> Floats:
@@ -167,7 +170,7 @@ class _Textbook(Model):
     def _tokenize_one(self, message: Message) -> Tokenized:
         text = undisguise(f"{message.subject}\n{message.scored_text}")[: self.MOST_CHARACTERS]
         words = " ".join(textbook.words(text)).encode(errors="replace")
-        return Tokenized(Heading.TEXTBOOK + words, b"", tokenizer.message_kind(message, text), message.sender)
+        return Tokenized(Heading.TEXTBOOK + words, b"", kind_of(unquoted(text), message.was_delivered), message.sender)
 
     def weigh(self, evidence: Evidence) -> Floats:
         terms = self._log_terms(evidence)

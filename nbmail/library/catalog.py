@@ -1,6 +1,5 @@
 """The index in memory, as columns. A catalog never changes; a newer one replaces it."""
 
-import re
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from nbmail.engine.arrays import Bools, Ints, run_starts
-from nbmail.errors import NbmailError
 from nbmail.library.id_column import IdColumn
 from nbmail.library.ingest.ledger import SourceState, source_states
 from nbmail.library.library import Library, rebuilds_if_damaged
@@ -20,7 +18,6 @@ from nbmail.sources.folders.names import Role, role_of_name
 from nbmail.sources.folders.roles import role_of_copy, source_label
 from nbmail.store import acquaintances, arrivals, message_facts
 from nbmail.store.index_rows import NO_DATE, Placement, Summary
-from nbmail.wording import tr
 
 __all__ = ["NO_DATE", "Catalog", "Place", "Role", "Summary", "load_catalog", "summaries"]
 
@@ -257,23 +254,6 @@ def load_catalog(library: Library, earlier: Catalog | None = None) -> Catalog:
     if (catalog.copy_rows < 0).any() or not np.isin(copies[:, PLACEMENT], list(placements)).all():
         raise index.damage()
     return catalog
-
-
-def is_id(name: str) -> bool:
-    """Tell whether this could be a message's id, or enough of its start."""
-    return re.fullmatch(r"[0-9a-fA-F]{4,32}", name) is not None
-
-
-def number_named(library: Library, name: str) -> int:
-    """Find the one listed message whose id starts with `name`."""
-    if not is_id(name):
-        raise NbmailError(tr("{name} is not a message's id; `nbmail list` shows the ids.", name=name))
-    numbers = library.index.numbers_starting(name)
-    if not numbers:
-        raise NbmailError(tr("No added message has an id that starts with {name}.", name=name))
-    if len(numbers) > 1:
-        raise NbmailError(tr("More than one added message has an id that starts with {name}.", name=name))
-    return numbers[0]
 
 
 def summaries(library: Library, numbers: Sequence[int]) -> dict[int, Summary]:

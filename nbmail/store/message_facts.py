@@ -4,7 +4,6 @@ They are read in blocks of neighbouring numbers. After an import, each finished 
 that loads ten times as fast as its rows.
 """
 
-import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -71,8 +70,7 @@ def drop(index: Index, numbers: Iterable[int]) -> None:
 
 def numbered(names: Iterable[str], numbers: dict[str, int]) -> Ints:
     """Replace each name with its number. A name that `numbers` lacks is added to it with the next one."""
-    next_numbers = map(len, itertools.repeat(numbers))  # each is taken only when its name's turn comes
-    return np.fromiter(map(numbers.setdefault, names, next_numbers), np.int64)
+    return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
 
 
 def _blocks(index: Index, after: int) -> Iterator[int]:

@@ -20,7 +20,6 @@ and calls no code that may change, because it must still run on files that are y
 
 import ast
 import contextlib
-import hashlib
 import json
 import logging
 import re
@@ -165,6 +164,8 @@ def _tell_hints_from_labels(file: sqlite3.Connection, home: Path | None) -> None
 
 
 def _take_in_correspondents(file: sqlite3.Connection, home: Path | None) -> None:
+    import hashlib  # a list needs no digest, and start-up time counts
+
     file.execute("CREATE TABLE acquaintances (digest BLOB PRIMARY KEY, bits INTEGER NOT NULL) WITHOUT ROWID")
     query = "SELECT address, sum(1 + is_own) FROM correspondents GROUP BY address"
     for index in home.glob("index*.sqlite") if home else ():

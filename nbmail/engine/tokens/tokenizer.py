@@ -9,7 +9,7 @@ from nbmail.engine.tokens.delivery import header_lines, route_lines
 from nbmail.engine.tokens.fields import PASSAGES, Heading, Tokenized
 from nbmail.engine.tokens.forms import ADDRESS_WORDS, LINE_SHAPES, WORD_SHAPES, header_words, with_parents
 from nbmail.engine.tokens.kinds import kind_of
-from nbmail.engine.tokens.words import prose, undisguise
+from nbmail.engine.tokens.words import prose, undisguise, unquoted
 from nbmail.mail.headers import unfolded
 from nbmail.mail.memo import remembered
 from nbmail.mail.standing import Standing, sender_site, standing_of
@@ -22,14 +22,13 @@ _PASSAGE_CHARACTERS = 1500
 
 _SIGNER_HEADINGS = {Standing.UNPROVEN: Heading.UNPROVEN_SIGNER, Standing.REPLY: Heading.SIGNER_OF_REPLY}
 _LINE_START = regex(rb"\n[^\n]{1,10}")
-_QUOTED_FROM = regex(r">(?<!>>)>*+From ")
 
 
 def tokenize(messages: Sequence[Message]) -> list[Tokenized]:
     """Tokenize messages. Each step runs over all of them, which keeps its code in the processor's cache."""
     subjects = [undisguise(message.subject[:200]) for message in messages]
     texts = [undisguise(message.scored_text) for message in messages]
-    texts = [_thinned(_unquoted(text)) for text in texts]
+    texts = [_thinned(unquoted(text)) for text in texts]
     hosts = [message.link_hosts for message in messages]
     standings = list(map(standing_of, messages, texts))
     lines = zip(
@@ -46,10 +45,6 @@ def tokenize(messages: Sequence[Message]) -> list[Tokenized]:
         for message, subject, text, standing in zip(messages, subjects, texts, standings, strict=True)
     ]
     return list(map(Tokenized, map(b"".join, lines), written, kinds, [message.sender for message in messages]))
-
-
-def message_kind(message: Message, text: str) -> int:
-    return kind_of(_unquoted(text), message.was_delivered)
 
 
 def _origin_lines(message: Message, standing: Standing) -> bytes:
@@ -82,11 +77,6 @@ def _layout_lines(subject: str, text: str) -> bytes:
 def _prose_lines(message: Message, subject: str, text: str) -> bytes:
     name = undisguise(message.sender_name[:100])
     return b"".join([Heading.FROM, prose(name), Heading.SUBJECT, prose(subject), Heading.BODY, prose(text)])
-
-
-def _unquoted(text: str) -> str:
-    """Take an mbox's ">From " quoting off, since copies that share an identity must share their tokens."""
-    return (_QUOTED_FROM.sub("From ", text) if ">From" in text else text).strip()
 
 
 def _structure_lines(message: Message, link_hosts: list[str]) -> bytes:

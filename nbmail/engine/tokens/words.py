@@ -38,6 +38,7 @@ _MARK = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 """Matches what can join a common letter: an accent, the rest of a Korean syllable, or a Japanese voicing mark."""
 _MARKS = regex(f"({_MARK}{_MARK}{{0,{_LONGEST_RUN}}})")
 _JOINS_LETTERS = regex(rf"[\w{_SIGNS}](?<![{UNSPACED}])")
+_QUOTED_FROM = regex(r">(?<!>>)>*+From ")
 _ASCII = bytes(range(128))
 _SIGNS_THAT_ARE_WORDS = b"!", b"$", b"%"
 _WORD_BYTES = bytes(
@@ -54,7 +55,8 @@ def undisguise(text: str) -> str:
     if text.isascii():
         return text
     text = text.replace("\xa0", " ")
-    unusual = _without_ascii(text)  # mostly a few quotes and dashes, which are quicker to check than the whole text
+    # These are mostly a few quotes and dashes, which are quicker to check than the whole text.
+    unusual = _beyond_ascii(text.encode(errors="replace"))
     if _INVISIBLE.search(unusual) or not unicodedata.is_normalized("NFKC", unusual):
         pieces = _MAY_FOLD.split(_composed(text) if _MARKS.search(unusual) else text)
         pieces[1::2] = folded = list(map(_fold, pieces[1::2]))
@@ -62,10 +64,15 @@ def undisguise(text: str) -> str:
     return _in_one_alphabet(text) if _GREEK_OR_CYRILLIC.search(unusual) else text
 
 
+def unquoted(text: str) -> str:
+    """Take an mbox's ">From " quoting off, since copies that share an identity must share their tokens."""
+    return (_QUOTED_FROM.sub("From ", text) if ">" in text and ">From" in text else text).strip()
+
+
 def prose(text: str) -> bytes:
     """Give a text in lower case and UTF-8, with spaces in place of ASCII's punctuation. `set_apart` does the rest."""
     data = text.encode(errors="replace")
-    if not text.isascii() and (unusual := data.translate(None, _ASCII).decode()) != unusual.lower():
+    if not text.isascii() and (unusual := _beyond_ascii(data)) != unusual.lower():
         data = text.lower().encode(errors="replace")  # this is slow, and the table lowers ASCII's letters
     return data.translate(_WORD_BYTES)
 
@@ -77,7 +84,7 @@ def set_apart(text: bytes) -> bytes:
     if text.isascii():
         return text
     codes = np.frombuffer(text, np.uint8)
-    characters = np.frombuffer(text.translate(None, _ASCII).decode().encode("utf-32-le"), "<u4")
+    characters = np.frombuffer(_beyond_ascii(text).encode("utf-32-le"), "<u4")
     is_alone = _stand_alone(characters)
     starts, characters = (codes >= 0xC0).nonzero()[0].compress(is_alone), characters.compress(is_alone)
     ends = starts + 2 + (characters > 0x7FF) + (characters > 0xFFFF)
@@ -113,8 +120,9 @@ def _in_one_alphabet(text: str) -> str:
     return _FROM_GREEK_OR_CYRILLIC.sub(mend, text)
 
 
-def _without_ascii(text: str) -> str:
-    return text.encode(errors="replace").translate(None, _ASCII).decode()
+def _beyond_ascii(utf_8: bytes) -> str:
+    """Keep only the characters that are not ASCII."""
+    return utf_8.translate(None, _ASCII).decode()
 
 
 def _composed(text: str) -> str:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from nbmail.errors import NbmailError
 from nbmail.export.item import safe_name, safe_stem_and_suffix
 from nbmail.library.browse.message_page import page_of, warnings_of
-from nbmail.library.catalog import MESSAGE, PLACEMENT, Catalog, is_id, number_named
+from nbmail.library.catalog import MESSAGE, PLACEMENT, Catalog
 from nbmail.library.ingest import importer
 from nbmail.library.ingest.message_bytes import MessageFetcher, read_unlisted
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library
 from nbmail.library.task import Task
+from nbmail.library.typed_ids import is_id, number_named
 from nbmail.library.write_guard import writing_file
 from nbmail.mail.attachments import Attachment, attachments
 from nbmail.mail.details import Details, read_details

@@ -13,9 +13,9 @@ from nbmail.errors import NbmailError
 from nbmail.library import heap
 from nbmail.library.browse.chunks import StoredTokens
 from nbmail.library.browse.snapshot import Snapshot
-from nbmail.library.catalog import number_named
 from nbmail.library.definitions import NO_CATEGORY
 from nbmail.library.library import Library
+from nbmail.library.typed_ids import number_named
 from nbmail.store import review_notes
 from nbmail.wording import tr
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.export.report import from_text
-from nbmail.library.catalog import is_id
 from nbmail.library.changes import categories, marks
 from nbmail.library.changes.commit import Change, Draft
 from nbmail.library.changes.csv_edits import CsvEdits, DoubtfulCell
@@ -18,6 +17,7 @@ from nbmail.library.definitions import NONE, folded, load_definitions
 from nbmail.library.ingest import batch_jobs, importer
 from nbmail.library.library import Library
 from nbmail.library.task import Task
+from nbmail.library.typed_ids import is_id
 from nbmail.mail.text import decode_text, one_line
 from nbmail.patterns import regex
 from nbmail.store import csv_values

@@ -1,25 +1,30 @@
 """Describe changes that set, remove or confirm labels."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from nbmail.engine.arrays import NAMES, Ints
 from nbmail.engine.groups import Group
-from nbmail.library.catalog import Catalog, number_named
 from nbmail.library.changes.commit import Change, Draft, Stale
 from nbmail.library.ingest import batch_jobs
 from nbmail.library.ingest.message_bytes import MessageFetcher, read_unlisted
 from nbmail.library.ingest.worker_pool import map_batches
 from nbmail.library.library import Library
 from nbmail.library.task import Task
+from nbmail.library.typed_ids import number_named
 from nbmail.mail.text import one_line
 from nbmail.store import review_notes
 from nbmail.store.label_forms import Basis, answer_in, teaches
 from nbmail.store.labels import KeptMessage
 from nbmail.store.steps import Action, Verb
 from nbmail.wording import tr
+
+if TYPE_CHECKING:
+    from nbmail.library.catalog import Catalog
 
 
 class Target(NamedTuple):
