@@ -10,7 +10,6 @@ from selectolax.lexbor import LexborNode
 from nbmail.mail.html_tree import HtmlTree
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.colours import SAME_COLOUR, Rgb, parse_colour
-from nbmail.mail.styles.declarations import LONGEST_CACHED
 from nbmail.patterns import regex
 
 _Signs = tuple[bool, Rgb | None, Rgb | None]
@@ -30,6 +29,7 @@ _MOST_KEYS = 200
 """Limits the selectors in one query, because the parser tries each on every element."""
 _WITHOUT_TEXT = {"img", "hr"}
 _MOST_ANCESTORS = 20
+_LONGEST_CHECKED = 2000
 
 
 def candidates(tree: HtmlTree, cascade: Cascade) -> list[LexborNode]:
@@ -39,7 +39,7 @@ def candidates(tree: HtmlTree, cascade: Cascade) -> list[LexborNode]:
     coloured: dict[Rgb, list[LexborNode]] = defaultdict(list)
     for node in tree.elements("[style]"):
         style = node.attrs["style"] or ""
-        if signs := _signs_in(style) if len(style) <= LONGEST_CACHED else _UNCHECKED:
+        if signs := _signs_in(style) if len(style) <= _LONGEST_CHECKED else _UNCHECKED:
             may_hide, colour, background = signs
             if background:
                 backgrounds[node.mem_id] = background
@@ -76,7 +76,7 @@ def _signs_in_rules(cascade: Cascade) -> Iterator[tuple[list[str], _Signs]]:
                 keys_of_body[rule.body].append(key)
     for body, keys in keys_of_body.items():
         text = cascade.declared_in(body).text if _NEEDS_EXPANDING.search(body) else body
-        if signs := _signs_in(text) if len(text) <= LONGEST_CACHED else _UNCHECKED:
+        if signs := _signs_in(text) if len(text) <= _LONGEST_CHECKED else _UNCHECKED:
             yield keys, signs
 
 

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from nbmail.mail.html_limits import RENAMED, HtmlBudget
 from nbmail.mail.html_tree import HtmlTree
+from nbmail.mail.memo import computed_once
 from nbmail.mail.styles.declarations import Declared, Style, read_declarations
 from nbmail.mail.styles.selectors import Compound, Selector, names_in, read_selectors
 from nbmail.mail.styles.sheets import Reach, rules_in
@@ -82,7 +83,7 @@ class Cascade:
                     rule = StyleRule(selector.specificity, next(order), selector, body, is_certain)
                     self.rules.setdefault(selector.key, []).append(rule)
 
-    @functools.cached_property
+    @computed_once
     def _names(self) -> set[str]:
         """Each `.class` and `#id` on the page."""
         classes = " ".join({node.attrs["class"] or "" for node in self._tree.elements("[class]")})
@@ -115,9 +116,9 @@ class Cascade:
             known = self._styles[node.mem_id] = self._combine(node)
         return known
 
-    def inline_style(self, node: LexborNode) -> Declared:
-        """Return the properties in an element's own style attribute."""
-        return self.declared_in(text) if (text := self.element(node)[1].get("style")) else _NOTHING
+    def inline_style(self, attributes: dict[str, str | None]) -> Declared:
+        """Return the properties in the style attribute among an element's attributes."""
+        return self.declared_in(text) if (text := attributes.get("style")) else _NOTHING
 
     def declared_in(self, text: str) -> Declared:
         """Return the properties in a style attribute or in the body of a rule, if the budget lasts."""
@@ -130,7 +131,7 @@ class Cascade:
 
     def _combine(self, node: LexborNode) -> Style:
         tag, attributes = self.element(node)
-        own = self.inline_style(node)
+        own = self.inline_style(attributes)
         style = {} if _STYLING_ATTRIBUTES.isdisjoint(attributes) else _from_attributes(tag, attributes)
         if not (self.rules and (layers := self._matching(node, tag, attributes))):
             return style | own.normal | own.important if style or own.important else own.normal

@@ -4,15 +4,17 @@ import functools
 import re
 from typing import NamedTuple
 
+from nbmail.mail.memo import remembered
 from nbmail.patterns import regex
 
 SAME_COLOUR = 8
 """Channels that differ by no more than this look alike."""
 
+_LONGEST_COLOUR = 69
 _HEX = regex(r"#?([0-9a-f]{6}|[0-9a-f]{3})|#([0-9a-f]{8}|[0-9a-f]{4})")
 _BYTE = r" *(25[0-5]|2[0-4]\d|1?\d?\d) *"
 _RGB = regex(rf"rgb\({_BYTE},{_BYTE},{_BYTE}\)", re.ASCII)
-_NAME_OR_FUNCTION = regex(r"[a-z]+|(?:rgb|hsl)a?\([^()]*\)")
+_NAME_OR_FUNCTION = regex(r"[a-z]{3,}|(?:rgb|hsl)a?\([^()]*\)")
 
 
 class Rgb(NamedTuple):
@@ -42,13 +44,9 @@ WHITE, BLACK, CLEAR = Rgb(255, 255, 255), Rgb(0, 0, 0), Rgb(0, 0, 0, 0)
 _COMMON_NAMES = {"white": WHITE, "black": BLACK, "transparent": CLEAR, "none": CLEAR, "inherit": None}
 
 
-def parse_colour(value: str) -> Rgb | None:
-    """Read a colour that is written in lower case, or return None if it is not one."""
-    return _parse(value) if 2 < len(value) < 70 else None
-
-
-@functools.lru_cache(maxsize=2048)
-def _parse(value: str) -> Rgb | None:
+def _read_colour(value: str) -> Rgb | None:
+    if len(value) > _LONGEST_COLOUR:
+        return None
     if value in _COMMON_NAMES:
         return _COMMON_NAMES[value]
     if found := _HEX.fullmatch(value):
@@ -68,6 +66,10 @@ def _parse(value: str) -> Rgb | None:
     except ValueError:  # a number is out of all range, so this is no colour
         return None
     return Rgb(red, green, blue, colour.alpha)
+
+
+parse_colour = remembered(_read_colour, only_if=lambda value: len(value) <= _LONGEST_COLOUR)
+"""Read a colour that is written in lower case, or return None if it is not one."""
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,8 +1,8 @@
 """Read the properties in a style attribute or in the body of a rule."""
 
-import functools
 from typing import NamedTuple
 
+from nbmail.mail.memo import remembered
 from nbmail.mail.styles.colours import parse_colour
 from nbmail.mail.styles.syntax import WHITE_SPACE, split_at_semicolons, without_needless_escapes
 from nbmail.patterns import regex
@@ -10,7 +10,7 @@ from nbmail.patterns import regex
 Style = dict[str, str]
 """Maps CSS properties to their values. Both are in lower case."""
 
-LONGEST_CACHED = 2000
+_LONGEST_RECURRING = 1000
 _LENGTH = regex(r"(-?(?:\d{1,6}(?:\.\d*+)?|\.\d++))\s*+([a-z%]*+)")
 _PIXELS_IN = {"": 1, "px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "rem": 16, "ex": 8}
 _WORD = regex(r"[^\s(]++(?:\([^()]*+\))?")
@@ -27,11 +27,6 @@ class Declared(NamedTuple):
     def text(self) -> str:
         """The properties as CSS without comments, shorthands or needless escapes."""
         return ";".join(f"{name}:{value}" for style in self for name, value in style.items())
-
-
-def read_declarations(text: str) -> Declared:
-    """Return the properties in a style attribute, or in the body of a rule."""
-    return _read_cached(text) if len(text) <= LONGEST_CACHED else _read(text)
 
 
 def _read(text: str) -> Declared:
@@ -54,7 +49,8 @@ def _read(text: str) -> Declared:
     return Declared(normal, important)
 
 
-_read_cached = functools.lru_cache(maxsize=2048)(_read)  # a page repeats a few styles many times
+read_declarations = remembered(_read, only_if=lambda text: len(text) <= _LONGEST_RECURRING)
+"""Return the properties in a style attribute, or in the body of a rule."""
 
 
 def pixels(value: str, em: float = 16) -> float | None:

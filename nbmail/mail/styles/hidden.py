@@ -1,11 +1,11 @@
 """Find the text that a page surely hides. Where there is any doubt, text counts as visible."""
 
-import functools
 from collections.abc import Container, Iterator
 
 from selectolax.lexbor import LexborNode
 
 from nbmail.mail.html_tree import HtmlTree
+from nbmail.mail.memo import computed_once
 from nbmail.mail.styles.cascade import Cascade
 from nbmail.mail.styles.colours import SAME_COLOUR, WHITE, Rgb, parse_colour
 from nbmail.mail.styles.declarations import Style, percentage, pixels
@@ -74,8 +74,8 @@ class _HiddenSearch:
                     stack.append(child)
 
     def _inherits(self, node: LexborNode, name: str, resets: Container[str]) -> bool:
-        tag = self._cascade.element(node)[0]
-        if tag in resets or self._cascade.inline_style(node).normal.get(name, "inherit") != "inherit":
+        tag, attributes = self._cascade.element(node)
+        if tag in resets or self._cascade.inline_style(attributes).normal.get(name, "inherit") != "inherit":
             return False
         return self._cascade.style(node).get(name, "inherit") == "inherit"
 
@@ -107,7 +107,7 @@ class _HiddenSearch:
         self._backgrounds.update(dict.fromkeys(passed, found))
         return found
 
-    @functools.cached_property
+    @computed_once
     def _canvas(self) -> Rgb | None:
         """The page's own background, or None if an external style sheet may have changed it."""
         return None if self._cascade.may_lack_rules() or self._tree.elements('link[rel="stylesheet" i]') else WHITE

@@ -1,10 +1,10 @@
 """Read CSS selectors. One is uncertain if the page alone cannot check it, as with :hover, or if it may be invalid."""
 
-import functools
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from nbmail.mail.memo import remembered
 from nbmail.mail.styles.syntax import ESCAPE, STRING, WHITE_SPACE, unescaped
 from nbmail.patterns import regex
 
@@ -28,7 +28,7 @@ _SURELY_VALID = regex(
 """Matches the common selectors that every browser accepts, as `_split_at_commas` gives them."""
 _COMBINATORS = ("", ">", "+", "~")
 _MOST_TOKENS = 200
-_LONGEST_CACHED_LIST = 60  # a longer one seldom recurs, and once read takes hundreds of times its length
+_LONGEST_RECURRING = 60  # a longer one seldom recurs, and once read takes hundreds of times its length
 # These keep hostile nesting from multiplying the work.
 _MOST_NESTED_SELECTORS, _MOST_REPEATED_CHARACTERS = 8, 200
 _ID_WEIGHT, _CLASS_WEIGHT = 10_000, 100
@@ -68,11 +68,6 @@ class Selector(NamedTuple):
     """Whether every condition can be checked. If not, it matches every element that it might apply to."""
 
 
-def read_selectors(text: str) -> list[Selector]:
-    """Read a list of selectors, except those that are too long or style something other than an element's own text."""
-    return _read_cached(text) if len(text) <= _LONGEST_CACHED_LIST else _read(text)
-
-
 def _read(text: str) -> list[Selector]:
     each = _split_at_commas(text)
     selectors = list(filter(None, map(_selector_of, each)))
@@ -81,7 +76,8 @@ def _read(text: str) -> list[Selector]:
     return [selector._replace(is_certain=False) for selector in selectors]  # one invalid selector voids its whole list
 
 
-_read_cached = functools.lru_cache(maxsize=2048)(_read)  # sheets that differ still share many of their selectors
+read_selectors = remembered(_read, only_if=lambda text: len(text) <= _LONGEST_RECURRING)
+"""Read a list of selectors, except those that are too long or style something other than an element's own text."""
 
 
 def nested_in(outer: str, inner: str) -> str:
