@@ -9,7 +9,7 @@ import re
 from typing import NamedTuple
 
 from nbmail.mail.border import COMMENT, border_of
-from nbmail.mail.header_list import Header
+from nbmail.mail.headers import Header
 from nbmail.mail.sites import have_one_owner, site_of
 from nbmail.patterns import regex
 

@@ -3,7 +3,7 @@
 import itertools
 from typing import NamedTuple
 
-from nbmail.mail.header_list import Header
+from nbmail.mail.headers import Header
 from nbmail.mail.sites import site_of
 from nbmail.patterns import regex
 

@@ -2,13 +2,15 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
-from nbmail.mail.header_list import Headers, Names
 from nbmail.mail.memo import remembered
 from nbmail.patterns import regex
+
+Header = tuple[bytes, bytes]
+"""A lower-case name and its value, which keeps its folding."""
 
 BOM = b"\xef\xbb\xbf"
 NAME = rb"[!-9;-~]{1,200}+"
@@ -22,7 +24,6 @@ OWN_PADDING = b"X-Nbmail-Padding: 1\nX-Nbmail-Padding: 2\n"
 """May follow that separator, as a part of it. Thunderbird starts a new message only before two header lines."""
 
 _HEADERS_AT_ONCE = 10_000
-_MOST_RECURRING_NAMES, _LONGEST_RECURRING_NAMES = 120, 3000
 _BLANK_LINE = regex(rb"\n\r?\n")
 _WIDE_GAP = regex(rb"^%s[ \t]{2,}+:" % NAME, re.M)
 _LATER_HEADER = regex(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
@@ -36,7 +37,44 @@ _PARAMETER = regex(
     rb"""[;\s](?<!\s\s)\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
 )
 _LINE_START = regex(rb"\n([^ \t][^:]{0,250}+:?)[ \t]*+")
-"""Matches the start of a line up to a colon, but not far past the longest name. `names_in` checks it afterwards."""
+"""Matches the start of a line up to a colon, but not far past the longest name. `name_in` checks it afterwards."""
+
+
+class Headers:
+    """Headers in the message's order. Names and values are two lists, since a pair for each is slow to make."""
+
+    __slots__ = ("names", "values")
+
+    def __init__(self, names: list[bytes], values: list[bytes]) -> None:
+        self.names, self.values = names, values
+
+    @classmethod
+    def of(cls, headers: list[Header]) -> "Headers":
+        return cls([name for name, _ in headers], [value for _, value in headers])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __iter__(self) -> Iterator[Header]:
+        return zip(self.names, self.values, strict=True)
+
+    def __add__(self, later: "Headers") -> "Headers":
+        return Headers(self.names + later.names, self.values + later.values)
+
+    def where(self, is_wanted: Callable[[bytes], bool]) -> "Headers":
+        """Keep the headers whose names `is_wanted` picks."""
+        if all(picks := list(map(is_wanted, self.names))):
+            return self
+        return Headers(list(itertools.compress(self.names, picks)), list(itertools.compress(self.values, picks)))
+
+    def named(self, wanted: Container[bytes], among_first: int | None = None) -> list[Header]:
+        """List the headers with one of these names. The other values are not fetched from memory, which takes time."""
+        values = self.values
+        return [(name, values[place]) for place, name in enumerate(self.names[:among_first]) if name in wanted]
+
+    def first_values(self) -> dict[bytes, bytes]:
+        """Map each name to its first value."""
+        return dict(zip(reversed(self.names), reversed(self.values)))  # noqa: B905 - a keyword doubles zip's cost
 
 
 class HeaderSyntax:
@@ -50,22 +88,12 @@ class HeaderSyntax:
             rb"(?:[^\n]{0,1000}+\n){0,%d}?(?=(?:%s%s:[^\n]*+(?:\n[ \t][^\n]*+)*+\n){2})"
             % (MOST_STRAY_LINES, NAME, gap_after_stray_lines)
         )
-        self.names_in = remembered(self._read_names, only_if=_may_recur)
         # All messages then share one object for each name, which stays in the processor's cache.
-        self._name_in = remembered(self._read_name)
+        self.name_in = remembered(self._name_in)
 
-    def _read_names(self, line_starts: bytes) -> Names | None:
-        """Get the names from the starts of a block's lines, which are joined by zeros. A stray line gives None."""
-        names = Names(map(self._name_in, line_starts.split(b"\0") if line_starts else ()))
-        return names if all(names) else None
-
-    def _read_name(self, line_start: bytes) -> bytes:
+    def _name_in(self, line_start: bytes) -> bytes:
         """Get the lower-case name from the start of a line, up to its colon. A stray line has none."""
         return line_start.rstrip(b": \t").lower() if self.starts_header.fullmatch(line_start) else b""
-
-
-def _may_recur(line_starts: bytes) -> bool:
-    return len(line_starts) <= _LONGEST_RECURRING_NAMES and line_starts.count(b":") <= _MOST_RECURRING_NAMES
 
 
 STRICT = HeaderSyntax(rb"[ \t]?", b"")
@@ -112,8 +140,7 @@ def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax) -> Head
     if head_end - start > MOST_HEAD_BYTES:
         return Head(split_headers(raw, start, start + MOST_HEAD_BYTES, syntax), body_start, False, is_cut=True)
     pieces = _LINE_START.split(b"\n" + raw[start:head_end].removesuffix(b"\n")) if head_end > start else []
-    names = syntax.names_in(b"\0".join(pieces[1::2]))
-    if names is not None:
+    if all(names := list(map(syntax.name_in, pieces[1::2]))):
         return Head(Headers(names, pieces[2::2]), body_start, False)
     # A line without a name either continues a header but lacks its indent, or starts a body that lacks its blank line.
     clean = syntax.well_formed.match(raw, start, head_end)

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nbmail.mail.html_limits import RENAMED, HtmlPage
-from nbmail.mail.memo import remembered
 from nbmail.patterns import regex
 
 _TAG_START = regex(rb"<[/a-zA-Z][a-zA-Z0-9]*+")
@@ -38,16 +37,6 @@ class Prepared(NamedTuple):
     tags: list[str]
 
 
-class _Start(NamedTuple):
-    """The start of a tag, such as "</TD"."""
-
-    lowered: bytes
-    name: str
-    """It is empty for an end tag."""
-    renaming: int
-    """The mark that it gets in a large page, or 0 if it is not renamed."""
-
-
 def prepared(pages: Sequence[HtmlPage], on_new_lines: Container[bytes] = ()) -> Iterator[Prepared]:
     """Make pages ready to parse. A tag whose start is in `on_new_lines`, such as b"</p", gets a newline before it.
 
@@ -64,25 +53,21 @@ def prepared(pages: Sequence[HtmlPage], on_new_lines: Container[bytes] = ()) -> 
 
 def _prepared_together(pages: Sequence[HtmlPage], on_new_lines: Container[bytes]) -> list[Prepared]:
     sources = [page.html.encode(errors="ignore") for page in pages]
-    data = b"\0".join([*sources, bytes(_KEY_BYTES)])
-    codes = np.frombuffer(data, np.uint8).copy()
+    data = bytearray(b"\0").join([*sources, bytes(_KEY_BYTES)])
+    codes = np.frombuffer(data, np.uint8)
     places = np.flatnonzero(codes == ord("<"))
     starts, start_numbers = _distinct_starts(data, places)
-    marks = np.array([_NEW_LINE if start.lowered in on_new_lines else _UNCHANGED for start in starts], np.uint8)
-    renamings = np.array([start.renaming for start in starts], np.uint8)
-    marks_if_large = np.where(renamings, renamings, marks)
-    is_root = np.array([start.lowered in _ROOTS for start in starts], bool)
+    names = np.array([_name_in(start) for start in starts], object).take(start_numbers).tolist()
+    starts = [start.lower() for start in starts]
+    marks = np.array([_NEW_LINE if start in on_new_lines else _UNCHANGED for start in starts], np.uint8)
+    marks_if_large = np.array(list(map(_mark_in_large_page, starts, marks)), np.uint8)
+    is_root = np.array([start in _ROOTS for start in starts], bool)
     codes[places] = marks.take(start_numbers)
 
     offsets = [0, *itertools.accumulate(len(source) + 1 for source in sources)]
-    bounds = places.searchsorted(offsets)
     results = []
-    for page, (first, end), span, tags in zip(
-        pages,
-        itertools.pairwise(bounds.tolist()),
-        itertools.pairwise(offsets),
-        _names_by_page(starts, start_numbers, bounds),
-        strict=True,
+    for page, (first, end), span in zip(
+        pages, itertools.pairwise(places.searchsorted(offsets).tolist()), itertools.pairwise(offsets), strict=True
     ):
         if not page.budget.take_repeats(len(page.html) * (end - first)):
             own_places, own_numbers = places[first:end], start_numbers[first:end]
@@ -91,20 +76,11 @@ def _prepared_together(pages: Sequence[HtmlPage], on_new_lines: Container[bytes]
         source = codes[span[0] : span[1] - 1].tobytes()
         for mark, replacement in _REPLACEMENTS:
             source = source.replace(mark, replacement) if mark[0] in source else source
-        results.append(Prepared(source, tags))
+        results.append(Prepared(source, list(filter(None, dict.fromkeys(names[first:end])))))
     return results
 
 
-def _names_by_page(starts: list[_Start], start_numbers: _Places, bounds: _Places) -> list[list[str]]:
-    """List each page's distinct tag names, in order. `bounds` are the places at which the pages begin and end."""
-    distinct = np.array([start.name for start in starts], object)
-    opening = np.flatnonzero(distinct.astype(bool).take(start_numbers))
-    names = distinct.take(start_numbers.take(opening)).tolist()
-    spans = itertools.pairwise(opening.searchsorted(bounds).tolist())
-    return [list(dict.fromkeys(names[first:end])) for first, end in spans]
-
-
-def _distinct_starts(data: bytes, places: _Places) -> tuple[list[_Start], _Places]:
+def _distinct_starts(data: bytearray, places: _Places) -> tuple[list[bytes], _Places]:
     """List the starts of tags, such as b"</td", and find which of them stands at each place.
 
     Starts are compared as numbers. One that is too long for that is listed anew each time.
@@ -116,15 +92,15 @@ def _distinct_starts(data: bytes, places: _Places) -> tuple[list[_Start], _Place
     distinct = distinct[np.diff(distinct, prepend=distinct[:1] - 1) != 0]
     numbers, examples = distinct.searchsorted(keys), np.empty(len(distinct), np.intp)
     examples[numbers] = places
-    found = map(_TAG_START.match, itertools.repeat(data), examples.tolist())
-    return [_start_of(start[0] if start else b"") for start in found], numbers
+    found = (_TAG_START.match(data, place) for place in examples.tolist())
+    return [bytes(start[0]) if start else b"" for start in found], numbers
 
 
-def _read_start(text: bytes) -> _Start:
-    lowered, is_end = text.lower(), text.startswith(b"</")
-    name = "" if is_end else text[1 : 1 + _LONGEST_NAME].decode()
-    is_formatting = lowered.lstrip(b"</") in _FORMATTING
-    return _Start(lowered, name, (_RENAME_END if is_end else _RENAME_START) if is_formatting else 0)
+def _name_in(start: bytes) -> str:
+    return "" if start.startswith(b"</") else start[1 : 1 + _LONGEST_NAME].decode()
 
 
-_start_of = remembered(_read_start, only_if=lambda text: len(text) <= _LONGEST_NAME)
+def _mark_in_large_page(start: bytes, usual: int) -> int:
+    if start.lstrip(b"</") not in _FORMATTING:
+        return usual
+    return _RENAME_END if start.startswith(b"</") else _RENAME_START

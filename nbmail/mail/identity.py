@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 
-from nbmail.mail.header_list import Headers
+from nbmail.mail.headers import Headers
 from nbmail.mail.large_data import blocks_in, joined
 from nbmail.mail.memo import remembered
 from nbmail.patterns import regex

@@ -10,8 +10,16 @@ from nbmail.mail.authentication import NO_AUTHENTICATION, TRACE_HEADERS, Authent
 from nbmail.mail.contents import BodyText, contents_of
 from nbmail.mail.dates import parse_date
 from nbmail.mail.envelope import Envelope, read_envelope, unsubscribe_targets
-from nbmail.mail.header_list import Header, Headers
-from nbmail.mail.headers import LENIENT, MOST_HEAD_BYTES, STRICT, has_wide_gap, headers_in_groups, unfolded
+from nbmail.mail.headers import (
+    LENIENT,
+    MOST_HEAD_BYTES,
+    STRICT,
+    Header,
+    Headers,
+    has_wide_gap,
+    headers_in_groups,
+    unfolded,
+)
 from nbmail.mail.html import VisibleText, read_visible_text
 from nbmail.mail.html_limits import HtmlBudget
 from nbmail.mail.memo import computed_once

@@ -3,8 +3,7 @@
 import io
 
 from nbmail.mail import identity
-from nbmail.mail.header_list import Header
-from nbmail.mail.headers import LENIENT, Head, HeaderSyntax, header_start, read_headers, without_headers
+from nbmail.mail.headers import LENIENT, Head, Header, HeaderSyntax, header_start, read_headers, without_headers
 from nbmail.patterns import regex
 
 _MOST_BLANK_LINES = 30

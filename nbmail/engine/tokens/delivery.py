@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import string
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,7 @@ from nbmail.engine.tokens.forms import (
     WHOLE_SHAPE,
     header_words,
 )
-from nbmail.mail.header_list import Header
-from nbmail.mail.headers import unfolded
+from nbmail.mail.headers import Header, unfolded
 from nbmail.mail.memo import remembered
 from nbmail.patterns import regex
 
@@ -40,9 +40,9 @@ _RECEIVER = regex(rb"by(?<!\Sby)\s++([A-Za-z][\w.-]{0,100})")
 
 
 def header_lines(message: Message) -> bytes:
-    headers = message.headers.up_to(_MOST_HEADERS)
-    order = b" ".join(headers.names.where(_is_not_from_filter).names)
-    return b"".join([*map(_lines_of, headers.named(_READ_HEADERS)), Heading.HEADER_ORDER, order])
+    headers = message.headers.named(_READ_HEADERS, _MOST_HEADERS)
+    names = itertools.filterfalse(_is_added_by_filter, message.headers.names[:_MOST_HEADERS])
+    return b"".join([*map(_lines_of, headers), Heading.HEADER_ORDER, b" ".join(names)])
 
 
 def _make_lines(header: Header) -> bytes:
@@ -64,7 +64,7 @@ _lines_of = remembered(_make_lines, only_if=lambda header: len(header[1]) <= _LO
 
 def route_lines(message: Message) -> bytes:
     hops, mailbox = [], b""
-    for name, value in message.headers.up_to(_MOST_HEADERS).named(_ROUTE_HEADERS):
+    for name, value in message.headers.named(_ROUTE_HEADERS, _MOST_HEADERS):
         if name == b"received":
             hops.append(value)
         elif not mailbox:
@@ -94,5 +94,5 @@ def _account_line(mailbox: bytes, last_server: bytes) -> bytes:
 
 
 @remembered
-def _is_not_from_filter(name: bytes) -> bool:
-    return _FILTERS_HEADER.search(name) is None
+def _is_added_by_filter(name: bytes) -> bool:
+    return _FILTERS_HEADER.search(name) is not None
