@@ -33,3 +33,10 @@ def test_remembered_results_are_bounded(monkeypatch):
     doubled = memo.remembered(lambda number: asked.append(number) or 2 * number)
     assert [doubled(number) for number in (1, 2, 1, 3, 4, 1)] == [2, 4, 2, 6, 8, 2]
     assert asked == [1, 2, 3, 4, 1]
+
+
+def test_only_the_chosen_arguments_are_remembered():
+    asked = []
+    upper = memo.remembered(lambda text: asked.append(text) or text.upper(), only_if=lambda text: len(text) < 3)
+    assert [upper(text) for text in ("ab", "long", "ab", "long")] == ["AB", "LONG", "AB", "LONG"]
+    assert asked == ["ab", "long", "long"]

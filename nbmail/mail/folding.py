@@ -18,6 +18,8 @@ _EXCEPTIONS = {
 }
 _NOT_ASCII = regex(r"[^\x00-\x7f]+")
 _ALPHABETIC = "0-9a-z\u0370-\u052f"
+_MAY_BE_STRAY_MARK = regex(f"[^\\w\x00-\u02ff\u2000-\u206f](?<=[{_ALPHABETIC}].)")
+"""Finds all that `_stray_marks` does, and more. That pattern takes long to make, and few texts need it."""
 
 
 class _FoldedLetters(dict[int, str]):
@@ -36,7 +38,8 @@ def fold(text: str) -> str:
     """Return the text in lower case, and without the marks that people leave out when they type."""
     if text.isascii():
         return text.lower()
-    return _stray_marks().sub("", _NOT_ASCII.sub(lambda run: run[0].translate(_LETTERS), text).lower())
+    folded = _NOT_ASCII.sub(lambda run: run[0].translate(_LETTERS), text).lower()
+    return _stray_marks().sub("", folded) if _MAY_BE_STRAY_MARK.search(folded) else folded
 
 
 def _folded_letter(letter: str) -> str:
