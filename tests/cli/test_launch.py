@@ -22,6 +22,25 @@ main.run = run
 launch.nbmail()
 """
 
+INTERRUPTED = """
+import multiprocessing, os, signal, sys, time
+from nbmail import launch
+
+class Interrupter:
+    def find_spec(self, name, *_):
+        if name == "nbmail.cli.main":
+            (worker,) = multiprocessing.active_children()
+            for _ in range(100):
+                os.kill(worker.pid, signal.SIGINT)
+                time.sleep(0.003)
+            print(worker.is_alive(), end="")
+            signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
+sys.meta_path.insert(0, Interrupter())
+launch.nbmail()
+"""
+
 
 @pytest.fixture
 def large(tmp_path):
@@ -37,6 +56,12 @@ def test_a_large_file_is_read_whole_by_the_worker_that_started_early(large):
 def test_a_worker_that_is_never_needed_ends_quietly(large):
     done = call("nbmail", "add", large, "--no-such-option")
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signals between processes")
+def test_ctrl_c_while_a_command_and_its_worker_load_prints_no_traceback(large):
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED, "add", large], capture_output=True, timeout=60)
+    assert (done.returncode, done.stdout, done.stderr) == (130, b"True", b"")
 
 
 @pytest.mark.parametrize(

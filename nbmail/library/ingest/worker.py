@@ -11,7 +11,7 @@ import threading
 import time
 import traceback
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from nbmail.errors import NbmailError
@@ -123,9 +123,22 @@ def _spawn(*modules: str) -> tuple["BaseProcess", Any]:
     context = get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(theirs, modules), daemon=True)
-    with theirs:
+    with theirs, _holding_ctrl_c():
         process.start()
     return process, ours
+
+
+@contextlib.contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """Hold Ctrl-C back. A process that starts meanwhile inherits that, and so is not interrupted while it loads."""
+    with contextlib.ExitStack() as stack:
+        if sys.platform != "win32":
+            from multiprocessing import resource_tracker
+
+            resource_tracker.ensure_running()  # starting it lets Ctrl-C through again
+            earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, earlier)
+        yield
 
 
 def end_tracker() -> None:
