@@ -1,13 +1,12 @@
-"""The main window: it puts the parts together and routes commands to the page in front."""
+"""The main window: it puts the parts together, and shows one page at a time."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QScrollBar, QSplitter, QStackedWidget, QWidget
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QDialog, QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from nbmail.errors import NbmailError
 from nbmail.gui import theme
@@ -15,39 +14,28 @@ from nbmail.gui.accounts.account_notice import AccountNotice
 from nbmail.gui.accounts.digest_reading import DigestReading
 from nbmail.gui.accounts.pause_notice import PauseNotice
 from nbmail.gui.accounts.readiness_notice import ReadinessNotice
-from nbmail.gui.categories.import_labels import import_labels
 from nbmail.gui.categories.rules_page import RulesPage
-from nbmail.gui.dialogs.connect_dialog import ConnectDialog
-from nbmail.gui.dialogs.export_choices import ShownList
-from nbmail.gui.dialogs.export_dialog import ExportDialog
-from nbmail.gui.dialogs.help import ShortcutSheet, show_about, start_demo
-from nbmail.gui.dialogs.ledger_dialog import LedgerDialog
-from nbmail.gui.dialogs.settings_dialog import SettingsDialog
 from nbmail.gui.frame import leaving
 from nbmail.gui.frame.account_commands import AccountCommands
 from nbmail.gui.frame.actions import Actions
-from nbmail.gui.frame.category_commands import CategoryCommands
-from nbmail.gui.frame.keyboard import Dividers, FocusKeys
+from nbmail.gui.frame.keyboard import FocusKeys
 from nbmail.gui.frame.layout_memory import Parts, restore_layout, saved_layout
 from nbmail.gui.frame.navigation import Navigation
 from nbmail.gui.frame.notices import Notices
-from nbmail.gui.frame.saved_searches import remove_search, save_search
+from nbmail.gui.frame.router import Router
 from nbmail.gui.frame.sidebar import Sidebar
 from nbmail.gui.frame.status_line import StatusLine
 from nbmail.gui.frame.triage_banners import TriageBanners
-from nbmail.gui.guide.opening import open_guide
 from nbmail.gui.guide.topics import FIRST_STEPS, topic_of
 from nbmail.gui.mail.mail_page import MailPage
 from nbmail.gui.mail.new_mail import NewMail
-from nbmail.gui.mail.printing import ask_to_print
 from nbmail.gui.model.model_page import ModelPage
 from nbmail.gui.pages.senders import SendersPage
 from nbmail.gui.pages.space import SpacePage
 from nbmail.gui.pages.welcome import Welcome
 from nbmail.gui.parts.banner import BannerStack
-from nbmail.gui.parts.confirmation import confirm
 from nbmail.gui.state.session import Session
-from nbmail.gui.titles import Destination, Page, SavedSearch
+from nbmail.gui.titles import Destination, Page
 from nbmail.gui.widgets import column, panel
 from nbmail.library import backups, settings
 from nbmail.library.browse.views import View
@@ -77,16 +65,15 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(commands.more_views)
         self.notices = Notices(session, self.commands.ledger.trigger)
         self.triage = TriageBanners(
-            session, self.commands.go[View.REVIEW], lambda: self._export(is_for_clean_mail=True)
+            session, self.commands.go[View.REVIEW], lambda: self._router.export(is_for_clean_mail=True)
         )
         self.welcome = Welcome(session, commands.add_files, commands.add_folder, commands.add_account, commands.demo)
         self.mail = MailPage(session, commands.evidence, commands.size_column)
         self.senders = SendersPage(session, commands.rule, commands.unsubscribe)
         self.space, self.model_page, self.rules = SpacePage(session), ModelPage(session), RulesPage(session)
-        self._categories = CategoryCommands(session, self.mail, self.senders, self)
         self.sidebar.show_searches(session.setting(settings.SAVED_SEARCHES))
-        self._accounts = AccountCommands(session, self.sidebar, self)
-        self.account_notice = AccountNotice(session, self._accounts.edit)
+        accounts = AccountCommands(session, self.sidebar, self)
+        self.account_notice = AccountNotice(session, accounts.edit)
         self.readiness_notice = ReadinessNotice(session, commands.go[View.REVIEW].trigger)
         self._new_mail, self._digest = NewMail(session, self.mail), DigestReading(session, self.mail)
         self.status = StatusLine(session, self.commands.undo.trigger)
@@ -99,14 +86,14 @@ class Window(QMainWindow):
         self.backup_failure = ""
         """Why no backup could be made at closing. `app.run` tells the user."""
         self._lay_out()
+        self._router = Router(self, accounts)
         self._connect_parts()
-        self._connect_commands()
         for action in (commands.connect, commands.add_account):
             action.setEnabled(not is_demo)  # these would outlast the demo, whose data directory is thrown away
         self.commands.demo.setVisible(not is_demo)
         restore_layout(self, self._saved_parts, session.setting(settings.LAYOUT))
         self.mail.list.widen_to_fit()
-        self.mail.sort_by(*session.setting(settings.SORT))
+        self.mail.order.sort_by(*session.setting(settings.SORT))
         self._show_page()
         self.mail.list.setFocus()
         if paths:
@@ -141,12 +128,36 @@ class Window(QMainWindow):
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.raise_()
         self.activateWindow()
-        self._add(list(map(str, paths)))
+        self.add(list(map(str, paths)))
 
     def reopen(self) -> None:
         """Close the window, and have `app.run` open a new one."""
         self.reopening = Reopening(self.session.sources.unread_paths, self.sidebar.destination)
         self.quit()
+
+    def use_theme(self, choice: str) -> None:
+        theme.apply_theme(choice)
+        self.commands.colour_icons()
+        self.mail.reader.show_body()
+
+    def add(self, names: Sequence[str]) -> None:
+        """Add these files or folders as sources, and show all mail."""
+        if paths := [Path(name) for name in names if name]:
+            self.session.sources.add(paths)
+            self._has_mail = True
+            self.navigation.go_to(View.ALL)
+
+    def focus_page(self) -> None:
+        """Focus the main control of the page in front. Focus proxies would make Tab skip the controls before it."""
+        page = self.pages.currentWidget()
+        inner: dict[QWidget, QWidget] = {
+            self.mail: self.mail.list,
+            self.senders: self.senders.table,
+            self.space: self.space.table,
+            self.rules: self.rules.table,
+            self.welcome: self.welcome.choices[0],
+        }
+        inner.get(page or self, self.model_page).setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -156,7 +167,7 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        self._add([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+        self.add([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Close once marks and exports are saved. Closing again cancels the long ones."""
@@ -191,7 +202,7 @@ class Window(QMainWindow):
         if work is Work.IMPORT:
             self._show_page()
         elif work in (Work.BULK_CHANGE, Work.QUICK_CHANGE):
-            self._enable_commands()
+            self._router.enable_commands()
         if self._closes_when_saved and not self.session.scheduler.is_writing:
             self._closes_when_saved = False
             self.close()
@@ -240,126 +251,24 @@ class Window(QMainWindow):
         self.navigation.arrived.connect(self._show_page)
         for follower in (self._new_mail, self._digest, self.readiness_notice):
             self.navigation.arrived.connect(follower.arrive_at)
-        self.session.accounts.changed.connect(self._enable_commands)
-        self.navigation.wants_focus.connect(self._focus_page)
+        self.session.accounts.changed.connect(self._router.enable_commands)
+        self.navigation.wants_focus.connect(self.focus_page)
         self.navigation.refused.connect(self.status.say)
-        self.sidebar.clicked.connect(self._focus_page)
+        self.sidebar.clicked.connect(self.focus_page)
         self.session.changed.connect(self._snapshot_changed)
         self.session.marker.refused.connect(self._stay_open)
         self.session.failed.connect(self._stay_open)
         self.session.activity_changed.connect(self._activity_changed)
         self.mail.reader.view.link_hovered.connect(self.status.say)
-        self.session.committer.history_changed.connect(self._enable_commands)
-        self.mail.selection_changed.connect(self._enable_commands)
-        self.senders.selection_changed.connect(self._enable_commands)
-        self.mail.reader.opened_changed.connect(self._enable_commands)
-        self.commands.search_box.returnPressed.connect(self._focus_page)
+        self.session.committer.history_changed.connect(self._router.enable_commands)
+        self.mail.selection_changed.connect(self._router.enable_commands)
+        self.senders.selection_changed.connect(self._router.enable_commands)
+        self.mail.reader.opened_changed.connect(self._router.enable_commands)
+        self.commands.search_box.returnPressed.connect(self.focus_page)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
 
-    def _connect_commands(self) -> None:
-        commands, session, mail = self.commands, self.session, self.mail
-        scroll = mail.reader.view.verticalScrollBar().triggerAction
-        handlers: dict[QAction, Callable[[], object]] = {
-            commands.spam: lambda: self._list_page.mark("spam"),
-            commands.ham: lambda: self._list_page.mark("ham"),
-            commands.unlabel: lambda: self._list_page.mark(None),
-            commands.undo: session.marker.undo,
-            commands.redo: partial(session.marker.undo, redo=True),
-            commands.next: lambda: self._page_with_rows.move_by(1),
-            commands.previous: lambda: self._page_with_rows.move_by(-1),
-            commands.page_down: lambda: scroll(QScrollBar.SliderAction.SliderPageStepAdd),
-            commands.page_up: lambda: scroll(QScrollBar.SliderAction.SliderPageStepSub),
-            commands.next_form: mail.reader.next_form,
-            commands.attachments: mail.reader.show_attachments,
-            commands.search: lambda: commands.search_box.setFocus(Qt.FocusReason.ShortcutFocusReason),
-            commands.hidden_text: mail.reader.toggle_hidden_text,
-            commands.same_sender: self.navigation.show_sender,
-            commands.conversation: self.navigation.show_conversation,
-            commands.back: self.navigation.back,
-            commands.move_divider: Dividers(self, self.status.say, self._focus_page).focus_next,
-            commands.select_all: lambda: (self.senders.table if self.senders.isVisible() else mail.list).selectAll(),
-            commands.refresh: self._refresh,
-            commands.stop: session.cancel_most_visible,
-            commands.learn: self.triage.offer_to_learn,
-            commands.add_files: lambda: self._add(QFileDialog.getOpenFileNames(self, tr("Add mail"))[0]),
-            commands.add_folder: self._add_folder,
-            commands.export: lambda: self._export(),
-            commands.print: lambda: ask_to_print(session, mail.reader),
-            commands.remove_source: self._remove_source,
-            commands.ledger: lambda: LedgerDialog(session, self).open(),
-            commands.rebuild: session.sources.rebuild,
-            commands.connect: lambda: ConnectDialog(session.library, self).open(),
-            commands.settings: lambda: SettingsDialog(session, self._use_theme, self.reopen, self).open(),
-            commands.shortcuts: lambda: ShortcutSheet(commands.sheet_titles, self).open(),
-            commands.guide: lambda: open_guide(self.focusWidget() or self),
-            commands.demo: lambda: start_demo(session.fail),
-            commands.about: lambda: show_about(session.library, self),
-            commands.close: self.leave,
-            commands.quit: self.close,
-            commands.save_search: lambda: save_search(session, self.sidebar, commands.search_box.text()),
-            commands.remove_search: lambda: remove_search(session, self.sidebar),
-            commands.import_labels: lambda: import_labels(session, self),
-            **self._categories.handlers(commands),
-            **self._accounts.handlers(commands),
-            **{action: partial(self.navigation.go_to, destination) for destination, action in commands.go.items()},
-            **{action: partial(self.senders.toggle_sort, at) for at, action in enumerate(commands.sort_senders)},
-            **{action: partial(mail.toggle_sort, name) for name, action in commands.sort.items()},
-        }
-        for action in commands.all:
-            if not action.isCheckable():  # the widgets follow the switches themselves
-                action.triggered.connect(lambda _checked=False, handler=handlers[action]: handler())
-
-    def _use_theme(self, choice: str) -> None:
-        theme.apply_theme(choice)
-        self.commands.colour_icons()
-        self.mail.reader.show_body()
-
     def _follow_system_theme(self) -> None:
-        self._use_theme(theme.choice())
-
-    def _add(self, names: Sequence[str]) -> None:
-        if paths := [Path(name) for name in names if name]:
-            self.session.sources.add(paths)
-            self._has_mail = True
-            self.navigation.go_to(View.ALL)
-
-    def _add_folder(self) -> None:
-        self._add([QFileDialog.getExistingDirectory(self, tr("Add a folder of mail"))])
-
-    def _remove_source(self) -> None:
-        if account := self._accounts.current:
-            self._accounts.remove(account)
-        elif source := self.sidebar.source:
-            question = tr("Take {name} off the list?", name=source.name)
-            detail = tr("Its files and your labels stay as they are.")
-            confirm(self, question, detail, tr("Remove"), lambda: self.session.sources.remove(source))
-
-    def _refresh(self) -> None:
-        self._page_with_rows.refresh()
-        self.session.sources.refresh(quietly=True)
-        self.session.accounts.sync_now()
-        self.session.scheduler.when_settled(self.mail.reader.try_again)
-
-    @property
-    def _list_page(self) -> MailPage | SendersPage:
-        """The page that marks apply to."""
-        return self.senders if self.senders.isVisible() else self.mail
-
-    @property
-    def _page_with_rows(self) -> MailPage | SendersPage | SpacePage:
-        """The page that moves and refreshes apply to."""
-        return self.space if self.space.isVisible() else self._list_page
-
-    def _export(self, is_for_clean_mail: bool = False) -> None:
-        mail = self.mail
-        shown = ShownList(
-            mail.query, mail.title.text(), lambda: mail.messages.numbers, mail.selected_numbers(), mail.check_search
-        )
-        dialog = ExportDialog(self.session, shown if mail.isVisible() else None, self, is_for_clean_mail)
-        mail.search_changed.connect(dialog.follow_search)
-        dialog.wants_borderline.connect(self.navigation.show_borderline)
-        dialog.wants_review.connect(self.commands.go[View.REVIEW].trigger)
-        dialog.open()
+        self.use_theme(theme.choice())
 
     def _snapshot_changed(self) -> None:
         self.sidebar.show_counts(self.session.snapshot)
@@ -380,39 +289,8 @@ class Window(QMainWindow):
             had_focus = not (self.sidebar.hasFocus() or self.commands.search_box.hasFocus())
             self.pages.setCurrentWidget(page)
             if had_focus or page is self.welcome:
-                self._focus_page()
+                self.focus_page()
         self.sidebar.setVisible(page is not self.welcome)
         if page is self.welcome:
             self.welcome.look_for_installed_mail()
-        self._enable_commands()
-
-    def _focus_page(self) -> None:
-        """Focus the main control of the page in front. Focus proxies would make Tab skip the controls before it."""
-        page = self.pages.currentWidget()
-        inner: dict[QWidget, QWidget] = {
-            self.mail: self.mail.list,
-            self.senders: self.senders.table,
-            self.space: self.space.table,
-            self.rules: self.rules.table,
-            self.welcome: self.welcome.choices[0],
-        }
-        inner.get(page or self, self.model_page).setFocus()
-
-    def _enable_commands(self) -> None:
-        commands, page = self.commands, self.pages.currentWidget()
-        can_mark = page is self.senders or (page is self.mail and self.mail.list.selectionModel().hasSelection())
-        commands.enable_for_page(can_mark, shows_mail=page is self.mail, shows_senders=page is self.senders)
-        if page is self.senders:
-            commands.select_all.setEnabled(True)
-            commands.rule.setEnabled(self.senders.current is not None)
-        commands.unsubscribe.setEnabled(can_mark and self._categories.offers_to_unsubscribe)
-        commands.show_history(*self.session.committer.next_actions, self.session.scheduler)
-        commands.export.setEnabled(bool(self.session.snapshot.catalog))
-        commands.print.setEnabled(page is self.mail and self.mail.reader.number is not None)
-        commands.remove_source.setEnabled(self.sidebar.source is not None)
-        commands.go[View.FILED].setVisible(any(one.files_spam for one in self.session.accounts.accounts))
-        for action in commands.for_accounts:
-            action.setEnabled(bool(self.session.accounts.accounts))
-        is_filing = any(account.is_filing for account in self.session.accounts.accounts)
-        commands.quit.setText(tr("&Quit, and stop filing") if is_filing else tr("&Quit"))
-        commands.remove_search.setEnabled(isinstance(self.sidebar.destination, SavedSearch))
+        self._router.enable_commands()

@@ -4,16 +4,17 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 
 from nbmail.engine import review
 from nbmail.engine.arrays import Ints
 from nbmail.errors import NbmailError
 from nbmail.gui.mail import list_wording
+from nbmail.gui.mail.list_order import ListOrder
 from nbmail.gui.mail.mark_question import CONFIRM_ABOVE, ask_to_mark, marked_otherwise
 from nbmail.gui.mail.message_list import MessageList
-from nbmail.gui.mail.message_model import COLUMNS, MessageModel
+from nbmail.gui.mail.message_model import MessageModel
 from nbmail.gui.mail.panes import Panes
 from nbmail.gui.mail.question_bar import QuestionBar
 from nbmail.gui.mail.reader import Reader
@@ -21,10 +22,8 @@ from nbmail.gui.mail.verdict_line import VerdictLine
 from nbmail.gui.mail.why import WhyPanel
 from nbmail.gui.state.session import Session
 from nbmail.gui.widgets import ElidedLabel, Sheet, button, column, label, row, set_primary, show_or_hide, styled
-from nbmail.library.browse import views
+from nbmail.library.browse import freshness, views
 from nbmail.library.browse.searching import (
-    depends_on_state,
-    has_other_matches,
     refuse_unless_understood,
     remark_on_unsearched,
     remarks_on,
@@ -63,7 +62,7 @@ class MailPage(Sheet):
 
     def __init__(self, session: Session, shows_evidence: QAction, shows_size: QAction) -> None:
         super().__init__()
-        self._shows_evidence, self._shows_size = shows_evidence, shows_size
+        self._shows_evidence = shows_evidence
         self._session, self._jobs = session, session.new_queue(self._note_job)
         self.query, self.conversation_subject = Query(), ""
         self._skipped: dict[View, frozenset[int]] = {}
@@ -85,6 +84,7 @@ class MailPage(Sheet):
 
         self.messages = MessageModel(session.library, session.snapshot, self)
         self.list = MessageList(self.messages)
+        self.order = ListOrder(self.list, shows_size)
         self.verdict = VerdictLine(shows_evidence)
         self.reader, self.why = Reader(session, self.verdict), WhyPanel(session)
         self.title, self.caption = label(bold=True, wrap=False), styled(ElidedLabel(), faint=True)
@@ -109,7 +109,7 @@ class MailPage(Sheet):
         self.list.selectionModel().selectionChanged.connect(self.selection_changed)
         self.list.selectionModel().selectionChanged.connect(self._note_selection)
         self.list.enter_pressed.connect(self.next_batch)
-        self.list.horizontalHeader().sectionClicked.connect(self._sort)
+        self.order.chosen.connect(self.show_query)
         self.list.verticalScrollBar().actionTriggered.connect(self._note_scrolling)
         self.question.answered.connect(self.move_on)
         self.reader.opened_changed.connect(self._explain)
@@ -117,7 +117,6 @@ class MailPage(Sheet):
         self.why.explained.connect(self._tint_clues)
         shows_evidence.toggled.connect(self.panes.show_evidence)
         shows_evidence.toggled.connect(self._tint_clues)
-        shows_size.toggled.connect(self._show_size)
 
     def show_query(
         self, query: Query, keep_place: bool = False, is_unasked: bool = False, scroll_to: Ints | None = None
@@ -129,9 +128,9 @@ class MailPage(Sheet):
         """
         self.query = query = query._replace(skipped=self._skipped.get(query.view, frozenset()))
         self.reader.tint_search(query.text)
-        self._show_order()
+        self.order.show(self.query)
         snapshot, library = self._session.snapshot, self._session.library
-        needs_scores = not self._is_ready()
+        needs_scores = not freshness.is_ready(self.query, snapshot)
         self._is_searched = self._has_new_files = False
 
         def done(selection: Selection) -> None:
@@ -165,7 +164,7 @@ class MailPage(Sheet):
         self._listed, self._searched_catalog = state.listed, state.searched_catalog
         self._is_searched, self._last_old = state.is_searched, _last_number_if_read(state.listed.catalog)
         self.reader.tint_search(self.query.text)
-        self._show_order()
+        self.order.show(self.query)
         self.messages.show(state.selection, self.query.view)
         self.list.go_to_number(state.current)
         self.list.updateGeometries()
@@ -190,22 +189,6 @@ class MailPage(Sheet):
     def next_batch(self) -> None:
         if self.query.view.has_batches:
             self.refresh()
-
-    def sort_by(self, name: str, descending: bool) -> None:
-        """Sort by one of `Query.sort`'s keys, and show that in the header. The digest keeps its own order."""
-        if self.query.view is View.FILED:
-            self._show_order()
-            return
-        if name == "size":
-            self._shows_size.setChecked(True)
-        view = View.SPAM if self.query.view is View.BORDERLINE else self.query.view
-        self.show_query(self.query._replace(view=view, sort=name, descending=descending))
-
-    def toggle_sort(self, name: str) -> None:
-        """Sort by this key, or reverse the order if the list is sorted by it already."""
-        starts_descending = name in ("verdict", "score", "date", "size", "marked")
-        shown, descending = self.query.order
-        self.sort_by(name, not descending if name == shown else starts_descending)
 
     def selected_numbers(self) -> Ints:
         return self.messages.numbers[self.list.selected_positions()]
@@ -246,28 +229,6 @@ class MailPage(Sheet):
         self._is_touched = True
         if len(positions := self.list.selected_positions()):
             self.list.go_to(int(positions[-1]) + 1)
-
-    def _show_order(self) -> None:
-        name, descending = self.query.order
-        order = Qt.SortOrder.DescendingOrder if descending else Qt.SortOrder.AscendingOrder
-        self.list.horizontalHeader().setSortIndicator(COLUMNS.index(name) if name in COLUMNS else -1, order)
-        self.list.show_size(self._shows_size.isChecked() or name == "size")
-
-    def _sort(self, section: int) -> None:
-        """Sort by a clicked column. A second click reverses that, and a third returns to the view's own order."""
-        name = COLUMNS[section]
-        starts_descending = name == "size"
-        if name != self.query.sort:
-            self.sort_by(name, starts_descending)
-        elif self.query.descending == starts_descending:
-            self.sort_by(name, not starts_descending)
-        else:
-            self.sort_by("", False)
-
-    def _show_size(self, is_shown: bool) -> None:
-        self.list.show_size(is_shown)
-        if not is_shown and self.query.sort == "size":
-            self.sort_by("", False)
 
     def _tint_clues(self) -> None:
         self.reader.tint(self.why.words if self._shows_evidence.isChecked() else [])
@@ -319,27 +280,12 @@ class MailPage(Sheet):
         self._update_texts()
         self._explain()
 
-    def _depends_on_scores(self) -> bool:
-        return self.query.view is not View.ALL or self.query.sort in ("verdict", "score") or self._depends_on_guesses()
-
-    def _depends_on_guesses(self) -> bool:
-        query = self.query
-        asks_for_state = depends_on_state(query.text)
-        return query.view is View.TO_SORT or query.category is not None or query.sort == "category" or asks_for_state
-
-    def _is_ready(self) -> bool:
-        """Tell whether the scores and category guesses that the rows depend on are complete."""
-        snapshot = self._session.snapshot
-        if self._depends_on_guesses() and not snapshot.guessed.is_done.all():
-            return False
-        return snapshot.is_whole or not self._depends_on_scores()
-
     def _update_rows(self) -> None:
         """Make the changes that need no refresh: fill an empty or untouched list, and add new mail at the end."""
         snapshot = self._session.snapshot
         if self._last_old is None:
             self._last_old = _last_number_if_read(snapshot.catalog)
-        if self._jobs.is_busy or not self._is_ready():
+        if self._jobs.is_busy or not freshness.is_ready(self.query, snapshot):
             return
         is_new = snapshot.catalog is not self._searched_catalog
         nothing_left = not (self.messages.rows >= 0).any()
@@ -372,27 +318,6 @@ class MailPage(Sheet):
             return numbers[:0]
         return np.extract(numbers > self._last_old, numbers)
 
-    def _is_outdated(self) -> bool:
-        """Tell whether a refresh would change the rows or their order."""
-        before, now, query = self._listed, self._session.snapshot, self.query
-        if self.messages.unsearched:
-            return True
-        if (self.messages.rows < 0).any() or (query.order.key and len(before.catalog) != len(now.catalog)):
-            return True
-        size = len(before.catalog)
-        old_scores, new_scores = before.model_scores.log_odds, now.model_scores.log_odds[:size]
-        if query.sort in ("verdict", "score") and not np.array_equal(old_scores, new_scores, equal_nan=True):
-            return True
-        if query.sort == "category" and not np.array_equal(before.categories, now.categories[:size]):
-            return True
-        if not query.view.has_batches and has_other_matches(self._session.library, before, now, query.text):
-            return True
-        if query.category is not None:
-            return not np.array_equal(before.categories == query.category, now.categories[:size] == query.category)
-        if query.view is View.ALL or query.view.has_batches:
-            return False
-        return not np.array_equal(views.members(before, query.view), views.members(now, query.view)[:size])
-
     def _update_texts(self) -> None:
         """Update the title, the caption, the refresh button and the text of an empty list."""
         query, definitions = self.query, self._session.snapshot.definitions
@@ -421,7 +346,9 @@ class MailPage(Sheet):
         elif self.query.view.has_batches and len(self.messages.numbers):
             title = tr("Next {count} (Enter)", count=review.BATCH)
         else:
-            title = tr("Update the list (F5)") if self._is_outdated() else ""
+            lacks_rows = self.messages.unsearched or (self.messages.rows < 0).any()
+            states = self._session.library, self._listed, self._session.snapshot
+            title = tr("Update the list (F5)") if lacks_rows or freshness.is_outdated(*states, self.query) else ""
         show_or_hide(self.refresh_button, title)
         set_primary(self.refresh_button, bool(new))
 

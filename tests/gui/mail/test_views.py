@@ -39,7 +39,7 @@ def test_counts_are_live_but_rows_stay_until_asked(taught):
 
 
 def test_a_list_by_score_offers_a_new_order_and_keeps_no_old_model(taught):
-    taught.mail.sort_by("score", descending=True)
+    taught.mail.order.sort_by("score", descending=True)
     taught.settle()
     assert not taught.mail.refresh_button.isVisible()
     old_scorer = weakref.ref(taught.session.snapshot.trained.scorer)
