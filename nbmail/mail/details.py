@@ -4,6 +4,7 @@ import logging
 from typing import Any, NamedTuple
 
 from nbmail.mail.message import Message
+from nbmail.mail.skeleton import skeleton_of
 from nbmail.mail.text import one_line
 from nbmail.wording import tr
 
@@ -36,7 +37,7 @@ def read_details(raw: bytes) -> Details:
     if message.is_past_limits:
         return Details([], [])
     try:
-        parsed = mailparser.parse_from_bytes(message.skeleton())  # the payloads would only take time
+        parsed = mailparser.parse_from_bytes(skeleton_of(message))  # the payloads would only take time
         received, defects = parsed.received, parsed.defects
     except Exception:
         logging.getLogger(__name__).warning("mail-parser gave up on %s", message.id.hex(), exc_info=True)

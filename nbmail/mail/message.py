@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from nbmail.mail import eudora, identity, restoring, uuencoded
+from nbmail.mail import eudora, identity, restoring
 from nbmail.mail.addresses import parse_sender
 from nbmail.mail.attachments import attached_parts
 from nbmail.mail.authentication import NO_AUTHENTICATION, TRACE_HEADERS, Authentication, read_authentication
@@ -23,12 +23,13 @@ from nbmail.mail.headers import (
 from nbmail.mail.html import VisibleText, read_visible_text
 from nbmail.mail.html_limits import HtmlBudget
 from nbmail.mail.memo import computed_once
-from nbmail.mail.mime import OPENED, Tree
+from nbmail.mail.mime import Tree
 from nbmail.mail.opening import broken_off_headers, read_opening
 from nbmail.mail.parts import Part, Use
 from nbmail.mail.passages import Passage, is_plain_text, passage_of, plain_blocks
 from nbmail.mail.problems import Fault, Problem
 from nbmail.mail.text import decode_header
+from nbmail.mail.versions import shown_parts
 from nbmail.patterns import regex
 from nbmail.wording import tr
 
@@ -51,19 +52,16 @@ _WORD = regex(r"\w++")
 _BASE64_LINE = regex(r"(?m)^[A-Za-z0-9+/=]*+(?:\n|\Z)")
 _DELIVERY_HEADERS = (b"received", b"delivered-to", b"authentication-results")
 _FORWARDED_HEADERS = ("From", "Date", "Subject", "To", "Cc")
-_BODY_TYPES = (b"text/html", b"text/plain")
 _PGP_ARMOUR = b"-----BEGIN PGP MESSAGE-----"
 _PGP_ARMOUR_LINE = regex(rf"(?m)^[^\S\n]*+{_PGP_ARMOUR.decode()}[^\S\n]*+$")
 _BYTES_TO_FIND_ARMOUR = 100
-_LONGEST_BLANK = 2000
-_BLANK_HTML = regex(rb"(?i)(?:\s|&nbsp;|</?(?:!doctype|html|head|meta|body|div|p|br|span|font)\b[^<>]*+>)*+")
 
 
 class Message:
     """A decoded message. It can be made from any bytes, and `problem` says what is wrong with them."""
 
     def __init__(self, raw: bytes, body_digest: bytes | None = None, repairs: bool = True) -> None:
-        """Parse `raw`. For a `skeleton`, whose body is no longer whole, give the original's `body_digest`.
+        """Parse `raw`. For a skeleton, whose body is no longer whole, give the original's `body_digest`.
 
         Without `repairs`, broken-off headers and Eudora's tags are only text, as they are to other mail clients.
         """
@@ -210,7 +208,7 @@ class Message:
         return itertools.chain(opening[1:] if _repeats_plain_text(opening) else opening, passages)
 
     def _decode_parts(self, prefer: bytes, most: int) -> Iterator[Passage]:
-        for part in self._shown_parts(prefer):
+        for part in shown_parts(self.parts, prefer):
             if most <= 0:
                 break
             if part.use is Use.FORWARDED:
@@ -220,23 +218,6 @@ class Message:
             else:
                 yield passage_of(part, min(most, MOST_BYTES_AT_ONCE))
                 most -= part.end - part.start
-
-    def _shown_parts(self, prefer: bytes) -> list[Part]:
-        shown = [part for part in self.parts if part.use is Use.TEXT or part.use is Use.FORWARDED]
-        if len(shown) < 2:
-            return shown
-        chosen: dict[int, bytes] = {}
-        for part in shown:
-            is_better = part.media_type == prefer or (part.media_type in _BODY_TYPES and part.alternative not in chosen)
-            if part.alternative and is_better and not _is_blank(part):
-                chosen[part.alternative] = part.media_type
-        return [
-            part
-            for part in shown
-            if chosen.get(part.alternative, part.media_type) == part.media_type
-            or part.use is Use.FORWARDED
-            or part.media_type == b"text/calendar"
-        ]
 
     def _heading_of(self, forwarded: Part) -> str:
         headers = forwarded.inner_headers or {}
@@ -288,38 +269,6 @@ class Message:
         self.scored_passages = []
         self.content, self._is_repaired = ("", VisibleText("", [], False)), False
 
-    def skeleton(self) -> bytes:
-        """Return the message without its attachments' payloads and unscored text. It tokenizes as the whole does."""
-        return self._without_payloads(self.raw, self._unscored_text())
-
-    def _unscored_text(self) -> dict[Part, int]:
-        """Find the text parts that reach far past what is scored, each with the offset from which it is not needed."""
-        if len(self.raw) <= MOST_TEXT_BYTES:
-            return {}
-        cuts, shown, most = {}, set(self._shown_parts(b"text/html")), MOST_TEXT_BYTES
-        for part in self.parts:
-            if part.use is Use.TEXT:
-                needed = max(most if part in shown else 0, _LONGEST_BLANK)
-                if part.end - part.start > 2 * needed:
-                    cuts[part] = part.start + needed
-                most -= part.end - part.start if part in shown else 0
-        return cuts
-
-    def _without_payloads(self, raw: bytes, cuts: dict[Part, int]) -> bytes:
-        kept, position = [], 0
-        for part in self.parts:
-            if part.raw is raw and part in cuts:
-                kept.append(raw[position : cuts[part]])
-                position = part.end - 1  # what follows may need this line end
-            elif part.raw is raw and (part.use is Use.FILE or part.inner is not None):
-                kept.append(raw[position : part.start])
-                if part.inner is not None:
-                    kept.append(part.encode(OPENED + self._without_payloads(part.inner, cuts)))
-                if uuencoded.lacks_end(part):  # without its lines, only this marks it as a file
-                    kept.append(b"end\n")
-                position = part.end
-        return b"".join([*kept, raw[position:]])
-
 
 def read_contents(messages: Sequence[Message]) -> None:
     """Work out the `content` of many messages at once, which is quicker."""
@@ -343,10 +292,3 @@ def _repeats_plain_text(passages: list[Passage]) -> bool:
         return False
     plain, rich = passages[:2]
     return plain.text.split() == (read_visible_text(rich.text).text if rich.is_html else rich.text).split()
-
-
-def _is_blank(part: Part) -> bool:
-    """Tell whether a version of the body has nothing to show, so that another one should be used."""
-    if part.media_type == b"text/html" and part.end - part.start < _LONGEST_BLANK:
-        return _BLANK_HTML.fullmatch(part.payload()) is not None
-    return part.is_empty

@@ -36,7 +36,9 @@ class KeptMessage(NamedTuple):
 
     @classmethod
     def of(cls, message: Message) -> KeptMessage:
-        return cls(message.id, message.body_digest, zlib.compress(message.skeleton(), 3))
+        from nbmail.mail.skeleton import skeleton_of  # most commands parse no mail, and start-up time counts
+
+        return cls(message.id, message.body_digest, zlib.compress(skeleton_of(message), 3))
 
     def rough_size(self) -> int:
         """Guess the size of the unpacked message."""
@@ -44,7 +46,7 @@ class KeptMessage(NamedTuple):
 
     def message(self) -> Message:
         """Unpack the message. Raises zlib.error if it is damaged."""
-        from nbmail.mail.message import Message  # most commands parse no mail, and start-up time counts
+        from nbmail.mail.message import Message
 
         return Message(zlib.decompress(self.packed), self.body_digest)
 

@@ -10,6 +10,7 @@ from nbmail.mail.dates import iso_date, parse_date
 from nbmail.mail.details import read_details
 from nbmail.mail.message import Message
 from nbmail.mail.parts import Use
+from nbmail.mail.skeleton import skeleton_of
 from nbmail.mail.text import decode_base64, decode_header
 from tests.support import message
 
@@ -199,5 +200,5 @@ def test_a_mutated_message_is_still_read_and_its_skeleton_reads_the_same(raw, mu
     bounds = [bound for part in parsed.parts if part.use is not Use.FORWARDED for bound in (part.start, part.end)]
     assert bounds == sorted(bounds)
     assert bounds[-1] <= len(parsed.raw)
-    kept = Message(parsed.skeleton(), parsed.body_digest)
+    kept = Message(skeleton_of(parsed), parsed.body_digest)
     assert (kept.id, kept.plain_text()) == (parsed.id, parsed.plain_text())

@@ -6,6 +6,7 @@ import pytest
 
 from nbmail.mail.attachments import attachments
 from nbmail.mail.message import Message
+from nbmail.mail.skeleton import skeleton_of
 from tests.mail.test_parts import assert_skeleton_reads_the_same, mail, multipart, names
 from tests.outlook.builders import attached, item, tnef
 from tests.support import column, listed, nbmail, write
@@ -32,7 +33,7 @@ def test_a_winmail_gives_its_text_and_files_and_a_label_keeps_only_the_text(tmp_
     entity = multipart(TEXT, encoded(content_type, data))
     assert "Orchard minutes." in text_of(entity)
     assert [(file.name, file.data) for file in attachments(Message(mail(entity)))] == [("plan.pdf", b"%PDF secret")]
-    assert [file.data for file in attachments(Message(Message(mail(entity)).skeleton()))] == [b""]
+    assert [file.data for file in attachments(Message(skeleton_of(Message(mail(entity)))))] == [b""]
     nbmail("train", "ham", write(tmp_path / "a.eml", mail(entity)))
     nbmail("add", tmp_path / "a.eml")
     assert column("label") == ["ham"]

@@ -17,6 +17,7 @@ from nbmail.mail.attachments import attachment_sizes, attachments
 from nbmail.mail.html import read_visible_text
 from nbmail.mail.html_limits import HtmlBudget
 from nbmail.mail.message import Message
+from nbmail.mail.skeleton import skeleton_of
 from tests.mail.test_enclosures import HTML, TEXT, encoded
 from tests.mail.test_parts import assert_skeleton_reads_the_same, mail, multipart
 from tests.support import mbox_bytes, message
@@ -74,7 +75,8 @@ def test_a_bodys_digest_is_that_of_its_unquoted_and_trimmed_bytes():
 
 @pytest.mark.parametrize("is_file", [False, True])
 def test_a_huge_message_is_copied_only_once(small_blocks, monkeypatch, is_file):
-    monkeypatch.setattr("nbmail.mail.message.MOST_TEXT_BYTES", 3000)
+    for module in ("message", "skeleton"):
+        monkeypatch.setattr(f"nbmail.mail.{module}.MOST_TEXT_BYTES", 3000)
     monkeypatch.setattr("nbmail.mail.message.MOST_HEAD_BYTES", 3000)
     data = (LINES * 30_000).encode()
     entity = multipart(TEXT, encoded(b"a/b", data) if is_file else b"\n" + data)
@@ -84,7 +86,7 @@ def test_a_huge_message_is_copied_only_once(small_blocks, monkeypatch, is_file):
     try:
         parsed = Message(raw)
         sizes, length = attachment_sizes(parsed), sum(map(len, parsed.plain_text_pieces()))
-        skeleton, peak = parsed.skeleton(), tracemalloc.get_traced_memory()[1]
+        skeleton, peak = skeleton_of(parsed), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
     assert sizes == [("part 2.bin", len(data))] if is_file else length > len(LINES) * 30_000

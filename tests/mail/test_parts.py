@@ -13,6 +13,7 @@ from nbmail.mail.attachments import attachments
 from nbmail.mail.dates import iso_date, separator_date
 from nbmail.mail.message import Message
 from nbmail.mail.restoring import restored
+from nbmail.mail.skeleton import skeleton_of
 from nbmail.sources.folders.names import Role, role_of
 from tests.sources.test_containers import found, tarred, tree, zipped
 from tests.support import column, listed, mbox_bytes, message, nbmail, read_mbox, require_program, write, write_mbox
@@ -53,7 +54,7 @@ def names(entity):
 
 def assert_skeleton_reads_the_same(raw):
     whole = Message(raw)
-    kept = Message(whole.skeleton(), whole.body_digest)
+    kept = Message(skeleton_of(whole), whole.body_digest)
     assert (kept.id, DEFAULT_MODEL.tokenize([kept])) == (whole.id, DEFAULT_MODEL.tokenize([whole]))
 
 
@@ -202,7 +203,7 @@ def test_signed_mail_shows_its_text_and_files(smime, options):
     parsed = Message(raw)
     assert (parsed.plain_text(), parsed.problem) == (text, None)
     assert [(file.name, len(file.data)) for file in attachments(parsed)] == [("lease.pdf", 63_000)]
-    assert len(parsed.skeleton()) < 20_000
+    assert len(skeleton_of(parsed)) < 20_000
     assert_skeleton_reads_the_same(raw)
 
 
