@@ -25,13 +25,14 @@ _MESSAGES_AT_ONCE = 120
 
 
 class Lexicon(NamedTuple):
-    """Token ids, each given as a place in a list of tokens. A sorted list without repeats saves room and look-ups.
-
-    Such a list has narrow places. Any other has those of `np.intp`.
-    """
+    """Token ids, each given as a place in a list of tokens."""
 
     tokens: Ids
     places: Ints
+
+
+class CompactLexicon(Lexicon):
+    """A lexicon whose list is sorted and has no repeats, which saves room and look-ups."""
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,13 @@ class Documents:
         return self.held if isinstance(self.held, Lexicon) else Lexicon(self.held, np.arange(len(self.held)))
 
     def compacted(self) -> "Documents":
-        """Return the same documents as a `Lexicon` without repeats."""
+        """Return the same documents with a `CompactLexicon`."""
         keys = np.sort(self.ids.astype(np.uint64) << 32 | np.arange(len(self.ids), dtype=np.uint64))
         ids = (keys >> 32).astype(np.uint32)
         is_new = run_starts(ids)
         places = np.empty(len(ids), _place_type(int(np.count_nonzero(is_new))))
         places[(keys & 0xFFFFFFFF).view(np.int64)] = np.cumsum(is_new, dtype=np.uint32) - 1
-        return Documents(Lexicon(ids.compress(is_new), places), self.sizes, self.kinds, self.senders)
+        return Documents(CompactLexicon(ids.compress(is_new), places), self.sizes, self.kinds, self.senders)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -104,8 +105,7 @@ class Documents:
 
     def to_bytes(self) -> bytes:
         """Pack the documents. The tokens are sorted, so their top bytes are stored as a count of each value."""
-        is_compact = isinstance(self.held, Lexicon) and self.held.places.dtype != np.intp
-        tokens, places = (self if is_compact else self.compacted()).lexicon
+        tokens, places = (self if isinstance(self.held, CompactLexicon) else self.compacted()).lexicon
         shape = np.array([*self.sizes.shape, len(places), places.itemsize], "<u4")
         tops = np.diff(np.searchsorted(tokens, _TOP_BYTES), append=len(tokens)).astype("<u4")
         arrays = shape, tops, self._table(), places, tokens.astype("<u2"), (tokens >> 16).astype("u1")
@@ -201,7 +201,7 @@ def to_documents(messages: Sequence[Tokenized], columns: int, distinct: bool) ->
     entries.sort()
     cells = np.searchsorted(entries, (np.arange(cell_count + 1) << place_bits).astype(width))
     return Documents(
-        Lexicon(tokens, (entries & (1 << place_bits) - 1).astype(_place_type(len(tokens)))),
+        CompactLexicon(tokens, (entries & (1 << place_bits) - 1).astype(_place_type(len(tokens)))),
         np.diff(cells).reshape(len(messages), columns),
         np.array([message.kind for message in messages], np.uint16),
         np.array([zlib.crc32(message.sender.encode()) for message in messages], np.uint32),
