@@ -13,8 +13,9 @@ from pathlib import Path
 
 from nbmail.channel import frames
 from nbmail.errors import NbmailError
-from nbmail.store.database import Busy, exclusive
+from nbmail.store.database import Busy
 from nbmail.store.home import prepare_home
+from nbmail.store.lock_files import exclusive
 
 if sys.platform == "win32":
     from nbmail.channel.named_pipes import PipeListener as Listener

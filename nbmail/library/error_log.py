@@ -12,7 +12,7 @@ from pathlib import Path
 from nbmail.errors import NbmailError, cannot
 from nbmail.mail.text import one_line, printable
 from nbmail.private_files import private_opener
-from nbmail.store.database import exclusive
+from nbmail.store.lock_files import exclusive
 from nbmail.wording import tr
 
 _MOST_LOG_BYTES = 1 << 20

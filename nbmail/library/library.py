@@ -16,10 +16,11 @@ from nbmail.library.settings import MODEL, Setting, Value
 from nbmail.library.task import Task
 from nbmail.store.category_examples import ExampleStore
 from nbmail.store.choices import ChoiceStore
-from nbmail.store.database import PATIENCE, Damaged, Database, exclusive
+from nbmail.store.database import PATIENCE, Damaged, Database
 from nbmail.store.home import RANDOM_NAME, SCRATCH_NAME, account_digest, default_home, is_own, named, prepare_home
 from nbmail.store.index import Index
 from nbmail.store.labels import LabelStore
+from nbmail.store.lock_files import exclusive
 from nbmail.store.model import ModelStore
 from nbmail.store.moves import MoveLog
 from nbmail.store.user_file import LabelsDamaged

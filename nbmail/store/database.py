@@ -2,13 +2,9 @@
 
 import contextlib
 import itertools
-import logging
-import os
 import sqlite3
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -16,9 +12,9 @@ from typing import Any
 from nbmail.errors import NbmailError, failing_as
 from nbmail.private_files import create_private, replacing
 from nbmail.store import generations
+from nbmail.store.connections import Connections, until_free
 from nbmail.wording import tr
 
-_log = logging.getLogger(__name__)
 PATIENCE = 60.0
 """Seconds to wait for another writer."""
 
@@ -57,14 +53,8 @@ class Database:
     def __init__(self, path: Path, patience: float = PATIENCE) -> None:
         self._first_path, self.patience = path, patience
         self.path = self._current_path()
-        self._connections: dict[int, sqlite3.Connection] = {}
-        """The connections that are not in use, by thread."""
-        self._borrowed: dict[int, sqlite3.Connection] = {}
-        self._lock = threading.Condition()
-        self._borrowers = 0
-        self._sole_user: int | None = None
-        """The thread that is in `alone`."""
-        self._closings = self.discards = 0
+        self._connections = Connections(path.parent)
+        self.discards = 0
         self._inode: int | None = None
 
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
@@ -120,50 +110,18 @@ class Database:
         """
         with self.borrowed() as connection:
             connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
-        with self._lock:
-            if idle := self._connections.pop(threading.get_ident(), None):
-                self._disconnect(idle)
+        self._connections.close_own()
 
     def close(self) -> None:
         """Close the connections. One that is in use closes when its thread is done. Later use reopens the file."""
-        with self._lock:
-            while self._connections:
-                self._disconnect(self._connections.popitem()[1])
-            self._closings += 1
+        self._connections.close()
 
-    @contextlib.contextmanager
-    def alone(self, wait: bool = True) -> Iterator[None]:
+    def alone(self, wait: bool = True) -> AbstractContextManager[None]:
         """Close the file, and keep other threads and processes from opening it, so that it can be moved or removed.
 
         With `wait`, other threads first finish their transactions, because Windows renames no file that is open.
         """
-        with self._lock:
-            self._lock.wait_for(lambda: not self._borrowers, self.patience if wait else 0)
-            self.close()
-            with self._locking_folder(is_exclusive=True):
-                self._sole_user = threading.get_ident()
-                try:
-                    yield
-                finally:
-                    self._sole_user = None
-
-    @contextlib.contextmanager
-    def _locking_folder(self, is_exclusive: bool = False) -> Iterator[None]:
-        """Hold the lock between processes: shared to open or close a database, and exclusive in `alone`.
-
-        Without it, a new database could be mixed with the old one's journal. Windows removes no open file anyway.
-        """
-        with contextlib.ExitStack() as stack:
-            if sys.platform != "win32" and self._sole_user != threading.get_ident():
-                import fcntl
-
-                try:
-                    descriptor = os.open(self.path.parent, os.O_RDONLY)
-                    stack.callback(os.close, descriptor)
-                    fcntl.flock(descriptor, fcntl.LOCK_EX if is_exclusive else fcntl.LOCK_SH)
-                except OSError as error:  # some network drives have no locks
-                    _log.debug("Going on without a lock on %s: %s", self.path.parent, error)
-            yield
+        return self._connections.alone(self.patience if wait else 0)
 
     def discard(self) -> None:
         """Replace the file with an empty one."""
@@ -240,42 +198,16 @@ class Database:
     @contextlib.contextmanager
     def borrowed(self) -> Iterator[sqlite3.Connection]:
         """Lend this thread its connection, which stays the same until the outermost use ends."""
-        thread = threading.get_ident()
-        with self.translating_errors():
-            if thread in self._borrowed:
-                yield self._borrowed[thread]
-                return
-            with self._lock:
-                self._borrowers += 1
-                idle, closings = self._connections.pop(thread, None), self._closings
-            try:
-                self._borrowed[thread] = idle or self._connect()
-                yield self._borrowed[thread]
-            finally:
-                self._take_back(thread, closings)
+        with self.translating_errors(), self._connections.lending(self._connect) as connection:
+            yield connection
 
     def connection(self) -> sqlite3.Connection:
         """Get the connection of this thread's open transaction."""
-        return self._borrowed[threading.get_ident()]
-
-    def _take_back(self, thread: int, closings: int) -> None:
-        """Keep a thread's connection for its next use, unless the file was closed since it was lent."""
-        with self._lock:
-            self._borrowers -= 1
-            self._lock.notify_all()
-            if connection := self._borrowed.pop(thread, None):
-                if closings == self._closings:
-                    self._connections[thread] = connection
-                else:
-                    self._disconnect(connection)
-
-    def _disconnect(self, connection: sqlite3.Connection) -> None:
-        with self._locking_folder():  # the last connection to close removes the journal, by its name
-            connection.close()
+        return self._connections.lent()
 
     def _connect(self) -> sqlite3.Connection:
         try:
-            with self._locking_folder(), contextlib.ExitStack() as on_failure:
+            with self._connections.locking_folder(), contextlib.ExitStack() as on_failure:
                 connection = on_failure.enter_context(contextlib.closing(self._open()))
                 self._prepare(connection)
                 self._inode = self._inode or self._current_inode()
@@ -314,7 +246,7 @@ class Database:
             connection.execute(f"PRAGMA page_size = {self.page_size}")
         deadline = time.monotonic() + self.patience
         # Changing the journal mode does not wait for other processes by itself.
-        _until_free(lambda: connection.execute("PRAGMA journal_mode = WAL"), lambda: time.monotonic() < deadline)
+        until_free(lambda: connection.execute("PRAGMA journal_mode = WAL"), lambda: time.monotonic() < deadline)
         if found < self.version:
             connection.execute("BEGIN IMMEDIATE")
             with connection:
@@ -346,23 +278,3 @@ def copy_whole(connection: sqlite3.Connection, target: Path) -> None:
     """Copy a database, so that the copy is complete or absent. Every page is read, so damage is not passed on."""
     with replacing(target) as partial:
         connection.execute("VACUUM INTO CAST(? AS TEXT)", (bytes(partial),))  # a name need not be UTF-8
-
-
-@contextlib.contextmanager
-def exclusive(path: Path, keep_waiting: Callable[[], bool]) -> Iterator[None]:
-    """Hold a lock against other threads and processes. It is released even if its holder crashes."""
-    with Database(path).translating_errors(), contextlib.closing(sqlite3.connect(path, timeout=0.1)) as connection:
-        _until_free(lambda: connection.execute("BEGIN EXCLUSIVE"), keep_waiting)
-        yield
-
-
-def _until_free(attempt: Callable[[], object], keep_waiting: Callable[[], bool]) -> None:
-    """Repeat an attempt for as long as the file is locked and `keep_waiting` agrees."""
-    while True:
-        try:
-            attempt()
-            return
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or not keep_waiting():
-                raise
-            time.sleep(0.01)

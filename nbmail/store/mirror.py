@@ -3,13 +3,13 @@
 import json
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from nbmail.store import mirror_changes
 from nbmail.store.database import Database
-from nbmail.store.mirror_rows import FiledSpam, MirroredCopy, MirroredFolder, MovedCopy, Stored, WithheldCopy
+from nbmail.store.mirror_rows import MirroredCopy, MirroredFolder, MovedCopy, Stored, WithheldCopy
 
 _DEPARTURE_SECONDS = 30 * 86400
 _COPY = """SELECT folder, uid, flags, size, date, copies.key, message, pack, offset, length, checksum, id
@@ -17,8 +17,7 @@ _COPY = """SELECT folder, uid, flags, size, date, copies.key, message, pack, off
 _IS_WANTED = "message IS NULL AND NOT is_repeat"
 _DEPART = """INSERT OR REPLACE INTO departures SELECT checksum, ?
     FROM copies JOIN messages ON number = message JOIN folders ON name = folder WHERE NOT holds_all AND folder = ?"""
-_IS_REMOVED = "NOT EXISTS (SELECT 1 FROM copies WHERE message = number)"
-_AMONG = "IN (SELECT value FROM json_each(?))"
+AMONG = "IN (SELECT value FROM json_each(?))"
 _COPIES_PER_PAGE = 1000
 _TO_VERSION_2 = """ALTER TABLE copies ADD is_repeat NOT NULL DEFAULT 0;
     ALTER TABLE folders ADD unused_uid NOT NULL DEFAULT 0;
@@ -113,7 +112,7 @@ class Mirror(Database):
 
     def flags_of(self, folder: str, uids: Sequence[int]) -> dict[int, str]:
         return dict(
-            self.rows(f"SELECT uid, flags FROM copies WHERE folder = ? AND uid {_AMONG}", folder, json.dumps(uids))
+            self.rows(f"SELECT uid, flags FROM copies WHERE folder = ? AND uid {AMONG}", folder, json.dumps(uids))
         )
 
     def newest_flags(self, folder: str, below_uid: int, most: int) -> dict[int, str]:
@@ -143,30 +142,35 @@ class Mirror(Database):
         """Count the messages that a folder has by the server's own count, and that it has not listed."""
         return max(0, folder.messages - self.count_known(name)) if (folder := self.folder(name)) else 0
 
+    def copies_where(self, condition: str, *values: object, index: str = "") -> list[MirroredCopy]:
+        """Get the copies that meet a condition. `index` names one that SQLite must use, lest it read them all."""
+        rows = self.rows(f"{_COPY.format(index and f'INDEXED BY {index}')} WHERE {condition}", *values)
+        return [MirroredCopy._make((*row[:7], row[7] and Stored._make(row[7:11]), row[11])) for row in rows]
+
     def copies_in(self, folder: str, from_uid: int = 0) -> list[MirroredCopy]:
-        return self._copies("folder = ? AND uid >= ? ORDER BY uid", folder, from_uid)
+        return self.copies_where("folder = ? AND uid >= ? ORDER BY uid", folder, from_uid)
 
     def newest_downloaded(self, folder: str, below_uid: int, most: int) -> list[MirroredCopy]:
         condition = "folder = ? AND uid < ? AND message NOT NULL ORDER BY uid DESC LIMIT ?"
-        return self._copies(condition, folder, below_uid, most, index="downloaded_copies")
+        return self.copies_where(condition, folder, below_uid, most, index="downloaded_copies")
 
     def copies_with_checksums(self, checksums: Sequence[bytes]) -> list[MirroredCopy]:
-        return [copy for checksum in checksums for copy in self._copies("checksum = ?", checksum)]
+        return [copy for checksum in checksums for copy in self.copies_where("checksum = ?", checksum)]
 
     def copies_in_pack(self, pack: str) -> list[MirroredCopy]:
-        return self._copies("pack = ? ORDER BY date DESC, number, folder", pack)
+        return self.copies_where("pack = ? ORDER BY date DESC, number, folder", pack)
 
     def copies_of(self, key: bytes) -> list[MirroredCopy]:
-        return self._copies("id = ?", key)
+        return self.copies_where("id = ?", key)
 
     def not_downloaded(self) -> Iterator[list[MirroredCopy]]:
         """Yield the copies that share each download, newest first. They are read a page at a time."""
         order, last = "ORDER BY date DESC, uid DESC, folder DESC", (float("inf"), 0, "")
         older = f"{_IS_WANTED} AND (date, uid, folder) < (?, ?, ?) {order} LIMIT {_COPIES_PER_PAGE}"
-        while page := self._copies(older, *last, index="wanted_copies"):
+        while page := self.copies_where(older, *last, index="wanted_copies"):
             keys, sharing = json.dumps([copy.key for copy in page if copy.key]), dict[str | None, list[MirroredCopy]]()
-            with_keys = f"{_IS_WANTED} AND copies.key NOT NULL AND copies.key {_AMONG} {order}"
-            for copy in self._copies(with_keys, keys, index="wanted_keys"):
+            with_keys = f"{_IS_WANTED} AND copies.key NOT NULL AND copies.key {AMONG} {order}"
+            for copy in self.copies_where(with_keys, keys, index="wanted_keys"):
                 sharing.setdefault(copy.key, []).append(copy)
             yield from (copies for copy in page if (copies := sharing.get(copy.key, [copy]))[0] == copy)
             last = page[-1].date, page[-1].uid, page[-1].folder
@@ -207,7 +211,7 @@ class Mirror(Database):
 
     def arrivals(self) -> list[MirroredCopy]:
         """List the copies that the user may have moved, and that have not been checked for that yet."""
-        return self._copies("is_arrival AND message NOT NULL", index="arrived_copies")
+        return self.copies_where("is_arrival AND message NOT NULL", index="arrived_copies")
 
     def settle_arrivals(self) -> None:
         with self.writing() as connection:
@@ -260,93 +264,10 @@ class Mirror(Database):
             with self.writing() as connection:
                 connection.executemany("UPDATE messages SET id = ? WHERE checksum = ?", rows)
 
-    def pack_states(self, only: Collection[str] | None = None) -> list[tuple[str, int, int, str]]:
-        """List each pack's name, size, newest date and a text that changes with its mail's folders and flags."""
-        return self.rows(
-            f"""SELECT pack, max(offset + length), max(date),
-                group_concat(shown || folders.flags || ' ' || number || copies.flags)
-            FROM messages CROSS JOIN copies ON message = number CROSS JOIN folders ON name = folder
-            WHERE pack {_AMONG} GROUP BY pack ORDER BY max(date) DESC, min(number)""",
-            json.dumps(list(self.pack_sizes() if only is None else only)),
-        )
-
-    def pack_sizes(self) -> dict[str, int]:
-        """Get each pack's size. The query leaps from pack to pack, so it does not read every message's row."""
-        query = """WITH RECURSIVE packs (name) AS (
-                SELECT min(pack) FROM messages
-                UNION ALL SELECT (SELECT min(pack) FROM messages WHERE pack > name) FROM packs WHERE name NOT NULL
-            )
-            SELECT name, (SELECT offset + length FROM messages WHERE pack = name ORDER BY offset + length DESC LIMIT 1)
-            FROM packs WHERE name NOT NULL"""
-        return dict(self.rows(query))
-
-    def small_packs(self, size: int, messages: int) -> list[tuple[str, int, int]]:
-        """List the name, size and number of messages of each pack that is below both limits, the oldest first."""
-        query = """SELECT pack, max(offset + length) AS size, count(*) FROM messages
-            GROUP BY pack HAVING size < ? AND count(*) < ? ORDER BY min(number)"""
-        return self.rows(query, size, messages)
-
-    def uses_pack(self, pack: str) -> bool:
-        return bool(self.rows("SELECT 1 FROM messages WHERE pack = ? LIMIT 1", pack))
-
-    def has_removed_mail(self, pack: str) -> bool:
-        return bool(self.rows(f"SELECT 1 FROM messages WHERE pack = ? AND {_IS_REMOVED} LIMIT 1", pack))
-
-    def changed_packs(self) -> list[str]:
-        """List the packs that are still to be tidied or indexed. Some may be gone."""
-        return self.column("SELECT pack FROM changed_packs")
-
-    def note_changed_packs(self, packs: Iterable[str]) -> None:
-        with self.writing() as connection:
-            connection.executemany("INSERT OR IGNORE INTO changed_packs VALUES (?)", zip(packs))
-
-    def settle_packs(self, packs: Iterable[str]) -> None:
-        with self.writing() as connection:
-            connection.executemany("DELETE FROM changed_packs WHERE pack = ?", zip(packs))
-
-    def replace_pack(self, pack: str, kept: Mapping[int, Stored]) -> None:
-        """Move a pack's `kept` messages to their new places. The others are downloaded again if still on the server."""
-        with self.writing() as connection:
-            rows = ((stored.pack, stored.offset, number) for number, stored in kept.items())
-            connection.executemany("UPDATE messages SET pack = ?, offset = ? WHERE number = ?", rows)
-            lost = "SELECT number FROM messages WHERE pack = ?"
-            connection.execute(f"UPDATE copies SET message = NULL WHERE message IN ({lost})", (pack,))
-            connection.execute("DELETE FROM messages WHERE pack = ?", (pack,))
-            self.note_changed_packs({pack, *(stored.pack for stored in kept.values())})
-            self.set_meta(is_indexed=False)
-
     def forget_old_departures(self) -> None:
         with self.writing() as connection:
             for table, column in (("departures", "time"), ("filed_spam", "left_at")):
                 connection.execute(f"DELETE FROM {table} WHERE {column} < ?", (time.time() - _DEPARTURE_SECONDS,))
-
-    def filed_spam(self, ids: Sequence[bytes] | None = None) -> dict[bytes, FiledSpam]:
-        """Get what is recorded of these messages, or of all."""
-        query = "SELECT * FROM filed_spam"
-        rows = self.rows(query) if ids is None else self.rows_among(f"{query} WHERE id IN ({{}})", ids)
-        return {key: FiledSpam(*state) for key, *state in rows}
-
-    def has_filed_spam(self) -> bool:
-        return bool(self.rows("SELECT 1 FROM filed_spam LIMIT 1"))
-
-    def spam_changes(self, folder: str) -> tuple[list[MirroredCopy], set[bytes]]:
-        """Get what may differ from `filed_spam`: some of the spam folder's copies, and the ids of other messages."""
-        if self.meta("compared_spam_folder") != folder:
-            return self.copies_in(folder), set(self.filed_spam())
-        changed = "+folder = ? AND message IN (SELECT message FROM changed_spam)"
-        return self._copies(changed, folder), set(self.column("SELECT id FROM changed_spam WHERE id NOT NULL"))
-
-    def settle_spam_changes(self, folder: str | None) -> None:
-        """Record that `filed_spam` agrees with this folder. After None, everything is compared the next time."""
-        with self.writing() as connection:
-            connection.execute("DELETE FROM changed_spam WHERE 1")
-            self.set_meta(compared_spam_folder=folder)
-
-    def set_filed_spam(self, states: Mapping[bytes, FiledSpam | None]) -> None:
-        with self.writing() as connection:
-            connection.executemany("DELETE FROM filed_spam WHERE id = ?", zip(states))
-            rows = ((key, *state) for key, state in states.items() if state)
-            connection.executemany("INSERT INTO filed_spam VALUES (?, ?, ?, ?)", rows)
 
     def _change(self, statement: str, rows: Iterable[Sequence[object]]) -> int:
         """Run a statement for each row, and count the changes. After any, the index is behind."""
@@ -358,8 +279,3 @@ class Mirror(Database):
     def _add_to_count(self, folder: str, copies: int) -> None:
         statement = "INSERT INTO copy_counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET copies = copies + ?2"
         self._change(statement, [(folder, copies)] if copies else [])
-
-    def _copies(self, condition: str, *values: object, index: str = "") -> list[MirroredCopy]:
-        """Get the copies that meet a condition. `index` names one that SQLite must use, lest it read them all."""
-        rows = self.rows(f"{_COPY.format(index and f'INDEXED BY {index}')} WHERE {condition}", *values)
-        return [MirroredCopy._make((*row[:7], row[7] and Stored._make(row[7:11]), row[11])) for row in rows]

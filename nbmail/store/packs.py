@@ -5,10 +5,12 @@ import hashlib
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import BinaryIO
 
 from nbmail.errors import NbmailError, failing_as
 from nbmail.private_files import private_opener
+from nbmail.store import pack_records
 from nbmail.store.home import RANDOM_NAME
 from nbmail.store.mirror import Mirror
 from nbmail.store.mirror_rows import Stored
@@ -37,7 +39,7 @@ class PackWriter:
 def new_pack(mirror: Mirror) -> Iterator[PackWriter]:
     """Write a pack, which is safely on disk when the block ends. If it is never recorded, `tidy` removes it."""
     name = os.urandom(8).hex()
-    mirror.note_changed_packs([name])
+    pack_records.note_changed(mirror, [name])
     with failing_as("write in", mirror.packs), open(mirror.packs / name, "xb", _BLOCK, opener=private_opener) as file:
         yield PackWriter(name, file)
         file.flush()
@@ -62,7 +64,7 @@ def checked_blocks_of(mirror: Mirror, stored: Stored) -> Iterator[bytes]:
         digest.update(block)
         yield block
     if not digest.digest().startswith(stored.checksum):
-        mirror.replace_pack(stored.pack, {})
+        pack_records.replace(mirror, stored.pack, {})
         raise NbmailError(tr("Some mail of {name} was damaged here; sync again to download it.", name=mirror.root.name))
 
 
@@ -70,16 +72,16 @@ def check_files(mirror: Mirror) -> None:
     """Forget the packs that are missing or cut short, so that they are downloaded again. Leave strays to `tidy`."""
     with failing_as("read", mirror.packs):
         sizes = {entry.name: entry.stat().st_size for entry in os.scandir(mirror.packs)}
-    for pack, size in mirror.pack_sizes().items():
+    for pack, size in pack_records.sizes(mirror).items():
         if sizes.pop(pack, -1) < size:
             _log.warning("%s: pack %s is missing or cut short, so its mail is downloaded again", mirror.root.name, pack)
-            mirror.replace_pack(pack, {})
-    mirror.note_changed_packs(filter(RANDOM_NAME.fullmatch, sizes))
+            pack_records.replace(mirror, pack, {})
+    pack_records.note_changed(mirror, filter(RANDOM_NAME.fullmatch, sizes))
 
 
 def tidy(mirror: Mirror) -> None:
     """Erase the mail that has left the server, by writing the rest of its packs again."""
-    for pack in filter(mirror.has_removed_mail, mirror.changed_packs()):
+    for pack in filter(partial(pack_records.has_removed_mail, mirror), pack_records.changed(mirror)):
         _rewrite(mirror, [pack])
     mirror.forget_old_departures()
     _remove_unused(mirror)
@@ -87,7 +89,7 @@ def tidy(mirror: Mirror) -> None:
 
 def merge_small(mirror: Mirror, check: Callable[[], object]) -> None:
     """Merge the small packs, if there are many. `check` may raise, to stop between two merges."""
-    small = mirror.small_packs(_SMALL_BYTES, _SMALL_MESSAGES)
+    small = pack_records.small(mirror, _SMALL_BYTES, _SMALL_MESSAGES)
     if len(small) < _MANY_SMALL_PACKS:
         return
     group, size, messages = list[str](), 0, 0
@@ -111,12 +113,13 @@ def _rewrite(mirror: Mirror, packs: list[str]) -> None:
         _log.warning("%s: pack %s has damaged mail, which is downloaded again", mirror.root.name, pack)
     with mirror.writing():
         for pack in packs:
-            mirror.replace_pack(pack, {number: new for number, new in intact.items() if wanted[number].pack == pack})
+            own = {number: new for number, new in intact.items() if wanted[number].pack == pack}
+            pack_records.replace(mirror, pack, own)
 
 
 def _remove_unused(mirror: Mirror) -> None:
-    for pack in mirror.changed_packs():
-        if not mirror.uses_pack(pack):
+    for pack in pack_records.changed(mirror):
+        if not pack_records.is_used(mirror, pack):
             try:
                 (mirror.packs / pack).unlink(missing_ok=True)
             except OSError as error:  # Windows refuses while a reader has it open
@@ -125,4 +128,6 @@ def _remove_unused(mirror: Mirror) -> None:
 
 def is_tidy(mirror: Mirror, pack: str) -> bool:
     """Tell whether `tidy` has nothing left to do for a pack."""
-    return not (mirror.has_removed_mail(pack) if mirror.uses_pack(pack) else (mirror.packs / pack).exists())
+    if pack_records.is_used(mirror, pack):
+        return not pack_records.has_removed_mail(mirror, pack)
+    return not (mirror.packs / pack).exists()

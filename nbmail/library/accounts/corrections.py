@@ -13,6 +13,7 @@ from nbmail.library.accounts.mirrored_messages import message_of, with_ids
 from nbmail.library.changes import teaching
 from nbmail.library.library import Library
 from nbmail.library.task import Task
+from nbmail.store import filed_spam
 from nbmail.store.mirror import Mirror
 from nbmail.store.mirror_rows import FiledSpam, MirroredCopy, MirroredFolder
 from nbmail.store.moves import Purpose
@@ -95,9 +96,9 @@ class _SpamFolderChanges:
         moved = library.moves.moved_after(account, seen_up_to) | {move.id for move in self._unfinished}
         may_be_rescued = [copy for copy in self._arrivals if copy.folder in rescuing_folders]
         self._may_be_rescued = (
-            with_ids(mirror, _inbox_last(may_be_rescued), task) if moved or mirror.has_filed_spam() else []
+            with_ids(mirror, _inbox_last(may_be_rescued), task) if moved or filed_spam.has_any(mirror) else []
         )
-        changed, changed_ids = mirror.spam_changes(folder)
+        changed, changed_ids = filed_spam.changes(mirror, folder)
         with_id = with_ids(mirror, [copy for copy in changed if not copy.is_deleted], task)
         ids = list({*changed_ids, *moved, *(key for key, _ in (*with_id, *self._may_be_rescued))})
         inside = [
@@ -106,7 +107,7 @@ class _SpamFolderChanges:
             for copy in mirror.copies_of(key)
             if copy.folder == folder and not copy.is_deleted
         ]
-        self._inside, self._earlier = dict(sorted(inside, key=lambda pair: pair[1].uid)), mirror.filed_spam(ids)
+        self._inside, self._earlier = dict(sorted(inside, key=lambda pair: pair[1].uid)), filed_spam.states(mirror, ids)
         self._last_moves = library.moves.last_of(account, ids) | {move.id: move for move in self._unfinished}
         self._unseen = {key: move for key, move in self._last_moves.items() if move.number > seen_up_to}
         self._is_first_look = not mirror.meta("knows_spam_folder")
@@ -164,9 +165,9 @@ class _SpamFolderChanges:
     def record(self) -> None:
         mirror = self._mirror
         with mirror.writing():
-            mirror.set_filed_spam(self._states)
+            filed_spam.set_states(mirror, self._states)
             mirror.settle_arrivals()
-            mirror.settle_spam_changes(self._folder if self._is_downloaded else None)
+            filed_spam.settle_changes(mirror, self._folder if self._is_downloaded else None)
             mirror.set_meta(knows_spam_folder=self._is_downloaded or not self._is_first_look)
             mirror.set_meta(keeps_keywords=self._keeps_keywords)
             if self._unseen and not self._unfinished and self._is_downloaded:

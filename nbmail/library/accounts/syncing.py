@@ -20,7 +20,7 @@ from nbmail.library.ingest import batch_jobs, importer, ledger
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.sources.ledger import SERVERS_CAUSES
-from nbmail.store import packs, token_chunks
+from nbmail.store import filed_spam, pack_records, packs, token_chunks
 from nbmail.store.mirror import Mirror
 from nbmail.store.mirror_rows import MovedCopy
 from nbmail.store.moves import Move, Purpose
@@ -82,7 +82,7 @@ class _Round:
                 self.report(mirroring.update(mirror, server, folders, task, self._index_early))
         except Refused as error:
             self.report([moving.problem_of(error)])
-        if server.account.files_spam or mirror.has_filed_spam():
+        if server.account.files_spam or filed_spam.has_any(mirror):
             learnt = corrections.learn(library, mirror, server, rescuing_folders(folders), task)
             if server.is_watched:
                 memory.train_apart(library, task)
@@ -125,13 +125,13 @@ class _Round:
     def index(self) -> None:
         """Index the packs that have changed. A mirror that has not been indexed to its end is read whole."""
         library, mirror = self.library, self.mirror
-        changed = mirror.changed_packs()
+        changed = pack_records.changed(mirror)
         is_complete, _ = library.index.source_passes().get(mirror.root, (False, None))
         if not (mirror.meta("is_indexed") and is_complete):
             only = [str(mirror.packs / pack) for pack in changed] if mirror.meta("was_indexed") else None
             self.result.new += importer.add(library, [mirror.root], self.task, only=only).new
             mirror.set_meta(is_indexed=True, was_indexed=True)
-        mirror.settle_packs([pack for pack in changed if packs.is_tidy(mirror, pack)])
+        pack_records.settle(mirror, [pack for pack in changed if packs.is_tidy(mirror, pack)])
 
     def report_what_is_missing(self) -> None:
         """Name the mail that the server keeps back, unless the user has chosen to go on without it."""

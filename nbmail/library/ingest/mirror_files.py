@@ -15,6 +15,7 @@ from nbmail.sources.folders import client_flags, takeout
 from nbmail.sources.found import Found, MailFile, locate, reader_of
 from nbmail.sources.ledger import Cause, Findings, LedgerEntry, LeftOut, Omission, reading
 from nbmail.sources.walking.walk import Walk
+from nbmail.store import pack_records
 from nbmail.store.mirror import Mirror
 from nbmail.store.mirror_rows import MirroredCopy, MirroredFolder
 
@@ -38,7 +39,7 @@ def mail_files(source: Path, walk: Walk, only: Sequence[str] | None = None) -> I
             walk.findings.omit(LedgerEntry(str(source), Cause.NOT_SYNCED, source.name))
             return
         with mirror.reading():
-            folders, packs = mirror.folders(), mirror.pack_states(only and [Path(path).name for path in only])
+            folders, packs = mirror.folders(), pack_records.states(mirror, only and [Path(path).name for path in only])
             for entry in _omissions(mirror, folders):
                 walk.findings.omit(entry)
         for name in json.loads(mirror.meta("folders_without_mail", "[]")):
@@ -81,7 +82,7 @@ def _messages(mirror: Mirror, pack: str, folders: Mapping[str, MirroredFolder], 
                 continue
             location, raw = locate(str(path), reader_of(file.fileno()), stored.offset, stored.offset + stored.length)
             if location.checksum != stored.checksum:
-                mirror.replace_pack(pack, {})
+                pack_records.replace(mirror, pack, {})
                 raise Omission(path, Cause.NOT_SYNCED, mirror.root.name)
             yield Found(location, raw, *_placement(copies, folders))
 
