@@ -4,6 +4,7 @@ import functools
 import re
 import unicodedata
 
+from nbmail.mail.text import beyond_ascii
 from nbmail.patterns import regex
 
 # Letters such as ł, ø and œ have no decomposition, but their names say what they are made of.
@@ -18,8 +19,8 @@ _EXCEPTIONS = {
 }
 _NOT_ASCII = regex(r"[^\x00-\x7f]+")
 _ALPHABETIC = "0-9a-z\u0370-\u052f"
-_MAY_BE_STRAY_MARK = regex(f"[^\\w\x00-\u02ff\u2000-\u206f](?<=[{_ALPHABETIC}].)")
-"""Finds all that `_stray_marks` does, and more. That pattern takes long to make, and few texts need it."""
+_MAY_BE_MARK = regex(r"[^\w\x00-\u02ff\u2000-\u206f\u2100-\u2bff\u3000-\u3029\U00010000-\U0010ffff]")
+"""Finds each mark of `_stray_marks`, but no common punctuation or emoji. That pattern takes long to make."""
 
 
 class _FoldedLetters(dict[int, str]):
@@ -38,8 +39,10 @@ def fold(text: str) -> str:
     """Return the text in lower case, and without the marks that people leave out when they type."""
     if text.isascii():
         return text.lower()
-    folded = _NOT_ASCII.sub(lambda run: run[0].translate(_LETTERS), text).lower()
-    return _stray_marks().sub("", folded) if _MAY_BE_STRAY_MARK.search(folded) else folded
+    unusual = beyond_ascii(text.encode(errors="replace"))
+    if (folded := unusual.translate(_LETTERS)) != unusual:
+        text = _NOT_ASCII.sub(lambda run: run[0].translate(_LETTERS), text)
+    return _stray_marks().sub("", text.lower()) if _MAY_BE_MARK.search(folded) else text.lower()
 
 
 def _folded_letter(letter: str) -> str:

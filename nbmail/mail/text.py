@@ -31,7 +31,7 @@ _UTF_16_OF_EITHER_ORDER = (b"utf-16", b"utf16", b"ucs-2", b"iso-10646-ucs-2", b"
 _UTF_16_CODECS = {b"utf-16le": "utf_16_le", b"utf-16be": "utf_16_be"}
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BYTES_TO_FIND_ORDER = 2000
-_INSIDE_UTF_8 = bytes(range(0x80, 0xC0))
+_ASCII, _INSIDE_UTF_8 = bytes(range(0x80)), bytes(range(0x80, 0xC0))
 _SURROGATE = regex("[\ud800-\udfff]")  # UTF-7 can name half a character
 _NOT_BASE64 = bytes(set(range(256)) - set(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/="))
 # Control characters could drive a terminal, and bidi overrides disguise names.
@@ -143,6 +143,11 @@ def _raw_header_charset(value: bytes, of_body: bytes) -> bytes:
         return of_body  # which matters only for the charsets that shift with escapes
     is_utf8 = value.decode(errors="ignore").encode() == value
     return b"utf-8" if is_utf8 else b"" if of_body == b"utf-8" else of_body
+
+
+def beyond_ascii(utf_8: bytes) -> str:
+    """Keep only the characters that are not ASCII. Most texts have few, which are quicker to search than the whole."""
+    return utf_8.translate(None, _ASCII).decode()
 
 
 def printable(text: str) -> str:

@@ -5,6 +5,7 @@ import numpy as np
 from nbmail.engine.arrays import Ints
 from nbmail.engine.tokens.words import UNSPACED, undisguise
 from nbmail.mail.folding import fold
+from nbmail.mail.text import beyond_ascii
 from nbmail.patterns import regex
 from nbmail.store.index import Index
 
@@ -29,7 +30,9 @@ def searchable(text: str) -> str:
     """Fold a text, and space out the characters of scripts without spaces, so that any run of them is a phrase."""
     if text.isascii():
         return text  # SQLite folds its case
-    return _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", fold(undisguise(text)))
+    text = fold(undisguise(text))
+    is_spaced = not _UNSPACED_RUN.search(beyond_ascii(text.encode(errors="replace")))
+    return text if is_spaced else _UNSPACED_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
 def with_fact(index: Index, fact: str, value: object) -> Ints:

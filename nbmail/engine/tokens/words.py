@@ -8,6 +8,7 @@ import unicodedata
 import numpy as np
 
 from nbmail.engine.arrays import Bools, Ids
+from nbmail.mail.text import beyond_ascii
 from nbmail.patterns import regex
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
@@ -39,7 +40,6 @@ _MARK = "[\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 _MARKS = regex(f"({_MARK}{_MARK}{{0,{_LONGEST_RUN}}})")
 _JOINS_LETTERS = regex(rf"[\w{_SIGNS}](?<![{UNSPACED}])")
 _QUOTED_FROM = regex(r">(?<!>>)>*+From ")
-_ASCII = bytes(range(128))
 _SIGNS_THAT_ARE_WORDS = b"!", b"$", b"%"
 _WORD_BYTES = bytes(
     code if code > 127 or byte in _SIGNS_THAT_ARE_WORDS else byte.lower()[0] if byte.isalnum() else 32
@@ -55,8 +55,7 @@ def undisguise(text: str) -> str:
     if text.isascii():
         return text
     text = text.replace("\xa0", " ")
-    # These are mostly a few quotes and dashes, which are quicker to check than the whole text.
-    unusual = _beyond_ascii(text.encode(errors="replace"))
+    unusual = beyond_ascii(text.encode(errors="replace"))
     if _INVISIBLE.search(unusual) or not unicodedata.is_normalized("NFKC", unusual):
         pieces = _MAY_FOLD.split(_composed(text) if _MARKS.search(unusual) else text)
         pieces[1::2] = folded = list(map(_fold, pieces[1::2]))
@@ -72,7 +71,7 @@ def unquoted(text: str) -> str:
 def prose(text: str) -> bytes:
     """Give a text in lower case and UTF-8, with spaces in place of ASCII's punctuation. `set_apart` does the rest."""
     data = text.encode(errors="replace")
-    if not text.isascii() and (unusual := _beyond_ascii(data)) != unusual.lower():
+    if not text.isascii() and (unusual := beyond_ascii(data)) != unusual.lower():
         data = text.lower().encode(errors="replace")  # this is slow, and the table lowers ASCII's letters
     return data.translate(_WORD_BYTES)
 
@@ -84,7 +83,7 @@ def set_apart(text: bytes) -> bytes:
     if text.isascii():
         return text
     codes = np.frombuffer(text, np.uint8)
-    characters = np.frombuffer(_beyond_ascii(text).encode("utf-32-le"), "<u4")
+    characters = np.frombuffer(beyond_ascii(text).encode("utf-32-le"), "<u4")
     is_alone = _stand_alone(characters)
     starts, characters = (codes >= 0xC0).nonzero()[0].compress(is_alone), characters.compress(is_alone)
     ends = starts + 2 + (characters > 0x7FF) + (characters > 0xFFFF)
@@ -118,11 +117,6 @@ def _in_one_alphabet(text: str) -> str:
         return rest.translate(_TO_LATIN) if is_mostly_latin or is_mixed else rest
 
     return _FROM_GREEK_OR_CYRILLIC.sub(mend, text)
-
-
-def _beyond_ascii(utf_8: bytes) -> str:
-    """Keep only the characters that are not ASCII."""
-    return utf_8.translate(None, _ASCII).decode()
 
 
 def _composed(text: str) -> str:
