@@ -47,7 +47,10 @@ def restore_environment() -> None:
 if __name__ == "__main__":
     program_name = Path(sys.executable).stem.lower()
     if may_need_qt(program_name):
-        importlib.import_module(QT_HOOK)
+        try:
+            importlib.import_module(QT_HOOK)
+        except KeyboardInterrupt:
+            sys.exit(launch.INTERRUPTED)
     multiprocessing.freeze_support()
     restore_environment()
     PROGRAMS.get(program_name, launch.nbmail)()

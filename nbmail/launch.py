@@ -20,7 +20,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(100_000)
 
 _LARGE_FILE_BYTES = 4 << 20
-_INTERRUPTED = 130
+INTERRUPTED = 130
+"""The exit code after Ctrl-C."""
 
 
 def nbmail() -> None:
@@ -29,7 +30,7 @@ def nbmail() -> None:
         _start_worker_for_large_file(sys.argv[1:])
         from nbmail.cli.main import run
     except KeyboardInterrupt:  # nothing has been done yet, so there is nothing to say
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
     exit_with(run(sys.argv[1:], _open_window))
 
 

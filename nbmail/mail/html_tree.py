@@ -7,8 +7,6 @@ from selectolax.lexbor import LexborCSSSelector, LexborDocumentOptions, LexborHT
 from nbmail.mail.html_tags import Prepared
 
 _NEVER_SHOWN = frozenset("script style title template iframe noembed noframes".split())
-_WITHOUT_EVENTS = LexborDocumentOptions.WO_EVENTS.value
-"""Events cost time, and would only repeat a chosen <option> in a <selectedcontent>."""
 
 
 class _QueryEngine(threading.local):
@@ -25,7 +23,9 @@ class HtmlTree:
     def __init__(self, page: Prepared) -> None:
         # Each search walks the whole tree, so none is made for a tag that the source lacks.
         self.tags = set(map(str.lower, page.tags))
-        parser = LexborHTMLParser(page.source, options=_WITHOUT_EVENTS)
+        # Events cost time, and all they do is to fill a <selectedcontent> with the chosen option.
+        options = LexborDocumentOptions.UNDEF if "selectedcontent" in self.tags else LexborDocumentOptions.WO_EVENTS
+        parser = LexborHTMLParser(page.source, options=options)
         sheets = parser.tags("style") if "style" in self.tags else []
         self.sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in sheets]
         """The text of each style sheet, with the media that it is for."""

@@ -18,7 +18,7 @@ def has_any(mirror: Mirror) -> bool:
 
 
 def changes(mirror: Mirror, folder: str) -> tuple[list[MirroredCopy], set[bytes]]:
-    """Get what may differ from `filed_spam`: some of the spam folder's copies, and the ids of other messages."""
+    """Get what may differ from the records: some of the spam folder's copies, and the ids of other messages."""
     if mirror.meta("compared_spam_folder") != folder:
         return mirror.copies_in(folder), set(states(mirror))
     changed = "+folder = ? AND message IN (SELECT message FROM changed_spam)"
@@ -26,7 +26,7 @@ def changes(mirror: Mirror, folder: str) -> tuple[list[MirroredCopy], set[bytes]
 
 
 def settle_changes(mirror: Mirror, folder: str | None) -> None:
-    """Record that `filed_spam` agrees with this folder. After None, everything is compared the next time."""
+    """Note that the records agree with this folder. After None, everything is compared the next time."""
     with mirror.writing() as connection:
         connection.execute("DELETE FROM changed_spam WHERE 1")
         mirror.set_meta(compared_spam_folder=folder)

@@ -18,6 +18,7 @@ _IS_WANTED = "message IS NULL AND NOT is_repeat"
 _DEPART = """INSERT OR REPLACE INTO departures SELECT checksum, ?
     FROM copies JOIN messages ON number = message JOIN folders ON name = folder WHERE NOT holds_all AND folder = ?"""
 AMONG = "IN (SELECT value FROM json_each(?))"
+"""Tests a column against a list, which is passed as a JSON array."""
 _COPIES_PER_PAGE = 1000
 _TO_VERSION_2 = """ALTER TABLE copies ADD is_repeat NOT NULL DEFAULT 0;
     ALTER TABLE folders ADD unused_uid NOT NULL DEFAULT 0;

@@ -179,6 +179,11 @@ def test_sheets_that_are_too_much_work_hide_nothing():
     assert len(read_visible_text(html).text.split()) == 200
 
 
+def test_the_chosen_option_replaces_what_a_sender_put_in_its_place():
+    page = "<select><button><SelectedContent>decoy</SelectedContent></button><option>pills</option></select>"
+    assert read_visible_text(page).text.split() == ["pills", "pills"]
+
+
 def test_only_blocks_part_words():
     assert read_visible_text("V<b></b>ia<!-- -->gra<p>now</p>here").text.split() == ["Viagra", "now", "here"]
 

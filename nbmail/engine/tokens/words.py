@@ -24,8 +24,12 @@ _INVISIBLE = regex(
 _LOOK_LATIN = "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТУХІЈЅαικνορυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧ"
 _TO_LATIN = str.maketrans(_LOOK_LATIN, "aeopcyxijsdhlqwABEKMHOPCTYXIJSaikvopuxABEZHIKMNOPTYX")
 _GREEK_OR_CYRILLIC = regex("[\u0370-\u052f]")
-_FROM_GREEK_OR_CYRILLIC = regex("[\u0370-\u052f]\\w*+")
-_UNLIKE_LATIN = regex(f"[\u0370-\u052f](?<![{_LOOK_LATIN}])")
+_GREEK_OR_CYRILLIC_RUN = regex("[\u0370-\u052f]+")
+_UNLIKE_LATIN = "".join(letter for letter in map(chr, range(0x370, 0x530)) if letter not in _LOOK_LATIN)
+_UP_TO_LOOK_ALIKE = regex(
+    rf"((?:[^\u0370-\u052f]++|(?:[^\W{_UNLIKE_LATIN}]++(?=\w))?[{_UNLIKE_LATIN}]\w*+)*+)([\u0370-\u052f]\w*+|\Z)"
+)
+"""Matches text with ordinary words, and then the end of a word in which each Greek or Cyrillic letter looks Latin."""
 _LATIN_BEFORE = regex(r"[a-zA-Z]\w*+\Z")
 _LONGEST_WORD = 40
 _LATIN = regex("[a-zA-Z]")
@@ -107,16 +111,14 @@ def _in_one_alphabet(text: str) -> str:
     """Write in Latin letters the words whose Greek or Cyrillic ones only look like them, if Latin is around."""
     opening = text[:5000]
     latin_letters = len(opening.encode(errors="replace").translate(None, _NOT_LATIN))
-    is_mostly_latin = 2 * len(_GREEK_OR_CYRILLIC.findall(opening)) < latin_letters
+    is_mostly_latin = 2 * sum(map(len, _GREEK_OR_CYRILLIC_RUN.findall(opening))) < latin_letters
 
     def mend(found: re.Match[str]) -> str:
-        rest, start = found[0], found.start()
-        if _UNLIKE_LATIN.search(rest):
-            return rest
+        rest, start = found[2], found.start(2)
         is_mixed = _LATIN.search(rest) or _LATIN_BEFORE.search(text, max(start - _LONGEST_WORD, 0), start)
-        return rest.translate(_TO_LATIN) if is_mostly_latin or is_mixed else rest
+        return found[1] + rest.translate(_TO_LATIN) if is_mostly_latin or is_mixed else found[0]
 
-    return _FROM_GREEK_OR_CYRILLIC.sub(mend, text)
+    return _UP_TO_LOOK_ALIKE.sub(mend, text)
 
 
 def _composed(text: str) -> str:

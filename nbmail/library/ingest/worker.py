@@ -130,7 +130,7 @@ def _spawn(*modules: str) -> tuple["BaseProcess", Any]:
 
 @contextlib.contextmanager
 def _holding_ctrl_c() -> Iterator[None]:
-    """Hold Ctrl-C back. A process that starts meanwhile inherits that, and so is not interrupted while it loads."""
+    """Hold Ctrl-C back, except on Windows. A process that starts meanwhile inherits that, and loads undisturbed."""
     with contextlib.ExitStack() as stack:
         if sys.platform != "win32":
             from multiprocessing import resource_tracker

@@ -28,7 +28,8 @@ _SURELY_VALID = regex(
 """Matches the common selectors that every browser accepts, as `_split_at_commas` gives them."""
 _COMBINATORS = ("", ">", "+", "~")
 _MOST_TOKENS = 200
-_LONGEST_RECURRING = 60  # a longer one seldom recurs, and once read takes hundreds of times its length
+_LONGEST_RECURRING, _MOST_RECURRING = 60, 8
+"""A list with more characters or selectors seldom recurs, and once read takes hundreds of times its length."""
 # These keep hostile nesting from multiplying the work.
 _MOST_NESTED_SELECTORS, _MOST_REPEATED_CHARACTERS = 8, 200
 _ID_WEIGHT, _CLASS_WEIGHT = 10_000, 100
@@ -76,7 +77,11 @@ def _read(text: str) -> list[Selector]:
     return [selector._replace(is_certain=False) for selector in selectors]  # one invalid selector voids its whole list
 
 
-read_selectors = remembered(_read, only_if=lambda text: len(text) <= _LONGEST_RECURRING)
+def _may_recur(text: str) -> bool:
+    return len(text) <= _LONGEST_RECURRING and text.count(",") < _MOST_RECURRING
+
+
+read_selectors = remembered(_read, only_if=_may_recur)
 """Read a list of selectors, except those that are too long or style something other than an element's own text."""
 
 
