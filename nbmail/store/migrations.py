@@ -20,10 +20,12 @@ and calls no code that may change, because it must still run on files that are y
 
 import ast
 import contextlib
+import hashlib
 import json
 import logging
 import re
 import sqlite3
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -164,8 +166,6 @@ def _tell_hints_from_labels(file: sqlite3.Connection, home: Path | None) -> None
 
 
 def _take_in_correspondents(file: sqlite3.Connection, home: Path | None) -> None:
-    import hashlib  # a list needs no digest, and start-up time counts
-
     file.execute("CREATE TABLE acquaintances (digest BLOB PRIMARY KEY, bits INTEGER NOT NULL) WITHOUT ROWID")
     query = "SELECT address, sum(1 + is_own) FROM correspondents GROUP BY address"
     for index in home.glob("index*.sqlite") if home else ():
@@ -202,6 +202,33 @@ def _note_unrecorded_categories(file: sqlite3.Connection, home: Path | None) -> 
     file.execute("INSERT INTO csv_values SELECT id, 'unrecorded_category', '' FROM entries WHERE kind = 'assignment'")
 
 
+def _mend_ids_from_older_pythons(file: sqlite3.Connection, home: Path | None) -> None:
+    # Before Python 3.11.5, a message with a stray line among its headers was read wrongly, and got another id.
+    kept = file.execute("SELECT id, body_digest, packed FROM kept_messages")
+    for old, new, digest in [(key, *right) for key, *rest in kept if (right := _identity_if_misread(*rest))]:
+        if not file.execute("SELECT 1 FROM kept_messages WHERE id = ?", (new,)).fetchone():
+            file.execute("UPDATE kept_messages SET id = ?, body_digest = ? WHERE id = ?", (new, digest, old))
+            for table in ("labels", "changes", "entries", "entry_changes", "guesses", "moves", "csv_values"):
+                file.execute(f"UPDATE OR REPLACE {table} SET id = ? WHERE id = ?", (new, old))
+
+
+def _identity_if_misread(digest: bytes, packed: bytes) -> tuple[bytes, bytes] | None:
+    """Return the right id and digest of a kept message whose body was taken to start after a stray line's first word.
+
+    Ids must never change, so this may call the code that makes them.
+    """
+    from nbmail.mail import identity
+    from nbmail.mail.message import Message
+
+    with contextlib.suppress(zlib.error):
+        raw = zlib.decompress(packed)
+        found = re.match(rb"(?>[!-9;-~]{1,200}+[ \t]?:.*\n(?>[ \t].*\n)*+)*+[!-9;-~]{1,200}+", raw)
+        if found and identity.body_digest(raw, found.end()) == digest:
+            message = Message(raw)
+            return message.id, message.body_digest
+    return None
+
+
 STEPS: tuple[Migration, ...] = (
     _start_with_labels,
     _keep_confirmations_with_labels,
@@ -214,6 +241,7 @@ STEPS: tuple[Migration, ...] = (
     _remember_csv_values,
     _index_the_moves,
     _note_unrecorded_categories,
+    _mend_ids_from_older_pythons,
 )
 """A file's format is the number of these steps that have been run on it."""
 

@@ -64,6 +64,19 @@ def test_what_format_6_learnt_from_junk_becomes_hints_unless_the_user_marked_it(
     assert (column("label"), set(column("hint"))) == (["spam"] + [None] * 5, {None})
 
 
+def test_a_message_that_an_older_python_misread_keeps_its_label_category_and_history(home, tmp_path):
+    """It was put in Garden, then labelled as spam, and then as ham."""
+    open_lately(home, "6-python-3.11.2")
+    stray = b"From: ada@example.org\nSubject: Seeds\nX-Scanner found nothing\n\nThe seeds have come.\n"
+    nbmail("add", write_mbox(tmp_path / "box", [stray]))
+    assert (column("label"), column("category")) == (["ham"], ["Garden"])
+    nbmail("undo")
+    assert column("label") == ["spam"]
+    nbmail("undo")
+    nbmail("undo")
+    assert (column("label"), column("category")) == ([None], [None])
+
+
 def test_a_csv_from_format_6_reverts_no_later_label(home, tmp_path):
     open_lately(home, 6)
     nbmail("add", write_mbox(tmp_path / "box", many("spam", 4)))
