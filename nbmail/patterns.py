@@ -1,4 +1,8 @@
-"""Compile a regular expression when it is first used. A command loads hundreds, and uses few of them."""
+"""Compile a regular expression when it is first used. A command loads hundreds, and uses few of them.
+
+A group with a possessive repeat must be atomic, as in `(?>ab?c)*+`. Before Python 3.11.5, and so on Debian 12, any
+other keeps a part of its failed last turn.
+"""
 
 import re
 from functools import cached_property

@@ -27,6 +27,23 @@ def test_every_pattern_compiles():
     assert len([re.compile(one.pattern, one.flags) for one in lazy]) > 200
 
 
+def groups_that_older_pythons_misread(source):
+    """Find the groups that have a possessive repeat, and are not atomic."""
+    for line in source.splitlines():
+        opened = []
+        for found in re.finditer(r"\\.|\[\^?]?(?:\\.|[^]\\])*]|\((?:\?>)?|\)((?:[*+?]|\{[\d,]+})\+)?", line):
+            if found[0].startswith("("):
+                opened.append(found[0])
+            elif found[0].startswith(")") and (opened.pop() if opened else "") != "(?>" and found[1]:
+                yield line
+
+
+def test_each_group_with_a_possessive_repeat_is_atomic():
+    assert list(groups_that_older_pythons_misread("(?>[(]\\))*+\n(?:(?>a)b){1,3}+")) == ["(?:(?>a)b){1,3}+"]
+    sources = "\n".join(path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
+    assert list(groups_that_older_pythons_misread(sources)) == []
+
+
 def test_remembered_results_are_bounded(monkeypatch):
     monkeypatch.setattr(memo, "_MOST_RESULTS", 3)
     asked = []

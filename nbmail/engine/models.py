@@ -19,7 +19,7 @@ from nbmail.engine.tokens.words import undisguise, unquoted
 if TYPE_CHECKING:
     from nbmail.mail.message import Message
 
-TOKENIZER_VERSION = 7
+TOKENIZER_VERSION = 8
 """Raise it with any change to the tokens or their ids: stored ones are then made again."""
 
 

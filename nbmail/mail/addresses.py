@@ -9,10 +9,10 @@ from nbmail.patterns import regex
 _LONGEST_HEADER = 1000  # a line's limit in RFC 5322; it also bounds the cache
 # `email.utils` ends the sender at an unquoted comma or "@" in the name, as in `Lund, Ada <ada@example.org>`, so this
 # form is split here. It skips quoted text, where an address is decoration or a disguise.
-_NAME_AND_ADDRESS = regex(rb'((?:[^<"]++|"(?:[^"\\]++|\\.)*+"|"|<(?![^<>@]*+@))*+)<\s*+(?:mailto:)?([^<>]*+)')
-_QUOTED_OR_COMMENT = regex(rb'("(?:[^"\\]|\\.)*+")|\((?:[^()]|\([^()]*+\))*+\)')
+_NAME_AND_ADDRESS = regex(rb'((?>[^<"]++|"(?>[^"\\]++|\\.)*+"|"|<(?![^<>@]*+@))*+)<\s*+(?:mailto:)?([^<>]*+)')
+_QUOTED_OR_COMMENT = regex(rb'("(?>[^"\\]|\\.)*+")|\((?>[^()]|\([^()]*+\))*+\)')
 _ROUTE = regex(r"^@[^:]*+:")  # obsolete, in RFC 5322, section 4.4
-_COMMENT_OR_SPACE = regex(r'("[^"]*+")|\s*+\((?:[^()]|\([^()]*+\))*+\)\s*+|\s++(?=[@.])|(?<=[@.])\s++')
+_COMMENT_OR_SPACE = regex(r'("[^"]*+")|\s*+\((?>[^()]|\([^()]*+\))*+\)\s*+|\s++(?=[@.])|(?<=[@.])\s++')
 _SPELLED_OUT = regex(r"(?<=\S) at (?=[\w-]+\.\w)")  # as in Mailman's archives
 _SECOND_HOST = regex(r'(@[\w.-]++)"?@[\w.-]++')  # a relay adds its own to an address that it cannot parse
 _USER_IN_BRACKETS = regex(r"(?P<name>[^<]*+)< ?(?P<user>[\w.+=/!%$-]++) ?>(?: ?\(.*\))?", re.ASCII)

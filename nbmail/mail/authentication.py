@@ -20,7 +20,7 @@ TRACE_HEADERS = {b"received", b"authentication-results", _SPF_RESULT}
 _COMMENT_OR_QUOTED = regex(rb'"[^"]*+"|' + COMMENT.pattern)
 _SERVER = regex(rb"\s*+([\w.-]++)(?:\s++\d++)?\s*+;")
 _CHECK = regex(
-    rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?:[^; \t-\r]++|\s(?!(?:dmarc|compauth|dkim|spf)=))*+)"
+    rb"(?:^|[;\s])(dmarc|compauth|dkim|spf)=([a-z]++)((?>[^; \t-\r]++|\s(?!(?:dmarc|compauth|dkim|spf)=))*+)"
 )
 _DOMAIN = rb'<?(?:"[^"]*+"@|"?[^\s";]*@)?([\w.-]++)'
 """Matches a domain, or an address with the domain after its last @."""

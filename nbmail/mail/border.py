@@ -11,7 +11,7 @@ _LONGEST_HOP, _MOST_HOPS = 1000, 30
 _HOP = regex(rb"(?s)(?:from\s++(\S++)(.*?)\s)?by\s++([\w.-]++)(.*)")
 _ADDRESS = regex(rb"(?:^|[\[(])(?:ipv6:)?(\d++(?:\.\d++){3}|[0-9a-f]*+:[0-9a-f.:]++)(?![\w.-])")
 _CLAIMED_NAME = regex(rb"\b(?:ehlo|helo)[= ][^\s)]*+")
-COMMENT = regex(rb"\((?:[^()]++|\([^()]*+\))*+\)")
+COMMENT = regex(rb"\((?>[^()]++|\([^()]*+\))*+\)")
 _PRIVATE_ADDRESS = regex(rb"(?:127|10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.|::1\Z|f[cd][0-9a-f]{2}:|fe80:")
 _INNER_PROTOCOL = regex(rb"\s++with\s++(?:utf8)?(?:lmtp|local|pop3|imap)")
 

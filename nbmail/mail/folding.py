@@ -17,7 +17,7 @@ _EXCEPTIONS = {
     "\N{ARABIC TATWEEL}": "",  # it only stretches a word
     "\N{ARABIC LETTER ALEF WASLA}": "\N{ARABIC LETTER ALEF}",
 }
-_NOT_ASCII = regex(r"[^\x00-\x7f](?:[\x00-\x7f]{0,4}+[^\x00-\x7f]++)*+")
+_NOT_ASCII = regex(r"[^\x00-\x7f](?>[\x00-\x7f]{0,4}+[^\x00-\x7f]++)*+")
 """Matches a run of other characters, with the spaces and commas inside it, since a match for each word is slow."""
 _ALPHABETIC = "0-9a-z\u0370-\u052f"
 _MAY_BE_MARK = regex(r"[^\w\x00-\u02ff\u2000-\u206f\u2100-\u2bff\u3000-\u3029\U00010000-\U0010ffff]")

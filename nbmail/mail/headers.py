@@ -34,7 +34,7 @@ _QUEUE_HEADERS = regex(
 _ESCAPE = regex(rb'\\(["\\])|\n')
 # Some mailers leave out the semicolon.
 _PARAMETER = regex(
-    rb"""[;\s](?<!\s\s)\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?:[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
+    rb"""[;\s](?<!\s\s)\s*+([\w.-]++)(?:\*(\d{1,3}))?(\*)?\s*+=\s*+(?:"((?>[^"\\]++|\\.)*+)"?|([^;\n]*+))"""
 )
 _LINE_START = regex(rb"\n([^ \t][^:]{0,250}+:?)[ \t]*+")
 """Matches the start of a line up to a colon, but not far past the longest name. `name_in` checks it afterwards."""
@@ -81,11 +81,11 @@ class HeaderSyntax:
     """The patterns that find headers, given what may stand between a name and its colon."""
 
     def __init__(self, gap: bytes, gap_after_stray_lines: bytes) -> None:
-        self.header = regex(rb"^(%s)%s:[ \t]*+([^\n]*+(?:\n[ \t][^\n]*+)*+)" % (NAME, gap), re.M)
+        self.header = regex(rb"^(%s)%s:[ \t]*+([^\n]*+(?>\n[ \t][^\n]*+)*+)" % (NAME, gap), re.M)
         self.starts_header = regex(rb"%s%s:" % (NAME, gap))
-        self.well_formed = regex(rb"(?:%s%s:[^\n]*+\n?+(?:[ \t][^\n]*+\n?+)*+)*+" % (NAME, gap))
+        self.well_formed = regex(rb"(?>%s%s:[^\n]*+\n?+(?>[ \t][^\n]*+\n?+)*+)*+" % (NAME, gap))
         self.stray_lines = regex(
-            rb"(?:[^\n]{0,1000}+\n){0,%d}?(?=(?:%s%s:[^\n]*+(?:\n[ \t][^\n]*+)*+\n){2})"
+            rb"(?:[^\n]{0,1000}+\n){0,%d}?(?=(?:%s%s:[^\n]*+(?>\n[ \t][^\n]*+)*+\n){2})"
             % (MOST_STRAY_LINES, NAME, gap_after_stray_lines)
         )
         # All messages then share one object for each name, which stays in the processor's cache.

@@ -19,8 +19,8 @@ RENAMED = "x-"
 _TOO_SHORT_TO_CHECK = 100_000  # an attribute takes two characters, so such a page is within MOST_ATTRIBUTES
 _MOST_REPEATED = 5_000_000  # characters; a page's length times its tags bounds what the parser can repeat
 _TAGS_FOR_A_PAGE = 20  # what it costs to start on one
-_ATTRIBUTE = regex(r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""", re.ASCII)
-_START_TAG = regex(rf"<[a-zA-Z][^\s/>]*+((?:{_ATTRIBUTE.pattern})*+)", re.ASCII)
+_ATTRIBUTE = regex(r"""[\s/]*+[^\s/>][^\s/>=]*+(?>\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""", re.ASCII)
+_START_TAG = regex(rf"<[a-zA-Z][^\s/>]*+((?>{_ATTRIBUTE.pattern})*+)", re.ASCII)
 
 
 @dataclass(slots=True)

@@ -45,8 +45,8 @@ LIST_HEADERS = (b"list-post", b"x-beenthere", b"mailing-list", b"x-mailing-list"
 """Discussion lists add these headers, and newsletters do not."""
 
 _URL_HOST = regex(r"://([\w.-]{3,100})")
-_BLANK_LINES = regex(r"\n(?:[^\S\n]*+\n)++")
-_PLAIN_MARKUP = regex(r"""</?[\w:-]++(?:\s++[\w:-]++=(?:"[^"]{0,200}+"|[^\s">]++))*+\s*+/?>|&#?\w++;""")
+_BLANK_LINES = regex(r"\n(?>[^\S\n]*+\n)++")
+_PLAIN_MARKUP = regex(r"""</?[\w:-]++(?>\s++[\w:-]++=(?:"[^"]{0,200}+"|[^\s">]++))*+\s*+/?>|&#?\w++;""")
 """Matches tags and entities, but no comment and no tag that holds loose words."""
 _WORD = regex(r"\w++")
 _BASE64_LINE = regex(r"(?m)^[A-Za-z0-9+/=]*+(?:\n|\Z)")

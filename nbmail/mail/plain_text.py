@@ -8,7 +8,7 @@ from nbmail.patterns import regex
 _FOLD = regex(rb"\r?\n[ \t]")
 _ALARM = regex(r"(?ims)^BEGIN:VALARM\s.*?(?:^END:VALARM\s*+|\Z)")
 _EVENT = regex(r"(?ims)^BEGIN:V(?:EVENT|TODO)\s.*?(?=^BEGIN:|^END:|\Z)")
-_PROPERTY = regex(r'(?m)^([A-Za-z-]++)((?:;(?:"[^"\n]*+"|[^":\n])*+)?):([^\r\n]*+)')
+_PROPERTY = regex(r'(?m)^([A-Za-z-]++)((?:;(?>"[^"\n]*+"|[^":\n])*+)?):([^\r\n]*+)')
 _MOMENT = regex(r"(\d{4})(\d\d)(\d\d)(?:T(\d\d)(\d\d)\d\d(Z?))?")
 _ZONE = regex(r'(?i)TZID="?([^";]++)')
 _ESCAPE = regex(r"\\(.)")

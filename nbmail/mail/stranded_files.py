@@ -16,7 +16,7 @@ from nbmail.patterns import regex
 
 _NAME = rb"(?:file)?name[*\d]{0,5}+="
 _HEADER_LINE = rb"(?:(?:content|mime|x)-[\w-]{1,60}+:|[ \t]++|%s)[^\n]{0,1000}+\n" % _NAME
-_HEAD = regex(rb"(?im)^(?=content-)(?:%s\n*+){1,30}+" % _HEADER_LINE)
+_HEAD = regex(rb"(?im)^(?=content-)(?>%s\n*+){1,30}+" % _HEADER_LINE)
 """Matches a part's headers, with any blank lines among them and after them."""
 _MORE_HEADERS = regex(rb"(?i)\s{0,20}+(?:content-[\w-]{1,60}+:|%s)" % _NAME)
 _BEFORE_UNINDENTED_NAME = regex(rb"(?i)\n(?=%s)" % _NAME)
@@ -25,7 +25,7 @@ _BASE64_LINE = regex(rb"(?m)[A-Za-z0-9+/]++={0,2}+[ \t]*+$")
 _END_OF_BASE64 = regex(rb"(?m)=[ \t]*+$|(?=\n--)")
 _FILE_HEADER = regex(rb"(?i)\ncontent-(?:type:\s*+(?!text/|multipart/)|disposition:\s*+attachment)")
 _START_OF_FILE = regex(
-    rb"(?i)\ncontent-type:[ \t]*+(?:application|image|audio|video)/[^\n]*+(?:\n[^\n]++){0,10}+\n\n++[a-z0-9+/]{60}"
+    rb"(?i)\ncontent-type:[ \t]*+(?:application|image|audio|video)/[^\n]*+(?>\n[^\n]++){0,10}+\n\n++[a-z0-9+/]{60}"
 )
 
 

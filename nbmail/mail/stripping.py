@@ -22,7 +22,7 @@ _ARMOUR = regex(r"(?m)^[ \t]*+-----BEGIN PGP (?:SIGNED )?MESSAGE-----")
 _NEVER_TEXT = (b"image/", b"audio/", b"video/", b"application/pdf")
 _ABOUT_THE_FILE = regex(
     rb"(?im)^(?:content-(?:type|transfer-encoding|disposition|md5)|x-apple-content-length|x-nbmail-restored)"
-    rb"[ \t]*+:[^\n]*+\n(?:[ \t][^\n]*+\n)*+"
+    rb"[ \t]*+:[^\n]*+\n(?>[ \t][^\n]*+\n)*+"
 )
 _LAST_BLANK_LINE = regex(rb"(?m)^\r*+\n\Z")
 _LENGTH = regex(rb"(?im)^((content-length|lines)[ \t]*+:[ \t]*+)\d++")

@@ -12,9 +12,9 @@ from nbmail.patterns import regex
 
 # A word that was cut short ends where the next begins, or with the header.
 _ENCODED_WORD = regex(
-    rb"(?s)=\?([^?\s*]{1,60}+)(?:\*[\w-]*+)?\?([bBqQ])\?((?:[^?\s]++|\?(?!=|\Z)|\s(?!=\?))*+)(\?=)?(?:\?\Z)?"
+    rb"(?s)=\?([^?\s*]{1,60}+)(?:\*[\w-]*+)?\?([bBqQ])\?((?>[^?\s]++|\?(?!=|\Z)|\s(?!=\?))*+)(\?=)?(?:\?\Z)?"
 )
-_PLAIN_HEADER = regex(rb"(?:[ -<>-}]++|=(?!\?))*+")
+_PLAIN_HEADER = regex(rb"(?>[ -<>-}]++|=(?!\?))*+")
 """Matches a header without encoded words, whose bytes mean the same in every charset that it can have."""
 _PADDED_SOFT_BREAK = regex(rb"=[ \t]++(?=\r?\n)")
 _PADDED_LINE_END = regex(rb"\n(?<=[ \t\r]\n)")  # this is quicker to search for

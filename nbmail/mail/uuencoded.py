@@ -14,8 +14,8 @@ _SHORT_LINE = b"|".join(b"%s[ -`]{%d}" % (re.escape(bytes([32 + size])), (size +
 # Without an "end" line, only lines of the right length count, so that prose is not taken for a file.
 _FILE = regex(
     rb"(?m)\nbegin [0-7]{3,6} ++([^\n]{1,500}+)\n"
-    rb"(?:((?:\n?+M[ -`]*+(?:(?<==)\n[ -`]++)*+\n)*+(?:[ -`]{0,100}+\n){0,6}+)end[ \t]*+$"
-    rb"|((?:M[ -`]{60,61}+(?:\n|\Z))++(?:(?:%s)\n|M[ -`]*+\n?\Z)?(?:`\n)?))" % _SHORT_LINE
+    rb"(?:((?>\n?+M[ -`]*+(?>(?<==)\n[ -`]++)*+\n)*+(?>[ -`]{0,100}+\n){0,6}+)end[ \t]*+$"
+    rb"|((?>M[ -`]{60,61}+(?:\n|\Z))++(?:(?:%s)\n|M[ -`]*+\n?\Z)?(?:`\n)?))" % _SHORT_LINE
 )
 _BEGIN_WORD = regex(rb"begin (?<=\nbegin )")  # it starts at a rare byte, for a quick search
 

@@ -6,7 +6,7 @@ from nbmail.patterns import regex
 _BODY_TYPES = (b"text/html", b"text/plain")
 LONGEST_BLANK = 2000
 """HTML of this many bytes or more counts as having something to show."""
-_BLANK_HTML = regex(rb"(?i)(?:\s|&nbsp;|</?(?:!doctype|html|head|meta|body|div|p|br|span|font)\b[^<>]*+>)*+")
+_BLANK_HTML = regex(rb"(?i)(?>\s|&nbsp;|</?(?:!doctype|html|head|meta|body|div|p|br|span|font)\b[^<>]*+>)*+")
 
 
 def shown_parts(parts: list[Part], prefer: bytes) -> list[Part]:

@@ -20,7 +20,7 @@ NOTE_HEADER = b"X-Detached-By"
 
 _LONGEST_NOTE = 1 << 20
 _CONTENT_ID = regex(r"""(?i)cid:([^\s"'<>)\]]++)""")
-_DRAWN = regex(r"""(?i)(?:(?:src|srcset|background|poster)\s*+=|url\()\s*+["']?+(?:cid:)?+([^\s"'<>)]++)""")
+_DRAWN = regex(r"""(?i)(?:(?:src|srcset|background|poster)\s*+=|url\()\s*+["']?+(?>cid:)?+([^\s"'<>)]++)""")
 _ALPHABET = (string.ascii_letters + string.digits + "+/").encode()
 _WHITE_SPACE = b" \t\r\n"
 

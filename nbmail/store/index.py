@@ -23,7 +23,7 @@ _LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, rec
 
 
 class Index(Database):
-    version = 9
+    version = 10
     page_size = 16384
     schema = """
         CREATE TABLE sources (

@@ -27,7 +27,7 @@ _GREEK_OR_CYRILLIC = regex("[\u0370-\u052f]")
 _GREEK_OR_CYRILLIC_RUN = regex("[\u0370-\u052f]+")
 _UNLIKE_LATIN = "".join(letter for letter in map(chr, range(0x370, 0x530)) if letter not in _LOOK_LATIN)
 _UP_TO_LOOK_ALIKE = regex(
-    rf"((?:[^\u0370-\u052f]++|(?:[^\W{_UNLIKE_LATIN}]++(?=\w))?[{_UNLIKE_LATIN}]\w*+)*+)([\u0370-\u052f]\w*+|\Z)"
+    rf"((?>[^\u0370-\u052f]++|(?:[^\W{_UNLIKE_LATIN}]++(?=\w))?[{_UNLIKE_LATIN}]\w*+)*+)([\u0370-\u052f]\w*+|\Z)"
 )
 """Matches text with ordinary words, and then the end of a word in which each Greek or Cyrillic letter looks Latin."""
 _LATIN_BEFORE = regex(r"[a-zA-Z]\w*+\Z")

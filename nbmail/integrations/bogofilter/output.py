@@ -11,7 +11,7 @@ UNSURE = "unsure", 0.5
 """The verdict and the score for mail that could not be judged."""
 
 _HEADER_END = rb"(?:\A|\n)(?=\r?\n)"
-_OLD_STAMP = rb"(?im)^X-Bogosity[ \t]*:[^\n]*+(?:\n[ \t][^\n]*+)*+\n?"
+_OLD_STAMP = rb"(?im)^X-Bogosity[ \t]*:[^\n]*+(?>\n[ \t][^\n]*+)*+\n?"
 
 
 def stamp_line(verdict: str, score: float) -> str:

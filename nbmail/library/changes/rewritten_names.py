@@ -31,7 +31,7 @@ _MONTH_NUMBERS = {
     for name in names.split()
     for length in range(3, len(name) + 1)
 }
-_DATE = regex(r"(?:\d++|[^\W\d_]++|[-/.,: ])++")
+_DATE = regex(r"(?>\d++|[^\W\d_]++|[-/.,: ])++")
 _DATE_WORDS = {"am", "pm", "t", "年", "月", "日"}
 _DAY_ZERO = datetime.date(1899, 12, 30)  # a spreadsheet holds a date as the days since then
 _YEAR_FIRST = regex(r"\d{4}\D")

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from nbmail.patterns import regex
 
-_HEADER = regex(r"(?m)^([0-9A-Za-z][!-9;-~]*+)[ \t]*+:[^\n]*+(?:\n[ \t][^\n]*+)*+")
+_HEADER = regex(r"(?m)^([0-9A-Za-z][!-9;-~]*+)[ \t]*+:[^\n]*+(?>\n[ \t][^\n]*+)*+")
 _LINE_END = regex(r"\r\r*+\n?")
 _BANNER = regex(r"\A[ \t\n]*+(?:Microsoft Mail Internet Headers[^\n]*+\n++)?")
 _DESCRIBES_OLD_BODY = regex(r"mime-version|content-(?:type|transfer-encoding|disposition|length|md5|id)")
 _SPACES = regex(r"[\x00-\x20\x7f]+")
-_PLAIN = regex(r"(?:(?!=\?)[ -~])*+")
+_PLAIN = regex(r"(?>(?!=\?)[ -~])*+")
 _NOT_IN_ADDRESS = regex(r"[\x00-\x20\x7f<>,;]")
 _LONG_WORD = regex(r"(?<![^ ])[^ ]{900}")
 _LINE = 76

@@ -8,21 +8,21 @@ from nbmail.mail.memo import remembered
 from nbmail.mail.styles.syntax import ESCAPE, STRING, WHITE_SPACE, unescaped
 from nbmail.patterns import regex
 
-_NAME = rf"(?:[\w-]++|[^\0-\x7f]|{ESCAPE})++"
+_NAME = rf"(?>[\w-]++|[^\0-\x7f]|{ESCAPE})++"
 _TOKEN = regex(
-    rf"""(?:[.#]|::?)?{_NAME} | \s*+[>+~,]\s*+ | \s++ | \[(?:[^]"'\\]++|\\.|{STRING})*+]? | {STRING} | .""",
+    rf"""(?:[.#]|::?)?{_NAME} | \s*+[>+~,]\s*+ | \s++ | \[(?>[^]"'\\]++|\\.|{STRING})*+]? | {STRING} | .""",
     re.ASCII | re.DOTALL | re.VERBOSE,
 )
 _ATTRIBUTE_TEST = regex(rf"\[\s*+({_NAME})\s*+(?:(]$)|=\s*+(?:({STRING})|(?!\d)({_NAME}))\s*+]$)?", re.ASCII)
 _VALID_NAME = rf"(?!-?\d){_NAME}"
 _PLAIN_CONDITION = rf"""[.#]{_VALID_NAME} | \[{_VALID_NAME}(?:[~|^$*]?=(?:"[^"\n]*+"|'[^'\n]*+'|{_VALID_NAME}))?]
     | :(?:link|visited|hover|active|focus|checked|root|(?:first|last)-child)(?![\w-])"""
-_PLAIN_COMPOUND = rf"(?:{_VALID_NAME}|{_PLAIN_CONDITION})(?:{_PLAIN_CONDITION})*+"
+_PLAIN_COMPOUND = rf"(?:{_VALID_NAME}|{_PLAIN_CONDITION})(?>{_PLAIN_CONDITION})*+"
 _VALID_CONDITION = rf"""{_PLAIN_CONDITION} | ::?(?:before|after)(?![\w-])
-    | :not\(\s*+ (?:{_PLAIN_COMPOUND} (?:\s*+[,>+~]\s*+(?!\)) | \s++ | (?=\))))++ \)
+    | :not\(\s*+ (?>{_PLAIN_COMPOUND} (?:\s*+[,>+~]\s*+(?!\)) | \s++ | (?=\))))++ \)
     | :nth-child\(\s*+ (?:odd | even | -?\d*+n(?:\s*+[+-]\s*+\d++)? | \d++) \s*+\)"""
 _SURELY_VALID = regex(
-    rf"(?: (?![\s>+~]|\Z) (?:\*|{_VALID_NAME})?+ (?:{_VALID_CONDITION})*+ (?:\s*+[>+~]\s*+(?!\Z)|\s++|\Z) )++",
+    rf"(?> (?![\s>+~]|\Z) (?>\*|{_VALID_NAME})?+ (?>{_VALID_CONDITION})*+ (?:\s*+[>+~]\s*+(?!\Z)|\s++|\Z) )++",
     re.ASCII | re.VERBOSE,
 )
 """Matches the common selectors that every browser accepts, as `_split_at_commas` gives them."""

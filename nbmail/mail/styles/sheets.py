@@ -13,7 +13,7 @@ from nbmail.patterns import regex
 WINDOW_WIDTH = 720
 """The width in pixels that the reader is taken to have."""
 
-_BETWEEN_RULES = regex(r"(?:\s++|<!--|-->|@[^;]*+;)*+", re.ASCII)
+_BETWEEN_RULES = regex(r"(?>\s++|<!--|-->|@[^;]*+;)*+", re.ASCII)
 _AT_RULE = regex(r"@([\w-]++)(.*)", re.DOTALL)
 _WIDTH = regex(r"\(\s*+(min|max)-(?:device-)?width\s*+:([^()]*+)\)")
 _FILLER = regex(r"\b(?:only|all|screen|and)\b|\(\s*+prefers-color-scheme\s*+:\s*+light\s*+\)")

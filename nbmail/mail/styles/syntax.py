@@ -13,13 +13,13 @@ from nbmail.patterns import regex
 
 WHITE_SPACE = " \t\r\n\f"
 ESCAPE = r"\\[\da-fA-F]{1,6}\s?|\\."
-STRING = r"""(?:"(?:[^"\\\r\n\f]++|\\\r\n|\\.)*+"?|'(?:[^'\\\r\n\f]++|\\\r\n|\\.)*+'?)"""
+STRING = r"""(?:"(?>[^"\\\r\n\f]++|\\\r\n|\\.)*+"?|'(?>[^'\\\r\n\f]++|\\\r\n|\\.)*+'?)"""
 
-_ADDRESS = r"""\((?<=(?<![\w-])(?i:url)\()(?!\s*+["'])(?:[^)\\]++|\\.)*+\)?"""
-_PLAIN_TEXT = regex(r"""(?:[^"'(){}\[\]\\/]++|/(?!\*)|"[\w ,.-]*+"|'[\w ,.-]*+'|\([\w ,.%:/?=&-]*+\))*+""")
+_ADDRESS = r"""\((?<=(?<![\w-])(?i:url)\()(?!\s*+["'])(?>[^)\\]++|\\.)*+\)?"""
+_PLAIN_TEXT = regex(r"""(?>[^"'(){}\[\]\\/]++|/(?!\*)|"[\w ,.-]*+"|'[\w ,.-]*+'|\([\w ,.%:/?=&-]*+\))*+""")
 """Matches text in which nothing needs a closer look: it has only simple strings and brackets."""
 _PIECE = regex(
-    rf"""({_PLAIN_TEXT.pattern})(?:((?:/\*.*?(?:\*/|\Z))++)|({STRING}|\\.|{_ADDRESS}|.|\Z))""", re.ASCII | re.DOTALL
+    rf"""({_PLAIN_TEXT.pattern})(?:((?>/\*.*?(?:\*/|\Z))++)|({STRING}|\\.|{_ADDRESS}|.|\Z))""", re.ASCII | re.DOTALL
 )
 """Matches plain text, and then comments or a mark: a string, an escape, an address without quotes, or a bracket."""
 _CLOSING = {"(": ")", "[": "]", "{": "}"}

@@ -7,7 +7,7 @@ from nbmail.mail.flags import Flag, combined
 from nbmail.patterns import regex
 
 # Thunderbird writes its lines first. The same names further down are the sender's.
-_THUNDERBIRD_LINES = regex(rb"(?:\n(?:X-Mozilla-[\w-]++|X-Account-Key|X-UIDL|>From )[^\n]*+)*+")
+_THUNDERBIRD_LINES = regex(rb"(?>\n(?:X-Mozilla-[\w-]++|X-Account-Key|X-UIDL|>From )[^\n]*+)*+")
 _MOZILLA_HEADER = regex(rb"\nX-Mozilla-(Status2?|Keys):([^\n]*+)")
 _MOZILLA_STATUS = {Flag.SEEN: 0x1, Flag.ANSWERED: 0x2, Flag.STARRED: 0x4, Flag.DELETED: 0x8}
 _MOZILLA_STATUS2 = {Flag.DELETED: 0x200000}

@@ -12,7 +12,7 @@ from nbmail.sources.folders.names import Role, role_of_name
 
 SEPARATOR = regex(rb"From \d+@xxx ")
 
-_LABELS = regex(rb"\nX-Gmail-Labels:([^\n]*+(?:\n[ \t][^\n]*+)*+)")
+_LABELS = regex(rb"\nX-Gmail-Labels:([^\n]*+(?>\n[ \t][^\n]*+)*+)")
 _LONGEST_LABELS = 20_000  # bytes; room for hundreds of labels, and within the csv module's limit for a field
 _PART = regex(r"(takeout-.+)-(\d{3})(\.zip|\.tgz|\.tar\.gz)", re.I)
 _SMALLEST_PART_SIZE = 10**9  # Google's smallest; a smaller file with a number in its name is not a part

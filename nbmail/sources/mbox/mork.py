@@ -21,14 +21,13 @@ _SIGNATURE = b'// <!-- <mdb:mork:z v="1.'
 
 # Every repeat is possessive, so that a failed match never backtracks.
 _PARTS = {
-    b"gap": rb"\s*+(?://[^\r\n]*+\s*+)*+",
+    b"gap": rb"\s*+(?>//[^\r\n]*+\s*+)*+",
     b"hex": rb"[0-9A-Fa-f]{1,16}+",
     b"name": rb"[A-Za-z_][\w:!?+-]*+",
-    b"text": rb"[^)\\]*+(?:\\.[^)\\]*+)*+",
+    b"text": rb"[^)\\]*+(?>\\.[^)\\]*+)*+",
 }
 _PARTS[b"scope"] = rb"\^%(hex)s|%(name)s" % _PARTS
-# The inner atomic group is for Python before 3.11.5, where a possessive repeat keeps part of a failed turn.
-_PARTS[b"cells"] = rb"(?:(?>%(gap)s-?+\s*+\(%(text)s\)))*+" % _PARTS
+_PARTS[b"cells"] = rb"(?>%(gap)s-?+\s*+\(%(text)s\))*+" % _PARTS
 
 
 def _pattern(template: bytes) -> re.Pattern[bytes]:
@@ -36,20 +35,20 @@ def _pattern(template: bytes) -> re.Pattern[bytes]:
 
 
 _NEXT = _pattern(rb"%(gap)s(.?)")
-_DICTIONARY = _pattern(rb"<%(gap)s(?:<(%(cells)s)%(gap)s>)?+")
-_ALIAS = _pattern(rb"%(gap)s\((%(hex)s)\s*+(?:<%(cells)s\s*+>\s*+)?+=(%(text)s)\)")
+_DICTIONARY = _pattern(rb"<%(gap)s(?><(%(cells)s)%(gap)s>)?+")
+_ALIAS = _pattern(rb"%(gap)s\((%(hex)s)\s*+(?><%(cells)s\s*+>\s*+)?+=(%(text)s)\)")
 _ROW = _pattern(
-    rb"\[\s*+(-?+)\s*+(%(hex)s)(?::(%(scope)s))?+"
-    rb"(?:%(gap)s\[%(cells)s%(gap)s\])?+"  # facts about the row
-    rb"(%(cells)s)%(gap)s\](?:\s*+!\s*+%(hex)s)?+"
+    rb"\[\s*+(-?+)\s*+(%(hex)s)(?>:(%(scope)s))?+"
+    rb"(?>%(gap)s\[%(cells)s%(gap)s\])?+"  # facts about the row
+    rb"(%(cells)s)%(gap)s\](?>\s*+!\s*+%(hex)s)?+"
 )
 _CELLS = _pattern(rb"%(cells)s")
 _CELL = _pattern(rb"%(gap)s(-?+)\s*+\(([^=)\\]?+[^=^)\\]*+)(%(text)s)\)")
-_VALUE_REFERENCE = _pattern(rb"\^(%(hex)s)(?::(%(scope)s))?+\s*+")
+_VALUE_REFERENCE = _pattern(rb"\^(%(hex)s)(?>:(%(scope)s))?+\s*+")
 _COLUMN = _pattern(rb"(%(scope)s)\s*+")
 _TABLE_OF_REFERENCES = _pattern(rb"\{-?+[\w:^]++ \{\(k(\^%(hex)s:c)\)\(s=\w++\)[\w:\s]*+\}[\w\s!-]*+\}")
-_ROW_REFERENCE = _pattern(rb"(%(hex)s)(?::(%(scope)s))?+(?:\s*+!\s*+%(hex)s)?+")
-_TABLE = _pattern(rb"\{\s*+(-?+)\s*+(%(hex)s)(?::(%(scope)s))?+")
+_ROW_REFERENCE = _pattern(rb"(%(hex)s)(?>:(%(scope)s))?+(?>\s*+!\s*+%(hex)s)?+")
+_TABLE = _pattern(rb"\{\s*+(-?+)\s*+(%(hex)s)(?>:(%(scope)s))?+")
 _GROUP_START = _pattern(rb"@\$\$\{(%(hex)s)\{@")
 _GROUP_END = _pattern(rb"@\$\$\}(%(hex)s|~[~\w]{0,30}+)\}@")
 _ESCAPE = regex(rb"\\(?:\r\n|\n\r|[\r\n]|(.))|\$([0-9A-Fa-f]{2})", re.DOTALL)

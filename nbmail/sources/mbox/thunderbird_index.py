@@ -26,7 +26,7 @@ _FOLDER_COLUMNS = ("expungedBytes", "flags", "forceReparse", "version")
 _FLAG_MASKS = {Flag.SEEN: 0x1, Flag.ANSWERED: 0x2, Flag.STARRED: 0x4, Flag.FORWARDED: 0x1000, Flag.DELETED: 0x200000}
 _DOWNLOADED, _PARTIAL = 0x80, 0x400
 _IMAP_FOLDER = 0x2000
-_MESSAGE_ID = regex(rb"\nmessage-id[ \t]*+:((?:[^\n]|\n[ \t]){0,1000}+)", re.IGNORECASE)
+_MESSAGE_ID = regex(rb"\nmessage-id[ \t]*+:((?>[^\n]|\n[ \t]){0,1000}+)", re.IGNORECASE)
 _BARE_ID = regex(rb"[\s<]*+([^\s<>]*+)")
 _NUMBER = {10: re.compile(rb"[0-9]{1,20}"), 16: re.compile(rb"[0-9a-fA-F]{1,16}")}
 
