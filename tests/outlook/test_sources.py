@@ -217,7 +217,7 @@ def test_a_bug_in_listing_a_store_is_named_and_logged(tmp_path, home, monkeypatc
 
 @pytest.mark.parametrize(("name", "build"), [("a.pst", lambda one: pst({"Inbox": [one]})), ("a.msg", msg)])
 def test_an_error_of_the_disk_is_never_taken_for_damage(tmp_path, home, monkeypatch, name, build):
-    source = write(tmp_path / name, build(item("a", [attached("a.pdf", random.Random(0).randbytes(40_000))])))
+    source = write(tmp_path / name, build(item("a", [attached("a.pdf", random.Random(0).randbytes(300_000))])))
 
     class FailingOnce(io.FileIO):
         def readinto(self, buffer):

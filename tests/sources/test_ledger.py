@@ -298,7 +298,7 @@ def test_a_cache_that_rots_unseen_is_made_again(tmp_path, home):
 
 class UnflaggedEntry(zipfile.ZipInfo):
     def _encodeFilenameFlags(self):
-        return bytes.fromhex(self.filename), self.flag_bits
+        return bytes.fromhex(self.filename), 0
 
 
 @pytest.mark.parametrize(
