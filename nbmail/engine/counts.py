@@ -87,7 +87,7 @@ class Directory:
 
     def find(self, wanted: Ids) -> Ints:
         """Find each token's position, which for an unknown token is the one after the last."""
-        positions = gather(self._firsts, wanted >> self._shift).astype(np.intp)  # or each `gather` would widen them
+        positions = gather(self._firsts, wanted >> self._shift)
         for _ in range(2):  # two steps find nearly all
             positions += (gather(self._ids, positions) < wanted).view(np.int8)
         found = gather(self._ids, positions)
