@@ -151,7 +151,9 @@ def _offsets(log_odds: Floats, kinds: Ints, labels: Ints, importance: Floats) ->
         predicted = probability(log_odds + offsets[origins])
         gradient = np.bincount(origins, importance * (labels - predicted), KINDS) - _OFFSET_PENALTY * offsets
         curvature = np.bincount(origins, importance * predicted * (1 - predicted), KINDS) + _OFFSET_PENALTY
-        offsets += np.clip(gradient / curvature, -0.5, 0.5)
+        offsets += (step := np.clip(gradient / curvature, -0.5, 0.5))
+        if np.abs(step).max() < 1e-9:
+            break
     fewest = np.min([np.bincount(origins[labels == label], minlength=KINDS) for label in (HAM, SPAM)], axis=0)
     offsets[fewest < LEAST_LABELS] = 0
     return np.take(offsets, np.arange(KINDS) & _ORIGIN)
