@@ -131,14 +131,15 @@ def _stripped(pieces: Iterable[str]) -> Iterator[str]:
 def _json_for(copy: listing.ListedCopy) -> str:
     """Write a copy as a JSON object. A template is three times as fast as encoding a dictionary."""
     brief, score, situation, file = copy
-    date = "null" if brief.date is None else f'"{iso_date(brief.date)}"'
-    message_id = quoted(f"<{brief.header_id}>") if brief.header_id else "null"
-    recipients = quoted(brief.recipients).replace(" ", '", "') if brief.recipients else ""
+    _, key, subject, sender, seconds, size, header_id, addresses, fault, _, _ = brief
+    date = "null" if seconds is None else f'"{iso_date(seconds)}"'
+    message_id = quoted(f"<{header_id}>") if header_id else "null"
+    recipients = quoted(addresses).replace(" ", '", "') if addresses else ""
     return safe_json(
-        f'{{"id": "{brief.id.hex()}", "subject": {quoted(brief.subject)}, "from": {quoted(brief.sender)}, '
-        f'"date": {date}, "size": {brief.size}, "score": {"null" if score is None else repr(score)}, '
+        f'{{"id": "{key.hex()}", "subject": {quoted(subject)}, "from": {quoted(sender)}, '
+        f'"date": {date}, "size": {size}, "score": {"null" if score is None else repr(score)}, '
         f'"message_id": {message_id}, "recipients": [{recipients}], '
-        f'"source_file": {quoted(file)}, {_json_for_situation(situation, brief.problem)}}}'
+        f'"source_file": {quoted(file)}, {_json_for_situation(situation, brief.problem if fault else None)}}}'
     )
 
 

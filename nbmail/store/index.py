@@ -16,7 +16,7 @@ from nbmail.mail.authentication import Proof
 from nbmail.mail.flags import Flag
 from nbmail.store.choices import path_from
 from nbmail.store.database import Database
-from nbmail.store.index_rows import Brief, FileStatus, Placement, Summary, Tally
+from nbmail.store.index_rows import Brief, FileStatus, Placement, Summary, Tally, as_records
 
 _LOCATIONS = """SELECT ifnull(stored, path), offset, length, form, checksum, recipe
     FROM copies JOIN files ON number = file"""
@@ -166,7 +166,7 @@ class Index(Database):
 
     def briefs(self, numbers: Sequence[int]) -> dict[int, Brief]:
         rows = self.rows_among(f"SELECT {', '.join(Brief._fields)} FROM messages WHERE number IN ({{}})", numbers)
-        return {row[0]: Brief._make(row) for row in rows}
+        return {brief.number: brief for brief in as_records(Brief, rows)}
 
     def thread_keys(self) -> tuple[Ints, Ints]:
         """Get every message's number, and its three `Envelope.thread_keys`."""

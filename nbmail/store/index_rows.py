@@ -1,15 +1,18 @@
 """The values that are written to the index and read from it."""
 
 import enum
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from nbmail.mail.authentication import Proof
 from nbmail.mail.envelope import NO_ENVELOPE, Envelope
 from nbmail.mail.flags import Flag
 from nbmail.mail.problems import Fault, Problem
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
 
 NO_DATE = -(1 << 62)
 """Stands for a missing date in an array. It sorts before any other."""
@@ -47,6 +50,11 @@ class Summary(NamedTuple):
     def from_row(cls, row: SummaryRow) -> "Summary":
         envelope = Envelope(row[9], row[10], row[11], row[12:15], Proof(row[15]), row[16])
         return cls._make((*row[:7], row[7] and Problem(Fault(row[7]), row[8]), envelope, *row[17:]))
+
+
+def as_records(kind: type[Record], rows: Iterable[tuple[Any, ...]]) -> Iterator[Record]:
+    """Turn rows into named tuples of this kind, in a third of the time that its `_make` takes."""
+    return map(tuple.__new__, itertools.repeat(kind), rows)
 
 
 class Brief(NamedTuple):

@@ -21,7 +21,7 @@ from nbmail.library.ingest.source_paths import as_source
 from nbmail.library.library import Library, rebuilds_if_damaged
 from nbmail.library.task import Task
 from nbmail.mail.flags import Flag
-from nbmail.store.index_rows import Brief
+from nbmail.store.index_rows import Brief, as_records
 from nbmail.wording import for_programs, tr
 
 
@@ -169,7 +169,7 @@ def listed_copies(library: Library, snapshot: Snapshot, copies: Ints) -> Iterato
             map(situation, places, map(rules.get, rows.tolist()), *codes),
             [paths.get(file, "") for file in files],
         )
-        yield from map(ListedCopy._make, zip(*columns, strict=True))
+        yield from as_records(ListedCopy, zip(*columns, strict=True))
 
 
 def _rule_of(snapshot: Snapshot, row: int) -> str | None:
