@@ -25,6 +25,7 @@ OWN_PADDING = b"X-Nbmail-Padding: 1\nX-Nbmail-Padding: 2\n"
 
 _HEADERS_AT_ONCE = 10_000
 _BLANK_LINE = regex(rb"\n\r?\n")
+_BLANK_UNIX_LINE = regex(rb"\n\n")  # this is found twice as fast
 _WIDE_GAP = regex(rb"^%s[ \t]{2,}+:" % NAME, re.M)
 _LATER_HEADER = regex(rb"\n(?:from|to|cc|subject|date|received|(?:message|mime|content|reply|x)-[\w-]++):", re.I)
 _QUEUE_HEADERS = regex(
@@ -125,18 +126,20 @@ def header_start(raw: bytes, syntax: HeaderSyntax = STRICT) -> int:
     return stray.end() if stray else start
 
 
-def block_end(raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT) -> tuple[int, int]:
+def block_end(
+    raw: bytes, start: int, end: int, syntax: HeaderSyntax = STRICT, blank_line: re.Pattern[bytes] = _BLANK_LINE
+) -> tuple[int, int]:
     """Return where the headers in `raw[start:end]` end and where the body starts. Without headers, all is body."""
     if not syntax.starts_header.match(raw, start, end):
         blank = next((blank for blank in (b"\n", b"\r\n") if raw.startswith(blank, start, end)), b"")
         return start, start + len(blank)
-    gap = _BLANK_LINE.search(raw, start, end)
+    gap = blank_line.search(raw, start, end)
     return (gap.start() + 1, gap.end()) if gap else (end, end)
 
 
 def read_headers(raw: bytes, start: int, end: int, syntax: HeaderSyntax) -> Head:
     """Parse the headers of the message or part in `raw[start:end]`, which has Unix line ends."""
-    head_end, body_start = block_end(raw, start, end, syntax)
+    head_end, body_start = block_end(raw, start, end, syntax, _BLANK_UNIX_LINE)
     if head_end - start > MOST_HEAD_BYTES:
         return Head(split_headers(raw, start, start + MOST_HEAD_BYTES, syntax), body_start, False, is_cut=True)
     pieces = _LINE_START.split(b"\n" + raw[start:head_end].removesuffix(b"\n")) if head_end > start else []

@@ -6,7 +6,8 @@ from selectolax.lexbor import LexborCSSSelector, LexborDocumentOptions, LexborHT
 
 from nbmail.mail.html_tags import Prepared
 
-_NEVER_SHOWN = frozenset("script style title template iframe noembed noframes".split())
+_NEVER_SHOWN = frozenset("script title template iframe noembed noframes".split())
+"""Besides <style>, whose elements are found anyway."""
 
 
 class _QueryEngine(threading.local):
@@ -29,6 +30,8 @@ class HtmlTree:
         sheets = parser.tags("style") if "style" in self.tags else []
         self.sheets = [(sheet.text(), sheet.attributes.get("media") or "") for sheet in sheets]
         """The text of each style sheet, with the media that it is for."""
+        for sheet in sheets:
+            sheet.decompose(recursive=False)
         parser.strip_tags(list(_NEVER_SHOWN & self.tags))
         self.root, self.body = parser.root, parser.body
 

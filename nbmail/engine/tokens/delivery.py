@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import string
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from nbmail.engine.tokens.fields import HEADER_SHAPES, HEADER_WORDS, Heading
@@ -28,8 +29,7 @@ if TYPE_CHECKING:
 _MOST_HEADERS = 100
 _MOST_HOPS = 8
 
-_READ_HEADERS = {*HEADER_WORDS, *HEADER_SHAPES, b"authentication-results"}
-_ROUTE_HEADERS = {b"received", b"delivered-to"}
+_READ_HEADERS = {*HEADER_WORDS, *HEADER_SHAPES, b"authentication-results", b"received"}
 _LONGEST_RECURRING = 200
 _FILTERS_HEADER = regex(
     rb"spam|virus|junk|scan|score|status|level|check|filter|phish|amavis|barracuda|forefront|policy|greylist"
@@ -39,10 +39,18 @@ _AUTHENTICATION = regex(rb"(?:spf|dkim|dmarc)(?<!\wspf)(?<!\wdkim)(?<!\wdmarc)=[
 _RECEIVER = regex(rb"by(?<!\Sby)\s++([A-Za-z][\w.-]{0,100})")
 
 
-def header_lines(message: Message) -> bytes:
-    headers = message.headers.named(_READ_HEADERS, _MOST_HEADERS)
+def delivery_lines(messages: Sequence[Message]) -> list[bytes]:
+    """Make each message's lines. One that was not delivered has none."""
+    delivered = [message for message in messages if message.was_delivered]
+    read = [message.headers.named(_READ_HEADERS, _MOST_HEADERS) for message in delivered]
+    lines = map(bytes.__add__, list(map(_header_lines, delivered, read)), list(map(_route_lines, read)))
+    return [next(lines) if message.was_delivered else b"" for message in messages]
+
+
+def _header_lines(message: Message, headers: list[Header]) -> bytes:
+    lines = [_lines_of(header) for header in headers if header[0] != b"received"]
     names = itertools.filterfalse(_is_added_by_filter, message.headers.names[:_MOST_HEADERS])
-    return b"".join([*map(_lines_of, headers), Heading.HEADER_ORDER, b" ".join(names)])
+    return b"".join([*lines, Heading.HEADER_ORDER, b" ".join(names)])
 
 
 def _make_lines(header: Header) -> bytes:
@@ -62,12 +70,12 @@ def _make_lines(header: Header) -> bytes:
 _lines_of = remembered(_make_lines, only_if=lambda header: len(header[1]) <= _LONGEST_RECURRING)
 
 
-def route_lines(message: Message) -> bytes:
+def _route_lines(headers: list[Header]) -> bytes:
     hops, mailbox = [], b""
-    for name, value in message.headers.named(_ROUTE_HEADERS, _MOST_HEADERS):
+    for name, value in headers:
         if name == b"received":
             hops.append(value)
-        elif not mailbox:
+        elif name == b"delivered-to" and not mailbox:
             mailbox = value[:MOST_HEADER_BYTES]
     route = b"\n".join([_on_one_line(hop.rpartition(b";")[0] or hop) for hop in hops[-_MOST_HOPS:]])
     receiver = _RECEIVER.search(hops[0], 0, 2000) if hops else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from nbmail.engine.tokens.delivery import header_lines, route_lines
+from nbmail.engine.tokens.delivery import delivery_lines
 from nbmail.engine.tokens.fields import PASSAGES, Heading, Tokenized
 from nbmail.engine.tokens.forms import ADDRESS_WORDS, LINE_SHAPES, WORD_SHAPES, header_words, with_parents
 from nbmail.engine.tokens.kinds import kind_of
@@ -35,8 +35,7 @@ def tokenize(messages: Sequence[Message]) -> list[Tokenized]:
         list(map(_origin_lines, messages, standings)),
         list(map(_layout_lines, subjects, texts)),
         list(map(_structure_lines, messages, hosts)),
-        [header_lines(message) if message.was_delivered else b"" for message in messages],
-        [route_lines(message) if message.was_delivered else b"" for message in messages],
+        delivery_lines(messages),
         strict=True,
     )
     written = list(map(_prose_lines, messages, subjects, texts))
