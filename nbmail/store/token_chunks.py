@@ -24,15 +24,9 @@ def members(index: Index, key: str, after: int = 0) -> dict[int, Ints]:
 
 def load(index: Index, *numbers: int) -> Documents | None:
     """Load chunks as one, or return None if any was removed meanwhile."""
-    with index.reading() as connection:
-        if len(list(index.rows_among("SELECT 1 FROM chunks WHERE number IN ({})", numbers))) < len(numbers):
-            return None
-        stored = []
-        for number in numbers:  # a query would copy each chunk once more, while no other thread can run
-            with connection.blobopen("chunks", "documents", number, readonly=True) as blob:
-                stored.append(blob.read())
+    stored = dict(index.rows_among("SELECT number, documents FROM chunks WHERE number IN ({})", numbers))
     with index.decoding():
-        return Documents.from_bytes(*stored)
+        return Documents.from_bytes(*map(stored.__getitem__, numbers)) if len(stored) == len(numbers) else None
 
 
 def load_merged(index: Index, key: str, messages: Ints, after: int) -> Documents | None:
